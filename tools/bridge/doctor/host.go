@@ -1,0 +1,133 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// TestedHost is the OpenClaw release that the end-to-end tests run on.
+const TestedHost = "2026.9.6"
+
+// Host checks the host's version. With the binary run alone it warns that the
+// host went unchecked; the other checks in this file then find nothing.
+func Host(setup *bridge.Setup, info bridge.Info) []Finding {
+	const check = "host"
+	// A suffix such as -1 marks a repackaging of the same release.
+	switch release, _, _ := strings.Cut(setup.HostVersion, "-"); {
+	case setup.HostConfig == nil:
+		return []Finding{Warn(check, "run alone, this command cannot see the gateway's config", "run `openclaw "+info.Command+" doctor`")}
+	case release != TestedHost:
+		return []Finding{Fail(check,
+			fmt.Sprintf("OpenClaw %s is outside the tested range, which is %s", setup.HostVersion, TestedHost),
+			"install OpenClaw "+TestedHost+", or a release of this plugin that is tested on yours")}
+	}
+	return []Finding{Pass(check, "OpenClaw "+setup.HostVersion+" is in the tested range")}
+}
+
+// ConversationGrant checks the settings without which the host drops a
+// plugin's before_prompt_build hook, and loads the plugin all the same.
+func ConversationGrant(setup *bridge.Setup, info bridge.Info) []Finding {
+	if setup.HostConfig == nil {
+		return nil
+	}
+	const check = "grant"
+	hooks := setup.HostConfig.Plugins.Entries[info.ID].Hooks
+	missing := func(key string) []Finding {
+		return []Finding{Fail(check, key+" is not granted, so the host drops the prompt hook",
+			fmt.Sprintf("openclaw config set plugins.entries.%s.hooks.%s true", info.ID, key))}
+	}
+	switch {
+	case !hooks.AllowConversationAccess:
+		return missing("allowConversationAccess")
+	case hooks.AllowPromptInjection != nil && !*hooks.AllowPromptInjection:
+		return missing("allowPromptInjection")
+	}
+	return []Finding{Pass(check, "allowConversationAccess is granted")}
+}
+
+// Agents checks that the ids under a config key are agents of this gateway.
+func Agents(setup *bridge.Setup, key string, ids ...string) []Finding {
+	if setup.HostConfig == nil || len(ids) == 0 {
+		return nil
+	}
+	known := setup.HostConfig.AgentIDs()
+	var findings []Finding
+	for _, id := range ids {
+		if !slices.Contains(known, id) {
+			findings = append(findings, Fail("agents", fmt.Sprintf("%s names %q, which is not a configured agent", key, id),
+				"add it under agents.entries, or name one of: "+strings.Join(known, ", ")))
+		}
+	}
+	if findings == nil {
+		return []Finding{Pass("agents", key+" names only configured agents")}
+	}
+	return findings
+}
+
+// Tools checks that each of the agents can see the tools.
+func Tools(setup *bridge.Setup, info bridge.Info, agents []string, tools ...bridge.ToolSpec) []Finding {
+	if setup.HostConfig == nil {
+		return nil
+	}
+	var findings []Finding
+	for _, agent := range agents {
+		hidden := map[obstacle][]string{}
+		for _, tool := range tools {
+			if why, ok := hides(setup.HostConfig, agent, info.ID, tool); ok {
+				hidden[why] = append(hidden[why], tool.Name)
+			}
+		}
+		for _, why := range slices.SortedFunc(maps.Keys(hidden), func(a, b obstacle) int { return cmp.Compare(a.cause, b.cause) }) {
+			findings = append(findings, Fail("tools",
+				fmt.Sprintf("agent %s cannot see %s: %s", agent, strings.Join(hidden[why], ", "), why.cause), why.fix))
+		}
+	}
+	if findings == nil && len(agents) > 0 {
+		return []Finding{Pass("tools", "visible to "+strings.Join(agents, ", "))}
+	}
+	return findings
+}
+
+type obstacle struct{ cause, fix string }
+
+// hides follows the host's order: deny lists, allow lists, then the profile.
+func hides(config *bridge.HostConfig, agent, pluginID string, tool bridge.ToolSpec) (obstacle, bool) {
+	listed := func(list []string) bool {
+		return slices.ContainsFunc(list, func(entry string) bool {
+			entry = strings.ToLower(strings.TrimSpace(entry))
+			matched, _ := path.Match(entry, tool.Name)
+			return matched || entry == pluginID || entry == "group:plugins"
+		})
+	}
+	own, ownKey := config.Agents.Entries[agent].Tools, "agents.entries."+agent+".tools"
+	for _, level := range []struct {
+		key string
+		bridge.ToolPolicy
+	}{{"tools", config.Tools}, {ownKey, own}} {
+		if listed(level.Deny) {
+			return obstacle{"denied by " + level.key + ".deny", "remove the entry from " + level.key + ".deny"}, true
+		}
+		if len(level.Allow) > 0 && !listed(level.Allow) {
+			return obstacle{"not in " + level.key + ".allow", fmt.Sprintf("add %q to %s.allow", pluginID, level.key)}, true
+		}
+	}
+	alsoAllow, alsoKey := config.Tools.AlsoAllow, "tools.alsoAllow"
+	if own.AlsoAllow != nil {
+		alsoAllow, alsoKey = own.AlsoAllow, ownKey+".alsoAllow"
+	}
+	fix := fmt.Sprintf("add %q to %s", pluginID, alsoKey)
+	switch profile := cmp.Or(own.Profile, config.Tools.Profile); {
+	case profile == "full", listed(alsoAllow), slices.Contains(tool.Profiles, profile):
+	case profile != "":
+		return obstacle{"hidden by the " + profile + " profile", fix}, true
+	case tool.Optional && !listed(config.Tools.Allow) && !listed(own.Allow):
+		return obstacle{"optional, and in no allow list", fix}, true
+	}
+	return obstacle{}, false
+}

@@ -1,0 +1,106 @@
+package bridge
+
+import (
+	"embed"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Loader holds the JavaScript, under js/, that every package carries.
+//
+//go:embed js/*.js
+var Loader embed.FS
+
+// Generated is what `--declare` prints.
+type Generated struct {
+	// Files are the package's generated files, by name.
+	Files map[string]string `json:"files"`
+	// ConfigTable describes the config keys in Markdown.
+	ConfigTable string `json:"configTable"`
+}
+
+func (p Plugin[S]) generated() Generated {
+	text := func(value any) string { return must(JSON(value)).Text + "\n" }
+	return Generated{
+		Files: map[string]string{
+			"openclaw.plugin.json": text(p.manifest()),
+			"package.json":         text(p.npmPackage()),
+			"declaration.json":     text(p.declaration()),
+		},
+		ConfigTable: "| Key | Meaning |\n|---|---|\n" + configRows("", p.Config),
+	}
+}
+
+// manifest is what the host reads without running any of the plugin's code.
+func (p Plugin[S]) manifest() map[string]any {
+	manifest := map[string]any{
+		"id": p.ID, "name": p.Name, "description": p.Description, "version": p.Version,
+		"activation":   map[string]any{"onStartup": true, "onCommands": []string{p.Command}},
+		"cliCommands":  []any{map[string]any{"name": p.Command, "description": p.Description, "hasSubcommands": true}},
+		"configSchema": p.Config,
+	}
+	type toolMetadata struct {
+		Optional bool     `json:"optional,omitempty"`
+		Profiles []string `json:"profiles,omitempty"`
+	}
+	var names []string
+	metadata := map[string]toolMetadata{}
+	for _, tool := range p.Tools {
+		names = append(names, tool.Name)
+		metadata[tool.Name] = toolMetadata{tool.Optional, tool.Profiles}
+	}
+	if names != nil {
+		manifest["contracts"] = map[string]any{"tools": names}
+		manifest["toolMetadata"] = metadata
+	}
+	return manifest
+}
+
+func (p Plugin[S]) npmPackage() map[string]any {
+	scripts := map[string]string{}
+	for _, command := range p.Scripts {
+		scripts[command] = "node run.js " + command
+	}
+	return map[string]any{
+		"name": "@clawcrew/" + p.Binary, "version": p.Version, "description": p.Description,
+		"license": "MIT", "type": "module", "scripts": scripts,
+		"openclaw": map[string]any{"extensions": []string{"./index.js"}},
+	}
+}
+
+// declaration is the list that the loader registers.
+func (p Plugin[S]) declaration() any {
+	return struct {
+		Info
+		Hooks        []Hook[S]        `json:"hooks,omitempty"`
+		Tools        []Tool[S]        `json:"tools,omitempty"`
+		Services     []Service[S]     `json:"services,omitempty"`
+		ChatCommands []ChatCommand[S] `json:"chatCommands,omitempty"`
+		ChatRequest  shape            `json:"chatRequest"`
+		HostConfig   shape            `json:"hostConfig"`
+	}{
+		p.Info, p.Hooks, p.Tools, p.Services, p.ChatCommands,
+		shapeOf(reflect.TypeFor[ChatRequest]()), shapeOf(reflect.TypeFor[HostConfig]()),
+	}
+}
+
+func configRows(prefix string, schema *jsonschema.Schema) string {
+	var rows strings.Builder
+	for _, name := range schema.PropertyOrder {
+		property := schema.Properties[name]
+		meaning := property.Description
+		if property.Default != nil {
+			meaning += fmt.Sprintf(" Default: `%s`.", property.Default)
+		}
+		if slices.Contains(schema.Required, name) {
+			meaning += " Required."
+		}
+		fmt.Fprintf(&rows, "| `%s%s` | %s |\n", prefix, name, strings.ReplaceAll(strings.TrimSpace(meaning), "|", `\|`))
+		rows.WriteString(configRows(prefix+name+".", property))
+	}
+	return rows.String()
+}

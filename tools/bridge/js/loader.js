@@ -1,0 +1,223 @@
+// Registers with OpenClaw what the Go declaration lists, and forwards each use to the binary.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { backOff, isUnanswered, Supervisor, whyNotRun } from "./child.js";
+import { binaryIn, declaration, pick } from "./package.js";
+
+/**
+ * @typedef {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginApi} Api
+ *
+ * @typedef {object} Kit What the functions of an index.js are handed.
+ * @property {Api} api
+ * @property {Map<string, any>} memory Shared by every copy of the plugin; outlives the binary and a reload.
+ * @property {(args: string[]) => string} runSync Runs a command of the binary, where the host cannot wait. May throw.
+ *
+ * @typedef {object} Extensions What an index.js adds to the declaration.
+ * @property {Record<string, (params: any, kit: Kit & {context: any, signal?: AbortSignal}) => unknown>} [host]
+ *   The calls that Go may make. `context` is the host's own, for the hook, tool or service that is calling.
+ * @property {Record<string, (event: any, context: any, kit: Kit & {ask: (event: any, context: any) => Promise<any>}) => unknown>} [hooks]
+ *   Stands between the host and a hook, by its id. `ask` gives Go's answer, or the hook's fallback.
+ * @property {Record<string, (tool: any, context: any, kit: Kit) => any>} [tools] Adjusts a tool as the host builds it.
+ * @property {(api: Api) => unknown} [extra] Becomes Setup.Extra.
+ *
+ * @typedef {(method: string, params: {input?: unknown, context?: unknown}, context: unknown,
+ *   options: {deadlineMs?: number, signal?: AbortSignal}) => Promise<any>} Call
+ * @typedef {{memory: Map<string, any>, copies: Set<{api: Api, setup: () => unknown}>, identity?: unknown, supervisor?: Supervisor}} Shared
+ */
+
+/** Builds the default export of an index.js. @param {Extensions} extensions */
+export function definePlugin(extensions = {}) {
+  const { id, name, description } = declaration;
+  return { id, name, description, register: (/** @type {Api} */ api) => register(api, extensions) };
+}
+
+/** @param {Api} api @param {Extensions} extensions */
+function register(api, extensions) {
+  // The host runs a copy of the package that it deletes at will. rootDir stays.
+  const packageDir = api.rootDir ?? import.meta.dirname;
+  const binary = binaryIn(packageDir);
+  const setup = (/** @type {string | undefined} */ workspaceDir = undefined) => ({
+    config: api.pluginConfig ?? {},
+    stateDir: api.runtime.state.resolveStateDir(),
+    packageDir,
+    workspaceDir,
+    hostVersion: api.runtime.version,
+    hostConfig: pick(api.config, declaration.hostConfig),
+    extra: extensions.extra?.(api),
+  });
+  const environment = (/** @type {string | undefined} */ workspaceDir = undefined) => ({
+    ...process.env,
+    CLAWCREW_SETUP: JSON.stringify(setup(workspaceDir)),
+  });
+  registerCli(api, binary, environment);
+  if (api.registrationMode === "cli-metadata") return;
+
+  const shared = join(api, binary, setup);
+  /** @type {Kit} */
+  const kit = {
+    api,
+    memory: shared.memory,
+    runSync: (args) => execFileSync(binary, args, { env: environment(), encoding: "utf8", stdio: "pipe", timeout: 2_000, killSignal: "SIGKILL" }),
+  };
+  /** @type {Call} */
+  const call = (method, params, context, options) =>
+    /** @type {Supervisor} */ (shared.supervisor).call(method, params, {
+      ...options,
+      onHostCall(name, params) {
+        if (!extensions.host?.[name]) throw new Error(`index.js has no host call named ${name}`);
+        return extensions.host[name](params, { ...kit, context, signal: options.signal });
+      },
+    });
+  const wanted = (/** @type {{when?: string[]}} */ { when }) => !when || when.some((key) => api.pluginConfig?.[key] !== undefined);
+
+  for (const hook of declaration.hooks ?? []) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
+  for (const tool of declaration.tools?.filter(wanted) ?? []) registerTool(tool, call, kit, extensions.tools?.[tool.name]);
+  for (const service of declaration.services?.filter(wanted) ?? []) registerService(service, call, api);
+  for (const command of declaration.chatCommands?.filter(wanted) ?? []) registerChatCommand(command, call, api);
+}
+
+/**
+ * Joins the state that all copies of this plugin share. The host registers a
+ * plugin several times, each from a fresh copy of its modules.
+ * @param {Api} api @param {string} binary @param {() => unknown} setup
+ */
+function join(api, binary, setup) {
+  const slot = Symbol.for(`clawcrew.${declaration.id}`);
+  /** @type {Shared} */
+  const shared = (/** @type {any} */ (globalThis)[slot] ??= { memory: new Map(), copies: new Set() });
+  const { version } = declaration;
+  const copy = { api, setup };
+  const identity = JSON.parse(JSON.stringify([version, binary, api.pluginConfig ?? {}]));
+  if (!isDeepStrictEqual(identity, shared.identity)) {
+    void shared.supervisor?.close();
+    const copies = new Set([copy]);
+    // A copy that the host has disposed of may refuse calls, so speak through a live one.
+    const live = () => [...copies].find(({ api }) => api.registrationMode === "full") ?? [...copies].at(-1) ?? copy;
+    /** @type {import("./child.js").Log} */
+    const log = (level, line) => live().api.logger[level]?.(`${declaration.binary}: ${line}`);
+    const supervisor = new Supervisor({ binary, version, private: declaration.private, setup: () => live().setup(), log });
+    Object.assign(shared, { identity, copies, supervisor });
+  }
+  const { copies, supervisor } = shared;
+  copies.add(copy);
+  api.lifecycle?.onDispose?.(async () => {
+    copies.delete(copy);
+    if (api.registrationMode === "full" || copies.size === 0) await supervisor?.close();
+  });
+  return shared;
+}
+
+/**
+ * @param {import("./package.js").HookDeclaration} hook @param {Call} call @param {Kit} kit
+ * @param {NonNullable<Extensions["hooks"]>[string] | undefined} between
+ */
+function registerHook(hook, call, kit, between) {
+  const sessions = new RegExp(hook.sessions ?? "");
+  const ask = async (/** @type {any} */ event, /** @type {any} */ context) => {
+    const params = { input: pick(event, hook.event), context: pick(context, hook.context) };
+    try {
+      return (await call(`hook/${hook.id}`, params, context, { deadlineMs: hook.deadlineMs, signal: context?.abortSignal })) ?? undefined;
+    } catch (error) {
+      if (isUnanswered(error)) return structuredClone(hook.fallback);
+      throw error;
+    }
+  };
+  const handler = (/** @type {any} */ event, /** @type {any} */ context) => {
+    if (!sessions.test(context?.sessionKey ?? event?.sessionKey ?? "")) return undefined;
+    return between ? between(event, context, { ...kit, ask }) : ask(event, context);
+  };
+  kit.api.on(/** @type {any} */ (hook.name), handler, hook.options);
+}
+
+/**
+ * @param {import("./package.js").ToolDeclaration} tool @param {Call} call @param {Kit} kit
+ * @param {NonNullable<Extensions["tools"]>[string]} adjust
+ */
+function registerTool(tool, call, kit, adjust = (built) => built) {
+  const { name, label, description, parameters, optional, deadlineMs } = tool;
+  const build = (/** @type {object} */ caller) => ({
+    name,
+    label,
+    description,
+    parameters,
+    ...(tool.direct && { catalogMode: "direct-only" }),
+    /** @param {string} toolCallId @param {unknown} input @param {AbortSignal} [signal] */
+    async execute(toolCallId, input, signal) {
+      const context = { ...caller, toolCallId };
+      try {
+        const { text, details } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
+        return { content: [{ type: "text", text }], details: details ?? {} };
+      } catch (error) {
+        signal?.throwIfAborted();
+        const text = explain(error);
+        return { content: [{ type: "text", text }], details: { status: "error", error: text }, isError: true };
+      }
+    },
+  });
+  kit.api.registerTool((caller) => adjust(build(caller), caller, kit), { name, optional });
+}
+
+/** @param {any} error @returns {string} */
+const explain = (error) => (isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message);
+
+/** @param {import("./package.js").ServiceDeclaration} service @param {Call} call @param {Api} api */
+function registerService({ id }, call, api) {
+  let stopper = new AbortController();
+  const keepRunning = async (/** @type {unknown} */ context, /** @type {AbortSignal} */ signal) => {
+    for (let failures = 1; !signal.aborted; failures++) {
+      const began = performance.now();
+      try {
+        return await call(`service/${id}`, {}, context, { signal });
+      } catch (error) {
+        if (!signal.aborted && !isUnanswered(error)) api.logger.error(`${declaration.binary}: service ${id} failed: ${explain(error)}`);
+      }
+      if (performance.now() - began > 10_000) failures = 1;
+      await sleep(backOff(failures), undefined, { ref: false });
+    }
+  };
+  api.registerService({
+    id: `${declaration.id}/${id}`,
+    start(context) {
+      stopper = new AbortController();
+      void keepRunning(context, stopper.signal);
+    },
+    stop: () => stopper.abort(),
+  });
+}
+
+/** @param {import("./package.js").ChatDeclaration} command @param {Call} call @param {Api} api */
+function registerChatCommand({ name, description }, call, api) {
+  api.registerCommand({
+    name,
+    description,
+    acceptsArgs: true,
+    requireAuth: true,
+    handler: async (context) => ({
+      text: await call(`chat/${name}`, { context: pick(context, declaration.chatRequest) }, context, { deadlineMs: 60_000 }).catch(explain),
+    }),
+  });
+}
+
+/** @param {Api} api @param {string} binary @param {(workspaceDir?: string) => NodeJS.ProcessEnv} environment */
+function registerCli(api, binary, environment) {
+  const { command: name, description } = declaration;
+  const run = async (/** @type {string[]} */ args, /** @type {string | undefined} */ workspaceDir) => {
+    const child = spawn(binary, args, { stdio: "inherit", env: environment(workspaceDir) });
+    const stop = () => child.kill();
+    process.on("SIGTERM", stop).on("exit", stop);
+    const [status] = await once(child, "exit").catch((error) => [console.error(`${declaration.binary}: ${whyNotRun(error)}`)]);
+    process.off("SIGTERM", stop).off("exit", stop);
+    process.exitCode = status ?? 1;
+  };
+  api.registerCli(
+    ({ program, workspaceDir }) => {
+      // The binary parses the arguments and writes the help.
+      const command = program.command(name).description(description).argument("[args...]").allowUnknownOption().helpOption(false);
+      command.action((args) => run(args, workspaceDir));
+    },
+    // Standard output is the binary's, so the host's own notices go to standard error.
+    { descriptors: [{ name, description, hasSubcommands: true, machineOutput: () => true }] },
+  );
+}

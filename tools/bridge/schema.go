@@ -1,0 +1,197 @@
+package bridge
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// StrictConfig is the schema of C. The host refuses a config that fails it.
+//
+// A field is required unless its json tag has omitempty. The jsonschema tag
+// describes it, and these tags constrain it:
+//
+//	enum:"a,b"  pattern:"^x+$"  default:"20"
+//	min:"1" max:"9"   a number's range, or the length of a string or list
+func StrictConfig[C any]() *jsonschema.Schema {
+	return schemaOf(reflect.TypeFor[C]())
+}
+
+// DescribedConfig describes the keys of C and rejects nothing, for a plugin
+// that would rather stay inactive than stop the gateway from starting.
+func DescribedConfig[C any]() *jsonschema.Schema {
+	described := describe(StrictConfig[C]())
+	described.Type = "object"
+	return described
+}
+
+func describe(strict *jsonschema.Schema) *jsonschema.Schema {
+	loose := &jsonschema.Schema{Description: strict.Description, PropertyOrder: strict.PropertyOrder}
+	if strict.Default != nil {
+		// The host writes a schema's defaults into the config; these only inform.
+		loose.Description += fmt.Sprintf(" Default: `%s`.", strict.Default)
+	}
+	for name, property := range strict.Properties {
+		if loose.Properties == nil {
+			loose.Properties = map[string]*jsonschema.Schema{}
+		}
+		loose.Properties[name] = describe(property)
+	}
+	return loose
+}
+
+// DecodeConfig checks the plugin's config against [StrictConfig] and fills in its defaults.
+func DecodeConfig[C any](setup *Setup) (config C, err error) {
+	resolved, err := StrictConfig[C]().Resolve(nil)
+	if err == nil {
+		config, err = validated[C](resolved, setup.Config)
+	}
+	if err != nil {
+		return config, fmt.Errorf("bad plugin config: %w", err)
+	}
+	return config, nil
+}
+
+func validated[T any](schema *jsonschema.Resolved, raw json.RawMessage) (value T, err error) {
+	object, err := decode[map[string]any](raw)
+	if err != nil {
+		return value, err
+	}
+	if object == nil {
+		object = map[string]any{}
+	}
+	if err := schema.Validate(object); err != nil {
+		return value, err
+	}
+	applyDefaults(schema.Schema(), object)
+	if raw, err = json.Marshal(object); err != nil {
+		return value, err
+	}
+	return decode[T](raw)
+}
+
+// applyDefaults differs from the library's in leaving an absent block absent,
+// since the presence of a block is what turns a service on. It also drops keys
+// that were not validated, which encoding/json would match in any letter case.
+func applyDefaults(schema *jsonschema.Schema, object map[string]any) {
+	for name := range object {
+		if schema.Properties[name] == nil {
+			delete(object, name)
+		}
+	}
+	for name, property := range schema.Properties {
+		value, present := object[name]
+		if block, ok := value.(map[string]any); ok && property.Properties != nil {
+			applyDefaults(property, block)
+		} else if !present && property.Default != nil {
+			object[name] = property.Default
+		}
+	}
+}
+
+// schemaOf panics on a type or tag that has no schema: that is a mistake in a
+// declaration, and the first test that builds the plugin finds it.
+func schemaOf(t reflect.Type) *jsonschema.Schema {
+	schema := must(jsonschema.ForType(t, nil))
+	refine(schema, t)
+	return schema
+}
+
+func refine(schema *jsonschema.Schema, t reflect.Type) {
+	if len(schema.Types) == 2 { // A pointer or slice may be left out, but not null.
+		schema.Type, schema.Types = schema.Types[1], nil
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case schema.Items != nil:
+		refine(schema.Items, t.Elem())
+	case t.Kind() == reflect.Map:
+		refine(schema.AdditionalProperties, t.Elem())
+	case t.Kind() == reflect.Struct && schema.Type == "object":
+		if schema.Properties == nil { // Some model providers refuse an object without.
+			schema.Properties = map[string]*jsonschema.Schema{}
+		}
+		for name, field := range jsonFields(t) {
+			refine(schema.Properties[name], field.Type)
+			constrain(schema.Properties[name], field.Tag)
+		}
+	}
+}
+
+func constrain(schema *jsonschema.Schema, tag reflect.StructTag) {
+	schema.Pattern = tag.Get("pattern")
+	if values, ok := tag.Lookup("enum"); ok {
+		for value := range strings.SplitSeq(values, ",") {
+			schema.Enum = append(schema.Enum, value)
+		}
+	}
+	if value, ok := tag.Lookup("default"); ok {
+		if schema.Type == "string" {
+			value = strconv.Quote(value)
+		}
+		schema.Default = json.RawMessage(value)
+	}
+	bound := func(key string, length, items **int, number **float64) {
+		text, ok := tag.Lookup(key)
+		switch {
+		case !ok:
+		case schema.Type == "string":
+			*length = new(must(strconv.Atoi(text)))
+		case schema.Type == "array":
+			*items = new(must(strconv.Atoi(text)))
+		default:
+			*number = new(must(strconv.ParseFloat(text, 64)))
+		}
+	}
+	bound("min", &schema.MinLength, &schema.MinItems, &schema.Minimum)
+	bound("max", &schema.MaxLength, &schema.MaxItems, &schema.Maximum)
+}
+
+// shape tells the loader which parts of a host value to send: true for all of
+// it, or the shape of each wanted key. "*" stands for every key of a map, and a
+// list has the shape of its items.
+type shape any
+
+func shapeOf(t reflect.Type) shape {
+	switch kind := t.Kind(); {
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return true
+	case kind == reflect.Pointer, kind == reflect.Slice:
+		return shapeOf(t.Elem())
+	case kind == reflect.Map:
+		return map[string]shape{"*": shapeOf(t.Elem())}
+	case kind == reflect.Struct:
+		keys := map[string]shape{}
+		for name, field := range jsonFields(t) {
+			keys[name] = shapeOf(field.Type)
+		}
+		return keys
+	}
+	return true
+}
+
+// jsonFields yields the fields of a struct that have a name in their json tag.
+func jsonFields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		for _, field := range reflect.VisibleFields(t) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name != "" && name != "-" && !yield(name, field) {
+				return
+			}
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

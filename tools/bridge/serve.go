@@ -1,0 +1,142 @@
+package bridge
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+)
+
+// windDown is how long handlers get to finish once standard input has ended.
+const windDown = 2 * time.Second
+
+// Serve answers the loader on the console until its input ends.
+func (p Plugin[S]) Serve(ctx context.Context, console *Console) error {
+	ctx, cancel := context.WithCancel(ctx)
+	s := &server[S]{plugin: p, handlers: p.handlers(), stderr: console.Err}
+	stream := lineStream{bufio.NewReaderSize(console.In, 64<<10), console.Out, console.Err}
+	conn := jsonrpc2.NewConn(ctx, stream, s, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	<-conn.DisconnectNotify()
+	cancel()
+
+	closed := make(chan error, 1)
+	go func() { closed <- s.close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(windDown):
+		return errors.New("a handler was still running at exit")
+	}
+}
+
+type server[S any] struct {
+	plugin   Plugin[S]
+	handlers map[string]handler[S]
+	stderr   io.Writer
+	cancels  sync.Map // request id → context.CancelFunc
+
+	// Each handler holds mu for reading. Starting and closing hold it for writing.
+	mu    sync.RWMutex
+	state *S
+}
+
+// Handle runs on the reading goroutine, so that a request is known before the
+// notice that cancels it is read. The work itself gets a goroutine of its own.
+func (s *server[S]) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	var params json.RawMessage
+	if req.Params != nil {
+		params = *req.Params
+	}
+	if req.Method == "cancel" {
+		notice, _ := decode[struct{ ID jsonrpc2.ID }](params)
+		if cancel, ok := s.cancels.Load(notice.ID); ok {
+			cancel.(context.CancelFunc)()
+		}
+		return
+	}
+	callCtx, cancel := context.WithCancel(context.WithValue(ctx, originKey{}, req.ID))
+	s.cancels.Store(req.ID, cancel)
+	go func() {
+		defer s.cancels.Delete(req.ID)
+		defer cancel()
+		result, err := s.answer(callCtx, conn, req.Method, params)
+		if err == nil {
+			err = fits(result)
+		}
+		// A reply fails only when the gateway has gone, and then input ends too.
+		switch {
+		case err == nil:
+			_ = conn.Reply(ctx, req.ID, result)
+		case s.plugin.Private:
+			_ = conn.ReplyWithError(ctx, req.ID, &jsonrpc2.Error{Code: 1, Message: req.Method + " failed"})
+		default:
+			_ = conn.ReplyWithError(ctx, req.ID, &jsonrpc2.Error{Code: 1, Message: fmt.Sprintf("%.65536s", err)})
+		}
+	}()
+}
+
+func (s *server[S]) answer(ctx context.Context, conn *jsonrpc2.Conn, method string, params json.RawMessage) (result any, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("%s panicked: %v", method, value)
+			if !s.plugin.Private {
+				fmt.Fprintf(s.stderr, "%v\n%s", err, debug.Stack())
+			}
+		}
+	}()
+	if method == "start" {
+		return s.start(ctx, conn, params)
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	run := s.handlers[method]
+	if run == nil || s.state == nil {
+		return nil, fmt.Errorf("%s is unknown, or came before start", method)
+	}
+	req, err := decode[request](params)
+	if err != nil {
+		return nil, err
+	}
+	return run(*s.state, ctx, req)
+}
+
+// start answers with the binary's version. It builds the state only for a
+// loader of that same version; any other loader gives up on seeing the answer.
+func (s *server[S]) start(ctx context.Context, conn *jsonrpc2.Conn, params json.RawMessage) (string, error) {
+	hello, err := decode[struct {
+		Version string
+		Setup   Setup
+	}](params)
+	if err != nil || hello.Version != s.plugin.Version {
+		return s.plugin.Version, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state, err := s.plugin.Start(context.WithoutCancel(ctx), newHost(conn, &hello.Setup))
+	if err == nil {
+		s.state = &state
+	}
+	return s.plugin.Version, err
+}
+
+func (s *server[S]) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state == nil {
+		return nil
+	}
+	state := *s.state
+	s.state = nil
+	if closer, ok := any(state).(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}

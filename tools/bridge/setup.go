@@ -1,0 +1,108 @@
+package bridge
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// setupVariable carries the Setup to a command that the host runs.
+const setupVariable = "CLAWCREW_SETUP"
+
+// Setup is what a plugin knows of its surroundings. It is the same in the
+// gateway and under the host command.
+type Setup struct {
+	// Config is the plugin's own config, and is empty when the binary runs alone.
+	Config json.RawMessage `json:"config"`
+	// StateDir is the host's state folder.
+	StateDir string `json:"stateDir"`
+	// PackageDir holds the manifest, and the binary in its bin folder.
+	PackageDir string `json:"packageDir"`
+	// WorkspaceDir is the default agent's workspace, under the host command.
+	WorkspaceDir string `json:"workspaceDir"`
+	// HostVersion is OpenClaw's.
+	HostVersion string `json:"hostVersion"`
+	// HostConfig is nil when the binary runs alone.
+	HostConfig *HostConfig `json:"hostConfig"`
+	// Extra is whatever the plugin's index.js adds.
+	Extra json.RawMessage `json:"extra"`
+}
+
+// HostConfig is the part of openclaw.json that plugins read. The loader sends
+// the keys that are named here and no others, so no secret comes along.
+type HostConfig struct {
+	Session Routing `json:"session"`
+	// Bindings route chats to agents, and may each have a routing of their own.
+	Bindings []struct {
+		AgentID string  `json:"agentId"`
+		Session Routing `json:"session"`
+	} `json:"bindings"`
+	Agents struct {
+		Entries map[string]struct {
+			Workspace string     `json:"workspace"`
+			Tools     ToolPolicy `json:"tools"`
+		} `json:"entries"`
+	} `json:"agents"`
+	Tools  ToolPolicy `json:"tools"`
+	Models struct {
+		Providers map[string]struct {
+			Models []struct {
+				ID string `json:"id"`
+			} `json:"models"`
+		} `json:"providers"`
+	} `json:"models"`
+	Plugins struct {
+		Entries map[string]struct {
+			Hooks struct {
+				AllowConversationAccess bool  `json:"allowConversationAccess"`
+				AllowPromptInjection    *bool `json:"allowPromptInjection"`
+			} `json:"hooks"`
+		} `json:"entries"`
+	} `json:"plugins"`
+}
+
+// Routing says which session a direct message lands in.
+type Routing struct {
+	// DMScope is empty for the host's default, "main".
+	DMScope string `json:"dmScope"`
+}
+
+// ToolPolicy is the host's `tools` block, for all agents or for one.
+type ToolPolicy struct {
+	Profile   string   `json:"profile"`
+	Allow     []string `json:"allow"`
+	AlsoAllow []string `json:"alsoAllow"`
+	Deny      []string `json:"deny"`
+}
+
+// AgentIDs lists the configured agents in order. With none, the host runs "main".
+func (c *HostConfig) AgentIDs() []string {
+	if len(c.Agents.Entries) == 0 {
+		return []string{"main"}
+	}
+	return slices.Sorted(maps.Keys(c.Agents.Entries))
+}
+
+// commandSetup is the host's Setup under its command, and else the one that
+// the host would choose.
+func commandSetup() (*Setup, error) {
+	if text := os.Getenv(setupVariable); text != "" {
+		return decode[*Setup]([]byte(text))
+	}
+	binary, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	setup := &Setup{StateDir: os.Getenv("OPENCLAW_STATE_DIR"), PackageDir: filepath.Dir(filepath.Dir(binary))}
+	if setup.StateDir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, fmt.Errorf("%w; set OPENCLAW_STATE_DIR", err)
+		}
+		setup.StateDir = filepath.Join(home, ".openclaw")
+	}
+	return setup, nil
+}
