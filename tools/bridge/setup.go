@@ -68,6 +68,8 @@ type HostConfig struct {
 type Routing struct {
 	// DMScope is empty for the host's default, "main".
 	DMScope string `json:"dmScope"`
+	// Scope is "global" when one session stands in for every main session.
+	Scope string `json:"scope"`
 }
 
 // ToolPolicy is the host's `tools` block, for all agents or for one.

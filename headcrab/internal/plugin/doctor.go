@@ -1,0 +1,72 @@
+package plugin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/headcrab/internal/config"
+	"github.com/clawcrew/clawcrew/headcrab/internal/hooks"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
+)
+
+// checkup is the doctor command. Like the log, it prints no id of an agent or a person.
+type checkup struct {
+	doctor.Flags
+	configFlag
+}
+
+func (c checkup) Run(setup *bridge.Setup, console *bridge.Console) error {
+	findings := doctor.Host(setup, info)
+	settings, mistake := c.read(setup)
+	if mistake != nil {
+		return c.Report(console.Out, append(findings, doctor.Fail("config",
+			"the plugin is inactive, because "+mistake.String(), "mend that key under plugins.entries."+info.ID+".config")))
+	}
+	findings = append(findings, doctor.Pass("config", "valid"))
+	if settings.PromptReminder {
+		findings = append(findings, doctor.ConversationGrant(setup, info)...)
+	}
+	if setup.HostConfig != nil {
+		findings = slices.Concat(findings, checkAgents(setup, settings), checkReach(setup, settings), checkSpawnTool(setup, settings))
+	}
+	return c.Report(console.Out, findings)
+}
+
+func checkAgents(setup *bridge.Setup, settings config.Config) (findings []doctor.Finding) {
+	if defaults, _ := config.Parse(nil); slices.Equal(settings.Scope.Agents, defaults.Scope.Agents) {
+		return nil // A gateway seldom has both "main" and "root".
+	}
+	for i, id := range settings.Scope.Agents {
+		if !slices.Contains(setup.HostConfig.AgentIDs(), strings.ToLower(id)) {
+			findings = append(findings, doctor.Fail("agents",
+				fmt.Sprintf("agents[%d] is not a configured agent", i), "use an id that `openclaw agents list` shows"))
+		}
+	}
+	return findings
+}
+
+func checkReach(setup *bridge.Setup, settings config.Config) []doctor.Finding {
+	switch gap := settings.Reach(setup.HostConfig); gap {
+	case config.NoGap:
+		return []doctor.Finding{doctor.Pass("scope", "matches sessions that this host's routing makes")}
+	case config.MainGetsNoDMs:
+		return []doctor.Finding{doctor.Warn("scope", gap.Problem(), gap.Fix())}
+	default:
+		return []doctor.Finding{doctor.Fail("scope", gap.Problem(), gap.Fix())}
+	}
+}
+
+func checkSpawnTool(setup *bridge.Setup, settings config.Config) []doctor.Finding {
+	covered := slices.DeleteFunc(setup.HostConfig.AgentIDs(), func(id string) bool { return !settings.Scope.Covers(id) })
+	// A host tool is listed under its group as a plugin's tool is under the plugin's id.
+	spawn := bridge.ToolSpec{Name: hooks.SpawnTool, Profiles: []string{"coding", "messaging"}}
+	for _, finding := range doctor.Tools(setup, bridge.Info{ID: "group:sessions"}, covered, spawn) {
+		if finding.Status == doctor.Fault {
+			return []doctor.Finding{doctor.Fail("tools", "a covered agent cannot see sessions_spawn, so it has no way to delegate",
+				"allow sessions_spawn in the tool profile and lists, the gateway's and that agent's")}
+		}
+	}
+	return nil
+}
