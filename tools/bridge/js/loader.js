@@ -125,8 +125,10 @@ function registerHook(hook, call, kit, between) {
     }
   };
   const handler = (/** @type {any} */ event, /** @type {any} */ context) => {
-    if (!sessions.test(context?.sessionKey ?? event?.sessionKey ?? "")) return undefined;
-    return between ? between(event, context, { ...kit, ask }) : ask(event, context);
+    if (sessions.test(context?.sessionKey ?? event?.sessionKey ?? "")) {
+      return between ? between(event, context, { ...kit, ask }) : ask(event, context);
+    }
+    return void kit.api.logger.debug?.(`${declaration.binary}: hook=${hook.name} stage=session outcome=skipped reason=out_of_scope`);
   };
   kit.api.on(/** @type {any} */ (hook.name), handler, hook.options);
 }

@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Config is openclaw.json, or a part of it.
+type Config map[string]any
+
+// Get follows a dotted path, and returns nil where it leads nowhere.
+func (c Config) Get(path string) any {
+	var value any = map[string]any(c)
+	for key := range strings.SplitSeq(path, ".") {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
+}
+
+func (g *Gateway) configFile() string { return filepath.Join(g.StateDir, "openclaw.json") }
+
+// ReadConfig reads the gateway's config.
+func (g *Gateway) ReadConfig() (Config, error) {
+	config := Config{}
+	text, err := os.ReadFile(g.configFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return config, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return config, json.Unmarshal(text, &config)
+}
+
+// Configure sets the value at each dotted path, or removes it for nil. A
+// running gateway notices within a moment, and reloads what changed.
+func (g *Gateway) Configure(changes Config) error {
+	config, err := g.ReadConfig()
+	if err != nil {
+		return err
+	}
+	for _, path := range slices.Sorted(maps.Keys(changes)) {
+		// Through JSON, so that a later path finds plain maps to descend into.
+		var value any
+		text, err := json.Marshal(changes[path])
+		if err := errors.Join(err, json.Unmarshal(text, &value)); err != nil {
+			return err
+		}
+		set(config, path, value)
+	}
+	text, err := json.MarshalIndent(config, "", "  ")
+	if err != nil {
+		return err
+	}
+	next := g.configFile() + ".next"
+	return errors.Join(os.WriteFile(next, text, 0o600), os.Rename(next, g.configFile()))
+}
+
+func set(object map[string]any, path string, value any) {
+	key, rest, deeper := strings.Cut(path, ".")
+	switch {
+	case deeper:
+		inner, ok := object[key].(map[string]any)
+		if !ok {
+			inner = map[string]any{}
+			object[key] = inner
+		}
+		set(inner, rest, value)
+	case value == nil:
+		delete(object, key)
+	default:
+		object[key] = value
+	}
+}

@@ -1,0 +1,56 @@
+// Registers a package with the least that passes for a host, and times uses of it.
+// The first line of input is the set-up; each later line asks for a use, and gets a line back.
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+
+const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+const { packageDir, stateDir, config, sessions } = JSON.parse((await lines.next()).value);
+const { default: plugin } = await import(pathToFileURL(`${packageDir}/index.js`).href);
+
+/** @type {{name: string, handler: Function}[]} */
+const hooks = [];
+/** @type {Record<string, Function>} */
+const tools = {};
+/** @type {Function[]} */
+const disposers = [];
+const ignore = () => {};
+
+plugin.register({
+  registrationMode: "full",
+  rootDir: packageDir,
+  config: {},
+  pluginConfig: config,
+  logger: { debug: ignore, info: ignore, warn: console.error, error: console.error },
+  lifecycle: { onDispose: (/** @type {Function} */ dispose) => disposers.push(dispose) },
+  runtime: {
+    state: { resolveStateDir: () => stateDir },
+    config: { current: () => ({}) },
+    agent: { session: { getSessionEntry: (/** @type {{sessionKey: string}} */ { sessionKey }) => sessions?.[sessionKey] } },
+  },
+  on: (/** @type {string} */ name, /** @type {Function} */ handler) => hooks.push({ name, handler }),
+  registerTool: (/** @type {Function} */ build, /** @type {{name: string}} */ { name }) => (tools[name] = build),
+  registerCli: ignore,
+  registerCommand: ignore,
+  registerService: ignore,
+});
+
+/** @param {{hook?: string, tool?: string, input: unknown, context: unknown}} use */
+async function once({ hook, tool, input, context }) {
+  if (tool) return tools[tool](context).execute("call", input);
+  let result = null;
+  for (const { name, handler } of hooks) if (name === hook) result = (await handler(input, context)) ?? result;
+  return result;
+}
+
+for await (const line of lines) {
+  const request = JSON.parse(line);
+  const times = [];
+  let result;
+  while (times.length < request.times) {
+    if (request.use.cold) for (const dispose of disposers) await dispose();
+    const began = performance.now();
+    result = await once(request.use);
+    times.push(performance.now() - began);
+  }
+  console.log(JSON.stringify({ result, times }));
+}

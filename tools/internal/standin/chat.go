@@ -1,0 +1,164 @@
+package standin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// Post is a message that the gateway sent to a chat service.
+type Post struct {
+	Chat, Thread, Text string
+	// ID is the one that the service gave it.
+	ID string
+	// Fields are all that the request held.
+	Fields map[string]any
+}
+
+// Saying matches the posts that hold all of the words.
+func Saying(words ...string) func(Post) bool {
+	return func(p Post) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(p.Text, word) })
+	}
+}
+
+// fields reads a request's parameters, which come as JSON or as a form.
+func fields(r *http.Request) map[string]any {
+	values := map[string]any{}
+	if r.ParseForm() == nil && len(r.PostForm) == 0 {
+		decoder := json.NewDecoder(r.Body)
+		decoder.UseNumber()
+		_ = decoder.Decode(&values) // Many methods have no body.
+	}
+	for key := range r.Form {
+		values[key] = r.Form.Get(key)
+	}
+	return values
+}
+
+func text(value any) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprint(value)
+}
+
+// Telegram is the Bot API, as far as the host's Telegram channel uses it.
+type Telegram struct {
+	*httptest.Server
+	Posts Journal[Post]
+
+	updates Journal[update]
+	serial  atomic.Int64
+}
+
+type update struct {
+	ID      int64          `json:"update_id"`
+	Message map[string]any `json:"message"`
+}
+
+// NewTelegram starts the API.
+func NewTelegram() *Telegram {
+	t := &Telegram{}
+	t.Server = httptest.NewServer(http.HandlerFunc(t.serve))
+	return t
+}
+
+// Channel is the host's channels.telegram block, open to DMs from the users.
+func (t *Telegram) Channel(users ...string) map[string]any {
+	return map[string]any{
+		"enabled": true, "botToken": "1000:synthetic-token", "apiRoot": t.URL,
+		"dmPolicy": "allowlist", "allowFrom": users, "streaming": map[string]any{"mode": "off"},
+	}
+}
+
+// DM has a user, whose id is a number, write to the bot.
+func (t *Telegram) DM(user, words string) {
+	t.updates.mu.Lock() // Updates must be listed in the order of their ids.
+	defer t.updates.mu.Unlock()
+	id := t.serial.Add(1)
+	message := map[string]any{
+		"message_id": id, "date": time.Now().Unix(), "text": words,
+		"chat": map[string]any{"id": json.Number(user), "type": "private"},
+		"from": map[string]any{"id": json.Number(user), "is_bot": false, "first_name": "Synthetic"},
+	}
+	if command, _, _ := strings.Cut(words, " "); strings.HasPrefix(command, "/") {
+		message["entities"] = []any{map[string]any{"type": "bot_command", "offset": 0, "length": len(command)}}
+	}
+	t.updates.entries = append(t.updates.entries, update{id, message})
+}
+
+func (t *Telegram) serve(w http.ResponseWriter, r *http.Request) {
+	params := fields(r)
+	var result any = true
+	switch path.Base(r.URL.Path) {
+	case "getMe":
+		result = map[string]any{"id": 1000, "is_bot": true, "first_name": "Synthetic", "username": "synthetic_bot"}
+	case "getWebhookInfo":
+		result = map[string]any{"url": ""}
+	case "getUpdates":
+		offset, _ := strconv.ParseInt(text(params["offset"]), 10, 64) // Absent means from the start.
+		fresh := func(u update) bool { return u.ID >= offset }
+		poll, cancel := context.WithTimeout(r.Context(), time.Second)
+		defer cancel()
+		_, _ = t.updates.Wait(poll, "an update", fresh) // A long poll may end empty.
+		result = append([]update{}, t.updates.All(fresh)...)
+	case "sendMessage", "editMessageText":
+		id := t.serial.Add(1)
+		post := Post{text(params["chat_id"]), text(params["message_thread_id"]), text(params["text"]), text(id), params}
+		t.Posts.add(post)
+		result = map[string]any{"message_id": id, "date": time.Now().Unix(), "text": post.Text, "chat": map[string]any{"id": params["chat_id"], "type": "private"}}
+	}
+	writeJSON(w, map[string]any{"ok": true, "result": result})
+}
+
+// Slack is the Web API, as far as the host's Slack channel uses it to send.
+type Slack struct {
+	*httptest.Server
+	Posts Journal[Post]
+	// Refusing, while set, says which posts fail. They go to Refused.
+	Refusing atomic.Pointer[func(Post) bool]
+	Refused  Journal[Post]
+
+	serial atomic.Int64
+}
+
+// NewSlack starts the API.
+func NewSlack() *Slack {
+	s := &Slack{}
+	s.Server = httptest.NewServer(http.HandlerFunc(s.serve))
+	return s
+}
+
+// Channel is the host's channels.slack block.
+func (s *Slack) Channel() map[string]any {
+	return map[string]any{"enabled": true, "mode": "http", "botToken": "xoxb-synthetic", "signingSecret": "synthetic"}
+}
+
+func (s *Slack) serve(w http.ResponseWriter, r *http.Request) {
+	params := fields(r)
+	answer := map[string]any{"ok": true}
+	switch path.Base(r.URL.Path) {
+	case "auth.test":
+		answer["user_id"], answer["bot_id"], answer["team_id"] = "U0SYNTHETIC", "B0SYNTHETIC", "T0SYNTHETIC"
+	case "chat.postMessage":
+		ts := fmt.Sprintf("1800000000.%06d", s.serial.Add(1))
+		post := Post{text(params["channel"]), text(params["thread_ts"]), text(params["text"]), ts, params}
+		if refuse := s.Refusing.Load(); refuse != nil && (*refuse)(post) {
+			s.Refused.add(post)
+			answer["ok"], answer["error"] = false, "channel_not_found"
+			break
+		}
+		s.Posts.add(post)
+		answer["channel"], answer["ts"] = post.Chat, ts
+	}
+	writeJSON(w, answer)
+}

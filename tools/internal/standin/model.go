@@ -1,0 +1,118 @@
+package standin
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+)
+
+// Model is a scripted model behind OpenAI's streaming chat API. A request that
+// no rule matches is answered "ok".
+type Model struct {
+	*httptest.Server
+	Requests Journal[Request]
+
+	mu    sync.Mutex
+	rules []rule
+}
+
+type rule struct {
+	match func(Request) bool
+	reply func(Request) Reply
+}
+
+// Reply is one message of the model's: text, or calls of tools.
+type Reply struct {
+	Text  string
+	Calls []Call
+	// Status, if set, fails the request with that HTTP status.
+	Status int
+}
+
+// Call is a call of a tool. Args may be a json.RawMessage, for exact bytes.
+type Call struct {
+	Name string
+	Args any
+}
+
+// Say is a reply that ends the turn.
+func Say(text string) Reply { return Reply{Text: text} }
+
+// Use is a reply that calls a tool which is in the model's plain sight.
+func Use(tool string, args any) Reply { return Reply{Calls: []Call{{tool, args}}} }
+
+// UseDeferred is a reply that calls a tool through the host's tool_call.
+func UseDeferred(tool string, args any) Reply {
+	return Use("tool_call", map[string]any{"id": tool, "args": args})
+}
+
+// NewModel starts a model with no rules.
+func NewModel() *Model {
+	m := &Model{}
+	m.Server = httptest.NewServer(http.HandlerFunc(m.serve))
+	return m
+}
+
+// On adds a rule, which goes before the earlier ones. reply may block.
+func (m *Model) On(match func(Request) bool, reply func(Request) Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rules = slices.Insert(slices.Clone(m.rules), 0, rule{match, reply})
+}
+
+// Script plays steps, one a request, in any turn whose prompt holds marker.
+// After the last step the model says "done".
+func (m *Model) Script(marker string, steps ...Reply) {
+	m.On(Prompted(marker), func(r Request) Reply {
+		if step := r.Step(); step < len(steps) {
+			return steps[step]
+		}
+		return Say("done")
+	})
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // A short body fails to parse.
+	request, err := parseRequest(r.Context(), body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	serial := m.Requests.add(request)
+	m.mu.Lock()
+	rules := m.rules
+	m.mu.Unlock()
+	reply := Say("ok")
+	if i := slices.IndexFunc(rules, func(r rule) bool { return r.match(request) }); i >= 0 {
+		reply = rules[i].reply(request)
+	}
+	if reply.Status != 0 {
+		http.Error(w, `{"error":{"message":"scripted failure"}}`, reply.Status)
+		return
+	}
+	stream(w, serial, reply)
+}
+
+func stream(w http.ResponseWriter, serial int, reply Reply) {
+	type object = map[string]any
+	delta, finish := object{"role": "assistant", "content": reply.Text}, "stop"
+	var calls []object
+	for i, call := range reply.Calls {
+		args, _ := json.Marshal(call.Args) // Scripts hold plain data.
+		calls = append(calls, object{
+			"index": i, "id": fmt.Sprintf("call_%d_%d", serial, i), "type": "function",
+			"function": object{"name": call.Name, "arguments": string(args)},
+		})
+		delta["tool_calls"], finish = calls, "tool_calls"
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, choice := range []object{{"index": 0, "delta": delta}, {"index": 0, "delta": object{}, "finish_reason": finish}} {
+		chunk, _ := json.Marshal(object{"id": fmt.Sprint("reply-", serial), "object": "chat.completion.chunk", "choices": []object{choice}})
+		fmt.Fprintf(w, "data: %s\n\n", chunk)
+	}
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}

@@ -1,0 +1,156 @@
+// Package toolchain fetches the programs that the demo and the checks need into
+// the user's cache folder, once, from conda-forge and npm.
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
+	"github.com/clawcrew/clawcrew/tools/internal/workspace"
+)
+
+// Progress is where a fetch says what it is doing.
+var Progress io.Writer = os.Stderr
+
+// hostVariable names an exact OpenClaw version to use in place of the tested one.
+const hostVariable = "CLAWCREW_HOST_VERSION"
+
+// Cache is the folder that holds everything fetched.
+func Cache() (string, error) {
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "clawcrew"), err
+}
+
+// Node returns the folder with node and npm.
+func Node(ctx context.Context) (string, error) { return conda(ctx, "node", "nodejs>=24.16,<25") }
+
+// Moto returns the folder with moto_server.
+func Moto(ctx context.Context) (string, error) { return conda(ctx, "moto", "moto=5.1.22") }
+
+// Linters returns the folder with golangci-lint and actionlint.
+func Linters(ctx context.Context) (string, error) {
+	return conda(ctx, "linters", "golangci-lint=2.12", "actionlint=1.7")
+}
+
+// HostVersion is the OpenClaw release that Host fetches.
+func HostVersion() string { return cmp.Or(os.Getenv(hostVariable), doctor.TestedHost) }
+
+// Host returns a node_modules folder with OpenClaw and its Slack channel.
+func Host(ctx context.Context) (string, error) {
+	return npm(ctx, "openclaw", "openclaw@"+HostVersion(), "@openclaw/slack@"+HostVersion())
+}
+
+// JSLinters returns a node_modules folder with ESLint and TypeScript.
+func JSLinters(ctx context.Context) (string, error) {
+	return npm(ctx, "js-linters", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1", "typescript@7.1.2", "@types/node@24")
+}
+
+// Chromium returns the browser's path. conda-forge has none, so where it is
+// missing it comes from Debian, which takes root.
+func Chromium(ctx context.Context) (string, error) {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	if _, err := exec.LookPath("apt-get"); err != nil || os.Geteuid() != 0 {
+		return "", errors.New("the board's test needs Chromium on PATH; on Debian, run `sudo apt-get install chromium`")
+	}
+	err := withProgress("chromium", func() error {
+		_, err := workspace.Output(workspace.Command(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"},
+			"sh", "-c", "apt-get update && apt-get install -y --no-install-recommends chromium"))
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return exec.LookPath("chromium")
+}
+
+// PathWith is a PATH setting that has dirs first.
+func PathWith(dirs ...string) string {
+	return "PATH=" + strings.Join(append(dirs, os.Getenv("PATH")), string(os.PathListSeparator))
+}
+
+func conda(ctx context.Context, name string, specs ...string) (string, error) {
+	dir, err := once(ctx, name, specs, func(dir string) error {
+		if _, err := exec.LookPath("micromamba"); err != nil {
+			return errors.New("micromamba is not on PATH; install it, and run this again")
+		}
+		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+		_, err := workspace.Output(workspace.Command(ctx, "", nil, "micromamba", append(args, specs...)...))
+		return err
+	})
+	return filepath.Join(dir, "bin"), err
+}
+
+func npm(ctx context.Context, name string, specs ...string) (string, error) {
+	node, err := Node(ctx)
+	if err != nil {
+		return "", err
+	}
+	dir, err := once(ctx, name, specs, func(dir string) error {
+		// The host's install script must not find the user's own OpenClaw.
+		env := []string{PathWith(node), "OPENCLAW_STATE_DIR=" + filepath.Join(dir, "state")}
+		args := []string{"install", "--prefix", dir, "--no-audit", "--no-fund"}
+		_, err := workspace.Output(workspace.Command(ctx, "", env, filepath.Join(node, "npm"), append(args, specs...)...))
+		return err
+	})
+	return filepath.Join(dir, "node_modules"), err
+}
+
+// once fills a folder of the cache unless it is complete already. A fetch that
+// was cut short starts over, and of two at the same time one waits.
+func once(ctx context.Context, name string, specs []string, fill func(dir string) error) (string, error) {
+	cache, err := Cache()
+	if err != nil {
+		return "", err
+	}
+	what := strings.Join(specs, " ")
+	dir := filepath.Join(cache, fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(what))))
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	done := filepath.Join(dir, ".complete")
+	if _, err := os.Stat(done); err == nil {
+		return dir, nil
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := withProgress(what+" into "+dir, func() error { return fill(dir) }); err != nil {
+		return "", fmt.Errorf("fetching %s: %w", what, err)
+	}
+	return dir, os.WriteFile(done, nil, 0o644)
+}
+
+func withProgress(what string, fetch func() error) error {
+	fmt.Fprintln(Progress, "fetching", what)
+	began, result := time.Now(), make(chan error)
+	go func() { result <- fetch() }()
+	for {
+		select {
+		case err := <-result:
+			return err
+		case <-time.After(10 * time.Second):
+			fmt.Fprintf(Progress, "  still fetching, %s so far\n", time.Since(began).Round(time.Second))
+		}
+	}
+}
