@@ -75,7 +75,7 @@ func (g *Gateway) environment() []string {
 		// One process, so that a signal reaches the gateway itself.
 		"OPENCLAW_NO_RESPAWN=1", "OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED=1",
 		"NODE_COMPILE_CACHE=" + filepath.Join(filepath.Dir(g.modules), "compile-cache"),
-		"SLACK_API_URL=" + g.Slack.URL + "/api/",
+		"npm_config_offline=true", // The host installs what it finds missing.
 		// Nothing listens on this endpoint: a test that wants AWS names its own.
 		"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID=synthetic", "AWS_SECRET_ACCESS_KEY=synthetic",
@@ -149,6 +149,7 @@ func (g *Gateway) UseTelegram(users ...string) error {
 
 // UseSlack turns on the host's Slack channel, which can then send but not receive.
 func (g *Gateway) UseSlack() error {
+	g.Env = append(g.Env, "SLACK_API_URL="+g.Slack.URL+"/api/")
 	return cmp.Or(g.LoadFolder(filepath.Join(g.modules, "@openclaw", "slack")), g.Configure(Config{"channels.slack": g.Slack.Channel()}))
 }
 

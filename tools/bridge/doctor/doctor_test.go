@@ -1,0 +1,51 @@
+package doctor
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+func TestChecksOnTheHost(t *testing.T) {
+	info := bridge.Info{ID: "crew", Command: "crew"}
+	const granted = `"plugins":{"entries":{"crew":{"hooks":{"allowConversationAccess":true}}}},`
+	for _, c := range []struct{ version, host, fault string }{
+		{TestedHost, granted + `"tools":{"profile":"full"}`, ""},
+		{TestedHost + "-1", granted + `"tools":{"profile":"minimal","alsoAllow":["crew"]}`, ""},
+		{TestedHost, granted + `"tools":{"allow":["Crew_*"]}`, ""},
+		{"2027.1.1", granted + `"tools":{"profile":"full"}`, "outside the tested range"},
+		{TestedHost, `"tools":{"profile":"full"}`, "allowConversationAccess is not granted"},
+		{TestedHost, strings.Replace(granted, "true", `true,"allowPromptInjection":false`, 1) + `"tools":{}`, "allowPromptInjection"},
+		{TestedHost, granted + `"tools":{}`, "cannot see crew_merge: optional"},
+		{TestedHost, granted + `"tools":{"profile":"coding"}`, "cannot see crew_merge: hidden by the coding profile"},
+		{TestedHost, granted + `"tools":{"allow":["read"]}`, "crew_get, crew_merge: not in tools.allow"},
+		{TestedHost, granted + `"agents":{"entries":{"main":{"tools":{"deny":["group:plugins"]}}}}`, "denied by agents.entries.main.tools.deny"},
+		{TestedHost, granted + `"agents":{"entries":{"other":{}}}`, `reviewers names "main", which is not a configured agent`},
+	} {
+		setup := &bridge.Setup{HostVersion: c.version}
+		if err := json.Unmarshal([]byte("{"+c.host+"}"), &setup.HostConfig); err != nil {
+			t.Fatal(err)
+		}
+		var out strings.Builder
+		err := Flags{}.Report(&out, slices.Concat(Host(setup, info), ConversationGrant(setup, info), Agents(setup, "reviewers", "main"),
+			Tools(setup, info, []string{"main"},
+				bridge.ToolSpec{Name: "crew_get", Profiles: []string{"coding"}}, bridge.ToolSpec{Name: "crew_merge", Optional: true})))
+		faulty := c.fault != ""
+		if errors.Is(err, bridge.ErrReported) != faulty || strings.Contains(out.String(), "fix: ") != faulty || !strings.Contains(out.String(), c.fault) {
+			t.Errorf("%s: %v, want %q:\n%s", c.host, err, c.fault, &out)
+		}
+	}
+}
+
+func TestJSONReport(t *testing.T) {
+	var out strings.Builder
+	err := Flags{JSON: true}.Report(&out, []Finding{Fail("c", "m", "f")})
+	const want = `{"findings":[{"check":"c","status":"fault","message":"m","fix":"f"}],"ok":false}`
+	if got := strings.Join(strings.Fields(out.String()), ""); err == nil || got != want {
+		t.Errorf("%v: %s", err, got)
+	}
+}
