@@ -1,0 +1,92 @@
+package preset
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Policy is one allow list and one deny list, in the host's names and patterns.
+type Policy struct {
+	// Allow is nil for every tool, and empty for none.
+	Allow []string `json:"allow,omitzero"`
+	Deny  []string `json:"deny,omitempty"`
+}
+
+// Permits tells whether the policy lets a tool through. Deny wins.
+func (p Policy) Permits(tool string) bool {
+	tool = strings.ToLower(tool)
+	return !matchesAny(p.Deny, tool) && (p.Allow == nil || matchesAny(p.Allow, tool))
+}
+
+// Permitted lists the host's core tools that the policy lets through.
+func (p Policy) Permitted() []string {
+	return slices.DeleteFunc(CoreTools(), func(tool string) bool { return !p.Permits(tool) })
+}
+
+// NamedMCP lists the MCP tools that the policy allows by their whole name.
+func (p Policy) NamedMCP() []string {
+	return slices.DeleteFunc(slices.Clone(p.Allow), func(name string) bool {
+		return !matches(MCPTools, name) || strings.Contains(name, "*")
+	})
+}
+
+// Loopholes describes the ways in which a child could undo the policy's limits.
+func (p Policy) Loopholes() []string {
+	var holes []string
+	shells := slices.DeleteFunc([]string{"exec", "terminal"}, func(tool string) bool { return !p.Permits(tool) })
+	if len(shells) > 0 && (!p.Permits("write") || !p.Permits("edit")) {
+		holes = append(holes, "a shell can write: "+strings.Join(shells, " and ")+" can change the files that write or edit may not; deny exec to prevent it")
+	}
+	if p.Permits("sessions_send") && len(p.Permitted()) < len(coreTools) {
+		holes = append(holes, "sessions_send can ask another session to do what this one may not; deny it to prevent that")
+	}
+	return holes
+}
+
+// Limits are all the policies that bind one session: its preset's, its
+// ancestors', and what each parent could call. A tool must pass every one.
+type Limits []Policy
+
+// Permits tells whether every policy lets a tool through.
+func (l Limits) Permits(tool string) bool {
+	return !slices.ContainsFunc(l, func(p Policy) bool { return !p.Permits(tool) })
+}
+
+// Visible is an allow list for the host, which takes no deny list from a
+// plugin. It holds the permitted tools whose names are known, and the patterns
+// for MCP tools, whose names are not.
+func (l Limits) Visible() []string {
+	names := append(CoreTools(), MCPTools)
+	for _, policy := range l {
+		names = append(names, policy.Allow...)
+	}
+	// A pattern passes as a name does, when every allow list has one as wide.
+	names = slices.DeleteFunc(names, func(name string) bool {
+		wide := name == pluginTools || strings.Contains(name, "*") && !strings.Contains(name, "__")
+		return wide || !l.Permits(name)
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Ceiling is the policy that holds a child to its parent's tools. The host
+// tells only whether the parent has a tool of a given name: has holds those
+// answers, and usual is what the host's config alone would give the parent.
+//
+// An MCP tool is asked about only if a preset names it. The others pass when the
+// parent has all of usual, as the host then applies the same config to the child.
+func Ceiling(has map[string]bool, usual []string) Policy {
+	ceiling := Policy{Allow: []string{}}
+	for _, tool := range slices.Sorted(maps.Keys(has)) {
+		if has[tool] {
+			ceiling.Allow = append(ceiling.Allow, tool)
+		} else if matches(MCPTools, tool) {
+			ceiling.Deny = append(ceiling.Deny, tool)
+		}
+	}
+	if !slices.ContainsFunc(usual, func(tool string) bool { return !has[tool] }) {
+		ceiling.Allow = append(ceiling.Allow, MCPTools)
+	}
+	return ceiling
+}

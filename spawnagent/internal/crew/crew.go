@@ -1,0 +1,87 @@
+// Package crew is the plugin's work in the gateway: it spawns children from
+// presets, and holds each to its limits.
+package crew
+
+import (
+	"context"
+
+	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// ID is the plugin's, in the host's config.
+const ID = "spawn-agent"
+
+// The plugin's tools, and the host's that it builds on.
+const (
+	SpawnTool     = "spawn_agent"
+	ListTool      = "agent_presets_list"
+	HostSpawnTool = "sessions_spawn"
+)
+
+// Config is the plugin's.
+type Config struct {
+	PresetDirs   []string          `json:"presetDirs,omitempty" jsonschema:"More folders of presets, such as .claude/agents, highest first. They rank below the workspace's own and above the state folder's. A relative path starts at the agent's workspace."`
+	ModelAliases map[string]string `json:"modelAliases,omitempty" jsonschema:"Maps a model's name in a preset, such as sonnet, to a provider/model or to inherit."`
+}
+
+// Places says where presets are looked for.
+func (c Config) Places(setup *bridge.Setup) presetfs.Places {
+	return presetfs.Places{PresetDirs: c.PresetDirs, StateDir: setup.StateDir, PackageDir: setup.PackageDir}
+}
+
+// Crew is the plugin's state.
+type Crew struct {
+	host     *bridge.Host
+	config   Config
+	library  presetfs.Library
+	bindings *binding.Store
+}
+
+// Start reads the config, and nothing from disk.
+func Start(_ context.Context, host *bridge.Host) (*Crew, error) {
+	config, err := bridge.DecodeConfig[Config](host.Setup)
+	return &Crew{host: host, config: config, bindings: binding.Open(host.StateDir)}, err
+}
+
+// Caller is the session that a tool or a hook runs for.
+type Caller struct {
+	AgentID      string `json:"agentId"`
+	SessionKey   string `json:"sessionKey"`
+	WorkspaceDir string `json:"workspaceDir"`
+	Sandboxed    bool   `json:"sandboxed"`
+	ActiveModel  struct {
+		Ref string `json:"modelRef"`
+	} `json:"activeModel"`
+}
+
+// workspace is the caller's real one. A sandboxed session is told of a copy,
+// which has no presets.
+func (c *Crew) workspace(ctx context.Context, caller Caller) (dir string, err error) {
+	if !caller.Sandboxed {
+		return caller.WorkspaceDir, nil
+	}
+	err = c.host.Call(ctx, "workspace", nil, &dir)
+	return dir, err
+}
+
+func (c *Crew) roots(workspace string) []presetfs.Root {
+	return c.config.Places(c.host.Setup).Roots(workspace)
+}
+
+// lookup reads a session's entry from the host.
+func (c *Crew) lookup(sessionKey string) binding.Lookup {
+	return func(ctx context.Context) (session *binding.Session, err error) {
+		err = c.host.Call(ctx, "session", sessionKey, &session)
+		return session, err
+	}
+}
+
+// clip shortens text to at most n characters.
+func clip(text string, n int) string {
+	if chars := []rune(text[:min(len(text), 4*n+4)]); len(chars) > n {
+		return string(chars[:n-1]) + "…"
+	}
+	return text
+}

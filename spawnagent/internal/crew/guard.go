@@ -1,0 +1,149 @@
+package crew
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// controls only reach other tools, and each of those calls is checked in turn.
+var controls = []string{"tool_search", "tool_describe", "tool_call", "tool_search_code", "wait"}
+
+// Session names the session of a hook.
+type Session struct {
+	AgentID string `json:"agentId"`
+	Key     string `json:"sessionKey"`
+}
+
+// Briefing is the result of before_prompt_build.
+type Briefing struct {
+	AppendSystemContext string   `json:"appendSystemContext,omitempty"`
+	ToolsAllow          []string `json:"toolsAllow"`
+}
+
+// Unbriefed is what a child is told when its binding is out of reach.
+var Unbriefed = Briefing{
+	AppendSystemContext: "The spawn-agent plugin cannot read this session's limits, so you have no tools. Say so in your reply, and do not guess at the task.",
+	ToolsAllow:          []string{},
+}
+
+// Brief gives a child its preset's prompt, and hides the tools that it may not call.
+func (c *Crew) Brief(ctx context.Context, _ struct{}, session Session) (*Briefing, error) {
+	bound, err := c.bindings.Whole(ctx, session.Key, c.lookup(session.Key))
+	if err != nil {
+		c.host.Log.Error("a child's tools are hidden", "session", session.Key, "error", err)
+		return &Unbriefed, nil
+	}
+	if bound == nil {
+		return nil, nil
+	}
+	return &Briefing{bound.Prompt, bound.Limits.Visible()}, nil
+}
+
+// ToolCall is the event of before_tool_call.
+type ToolCall struct {
+	Tool string `json:"toolName"`
+	ID   string `json:"toolCallId"`
+	// Params are those of sessions_spawn. Other tools may use the names for anything.
+	Params struct {
+		Runtime any `json:"runtime"`
+		Visible any `json:"visible"`
+		Model   any `json:"model"`
+		AgentID any `json:"agentId"`
+	} `json:"params"`
+}
+
+// Refusal is the result of before_tool_call.
+type Refusal struct {
+	Block  bool   `json:"block"`
+	Reason string `json:"blockReason"`
+}
+
+// Refuse blocks a call.
+func Refuse(format string, args ...any) *Refusal {
+	return &Refusal{true, "spawn-agent: " + fmt.Sprintf(format, args...)}
+}
+
+// Guard refuses a child's call of a tool that its limits do not permit.
+func (c *Crew) Guard(ctx context.Context, call ToolCall, session Session) (*Refusal, error) {
+	bound, err := c.bindings.Limits(ctx, session.Key, c.lookup(session.Key))
+	switch {
+	case err != nil:
+		c.host.Log.Error("a child's tools are refused", "session", session.Key, "error", err)
+		return Refuse("%s is refused, because this session's limits cannot be read or stored: %v", call.Tool, err), nil
+	case bound == nil || slices.Contains(controls, call.Tool):
+		return nil, nil
+	case !bound.Limits.Permits(call.Tool):
+		c.host.Log.Info("refused a tool", "tool", call.Tool, "preset", bound.Preset, "session", session.Key)
+		return Refuse("%s is not permitted in this session, which is limited by the preset %q and by its parent's tools", call.Tool, bound.Preset), nil
+	case call.Tool != HostSpawnTool:
+		return nil, nil
+	}
+	if err := c.staysInReach(ctx, call, session); err != nil {
+		return Refuse("%v", err), nil
+	}
+	if err := c.bindings.Bequeath(call.ID, session.Key, *bound); err != nil {
+		return Refuse("nothing was spawned, because the child's limits cannot be stored: %v", err), nil
+	}
+	return nil, nil
+}
+
+// staysInReach refuses a spawn whose child these hooks would not see.
+func (c *Crew) staysInReach(ctx context.Context, call ToolCall, session Session) error {
+	const escape = "a session with a preset's limits cannot spawn with %s, as the limits would not hold there; leave it out"
+	text := func(value any) string { text, _ := value.(string); return strings.TrimSpace(text) }
+	if runtime := text(call.Params.Runtime); runtime != "" && runtime != "subagent" {
+		return fmt.Errorf(escape, fmt.Sprintf("runtime %.40q", runtime))
+	}
+	if visible, isBool := call.Params.Visible.(bool); visible || !isBool && call.Params.Visible != nil {
+		return fmt.Errorf(escape, "visible")
+	}
+	question := modelQuestion{Name: text(call.Params.Model), AgentID: strings.ToLower(text(call.Params.AgentID))}
+	if strings.EqualFold(question.Name, "default") {
+		question.Name = "" // The host takes this word for no choice.
+	}
+	if question.AgentID == "" || question.AgentID == session.AgentID {
+		question.AgentID, question.SameRuntime = session.AgentID, true
+	}
+	model, err := c.askModel(ctx, question)
+	if err != nil {
+		return err
+	}
+	return model.enforceable()
+}
+
+// ToolOutcome is the event of after_tool_call, for sessions_spawn.
+type ToolOutcome struct {
+	ID     string `json:"toolCallId"`
+	Result struct {
+		Details struct {
+			Child string `json:"childSessionKey"`
+			RunID string `json:"runId"`
+		} `json:"details"`
+	} `json:"result"`
+}
+
+// HandDown binds the child that a bound session has spawned with the host's own tool.
+func (c *Crew) HandDown(_ context.Context, outcome ToolOutcome, session Session) (*struct{}, error) {
+	spawned := outcome.Result.Details
+	if spawned.RunID == "" {
+		spawned.Child = "" // A spawn that failed may name the session that it has removed again.
+	}
+	return nil, c.bindings.Settle(outcome.ID, session.Key, spawned.Child)
+}
+
+// Ending is the event of session_end.
+type Ending struct {
+	SessionKey string `json:"sessionKey"`
+	Reason     string `json:"reason"`
+}
+
+// Release drops a deleted session's binding. A session also ends at a reset and
+// at shutdown, and is then used again.
+func (c *Crew) Release(_ context.Context, ending Ending, _ struct{}) (*struct{}, error) {
+	if ending.Reason != "deleted" {
+		return nil, nil
+	}
+	return nil, c.bindings.Drop(ending.SessionKey)
+}

@@ -1,0 +1,199 @@
+package crew
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/preset"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// SpawnParams are those of spawn_agent.
+type SpawnParams struct {
+	Agent  string `json:"agent" min:"1" jsonschema:"The preset's name."`
+	Task   string `json:"task" min:"1" jsonschema:"What the subagent should do. It does not see this conversation, so say all that it needs."`
+	Label  string `json:"label,omitempty" jsonschema:"A name for the run. By default the preset's name and the start of the task."`
+	Thread *bool  `json:"thread,omitempty" jsonschema:"Bind the subagent to a chat thread. On by default in session mode, which needs one."`
+	Mode   string `json:"mode,omitempty" enum:"run,session" jsonschema:"Overrides the preset: run does one task, session stays for more."`
+}
+
+// hostSpawn holds the parameters of sessions_spawn.
+type hostSpawn struct {
+	Task           string `json:"task"`
+	Label          string `json:"label"`
+	AgentID        string `json:"agentId,omitempty"`
+	Model          string `json:"model,omitempty"`
+	Thinking       string `json:"thinking,omitempty"`
+	TimeoutSeconds *int   `json:"runTimeoutSeconds,omitempty"`
+	Mode           string `json:"mode"`
+	Thread         bool   `json:"thread"`
+	Cleanup        string `json:"cleanup"`
+	Sandbox        string `json:"sandbox"`
+	Context        string `json:"context"`
+}
+
+// spawned is the host's answer and, with the last fields, the tool's.
+type spawned struct {
+	Status string `json:"status"`
+	Child  string `json:"childSessionKey"`
+	RunID  string `json:"runId"`
+	Mode   string `json:"mode,omitempty"`
+	Model  string `json:"resolvedModel,omitempty"`
+	// Note tells the model how to wait for the result.
+	Note   string `json:"note,omitempty"`
+	Error  string `json:"error,omitempty"`
+	Reason string `json:"reason,omitempty"`
+
+	Agent        string   `json:"agent"`
+	ResolvedFrom string   `json:"resolvedFrom"`
+	Warnings     []string `json:"warnings,omitempty"`
+}
+
+// maxWarnings keeps a file with many foreign tools from flooding the model.
+const maxWarnings = 8
+
+// Spawn is the spawn_agent tool.
+func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (bridge.Result, error) {
+	if strings.TrimSpace(params.Task) == "" {
+		return bridge.Result{}, errors.New("task is blank; say what the subagent should do")
+	}
+	workspace, err := c.workspace(ctx, caller)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	inherited, err := c.parentLimits(ctx, caller, workspace)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	entry, prompt, err := c.library.Load(params.Agent, c.roots(workspace)...)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	request := plan(entry.Preset, caller, params)
+	if request.Mode == "session" && !request.Thread {
+		return bridge.Result{}, errors.New(`session mode needs a thread; leave thread out, or pass mode "run"`)
+	}
+	var modelWarning string
+	if request.Model, modelWarning, err = c.chooseModel(ctx, entry.Preset, caller); err != nil {
+		return bridge.Result{}, fmt.Errorf("preset %q: %w", entry.Name, err)
+	}
+	answer, err := c.start(ctx, request, binding.Intent{
+		Binding: binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: append(inherited, entry.Tools)},
+		Parent:  caller.SessionKey, Label: request.Label, At: time.Now(),
+	})
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	if answer.Status != "accepted" {
+		return bridge.Result{}, refused(entry, request, answer)
+	}
+	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(entry, modelWarning)
+	return bridge.JSON(answer)
+}
+
+// parentLimits gives what the caller hands down: its own limits, and the tools of its turn.
+func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string) (preset.Limits, error) {
+	grant := "plugins.entries." + ID + ".hooks.allowConversationAccess"
+	if config := c.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
+		return nil, fmt.Errorf("nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`", grant)
+	}
+	var turn *struct {
+		Has   map[string]bool `json:"has"`
+		Usual []string        `json:"usual"`
+	}
+	if err := c.host.Call(ctx, "turn", map[string]string{"workspace": workspace}, &turn); err != nil {
+		return nil, fmt.Errorf("nothing was spawned: the host could not list this session's tools: %w", err)
+	}
+	if turn == nil {
+		return nil, errors.New("nothing was spawned: the host did not say which tools this turn has, so a child cannot be held to them; " +
+			"call " + SpawnTool + " from an agent's turn, and run `openclaw spawn-agent doctor` if this is one")
+	}
+	for _, tool := range []string{SpawnTool, HostSpawnTool} {
+		if !turn.Has[tool] {
+			return nil, fmt.Errorf("nothing was spawned: this session may not call %s", tool)
+		}
+	}
+	own, err := c.bindings.Limits(ctx, caller.SessionKey, c.lookup(caller.SessionKey))
+	if err != nil {
+		return nil, fmt.Errorf("nothing was spawned: this session's own limits cannot be read: %w", err)
+	}
+	var limits preset.Limits
+	if own != nil {
+		limits = slices.Clone(own.Limits)
+	}
+	usual := slices.DeleteFunc(turn.Usual, func(tool string) bool { return slices.Contains(controls, tool) || !limits.Permits(tool) })
+	return append(limits, preset.Ceiling(turn.Has, usual)), nil
+}
+
+// plan fills in all but the model.
+func plan(p preset.Preset, caller Caller, params SpawnParams) hostSpawn {
+	request := hostSpawn{
+		Task: params.Task, AgentID: caller.AgentID,
+		Label:    cmp.Or(strings.TrimSpace(params.Label), p.Name+": "+clip(oneLine(params.Task), 60)),
+		Thinking: p.Thinking, TimeoutSeconds: p.TimeoutSeconds,
+		Mode: cmp.Or(params.Mode, p.Mode), Cleanup: p.Cleanup, Sandbox: p.Sandbox,
+		Context: "isolated", // In a thread the host would otherwise copy the parent's conversation.
+	}
+	request.Thread = request.Mode == "session"
+	if params.Thread != nil {
+		request.Thread = *params.Thread
+	}
+	if caller.Sandboxed {
+		request.Sandbox = "require"
+	}
+	return request
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (c *Crew) start(ctx context.Context, request hostSpawn, intent binding.Intent) (answer spawned, err error) {
+	if err := ctx.Err(); err != nil {
+		return answer, err
+	}
+	id := "spawn_agent_" + rand.Text()
+	err = c.bindings.Spawn(id, intent, func() (string, error) {
+		// The host heeds an abort by itself. Waiting for it tells whether a child started.
+		err := c.host.Call(context.WithoutCancel(ctx), "spawn", map[string]any{"id": id, "request": request}, &answer)
+		switch {
+		case err != nil:
+			return "", fmt.Errorf("the host could not spawn %q: %w", intent.Preset, err)
+		case answer.Status != "accepted" && answer.RunID == "":
+			return "", nil
+		case answer.Child == "":
+			return "", errors.New("the host started a child and did not name it")
+		}
+		return answer.Child, nil
+	})
+	return answer, err
+}
+
+// refused explains the host's refusal in the preset's terms.
+func refused(entry *preset.Entry, request hostSpawn, answer spawned) error {
+	why := cmp.Or(answer.Error, answer.Reason, answer.Status)
+	if request.Model != "" && strings.HasPrefix(why, HostSpawnTool+" model ") {
+		return fmt.Errorf("preset %q (%s) needs the model %s, which this host lacks; change the preset, or map %q under plugins.entries.%s.config.modelAliases to another model or to inherit. The host says: %s",
+			entry.Name, entry.Path, request.Model, entry.Model, ID, why)
+	}
+	return fmt.Errorf("the host refused to spawn preset %q (%s): %s", entry.Name, entry.Path, why)
+}
+
+func warnings(entry *preset.Entry, aboutModel string) []string {
+	var all []string
+	if aboutModel != "" {
+		all = append(all, aboutModel)
+	}
+	for _, problem := range entry.Problems {
+		all = append(all, problem.Message)
+	}
+	if left := len(all) - maxWarnings; left > 0 {
+		all = append(all[:maxWarnings], fmt.Sprintf("and %d more; see `openclaw spawn-agent show`", left))
+	}
+	return all
+}

@@ -1,0 +1,114 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/preset"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/crew"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
+)
+
+type checkup struct {
+	doctor.Flags
+	where
+}
+
+func (c *checkup) Run(ctx context.Context, setup *bridge.Setup, console *bridge.Console) error {
+	findings := slices.Concat(doctor.Host(setup, info), doctor.ConversationGrant(setup, info))
+	config, err := c.config(setup)
+	if err != nil {
+		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), "mend plugins.entries."+info.ID+".config")))
+	}
+	facts := hostFactsOf(setup)
+	workspaces := []string{c.workspace(setup)}
+	if c.Workspace == "" && len(facts.Workspaces) > 0 {
+		workspaces = slices.Compact(slices.Sorted(slices.Values(facts.Workspaces)))
+	}
+	usable, presetFindings := checkPresets(config.Places(setup), workspaces)
+	findings = append(findings, presetFindings...)
+	if setup.HostConfig != nil {
+		findings = slices.Concat(findings,
+			checkModels(ctx, usable, config.ModelAliases, setup.HostConfig, facts),
+			doctor.Tools(setup, info, setup.HostConfig.AgentIDs(), spawnTool, listTool),
+			checkHostSpawn(setup.HostConfig))
+	}
+	return c.Report(console.Out, append(findings, checkBindings(setup.StateDir)...))
+}
+
+// checkPresets also returns the presets that can be spawned, from any of the workspaces.
+func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset.Entry, findings []doctor.Finding) {
+	const check = "presets"
+	var library presetfs.Library
+	byPath, broken, present := map[string]*preset.Entry{}, map[preset.Problem]bool{}, map[string]bool{}
+	for _, workspace := range workspaces {
+		roots := places.Roots(workspace)
+		catalog := library.Catalog(roots...)
+		for _, entry := range catalog.Usable() {
+			byPath[entry.Path] = entry
+		}
+		for _, problem := range catalog.Errors() {
+			if !broken[problem] {
+				broken[problem] = true
+				findings = append(findings, doctor.Fail(check, problem.String(), "mend or remove the file"))
+			}
+		}
+		for _, root := range roots {
+			if _, err := os.Stat(root.Dir); strings.HasPrefix(root.Tier, "presetDirs") {
+				present[root.Tier] = present[root.Tier] || err == nil
+			}
+		}
+	}
+	for i, dir := range places.PresetDirs {
+		if found, used := present[fmt.Sprintf("presetDirs[%d]", i)]; used && !found {
+			findings = append(findings, doctor.Warn(check, fmt.Sprintf("presetDirs names %q, which does not exist", dir), "create the folder, or correct its path"))
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		usable = append(usable, byPath[path])
+	}
+	if len(usable) == 0 {
+		return nil, append(findings, doctor.Warn(check, "there is no preset to spawn", "add one under .openclaw/subagents in the workspace"))
+	}
+	return usable, append(findings, doctor.Pass(check, fmt.Sprintf("%d can be spawned", len(usable))))
+}
+
+// checkHostSpawn finds the agents that may not call sessions_spawn, which spawn_agent then refuses.
+func checkHostSpawn(config *bridge.HostConfig) (findings []doctor.Finding) {
+	lists := func(entries []string) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool {
+			tools, _ := preset.Allowed(entry, preset.Native)
+			return tools != nil && preset.Policy{Allow: tools}.Permits(crew.HostSpawnTool)
+		})
+	}
+	for _, agent := range config.AgentIDs() {
+		all, own := config.Tools, config.Agents.Entries[agent].Tools
+		barred := func(p bridge.ToolPolicy) bool { return lists(p.Deny) || len(p.Allow) > 0 && !lists(p.Allow) }
+		minimal := own.Profile == "minimal" || own.Profile == "" && all.Profile == "minimal"
+		if barred(all) || barred(own) || minimal && !lists(all.AlsoAllow) && !lists(own.AlsoAllow) {
+			findings = append(findings, doctor.Fail("tools",
+				fmt.Sprintf("agent %s may not call %s, so %s refuses it", agent, crew.HostSpawnTool, crew.SpawnTool),
+				"allow "+crew.HostSpawnTool+" in the agent's tool policy"))
+		}
+	}
+	return findings
+}
+
+func checkBindings(stateDir string) (findings []doctor.Finding) {
+	count, faults := binding.Open(stateDir).Check()
+	for _, fault := range faults {
+		findings = append(findings, doctor.Fail("bindings", fault.Error()+"; the children that it concerns have no tools",
+			"restore it, or delete those sessions and then remove it"))
+	}
+	if findings == nil {
+		return []doctor.Finding{doctor.Pass("bindings", fmt.Sprintf("%d stored, all readable", count))}
+	}
+	return findings
+}
