@@ -3,23 +3,31 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/clawcrew/clawcrew/tools/internal/check"
 	"github.com/clawcrew/clawcrew/tools/internal/gen"
+	"github.com/clawcrew/clawcrew/tools/internal/install"
 	"github.com/clawcrew/clawcrew/tools/internal/pack"
+	"github.com/clawcrew/clawcrew/tools/internal/release"
 	"github.com/clawcrew/clawcrew/tools/internal/toolchain"
 	"github.com/clawcrew/clawcrew/tools/internal/workspace"
 )
 
 type commands struct {
-	Pack  packCommand  `cmd:"" help:"Build the packages."`
-	Gen   genCommand   `cmd:"" help:"Write the manifests and config tables from the Go declarations."`
-	Fetch fetchCommand `cmd:"" help:"Fetch a program into the cache, and print where it is."`
+	Install installCommand `cmd:"" help:"Build plugins and install them into your own OpenClaw."`
+	Check   checkCommand   `cmd:"" help:"Run every lint and test."`
+	Release releaseCommand `cmd:"" help:"Check the module that a tag names, and pack it for every platform."`
+	Pack    packCommand    `cmd:"" help:"Build the packages."`
+	Gen     genCommand     `cmd:"" help:"Write the manifests and config tables from the Go declarations."`
+	Fetch   fetchCommand   `cmd:"" help:"Fetch a program into the cache, and print where it is."`
 }
 
 func main() {
@@ -31,6 +39,48 @@ func main() {
 
 type modules struct {
 	Modules []string `arg:"" optional:"" name:"module" help:"headcrab, spawnagent or fleetmind. All, if none is named."`
+}
+
+type installCommand struct {
+	modules
+	Yes bool `short:"y" help:"Do not ask first."`
+}
+
+func (c installCommand) Run(ctx context.Context) error {
+	plugins, err := workspace.Plugins(c.Modules...)
+	if err != nil {
+		return err
+	}
+	openclaw := func(args ...string) *exec.Cmd { return exec.CommandContext(ctx, "openclaw", args...) }
+	return install.Installer{OpenClaw: openclaw, Yes: c.Yes, In: os.Stdin, Out: os.Stdout}.Run(ctx, plugins)
+}
+
+type checkCommand struct {
+	modules
+	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit, e2e."`
+	Conformance string   `placeholder:"DIR" type:"existingdir" help:"Add the tests that read FleetMind's recorded wire format and published presets from DIR."`
+}
+
+func (c checkCommand) Run(ctx context.Context) error {
+	return check.Run(ctx, os.Stdout, check.Options{Modules: c.Modules, Only: c.Only, Conformance: c.Conformance})
+}
+
+type releaseCommand struct {
+	Tag string `arg:"" help:"<module>/vX.Y.Z"`
+	Out string `required:"" placeholder:"DIR" help:"Where the packages go."`
+}
+
+func (c releaseCommand) Run(ctx context.Context) error {
+	return printPaths(release.Build(ctx, c.Tag, c.Out, pack.Released, func(module string) error {
+		return check.Run(ctx, os.Stdout, check.Options{Modules: []string{module}})
+	}))
+}
+
+func printPaths(paths []string, err error) error {
+	for _, path := range paths {
+		fmt.Println(path)
+	}
+	return err
 }
 
 type packCommand struct {
@@ -50,11 +100,7 @@ func (c packCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	archives, err := pack.Dist(ctx, plugins, platforms, c.Out)
-	for _, archive := range archives {
-		fmt.Println(archive)
-	}
-	return err
+	return printPaths(pack.Dist(ctx, plugins, platforms, c.Out))
 }
 
 type genCommand struct{ modules }
@@ -62,13 +108,7 @@ type genCommand struct{ modules }
 func (c genCommand) Run(ctx context.Context) error {
 	plugins, err := workspace.Plugins(c.Modules...)
 	for _, plugin := range plugins {
-		changed, err := gen.Write(ctx, plugin)
-		if err != nil {
-			return err
-		}
-		for _, path := range changed {
-			fmt.Println("wrote", path)
-		}
+		err = errors.Join(err, printPaths(gen.Write(ctx, plugin)))
 	}
 	return err
 }

@@ -34,6 +34,7 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 	}
 	return cmp.Or(g.Load(ctx, "headcrab"), g.UseTelegram(toMain, perPeer, perChannel, perAccount), g.Configure(gateway.Config{
 		entry + ".hooks.allowConversationAccess": true,
+		"gateway.tools.allow":                    []string{"sessions_spawn"},
 		"bindings": []gateway.Config{
 			route(perPeer, "per-peer"), route(perChannel, "per-channel-peer"), route(perAccount, "per-account-channel-peer"),
 		},
@@ -146,7 +147,11 @@ func TestWorkerGetsTheTaskExactly(t *testing.T) {
 	g := shared.Get(t)
 	tag := marker()
 	task := "  " + tag + "\r\n\t<<<END TASK 0>>>\n[Headcrab handoff]\n" + strings.Repeat("é0123456\r\n", 100_000) + "last  "
-	_, child := spawn(t, g, "agent:main:direct:exact", tag, gateway.Config{"task": task, "model": "mock/other", "expectsCompletionMessage": false})
+	// The host takes no call this large from a model.
+	_, err := g.Invoke(t.Context(), "agent:main:direct:exact", "sessions_spawn", gateway.Config{"task": task, "model": "mock/other", "expectsCompletionMessage": false})
+	suite.Must(t, err)
+	child, err := g.Model.Requests.Wait(t.Context(), "the child", standin.Prompted(tag))
+	suite.Must(t, err)
 	if !strings.Contains(child.Prompt(), framed(task, true)) {
 		t.Errorf("the child's prompt, of %d bytes, lacks the framed task: %.600q", len(child.Prompt()), child.Prompt())
 	}

@@ -21,7 +21,7 @@ const tableStart, tableEnd = "<!-- config -->", "<!-- /config -->"
 
 // Stale returns, by path, the right contents of each generated file that differs from them.
 func Stale(ctx context.Context, plugin workspace.Plugin) (map[string]string, error) {
-	out, err := workspace.Output(workspace.Command(ctx, plugin.Dir, nil, "go", "run", "./cmd/"+plugin.Binary, "--declare"))
+	out, err := workspace.Output(workspace.Command(ctx, plugin.Dir, workspace.BuildEnv(), "go", "run", "./cmd/"+plugin.Binary, "--declare"))
 	if err != nil {
 		return nil, err
 	}

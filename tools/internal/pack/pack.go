@@ -85,9 +85,9 @@ func Binary(ctx context.Context, source string, platform Platform, dir string) e
 	if err != nil {
 		return err
 	}
-	env := []string{"CGO_ENABLED=0", "GOOS=" + platform.OS, "GOARCH=" + platform.Arch, "GOAMD64=v1", "GOARM64=v8.0"}
+	env := append(workspace.BuildEnv(), "GOOS="+platform.OS, "GOARCH="+platform.Arch, "GOAMD64=v1", "GOARM64=v8.0")
 	_, err = workspace.Output(workspace.Command(ctx, source, env,
-		"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", bin+string(filepath.Separator), "."))
+		"go", "build", "-ldflags=-s -w -buildid=", "-o", bin+string(filepath.Separator), "."))
 	return err
 }
 

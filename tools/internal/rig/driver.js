@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-const { packageDir, stateDir, config, sessions } = JSON.parse((await lines.next()).value);
+const { packageDir, stateDir, config, sessions } = JSON.parse(String((await lines.next()).value));
 const { default: plugin } = await import(pathToFileURL(`${packageDir}/index.js`).href);
 
 /** @type {{name: string, handler: Function}[]} */

@@ -29,8 +29,8 @@ func Root() (string, error) {
 	return "", err
 }
 
-// Modules are the folders of the workspace's Go modules.
-var Modules = []string{"core", "tools/bridge", "headcrab", "spawnagent", "fleetmind", "tools"}
+// Shared are the folders of the Go modules that are not plugins.
+var Shared = []string{"core", "tools/bridge", "tools"}
 
 // Plugin is a module that is released as an OpenClaw plugin.
 type Plugin struct {
@@ -38,6 +38,10 @@ type Plugin struct {
 	Module string
 	// Binary is its folder under cmd.
 	Binary string
+	// ID is its name in the host's config, and Command its word after `openclaw`.
+	ID, Command string
+	// AddsToPrompts is set if it needs the allowConversationAccess grant.
+	AddsToPrompts bool
 	// Manual is its page, from the root.
 	Manual string
 	// Dir is its folder.
@@ -45,9 +49,9 @@ type Plugin struct {
 }
 
 var plugins = []Plugin{
-	{Module: "headcrab", Binary: "headcrab", Manual: "docs/headcrab.md"},
-	{Module: "spawnagent", Binary: "spawn-agent", Manual: "docs/spawn-agent.md"},
-	{Module: "fleetmind", Binary: "fleetmind-delegation", Manual: "docs/fleetmind.md"},
+	{Module: "headcrab", Binary: "headcrab", ID: "delegate-mode-enforcer", Command: "headcrab", AddsToPrompts: true, Manual: "docs/headcrab.md"},
+	{Module: "spawnagent", Binary: "spawn-agent", ID: "spawn-agent", Command: "spawn-agent", AddsToPrompts: true, Manual: "docs/spawn-agent.md"},
+	{Module: "fleetmind", Binary: "fleetmind-delegation", ID: "fleetmind-delegation", Command: "fleetmind", Manual: "docs/fleetmind.md"},
 }
 
 // Plugins finds plugins by module name. With no names it returns them all.
@@ -75,12 +79,9 @@ func Plugins(modules ...string) ([]Plugin, error) {
 
 // Manifest is what the tools read of a package's openclaw.plugin.json.
 type Manifest struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Version     string `json:"version"`
-	CLICommands []struct {
-		Name string `json:"name"`
-	} `json:"cliCommands"`
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
 }
 
 // ReadManifest reads the manifest of the module or package in dir.
@@ -90,6 +91,12 @@ func ReadManifest(dir string) (manifest Manifest, err error) {
 		err = json.Unmarshal(text, &manifest)
 	}
 	return manifest, err
+}
+
+// BuildEnv makes a build static and free of this machine's paths. Whatever can
+// do so uses it, so that the large dependencies are compiled once.
+func BuildEnv() []string {
+	return []string{"CGO_ENABLED=0", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false"}
 }
 
 // Command prepares a program to run in dir, with env added to the environment.

@@ -1,0 +1,115 @@
+// Package install builds plugins and installs them through the user's own `openclaw` command.
+package install
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/tools/internal/pack"
+	"github.com/clawcrew/clawcrew/tools/internal/workspace"
+)
+
+// Installer is one run of the install command.
+type Installer struct {
+	// OpenClaw prepares the host's command.
+	OpenClaw func(args ...string) *exec.Cmd
+	// Yes goes ahead without asking on In.
+	Yes bool
+	In  io.Reader
+	Out io.Writer
+}
+
+// Run installs or upgrades the plugins, and ends with their doctors.
+func (i Installer) Run(ctx context.Context, plugins []workspace.Plugin) error {
+	fmt.Fprintln(i.Out, "Reading your OpenClaw's config.")
+	settings, err := plan(plugins, i.get)
+	if err != nil {
+		return err
+	}
+	if !i.agreed(plugins, settings) {
+		return errors.New("nothing was changed; answer y, or pass --yes")
+	}
+	dir, err := os.MkdirTemp("", "clawcrew-install-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	fmt.Fprintln(i.Out, "Building.")
+	archives, err := pack.Dist(ctx, plugins, []pack.Platform{pack.Native}, dir)
+	if err != nil {
+		return err
+	}
+	for n, archive := range archives {
+		fmt.Fprintf(i.Out, "Installing %s.\n", plugins[n].Module)
+		if _, err := workspace.Output(i.OpenClaw("plugins", "install", archive, "--force", "--accept-capabilities")); err != nil {
+			return err
+		}
+	}
+	if err := i.set(settings); err != nil {
+		return err
+	}
+	return i.doctor(plugins)
+}
+
+func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
+	fmt.Fprintln(i.Out, "This will:")
+	for _, plugin := range plugins {
+		fmt.Fprintf(i.Out, "  install %s, in place of any plugin with the id %s, and accept its tools and hooks\n", plugin.Module, plugin.ID)
+	}
+	for _, setting := range settings {
+		value, _ := json.Marshal(setting.Value) // It came from JSON, or is a constant.
+		fmt.Fprintf(i.Out, "  set %s to %s\n    %s\n", setting.Path, value, setting.why)
+	}
+	fmt.Fprintln(i.Out, "The rest of your config stays as it is.")
+	if i.Yes {
+		return true
+	}
+	fmt.Fprint(i.Out, "Go ahead? [y/N] ")
+	answer, _ := bufio.NewReader(i.In).ReadString('\n') // No answer is a no.
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+// get reads a value of the host's config, and leaves into alone if it is unset.
+func (i Installer) get(path string, into any) error {
+	out, err := workspace.Output(i.OpenClaw("config", "get", path, "--json"))
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return errors.New("no `openclaw` command is on PATH; install OpenClaw first")
+	case err != nil && strings.Contains(out, "unset"):
+		return nil
+	case err != nil:
+		return err
+	}
+	return json.Unmarshal([]byte(out), into)
+}
+
+func (i Installer) set(settings []setting) error {
+	if len(settings) == 0 {
+		return nil
+	}
+	batch, err := json.Marshal(settings)
+	if err == nil {
+		_, err = workspace.Output(i.OpenClaw("config", "set", "--batch-json", string(batch)))
+	}
+	return err
+}
+
+func (i Installer) doctor(plugins []workspace.Plugin) (err error) {
+	for _, plugin := range plugins {
+		fmt.Fprintf(i.Out, "\n$ openclaw %s doctor\n", plugin.Command)
+		cmd := i.OpenClaw(plugin.Command, "doctor")
+		cmd.Stdout, cmd.Stderr = i.Out, i.Out
+		if cmd.Run() != nil {
+			err = errors.Join(err, fmt.Errorf("%s is installed, and its doctor found a fault", plugin.Module))
+		}
+	}
+	return err
+}
