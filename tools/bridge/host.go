@@ -37,11 +37,11 @@ func newHost(conn *jsonrpc2.Conn, setup *Setup) *Host {
 		Setup: setup,
 		Log:   slog.New(logHandler{conn: conn}),
 		Call: func(ctx context.Context, name string, params, result any) error {
-			call := map[string]any{"origin": ctx.Value(originKey{}), "params": params}
-			if err := fits(call); err != nil {
+			call, err := encode(map[string]any{"origin": ctx.Value(originKey{}), "params": params})
+			if err != nil {
 				return err
 			}
-			err := conn.Call(ctx, name, call, result)
+			err = conn.Call(ctx, name, call, result)
 			if thrown, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 				return &HostError{thrown.Message}
 			}

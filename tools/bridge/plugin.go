@@ -53,7 +53,7 @@ type Info struct {
 // handler answers one request from the loader.
 type handler[S any] func(state S, ctx context.Context, req request) (any, error)
 
-// request is what the loader sends for a hook, a tool or a chat command.
+// request is the parameters of every message from the loader.
 type request struct {
 	Input   json.RawMessage `json:"input"`
 	Context json.RawMessage `json:"context"`

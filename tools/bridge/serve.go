@@ -21,8 +21,8 @@ const windDown = 2 * time.Second
 // Serve answers the loader on the console until its input ends.
 func (p Plugin[S]) Serve(ctx context.Context, console *Console) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &server[S]{plugin: p, handlers: p.handlers(), stderr: console.Err}
-	stream := lineStream{bufio.NewReaderSize(console.In, 64<<10), console.Out, console.Err}
+	stream := &lineStream{in: bufio.NewReaderSize(console.In, 64<<10), out: console.Out, report: console.Err}
+	s := &server[S]{plugin: p, handlers: p.handlers(), stream: stream}
 	conn := jsonrpc2.NewConn(ctx, stream, s, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	<-conn.DisconnectNotify()
 	cancel()
@@ -40,7 +40,7 @@ func (p Plugin[S]) Serve(ctx context.Context, console *Console) error {
 type server[S any] struct {
 	plugin   Plugin[S]
 	handlers map[string]handler[S]
-	stderr   io.Writer
+	stream   *lineStream
 	cancels  sync.Map // request id → context.CancelFunc
 
 	// Each handler holds mu for reading. Starting and closing hold it for writing.
@@ -51,13 +51,10 @@ type server[S any] struct {
 // Handle runs on the reading goroutine, so that a request is known before the
 // notice that cancels it is read. The work itself gets a goroutine of its own.
 func (s *server[S]) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	var params json.RawMessage
-	if req.Params != nil {
-		params = *req.Params
-	}
+	params := s.stream.params
 	if req.Method == "cancel" {
-		notice, _ := decode[struct{ ID jsonrpc2.ID }](params)
-		if cancel, ok := s.cancels.Load(notice.ID); ok {
+		id, _ := decode[jsonrpc2.ID](params.Input) // The loader's ids start at 1, so the zero one matches nothing.
+		if cancel, ok := s.cancels.Load(id); ok {
 			cancel.(context.CancelFunc)()
 		}
 		return
@@ -69,7 +66,7 @@ func (s *server[S]) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrp
 		defer cancel()
 		result, err := s.answer(callCtx, conn, req.Method, params)
 		if err == nil {
-			err = fits(result)
+			result, err = encode(result)
 		}
 		// A reply fails only when the gateway has gone, and then input ends too.
 		switch {
@@ -83,17 +80,17 @@ func (s *server[S]) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrp
 	}()
 }
 
-func (s *server[S]) answer(ctx context.Context, conn *jsonrpc2.Conn, method string, params json.RawMessage) (result any, err error) {
+func (s *server[S]) answer(ctx context.Context, conn *jsonrpc2.Conn, method string, params request) (result any, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("%s panicked: %v", method, value)
 			if !s.plugin.Private {
-				fmt.Fprintf(s.stderr, "%v\n%s", err, debug.Stack())
+				fmt.Fprintf(s.stream.report, "%v\n%s", err, debug.Stack())
 			}
 		}
 	}()
 	if method == "start" {
-		return s.start(ctx, conn, params)
+		return s.start(ctx, conn, params.Input)
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -101,20 +98,16 @@ func (s *server[S]) answer(ctx context.Context, conn *jsonrpc2.Conn, method stri
 	if run == nil || s.state == nil {
 		return nil, fmt.Errorf("%s is unknown, or came before start", method)
 	}
-	req, err := decode[request](params)
-	if err != nil {
-		return nil, err
-	}
-	return run(*s.state, ctx, req)
+	return run(*s.state, ctx, params)
 }
 
 // start answers with the binary's version. It builds the state only for a
 // loader of that same version; any other loader gives up on seeing the answer.
-func (s *server[S]) start(ctx context.Context, conn *jsonrpc2.Conn, params json.RawMessage) (string, error) {
+func (s *server[S]) start(ctx context.Context, conn *jsonrpc2.Conn, input json.RawMessage) (string, error) {
 	hello, err := decode[struct {
 		Version string
 		Setup   Setup
-	}](params)
+	}](input)
 	if err != nil || hello.Version != s.plugin.Version {
 		return s.plugin.Version, err
 	}

@@ -68,7 +68,7 @@ func converse(t *testing.T, private bool, transcript ...string) (stderr string, 
 	return report.String(), closed
 }
 
-const start, started = `>{"id":1,"method":"start","params":{"version":"1"}}`, `<"result":"1"`
+const start, started = `>{"id":1,"method":"start","params":{"input":{"version":"1"}}}`, `<"result":"1"`
 
 func obey(what string) string {
 	return `>{"id":2,"method":"tool/obey","params":{"input":{"do":"` + what + `"}}}`
@@ -81,7 +81,7 @@ func TestEndOfInputClosesTheState(t *testing.T) {
 }
 
 func TestLoaderOfAnotherVersionStartsNothing(t *testing.T) {
-	converse(t, false, `>{"id":1,"method":"start","params":{"version":"2"}}`, started, obey("x"), "<came before start")
+	converse(t, false, `>{"id":1,"method":"start","params":{"input":{"version":"2"}}}`, started, obey("x"), "<came before start")
 }
 
 func TestBadLinesArePassedOver(t *testing.T) {
@@ -108,16 +108,17 @@ func TestHostCallNamesItsOriginAndGivesWhatWasThrown(t *testing.T) {
 }
 
 func FuzzLineStream(f *testing.F) {
+	const lastLine = `{"method":"last"}`
 	f.Add("{\"a\":\r\n[1,")
 	f.Fuzz(func(t *testing.T, noise string) {
-		stream := lineStream{in: bufio.NewReaderSize(strings.NewReader(noise+"\n\"last\"\n"), 16), report: io.Discard}
+		stream := lineStream{in: bufio.NewReaderSize(strings.NewReader(noise+"\n"+lastLine+"\n"), 16), report: io.Discard}
 		var last json.RawMessage
 		for stream.ReadObject(&last) == nil {
 			if !json.Valid(last) {
 				t.Fatalf("read %q", last)
 			}
 		}
-		if string(last) != `"last"` {
+		if string(last) != lastLine {
 			t.Errorf("the message after %q was lost", noise)
 		}
 	})

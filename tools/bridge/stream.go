@@ -13,14 +13,14 @@ const maxMessage = 16 << 20
 
 var errTooLarge = errors.New("the message is over the limit of 16 MiB")
 
-// fits refuses a payload that would make a message too long to send.
-func fits(payload any) error {
+// encode refuses a payload that would make a message too long to send.
+func encode(payload any) (json.RawMessage, error) {
 	const envelope = 256
 	encoded, err := json.Marshal(payload)
 	if err == nil && len(encoded) > maxMessage-envelope {
-		return errTooLarge
+		return nil, errTooLarge
 	}
-	return err
+	return encoded, err
 }
 
 // lineStream frames JSON-RPC as one message a line. A line that is too long or
@@ -28,13 +28,16 @@ func fits(payload any) error {
 type lineStream struct {
 	in          *bufio.Reader
 	out, report io.Writer
+	// params are those of the last message read. jsonrpc2 never sees them: it
+	// would pass over them nine times, which is most of the cost of a large task.
+	params request
 }
 
-func (s lineStream) WriteObject(message any) error {
+func (s *lineStream) WriteObject(message any) error {
 	return json.NewEncoder(s.out).Encode(message)
 }
 
-func (s lineStream) ReadObject(message any) error {
+func (s *lineStream) ReadObject(message any) error {
 	for {
 		line, err := s.readLine()
 		switch {
@@ -42,7 +45,7 @@ func (s lineStream) ReadObject(message any) error {
 			fmt.Fprintln(s.report, err)
 		case err != nil:
 			return err
-		case json.Unmarshal(line, message) != nil:
+		case s.parse(line, message) != nil:
 			fmt.Fprintln(s.report, "a line on standard input is not JSON-RPC")
 		default:
 			return nil
@@ -50,7 +53,26 @@ func (s lineStream) ReadObject(message any) error {
 	}
 }
 
-func (s lineStream) readLine() (line []byte, err error) {
+func (s *lineStream) parse(line []byte, message any) error {
+	var envelope struct {
+		ID     json.RawMessage `json:"id,omitempty"`
+		Method string          `json:"method,omitempty"`
+		Params request         `json:"params,omitzero"`
+		Result json.RawMessage `json:"result,omitempty"`
+		Error  json.RawMessage `json:"error,omitempty"`
+	}
+	if err := json.Unmarshal(line, &envelope); err != nil {
+		return err
+	}
+	s.params, envelope.Params = envelope.Params, request{}
+	rest, err := json.Marshal(envelope)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(rest, message)
+}
+
+func (s *lineStream) readLine() (line []byte, err error) {
 	for size := 0; ; {
 		part, err := s.in.ReadSlice('\n')
 		if size += len(part); size <= maxMessage {
@@ -66,4 +88,4 @@ func (s lineStream) readLine() (line []byte, err error) {
 	}
 }
 
-func (lineStream) Close() error { return nil }
+func (*lineStream) Close() error { return nil }

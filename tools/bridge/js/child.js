@@ -94,7 +94,7 @@ class Connection {
     const { version, setup } = this.launch;
     const cancel = after(START_MS, () => this.#fail(`the process did not start within ${START_MS / 1000} s`));
     try {
-      const found = await this.call("start", { version, setup: setup() });
+      const found = await this.call("start", { input: { version, setup: setup() } });
       if (found !== version) this.#fail(`the binary is version ${found} and its loader is ${version}; reinstall or reload the plugin`);
     } catch (error) {
       this.#fail(`the process could not start: ${/** @type {Error} */ (error).message}`);
@@ -114,7 +114,7 @@ class Connection {
         throw unanswered("the message is over the limit of 16 MiB");
       }
       const giveUp = (/** @type {unknown} */ error) => {
-        this.#send({ method: "cancel", params: { id } });
+        this.#send({ method: "cancel", params: { input: id } });
         reject(error);
       };
       const abort = () => giveUp(signal?.reason);
