@@ -1,0 +1,112 @@
+package task
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+)
+
+// Draft is what a new task is made from.
+type Draft struct {
+	ID               string
+	Project          string
+	Worker           string
+	DelegatedBy      string
+	DefinitionOfDone string
+	Title            string
+	Description      string
+	Lifecycle        Lifecycle // RequiresSignoff when empty
+	Tracker          string
+	Requestor        string
+	Permalink        string
+	EnvelopeTS       string
+	Context          *DeliveryContext
+}
+
+// IDForKey returns the task id that a caller's key stands for. A key that is
+// already an id stands for itself.
+func IDForKey(key string) string {
+	if idPattern.MatchString(key) {
+		return key
+	}
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:4])
+}
+
+// New returns the delegated task that a draft describes, made by operation op.
+func New(d Draft, op string, now time.Time) (Task, error) {
+	if err := d.check(); err != nil {
+		return Task{}, err
+	}
+	t := Task{Revision: 1, Record: Record{
+		PK: Key(d.ID), ID: d.ID, Version: "0.2", Project: d.Project,
+		DelegatedBy: d.DelegatedBy, Worker: d.Worker, DelegatedAt: At(now),
+		Lifecycle:        cmp.Or(d.Lifecycle, RequiresSignoff),
+		DefinitionOfDone: d.DefinitionOfDone, Title: d.Title, Description: d.Description,
+		Permalink: d.Permalink, EnvelopeTS: d.EnvelopeTS, Context: d.Context, Requestor: d.Requestor,
+		S3Key:     fmt.Sprintf("v0/projects/%s/tasks/%s-%s.md", d.Project, now.UTC().Format(time.DateOnly), d.ID),
+		ExpiresAt: now.Add(retention).Unix(),
+	}}
+	if d.Tracker != "" {
+		t.Tracker = &d.Tracker
+	}
+	t.setStatus(Delegated)
+	t.Digest = t.digest()
+	t.History = []Entry{{Op: op, At: t.DelegatedAt, Action: Create, By: d.DelegatedBy, Worker: d.Worker}}
+	return t, t.CheckSize()
+}
+
+func (d *Draft) check() error {
+	if d.Lifecycle != "" && d.Lifecycle != RequiresSignoff && d.Lifecycle != ShippedIsDone {
+		return refuse(BadInput, "unknown lifecycle %q; use %s or %s", clip(string(d.Lifecycle), 40), RequiresSignoff, ShippedIsDone)
+	}
+	if d.Permalink != "" {
+		if err := checkPermalink(d.Permalink); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		CheckID(d.ID),
+		checkName("project", d.Project),
+		checkName("worker", d.Worker),
+		checkName("delegator", d.DelegatedBy),
+		checkGiven("definition of done", d.DefinitionOfDone),
+		checkText("definition of done", d.DefinitionOfDone),
+		checkText("title", d.Title),
+		checkText("description", d.Description),
+		checkText("tracker link", d.Tracker),
+		checkText("requestor", d.Requestor),
+		checkText("envelope time", d.EnvelopeTS),
+	)
+}
+
+// digest identifies what was asked for. It leaves out the conversation, so that
+// asking again from elsewhere finds the same task.
+func (t *Task) digest() string {
+	if t.Digest != "" {
+		return t.Digest
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
+		t.Project, t.Worker, t.DelegatedBy, t.DefinitionOfDone, t.Title, t.Description,
+		string(t.Lifecycle), t.TrackerLink(), t.Requestor, t.Permalink,
+	}))
+	return hex.EncodeToString(sum[:16])
+}
+
+// TrackerLink returns the task's tracker link, or "".
+func (r *Record) TrackerLink() string {
+	if r.Tracker == nil {
+		return ""
+	}
+	return *r.Tracker
+}
+
+// CheckSame refuses unless the stored task t was created with the content of other.
+func (t *Task) CheckSame(other *Task) error {
+	if t.digest() != other.digest() {
+		return refuse(IDTaken, "task %s already exists with other content; use another id or key for new work", t.ID)
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Tray is the part of the outbox that a receipt lies in: its StatusIndex partition.
+type Tray string
+
+// The trays.
+const (
+	Pending    Tray = "OUTBOX#PENDING"
+	Delivering Tray = "OUTBOX#DELIVERING"
+	Delivered  Tray = "OUTBOX#DELIVERED"
+	SetAside   Tray = "OUTBOX#DEAD"
+)
+
+// Trays returns every tray.
+func Trays() []Tray { return []Tray{Pending, Delivering, SetAside, Delivered} }
+
+// stuckAfter is how long a receipt may wait before someone should look.
+const stuckAfter = 5 * time.Minute
+
+// Receipt is an outbox item: the promise to tell the PM of a ship or a block.
+type Receipt struct {
+	PK          string `json:"PK"`
+	Tray        Tray   `json:"GSI2PK"`
+	ID          string `json:"terminal_event_id"`
+	TaskID      string `json:"task_id"`
+	Event       Action `json:"event"`
+	Project     string `json:"project"`
+	Worker      string `json:"worker"`
+	DelegatedBy string `json:"delegated_by"`
+	At          Stamp  `json:"at"`
+	// SortKey repeats At under the name that the index is ranged by.
+	SortKey        Stamp  `json:"delegated_at"`
+	DeliveryStatus string `json:"delivery_status"`
+	Attempts       int    `json:"delivery_attempts"`
+	LeaseID        string `json:"lease_id,omitempty"`
+	LeaseExpiresAt Stamp  `json:"lease_expires_at,omitempty"`
+	DeliveredAt    Stamp  `json:"delivered_at,omitempty"`
+	ExpiresAt      int64  `json:"expires_at,omitempty"`
+
+	// RetryAt is when a failed send is tried again, in Unix milliseconds.
+	RetryAt int64 `json:"clawcrew_retry_at,omitempty"`
+	// Problem is why the last send failed, or why the receipt was set aside.
+	Problem string  `json:"clawcrew_problem,omitempty"`
+	Foreign Foreign `json:"clawcrew_foreign,omitempty"`
+}
+
+// ReceiptKey returns the primary key of a receipt.
+func ReceiptKey(taskID string, event Action, id string) string {
+	return fmt.Sprintf("OUTBOX#%s#%s#%s", Key(taskID), event, id)
+}
+
+// ReceiptFor returns the receipt that an entry of the task's history leaves, as
+// first written, if the entry is a ship or a block.
+func (t *Task) ReceiptFor(e Entry) (Receipt, bool) {
+	if r := ruleFor(e.Action); r == nil || !r.notifies {
+		return Receipt{}, false
+	}
+	return Receipt{
+		PK: ReceiptKey(t.ID, e.Action, e.Op), Tray: Pending, ID: e.Op, TaskID: t.ID, Event: e.Action,
+		Project: t.Project, Worker: e.Worker, At: e.At, SortKey: e.At,
+		DeliveryStatus: "pending", ExpiresAt: e.At.Time().Add(retention).Unix(),
+	}, true
+}
+
+// Witness returns the ship or block that the record shows, if it shows one. The
+// entry has no Op when the move was not ours, and so left no receipt.
+func (t *Task) Witness(event Action) (Entry, bool) {
+	at := map[Action]Stamp{Ship: t.ShippedAt, Block: t.BlockedAt}[event]
+	if at.Time().IsZero() {
+		return Entry{}, false
+	}
+	for _, e := range slices.Backward(t.History) {
+		if e.Action == event && e.At == at {
+			return e, true
+		}
+		if e.Action == Unblock || e.Action == Rework || e.Action == Reassign {
+			break // whatever came before was undone
+		}
+	}
+	return Entry{At: at, Action: event, Worker: t.Worker}, true
+}
+
+// Validate says why a stored receipt cannot be used, if it cannot.
+func (r *Receipt) Validate() error {
+	switch {
+	case r.Event != Ship && r.Event != Block:
+		return fmt.Errorf("unknown event %q", clip(string(r.Event), 40))
+	case !idPattern.MatchString(r.TaskID) || r.ID == "" || r.PK != ReceiptKey(r.TaskID, r.Event, r.ID):
+		return errors.New("task_id, event and terminal_event_id do not make up its PK")
+	case !slices.Contains(Trays(), r.Tray):
+		return fmt.Errorf("unknown GSI2PK %q", clip(string(r.Tray), 40))
+	case r.At.Time().IsZero() || r.SortKey == "":
+		return errors.New("at or delegated_at is not a time")
+	}
+	return nil
+}
+
+// Fresh reports whether no one has tried to send the receipt yet.
+func (r *Receipt) Fresh() bool { return r.Tray == Pending && r.Attempts == 0 }
+
+// Due returns when the receipt should next be sent, in Unix milliseconds. A
+// fresh one is due at 0, ahead of all others. It is false if it should not be.
+func (r *Receipt) Due() (int64, bool) {
+	switch {
+	case r.Fresh():
+		return 0, true
+	case r.Tray == Pending:
+		return max(r.RetryAt, 1), true
+	case r.Tray == Delivering:
+		return max(r.LeaseExpiresAt.Time().UnixMilli(), 1), true
+	}
+	return 0, false
+}
+
+// DueBy reports whether the receipt should have been sent by now.
+func (r *Receipt) DueBy(now time.Time) bool {
+	due, ok := r.Due()
+	return ok && due <= now.UnixMilli()
+}
+
+// Stuck reports whether the receipt is set aside, failing, or long overdue.
+func (r *Receipt) Stuck(now time.Time) bool {
+	return r.Tray != Delivered && (r.Tray == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > stuckAfter)
+}
+
+func (r Receipt) in(tray Tray, status, problem string) Receipt {
+	r.Tray, r.DeliveryStatus, r.Problem = tray, status, clip(problem, maxNote)
+	r.LeaseID, r.LeaseExpiresAt, r.RetryAt = "", "", 0
+	return r
+}
+
+// Leased returns the receipt held under a lease, if it is due.
+func (r Receipt) Leased(lease string, term time.Duration, now time.Time) Receipt {
+	if r.LeaseID == lease || !r.DueBy(now) {
+		return r
+	}
+	r = r.in(Delivering, "delivering", r.Problem)
+	r.Attempts++
+	// A stamp has whole seconds, and a lease must not end early.
+	r.LeaseID, r.LeaseExpiresAt = lease, At(now.Add(term+time.Second-1))
+	return r
+}
+
+// Sent returns the receipt delivered. It needs no lease: whoever has sent it
+// spares the others a repeat.
+func (r Receipt) Sent(now time.Time) Receipt {
+	if r.Tray != Delivered {
+		r = r.in(Delivered, "delivered", "")
+		r.DeliveredAt = At(now)
+	}
+	return r
+}
+
+// Failed returns the receipt waiting for another try, if the lease still holds it.
+func (r Receipt) Failed(lease, why string, b Backoff, now time.Time) Receipt {
+	if r.LeaseID != lease {
+		return r
+	}
+	r = r.in(Pending, "pending", why)
+	r.RetryAt = now.Add(b.After(r.Attempts)).UnixMilli()
+	if r.ExpiresAt < now.Add(StaleAfter).Unix() {
+		r.ExpiresAt = now.Add(retention).Unix() // DynamoDB must not expire what is still owed
+	}
+	return r
+}
+
+// Shelved returns the receipt set aside, if it is due. FleetMind's readers know
+// no such state, so its delivery_status stays pending.
+func (r Receipt) Shelved(why string, now time.Time) Receipt {
+	if !r.DueBy(now) {
+		return r
+	}
+	return r.in(SetAside, "pending", why)
+}
+
+// Revived returns the receipt due at once, if it was set aside or backing off.
+func (r Receipt) Revived() Receipt {
+	if r.Tray != SetAside && r.Tray != Pending {
+		return r
+	}
+	return r.in(Pending, "pending", "")
+}

@@ -1,0 +1,37 @@
+package task
+
+import "fmt"
+
+// Cause is the kind of a refusal. Test for one with errors.Is.
+type Cause string
+
+// The causes.
+const (
+	NoSuchTask  Cause = "no such task"
+	WrongWorker Cause = "wrong worker"
+	WrongStatus Cause = "wrong status"
+	OwnWork     Cause = "own work"
+	IDTaken     Cause = "id taken"
+	BadInput    Cause = "bad input"
+	TooLarge    Cause = "too large"
+)
+
+func (c Cause) Error() string { return string(c) }
+
+// Refusal is a definite no: nothing was written, and asking again will not help.
+type Refusal struct {
+	Cause   Cause
+	message string
+}
+
+func (r *Refusal) Error() string { return string(r.Cause) + ": " + r.message }
+func (r *Refusal) Unwrap() error { return r.Cause }
+
+func refuse(c Cause, format string, args ...any) error {
+	return &Refusal{c, fmt.Sprintf(format, args...)}
+}
+
+// NotFound returns the refusal for an id that the ledger does not hold.
+func NotFound(id string) error {
+	return refuse(NoSuchTask, "task %s was not found in the ledger; check the id", id)
+}

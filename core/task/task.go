@@ -1,0 +1,223 @@
+// Package task is the life of a delegated task as pure values: FleetMind's
+// record, the one table of moves, a worker service's claim, the receipt that
+// tells the PM, and the events and routes that carry word of them.
+package task
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// Status is where a task stands. FleetMind's readers reject any other value.
+type Status string
+
+// The statuses.
+const (
+	Delegated Status = "delegated"
+	Accepted  Status = "accepted"
+	Shipped   Status = "shipped"
+	SignedOff Status = "signed_off"
+	Blocked   Status = "blocked"
+	Merged    Status = "merged"
+	Abandoned Status = "abandoned"
+)
+
+// OpenStatuses returns the statuses that are not final.
+func OpenStatuses() []Status { return []Status{Delegated, Accepted, Shipped, SignedOff, Blocked} }
+
+// Statuses returns every status, the open ones first.
+func Statuses() []Status { return append(OpenStatuses(), Merged, Abandoned) }
+
+// Lifecycle says whether shipped work needs sign-off before it is merged.
+type Lifecycle string
+
+// The lifecycles.
+const (
+	RequiresSignoff Lifecycle = "requires-human-signoff"
+	ShippedIsDone   Lifecycle = "shipped-is-done"
+)
+
+// StaleAfter is how long an open task may go untouched before it is stale.
+const StaleAfter = 7 * 24 * time.Hour
+
+// retention is how long after its making DynamoDB may expire an item.
+const retention = 365 * 24 * time.Hour
+
+// Stamp is a time as FleetMind stores it. It stays text, so that a conditional
+// write can name exactly what it read.
+type Stamp string
+
+// At returns the stamp of t: whole seconds, in UTC.
+func At(t time.Time) Stamp { return Stamp(t.UTC().Format(time.RFC3339)) }
+
+// Time returns the stamp's time, or the zero time if it has none.
+func (s Stamp) Time() time.Time {
+	if s == "" {
+		return time.Time{}
+	}
+	t, _ := time.Parse(time.RFC3339, string(s)) // zero on failure
+	return t
+}
+
+// Record is a task as its readers see it: FleetMind's fields in FleetMind's
+// order, then the texts that only this plugin keeps.
+type Record struct {
+	PK               string           `json:"PK"`
+	ID               string           `json:"task_id"`
+	Version          string           `json:"v"`
+	Project          string           `json:"project"`
+	Status           Status           `json:"status"`
+	ProjectKey       string           `json:"GSI1PK"`
+	StatusKey        string           `json:"GSI2PK"`
+	DelegatedBy      string           `json:"delegated_by"`
+	Worker           string           `json:"worker"`
+	DelegatedAt      Stamp            `json:"delegated_at"`
+	AcceptedAt       Stamp            `json:"accepted_at,omitempty"`
+	ShippedAt        Stamp            `json:"shipped_at,omitempty"`
+	SignedOffAt      Stamp            `json:"signed_off_at,omitempty"`
+	MergedAt         Stamp            `json:"merged_at,omitempty"`
+	BlockedAt        Stamp            `json:"blocked_at,omitempty"`
+	UnblockedAt      Stamp            `json:"unblocked_at,omitempty"`
+	UnblockedReason  string           `json:"unblocked_reason,omitempty"`
+	AbandonedAt      Stamp            `json:"abandoned_at,omitempty"`
+	LastNagAt        Stamp            `json:"last_nag_at,omitempty"`
+	Lifecycle        Lifecycle        `json:"lifecycle"`
+	DefinitionOfDone string           `json:"definition_of_done"`
+	Permalink        string           `json:"delegation_thread"`
+	EnvelopeTS       string           `json:"delegation_envelope_ts"`
+	Context          *DeliveryContext `json:"delivery_context,omitempty"`
+	Tracker          *string          `json:"tracker_link"`
+	Title            string           `json:"title,omitempty"`
+	Description      string           `json:"description,omitempty"`
+	Requestor        string           `json:"requestor,omitempty"`
+	S3Key            string           `json:"task_s3_key"`
+	ExpiresAt        int64            `json:"expires_at,omitempty"`
+	UpdatedAt        Stamp            `json:"updated_at,omitempty"`
+	UpdatedBy        string           `json:"updated_by,omitempty"`
+	Updates          []map[string]any `json:"update_history,omitempty"`
+
+	Summary       string `json:"ship_summary,omitempty"`
+	BlockedReason string `json:"blocked_reason,omitempty"`
+	ReworkReason  string `json:"rework_reason,omitempty"`
+}
+
+// Task is a record and our bookkeeping on it.
+type Task struct {
+	Record
+	// Revision counts our writes. FleetMind's own tools leave it alone.
+	Revision int `json:"clawcrew_revision,omitempty"`
+	// Digest identifies the content that the task was created with.
+	Digest  string  `json:"clawcrew_digest,omitempty"`
+	History []Entry `json:"clawcrew_history,omitempty"`
+	Claim   *Claim  `json:"clawcrew_claim,omitempty"`
+	Thread  *Thread `json:"clawcrew_thread,omitempty"`
+	Foreign Foreign `json:"clawcrew_foreign,omitempty"`
+}
+
+// Entry is one move in a task's history.
+type Entry struct {
+	// Op is the move's operation id, by which a retry knows that it has happened.
+	Op     string `json:"op"`
+	At     Stamp  `json:"at"`
+	Action Action `json:"action"`
+	By     string `json:"by"`
+	// Worker is who had the task after the move.
+	Worker string `json:"worker"`
+	// Note is the start of the move's reason or summary.
+	Note string `json:"note,omitempty"`
+}
+
+var idPattern = regexp.MustCompile(`^[0-9a-f]{8}$`)
+
+// CheckID refuses what is not a task id.
+func CheckID(id string) error {
+	if !idPattern.MatchString(id) {
+		return refuse(BadInput, "%q is not a task id; an id is 8 lowercase hex digits", clip(id, 40))
+	}
+	return nil
+}
+
+// Key returns the primary key of the task with this id.
+func Key(id string) string { return "TASK#" + id }
+
+// StatusKey returns the StatusIndex partition of the tasks in a status.
+func StatusKey(s Status) string { return "STATUS#" + string(s) }
+
+// ProjectKey returns the ProjectStatusIndex partition of a project's tasks in a status.
+func ProjectKey(project string, s Status) string { return "PROJECT#" + project + "#" + StatusKey(s) }
+
+func (t *Task) setStatus(s Status) {
+	t.Status, t.StatusKey, t.ProjectKey = s, StatusKey(s), ProjectKey(t.Project, s)
+}
+
+// Validate says why a stored task cannot be used, if it cannot.
+func (t *Task) Validate() error {
+	switch {
+	case !idPattern.MatchString(t.ID) || t.PK != Key(t.ID):
+		return fmt.Errorf("task_id %q is not the 8 hex digits in its PK", clip(t.ID, 40))
+	case !slices.Contains(Statuses(), t.Status):
+		return fmt.Errorf("unknown status %q", clip(string(t.Status), 40))
+	case t.Lifecycle != RequiresSignoff && t.Lifecycle != ShippedIsDone && t.Lifecycle != "":
+		return fmt.Errorf("unknown lifecycle %q", clip(string(t.Lifecycle), 40))
+	case t.Project == "" || t.Worker == "":
+		return errors.New("project or worker is missing")
+	case t.DelegatedAt.Time().IsZero():
+		return fmt.Errorf("delegated_at %q is not a time", clip(string(t.DelegatedAt), 40))
+	}
+	return nil
+}
+
+// Did returns the history entry of an operation, if the task has one.
+func (t *Task) Did(op string) (Entry, bool) {
+	i := slices.IndexFunc(t.History, func(e Entry) bool { return e.Op == op })
+	if i < 0 {
+		return Entry{}, false
+	}
+	return t.History[i], true
+}
+
+// Touched returns when anyone last did anything to the task.
+func (t *Task) Touched() time.Time {
+	stamps := []Stamp{
+		t.DelegatedAt, t.AcceptedAt, t.ShippedAt, t.SignedOffAt, t.MergedAt,
+		t.BlockedAt, t.UnblockedAt, t.AbandonedAt, t.LastNagAt, t.UpdatedAt, "",
+	}
+	if n := len(t.History); n > 0 {
+		stamps[len(stamps)-1] = t.History[n-1].At
+	}
+	var last time.Time
+	for _, s := range stamps {
+		if at := s.Time(); at.After(last) {
+			last = at
+		}
+	}
+	return last
+}
+
+// Stale reports whether the task is open and has gone untouched for StaleAfter.
+func (t *Task) Stale(now time.Time) bool {
+	return slices.Contains(OpenStatuses(), t.Status) && now.Sub(t.Touched()) > StaleAfter
+}
+
+// Brief is a task as a list shows it.
+type Brief struct {
+	ID          string `json:"task_id"`
+	Project     string `json:"project"`
+	Status      Status `json:"status"`
+	DelegatedAt Stamp  `json:"delegated_at"`
+	Worker      string `json:"worker"`
+	S3Key       string `json:"task_s3_key"`
+}
+
+// Briefs returns the tasks as a list shows them. It is never nil.
+func Briefs(tasks []Task) []Brief {
+	briefs := make([]Brief, len(tasks))
+	for i := range tasks {
+		t := &tasks[i]
+		briefs[i] = Brief{t.ID, t.Project, t.Status, t.DelegatedAt, t.Worker, t.S3Key}
+	}
+	return briefs
+}

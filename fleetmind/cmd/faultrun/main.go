@@ -1,0 +1,47 @@
+// Command faultrun shows that the ledger and its relays lose nothing while
+// processes die and the services around them fail. It uses only loopback.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/faultrun"
+)
+
+type command struct {
+	Store         []string `enum:"sqlite,dynamodb" default:"sqlite,dynamodb" help:"The stores to run on. DynamoDB is played by moto."`
+	Tasks         int      `default:"500" help:"How many tasks."`
+	Seed          uint64   `default:"1" help:"Fixes the choice of faults."`
+	Unconditional bool     `help:"Make the conditional write unconditional, to see the run catch it."`
+}
+
+func (c command) Run() (failure error) {
+	if c.Tasks < 1 {
+		return errors.New("--tasks must be at least 1")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	for _, store := range c.Store {
+		fmt.Printf("Running %d tasks on %s.\n", c.Tasks, store)
+		report, err := faultrun.Run(ctx, faultrun.Options{Store: store, Tasks: c.Tasks, Seed: c.Seed, Unconditional: c.Unconditional})
+		if err != nil {
+			return err
+		}
+		if fmt.Println(report); len(report.Violations) > 0 {
+			failure = errors.New("a promise was broken")
+		}
+	}
+	return failure
+}
+
+func main() {
+	faultrun.ServeRelay()
+	parsed := kong.Parse(&command{})
+	parsed.FatalIfErrorf(parsed.Run())
+}

@@ -1,0 +1,151 @@
+// Package config declares the plugin's config, and opens the ledger and the
+// buses that it names.
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// Config is plugins.entries.fleetmind-delegation.config.
+type Config struct {
+	TableName         string            `json:"tableName,omitempty" min:"1" jsonschema:"The DynamoDB table. Without it the ledger is a SQLite file in the host's state folder."`
+	AWSRegion         string            `json:"awsRegion,omitempty" min:"1" jsonschema:"The table's region, else AWS_REGION or AWS_DEFAULT_REGION. An error without tableName."`
+	WorkerAgentIDs    map[string]string `json:"workerAgentIds,omitempty" jsonschema:"Binds each worker agent's id to the worker id that it may act as."`
+	ReviewerAgentIDs  []string          `json:"reviewerAgentIds,omitempty" jsonschema:"Agents that may sign off, merge and send work back."`
+	PMAgentIDs        []string          `json:"pmAgentIds,omitempty" jsonschema:"Agents that may create, unblock, rework, reassign and abandon. Setting it adds those five tools."`
+	ReviewerSenderIDs []string          `json:"reviewerSenderIds,omitempty" jsonschema:"People who may change tasks with /fleetmind, each as channel:id."`
+	Worker            *WorkerService    `json:"delegationEvents,omitempty" jsonschema:"Turns on the worker service, which wakes one agent for its tasks."`
+	PM                *PMService        `json:"terminalEvents,omitempty" jsonschema:"Turns on the PM service, which posts a receipt for each ship and block."`
+}
+
+// WorkerService is the delegationEvents block.
+type WorkerService struct {
+	AgentID     string     `json:"agentId" min:"1" jsonschema:"The agent to wake. workerAgentIds must bind it."`
+	Home        *HomeSlack `json:"workerHomeSlack,omitempty" jsonschema:"Opens a thread in this channel for each task that was planned in Slack."`
+	Concurrency int        `json:"concurrency,omitempty" min:"1" max:"64" default:"4" jsonschema:"How many runs there may be at once."`
+	RunMinutes  float64    `json:"runTimeoutMinutes,omitempty" min:"0.01" max:"1440" default:"10" jsonschema:"How long one run may take."`
+	IdleMinutes float64    `json:"idleMinutes,omitempty" min:"0" max:"10080" jsonschema:"Wakes a worker again that has an open task and has called no tool for this long. Off by default."`
+	PostReplies bool       `json:"postReplies,omitempty" jsonschema:"Posts the worker's final reply in its thread. Off by default."`
+	NATS
+}
+
+// HomeSlack is a worker's own Slack channel.
+type HomeSlack struct {
+	AccountID      string `json:"accountId,omitempty" min:"1" jsonschema:"The host's Slack account."`
+	ConversationID string `json:"conversationId" min:"1" jsonschema:"The channel's id."`
+}
+
+// PMService is the terminalEvents block.
+type PMService struct {
+	AgentID string `json:"pmAgentId,omitempty" min:"1" jsonschema:"The PM's agent. Only doctor reads it: receipts invoke no agent."`
+	NATS
+}
+
+// NATS is the part that both service blocks have.
+type NATS struct {
+	Servers   []string `json:"natsServers,omitempty" jsonschema:"NATS URLs. Without them the service works from the ledger alone."`
+	Prefix    string   `json:"subjectPrefix,omitempty" min:"1" default:"fleetmind" jsonschema:"The start of every subject."`
+	CredsFile string   `json:"natsCredsFile,omitempty" min:"1" jsonschema:"A NATS credentials file."`
+	Token     string   `json:"natsToken,omitempty" min:"1" jsonschema:"A NATS token."`
+	TLS       *TLS     `json:"natsTls,omitempty" jsonschema:"Insists on TLS, as a tls:// URL does."`
+}
+
+// TLS names PEM files.
+type TLS struct {
+	CAFile   string `json:"caFile,omitempty" min:"1" jsonschema:"Trusts this authority in place of the system's."`
+	CertFile string `json:"certFile,omitempty" min:"1" jsonschema:"A client certificate."`
+	KeyFile  string `json:"keyFile,omitempty" min:"1" jsonschema:"Its key."`
+}
+
+// Read decodes the plugin's config. Check it before use.
+func Read(setup *bridge.Setup) (*Config, error) {
+	c, err := bridge.DecodeConfig[Config](setup)
+	return &c, err
+}
+
+// Check finds what the schema cannot.
+func (c *Config) Check() error {
+	if c.AWSRegion != "" && c.TableName == "" {
+		return errors.New("awsRegion is set without tableName; name the table, or remove awsRegion to use the SQLite ledger")
+	}
+	for _, bus := range []*natsbus.Bus{c.WorkerBus(), c.PMBus()} {
+		if bus != nil {
+			if err := bus.Validate(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ServedWorker returns the worker id whose tasks the worker service claims.
+func (c *Config) ServedWorker() (string, error) {
+	worker := c.WorkerAgentIDs[c.Worker.AgentID]
+	if worker == "" {
+		return "", fmt.Errorf("delegationEvents.agentId is %q, which workerAgentIds does not bind to a worker", c.Worker.AgentID)
+	}
+	return worker, nil
+}
+
+// WorkerBus returns the worker service's bus, or nil.
+func (c *Config) WorkerBus() *natsbus.Bus {
+	if c.Worker == nil {
+		return nil
+	}
+	return c.Worker.bus()
+}
+
+// PMBus returns the PM service's bus, or nil.
+func (c *Config) PMBus() *natsbus.Bus {
+	if c.PM == nil {
+		return nil
+	}
+	return c.PM.bus()
+}
+
+func (n *NATS) bus() *natsbus.Bus {
+	if len(n.Servers) == 0 {
+		return nil
+	}
+	bus := &natsbus.Bus{Servers: n.Servers, Prefix: n.Prefix, CredsFile: n.CredsFile, Token: n.Token}
+	if n.TLS != nil {
+		bus.TLS, bus.CAFile, bus.CertFile, bus.KeyFile = true, n.TLS.CAFile, n.TLS.CertFile, n.TLS.KeyFile
+	}
+	return bus
+}
+
+// Open returns the ledger and a name for it. It touches nothing yet, so it cannot fail.
+func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name string) {
+	if c.TableName != "" {
+		l, name = ledger.New(dynamo.New(c.TableName, c.AWSRegion), log), "DynamoDB table "+c.TableName
+	} else {
+		path := filepath.Join(stateDir, "fleetmind-delegation", "ledger.db")
+		l, name = ledger.New(sqlite.New(path), log), "SQLite file "+path
+	}
+	l.Announce = c.Publish
+	return l, name
+}
+
+// Publish sends an event over the bus of the service that it is for, else over the other's.
+func (c *Config) Publish(ctx context.Context, event task.Event) error {
+	bus := cmp.Or(c.PMBus(), c.WorkerBus())
+	if event.ForWorker() {
+		bus = cmp.Or(c.WorkerBus(), bus)
+	}
+	if bus == nil {
+		return nil
+	}
+	return bus.Publish(ctx, event)
+}

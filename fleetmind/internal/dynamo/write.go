@@ -1,0 +1,110 @@
+package dynamo
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+)
+
+// Write makes all of the changes or none. Only several make a transaction, which costs double.
+func (s *Store) Write(ctx context.Context, w ledger.Write) error {
+	client, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	steps, err := tasks.steps(nil, s.table, w.Tasks)
+	if err != nil {
+		return err
+	}
+	if steps, err = receipts.steps(steps, s.table, w.Receipts); err != nil {
+		return err
+	}
+	switch put, update := steps[0].Put, steps[0].Update; {
+	case len(steps) > 1:
+		_, err = client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: steps})
+	case put != nil:
+		_, err = client.PutItem(ctx, &dynamodb.PutItemInput{TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression})
+	default:
+		_, err = client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+			TableName: update.TableName, Key: update.Key,
+			UpdateExpression: update.UpdateExpression, ConditionExpression: update.ConditionExpression,
+			ExpressionAttributeNames: update.ExpressionAttributeNames, ExpressionAttributeValues: update.ExpressionAttributeValues,
+		})
+	}
+	switch {
+	case err == nil:
+		return nil
+	case conditionFailed(err):
+		return ledger.ErrConflict
+	}
+	return s.explain(err)
+}
+
+func (k kind[T]) steps(steps []types.TransactWriteItem, table string, changes []ledger.Change[T]) ([]types.TransactWriteItem, error) {
+	for _, change := range changes {
+		next, err := k.encode(*change.New)
+		if err != nil {
+			return nil, err
+		}
+		if change.Old == nil {
+			put := &types.Put{TableName: &table, Item: next, ConditionExpression: new("attribute_not_exists(PK)")}
+			steps = append(steps, types.TransactWriteItem{Put: put})
+			continue
+		}
+		old, err := k.encode(*change.Old)
+		if err != nil {
+			return nil, err
+		}
+		e, err := expression.NewBuilder().WithUpdate(difference(old, next)).WithCondition(k.unchanged(old)).Build()
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, types.TransactWriteItem{Update: &types.Update{
+			TableName: &table, Key: item{"PK": old["PK"]},
+			UpdateExpression: e.Update(), ConditionExpression: e.Condition(),
+			ExpressionAttributeNames: e.Names(), ExpressionAttributeValues: e.Values(),
+		}})
+	}
+	return steps, nil
+}
+
+// difference names only the attributes that change, so all others survive.
+func difference(old, next item) (update expression.UpdateBuilder) {
+	for _, name := range slices.Sorted(maps.Keys(next)) {
+		if !reflect.DeepEqual(old[name], next[name]) {
+			update = update.Set(expression.NameNoDotSplit(name), expression.Value(next[name]))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(old)) {
+		if next[name] == nil {
+			update = update.Remove(expression.NameNoDotSplit(name))
+		}
+	}
+	return update
+}
+
+// blanks are the stored values that read as no value.
+var blanks = []types.AttributeValue{
+	&types.AttributeValueMemberS{}, &types.AttributeValueMemberN{Value: "0"}, &types.AttributeValueMemberNULL{Value: true},
+}
+
+func (k kind[T]) unchanged(old item) expression.ConditionBuilder {
+	var each []expression.ConditionBuilder
+	for _, guard := range k.guards {
+		name, value := expression.Name(guard), old[guard]
+		if value == nil || slices.ContainsFunc(blanks, func(b types.AttributeValue) bool { return reflect.DeepEqual(b, value) }) {
+			blank := name.In(expression.Value(blanks[0]), expression.Value(blanks[1]), expression.Value(blanks[2]))
+			each = append(each, name.AttributeNotExists().Or(blank))
+		} else {
+			each = append(each, name.Equal(expression.Value(value)))
+		}
+	}
+	return expression.And(each[0], each[1], each[2:]...)
+}

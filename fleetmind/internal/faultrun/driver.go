@@ -1,0 +1,113 @@
+package faultrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+)
+
+const (
+	// inFlight is how many tasks are open at once.
+	inFlight = 20
+	// stranded is how long a task, or the outbox, may stand still. It is many leases.
+	stranded = 90 * time.Second
+)
+
+// driver plays the PM and the reviewers. It never does a relay's work, so a
+// task that the relays drop stays where it is.
+type driver struct {
+	*member
+	ledger *ledger.Ledger
+	host   *host
+}
+
+func taskID(n int) string { return fmt.Sprintf("%08x", n) }
+
+// drive sees every task to its merge and every receipt out, or gives up on it.
+func (d *driver) drive(ctx context.Context) {
+	var all sync.WaitGroup
+	room := make(chan struct{}, inFlight)
+	for n := range d.Tasks {
+		room <- struct{}{}
+		all.Go(func() {
+			d.seeThrough(ctx, taskID(n), workers[n%3/2])
+			<-room
+		})
+	}
+	all.Wait()
+	for end := time.Now().Add(stranded); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
+		if owed, err := d.ledger.Outbox(ctx); err == nil && len(owed) == 0 {
+			return
+		}
+	}
+}
+
+func (d *driver) seeThrough(ctx context.Context, id, worker string) {
+	draft := task.Draft{
+		ID: id, Project: "faults", Worker: worker, DelegatedBy: "planner", DefinitionOfDone: "It is merged.",
+		Context: &task.DeliveryContext{Route: task.Route{Provider: task.Slack, Conversation: "C0", Thread: "1.000001"}},
+	}
+	for _, _, err := d.ledger.Create(ctx, draft); err != nil && ctx.Err() == nil; {
+		_, _, err = d.ledger.Create(ctx, draft)
+	}
+	var last state
+	for since := time.Now(); time.Since(since) < stranded && ctx.Err() == nil; {
+		t, err := d.ledger.Get(ctx, id)
+		if now := stateOf(&t); err == nil && now != last {
+			last, since = now, time.Now()
+		}
+		if t.Status == task.Merged {
+			return
+		}
+		var racing sync.WaitGroup
+		moves := d.choose(&t)
+		for _, move := range moves {
+			racing.Go(func() { d.move(ctx, d.ledger, id, move) })
+		}
+		if racing.Wait(); len(moves) == 0 {
+			select {
+			case <-d.host.bell(id):
+			case <-time.After(time.Second):
+			}
+		}
+	}
+}
+
+// choose picks the moves to make now. Where there are two, they race.
+func (d *driver) choose(t *task.Task) []task.Move {
+	const settleDown = 12 // moves; it keeps a task within the history that the ledger holds
+	restless := len(t.History) < settleDown
+	signoff := task.Move{Action: task.Signoff}
+	switch roll := d.roll(100); {
+	case t.Status == task.Blocked:
+		return []task.Move{{Action: task.Unblock}, {Action: task.Unblock}}
+	case t.Status == task.SignedOff:
+		return []task.Move{{Action: task.Merge}}
+	case t.Status == task.Shipped && restless && roll < 15:
+		return []task.Move{signoff, {Action: task.Rework, Note: "Once more."}}
+	case t.Status == task.Shipped:
+		return []task.Move{signoff}
+	case t.Status != "" && restless && roll < 5:
+		return []task.Move{{Action: task.Reassign, To: workers[d.roll(len(workers))]}}
+	}
+	return nil
+}
+
+// move asks until the ledger says yes or no, and journals which. Each asking has
+// a caller's name of its own, by which it can be found in the history.
+func (m *member) move(ctx context.Context, l *ledger.Ledger, id string, move task.Move) (answered bool) {
+	for ctx.Err() == nil {
+		move.By = l.NewID()
+		_, err := l.Move(ctx, id, move)
+		if _, no := errors.AsType[*task.Refusal](err); no || err == nil {
+			m.note(record{Kind: map[bool]kind{true: refused, false: confirmed}[no], Task: id, What: move.By})
+			return true
+		}
+	}
+	return false
+}

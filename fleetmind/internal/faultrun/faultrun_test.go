@@ -1,0 +1,61 @@
+package faultrun
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+func TestMain(m *testing.M) {
+	ServeRelay()
+	os.Exit(m.Run())
+}
+
+func run(t *testing.T, options Options) *Report {
+	t.Helper()
+	t.Parallel()
+	report, err := Run(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestNothingIsLostUnderFaults(t *testing.T) {
+	for store, tasks := range map[string]int{"sqlite": 60, "dynamodb": 20} {
+		t.Run(store, func(t *testing.T) {
+			report := run(t, Options{Store: store, Tasks: tasks, Seed: 1})
+			if len(report.Violations) > 0 || report.Receipts < tasks || report.Claims < tasks {
+				t.Error(report)
+			}
+			for _, fault := range []string{"relays killed", "events dropped", "events repeated", "writes throttled", "replies lost", "posts refused"} {
+				if report.Faults[fault] == 0 {
+					t.Errorf("no %s, so the run shows too little:\n%s", fault, report)
+				}
+			}
+		})
+	}
+}
+
+func TestUnconditionalWriteIsCaught(t *testing.T) {
+	found := run(t, Options{Store: "sqlite", Tasks: 40, Seed: 1, Unconditional: true}).String()
+	if !strings.Contains(found, "not linearizable") || !strings.Contains(found, "claimed twice") {
+		t.Error(found)
+	}
+}
+
+func TestStaleReadIsNotLinearizable(t *testing.T) {
+	entry := task.Entry{Op: "a", Action: task.Create, Worker: "w"}
+	final := &task.Task{Record: task.Record{Status: task.Delegated, Worker: "w"}, History: []task.Entry{entry}}
+	sawNothing := func(from int64) bool {
+		return linearizable([]record{
+			{Kind: attempted, Entry: entry, State: stateOf(final), At: 10}, {Kind: written, What: "a", At: 20},
+			{Kind: read, From: from, At: 40},
+		}, final)
+	}
+	if !sawNothing(15) || sawNothing(30) {
+		t.Error("a read may miss a write that overlaps it, and no other")
+	}
+}

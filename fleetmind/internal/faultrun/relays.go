@@ -1,0 +1,133 @@
+package faultrun
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
+)
+
+var workers = []string{"builder", "tester"}
+
+// seats are the relays, by the worker that each serves. Two race for one
+// worker's tasks, and the last two are the PM's.
+var seats = []string{workers[0], workers[0], workers[1], "", ""}
+
+// relayVariable makes a copy of the program a relay.
+const relayVariable = "FAULTRUN_RELAY"
+
+type orders struct {
+	World      world
+	Seat, Life int
+}
+
+// ServeRelay returns at once, unless this process is a relay of a run. Then it
+// serves until it is killed or the run has gone, and exits.
+func ServeRelay() {
+	text, isRelay := os.LookupEnv(relayVariable)
+	if !isRelay {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin) // It ends with the run.
+		os.Exit(0)
+	}()
+	var o orders
+	err := json.Unmarshal([]byte(text), &o)
+	if err == nil {
+		err = o.serve(context.Background())
+	}
+	fmt.Fprintln(os.Stderr, "relay:", err)
+	os.Exit(1)
+}
+
+// serve runs the plugin's own relay, with its waits cut short.
+func (o orders) serve(ctx context.Context) error {
+	me, err := o.World.join(fmt.Sprint("relay-", o.Life), uint64(o.Life))
+	if err != nil {
+		return err
+	}
+	l, bus, host := me.ledger(), me.bus(), hostClient{o.World.Host, o.Seat}
+	const sweep, lease = time.Second, 3 * time.Second
+	backoff := task.Backoff{First: 100 * time.Millisecond, Max: time.Second}
+	if worker := seats[o.Seat]; worker != "" {
+		w := relay.NewWorker(l, host, worker, worker)
+		w.SweepEvery, w.Lease, w.Backoff = sweep, lease, backoff
+		go bus.Listen(ctx, task.WorkerSubjects(bus.Prefix, worker), w, l.Log)
+		w.Run(ctx)
+	} else {
+		p := relay.NewPM(l, host)
+		p.SweepEvery, p.Lease, p.SendTimeout, p.Backoff = sweep, lease, lease/2, backoff
+		go bus.Listen(ctx, task.PMSubjects(bus.Prefix), p, l.Log)
+		p.Run(ctx)
+	}
+	return errors.New("stopped by itself")
+}
+
+// wreak keeps the relays running until ctx ends. About once a second it kills
+// one with SIGKILL and starts another in its seat, or takes NATS down for a moment.
+func (w world) wreak(ctx context.Context, m *member, bus *natsd.Server) (err error) {
+	running, lives := make([]*exec.Cmd, len(seats)), 0
+	kill := func(seat int) error {
+		cmd := running[seat]
+		if running[seat] = nil; cmd == nil {
+			return nil
+		}
+		_ = cmd.Process.Kill() // Wait tells if it had ended already.
+		if failure := cmd.Wait(); cmd.ProcessState.Exited() {
+			return fmt.Errorf("a relay ended by itself: %w", failure)
+		}
+		return nil
+	}
+	defer func() {
+		for seat := range seats {
+			err = errors.Join(err, kill(seat))
+		}
+	}()
+	for turn := 1; err == nil; turn++ {
+		for seat := range seats {
+			if running[seat] == nil && err == nil {
+				lives++
+				running[seat], err = start(orders{w, seat, lives})
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(time.Duration(500+m.roll(1000)) * time.Millisecond):
+		}
+		if turn%4 == 2 {
+			m.note(record{Kind: struck, What: "NATS restarts"})
+			bus.Stop()
+			time.Sleep(300 * time.Millisecond)
+			err = errors.Join(err, bus.Resume())
+		} else {
+			m.note(record{Kind: struck, What: "relays killed"})
+			err = errors.Join(err, kill(m.roll(len(seats))))
+		}
+	}
+	return err
+}
+
+func start(o orders) (*exec.Cmd, error) {
+	self, selfErr := os.Executable()
+	text, textErr := json.Marshal(o)
+	cmd := exec.Command(self)
+	cmd.Env, cmd.Stderr = append(os.Environ(), relayVariable+"="+string(text)), os.Stderr
+	_, pipeErr := cmd.StdinPipe()
+	if err := errors.Join(selfErr, textErr, pipeErr); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return cmd, nil
+}

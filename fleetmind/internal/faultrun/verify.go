@@ -1,0 +1,148 @@
+package faultrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+)
+
+// Report is what a run found.
+type Report struct {
+	Options
+	Took time.Duration
+	// Faults counts what was done to the run.
+	Faults map[string]int
+	Moves  int
+	// A wake or a post may be repeated: delivery is at least once.
+	Claims, RepeatedWakes      int
+	Receipts, RepeatedReceipts int
+	// Violations is empty if every promise held.
+	Violations []string
+}
+
+func (r *Report) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s, seed %d: %d tasks and %d moves in %s\n", r.Store, r.Seed, r.Tasks, r.Moves, r.Took.Round(time.Second))
+	for _, fault := range slices.Sorted(maps.Keys(r.Faults)) {
+		fmt.Fprintf(&text, "%8d %s\n", r.Faults[fault], fault)
+	}
+	fmt.Fprintf(&text, "%d claims woken, with %d repeated wakes\n", r.Claims, r.RepeatedWakes)
+	fmt.Fprintf(&text, "%d receipts owed, with %d repeated posts\n", r.Receipts, r.RepeatedReceipts)
+	fmt.Fprintf(&text, "%d violations\n", len(r.Violations))
+	for _, violation := range r.Violations {
+		fmt.Fprintln(&text, " ", violation)
+	}
+	return text.String()
+}
+
+// verify compares what the processes saw with what the ledger holds.
+func (w world) verify(ctx context.Context, took time.Duration) (*Report, error) {
+	records, err := readJournals(w.Dir)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Options: w.Options, Took: took, Faults: map[string]int{}}
+	byTask := map[string][]record{}
+	for _, r := range records {
+		if byTask[r.Task] = append(byTask[r.Task], r); r.Kind == struck {
+			report.Faults[r.What]++
+		}
+	}
+	store := w.store()
+	defer store.Close()
+	for n := range w.Tasks {
+		id := taskID(n)
+		t, err := store.Task(ctx, id)
+		if err != nil && !errors.Is(err, ledger.ErrMissing) {
+			return nil, err
+		}
+		a := audit{report, id, &t, byTask[id]}
+		a.moves()
+		a.claims()
+		if err := a.receipts(ctx, store); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+// audit checks one task.
+type audit struct {
+	*Report
+	id      string
+	final   *task.Task
+	records []record
+}
+
+func (a audit) require(holds bool, format string, args ...any) {
+	if !holds {
+		a.Violations = append(a.Violations, "task "+a.id+" "+fmt.Sprintf(format, args...))
+	}
+}
+
+// count tallies the records of one kind by what they are about.
+func (a audit) count(k kind) map[string]int {
+	counts := map[string]int{}
+	for _, r := range a.records {
+		if r.Kind == k {
+			counts[r.What]++
+		}
+	}
+	return counts
+}
+
+func (a audit) moves() {
+	a.Moves += len(a.final.History)
+	a.require(a.final.Status == task.Merged, "is lost or stranded: its status is %q", a.final.Status)
+	a.require(linearizable(a.records, a.final), "has a history that is not linearizable")
+	made := map[string]int{}
+	for _, entry := range a.final.History {
+		made[entry.By]++
+	}
+	for caller := range a.count(confirmed) {
+		a.require(made[caller] == 1, "shows a confirmed move %d times", made[caller])
+	}
+	for caller := range a.count(refused) {
+		a.require(made[caller] == 0, "shows a move that was refused")
+	}
+}
+
+// claims relies on a claim's id being that of the move that made it. Of two
+// claims on one delegation, the history can hold only one.
+func (a audit) claims() {
+	for claim, wakes := range a.count(woken) {
+		_, recorded := a.final.Did(claim)
+		a.require(recorded, "was claimed twice: a worker ran under a claim that the ledger does not show")
+		a.Claims++
+		a.RepeatedWakes += wakes - 1
+	}
+}
+
+func (a audit) receipts(ctx context.Context, store ledger.Store) error {
+	owed, posts := map[task.Action]int{}, a.count(posted)
+	for _, entry := range a.final.History {
+		if entry.Action != task.Ship && entry.Action != task.Block {
+			continue
+		}
+		owed[entry.Action]++
+		receipt, err := store.Receipt(ctx, task.ReceiptKey(a.id, entry.Action, entry.Op))
+		if err != nil && !errors.Is(err, ledger.ErrMissing) {
+			return err
+		}
+		a.require(receipt.Tray == task.Delivered, "has a %s whose receipt is not recorded as delivered", entry.Action)
+	}
+	for _, action := range []task.Action{task.Ship, task.Block} {
+		due, got := owed[action], posts[string(action)]
+		a.require(got >= due && (due > 0 || got == 0), "had %d of %s, and %d receipts for them", due, action, got)
+		a.Receipts += due
+		a.RepeatedReceipts += max(got-due, 0)
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+// Package ledger is the truth about tasks. It reads a record, lets core/task
+// decide what it becomes, and has a Store write that if nothing has changed
+// meanwhile. It is the same on every store.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+const (
+	// patience bounds one read or one write, with its retries.
+	patience = 25 * time.Second
+	// lookBack bounds the read that finds out whether a failed write took effect.
+	lookBack = 5 * time.Second
+)
+
+// Ledger is safe for concurrent use. Set its fields before using it.
+type Ledger struct {
+	Store Store
+	Log   *slog.Logger
+	// Announce is given the event of each move, once, after it is durable.
+	Announce func(context.Context, task.Event) error
+	Now      func() time.Time
+	NewID    func() string
+
+	named sync.Map // malformed records that the log has named
+}
+
+// New returns a ledger that announces nothing.
+func New(store Store, log *slog.Logger) *Ledger {
+	return &Ledger{
+		Store: store, Log: log, Now: time.Now, NewID: uuid.NewString,
+		Announce: func(context.Context, task.Event) error { return nil },
+	}
+}
+
+// Close closes the store.
+func (l *Ledger) Close() error { return l.Store.Close() }
+
+// Get reads a task as it is now.
+func (l *Ledger) Get(ctx context.Context, id string) (task.Task, error) {
+	if err := task.CheckID(id); err != nil {
+		return task.Task{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	t, err := l.Store.Task(ctx, id)
+	if errors.Is(err, ErrMissing) {
+		err = task.NotFound(id)
+	}
+	return t, err
+}
+
+// Create adds a task, and makes up its id if the draft has none. If the id is
+// taken by a task with the same content, it returns that task, and false.
+func (l *Ledger) Create(ctx context.Context, d task.Draft) (t task.Task, created bool, err error) {
+	if d.ID == "" {
+		for {
+			d.ID = task.IDForKey(l.NewID())
+			if t, created, err = l.Create(ctx, d); created || err != nil && !errors.Is(err, task.IDTaken) {
+				return t, created, err
+			}
+		}
+	}
+	op := l.NewID()
+	if t, err = task.New(d, op, l.Now()); err != nil {
+		return task.Task{}, false, err
+	}
+	if failure := l.write(ctx, Write{Tasks: []Change[task.Task]{{New: &t}}}); failure != nil {
+		lookCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBack)
+		defer cancel()
+		stored, err := l.Get(lookCtx, d.ID)
+		if err != nil {
+			return task.Task{}, false, unconfirmed(task.Key(d.ID), failure)
+		}
+		if err := stored.CheckSame(&t); err != nil {
+			return task.Task{}, false, err
+		}
+		t = stored
+	}
+	return t, l.announce(ctx, &t, op), nil
+}
+
+// Move makes one move, exactly once, or refuses it.
+func (l *Ledger) Move(ctx context.Context, id string, m task.Move) (task.Task, error) {
+	op := l.NewID()
+	return l.Update(ctx, id, op, func(t task.Task) (task.Task, error) { return t.Apply(m, op, l.Now()) })
+}
+
+// Update stores what step makes of a task. It calls step again whenever the task
+// has changed under it or a reply was lost, so step must leave Revision alone if
+// its work is done. A move that step makes under the id op gets its receipt, in
+// the same write, and its event.
+func (l *Ledger) Update(ctx context.Context, id, op string, step func(task.Task) (task.Task, error)) (task.Task, error) {
+	t, err := l.Get(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	_, doneBefore := t.Did(op)
+	t, err = swap(ctx, l, task.Key(id), t,
+		func(ctx context.Context) (task.Task, error) { return l.Get(ctx, id) },
+		func(old task.Task) (task.Task, *Write, error) {
+			next, err := step(old)
+			if err != nil || next.Revision == old.Revision {
+				return old, nil, err
+			}
+			w := Write{Tasks: []Change[task.Task]{{&old, &next}}}
+			if _, had := old.Did(op); !had {
+				entry, _ := next.Did(op)
+				if r, ok := next.ReceiptFor(entry); ok {
+					w.Receipts = []Change[task.Receipt]{{New: &r}}
+				}
+			}
+			return next, &w, nil
+		})
+	if err == nil && !doneBefore {
+		l.announce(ctx, &t, op)
+	}
+	return t, err
+}
+
+// announce publishes the event of operation op, and reports whether op happened.
+func (l *Ledger) announce(ctx context.Context, t *task.Task, op string) bool {
+	entry, happened := t.Did(op)
+	if event, ok := t.EventFor(entry); ok {
+		if err := l.Announce(context.WithoutCancel(ctx), event); err != nil {
+			l.Log.Warn("the move is recorded, but its event was not published; the next sweep will find it",
+				"task", t.ID, "event", event.Kind, "error", err)
+		}
+	}
+	return happened
+}
+
+// swap writes what plan makes of a record, starting from current and reading it
+// afresh after each conflict. A plan with nothing to write ends it.
+func swap[T any](ctx context.Context, l *Ledger, key string, current T,
+	read func(context.Context) (T, error), plan func(T) (T, *Write, error),
+) (none T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for try := 1; ; try++ {
+		next, w, err := plan(current)
+		if w == nil {
+			return next, err
+		}
+		failure := l.write(ctx, *w)
+		if failure == nil {
+			return next, nil
+		}
+		// The caller may have given up, but the write may still have gone through.
+		lookCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBack)
+		current, err = read(lookCtx)
+		cancel()
+		if err != nil {
+			return none, unconfirmed(key, failure)
+		}
+		if !errors.Is(failure, ErrConflict) || ctx.Err() != nil {
+			if next, w, err := plan(current); w == nil {
+				return next, err
+			}
+			return none, unconfirmed(key, failure)
+		}
+		if try > 1 {
+			time.Sleep(rand.N(min(time.Duration(try)*time.Millisecond, 50*time.Millisecond))) //nolint:gosec // Jitter is no secret.
+		}
+	}
+}
+
+func (l *Ledger) write(ctx context.Context, w Write) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return l.Store.Write(ctx, w)
+}
+
+func unconfirmed(key string, cause error) error {
+	return fmt.Errorf("the ledger did not confirm the write to %s; read it before trying again: %w", key, cause)
+}

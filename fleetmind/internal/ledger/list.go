@@ -1,0 +1,87 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// List returns the tasks that a query selects, newest first. Like every list
+// here it may lag behind writes, and it names a malformed record in the log and
+// goes on.
+func (l *Ledger) List(ctx context.Context, q Query) ([]task.Task, error) {
+	if len(q.Statuses) == 0 {
+		q.Statuses = task.OpenStatuses()
+	}
+	return collect(l.Store.Tasks(ctx, q), q.Limit, l.name)
+}
+
+// DueTasks returns up to limit tasks that need a worker's service now, longest due first.
+func (l *Ledger) DueTasks(ctx context.Context, worker string, limit int) ([]task.Task, error) {
+	return l.List(ctx, Query{Statuses: []task.Status{task.Delegated, task.Accepted}, Worker: worker, DueBy: l.Now(), Limit: limit})
+}
+
+// Outbox returns the receipts that are not yet delivered, oldest first.
+func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) { return l.outbox(ctx, l.name) }
+
+func (l *Ledger) outbox(ctx context.Context, skip func(*Malformed)) ([]task.Receipt, error) {
+	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.SetAside}}
+	receipts, err := collect(l.Store.Receipts(ctx, q), 0, skip)
+	slices.SortStableFunc(receipts, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
+	return receipts, err
+}
+
+// DueReceipts returns up to limit receipts that should be sent now: the fresh
+// ones, newest first, and then those that have waited longest for a retry.
+func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]task.Receipt, error) {
+	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering}, DueBy: l.Now()}
+	return collect(l.Store.Receipts(ctx, q), limit, l.name)
+}
+
+// Trouble is what in the ledger needs a person.
+type Trouble struct {
+	Stale     []task.Task
+	Stuck     []task.Receipt
+	Malformed []*Malformed
+}
+
+// Trouble reads every open task and undelivered receipt, and returns those that need a person.
+func (l *Ledger) Trouble(ctx context.Context) (found Trouble, err error) {
+	now := l.Now()
+	skip := func(m *Malformed) { found.Malformed = append(found.Malformed, m) }
+	if found.Stale, err = collect(l.Store.Tasks(ctx, Query{Statuses: task.OpenStatuses()}), 0, skip); err != nil {
+		return Trouble{}, err
+	}
+	if found.Stuck, err = l.outbox(ctx, skip); err != nil {
+		return Trouble{}, err
+	}
+	found.Stale = slices.DeleteFunc(found.Stale, func(t task.Task) bool { return !t.Stale(now) })
+	found.Stuck = slices.DeleteFunc(found.Stuck, func(r task.Receipt) bool { return !r.Stuck(now) })
+	return found, nil
+}
+
+// name logs a malformed record once, however many sweeps come across it.
+func (l *Ledger) name(m *Malformed) {
+	if _, seen := l.named.LoadOrStore(m.Error(), true); !seen {
+		l.Log.Warn("skipped a malformed record", "key", m.Key, "error", m.Err)
+	}
+}
+
+func collect[T any](records iter.Seq2[T, error], limit int, skip func(*Malformed)) ([]T, error) {
+	all := make([]T, 0, min(limit, 128))
+	for record, err := range records {
+		if m, ok := errors.AsType[*Malformed](err); ok {
+			skip(m)
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if all = append(all, record); len(all) == limit {
+			break
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,90 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Store keeps tasks and receipts. It decides nothing: its one kind of write is
+// "make this that, if it still is this".
+type Store interface {
+	// Task and Receipt read consistently. They return ErrMissing or a *Malformed
+	// for a record that is not there or cannot be used.
+	Task(ctx context.Context, id string) (task.Task, error)
+	Receipt(ctx context.Context, key string) (task.Receipt, error)
+	// Tasks yields the matches, newest first, and may lag behind writes. It goes
+	// on after yielding a *Malformed, and stops after any other error.
+	Tasks(ctx context.Context, q Query) iter.Seq2[task.Task, error]
+	// Receipts is like Tasks. When q.DueBy is set, they come in order of Due.
+	Receipts(ctx context.Context, q ReceiptQuery) iter.Seq2[task.Receipt, error]
+	// Write makes all of the changes, durably, or returns ErrConflict and makes
+	// none. A write that took effect, but whose reply was lost, may return
+	// ErrConflict or any other error.
+	Write(ctx context.Context, w Write) error
+	Close() error
+}
+
+// The errors of a Store.
+var (
+	ErrMissing  = errors.New("no such record")
+	ErrConflict = errors.New("the record has changed")
+)
+
+// Malformed names a stored record that cannot be used.
+type Malformed struct {
+	Key string
+	Err error
+}
+
+func (m *Malformed) Error() string { return fmt.Sprintf("record %q is malformed: %v", m.Key, m.Err) }
+
+// Change replaces Old, as it was read, with New. A nil Old adds a record that must not exist.
+type Change[T any] struct{ Old, New *T }
+
+// Write is a set of changes to different records.
+type Write struct {
+	Tasks    []Change[task.Task]
+	Receipts []Change[task.Receipt]
+}
+
+// Query selects tasks. Each field that is set narrows it.
+type Query struct {
+	// Statuses defaults to the open ones.
+	Statuses []task.Status
+	Project  string
+	Worker   string
+	// DueBy keeps the tasks that need Worker's service by then and are not stale,
+	// and puts the longest due first. Ledger.DueTasks sets it.
+	DueBy time.Time
+	// Limit is how many the caller will take; 0 is all.
+	Limit int
+}
+
+// Match reports whether the query selects t.
+func (q *Query) Match(t *task.Task) bool {
+	if !q.DueBy.IsZero() {
+		if due := t.Due(); due.After(q.DueBy) || q.DueBy.Sub(due) > task.StaleAfter {
+			return false
+		}
+	}
+	return slices.Contains(q.Statuses, t.Status) &&
+		(q.Project == "" || q.Project == t.Project) && (q.Worker == "" || q.Worker == t.Worker)
+}
+
+// ReceiptQuery selects receipts.
+type ReceiptQuery struct {
+	Trays []task.Tray
+	// DueBy, if set, keeps those that should have been sent by then.
+	DueBy time.Time
+}
+
+// Match reports whether the query selects r.
+func (q *ReceiptQuery) Match(r *task.Receipt) bool {
+	return slices.Contains(q.Trays, r.Tray) && (q.DueBy.IsZero() || r.DueBy(q.DueBy))
+}

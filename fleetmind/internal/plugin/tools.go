@@ -1,0 +1,208 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// caller is what the host says of whoever calls a tool.
+type caller struct {
+	AgentID string `json:"agentId"`
+}
+
+type oneTask struct {
+	TaskID string `json:"taskId" pattern:"^[0-9a-f]{8}$" jsonschema:"The task's id."`
+}
+
+type asWorker struct {
+	oneTask
+	Worker string `json:"worker" min:"1" jsonschema:"Your worker id."`
+}
+
+type (
+	listParams struct {
+		Project string `json:"project,omitempty" min:"1" jsonschema:"Only this project's tasks."`
+		Limit   int    `json:"limit,omitempty" min:"1" max:"100" default:"20" jsonschema:"At most this many."`
+		Worker  string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
+		Status  string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked" jsonschema:"Only tasks in this status."`
+	}
+	shipParams struct {
+		asWorker
+		Summary string `json:"summary,omitempty" jsonschema:"What you did, and where to find it."`
+	}
+	blockParams struct {
+		asWorker
+		Reason string `json:"reason,omitempty" jsonschema:"What stops you, and what would help."`
+	}
+	withReason struct {
+		oneTask
+		Reason string `json:"reason,omitempty" jsonschema:"Why."`
+	}
+	reworkParams struct {
+		oneTask
+		Reason string `json:"reason" min:"1" jsonschema:"What the worker must change."`
+	}
+	reassignParams struct {
+		withReason
+		Worker string `json:"worker" min:"1" jsonschema:"The new worker's id."`
+	}
+	createParams struct {
+		Project          string `json:"project" min:"1" jsonschema:"The project that the task belongs to."`
+		Worker           string `json:"worker" min:"1" jsonschema:"The id of the worker to delegate to."`
+		DefinitionOfDone string `json:"definitionOfDone" min:"1" jsonschema:"How anyone can tell that the work is finished."`
+		Title            string `json:"title,omitempty" jsonschema:"A short title."`
+		Description      string `json:"description,omitempty" jsonschema:"All that the worker needs to know. It cannot see this conversation."`
+		Lifecycle        string `json:"lifecycle,omitempty" enum:"requires-human-signoff,shipped-is-done" default:"requires-human-signoff" jsonschema:"Whether shipped work needs sign-off before it is merged."`
+		Tracker          string `json:"tracker,omitempty" jsonschema:"A link to the issue tracker."`
+		Key              string `json:"key,omitempty" min:"1" jsonschema:"Any name for this piece of work. It fixes the task's id, so that asking twice makes one task."`
+	}
+)
+
+func tools() []bridge.Tool[*App] {
+	spec := func(verb task.Action, description string) bridge.ToolSpec {
+		return bridge.ToolSpec{Name: toolPrefix + string(verb), Label: "FleetMind: " + strings.ReplaceAll(string(verb), "_", " "), Description: description}
+	}
+	usual := func(verb task.Action, description string) bridge.ToolSpec {
+		s := spec(verb, description)
+		s.Profiles = []string{"coding", "messaging"}
+		return s
+	}
+	optional := func(verb task.Action, description string, when ...string) bridge.ToolSpec {
+		s := spec(verb, description)
+		s.Optional, s.When = true, when
+		return s
+	}
+	const withPM = string(pm)
+	return []bridge.Tool[*App]{
+		bridge.NewTool(usual("get", "Read a delegated task by its id."), (*App).get),
+		bridge.NewTool(usual("list_active", "List the tasks that are not yet merged or abandoned, newest first."), (*App).listActive),
+		moveTool(usual(task.Ack, "Accept a task that is delegated to you, before you start on it."),
+			func(p asWorker) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker} }),
+		moveTool(usual(task.Ship, "Report that your accepted task meets its definition of done."),
+			func(p shipParams) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker, Note: p.Summary} }),
+		moveTool(usual(task.Block, "Report that you cannot go on with your task."),
+			func(p blockParams) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker, Note: p.Reason} }),
+		moveTool(optional(task.Signoff, "Sign off a shipped task, on a person's authority. For reviewers."), oneTask.move),
+		moveTool(optional(task.Merge, "Mark finished work as merged, which is final. For reviewers."), oneTask.move),
+		bridge.NewTool(optional(task.Create, "Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.", withPM), (*App).create),
+		moveTool(optional(task.Unblock, "Give a blocked task back to its worker, who is woken with the reason.", withPM), withReason.move),
+		moveTool(optional(task.Rework, "Send shipped or signed-off work back to its worker, who is woken with the reason.", withPM),
+			func(p reworkParams) (string, task.Move) { return p.TaskID, task.Move{Note: p.Reason} }),
+		moveTool(optional(task.Reassign, "Delegate an open task to another worker.", withPM),
+			func(p reassignParams) (string, task.Move) { return p.TaskID, task.Move{To: p.Worker, Note: p.Reason} }),
+		moveTool(optional(task.Abandon, "Give up an open task, which is final.", withPM), withReason.move),
+	}
+}
+
+func (p oneTask) move() (string, task.Move)    { return p.TaskID, task.Move{} }
+func (p withReason) move() (string, task.Move) { return p.TaskID, task.Move{Note: p.Reason} }
+
+// moveTool declares the tool for the move that it is named after. read turns its parameters into that move.
+func moveTool[P any](spec bridge.ToolSpec, read func(P) (id string, m task.Move)) bridge.Tool[*App] {
+	return bridge.NewTool(spec, func(a *App, ctx context.Context, c caller, params P) (bridge.Result, error) {
+		id, m := read(params)
+		m.Action, m.By = task.Action(strings.TrimPrefix(spec.Name, toolPrefix)), c.AgentID
+		as, err := admit(a.config, c.AgentID, m.Action)
+		if err != nil {
+			return bridge.Result{}, err
+		}
+		own := a.config.WorkerAgentIDs[c.AgentID]
+		if m.Worker != "" && m.Worker != own {
+			return bridge.Result{}, fmt.Errorf("not allowed: wrong worker: agent %q acts as worker %q, and as no other", c.AgentID, own)
+		}
+		if as != pm {
+			m.Worker = own // so that the task can tell its own worker, who may not sign it off, from others
+		}
+		t, err := a.ledger.Move(ctx, id, m)
+		if err != nil {
+			return bridge.Result{}, err
+		}
+		return bridge.Result{Text: t.Standing(), Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}}, nil
+	})
+}
+
+func (a *App) get(ctx context.Context, _ struct{}, p oneTask) (bridge.Result, error) {
+	t, err := a.ledger.Get(ctx, p.TaskID)
+	switch {
+	case errors.Is(err, task.NoSuchTask):
+		return bridge.Result{Text: err.Error()}, nil
+	case err != nil:
+		return bridge.Result{}, err
+	}
+	return asJSON("task", t.Record), nil
+}
+
+func (a *App) listActive(ctx context.Context, _ struct{}, p listParams) (bridge.Result, error) {
+	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit}
+	if p.Status != "" {
+		q.Statuses = []task.Status{task.Status(p.Status)}
+	}
+	tasks, err := a.ledger.List(ctx, q)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	return asJSON("tasks", task.Briefs(tasks)), nil
+}
+
+// asJSON nests the details under a name, because the host reads a status at their top as the call's own.
+func asJSON(name string, value any) bridge.Result {
+	return bridge.Result{Text: string(task.JSON(value, "  ")), Details: map[string]any{name: value}}
+}
+
+// creator is a caller, and the conversation that it is in.
+type creator struct {
+	caller
+	Conversation struct {
+		Channel   string `json:"channel"`
+		To        string `json:"to"`
+		AccountID string `json:"accountId"`
+		// ThreadID is text on Slack, and a number on Telegram.
+		ThreadID json.RawMessage `json:"threadId"`
+	} `json:"deliveryContext"`
+}
+
+// context returns the conversation as FleetMind stores one, or nil if nothing can be posted to it.
+func (c *creator) context() *task.DeliveryContext {
+	from := c.Conversation
+	to := strings.TrimPrefix(from.To, from.Channel+":")
+	if from.Channel == task.Slack {
+		to = strings.TrimPrefix(to, "channel:")
+	}
+	if from.Channel == "" || from.Channel == "webchat" || to == "" {
+		return nil
+	}
+	route := task.Route{Provider: from.Channel, Account: from.AccountID, Conversation: to}
+	if thread := string(from.ThreadID); thread != "null" {
+		route.Thread = strings.Trim(thread, `"`)
+	}
+	return &task.DeliveryContext{Route: route}
+}
+
+func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Result, error) {
+	if _, err := admit(a.config, c.AgentID, task.Create); err != nil {
+		return bridge.Result{}, err
+	}
+	draft := task.Draft{
+		Project: p.Project, Worker: p.Worker, DelegatedBy: c.AgentID, DefinitionOfDone: p.DefinitionOfDone,
+		Title: p.Title, Description: p.Description, Lifecycle: task.Lifecycle(p.Lifecycle), Tracker: p.Tracker, Context: c.context(),
+	}
+	if p.Key != "" {
+		draft.ID = task.IDForKey(p.Key)
+	}
+	t, created, err := a.ledger.Create(ctx, draft)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	text := t.Made(created)
+	if _, routed := t.Route(); !routed {
+		text += " No receipt can be posted to this conversation, so check on it with fleetmind_task_get."
+	}
+	return bridge.Result{Text: text, Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status, "created": created}}, nil
+}

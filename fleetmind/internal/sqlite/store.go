@@ -1,0 +1,198 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+)
+
+// Task reads one task.
+func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
+	// A lookup by key is over before watching its context would pay.
+	return first(read[task.Task](context.WithoutCancel(ctx), s, "SELECT id, doc FROM tasks WHERE id = ?", id))
+}
+
+// Receipt reads one receipt.
+func (s *Store) Receipt(ctx context.Context, key string) (task.Receipt, error) {
+	return first(read[task.Receipt](context.WithoutCancel(ctx), s, "SELECT key, doc FROM receipts WHERE key = ?", key))
+}
+
+// Tasks reads the tasks that a query selects. It merges one ordered index range
+// for each status, so the cost follows what the caller takes, not the table's size.
+func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, error] {
+	if !q.DueBy.IsZero() {
+		return read[task.Task](ctx, s,
+			"SELECT id, doc FROM tasks INDEXED BY tasks_due WHERE worker = ? AND due BETWEEN ? AND ? ORDER BY due",
+			q.Worker, q.DueBy.Add(-task.StaleAfter).UnixMilli(), q.DueBy.UnixMilli())
+	}
+	part, filters := "SELECT id, doc, delegated_at FROM tasks WHERE status = ?", []any{}
+	if q.Project != "" {
+		part, filters = part+" AND project = ?", append(filters, q.Project)
+	}
+	if q.Worker != "" {
+		part, filters = part+" AND worker = ?", append(filters, q.Worker)
+	}
+	query, args := union(part, q.Statuses, filters)
+	return read[task.Task](ctx, s, query+" ORDER BY delegated_at DESC, id DESC", args...)
+}
+
+// Receipts reads the receipts that a query selects.
+func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[task.Receipt, error] {
+	part, filters := "SELECT key, doc, due, at FROM receipts WHERE tray = ?", []any{}
+	if !q.DueBy.IsZero() {
+		part, filters = part+" AND due <= ?", append(filters, q.DueBy.UnixMilli())
+	}
+	query, args := union(part, q.Trays, filters)
+	return read[task.Receipt](ctx, s, query+" ORDER BY due, at DESC", args...)
+}
+
+// union repeats a SELECT for each key, which is its first argument.
+func union[K ~string](part string, keys []K, filters []any) (query string, args []any) {
+	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+	for _, key := range keys {
+		args = append(append(args, string(key)), filters...)
+	}
+	return strings.Join(slices.Repeat([]string{part}, len(keys)), " UNION ALL "), args
+}
+
+type record[T any] interface {
+	*T
+	Validate() error
+}
+
+// read runs a query whose first columns are a key and a doc. Any others only order it.
+func read[T any, P record[T]](ctx context.Context, s *Store, query string, args ...any) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		err := s.each(ctx, query, args, func(key string, doc []byte) bool {
+			var value T
+			err := json.Unmarshal(doc, &value)
+			if err == nil {
+				err = P(&value).Validate()
+			}
+			if err != nil {
+				err = &ledger.Malformed{Key: key, Err: err}
+			}
+			return yield(value, err)
+		})
+		if err != nil {
+			yield(*new(T), err)
+		}
+	}
+}
+
+func (s *Store) each(ctx context.Context, query string, args []any, visit func(key string, doc []byte) bool) error {
+	stmt, err := s.prepare(ctx, query)
+	if err != nil {
+		return err
+	}
+	rows, err := stmt.QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	var key string
+	var doc sql.RawBytes
+	columns := append([]any{&key, &doc}, slices.Repeat([]any{new(any)}, len(names)-2)...)
+	for rows.Next() {
+		if err := rows.Scan(columns...); err != nil {
+			return err
+		}
+		if !visit(key, doc) {
+			return nil
+		}
+	}
+	return rows.Err()
+}
+
+func first[T any](records iter.Seq2[T, error]) (none T, err error) {
+	for record, err := range records {
+		return record, err
+	}
+	return none, ledger.ErrMissing
+}
+
+// step is a statement that must change exactly one row.
+type step struct {
+	query string
+	args  []any
+	stmt  *sql.Stmt
+}
+
+// Write makes all of the changes or none.
+func (s *Store) Write(ctx context.Context, w ledger.Write) (err error) {
+	var steps []step
+	for _, c := range w.Tasks {
+		steps = append(steps, taskStep(c.Old, c.New))
+	}
+	for _, c := range w.Receipts {
+		steps = append(steps, receiptStep(c.Old, c.New))
+	}
+	for i := range steps {
+		if steps[i].stmt, err = s.prepare(ctx, steps[i].query); err != nil {
+			return err
+		}
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // A commit that has begun should end in a clear answer.
+	if len(steps) == 1 {
+		return changeOne(ctx, steps[0].stmt, steps[0].args)
+	}
+	return transact(ctx, s.db, func(tx *sql.Tx) error {
+		for _, step := range steps {
+			if err := changeOne(ctx, tx.StmtContext(ctx, step.stmt), step.args); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func changeOne(ctx context.Context, stmt *sql.Stmt, args []any) error {
+	result, err := stmt.ExecContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	if n, err := result.RowsAffected(); err != nil || n == 1 {
+		return err
+	}
+	return ledger.ErrConflict
+}
+
+func taskStep(old, t *task.Task) step {
+	due := sql.NullInt64{Int64: t.Due().UnixMilli(), Valid: !t.Due().IsZero()}
+	args := []any{t.Revision, string(t.Status), t.Project, t.Worker, string(t.DelegatedAt), due, string(task.JSON(t, "")), t.ID}
+	if old == nil {
+		return step{args: args, query: `INSERT INTO tasks (revision, status, project, worker, delegated_at, due, doc, id)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+	}
+	return step{args: append(args, old.Revision), query: `UPDATE tasks
+		SET revision = ?, status = ?, project = ?, worker = ?, delegated_at = ?, due = ?, doc = ?
+		WHERE id = ? AND revision = ?`}
+}
+
+func receiptStep(old, r *task.Receipt) step {
+	var due sql.NullInt64
+	due.Int64, due.Valid = r.Due()
+	args := []any{string(r.Tray), r.Attempts, r.LeaseID, string(r.At), due, string(task.JSON(r, "")), r.PK}
+	if old == nil {
+		return step{args: args, query: `INSERT INTO receipts (tray, attempts, lease, at, due, doc, key)
+			VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+	}
+	return step{args: append(args, string(old.Tray), old.Attempts, old.LeaseID), query: `UPDATE receipts
+		SET tray = ?, attempts = ?, lease = ?, at = ?, due = ?, doc = ?
+		WHERE key = ? AND tray = ? AND attempts = ? AND lease = ?`}
+}
