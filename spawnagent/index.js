@@ -1,43 +1,12 @@
 // The calls that the binary makes on the host.
 import { definePlugin } from "./loader.js";
+import { entryOf, spawn, usualTools } from "./spawn.js";
 import { hooks, tools, turnOf } from "./turns.js";
 
 /** @typedef {import("./loader.js").Api} Api */
 
 /** @param {Api} api @returns {any} */
 const configOf = (api) => api.runtime.config.current();
-
-/** @param {Api} api @param {string} sessionKey */
-const entryOf = (api, sessionKey) => api.runtime.agent.session.getSessionEntry({ sessionKey });
-
-/**
- * Builds the host's own tools as the calling session. The host marks this surface
- * experimental, and it is the only way for a plugin to spawn a child that reports back.
- * @param {Api} api @param {any} caller @param {string} runId @param {string} workspaceDir
- */
-async function hostTools(api, caller, runId, workspaceDir) {
-  const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
-  const { agentId, agentDir, sessionKey, sessionId, senderIsOwner, activeModel, deliveryContext: route } = caller;
-  const entry = entryOf(api, sessionKey);
-  return createOpenClawCodingTools({
-    ...{ config: configOf(api), agentId, agentDir, sessionKey, sessionId, runId, workspaceDir, senderIsOwner },
-    ...{ spawnedBy: entry?.spawnedBy, groupId: entry?.groupId, groupChannel: entry?.groupChannel, groupSpace: entry?.space },
-    senderId: caller.requesterSenderId,
-    messageProvider: route?.channel ?? caller.messageChannel,
-    messageTo: route?.to,
-    messageThreadId: route?.threadId,
-    agentAccountId: route?.accountId ?? caller.agentAccountId,
-    modelProvider: activeModel?.provider,
-    modelId: activeModel?.modelId,
-    requesterModel: activeModel?.modelId && { provider: activeModel.provider, model: activeModel.modelId },
-    // Without this, the child of a read-only session could write.
-    sessionPermissionPolicy: entry?.permissionMode && { mode: entry.permissionMode, root: entry.sessionRoot ?? workspaceDir },
-    includeToolSearchControls: true,
-  });
-}
-
-/** The sessions_spawn that "turn" built, by the context of its tool call. @type {WeakMap<object, any>} */
-const spawners = new WeakMap();
 
 export default definePlugin({
   hooks,
@@ -69,16 +38,9 @@ export default definePlugin({
     },
     async turn({ workspace }, { api, memory, context }) {
       const turn = turnOf(context, memory);
-      if (!turn) return null;
-      const built = await hostTools(api, context, turn.runId, workspace);
-      spawners.set(context, built.find((tool) => tool.name === "sessions_spawn"));
-      return { has: turn.has, usual: built.map((tool) => tool.name) };
+      return turn && { has: turn.has, usual: await usualTools(api, context, workspace) };
     },
-    async spawn({ id, request }, { context, signal }) {
-      const spawner = spawners.get(context);
-      if (!spawner) return { status: "forbidden", error: "this session may not call sessions_spawn" };
-      return (await spawner.execute(id, request, signal)).details;
-    },
+    spawn: (order, { api, memory, context, signal }) => spawn(api, context, turnOf(context, memory)?.runId, order, signal),
   },
   extra: (api) => ({
     command: [process.execPath, process.argv[1]],

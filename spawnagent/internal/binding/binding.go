@@ -122,7 +122,16 @@ func (s *Store) Settle(id, parent, child string) error {
 // Drop removes the binding of a session that was deleted. A run of it that is
 // still going has its tools refused.
 func (s *Store) Drop(sessionKey string) error {
-	return unlessMissing(os.Remove(s.bindingPath(sessionKey)))
+	if err := os.Remove(s.bindingPath(sessionKey)); err != nil {
+		return unlessMissing(err)
+	}
+	intents, err := s.intents("")
+	for path, intent := range intents {
+		if intent.ClaimedBy == sessionKey {
+			err = errors.Join(err, unlessMissing(os.Remove(path)))
+		}
+	}
+	return err
 }
 
 func (s *Store) bind(sessionKey string, binding Binding) error {

@@ -24,8 +24,8 @@ type record struct {
 	// SessionKey is the child's, and is empty in an intent.
 	SessionKey string `json:"sessionKey,omitempty"`
 	Intent
-	// Claimed marks an intent whose child has been recognised by its label.
-	Claimed bool `json:"claimed,omitempty"`
+	// ClaimedBy is the child that an intent has recognised by its label.
+	ClaimedBy string `json:"claimedBy,omitempty"`
 }
 
 // digest names a file for a key, which may hold any character.
@@ -42,14 +42,14 @@ func (s *Store) intentPath(parent, id string) string {
 	return filepath.Join(s.dir, "intents", digest(parent)+"-"+digest(id)+".json")
 }
 
-// intentsOf reads a parent's intents, by path.
-func (s *Store) intentsOf(parent string) (map[string]record, error) {
+// intents reads, by path, those whose file's name has the prefix.
+func (s *Store) intents(prefix string) (map[string]record, error) {
 	dir := filepath.Join(s.dir, "intents")
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, unlessMissing(err)
 	}
-	intents, prefix := map[string]record{}, digest(parent)
+	intents := map[string]record{}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), prefix) || filepath.Ext(entry.Name()) != ".json" {
 			continue

@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -87,7 +88,7 @@ func (s *Store) await(ctx context.Context, sessionKey string, couldBeParent func
 
 // derive binds a child that no spawn has bound, from its parent's binding and intents.
 func (s *Store) derive(sessionKey string, session Session) (*Binding, error) {
-	intents, err := s.intentsOf(session.SpawnedBy)
+	intents, err := s.intents(digest(session.SpawnedBy))
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func (s *Store) derive(sessionKey string, session Session) (*Binding, error) {
 	}
 	for _, path := range claimed {
 		intent := intents[path]
-		intent.Claimed = true
+		intent.ClaimedBy = cmp.Or(intent.ClaimedBy, sessionKey)
 		_ = save(path, intent) // Left unclaimed, it can only narrow a child.
 	}
 	return &binding, nil
@@ -139,7 +140,7 @@ func fromIntents(intents map[string]record, session Session) (binding Binding, c
 			bequeathed = append(bequeathed, path)
 		case intent.Label == session.Label:
 			claimed = append(claimed, path)
-		case !intent.Claimed && age >= 0 && age <= reach:
+		case intent.ClaimedBy == "" && age >= 0 && age <= reach:
 			possible = append(possible, path)
 		}
 	}

@@ -39,11 +39,19 @@ type hostSpawn struct {
 	Context        string `json:"context"`
 }
 
+// order is what spawn.js needs to make one call of sessions_spawn.
+type order struct {
+	ID          string    `json:"id"`
+	Workspace   string    `json:"workspace"`
+	ParentTools []string  `json:"parentTools"`
+	Request     hostSpawn `json:"request"`
+}
+
 // spawned is the host's answer and, with the last fields, the tool's.
 type spawned struct {
 	Status string `json:"status"`
-	Child  string `json:"childSessionKey"`
-	RunID  string `json:"runId"`
+	Child  string `json:"childSessionKey,omitempty"`
+	RunID  string `json:"runId,omitempty"`
 	Mode   string `json:"mode,omitempty"`
 	Model  string `json:"resolvedModel,omitempty"`
 	// Note tells the model how to wait for the result.
@@ -54,7 +62,13 @@ type spawned struct {
 	Agent        string   `json:"agent"`
 	ResolvedFrom string   `json:"resolvedFrom"`
 	Warnings     []string `json:"warnings,omitempty"`
+	// Next is the call that the model must make to finish a pending spawn.
+	Next *hostSpawn `json:"next,omitempty"`
 }
+
+// errThreadOutOfReach is a channel, such as Telegram, whose code the host cannot
+// run as a part of another plugin's call. The intent stays for the host's own spawn.
+var errThreadOutOfReach = errors.New("a plugin cannot bind a thread on this channel")
 
 // maxWarnings keeps a file with many foreign tools from flooding the model.
 const maxWarnings = 8
@@ -68,7 +82,7 @@ func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (br
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	inherited, err := c.parentLimits(ctx, caller, workspace)
+	inherited, ceiling, err := c.parentLimits(ctx, caller, workspace)
 	if err != nil {
 		return bridge.Result{}, err
 	}
@@ -84,52 +98,54 @@ func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (br
 	if request.Model, modelWarning, err = c.chooseModel(ctx, entry.Preset, caller); err != nil {
 		return bridge.Result{}, fmt.Errorf("preset %q: %w", entry.Name, err)
 	}
-	answer, err := c.start(ctx, request, binding.Intent{
-		Binding: binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: append(inherited, entry.Tools)},
+	answer, err := c.start(ctx, order{Workspace: workspace, ParentTools: ceiling.Allow, Request: request}, binding.Intent{
+		Binding: binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: append(inherited, ceiling, entry.Tools)},
 		Parent:  caller.SessionKey, Label: request.Label, At: time.Now(),
 	})
-	if err != nil {
+	switch {
+	case errors.Is(err, errThreadOutOfReach):
+		answer = spawned{Status: "pending", Next: &request, Note: "Nothing has started yet: on this channel only the host's own tool can bind a thread. " +
+			"Call " + HostSpawnTool + " now with exactly the parameters under next. The child gets the preset's prompt and limits by its label."}
+	case err != nil:
 		return bridge.Result{}, err
-	}
-	if answer.Status != "accepted" {
+	case answer.Status != "accepted":
 		return bridge.Result{}, refused(entry, request, answer)
 	}
-	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(entry, modelWarning)
+	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(entry, modelWarning, lostMCP(entry.Tools, ceiling))
 	return bridge.JSON(answer)
 }
 
 // parentLimits gives what the caller hands down: its own limits, and the tools of its turn.
-func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string) (preset.Limits, error) {
+func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string) (limits preset.Limits, ceiling preset.Policy, err error) {
 	grant := "plugins.entries." + ID + ".hooks.allowConversationAccess"
 	if config := c.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
-		return nil, fmt.Errorf("nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`", grant)
+		return nil, ceiling, fmt.Errorf("nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`", grant)
 	}
 	var turn *struct {
 		Has   map[string]bool `json:"has"`
 		Usual []string        `json:"usual"`
 	}
 	if err := c.host.Call(ctx, "turn", map[string]string{"workspace": workspace}, &turn); err != nil {
-		return nil, fmt.Errorf("nothing was spawned: the host could not list this session's tools: %w", err)
+		return nil, ceiling, fmt.Errorf("nothing was spawned: the host could not list this session's tools: %w", err)
 	}
 	if turn == nil {
-		return nil, errors.New("nothing was spawned: the host did not say which tools this turn has, so a child cannot be held to them; " +
+		return nil, ceiling, errors.New("nothing was spawned: the host did not say which tools this turn has, so a child cannot be held to them; " +
 			"call " + SpawnTool + " from an agent's turn, and run `openclaw spawn-agent doctor` if this is one")
 	}
 	for _, tool := range []string{SpawnTool, HostSpawnTool} {
 		if !turn.Has[tool] {
-			return nil, fmt.Errorf("nothing was spawned: this session may not call %s", tool)
+			return nil, ceiling, fmt.Errorf("nothing was spawned: this session may not call %s", tool)
 		}
 	}
 	own, err := c.bindings.Limits(ctx, caller.SessionKey, c.lookup(caller.SessionKey))
 	if err != nil {
-		return nil, fmt.Errorf("nothing was spawned: this session's own limits cannot be read: %w", err)
+		return nil, ceiling, fmt.Errorf("nothing was spawned: this session's own limits cannot be read: %w", err)
 	}
-	var limits preset.Limits
 	if own != nil {
 		limits = slices.Clone(own.Limits)
 	}
 	usual := slices.DeleteFunc(turn.Usual, func(tool string) bool { return slices.Contains(controls, tool) || !limits.Permits(tool) })
-	return append(limits, preset.Ceiling(turn.Has, usual)), nil
+	return limits, preset.Ceiling(turn.Has, usual), nil
 }
 
 // plan fills in all but the model.
@@ -153,17 +169,19 @@ func plan(p preset.Preset, caller Caller, params SpawnParams) hostSpawn {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func (c *Crew) start(ctx context.Context, request hostSpawn, intent binding.Intent) (answer spawned, err error) {
+func (c *Crew) start(ctx context.Context, order order, intent binding.Intent) (answer spawned, err error) {
 	if err := ctx.Err(); err != nil {
 		return answer, err
 	}
-	id := "spawn_agent_" + rand.Text()
-	err = c.bindings.Spawn(id, intent, func() (string, error) {
+	order.ID = "spawn_agent_" + rand.Text()
+	err = c.bindings.Spawn(order.ID, intent, func() (string, error) {
 		// The host heeds an abort by itself. Waiting for it tells whether a child started.
-		err := c.host.Call(context.WithoutCancel(ctx), "spawn", map[string]any{"id": id, "request": request}, &answer)
+		err := c.host.Call(context.WithoutCancel(ctx), "spawn", order, &answer)
 		switch {
 		case err != nil:
 			return "", fmt.Errorf("the host could not spawn %q: %w", intent.Preset, err)
+		case strings.HasPrefix(answer.Error, "Thread bind failed") && strings.HasSuffix(answer.Error, "runtime not initialized"):
+			return "", errThreadOutOfReach
 		case answer.Status != "accepted" && answer.RunID == "":
 			return "", nil
 		case answer.Child == "":
@@ -184,11 +202,17 @@ func refused(entry *preset.Entry, request hostSpawn, answer spawned) error {
 	return fmt.Errorf("the host refused to spawn preset %q (%s): %s", entry.Name, entry.Path, why)
 }
 
-func warnings(entry *preset.Entry, aboutModel string) []string {
-	var all []string
-	if aboutModel != "" {
-		all = append(all, aboutModel)
+// lostMCP warns when a preset allows MCP tools by a pattern that the ceiling cannot honour.
+func lostMCP(policy, ceiling preset.Policy) string {
+	byPattern := func(name string) bool { return strings.Contains(name, "__") && strings.Contains(name, "*") }
+	if slices.Contains(ceiling.Allow, preset.MCPTools) || !policy.Permits(preset.MCPTools) && !slices.ContainsFunc(policy.Allow, byPattern) {
+		return ""
 	}
+	return "this session has fewer tools than its agent, so the child gets only the MCP tools that a preset allows by their whole name"
+}
+
+func warnings(entry *preset.Entry, aboutSpawn ...string) []string {
+	all := slices.DeleteFunc(aboutSpawn, func(warning string) bool { return warning == "" })
 	for _, problem := range entry.Problems {
 		all = append(all, problem.Message)
 	}

@@ -31,13 +31,13 @@ func hostFactsOf(setup *bridge.Setup) (facts hostFacts) {
 }
 
 // catalog asks the host for the names of all its models, which takes some seconds.
-func (f hostFacts) catalog(ctx context.Context) (names []string, err error) {
+func (f hostFacts) catalog(ctx context.Context, agent string) (names []string, err error) {
 	if len(f.Command) == 0 {
 		return nil, errors.New("its command is unknown")
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, f.Command[0], slices.Concat(f.Command[1:], []string{"models", "list", "--all", "--json"})...).Output()
+	out, err := exec.CommandContext(ctx, f.Command[0], slices.Concat(f.Command[1:], []string{"models", "list", "--all", "--json", "--agent", agent})...).Output()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func checkModels(ctx context.Context, usable []*preset.Entry, aliases map[string
 			configured = append(configured, provider+"/"+model.ID)
 		}
 	}
-	catalog := sync.OnceValues(func() ([]string, error) { return facts.catalog(ctx) })
+	catalog := sync.OnceValues(func() ([]string, error) { return facts.catalog(ctx, config.AgentIDs()[0]) })
 	for _, model := range slices.Sorted(maps.Keys(users)) {
 		if hasModel(configured, model) {
 			continue
