@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/clawcrew/clawcrew/tools/internal/check"
+	"github.com/clawcrew/clawcrew/tools/internal/demo"
 	"github.com/clawcrew/clawcrew/tools/internal/gen"
 	"github.com/clawcrew/clawcrew/tools/internal/install"
 	"github.com/clawcrew/clawcrew/tools/internal/pack"
@@ -22,6 +23,7 @@ import (
 )
 
 type commands struct {
+	Demo    demoCommand    `cmd:"" help:"Run one delegation through all three plugins, on a throwaway gateway."`
 	Install installCommand `cmd:"" help:"Build plugins and install them into your own OpenClaw."`
 	Check   checkCommand   `cmd:"" help:"Run every lint and test."`
 	Release releaseCommand `cmd:"" help:"Check the module that a tag names, and pack it for every platform."`
@@ -40,6 +42,10 @@ func main() {
 type modules struct {
 	Modules []string `arg:"" optional:"" name:"module" help:"headcrab, spawnagent or fleetmind. All, if none is named."`
 }
+
+type demoCommand struct{}
+
+func (demoCommand) Run(ctx context.Context) error { return demo.Run(ctx, os.Stdout) }
 
 type installCommand struct {
 	modules
