@@ -39,15 +39,20 @@ const currentConfig = (api, service) => api.runtime.config.current() ?? service.
 
 /** @param {import("./loader.js").Api} api @param {any} config @param {any} turn */
 async function run(api, config, turn) {
+  // A service that a reload started counts as part of that reload, and once it is
+  // over the host admits no more runs from it. So each run is admitted by itself.
+  const { runDetachedWebhookWork: detached } = await import("openclaw/plugin-sdk/webhook-request-guards");
   const { agent } = api.runtime;
   const { sessionKey, agentId } = turn;
-  const { payloads = [], meta } = await agent.runEmbeddedAgent({
-    ...turn,
-    config,
-    runId: randomUUID(),
-    sessionId: agent.session.getSessionEntry({ sessionKey })?.sessionId ?? sessionKey,
-    workspaceDir: agent.resolveAgentWorkspaceDir(config, agentId),
-  });
+  const { payloads = [], meta } = await detached(() =>
+    agent.runEmbeddedAgent({
+      ...turn,
+      config,
+      runId: randomUUID(),
+      sessionId: agent.session.getSessionEntry({ sessionKey })?.sessionId ?? sessionKey,
+      workspaceDir: agent.resolveAgentWorkspaceDir(config, agentId),
+    }),
+  );
   return {
     payloads: payloads.map(({ text, isError, isReasoning, isCommentary }) => ({ text, isError, isReasoning, isCommentary })),
     aborted: meta.aborted,

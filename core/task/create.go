@@ -55,7 +55,10 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	t.setStatus(Delegated)
 	t.Digest = t.digest()
 	t.History = []Entry{{Op: op, At: t.DelegatedAt, Action: Create, By: d.DelegatedBy, Worker: d.Worker}}
-	return t, t.CheckSize()
+	if t.contentSize() > maxContent {
+		return Task{}, t.tooLarge()
+	}
+	return t, nil
 }
 
 func (d *Draft) check() error {

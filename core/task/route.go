@@ -3,6 +3,7 @@ package task
 import (
 	"net/url"
 	"regexp"
+	"strings"
 )
 
 // Slack is the name of the host's Slack channel.
@@ -35,7 +36,7 @@ var (
 )
 
 func parsePermalink(link string) (Route, bool) {
-	u, err := url.Parse(link)
+	u, err := url.Parse(strings.Trim(link, "<> \t\r\n")) // Slack hands links to an agent in angle brackets.
 	if err != nil {
 		return Route{}, false
 	}

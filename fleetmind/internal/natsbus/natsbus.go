@@ -41,7 +41,7 @@ func (b *Bus) Validate() error {
 		}
 	}
 	if i := slices.IndexFunc(b.urls(), func(u *url.URL) bool { return u == nil }); i >= 0 {
-		return fmt.Errorf("NATS server %d is not a URL such as nats://host:4222; percent-escape any password in it", i+1)
+		return fmt.Errorf("NATS server %d is not one URL such as nats://host:4222; percent-escape any password in it", i+1)
 	}
 	if (b.CertFile == "") != (b.KeyFile == "") {
 		return errors.New("a NATS client certificate needs both certFile and keyFile")
@@ -51,13 +51,14 @@ func (b *Bus) Validate() error {
 
 // urls returns the servers, with nil for each that is not a URL.
 func (b *Bus) urls() (urls []*url.URL) {
-	for server := range strings.SplitSeq(strings.Join(b.Servers, ","), ",") {
+	for _, server := range b.Servers {
 		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		u, err := url.Parse(server)
-		// An @ after the host is what is left of a password that was not escaped.
-		if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		// The client splits at commas, and would take part of a password for a host. So
+		// would we, where an @ after the host shows that a password was not escaped.
+		if err != nil || u.Hostname() == "" || strings.Contains(server, ",") || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 			u = nil
 		}
 		urls = append(urls, u)

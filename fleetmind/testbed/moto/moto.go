@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -37,7 +38,9 @@ func Start(ctx context.Context) (*Server, error) {
 		return nil, err
 	}
 	process := exec.CommandContext(context.WithoutCancel(ctx), program, "-H", "127.0.0.1", "-p", "0") //nolint:gosec // The program is ours to choose.
-	process.Env = append(os.Environ(), Env("http://127.0.0.1:1")...)
+	// Python's AWS client takes an empty AWS_PROFILE for the name of a profile.
+	process.Env = slices.DeleteFunc(append(os.Environ(), Env("http://127.0.0.1:1")...),
+		func(pair string) bool { return strings.HasPrefix(pair, "AWS_PROFILE=") })
 	process.SysProcAttr = dieWithParent()
 	log, err := process.StderrPipe()
 	if err != nil {
@@ -90,4 +93,15 @@ func Env(endpoint string) []string {
 		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_REGION=" + Region,
 	}
+}
+
+// Setenv gives this process the environment of Env.
+func Setenv(endpoint string) error {
+	for _, pair := range Env(endpoint) {
+		name, value, _ := strings.Cut(pair, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
 }

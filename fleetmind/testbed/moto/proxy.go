@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync"
 )
@@ -71,15 +70,7 @@ func (p *Proxy) Close() { p.server.Close() }
 func (p *Proxy) Env() []string { return Env(p.URL) }
 
 // Setenv points this process's AWS clients at the proxy.
-func (p *Proxy) Setenv() error {
-	for _, pair := range p.Env() {
-		name, value, _ := strings.Cut(pair, "=")
-		if err := os.Setenv(name, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (p *Proxy) Setenv() error { return Setenv(p.URL) }
 
 // Inject has decide choose the fault for each request on a table; nil ends that.
 // It is called concurrently, before the request takes its turn, and may block.

@@ -1,0 +1,211 @@
+package task_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	epoch   = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	actions = []task.Action{task.Ack, task.Ship, task.Block, task.Signoff, task.Merge, task.Unblock, task.Rework, task.Reassign, task.Abandon}
+)
+
+type tester interface {
+	Helper()
+	Errorf(string, ...any)
+	Fatal(...any)
+}
+
+func same[T any](t tester, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func draft() task.Draft {
+	return task.Draft{ID: "0000000a", Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "It works."}
+}
+
+func in(t tester, status task.Status, lifecycle task.Lifecycle) task.Task {
+	made, err := task.New(draft(), "create", epoch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	made.Status, made.Lifecycle = status, lifecycle
+	return made
+}
+
+func entitled(action task.Action) task.Move {
+	m := task.Move{Action: action, By: "someone", To: "pixel", Note: "because"}
+	if slices.Contains(actions[:3], action) {
+		m.Worker = "forge"
+	}
+	return m
+}
+
+func TestWhichMovesEachStatusAllows(t *testing.T) {
+	const anyOpen = "reassign>delegated abandon>abandoned"
+	want := map[string]string{
+		"delegated":  "ack>accepted block>blocked " + anyOpen,
+		"accepted":   "ship>shipped block>blocked " + anyOpen,
+		"shipped":    "signoff>signed_off rework>accepted " + anyOpen,
+		"signed_off": "merge>merged rework>accepted " + anyOpen,
+		"blocked":    "unblock>accepted " + anyOpen,
+		"merged":     "", "abandoned": "",
+	}
+	for _, lifecycle := range []task.Lifecycle{task.RequiresSignoff, task.ShippedIsDone} {
+		got := map[string]string{}
+		for _, status := range task.Statuses() {
+			var moves []string
+			for _, action := range actions {
+				if next, err := in(t, status, lifecycle).Apply(entitled(action), "op", epoch); err == nil {
+					moves = append(moves, fmt.Sprintf("%s>%s", action, next.Status))
+				} else if !errors.Is(err, task.WrongStatus) {
+					t.Errorf("%s of a %s task: %v", action, status, err)
+				}
+			}
+			got[string(status)] = strings.Join(moves, " ")
+		}
+		same(t, string(lifecycle), got, want)
+		want["shipped"] = "merge>merged rework>accepted " + anyOpen
+	}
+}
+
+func TestRefusalSaysWhatIsWrongAndWhatWouldWork(t *testing.T) {
+	for _, c := range []struct {
+		status task.Status
+		move   task.Move
+		want   string
+	}{
+		{task.Delegated, entitled(task.Ship), "wrong status: task 0000000a is delegated, and ship needs it to be accepted; allowed now: ack, block, reassign, abandon"},
+		{task.Merged, entitled(task.Rework), "wrong status: task 0000000a is merged, which is final"},
+		{task.Accepted, task.Move{Action: task.Ship, Worker: "pixel"}, `wrong worker: task 0000000a is assigned to "forge", not "pixel"`},
+		{task.Accepted, task.Move{Action: task.Ship, By: "pm"}, "wrong worker"},
+		{task.Blocked, task.Move{Action: task.Unblock, Worker: "pixel"}, "wrong worker"},
+		{task.Shipped, task.Move{Action: task.Signoff, By: "agent", Worker: "forge"}, "own work"},
+		{task.Shipped, task.Move{Action: task.Signoff, By: "forge"}, "own work"},
+		{task.Shipped, task.Move{Action: task.Rework, By: "pm", Note: " "}, "bad input: the reason is empty"},
+		{task.Shipped, task.Move{Action: task.Reassign, By: "pm", To: "pixel "}, "bad input: the new worker"},
+		{task.Shipped, task.Move{Action: task.Create, By: "pm"}, "bad input"},
+	} {
+		if _, err := in(t, c.status, task.RequiresSignoff).Apply(c.move, "op", epoch); err == nil || !strings.HasPrefix(err.Error(), c.want) {
+			t.Errorf("%+v: got %v, want %s", c.move, err, c.want)
+		}
+	}
+}
+
+func TestBadDraftIsRefused(t *testing.T) {
+	for want, spoil := range map[string]func(*task.Draft){
+		"not a task id":     func(d *task.Draft) { d.ID = "0000000A" },
+		"project is empty":  func(d *task.Draft) { d.Project = "" },
+		"control character": func(d *task.Draft) { d.Worker = "a\r\nPUB" },
+		"limit is 256":      func(d *task.Draft) { d.Project = strings.Repeat("p", 257) },
+		"limit is 64 KiB":   func(d *task.Draft) { d.Title = strings.Repeat("é", 32<<10) + "x" },
+		"not UTF-8":         func(d *task.Draft) { d.Description = "\xe9" },
+		"unknown lifecycle": func(d *task.Draft) { d.Lifecycle = "soon" },
+		"permalink":         func(d *task.Draft) { d.Permalink = "#general" },
+		"400 KB": func(d *task.Draft) {
+			full := strings.Repeat("x", 64<<10)
+			d.Title, d.Description, d.DefinitionOfDone, d.Tracker, d.Requestor, d.EnvelopeTS = full, full, full, full, full, full
+		},
+	} {
+		d := draft()
+		spoil(&d)
+		if _, err := task.New(d, "op", epoch); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAckIsRepeatableOnlyForATaskThatTheServiceClaimed(t *testing.T) {
+	run := task.Run{ID: "run", Worker: "forge", Lease: time.Minute}
+	claimed, err := run.Take(in(t, task.Delegated, task.RequiresSignoff), time.Time{}, epoch)
+	again, ackErr := claimed.Apply(entitled(task.Ack), "op", epoch)
+	same(t, "errors", []error{err, ackErr}, []error{nil, nil})
+	same(t, "task", again, claimed)
+
+	unblocked, _ := in(t, task.Blocked, task.RequiresSignoff).Apply(entitled(task.Unblock), "unblock", epoch)
+	if _, err := unblocked.Apply(entitled(task.Ack), "op", epoch); !errors.Is(err, task.WrongStatus) {
+		t.Errorf("with a claim that no service has taken up: %v", err)
+	}
+	if _, err := claimed.Apply(task.Move{Action: task.Ack, Worker: "pixel"}, "op", epoch); !errors.Is(err, task.WrongWorker) {
+		t.Errorf("by another worker: %v", err)
+	}
+}
+
+func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		current, now := in(t, task.Delegated, task.RequiresSignoff), epoch
+		var runs []task.Run
+		for i := range rapid.IntRange(1, 120).Draw(t, "steps") {
+			now = now.Add(time.Duration(rapid.IntRange(0, 90).Draw(t, "seconds")) * time.Second)
+			runs = append(runs, task.Run{ID: fmt.Sprint("op-", i), Worker: current.Worker, Lease: time.Minute, Idle: time.Minute})
+			fresh, old := runs[i], rapid.SampledFrom(runs).Draw(t, "run")
+			m := entitled(rapid.SampledFrom(actions[:8]).Draw(t, "action"))
+			m.To, m.Note = "forge", strings.Repeat("é", rapid.SampledFrom([]int{1, 300, 32 << 10}).Draw(t, "note"))
+			step := rapid.SampledFrom([]func(task.Task) (task.Task, error){
+				func(t task.Task) (task.Task, error) { return t.Apply(m, fresh.ID, now) },
+				func(t task.Task) (task.Task, error) { return fresh.Take(t, time.Time{}, now) },
+				func(t task.Task) (task.Task, error) { return old.Settle(t, now), nil },
+				func(t task.Task) (task.Task, error) { return old.Fail(t, "no", now) },
+			}).Draw(t, "step")
+
+			before := slices.Clone(current.History)
+			next, err := step(current)
+			same(t, "the history of the task passed in", current.History, before)
+			if err != nil {
+				continue
+			}
+			repeated, err := step(next)
+			same(t, "a repeated step", []any{repeated.Revision, err}, []any{next.Revision, nil})
+			same(t, "whether it changed", next.Revision != current.Revision, !cmp.Equal(next, current))
+			same(t, "soundness", []any{next.Validate(), next.CheckSize(), len(next.History) <= 50}, []any{nil, nil, true})
+			same(t, "index key", next.ProjectKey, "PROJECT#demo#STATUS#"+string(next.Status))
+			holders := slices.DeleteFunc(slices.Clone(runs), func(r task.Run) bool { return !r.Holds(&next) })
+			if len(holders) > 1 || next.Claim != nil && next.Status != task.Accepted {
+				t.Fatalf("a %s task has claim %+v, held by %d", next.Status, next.Claim, len(holders))
+			}
+			current = next
+		}
+	})
+}
+
+func TestHistoryKeepsTheLatestFifty(t *testing.T) {
+	current := in(t, task.Delegated, task.RequiresSignoff)
+	for i := range 70 {
+		current, _ = current.Apply(entitled(task.Reassign), fmt.Sprint(i), epoch)
+	}
+	same(t, "length", len(current.History), 50)
+	same(t, "oldest", current.History[0], task.Entry{Op: "20", At: "2026-03-01T12:00:00Z", Action: task.Reassign, By: "someone", Worker: "pixel", Note: "because"})
+	var decoded task.Task
+	same(t, "decoding", json.Unmarshal(task.JSON(current, ""), &decoded), nil)
+	same(t, "through JSON", decoded, current)
+}
+
+func TestReceiptThatIsStillOwedDoesNotExpire(t *testing.T) {
+	blocked, _ := in(t, task.Delegated, task.RequiresSignoff).Apply(entitled(task.Block), "op", epoch)
+	r, _ := blocked.ReceiptFor(blocked.History[1])
+	late := epoch.AddDate(0, 0, 364)
+	r = r.Leased("l", time.Minute, late).Failed("l", "no", task.Backoff{}, late)
+	same(t, "expiry", r.ExpiresAt, late.AddDate(0, 0, 365).Unix())
+}

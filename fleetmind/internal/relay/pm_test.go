@@ -1,0 +1,164 @@
+package relay_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+)
+
+func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		a, b := r.pm(), r.pm()
+		pass(second)
+		chat := task.Route{Provider: "telegram", Account: "work", Conversation: "7"}
+		id := r.Do(r.Add(inContext(chat), func(d *task.Draft) { d.Title = "<!channel>\nLogin" }), task.Ack, task.Ship)
+		ship := r.Announced()[1]
+		for range 3 {
+			a.Ring(ship)
+			b.Ring(ship)
+			pass(0)
+			same(t, "posts", r.sent(), []post{{chat, "forge shipped task " + id + " (‹!channel› Login)."}})
+		}
+		// This event is lost, and the task has gone to another worker by the next sweep.
+		id = r.Do(r.Add(), task.Block, task.Reassign)
+		pass(5 * second)
+		same(t, "the second post", r.sent()[1], post{planned, "forge is blocked on task " + id + ". Reason: note on block"})
+		pass(time.Hour)
+		same(t, "posts, delivered, wakes", []int{len(r.sent()), len(r.Receipts(task.Delivered)), len(r.woken())}, []int{2, 2, 0})
+	})
+}
+
+func TestReceiptsOfOneTaskKeepTheirOrder(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		id := r.Do(r.Add(), task.Block)
+		pass(time.Minute)
+		r.Do(id, task.Unblock, task.Ship)
+		r.pm()
+		pass(0)
+		if posts := r.sent(); len(posts) != 2 || !strings.Contains(posts[0].Text, "blocked") {
+			t.Errorf("posted %v", posts)
+		}
+	})
+}
+
+func TestEventFromFleetMindsCLIGivesOneReceiptOnlyIfTrue(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		p := r.pm()
+		id := r.Do(r.Add(), task.Ack)
+		ship := task.Event{Kind: task.Ship, TaskID: id}
+		for _, e := range []task.Event{ship, {Kind: task.Ship, TaskID: id, ReceiptID: "made-up"}, {Kind: task.Block, TaskID: "0000dead"}} {
+			p.Ring(e)
+		}
+		pass(time.Minute)
+		same(t, "posts, dropped", []int{len(r.sent()), r.Logged.Count("dropped an event")}, []int{0, 3})
+
+		// No sweep can find this ship, so its event must outlast the outage.
+		r.Tamper(id, func(t *task.Record) { t.Status, t.ShippedAt = task.Shipped, task.At(time.Now()) })
+		r.store.down.Store(true)
+		p.Ring(ship)
+		pass(time.Minute)
+		r.store.down.Store(false)
+		pass(5 * second)
+		same(t, "posts after the outage", len(r.sent()), 1)
+		p.Ring(ship)
+		r.pm().Ring(ship)
+		pass(time.Minute)
+		same(t, "posts after more copies", len(r.sent()), 1)
+	})
+}
+
+func TestFailedSendIsRetriedWithCappedBackOffForAsLongAsItTakes(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		var tries []time.Time
+		r.onSend = func(context.Context, post) error {
+			if tries = append(tries, time.Now()); len(tries) < 20 {
+				return errors.New("channel_not_found")
+			}
+			return nil
+		}
+		r.Do(r.Add(), task.Block)
+		r.pm()
+		pass(time.Minute)
+		same(t, "the pending receipt's problem", r.Receipts(task.Pending)[0].Problem, "channel_not_found")
+		pass(80 * time.Minute)
+		same(t, "tries, posts", []int{len(tries), len(r.sent())}, []int{20, 1})
+		for i := 1; i < len(tries); i++ {
+			if gap, want := tries[i].Sub(tries[i-1]), min(5*second<<(i-1), 5*time.Minute); gap < want || gap > want+5*second {
+				t.Errorf("try %d came after %s, and not %s", i+1, gap, want)
+			}
+		}
+	})
+}
+
+func TestReceiptRepeatsOnlyWhenItsOutcomeIsUnknown(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		var tries atomic.Int64
+		r.onSend = func(ctx context.Context, _ post) error {
+			if tries.Add(1) <= 2 { // The first is cut off by a crash, and the second by its timeout.
+				<-ctx.Done()
+				return ctx.Err()
+			}
+			r.store.down.Store(true) // The third is sent, and for a long while cannot be recorded.
+			return nil
+		}
+		r.Do(r.Add(), task.Block)
+		crash := r.run(relay.NewPM(r.ownLedger(), r.host).Run)
+		pass(second)
+		crash()
+		r.pm()
+		pass(55 * second)
+		same(t, "tries under the first lease", tries.Load(), 1)
+		pass(10 * time.Minute)
+		r.store.down.Store(false)
+		pass(10 * time.Minute)
+		same(t, "tries, delivered", []int{int(tries.Load()), len(r.Receipts(task.Delivered))}, []int{3, 1})
+	})
+}
+
+func TestReceiptWithNoRouteIsSetAsideUntilRetried(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		id := r.Do(r.Add(unrouted), task.Block)
+		r.pm()
+		pass(time.Minute)
+		aside := r.Receipts(task.SetAside)
+		same(t, "posts, delivery_status", []any{len(r.sent()), aside[0].DeliveryStatus}, []any{0, "pending"})
+
+		r.Tamper(id, func(t *task.Record) { t.Permalink = ledgertest.Permalink })
+		_, err := r.UpdateReceipt(t.Context(), aside[0], task.Receipt.Revived)
+		must(t, err)
+		pass(5 * second)
+		same(t, "posts after the retry", len(r.sent()), 1)
+	})
+}
+
+func TestStuckReceiptsNeverStarveAGoodOne(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		var hang atomic.Bool
+		r.onSend = func(ctx context.Context, p post) error {
+			if p.To == planned {
+				return nil
+			}
+			if hang.Load() {
+				<-ctx.Done()
+			}
+			return errors.New("channel_not_found")
+		}
+		for range 100 {
+			r.Do(r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"})), task.Block)
+		}
+		r.pm()
+		pass(0)
+		hang.Store(true) // From now on each retry holds its sender for as long as it may.
+		pass(time.Minute)
+		r.Do(r.Add(), task.Block)
+		pass(5 * second)
+		same(t, "posts", len(r.sent()), 1)
+	})
+}

@@ -1,0 +1,51 @@
+//go:build conformance
+
+package relay_test
+
+import (
+	"testing"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+)
+
+func TestRecordedWorkerDeliveries(t *testing.T) {
+	type receipt struct{ Channel, AccountID, To, ThreadID string }
+	type wake struct {
+		SessionKey, AgentID, MessageChannel, AgentAccountID, MessageTo, MessageThreadID string
+		TimeoutMS                                                                       int64
+	}
+	records := ledgertest.Records[struct {
+		Deliveries []struct {
+			Task     task.Record
+			Home     *task.Route `json:"workerHomeSlack"`
+			Receipts []receipt
+			Wake     wake
+		} `json:"worker_deliveries"`
+	}](t, "events.json")
+	same(t, "deliveries", len(records.Deliveries), 6)
+	for _, want := range records.Deliveries {
+		t.Run(want.Task.ID, func(t *testing.T) {
+			simulated(t, func(t *testing.T, r *rig) {
+				r.Add(func(d *task.Draft) { d.Context, d.Permalink = want.Task.Context, want.Task.Permalink })
+				r.worker(func(w *relay.Worker) {
+					if w.Home = want.Home; w.Home != nil {
+						w.Home.Provider = task.Slack
+					}
+				})
+				pass(0)
+				receipts := []receipt{}
+				for _, p := range r.sent() {
+					receipts = append(receipts, receipt{p.To.Provider, p.To.Account, p.To.Conversation, p.To.Thread})
+				}
+				same(t, "receipts", receipts, want.Receipts)
+				w, thread := r.woken()[0], task.Route{}
+				if w.Thread != nil {
+					thread = *w.Thread
+				}
+				same(t, "wake", wake{w.SessionKey, w.AgentID, thread.Provider, thread.Account, thread.Conversation, thread.Thread, w.Timeout.Milliseconds()}, want.Wake)
+			})
+		})
+	}
+}

@@ -1,0 +1,190 @@
+package relay_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
+)
+
+// These run in real time, over a real NATS server and moto.
+
+func (r *rig) startNATS() (*natsd.Server, *natsbus.Bus) {
+	server, err := natsd.Start()
+	must(r.t, err)
+	r.t.Cleanup(server.Stop)
+	bus := &natsbus.Bus{Servers: []string{server.URL}, Prefix: "fleetmind", Redial: 10 * time.Millisecond}
+	r.Announce = bus.Publish
+	return server, bus
+}
+
+// listen connects a service to the bus, and waits until it hears.
+func (r *rig) listen(bus *natsbus.Bus, subjects []string, to natsbus.Listener) {
+	before := r.Logged.Count("listening")
+	r.run(func(ctx context.Context) { bus.Listen(ctx, subjects, to, r.Log) })
+	ledgertest.Until(r.t, "the subscription", func() bool { return r.Logged.Count("listening") > before })
+}
+
+func TestWorkerLooksAtTheLedgerOnReconnect(t *testing.T) {
+	r := newRig(t, ledgertest.Dynamo(t))
+	server, bus := r.startNATS()
+	r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *relay.Worker) { w.SweepEvery = time.Hour }))
+	woken := func(n int) { ledgertest.Until(t, fmt.Sprint("wake ", n), func() bool { return len(r.woken()) == n }) }
+
+	// The claim's reply is lost too, and the claim is still known to be ours.
+	r.Table.FailWrites(moto.None, moto.LoseReply)
+	id := r.Add()
+	woken(1)
+	r.Do(id, task.Block, task.Unblock)
+	woken(2)
+	server.Stop()
+	r.Add()
+	must(t, server.Resume())
+	woken(3)
+}
+
+// sweepless is a PM that only events can move.
+type sweepless struct{ *relay.PM }
+
+func (sweepless) Sweep() {}
+
+// shipByEvent returns a function that ships a task, waits for its receipt to be recorded, and counts the requests.
+func shipByEvent(t testing.TB, r *rig) func() int {
+	_, bus := r.startNATS()
+	var recorded atomic.Int64
+	p := relay.NewPM(ledger.New(watched{r.Store, &recorded}, r.Log), r.host)
+	p.SweepEvery = time.Hour
+	r.Table.Count()
+	r.run(p.Run)
+	queries := 0
+	ledgertest.Until(t, "the first sweep", func() bool { queries += r.Table.Count()["Query"]; return queries == 2 })
+	r.listen(bus, task.PMSubjects(bus.Prefix), sweepless{p})
+	return func() (requests int) {
+		id, before := r.Do(r.Add(), task.Ack), recorded.Load()
+		r.Table.Count()
+		r.Do(id, task.Ship)
+		ledgertest.Until(t, "the receipt", func() bool { return recorded.Load() > before })
+		for _, n := range r.Table.Count() {
+			requests += n
+		}
+		return requests
+	}
+}
+
+// watched counts the receipts that are recorded as delivered.
+type watched struct {
+	ledger.Store
+	delivered *atomic.Int64
+}
+
+func (s watched) Write(ctx context.Context, w ledger.Write) error {
+	err := s.Store.Write(ctx, w)
+	if err == nil && len(w.Receipts) == 1 && w.Receipts[0].New.Tray == task.Delivered {
+		s.delivered.Add(1)
+	}
+	return err
+}
+
+func TestShipToRecordedReceiptTakesFiveRequests(t *testing.T) {
+	same(t, "requests", shipByEvent(t, newRig(t, ledgertest.Dynamo(t)))(), 5)
+}
+
+// BenchmarkShipToReceipt counts requests, with so many other tasks in the table. The target is 5.
+func BenchmarkShipToReceipt(b *testing.B) {
+	for _, size := range []int{20, 200} {
+		b.Run(fmt.Sprint("tasks=", size), func(b *testing.B) {
+			r := newRig(b, ledgertest.Dynamo(b))
+			for range size {
+				r.Add()
+			}
+			ship, requests := shipByEvent(b, r), 0
+			for b.Loop() {
+				requests += ship()
+			}
+			b.ReportMetric(float64(requests)/float64(b.N), "requests/op")
+		})
+	}
+}
+
+// stick fills the outbox with receipts that have failed before, and are all due to fail again.
+func (r *rig) stick(n int) {
+	id := r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"}))
+	owner := r.Task(id)
+	r.onSend = func(_ context.Context, p post) error {
+		if p.To != planned {
+			return errors.New("channel_not_found")
+		}
+		return nil
+	}
+	for i := range n {
+		receipt, _ := owner.ReceiptFor(task.Entry{Op: fmt.Sprint("stuck-", i), Action: task.Block, Worker: "forge", At: owner.DelegatedAt})
+		receipt.Attempts, receipt.Problem = 8, "channel_not_found"
+		must(r.t, r.Store.Write(r.t.Context(), ledger.Write{Receipts: []ledger.Change[task.Receipt]{{New: &receipt}}}))
+	}
+}
+
+// BenchmarkReceiptWithEventLost ships just after a sweep has read the outbox,
+// which is the worst moment, behind so many stuck receipts. The target is 6 s.
+func BenchmarkReceiptWithEventLost(b *testing.B) {
+	for _, c := range []struct {
+		store string
+		open  func(testing.TB) *ledgertest.Fixture
+		stuck []int
+	}{{"dynamo", ledgertest.Dynamo, []int{0, 50, 1000}}, {"sqlite", ledgertest.SQLite, []int{1000, 10_000}}} {
+		for _, stuck := range c.stuck {
+			b.Run(fmt.Sprintf("%s/stuck=%d", c.store, stuck), func(b *testing.B) {
+				r := newRig(b, c.open(b))
+				r.stick(stuck)
+				r.Do(r.Add(), task.Block)
+				r.pm()
+				ledgertest.Until(b, "the first sweep", func() bool { return len(r.sent()) == 1 })
+				for n := 2; b.Loop(); n++ {
+					b.StopTimer()
+					id := r.Do(r.Add(), task.Block)
+					b.StartTimer()
+					ledgertest.Until(b, "the receipt for "+id, func() bool { return len(r.sent()) == n })
+				}
+				b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/receipt")
+			})
+		}
+	}
+}
+
+// BenchmarkWakeBehindSlowRuns times a create's event to its wake, while so many
+// runs of 10 s are in flight. The target is 0.2 s.
+func BenchmarkWakeBehindSlowRuns(b *testing.B) {
+	for _, slow := range []int{1, 10} {
+		b.Run(fmt.Sprint("slow=", slow), func(b *testing.B) {
+			r := newRig(b, ledgertest.Dynamo(b))
+			woke := make(chan struct{})
+			r.onWake = func(ctx context.Context, w relay.Wake) (string, error) {
+				if w.Thread != nil {
+					return runsFor(10*time.Second)(ctx, w)
+				}
+				woke <- struct{}{}
+				return "", nil
+			}
+			_, bus := r.startNATS()
+			r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *relay.Worker) { w.Concurrency = slow + 3 }))
+			for range slow {
+				r.Add()
+			}
+			ledgertest.Until(b, "the slow runs", func() bool { return len(r.woken()) == slow })
+			for b.Loop() {
+				r.Add(unrouted)
+				<-woke
+			}
+			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/wake")
+		})
+	}
+}
