@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,17 +24,17 @@ type Session struct {
 	CreatedAt int64 `json:"createdAt"`
 }
 
-// Lookup asks the host about the session that is being resolved. It gives nil
-// for one that the host has not stored.
-type Lookup func(context.Context) (*Session, error)
+// Lookup asks the host about a session. It gives nil for one that the host has not stored.
+type Lookup func(ctx context.Context, sessionKey string) (*Session, error)
 
 // Limits gives what binds a session, perhaps without its prompt, or nil if
 // nothing does. After an error the session must be refused.
 func (s *Store) Limits(ctx context.Context, sessionKey string, lookup Lookup) (*Binding, error) {
+	sessionKey = withoutThread(sessionKey)
 	if binding, known, err := s.stored(sessionKey); known || err != nil {
 		return binding, err
 	}
-	session, err := lookup(ctx)
+	session, err := lookup(ctx, sessionKey)
 	if err != nil {
 		return nil, err
 	}
@@ -56,11 +57,17 @@ func (s *Store) Whole(ctx context.Context, sessionKey string, lookup Lookup) (*B
 	if binding == nil || err != nil {
 		return nil, err
 	}
-	r, err := load(s.bindingPath(sessionKey))
+	r, err := load(s.bindingPath(withoutThread(sessionKey)))
 	if err != nil {
 		return binding, unlessMissing(err) // One that is not stored yet has its prompt.
 	}
 	return &r.Binding, nil
+}
+
+// withoutThread lets a thread of a child's session go by the child's binding.
+func withoutThread(sessionKey string) string {
+	base, _, _ := strings.Cut(sessionKey, ":thread:")
+	return base
 }
 
 // await returns when the session has a binding, or when the spawns now in flight

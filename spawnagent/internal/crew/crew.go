@@ -71,11 +71,9 @@ func (c *Crew) roots(workspace string) []presetfs.Root {
 }
 
 // lookup reads a session's entry from the host.
-func (c *Crew) lookup(sessionKey string) binding.Lookup {
-	return func(ctx context.Context) (session *binding.Session, err error) {
-		err = c.host.Call(ctx, "session", sessionKey, &session)
-		return session, err
-	}
+func (c *Crew) lookup(ctx context.Context, sessionKey string) (session *binding.Session, err error) {
+	err = c.host.Call(ctx, "session", sessionKey, &session)
+	return session, err
 }
 
 // clip shortens text to at most n characters.

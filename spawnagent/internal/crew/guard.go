@@ -7,8 +7,9 @@ import (
 	"strings"
 )
 
-// controls only reach other tools, and each of those calls is checked in turn.
-var controls = []string{"tool_search", "tool_describe", "tool_call", "tool_search_code", "wait"}
+// controls do nothing by themselves: they wait, hand back a result, or reach
+// other tools, and each of those calls is checked in turn.
+var controls = []string{"tool_search", "tool_describe", "tool_call", "tool_search_code", "wait", "structured_output"}
 
 // Session names the session of a hook.
 type Session struct {
@@ -30,7 +31,7 @@ var Unbriefed = Briefing{
 
 // Brief gives a child its preset's prompt, and hides the tools that it may not call.
 func (c *Crew) Brief(ctx context.Context, _ struct{}, session Session) (*Briefing, error) {
-	bound, err := c.bindings.Whole(ctx, session.Key, c.lookup(session.Key))
+	bound, err := c.bindings.Whole(ctx, session.Key, c.lookup)
 	if err != nil {
 		c.host.Log.Error("a child's tools are hidden", "session", session.Key, "error", err)
 		return &Unbriefed, nil
@@ -67,7 +68,7 @@ func Refuse(format string, args ...any) *Refusal {
 
 // Guard refuses a child's call of a tool that its limits do not permit.
 func (c *Crew) Guard(ctx context.Context, call ToolCall, session Session) (*Refusal, error) {
-	bound, err := c.bindings.Limits(ctx, session.Key, c.lookup(session.Key))
+	bound, err := c.bindings.Limits(ctx, session.Key, c.lookup)
 	switch {
 	case err != nil:
 		c.host.Log.Error("a child's tools are refused", "session", session.Key, "error", err)

@@ -137,7 +137,7 @@ func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string
 			return nil, ceiling, fmt.Errorf("nothing was spawned: this session may not call %s", tool)
 		}
 	}
-	own, err := c.bindings.Limits(ctx, caller.SessionKey, c.lookup(caller.SessionKey))
+	own, err := c.bindings.Limits(ctx, caller.SessionKey, c.lookup)
 	if err != nil {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: this session's own limits cannot be read: %w", err)
 	}

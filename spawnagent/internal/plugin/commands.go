@@ -31,7 +31,7 @@ func (w where) config(setup *bridge.Setup) (crew.Config, error) {
 
 func (w where) workspace(setup *bridge.Setup) string {
 	here, _ := os.Getwd() // Without one there is no workspace tier.
-	return cmp.Or(w.Workspace, setup.WorkspaceDir, here)
+	return cmp.Or(w.Workspace, setup.WorkspaceDir, cmp.Or(hostFactsOf(setup).Workspaces...), here)
 }
 
 func (w where) catalog(setup *bridge.Setup) (*preset.Catalog, error) {

@@ -1,0 +1,156 @@
+package crew
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// fixture is a crew whose host gives canned answers. What the real host does is shown in tools/e2e.
+type fixture struct {
+	*Crew
+	answers map[string]string
+	order   order
+}
+
+func newFixture(t *testing.T, presets map[string]string) *fixture {
+	t.Helper()
+	f := &fixture{answers: map[string]string{
+		"turn":      `{"has": {"read": true, "write": true, "spawn_agent": true, "sessions_spawn": true}, "usual": ["read", "tool_call"]}`,
+		"model":     `{}`,
+		"session":   `{}`,
+		"workspace": `"/nowhere"`,
+		"spawn":     `{"status": "accepted", "childSessionKey": "child", "runId": "run"}`,
+	}}
+	setup := &bridge.Setup{StateDir: t.TempDir(), Config: []byte(`{"modelAliases": {"haiku": "inherit", "opus": "a/big"}}`)}
+	dir := filepath.Join(setup.StateDir, "subagents")
+	err := errors.Join(os.Mkdir(dir, 0o700),
+		json.Unmarshal([]byte(`{"plugins": {"entries": {"spawn-agent": {"hooks": {"allowConversationAccess": true}}}}}`), &setup.HostConfig))
+	for name, header := range presets {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".md"), []byte("---\nname: "+name+"\n"+header+"\n---\nWork."), 0o600))
+	}
+	call := func(_ context.Context, name string, params, result any) error {
+		if sent, ok := params.(order); ok {
+			f.order = sent
+		}
+		return json.Unmarshal([]byte(f.answers[name]), result)
+	}
+	var startErr error
+	f.Crew, startErr = Start(t.Context(), &bridge.Host{Setup: setup, Log: slog.New(slog.DiscardHandler), Call: call})
+	if err := errors.Join(err, startErr); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func (f *fixture) spawn(t *testing.T, params SpawnParams) string {
+	caller := Caller{AgentID: "main", SessionKey: "parent"}
+	caller.ActiveModel.Ref = "a/parent"
+	result, err := f.Spawn(t.Context(), caller, params)
+	return fmt.Sprint(result.Text, err)
+}
+
+func TestModelChoice(t *testing.T) {
+	for _, c := range []struct {
+		model, host, want string
+		warns             bool
+	}{
+		{"", `{"preferred": true}`, "", false},
+		{"", `{"runtime": "one that the parent is not in"}`, "", false},
+		{"inherit", `{}`, "", false},
+		{"haiku", `{"preferred": true}`, "a/parent", false},
+		{"opus", `{}`, "a/big", false},
+		{"b/exact", `{}`, "b/exact", false},
+		{"known", `{"listed": true}`, "known", false},
+		{"sonnet", `{}`, "", true},
+		{"GPT-5 (copilot/preview)", `{"preferred": true}`, "a/parent", true},
+	} {
+		f := newFixture(t, map[string]string{"p": "model: " + c.model})
+		f.answers["model"] = c.host
+		answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
+		if !strings.Contains(answer, "accepted") || f.order.Request.Model != c.want || strings.Contains(answer, "modelAliases") != c.warns {
+			t.Errorf("%q: asked for %q, want %q: %s", c.model, f.order.Request.Model, c.want, answer)
+		}
+	}
+}
+
+func TestTheDefaultLabelIsOneShortLine(t *testing.T) {
+	f := newFixture(t, map[string]string{"p": ""})
+	task := "  first\nline " + strings.Repeat("é", 100)
+	f.spawn(t, SpawnParams{Agent: "p", Task: task})
+	if got, want := f.order.Request.Label, "p: first line "+strings.Repeat("é", 48)+"…"; got != want || f.order.Request.Task != task {
+		t.Errorf("got %+v, want the label %q", f.order.Request, want)
+	}
+}
+
+func TestARefusedSpawnLeavesNothingStored(t *testing.T) {
+	f := newFixture(t, map[string]string{"p": ""})
+	f.answers["spawn"] = `{"status": "error", "error": "too many", "childSessionKey": "removed"}`
+	answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
+	if left, _ := filepath.Glob(filepath.Join(f.host.StateDir, "spawn-agent", "*", "*")); !strings.Contains(answer, "too many") || left != nil {
+		t.Errorf("got %q, and left %q", answer, left)
+	}
+}
+
+func TestANarrowedParentIsToldOfLostMCPTools(t *testing.T) {
+	f := newFixture(t, map[string]string{"open": "", "server": "tools: mcp__notes", "closed": "tools: Read"})
+	f.answers["turn"] = strings.Replace(f.answers["turn"], "tool_call", "exec", 1)
+	for name, want := range map[string]bool{"open": true, "server": true, "closed": false} {
+		if answer := f.spawn(t, SpawnParams{Agent: name, Task: "t"}); strings.Contains(answer, "MCP tools") != want {
+			t.Errorf("%s: %s", name, answer)
+		}
+	}
+}
+
+func TestAThreadOfAChildHasItsLimits(t *testing.T) {
+	f := newFixture(t, map[string]string{"p": "tools: Read"})
+	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
+	if refusal, err := f.Guard(t.Context(), ToolCall{Tool: "write"}, Session{Key: "child:thread:7"}); refusal == nil || err != nil {
+		t.Errorf("got %v, %v", refusal, err)
+	}
+}
+
+func TestOnlyDeletionReleasesAChild(t *testing.T) {
+	f := newFixture(t, map[string]string{"p": "tools: Read"})
+	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
+	for _, reason := range []string{"shutdown", "restart", "reset", "deleted"} {
+		_, err := f.Release(t.Context(), Ending{"child", reason}, struct{}{})
+		if count, _ := f.bindings.Check(); err != nil || (count == 0) != (reason == "deleted") {
+			t.Errorf("after %s there are %d bindings: %v", reason, count, err)
+		}
+	}
+}
+
+func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
+	presets := map[string]string{}
+	for i := range 400 {
+		presets[fmt.Sprintf("agent-%03d", i)] = "description: " + strings.Repeat("word ", 300)
+		presets[fmt.Sprintf("broken-%03d", i)] = "tools:"
+	}
+	f := newFixture(t, presets)
+	menu, err := f.Offer(t.Context(), struct{}{}, Caller{})
+	if err != nil || len(menu.Description) > menuBudget || !strings.Contains(menu.Description, "agent-000, ") || !strings.HasSuffix(menu.Description, " more") {
+		t.Errorf("%d bytes, %v: %s", len(menu.Description), err, menu.Description)
+	}
+	for params, want := range map[ListParams]string{
+		{Limit: 25}:                      "25 of 400, 375 omitted, next 25",
+		{Limit: 25, Offset: 390}:         "10 of 400, 390 omitted, next 0",
+		{Limit: 25, Offset: 900}:         "0 of 400, 400 omitted, next 0",
+		{Limit: 25, Query: "WORD nt-39"}: "10 of 10, 0 omitted, next 0",
+	} {
+		result, err := f.List(t.Context(), Caller{}, params)
+		page := result.Details.(Listing)
+		got := fmt.Sprintf("%d of %d, %d omitted, next %d", len(page.Agents), page.Total, page.Omitted, page.NextOffset)
+		if err != nil || got != want || page.ErrorsOmitted != 380 || len(result.Text) > 30_000 {
+			t.Errorf("%+v: got %s in %d bytes, want %s; %v", params, got, len(result.Text), want, err)
+		}
+	}
+}
