@@ -100,8 +100,9 @@ func (k kind[T]) unchanged(old item) expression.ConditionBuilder {
 	for _, guard := range k.guards {
 		name, value := expression.Name(guard), old[guard]
 		if value == nil || slices.ContainsFunc(blanks, func(b types.AttributeValue) bool { return reflect.DeepEqual(b, value) }) {
-			blank := name.In(expression.Value(blanks[0]), expression.Value(blanks[1]), expression.Value(blanks[2]))
-			each = append(each, name.AttributeNotExists().Or(blank))
+			// Only = is documented to take every type, so IN will not do.
+			is := func(i int) expression.ConditionBuilder { return name.Equal(expression.Value(blanks[i])) }
+			each = append(each, name.AttributeNotExists().Or(is(0), is(1), is(2)))
 		} else {
 			each = append(each, name.Equal(expression.Value(value)))
 		}

@@ -138,17 +138,18 @@ func (b *Bus) Check(subjects []string) error {
 		return err
 	}
 	defer conn.Close()
-	return subscribe(conn, subjects, func(*nats.Msg) {})
+	return b.subscribe(conn, subjects, func(*nats.Msg) {})
 }
 
-// subscribe needs the first subject. The others may be denied, as our own are
-// to a NATS user whose permissions were written for FleetMind alone.
-func subscribe(conn *nats.Conn, subjects []string, handle nats.MsgHandler) error {
-	for i, subject := range subjects {
+// subscribe can do without the wake subject, which is ours alone, and is denied
+// to a NATS user whose permissions were written for FleetMind.
+func (b *Bus) subscribe(conn *nats.Conn, subjects []string, handle nats.MsgHandler) error {
+	for _, subject := range subjects {
 		if _, err := conn.Subscribe(subject, handle); err != nil {
 			return err
 		}
-		if err := confirm(conn); err != nil && (i == 0 || !errors.Is(err, nats.ErrPermissionViolation)) {
+		optional := strings.HasPrefix(subject, b.Prefix+"."+string(task.Wake)+".")
+		if err := confirm(conn); err != nil && (!optional || !errors.Is(err, nats.ErrPermissionViolation)) {
 			return err
 		}
 	}
@@ -191,7 +192,7 @@ func (b *Bus) listenOnce(ctx context.Context, subjects []string, to Listener, lo
 		return err
 	}
 	defer conn.Close()
-	err = subscribe(conn, subjects, func(msg *nats.Msg) {
+	err = b.subscribe(conn, subjects, func(msg *nats.Msg) {
 		if event, err := task.ParseEvent(msg.Data); err != nil {
 			log.Warn("dropped a malformed event", "subject", msg.Subject, "error", err)
 		} else {

@@ -109,7 +109,7 @@ func (w *Worker) wake(ctx context.Context, t *task.Task) (string, error) {
 	if thread, ok := t.WorkerThread(); ok {
 		wake.Thread = &thread
 	}
-	w.log.Info("waking the worker", "task", t.ID, "session", wake.SessionKey, "try", t.Claim.Tries)
+	w.log.Info("waking the worker", "task", t.ID, "cause", t.Claim.Cause, "session", wake.SessionKey, "try", t.Claim.Tries)
 	// The host times the run itself, but only from when it leaves the session's
 	// queue. This is for a host that never answers.
 	ctx, cancel := context.WithTimeout(ctx, w.RunTimeout*time.Duration(w.Concurrency+1))

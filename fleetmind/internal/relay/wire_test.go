@@ -118,8 +118,7 @@ func BenchmarkShipToReceipt(b *testing.B) {
 
 // stick fills the outbox with receipts that have failed before, and are all due to fail again.
 func (r *rig) stick(n int) {
-	id := r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"}))
-	owner := r.Task(id)
+	var owner *task.Task
 	r.onSend = func(_ context.Context, p post) error {
 		if p.To != planned {
 			return errors.New("channel_not_found")
@@ -127,6 +126,9 @@ func (r *rig) stick(n int) {
 		return nil
 	}
 	for i := range n {
+		if i%10 == 0 {
+			owner = r.Task(r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"})))
+		}
 		receipt, _ := owner.ReceiptFor(task.Entry{Op: fmt.Sprint("stuck-", i), Action: task.Block, Worker: "forge", At: owner.DelegatedAt})
 		receipt.Attempts, receipt.Problem = 8, "channel_not_found"
 		must(r.t, r.Store.Write(r.t.Context(), ledger.Write{Receipts: []ledger.Change[task.Receipt]{{New: &receipt}}}))

@@ -108,14 +108,14 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case Down:
 		panic(http.ErrAbortHandler)
 	case None, LoseReply:
-		response, answer, err := p.moto.forward(r.Header, body)
+		answer, err := p.moto.forward(r.Header, body)
 		if err != nil || fault == LoseReply {
 			panic(http.ErrAbortHandler)
 		}
-		maps.Copy(w.Header(), response.Header)
+		maps.Copy(w.Header(), answer.header)
 		w.Header().Del("Connection")
-		w.WriteHeader(response.StatusCode)
-		_, _ = w.Write(answer) // The client may have gone.
+		w.WriteHeader(answer.status)
+		_, _ = w.Write(answer.body) // The client may have gone.
 	}
 }
 
@@ -164,22 +164,28 @@ func refuse(w http.ResponseWriter, op, exception, reason string) {
 	_ = json.NewEncoder(w).Encode(answer) // The client may have gone.
 }
 
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
 // forward does not heed the client's leaving: moto would carry on regardless, out of turn.
-func (s *Server) forward(header http.Header, body []byte) (*http.Response, []byte, error) {
+func (s *Server) forward(header http.Header, body []byte) (reply, error) {
 	request, err := http.NewRequest(http.MethodPost, s.url, bytes.NewReader(body)) //nolint:noctx // See above.
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	request.Header, request.Close = header.Clone(), true
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	return response, answer, err
+	return reply{response.StatusCode, response.Header, answer}, err
 }
 
 // Call makes a request as some other program would, past every proxy. in and
@@ -189,7 +195,7 @@ func (s *Server) Call(op string, in, out any) error {
 	if err != nil {
 		return err
 	}
-	response, answer, err := s.forward(http.Header{
+	answer, err := s.forward(http.Header{
 		"X-Amz-Target":  {"DynamoDB_20120810." + op},
 		"Content-Type":  {"application/x-amz-json-1.0"},
 		"Authorization": {"AWS4-HMAC-SHA256 Credential=synthetic/20260101/" + Region + "/dynamodb/aws4_request, SignedHeaders=host, Signature=0"},
@@ -197,10 +203,10 @@ func (s *Server) Call(op string, in, out any) error {
 	switch {
 	case err != nil:
 		return err
-	case response.StatusCode != http.StatusOK:
-		return fmt.Errorf("%s: %s", op, answer)
+	case answer.status != http.StatusOK:
+		return fmt.Errorf("%s: %s", op, answer.body)
 	case out == nil:
 		return nil
 	}
-	return json.Unmarshal(answer, out)
+	return json.Unmarshal(answer.body, out)
 }
