@@ -52,7 +52,7 @@ func (i Installer) Run(ctx context.Context, plugins []workspace.Plugin) error {
 			return err
 		}
 	}
-	if err := i.set(settings); err != nil {
+	if err := i.set(settings, plugins[0]); err != nil {
 		return err
 	}
 	return i.doctor(plugins)
@@ -91,13 +91,21 @@ func (i Installer) get(path string, into any) error {
 	return json.Unmarshal([]byte(out), into)
 }
 
-func (i Installer) set(settings []setting) error {
+func (i Installer) set(settings []setting, installed workspace.Plugin) error {
 	if len(settings) == 0 {
 		return nil
 	}
 	batch, err := json.Marshal(settings)
-	if err == nil {
-		_, err = workspace.Output(i.OpenClaw("config", "set", "--batch-json", string(batch)))
+	if err != nil {
+		return err
+	}
+	args := []string{"config", "set", "--batch-json", string(batch)}
+	if _, err = workspace.Output(i.OpenClaw(args...)); err != nil && strings.Contains(err.Error(), "retained config") {
+		// The host locks config that was written before its plugin was installed,
+		// until a command that loads plugins has run.
+		if _, err = workspace.Output(i.OpenClaw(installed.Command, "--version")); err == nil {
+			_, err = workspace.Output(i.OpenClaw(args...))
+		}
 	}
 	return err
 }
