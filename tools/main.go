@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/clawcrew/clawcrew/tools/internal/bench"
 	"github.com/clawcrew/clawcrew/tools/internal/check"
 	"github.com/clawcrew/clawcrew/tools/internal/demo"
 	"github.com/clawcrew/clawcrew/tools/internal/gen"
@@ -28,6 +29,7 @@ type commands struct {
 	Check   checkCommand   `cmd:"" help:"Run every lint and test."`
 	Release releaseCommand `cmd:"" help:"Check the module that a tag names, and pack it for every platform."`
 	Pack    packCommand    `cmd:"" help:"Build the packages."`
+	Bench   benchCommand   `cmd:"" help:"Run every benchmark, and set the figures against their targets."`
 	Gen     genCommand     `cmd:"" help:"Write the manifests and config tables from the Go declarations."`
 	Fetch   fetchCommand   `cmd:"" help:"Fetch a program into the cache, and print where it is."`
 }
@@ -46,6 +48,10 @@ type modules struct {
 type demoCommand struct{}
 
 func (demoCommand) Run(ctx context.Context) error { return demo.Run(ctx, os.Stdout) }
+
+type benchCommand struct{}
+
+func (benchCommand) Run(ctx context.Context) error { return bench.Run(ctx, os.Stdout, os.Stderr) }
 
 type installCommand struct {
 	modules

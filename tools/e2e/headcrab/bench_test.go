@@ -34,3 +34,30 @@ func BenchmarkWrapHook(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkStartToFirstAnswer(b *testing.B) {
+	for _, selectors := range []int{10, 100} {
+		r := rig.New(b, "headcrab", scopeOf(selectors), nil)
+		b.Run(fmt.Sprint("selectors=", selectors), func(b *testing.B) {
+			r.Measure(b, rig.Use{Hook: "before_prompt_build", Context: inScope, Cold: true}, "delegate")
+		})
+	}
+}
+
+func BenchmarkIdleMemory(b *testing.B) {
+	for _, turns := range []int{100, 1000} {
+		r := rig.New(b, "headcrab", nil, nil)
+		b.Run(fmt.Sprint("turns=", turns), func(b *testing.B) {
+			r.Run(b, rig.Use{Hook: "before_prompt_build", Context: inScope}, turns)
+			r.MeasureMemory(b)
+		})
+	}
+}
+
+func scopeOf(selectors int) gateway.Config {
+	scope := []string{"dm:synthetic"}
+	for len(scope) < selectors {
+		scope = append(scope, fmt.Sprint("dm:", len(scope)))
+	}
+	return gateway.Config{"scope": scope}
+}

@@ -116,3 +116,13 @@ func must(b *testing.B, err error) {
 		b.Fatal(err)
 	}
 }
+
+// MeasureMemory reports the memory of the plugin's running process as "MB".
+func (r *Rig) MeasureMemory(b *testing.B) {
+	b.Helper()
+	var resident float64
+	for b.Loop() {
+		resident = r.Resident(b)
+	}
+	b.ReportMetric(resident, "MB")
+}

@@ -1,0 +1,44 @@
+package bench
+
+// target is a figure that we hold ourselves to.
+type target struct {
+	what string
+	// figure is its key in the results, with %d for the size.
+	figure string
+	size   int
+	of     string
+	limit  float64
+	unit   string
+	// growth is how many times its first value the figure may be at ten times
+	// the size. With none, the limit holds there too.
+	growth float64
+}
+
+var targets = []target{
+	{"A hook's round trip", "headcrab ReminderHook/messages=%d median-ms", 100, "messages", 0.3, "ms", 0},
+	{"Headcrab: start to first answer", "headcrab StartToFirstAnswer/selectors=%d median-ms", 10, "selectors", 50, "ms", 0},
+	{"Headcrab: idle memory", "headcrab IdleMemory/turns=%d MB", 100, "turns", 15, "MB", 0},
+	{"Headcrab: wrapping a task", "headcrab WrapHook/kB=%d median-ms", 1000, "kB", 50, "ms", 12},
+
+	{"spawn-agent: start to first answer", "spawnagent StartToFirstAnswer/bindings=%d median-ms", 1000, "bindings", 50, "ms", 0},
+	{"spawn-agent: idle memory", "spawnagent IdleMemory/presets=%d MB", 10, "presets", 15, "MB", 0},
+	{"spawn-agent: permitting a tool call", "spawnagent ToolCallCheck/permitted/bindings=%d median-ms", 1000, "bindings", 0.3, "ms", 0},
+	{"spawn-agent: refusing a tool call", "spawnagent ToolCallCheck/refused/bindings=%d median-ms", 1000, "bindings", 0.3, "ms", 0},
+	{"spawn-agent: reading presets, cold", "presetfs Catalog/cold/presets=%d ms", 1000, "presets", 200, "ms", 12},
+	{"spawn-agent: reading presets, unchanged", "presetfs Catalog/unchanged/presets=%d ms", 1000, "presets", 20, "ms", 12},
+
+	{"FleetMind: start to first answer", "fleetmind StartToFirstAnswer/tasks=%d median-ms", 1000, "tasks", 50, "ms", 0},
+	{"FleetMind: idle memory", "fleetmind IdleMemory/tasks=%d MB", 1000, "tasks", 30, "MB", 0},
+	{"SQLite: a transition", "sqlite Transition/tasks=%d x-bare-commit", 10_000, "tasks", 1.5, "bare commits", 0},
+	{"SQLite: `list_active`", "sqlite Read/tasks=%d/list_active ms/op", 100_000, "tasks", 5, "ms", 2},
+	{"SQLite: `list_active` of 100", "sqlite Read/tasks=%d/list_active_100 ms/op", 100_000, "tasks", 5, "ms", 2},
+	{"SQLite: `list_active`, filtered", "sqlite Read/tasks=%d/list_active_filtered ms/op", 100_000, "tasks", 5, "ms", 2},
+	{"SQLite: a sweep by both services", "sqlite Read/tasks=%d/sweep ms/op", 100_000, "tasks", 5, "ms", 2},
+	{"SQLite: a receipt whose event is lost", "relay ReceiptWithEventLost/sqlite/stuck=%d s/receipt", 1000, "stuck receipts", 6, "s", 0},
+	{"DynamoDB: get", "dynamo Requests/get/tasks=%d requests/op", 20, "tasks", 1, "request", 0},
+	{"DynamoDB: a transition", "dynamo Requests/transition/tasks=%d requests/op", 20, "tasks", 2, "requests", 0},
+	{"DynamoDB: list", "dynamo Requests/list/tasks=%d requests/op", 20, "tasks", 5, "requests", 0},
+	{"DynamoDB: ship to recorded receipt", "relay ShipToReceipt/tasks=%d requests/op", 20, "tasks", 5, "requests", 0},
+	{"DynamoDB: a receipt whose event is lost", "relay ReceiptWithEventLost/dynamo/stuck=%d s/receipt", 100, "stuck receipts", 6, "s", 0},
+	{"DynamoDB: the next wake behind runs of 10 s", "relay WakeBehindSlowRuns/slow=%d s/wake", 1, "run", 0.2, "s", 0},
+}
