@@ -75,7 +75,7 @@ func (l Limits) Visible() []string {
 // answers, and usual is what the host's config alone would give the parent.
 //
 // An MCP tool is asked about only if a preset names it. The others pass when the
-// parent has all of usual, as the host then applies the same config to the child.
+// parent lacks none of usual, as the host then applies the same config to the child.
 func Ceiling(has map[string]bool, usual []string) Policy {
 	ceiling := Policy{Allow: []string{}}
 	for _, tool := range slices.Sorted(maps.Keys(has)) {
@@ -85,7 +85,7 @@ func Ceiling(has map[string]bool, usual []string) Policy {
 			ceiling.Deny = append(ceiling.Deny, tool)
 		}
 	}
-	if !slices.ContainsFunc(usual, func(tool string) bool { return !has[tool] }) {
+	if !slices.ContainsFunc(usual, func(tool string) bool { yes, asked := has[tool]; return asked && !yes }) {
 		ceiling.Allow = append(ceiling.Allow, MCPTools)
 	}
 	return ceiling

@@ -40,7 +40,7 @@ func TestFind(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	if _, err := Merge(lower).Find("reveiw"); !strings.Contains(fmt.Sprint(err), "nearest are: reviewer, coder") {
+	if _, err := Merge(lower).Find("revew"); !strings.Contains(fmt.Sprint(err), "nearest are: reviewer, coder") {
 		t.Errorf("got %v", err)
 	}
 }

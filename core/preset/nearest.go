@@ -1,8 +1,8 @@
 package preset
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -13,16 +13,23 @@ func Nearest(wanted string, names []string, n int) []string {
 		score int
 	}
 	wanted = strings.ToLower(wanted)
-	ranked := make([]scored, len(names))
-	for i, name := range names {
-		folded := strings.ToLower(name)
-		ranked[i] = scored{name, Distance(wanted, folded)}
-		if len(wanted) > 2 && strings.Contains(folded, wanted) {
-			ranked[i].score = min(ranked[i].score, 2) // "review" is near "code-reviewer".
+	var ranked []scored // The best so far, in order.
+	for _, name := range names {
+		folded, score := strings.ToLower(name), 0
+		apart := max(len(folded)-len(wanted), len(wanted)-len(folded))
+		switch {
+		case len(wanted) > 2 && strings.Contains(folded, wanted):
+			score = min(apart, 2) // "review" is near "code-reviewer".
+		case len(ranked) == n && apart >= ranked[n-1].score:
+			continue
+		default:
+			score = Distance(wanted, folded)
 		}
+		at := sort.Search(len(ranked), func(i int) bool { return ranked[i].score > score })
+		ranked = slices.Insert(ranked, at, scored{name, score})
+		ranked = ranked[:min(n, len(ranked))]
 	}
-	slices.SortStableFunc(ranked, func(a, b scored) int { return cmp.Compare(a.score, b.score) })
-	nearest := make([]string, min(n, len(ranked)))
+	nearest := make([]string, len(ranked))
 	for i := range nearest {
 		nearest[i] = ranked[i].name
 	}

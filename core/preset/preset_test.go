@@ -145,7 +145,7 @@ func TestExactlyThePermittedToolsAreVisible(t *testing.T) {
 
 func TestCeilingPassesUnnamedMCPToolsOnlyForAParentWithAllItsTools(t *testing.T) {
 	has := map[string]bool{"read": true, "write": false, "notes__get": true, "notes__erase": false}
-	whole, narrowed := Ceiling(has, []string{"read"}), Ceiling(has, []string{"read", "write"})
+	whole, narrowed := Ceiling(has, []string{"read", "unasked"}), Ceiling(has, []string{"read", "write"})
 	for tool, want := range map[string][2]bool{
 		"read": {true, true}, "write": {}, "diffs": {}, "notes__get": {true, true}, "notes__erase": {}, "notes__other": {true, false},
 	} {

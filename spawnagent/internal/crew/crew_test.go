@@ -24,7 +24,7 @@ type fixture struct {
 func newFixture(t *testing.T, presets map[string]string) *fixture {
 	t.Helper()
 	f := &fixture{answers: map[string]string{
-		"turn":      `{"has": {"read": true, "write": true, "spawn_agent": true, "sessions_spawn": true}, "usual": ["read", "tool_call"]}`,
+		"turn":      `{"has": {"read": true, "exec": false, "write": true, "spawn_agent": true, "sessions_spawn": true}, "usual": ["read", "tool_call"]}`,
 		"model":     `{}`,
 		"session":   `{}`,
 		"workspace": `"/nowhere"`,

@@ -125,8 +125,6 @@ func (r *reader) readUnknown(name string, key *yaml.Node) {
 		r.fail(key, "unknown key %q; did you mean %q?", key.Value, limitKeys[i])
 	} else if i := slices.IndexFunc(settingKeys, slipOf); i >= 0 {
 		r.warn(key, "unknown key %q; did you mean %q?", key.Value, settingKeys[i])
-	} else if strings.TrimFunc(name, unicode.IsSpace) != name {
-		r.fail(key, "the key %q has a non-breaking space beside it; indent with plain spaces", key.Value)
 	} else if slices.Contains(notCarried, name) || strings.Contains(name, "tool") || strings.HasPrefix(name, "timeout") {
 		r.warn(key, "%q is not carried over, and has no effect here", key.Value)
 	}

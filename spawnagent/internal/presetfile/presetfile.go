@@ -31,8 +31,7 @@ var (
 	strayHeader = regexp.MustCompile(`\A\s*(?:(?:(?:#.*|<!--.*-->|\x60{3,}chat\w+)\s+){0,5}[-+—–\x{feff}]+[ \t]*.*\n\s*)?(?:name|description|tools)[ \t]*[:=]`)
 	nameLine    = regexp.MustCompile(`(?mi)^[ \t]*["']?name["']?[ \t]*[:=][ \t]*["']?([^"'\n]*?)["']?[ \t]*(?:[ \t]#.*)?$`)
 	// oneLineDescription is a description that no indented line continues.
-	oneLineDescription = regexp.MustCompile(`(?m)^description:[ \t]+([^\s|>].*?)[ \t]*\n+(?:\S|\z)`)
-	plainWithColon     = regexp.MustCompile(`^[^"'\[{&*#].*:(\s|$)`)
+	oneLineDescription = regexp.MustCompile(`(?m)^description:[ \t]+([^\s|>].*)\n(?:[ \t]*\n)*(?:\S|\z)`)
 	yamlError          = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
@@ -45,7 +44,11 @@ func Parse(path string, data []byte) (file *preset.File, prompt string) {
 		return r.File, ""
 	}
 	var header []byte
-	keep := func(found []byte, _ any) error { header = bytes.Clone(found); return nil }
+	keep := func(found []byte, _ any) error {
+		// Text copied from a web page has non-breaking spaces, which YAML takes for letters.
+		header = bytes.ReplaceAll(found, []byte("\u00a0"), []byte(" "))
+		return nil
+	}
 	body, err := frontmatter.MustParse(bytes.NewReader(text), nil, frontmatter.NewFormat("---", "---", keep))
 	first := len(text) - len(bytes.TrimLeft(text, " \t\n"))
 	r.offset = lineAt(text, first)
@@ -62,9 +65,7 @@ func Parse(path string, data []byte) (file *preset.File, prompt string) {
 		r.readHeader(header, text[:len(text)-len(body)])
 		text = header
 	}
-	if found := nameLine.FindSubmatch(text); r.Name == "" && found != nil {
-		r.Name = string(found[1]) // A broken file still holds its name against the lower tiers.
-	}
+	r.keepName(text)
 	slices.SortStableFunc(r.Problems, func(a, b preset.Problem) int { return a.Line - b.Line })
 	return r.File, strings.TrimSpace(string(body))
 }
@@ -122,10 +123,18 @@ func (r *reader) decode(data []byte) (text []byte, ok bool) {
 	default:
 		return text, true
 	}
+	r.keepName(text)
+	return nil, false
+}
+
+// keepName finds the name of a broken file, which still holds it against the lower tiers.
+func (r *reader) keepName(text []byte) {
+	if r.Name != "" {
+		return
+	}
 	if found := nameLine.FindSubmatch(text); found != nil && utf8.Valid(found[1]) {
 		r.Name = string(found[1])
 	}
-	return nil, false
 }
 
 // readHeader takes the header's text, and the file up to the end of its closing line.
@@ -136,7 +145,7 @@ func (r *reader) readHeader(header, framed []byte) {
 		r.note(lineAt(framed, closing), preset.Error, "an indented --- may or may not end the header; remove it, or its indentation")
 		return
 	}
-	root, err := parseYAML(quoteDescription(header, plainWithColon.Match))
+	root, err := parseYAML(quoteDescription(header, plainWithColon))
 	if err != nil {
 		if lenient, again := parseYAML(quoteDescription(header, func([]byte) bool { return true })); again == nil {
 			root, err = lenient, nil
@@ -168,6 +177,10 @@ func quoteDescription(header []byte, needed func(value []byte) bool) []byte {
 	}
 	quoted := "'" + strings.ReplaceAll(string(header[at[2]:at[3]]), "'", "''") + "'"
 	return slices.Concat(header[:at[2]], []byte(quoted), header[at[3]:])
+}
+
+func plainWithColon(value []byte) bool {
+	return !bytes.ContainsAny(value[:1], `"'[{&*#`) && (bytes.Contains(value, []byte(": ")) || value[len(value)-1] == ':')
 }
 
 func parseYAML(header []byte) (*yaml.Node, error) {

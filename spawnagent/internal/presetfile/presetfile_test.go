@@ -49,6 +49,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"CR":             strings.ReplaceAll(whole, "\n", "\r"),
 		"UTF-16":         utf16,
 		"blank lines":    "\n \n" + whole,
+		"pasted":         strings.NewReplacer(": ", ":\u00a0", "  ", "\u00a0\u00a0").Replace(whole),
 		"trailing space": strings.Replace(whole, "\n", " \n", 13),
 		"other spelling": strings.NewReplacer("tools:", "Tools:", "timeoutSeconds: 120", `timeout_seconds: "120"`, "keep", "Keep", "read,", "READ,").Replace(whole),
 	} {
@@ -122,11 +123,11 @@ func TestFields(t *testing.T) {
 }
 
 var bomb = func() string {
-	lines := "k0: &k0 [x, x, x, x, x, x, x, x, x]"
+	lines := []string{"k0: &k0 [x, x, x, x, x, x, x, x, x]"}
 	for i := 1; i < 30; i++ {
-		lines += fmt.Sprintf("\nk%d: &k%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*k%d, ", i-1), 9))
+		lines = append(lines, fmt.Sprintf("k%d: &k%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*k%d, ", i-1), 9)))
 	}
-	return lines
+	return strings.Join(lines, "\n")
 }()
 
 var faults = []struct {
@@ -147,7 +148,7 @@ var faults = []struct {
 	{header("tools: Read\ndeny: [write]"), 4, "top level"},
 	{header("tool: Read"), 3, `did you mean "tools"`},
 	{header("disalowedTools: Write"), 3, `did you mean "disallowedTools"`},
-	{header("\u00a0tools: Read"), 3, "tools"},
+	{header(" tools: Read"), 3, "not valid YAML"},
 	{header("tools: Read\ntools: Write"), 4, "repeated"},
 	{header("tools: Read\nTools: Write"), 4, "repeated"},
 	{header("tools:\n  deny: [write]\n  deny: [exec]"), 5, "repeated"},

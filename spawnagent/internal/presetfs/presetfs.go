@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -93,9 +94,8 @@ func (l *Library) Catalog(roots ...Root) *preset.Catalog {
 		found, unread := walk(root.Dir)
 		tiers[i] = preset.Tier{Name: root.Tier, Unread: unread, Files: make([]*preset.File, 0, len(found))}
 		now := make(map[string]reading, len(found))
-		for _, path := range found {
-			read := refresh(path, l.seen[root.Dir][path])
-			now[path] = read
+		for j, read := range refreshAll(found, l.seen[root.Dir]) {
+			now[found[j]] = read
 			if read.file != nil {
 				tiers[i].Files = append(tiers[i].Files, read.file)
 			}
@@ -105,6 +105,22 @@ func (l *Library) Catalog(roots ...Root) *preset.Catalog {
 		}
 	}
 	return preset.Merge(tiers...)
+}
+
+// refreshAll shares the files among the processors.
+func refreshAll(paths []string, last map[string]reading) []reading {
+	readings := make([]reading, len(paths))
+	workers := min(runtime.GOMAXPROCS(0), 1+len(paths)/100)
+	var group sync.WaitGroup
+	for first := range workers {
+		group.Go(func() {
+			for i := first; i < len(paths); i += workers {
+				readings[i] = refresh(paths[i], last[paths[i]])
+			}
+		})
+	}
+	group.Wait()
+	return readings
 }
 
 func refresh(path string, last reading) reading {
