@@ -85,7 +85,11 @@ func Ceiling(has map[string]bool, usual []string) Policy {
 			ceiling.Deny = append(ceiling.Deny, tool)
 		}
 	}
-	if !slices.ContainsFunc(usual, func(tool string) bool { yes, asked := has[tool]; return asked && !yes }) {
+	withheld := func(tool string) bool {
+		yes, asked := has[tool]
+		return asked && !yes && !slices.Contains(situational, tool)
+	}
+	if !slices.ContainsFunc(usual, withheld) {
 		ceiling.Allow = append(ceiling.Allow, MCPTools)
 	}
 	return ceiling

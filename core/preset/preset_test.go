@@ -144,8 +144,8 @@ func TestExactlyThePermittedToolsAreVisible(t *testing.T) {
 }
 
 func TestCeilingPassesUnnamedMCPToolsOnlyForAParentWithAllItsTools(t *testing.T) {
-	has := map[string]bool{"read": true, "write": false, "notes__get": true, "notes__erase": false}
-	whole, narrowed := Ceiling(has, []string{"read", "unasked"}), Ceiling(has, []string{"read", "write"})
+	has := map[string]bool{"read": true, "write": false, "computer": false, "notes__get": true, "notes__erase": false}
+	whole, narrowed := Ceiling(has, []string{"read", "unasked", "computer"}), Ceiling(has, []string{"read", "write"})
 	for tool, want := range map[string][2]bool{
 		"read": {true, true}, "write": {}, "diffs": {}, "notes__get": {true, true}, "notes__erase": {}, "notes__other": {true, false},
 	} {

@@ -55,6 +55,10 @@ var hostNames = func() map[string][]string {
 	return names
 }()
 
+// situational tools come and go with the model, the client and the channel, so
+// the lack of one is no sign of a policy.
+var situational = slices.Concat(sections["group:nodes"], sections["group:media"], sections["group:ui"], sections["group:messaging"])
+
 // twins lists, for a tool, the others that would do its work were it denied.
 var twins = map[string][]string{
 	"exec":           {"process", "terminal", "code_execution"},

@@ -150,14 +150,21 @@ func TestSandboxedParentsChildStaysSandboxed(t *testing.T) {
 	suite.Holds(t, atStep(t, g, task, 0).System(), "## Sandbox")
 }
 
-func TestMCPToolsFollowThePreset(t *testing.T) {
+func TestMCPToolsFollowThePresetUnderEitherProfile(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
-	name := unique("preset")
-	writeFile(t, filepath.Join(g.Dir, "noted", ".openclaw", "subagents", name+".md"), "---\nname: "+name+"\ndisallowedTools: mcp__notes__erase\n---\n")
-	task := newTask(g, standin.UseDeferred("notes__get", object{}), standin.UseDeferred("notes__erase", object{}))
-	accepted(t, play(t, g, "agent:noted:"+unique("parent"), spawn(name, task))[0])
-	results := atStep(t, g, task, 1).Results()
-	suite.Holds(t, results[0], "notes ran get")
-	suite.Holds(t, results[1], "notes__erase is not permitted")
+	for _, agent := range []string{"noted", "whole"} {
+		name := unique("preset")
+		writeFile(t, filepath.Join(g.Dir, agent, ".openclaw", "subagents", name+".md"), "---\nname: "+name+"\ndisallowedTools: mcp__notes__erase\n---\n")
+		task := newTask(g, standin.UseDeferred("notes__get", object{}), standin.UseDeferred("notes__erase", object{}))
+		// A yield that is refused would bring the model a third request.
+		last, err := g.Play(t.Context(), "agent:"+agent+":"+unique("parent"), unique("turn"), spawn(name, task), standin.Use("sessions_yield", object{}))
+		suite.Must(t, err)
+		if got := accepted(t, last.Results()[0]); got.Warnings != nil || last.Step() != 1 {
+			t.Errorf("%s got %q", agent, last.Results())
+		}
+		results := atStep(t, g, task, 1).Results()
+		suite.Holds(t, results[0], "notes ran get")
+		suite.Holds(t, results[1], "notes__erase is not permitted")
+	}
 }

@@ -52,6 +52,7 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"agents.ownership":              "explicit",
 			"agents.entries.main":           object{"workspace": g.Workspace, "tools": object{"deny": []string{"bundle-mcp"}}},
 			"agents.entries.noted":          object{"workspace": filepath.Join(g.Dir, "noted")},
+			"agents.entries.whole":          object{"workspace": filepath.Join(g.Dir, "whole"), "tools": object{"profile": "full"}},
 			// Nothing listens here. The back end connects only when a tool is used, and none is.
 			"agents.entries.boxed": object{"workspace": filepath.Join(g.Dir, "boxed"), "tools": object{"sandbox": object{"tools": object{"alsoAllow": []string{"spawn-agent"}}}},
 				"sandbox": object{"mode": "all", "backend": "ssh", "ssh": object{"target": "127.0.0.1:1"}}},
