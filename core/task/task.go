@@ -165,7 +165,7 @@ func (t *Task) Validate() error {
 	case t.Project == "" || t.Worker == "":
 		return errors.New("project or worker is missing")
 	case t.DelegatedAt.Time().IsZero():
-		return fmt.Errorf("delegated_at %q is not a time", clip(string(t.DelegatedAt), 40))
+		return fmt.Errorf("delegated_at %q is not a time such as 2026-01-01T09:00:00Z", clip(string(t.DelegatedAt), 40))
 	}
 	return nil
 }

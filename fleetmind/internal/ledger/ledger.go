@@ -161,7 +161,9 @@ func swap[T any](ctx context.Context, l *Ledger, key string, current T,
 		lookCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBack)
 		current, err = read(lookCtx)
 		cancel()
-		if err != nil {
+		if Final(err) {
+			return none, err
+		} else if err != nil {
 			return none, unconfirmed(key, failure)
 		}
 		if !errors.Is(failure, ErrConflict) || ctx.Err() != nil {
@@ -184,4 +186,11 @@ func (l *Ledger) write(ctx context.Context, w Write) error {
 
 func unconfirmed(key string, cause error) error {
 	return fmt.Errorf("the ledger did not confirm the write to %s; read it before trying again: %w", key, cause)
+}
+
+// Final reports whether an error is the ledger's answer, which a retry would not change.
+func Final(err error) bool {
+	_, refused := errors.AsType[*task.Refusal](err)
+	_, malformed := errors.AsType[*Malformed](err)
+	return refused || malformed || errors.Is(err, ErrUnwitnessed) || errors.Is(err, ErrMissing)
 }

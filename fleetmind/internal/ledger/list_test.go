@@ -121,6 +121,14 @@ func TestEventLeadsToOneReceiptAndOnlyIfItHappened(t *testing.T) {
 	})
 }
 
+func TestUpdateOfAReceiptThatIsGoneIsFinalAndAddsNothing(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		gone, _ := f.Task(f.Add()).ReceiptFor(task.Entry{Op: "expired", Action: task.Ship, At: "2020-01-01T00:00:00Z"})
+		_, err := f.UpdateReceipt(t.Context(), gone, func(r task.Receipt) task.Receipt { return r.Sent(f.Now()) })
+		same(t, "final, receipts", []any{ledger.Final(err), len(f.Receipts())}, []any{true, 0})
+	})
+}
+
 func TestMalformedRecordIsNamedOnceAndHidesNoOther(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		tick(f)

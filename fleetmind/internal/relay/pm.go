@@ -141,7 +141,7 @@ func (p *PM) sweep(ctx context.Context) (errands []errand, more bool) {
 func (p *PM) deliver(ctx context.Context, e errand) error {
 	t, err := p.ledger.Get(ctx, e.event.TaskID)
 	switch {
-	case final(err) && e.receipt != nil:
+	case ledger.Final(err) && e.receipt != nil:
 		err = p.setAside(ctx, *e.receipt, err.Error())
 	case err == nil && e.receipt != nil:
 		err = p.post(ctx, *e.receipt, &t)
@@ -151,7 +151,7 @@ func (p *PM) deliver(ctx context.Context, e errand) error {
 			err = p.post(ctx, r, &t)
 		}
 	}
-	if final(err) {
+	if ledger.Final(err) {
 		p.log.Warn("dropped an event", "task", e.event.TaskID, "event", e.event.Kind, "error", err)
 		return nil
 	}

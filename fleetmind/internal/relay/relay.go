@@ -5,7 +5,6 @@ package relay
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -98,19 +97,12 @@ func (o *outage) note(ctx context.Context, err error) {
 	}
 }
 
-// final reports whether an error is the ledger's answer, which a retry would not change.
-func final(err error) bool {
-	_, refused := errors.AsType[*task.Refusal](err)
-	_, malformed := errors.AsType[*ledger.Malformed](err)
-	return refused || malformed || errors.Is(err, ledger.ErrUnwitnessed) || errors.Is(err, ledger.ErrMissing)
-}
-
 // insist repeats a write that records something done in the world, until it
 // holds. It gets one try even if ctx has ended, so a shutdown causes no repeat.
 func insist(ctx context.Context, wait time.Duration, write func(context.Context) error) error {
 	for {
 		err := write(context.WithoutCancel(ctx))
-		if err == nil || final(err) || !pause(ctx, wait) {
+		if err == nil || ledger.Final(err) || !pause(ctx, wait) {
 			return err
 		}
 	}

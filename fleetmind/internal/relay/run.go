@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
 // attend looks at one task and, if it can claim it, sees one run through.
@@ -25,7 +26,7 @@ func (w *Worker) attend(ctx context.Context, id string) {
 	switch {
 	case err != nil && ctx.Err() == nil:
 		w.log.Warn("could not claim a task", "task", id, "error", err)
-		if !final(err) {
+		if !ledger.Final(err) {
 			pause(ctx, w.Backoff.First) // Keep the slot, so that a failing ledger is not hammered.
 		}
 		return
@@ -124,7 +125,7 @@ func (w *Worker) renew(ctx context.Context, run task.Run, id string) {
 			return run.Renew(t, w.ledger.Now()), nil
 		})
 		w.outage.note(ctx, err)
-		if err == nil && !run.Holds(&t) || final(err) {
+		if err == nil && !run.Holds(&t) || ledger.Final(err) {
 			return
 		}
 	}

@@ -116,8 +116,8 @@ func BenchmarkShipToReceipt(b *testing.B) {
 	}
 }
 
-// stick fills the outbox with receipts that have failed before, and are all due to fail again.
-func (r *rig) stick(n int) {
+// stick fills the outbox with receipts that have failed before, and will fail again after a wait.
+func (r *rig) stick(n int, wait time.Duration) {
 	var owner *task.Task
 	r.onSend = func(_ context.Context, p post) error {
 		if p.To != planned {
@@ -130,35 +130,38 @@ func (r *rig) stick(n int) {
 			owner = r.Task(r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"})))
 		}
 		receipt, _ := owner.ReceiptFor(task.Entry{Op: fmt.Sprint("stuck-", i), Action: task.Block, Worker: "forge", At: owner.DelegatedAt})
-		receipt.Attempts, receipt.Problem = 8, "channel_not_found"
+		receipt.Attempts, receipt.Problem, receipt.RetryAt = 8, "channel_not_found", time.Now().Add(wait).UnixMilli()
 		must(r.t, r.Store.Write(r.t.Context(), ledger.Write{Receipts: []ledger.Change[task.Receipt]{{New: &receipt}}}))
 	}
 }
 
-// BenchmarkReceiptWithEventLost ships just after a sweep has read the outbox,
-// which is the worst moment, behind so many stuck receipts. The target is 6 s.
+// BenchmarkReceiptWithEventLost blocks a task just after a sweep, which is the
+// worst moment, behind so many stuck receipts that are backing off or all due.
+// It reports the longest wait for the receipt. The target is 6 s.
 func BenchmarkReceiptWithEventLost(b *testing.B) {
+	stores := map[string]func(testing.TB) *ledgertest.Fixture{"dynamo": ledgertest.Dynamo, "sqlite": ledgertest.SQLite}
 	for _, c := range []struct {
-		store string
-		open  func(testing.TB) *ledgertest.Fixture
-		stuck []int
-	}{{"dynamo", ledgertest.Dynamo, []int{0, 50, 1000}}, {"sqlite", ledgertest.SQLite, []int{1000, 10_000}}} {
-		for _, stuck := range c.stuck {
-			b.Run(fmt.Sprintf("%s/stuck=%d", c.store, stuck), func(b *testing.B) {
-				r := newRig(b, c.open(b))
-				r.stick(stuck)
-				r.Do(r.Add(), task.Block)
-				r.pm()
-				ledgertest.Until(b, "the first sweep", func() bool { return len(r.sent()) == 1 })
-				for n := 2; b.Loop(); n++ {
-					b.StopTimer()
-					id := r.Do(r.Add(), task.Block)
-					b.StartTimer()
-					ledgertest.Until(b, "the receipt for "+id, func() bool { return len(r.sent()) == n })
-				}
-				b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/receipt")
-			})
-		}
+		store   string
+		stuck   int
+		retryIn time.Duration
+	}{{"dynamo", 0, 0}, {"dynamo", 50, time.Hour}, {"dynamo", 1000, time.Hour}, {"dynamo", 1000, 0}, {"sqlite", 10_000, time.Hour}} {
+		b.Run(fmt.Sprintf("%s/stuck=%d/due=%t", c.store, c.stuck, c.retryIn == 0), func(b *testing.B) {
+			r := newRig(b, stores[c.store](b))
+			r.stick(c.stuck, c.retryIn)
+			ready := r.Add()
+			r.Do(r.Add(), task.Block)
+			r.pm()
+			ledgertest.Until(b, "the first sweep", func() bool { return len(r.sent()) == 1 })
+			var longest time.Duration
+			for n := 2; b.Loop(); n++ {
+				r.Do(ready, task.Block)
+				start := time.Now()
+				ledgertest.Until(b, "the receipt", func() bool { return len(r.sent()) == n })
+				longest = max(longest, time.Since(start))
+				r.Do(ready, task.Unblock)
+			}
+			b.ReportMetric(longest.Seconds(), "s/receipt")
+		})
 	}
 }
 

@@ -1,7 +1,9 @@
 package sqlite_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -12,7 +14,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
 )
 
-// filled returns a ledger of n tasks, each with a delivered receipt. One in ten
+// filled returns a ledger of n tasks, and some delivered receipts. One task in ten
 // is open, shared among the five open statuses, 10 projects and 10 workers.
 func filled(b *testing.B, n int) *ledgertest.Fixture {
 	path := filepath.Join(b.TempDir(), "ledger.db")
@@ -40,9 +42,13 @@ func filled(b *testing.B, n int) *ledgertest.Fixture {
 	_, err := db.Exec(fmt.Sprintf(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;
 		CREATE TEMP TABLE copies AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i < %d) SELECT printf('%%06x', i) AS prefix FROM n;
 		INSERT INTO tasks SELECT prefix || substr(id, 7), revision, status, project, worker, delegated_at, due, replace(doc, 'ffffff', prefix) FROM copies CROSS JOIN tasks;
-		INSERT INTO receipts SELECT replace(key, 'ffffff', prefix), tray, attempts, lease, at, due, replace(doc, 'ffffff', prefix) FROM copies CROSS JOIN receipts WHERE due IS NULL;
+		INSERT INTO receipts SELECT replace(key, 'ffffff', prefix), tray, attempts, lease, at, due, replace(doc, 'ffffff', prefix) FROM copies CROSS JOIN receipts WHERE due IS NULL AND prefix LIKE '%%0';
 		PRAGMA journal_mode = WAL`, n/seeds-1))
 	must(b, err)
+	// Otherwise the disk would be writing all of that during the measurement.
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	must(b, err)
+	must(b, errors.Join(db.Close(), file.Sync(), file.Close()))
 	return ledgertest.On(b, sqlite.New(path))
 }
 

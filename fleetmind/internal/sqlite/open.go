@@ -27,9 +27,9 @@ CREATE TABLE tasks (
 	id TEXT PRIMARY KEY, revision INTEGER NOT NULL, status TEXT NOT NULL, project TEXT NOT NULL,
 	worker TEXT NOT NULL, delegated_at TEXT NOT NULL, due INTEGER, doc TEXT NOT NULL
 ) STRICT;
-CREATE INDEX tasks_by_status ON tasks (status, delegated_at, id);
-CREATE INDEX tasks_by_project ON tasks (project, status, delegated_at, id);
-CREATE INDEX tasks_by_worker ON tasks (worker, status, delegated_at, id);
+CREATE INDEX tasks_by_status ON tasks (status, delegated_at);
+CREATE INDEX tasks_by_project ON tasks (project, status, delegated_at);
+CREATE INDEX tasks_by_worker ON tasks (worker, status, delegated_at);
 CREATE INDEX tasks_due ON tasks (worker, due) WHERE due IS NOT NULL;
 CREATE TABLE receipts (
 	key TEXT PRIMARY KEY, tray TEXT NOT NULL, attempts INTEGER NOT NULL, lease TEXT NOT NULL,
@@ -94,7 +94,7 @@ func open(ctx context.Context, path string) (*sql.DB, error) {
 		return nil, err
 	}
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()), "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
+		fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()), "synchronous(FULL)", "fullfsync(ON)", "wal_autocheckpoint(4000)",
 	}}
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	db, err := sql.Open("sqlite", file.String())
@@ -119,6 +119,11 @@ func busy(err error) bool {
 
 func migrate(ctx context.Context, db *sql.DB) error {
 	const query = "PRAGMA user_version"
+	// A move changes a few bytes on each of about ten pages, and writes them all
+	// out whole, so small pages make it cheaper. Only a new file takes the size.
+	if _, err := db.ExecContext(ctx, "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
 	var version int
 	if err := db.QueryRowContext(ctx, query).Scan(&version); err != nil || version == schemaVersion {
 		return err

@@ -31,7 +31,7 @@ func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, 
 			"SELECT id, doc FROM tasks INDEXED BY tasks_due WHERE worker = ? AND due BETWEEN ? AND ? ORDER BY due",
 			q.Worker, q.DueBy.Add(-task.StaleAfter).UnixMilli(), q.DueBy.UnixMilli())
 	}
-	part, filters := "SELECT id, doc, delegated_at FROM tasks WHERE status = ?", []any{}
+	part, filters := "SELECT id, doc, delegated_at, rowid AS n FROM tasks WHERE status = ?", []any{}
 	if q.Project != "" {
 		part, filters = part+" AND project = ?", append(filters, q.Project)
 	}
@@ -39,7 +39,7 @@ func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, 
 		part, filters = part+" AND worker = ?", append(filters, q.Worker)
 	}
 	query, args := union(part, q.Statuses, filters)
-	return read[task.Task](ctx, s, query+" ORDER BY delegated_at DESC, id DESC", args...)
+	return read[task.Task](ctx, s, query+" ORDER BY delegated_at DESC, n DESC", args...)
 }
 
 // Receipts reads the receipts that a query selects.

@@ -19,7 +19,8 @@ func team(t *testing.T, service gateway.Config) rig {
 	const started = "the ledger is the SQLite file"
 	before := len(r.Log(started))
 	service["agentId"] = "forge-agent"
-	suite.Must(t, r.Configure(gateway.Config{config: gateway.Config{
+	tools := gateway.Config{"profile": "coding", "alsoAllow": []string{"fleetmind-delegation"}}
+	suite.Must(t, r.Configure(gateway.Config{"tools": tools, config: gateway.Config{
 		"workerAgentIds": gateway.Config{"forge-agent": "forge"}, "reviewerAgentIds": []string{"reviewer"},
 		"pmAgentIds": []string{"main"}, "reviewerSenderIds": []string{"telegram:" + approver},
 		"delegationEvents": service, "terminalEvents": gateway.Config{},

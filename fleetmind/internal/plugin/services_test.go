@@ -1,0 +1,28 @@
+package plugin
+
+import (
+	"fmt"
+	"log/slog"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+func TestServicesLookEachSecondOnlyOnSQLiteWithoutNATS(t *testing.T) {
+	const nats = `"natsServers": ["127.0.0.1:1"]`
+	for want, c := range map[string]struct{ table, worker, pm string }{
+		"1s 1s":  {},
+		"30s 1s": {worker: "," + nats},
+		"1s 5s":  {pm: nats},
+		"30s 5s": {table: `"tableName": "tasks",`},
+	} {
+		config := fmt.Appendf(nil, `{%s "workerAgentIds": {"a": "w"}, "delegationEvents": {"agentId": "a" %s}, "terminalEvents": {%s}}`, c.table, c.worker, c.pm)
+		a, err := start(t.Context(), &bridge.Host{Setup: &bridge.Setup{Config: config, StateDir: t.TempDir()}, Log: slog.New(slog.DiscardHandler)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(a.worker.SweepEvery, a.pm.SweepEvery); got != want || a.worker.Concurrency != 4 || a.worker.Idle != 0 || a.worker.PostReplies {
+			t.Errorf("%s: sweeps are %s, and the worker is %+v", config, got, a.worker)
+		}
+	}
+}
