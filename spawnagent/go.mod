@@ -10,7 +10,7 @@ require (
 	github.com/natefinch/atomic v1.0.1
 	github.com/rogpeppe/go-internal v1.16.0
 	go.yaml.in/yaml/v3 v3.0.6
-	golang.org/x/text v0.44.0
+	golang.org/x/text v0.45.0
 )
 
 require (
@@ -18,8 +18,8 @@ require (
 	github.com/alecthomas/kong v1.17.0 // indirect
 	github.com/google/jsonschema-go v0.4.3 // indirect
 	github.com/sourcegraph/jsonrpc2 v0.2.5 // indirect
-	golang.org/x/sys v0.49.0 // indirect
-	golang.org/x/tools v0.52.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
 	gopkg.in/yaml.v2 v2.3.0 // indirect
 )
 

@@ -3,7 +3,35 @@ module github.com/clawcrew/clawcrew/tools
 go 1.26.0
 
 require (
-	github.com/gofrs/flock v0.13.2 // indirect
-	golang.org/x/sync v0.25.0 // indirect
-	golang.org/x/sys v0.49.0 // indirect
+	github.com/alecthomas/kong v1.17.0
+	github.com/clawcrew/clawcrew/core v0.0.0
+	github.com/clawcrew/clawcrew/fleetmind v0.0.0
+	github.com/clawcrew/clawcrew/tools/bridge v0.0.0
+	github.com/gofrs/flock v0.13.2
+	github.com/google/go-cmp v0.7.0
+	golang.org/x/sync v0.25.0
+)
+
+require (
+	github.com/antithesishq/antithesis-sdk-go v0.8.0-default-no-op // indirect
+	github.com/google/go-tpm v0.9.8 // indirect
+	github.com/google/jsonschema-go v0.4.3 // indirect
+	github.com/klauspost/compress v1.20.3 // indirect
+	github.com/minio/highwayhash v1.0.4 // indirect
+	github.com/nats-io/jwt/v2 v2.8.2 // indirect
+	github.com/nats-io/nats-server/v2 v2.14.9 // indirect
+	github.com/nats-io/nats.go v1.56.0 // indirect
+	github.com/nats-io/nkeys v0.4.16 // indirect
+	github.com/nats-io/nuid v1.0.1 // indirect
+	github.com/sourcegraph/jsonrpc2 v0.2.5 // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
+	golang.org/x/crypto v0.59.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/time v0.16.0 // indirect
+)
+
+replace (
+	github.com/clawcrew/clawcrew/core => ../core
+	github.com/clawcrew/clawcrew/fleetmind => ../fleetmind
+	github.com/clawcrew/clawcrew/tools/bridge => ./bridge
 )

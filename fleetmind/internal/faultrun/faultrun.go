@@ -62,7 +62,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer me.journal.Close()
+	defer me.Close()
 	if options.Store == "dynamodb" {
 		stop, err := me.startDynamoDB(ctx)
 		if err != nil {
