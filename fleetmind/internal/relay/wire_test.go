@@ -144,7 +144,10 @@ func BenchmarkReceiptWithEventLost(b *testing.B) {
 		store   string
 		stuck   int
 		retryIn time.Duration
-	}{{"dynamo", 0, 0}, {"dynamo", 50, time.Hour}, {"dynamo", 1000, time.Hour}, {"dynamo", 1000, 0}, {"sqlite", 10_000, time.Hour}} {
+	}{
+		{"dynamo", 0, time.Hour}, {"dynamo", 100, time.Hour}, {"dynamo", 1000, time.Hour}, {"dynamo", 100, 0}, {"dynamo", 1000, 0},
+		{"sqlite", 1000, time.Hour}, {"sqlite", 10_000, time.Hour},
+	} {
 		b.Run(fmt.Sprintf("%s/stuck=%d/due=%t", c.store, c.stuck, c.retryIn == 0), func(b *testing.B) {
 			r := newRig(b, stores[c.store](b))
 			r.stick(c.stuck, c.retryIn)

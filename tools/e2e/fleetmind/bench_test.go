@@ -49,11 +49,7 @@ func BenchmarkIdleMemory(b *testing.B) {
 		r := withTasks(b, count)
 		b.Run(fmt.Sprint("tasks=", count), func(b *testing.B) {
 			r.Run(b, list, 100)
-			var resident float64
-			for b.Loop() {
-				resident = r.Resident(b)
-			}
-			b.ReportMetric(resident, "MB")
+			r.MeasureMemory(b)
 		})
 	}
 }

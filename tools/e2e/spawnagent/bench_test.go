@@ -68,11 +68,7 @@ func BenchmarkIdleMemory(b *testing.B) {
 		b.Run(fmt.Sprint("presets=", count), func(b *testing.B) {
 			r.Run(b, check("read"), 1)
 			r.Run(b, rig.Use{Tool: "agent_presets_list", Input: object{}, Context: object{}}, 1)
-			var resident float64
-			for b.Loop() {
-				resident = r.Resident(b)
-			}
-			b.ReportMetric(resident, "MB")
+			r.MeasureMemory(b)
 		})
 	}
 }

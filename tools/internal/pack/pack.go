@@ -60,6 +60,9 @@ func Folder(ctx context.Context, plugin workspace.Plugin, platform Platform, dir
 		err = errors.Join(err, copyFile(file, dir))
 	}
 	err = errors.Join(err, copyFile(plugin.Manual, filepath.Join(dir, "docs")))
+	for _, picture := range plugin.Pictures {
+		err = errors.Join(err, copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), filepath.Join(dir, "docs")))
+	}
 	if presets := filepath.Join(plugin.Dir, "subagents"); exists(presets) {
 		err = errors.Join(err, os.CopyFS(filepath.Join(dir, "subagents"), os.DirFS(presets)))
 	}

@@ -96,8 +96,17 @@ func (r *Rig) Measure(b *testing.B, use Use, want string) {
 	b.ReportMetric(median, "median-ms")
 }
 
-// Resident is the memory of the plugin's running process, in megabytes.
-func (r *Rig) Resident(b *testing.B) float64 {
+// MeasureMemory reports the memory of the plugin's running process as "MB".
+func (r *Rig) MeasureMemory(b *testing.B) {
+	b.Helper()
+	var resident float64
+	for b.Loop() {
+		resident = r.resident(b)
+	}
+	b.ReportMetric(resident, "MB")
+}
+
+func (r *Rig) resident(b *testing.B) float64 {
 	b.Helper()
 	pids, err := gateway.ProcessesIn(r.dir, "")
 	if err != nil || len(pids) != 1 {
@@ -115,14 +124,4 @@ func must(b *testing.B, err error) {
 	if err != nil {
 		b.Fatal(err)
 	}
-}
-
-// MeasureMemory reports the memory of the plugin's running process as "MB".
-func (r *Rig) MeasureMemory(b *testing.B) {
-	b.Helper()
-	var resident float64
-	for b.Loop() {
-		resident = r.Resident(b)
-	}
-	b.ReportMetric(resident, "MB")
 }

@@ -42,8 +42,9 @@ type Plugin struct {
 	ID, Command string
 	// AddsToPrompts is set if it needs the allowConversationAccess grant.
 	AddsToPrompts bool
-	// Manual is its page, from the root.
-	Manual string
+	// Manual is its page, from the root, and Pictures the files beside it that it shows.
+	Manual   string
+	Pictures []string
 	// Dir is its folder.
 	Dir string
 }
@@ -51,7 +52,7 @@ type Plugin struct {
 var plugins = []Plugin{
 	{Module: "headcrab", Binary: "headcrab", ID: "delegate-mode-enforcer", Command: "headcrab", AddsToPrompts: true, Manual: "docs/headcrab.md"},
 	{Module: "spawnagent", Binary: "spawn-agent", ID: "spawn-agent", Command: "spawn-agent", AddsToPrompts: true, Manual: "docs/spawn-agent.md"},
-	{Module: "fleetmind", Binary: "fleetmind-delegation", ID: "fleetmind-delegation", Command: "fleetmind", Manual: "docs/fleetmind.md"},
+	{Module: "fleetmind", Binary: "fleetmind-delegation", ID: "fleetmind-delegation", Command: "fleetmind", Manual: "docs/fleetmind.md", Pictures: []string{"board.png"}},
 }
 
 // Plugins finds plugins by module name. With no names it returns them all.
