@@ -67,7 +67,7 @@ func Run(ctx context.Context, out io.Writer, options Options) error {
 	var fetches errgroup.Group
 	defer func() { _ = fetches.Wait() }() // The step that needs a program reports its failure.
 	if options.Only == nil {
-		for _, fetch := range []func(context.Context) (string, error){toolchain.Host, toolchain.Moto, toolchain.Linters} {
+		for _, fetch := range r.programs() {
 			fetches.Go(func() error { _, err := fetch(ctx); return err })
 		}
 	}
@@ -112,9 +112,21 @@ func (r *run) modules() []string {
 	return modules
 }
 
+// programs fetch what a whole run needs.
+func (r *run) programs() []func(context.Context) (string, error) {
+	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
+	if slices.Contains(r.modules(), "fleetmind") {
+		programs = append(programs, toolchain.Moto, toolchain.Chromium)
+	}
+	return programs
+}
+
+// spendMemory lets the compiler and the linter collect garbage less often, which saves much of a cold run.
+const spendMemory = "GOGC=400"
+
 // stream runs a program at the root, and shows what it prints.
 func (r *run) stream(ctx context.Context, env []string, name string, args ...string) error {
-	cmd := workspace.Command(ctx, r.root, env, name, args...)
+	cmd := workspace.Command(ctx, r.root, append(env, spendMemory), name, args...)
 	cmd.Stdout, cmd.Stderr = r.out, r.out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", filepath.Base(name), err)
@@ -152,7 +164,11 @@ func (r *run) gatewayTests(ctx context.Context) error {
 
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
-	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=12m"}
+	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=12m", "-gcflags=all=-dwarf=false"}
+	// SQLite and gzip are not ours, and are several times slower when the race detector watches inside them.
+	for _, pattern := range []string{"modernc.org/...", "compress/..."} {
+		args = append(args, "-gcflags="+pattern+"=-dwarf=false -race=false -d=checkptr=0")
+	}
 	env := []string{"AWS_EC2_METADATA_DISABLED=true"}
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)

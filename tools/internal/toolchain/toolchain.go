@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -57,9 +58,14 @@ func JSLinters(ctx context.Context) (string, error) {
 	return npm(ctx, "js-linters", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1", "typescript@7.1.2", "@types/node@24")
 }
 
+// apt refuses to run twice at once.
+var apt sync.Mutex
+
 // Chromium returns the browser's path. conda-forge has none, so where it is
 // missing it comes from Debian, which takes root.
 func Chromium(ctx context.Context) (string, error) {
+	apt.Lock()
+	defer apt.Unlock()
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil

@@ -94,10 +94,10 @@ func ReadManifest(dir string) (manifest Manifest, err error) {
 	return manifest, err
 }
 
-// BuildEnv makes a build static and free of this machine's paths. Whatever can
-// do so uses it, so that the large dependencies are compiled once.
+// BuildEnv makes a build static, and free of this machine's paths and of debug
+// data. Whatever can do so uses it, so that the large dependencies are compiled once.
 func BuildEnv() []string {
-	return []string{"CGO_ENABLED=0", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false"}
+	return []string{"CGO_ENABLED=0", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false -gcflags=all=-dwarf=false"}
 }
 
 // Command prepares a program to run in dir, with env added to the environment.
