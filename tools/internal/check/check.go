@@ -165,10 +165,6 @@ func (r *run) gatewayTests(ctx context.Context) error {
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
 	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=12m", "-gcflags=all=-dwarf=false"}
-	// SQLite and gzip are not ours, and are several times slower when the race detector watches inside them.
-	for _, pattern := range []string{"modernc.org/...", "compress/..."} {
-		args = append(args, "-gcflags="+pattern+"=-dwarf=false -race=false -d=checkptr=0")
-	}
 	env := []string{"AWS_EC2_METADATA_DISABLED=true"}
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
