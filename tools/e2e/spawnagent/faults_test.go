@@ -112,6 +112,10 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 			t.Error("doctor found faults and succeeded")
 		}
 		suite.Holds(t, out, `"ok": false`, "allowConversationAccess is not granted", `lacks the model \"mock/absent\"`, "denny", "is in the tested range")
+		suite.Holds(t, out, "agent bare cannot see spawn_agent, agent_presets_list: hidden by the minimal profile")
+		if strings.Contains(out, "agent chatty") {
+			t.Errorf("doctor finds fault with the messaging profile: %s", out)
+		}
 	})
 
 	t.Run("LimitsAndPromptOutliveAnEditAndAKilledGateway", func(t *testing.T) {

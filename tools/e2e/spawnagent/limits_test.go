@@ -122,6 +122,17 @@ func TestChildLacksTheToolsThatItsParentLacks(t *testing.T) {
 	suite.Holds(t, play(t, g, newSession()+":childless", spawn("reviewer", unique("task")))[0], "may not call sessions_spawn")
 }
 
+func TestHostWithholdsSessionsSendFromAChild(t *testing.T) {
+	t.Parallel()
+	g := shared.Get(t)
+	describe := standin.Use("tool_describe", object{"id": "sessions_send"})
+	task := newTask(g, describe)
+	results := play(t, g, newSession(), describe, spawn(newPreset(t, g, ""), task))
+	suite.Holds(t, results[0], "sessionKey")
+	accepted(t, results[1])
+	suite.Holds(t, atStep(t, g, task, 1).Results()[0], "Unknown tool")
+}
+
 func TestReadOnlyParentsChildCannotWrite(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)

@@ -53,6 +53,8 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"agents.entries.main":           object{"workspace": g.Workspace, "tools": object{"deny": []string{"bundle-mcp"}}},
 			"agents.entries.noted":          object{"workspace": filepath.Join(g.Dir, "noted")},
 			"agents.entries.whole":          object{"workspace": filepath.Join(g.Dir, "whole"), "tools": object{"profile": "full"}},
+			"agents.entries.chatty":         object{"tools": object{"profile": "messaging"}},
+			"agents.entries.bare":           object{"tools": object{"profile": "minimal"}},
 			// Nothing listens here. The back end connects only when a tool is used, and none is.
 			"agents.entries.boxed": object{"workspace": filepath.Join(g.Dir, "boxed"), "tools": object{"sandbox": object{"tools": object{"alsoAllow": []string{"spawn-agent"}}}},
 				"sandbox": object{"mode": "all", "backend": "ssh", "ssh": object{"target": "127.0.0.1:1"}}},

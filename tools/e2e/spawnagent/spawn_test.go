@@ -70,6 +70,20 @@ func TestEveryFieldReachesTheHost(t *testing.T) {
 	}
 }
 
+func TestEveryProfileButMinimalOffersBothTools(t *testing.T) {
+	t.Parallel()
+	g := shared.Get(t)
+	for agent, want := range map[string]bool{"main": true, "chatty": true, "whole": true, "bare": false} {
+		last, err := g.Play(t.Context(), "agent:"+agent+":"+unique("parent"), unique("turn"),
+			standin.UseDeferred("agent_presets_list", object{"query": "coder"}))
+		suite.Must(t, err)
+		_, spawns := last.Tools["spawn_agent"]
+		if lists := strings.Contains(last.Results()[0], "coder.md"); spawns != want || lists != want {
+			t.Errorf("%s sees spawn_agent: %t; its list is %q", agent, spawns, last.Results())
+		}
+	}
+}
+
 func TestTimeoutEndsTheChild(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
