@@ -56,7 +56,8 @@ func JSON(value any) (Result, error) {
 }
 
 // NewTool declares a tool. P gives its parameters (see [StrictConfig] for the
-// tags), which are validated before run is called; unknown ones are ignored.
+// tags), which are validated before run is called. Unknown ones are ignored, and
+// the loader names them in a second block of the answer.
 // C names the fields that run wants from the host's tool context, such as
 // agentId, sessionKey, workspaceDir and deliveryContext, with toolCallId added.
 // The model reads an error's text as a failed result.

@@ -1,5 +1,5 @@
 // Registers with OpenClaw what the Go declaration lists, and forwards each use to the binary.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
@@ -12,7 +12,6 @@ import { binaryIn, declaration, pick } from "./package.js";
  * @typedef {object} Kit What the functions of an index.js are handed.
  * @property {Api} api
  * @property {Map<string, any>} memory Shared by every copy of the plugin; outlives the binary and a reload.
- * @property {(args: string[]) => string} runSync Runs a command of the binary, where the host cannot wait. May throw.
  *
  * @typedef {object} Extensions What an index.js adds to the declaration.
  * @property {Record<string, (params: any, kit: Kit & {context: any, signal?: AbortSignal}) => unknown>} [host]
@@ -56,11 +55,7 @@ function register(api, extensions) {
 
   const shared = join(api, binary, setup);
   /** @type {Kit} */
-  const kit = {
-    api,
-    memory: shared.memory,
-    runSync: (args) => execFileSync(binary, args, { env: environment(), encoding: "utf8", stdio: "pipe", timeout: 2_000, killSignal: "SIGKILL" }),
-  };
+  const kit = { api, memory: shared.memory };
   /** @type {Call} */
   const call = (method, params, context, options) =>
     /** @type {Supervisor} */ (shared.supervisor).call(method, params, {
@@ -148,17 +143,36 @@ function registerTool(tool, call, kit, adjust = (built) => built) {
     /** @param {string} toolCallId @param {unknown} input @param {AbortSignal} [signal] */
     async execute(toolCallId, input, signal) {
       const context = { ...caller, toolCallId };
+      // The note is a block of its own, so that a program can still parse the first.
+      const notes = ignoredNotes(input, parameters);
       try {
         const { text, details } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
-        return { content: [{ type: "text", text }], details: details ?? {} };
+        return { content: [{ type: "text", text }, ...notes], details: details ?? {} };
       } catch (error) {
         signal?.throwIfAborted();
         const text = explain(error);
-        return { content: [{ type: "text", text }], details: { status: "error", error: text }, isError: true };
+        return { content: [{ type: "text", text }, ...notes], details: { status: "error", error: text }, isError: true };
       }
     },
   });
   kit.api.registerTool((caller) => adjust(build(caller), caller, kit), { name, optional });
+}
+
+/** Tells the model which of its arguments had no effect. @param {unknown} input @param {any} schema */
+function ignoredNotes(input, schema) {
+  const unknown = unknownKeys(input, schema).map((key) => JSON.stringify(key.slice(0, 80)));
+  if (unknown.length === 0) return [];
+  const named = unknown.slice(0, 20).join(", ") + (unknown.length > 20 ? ` and ${unknown.length - 20} more` : "");
+  const known = Object.keys(schema.properties).join(", ") || "none";
+  return [{ type: "text", text: `Ignored, because this tool has no such parameter: ${named}. Its parameters are: ${known}.` }];
+}
+
+/** Lists the paths of the keys that a schema does not name. @param {any} value @param {any} schema @returns {string[]} */
+function unknownKeys(value, schema, prefix = "") {
+  if (Array.isArray(value)) return value.flatMap((item, i) => unknownKeys(item, schema?.items, `${prefix}${i}.`));
+  if (!schema?.properties || typeof value !== "object") return [];
+  return Object.keys(value ?? {}).flatMap((key) =>
+    Object.hasOwn(schema.properties, key) ? unknownKeys(value[key], schema.properties[key], `${prefix}${key}.`) : prefix + key);
 }
 
 /** @param {any} error @returns {string} */
