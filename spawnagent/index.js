@@ -1,4 +1,5 @@
 // The calls that the binary makes on the host.
+import { foldersOf } from "./folders.js";
 import { definePlugin } from "./loader.js";
 import { entryOf, spawn, usualTools } from "./spawn.js";
 import { hooks, tools, turnOf } from "./turns.js";
@@ -16,8 +17,7 @@ export default definePlugin({
       const entry = entryOf(api, sessionKey);
       return entry && { spawnedBy: entry.spawnedBy, label: entry.label, createdAt: entry.createdAt };
     },
-    workspace: (_, { api, context }) =>
-      entryOf(api, context.sessionKey)?.spawnedWorkspaceDir ?? api.runtime.agent.resolveAgentWorkspaceDir(configOf(api), context.agentId),
+    folders: (_, { api, context }) => foldersOf(api, context),
     async model({ name, agentId }, { api }) {
       const { loadModelCatalog } = await import("openclaw/plugin-sdk/agent-runtime");
       const [cfg, models] = [configOf(api), api.runtime.modelConfig];

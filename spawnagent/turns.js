@@ -33,15 +33,16 @@ export function turnOf({ sessionKey, toolCallId }, memory) {
 /** @type {import("./loader.js").Extensions["hooks"]} */
 export const hooks = {
   // The host builds tools without waiting, so their description is fetched just before.
-  async menu(event, context, { ask, memory }) {
+  async menu(_event, context, { api, ask, memory }) {
     const key = `menu ${context.agentId}`;
     const slot = memory.get(key) ?? memory.set(key, {}).get(key);
     if (slot.asking) return; // The process is slow, and no turn waits for it twice.
-    const patience = slot.menu ? LATER_MS : FIRST_MS;
-    slot.asking = ask(event, context)
+    const timeout = slot.menu ? LATER_MS : FIRST_MS;
+    const agent = api.runtime.agent.resolveAgentWorkspaceDir(/** @type {any} */ (api.runtime.config.current()), context.agentId);
+    slot.asking = ask({ agent, workspace: context.workspaceDir }, context)
       .then((menu) => (slot.menu = menu), () => {})
       .finally(() => (slot.asking = undefined));
-    await Promise.race([slot.asking, sleep(patience, undefined, { ref: false })]);
+    await Promise.race([slot.asking, sleep(timeout, undefined, { ref: false })]);
   },
   async authority(_event, context, { memory }) {
     const { getPluginRuntimeGatewayRequestScope } = await import("openclaw/plugin-sdk/plugin-runtime");

@@ -57,15 +57,16 @@ type Catalog struct {
 func Merge(tiers ...Tier) *Catalog {
 	catalog := &Catalog{byName: map[string]*Entry{}}
 	for _, tier := range tiers {
+		own := map[*Entry]bool{} // Two tiers may have one name.
 		for _, file := range withClashes(tier.Files) {
 			catalog.Problems = append(catalog.Problems, file.Problems...)
 			entry := catalog.byName[file.key()]
 			switch {
 			case entry == nil:
 				entry = &Entry{File: catalog.unlessHidden(file), Tier: tier.Name}
-				catalog.byName[file.key()] = entry
+				catalog.byName[file.key()], own[entry] = entry, true
 				catalog.Entries = append(catalog.Entries, entry)
-			case entry.Tier != tier.Name:
+			case !own[entry]:
 				entry.Overrides = append(entry.Overrides, file)
 			case entry.Name == "" && file.Name != "":
 				entry.File = catalog.unlessHidden(file) // A name that is given beats one that is guessed.

@@ -47,27 +47,34 @@ func Start(_ context.Context, host *bridge.Host) (*Crew, error) {
 
 // Caller is the session that a tool or a hook runs for.
 type Caller struct {
-	AgentID      string `json:"agentId"`
-	SessionKey   string `json:"sessionKey"`
-	WorkspaceDir string `json:"workspaceDir"`
-	Sandboxed    bool   `json:"sandboxed"`
-	ActiveModel  struct {
+	AgentID     string `json:"agentId"`
+	SessionKey  string `json:"sessionKey"`
+	Sandboxed   bool   `json:"sandboxed"`
+	ActiveModel struct {
 		Ref string `json:"modelRef"`
 	} `json:"activeModel"`
 }
 
-// workspace is the caller's real one. A sandboxed session is told of a copy,
-// which has no presets.
-func (c *Crew) workspace(ctx context.Context, caller Caller) (dir string, err error) {
-	if !caller.Sandboxed {
-		return caller.WorkspaceDir, nil
-	}
-	err = c.host.Call(ctx, "workspace", nil, &dir)
-	return dir, err
+// Folders are where a session works.
+type Folders struct {
+	// Agent is the workspace of the session's agent. Workspace is the session's,
+	// which is another when the session was given a folder of its own.
+	Agent     string `json:"agent"`
+	Workspace string `json:"workspace"`
+	// Cwd is the working folder in the session's entry, if it has one.
+	Cwd string `json:"cwd"`
+	// Root is the folder that a permission mode holds the session to, if one does.
+	Root string `json:"root"`
 }
 
-func (c *Crew) roots(workspace string) []presetfs.Root {
-	return c.config.Places(c.host.Setup).Roots(workspace)
+// folders asks the host about the session of the tool that is running.
+func (c *Crew) folders(ctx context.Context) (folders Folders, err error) {
+	err = c.host.Call(ctx, "folders", nil, &folders)
+	return folders, err
+}
+
+func (c *Crew) roots(folders Folders) []presetfs.Root {
+	return c.config.Places(c.host.Setup).Roots(folders.Agent, folders.Workspace)
 }
 
 // lookup reads a session's entry from the host.

@@ -24,11 +24,11 @@ type fixture struct {
 func newFixture(t *testing.T, presets map[string]string) *fixture {
 	t.Helper()
 	f := &fixture{answers: map[string]string{
-		"turn":      `{"has": {"read": true, "exec": false, "write": true, "spawn_agent": true, "sessions_spawn": true}, "usual": ["read", "tool_call"]}`,
-		"model":     `{}`,
-		"session":   `{}`,
-		"workspace": `"/nowhere"`,
-		"spawn":     `{"status": "accepted", "childSessionKey": "child", "runId": "run"}`,
+		"turn":    `{"has": {"read": true, "exec": false, "write": true, "spawn_agent": true, "sessions_spawn": true}, "usual": ["read", "tool_call"]}`,
+		"model":   `{}`,
+		"session": `{}`,
+		"folders": `{}`,
+		"spawn":   `{"status": "accepted", "childSessionKey": "child", "runId": "run"}`,
 	}}
 	setup := &bridge.Setup{StateDir: t.TempDir(), Config: []byte(`{"modelAliases": {"haiku": "inherit", "opus": "a/big"}}`)}
 	dir := filepath.Join(setup.StateDir, "subagents")
@@ -136,7 +136,7 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 		presets[fmt.Sprintf("broken-%03d", i)] = "tools:"
 	}
 	f := newFixture(t, presets)
-	menu, err := f.Offer(t.Context(), struct{}{}, Caller{})
+	menu, err := f.Offer(t.Context(), Folders{}, struct{}{})
 	if err != nil || len(menu.Description) > menuBudget || !strings.Contains(menu.Description, "agent-000, ") || !strings.HasSuffix(menu.Description, " more") {
 		t.Errorf("%d bytes, %v: %s", len(menu.Description), err, menu.Description)
 	}
@@ -146,7 +146,7 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 		{Limit: 25, Offset: 900}:         "0 of 400, 400 omitted, next 0",
 		{Limit: 25, Query: "WORD nt-39"}: "10 of 10, 0 omitted, next 0",
 	} {
-		result, err := f.List(t.Context(), Caller{}, params)
+		result, err := f.List(t.Context(), struct{}{}, params)
 		page := result.Details.(Listing)
 		got := fmt.Sprintf("%d of %d, %d omitted, next %d", len(page.Agents), page.Total, page.Omitted, page.NextOffset)
 		if err != nil || got != want || page.ErrorsOmitted != 380 || len(result.Text) > 30_000 {

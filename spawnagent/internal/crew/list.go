@@ -86,12 +86,12 @@ func ListAll(catalog *preset.Catalog, query string) Listing {
 }
 
 // List is the agent_presets_list tool.
-func (c *Crew) List(ctx context.Context, caller Caller, params ListParams) (bridge.Result, error) {
-	workspace, err := c.workspace(ctx, caller)
+func (c *Crew) List(ctx context.Context, _ struct{}, params ListParams) (bridge.Result, error) {
+	folders, err := c.folders(ctx)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	page := ListAll(c.library.Catalog(c.roots(workspace)...), params.Query)
+	page := ListAll(c.library.Catalog(c.roots(folders)...), params.Query)
 	var left int
 	if page.Agents, left = head(page.Agents[min(params.Offset, page.Total):], params.Limit); left > 0 {
 		page.NextOffset = params.Offset + params.Limit
@@ -131,8 +131,8 @@ func BareMenu() Menu {
 }
 
 // Offer gives the menu for a workspace.
-func (c *Crew) Offer(_ context.Context, _ struct{}, caller Caller) (*Menu, error) {
-	usable := c.library.Catalog(c.roots(caller.WorkspaceDir)...).Usable()
+func (c *Crew) Offer(_ context.Context, folders Folders, _ struct{}) (*Menu, error) {
+	usable := c.library.Catalog(c.roots(folders)...).Usable()
 	menu := BareMenu()
 	menu.Description += describe(usable, menuBudget-len(menu.Description))
 	var named []string

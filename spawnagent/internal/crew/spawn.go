@@ -29,6 +29,7 @@ type hostSpawn struct {
 	Task           string `json:"task"`
 	Label          string `json:"label"`
 	AgentID        string `json:"agentId,omitempty"`
+	Cwd            string `json:"cwd,omitempty"`
 	Model          string `json:"model,omitempty"`
 	Thinking       string `json:"thinking,omitempty"`
 	TimeoutSeconds *int   `json:"runTimeoutSeconds,omitempty"`
@@ -78,19 +79,22 @@ func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (br
 	if strings.TrimSpace(params.Task) == "" {
 		return bridge.Result{}, errors.New("task is blank; say what the subagent should do")
 	}
-	workspace, err := c.workspace(ctx, caller)
+	folders, err := c.folders(ctx)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	inherited, ceiling, err := c.parentLimits(ctx, caller, workspace)
+	inherited, ceiling, err := c.parentLimits(ctx, caller, folders.Workspace)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	entry, prompt, err := c.library.Load(params.Agent, c.roots(workspace)...)
+	entry, prompt, err := c.library.Load(params.Agent, c.roots(folders)...)
 	if err != nil {
 		return bridge.Result{}, err
 	}
 	request := plan(entry.Preset, caller, params)
+	request.Cwd = folders.Cwd
+	// The host holds a child with a permission mode to its workspace, so that must be the parent's root.
+	workspace := cmp.Or(folders.Root, folders.Workspace)
 	if request.Mode == "session" && !request.Thread {
 		return bridge.Result{}, errors.New(`session mode needs a thread; leave thread out, or pass mode "run"`)
 	}

@@ -26,6 +26,8 @@ const (
 	// settled is how old a file must be before its times prove it unchanged.
 	// Some file systems keep them only to two seconds.
 	settled = 2 * time.Second
+	// spareRoots bounds the folders that are remembered for other sessions, which come and go.
+	spareRoots = 256
 )
 
 // Root is the folder of one tier.
@@ -38,8 +40,8 @@ type Places struct {
 	StateDir, PackageDir string
 }
 
-// Roots lists the tiers for a workspace, highest first.
-func (p Places) Roots(workspace string) []Root {
+// Roots lists the tiers, highest first. A relative folder is looked for in each workspace in turn.
+func (p Places) Roots(workspaces ...string) []Root {
 	var roots []Root
 	add := func(tier, base, dir string) {
 		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
@@ -56,9 +58,13 @@ func (p Places) Roots(workspace string) []Root {
 			roots = append(roots, Root{tier, dir})
 		}
 	}
-	add("workspace", workspace, ".openclaw/subagents")
+	for _, workspace := range workspaces {
+		add("workspace", workspace, ".openclaw/subagents")
+	}
 	for i, dir := range p.PresetDirs {
-		add(fmt.Sprintf("presetDirs[%d]", i), workspace, dir)
+		for _, workspace := range workspaces {
+			add(fmt.Sprintf("presetDirs[%d]", i), workspace, dir)
+		}
 	}
 	add("state", p.StateDir, "subagents")
 	add("bundled", p.PackageDir, "subagents")
@@ -86,7 +92,7 @@ var seed = maphash.MakeSeed()
 func (l *Library) Catalog(roots ...Root) *preset.Catalog {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.seen == nil {
+	if l.seen == nil || len(l.seen) > len(roots)+spareRoots {
 		l.seen = map[string]map[string]reading{}
 	}
 	tiers := make([]preset.Tier, len(roots))

@@ -137,8 +137,6 @@ func TestReadOnlyParentsChildCannotWrite(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
 	session, file := newSession(), unique("file")
-	_, err := g.Turn(t.Context(), session, "hello")
-	suite.Must(t, err)
 	sessionEntry(t, g, session, object{"permissionMode": "read-only"})
 	task := newTask(g, read(), write(file), standin.Use("exec", object{"command": "touch " + file}))
 	got := accepted(t, play(t, g, session, spawn(newPreset(t, g, "cleanup: keep"), task))[0])

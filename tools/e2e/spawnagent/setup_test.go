@@ -131,10 +131,26 @@ func play(t *testing.T, g *gateway.Gateway, session string, calls ...standin.Rep
 	return last.Results()
 }
 
+// reported matches a turn in which a parent hears of a child. The host tells of
+// each child by itself, or else of all at once when the last has ended. Which
+// comes first is a race for a child that left no reply, such as one that timed out.
+func reported(task string) func(standin.Request) bool {
+	return func(r standin.Request) bool {
+		return standin.Announced(task)(r) || strings.Contains(r.Prompt(), task) && strings.Contains(r.Prompt(), "Child completion results:")
+	}
+}
+
+// doing matches the requests of the session that was given a task, and not of a parent that hears of it.
+func doing(task string) func(standin.Request) bool {
+	return func(r standin.Request) bool { return strings.Contains(r.Prompt(), task) && !reported(task)(r) }
+}
+
 // endingTask scripts a child whose first reply makes the calls, and returns its task.
 func endingTask(g *gateway.Gateway, calls ...standin.Reply) string {
 	task := unique("task")
-	g.Model.Script(task, together(calls...))
+	g.Model.On(func(r standin.Request) bool { return doing(task)(r) && r.Step() == 0 }, func(standin.Request) standin.Reply {
+		return together(calls...)
+	})
 	return task
 }
 
@@ -142,7 +158,7 @@ func endingTask(g *gateway.Gateway, calls ...standin.Reply) string {
 // gateway the parent's next turn and the clean-up.
 func newTask(g *gateway.Gateway, calls ...standin.Reply) string {
 	task := endingTask(g, calls...)
-	g.Model.On(func(r standin.Request) bool { return standin.Prompted(task)(r) && r.Step() == 1 }, func(r standin.Request) standin.Reply {
+	g.Model.On(func(r standin.Request) bool { return doing(task)(r) && r.Step() == 1 }, func(r standin.Request) standin.Reply {
 		<-r.Gone
 		return standin.Say("too late")
 	})
@@ -160,7 +176,7 @@ func speakTo(t *testing.T, g *gateway.Gateway, child, task string) {
 func atStep(t *testing.T, g *gateway.Gateway, task string, step int) standin.Request {
 	t.Helper()
 	request, err := g.Model.Requests.Wait(t.Context(), fmt.Sprintf("step %d of %s", step, task), func(r standin.Request) bool {
-		return standin.Prompted(task)(r) && r.Step() == step
+		return doing(task)(r) && r.Step() == step
 	})
 	suite.Must(t, err)
 	return request
@@ -171,7 +187,7 @@ func pausedTask(t *testing.T, g *gateway.Gateway, calls ...standin.Reply) (task 
 	t.Helper()
 	task = endingTask(g, calls...)
 	paused, resume := context.WithCancel(t.Context())
-	g.Model.On(func(r standin.Request) bool { return standin.Prompted(task)(r) && r.Step() == 0 }, func(standin.Request) standin.Reply {
+	g.Model.On(func(r standin.Request) bool { return doing(task)(r) && r.Step() == 0 }, func(standin.Request) standin.Reply {
 		<-paused.Done()
 		return together(calls...)
 	})

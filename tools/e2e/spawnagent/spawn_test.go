@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func TestReviewerCannotWriteAndParentHearsBackWithItsOwnTools(t *testing.T) {
 	g := shared.Get(t)
 	file, parentsFile, added := unique("file"), unique("file"), newPreset(t, g, "description: New")
 	task := endingTask(g, read(), write(file), deferred(write(file)), standin.Use("exec", object{"command": "touch " + file}))
-	g.Model.On(func(r standin.Request) bool { return standin.Announced(task)(r) && r.Step() == 0 },
+	g.Model.On(func(r standin.Request) bool { return reported(task)(r) && r.Step() == 0 },
 		func(standin.Request) standin.Reply { return write(parentsFile) })
 
 	got := accepted(t, play(t, g, "agent:main:direct:"+unique("user"), spawn("reviewer", task))[0])
@@ -41,7 +42,7 @@ func TestReviewerCannotWriteAndParentHearsBackWithItsOwnTools(t *testing.T) {
 	}
 	eventually(t, "the parent to write on hearing back", func() bool { return wrote(g, parentsFile) })
 	// The coding profile is on, and the tool is in plain sight.
-	suite.Holds(t, g.Model.Requests.All(standin.Announced(task))[0].Tools["spawn_agent"], "- coder: ", "- reviewer: ", added)
+	suite.Holds(t, g.Model.Requests.All(reported(task))[0].Tools["spawn_agent"], "- coder: ", "- reviewer: ", added)
 	eventually(t, "the deleted child's binding to go", func() bool { return stored(g, "bindings", got.ChildSessionKey) == nil })
 }
 
@@ -89,9 +90,11 @@ func TestTimeoutEndsTheChild(t *testing.T) {
 	g := shared.Get(t)
 	task, _ := pausedTask(t, g)
 	accepted(t, play(t, g, newSession(), spawn(newPreset(t, g, "timeoutSeconds: 1"), task))[0])
-	heard, err := g.Model.Requests.Wait(t.Context(), "the parent to hear back", standin.Announced(task))
+	heard, err := g.Model.Requests.Wait(t.Context(), "the parent to hear back", reported(task))
 	suite.Must(t, err)
-	suite.Holds(t, heard.Prompt(), "timed out")
+	if !regexp.MustCompile(`status: (timed out|timeout)`).MatchString(heard.Prompt()) {
+		t.Errorf("the parent heard: %s", heard.Prompt())
+	}
 }
 
 func TestSessionModeBindsAThreadAndKeepsItsLimits(t *testing.T) {
@@ -190,5 +193,27 @@ func TestListPagesAndShowsAnEditAtOnce(t *testing.T) {
 	writeFile(t, presetPath(g, first), "---\nname: "+first+"\ntools:\n---\n")
 	if page, text = list(); page.Total != 1 || page.Agents[0]["name"] != second || !strings.Contains(text, "tools has no value") {
 		t.Errorf("after the edit, got %s", text)
+	}
+}
+
+func TestUnknownArgumentsAreNamedBesideTheAnswer(t *testing.T) {
+	t.Parallel()
+	g := shared.Get(t)
+	list := func(args object) standin.Reply { return standin.UseDeferred("agent_presets_list", args) }
+	results := play(t, g, newSession(),
+		list(object{"query": "bundled nothing"}), list(object{"query": "bundled nothing", "dependsOn": []string{"a"}}),
+		standin.Use("spawn_agent", object{"agent": "absent", "task": "t", "Model": "m", "after": 1}))
+	if strings.Contains(results[0], "Ignored") {
+		t.Errorf("with no unknown argument: %s", results[0])
+	}
+	suite.Holds(t, results[1], `no such parameter: \"dependsOn\". Its parameters are: query, limit, offset.`)
+	suite.Holds(t, results[2], "there is no preset named", `no such parameter: "Model", "after".`)
+
+	var deferred struct {
+		Result struct{ Content []struct{ Text string } }
+	}
+	suite.Must(t, json.Unmarshal([]byte(results[1]), &deferred))
+	if blocks := deferred.Result.Content; len(blocks) != 2 || !json.Valid([]byte(blocks[0].Text)) {
+		t.Errorf("want the answer as JSON, and then the note: %q", blocks)
 	}
 }

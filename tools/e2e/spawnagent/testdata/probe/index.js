@@ -1,4 +1,5 @@
 // Another plugin on the same gateway: it watches spawns, slows them, narrows some sessions, and has tools of its own.
+import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -30,9 +31,11 @@ export default {
       ...tool,
       name: "probe_session",
       label: "Session",
-      async execute(/** @type {string} */ _id, /** @type {any} */ { key: sessionKey, patch }) {
+      async execute(/** @type {string} */ _id, /** @type {any} */ { key: sessionKey, patch, message }) {
         const { session } = api.runtime.agent;
-        if (patch) await session.patchSessionEntry({ sessionKey, update: () => patch });
+        const entry = { sessionId: randomUUID(), updatedAt: Date.now(), ...session.getSessionEntry({ sessionKey }), ...patch };
+        if (patch) await session.upsertSessionEntry({ sessionKey, entry });
+        if (message) await api.runtime.subagent.run({ sessionKey, message, deliver: false });
         return answer(JSON.stringify(session.getSessionEntry({ sessionKey }) ?? null));
       },
     });
