@@ -11,6 +11,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression v1.10.11
 	github.com/aws/aws-sdk-go-v2/service/dynamodb v1.76.2
 	github.com/aws/smithy-go v1.31.2
+	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/clawcrew/clawcrew/core v0.0.0
 	github.com/clawcrew/clawcrew/tools/bridge v0.0.0
 	github.com/google/go-cmp v0.7.0

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -23,6 +24,16 @@ type Draft struct {
 	Permalink        string
 	EnvelopeTS       string
 	Context          *DeliveryContext
+
+	// AnyWorker says that Worker was picked for the caller, who named none.
+	AnyWorker bool
+	After     []string
+	// Waits says that some of After have yet to finish.
+	Waits     bool
+	Paths     []string
+	MaxTokens int64
+	InRepo    bool
+	Planner   *Planner
 }
 
 // IDForKey returns the task id that a caller's key stands for. A key that is
@@ -35,12 +46,12 @@ func IDForKey(key string) string {
 	return hex.EncodeToString(sum[:4])
 }
 
-// New returns the delegated task that a draft describes, made by operation op.
+// New returns the delegated or waiting task that a draft describes, made by operation op.
 func New(d Draft, op string, now time.Time) (Task, error) {
 	if err := d.check(); err != nil {
 		return Task{}, err
 	}
-	t := Task{Revision: 1, Record: Record{
+	t := Task{Record: Record{
 		PK: Key(d.ID), ID: d.ID, Version: "0.2", Project: d.Project,
 		DelegatedBy: d.DelegatedBy, Worker: d.Worker, DelegatedAt: At(now),
 		Lifecycle:        cmp.Or(d.Lifecycle, RequiresSignoff),
@@ -52,8 +63,18 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	if d.Tracker != "" {
 		t.Tracker = &d.Tracker
 	}
+	t.After, t.Paths, t.MaxTokens = d.After, d.Paths, d.MaxTokens
+	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
+	t.revise()
 	t.setStatus(Delegated)
-	t.Digest = t.digest()
+	if d.Waits {
+		t.block(ByWait, "waiting for "+strings.Join(d.After, ", "), now)
+	}
+	asked := t
+	if d.AnyWorker {
+		asked.Worker = ""
+	}
+	t.Digest = asked.digest()
 	t.History = []Entry{{Op: op, At: t.DelegatedAt, Action: Create, By: d.DelegatedBy, Worker: d.Worker}}
 	if t.contentSize() > maxContent {
 		return Task{}, t.tooLarge()
@@ -72,6 +93,7 @@ func (d *Draft) check() error {
 	}
 	return cmp.Or(
 		CheckID(d.ID),
+		d.checkPlan(),
 		checkName("project", d.Project),
 		checkName("worker", d.Worker),
 		checkName("delegator", d.DelegatedBy),
@@ -91,10 +113,14 @@ func (t *Task) digest() string {
 	if t.Digest != "" {
 		return t.Digest
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
+	content := fmt.Appendf(nil, "%q", []string{
 		t.Project, t.Worker, t.DelegatedBy, t.DefinitionOfDone, t.Title, t.Description,
 		string(t.Lifecycle), t.TrackerLink(), t.Requestor, t.Permalink,
-	}))
+	})
+	if len(t.After) > 0 || len(t.Paths) > 0 || t.MaxTokens > 0 { // Without them, the digest is that of version 1.
+		content = fmt.Appendf(content, "%q%q%d", t.After, t.Paths, t.MaxTokens)
+	}
+	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:16])
 }
 

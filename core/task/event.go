@@ -11,12 +11,12 @@ import (
 const (
 	// Delegation tells a worker of a new task.
 	Delegation Action = "delegation"
-	// Wake tells a worker that an old task is back. It is ours alone.
+	// Wake tells a worker service that an old task needs it. It is ours alone.
 	Wake Action = "wake"
 )
 
 // Event is a message on NATS, with FleetMind's fields in FleetMind's order. It
-// is only a doorbell: whoever hears it reads the ledger.
+// is only a hint: whoever hears it reads the ledger.
 type Event struct {
 	Version          string           `json:"v"`
 	Kind             Action           `json:"event"`
@@ -39,14 +39,16 @@ type Event struct {
 func (t *Task) EventFor(e Entry) (Event, bool) {
 	ev := Event{Version: "1.0", Kind: e.Action, TaskID: t.ID, Project: t.Project, Worker: e.Worker, At: e.At}
 	switch r := ruleFor(e.Action); {
-	case e.Action == Create, e.Action == Reassign:
+	case t.Status == Blocked && (e.Action == Create || e.Action == Reassign):
+		return Event{}, false // It must not start yet.
+	case e.Action == Create, e.Action == Reassign, e.Action == Release:
 		ev.Kind, ev.DelegatedBy, ev.Context = Delegation, t.DelegatedBy, t.Context
 		ev.DefinitionOfDone, ev.Description = t.DefinitionOfDone, t.Description
 		ev.Tracker, ev.Requestor = t.TrackerLink(), t.Requestor
 		ev.Permalink, ev.EnvelopeTS = new(t.Permalink), new(t.EnvelopeTS)
-	case r != nil && r.notifies:
-		ev.ReceiptID = e.Op
-	case r != nil && r.wakes:
+	case t.reports(e) != "":
+		ev.Kind, ev.ReceiptID = t.reports(e), e.Op
+	case r != nil && r.wakes, e.Action == Answer, t.InRepo && (e.Action == Ship || e.Action == Signoff || e.Action == Abandon):
 		ev.Kind = Wake
 	default:
 		return Event{}, false

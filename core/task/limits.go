@@ -19,8 +19,8 @@ const (
 	// maxContent is where long notes stop, so that short ones always have room
 	// and a full task can still be blocked, reassigned or abandoned.
 	maxContent = maxItem - 16<<10
-	// fixedSize covers attribute names, stamps, ids, the claim and the thread.
-	fixedSize = 4 << 10
+	// fixedSize covers attribute names, stamps, ids, the claim, the thread, the awaited tasks and the spending.
+	fixedSize = 6 << 10
 )
 
 func checkGiven(field, s string) error {
@@ -84,12 +84,12 @@ func (t *Task) contentSize() int {
 	for _, s := range []string{
 		t.Project, t.ProjectKey, t.S3Key, t.DelegatedBy, t.Worker, t.UpdatedBy, t.Requestor, t.Permalink,
 		t.EnvelopeTS, t.TrackerLink(), t.DefinitionOfDone, t.Title, t.Description,
-		t.Summary, t.BlockedReason, t.UnblockedReason, t.ReworkReason,
+		t.Summary, t.BlockedReason, t.UnblockedReason, t.ReworkReason, t.Unread,
 	} {
 		size += len(s)
 	}
-	if t.Context != nil || t.Updates != nil || t.Foreign != nil {
-		nested, _ := json.Marshal([]any{t.Context, t.Updates, t.Foreign}) // all were decoded from JSON or DynamoDB
+	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.Hold != nil || t.Planner != nil {
+		nested, _ := json.Marshal([]any{t.Context, t.Updates, t.Foreign, t.Paths, t.Folder, t.Shipment, t.Hold, t.Planner}) // all are plain data
 		size += len(nested)
 	}
 	return size
@@ -97,7 +97,7 @@ func (t *Task) contentSize() int {
 
 func (t *Task) historySize() (size int) {
 	for _, e := range t.History {
-		size += 80 + len(e.Op) + len(e.By) + len(e.Worker) + len(e.Note)
+		size += 100 + len(e.Op) + len(e.By) + len(e.Worker) + len(e.Note)
 	}
 	return size
 }

@@ -18,13 +18,28 @@ const (
 	SetAside   Tray = "OUTBOX#DEAD"
 )
 
+// The trays of notices, which are receipts of anything but a ship or a block. An
+// older PM service would misreport them, and does not read these partitions.
+const (
+	NoticePending   Tray = "NOTICE#PENDING" // leased or not
+	NoticeDelivered Tray = "NOTICE#DELIVERED"
+	NoticeSetAside  Tray = "NOTICE#DEAD"
+)
+
+var noticeTrays = map[Tray]Tray{Pending: NoticePending, Delivering: NoticePending, Delivered: NoticeDelivered, SetAside: NoticeSetAside}
+
 // Trays returns every tray.
-func Trays() []Tray { return []Tray{Pending, Delivering, SetAside, Delivered} }
+func Trays() []Tray {
+	return []Tray{Pending, Delivering, SetAside, Delivered, NoticePending, NoticeSetAside, NoticeDelivered}
+}
+
+// WakePM is the Event of a notice that is for the PM, and not for the chat.
+const WakePM Action = "wake_pm"
 
 // stuckAfter is how long a receipt may wait before someone should look.
 const stuckAfter = 5 * time.Minute
 
-// Receipt is an outbox item: the promise to tell the PM of a ship or a block.
+// Receipt is an outbox item: the promise to tell of something that happened to a task.
 type Receipt struct {
 	PK          string `json:"PK"`
 	Tray        Tray   `json:"GSI2PK"`
@@ -44,6 +59,7 @@ type Receipt struct {
 	DeliveredAt    Stamp  `json:"delivered_at,omitempty"`
 	ExpiresAt      int64  `json:"expires_at,omitempty"`
 
+	Format int `json:"clawcrew_version,omitempty"`
 	// RetryAt is when a failed send is tried again, in Unix milliseconds.
 	RetryAt int64 `json:"clawcrew_retry_at,omitempty"`
 	// Problem is why the last send failed, or why the receipt was set aside.
@@ -56,17 +72,64 @@ func ReceiptKey(taskID string, event Action, id string) string {
 	return fmt.Sprintf("OUTBOX#%s#%s#%s", Key(taskID), event, id)
 }
 
+// reports returns Ship or Block if the entry counts as one for whoever awaits the task.
+func (t *Task) reports(e Entry) Action {
+	switch r := ruleFor(e.Action); {
+	case e.Ready:
+		return Ship
+	case r == nil || !r.notifies || e.Action == Ship && t.InRepo:
+		return ""
+	}
+	return e.Action
+}
+
 // ReceiptFor returns the receipt that an entry of the task's history leaves, as
-// first written, if the entry is a ship or a block.
+// first written, if the entry is a ship or a block. A ship in a repository has
+// its receipt at the entry that makes it ready.
 func (t *Task) ReceiptFor(e Entry) (Receipt, bool) {
-	if r := ruleFor(e.Action); r == nil || !r.notifies {
+	if t.reports(e) == "" {
 		return Receipt{}, false
 	}
+	return t.receipt(e, t.reports(e)), true
+}
+
+// Outbox returns the receipt and the notices that an entry of the task's history leaves.
+func (t *Task) Outbox(e Entry) (all []Receipt) {
+	if r, ok := t.ReceiptFor(e); ok {
+		all = append(all, r)
+	}
+	if _, routed := t.Route(); routed && e.Told {
+		all = append(all, t.receipt(e, e.Action))
+	}
+	if e.WakesPM {
+		all = append(all, t.receipt(e, WakePM))
+	}
+	return all
+}
+
+func (t *Task) receipt(e Entry, event Action) Receipt {
 	return Receipt{
-		PK: ReceiptKey(t.ID, e.Action, e.Op), Tray: Pending, ID: e.Op, TaskID: t.ID, Event: e.Action,
-		Project: t.Project, Worker: e.Worker, At: e.At, SortKey: e.At,
-		DeliveryStatus: "pending", ExpiresAt: e.At.Time().Add(retention).Unix(),
-	}, true
+		PK: ReceiptKey(t.ID, event, e.Op), ID: e.Op, TaskID: t.ID, Event: event, Format: Format,
+		Project: t.Project, Worker: e.Worker, At: e.At, SortKey: e.At, ExpiresAt: e.At.Time().Add(retention).Unix(),
+	}.in(Pending, "pending", "")
+}
+
+// IsNotice reports whether the receipt is of anything but a ship or a block.
+func (r *Receipt) IsNotice() bool { return r.Event != Ship && r.Event != Block }
+
+// State returns Pending, Delivering, Delivered or SetAside, for a notice too.
+func (r *Receipt) State() Tray {
+	switch {
+	case r.Tray == NoticePending && r.LeaseID != "":
+		return Delivering
+	case r.Tray == NoticePending:
+		return Pending
+	case r.Tray == NoticeDelivered:
+		return Delivered
+	case r.Tray == NoticeSetAside:
+		return SetAside
+	}
+	return r.Tray
 }
 
 // Witness returns the ship or block that the record shows, if it shows one. The
@@ -90,7 +153,9 @@ func (t *Task) Witness(event Action) (Entry, bool) {
 // Validate says why a stored receipt cannot be used, if it cannot.
 func (r *Receipt) Validate() error {
 	switch {
-	case r.Event != Ship && r.Event != Block:
+	case r.Format > Format:
+		return tooNew(r.Format)
+	case r.IsNotice() == (r.State() == r.Tray):
 		return fmt.Errorf("unknown event %q", clip(string(r.Event), 40))
 	case !idPattern.MatchString(r.TaskID) || r.ID == "" || r.PK != ReceiptKey(r.TaskID, r.Event, r.ID):
 		return errors.New("task_id, event and terminal_event_id do not make up its PK")
@@ -103,7 +168,7 @@ func (r *Receipt) Validate() error {
 }
 
 // Fresh reports whether no one has tried to send the receipt yet.
-func (r *Receipt) Fresh() bool { return r.Tray == Pending && r.Attempts == 0 }
+func (r *Receipt) Fresh() bool { return r.State() == Pending && r.Attempts == 0 }
 
 // Due returns when the receipt should next be sent, in Unix milliseconds. A
 // fresh one is due at 0, ahead of all others. It is false if it should not be.
@@ -111,9 +176,9 @@ func (r *Receipt) Due() (int64, bool) {
 	switch {
 	case r.Fresh():
 		return 0, true
-	case r.Tray == Pending:
+	case r.State() == Pending:
 		return max(r.RetryAt, 1), true
-	case r.Tray == Delivering:
+	case r.State() == Delivering:
 		return max(r.LeaseExpiresAt.Time().UnixMilli(), 1), true
 	}
 	return 0, false
@@ -127,10 +192,13 @@ func (r *Receipt) DueBy(now time.Time) bool {
 
 // Stuck reports whether the receipt is set aside, failing, or long overdue.
 func (r *Receipt) Stuck(now time.Time) bool {
-	return r.Tray != Delivered && (r.Tray == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > stuckAfter)
+	return r.State() != Delivered && (r.State() == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > stuckAfter)
 }
 
 func (r Receipt) in(tray Tray, status, problem string) Receipt {
+	if r.IsNotice() {
+		tray = noticeTrays[tray]
+	}
 	r.Tray, r.DeliveryStatus, r.Problem = tray, status, clip(problem, maxNote)
 	r.LeaseID, r.LeaseExpiresAt, r.RetryAt = "", "", 0
 	return r
@@ -151,7 +219,7 @@ func (r Receipt) Leased(lease string, term time.Duration, now time.Time) Receipt
 // Sent returns the receipt delivered. It needs no lease: whoever has sent it
 // spares the others a repeat.
 func (r Receipt) Sent(now time.Time) Receipt {
-	if r.Tray != Delivered {
+	if r.State() != Delivered {
 		r = r.in(Delivered, "delivered", "")
 		r.DeliveredAt = At(now)
 	}
@@ -182,7 +250,7 @@ func (r Receipt) Shelved(why string, now time.Time) Receipt {
 
 // Revived returns the receipt due at once, if it was set aside or backing off.
 func (r Receipt) Revived() Receipt {
-	if r.Tray != SetAside && r.Tray != Pending {
+	if r.State() != SetAside && r.State() != Pending {
 		return r
 	}
 	return r.in(Pending, "pending", "")

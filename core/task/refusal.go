@@ -14,6 +14,8 @@ const (
 	IDTaken     Cause = "id taken"
 	BadInput    Cause = "bad input"
 	TooLarge    Cause = "too large"
+	NotAllowed  Cause = "not allowed"
+	WorkChanged Cause = "work changed"
 )
 
 func (c Cause) Error() string { return string(c) }
@@ -30,6 +32,9 @@ func (r *Refusal) Unwrap() error { return r.Cause }
 func refuse(c Cause, format string, args ...any) error {
 	return &Refusal{c, fmt.Sprintf(format, args...)}
 }
+
+// Refuse returns a refusal, for a rule that needs more than one task to decide.
+func Refuse(c Cause, format string, args ...any) error { return refuse(c, format, args...) }
 
 // NotFound returns the refusal for an id that the ledger does not hold.
 func NotFound(id string) error {

@@ -68,7 +68,7 @@ func (t Task) Routed(permalink string) (Task, error) {
 		return Task{}, refuse(BadInput, "task %s has a route already, which its receipts keep to", t.ID)
 	}
 	t.Permalink = permalink
-	t.Revision++
+	t.revise()
 	return t, t.CheckSize()
 }
 

@@ -1,6 +1,7 @@
 // Package task is the life of a delegated task as pure values: FleetMind's
-// record, the one table of moves, a worker service's claim, the receipt that
-// tells the PM, and the events and routes that carry word of them.
+// record, the tables of moves and of who may make them, the step that a task
+// needs next, its proof and its spending, and the receipts, events and routes
+// that carry word of them.
 package task
 
 import (
@@ -104,9 +105,14 @@ type Record struct {
 	ReworkReason  string `json:"rework_reason,omitempty"`
 }
 
+// Format is the version of the clawcrew_* attributes that this release writes.
+// A record that names none has version 1.
+const Format = 2
+
 // Task is a record and our bookkeeping on it.
 type Task struct {
 	Record
+	Format int `json:"clawcrew_version,omitempty"`
 	// Revision counts our writes. FleetMind's own tools leave it alone.
 	Revision int `json:"clawcrew_revision,omitempty"`
 	// Digest identifies the content that the task was created with.
@@ -115,7 +121,40 @@ type Task struct {
 	Claim   *Claim  `json:"clawcrew_claim,omitempty"`
 	Thread  *Thread `json:"clawcrew_thread,omitempty"`
 	Foreign Foreign `json:"clawcrew_foreign,omitempty"`
+
+	// After names the tasks that must finish before this one starts.
+	After   []string `json:"clawcrew_after,omitempty"`
+	Planner *Planner `json:"clawcrew_planner,omitempty"`
+	// MaxTokens is the task's own budget. Without one, its project's holds.
+	MaxTokens int64  `json:"clawcrew_max_tokens,omitempty"`
+	Spend     *Spend `json:"clawcrew_spend,omitempty"`
+
+	Blocker  *Blocker  `json:"clawcrew_blocker,omitempty"`
+	Hold     *Hold     `json:"clawcrew_hold,omitempty"`
+	Stopping *Stopping `json:"clawcrew_stopping,omitempty"`
+	// Unread is what people have answered since the worker last heard from them.
+	Unread string `json:"clawcrew_unread,omitempty"`
+
+	// InRepo marks a task whose project has a repository: its work is checked, and merged means landed.
+	InRepo bool `json:"clawcrew_in_repo,omitempty"`
+	// DefaultLifecycle says that nobody chose the lifecycle.
+	DefaultLifecycle bool `json:"clawcrew_default_lifecycle,omitempty"`
+	// Paths are globs of what the task may change. With none, it may change anything.
+	Paths    []string  `json:"clawcrew_paths,omitempty"`
+	Folder   *Folder   `json:"clawcrew_folder,omitempty"`
+	Shipment *Shipment `json:"clawcrew_shipment,omitempty"`
+	// Rounds counts the ships that checks or a review have turned down since a person last stepped in.
+	Rounds int `json:"clawcrew_rounds,omitempty"`
 }
+
+// revise marks the task as changed by this release.
+func (t *Task) revise() {
+	t.Revision++
+	t.Format = Format
+}
+
+// Open reports whether the task is neither merged nor abandoned.
+func (t *Task) Open() bool { return t.Status != Merged && t.Status != Abandoned }
 
 // Entry is one move in a task's history.
 type Entry struct {
@@ -128,6 +167,12 @@ type Entry struct {
 	Worker string `json:"worker"`
 	// Note is the start of the move's reason or summary.
 	Note string `json:"note,omitempty"`
+	// Ready marks where a ship in a repository has its proof and review, and so gets its receipt.
+	Ready bool `json:"ready,omitempty"`
+	// Told marks an entry that the task's conversation gets a notice of.
+	Told bool `json:"told,omitempty"`
+	// WakesPM marks an entry that the PM is woken for.
+	WakesPM bool `json:"wakesPm,omitempty"`
 }
 
 var idPattern = regexp.MustCompile(`^[0-9a-f]{8}$`)
@@ -156,6 +201,8 @@ func (t *Task) setStatus(s Status) {
 // Validate says why a stored task cannot be used, if it cannot.
 func (t *Task) Validate() error {
 	switch {
+	case t.Format > Format:
+		return tooNew(t.Format)
 	case !idPattern.MatchString(t.ID) || t.PK != Key(t.ID):
 		return fmt.Errorf("task_id %q is not the 8 hex digits in its PK", clip(t.ID, 40))
 	case !slices.Contains(Statuses(), t.Status):
@@ -168,6 +215,10 @@ func (t *Task) Validate() error {
 		return fmt.Errorf("delegated_at %q is not a time such as 2026-01-01T09:00:00Z", clip(string(t.DelegatedAt), 40))
 	}
 	return nil
+}
+
+func tooNew(format int) error {
+	return fmt.Errorf("its clawcrew_version is %d, and this release knows up to %d; upgrade the plugin", format, Format)
 }
 
 // Did returns the history entry of an operation, if the task has one.
@@ -185,8 +236,11 @@ func (t *Task) Touched() time.Time {
 		t.DelegatedAt, t.AcceptedAt, t.ShippedAt, t.SignedOffAt, t.MergedAt,
 		t.BlockedAt, t.UnblockedAt, t.AbandonedAt, t.LastNagAt, t.UpdatedAt, "",
 	}
-	if n := len(t.History); n > 0 {
-		stamps[len(stamps)-1] = t.History[n-1].At
+	for _, e := range slices.Backward(t.History) {
+		if e.Action != Stall { // which only remarks that nobody has
+			stamps[len(stamps)-1] = e.At
+			break
+		}
 	}
 	var last time.Time
 	for _, s := range stamps {
@@ -197,27 +251,7 @@ func (t *Task) Touched() time.Time {
 	return last
 }
 
-// Stale reports whether the task is open and has gone untouched for StaleAfter.
+// Stale reports whether the task is open and has gone untouched for StaleAfter. Waiting for other tasks does not count.
 func (t *Task) Stale(now time.Time) bool {
-	return slices.Contains(OpenStatuses(), t.Status) && now.Sub(t.Touched()) > StaleAfter
-}
-
-// Brief is a task as a list shows it.
-type Brief struct {
-	ID          string `json:"task_id"`
-	Project     string `json:"project"`
-	Status      Status `json:"status"`
-	DelegatedAt Stamp  `json:"delegated_at"`
-	Worker      string `json:"worker"`
-	S3Key       string `json:"task_s3_key"`
-}
-
-// Briefs returns the tasks as a list shows them. It is never nil.
-func Briefs(tasks []Task) []Brief {
-	briefs := make([]Brief, len(tasks))
-	for i := range tasks {
-		t := &tasks[i]
-		briefs[i] = Brief{t.ID, t.Project, t.Status, t.DelegatedAt, t.Worker, t.S3Key}
-	}
-	return briefs
+	return t.Open() && !t.Waiting() && now.Sub(t.Touched()) > StaleAfter
 }

@@ -16,15 +16,39 @@ func made(parts ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 12), func(s []string) string { return strings.Join(s, "") })
 }
 
-func TestNoTextBecomesAMentionOrALink(t *testing.T) {
-	live := regexp.MustCompile(`[<>]|[@#&\]:.][^\s\x{200b}]`)
-	texts := made("<", ">", "!channel", "@", "U1", "&lt;", "&#60;", "[a]", "(", "https://", "a.example", "\\", "*", " ", "\n", "é")
+func TestNoTextBecomesAMentionOrAHiddenLink(t *testing.T) {
+	live := regexp.MustCompile(`[<>]|(^|[^\pL\pN/])@\w|@everyone|&#?\w+;|\][(\[:]|\[\[|\bMEDIA:`)
+	texts := made("<", ">", "!channel", "@", "U1", "everyone", "&lt;", "&#60;", "[a]", "[", "]", "(", ":", "MEDIA", "https://", "a.example", "\\", "*", " ", "\n", "é")
 	rapid.Check(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
 		if inert := task.Inert(text, rapid.IntRange(0, 60).Draw(t, "limit")); live.MatchString(inert) || !utf8.ValidString(inert) {
 			t.Errorf("got %q", inert)
 		}
 		same(t, "as it reads", strings.NewReplacer("\u200b", "", "‹", "<", "›", ">").Replace(task.Inert(text, 1000)), text)
+	})
+}
+
+func TestAddressesAndFileNamesStayWhole(t *testing.T) {
+	for text, want := range map[string]string{
+		"See https://git.example/a/b/pull/12?x=1&y=2#note.": "", "calc.py, src/a_b.go:12 and #7": "",
+		"https://blog.example/@ann/__post__": "", "ann@mail.example": "", "`pkg/__init__.py`": "",
+		"Edit pkg/__init__.py.": "Edit `pkg/__init__.py`.", "a/@ann": "a/@\u200bann", "a\u202eb": "ab",
+	} {
+		if want == "" {
+			want = text
+		}
+		same(t, text, task.Inert(text, 1000), want)
+	}
+}
+
+func TestQuotedWordsCannotStartALineOfTheirOwn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		quoted := task.Quote(made("a", "\n", "\r", "\u2028", "\x0b", "\u0085", "│ ").Draw(t, "words"), 100)
+		for line := range strings.FieldsFuncSeq(quoted, func(r rune) bool { return strings.ContainsRune("\n\r\u2028\x0b\u0085", r) }) {
+			if !strings.HasPrefix(line, "│ ") {
+				t.Errorf("got %q", quoted)
+			}
+		}
 	})
 }
 

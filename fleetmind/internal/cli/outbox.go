@@ -52,7 +52,7 @@ func (c *outboxRetry) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		if c.Thread != "" {
-			if _, err := l.Update(ctx, c.TaskID, l.NewID(), func(t task.Task) (task.Task, error) { return t.Routed(c.Thread) }); err != nil {
+			if _, err := l.Update(ctx, c.TaskID, func(t task.Task) (task.Task, error) { return t.Routed(c.Thread) }); err != nil {
 				return err
 			}
 		}

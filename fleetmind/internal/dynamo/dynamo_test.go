@@ -145,11 +145,11 @@ func TestStatusThatRecursIsNotTakenForUnchanged(t *testing.T) {
 	f := ledgertest.Dynamo(t)
 	id := f.Add()
 	run := task.Run{ID: "run", Worker: "forge", Lease: time.Hour}
-	_, err := f.Update(t.Context(), id, run.ID, func(t task.Task) (task.Task, error) { return run.Take(t, time.Time{}, time.Now()) })
+	_, err := f.Update(t.Context(), id, func(t task.Task) (task.Task, error) { return run.Take(t, time.Time{}, time.Now()) })
 	must(t, err)
 	// A block and an unblock by the CLI leave only this trace.
 	between(f, id, item{"unblocked_at": {"S": "2030-01-01T00:00:00Z"}})
-	after, err := f.Update(t.Context(), id, run.ID, func(t task.Task) (task.Task, error) { return run.Renew(t, time.Now()), nil })
+	after, err := f.Update(t.Context(), id, func(t task.Task) (task.Task, error) { return run.Renew(t, time.Now()), nil })
 	must(t, err)
 	same(t, "claim", after.Claim, nil)
 }
@@ -198,7 +198,7 @@ func TestQueriesReadPastTheFirstMegabyte(t *testing.T) {
 	must(t, err)
 	same(t, "tasks, pages", []int{len(all), f.Table.Count()["Query"]}, []int{7, 2})
 	// The first page holds no match at all.
-	due, err := f.DueTasks(t.Context(), "pixel", 1)
+	due, err := f.DueFor(t.Context(), "pixel", 1)
 	must(t, err)
 	same(t, "due", task.Briefs(due)[0].ID, oldest)
 }

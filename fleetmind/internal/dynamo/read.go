@@ -59,7 +59,7 @@ func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, 
 		return cmp.Or(cmp.Compare(b.DelegatedAt, a.DelegatedAt), cmp.Compare(b.ID, a.ID))
 	}
 	if !q.DueBy.IsZero() {
-		search.limit, search.order = 0, func(a, b task.Task) int { return a.Due().Compare(b.Due()) }
+		search.limit = 0
 	}
 	search.identity = func(t *task.Task) (string, int64) { return t.PK, t.Touched().Unix()<<20 + int64(t.Revision) }
 	return search.run(ctx, s)

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// patience bounds one read or one write, with its retries.
-	patience = 25 * time.Second
+	// timeout bounds one read or one write, with its retries.
+	timeout = 25 * time.Second
 	// lookBack bounds the read that finds out whether a failed write took effect.
 	lookBack = 5 * time.Second
 )
@@ -32,6 +32,11 @@ type Ledger struct {
 	Announce func(context.Context, task.Event) error
 	Now      func() time.Time
 	NewID    func() string
+	// Changed is given each task that this process has written. It must not block.
+	Changed func(task.Task)
+	Team    Team
+	// Capture fixes the content of a task's folder as a commit. It returns "" if the folder is not on this machine.
+	Capture func(context.Context, *task.Task) (string, error)
 
 	named sync.Map // malformed records that the log has named
 }
@@ -41,6 +46,8 @@ func New(store Store, log *slog.Logger) *Ledger {
 	return &Ledger{
 		Store: store, Log: log, Now: time.Now, NewID: uuid.NewString,
 		Announce: func(context.Context, task.Event) error { return nil },
+		Changed:  func(task.Task) {},
+		Capture:  func(context.Context, *task.Task) (string, error) { return "", nil },
 	}
 }
 
@@ -52,7 +59,7 @@ func (l *Ledger) Get(ctx context.Context, id string) (task.Task, error) {
 	if err := task.CheckID(id); err != nil {
 		return task.Task{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	t, err := l.Store.Task(ctx, id)
 	if errors.Is(err, ErrMissing) {
@@ -88,25 +95,27 @@ func (l *Ledger) Create(ctx context.Context, d task.Draft) (t task.Task, created
 		}
 		t = stored
 	}
+	l.Changed(t)
 	return t, l.announce(ctx, &t, op), nil
 }
 
-// Move makes one move, exactly once, or refuses it.
+// Move makes one move, exactly once, or refuses it. It does not ask who makes it; Do does.
 func (l *Ledger) Move(ctx context.Context, id string, m task.Move) (task.Task, error) {
 	op := l.NewID()
-	return l.Update(ctx, id, op, func(t task.Task) (task.Task, error) { return t.Apply(m, op, l.Now()) })
+	return l.Update(ctx, id, func(t task.Task) (task.Task, error) { return t.Apply(m, op, l.Now()) })
 }
 
 // Update stores what step makes of a task. It calls step again whenever the task
 // has changed under it or a reply was lost, so step must leave Revision alone if
-// its work is done. A move that step makes under the id op gets its receipt, in
+// its work is done. An entry that step adds to the history gets its receipts, in
 // the same write, and its event.
-func (l *Ledger) Update(ctx context.Context, id, op string, step func(task.Task) (task.Task, error)) (task.Task, error) {
+func (l *Ledger) Update(ctx context.Context, id string, step func(task.Task) (task.Task, error)) (task.Task, error) {
 	t, err := l.Get(ctx, id)
 	if err != nil {
 		return t, err
 	}
-	_, doneBefore := t.Did(op)
+	revision := t.Revision
+	var op string // of the entry that step has added
 	t, err = swap(ctx, l, task.Key(id), t,
 		func(ctx context.Context) (task.Task, error) { return l.Get(ctx, id) },
 		func(old task.Task) (task.Task, *Write, error) {
@@ -115,18 +124,30 @@ func (l *Ledger) Update(ctx context.Context, id, op string, step func(task.Task)
 				return old, nil, err
 			}
 			w := Write{Tasks: []Change[task.Task]{{&old, &next}}}
-			if _, had := old.Did(op); !had {
-				entry, _ := next.Did(op)
-				if r, ok := next.ReceiptFor(entry); ok {
-					w.Receipts = []Change[task.Receipt]{{New: &r}}
+			if entry, added := newEntry(&old, &next); added {
+				op = entry.Op
+				for _, r := range next.Outbox(entry) {
+					w.Receipts = append(w.Receipts, Change[task.Receipt]{New: &r})
 				}
 			}
 			return next, &w, nil
 		})
-	if err == nil && !doneBefore {
+	if err == nil && t.Revision != revision {
+		l.Changed(t)
+	}
+	if err == nil && op != "" {
 		l.announce(ctx, &t, op)
 	}
 	return t, err
+}
+
+func newEntry(old, next *task.Task) (task.Entry, bool) {
+	if len(next.History) == 0 {
+		return task.Entry{}, false
+	}
+	last := next.History[len(next.History)-1]
+	_, had := old.Did(last.Op)
+	return last, !had
 }
 
 // announce publishes the event of operation op, and reports whether op happened.
@@ -146,7 +167,7 @@ func (l *Ledger) announce(ctx context.Context, t *task.Task, op string) bool {
 func swap[T any](ctx context.Context, l *Ledger, key string, current T,
 	read func(context.Context) (T, error), plan func(T) (T, *Write, error),
 ) (none T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for try := 1; ; try++ {
 		next, w, err := plan(current)
@@ -179,7 +200,7 @@ func swap[T any](ctx context.Context, l *Ledger, key string, current T,
 }
 
 func (l *Ledger) write(ctx context.Context, w Write) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return l.Store.Write(ctx, w)
 }

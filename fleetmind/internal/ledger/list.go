@@ -19,16 +19,43 @@ func (l *Ledger) List(ctx context.Context, q Query) ([]task.Task, error) {
 	return collect(l.Store.Tasks(ctx, q), q.Limit, l.name)
 }
 
-// DueTasks returns up to limit tasks that need a worker's service now, longest due first.
-func (l *Ledger) DueTasks(ctx context.Context, worker string, limit int) ([]task.Task, error) {
-	return l.List(ctx, Query{Statuses: []task.Status{task.Delegated, task.Accepted}, Worker: worker, DueBy: l.Now(), Limit: limit})
+// Due returns the tasks whose next step is due by q.DueBy, longest due first. Its
+// limit is for each status of each worker, so that no backlog hides another's
+// task, and more says whether any reached it.
+func (l *Ledger) Due(ctx context.Context, q Query) (due []task.Task, more bool, err error) {
+	all, err := collect(l.Store.Tasks(ctx, q), 0, l.name)
+	slices.SortStableFunc(all, func(a, b task.Task) int { return a.Due().Compare(b.Due()) })
+	counts := map[[2]string]int{}
+	due = slices.DeleteFunc(all, func(t task.Task) bool {
+		group, limit := [2]string{string(t.Status), t.Worker}, q.LimitFor(t.Status)
+		counts[group]++
+		more = more || counts[group] == limit
+		return limit > 0 && counts[group] > limit
+	})
+	return due, more, err
+}
+
+// Each yields the tasks that a query selects, newest first, without holding them all.
+func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] {
+	if len(q.Statuses) == 0 {
+		q.Statuses = task.OpenStatuses()
+	}
+	return func(yield func(task.Task, error) bool) {
+		for t, err := range l.Store.Tasks(ctx, q) {
+			if m, ok := errors.AsType[*Malformed](err); ok {
+				l.name(m)
+			} else if !yield(t, err) {
+				return
+			}
+		}
+	}
 }
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
 func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) { return l.outbox(ctx, l.name) }
 
 func (l *Ledger) outbox(ctx context.Context, skip func(*Malformed)) ([]task.Receipt, error) {
-	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.SetAside}}
+	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}}
 	receipts, err := collect(l.Store.Receipts(ctx, q), 0, skip)
 	slices.SortStableFunc(receipts, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return receipts, err
@@ -37,7 +64,7 @@ func (l *Ledger) outbox(ctx context.Context, skip func(*Malformed)) ([]task.Rece
 // DueReceipts returns up to limit receipts that should be sent now: the fresh
 // ones, newest first, and then those that have waited longest for a retry.
 func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]task.Receipt, error) {
-	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering}, DueBy: l.Now()}
+	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
 	return collect(l.Store.Receipts(ctx, q), limit, l.name)
 }
 

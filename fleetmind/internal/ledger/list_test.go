@@ -48,7 +48,7 @@ func TestDueTasksAreThoseThatNeedTheWorkerService(t *testing.T) {
 		unblocked := f.Do(f.Add(), task.Block, task.Unblock)
 		last := f.Add()
 
-		due, err := f.DueTasks(t.Context(), "forge", 10)
+		due, err := f.DueFor(t.Context(), "forge", 10)
 		must(t, err)
 		same(t, "due", ids(due), []string{first, unblocked, last})
 		trouble, err := f.Trouble(t.Context())

@@ -16,7 +16,7 @@ var ErrUnwitnessed = errors.New("the ledger does not show that it happened")
 
 // Receipt reads a receipt as it is now.
 func (l *Ledger) Receipt(ctx context.Context, key string) (task.Receipt, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return l.Store.Receipt(ctx, key)
 }
@@ -41,8 +41,8 @@ func (l *Ledger) UpdateReceipt(ctx context.Context, seen task.Receipt, step func
 // under an id that every copy of the event leads to.
 func (l *Ledger) ReceiptOf(ctx context.Context, t *task.Task, e task.Event) (task.Receipt, error) {
 	if e.ReceiptID != "" {
-		if entry, ok := t.Did(e.ReceiptID); ok && entry.Action == e.Kind {
-			if r, ok := t.ReceiptFor(entry); ok {
+		if entry, ok := t.Did(e.ReceiptID); ok {
+			if r, ok := t.ReceiptFor(entry); ok && r.Event == e.Kind {
 				return r, nil
 			}
 		}
@@ -53,7 +53,7 @@ func (l *Ledger) ReceiptOf(ctx context.Context, t *task.Task, e task.Event) (tas
 		return r, err
 	}
 	entry, ok := t.Witness(e.Kind)
-	if !ok {
+	if !ok || t.InRepo && e.Kind == task.Ship { // Such a ship is told when its proof is in.
 		return task.Receipt{}, ErrUnwitnessed
 	}
 	if entry.Op != "" {

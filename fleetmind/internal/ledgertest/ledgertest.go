@@ -128,6 +128,15 @@ func (f *Fixture) Task(id string) *task.Task {
 	return &t
 }
 
+// DueFor returns the tasks whose work is due for a worker.
+func (f *Fixture) DueFor(ctx context.Context, worker string, limit int) ([]task.Task, error) {
+	due, _, err := f.Due(ctx, ledger.Query{
+		Statuses: []task.Status{task.Delegated, task.Accepted}, DueBy: f.Now(), Limit: limit,
+		Serves: func(name string) bool { return name == worker },
+	})
+	return due, err
+}
+
 // Receipts returns every receipt in some trays, or in any.
 func (f *Fixture) Receipts(trays ...task.Tray) (all []task.Receipt) {
 	f.t.Helper()

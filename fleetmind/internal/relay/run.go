@@ -13,7 +13,7 @@ import (
 // attend looks at one task and, if it can claim it, sees one run through.
 func (w *Worker) attend(ctx context.Context, id string) {
 	run := task.Run{ID: w.ledger.NewID(), Worker: w.worker, Lease: w.Lease, Backoff: w.Backoff, Idle: w.Idle}
-	t, err := w.ledger.Update(ctx, id, run.ID, func(t task.Task) (task.Task, error) {
+	t, err := w.ledger.Update(ctx, id, func(t task.Task) (task.Task, error) {
 		if w.leaveToOthers(&t) {
 			return t, nil
 		}
@@ -85,7 +85,7 @@ func (w *Worker) work(ctx context.Context, run task.Run, t task.Task) task.Task 
 	}
 	var after task.Task
 	err := insist(ctx, w.Lease/10, func(ctx context.Context) (err error) {
-		after, err = w.ledger.Update(ctx, id, run.ID, func(t task.Task) (task.Task, error) {
+		after, err = w.ledger.Update(ctx, id, func(t task.Task) (task.Task, error) {
 			if failure != nil {
 				return run.Fail(t, failure.Error(), w.ledger.Now())
 			}
@@ -121,7 +121,7 @@ func (w *Worker) wake(ctx context.Context, t *task.Task) (string, error) {
 // renew keeps the lease until ctx ends or the claim is no longer this run's.
 func (w *Worker) renew(ctx context.Context, run task.Run, id string) {
 	for pause(ctx, w.Lease/3) {
-		t, err := w.ledger.Update(ctx, id, run.ID, func(t task.Task) (task.Task, error) {
+		t, err := w.ledger.Update(ctx, id, func(t task.Task) (task.Task, error) {
 			return run.Renew(t, w.ledger.Now()), nil
 		})
 		w.outage.note(ctx, err)
@@ -142,7 +142,7 @@ func (w *Worker) greet(ctx context.Context, run task.Run, t *task.Task) {
 		var err error
 		if thread.Thread, err = send(ctx, w.host, w.SendTimeout, thread, startedText(t)); err == nil && thread.Thread != "" {
 			*t = run.MoveIn(*t, thread)
-			_, err := w.ledger.Update(ctx, t.ID, run.ID, func(t task.Task) (task.Task, error) { return run.MoveIn(t, thread), nil })
+			_, err := w.ledger.Update(ctx, t.ID, func(t task.Task) (task.Task, error) { return run.MoveIn(t, thread), nil })
 			w.outage.note(ctx, err)
 			return
 		}

@@ -67,7 +67,7 @@ func shipByEvent(t testing.TB, r *rig) func() int {
 	r.Table.Count()
 	r.run(p.Run)
 	queries := 0
-	ledgertest.Until(t, "the first sweep", func() bool { queries += r.Table.Count()["Query"]; return queries == 2 })
+	ledgertest.Until(t, "the first sweep", func() bool { queries += r.Table.Count()["Query"]; return queries == 3 })
 	r.listen(bus, task.PMSubjects(bus.Prefix), sweepless{p})
 	return func() (requests int) {
 		id, before := r.Do(r.Add(), task.Ack), recorded.Load()

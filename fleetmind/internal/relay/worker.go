@@ -128,14 +128,17 @@ func enqueue(queue []string, ids ...string) []string {
 // sweep returns the tasks that are due, and whether there may be more.
 func (w *Worker) sweep(ctx context.Context) (ids []string, more bool) {
 	limit := w.Concurrency + 32
-	due, err := w.ledger.DueTasks(ctx, w.worker, limit)
+	due, _, err := w.ledger.Due(ctx, ledger.Query{
+		Statuses: []task.Status{task.Delegated, task.Accepted}, DueBy: w.ledger.Now(), Limit: limit,
+		Serves: func(name string) bool { return name == w.worker },
+	})
 	w.outage.note(ctx, err)
 	for i := range due {
 		if !w.leaveToOthers(&due[i]) {
 			ids = append(ids, due[i].ID)
 		}
 	}
-	return ids, len(ids) == limit
+	return ids, len(ids) >= limit
 }
 
 // leaveToOthers gives the gateway that ran a quiet worker the first say, since

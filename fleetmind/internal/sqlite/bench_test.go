@@ -78,7 +78,7 @@ func BenchmarkRead(b *testing.B) {
 				})
 			}
 			measure("sweep", 36+10, func() (int, error) {
-				tasks, err := f.DueTasks(b.Context(), "forge", 36)
+				tasks, err := f.DueFor(b.Context(), "forge", 36)
 				must(b, err)
 				receipts, err := f.DueReceipts(b.Context(), 64)
 				return len(tasks) + len(receipts), err

@@ -18,11 +18,10 @@ import (
 	codes "modernc.org/sqlite/lib"
 )
 
-const schemaVersion = 1
 
 // A record is kept whole, as JSON, in doc. The other columns repeat what is
 // searched for or compared.
-const schema = `
+const firstSchema = `
 CREATE TABLE tasks (
 	id TEXT PRIMARY KEY, revision INTEGER NOT NULL, status TEXT NOT NULL, project TEXT NOT NULL,
 	worker TEXT NOT NULL, delegated_at TEXT NOT NULL, due INTEGER, doc TEXT NOT NULL
@@ -37,6 +36,15 @@ CREATE TABLE receipts (
 ) STRICT;
 CREATE INDEX receipts_by_tray ON receipts (tray, due, at DESC);
 `
+
+// migrations lead from each version of the schema to the next, starting with an empty file.
+var migrations = []string{
+	firstSchema,
+	`DROP INDEX tasks_due;
+	CREATE INDEX tasks_due ON tasks (status, worker, due) WHERE due IS NOT NULL;`,
+}
+
+var schemaVersion = len(migrations)
 
 // busyWait is how long to wait for another process's write.
 const busyWait = 20 * time.Second
@@ -132,10 +140,10 @@ func migrate(ctx context.Context, db *sql.DB) error {
 		if err := tx.QueryRowContext(ctx, query).Scan(&version); err != nil || version == schemaVersion {
 			return err
 		}
-		if version != 0 {
+		if version < 0 || version > schemaVersion {
 			return fmt.Errorf("its schema is version %d, and this release knows version %d; upgrade the plugin", version, schemaVersion)
 		}
-		_, err := tx.ExecContext(ctx, fmt.Sprint(schema, query, " = ", schemaVersion))
+		_, err := tx.ExecContext(ctx, fmt.Sprint(strings.Join(migrations[version:], "\n"), query, " = ", schemaVersion))
 		return err
 	})
 }

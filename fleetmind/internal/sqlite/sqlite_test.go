@@ -127,7 +127,7 @@ func raw(t testing.TB, path string) *sql.DB {
 
 func TestFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 	newer, junk := filepath.Join(t.TempDir(), "newer.db"), filepath.Join(t.TempDir(), "junk.db")
-	_, err := raw(t, newer).Exec("PRAGMA user_version = 2")
+	_, err := raw(t, newer).Exec("PRAGMA user_version = 99")
 	must(t, err)
 	must(t, os.WriteFile(junk, []byte(strings.Repeat("notes ", 100)), 0o600))
 	for path, why := range map[string]string{newer: "upgrade the plugin", junk: "not a database"} {
@@ -153,7 +153,7 @@ func TestStoreOpensOnceItCanWithWALAndAVersion(t *testing.T) {
 	f.Add()
 	var got string
 	must(t, raw(t, path).QueryRow("SELECT journal_mode || user_version FROM pragma_journal_mode, pragma_user_version").Scan(&got))
-	if got != "wal1" {
+	if got != "wal2" {
 		t.Errorf("got %q", got)
 	}
 }

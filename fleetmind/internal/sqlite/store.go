@@ -27,9 +27,7 @@ func (s *Store) Receipt(ctx context.Context, key string) (task.Receipt, error) {
 // for each status, so the cost follows what the caller takes, not the table's size.
 func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, error] {
 	if !q.DueBy.IsZero() {
-		return read[task.Task](ctx, s,
-			"SELECT id, doc FROM tasks INDEXED BY tasks_due WHERE worker = ? AND due BETWEEN ? AND ? ORDER BY due",
-			q.Worker, q.DueBy.Add(-task.StaleAfter).UnixMilli(), q.DueBy.UnixMilli())
+		return s.due(ctx, q)
 	}
 	part, filters := "SELECT id, doc, delegated_at, rowid AS n FROM tasks WHERE status = ?", []any{}
 	if q.Project != "" {

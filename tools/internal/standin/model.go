@@ -29,8 +29,19 @@ type rule struct {
 type Reply struct {
 	Text  string
 	Calls []Call
-	// Status, if set, fails the request with that HTTP status.
+	// Status, if set, fails the request with that HTTP status, and Code is the error's code.
 	Status int
+	Code   string
+	// CutOff ends the text as a model does at its output limit.
+	CutOff bool
+	// Tokens, if set, is the usage that the reply reports.
+	Tokens int
+}
+
+// Costing returns the reply with a report that it took so many tokens.
+func (r Reply) Costing(tokens int) Reply {
+	r.Tokens = tokens
+	return r
 }
 
 // Call is a call of a tool. Args may be a json.RawMessage, for exact bytes.
@@ -91,7 +102,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		reply = rules[i].reply(request)
 	}
 	if reply.Status != 0 {
-		http.Error(w, `{"error":{"message":"scripted failure"}}`, reply.Status)
+		http.Error(w, fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code), reply.Status)
 		return
 	}
 	stream(w, serial, reply)
@@ -100,6 +111,9 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 func stream(w http.ResponseWriter, serial int, reply Reply) {
 	type object = map[string]any
 	delta, finish := object{"role": "assistant", "content": reply.Text}, "stop"
+	if reply.CutOff {
+		finish = "length"
+	}
 	var calls []object
 	for i, call := range reply.Calls {
 		args, _ := json.Marshal(call.Args) // Scripts hold plain data.
@@ -110,9 +124,18 @@ func stream(w http.ResponseWriter, serial int, reply Reply) {
 		delta["tool_calls"], finish = calls, "tool_calls"
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	for _, choice := range []object{{"index": 0, "delta": delta}, {"index": 0, "delta": object{}, "finish_reason": finish}} {
-		chunk, _ := json.Marshal(object{"id": fmt.Sprint("reply-", serial), "object": "chat.completion.chunk", "choices": []object{choice}})
-		fmt.Fprintf(w, "data: %s\n\n", chunk)
+	chunks := []object{
+		{"choices": []object{{"index": 0, "delta": delta}}},
+		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}},
+	}
+	if reply.Tokens > 0 {
+		usage := object{"prompt_tokens": reply.Tokens - 1, "completion_tokens": 1, "total_tokens": reply.Tokens}
+		chunks = append(chunks, object{"choices": []object{}, "usage": usage})
+	}
+	for _, chunk := range chunks {
+		chunk["id"], chunk["object"] = fmt.Sprint("reply-", serial), "chat.completion.chunk"
+		text, _ := json.Marshal(chunk)
+		fmt.Fprintf(w, "data: %s\n\n", text)
 	}
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }

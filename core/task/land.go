@@ -1,0 +1,177 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// maxRounds is how many ships in a row may be turned down, before the task is blocked.
+const maxRounds = 3
+
+// checkShipment refuses a move that races a landing, or that was meant for other work.
+func (t *Task) checkShipment(m *Move) error {
+	switch {
+	case t.Open() && t.Landing() != "" && m.Action != Signoff && m.Action != Merge:
+		return refuse(WrongStatus, "task %s is landing at this moment; look again shortly", t.ID)
+	case m.ShipID != "" && m.ShipID != t.ShipID() && t.Open():
+		return refuse(WorkChanged, "the work on task %s has changed since then, and it is now %s; see /fleetmind show %[1]s", t.ID, t.Stage())
+	}
+	return nil
+}
+
+// checkProven refuses to sign off work in a repository before its proof and review are in.
+func (t *Task) checkProven(m *Move) error {
+	if m.Action == Signoff && t.InRepo && t.Stage() != StageSignoff {
+		return refuse(WrongStatus, "task %s is still %s; you will be told when it is ready to sign off", t.ID, t.Stage())
+	}
+	return nil
+}
+
+// Adopted returns the task marked as one in a repository.
+func (t Task) Adopted() Task {
+	if !t.InRepo && t.Open() {
+		t.InRepo = true
+		t.revise()
+	}
+	return t
+}
+
+// Housed returns the task with its folder.
+func (t Task) Housed(f Folder) Task {
+	if t.Folder == nil || *t.Folder != f {
+		t.Folder, t.InRepo = &f, true
+		t.revise()
+	}
+	return t
+}
+
+// Captured returns the task with the commit of a ship that came without one.
+func (t Task) Captured(commit string) Task {
+	if s := t.LiveShipment(); t.step() == StepCheck && (s == nil || s.Commit == "") {
+		t.Shipment = &Shipment{At: t.ShippedAt, Op: t.lastShip(), Commit: commit}
+		t.revise()
+	}
+	return t
+}
+
+// Terms are what a project asks of work before it lands.
+type Terms struct {
+	Reviewer  string
+	AutoMerge bool
+}
+
+// Proved returns the task as the proof of its shipment leaves it: sent back if it
+// failed, and otherwise in review, with a person, or landing. A second proof, made
+// because the branch has moved, keeps the approval unless it raises a new flag.
+func (t Task) Proved(p Proof, terms Terms, op string, now time.Time) (Task, error) {
+	s := t.LiveShipment()
+	if _, done := t.Did(op); done || s == nil || s.Commit != p.Commit || t.step() == "" {
+		return t, nil
+	}
+	first := s.Proof == nil
+	flagged := !first && slices.ContainsFunc(p.Flags, func(f Flag) bool { return !slices.Contains(s.Proof.Flags, f) })
+	t.changeShipment(func(s *Shipment) {
+		s.Proof = &p
+		if first {
+			s.Reviewer, s.AutoMerge = terms.Reviewer, terms.AutoMerge
+		} else if flagged {
+			s.ApprovedBy = ""
+		}
+	})
+	entry := Entry{Op: op, Action: Prove, By: ServiceName, Note: fmt.Sprintf("%s on %s", Short(p.Commit), Short(p.Base))}
+	switch {
+	case !p.Passed:
+		return t.TurnedDown(ServiceName, p.Complaint(), op, now)
+	case first && terms.Reviewer != "":
+		t.Claim, t.Hold = nil, nil
+	case first, flagged:
+		t.ready(&entry)
+	}
+	return t.log(entry, now)
+}
+
+// ready approves a shipment that has its proof and review, if it needs no person.
+func (t *Task) ready(e *Entry) {
+	t.Claim, t.Hold, e.Ready = nil, nil, true
+	askedFor := t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle
+	t.changeShipment(func(s *Shipment) {
+		if s.AutoMerge && !askedFor && len(s.Proof.Flags) == 0 && (s.Review == nil || s.Review.Verdict == Approve) {
+			s.ApprovedBy = AutoMerged
+		}
+	})
+}
+
+// TurnedDown returns a shipped task sent back to its worker, or blocked if that was its last round.
+func (t Task) TurnedDown(by, reason, op string, now time.Time) (Task, error) {
+	if _, done := t.Did(op); done || t.ShipID() == "" {
+		return t, nil
+	}
+	t.changeShipment(func(s *Shipment) { s.ApprovedBy = "" })
+	evidence := t.LiveShipment()
+	if t.Rounds++; t.Rounds >= maxRounds {
+		t.ReworkReason = reason
+		return t.BlockedBy(ByRounds, fmt.Sprintf("Its work was turned down %d times. The last time: %s", t.Rounds, reason), op, now)
+	}
+	back, err := t.move(ruleFor(Rework), &Move{Action: Rework, By: by, Note: reason}, op, now)
+	back.Shipment = evidence
+	return back, err
+}
+
+func (t Task) review(m *Move, op string, now time.Time) (Task, error) {
+	switch {
+	case t.step() != StepReview:
+		return Task{}, refuse(WrongStatus, "task %s is %s, and not in review", t.ID, t.Stage())
+	case m.Verdict == Changes:
+		if err := checkGiven("note on what to change", m.Note); err != nil {
+			return Task{}, err
+		}
+	case m.Verdict != Approve && m.By != ServiceName:
+		return Task{}, refuse(BadInput, "a verdict is %s or %s", Approve, Changes)
+	}
+	if err := m.check(); err != nil {
+		return Task{}, err
+	}
+	const maxNotes = 16 << 10
+	t.changeShipment(func(s *Shipment) { s.Review = &ReviewResult{s.Reviewer, m.Verdict, clip(m.Note, maxNotes)} })
+	if m.Verdict == Changes {
+		return t.TurnedDown(m.By, "The reviewer asks for changes:\n"+t.Shipment.Review.Notes, op, now)
+	}
+	entry := Entry{Op: op, Action: Review, By: m.By, Note: cmp.Or(m.Note, string(m.Verdict))}
+	t.ready(&entry)
+	return t.log(entry, now)
+}
+
+// Unreviewed returns a task in review handed to the person, for want of a verdict.
+func (t Task) Unreviewed(why, op string, now time.Time) (Task, error) {
+	if t.step() != StepReview {
+		return t, nil
+	}
+	return t.Apply(Move{Action: Review, By: ServiceName, Verdict: NoVerdict, Note: why}, op, now)
+}
+
+// Intending returns the task with the intent to move the branch to a commit, or
+// with none for "". While it has one, it takes no other move.
+func (t Task) Intending(commit string) Task {
+	if t.Landing() != commit && (commit == "" || t.step() == StepLand) {
+		t.changeShipment(func(s *Shipment) { s.Landing = commit })
+		t.revise()
+	}
+	return t
+}
+
+// Arrived returns the task merged, once the commit that it intended is on the
+// branch. That holds whatever FleetMind's own tools have made of it meanwhile.
+func (t Task) Arrived(op string, now time.Time) (Task, error) {
+	commit := t.Landing()
+	if commit == "" {
+		return t, nil
+	}
+	t.changeShipment(func(s *Shipment) { s.Landing, s.Landed = "", commit })
+	t.enter(Merged)
+	t.MergedAt = At(now)
+	entry := Entry{Op: op, Action: Land, By: ServiceName, Note: Short(commit), Told: true}
+	t.wakePM(&entry)
+	return t.log(entry, now)
+}

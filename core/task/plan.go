@@ -1,0 +1,98 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// MaxAfter is how many tasks one may wait for.
+	MaxAfter = 50
+	maxPaths = 100
+	// maxPMWakes is how often one task's blocks wake the PM, before they are left to the person.
+	maxPMWakes = 2
+)
+
+// Planner is the PM's session in which a task was made.
+type Planner struct {
+	Session string `json:"session"`
+	// Wake says that the PM is to be woken there, and Wakes how often this task's blocks have done so.
+	Wake  bool `json:"wake,omitempty"`
+	Wakes int  `json:"wakes,omitempty"`
+}
+
+func (d *Draft) checkPlan() error {
+	switch {
+	case len(d.After) > MaxAfter:
+		return refuse(TooLarge, "after names %d tasks, and the limit is %d", len(d.After), MaxAfter)
+	case len(d.Paths) > maxPaths:
+		return refuse(TooLarge, "paths has %d globs, and the limit is %d", len(d.Paths), maxPaths)
+	case slices.Contains(d.After, d.ID):
+		return refuse(BadInput, "task %s cannot wait for itself", d.ID)
+	case d.MaxTokens < 0:
+		return refuse(BadInput, "maxTokens is a number of tokens above 0")
+	}
+	var err error
+	for _, id := range d.After {
+		err = cmp.Or(err, CheckID(id))
+	}
+	for _, glob := range d.Paths {
+		err = cmp.Or(err, checkName("path", glob))
+	}
+	return err
+}
+
+// Waiting reports whether the task waits for others to finish.
+func (t *Task) Waiting() bool { return t.BlockCause() == ByWait }
+
+// Finished reports whether tasks that wait for this one may start.
+func (t *Task) Finished() bool {
+	if t.InRepo {
+		return t.Landed() != ""
+	}
+	return t.Status == Merged || t.Status == SignedOff || t.Status == Shipped && t.Lifecycle == ShippedIsDone
+}
+
+// Ended reports whether the task has finished, or never will.
+func (t *Task) Ended() bool { return t.Finished() || !t.Open() }
+
+// Released returns a waiting task as the tasks that it awaits leave it: delegated
+// if all have finished, held if one never will, and otherwise as it is.
+func (t Task) Released(awaited []Task, op string, now time.Time) (Task, error) {
+	if !t.Waiting() {
+		return t, nil
+	}
+	if i := slices.IndexFunc(awaited, func(a Task) bool { return a.Ended() && !a.Finished() }); i >= 0 {
+		reason := fmt.Sprintf("It waits for task %s, which is %s. To start it all the same: /fleetmind answer %s go ahead. To drop it: /fleetmind abandon %[3]s",
+			awaited[i].ID, awaited[i].Stage(), t.ID)
+		return t.Held(Hold{Kind: DeadEnd, Reason: reason}, true, op, now)
+	}
+	if slices.ContainsFunc(awaited, func(a Task) bool { return !a.Finished() }) {
+		return t, nil
+	}
+	return t.release(Entry{Op: op, By: ServiceName}, now)
+}
+
+func (t Task) release(e Entry, now time.Time) (Task, error) {
+	t.enter(Delegated)
+	t.BlockedAt, t.BlockedReason, e.Action = "", "", Release
+	return t.log(e, now)
+}
+
+// wakePM marks the entry of a block, or of the task's end, as one to wake the PM for.
+func (t *Task) wakePM(e *Entry) {
+	if t.Planner == nil || !t.Planner.Wake || e.By == t.DelegatedBy {
+		return
+	}
+	if e.Action == Block {
+		if t.Planner.Wakes >= maxPMWakes {
+			return
+		}
+		planner := *t.Planner
+		planner.Wakes++
+		t.Planner = &planner
+	}
+	e.WakesPM = true
+}

@@ -1,0 +1,74 @@
+package task
+
+import "time"
+
+// Report is a task as programs read it: FleetMind's record, and then what we add.
+type Report struct {
+	Record
+	Stage     Stage    `json:"stage"`
+	Reason    string   `json:"reason,omitempty"`
+	After     []string `json:"after,omitempty"`
+	Paths     []string `json:"paths,omitempty"`
+	MaxTokens int64    `json:"maxTokens,omitempty"`
+	// Tokens and Cost are absent when they are not known.
+	Tokens int64         `json:"tokens,omitempty"`
+	Cost   float64       `json:"cost,omitempty"`
+	Folder string        `json:"folder,omitempty"`
+	Rounds int           `json:"rounds,omitempty"`
+	Proof  *Proof        `json:"proof,omitempty"`
+	Review *ReviewResult `json:"review,omitempty"`
+	Landed string        `json:"landed,omitempty"`
+}
+
+// Report returns the task as programs read it.
+func (t *Task) Report(now time.Time) Report {
+	v := t.View(now)
+	r := Report{
+		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
+		Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
+	}
+	if t.Folder != nil && t.Open() {
+		r.Folder = t.Folder.Path
+	}
+	if s := t.Evidence(); s != nil {
+		r.Proof, r.Review = s.Proof, s.Review
+	}
+	return r
+}
+
+// Brief is a task as FleetMind's lists show it.
+type Brief struct {
+	ID          string `json:"task_id"`
+	Project     string `json:"project"`
+	Status      Status `json:"status"`
+	DelegatedAt Stamp  `json:"delegated_at"`
+	Worker      string `json:"worker"`
+	S3Key       string `json:"task_s3_key"`
+}
+
+func (t *Task) brief() Brief {
+	return Brief{t.ID, t.Project, t.Status, t.DelegatedAt, t.Worker, t.S3Key}
+}
+
+// Briefs returns the tasks as FleetMind's lists show them. It is never nil.
+func Briefs(tasks []Task) []Brief {
+	briefs := make([]Brief, len(tasks))
+	for i := range tasks {
+		briefs[i] = tasks[i].brief()
+	}
+	return briefs
+}
+
+// Row is a task as our lists show it.
+type Row struct {
+	Brief
+	Title  string `json:"title"`
+	Stage  Stage  `json:"stage"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Row returns the task as our lists show it.
+func (t *Task) Row(now time.Time) Row {
+	v := t.View(now)
+	return Row{t.brief(), t.Headline(200), v.Stage, Line(v.Reason, 300)}
+}

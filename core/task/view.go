@@ -1,0 +1,233 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Stage is where a task stands, as people are told. It is finer than Status.
+type Stage string
+
+// The stages.
+const (
+	StageWaiting   Stage = "waiting"
+	StageQueued    Stage = "queued"
+	StageWorking   Stage = "working"
+	StageBlocked   Stage = "blocked"
+	StageChecking  Stage = "checking"
+	StageReview    Stage = "in review"
+	StageSignoff   Stage = "needs sign-off"
+	StageLanding   Stage = "landing"
+	StageShipped   Stage = "shipped"    // done, under shipped-is-done, and not yet marked merged
+	StageSignedOff Stage = "signed off" // and not yet marked merged
+	StageMerged    Stage = "merged"
+	StageNotLanded Stage = "not landed" // marked merged by another tool, with nothing on the branch
+	StageAbandoned Stage = "abandoned"
+)
+
+// Stages returns every stage, in the order of a task's life.
+func Stages() []Stage {
+	return []Stage{
+		StageWaiting, StageQueued, StageWorking, StageBlocked, StageChecking, StageReview, StageSignoff,
+		StageLanding, StageShipped, StageSignedOff, StageMerged, StageNotLanded, StageAbandoned,
+	}
+}
+
+// Stage returns the task's stage.
+func (t *Task) Stage() Stage {
+	if stage, ok := map[Step]Stage{StepRelease: StageWaiting, StepCheck: StageChecking, StepReview: StageReview, StepLand: StageLanding}[t.step()]; ok {
+		return stage
+	}
+	switch {
+	case t.Status == Delegated:
+		return StageQueued
+	case t.Status == Accepted:
+		return StageWorking
+	case t.Status == Blocked:
+		return StageBlocked
+	case t.Status == Abandoned:
+		return StageAbandoned
+	case t.Status == Merged && t.Finished():
+		return StageMerged
+	case t.Status == Merged:
+		return StageNotLanded
+	case !t.Finished():
+		return StageSignoff
+	case t.Status == Shipped:
+		return StageShipped
+	}
+	return StageSignedOff
+}
+
+// Need is what a task needs of a person.
+type Need string
+
+// The needs, most welcome first.
+const (
+	NeedsSignoff Need = "sign-off"
+	NeedsAnswer  Need = "question"
+	NeedsHelp    Need = "stalled"
+	NeedsBudget  Need = "budget"
+)
+
+// View is a task in words, for tools, chats, the command line and the board alike.
+type View struct {
+	Stage Stage
+	// Need is "" for a task that needs no person.
+	Need Need
+	// Reason says why it stands there. It may hold a worker's words.
+	Reason string
+	// Command is the chat command that meets the need.
+	Command string
+}
+
+// overdue is how long a step that was begun may lie past its lease before it counts as stalled.
+const overdue = 10 * time.Minute
+
+// View words the task.
+func (t *Task) View(now time.Time) View {
+	v := View{Stage: t.Stage()}
+	needs := func(need Need, reason, command string) View {
+		return View{v.Stage, need, reason, "/fleetmind " + strings.ReplaceAll(command, "ID", t.ID)}
+	}
+	switch h, c, cause := t.LiveHold(), t.LiveClaim(), t.BlockCause(); {
+	case v.Stage == StageNotLanded:
+		return needs(NeedsHelp, "Another tool marked it merged, and its work did not land.", "show ID")
+	case !t.Open():
+	case h != nil && h.Kind == Quiet:
+		return needs(NeedsHelp, strings.TrimSpace("The worker stopped without shipping. "+Tail(h.Words, 300)), "answer ID …")
+	case h != nil && h.Kind == DayLimit:
+		return needs(NeedsBudget, h.Reason, "show ID")
+	case h != nil:
+		return needs(NeedsHelp, h.Reason, "show ID")
+	case cause == ByWait:
+		v.Reason = "It waits for " + strings.Join(t.After, ", ") + "."
+	case cause == ByBudget:
+		return needs(NeedsBudget, t.BlockedReason, fmt.Sprint("answer ID maxTokens=", 2*t.Tokens()))
+	case cause != "":
+		return needs(NeedsHelp, t.BlockedReason, "answer ID …")
+	case v.Stage == StageBlocked:
+		return needs(NeedsAnswer, cmp.Or(t.BlockedReason, "No reason was given."), "answer ID …")
+	case v.Stage == StageSignoff:
+		return needs(NeedsSignoff, t.whyPerson(), "signoff ID")
+	case t.Stalled():
+		return needs(NeedsHelp, "The worker stopped without shipping.", "answer ID …")
+	case t.Stale(now) && !t.Finished():
+		return needs(NeedsHelp, "Nobody has touched it for 7 days.", "reassign ID "+t.Worker)
+	case c != nil && c.Running() && now.Sub(t.Due()) > overdue:
+		return needs(NeedsHelp, "The gateway that has it has gone silent.", "reassign ID "+t.Worker)
+	case v.Stage == StageWorking && c != nil && c.Cause == Rework:
+		v.Reason = "Sent back: " + t.ReworkReason
+	}
+	return v
+}
+
+// whyPerson says what a person should know before signing off, if anything.
+func (t *Task) whyPerson() string {
+	switch s := t.LiveShipment(); {
+	case s == nil || s.Proof == nil:
+		return ""
+	case len(s.Proof.Flags) > 0:
+		return s.Proof.Flags[0].Path + " " + s.Proof.Flags[0].Reason + "."
+	case s.Review != nil && s.Review.Verdict == NoVerdict:
+		return "The reviewer gave no verdict."
+	}
+	return ""
+}
+
+// Standing says in a sentence how the task stands.
+func (r *Record) Standing() string {
+	if r.Status == Delegated {
+		return fmt.Sprintf("Task %s is delegated to %s.", r.ID, r.Worker)
+	}
+	return fmt.Sprintf("Task %s is %s.", r.ID, strings.ReplaceAll(string(r.Status), "_", " "))
+}
+
+// Standing says how the task stands, and what happens to it next without being asked for.
+func (t *Task) Standing() string {
+	if t.Waiting() {
+		return fmt.Sprintf("Task %s is waiting for %s, and then goes to %s.", t.ID, strings.Join(t.After, ", "), t.Worker)
+	}
+	return t.Record.Standing() + map[Stage]string{
+		StageChecking: " The checks run next.", StageReview: " It is in review.", StageLanding: " It is landing.",
+		StageNotLanded: " Its work did not land.",
+	}[t.Stage()]
+}
+
+// Made says in a sentence what came of creating the task.
+func (r *Record) Made(created bool) string {
+	if created {
+		return r.Standing()
+	}
+	return fmt.Sprintf("Task %s already exists with this content, and is %s.", r.ID, r.Status)
+}
+
+// Made is Record.Made for a task that may be waiting.
+func (t *Task) Made(created bool) string {
+	switch {
+	case created:
+		return t.Standing()
+	case t.Waiting():
+		return fmt.Sprintf("Task %s already exists with this content, and is waiting.", t.ID)
+	}
+	return t.Record.Made(false)
+}
+
+// Describe returns the task and its history for a person to read, with the first n bytes of each text.
+func (t *Task) Describe(n int) string { return t.describe(n, t.Allowed()) }
+
+// DescribeTo is Describe with only the moves that this actor can make.
+func (t *Task) DescribeTo(a Actor, n int, now time.Time) string {
+	return t.describe(n, t.AllowedTo(a, now))
+}
+
+func (t *Task) describe(n int, allowed []Action) string {
+	var evidence, held, spent, budget, sentBack string
+	if s := t.Evidence(); s != nil {
+		evidence = s.Account()
+	}
+	if h := t.LiveHold(); h != nil {
+		held = strings.TrimSpace(h.Reason + "\n" + h.Words)
+	}
+	if t.AcceptedAt != "" || t.Spend != nil {
+		spent = t.Used().String()
+	}
+	if t.MaxTokens > 0 {
+		budget = Count(t.MaxTokens, "token")
+	}
+	if t.ShippedAt == "" {
+		sentBack = t.ReworkReason
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "Task %s is %s\n", t.ID, t.Status)
+	for _, f := range [][2]string{
+		{"Stage", string(t.Stage())}, {"Held up", held}, {"Title", t.Title}, {"Project", t.Project}, {"Worker", t.Worker},
+		{"Delegated", fmt.Sprintf("%s by %s", t.DelegatedAt, t.DelegatedBy)},
+		{"Lifecycle", string(t.Lifecycle)}, {"Tracker", t.TrackerLink()},
+		{"After", strings.Join(t.After, ", ")}, {"May change", strings.Join(t.Paths, ", ")},
+		{"Done when", t.DefinitionOfDone}, {"Description", t.Description}, {"Summary", t.Summary},
+		{"Checked", evidence}, {"Landed as", t.Landed()},
+		{"Blocked because", t.BlockedReason}, {"Unblocked because", t.UnblockedReason}, {"Sent back because", sentBack},
+		{"Spent", spent}, {"Budget", budget}, {"Allowed now", join(allowed, ", ")},
+	} {
+		if f[1] != "" {
+			fmt.Fprintf(&b, "%s: %s\n", f[0], strings.TrimPrefix(Quote(f[1], n), "│ "))
+		}
+	}
+	if len(t.History) > 0 {
+		b.WriteString("History:\n")
+	}
+	for _, e := range t.History {
+		what := fmt.Sprintf("%s by %s", e.Action, e.By)
+		if e.Action == Create || e.Action == Reassign {
+			what += ", for " + e.Worker
+		}
+		if e.Note != "" {
+			what += ": " + e.Note
+		}
+		fmt.Fprintf(&b, "  %s\n", Line(string(e.At)+" "+what, min(n, maxText)))
+	}
+	return b.String()
+}
