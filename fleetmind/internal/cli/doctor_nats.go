@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
+)
+
+func checkBuses(cfg *config.Config) (findings []doctor.Finding) {
+	check := func(block string, bus *natsbus.Bus, subjects []string) {
+		if err := bus.Check(subjects); err != nil {
+			findings = append(findings, doctor.Fail("nats", block+": "+err.Error(), "check that the server is up, and "+block+"'s servers and credentials"))
+		} else {
+			findings = append(findings, doctor.Pass("nats", fmt.Sprintf("%s: %s answers", block, bus)))
+		}
+	}
+	if bus := cfg.WorkerBus(); bus != nil {
+		if worker, err := cfg.ServedWorker(); err == nil {
+			check("delegationEvents", bus, task.WorkerSubjects(bus.Prefix, worker))
+		}
+	}
+	if bus := cfg.PMBus(); bus != nil {
+		check("terminalEvents", bus, task.PMSubjects(bus.Prefix))
+	}
+	return findings
+}
