@@ -57,7 +57,17 @@ func (p Plugin[S]) manifest() map[string]any {
 		manifest["contracts"] = map[string]any{"tools": names}
 		manifest["toolMetadata"] = metadata
 	}
+	if resources := slices.Concat(backupResources("include", p.Databases), backupResources("regenerable", p.NoBackup)); resources != nil {
+		manifest["backupResources"] = resources
+	}
 	return manifest
+}
+
+func backupResources(disposition string, paths []string) (resources []map[string]string) {
+	for _, path := range paths {
+		resources = append(resources, map[string]string{"disposition": disposition, "scope": "state", "relativePath": path})
+	}
+	return resources
 }
 
 func (p Plugin[S]) npmPackage() map[string]any {

@@ -48,6 +48,11 @@ type Info struct {
 	Private bool `json:"private,omitempty"`
 	// Scripts are commands of the binary that `npm run` offers too.
 	Scripts []string `json:"-"`
+	// Databases are SQLite files, named *.sqlite, that `openclaw backup` must copy
+	// consistently, and NoBackup are folders that it leaves out. Both are relative
+	// to the host's state folder.
+	Databases []string `json:"-"`
+	NoBackup  []string `json:"-"`
 }
 
 // handler answers one request from the loader.

@@ -17,6 +17,8 @@ var info = bridge.Info{
 	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.1.0",
 	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
 	Binary:      "fleetmind-delegation", Command: "fleetmind",
+	Databases: []string{"fleetmind-delegation/ledger.sqlite"},
+	NoBackup:  []string{"fleetmind-delegation/snapshots", "fleetmind-delegation/work", "fleetmind-delegation/checks"},
 }
 
 // App is the plugin's state in the gateway.
