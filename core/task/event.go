@@ -33,6 +33,9 @@ type Event struct {
 	EnvelopeTS       *string          `json:"delegation_envelope_ts,omitempty"`
 	Context          *DeliveryContext `json:"delivery_context,omitempty"`
 	ReceiptID        string           `json:"terminal_event_id,omitempty"`
+	// FleetMind's PM is woken with a ship's Message and a block's Reason.
+	Message string `json:"message,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // EventFor returns the event that announces an entry of the task's history, if any does.
@@ -46,8 +49,12 @@ func (t *Task) EventFor(e Entry) (Event, bool) {
 		ev.DefinitionOfDone, ev.Description = t.DefinitionOfDone, t.Description
 		ev.Tracker, ev.Requestor = t.TrackerLink(), t.Requestor
 		ev.Permalink, ev.EnvelopeTS = new(t.Permalink), new(t.EnvelopeTS)
-	case t.reports(e) != "":
-		ev.Kind, ev.ReceiptID = t.reports(e), e.Op
+	case e.Action == Ack: // FleetMind's PM extends a task's deadline on hearing it.
+		ev.DelegatedBy = t.DelegatedBy
+	case t.reports(e) == Ship:
+		ev.Kind, ev.ReceiptID, ev.Message = Ship, e.Op, t.Summary
+	case t.reports(e) == Block:
+		ev.Kind, ev.ReceiptID, ev.Reason = Block, e.Op, t.BlockedReason
 	case r != nil && r.wakes, e.Action == Answer, t.InRepo && (e.Action == Ship || e.Action == Signoff || e.Action == Abandon):
 		ev.Kind = Wake
 	default:

@@ -84,8 +84,8 @@ var rules = []rule{
 			t.Shipment = nil
 		}},
 	{action: Reassign, from: OpenStatuses(), to: Delegated,
-		record: func(t *Task, m *Move, _ Stamp) {
-			t.Worker, t.Thread = m.To, nil
+		record: func(t *Task, m *Move, at Stamp) {
+			t.Worker, t.Thread, t.DelegatedAt = m.To, nil, at // FleetMind judges staleness by delegated_at.
 			t.AcceptedAt, t.ShippedAt, t.SignedOffAt, t.BlockedAt = "", "", "", ""
 			t.Summary, t.BlockedReason, t.Shipment = "", "", nil
 		}},
@@ -233,7 +233,7 @@ func (t *Task) enter(s Status) {
 func (t Task) log(e Entry, now time.Time) (Task, error) {
 	note := len(e.Note)
 	e.At, e.Worker, e.Note = At(now), t.Worker, clip(e.Note, maxNote)
-	t.History = append(slices.Clone(t.History), e)
+	t.History, t.ExpiresAt = append(slices.Clone(t.History), e), Expiry(t.ExpiresAt, now)
 	t.revise()
 	if err := t.fit(note); err != nil {
 		return Task{}, err

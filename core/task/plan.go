@@ -77,7 +77,7 @@ func (t Task) Released(awaited []Task, op string, now time.Time) (Task, error) {
 
 func (t Task) release(e Entry, now time.Time) (Task, error) {
 	t.enter(Delegated)
-	t.BlockedAt, t.BlockedReason, e.Action = "", "", Release
+	t.BlockedAt, t.BlockedReason, t.DelegatedAt, e.Action = "", "", At(now), Release
 	return t.log(e, now)
 }
 

@@ -171,7 +171,7 @@ func TestThirtyTwoRacersHaveOneWinner(t *testing.T) {
 			}), 1)
 		}
 		receipts := f.Receipts()
-		same(t, "receipts, events", []int{len(receipts), len(f.Announced())}, []int{1, 2})
+		same(t, "receipts, events", []int{len(receipts), len(f.Announced())}, []int{1, 3})
 
 		inLockstep(f, 32)
 		same(t, "holders of the receipt's lease", race(32, func(i int) bool {

@@ -33,6 +33,7 @@ func TestRecordedTransitions(t *testing.T) {
 	}](t, "transitions.json")
 	each(t, func(t *testing.T, f *fixture) {
 		const id = "e0000001"
+		f.Now = func() time.Time { return time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC) } // long before the items expire
 		ran, receipts, seeded := 0, 0, ""
 		var before object
 		for _, row := range records.Rows {
@@ -175,7 +176,8 @@ func TestOurEventsEqualTheRecordedBytes(t *testing.T) {
 	events := f.Announced()
 	f.Do(f.Add(draft("f0000003")), task.Ack)
 	f.Add(draft("f0000004"))
-	same(t, "events of two creates and an ack", len(f.Announced()), 2)
+	ack := f.Announced()[1]
+	same(t, "ack", string(ack.Encode()), strings.ReplaceAll(records[12].Raw, "f0000005", "f0000003"))
 	f.NewID = func() string {
 		op++
 		return fmt.Sprintf("00000000-0000-4000-8000-%012d", op)
@@ -188,6 +190,9 @@ func TestOurEventsEqualTheRecordedBytes(t *testing.T) {
 	for _, e := range append(events, f.Announced()...) {
 		got = append(got, struct{ Subject, Raw string }{e.Subject("fleetmind"), string(e.Encode())})
 	}
+	// The recorded plugin leaves out the words that FleetMind's PM reads.
+	records[7].Raw = strings.TrimSuffix(records[7].Raw, "}") + `,"message":"note on ship"}`
+	records[8].Raw = strings.TrimSuffix(records[8].Raw, "}") + `,"reason":"note on block"}`
 	same(t, "events", got, slices.Concat(records[0:2], records[7:9]))
 }
 

@@ -78,7 +78,7 @@ func (a *App) announce(ctx context.Context, event task.Event) error {
 		if worker, _ := a.config.ServedWorker(); worker == event.Worker {
 			a.worker.Ring(event)
 		}
-	case !event.ForWorker() && a.pm != nil && a.config.PMBus() == nil:
+	case event.ReceiptID != "" && a.pm != nil && a.config.PMBus() == nil:
 		a.pm.Ring(event)
 	}
 	return a.config.Publish(ctx, event)

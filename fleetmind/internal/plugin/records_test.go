@@ -66,7 +66,7 @@ func TestRecordedGates(t *testing.T) {
 
 func TestRecordedCalls(t *testing.T) {
 	records := ledgertest.Records[toolRecords](t, "tools.json")
-	moved := regexp.MustCompile(`"(accepted|shipped|signed_off|merged)_at": "[^"]+"`) // Our clock is not the recorded one.
+	moved := regexp.MustCompile(`"(accepted|shipped|signed_off|merged|expires)_at": [^,\n]+`) // Our clock is not the recorded one.
 	ledgertest.Each(t, func(t *testing.T, f *ledgertest.Fixture) {
 		config := object{"workerAgentIds": object{"forge": "forge", "pixel": "pixel"}, "reviewerAgentIds": []string{"reviewer"}}
 		if f.Table != nil {

@@ -19,7 +19,7 @@ func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
 		pass(second)
 		chat := task.Route{Provider: "telegram", Account: "work", Conversation: "7"}
 		id := r.Do(r.Add(inContext(chat), func(d *task.Draft) { d.Title = "<!channel>\nLogin" }), task.Ack, task.Ship)
-		ship := r.Announced()[1]
+		ship := r.Announced()[2]
 		for range 3 {
 			a.Ring(ship)
 			b.Ring(ship)

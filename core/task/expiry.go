@@ -1,0 +1,33 @@
+package task
+
+import "time"
+
+// renewWithin is how near its expiry a record may come. FleetMind's readers
+// insist on expires_at, so it is put off again and again, and never removed.
+const renewWithin = 180 * 24 * time.Hour
+
+// Expiry returns the expires_at that a record should have now: its own, or a
+// year from now if that is near or past. Zero means never, and stays.
+func Expiry(expiresAt int64, now time.Time) int64 {
+	if expiresAt == 0 || expiresAt >= now.Add(renewWithin).Unix() {
+		return expiresAt
+	}
+	return now.Add(retention).Unix()
+}
+
+// Retained returns an open task with its expiry put off, if that is near. It does not count as touching the task.
+func (t Task) Retained(now time.Time) Task {
+	if next := Expiry(t.ExpiresAt, now); next != t.ExpiresAt && t.Open() {
+		t.ExpiresAt = next
+		t.revise()
+	}
+	return t
+}
+
+// Retained returns a receipt that is still owed with its expiry put off, if that is near.
+func (r Receipt) Retained(now time.Time) Receipt {
+	if r.State() != Delivered {
+		r.ExpiresAt = Expiry(r.ExpiresAt, now)
+	}
+	return r
+}
