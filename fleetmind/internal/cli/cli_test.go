@@ -68,7 +68,7 @@ func TestScripts(t *testing.T) {
 			},
 			// neglect leaves task 0000000a stale, and its receipt set aside for want of a route.
 			"neglect": func(ts *testscript.TestScript, _ bool, _ []string) {
-				f := ledgertest.On(t, sqlite.New(ts.MkAbs("fleetmind-delegation/ledger.db")))
+				f := ledgertest.On(t, sqlite.New(sqlite.Path(ts.MkAbs("."))))
 				defer f.Close()
 				f.Now = func() time.Time { return time.Now().Add(-8 * 24 * time.Hour) }
 				f.Do(f.Add(func(d *task.Draft) { d.ID, d.Permalink = "0000000a", "" }), task.Block)

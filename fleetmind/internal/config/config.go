@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
@@ -131,7 +130,7 @@ func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name
 	if c.TableName != "" {
 		l, name = ledger.New(dynamo.New(c.TableName, c.AWSRegion), log), "DynamoDB table "+c.TableName
 	} else {
-		path := filepath.Join(stateDir, "fleetmind-delegation", "ledger.db")
+		path := sqlite.Path(stateDir)
 		l, name = ledger.New(sqlite.New(path), log), "SQLite file "+path
 	}
 	l.Announce = c.Publish

@@ -47,7 +47,7 @@ func Each(t *testing.T, test func(*testing.T, *Fixture)) {
 
 // SQLite returns a ledger in a new file.
 func SQLite(t testing.TB) *Fixture {
-	return On(t, sqlite.New(filepath.Join(t.TempDir(), "ledger.db")))
+	return On(t, sqlite.New(filepath.Join(t.TempDir(), "ledger.sqlite")))
 }
 
 // Dynamo returns a ledger in a new table on moto.

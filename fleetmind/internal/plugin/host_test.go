@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -43,7 +42,7 @@ type loader struct {
 
 func tryStart(t *testing.T, config any) (*loader, error) {
 	state := t.TempDir()
-	l := &loader{t: t, Fixture: ledgertest.On(t, sqlite.New(filepath.Join(state, "fleetmind-delegation", "ledger.db")))}
+	l := &loader{t: t, Fixture: ledgertest.On(t, sqlite.New(sqlite.Path(state)))}
 	ours, theirs := net.Pipe()
 	p, served := plugin.New(), make(chan error)
 	go func() {

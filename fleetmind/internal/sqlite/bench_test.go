@@ -17,7 +17,7 @@ import (
 // filled returns a ledger of n tasks, and some delivered receipts. One task in ten
 // is open, shared among the five open statuses, 10 projects and 10 workers.
 func filled(b *testing.B, n int) *ledgertest.Fixture {
-	path := filepath.Join(b.TempDir(), "ledger.db")
+	path := filepath.Join(b.TempDir(), "ledger.sqlite")
 	f := ledgertest.On(b, sqlite.New(path))
 	const seeds = 100 // They are made through the ledger, and then copied under other ids.
 	for i := range seeds {

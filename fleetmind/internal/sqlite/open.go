@@ -12,12 +12,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
+	"github.com/gofrs/flock"
 )
-
 
 // A record is kept whole, as JSON, in doc. The other columns repeat what is
 // searched for or compared.
@@ -50,9 +49,11 @@ var schemaVersion = len(migrations)
 const busyWait = 20 * time.Second
 
 // Store is a ledger.Store. It opens its file on first use, so that a file that
-// cannot be opened now fails each call, and no more, until it can.
+// cannot be opened now fails each call, and no more, until it can. Only a write
+// makes the file: until then the ledger reads as empty.
 type Store struct {
 	path string
+	lock *flock.Flock
 
 	mu         sync.Mutex // guards the fields below
 	db         *sql.DB
@@ -60,10 +61,14 @@ type Store struct {
 
 	// writing queues this process's writers, where SQLite would have them poll.
 	writing sync.Mutex
+	written atomic.Bool
 }
 
-// New returns the store in the file at path, which is made if need be.
-func New(path string) *Store { return &Store{path: path} }
+// New returns the store in the file at path.
+func New(path string) *Store { return &Store{path: path, lock: newLock(path)} }
+
+// Written reports whether anything was written through this Store.
+func (s *Store) Written() bool { return s.written.Load() }
 
 // Close closes the file.
 func (s *Store) Close() error {
@@ -72,75 +77,116 @@ func (s *Store) Close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.db.Close()
+	return errors.Join(s.db.Close(), s.lock.Unlock())
 }
 
-// prepare returns the statement for a query, opening the file if it is not open.
-func (s *Store) prepare(ctx context.Context, query string) (stmt *sql.Stmt, err error) {
+// database opens the file if it is not open. Where there is none, and create is not set, it returns errNoLedger.
+func (s *Store) database(ctx context.Context, create bool) (*sql.DB, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.db == nil {
-		if s.db, err = open(ctx, s.path); err != nil {
-			return nil, fmt.Errorf("cannot open the ledger %s: %w", s.path, err)
-		}
-		s.statements = map[string]*sql.Stmt{}
+	if s.db != nil {
+		return s.db, nil
 	}
-	if stmt = s.statements[query]; stmt == nil {
-		if stmt, err = s.db.PrepareContext(ctx, query); err == nil { //nolint:sqlclosecheck // It is closed with the database.
+	path, err := s.acquire(ctx, create)
+	if err == nil {
+		if s.db, err = open(ctx, path, onLocalDisk(filepath.Dir(path))); err == nil {
+			s.statements = map[string]*sql.Stmt{}
+			return s.db, nil
+		}
+		_ = s.lock.Unlock() // The first error is the one to tell.
+	}
+	if fault, ok := errors.AsType[*Fault](s.explain(err)); ok {
+		return nil, fault
+	}
+	return nil, fmt.Errorf("cannot open the ledger %s: %w", s.path, err)
+}
+
+// prepare returns the statement for a query.
+func (s *Store) prepare(ctx context.Context, query string, create bool) (*sql.Stmt, error) {
+	db, err := s.database(ctx, create)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stmt := s.statements[query]
+	if stmt == nil {
+		if stmt, err = db.PrepareContext(ctx, query); err == nil { //nolint:sqlclosecheck // It is closed with the database.
 			s.statements[query] = stmt
 		}
 	}
-	return stmt, err
+	return stmt, s.explain(err)
 }
 
-func open(ctx context.Context, path string) (*sql.DB, error) {
+// connect returns a pool of connections to a file that exists.
+func connect(path string, pragmas ...string) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	options := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()), "synchronous(FULL)", "fullfsync(ON)", "wal_autocheckpoint(4000)",
-	}}
+	options := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": append(pragmas, "synchronous(FULL)", "fullfsync(ON)")}
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
-	db, err := sql.Open("sqlite", file.String())
-	if err != nil {
-		return nil, err
-	}
-	// The switch to WAL does not wait its turn, so processes that open a new file together must retry.
-	deadline := time.Now().Add(busyWait)
-	for err = migrate(ctx, db); busy(err) && time.Now().Before(deadline); err = migrate(ctx, db) {
-		time.Sleep(10 * time.Millisecond)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
+	return sql.Open("sqlite", file.String())
 }
 
-func busy(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && e.Code()&0xff == codes.SQLITE_BUSY
-}
-
-func migrate(ctx context.Context, db *sql.DB) error {
-	const query = "PRAGMA user_version"
-	// A move changes a few bytes on each of about ten pages, and writes them all
-	// out whole, so small pages make it cheaper. Only a new file takes the size.
-	if _, err := db.ExecContext(ctx, "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL"); err != nil {
+// create makes an empty ledger.
+func create(ctx context.Context, path string) error {
+	if err := blank(path); err != nil {
 		return err
 	}
+	// A move changes a few bytes on each of about ten pages, and writes them all
+	// out whole, so small pages make it cheaper.
+	db, err := connect(path, "page_size(1024)")
+	if err != nil {
+		return err
+	}
+	return errors.Join(migrate(ctx, db, 0), db.Close())
+}
+
+// open opens a ledger. A write-ahead log needs memory that its users share, which
+// a network or a virtual machine's file system does not give.
+func open(ctx context.Context, path string, wal bool) (*sql.DB, error) {
+	if err := checkSize(path); err != nil {
+		return nil, err
+	}
+	for _, ending := range sidecars {
+		_ = os.Chmod(path+ending, 0o600) // Some do not exist, and some file systems have no modes.
+	}
+	db, err := connect(path, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()), "wal_autocheckpoint(4000)")
+	if err != nil {
+		return nil, err
+	}
+	journal := "PRAGMA journal_mode = DELETE"
+	if wal {
+		journal = "PRAGMA journal_mode = WAL"
+	}
+	// A change of journal does not wait its turn, so processes that open a new file together must retry.
+	for deadline := time.Now().Add(busyWait); ; time.Sleep(10 * time.Millisecond) {
+		if err = migrate(ctx, db, 1); err == nil {
+			_, err = db.ExecContext(ctx, journal)
+		}
+		if err == nil {
+			return db, nil
+		} else if !busy(err) || time.Now().After(deadline) {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+}
+
+// migrate brings the schema up to date, from version oldest or later.
+func migrate(ctx context.Context, db *sql.DB, oldest int) error {
+	const query = "PRAGMA user_version"
 	var version int
 	if err := db.QueryRowContext(ctx, query).Scan(&version); err != nil || version == schemaVersion {
 		return err
 	}
 	return transact(ctx, db, func(tx *sql.Tx) error {
-		if err := tx.QueryRowContext(ctx, query).Scan(&version); err != nil || version == schemaVersion {
+		switch err := tx.QueryRowContext(ctx, query).Scan(&version); {
+		case err != nil || version == schemaVersion:
 			return err
-		}
-		if version < 0 || version > schemaVersion {
+		case version < oldest:
+			return damage("it has no schema version")
+		case version > schemaVersion:
 			return fmt.Errorf("its schema is version %d, and this release knows version %d; upgrade the plugin", version, schemaVersion)
 		}
 		_, err := tx.ExecContext(ctx, fmt.Sprint(strings.Join(migrations[version:], "\n"), query, " = ", schemaVersion))

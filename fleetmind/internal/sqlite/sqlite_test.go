@@ -71,7 +71,7 @@ func start(t *testing.T, path string) process {
 }
 
 func TestSixteenProcessesOpenANewLedgerAtOnce(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "new ?#% folder", "ledger.db")
+	path := filepath.Join(t.TempDir(), "new ?#% folder", "ledger.sqlite")
 	var all []process
 	for range 16 {
 		all = append(all, start(t, path))
@@ -89,7 +89,7 @@ func TestSixteenProcessesOpenANewLedgerAtOnce(t *testing.T) {
 }
 
 func TestKillLosesNothingConfirmedAndHalvesNothing(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "ledger.db")
+	path := filepath.Join(t.TempDir(), "ledger.sqlite")
 	var confirmed []string
 	for round := range 10 {
 		p := start(t, path)
@@ -144,7 +144,7 @@ func TestFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 func TestStoreOpensOnceItCanWithWALAndAVersion(t *testing.T) {
 	obstacle := filepath.Join(t.TempDir(), "state")
 	must(t, os.WriteFile(obstacle, nil, 0o600))
-	path := filepath.Join(obstacle, "ledger.db")
+	path := filepath.Join(obstacle, "ledger.sqlite")
 	f := ledgertest.On(t, sqlite.New(path))
 	if _, _, err := f.Create(t.Context(), ledgertest.Draft()); err == nil {
 		t.Fatal("created a task in a folder that is a file")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -85,10 +86,16 @@ func read[T any, P record[T]](ctx context.Context, s *Store, query string, args 
 }
 
 func (s *Store) each(ctx context.Context, query string, args []any, visit func(key string, doc []byte) bool) error {
-	stmt, err := s.prepare(ctx, query)
-	if err != nil {
+	stmt, err := s.prepare(ctx, query, false)
+	if errors.Is(err, errNoLedger) {
+		return nil
+	} else if err != nil {
 		return err
 	}
+	return s.explain(scan(ctx, stmt, args, visit))
+}
+
+func scan(ctx context.Context, stmt *sql.Stmt, args []any, visit func(key string, doc []byte) bool) error {
 	rows, err := stmt.QueryContext(ctx, args...)
 	if err != nil {
 		return err
@@ -136,7 +143,7 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) (err error) {
 		steps = append(steps, receiptStep(c.Old, c.New))
 	}
 	for i := range steps {
-		if steps[i].stmt, err = s.prepare(ctx, steps[i].query); err != nil {
+		if steps[i].stmt, err = s.prepare(ctx, steps[i].query, true); err != nil {
 			return err
 		}
 	}
@@ -145,7 +152,15 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx) // A commit that has begun should end in a clear answer.
+	// A commit that has begun should end in a clear answer.
+	if err := s.apply(context.WithoutCancel(ctx), steps); err != nil {
+		return s.explain(err)
+	}
+	s.written.Store(true)
+	return nil
+}
+
+func (s *Store) apply(ctx context.Context, steps []step) error {
 	if len(steps) == 1 {
 		return changeOne(ctx, steps[0].stmt, steps[0].args)
 	}
