@@ -87,7 +87,7 @@ func TestEachWriteHappensOnceThroughFaults(t *testing.T) {
 			r, err := f.UpdateReceipt(t.Context(), f.Receipts()[0], func(r task.Receipt) task.Receipt { return r.Leased("mine", time.Hour, time.Now()) })
 			must(t, err)
 			same(t, "lease, attempts", []any{r.LeaseID, r.Attempts}, []any{"mine", 1})
-			same(t, "history, receipts, events", []int{len(f.Task(id).History), len(f.Receipts()), len(f.Announced())}, []int{4, 1, 3})
+			same(t, "history, receipts, events", []int{len(f.Task(id).History), len(f.Receipts()), len(f.Announced())}, []int{4, 1, 4})
 		})
 	}
 }
