@@ -27,6 +27,7 @@ type CLI struct {
 
 	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
 	Outbox outboxCommands `cmd:"" help:"See and retry receipts."`
+	Ledger ledgerCommands `cmd:"" help:"List, take and restore snapshots of the SQLite ledger."`
 	Table  tableCommands  `cmd:"" help:"Set up DynamoDB."`
 	Board  boardCommand   `cmd:"" help:"Serve a read-only page of the tasks, on this machine alone."`
 	Doctor doctorCommand  `cmd:"" help:"Check the set-up, and say how to mend it."`
@@ -63,7 +64,9 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 		return err
 	}
 	l, _ := cfg.Open(setup.StateDir, warnings(console))
-	return cmp.Or(work(l), l.Close())
+	err = work(l)
+	snapshotAfterWrite(l)
+	return cmp.Or(err, l.Close())
 }
 
 func warnings(console *bridge.Console) *slog.Logger {

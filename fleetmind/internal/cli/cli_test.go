@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,9 @@ func TestScripts(t *testing.T) {
 	t.Cleanup(tap.Close)
 	table := func(ts *testscript.TestScript) *ledgertest.Table { return ts.Value("table").(*ledgertest.Table) }
 
+	data, err := filepath.Abs("testdata")
+	ledgertest.Must(t, err)
+
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
@@ -43,10 +47,11 @@ func TestScripts(t *testing.T) {
 			env.Values["table"] = table
 			env.Vars = append(env.Vars, table.Env...)
 			env.Vars = append(env.Vars, "TABLE="+table.Name, "NATS="+server.URL, "USER=ops", "GORACE=atexit_sleep_ms=0",
-				"OPENCLAW_STATE_DIR="+env.WorkDir, "THREAD="+ledgertest.Permalink)
+				"OPENCLAW_STATE_DIR="+env.WorkDir, "THREAD="+ledgertest.Permalink, "DATA="+data)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"private": private, "garble": garble, "configured": configured, "covers": covers,
 			// heard prints what has been published.
 			"heard": func(ts *testscript.TestScript, _ bool, _ []string) {
 				for _, message := range tap.Messages() {

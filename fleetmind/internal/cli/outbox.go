@@ -34,7 +34,7 @@ func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 		for i := range receipts {
 			r := &receipts[i]
 			rows = append(rows, []string{
-				r.TaskID, string(r.Event), r.Worker, trayNames[r.Tray], task.Age(r.At.Time(), l.Now()), strconv.Itoa(r.Attempts), r.Problem,
+				r.TaskID, string(r.Event), r.Worker, trayNames[r.State()], task.Age(r.At.Time(), l.Now()), strconv.Itoa(r.Attempts), r.Problem,
 			})
 		}
 		return table(console.Out, "Every receipt is delivered.", []string{"TASK", "EVENT", "WORKER", "STATE", "AGE", "TRIES", "PROBLEM"}, rows)
@@ -61,7 +61,7 @@ func (c *outboxRetry) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 			return err
 		}
 		receipts = slices.DeleteFunc(receipts, func(r task.Receipt) bool {
-			return r.Tray == task.Delivering || c.TaskID != "" && r.TaskID != c.TaskID
+			return r.State() == task.Delivering || c.TaskID != "" && r.TaskID != c.TaskID
 		})
 		if len(receipts) == 0 && c.TaskID != "" {
 			return fmt.Errorf("task %q has no receipt waiting; see `outbox list`", c.TaskID)

@@ -70,7 +70,7 @@ func TestBadLineIsNamedBeforeAnythingIsWritten(t *testing.T) {
 			line[:len(line)/2]:                                     "one JSON object",
 			line + line:                                            "a line of its own",
 			`{"v":1}`:                                              `either "task" or "receipt"`,
-			edit(`"v":1`, `"v":2`):                                 "version 2",
+			edit(`"v":2`, `"v":3`):                                 "version 3",
 			edit(`"title"`, `"titel"`):                             `unknown field "titel"`,
 			edit(`:"blocked"`, `:"paused"`):                        `unknown status "paused"`,
 			edit(`:"blocked"`, `:"merged"`):                        "do not match",

@@ -51,12 +51,13 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 	}
 }
 
+var undelivered = []task.Tray{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}
+
 // Outbox returns the receipts that are not yet delivered, oldest first.
 func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) { return l.outbox(ctx, l.name) }
 
 func (l *Ledger) outbox(ctx context.Context, skip func(*Malformed)) ([]task.Receipt, error) {
-	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}}
-	receipts, err := collect(l.Store.Receipts(ctx, q), 0, skip)
+	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{Trays: undelivered}), 0, skip)
 	slices.SortStableFunc(receipts, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return receipts, err
 }

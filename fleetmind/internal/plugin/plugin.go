@@ -44,6 +44,7 @@ func New() bridge.Plugin[*App] {
 		Services: []bridge.Service[*App]{
 			{ID: "worker", When: []string{"delegationEvents"}, Run: (*App).serveWorker},
 			{ID: "pm", When: []string{"terminalEvents"}, Run: (*App).servePM},
+			{ID: "upkeep", Run: func(a *App, ctx context.Context) error { return a.ledger.Upkeep(ctx) }},
 		},
 		ChatCommands: []bridge.ChatCommand[*App]{
 			{Name: "fleetmind", Description: "List, show, sign off, merge or send back delegated tasks", Run: (*App).chat},

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -128,12 +129,20 @@ func (s *Store) CheckWrite(ctx context.Context) error {
 	if _, err := db.ExecContext(ctx, fmt.Sprint("PRAGMA user_version = ", schemaVersion)); err != nil {
 		return s.explain(err)
 	}
-	// That may have fitted in space which the log had already.
-	probe, err := os.CreateTemp(filepath.Dir(s.path), ".probe-*")
+	return s.CheckRoom() // That write may have fitted in space which the log had already.
+}
+
+// CheckRoom writes and removes a small file where the ledger is, or will be.
+func (s *Store) CheckRoom() error {
+	dir := filepath.Dir(s.path)
+	for !exists(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	probe, err := os.CreateTemp(dir, ".probe-*")
 	if err != nil {
 		return s.explain(err)
 	}
 	defer os.Remove(probe.Name())
 	_, err = probe.Write(make([]byte, 64<<10))
-	return s.explain(errors.Join(err, probe.Sync(), probe.Close()))
+	return s.explain(cmp.Or(err, probe.Sync(), probe.Close()))
 }

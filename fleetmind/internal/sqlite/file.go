@@ -108,8 +108,7 @@ func (s *Store) alone(work func() error) (done bool, err error) {
 	if done, err = s.lock.TryLock(); !done {
 		return false, err
 	}
-	defer s.lock.Unlock()
-	return true, work()
+	return true, errors.Join(work(), s.lock.Unlock())
 }
 
 // establish gives the ledger its name, or makes it. A new one gets the name only
