@@ -3,13 +3,12 @@
 package natsbus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -82,7 +81,7 @@ func (b *Bus) connect(options ...nats.Option) (*nats.Conn, error) {
 	if err := b.Validate(); err != nil {
 		return nil, err
 	}
-	options = append(options, nats.Name("fleetmind-delegation"), nats.Timeout(timeout), nats.NoReconnect())
+	options = append(options, nats.Name("fleetmind-delegation"), nats.Timeout(timeout))
 	if b.CredsFile != "" {
 		options = append(options, nats.UserCredentials(b.CredsFile))
 	}
@@ -105,110 +104,73 @@ func (b *Bus) connect(options ...nats.Option) (*nats.Conn, error) {
 	return conn, nil
 }
 
-// confirm waits until the server has dealt with all that was sent. A denied
-// publish or subscription is not an error of the call that made it.
-func confirm(conn *nats.Conn) error {
+// confirm sends something about a subject, and waits until the server has dealt
+// with it. A denied publish or subscription is not an error of the call that made it.
+func confirm(conn *nats.Conn, subject string, send func() error) error {
+	before := conn.LastError()
+	if err := send(); err != nil {
+		return err
+	}
 	if err := conn.FlushTimeout(timeout); err != nil {
 		return err
 	}
-	return conn.LastError()
+	//nolint:errorlint // Each refusal is a new value, and the last one stays for good.
+	if err := conn.LastError(); err != nil && err != before && strings.Contains(err.Error(), strconv.Quote(subject)) {
+		return err
+	}
+	return nil
 }
 
-// quiet keeps the client from printing errors that its caller will report.
-var quiet = nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
+// connectOnce connects for one job. It keeps the client from printing errors that the caller will report.
+func (b *Bus) connectOnce() (*nats.Conn, error) {
+	return b.connect(nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+}
 
-// Publish sends an event once. It connects for the purpose: moves are rare, and
-// a client that buffered across an outage could not say whether it had sent.
-func (b *Bus) Publish(_ context.Context, event task.Event) error {
-	conn, err := b.connect(quiet)
-	if err != nil {
-		return err
+// Publish sends an event once: over a listener's connection if that is up, and else over one made for the purpose.
+func (b *Bus) Publish(_ context.Context, event task.Event) (err error) {
+	shared, _ := listening.Load(b.settings())
+	conn, ok := shared.(*nats.Conn)
+	if !ok || !conn.IsConnected() {
+		if conn, err = b.connectOnce(); err != nil {
+			return err
+		}
+		defer conn.Close()
 	}
-	defer conn.Close()
-	if err := conn.Publish(event.Subject(b.Prefix), event.Encode()); err != nil {
-		return err
-	}
-	return confirm(conn)
+	subject := event.Subject(b.Prefix)
+	return confirm(conn, subject, func() error { return conn.Publish(subject, event.Encode()) })
 }
 
 // Check connects, and subscribes to the subjects, to see that it can.
 func (b *Bus) Check(subjects []string) error {
-	conn, err := b.connect(quiet)
+	conn, err := b.connectOnce()
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return b.subscribe(conn, subjects, func(*nats.Msg) {})
-}
-
-// subscribe can do without the wake subject, which is ours alone, and is denied
-// to a NATS user whose permissions were written for FleetMind.
-func (b *Bus) subscribe(conn *nats.Conn, subjects []string, handle nats.MsgHandler) error {
 	for _, subject := range subjects {
-		if _, err := conn.Subscribe(subject, handle); err != nil {
-			return err
-		}
-		optional := strings.HasPrefix(subject, b.Prefix+"."+string(task.Wake)+".")
-		if err := confirm(conn); err != nil && (!optional || !errors.Is(err, nats.ErrPermissionViolation)) {
+		_, err := subscribe(conn, subject, func(*nats.Msg) {})
+		if err != nil && (!b.optional(subject) || !errors.Is(err, nats.ErrPermissionViolation)) {
 			return err
 		}
 	}
 	return nil
 }
 
-// Listener is a service that hears events. Neither method may block.
-type Listener interface {
-	Ring(task.Event)
-	// Sweep is called on each connection, since events may have been missed.
-	Sweep()
+// optional is true of the wake subject, which is ours alone, and is denied to a
+// NATS user whose permissions were written for FleetMind.
+func (b *Bus) optional(subject string) bool {
+	return strings.HasPrefix(subject, b.Prefix+"."+string(task.Wake)+".")
 }
 
-// Listen passes the events on some subjects to a listener until ctx ends,
-// connecting again for as long as it takes.
-func (b *Bus) Listen(ctx context.Context, subjects []string, to Listener, log *slog.Logger) {
-	var told string
-	for ctx.Err() == nil {
-		err := b.listenOnce(ctx, subjects, to, log, func() { told = "" })
-		if ctx.Err() == nil && err.Error() != told {
-			told = err.Error()
-			log.Warn("NATS is out of reach; working from the ledger, and trying again", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(cmp.Or(b.Redial, time.Second)):
-		}
-	}
-}
-
-func (b *Bus) listenOnce(ctx context.Context, subjects []string, to Listener, log *slog.Logger, connected func()) error {
-	closed := make(chan struct{})
-	conn, err := b.connect(
-		nats.PingInterval(20*time.Second), // The default takes minutes to notice a dead peer.
-		nats.ClosedHandler(func(*nats.Conn) { close(closed) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			log.Warn("NATS reported an error", "error", err)
-		}))
-	if err != nil {
+// subscribe returns a subscription that the server has taken.
+func subscribe(conn *nats.Conn, subject string, handle nats.MsgHandler) (sub *nats.Subscription, err error) {
+	err = confirm(conn, subject, func() (err error) {
+		sub, err = conn.Subscribe(subject, handle)
 		return err
-	}
-	defer conn.Close()
-	err = b.subscribe(conn, subjects, func(msg *nats.Msg) {
-		if event, err := task.ParseEvent(msg.Data); err != nil {
-			log.Warn("dropped a malformed event", "subject", msg.Subject, "error", err)
-		} else {
-			to.Ring(event)
-		}
 	})
-	if err != nil {
-		return err
+	if err != nil && sub != nil {
+		_ = sub.Unsubscribe() // Else the client would send it again on reconnecting.
+		sub = nil
 	}
-	connected()
-	log.Info("listening to NATS", "servers", b.String(), "subjects", strings.Join(subjects, " "))
-	to.Sweep()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-closed:
-		return fmt.Errorf("the connection to %s was lost", b)
-	}
+	return sub, err
 }

@@ -31,8 +31,47 @@ func Start(adjust ...func(*server.Options)) (*Server, error) {
 		return nil, err
 	}
 	s.options.Port = s.running.Addr().(*net.TCPAddr).Port
+	if cluster := s.running.ClusterAddr(); cluster != nil {
+		s.options.Cluster.Port = cluster.Port
+	}
 	s.URL = fmt.Sprint("nats://127.0.0.1:", s.options.Port)
 	return s, nil
+}
+
+// Cluster starts two servers that route to each other. Each function may change the options of both.
+func Cluster(adjust ...func(*server.Options)) (first, second *Server, err error) {
+	member := func(routes string) (*Server, error) {
+		return Start(append(slices.Clone(adjust), func(o *server.Options) {
+			o.Cluster = server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: server.RANDOM_PORT}
+			if routes != "" {
+				o.Routes = server.RoutesFromStr(routes)
+			}
+		})...)
+	}
+	if first, err = member(""); err != nil {
+		return nil, nil, err
+	}
+	if second, err = member("nats://" + first.running.ClusterAddr().String()); err != nil {
+		first.Stop()
+		return nil, nil, err
+	}
+	return first, second, nil
+}
+
+// Reload changes the options of the running server, as an operator's reload does.
+func (s *Server) Reload(adjust func(*server.Options)) error {
+	adjust(s.options)
+	return s.running.ReloadOptions(s.options.Clone())
+}
+
+// Members returns how many servers a client that connects now is told of.
+func (s *Server) Members(options ...nats.Option) int {
+	conn, err := nats.Connect(s.URL, options...)
+	if err != nil {
+		return 0
+	}
+	defer conn.Close()
+	return len(conn.Servers())
 }
 
 // Stop stops the server and drops its clients.
