@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 )
 
 // setupVariable carries the Setup to a command that the host runs.
@@ -73,11 +75,16 @@ type Routing struct {
 }
 
 // ToolPolicy is the host's `tools` block, for all agents or for one.
-type ToolPolicy struct {
-	Profile   string   `json:"profile"`
-	Allow     []string `json:"allow"`
-	AlsoAllow []string `json:"alsoAllow"`
-	Deny      []string `json:"deny"`
+type ToolPolicy = toolpolicy.Policy
+
+// Judge tells what the config makes of a tool for an agent.
+func (c *HostConfig) Judge(agent string, tool toolpolicy.Tool) toolpolicy.Verdict {
+	return toolpolicy.Judge(c.Tools, c.Agents.Entries[agent].Tools, tool)
+}
+
+// Offers tells whether the config lets an agent call a tool.
+func (c *HostConfig) Offers(agent string, tool toolpolicy.Tool) bool {
+	return c.Judge(agent, tool).Cause == toolpolicy.Offered
 }
 
 // AgentIDs lists the configured agents in order. With none, the host runs "main".

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -96,38 +96,27 @@ func Tools(setup *bridge.Setup, info bridge.Info, agents []string, tools ...brid
 
 type obstacle struct{ cause, fix string }
 
-// hides follows the host's order: deny lists, allow lists, then the profile.
+// hides words the verdict on a plugin's tool, if it is hidden.
 func hides(config *bridge.HostConfig, agent, pluginID string, tool bridge.ToolSpec) (obstacle, bool) {
-	listed := func(list []string) bool {
-		return slices.ContainsFunc(list, func(entry string) bool {
-			entry = strings.ToLower(strings.TrimSpace(entry))
-			matched, _ := path.Match(entry, tool.Name)
-			return matched || entry == pluginID || entry == "group:plugins"
-		})
+	verdict := config.Judge(agent, toolpolicy.Tool{Name: tool.Name, Plugin: pluginID, Optional: tool.Optional, Profiles: tool.Profiles})
+	key, policy := "tools", config.Tools
+	if verdict.Own {
+		key, policy = "agents.entries."+agent+".tools", config.Agents.Entries[agent].Tools
 	}
-	own, ownKey := config.Agents.Entries[agent].Tools, "agents.entries."+agent+".tools"
-	for _, level := range []struct {
-		key string
-		bridge.ToolPolicy
-	}{{"tools", config.Tools}, {ownKey, own}} {
-		if listed(level.Deny) {
-			return obstacle{"denied by " + level.key + ".deny", "remove the entry from " + level.key + ".deny"}, true
-		}
-		if len(level.Allow) > 0 && !listed(level.Allow) {
-			return obstacle{"not in " + level.key + ".allow", fmt.Sprintf("add %q to %s.allow", pluginID, level.key)}, true
-		}
+	add := func(list string) string { return fmt.Sprintf("add %q to %s.%s", pluginID, key, list) }
+	optIn := add("alsoAllow")
+	if len(policy.Allow) > 0 { // The host refuses a block with both lists.
+		optIn = fmt.Sprintf("add %q to agents.entries.%s.tools.alsoAllow", pluginID, agent)
 	}
-	alsoAllow, alsoKey := config.Tools.AlsoAllow, "tools.alsoAllow"
-	if own.AlsoAllow != nil {
-		alsoAllow, alsoKey = own.AlsoAllow, ownKey+".alsoAllow"
-	}
-	fix := fmt.Sprintf("add %q to %s", pluginID, alsoKey)
-	switch profile := cmp.Or(own.Profile, config.Tools.Profile); {
-	case profile == "full", listed(alsoAllow), slices.Contains(tool.Profiles, profile):
-	case profile != "":
-		return obstacle{"hidden by the " + profile + " profile", fix}, true
-	case tool.Optional && !listed(config.Tools.Allow) && !listed(own.Allow):
-		return obstacle{"optional, and in no allow list", fix}, true
+	switch verdict.Cause {
+	case toolpolicy.Denied:
+		return obstacle{"denied by " + key + ".deny", "remove the entry from " + key + ".deny"}, true
+	case toolpolicy.NotAllowed:
+		return obstacle{"not in " + key + ".allow", add("allow")}, true
+	case toolpolicy.NotInProfile:
+		return obstacle{"hidden by the " + verdict.Profile + " profile", optIn}, true
+	case toolpolicy.NotOptedIn:
+		return obstacle{"optional, and in no allow list", optIn}, true
 	}
 	return obstacle{}, false
 }
