@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"os"
 	"strings"
 	"testing"
 
@@ -26,17 +27,6 @@ func TestSeveralRegistrationsShareOneProcessStartedOnFirstUse(t *testing.T) {
 
 func TestHostCallRunsForTheCallThatMadeIt(t *testing.T) {
 	suite.Holds(t, call(t, shared.Get(t), "probe", "ask"), "Go said "+session+"; the host said "+session)
-}
-
-func TestBadParametersAreRefusedBeforeTheHandler(t *testing.T) {
-	suite.Holds(t, call(t, shared.Get(t), "probe", ""), "bad parameters for probe", "minLength")
-}
-
-func TestPanicFailsTheCallAndTheProcessLives(t *testing.T) {
-	g := shared.Get(t)
-	before := healthy(t, g)
-	suite.Holds(t, call(t, g, "probe", "panic"), "panicked: on request")
-	suite.Holds(t, call(t, g, "probe", "greet"), before)
 }
 
 func TestHooksOwnErrorIsThrownAndIsNoFallback(t *testing.T) {
@@ -75,73 +65,28 @@ func TestAbortReachesTheHandlersContext(t *testing.T) {
 	}
 }
 
-func TestMessageOver16MiBIsRefusedAndTheConnectionSurvives(t *testing.T) {
+// The loader's other ways of losing its process are in failures_test.go. This one shows what the host makes of each fallback.
+func TestMissingBinary(t *testing.T) {
 	g := shared.Get(t)
-	before := healthy(t, g)
-	for _, direction := range []string{"gorge", "flood"} {
-		suite.Holds(t, call(t, g, "probe", direction), "over the limit of 16 MiB")
-		suite.Holds(t, call(t, g, "probe", "greet"), before)
-	}
+	const logged = "the binary is missing"
+	healthy(t, g)
+	binary := binaryIn(g.PackageDir("probe"))
+	suite.Must(t, os.Rename(binary, binary+".real"))
+	suite.Must(t, g.KillPlugin(t.Context(), "probe"))
+	suite.Must(t, standin.Until(t.Context(), "the log to say "+logged, func() bool {
+		suite.Holds(t, call(t, g, "probe_refusing", "greet"), "the fallback refuses")
+		return g.Log("ERROR probe: "+logged) != nil
+	}))
+	// This hook steps aside, so the call gets as far as the tool.
+	suite.Holds(t, call(t, g, "probe_yielding", "greet"), "Probe did not answer: "+logged)
+	suite.Must(t, os.Rename(binary+".real", binary))
+	healthy(t, g)
 }
-
-func TestDeadlineCancelsACallAndSparesAProcessThatHeedsIt(t *testing.T) {
-	g := shared.Get(t)
-	before := healthy(t, g)
-	suite.Holds(t, call(t, g, "probe_hasty", "wait"), "gave no answer within 1 s")
-	suite.Must(t, g.WaitLog(t.Context(), "the wait was cancelled", 2))
-	suite.Holds(t, call(t, g, "probe", "greet"), before)
-}
-
-func TestDeathInACallRestartsAtOnce(t *testing.T) {
-	g := shared.Get(t)
-	suite.Holds(t, call(t, g, "probe", "die"), "Probe did not answer: the process died (status 3)")
-	suite.Holds(t, call(t, g, "probe_refusing", "greet"), "hello from ")
-	suite.Must(t, g.WaitLog(t.Context(), "ERROR probe: the process died (status 3). It starts again on next use", 1))
-}
-
-func TestHangInACallGetsTheProcessReplaced(t *testing.T) {
-	g := shared.Get(t)
-	before := healthy(t, g)
-	suite.Holds(t, call(t, g, "probe_hasty", "hang"), "gave no answer")
-	suite.Must(t, g.WaitLog(t.Context(), "ERROR probe: the process hung in tool/probe_hasty", 1))
-	if healthy(t, g) == before {
-		t.Error("the hung process still answers")
-	}
-}
-
-func TestMissingBinary(t *testing.T) { withBinary(t, "", "the binary is missing") }
 
 func TestConfigReloadReplacesTheProcess(t *testing.T) {
 	g := shared.Get(t)
 	configure(t, g, gateway.Config{"greeting": "reloaded"})
 	waitForProcesses(t, g, 1)
-}
-
-func TestBinaryForAnotherPlatform(t *testing.T) {
-	const windowsHeader = "MZ\x90\x00\x03\x00\x00\x00\x04\x00\x00\x00\xff\xff\x00\x00"
-	withBinary(t, windowsHeader, "the binary ")
-	suite.Must(t, shared.Get(t).WaitLog(t.Context(), "it may be for another platform", 1))
-}
-
-func TestBinaryOfTheWrongVersion(t *testing.T) {
-	withBinary(t, "#!/bin/sh\nPROBE_VERSION=9.9.9 exec \"$0.real\" \"$@\"\n", "the binary is version 9.9.9 and its loader is 1.0.0")
-}
-
-func TestHangAtStart(t *testing.T) {
-	configure(t, shared.Get(t), gateway.Config{"greeting": "afresh"}) // Forgets the failures so far.
-	withBinary(t, "#!/bin/sh\nexec sleep 60\n", "the process did not start within 5 s")
-}
-
-func TestDyingOverAndOverBacksOffAndRecovers(t *testing.T) {
-	g := shared.Get(t)
-	configure(t, g, gateway.Config{"greeting": "again"})
-	deaths := len(g.Log("the process died (status 3)"))
-	suite.Must(t, standin.Until(t.Context(), "four deaths", func() bool {
-		call(t, g, "probe", "die")
-		return len(g.Log("the process died (status 3)")) >= deaths+4
-	}))
-	suite.Holds(t, strings.Join(g.Log("the process died (status 3)")[deaths:], "\n"), "on next use", "after 250 ms", "after 500 ms", "after 1000 ms")
-	healthy(t, g)
 }
 
 func TestServiceRunsAgainInTheNextProcess(t *testing.T) {
@@ -163,21 +108,12 @@ func TestHostCommandGetsTheConfigAndExitsWithItsStatus(t *testing.T) {
 	waitForProcesses(t, g, 1)
 }
 
+// This comes late, as it leaves the tool policy changed.
+func TestOurReadingOfTheToolPolicyIsTheHosts(t *testing.T) { checkToolPolicies(t, shared.Get(t)) }
+
 func TestShutdownLeavesNoProcess(t *testing.T) {
 	g := shared.Get(t)
 	waitForProcesses(t, g, 1)
 	g.Stop()
-	waitForProcesses(t, g, 0)
-}
-
-func TestKillOfTheGatewayLeavesNoProcess(t *testing.T) {
-	g := shared.Get(t)
-	suite.Must(t, g.Start(t.Context()))
-	hangs := len(g.Log("doing hang"))
-	ended := make(chan string)
-	go func() { ended <- call(t, g, "probe", "hang") }()
-	suite.Must(t, g.WaitLog(t.Context(), "doing hang", hangs+1))
-	g.Kill()
-	<-ended
 	waitForProcesses(t, g, 0)
 }

@@ -1,5 +1,6 @@
-// Package bridge tests the loader and the Go side together, on the real
-// gateway, with a plugin that misbehaves on request. The tests run in order.
+// Package bridge tests the loader and the Go side together, with a plugin that
+// misbehaves on request. The tests on the real gateway run in order, and those
+// in failures_test.go then side by side, each under a Node of its own.
 package bridge
 
 import (
@@ -24,11 +25,15 @@ const session = "agent:main:main"
 
 var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
 	dir := g.PackageDir("probe")
+	return cmp.Or(packProbe(ctx, dir), g.LoadFolder(dir), g.Configure(policyAgents()))
+}}
+
+func packProbe(ctx context.Context, dir string) error {
 	if err := cmp.Or(pack.Loader(dir), pack.Binary(ctx, "probe", pack.Native, dir)); err != nil {
 		return err
 	}
 	var generated bridge.Generated
-	declared, declareErr := workspace.Output(exec.Command(binary(g), "--declare"))
+	declared, declareErr := workspace.Output(exec.Command(binaryIn(dir), "--declare"))
 	index, indexErr := os.ReadFile("probe/index.js")
 	if err := cmp.Or(declareErr, indexErr, json.Unmarshal([]byte(declared), &generated)); err != nil {
 		return err
@@ -39,12 +44,12 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			return err
 		}
 	}
-	return g.LoadFolder(dir)
-}}
+	return nil
+}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 
-func binary(g *gateway.Gateway) string { return filepath.Join(g.PackageDir("probe"), "bin", "probe") }
+func binaryIn(packageDir string) string { return filepath.Join(packageDir, "bin", "probe") }
 
 func do(what string) gateway.Config { return gateway.Config{"do": what} }
 
@@ -79,30 +84,15 @@ func waitForProcesses(t *testing.T, g *gateway.Gateway, count int) {
 // configure sets the plugin's config, and waits until a process answers with it.
 func configure(t *testing.T, g *gateway.Gateway, config gateway.Config) {
 	t.Helper()
-	const applied = "config hot reload applied"
-	before := len(g.Log(applied))
-	suite.Must(t, g.Configure(gateway.Config{"plugins.entries.probe.config": config}))
-	suite.Must(t, g.WaitLog(t.Context(), applied, before+1))
+	reload(t, g, gateway.Config{"plugins.entries.probe.config": config})
 	suite.Holds(t, healthy(t, g), config["greeting"].(string)+" from ")
 }
 
-// withBinary puts content, or nothing, in the binary's place. It checks the log
-// line, each hook's fallback, and the recovery once the binary is back.
-func withBinary(t *testing.T, content, logged string) {
+// reload changes the config, and waits until the host has applied it.
+func reload(t *testing.T, g *gateway.Gateway, changes gateway.Config) {
 	t.Helper()
-	g := shared.Get(t)
-	healthy(t, g)
-	suite.Must(t, os.Rename(binary(g), binary(g)+".real"))
-	if content != "" {
-		suite.Must(t, os.WriteFile(binary(g), []byte(content), 0o755))
-	}
-	suite.Must(t, g.KillPlugin(t.Context(), "probe"))
-	suite.Must(t, standin.Until(t.Context(), "the log to say "+logged, func() bool {
-		suite.Holds(t, call(t, g, "probe_refusing", "greet"), "the fallback refuses")
-		return g.Log("ERROR probe: "+logged) != nil
-	}))
-	// This hook steps aside, so the call gets as far as the tool.
-	suite.Holds(t, call(t, g, "probe_yielding", "greet"), "Probe did not answer: "+logged)
-	suite.Must(t, os.Rename(binary(g)+".real", binary(g)))
-	healthy(t, g)
+	const applied = "config hot reload applied"
+	before := len(g.Log(applied))
+	suite.Must(t, g.Configure(changes))
+	suite.Must(t, g.WaitLog(t.Context(), applied, before+1))
 }

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-const { packageDir, stateDir, config, sessions } = JSON.parse(String((await lines.next()).value));
+const { packageDir, stateDir, config, sessions, keepLog } = JSON.parse(String((await lines.next()).value));
 const { default: plugin } = await import(pathToFileURL(`${packageDir}/index.js`).href);
 
 /** @type {{name: string, handler: Function}[]} */
@@ -13,19 +13,26 @@ const hooks = [];
 const tools = {};
 /** @type {Function[]} */
 const disposers = [];
+/** @type {string[]} */
+const log = [];
 const ignore = () => {};
+/** @param {string} level @param {(line: string) => void} otherwise */
+const logger = (level, otherwise) => (keepLog ? (/** @type {string} */ line) => log.push(`${level} ${line}`) : otherwise);
 
 plugin.register({
   registrationMode: "full",
   rootDir: packageDir,
   config: {},
   pluginConfig: config,
-  logger: { debug: ignore, info: ignore, warn: console.error, error: console.error },
+  logger: { debug: ignore, info: logger("INFO", ignore), warn: logger("WARN", console.error), error: logger("ERROR", console.error) },
   lifecycle: { onDispose: (/** @type {Function} */ dispose) => disposers.push(dispose) },
   runtime: {
     state: { resolveStateDir: () => stateDir },
     config: { current: () => ({}) },
-    agent: { session: { getSessionEntry: (/** @type {{sessionKey: string}} */ { sessionKey }) => sessions?.[sessionKey] } },
+    agent: {
+      resolveAgentWorkspaceDir: () => `${stateDir}/workspace`,
+      session: { getSessionEntry: (/** @type {{sessionKey: string}} */ { sessionKey }) => sessions?.[sessionKey] },
+    },
   },
   on: (/** @type {string} */ name, /** @type {Function} */ handler) => hooks.push({ name, handler }),
   registerTool: (/** @type {Function} */ build, /** @type {{name: string}} */ { name }) => (tools[name] = build),
@@ -34,11 +41,12 @@ plugin.register({
   registerService: ignore,
 });
 
-/** @param {{hook?: string, tool?: string, input: unknown, context: unknown}} use */
+/** @param {{hook?: string, tool?: string, input: unknown, context: object}} use */
 async function once({ hook, tool, input, context }) {
   if (tool) return tools[tool](context).execute("call", input);
   let result = null;
-  for (const { name, handler } of hooks) if (name === hook) result = (await handler(input, context)) ?? result;
+  const withEveryTool = { ...context, toolAuthority: { allows: () => true } };
+  for (const { name, handler } of hooks) if (name === hook) result = (await handler(input, withEveryTool)) ?? result;
   return result;
 }
 
@@ -49,8 +57,9 @@ for await (const line of lines) {
   while (times.length < request.times) {
     if (request.use.cold) for (const dispose of disposers) await dispose();
     const began = performance.now();
-    result = await once(request.use);
+    const pending = once(request.use);
+    if (!request.use.detached) result = await pending;
     times.push(performance.now() - began);
   }
-  console.log(JSON.stringify({ result, times }));
+  console.log(JSON.stringify({ result, times, log }));
 }

@@ -1,5 +1,6 @@
-// Package rig times the real loader and a real binary under Node, with no
-// gateway around them. It is for benchmarks: it shows nothing about the host.
+// Package rig runs the real loader and a real binary under Node, with no gateway
+// around them. It is for benchmarks, and for tests of what the loader does by
+// itself: it shows nothing about the host.
 package rig
 
 import (
@@ -26,9 +27,11 @@ var driver string
 // Rig is one packed plugin, and a Node process that has registered it.
 type Rig struct {
 	// StateDir is the host's state folder, as the plugin sees it.
-	StateDir string
+	StateDir   string
+	PackageDir string
 
 	dir      string
+	node     *os.Process
 	requests *json.Encoder
 	answers  *json.Decoder
 }
@@ -43,20 +46,37 @@ type Use struct {
 	Context any `json:"context"`
 	// Cold ends the plugin's process before each use.
 	Cold bool `json:"cold,omitempty"`
+	// Detached does not wait for the use to end.
+	Detached bool `json:"detached,omitempty"`
 }
 
 // New packs a module and registers it with config. sessions holds what the
 // host's getSessionEntry returns, by session key.
-func New(b *testing.B, module string, config, sessions any) *Rig {
+func New(b testing.TB, module string, config, sessions any) *Rig {
+	b.Helper()
+	plugins, err := workspace.Plugins(module)
+	must(b, err)
+	return start(b, map[string]any{"config": config, "sessions": sessions}, func(dir string) error {
+		return pack.Folder(b.Context(), plugins[0], pack.Native, dir)
+	})
+}
+
+// Copy registers a copy of a package, and keeps its log.
+func Copy(t testing.TB, packageDir string) *Rig {
+	t.Helper()
+	return start(t, map[string]any{"keepLog": true}, func(dir string) error {
+		// By another program, since a file that this one has just written may be busy in its forks.
+		return exec.Command("cp", "-R", packageDir, dir).Run()
+	})
+}
+
+func start(b testing.TB, setup map[string]any, fill func(packageDir string) error) *Rig {
 	b.Helper()
 	r := &Rig{dir: b.TempDir(), StateDir: b.TempDir()}
+	r.PackageDir = filepath.Join(r.dir, "package")
 	node, nodeErr := toolchain.Node(b.Context())
 	modules, hostErr := toolchain.Host(b.Context())
-	plugins, pluginErr := workspace.Plugins(module)
-	must(b, cmp.Or(nodeErr, hostErr, pluginErr))
-	packageDir := filepath.Join(r.dir, module)
-	must(b, pack.Folder(b.Context(), plugins[0], pack.Native, packageDir))
-	must(b, os.Symlink(modules, filepath.Join(r.dir, "node_modules")))
+	must(b, cmp.Or(nodeErr, hostErr, fill(r.PackageDir), os.Symlink(modules, filepath.Join(r.dir, "node_modules"))))
 
 	cmd := workspace.Command(b.Context(), r.dir, []string{"HOME=" + r.dir, "OPENCLAW_STATE_DIR=" + r.StateDir},
 		filepath.Join(node, "node"), "--input-type=module", "--eval", driver)
@@ -65,23 +85,45 @@ func New(b *testing.B, module string, config, sessions any) *Rig {
 	out, outErr := cmd.StdoutPipe()
 	must(b, cmp.Or(inErr, outErr, cmd.Start()))
 	b.Cleanup(func() { _ = cmd.Wait() }) // The context's end kills it.
+	r.node = cmd.Process
 	r.requests, r.answers = json.NewEncoder(in), json.NewDecoder(out)
-	must(b, r.requests.Encode(map[string]any{"packageDir": packageDir, "stateDir": r.StateDir, "config": config, "sessions": sessions}))
+	setup["packageDir"], setup["stateDir"] = r.PackageDir, r.StateDir
+	must(b, r.requests.Encode(setup))
 	return r
 }
 
-// Run makes a use some times over. It returns the last result, as JSON, and the median time in milliseconds.
-func (r *Rig) Run(b *testing.B, use Use, times int) (result string, median float64) {
-	b.Helper()
-	var answer struct {
-		Result json.RawMessage
-		Times  []float64
-	}
-	must(b, r.requests.Encode(map[string]any{"use": use, "times": times}))
-	must(b, r.answers.Decode(&answer))
-	slices.Sort(answer.Times)
-	return string(answer.Result), answer.Times[len(answer.Times)/2]
+type answer struct {
+	Result json.RawMessage
+	Times  []float64
+	Log    []string
 }
+
+func (r *Rig) ask(b testing.TB, use Use, times int) (got answer) {
+	b.Helper()
+	must(b, r.requests.Encode(map[string]any{"use": use, "times": times}))
+	must(b, r.answers.Decode(&got))
+	return got
+}
+
+// Run makes a use some times over. It returns the last result, as JSON, and the median time in milliseconds.
+func (r *Rig) Run(b testing.TB, use Use, times int) (result string, median float64) {
+	b.Helper()
+	got := r.ask(b, use, times)
+	slices.Sort(got.Times)
+	return string(got.Result), got.Times[len(got.Times)/2]
+}
+
+// Log returns the lines that a [Copy] has logged which hold words, each as "LEVEL message".
+func (r *Rig) Log(t testing.TB, words string) []string {
+	t.Helper()
+	return slices.DeleteFunc(r.ask(t, Use{}, 0).Log, func(line string) bool { return !strings.Contains(line, words) })
+}
+
+// Kill ends Node as `kill -9` does.
+func (r *Rig) Kill() error { return r.node.Kill() }
+
+// Processes lists the plugin's running processes.
+func (r *Rig) Processes() ([]int, error) { return gateway.ProcessesIn(r.dir, "") }
 
 // Measure reports the median of b.N uses as "median-ms". It fails unless the
 // result holds want, so that a fallback is never what is timed.
@@ -101,14 +143,15 @@ func (r *Rig) MeasureMemory(b *testing.B) {
 	b.Helper()
 	var resident float64
 	for b.Loop() {
-		resident = r.resident(b)
+		resident = r.Resident(b)
 	}
 	b.ReportMetric(resident, "MB")
 }
 
-func (r *Rig) resident(b *testing.B) float64 {
+// Resident is the memory of the plugin's running process, in MB.
+func (r *Rig) Resident(b *testing.B) float64 {
 	b.Helper()
-	pids, err := gateway.ProcessesIn(r.dir, "")
+	pids, err := r.Processes()
 	if err != nil || len(pids) != 1 {
 		b.Fatalf("processes: %v, %v; want one", pids, err)
 	}
@@ -119,7 +162,7 @@ func (r *Rig) resident(b *testing.B) float64 {
 	return kibibytes * 1024 / 1e6
 }
 
-func must(b *testing.B, err error) {
+func must(b testing.TB, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)

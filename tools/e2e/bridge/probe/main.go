@@ -119,7 +119,11 @@ func main() {
 			guard("probe_refusing", map[string]any{"block": true, "blockReason": "the fallback refuses"}),
 			guard("probe_yielding", nil),
 		},
-		Tools:    []bridge.Tool[*probe]{tool("probe", 0), tool("probe_hasty", time.Second), tool("probe_refusing", 0), tool("probe_yielding", 0)},
+		Tools: []bridge.Tool[*probe]{
+			tool("probe", 0), tool("probe_hasty", time.Second), tool("probe_refusing", 0), tool("probe_yielding", 0),
+			bridge.NewTool(bridge.ToolSpec{Name: "probe_optional", Label: "Optional", Description: "Optional", Optional: true}, (*probe).tool),
+			bridge.NewTool(bridge.ToolSpec{Name: "probe_coding", Label: "Coding", Description: "Coding", Profiles: []string{"coding"}}, (*probe).tool),
+		},
 		Services: []bridge.Service[*probe]{{ID: "serve", When: []string{"service"}, Run: (*probe).serve}},
 		CLI: &struct {
 			Greet greet `cmd:""`
