@@ -18,7 +18,8 @@ const (
 	malformed kind = iota
 	mainSession
 	direct
-	shared // a group or a channel
+	dashboard // a session that was opened in the Control UI
+	shared    // a group or a channel
 	child
 	background // cron jobs, webhooks and whatever else the host adds
 )
@@ -28,8 +29,9 @@ const (
 //
 //	agent:<agent>:main
 //	agent:<agent>[:<channel>[:<account>]]:direct:<id>
+//	agent:<agent>:dashboard:<id>
 //
-// Either may be followed by :thread:<id>.
+// Each may be followed by :thread:<id>.
 func parseKey(key string) session {
 	parts := strings.Split(strings.ToLower(key), ":")
 	if len(parts) < 3 || parts[0] != "agent" || parts[1] == "" {
@@ -46,6 +48,9 @@ func parseKey(key string) session {
 		}
 	default:
 		s.kind, s.peer = chatKind(rest)
+		if s.kind == background && rest[0] == "dashboard" && len(rest) > 1 && rest[1] != "" {
+			s.kind = dashboard
+		}
 	}
 	return s
 }

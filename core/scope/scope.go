@@ -19,19 +19,22 @@ type Selector struct {
 var (
 	AnyDM       = Selector{direct, "*"}
 	MainSession = Selector{kind: mainSession}
+	Dashboard   = Selector{kind: dashboard}
 )
 
 // ErrSelector does not quote the text, which may be a person's id.
-var ErrSelector = errors.New(`not "dm:*", "session:main" or "dm:<id>", where an id has no colon, space or "*" and is not "any"`)
+var ErrSelector = errors.New(`not "dm:*", "session:main", "session:dashboard" or "dm:<id>", where an id has no colon, space or "*" and is not "any"`)
 
-// ParseSelector reads "dm:*", "dm:<id>" or "session:main". An id is compared in
-// any letter case, since the host lowers the ids in its keys.
+// ParseSelector reads "dm:*", "dm:<id>", "session:main" or "session:dashboard".
+// An id is compared in any letter case, since the host lowers the ids in its keys.
 func ParseSelector(text string) (Selector, error) {
 	peer, isDM := strings.CutPrefix(text, "dm:")
 	peer = strings.ToLower(peer)
 	switch {
 	case text == "session:main":
 		return MainSession, nil
+	case text == "session:dashboard":
+		return Dashboard, nil
 	case text == "dm:*":
 		return AnyDM, nil
 	case isDM && IsID(peer) && peer != "any":
@@ -56,7 +59,7 @@ type Scope struct {
 // Verdict says whether a session is in scope, and why.
 type Verdict int
 
-// The first three are in scope.
+// Those whose names start with Selected are in scope.
 const (
 	SelectedDM Verdict = iota + 1
 	SelectedPeer
@@ -68,10 +71,14 @@ const (
 	OtherAgent
 	UnselectedDM
 	UnselectedMain
+	SelectedDashboard
+	UnselectedDashboard
 )
 
 // In reports whether the session is in scope.
-func (v Verdict) In() bool { return v == SelectedDM || v == SelectedPeer || v == SelectedMain }
+func (v Verdict) In() bool {
+	return v == SelectedDM || v == SelectedPeer || v == SelectedMain || v == SelectedDashboard
+}
 
 // Judge places a session key.
 func (s Scope) Judge(key string) Verdict {
@@ -91,6 +98,10 @@ func (s Scope) Judge(key string) Verdict {
 		return SelectedMain
 	case session.kind == mainSession:
 		return UnselectedMain
+	case session.kind == dashboard && s.SelectsDashboard():
+		return SelectedDashboard
+	case session.kind == dashboard:
+		return UnselectedDashboard
 	case slices.Contains(s.Selectors, AnyDM):
 		return SelectedDM
 	case slices.Contains(s.Selectors, Selector{direct, session.peer}):
@@ -106,6 +117,9 @@ func (s Scope) Covers(agent string) bool {
 
 // SelectsMain reports whether the scope has the main session.
 func (s Scope) SelectsMain() bool { return slices.Contains(s.Selectors, MainSession) }
+
+// SelectsDashboard reports whether the scope has the Control UI's sessions.
+func (s Scope) SelectsDashboard() bool { return slices.Contains(s.Selectors, Dashboard) }
 
 // SelectsDMs reports whether the scope has any direct message's own session.
 func (s Scope) SelectsDMs() bool {

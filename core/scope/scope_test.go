@@ -39,6 +39,13 @@ func TestVerdicts(t *testing.T) {
 		{"session:main", "agent:main:main:thread:7", SelectedMain},
 		{"session:main", "agent:main:main:heartbeat", Background},
 		{"session:main", "agent:main:direct:main", UnselectedDM},
+		{"session:dashboard", "agent:main:dashboard:4f1c", SelectedDashboard},
+		{"session:dashboard", "agent:main:dashboard:4f1c:thread:7", SelectedDashboard},
+		{"session:dashboard", "agent:main:dashboard:", Background},
+		{"session:dashboard", "agent:main:slack:group:dashboard:a", Shared},
+		{"session:dashboard", "agent:other:dashboard:4f1c", OtherAgent},
+		{"session:dashboard", "agent:main:main", UnselectedMain},
+		{"session:main", "agent:main:dashboard:4f1c", UnselectedDashboard},
 		{"dm:*", "agent:other:direct:a", OtherAgent},
 		{"dm:*", "agent:main:slack:group:direct:a", Shared},
 		{"dm:*", "agent:main:subagent:direct:a", Child},
@@ -66,14 +73,14 @@ func TestSelectorsThatCouldWidenAreRefused(t *testing.T) {
 
 // trickyID is made of the words that keys are made of.
 var trickyID = rapid.Custom(func(t *rapid.T) string {
-	word := rapid.SampledFrom([]string{"direct", "group", "channel", "subagent", "main", "agent", "thread", "a", "7"})
+	word := rapid.SampledFrom([]string{"direct", "group", "channel", "subagent", "main", "agent", "thread", "dashboard", "a", "7"})
 	return strings.Join(rapid.SliceOfN(word, 1, 5).Draw(t, "words"), ":")
 })
 
 func TestGroupsChannelsAndChildrenNeverMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		prefix := rapid.SampledFrom([]string{"slack:group:", "slack:channel:", "slack:work:channel:", "subagent:"}).Draw(t, "prefix")
-		if key := "agent:main:" + prefix + trickyID.Draw(t, "id"); scopeOf(t, "dm:*", "dm:a", "session:main").Judge(key).In() {
+		if key := "agent:main:" + prefix + trickyID.Draw(t, "id"); scopeOf(t, "dm:*", "dm:a", "session:main", "session:dashboard").Judge(key).In() {
 			t.Fatalf("%s is in scope", key)
 		}
 	})
@@ -97,7 +104,7 @@ func FuzzJudge(f *testing.F) {
 		if !(Scope{[]string{"main"}, []Selector{selector}}).Judge(key).In() {
 			return
 		}
-		if err != nil || !scopeOf(t, "dm:*", "session:main").Judge(key).In() {
+		if err != nil || !scopeOf(t, "dm:*", "session:main", "session:dashboard").Judge(key).In() {
 			t.Errorf("%q picks %q, which the widest scope does not", text, key)
 		}
 	})

@@ -14,7 +14,7 @@ import (
 
 // Keys declares the config, for the manifest and the manual.
 type Keys struct {
-	Scope    []string `json:"scope,omitempty" default:"[\"dm:*\"]" jsonschema:"The sessions to act in: dm:* for every direct message, dm:ID for one person's, session:main for the agent's main session."`
+	Scope    []string `json:"scope,omitempty" default:"[\"dm:*\"]" jsonschema:"The sessions to act in: dm:* for every direct message, dm:ID for one person's, session:main for the agent's main session, session:dashboard for those opened in the Control UI."`
 	Agents   []string `json:"agents,omitempty" default:"[\"main\",\"root\"]" jsonschema:"The agents whose sessions the scope covers."`
 	Features Features `json:"features,omitzero" jsonschema:"Switches. Each is on unless it is false."`
 }

@@ -10,13 +10,14 @@ import (
 // Gap is a reason why, on some host, a valid scope misses what it is meant for.
 type Gap int
 
-// Only MainGetsNoDMs leaves a session that the scope can match.
+// The last two leave a session that the scope can match.
 const (
 	NoGap Gap = iota
 	NoSuchAgent
 	GlobalSession
 	DMsGoToMain
 	MainGetsNoDMs
+	OnlyDashboard
 )
 
 var gaps = map[Gap]struct{ problem, fix string }{
@@ -36,7 +37,14 @@ var gaps = map[Gap]struct{ problem, fix string }{
 		"the scope has only the main session, and the host gives every DM a session of its own",
 		`add "dm:*" to the plugin's "scope"`,
 	},
+	OnlyDashboard: {
+		"the scope matches only the Control UI's sessions, and none that the host sends a DM to",
+		`add "session:main" to the plugin's "scope", or change the host's session.dmScope or session.scope`,
+	},
 }
+
+// MatchesNothing tells a gap that leaves the plugin idle from one that may be meant.
+func (g Gap) MatchesNothing() bool { return g != NoGap && g < MainGetsNoDMs }
 
 // Problem says what is wrong, and names no one.
 func (g Gap) Problem() string { return gaps[g].problem }
@@ -58,6 +66,10 @@ func (c Config) Reach(host *bridge.HostConfig) Gap {
 	switch {
 	case !slices.ContainsFunc(host.AgentIDs(), c.Scope.Covers):
 		return NoSuchAgent
+	case c.Scope.SelectsDashboard() && !c.Scope.SelectsDMs() && !c.Scope.SelectsMain():
+		return NoGap
+	case c.Scope.SelectsDashboard() && allToMain && (host.Session.Scope == "global" || !c.Scope.SelectsMain()):
+		return OnlyDashboard
 	case allToMain && host.Session.Scope == "global":
 		return GlobalSession
 	case allToMain && !c.Scope.SelectsMain():

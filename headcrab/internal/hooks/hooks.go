@@ -33,7 +33,7 @@ func Start(_ context.Context, host *bridge.Host) (*Headcrab, error) {
 func (h *Headcrab) Announce(context.Context) error {
 	if h.mistake != nil {
 		h.log.Mistake(h.mistake)
-	} else if gap := h.config.Reach(h.host); gap != config.NoGap && gap != config.MainGetsNoDMs {
+	} else if gap := h.config.Reach(h.host); gap.MatchesNothing() {
 		h.log.Gap(gap)
 	}
 	return nil
@@ -42,6 +42,8 @@ func (h *Headcrab) Announce(context.Context) error {
 // Session is what the handlers read of a hook's context.
 type Session struct {
 	Key string `json:"sessionKey"`
+	// Spawned marks a child that is shown in the Control UI, whose key does not say that it is one.
+	Spawned bool `json:"spawned"`
 }
 
 // Prompt adds to the system prompt, which the host builds anew each turn and
@@ -101,7 +103,7 @@ func (h *Headcrab) skips(feature bool, session Session) (why telemetry.Outcome, 
 	case !feature:
 		return telemetry.FeatureOff, true
 	}
-	return telemetry.OutOfScope, !h.config.Scope.Judge(session.Key).In()
+	return telemetry.OutOfScope, session.Spawned || !h.config.Scope.Judge(session.Key).In()
 }
 
 // logged records a handler's outcome. A panic is recorded as Failed and goes on

@@ -5,19 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/headcrab/internal/config"
 	"github.com/clawcrew/clawcrew/headcrab/internal/hooks"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
-// checkup is the doctor command. Like the log, it prints no id of an agent or a person.
-type checkup struct {
+// doctorCommand is the doctor command. Like the log, it prints no id of an agent or a person.
+type doctorCommand struct {
 	doctor.Flags
 	configFlag
 }
 
-func (c checkup) Run(setup *bridge.Setup, console *bridge.Console) error {
+func (c doctorCommand) Run(setup *bridge.Setup, console *bridge.Console) error {
 	findings := doctor.Host(setup, info)
 	settings, mistake := c.read(setup)
 	if mistake != nil {
@@ -51,7 +52,7 @@ func checkReach(setup *bridge.Setup, settings config.Config) []doctor.Finding {
 	switch gap := settings.Reach(setup.HostConfig); gap {
 	case config.NoGap:
 		return []doctor.Finding{doctor.Pass("scope", "matches sessions that this host's routing makes")}
-	case config.MainGetsNoDMs:
+	case config.MainGetsNoDMs, config.OnlyDashboard:
 		return []doctor.Finding{doctor.Warn("scope", gap.Problem(), gap.Fix())}
 	default:
 		return []doctor.Finding{doctor.Fail("scope", gap.Problem(), gap.Fix())}
@@ -59,11 +60,8 @@ func checkReach(setup *bridge.Setup, settings config.Config) []doctor.Finding {
 }
 
 func checkSpawnTool(setup *bridge.Setup, settings config.Config) []doctor.Finding {
-	covered := slices.DeleteFunc(setup.HostConfig.AgentIDs(), func(id string) bool { return !settings.Scope.Covers(id) })
-	// A host tool is listed under its group as a plugin's tool is under the plugin's id.
-	spawn := bridge.ToolSpec{Name: hooks.SpawnTool, Profiles: []string{"coding", "messaging"}}
-	for _, finding := range doctor.Tools(setup, bridge.Info{ID: "group:sessions"}, covered, spawn) {
-		if finding.Status == doctor.Fault {
+	for _, agent := range setup.HostConfig.AgentIDs() {
+		if settings.Scope.Covers(agent) && !setup.HostConfig.Offers(agent, toolpolicy.Tool{Name: hooks.SpawnTool}) {
 			return []doctor.Finding{doctor.Fail("tools", "a covered agent cannot see sessions_spawn, so it has no way to delegate",
 				"allow sessions_spawn in the tool profile and lists, the gateway's and that agent's")}
 		}

@@ -26,16 +26,18 @@ type explain struct {
 }
 
 var reasons = map[scope.Verdict]string{
-	scope.SelectedDM:     `it is a direct message, and the scope has "dm:*"`,
-	scope.SelectedPeer:   "it is a direct message with someone whom the scope names",
-	scope.SelectedMain:   `it is the main session, and the scope has "session:main"`,
-	scope.Malformed:      "it is not a session key; those look like agent:main:telegram:direct:ID",
-	scope.Child:          "it is a child session, and children do not inherit scope",
-	scope.Shared:         "it is a group or a channel, and those never match",
-	scope.Background:     "it is neither a direct message nor the main session",
-	scope.OtherAgent:     `its agent is not covered; list the agent in "agents"`,
-	scope.UnselectedDM:   `it is a direct message that the scope does not name; add "dm:<id>" or "dm:*" to "scope"`,
-	scope.UnselectedMain: `it is the main session; add "session:main" to "scope"`,
+	scope.SelectedDM:          `it is a direct message, and the scope has "dm:*"`,
+	scope.SelectedPeer:        "it is a direct message with someone whom the scope names",
+	scope.SelectedMain:        `it is the main session, and the scope has "session:main"`,
+	scope.SelectedDashboard:   `it is a session of the Control UI, and the scope has "session:dashboard"; one that an agent spawned is still left alone`,
+	scope.UnselectedDashboard: `it is a session of the Control UI; add "session:dashboard" to "scope"`,
+	scope.Malformed:           "it is not a session key; those look like agent:main:telegram:direct:ID",
+	scope.Child:               "it is a child session, and children do not inherit scope",
+	scope.Shared:              "it is a group or a channel, and those never match",
+	scope.Background:          "it is not a direct message, the main session or one of the Control UI",
+	scope.OtherAgent:          `its agent is not covered; list the agent in "agents"`,
+	scope.UnselectedDM:        `it is a direct message that the scope does not name; add "dm:<id>" or "dm:*" to "scope"`,
+	scope.UnselectedMain:      `it is the main session; add "session:main" to "scope"`,
 }
 
 func (e explain) Run(setup *bridge.Setup, console *bridge.Console) error {

@@ -37,6 +37,8 @@ func probes() []probe {
 		{"other-person-skipped", `{"scope":["dm:synthetic-b"]}`, syntheticDM, spawn, task, false, false},
 		{"main-session-selected", `{"scope":["session:main"]}`, "agent:main:main", spawn, task, true, true},
 		{"main-session-skipped", `{}`, "agent:main:main", spawn, task, false, false},
+		{"dashboard-selected", `{"scope":["session:dashboard"]}`, "agent:main:dashboard:synthetic-a", spawn, task, true, true},
+		{"dashboard-skipped", `{}`, "agent:main:dashboard:synthetic-a", spawn, task, false, false},
 		{"group-skipped", `{}`, "agent:main:synthetic:group:direct:synthetic-a", spawn, task, false, false},
 		{"child-skipped", `{}`, "agent:main:subagent:synthetic-a", spawn, task, false, false},
 		{"other-agent-skipped", `{"agents":["synthetic"]}`, syntheticDM, spawn, task, false, false},

@@ -19,9 +19,9 @@ var info = bridge.Info{
 }
 
 type commands struct {
-	Healthcheck healthcheck `cmd:"" help:"Run synthetic cases through the hook handlers."`
-	Explain     explain     `cmd:"" help:"Say whether a session is in scope, and why."`
-	Doctor      checkup     `cmd:"" help:"Check the set-up."`
+	Healthcheck healthcheck   `cmd:"" help:"Run synthetic cases through the hook handlers."`
+	Explain     explain       `cmd:"" help:"Say whether a session is in scope, and why."`
+	Doctor      doctorCommand `cmd:"" help:"Check the set-up."`
 }
 
 // New returns the declaration. Neither hook has a fallback: without the
@@ -45,4 +45,4 @@ func New() bridge.Plugin[*hooks.Headcrab] {
 }
 
 // couldMatch spares the sessions that no scope can match any wait for the process.
-const couldMatch = `^agent:[^:]+:(main($|:thread:)|([^:]+:){0,2}direct:)`
+const couldMatch = `^agent:[^:]+:(main($|:thread:)|dashboard:|([^:]+:){0,2}direct:)`

@@ -37,6 +37,13 @@ func TestCommands(t *testing.T) {
 		{host(`{"scope":["canary"]}`, granted), "doctor", `inactive, because "scope[0]"`, 1},
 		{host(`{"scope":["session:main"],"agents":["main","canary"]}`, granted), "doctor", "agents[1] is not a configured agent", 1},
 		{host(`{"scope":["session:main"],"agents":["canary"]}`, granted+`,"agents":{"entries":{"canary":{"tools":{"profile":"minimal"}}}}`), "doctor", "cannot see sessions_spawn", 1},
+		{host(`{"scope":["session:main"]}`, granted+`,"tools":{"deny":["group:openclaw"]}`), "doctor", "cannot see sessions_spawn", 1},
+		{host(`{"scope":["session:main"]}`, granted+`,"tools":{"allow":["group:plugins"]}`), "doctor", "cannot see sessions_spawn", 1},
+		{host(`{"scope":["session:main"]}`, granted+`,"tools":{"deny":["group:plugins"]}`), "doctor", "OK      scope", 0},
+		{host(`{"scope":["session:main"]}`, granted+`,"tools":{"allow":["group:openclaw"]}`), "doctor", "OK      scope", 0},
+		{host(`{"scope":["session:dashboard"]}`, granted), "doctor", "OK      scope", 0},
+		{host(`{"scope":["session:dashboard","dm:*"]}`, granted), "doctor", "WARNING scope: the scope matches only the Control UI", 0},
+		{"", "explain agent:main:dashboard:canary", `add "session:dashboard"`, 0},
 	} {
 		t.Setenv("CLAWCREW_SETUP", c.setup)
 		out, status := run(t, strings.Fields(c.args)...)
@@ -64,14 +71,14 @@ func TestHealthcheckFailsWhenAHandlerDisagrees(t *testing.T) {
 
 // Every key of up to six of these words, in the lower case that the host uses.
 func TestLoaderForwardsEverySessionThatAScopeCanMatch(t *testing.T) {
-	widest := scope.Scope{Agents: []string{"main"}, Selectors: []scope.Selector{scope.AnyDM, scope.MainSession}}
+	widest := scope.Scope{Agents: []string{"main"}, Selectors: []scope.Selector{scope.AnyDM, scope.MainSession, scope.Dashboard}}
 	forwarded := regexp.MustCompile(couldMatch)
 	var extend func(key string, depth int)
 	extend = func(key string, depth int) {
 		if widest.Judge(key).In() && !forwarded.MatchString(key) {
 			t.Errorf("%s is in scope, and the loader skips it", key)
 		}
-		for _, word := range []string{"main", "direct", "thread", "group", "a"} {
+		for _, word := range []string{"main", "direct", "thread", "group", "dashboard", "a"} {
 			if depth < 6 {
 				extend(key+":"+word, depth+1)
 			}

@@ -71,7 +71,9 @@ func spawn(t *testing.T, g *gateway.Gateway, session, tag string, args any) (par
 	t.Helper()
 	parent, err := g.Play(t.Context(), session, marker(), standin.UseDeferred("sessions_spawn", args))
 	suite.Must(t, err)
-	child, err = g.Model.Requests.Wait(t.Context(), "the child", standin.Prompted(tag))
+	child, err = g.Model.Requests.Wait(t.Context(), "the child", func(r standin.Request) bool {
+		return standin.Prompted(tag)(r) && len(r.Tools) > 0 // A request for a visible session's title has none.
+	})
 	suite.Must(t, err)
 	return parent, child
 }
@@ -256,7 +258,7 @@ func TestScopeThatCannotMatchIsAnnouncedOnceWithItsFix(t *testing.T) {
 func TestSessionMainCoversTheDefaultRouting(t *testing.T) {
 	g := shared.Get(t)
 	reconfigure(t, g, gateway.Config{entry + ".config": gateway.Config{
-		"scope": []string{"session:main", "dm:Chosen"}, "features": gateway.Config{"forthrightCommunication": false},
+		"scope": []string{"session:main", "dm:Chosen", "session:dashboard"}, "features": gateway.Config{"forthrightCommunication": false},
 	}})
 	if got := reminders(dm(t, g, toMain)); got != 1 {
 		t.Errorf("%d reminders in the main session", got)
@@ -267,6 +269,17 @@ func TestSessionMainCoversTheDefaultRouting(t *testing.T) {
 	out, err := g.OpenClaw(t.Context(), "headcrab", "explain", "agent:main:direct:another")
 	suite.Must(t, err)
 	suite.Holds(t, out, "out of scope", "does not name")
+}
+
+func TestControlUISessionIsCoveredAndItsVisibleChildIsNot(t *testing.T) {
+	g := shared.Get(t)
+	tag := marker()
+	parent, child := spawn(t, g, "agent:main:dashboard:"+canary, tag, gateway.Config{"task": tag, "visible": true, "expectsCompletionMessage": false})
+	suite.Holds(t, child.Prompt(), framed(tag, false))
+	suite.Holds(t, string(child.Body), "session=agent:main:dashboard:")
+	if reminders(parent) != 1 || reminders(child) != 0 {
+		t.Errorf("the session has %d reminders and its child %d, want 1 and 0", reminders(parent), reminders(child))
+	}
 }
 
 func TestInvalidConfigLeavesThePluginInactiveAndTheGatewayUp(t *testing.T) {

@@ -59,7 +59,7 @@ func plan(plugins []workspace.Plugin, get getter) (settings []setting, err error
 // scope that the user wrote is widened only if it could otherwise match nothing.
 func scopeFor(have any, get getter) ([]any, error) {
 	scope, isList := have.([]any)
-	if have != nil && !isList || slices.Contains(scope, "session:main") {
+	if have != nil && !isList || slices.Contains(scope, "session:main") || slices.Contains(scope, "session:dashboard") {
 		return nil, nil
 	}
 	var host bridge.HostConfig
