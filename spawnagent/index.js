@@ -1,13 +1,8 @@
 // The calls that the binary makes on the host.
-import { foldersOf } from "./folders.js";
 import { definePlugin } from "./loader.js";
-import { entryOf, spawn, usualTools } from "./spawn.js";
-import { hooks, tools, turnOf } from "./turns.js";
-
-/** @typedef {import("./loader.js").Api} Api */
-
-/** @param {Api} api @returns {any} */
-const configOf = (api) => api.runtime.config.current();
+import { childrenOf, configOf, entryOf, foldersOf, goneOf } from "./sessions.js";
+import { spawn, usualTools } from "./spawn.js";
+import { hooks, lastTurn, tools, turnOf } from "./turns.js";
 
 export default definePlugin({
   hooks,
@@ -18,6 +13,9 @@ export default definePlugin({
       return entry && { spawnedBy: entry.spawnedBy, label: entry.label, createdAt: entry.createdAt };
     },
     folders: (_, { api, context }) => foldersOf(api, context),
+    children: (parent, { api }) => childrenOf(api, parent),
+    gone: (keys, { api }) => goneOf(api, keys),
+    hasRead: (_, { memory, context }) => lastTurn(context, memory)?.has.read === true,
     async model({ name, agentId }, { api }) {
       const { loadModelCatalog } = await import("openclaw/plugin-sdk/agent-runtime");
       const [cfg, models] = [configOf(api), api.runtime.modelConfig];
@@ -38,7 +36,8 @@ export default definePlugin({
     },
     async turn({ workspace }, { api, memory, context }) {
       const turn = turnOf(context, memory);
-      return turn && { has: turn.has, usual: await usualTools(api, context, workspace) };
+      const forChildren = configOf(api).tools?.subagents?.tools;
+      return turn && { has: turn.has, usual: await usualTools(api, context, workspace), forChildren };
     },
     spawn: (order, { api, memory, context, signal }) => spawn(api, context, turnOf(context, memory)?.runId, order, signal),
   },

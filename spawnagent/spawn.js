@@ -1,15 +1,13 @@
 // Runs the host's own sessions_spawn as the calling session. The host marks this surface
 // experimental, and it is the only way for a plugin to start a child that reports back.
+import { configOf, entryOf } from "./sessions.js";
 
 /** @typedef {import("./loader.js").Api} Api */
-
-/** @param {Api} api @param {string} sessionKey */
-export const entryOf = (api, sessionKey) => api.runtime.agent.session.getSessionEntry({ sessionKey });
 
 /** Builds the host's tools for the caller's agent and model. @param {Api} api @param {any} caller @param {object} options */
 async function build(api, { agentId, agentDir, senderIsOwner, activeModel }, options) {
   const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
-  const config = /** @type {any} */ (api.runtime.config.current());
+  const config = configOf(api);
   const model = { modelProvider: activeModel?.provider, modelId: activeModel?.modelId };
   return createOpenClawCodingTools({ config, agentId, agentDir, senderIsOwner, ...model, includeToolSearchControls: true, ...options });
 }
@@ -25,11 +23,12 @@ export async function usualTools(api, caller, workspaceDir) {
 
 /**
  * @param {Api} api @param {any} caller @param {string | undefined} runId
- * @param {{id: string, workspace: string, parentTools: string[], request: object}} order @param {AbortSignal} [signal]
+ * @param {{id: string, workspace: string, confine: boolean, parentTools: string[], request: object}} order @param {AbortSignal} [signal]
  */
-export async function spawn(api, caller, runId, { id, workspace, parentTools, request }, signal) {
+export async function spawn(api, caller, runId, { id, workspace, confine, parentTools, request }, signal) {
   const { sessionKey, sessionId, activeModel, deliveryContext: route } = caller;
   const entry = entryOf(api, sessionKey);
+  const mode = confine && (entry?.permissionMode ?? "full") === "full" ? "workspace" : entry?.permissionMode;
   /** @type {string[]} */
   const inherited = [];
   const tools = await build(api, caller, {
@@ -48,7 +47,7 @@ export async function spawn(api, caller, runId, { id, workspace, parentTools, re
     agentAccountId: route?.accountId ?? caller.agentAccountId,
     requesterModel: activeModel?.modelId && { provider: activeModel.provider, model: activeModel.modelId },
     // Without this, the child of a read-only session could write.
-    sessionPermissionPolicy: entry?.permissionMode && { mode: entry.permissionMode, root: entry.sessionRoot ?? workspace },
+    sessionPermissionPolicy: mode && { mode, root: workspace },
     inheritedToolAllowlistRef: inherited,
   });
   // Under a profile or an allow list, the host holds the child, and the turn in which the parent

@@ -1,6 +1,7 @@
 // Notes what the host says of a turn, which it says only once, for a spawn later in that turn.
 import { setTimeout as sleep } from "node:timers/promises";
 import { declaration } from "./package.js";
+import { configOf } from "./sessions.js";
 
 /**
  * @typedef {{description: string, tools: string[]}} Menu
@@ -14,8 +15,19 @@ const LATER_MS = 100;
 /** How many sessions' turns are remembered. */
 const TURNS = 1_000;
 
-/** @param {Memory} memory @returns {Map<string, Turn>} */
-const turnsIn = (memory) => memory.get("turns") ?? memory.set("turns", new Map()).get("turns");
+/**
+ * Stores a fact about a session, and forgets the session that has been quiet longest.
+ * @param {Memory} memory @param {string} kind @param {string} sessionKey @param {unknown} fact
+ */
+function note(memory, kind, sessionKey, fact) {
+  const facts = memory.get(kind) ?? memory.set(kind, new Map()).get(kind);
+  facts.delete(sessionKey);
+  facts.set(sessionKey, fact);
+  if (facts.size > TURNS) facts.delete(facts.keys().next().value);
+}
+
+/** @param {{sessionKey: string}} session @param {Memory} memory @returns {Turn | undefined} */
+export const lastTurn = ({ sessionKey }, memory) => memory.get("turns")?.get(sessionKey);
 
 /** @param {Memory} memory @param {{agentId?: string}} context @returns {Menu} */
 const menuOf = (memory, { agentId }) =>
@@ -26,7 +38,7 @@ const menuOf = (memory, { agentId }) =>
  * @param {{sessionKey: string, toolCallId: string}} call @param {Memory} memory
  */
 export function turnOf({ sessionKey, toolCallId }, memory) {
-  const turn = turnsIn(memory).get(sessionKey);
+  const turn = lastTurn({ sessionKey }, memory);
   return turn?.calls.has(toolCallId) ? turn : undefined;
 }
 
@@ -38,7 +50,7 @@ export const hooks = {
     const slot = memory.get(key) ?? memory.set(key, {}).get(key);
     if (slot.asking) return; // The process is slow, and no turn waits for it twice.
     const timeout = slot.menu ? LATER_MS : FIRST_MS;
-    const agent = api.runtime.agent.resolveAgentWorkspaceDir(/** @type {any} */ (api.runtime.config.current()), context.agentId);
+    const agent = api.runtime.agent.resolveAgentWorkspaceDir(configOf(api), context.agentId);
     slot.asking = ask({ agent, workspace: context.workspaceDir }, context)
       .then((menu) => (slot.menu = menu), () => {})
       .finally(() => (slot.asking = undefined));
@@ -49,18 +61,23 @@ export const hooks = {
     const ofPlugins = getPluginRuntimeGatewayRequestScope()?.pluginRegistry?.tools.flatMap(({ names }) => names) ?? [];
     const names = [...menuOf(memory, context).tools, ...ofPlugins, "spawn_agent"];
     const has = Object.fromEntries(names.map((name) => [name.toLowerCase(), context.toolAuthority.allows(name)]));
-    const turns = turnsIn(memory);
-    turns.delete(context.sessionKey);
-    turns.set(context.sessionKey, { runId: context.runId, has, calls: new Set() });
-    if (turns.size > TURNS) turns.delete(turns.keys().next().value ?? "");
+    note(memory, "turns", context.sessionKey, { runId: context.runId, has, calls: new Set() });
+  },
+  async bound(event, context, { ask, memory }) {
+    note(memory, "bound", context.sessionKey, await ask(event, context));
   },
   call(event, context, { memory }) {
-    const turn = turnsIn(memory).get(context.sessionKey);
+    const turn = lastTurn(context, memory);
     if (turn && turn.runId === context.runId) turn.calls.add(event.toolCallId);
   },
 };
 
+/** @type {NonNullable<import("./loader.js").Extensions["tools"]>[string]} */
+const forPresetChildren = (tool, { sessionKey, sandboxed }, { memory }) => (!sandboxed && memory.get("bound")?.get(sessionKey) ? tool : null);
+
 /** @type {import("./loader.js").Extensions["tools"]} */
 export const tools = {
   spawn_agent: (tool, context, { memory }) => ({ ...tool, description: menuOf(memory, context).description }),
+  workspace_search: forPresetChildren,
+  workspace_git: forPresetChildren,
 };

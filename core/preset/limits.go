@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 )
 
 // Policy is one allow list and one deny list, in the host's names and patterns.
@@ -16,7 +18,10 @@ type Policy struct {
 // Permits tells whether the policy lets a tool through. Deny wins.
 func (p Policy) Permits(tool string) bool {
 	tool = strings.ToLower(tool)
-	return !matchesAny(p.Deny, tool) && (p.Allow == nil || matchesAny(p.Allow, tool))
+	if (tool == SearchTool || tool == GitTool) && !p.Permits("read") {
+		return false
+	}
+	return !toolpolicy.MatchesAny(p.Deny, tool) && (p.Allow == nil || toolpolicy.MatchesAny(p.Allow, tool))
 }
 
 // Permitted lists the host's core tools that the policy lets through.
@@ -24,10 +29,16 @@ func (p Policy) Permitted() []string {
 	return slices.DeleteFunc(CoreTools(), func(tool string) bool { return !p.Permits(tool) })
 }
 
+// ReadOnly is the policy with only those of its tools that change nothing.
+func (p Policy) ReadOnly() Policy {
+	p.Allow = slices.DeleteFunc(slices.Clone(readOnlyTools), func(tool string) bool { return !p.Permits(tool) })
+	return p
+}
+
 // NamedMCP lists the MCP tools that the policy allows by their whole name.
 func (p Policy) NamedMCP() []string {
 	return slices.DeleteFunc(slices.Clone(p.Allow), func(name string) bool {
-		return !matches(MCPTools, name) || strings.Contains(name, "*")
+		return !toolpolicy.Matches(MCPTools, name) || strings.Contains(name, "*")
 	})
 }
 
@@ -38,7 +49,7 @@ func (p Policy) Loopholes() []string {
 	if len(shells) > 0 && (!p.Permits("write") || !p.Permits("edit")) {
 		holes = append(holes, "a shell can write: "+strings.Join(shells, " and ")+" can change the files that write or edit may not; deny exec to prevent it")
 	}
-	if p.Permits("sessions_send") && len(p.Permitted()) < len(coreTools) {
+	if p.Permits("sessions_send") && len(p.Permitted()) < len(CoreTools()) {
 		holes = append(holes, "sessions_send can ask another session to do what this one may not; deny it to prevent that")
 	}
 	return holes
@@ -63,7 +74,7 @@ func (l Limits) Visible() []string {
 	}
 	// A pattern passes as a name does, when every allow list has one as wide.
 	names = slices.DeleteFunc(names, func(name string) bool {
-		wide := name == pluginTools || strings.Contains(name, "*") && !strings.Contains(name, "__")
+		wide := name == toolpolicy.PluginTools || strings.Contains(name, "*") && !strings.Contains(name, "__")
 		return wide || !l.Permits(name)
 	})
 	slices.Sort(names)
@@ -81,7 +92,7 @@ func Ceiling(has map[string]bool, usual []string) Policy {
 	for _, tool := range slices.Sorted(maps.Keys(has)) {
 		if has[tool] {
 			ceiling.Allow = append(ceiling.Allow, tool)
-		} else if matches(MCPTools, tool) {
+		} else if toolpolicy.Matches(MCPTools, tool) {
 			ceiling.Deny = append(ceiling.Deny, tool)
 		}
 	}

@@ -15,9 +15,15 @@ type File struct {
 	// broken file's header gives none.
 	Stem     string
 	Problems []Problem
+	// NotOffered is the warning, among Problems, that says why a file with no error
+	// cannot be spawned: it is switched off, or in a format that is not read.
+	NotOffered *Problem
 }
 
-// Err is the file's first error, or nil if it can be spawned.
+// Obstacle is what keeps the file from being spawned, or nil.
+func (f *File) Obstacle() *Problem { return cmp.Or(f.Err(), f.NotOffered) }
+
+// Err is the file's first error, or nil.
 func (f *File) Err() *Problem {
 	if i := slices.IndexFunc(f.Problems, func(p Problem) bool { return p.Severity == Error }); i >= 0 {
 		return &f.Problems[i]
@@ -124,7 +130,17 @@ func withClashes(files []*File) []*File {
 
 // Usable lists the presets that can be spawned, in order of name.
 func (c *Catalog) Usable() []*Entry {
-	return slices.DeleteFunc(slices.Clone(c.Entries), func(e *Entry) bool { return e.Err() != nil })
+	return slices.DeleteFunc(slices.Clone(c.Entries), func(e *Entry) bool { return e.Obstacle() != nil })
+}
+
+// NotOffered says why each name whose file has no error still cannot be spawned.
+func (c *Catalog) NotOffered() (reasons []Problem) {
+	for _, entry := range c.Entries {
+		if entry.Err() == nil && entry.NotOffered != nil {
+			reasons = append(reasons, *entry.NotOffered)
+		}
+	}
+	return reasons
 }
 
 // Errors lists the problems that stop a file or a folder from being used.
@@ -136,8 +152,8 @@ func (c *Catalog) Errors() []Problem {
 func (c *Catalog) Find(name string) (*Entry, error) {
 	entry := c.byName[strings.ToLower(strings.TrimSpace(name))]
 	switch {
-	case entry != nil && entry.Err() != nil:
-		return nil, fmt.Errorf("preset %q cannot be spawned: %s", name, entry.Err())
+	case entry != nil && entry.Obstacle() != nil:
+		return nil, fmt.Errorf("preset %q cannot be spawned: %s", name, entry.Obstacle())
 	case entry != nil:
 		return entry, nil
 	case len(c.unread) > 0:

@@ -19,6 +19,11 @@ type Preset struct {
 	Cleanup        string `json:"cleanup"`
 	Sandbox        string `json:"sandbox"`
 	Tools          Policy `json:"tools"`
+	// Agents names the only presets that the child may spawn. Nil is any.
+	Agents []string `json:"agents,omitzero"`
+	// Confined holds the child's file tools to its working folder. A shell cannot
+	// be held there, so the child has one only in a sandbox.
+	Confined bool `json:"confined,omitempty"`
 }
 
 // Severity says whether a problem stops a preset from being spawned.

@@ -3,13 +3,14 @@ package preset
 import (
 	"flag"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +28,14 @@ func TestNamesTranslate(t *testing.T) {
 		warns   bool
 	}{
 		{"Read read_file read_many_files read/readFile READ", Unclear, "read", false},
-		{"LS list list_directory Glob search/fileSearch", Unclear, "ls", false},
+		{"LS list list_directory", Unclear, "ls", false},
+		{"Glob search/fileSearch", Unclear, "ls workspace_search", false},
+		{"Grep grep_search search_file_content", Unclear, "workspace_search", false},
+		{"read @builtin/read", Kiro, "read ls workspace_search", false},
+		{"write fs_write", Kiro, "write edit apply_patch", false},
+		{"@notes/get", Kiro, "notes__get", false},
+		{"@notes", Kiro, "notes__*", false},
+		{"Bash(git:*) Bash(git*)", Unclear, "workspace_git", true},
 		{"Write write_file edit/createFile", Unclear, "write", false},
 		{"Edit MultiEdit replace patch", Unclear, "edit apply_patch", false},
 		{"edit editFiles edit/editFiles edit/*", Copilot, "write edit apply_patch", false},
@@ -38,15 +46,16 @@ func TestNamesTranslate(t *testing.T) {
 		{"WebFetch fetch web/fetch", Unclear, "web_fetch", false},
 		{"WebSearch google_web_search", Unclear, "web_search", false},
 		{"Task Agent agent agent/runSubagent", Unclear, "sessions_spawn sessions_yield subagents", false},
-		{"search codebase search/codebase", Copilot, "read ls", false},
+		{"search codebase search/codebase", Copilot, "read ls workspace_search", false},
 		{"mcp__notes__get notes/get notes__get", Unclear, "notes__get", false},
 		{"mcp__notes mcp__notes__* notes/*", Unclear, "notes__*", false},
 		{"mcp_notes_get_all", Unclear, "notes__get_all mcp_notes_get_all", false},
 		{"docs.example/*", Copilot, "docs-example__*", false},
 		{"cron", Native, "automations", false},
 		{"web_*", Native, "web_*", false},
-		{"Grep TodoWrite NotebookEdit Skill grep_search execute/runTests read/problems runCommands/terminalLastCommand", Unclear, "", true},
-		{"Bash(git:*) Read(./docs/**) Task(worker)", Unclear, "", true},
+		{"workspace_*", Native, "workspace_*", false},
+		{"TodoWrite NotebookEdit Skill execute/runTests read/problems runCommands/terminalLastCommand", Unclear, "", true},
+		{"Bash(npm:*) Bash(github:*) Read(git:*) Read(./docs/**) Task(worker)", Unclear, "", true},
 		{"diffs", Native, "diffs", true},
 	} {
 		for entry := range strings.FieldsSeq(c.entries) {
@@ -73,6 +82,12 @@ func TestDenyingAToolDeniesItsTwins(t *testing.T) {
 		{"write", Native, "apply_patch write"},
 		{"edit", Native, "apply_patch edit"},
 		{"edit", Unclear, "apply_patch edit write"},
+		{"write", Unclear, "apply_patch edit write"},
+		{"Write", Unclear, "apply_patch write"},
+		{"Write", OpenCode, "apply_patch edit write"},
+		{"Bash(git log:*)", Unclear, "code_execution exec process terminal workspace_git"},
+		{"bas*", OpenCode, "bas* code_execution exec process terminal"},
+		{"notes_erase", OpenCode, "notes__erase notes_erase"},
 		{"Task", Unclear, "sessions_spawn sessions_yield spawn_agent subagents"},
 	} {
 		if tools, _ := Denied(c.entry, c.dialect); strings.Join(tools, " ") != c.want {
@@ -82,8 +97,8 @@ func TestDenyingAToolDeniesItsTwins(t *testing.T) {
 }
 
 var (
-	anyTool = rapid.SampledFrom(append(CoreTools(), "diffs", "notes__get", "notes__erase"))
-	anyName = rapid.OneOf(anyTool, rapid.SampledFrom([]string{"*", "web_*", "*e*", "notes__*", MCPTools, pluginTools}))
+	anyTool = rapid.SampledFrom(append(CoreTools(), "diffs", "notes__get", "notes__erase", SearchTool, GitTool))
+	anyName = rapid.OneOf(anyTool, rapid.SampledFrom([]string{"*", "web_*", "*e*", "notes__*", MCPTools, toolpolicy.PluginTools}))
 
 	anyPolicy = rapid.Custom(func(t *rapid.T) Policy {
 		policy := Policy{Deny: rapid.SliceOfN(anyName, 0, 3).Draw(t, "deny")}
@@ -100,7 +115,7 @@ func TestWhatANameAllowsItAlsoDenies(t *testing.T) {
 		names = append(names, name)
 	}
 	for _, name := range names {
-		for dialect := range OpenCode + 1 {
+		for dialect := range Kiro + 1 {
 			allowed, _ := Allowed(name, dialect)
 			denied, _ := Denied(name, dialect)
 			for _, tool := range allowed {
@@ -124,6 +139,29 @@ func TestADescendantNeverHasMore(t *testing.T) {
 	})
 }
 
+func TestReadOnlyOnlyNarrowsAndLeavesNoWayToChangeAnything(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		policy := anyPolicy.Draw(t, "policy")
+		narrowed := policy.ReadOnly()
+		for _, tool := range slices.Concat(CoreTools(), WorkspaceTools(), []string{"diffs", "notes__get", "spawn_agent"}) {
+			if want := policy.Permits(tool) && slices.Contains(readOnlyTools, tool); narrowed.Permits(tool) != want {
+				t.Fatalf("%s is permitted: want %t", tool, want)
+			}
+		}
+		if slices.ContainsFunc(slices.Concat(writing, shell, delegating, []string{"message", "sessions_send", "browser"}), narrowed.Permits) {
+			t.Fatalf("%+v can change something", narrowed)
+		}
+	})
+}
+
+func TestWorkspaceToolsNeedRead(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		if policy := anyPolicy.Draw(t, "policy"); !policy.Permits("read") && slices.ContainsFunc(WorkspaceTools(), policy.Permits) {
+			t.Fatal("one is permitted without read")
+		}
+	})
+}
+
 func TestExactlyThePermittedToolsAreVisible(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		has := map[string]bool{"diffs": rapid.Bool().Draw(t, "the parent has diffs")}
@@ -133,11 +171,11 @@ func TestExactlyThePermittedToolsAreVisible(t *testing.T) {
 		limits := Limits{Ceiling(has, nil), anyPolicy.Draw(t, "preset")}
 		visible := limits.Visible()
 		for tool := range has {
-			if matchesAny(visible, tool) != limits.Permits(tool) {
+			if toolpolicy.MatchesAny(visible, tool) != limits.Permits(tool) {
 				t.Fatalf("%s is permitted: %t, but the list is %q", tool, limits.Permits(tool), visible)
 			}
 		}
-		if limits.Permits("notes__get") && !matchesAny(visible, "notes__get") && !slices.Contains(limits[1].Allow, "*e*") {
+		if limits.Permits("notes__get") && !toolpolicy.MatchesAny(visible, "notes__get") && !slices.Contains(limits[1].Allow, "*e*") {
 			t.Fatalf("notes__get is permitted and hidden by %q", visible)
 		}
 	})
@@ -153,15 +191,6 @@ func TestCeilingPassesUnnamedMCPToolsOnlyForAParentWithAllItsTools(t *testing.T)
 			t.Errorf("%s: got %v, want %v", tool, got, want)
 		}
 	}
-}
-
-func TestPatternsMatchAsRegularExpressionsDo(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		pattern, name := rapid.StringMatching(`[ab*]{0,6}`).Draw(t, "pattern"), rapid.StringMatching(`[ab]{0,6}`).Draw(t, "name")
-		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name); matches(pattern, name) != want {
-			t.Fatalf("want %t", want)
-		}
-	})
 }
 
 func TestLoopholes(t *testing.T) {

@@ -6,6 +6,7 @@
 package binding
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,8 @@ type Binding struct {
 	Preset string        `json:"preset"`
 	Prompt string        `json:"prompt,omitempty"`
 	Limits preset.Limits `json:"limits"`
+	// Agents names the only presets that the child may spawn. Nil is any.
+	Agents []string `json:"agents,omitzero"`
 }
 
 // Intent is a binding for a child that is about to be spawned.
@@ -33,24 +36,29 @@ type Intent struct {
 	At    time.Time `json:"at,omitzero"`
 }
 
+// IntentLife is how long after an intent its child may be created.
+const IntentLife = 10 * time.Minute
+
 // remembered bounds the sessions whose limits are kept in memory.
 const remembered = 4096
 
 // Store is the bindings under one state folder. It is safe for concurrent use.
 type Store struct {
 	dir string
+	// labelling lets one intent at a time choose a label.
+	labelling sync.Mutex
 
 	mu sync.Mutex
 	// spawning holds the parents of this process's spawns in flight, by the intent's path.
 	spawning map[string]string
 	// settled is closed and replaced whenever a spawn ends.
 	settled chan struct{}
-	known   map[string]memo
+	known   map[string]cached
 }
 
-// memo is a binding without its prompt, and the file that it came from. Both
+// cached is a binding without its prompt, and the file that it came from. Both
 // are nil for a session that was found to have none.
-type memo struct {
+type cached struct {
 	binding *Binding
 	info    fs.FileInfo
 }
@@ -59,7 +67,7 @@ type memo struct {
 func Open(stateDir string) *Store {
 	return &Store{
 		dir:      filepath.Join(stateDir, "spawn-agent"),
-		spawning: map[string]string{}, settled: make(chan struct{}), known: map[string]memo{},
+		spawning: map[string]string{}, settled: make(chan struct{}), known: map[string]cached{},
 	}
 }
 
@@ -94,18 +102,42 @@ func (s *Store) Spawn(id string, intent Intent, spawn func() (child string, err 
 	return nil
 }
 
-// Bequeath stores a parent's limits for a child that the host is about to spawn
+// Spawning tells whether id is that of a [Store.Spawn] in flight.
+func (s *Store) Spawning(id, parent string) bool { return s.inFlight(s.intentPath(parent, id)) }
+
+// UniqueLabel gives the intent of a spawn that was cut short a label that no other
+// intent of its parent has, so that a child which is started later finds it alone.
+func (s *Store) UniqueLabel(id, parent string) (label string, err error) {
+	s.labelling.Lock()
+	defer s.labelling.Unlock()
+	path := s.intentPath(parent, id)
+	intent, loadErr := load(path)
+	others, err := s.intents(digest(parent))
+	if err := cmp.Or(loadErr, err); err != nil {
+		return "", err
+	}
+	taken := map[string]bool{}
+	for otherPath, other := range others {
+		taken[other.Label] = taken[other.Label] || otherPath != path
+	}
+	for n, wanted := 2, intent.Label; taken[intent.Label]; n++ {
+		intent.Label = fmt.Sprintf("%s (%d)", wanted, n)
+	}
+	return intent.Label, save(path, intent)
+}
+
+// ExpectChild stores a parent's limits for a child that the host is about to spawn
 // by its own tool, so that they reach the child even if the parent is gone by then.
-func (s *Store) Bequeath(id, parent string, binding Binding) error {
+func (s *Store) ExpectChild(id, parent string, binding Binding) error {
 	path := s.intentPath(parent, id)
 	if s.inFlight(path) {
 		return nil // The call is Spawn's own.
 	}
-	return save(path, record{Intent: Intent{Binding: Binding{Preset: binding.Preset, Limits: binding.Limits}, Parent: parent}})
+	return save(path, record{Intent: Intent{Binding: Binding{Preset: binding.Preset, Limits: binding.Limits}, Parent: parent, At: time.Now()}})
 }
 
-// Settle ends what Bequeath began. child is empty if none was started.
-func (s *Store) Settle(id, parent, child string) error {
+// BindChild ends what ExpectChild began. child is empty if none was started.
+func (s *Store) BindChild(id, parent, child string) error {
 	path := s.intentPath(parent, id)
 	intent, err := load(path)
 	if err != nil || intent.Label != "" {
@@ -168,12 +200,12 @@ func (s *Store) stored(sessionKey string) (binding *Binding, known bool, err err
 	if r.SessionKey != sessionKey {
 		return nil, false, fmt.Errorf("%s belongs to another session", path)
 	}
-	binding = &Binding{Preset: r.Preset, Limits: r.Limits}
-	s.remember(sessionKey, memo{binding, info})
+	binding = &Binding{Preset: r.Preset, Limits: r.Limits, Agents: r.Agents}
+	s.remember(sessionKey, cached{binding, info})
 	return binding, true, nil
 }
 
-func (s *Store) remember(sessionKey string, found memo) {
+func (s *Store) remember(sessionKey string, found cached) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for other := range s.known {

@@ -15,8 +15,12 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// version is the format of both kinds of file.
-const version = 1
+// The formats of both kinds of file. The second adds agents, and is written only
+// with that limit, so that a release which would ignore it refuses the file.
+const (
+	firstVersion  = 1
+	agentsVersion = 2
+)
 
 // record is a file's content: a binding, or an intent to make one.
 type record struct {
@@ -73,8 +77,8 @@ func load(path string) (record, error) {
 	switch err := json.Unmarshal(text, &r); {
 	case err != nil:
 		return r, fmt.Errorf("%s is damaged: %w", path, err)
-	case r.Version != version:
-		return r, fmt.Errorf("%s has format %d, and this release reads format %d", path, r.Version, version)
+	case r.Version != firstVersion && r.Version != agentsVersion:
+		return r, fmt.Errorf("%s has format %d, and this release reads formats up to %d", path, r.Version, agentsVersion)
 	case len(r.Limits) == 0:
 		return r, fmt.Errorf("%s is damaged: it has no limits", path)
 	}
@@ -83,7 +87,9 @@ func load(path string) (record, error) {
 
 // save leaves either the whole record or none of it.
 func save(path string, r record) error {
-	r.Version = version
+	if r.Version = firstVersion; r.Agents != nil {
+		r.Version = agentsVersion
+	}
 	text, err := json.Marshal(r)
 	if err != nil {
 		return err

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// Patience is how long a new child waits to learn whether a spawn in flight is its own.
-	Patience = 6 * time.Second
-	// reach is how long after an intent a child of any label may be the one it meant.
-	reach = time.Minute
+	// SpawnWait is how long a new child waits to learn whether a spawn in flight is its own.
+	SpawnWait = 6 * time.Second
+	// anyLabelWindow is how long after an intent a child of any label may be the one it meant.
+	anyLabelWindow = time.Minute
 )
 
 // Session is what the host has stored about a session.
@@ -51,8 +51,8 @@ func (s *Store) Limits(ctx context.Context, sessionKey string, lookup Lookup) (*
 	return s.derive(sessionKey, *session)
 }
 
-// Whole is [Store.Limits] with the prompt.
-func (s *Store) Whole(ctx context.Context, sessionKey string, lookup Lookup) (*Binding, error) {
+// WithPrompt is [Store.Limits] with the prompt.
+func (s *Store) WithPrompt(ctx context.Context, sessionKey string, lookup Lookup) (*Binding, error) {
 	binding, err := s.Limits(ctx, sessionKey, lookup)
 	if binding == nil || err != nil {
 		return nil, err
@@ -71,9 +71,9 @@ func withoutThread(sessionKey string) string {
 }
 
 // await returns when the session has a binding, or when the spawns now in flight
-// that could be its own have ended, or when its patience has.
+// that could be its own have ended, or when SpawnWait has passed.
 func (s *Store) await(ctx context.Context, sessionKey string, couldBeParent func(string) bool) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, SpawnWait)
 	defer cancel()
 	s.mu.Lock()
 	pending := maps.Clone(s.spawning)
@@ -112,7 +112,7 @@ func (s *Store) derive(sessionKey string, session Session) (*Binding, error) {
 			return nil, err
 		}
 		if parent == nil {
-			s.remember(sessionKey, memo{})
+			s.remember(sessionKey, cached{})
 			return nil, nil
 		}
 		binding = *parent
@@ -132,10 +132,10 @@ func (s *Store) derive(sessionKey string, session Session) (*Binding, error) {
 }
 
 // fromIntents gives a child the limits of every intent that may have meant it:
-// those with its label or, failing that, any that has not found its own child.
-// It also lists the paths of the first kind.
+// those with its label that had not expired or, failing that, any that has not
+// found its own child. It also lists the paths of the first kind.
 func fromIntents(intents map[string]record, session Session) (binding Binding, claimed []string) {
-	var possible, bequeathed []string
+	var possible, inherited []string
 	for _, path := range slices.Sorted(maps.Keys(intents)) {
 		intent := intents[path]
 		var age time.Duration
@@ -144,10 +144,11 @@ func fromIntents(intents map[string]record, session Session) (binding Binding, c
 		}
 		switch {
 		case intent.Label == "":
-			bequeathed = append(bequeathed, path)
+			inherited = append(inherited, path)
+		case age > IntentLife:
 		case intent.Label == session.Label:
 			claimed = append(claimed, path)
-		case intent.ClaimedBy == "" && age >= 0 && age <= reach:
+		case intent.ClaimedBy == "" && age >= 0 && age <= anyLabelWindow:
 			possible = append(possible, path)
 		}
 	}
@@ -155,12 +156,21 @@ func fromIntents(intents map[string]record, session Session) (binding Binding, c
 		possible = claimed
 		binding.Prompt = intents[claimed[0]].Prompt
 	}
-	for _, path := range slices.Concat(bequeathed, possible) {
+	for _, path := range slices.Concat(inherited, possible) {
 		binding.Preset = intents[path].Preset
 		binding.Limits = append(binding.Limits, intents[path].Limits...)
+		binding.Agents = inBoth(binding.Agents, intents[path].Agents)
 	}
 	if slices.ContainsFunc(claimed, func(path string) bool { return intents[path].Prompt != binding.Prompt }) {
 		binding.Prompt = ""
 	}
 	return binding, claimed
+}
+
+// inBoth takes nil for every name.
+func inBoth(a, b []string) []string {
+	if a == nil {
+		return b
+	}
+	return slices.DeleteFunc(slices.Clone(a), func(name string) bool { return b != nil && !slices.Contains(b, name) })
 }

@@ -22,7 +22,7 @@ const (
 
 // Config is the plugin's.
 type Config struct {
-	PresetDirs   []string          `json:"presetDirs,omitempty" jsonschema:"More folders of presets, such as .claude/agents, highest first. They rank below the workspace's own and above the state folder's. A relative path starts at the agent's workspace."`
+	PresetDirs   []string          `json:"presetDirs,omitempty" jsonschema:"More folders of presets, such as .claude/agents, or globs, such as plugins/*/agents, highest first. They rank below the workspace's own and above the state folder's. A relative path starts at the agent's workspace."`
 	ModelAliases map[string]string `json:"modelAliases,omitempty" jsonschema:"Maps a model's name in a preset, such as sonnet, to a provider/model or to inherit."`
 }
 
@@ -47,30 +47,15 @@ func Start(_ context.Context, host *bridge.Host) (*Crew, error) {
 
 // Caller is the session that a tool or a hook runs for.
 type Caller struct {
-	AgentID     string `json:"agentId"`
-	SessionKey  string `json:"sessionKey"`
-	Sandboxed   bool   `json:"sandboxed"`
+	AgentID    string `json:"agentId"`
+	SessionKey string `json:"sessionKey"`
+	Sandboxed  bool   `json:"sandboxed"`
+	FSPolicy   struct {
+		WorkspaceOnly bool `json:"workspaceOnly"`
+	} `json:"fsPolicy"`
 	ActiveModel struct {
 		Ref string `json:"modelRef"`
 	} `json:"activeModel"`
-}
-
-// Folders are where a session works.
-type Folders struct {
-	// Agent is the workspace of the session's agent. Workspace is the session's,
-	// which is another when the session was given a folder of its own.
-	Agent     string `json:"agent"`
-	Workspace string `json:"workspace"`
-	// Cwd is the working folder in the session's entry, if it has one.
-	Cwd string `json:"cwd"`
-	// Root is the folder that a permission mode holds the session to, if one does.
-	Root string `json:"root"`
-}
-
-// folders asks the host about the session of the tool that is running.
-func (c *Crew) folders(ctx context.Context) (folders Folders, err error) {
-	err = c.host.Call(ctx, "folders", nil, &folders)
-	return folders, err
 }
 
 func (c *Crew) roots(folders Folders) []presetfs.Root {

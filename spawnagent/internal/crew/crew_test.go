@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clawcrew/clawcrew/spawnagent/internal/search"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -122,7 +123,7 @@ func TestOnlyDeletionReleasesAChild(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": "tools: Read"})
 	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
 	for _, reason := range []string{"shutdown", "restart", "reset", "deleted"} {
-		_, err := f.Release(t.Context(), Ending{"child", reason}, struct{}{})
+		_, err := f.DropBinding(t.Context(), SessionEnd{"child", reason}, struct{}{})
 		if count, _ := f.bindings.Check(); err != nil || (count == 0) != (reason == "deleted") {
 			t.Errorf("after %s there are %d bindings: %v", reason, count, err)
 		}
@@ -136,7 +137,7 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 		presets[fmt.Sprintf("broken-%03d", i)] = "tools:"
 	}
 	f := newFixture(t, presets)
-	menu, err := f.Offer(t.Context(), Folders{}, struct{}{})
+	menu, err := f.BuildMenu(t.Context(), Folders{}, struct{}{})
 	if err != nil || len(menu.Description) > menuBudget || !strings.Contains(menu.Description, "agent-000, ") || !strings.HasSuffix(menu.Description, " more") {
 		t.Errorf("%d bytes, %v: %s", len(menu.Description), err, menu.Description)
 	}
@@ -152,5 +153,74 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 		if err != nil || got != want || page.ErrorsOmitted != 380 || len(result.Text) > 30_000 {
 			t.Errorf("%+v: got %s in %d bytes, want %s; %v", params, got, len(result.Text), want, err)
 		}
+	}
+}
+
+func TestAChildsFolderIsNeverWiderThanItsParentsRoot(t *testing.T) {
+	root, outside := t.TempDir(), t.TempDir()
+	if err := errors.Join(os.Mkdir(filepath.Join(root, "sub"), 0o700), os.Symlink(outside, filepath.Join(root, "link"))); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ agent, root, cwd, want string }{
+		{"confined", "", outside, outside},
+		{"confined", root, "sub", filepath.Join(root, "sub")},
+		{"confined", root, "link", root},
+		{"confined", root, outside, root},
+		{"free", "", outside, root},
+	} {
+		f := newFixture(t, map[string]string{"confined": "sandbox_mode: workspace-write", "free": ""})
+		f.answers["folders"] = fmt.Sprintf(`{"workspace": %q, "root": %q}`, root, c.root)
+		answer := f.spawn(t, SpawnParams{Agent: c.agent, Task: "t", Cwd: c.cwd})
+		if f.order.Workspace != c.want || f.order.Confine != (c.agent == "confined") {
+			t.Errorf("%+v: got %+v: %s", c, f.order, answer)
+		}
+	}
+}
+
+func TestAConfinedChildIsNotLeftToTheHostsOwnSpawn(t *testing.T) {
+	f := newFixture(t, map[string]string{"p": "sandbox_mode: workspace-write"})
+	f.answers["spawn"] = `{"status": "error", "error": "Thread bind failed: runtime not initialized"}`
+	answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t", Mode: "session"})
+	if left, _ := filepath.Glob(filepath.Join(f.host.StateDir, "spawn-agent", "*", "*")); !strings.Contains(answer, "cannot be held to its folder") || left != nil {
+		t.Errorf("got %q, and left %q", answer, left)
+	}
+}
+
+func TestWorkspaceToolsShowNothingThatReadCouldNot(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "a.txt"), nil, 0o600), os.Symlink("..", filepath.Join(dir, "up"))); err != nil {
+		t.Fatal(err)
+	}
+	child, sandboxed, rooted := Caller{SessionKey: "child"}, Caller{SessionKey: "child", Sandboxed: true}, Caller{SessionKey: "child"}
+	rooted.FSPolicy.WorkspaceOnly = true
+	for _, c := range []struct {
+		caller              Caller
+		hasRead, path, want string
+	}{
+		{child, "true", "", "a.txt"},
+		{child, "true", filepath.Join(dir, "a.txt"), "a.txt"},
+		{child, "true", "../", "outside the working folder"},
+		{child, "true", "up", "goes through a link"},
+		{child, "false", "", "only for a preset's child"},
+		{Caller{SessionKey: "parent"}, "true", "", "only for a preset's child"},
+		{sandboxed, "true", "", "cannot see into a sandbox"},
+		{rooted, "true", "", "may read only in"},
+	} {
+		f := newFixture(t, map[string]string{"p": ""})
+		f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
+		f.answers["hasRead"], f.answers["folders"] = c.hasRead, fmt.Sprintf(`{"cwd": %q, "root": %q}`, dir, t.TempDir())
+		result, err := f.Search(t.Context(), c.caller, search.Query{Path: c.path, Limit: 9})
+		if got := fmt.Sprint(result.Text, err); !strings.Contains(got, c.want) || (err == nil) != (c.want == "a.txt") {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestAChildThatTheHostLetsNotReadGetsNoWorkspaceTools(t *testing.T) {
+	f := newFixture(t, map[string]string{"p": ""})
+	f.answers["turn"] = strings.Replace(f.answers["turn"], "{", `{"forChildren": {"deny": ["group:fs"]}, `, 1)
+	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
+	if got := fmt.Sprint(f.order.ParentTools); strings.Contains(got, "workspace_") || !strings.Contains(got, "spawn_agent") {
+		t.Errorf("the child may have %s", got)
 	}
 }

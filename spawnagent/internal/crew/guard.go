@@ -1,10 +1,13 @@
 package crew
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
 )
 
 // controls do nothing by themselves: they wait, hand back a result, or reach
@@ -17,29 +20,29 @@ type Session struct {
 	Key     string `json:"sessionKey"`
 }
 
-// Briefing is the result of before_prompt_build.
-type Briefing struct {
+// PromptChange is the result of before_prompt_build.
+type PromptChange struct {
 	AppendSystemContext string   `json:"appendSystemContext,omitempty"`
 	ToolsAllow          []string `json:"toolsAllow"`
 }
 
-// Unbriefed is what a child is told when its binding is out of reach.
-var Unbriefed = Briefing{
+// NoTools is what a child is told when its binding cannot be read.
+var NoTools = PromptChange{
 	AppendSystemContext: "The spawn-agent plugin cannot read this session's limits, so you have no tools. Say so in your reply, and do not guess at the task.",
 	ToolsAllow:          []string{},
 }
 
-// Brief gives a child its preset's prompt, and hides the tools that it may not call.
-func (c *Crew) Brief(ctx context.Context, _ struct{}, session Session) (*Briefing, error) {
-	bound, err := c.bindings.Whole(ctx, session.Key, c.lookup)
+// BuildPrompt gives a child its preset's prompt, and hides the tools that it may not call.
+func (c *Crew) BuildPrompt(ctx context.Context, _ struct{}, session Session) (*PromptChange, error) {
+	bound, err := c.bindings.WithPrompt(ctx, session.Key, c.lookup)
 	if err != nil {
 		c.host.Log.Error("a child's tools are hidden", "session", session.Key, "error", err)
-		return &Unbriefed, nil
+		return &NoTools, nil
 	}
 	if bound == nil {
 		return nil, nil
 	}
-	return &Briefing{bound.Prompt, bound.Limits.Visible()}, nil
+	return &PromptChange{bound.Prompt, bound.Limits.Visible()}, nil
 }
 
 // ToolCall is the event of before_tool_call.
@@ -81,17 +84,24 @@ func (c *Crew) Guard(ctx context.Context, call ToolCall, session Session) (*Refu
 	case call.Tool != HostSpawnTool:
 		return nil, nil
 	}
-	if err := c.staysInReach(ctx, call, session); err != nil {
+	if bound.Agents != nil && !c.bindings.Spawning(call.ID, session.Key) {
+		return Refuse("%v; start one with %s", onlyAgents(bound), SpawnTool), nil
+	}
+	if err := c.checkEnforceable(ctx, call, session); err != nil {
 		return Refuse("%v", err), nil
 	}
-	if err := c.bindings.Bequeath(call.ID, session.Key, *bound); err != nil {
+	if err := c.bindings.ExpectChild(call.ID, session.Key, *bound); err != nil {
 		return Refuse("nothing was spawned, because the child's limits cannot be stored: %v", err), nil
 	}
 	return nil, nil
 }
 
-// staysInReach refuses a spawn whose child these hooks would not see.
-func (c *Crew) staysInReach(ctx context.Context, call ToolCall, session Session) error {
+func onlyAgents(bound *binding.Binding) error {
+	return fmt.Errorf("the preset %q lets this session spawn only these presets: %s", bound.Preset, cmp.Or(strings.Join(bound.Agents, ", "), "none"))
+}
+
+// checkEnforceable refuses a spawn whose child these hooks would not see.
+func (c *Crew) checkEnforceable(ctx context.Context, call ToolCall, session Session) error {
 	const escape = "a session with a preset's limits cannot spawn with %s, as the limits would not hold there; leave it out"
 	text := func(value any) string { text, _ := value.(string); return strings.TrimSpace(text) }
 	if runtime := text(call.Params.Runtime); runtime != "" && runtime != "subagent" {
@@ -125,24 +135,24 @@ type ToolOutcome struct {
 	} `json:"result"`
 }
 
-// HandDown binds the child that a bound session has spawned with the host's own tool.
-func (c *Crew) HandDown(_ context.Context, outcome ToolOutcome, session Session) (*struct{}, error) {
+// BindChild binds the child that a bound session has spawned with the host's own tool.
+func (c *Crew) BindChild(_ context.Context, outcome ToolOutcome, session Session) (*struct{}, error) {
 	spawned := outcome.Result.Details
 	if spawned.RunID == "" {
 		spawned.Child = "" // A spawn that failed may name the session that it has removed again.
 	}
-	return nil, c.bindings.Settle(outcome.ID, session.Key, spawned.Child)
+	return nil, c.bindings.BindChild(outcome.ID, session.Key, spawned.Child)
 }
 
-// Ending is the event of session_end.
-type Ending struct {
+// SessionEnd is the event of session_end.
+type SessionEnd struct {
 	SessionKey string `json:"sessionKey"`
 	Reason     string `json:"reason"`
 }
 
-// Release drops a deleted session's binding. A session also ends at a reset and
+// DropBinding drops a deleted session's binding. A session also ends at a reset and
 // at shutdown, and is then used again.
-func (c *Crew) Release(_ context.Context, ending Ending, _ struct{}) (*struct{}, error) {
+func (c *Crew) DropBinding(_ context.Context, ending SessionEnd, _ struct{}) (*struct{}, error) {
 	if ending.Reason != "deleted" {
 		return nil, nil
 	}

@@ -15,8 +15,8 @@ const (
 	menuBudget = 2000
 	// maxAsked bounds the MCP tools that each turn is asked about.
 	maxAsked = 500
-	// maxAside bounds each of the lists that come beside a page of presets.
-	maxAside = 20
+	// maxProblems bounds each of the lists that come beside a page of presets.
+	maxProblems = 20
 )
 
 // ListParams are those of agent_presets_list.
@@ -30,11 +30,14 @@ type ListParams struct {
 type Listing struct {
 	Agents []Listed `json:"agents"`
 	// Total counts the presets that match, and Omitted those of them that are not shown.
-	Total             int              `json:"total"`
-	Omitted           int              `json:"omitted"`
-	NextOffset        int              `json:"nextOffset,omitempty"`
-	Errors            []preset.Problem `json:"errors"`
-	ErrorsOmitted     int              `json:"errorsOmitted,omitempty"`
+	Total         int              `json:"total"`
+	Omitted       int              `json:"omitted"`
+	NextOffset    int              `json:"nextOffset,omitempty"`
+	Errors        []preset.Problem `json:"errors"`
+	ErrorsOmitted int              `json:"errorsOmitted,omitempty"`
+	// NotOffered are the files that are switched off, or in a format that is not read.
+	NotOffered        []preset.Problem `json:"notOffered,omitempty"`
+	NotOfferedOmitted int              `json:"notOfferedOmitted,omitempty"`
 	Overridden        []Overridden     `json:"overridden"`
 	OverriddenOmitted int              `json:"overriddenOmitted,omitempty"`
 }
@@ -59,12 +62,12 @@ func ListAll(catalog *preset.Catalog, query string) Listing {
 	holds := func(text string) bool {
 		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(text), word) })
 	}
-	listing := Listing{Agents: []Listed{}, Overridden: []Overridden{}}
+	listing := Listing{Agents: []Listed{}, Overridden: []Overridden{}, NotOffered: catalog.NotOffered()}
 	var described []Listed
 	for _, entry := range catalog.Entries {
 		listed := Listed{entry.Preset, entry.Path, entry.Tier}
 		switch {
-		case entry.Err() != nil:
+		case entry.Obstacle() != nil:
 		case holds(entry.Name):
 			listing.Agents = append(listing.Agents, listed)
 		case holds(entry.Name + " " + entry.Description):
@@ -97,8 +100,9 @@ func (c *Crew) List(ctx context.Context, _ struct{}, params ListParams) (bridge.
 		page.NextOffset = params.Offset + params.Limit
 	}
 	page.Omitted = page.Total - len(page.Agents)
-	page.Errors, page.ErrorsOmitted = head(page.Errors, maxAside)
-	page.Overridden, page.OverriddenOmitted = head(page.Overridden, maxAside)
+	page.Errors, page.ErrorsOmitted = head(page.Errors, maxProblems)
+	page.NotOffered, page.NotOfferedOmitted = head(page.NotOffered, maxProblems)
+	page.Overridden, page.OverriddenOmitted = head(page.Overridden, maxProblems)
 	for i := range page.Agents {
 		page.Agents[i].Description = clip(page.Agents[i].Description, 400)
 	}
@@ -130,8 +134,8 @@ func BareMenu() Menu {
 	}
 }
 
-// Offer gives the menu for a workspace.
-func (c *Crew) Offer(_ context.Context, folders Folders, _ struct{}) (*Menu, error) {
+// BuildMenu gives the menu for a workspace.
+func (c *Crew) BuildMenu(_ context.Context, folders Folders, _ struct{}) (*Menu, error) {
 	usable := c.library.Catalog(c.roots(folders)...).Usable()
 	menu := BareMenu()
 	menu.Description += describe(usable, menuBudget-len(menu.Description))

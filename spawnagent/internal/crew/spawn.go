@@ -11,17 +11,20 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/preset"
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
 // SpawnParams are those of spawn_agent.
 type SpawnParams struct {
-	Agent  string `json:"agent" min:"1" jsonschema:"The preset's name."`
-	Task   string `json:"task" min:"1" jsonschema:"What the subagent should do. It does not see this conversation, so say all that it needs."`
-	Label  string `json:"label,omitempty" jsonschema:"A name for the run. By default the preset's name and the start of the task."`
-	Thread *bool  `json:"thread,omitempty" jsonschema:"Bind the subagent to a chat thread. On by default in session mode, which needs one."`
-	Mode   string `json:"mode,omitempty" enum:"run,session" jsonschema:"Overrides the preset: run does one task, session stays for more."`
+	Agent    string `json:"agent" min:"1" jsonschema:"The preset's name."`
+	Task     string `json:"task" min:"1" jsonschema:"What the subagent should do. It does not see this conversation, so say all that it needs."`
+	Label    string `json:"label,omitempty" jsonschema:"A name for the run. By default the preset's name and the start of the task."`
+	Thread   *bool  `json:"thread,omitempty" jsonschema:"Bind the subagent to a chat thread. On by default in session mode, which needs one."`
+	Mode     string `json:"mode,omitempty" enum:"run,session" jsonschema:"Overrides the preset: run does one task, session stays for more."`
+	Cwd      string `json:"cwd,omitempty" jsonschema:"The folder to work in. By default this session's, where a relative path starts."`
+	ReadOnly bool   `json:"readOnly,omitempty" jsonschema:"Give it only those of the preset's tools that change nothing. false never adds a tool."`
 }
 
 // hostSpawn holds the parameters of sessions_spawn.
@@ -42,8 +45,10 @@ type hostSpawn struct {
 
 // order is what spawn.js needs to make one call of sessions_spawn.
 type order struct {
-	ID          string    `json:"id"`
-	Workspace   string    `json:"workspace"`
+	ID        string `json:"id"`
+	Workspace string `json:"workspace"`
+	// Confine has the host hold the child's file tools to Workspace.
+	Confine     bool      `json:"confine"`
 	ParentTools []string  `json:"parentTools"`
 	Request     hostSpawn `json:"request"`
 }
@@ -67,9 +72,9 @@ type spawned struct {
 	Next *hostSpawn `json:"next,omitempty"`
 }
 
-// errThreadOutOfReach is a channel, such as Telegram, whose code the host cannot
+// errNoThreadBinding is a channel, such as Telegram, whose code the host cannot
 // run as a part of another plugin's call. The intent stays for the host's own spawn.
-var errThreadOutOfReach = errors.New("a plugin cannot bind a thread on this channel")
+var errNoThreadBinding = errors.New("a plugin cannot bind a thread on this channel")
 
 // maxWarnings keeps a file with many foreign tools from flooding the model.
 const maxWarnings = 8
@@ -83,7 +88,7 @@ func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (br
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	inherited, ceiling, err := c.parentLimits(ctx, caller, folders.Workspace)
+	own, ceiling, err := c.parentLimits(ctx, caller, folders.Workspace)
 	if err != nil {
 		return bridge.Result{}, err
 	}
@@ -91,36 +96,51 @@ func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (br
 	if err != nil {
 		return bridge.Result{}, err
 	}
+	if own.Agents != nil && !slices.ContainsFunc(own.Agents, func(name string) bool {
+		return strings.EqualFold(name, entry.Name) || strings.EqualFold(name, entry.Stem)
+	}) {
+		return bridge.Result{}, fmt.Errorf("nothing was spawned: %w", onlyAgents(own))
+	}
 	request := plan(entry.Preset, caller, params)
-	request.Cwd = folders.Cwd
-	// The host holds a child with a permission mode to its workspace, so that must be the parent's root.
-	workspace := cmp.Or(folders.Root, folders.Workspace)
 	if request.Mode == "session" && !request.Thread {
 		return bridge.Result{}, errors.New(`session mode needs a thread; leave thread out, or pass mode "run"`)
+	}
+	if request.Cwd, err = folders.childCwd(params.Cwd, caller.Sandboxed); err != nil {
+		return bridge.Result{}, err
 	}
 	var modelWarning string
 	if request.Model, modelWarning, err = c.chooseModel(ctx, entry.Preset, caller); err != nil {
 		return bridge.Result{}, fmt.Errorf("preset %q: %w", entry.Name, err)
 	}
-	answer, err := c.start(ctx, order{Workspace: workspace, ParentTools: ceiling.Allow, Request: request}, binding.Intent{
-		Binding: binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: append(inherited, ceiling, entry.Tools)},
-		Parent:  caller.SessionKey, Label: request.Label, At: time.Now(),
-	})
+	confine := entry.Confined && request.Sandbox != "require" // A sandbox confines by itself.
+	limits := slices.Concat(own.Limits, preset.Limits{ceiling, narrowed(entry.Tools, params.ReadOnly, confine)})
+	answer, err := c.start(ctx,
+		order{Workspace: folders.childWorkspace(request.Cwd, confine), Confine: confine, ParentTools: ceiling.Allow, Request: request},
+		binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: limits, Agents: entry.Agents}, caller.SessionKey)
 	switch {
-	case errors.Is(err, errThreadOutOfReach):
-		answer = spawned{Status: "pending", Next: &request, Note: "Nothing has started yet: on this channel only the host's own tool can bind a thread. " +
-			"Call " + HostSpawnTool + " now with exactly the parameters under next. The child gets the preset's prompt and limits by its label."}
 	case err != nil:
 		return bridge.Result{}, err
-	case answer.Status != "accepted":
+	case answer.Status != "accepted" && answer.Next == nil:
 		return bridge.Result{}, refused(entry, request, answer)
 	}
-	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(entry, modelWarning, lostMCP(entry.Tools, ceiling))
+	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(entry, modelWarning, lostMCP(limits[len(limits)-1], ceiling))
 	return bridge.JSON(answer)
 }
 
-// parentLimits gives what the caller hands down: its own limits, and the tools of its turn.
-func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string) (limits preset.Limits, ceiling preset.Policy, err error) {
+// narrowed is a preset's policy for one spawn.
+func narrowed(policy preset.Policy, readOnly, confine bool) preset.Policy {
+	if confine {
+		shell, _ := preset.Denied("exec", preset.Native)
+		policy.Deny = slices.Concat(policy.Deny, shell)
+	}
+	if readOnly {
+		return policy.ReadOnly()
+	}
+	return policy
+}
+
+// parentLimits gives what a child inherits: the caller's own binding, which may be empty, and the tools of its turn.
+func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string) (own *binding.Binding, ceiling preset.Policy, err error) {
 	grant := "plugins.entries." + ID + ".hooks.allowConversationAccess"
 	if config := c.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`", grant)
@@ -128,6 +148,8 @@ func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string
 	var turn *struct {
 		Has   map[string]bool `json:"has"`
 		Usual []string        `json:"usual"`
+		// ForChildren is the host's further policy for every subagent.
+		ForChildren toolpolicy.Policy `json:"forChildren"`
 	}
 	if err := c.host.Call(ctx, "turn", map[string]string{"workspace": workspace}, &turn); err != nil {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: the host could not list this session's tools: %w", err)
@@ -141,18 +163,20 @@ func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string
 			return nil, ceiling, fmt.Errorf("nothing was spawned: this session may not call %s", tool)
 		}
 	}
-	own, err := c.bindings.Limits(ctx, caller.SessionKey, c.lookup)
-	if err != nil {
+	if own, err = c.bindings.Limits(ctx, caller.SessionKey, c.lookup); err != nil {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: this session's own limits cannot be read: %w", err)
 	}
-	if own != nil {
-		limits = slices.Clone(own.Limits)
+	own = cmp.Or(own, &binding.Binding{})
+	// A parent is seldom offered these itself. They show what its read does.
+	childReads := turn.Has["read"] && toolpolicy.Judge(turn.ForChildren, toolpolicy.Policy{}, toolpolicy.Tool{Name: "read"}).Cause == toolpolicy.Offered
+	for _, tool := range preset.WorkspaceTools() {
+		turn.Has[tool] = childReads
 	}
-	usual := slices.DeleteFunc(turn.Usual, func(tool string) bool { return slices.Contains(controls, tool) || !limits.Permits(tool) })
-	return limits, preset.Ceiling(turn.Has, usual), nil
+	usual := slices.DeleteFunc(turn.Usual, func(tool string) bool { return slices.Contains(controls, tool) || !own.Limits.Permits(tool) })
+	return own, preset.Ceiling(turn.Has, usual), nil
 }
 
-// plan fills in all but the model.
+// plan fills in all but the model and the folder.
 func plan(p preset.Preset, caller Caller, params SpawnParams) hostSpawn {
 	request := hostSpawn{
 		Task: params.Task, AgentID: caller.AgentID,
@@ -173,11 +197,12 @@ func plan(p preset.Preset, caller Caller, params SpawnParams) hostSpawn {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func (c *Crew) start(ctx context.Context, order order, intent binding.Intent) (answer spawned, err error) {
+func (c *Crew) start(ctx context.Context, order order, bound binding.Binding, parent string) (answer spawned, err error) {
 	if err := ctx.Err(); err != nil {
 		return answer, err
 	}
 	order.ID = "spawn_agent_" + rand.Text()
+	intent := binding.Intent{Binding: bound, Parent: parent, Label: order.Request.Label, At: time.Now()}
 	err = c.bindings.Spawn(order.ID, intent, func() (string, error) {
 		// The host heeds an abort by itself. Waiting for it tells whether a child started.
 		err := c.host.Call(context.WithoutCancel(ctx), "spawn", order, &answer)
@@ -185,7 +210,11 @@ func (c *Crew) start(ctx context.Context, order order, intent binding.Intent) (a
 		case err != nil:
 			return "", fmt.Errorf("the host could not spawn %q: %w", intent.Preset, err)
 		case strings.HasPrefix(answer.Error, "Thread bind failed") && strings.HasSuffix(answer.Error, "runtime not initialized"):
-			return "", errThreadOutOfReach
+			if !order.Confine {
+				return "", errNoThreadBinding
+			}
+			answer.Error = `on this channel a child in a thread cannot be held to its folder; pass mode "run", and no thread`
+			return "", nil
 		case answer.Status != "accepted" && answer.RunID == "":
 			return "", nil
 		case answer.Child == "":
@@ -193,7 +222,14 @@ func (c *Crew) start(ctx context.Context, order order, intent binding.Intent) (a
 		}
 		return answer.Child, nil
 	})
-	return answer, err
+	if !errors.Is(err, errNoThreadBinding) {
+		return answer, err
+	}
+	order.Request.Label, err = c.bindings.UniqueLabel(order.ID, parent)
+	return spawned{Status: "pending", Next: &order.Request, Note: fmt.Sprintf(
+		"Nothing has started yet: on this channel only the host's own tool can bind a thread. Call %s now with exactly the parameters under next. "+
+			"The child gets the preset's prompt and limits by its label, for %.0f minutes; after that, call %s again.",
+		HostSpawnTool, binding.IntentLife.Minutes(), SpawnTool)}, err
 }
 
 // refused explains the host's refusal in the preset's terms.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -76,10 +77,13 @@ type report struct {
 	preset.Preset
 	File    string   `json:"file"`
 	Permits []string `json:"permits"`
+	// WorkspaceTools are those of this plugin's that it permits.
+	WorkspaceTools []string `json:"workspaceTools"`
 }
 
 func reportOf(entry *preset.Entry) report {
-	return report{entry.Preset, entry.Path, entry.Tools.Permitted()}
+	own := slices.DeleteFunc(preset.WorkspaceTools(), func(tool string) bool { return !entry.Tools.Permits(tool) })
+	return report{entry.Preset, entry.Path, entry.Tools.Permitted(), own}
 }
 
 type lint struct {
@@ -129,7 +133,7 @@ func (l *list) Run(setup *bridge.Setup, console *bridge.Console) error {
 		for _, lower := range listing.Overridden {
 			row(lower.Source + " is overridden by " + lower.By)
 		}
-		for _, problem := range listing.Errors {
+		for _, problem := range slices.Concat(listing.NotOffered, listing.Errors) {
 			row(describe(problem))
 		}
 	})
@@ -176,8 +180,14 @@ func (s *show) Run(setup *bridge.Setup, console *bridge.Console) error {
 		} {
 			row(setting[0], cmp.Or(setting[1], "(the host's default)"))
 		}
-		row("permits", cmp.Or(strings.Join(shown.Permits, ", "), "(no core tool)"))
+		row("permits", cmp.Or(strings.Join(slices.Concat(shown.Permits, shown.WorkspaceTools), ", "), "(no core tool)"))
 		row("other tools", otherTools(entry.Tools))
+		if entry.Agents != nil {
+			row("may spawn", cmp.Or(strings.Join(entry.Agents, ", "), "(nothing)"))
+		}
+		if entry.Confined {
+			row("files", "only in its working folder")
+		}
 		for _, problem := range entry.Problems {
 			row("warning", fmt.Sprintf("line %d: %s", problem.Line, problem.Message))
 		}
@@ -186,11 +196,14 @@ func (s *show) Run(setup *bridge.Setup, console *bridge.Console) error {
 
 // otherTools says what a policy makes of the tools of plugins and MCP servers.
 func otherTools(policy preset.Policy) string {
+	others := func(names []string) []string {
+		return slices.DeleteFunc(preset.BeyondCore(names), func(name string) bool { return slices.Contains(preset.WorkspaceTools(), name) })
+	}
 	text := "all that the parent has"
 	if policy.Allow != nil {
-		text = cmp.Or(strings.Join(preset.BeyondCore(policy.Allow), ", "), "(none)")
+		text = cmp.Or(strings.Join(others(policy.Allow), ", "), "(none)")
 	}
-	if denied := preset.BeyondCore(policy.Deny); len(denied) > 0 {
+	if denied := others(policy.Deny); len(denied) > 0 {
 		text += ", except " + strings.Join(denied, ", ")
 	}
 	return text

@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/preset"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -37,23 +39,34 @@ func material(elements ...string) string {
 }
 
 func TestEachCaseGivesItsAnswer(t *testing.T) {
-	var cases map[string]struct {
-		Outcome, Name, Description string
-		Permits, Withholds         []string
-		Warns                      bool
-		Line                       int
+	for _, folder := range []string{"cases", "reported"} {
+		checkCases(t, folder)
 	}
-	text, err := os.ReadFile(material("cases", "expected.json"))
+}
+
+func checkCases(t *testing.T, folder string) {
+	var cases map[string]struct {
+		Outcome, Name, Description, Prompt string
+		Permits, Withholds                 []string
+		Warns                              bool
+		Line                               int
+	}
+	text, err := os.ReadFile(material(folder, "expected.json"))
 	if err != nil || json.Unmarshal(text, &cases) != nil || len(cases) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
 	for file, want := range cases {
-		got, right := lintFile(t, material("cases", file)), false
+		got, right := lintFile(t, material(folder, file)), false
 		switch {
 		case want.Outcome == "error":
 			right = got.status == 1 && len(got.Presets) == 0 && got.Problems[0].Line == want.Line
 		case want.Outcome == "not a preset":
 			right = got.status == 0 && len(got.Presets)+len(got.Problems) == 0
+		case want.Outcome == "not offered":
+			right = got.status == 0 && len(got.Presets) == 0 && len(got.Problems) == 1
+		case want.Prompt != "":
+			_, prompt, err := new(presetfs.Library).Load(strings.TrimSuffix(file, ".md"), presetfs.Root{Dir: material(folder, file)})
+			right = err == nil && prompt == want.Prompt
 		case got.status == 0 && len(got.Presets) == 1:
 			p := got.Presets[0]
 			permits := func(tool string) bool { return slices.Contains(p.Permits, tool) }
@@ -67,17 +80,27 @@ func TestEachCaseGivesItsAnswer(t *testing.T) {
 }
 
 func TestPublishedFilesLoadWithTheirLimits(t *testing.T) {
-	paths, _ := filepath.Glob(material("public", "*", "*.md"))
-	if len(paths) == 0 {
-		t.Fatal("no files")
+	var paths []string
+	for _, pattern := range []string{"public/*/*.md", "more/*/*.md", "more/*/*.toml"} {
+		found, _ := filepath.Glob(material(pattern))
+		if paths = append(paths, found...); len(found) == 0 {
+			t.Fatalf("no files fit %s", pattern)
+		}
 	}
-	listsTools := regexp.MustCompile(`(?s)\A---\n(?:[^-][^\n]*\n)*?tools:(?: \S|\s+[-\[])`)
+	readOnly := regexp.MustCompile(`(?m)^(readonly: true|sandbox_mode = "read-only")$`)
+	forReading := []string{"ls", "read", "workspace_git", "workspace_search"}
+	listsTools := regexp.MustCompile(`(?s)\A---\n(?:[^-][^\n]*\n)*?(?:tools|allowedTools):(?: \S|\s+[-\[])`)
 	for _, path := range paths {
 		text, _ := os.ReadFile(path)
 		if got := lintFile(t, path); len(got.Presets) != 1 {
 			t.Errorf("%s: %v", path, got.Problems)
 		} else if listsTools.Match(text) && got.Presets[0].Tools.Allow == nil {
 			t.Errorf("%s lost its list of tools", path)
+		} else if tools := got.Presets[0].Tools; readOnly.Match(text) {
+			permitted := slices.DeleteFunc(append(slices.Clone(forReading), "write", "edit", "apply_patch", "exec"), func(tool string) bool { return !tools.Permits(tool) })
+			if !slices.Equal(permitted, forReading) {
+				t.Errorf("%s is read-only, and permits %q", path, permitted)
+			}
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/preset"
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/crew"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
@@ -16,12 +17,12 @@ import (
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
-type checkup struct {
+type doctorCommand struct {
 	doctor.Flags
 	where
 }
 
-func (c *checkup) Run(ctx context.Context, setup *bridge.Setup, console *bridge.Console) error {
+func (c *doctorCommand) Run(ctx context.Context, setup *bridge.Setup, console *bridge.Console) error {
 	findings := slices.Concat(doctor.Host(setup, info), doctor.ConversationGrant(setup, info))
 	config, err := c.config(setup)
 	if err != nil {
@@ -38,7 +39,7 @@ func (c *checkup) Run(ctx context.Context, setup *bridge.Setup, console *bridge.
 		findings = slices.Concat(findings,
 			checkModels(ctx, usable, config.ModelAliases, setup.HostConfig, facts),
 			doctor.Tools(setup, info, setup.HostConfig.AgentIDs(), spawnTool, listTool),
-			checkHostSpawn(setup.HostConfig))
+			checkHostTools(setup.HostConfig))
 	}
 	return c.Report(console.Out, append(findings, checkBindings(setup.StateDir)...))
 }
@@ -60,6 +61,12 @@ func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset
 				findings = append(findings, doctor.Fail(check, problem.String(), "mend or remove the file"))
 			}
 		}
+		for _, problem := range catalog.NotOffered() {
+			if !broken[problem] {
+				broken[problem] = true
+				findings = append(findings, doctor.Warn(check, problem.String(), "change the file, if it is meant to be a preset"))
+			}
+		}
 		for _, root := range roots {
 			if _, err := os.Stat(root.Dir); strings.HasPrefix(root.Tier, "presetDirs") {
 				present[root.Tier] = present[root.Tier] || err == nil
@@ -68,7 +75,7 @@ func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset
 	}
 	for i, dir := range places.PresetDirs {
 		if found, used := present[fmt.Sprintf("presetDirs[%d]", i)]; used && !found {
-			findings = append(findings, doctor.Warn(check, fmt.Sprintf("presetDirs names %q, which does not exist", dir), "create the folder, or correct its path"))
+			findings = append(findings, doctor.Warn(check, fmt.Sprintf("presetDirs names %q, which does not exist or matches nothing", dir), "create the folder, or correct its path"))
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
@@ -80,22 +87,20 @@ func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset
 	return usable, append(findings, doctor.Pass(check, fmt.Sprintf("%d can be spawned", len(usable))))
 }
 
-// checkHostSpawn finds the agents that may not call sessions_spawn, which spawn_agent then refuses.
-func checkHostSpawn(config *bridge.HostConfig) (findings []doctor.Finding) {
-	lists := func(entries []string) bool {
-		return slices.ContainsFunc(entries, func(entry string) bool {
-			tools, _ := preset.Allowed(entry, preset.Native)
-			return tools != nil && preset.Policy{Allow: tools}.Permits(crew.HostSpawnTool)
-		})
-	}
+// checkHostTools finds the agents that may not call sessions_spawn, which
+// spawn_agent then refuses, and those whose children can read and not search.
+func checkHostTools(config *bridge.HostConfig) (findings []doctor.Finding) {
 	for _, agent := range config.AgentIDs() {
-		all, own := config.Tools, config.Agents.Entries[agent].Tools
-		barred := func(p bridge.ToolPolicy) bool { return lists(p.Deny) || len(p.Allow) > 0 && !lists(p.Allow) }
-		minimal := own.Profile == "minimal" || own.Profile == "" && all.Profile == "minimal"
-		if barred(all) || barred(own) || minimal && !lists(all.AlsoAllow) && !lists(own.AlsoAllow) {
+		search := toolpolicy.Tool{Name: searchTool.Name, Plugin: info.ID, Profiles: searchTool.Profiles}
+		switch {
+		case !config.Offers(agent, toolpolicy.Tool{Name: crew.HostSpawnTool}):
 			findings = append(findings, doctor.Fail("tools",
 				fmt.Sprintf("agent %s may not call %s, so %s refuses it", agent, crew.HostSpawnTool, crew.SpawnTool),
 				"allow "+crew.HostSpawnTool+" in the agent's tool policy"))
+		case config.Offers(agent, toolpolicy.Tool{Name: "read"}) && !config.Offers(agent, search):
+			findings = append(findings, doctor.Warn("tools",
+				fmt.Sprintf("the tool policy of agent %s keeps %s from its children", agent, search.Name),
+				"allow workspace_* in the agent's tool policy"))
 		}
 	}
 	return findings

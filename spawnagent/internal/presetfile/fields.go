@@ -1,8 +1,8 @@
 package presetfile
 
 import (
-	"iter"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,41 +16,16 @@ import (
 // maxName keeps one preset from filling a list that a model reads.
 const maxName = 128
 
-// Keys are compared without letter case, hyphens or underscores.
-var separators = strings.NewReplacer("-", "", "_", "")
-
-func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
-
 var (
-	// notCarried are settings of other programs that have no effect here.
-	notCarried = strings.Fields(`maxturns steps maxsteps temperature topp mcpservers agents handoffs hooks skills memory
-		disablemodelinvocation disable infer permissionmode isolation effort reasoningeffort readonly prompt`)
-	// limitKeys are those in which a slip of typing would lift a limit.
-	limitKeys    = []string{"tools", "allowedTools", "disallowedTools", "permission", "permissions", "sandbox"}
-	settingKeys  = []string{"description", "model", "thinking", "timeoutSeconds", "cleanup"}
 	opencodeMode = []string{"subagent", "primary", "all"}
+	// promptFile is opencode's and Kiro's way to keep a prompt in another file.
+	promptFile = regexp.MustCompile(`\{file:[^}]+\}|^file://`)
 )
 
-func pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for pair := range slices.Chunk(mapping.Content, 2) {
-			if !yield(pair[0], pair[1]) {
-				return
-			}
-		}
-	}
-}
-
-func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }
-
 func (r *reader) readFields(root *yaml.Node) {
-	if _, copilot := stemOf(r.Path); copilot {
-		r.dialect = preset.Copilot
-	}
-	for key, value := range pairs(root) {
-		if r.dialect == preset.Unclear && fold(key.Value) == "mode" && slices.Contains(opencodeMode, strings.ToLower(value.Value)) {
-			r.dialect = preset.OpenCode
-		}
+	r.dialect, r.namedByFile = dialectOf(r.Path)
+	if mode := field(root, "mode"); r.dialect == preset.Unclear && mode != nil && slices.Contains(opencodeMode, strings.ToLower(mode.Value)) {
+		r.dialect, r.namedByFile = preset.OpenCode, true
 	}
 	seen := map[string]*yaml.Node{}
 	for key, value := range pairs(root) {
@@ -60,74 +35,56 @@ func (r *reader) readFields(root *yaml.Node) {
 			continue
 		}
 		seen[name] = key
-		r.readField(name, key, value)
+		if read := keyReaders[name]; read != nil {
+			read(r, key, value)
+		} else {
+			r.readUnknown(key, value)
+		}
+		if r.toolsLine == 0 && (r.Tools.Allow != nil || r.Tools.Deny != nil) {
+			r.toolsLine = r.offset + key.Line
+		}
 	}
 	switch {
 	case r.Name != "":
-	case r.dialect != preset.Unclear && r.Stem != "":
-		r.Name = r.Stem // These formats name an agent by its file.
+	case r.namedByFile && r.Stem != "":
+		r.Name = r.Stem
+	case FormatOf(r.Path) == TOML:
+		r.note(1, preset.Error, "the file has no name; add a line such as name = \""+r.Stem+"\" at its top")
 	default:
 		r.note(r.offset, preset.Error, "the header has no name; add a line such as \"name: "+r.Stem+"\"")
 	}
-	r.Tools.Deny = slices.Compact(slices.Sorted(slices.Values(r.Tools.Deny)))
-	slices.Sort(r.Tools.Allow)
-	r.Tools.Allow = slices.Compact(r.Tools.Allow)
-	if r.Err() == nil {
-		for _, hole := range r.Tools.Loopholes() {
-			r.note(r.toolsLine, preset.Warning, hole)
-		}
+	r.finishLimits()
+}
+
+func (r *reader) readName(key, value *yaml.Node) {
+	if r.Name = r.text(key, value); len(r.Name) > maxName || strings.ContainsFunc(r.Name, unicode.IsControl) {
+		r.fail(key, "the name must be one line of at most %d bytes", maxName)
+		r.Name = r.Stem
 	}
 }
 
-func (r *reader) readField(name string, key, value *yaml.Node) {
-	switch name {
-	case "name":
-		if r.Name = r.text(key, value); len(r.Name) > maxName || strings.ContainsFunc(r.Name, unicode.IsControl) {
-			r.fail(key, "the name must be one line of at most %d bytes", maxName)
-			r.Name = r.Stem
+func (r *reader) readModel(key, value *yaml.Node) {
+	if value.Kind == yaml.SequenceNode && len(value.Content) > 0 {
+		if len(value.Content) > 1 {
+			r.warn(key, "only the first model of the list is used")
 		}
-	case "description":
-		r.Description = r.text(key, value)
-	case "model":
-		if value.Kind == yaml.SequenceNode && len(value.Content) > 0 {
-			if len(value.Content) > 1 {
-				r.warn(key, "only the first model of the list is used")
-			}
-			value = value.Content[0]
-		}
-		r.Model = r.text(key, value)
-	case "thinking":
-		r.readThinking(key, value)
-	case "timeoutseconds", "runtimeoutseconds":
-		r.readTimeout(key, value, 1)
-	case "timeoutmins":
-		r.readTimeout(key, value, 60)
-	case "mode":
-		if !slices.Contains(opencodeMode, strings.ToLower(value.Value)) && (r.dialect != preset.Copilot || value.Value != "agent") {
-			r.Mode = r.choice(key, value, "run", "session")
-		}
-	case "cleanup":
-		r.Cleanup = r.choice(key, value, "delete", "keep")
-	case "sandbox":
-		r.Sandbox = r.choice(key, value, "inherit", "require")
-	case "tools", "allowedtools", "disallowedtools", "excludetools", "deniedtools", "permission", "permissions":
-		r.readLimit(name, key, value)
-	case "allow", "deny", "tools.allow", "tools.deny":
-		r.fail(key, "%q is at the top level, where it limits nothing; indent allow: and deny: under tools:", key.Value)
-	default:
-		r.readUnknown(name, key)
+		value = value.Content[0]
+	}
+	r.Model = r.text(key, value)
+}
+
+func (r *reader) readMode(key, value *yaml.Node) {
+	if !slices.Contains(opencodeMode, strings.ToLower(value.Value)) && (r.dialect != preset.Copilot || value.Value != "agent") {
+		r.Mode = r.choice(key, value, "run", "session")
 	}
 }
 
-func (r *reader) readUnknown(name string, key *yaml.Node) {
-	slipOf := func(known string) bool { return preset.Distance(name, strings.ToLower(known)) <= 1+len(known)/12 }
-	if i := slices.IndexFunc(limitKeys, slipOf); i >= 0 {
-		r.fail(key, "unknown key %q; did you mean %q?", key.Value, limitKeys[i])
-	} else if i := slices.IndexFunc(settingKeys, slipOf); i >= 0 {
-		r.warn(key, "unknown key %q; did you mean %q?", key.Value, settingKeys[i])
-	} else if slices.Contains(notCarried, name) || strings.Contains(name, "tool") || strings.HasPrefix(name, "timeout") {
-		r.warn(key, "%q is not carried over, and has no effect here", key.Value)
+func (r *reader) readPrompt(key, value *yaml.Node) {
+	text := r.text(key, value)
+	if promptFile.MatchString(text) {
+		r.fail(key, "%s names another file, which is not read; put that file's text here", key.Value)
 	}
+	r.prompt += text + "\n\n"
 }
 
 func (r *reader) text(key, value *yaml.Node) string {
@@ -162,24 +119,18 @@ func (r *reader) readThinking(key, value *yaml.Node) {
 	}
 }
 
-func (r *reader) readTimeout(key, value *yaml.Node, unit float64) {
-	if isNull(value) {
-		return
+// timeoutIn reads a timeout whose unit is that many seconds.
+func timeoutIn(unit float64) keyReader {
+	return func(r *reader, key, value *yaml.Node) {
+		if isNull(value) {
+			return
+		}
+		number, err := strconv.ParseFloat(strings.TrimSpace(value.Value), 64)
+		seconds := math.Ceil(number * unit) // Rounding down could give zero, which is no timeout.
+		if err != nil || !(number >= 0 && seconds <= math.MaxInt32) {
+			r.fail(key, "%s must be a number, 0 or more, not %.40q", key.Value, value.Value)
+			return
+		}
+		r.TimeoutSeconds = new(int(seconds))
 	}
-	number, err := strconv.ParseFloat(strings.TrimSpace(value.Value), 64)
-	seconds := math.Ceil(number * unit) // Rounding down could give zero, which is no timeout.
-	if err != nil || !(number >= 0 && seconds <= math.MaxInt32) {
-		r.fail(key, "%s must be a number, 0 or more, not %.40q", key.Value, value.Value)
-		return
-	}
-	r.TimeoutSeconds = new(int(seconds))
-}
-
-// boolean also takes the older YAML spellings, such as no and off.
-func boolean(node *yaml.Node) (value, ok bool) {
-	if node.Kind != yaml.ScalarNode || isNull(node) {
-		return false, false
-	}
-	err := node.Decode(&value)
-	return value, err == nil
 }

@@ -1,7 +1,6 @@
 package presetfile
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,17 +22,57 @@ type entry struct {
 	at   *yaml.Node
 }
 
-func (r *reader) readLimit(name string, key, value *yaml.Node) {
-	r.toolsLine = cmp.Or(r.toolsLine, r.offset+key.Line)
-	switch {
-	case strings.HasPrefix(name, "permission"):
-		r.readPermissions(key, value)
-	case name == "tools" && value.Kind == yaml.MappingNode:
+func (r *reader) readTools(key, value *yaml.Node) {
+	if value.Kind == yaml.MappingNode {
 		r.readToolMap(key, value)
-	case name == "tools" || name == "allowedtools":
+	} else {
 		r.allow(r.list(key, value), r.dialect)
-	default:
-		r.deny(r.list(key, value), r.dialect)
+	}
+}
+
+// readAgents reads Copilot's list of the agents that this one may start. Codex has a table of limits on them there.
+func (r *reader) readAgents(key, value *yaml.Node) {
+	if value.Kind == yaml.MappingNode {
+		stricter(withhold("task"), "the child cannot spawn")(r, key, value)
+		return
+	}
+	names := []string{}
+	for _, agent := range r.list(key, value) {
+		names = append(names, agent.name)
+	}
+	if len(names) == 0 {
+		withhold("task")(r, key, value)
+	}
+	if !slices.Contains(names, "*") {
+		r.Agents = names
+	}
+}
+
+// finishLimits applies what depends on every key, and warns of what is left open.
+func (r *reader) finishLimits() {
+	tools := &r.Tools
+	if len(r.Agents) > 0 && tools.Allow != nil && tools.Permits("sessions_spawn") {
+		tools.Allow = append(tools.Allow, "spawn_agent") // Only that tool can start a preset.
+	}
+	if r.readOnly {
+		*tools = tools.ReadOnly()
+	}
+	tools.Deny = slices.Compact(slices.Sorted(slices.Values(tools.Deny)))
+	slices.Sort(tools.Allow)
+	tools.Allow = slices.Compact(tools.Allow)
+	if r.Err() != nil {
+		return
+	}
+	if r.Confined && tools.Permits("exec") {
+		r.warn(r.confinedAt, "%q holds the child to its working folder, which a shell could leave, so it has a shell only in a sandbox", r.confinedAt.Value)
+	}
+	for _, tool := range preset.WorkspaceTools() {
+		if slices.Contains(tools.Allow, tool) && !tools.Permits("read") {
+			r.note(r.toolsLine, preset.Warning, tool+" shows what is in files, so it is withheld unless read is permitted too")
+		}
+	}
+	for _, hole := range tools.Loopholes() {
+		r.note(r.toolsLine, preset.Warning, hole)
 	}
 }
 
@@ -85,81 +124,10 @@ func (r *reader) switches(on, off []entry, dialect preset.Dialect) {
 	r.deny(named, dialect)
 }
 
-// readPermissions reads opencode's rules, each an action or a map of patterns to actions.
-func (r *reader) readPermissions(parent, rules *yaml.Node) {
-	if rules.Kind != yaml.MappingNode {
-		rules = &yaml.Node{Content: []*yaml.Node{{Value: "*", Line: parent.Line}, rules}}
-	}
-	var on, off []entry
-	closed := false // Whether a tool is withheld unless a rule allows all of it.
-	for key, rule := range pairs(rules) {
-		closed = closed || key.Value == "*" && r.verdict(key, rule) != allowsAll
-	}
-	for key, rule := range pairs(rules) {
-		verdict := deniesAll
-		if key.Value != "*" {
-			verdict = r.verdict(key, rule)
-		} else if !closed {
-			continue
-		}
-		switch {
-		case verdict == allowsAll:
-			on = append(on, entry{key.Value, key})
-		case verdict == allowsPart && !closed:
-		case key.Value == "external_directory" || key.Value == "doom_loop":
-			r.warn(key, "the rule for %s is not carried over, and has no effect here", key.Value)
-		case verdict == deniesAll:
-			off = append(off, entry{key.Value, key})
-		default:
-			r.warn(key, "a rule that asks first, or covers part of a tool, cannot be enforced, so all of %s is withheld", key.Value)
-			off = append(off, entry{key.Value, key})
-		}
-	}
-	r.switches(on, off, preset.OpenCode)
-}
-
-// verdict is what one rule makes of its tool.
-type verdict int
-
-const (
-	allowsAll verdict = iota
-	allowsPart
-	deniesAll
-	unenforceable
-)
-
-func (r *reader) verdict(key, rule *yaml.Node) verdict {
-	if rule.Kind != yaml.MappingNode {
-		rule = &yaml.Node{Content: []*yaml.Node{{Value: "*"}, rule}}
-	}
-	actions, whole := map[string]bool{}, false
-	for pattern, value := range pairs(rule) {
-		action := strings.ToLower(value.Value)
-		if action != "allow" && action != "ask" && action != "deny" {
-			r.fail(key, "the permission for %q must be allow, ask or deny, or a map of patterns to those", key.Value)
-		}
-		actions[action] = true
-		whole = whole || pattern.Value == "*" || pattern.Value == "**" || pattern.Value == "**/*"
-	}
-	switch restricts := actions["ask"] || actions["deny"]; {
-	case !restricts && whole:
-		return allowsAll
-	case !restricts:
-		return allowsPart
-	case whole && len(actions) == 1 && actions["deny"]:
-		return deniesAll
-	}
-	return unenforceable
-}
-
 // list reads a list of names, or a string of them.
 func (r *reader) list(key, value *yaml.Node) []entry {
-	items := value.Content
-	if value.Kind != yaml.SequenceNode {
-		items = []*yaml.Node{value}
-	}
 	var entries []entry
-	for _, item := range items {
+	for _, item := range items(value) {
 		if item.Kind != yaml.ScalarNode {
 			r.fail(item, "%s must be a list of tools' names, or a string of them with commas between", key.Value)
 			return nil

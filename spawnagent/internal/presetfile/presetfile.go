@@ -1,5 +1,5 @@
-// Package presetfile reads one agent file: a YAML header over a Markdown prompt,
-// in this plugin's format or that of Claude Code, Copilot, Gemini CLI or opencode.
+// Package presetfile reads one agent file: a YAML header over a Markdown prompt, in
+// this plugin's format or another program's, or a Codex agent in TOML.
 package presetfile
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,54 +34,63 @@ var (
 	yamlError          = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
-// Parse reads a file's bytes. The file is nil if it has no header, and so is
-// not a preset. Whatever is wrong with it is among its problems.
+// Parse reads a file's bytes. The file is nil if it is no agent, as a README or
+// a slash command is not. Whatever is wrong with it is among its problems.
 func Parse(path string, data []byte) (file *preset.File, prompt string) {
 	r := &reader{File: Blank(path)}
 	text, ok := r.decode(data)
-	if !ok {
+	switch format := FormatOf(path); {
+	case format == Unsupported && looksLikeAgent(path, text):
+		r.Problems = nil
+		r.keepBack(1, "this looks like an agent, in a format that is not read; write it as a .md file with a YAML header")
 		return r.File, ""
+	case format != Unsupported && len(bytes.TrimSpace(text)) == 0:
+		r.note(1, preset.Error, "the file is empty")
+	case format == Unsupported, format == TOML && ok && !isCodexAgent(r.Stem, plainSpaces(text)):
+		return nil, ""
+	case !ok:
+		r.keepName(text)
+	case format == TOML:
+		r.readTOML(text)
+		r.keepName(text)
+	case !r.readMarkdown(text):
+		return nil, ""
 	}
+	slices.SortStableFunc(r.Problems, func(a, b preset.Problem) int { return a.Line - b.Line })
+	return r.File, strings.TrimSpace(r.prompt)
+}
+
+// readMarkdown tells whether the text is an agent's.
+func (r *reader) readMarkdown(text []byte) bool {
 	var header []byte
 	keep := func(found []byte, _ any) error {
-		// Text copied from a web page has non-breaking spaces, which YAML takes for letters.
-		header = bytes.ReplaceAll(found, []byte("\u00a0"), []byte(" "))
+		header = plainSpaces(found)
 		return nil
 	}
 	body, err := frontmatter.MustParse(bytes.NewReader(text), nil, frontmatter.NewFormat("---", "---", keep))
 	first := len(text) - len(bytes.TrimLeft(text, " \t\n"))
 	r.offset = lineAt(text, first)
 	switch {
-	case first == len(text):
-		r.note(1, preset.Error, "the file is empty")
 	case err != nil && bytes.HasPrefix(text[first:], []byte("---\n")):
 		r.note(r.offset, preset.Error, "the header is never closed; end it with a line that holds only ---")
 	case err != nil && strayHeader.Match(text):
 		r.note(1, preset.Error, "the header must be the first thing in the file, between two lines that hold only ---")
 	case err != nil:
-		return nil, ""
+		return false
 	default:
 		r.readHeader(header, text[:len(text)-len(body)])
-		text = header
+		r.prompt += strings.TrimSpace(string(body))
+		r.keepName(header)
+		return r.Name != "" || !commandMark.Match(text)
 	}
 	r.keepName(text)
-	slices.SortStableFunc(r.Problems, func(a, b preset.Problem) int { return a.Line - b.Line })
-	return r.File, strings.TrimSpace(string(body))
+	return true
 }
 
 // Blank is a file of which only the path is known.
 func Blank(path string) *preset.File {
 	stem, _ := stemOf(path)
 	return &preset.File{Path: path, Stem: stem, Preset: preset.Preset{Mode: "run", Cleanup: "delete", Sandbox: "inherit"}}
-}
-
-// stemOf takes the endings off a file's name, and tells whether they are Copilot's.
-func stemOf(path string) (stem string, copilot bool) {
-	stem = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	if ending := filepath.Ext(stem); strings.EqualFold(ending, ".agent") || strings.EqualFold(ending, ".chatmode") {
-		return strings.TrimSuffix(stem, ending), true
-	}
-	return stem, false
 }
 
 // reader gathers what one file says.
@@ -93,6 +101,16 @@ type reader struct {
 	dialect preset.Dialect
 	// toolsLine is where the first limit on tools stands.
 	toolsLine int
+	// confinedAt is the key that holds the child to its folder.
+	confinedAt            *yaml.Node
+	namedByFile, readOnly bool
+	prompt                string
+}
+
+// keepBack gives the reason why the file is not offered.
+func (r *reader) keepBack(line int, reason string) {
+	r.note(line, preset.Warning, reason)
+	r.NotOffered = new(r.Problems[len(r.Problems)-1])
 }
 
 func (r *reader) note(line int, severity preset.Severity, message string) {
@@ -106,6 +124,9 @@ func (r *reader) fail(at *yaml.Node, format string, args ...any) {
 func (r *reader) warn(at *yaml.Node, format string, args ...any) {
 	r.note(r.offset+at.Line, preset.Warning, fmt.Sprintf(format, args...))
 }
+
+// plainSpaces mends text that was copied from a web page. YAML and TOML take a non-breaking space for a letter.
+func plainSpaces(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) }
 
 func lineAt(text []byte, index int) int { return 1 + bytes.Count(text[:index], []byte("\n")) }
 
@@ -123,8 +144,7 @@ func (r *reader) decode(data []byte) (text []byte, ok bool) {
 	default:
 		return text, true
 	}
-	r.keepName(text)
-	return nil, false
+	return text, false
 }
 
 // keepName finds the name of a broken file, which still holds it against the lower tiers.

@@ -36,7 +36,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want := preset.Preset{
 		Name: "auditor", Description: "Reads, and reports", Model: "a/b", Thinking: "high", TimeoutSeconds: new(120),
 		Mode: "session", Cleanup: "keep", Sandbox: "require",
-		Tools: preset.Policy{Allow: []string{"ls", "read", "write"}, Deny: []string{"apply_patch", "write"}},
+		Tools: preset.Policy{Allow: []string{"ls", "read", "workspace_search", "write"}, Deny: []string{"apply_patch", "write"}},
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(whole)
 	if err != nil {
@@ -82,13 +82,12 @@ func TestEachFormatsLimitsHold(t *testing.T) {
 		{"a.md", "base: &safe [read]\ntools: *safe", "read", ""},
 		{"a.agent.md", "tools: [edit, search, execute/runTests]", "apply_patch edit ls read write", "no counterpart"},
 		{"a.md", "tools: {edit: false, bash: no, read: true}", "ls read sessions_spawn web_fetch", "sessions_send"},
-		{"a.md", "mode: all\ntools: {'*': false, edit: true, write: false}", "edit", ""},
+		{"a.md", "mode: all\ntools: {'*': false, edit: true, read: true, write: false}", "read", ""},
 		{"a.md", "permission: {edit: deny, bash: ask, webfetch: allow}", "ls read sessions_spawn web_fetch", "asks first"},
 		{"a.md", "permissions:\n  bash: {'git *': allow}\n  read: {'*.env': deny}", strings.Replace(all, " read", "", 1), "part of a tool"},
 		{"a.md", "permission:\n  '*': deny\n  read: allow\n  bash: {'git *': allow}", "read", "part of a tool"},
 		{"a.md", "permission: deny", "", ""},
 		{"a.md", "permission: allow", all, ""},
-		{"a.md", "permission: {external_directory: deny}", all, "not carried over"},
 		{"a.md", "tools: Read, Bash", "exec read", "a shell can write"},
 	} {
 		file, _ := Parse(c.path, header(c.header))
@@ -155,6 +154,26 @@ var faults = []struct {
 	{header("<<: {tools: Read}"), 3, "merge key"},
 	{header("permission:\n  bash: never"), 4, "allow, ask or deny"},
 	{header("permission:"), 3, "allow, ask or deny"},
+	{header("permissions:\n  - {action: edit, effect: deny, unless: tidy}"), 4, "action, resource and effect"},
+	{header("permissions: [edit]"), 3, "action, resource and effect"},
+	{header("deny_network: true"), 3, "reads like a limit"},
+	{header("networkAccess: false"), 3, "reads like a limit"},
+	{header("bash: false"), 3, "reads like a limit"},
+	{header("role: Read-Only"), 3, "reads like a limit"},
+	{header("maxBudgetUsd: 2"), 3, "reads like a limit"},
+	{header("security:\n  paths:\n    - forbidden: [/etc]"), 5, "reads like a limit"},
+	{header("metadata:\n  read_only: true"), 4, "reads like a limit"},
+	{header("raedonly: true"), 3, `did you mean "readonly"`},
+	{header("readonly: mostly"), 3, "true or false"},
+	{header("readonly:"), 3, "true or false"},
+	{header("permissionMode: careful"), 3, "must be one of"},
+	{header("sandbox_mode: strict"), 3, "must be one of"},
+	{header("features: {undo: false}"), 3, "may be a limit"},
+	{header("hooks: ./hooks.json"), 3, "written out"},
+	{header("timeout: 30"), 3, "no unit"},
+	{header("toolAliases: {a: b}"), 3, "renames tools"},
+	{header("prompt: '{file:./p.txt}'"), 3, "another file"},
+	{header("agents:"), 3, "no value"},
 	{header("mode: forever"), 3, "run or session"},
 	{header("sandbox: true"), 3, "inherit or require"},
 	{header("timeoutSeconds: 2m"), 3, "number"},
@@ -199,7 +218,14 @@ func FuzzParse(f *testing.F) {
 	for _, c := range faults {
 		f.Add(c.text)
 	}
+	for _, c := range limitCases {
+		f.Add([]byte(c.header))
+	}
+	f.Add([]byte(codexAgent))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if file, _ := Parse("a.toml", slices.Concat([]byte("name = 'a'\nsandbox_mode = 'read-only'\n"), data)); file != nil && file.Err() == nil && file.Tools.Permits("write") {
+			t.Error("a read-only Codex agent may write")
+		}
 		file, _ := Parse("a.md", data)
 		if file != nil && file.Err() == nil && file.Name == "" {
 			t.Error("a preset with no name loaded")

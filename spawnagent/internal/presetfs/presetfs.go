@@ -8,11 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -29,47 +26,6 @@ const (
 	// spareRoots bounds the folders that are remembered for other sessions, which come and go.
 	spareRoots = 256
 )
-
-// Root is the folder of one tier.
-type Root struct{ Tier, Dir string }
-
-// Places are what decides the tiers.
-type Places struct {
-	// PresetDirs may be relative to the workspace, or start with ~.
-	PresetDirs           []string
-	StateDir, PackageDir string
-}
-
-// Roots lists the tiers, highest first. A relative folder is looked for in each workspace in turn.
-func (p Places) Roots(workspaces ...string) []Root {
-	var roots []Root
-	add := func(tier, base, dir string) {
-		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-			base, _ = os.UserHomeDir()
-			dir = rest
-		}
-		if !filepath.IsAbs(dir) {
-			if base == "" {
-				return
-			}
-			dir = filepath.Join(base, dir)
-		}
-		if dir = filepath.Clean(dir); !slices.ContainsFunc(roots, func(r Root) bool { return r.Dir == dir }) {
-			roots = append(roots, Root{tier, dir})
-		}
-	}
-	for _, workspace := range workspaces {
-		add("workspace", workspace, ".openclaw/subagents")
-	}
-	for i, dir := range p.PresetDirs {
-		for _, workspace := range workspaces {
-			add(fmt.Sprintf("presetDirs[%d]", i), workspace, dir)
-		}
-	}
-	add("state", p.StateDir, "subagents")
-	add("bundled", p.PackageDir, "subagents")
-	return roots
-}
 
 // Library reads tiers. Its zero value is ready, and safe for concurrent use.
 type Library struct {
@@ -98,6 +54,9 @@ func (l *Library) Catalog(roots ...Root) *preset.Catalog {
 	tiers := make([]preset.Tier, len(roots))
 	for i, root := range roots {
 		found, unread := walk(root.Dir)
+		if root.Err != nil {
+			unread = append(unread, failure(root.Dir, root.Err))
+		}
 		tiers[i] = preset.Tier{Name: root.Tier, Unread: unread, Files: make([]*preset.File, 0, len(found))}
 		now := make(map[string]reading, len(found))
 		for j, read := range refreshAll(found, l.seen[root.Dir]) {
@@ -191,7 +150,15 @@ func read(path string, info fs.FileInfo) ([]byte, error) {
 	return data, err
 }
 
+// unreadable is nil for a file that would be no preset in any case.
 func unreadable(path string, err error) *preset.File {
+	if presetfile.FormatOf(path) == presetfile.Unsupported {
+		return nil
+	}
+	return broken(path, err)
+}
+
+func broken(path string, err error) *preset.File {
 	file := presetfile.Blank(path)
 	file.Problems = []preset.Problem{failure(path, err)}
 	return file
@@ -208,7 +175,7 @@ func failure(path string, err error) preset.Problem {
 // Unlike a tier's folder, it must exist.
 func Inspect(path string) *preset.Catalog {
 	if _, err := os.Stat(path); err != nil {
-		return preset.Merge(preset.Tier{Files: []*preset.File{unreadable(path, err)}})
+		return preset.Merge(preset.Tier{Files: []*preset.File{broken(path, err)}})
 	}
 	return new(Library).Catalog(Root{Dir: path})
 }

@@ -49,6 +49,55 @@ func TestTiersOverrideInOrder(t *testing.T) {
 	}
 }
 
+// collection is laid out as plugin collections are, in a folder that is itself named agents.
+func collection(t *testing.T) string {
+	dir := filepath.Join(t.TempDir(), "a [copy]", "agents")
+	for path, name := range map[string]string{
+		"plugins/one/agents/a.md": "a", "plugins/one/agents/commands/b.md": "b", "plugins/two/agents/c.md": "c", "plugins/two/agents/a.md": "again",
+		"plugins/one/commands/d.md": "command", "plugins/one/commands/git/e.md": "nested", "plugins/one/skills/f/SKILL.md": "skill",
+		"plugins/one/skills/f/references/g.md": "reference", "plugins/two/loose/SKILL.md": "loose", "plugins/two/loose/more.md": "more",
+		"plugins/two/h.prompt.md": "prompt", "plugins/node_modules/agents/i.md": "vendored",
+	} {
+		put(t, filepath.Join(dir, path), named(name))
+	}
+	put(t, filepath.Join(dir, "plugins/README.txt"), "Read me.")
+	put(t, filepath.Join(dir, "plugins/two/tool.md"), "---\ndescription: Runs it\n---\nRun $ARGUMENTS.")
+	put(t, filepath.Join(dir, "plugins/two/plugin.json"), `{"name": "two", "description": "A plugin"}`)
+	put(t, filepath.Join(dir, "plugins/two/big.json"), strings.Repeat(" ", maxSize+1))
+	return dir
+}
+
+func TestSkillsAndSlashCommandsAreNoPresets(t *testing.T) {
+	dir := collection(t)
+	if catalog := Inspect(dir); names(catalog) != "a@ again@ b@ c@" || catalog.Problems != nil {
+		t.Errorf("got %s, with %v", names(catalog), catalog.Problems)
+	}
+	for _, path := range []string{"commands", "commands/d.md", "skills/f/SKILL.md"} {
+		if catalog := Inspect(filepath.Join(dir, "plugins/one", path)); catalog.Entries != nil {
+			t.Errorf("%s gives %s", path, names(catalog))
+		}
+	}
+}
+
+func TestPresetDirsTakeGlobs(t *testing.T) {
+	dir := collection(t)
+	put(t, filepath.Join(dir, "plugins/two/agents/a.md"), named("a"))
+	must(t, os.Symlink(".", filepath.Join(dir, "loop")))
+	put(t, filepath.Join(dir, "odd[1]/j.md"), named("j"))
+	for glob, want := range map[string]string{
+		"plugins/*/agents": "a b c", "**/agents": "a b c", "plugins/{two,absent}/agents/": "a c", "plugins/*/agents/c.md": "c",
+		"plugins/one/*": "a b", "absent/*": "", "odd[1]": "j", "plugins/[": "",
+	} {
+		catalog := new(Library).Catalog(Places{PresetDirs: []string{glob}}.Roots(dir)...)
+		if got := strings.ReplaceAll(names(catalog), "@presetDirs[0]", ""); got != want || (catalog.Problems != nil) != (glob == "plugins/[") {
+			t.Errorf("%s gives %q, with %v; want %q", glob, got, catalog.Problems, want)
+		}
+		if a, _ := catalog.Find("a"); want == "a b c" && (!strings.Contains(a.Path, "one") || len(a.Overrides) != 1) {
+			t.Errorf("%s: %s wins, over %d", glob, a.Path, len(a.Overrides))
+		}
+	}
+}
+
 func TestLinksAreFollowedAndLoopsEnd(t *testing.T) {
 	root, outside := t.TempDir(), t.TempDir()
 	put(t, filepath.Join(root, "a.md"), named("a"))
@@ -60,14 +109,14 @@ func TestLinksAreFollowedAndLoopsEnd(t *testing.T) {
 	} {
 		must(t, os.Symlink(target, filepath.Join(root, link)))
 	}
-	catalog := new(Library).Catalog(Root{"t", root})
+	catalog := new(Library).Catalog(Root{Tier: "t", Dir: root})
 	if errs := catalog.Errors(); names(catalog) != "a@t b@t c@t" || len(errs) != 1 || filepath.Base(errs[0].File) != "gone.md" {
 		t.Errorf("got %s, with %v", names(catalog), errs)
 	}
 }
 
 func TestAnEditShowsAtOnceEvenWithTheSameSizeAndTime(t *testing.T) {
-	root := Root{"t", t.TempDir()}
+	root := Root{Tier: "t", Dir: t.TempDir()}
 	path := filepath.Join(root.Dir, "a.md")
 	var library Library
 	for _, at := range []time.Time{time.Now(), time.Now().Add(-time.Hour)} {
@@ -96,7 +145,7 @@ func refuses(t *testing.T, upper, want string) {
 	t.Helper()
 	lower := t.TempDir()
 	put(t, filepath.Join(lower, "reviewer.md"), named("reviewer"))
-	if _, _, err := new(Library).Load("reviewer", Root{"upper", upper}, Root{"lower", lower}); !strings.Contains(fmt.Sprint(err), want) {
+	if _, _, err := new(Library).Load("reviewer", Root{Tier: "upper", Dir: upper}, Root{Tier: "lower", Dir: lower}); !strings.Contains(fmt.Sprint(err), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 }
@@ -141,7 +190,7 @@ func BenchmarkCatalog(b *testing.B) {
 		"tools: Read, Write, Edit, Bash, Glob, Grep\nmodel: sonnet\n---\n%s"
 	prompt, old := strings.Repeat("Check each claim against the code before you report it.\n", 120), time.Now().Add(-time.Hour)
 	for _, count := range []int{1000, 10_000} {
-		root := Root{"t", b.TempDir()}
+		root := Root{Tier: "t", Dir: b.TempDir()}
 		for i := range count {
 			path := filepath.Join(root.Dir, fmt.Sprint(i%20), fmt.Sprint(i, ".md"))
 			put(b, path, fmt.Sprintf(text, i, prompt))

@@ -1,31 +1,21 @@
 package spawnagent
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/rig"
 )
 
 func childKey(i int) string { return fmt.Sprint("agent:main:subagent:", i) }
 
-// storeBindings writes reviewers' bindings as the plugin does.
 func storeBindings(b *testing.B, r *rig.Rig, from, to int) {
 	b.Helper()
-	dir := filepath.Join(r.StateDir, "spawn-agent", "bindings")
-	suite.Must(b, os.MkdirAll(dir, 0o700))
-	limits := preset.Limits{{Allow: preset.CoreTools()}, {Allow: []string{"ls", "read"}}}
 	for i := from; i < to; i++ {
-		text, err := json.Marshal(object{"version": 1, "sessionKey": childKey(i), "preset": "reviewer", "prompt": "Review.", "limits": limits})
-		suite.Must(b, err)
-		sum := sha256.Sum256([]byte(childKey(i)))
-		suite.Must(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%x.json", sum[:16])), text, 0o600))
+		writeBinding(b, r.StateDir, childKey(i))
 	}
 }
 
@@ -67,7 +57,8 @@ func BenchmarkIdleMemory(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("presets=", count), func(b *testing.B) {
 			r.Run(b, check("read"), 1)
-			r.Run(b, rig.Use{Tool: "agent_presets_list", Input: object{}, Context: object{}}, 1)
+			listed, _ := r.Run(b, rig.Use{Tool: "agent_presets_list", Input: object{}, Context: object{}}, 1)
+			suite.Holds(b, listed, "agent-0")
 			r.MeasureMemory(b)
 		})
 	}

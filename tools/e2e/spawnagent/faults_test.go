@@ -118,10 +118,16 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 		}
 	})
 
-	t.Run("LimitsAndPromptOutliveAnEditAndAKilledGateway", func(t *testing.T) {
+	t.Run("LimitsAndPromptOutliveAnEditAKilledGatewayAndASweep", func(t *testing.T) {
 		writeFile(t, presetPath(g, name), "---\nname: "+name+"\n---\nAnything goes.")
 		g.Kill()
+		// What a session that was deleted unseen, and a child that never came, leave behind.
+		const gone = "agent:main:subagent:deleted-unseen"
+		writeBinding(t, g.StateDir, gone)
+		writeFile(t, filepath.Join(g.StateDir, "spawn-agent", "intents", "old.json"),
+			`{"version":1,"limits":[{}],"parent":"agent:main:main","label":"never came","at":"2026-01-01T00:00:00Z"}`)
 		suite.Must(t, g.Start(t.Context()))
+		eventually(t, "the sweep", func() bool { return stored(g, "bindings", gone) == nil && stored(g, "intents", "never came") == nil })
 		stillBound(t)
 	})
 }

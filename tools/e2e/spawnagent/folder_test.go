@@ -2,6 +2,7 @@ package spawnagent
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -58,5 +59,42 @@ func TestChildWorksInItsParentsFolder(t *testing.T) {
 				t.Errorf("reading outside the folder gives %q", results[3])
 			}
 		})
+	}
+}
+
+// A Codex agent that may write in its folder, started in another, once as it is and once read-only.
+func TestCodexAgentWorksInTheFolderThatItIsGiven(t *testing.T) {
+	t.Parallel()
+	g := shared.Get(t)
+	name, dir, outside := unique("preset"), newFolder(t, g), unique("file")
+	writeFile(t, filepath.Join(g.Workspace, ".codex", "agents", name+".toml"),
+		"name = '"+name+"'\nmodel = 'opus'\nsandbox_mode = 'workspace-write'\ndeveloper_instructions = '"+promptOf(name)+"'\n")
+	commit := exec.Command("sh", "-ec", "git init -q; git add .; git -c user.name=Tester -c user.email=tester@example.invalid commit -qm First; echo ' changed' >> sample.txt")
+	commit.Dir, commit.Env = dir, g.Env
+	suite.Must(t, commit.Run())
+
+	search := func(args object) standin.Reply { return standin.Use("workspace_search", args) }
+	writer := newTask(g, write("made"), write(filepath.Join(g.Workspace, outside)))
+	reader := newTask(g, write("refused"), search(object{"pattern": "sample of"}), search(object{"path": g.Workspace}),
+		standin.Use("workspace_git", object{"command": "diff"}))
+	plain, relative := newTask(g, read()), filepath.Join("..", filepath.Base(dir))
+	last, err := g.Play(t.Context(), newSession(), unique("turn"), together(
+		standin.Use("spawn_agent", object{"agent": name, "task": writer, "cwd": dir, "readOnly": false}),
+		standin.Use("spawn_agent", object{"agent": name, "task": reader, "cwd": relative, "readOnly": true}),
+		standin.UseDeferred("sessions_spawn", object{"task": plain})))
+	suite.Must(t, err)
+	suite.Holds(t, last.Results()[0], "accepted", "a shell only in a sandbox")
+	lacks(t, last, "workspace_search", "workspace_git")
+	lacks(t, atStep(t, g, plain, 0), "workspace_search", "workspace_git")
+
+	child := atStep(t, g, writer, 1)
+	lacks(t, child, "exec", "process")
+	suite.Holds(t, child.System(), promptOf(name))
+	results := atStep(t, g, reader, 1).Results()
+	suite.Holds(t, results[1], "sample.txt:1: the sample of "+dir)
+	suite.Holds(t, results[2], "outside the working folder")
+	suite.Holds(t, results[3], "+the sample of "+dir+" changed")
+	if !wrote(g, filepath.Join(relative, "made")) || wrote(g, outside) || wrote(g, filepath.Join(relative, "refused")) {
+		t.Errorf("only the first write should have worked: %q, %q", child.Results(), results[0])
 	}
 }

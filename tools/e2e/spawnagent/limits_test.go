@@ -122,6 +122,18 @@ func TestChildLacksTheToolsThatItsParentLacks(t *testing.T) {
 	suite.Holds(t, play(t, g, newSession()+":childless", spawn("reviewer", unique("task")))[0], "may not call sessions_spawn")
 }
 
+func TestChildSpawnsOnlyThePresetsThatItsFileNames(t *testing.T) {
+	t.Parallel()
+	g := shared.Get(t)
+	helper, refused := newPreset(t, g, ""), unique("task")
+	task := newTask(g, spawn(helper, newTask(g, read())), spawn("coder", refused), standin.UseDeferred("sessions_spawn", object{"task": refused}))
+	accepted(t, play(t, g, newSession(), spawn(newPreset(t, g, "tools: Read, Agent\nagents: ["+helper+"]"), task))[0])
+	results := atStep(t, g, task, 1).Results()
+	accepted(t, results[0])
+	suite.Holds(t, results[1], "only these presets: "+helper)
+	suite.Holds(t, results[2], "only these presets: "+helper)
+}
+
 func TestHostWithholdsSessionsSendFromAChild(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
@@ -152,7 +164,11 @@ func TestSandboxedParentsChildStaysSandboxed(t *testing.T) {
 	// The preset lies in the agent's real workspace, of which the session has only a copy.
 	name, task := unique("preset"), unique("task")
 	writeFile(t, filepath.Join(g.Dir, "boxed", ".openclaw", "subagents", name+".md"), "---\nname: "+name+"\n---\n")
-	accepted(t, play(t, g, "agent:boxed:"+unique("parent"), spawn(name, task))[0])
+	results := play(t, g, "agent:boxed:"+unique("parent"), spawn(name, task),
+		standin.Use("spawn_agent", object{"agent": name, "task": unique("task"), "cwd": g.Workspace}))
+	accepted(t, results[0])
+	suite.Holds(t, results[1], "cwd override is not supported for sandboxed")
+	lacks(t, atStep(t, g, task, 0), "workspace_search", "workspace_git")
 	if sandbox := reachedHost(t, g, task)["sandbox"]; sandbox != "require" {
 		t.Errorf("sandbox is %v", sandbox)
 	}

@@ -6,6 +6,7 @@ package spawnagent
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
@@ -41,7 +43,7 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 		g.Load(ctx, "spawnagent", "headcrab"), g.LoadFolder(filepath.Join(fixtures, "probe")), g.UseTelegram(chatUser),
 		g.Configure(object{
 			grant:             true,
-			entry + ".config": object{"presetDirs": []string{".claude/agents"}, "modelAliases": object{"opus": "mock/other"}},
+			entry + ".config": object{"presetDirs": []string{".c*/agents"}, "modelAliases": object{"opus": "mock/other"}},
 			"plugins.entries.probe.hooks.allowConversationAccess":                  true,
 			"plugins.entries.delegate-mode-enforcer.hooks.allowConversationAccess": true,
 			"tools.profile":                 "coding",
@@ -73,7 +75,7 @@ func unique(kind string) string { return fmt.Sprintf("%s-%04d", kind, serial.Add
 
 func newSession() string { return "agent:main:" + unique("parent") }
 
-func writeFile(t *testing.T, path, text string) {
+func writeFile(t testing.TB, path, text string) {
 	t.Helper()
 	suite.Must(t, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
 }
@@ -264,4 +266,14 @@ func readOnly(t *testing.T, g *gateway.Gateway, task, file string) standin.Reque
 		t.Errorf("the child wrote %s: %q", file, request.Results())
 	}
 	return request
+}
+
+// writeBinding stores a reviewer's binding as the plugin does.
+func writeBinding(t testing.TB, stateDir, sessionKey string) {
+	t.Helper()
+	limits := preset.Limits{{Allow: append(preset.CoreTools(), preset.SearchTool)}, {Allow: []string{"ls", "read", preset.SearchTool}}}
+	text, err := json.Marshal(object{"version": 1, "sessionKey": sessionKey, "preset": "reviewer", "prompt": "Review.", "limits": limits})
+	suite.Must(t, err)
+	sum := sha256.Sum256([]byte(sessionKey))
+	writeFile(t, filepath.Join(stateDir, "spawn-agent", "bindings", fmt.Sprintf("%x.json", sum[:16])), string(text))
 }

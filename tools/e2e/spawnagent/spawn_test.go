@@ -30,7 +30,7 @@ func TestReviewerCannotWriteAndParentHearsBackWithItsOwnTools(t *testing.T) {
 	child := readOnly(t, g, task, file)
 	suite.Holds(t, child.Prompt(), "[Headcrab handoff]")
 	suite.Holds(t, child.System(), "You review code.")
-	if diff := cmp.Diff([]string{"ls", "read", "tool_call", "tool_describe", "tool_search"}, slices.Sorted(maps.Keys(child.Tools))); diff != "" {
+	if diff := cmp.Diff([]string{"ls", "read", "tool_call", "tool_describe", "tool_search", "workspace_git", "workspace_search"}, slices.Sorted(maps.Keys(child.Tools))); diff != "" {
 		t.Errorf("the reviewer's tools (-want +got):\n%s", diff)
 	}
 	defaults := object{
@@ -102,7 +102,11 @@ func TestSessionModeBindsAThreadAndKeepsItsLimits(t *testing.T) {
 	g := shared.Get(t)
 	name, words, task := newPreset(t, g, "mode: session\ntools: Read"), unique("turn"), unique("task")
 	g.Model.Script(task, standin.Say("ready for "+name))
-	g.Model.Script(words, spawn(name, task))
+	// A spawn of another preset is left pending under the same label.
+	pendingSpawn := func(preset string) standin.Reply {
+		return standin.Use("spawn_agent", object{"agent": preset, "task": task, "label": name})
+	}
+	g.Model.Script(words, together(pendingSpawn(name), pendingSpawn(newPreset(t, g, "mode: session\ntools: []"))))
 	// On Telegram only the host's own tool can bind a thread, so the model is asked to call it.
 	g.Model.On(func(r standin.Request) bool { return standin.Prompted(words)(r) && r.Step() == 1 }, func(r standin.Request) standin.Reply {
 		var pending struct{ Next object }
@@ -112,7 +116,8 @@ func TestSessionModeBindsAThreadAndKeepsItsLimits(t *testing.T) {
 	g.Telegram.DM(chatUser, words)
 	results := atStep(t, g, words, 2).Results()
 	suite.Holds(t, results[0], `"status": "pending"`, `"mode": "session"`, `"thread": true`)
-	suite.Holds(t, results[1], `"status": "accepted"`, `"mode": "session"`)
+	suite.Holds(t, results[0]+results[1], `"label": "`+name+`"`, `"label": "`+name+` (2)"`)
+	suite.Holds(t, results[2], `"status": "accepted"`, `"mode": "session"`)
 	_, err := g.Telegram.Posts.Wait(t.Context(), "the child to speak in the chat", standin.Saying("ready for "+name))
 	suite.Must(t, err)
 
@@ -134,6 +139,8 @@ func TestSpawnsThatCannotWorkSayWhy(t *testing.T) {
 		{spawn("reviwr", task), []string{"nearest are: reviewer"}},
 		{spawn(lacking, task), []string{lacking, "mock/absent", "modelAliases"}},
 		{spawn(broken, task), []string{broken + ".md:4", "denny"}},
+		{spawn(newPreset(t, g, "disable: true"), task), []string{"disable: true", "not offered"}},
+		{standin.Use("spawn_agent", object{"agent": "coder", "task": task, "cwd": "absent"}), []string{"cwd must be a folder that exists"}},
 		{spawn(newPreset(t, g, "sandbox: require"), task), []string{"refused", "sandbox"}},
 		{spawn(newPreset(t, g, "model: mock/foreign"), task), []string{"elsewhere runtime"}},
 		{standin.Use("spawn_agent", object{"agent": "coder", "task": task, "mode": "session", "thread": false}), []string{"needs a thread"}},
@@ -159,10 +166,10 @@ func TestClaudeCodeFileRunsOnTheParentsModelWithAWarning(t *testing.T) {
 	g := shared.Get(t)
 	name, file := unique("preset"), unique("file")
 	writeFile(t, filepath.Join(g.Workspace, ".claude", "agents", "audit.md"),
-		"---\nname: "+name+"\ndescription: Use for audits: reads\ntools: Read, Grep\nmodel: sonnet\n---\nAudit.")
+		"---\nname: "+name+"\ndescription: Use for audits: reads\ntools: Read, Grep, Skill\nmodel: sonnet\n---\nAudit.")
 	task := newTask(g, read(), write(file))
 	got := accepted(t, play(t, g, newSession(), spawn(name, task))[0])
-	suite.Holds(t, strings.Join(got.Warnings, "\n"), `no model named "sonnet"`, "modelAliases", `"Grep"`)
+	suite.Holds(t, strings.Join(got.Warnings, "\n"), `no model named "sonnet"`, "modelAliases", `"Skill"`)
 	if child := readOnly(t, g, task, file); child.Model != "parent" {
 		t.Errorf("the child ran on %s", child.Model)
 	}

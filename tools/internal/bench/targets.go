@@ -26,6 +26,10 @@ var targets = []target{
 	{"spawn-agent: refusing a tool call", "spawnagent ToolCallCheck/refused/bindings=%d median-ms", 1000, "bindings", 0.3, "ms", 0},
 	{"spawn-agent: reading presets, cold", "presetfs Catalog/cold/presets=%d ms", 1000, "presets", 200, "ms", 12},
 	{"spawn-agent: reading presets, unchanged", "presetfs Catalog/unchanged/presets=%d ms", 1000, "presets", 20, "ms", 12},
+	{"`workspace_search`: plain text", "spawnagent Search/text/files=%d x-ripgrep", 10_000, "files", 5, "times ripgrep", 0},
+	{"`workspace_search`: words, in any case", "spawnagent Search/regexp/files=%d x-ripgrep", 10_000, "files", 5, "times ripgrep", 0},
+	{"`workspace_search`: only character classes", "spawnagent Search/classes/files=%d x-ripgrep", 10_000, "files", 5, "times ripgrep", 0},
+	{"`workspace_search`: memory", "spawnagent Search/text/files=%d MB", 10_000, "files", 25, "MB", 1.25},
 
 	{"FleetMind: start to first answer", "fleetmind StartToFirstAnswer/tasks=%d median-ms", 1000, "tasks", 50, "ms", 0},
 	{"FleetMind: idle memory", "fleetmind IdleMemory/tasks=%d MB", 1000, "tasks", 30, "MB", 0},

@@ -40,6 +40,9 @@ func Node(ctx context.Context) (string, error) { return conda(ctx, "node", "node
 // Moto returns the folder with moto_server.
 func Moto(ctx context.Context) (string, error) { return conda(ctx, "moto", "moto=5.1.22") }
 
+// Ripgrep returns the folder with rg, which a benchmark compares with.
+func Ripgrep(ctx context.Context) (string, error) { return conda(ctx, "ripgrep", "ripgrep>=14") }
+
 // Linters returns the folder with golangci-lint and actionlint.
 func Linters(ctx context.Context) (string, error) {
 	return conda(ctx, "linters", "golangci-lint=2.12", "actionlint=1.7")
