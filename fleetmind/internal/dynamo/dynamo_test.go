@@ -203,6 +203,28 @@ func TestQueriesReadPastTheFirstMegabyte(t *testing.T) {
 	same(t, "due", task.Briefs(due)[0].ID, oldest)
 }
 
+func TestFullListComesInOrderAPageAtATime(t *testing.T) {
+	f := ledgertest.Dynamo(t)
+	full := strings.Repeat("x", 64<<10)
+	var want []string
+	for i := range 9 {
+		f.Now = func() time.Time { return time.Unix(2e9-int64(i), 0) }
+		want = append(want, f.Add(func(d *task.Draft) { d.Title, d.Description, d.DefinitionOfDone = full, full, full }))
+		if i%4 == 1 {
+			f.Do(want[i], task.Ack)
+		}
+	}
+	f.Table.Count()
+	var got []string
+	for each, err := range f.Each(t.Context(), ledger.Query{Statuses: []task.Status{task.Delegated, task.Accepted}}) {
+		must(t, err)
+		if got = append(got, each.ID); len(got) == 1 {
+			same(t, "pages before the first task", f.Table.Count()["Query"], 2)
+		}
+	}
+	same(t, "tasks, later pages", []any{got, f.Table.Count()["Query"]}, []any{want, 1})
+}
+
 func TestTaskInTwoPartitionsIsListedOnceAsItIsNow(t *testing.T) {
 	f := ledgertest.Dynamo(t)
 	id := f.Add()
