@@ -33,6 +33,10 @@ var targets = []target{
 
 	{"FleetMind: start to first answer", "fleetmind StartToFirstAnswer/tasks=%d median-ms", 1000, "tasks", 50, "ms", 0},
 	{"FleetMind: idle memory", "fleetmind IdleMemory/tasks=%d MB", 1000, "tasks", 30, "MB", 0},
+	{"FleetMind: peak memory of `task import`", "fleetmind CommandMemory/tasks=%d/import MB", 10_000, "tasks", 60, "MB", 2},
+	{"FleetMind: peak memory of `task export`", "fleetmind CommandMemory/tasks=%d/export MB", 10_000, "tasks", 60, "MB", 2},
+	{"FleetMind: peak memory of `doctor`", "fleetmind CommandMemory/tasks=%d/doctor MB", 10_000, "tasks", 60, "MB", 2},
+	{"FleetMind: peak memory of `task list --all --limit 0`", "fleetmind CommandMemory/tasks=%d/list MB", 10_000, "tasks", 60, "MB", 2},
 	{"SQLite: a transition", "sqlite Transition/tasks=%d x-bare-commit", 10_000, "tasks", 1.5, "bare commits", 0},
 	{"SQLite: `list_active`", "sqlite Read/tasks=%d/list_active ms/op", 100_000, "tasks", 5, "ms", 2},
 	{"SQLite: `list_active` of 100", "sqlite Read/tasks=%d/list_active_100 ms/op", 100_000, "tasks", 5, "ms", 2},
