@@ -99,12 +99,17 @@ func parseLine(text []byte) (r line, oddities []string, err error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&r); err != nil {
+	err = decoder.Decode(&r)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return r, nil, fmt.Errorf("%s has the wrong type: it is a JSON %s, where `task export` writes a value of type %s", wrong.Field, wrong.Value, wrong.Type.Kind())
+	} else if err != nil {
 		return r, nil, fmt.Errorf("not a line of `task export`, which writes one JSON object to a line: %w", err)
 	}
 	switch {
 	case len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0:
 		return r, nil, errors.New("there is more after the record; each needs a line of its own")
+	case r.Version == 0:
+		return r, nil, errors.New(`"v", the version of the format, is missing`)
 	case r.Version < 1 || r.Version > backupVersion:
 		return r, nil, fmt.Errorf("format version %d, where this release reads versions 1 to %d", r.Version, backupVersion)
 	case (r.Task == nil) == (r.Receipt == nil):

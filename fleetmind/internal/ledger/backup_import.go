@@ -88,6 +88,9 @@ func (l *Ledger) check(ctx context.Context, r io.Reader, missing *spool, n *Tall
 			return number, err
 		}
 	}
+	if len(seen) == 0 {
+		n.warn("the input holds no record, as after a failed export")
+	}
 	return number, lines.Err()
 }
 

@@ -71,6 +71,8 @@ func TestBadLineIsNamedBeforeAnythingIsWritten(t *testing.T) {
 			line + line:                                            "a line of its own",
 			`{"v":1}`:                                              `either "task" or "receipt"`,
 			edit(`"v":2`, `"v":3`):                                 "version 3",
+			edit(`"v":2`, `"v":"2"`):                               "v has the wrong type: it is a JSON string",
+			edit(`"v":2,`, ``):                                     "the version of the format, is missing",
 			edit(`"title"`, `"titel"`):                             `unknown field "titel"`,
 			edit(`:"blocked"`, `:"paused"`):                        `unknown status "paused"`,
 			edit(`:"blocked"`, `:"merged"`):                        "do not match",

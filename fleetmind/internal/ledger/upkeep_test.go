@@ -1,15 +1,19 @@
 package ledger_test
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
 )
 
 const year = 365 * 24 * time.Hour
@@ -35,6 +39,21 @@ func TestUpkeepKeepsDynamoDBFromExpiringWhatIsOpen(t *testing.T) {
 	f.Table.Count()
 	must(t, f.Maintain(t.Context()))
 	same(t, "writes of a second run", f.Table.Count()["UpdateItem"], 0)
+}
+
+func TestUpkeepTakesASnapshotEachDay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := ledgertest.SQLite(t)
+		ctx, stop := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() { _ = f.Upkeep(ctx) }) // It starts before there is a ledger.
+		synctest.Wait()
+		f.Add()
+		time.Sleep(49 * time.Hour)
+		stop()
+		running.Wait()
+		same(t, "snapshots, log", []any{len(f.Store.(*sqlite.Store).Snapshots()), f.Logged.String()}, []any{3, ""})
+	})
 }
 
 func TestImportWritesNoExpiryThatHasPassed(t *testing.T) {
