@@ -46,6 +46,9 @@ type Info struct {
 	// Private keeps the text of errors and panics, and the process's standard
 	// error, away from the host, since any of them can quote a user's words.
 	Private bool `json:"private,omitempty"`
+	// LiveConfig has a change of the plugin's config restart only its process and
+	// its services, which the host allows during a turn. The plugin needs a service.
+	LiveConfig bool `json:"liveConfig,omitempty"`
 	// Scripts are commands of the binary that `npm run` offers too.
 	Scripts []string `json:"-"`
 	// Databases are SQLite files, named *.sqlite, that `openclaw backup` must copy
@@ -139,8 +142,10 @@ type ChatCommand[S any] struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	// When lists config keys, one of which must be set. Empty means always.
-	When []string                                              `json:"when,omitempty"`
-	Run  func(S, context.Context, ChatRequest) (string, error) `json:"-"`
+	When []string `json:"when,omitempty"`
+	// Buttons lists the channels on which a button whose value is "NAME:ARGS" runs the command.
+	Buttons []string                                              `json:"buttons,omitempty"`
+	Run     func(S, context.Context, ChatRequest) (string, error) `json:"-"`
 }
 
 // ChatRequest is one use of a chat command.

@@ -41,7 +41,9 @@ type Tool[S any] struct {
 
 // Result is a tool's answer: Text for the model, and Details for programs.
 type Result struct {
-	Text    string `json:"text"`
+	Text string `json:"text"`
+	// Note is a second block for the model, so that Text can stay plain JSON.
+	Note    string `json:"note,omitempty"`
 	Details any    `json:"details,omitempty"`
 }
 

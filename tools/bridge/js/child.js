@@ -204,6 +204,10 @@ export class Supervisor {
   #failures = 0;
   #notBefore = 0;
   #lastFailure = "";
+  /** @type {Set<Promise<unknown>>} The calls in flight that have a deadline. */
+  #brief = new Set();
+  /** @type {Promise<unknown> | undefined} */
+  #restarting;
 
   /** @param {Launch} launch */
   constructor(launch) {
@@ -212,10 +216,24 @@ export class Supervisor {
 
   /** @param {string} method @param {unknown} params @param {CallOptions} options */
   async call(method, params, options) {
+    if (this.#restarting) await this.#restarting;
+    options.signal?.throwIfAborted();
     if (!this.#connection || this.#connection.ended) this.#connection = this.#connect();
     const connection = this.#connection;
-    await connection.ready;
-    return connection.call(method, params, options);
+    const answer = connection.ready.then(() => connection.call(method, params, options));
+    if (options.deadlineMs) this.#brief.add(answer);
+    try {
+      return await answer;
+    } finally {
+      this.#brief.delete(answer);
+    }
+  }
+
+  /** Ends the process once its hooks and tools have answered. New calls wait for the next one. */
+  restart() {
+    this.#restarting ??= Promise.allSettled(this.#brief)
+      .then(() => this.close())
+      .finally(() => (this.#restarting = undefined));
   }
 
   #connect() {

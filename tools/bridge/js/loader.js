@@ -12,6 +12,8 @@ import { binaryIn, declaration, pick } from "./package.js";
  * @typedef {object} Kit What the functions of an index.js are handed.
  * @property {Api} api
  * @property {Map<string, any>} memory Shared by every copy of the plugin; outlives the binary and a reload.
+ * @property {() => any} config The plugin's config, as it is now.
+ * @property {(id: string, event: any, context: any) => Promise<any>} askHook Gives Go's answer to a hook, or the hook's fallback.
  *
  * @typedef {object} Extensions What an index.js adds to the declaration.
  * @property {Record<string, (params: any, kit: Kit & {context: any, signal?: AbortSignal}) => unknown>} [host]
@@ -19,11 +21,13 @@ import { binaryIn, declaration, pick } from "./package.js";
  * @property {Record<string, (event: any, context: any, kit: Kit & {ask: (event: any, context: any) => Promise<any>}) => unknown>} [hooks]
  *   Stands between the host and a hook, by its id. `ask` gives Go's answer, or the hook's fallback.
  * @property {Record<string, (tool: any, context: any, kit: Kit) => any>} [tools] Adjusts a tool as the host builds it.
+ * @property {(kit: Kit) => void} [register] Registers what cannot wait for the binary.
  * @property {(api: Api) => unknown} [extra] Becomes Setup.Extra.
  *
  * @typedef {(method: string, params: {input?: unknown, context?: unknown}, context: unknown,
  *   options: {deadlineMs?: number, signal?: AbortSignal}) => Promise<any>} Call
- * @typedef {{memory: Map<string, any>, copies: Set<{api: Api, setup: () => unknown}>, identity?: unknown, supervisor?: Supervisor}} Shared
+ * @typedef {{memory: Map<string, any>, copies: Set<{api: Api, setup: () => unknown}>, identity?: unknown, config?: any,
+ *   supervisor?: Supervisor}} Shared
  */
 
 /** Builds the default export of an index.js. @param {Extensions} extensions */
@@ -53,9 +57,11 @@ function register(api, extensions) {
   registerCli(api, binary, environment);
   if (api.registrationMode === "cli-metadata") return;
 
-  const shared = join(api, binary, setup);
+  const shared = join(api, binary, () => ({ ...setup(), config: shared.config }));
+  /** @type {Kit["askHook"]} */
+  const askHook = (id, event, context) => ask(/** @type {any} */ (declaration.hooks?.find((hook) => hook.id === id)), call, event, context);
   /** @type {Kit} */
-  const kit = { api, memory: shared.memory };
+  const kit = { api, memory: shared.memory, config: () => shared.config, askHook };
   /** @type {Call} */
   const call = (method, params, context, options) =>
     /** @type {Supervisor} */ (shared.supervisor).call(method, params, {
@@ -65,12 +71,28 @@ function register(api, extensions) {
         return extensions.host[name](params, { ...kit, context, signal: options.signal });
       },
     });
-  const wanted = (/** @type {{when?: string[]}} */ { when }) => !when || when.some((key) => api.pluginConfig?.[key] !== undefined);
+  const wanted = (/** @type {{when?: string[]}} */ { when }) => !when || when.some((key) => shared.config[key] !== undefined);
+  // With a live config, what is wanted can change after this.
+  const offered = (/** @type {{when?: string[]}} */ part) => declaration.liveConfig || wanted(part);
 
+  extensions.register?.(kit);
+  if (declaration.liveConfig) api.registerReload({ hotPrefixes: [CONFIG_PATH] });
   for (const hook of declaration.hooks ?? []) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
-  for (const tool of declaration.tools?.filter(wanted) ?? []) registerTool(tool, call, kit, extensions.tools?.[tool.name]);
-  for (const service of declaration.services?.filter(wanted) ?? []) registerService(service, call, api);
+  for (const tool of declaration.tools?.filter(offered) ?? []) {
+    const adjust = extensions.tools?.[tool.name] ?? ((built) => built);
+    registerTool(tool, call, kit, (...args) => (wanted(tool) ? adjust(...args) : null));
+  }
+  for (const service of declaration.services?.filter(offered) ?? []) registerService(service, call, api, shared, () => wanted(service));
   for (const command of declaration.chatCommands?.filter(wanted) ?? []) registerChatCommand(command, call, api);
+}
+
+const CONFIG_PATH = `plugins.entries.${declaration.id}.config`;
+
+/** Has the next call find a process with this config. @param {Shared} shared @param {unknown} given */
+function reconfigure(shared, given) {
+  const config = JSON.parse(JSON.stringify(given ?? {}));
+  if (!isDeepStrictEqual(config, shared.config)) shared.supervisor?.restart();
+  shared.config = config;
 }
 
 /**
@@ -84,7 +106,7 @@ function join(api, binary, setup) {
   const shared = (/** @type {any} */ (globalThis)[slot] ??= { memory: new Map(), copies: new Set() });
   const { version } = declaration;
   const copy = { api, setup };
-  const identity = JSON.parse(JSON.stringify([version, binary, api.pluginConfig ?? {}]));
+  const identity = JSON.parse(JSON.stringify([version, binary, declaration.liveConfig ? {} : (api.pluginConfig ?? {})]));
   if (!isDeepStrictEqual(identity, shared.identity)) {
     void shared.supervisor?.close();
     const copies = new Set([copy]);
@@ -93,7 +115,9 @@ function join(api, binary, setup) {
     /** @type {import("./child.js").Log} */
     const log = (level, line) => live().api.logger[level]?.(`${declaration.binary}: ${line}`);
     const supervisor = new Supervisor({ binary, version, private: declaration.private, setup: () => live().setup(), log });
-    Object.assign(shared, { identity, copies, supervisor });
+    Object.assign(shared, { identity, copies, supervisor, config: api.pluginConfig ?? {} });
+  } else if (api.registrationMode === "full") {
+    reconfigure(shared, api.pluginConfig);
   }
   const { copies, supervisor } = shared;
   copies.add(copy);
@@ -104,24 +128,26 @@ function join(api, binary, setup) {
   return shared;
 }
 
+/** @param {import("./package.js").HookDeclaration} hook @param {Call} call @param {any} event @param {any} context */
+async function ask(hook, call, event, context) {
+  const params = { input: pick(event, hook.event), context: pick(context, hook.context) };
+  try {
+    return (await call(`hook/${hook.id}`, params, context, { deadlineMs: hook.deadlineMs, signal: context?.abortSignal })) ?? undefined;
+  } catch (error) {
+    if (isUnanswered(error)) return structuredClone(hook.fallback);
+    throw error;
+  }
+}
+
 /**
  * @param {import("./package.js").HookDeclaration} hook @param {Call} call @param {Kit} kit
  * @param {NonNullable<Extensions["hooks"]>[string] | undefined} between
  */
 function registerHook(hook, call, kit, between) {
   const sessions = new RegExp(hook.sessions ?? "");
-  const ask = async (/** @type {any} */ event, /** @type {any} */ context) => {
-    const params = { input: pick(event, hook.event), context: pick(context, hook.context) };
-    try {
-      return (await call(`hook/${hook.id}`, params, context, { deadlineMs: hook.deadlineMs, signal: context?.abortSignal })) ?? undefined;
-    } catch (error) {
-      if (isUnanswered(error)) return structuredClone(hook.fallback);
-      throw error;
-    }
-  };
   const handler = (/** @type {any} */ event, /** @type {any} */ context) => {
     if (sessions.test(context?.sessionKey ?? event?.sessionKey ?? "")) {
-      return between ? between(event, context, { ...kit, ask }) : ask(event, context);
+      return between ? between(event, context, { ...kit, ask: (...args) => ask(hook, call, ...args) }) : ask(hook, call, event, context);
     }
     return void kit.api.logger.debug?.(`${declaration.binary}: hook=${hook.name} stage=session outcome=skipped reason=out_of_scope`);
   };
@@ -132,7 +158,7 @@ function registerHook(hook, call, kit, between) {
  * @param {import("./package.js").ToolDeclaration} tool @param {Call} call @param {Kit} kit
  * @param {NonNullable<Extensions["tools"]>[string]} adjust
  */
-function registerTool(tool, call, kit, adjust = (built) => built) {
+function registerTool(tool, call, kit, adjust) {
   const { name, label, description, parameters, optional, deadlineMs } = tool;
   const build = (/** @type {object} */ caller) => ({
     name,
@@ -146,8 +172,8 @@ function registerTool(tool, call, kit, adjust = (built) => built) {
       // The note is a block of its own, so that a program can still parse the first.
       const notes = ignoredNotes(input, parameters);
       try {
-        const { text, details } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
-        return { content: [{ type: "text", text }, ...notes], details: details ?? {} };
+        const { text, note, details } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
+        return { content: [{ type: "text", text }, ...(note ? [{ type: "text", text: note }] : []), ...notes], details: details ?? {} };
       } catch (error) {
         signal?.throwIfAborted();
         const text = explain(error);
@@ -178,16 +204,29 @@ function unknownKeys(value, schema, prefix = "") {
 /** @param {any} error @returns {string} */
 const explain = (error) => (isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message);
 
-/** @param {import("./package.js").ServiceDeclaration} service @param {Call} call @param {Api} api */
-function registerService({ id }, call, api) {
+/** A service that has run this long counts as well again. */
+const RECOVERED_MS = 3_000;
+
+/**
+ * @param {import("./package.js").ServiceDeclaration} service @param {Call} call @param {Api} api
+ * @param {Shared} shared @param {() => boolean} wanted
+ */
+function registerService({ id }, call, api, shared, wanted) {
   let stopper = new AbortController();
-  const keepRunning = async (/** @type {unknown} */ context, /** @type {AbortSignal} */ signal) => {
+  const keepRunning = async (/** @type {any} */ context, /** @type {AbortSignal} */ signal) => {
+    let lastFailure = "";
     for (let failures = 1; !signal.aborted; failures++) {
       const began = performance.now();
+      const recovery = setTimeout(() => context.serviceHealth?.clearFailure(), RECOVERED_MS).unref();
       try {
         return await call(`service/${id}`, {}, context, { signal });
       } catch (error) {
-        if (!signal.aborted && !isUnanswered(error)) api.logger.error(`${declaration.binary}: service ${id} failed: ${explain(error)}`);
+        if (signal.aborted) return;
+        const failure = explain(error);
+        if (!isUnanswered(error) && failure !== lastFailure) api.logger.error(`${declaration.binary}: service ${id} failed: ${failure}`);
+        context.serviceHealth?.reportFailure(new Error((lastFailure = failure)));
+      } finally {
+        clearTimeout(recovery);
       }
       if (performance.now() - began > 10_000) failures = 1;
       await sleep(backOff(failures), undefined, { ref: false });
@@ -195,25 +234,34 @@ function registerService({ id }, call, api) {
   };
   api.registerService({
     id: `${declaration.id}/${id}`,
+    // The host refuses to replace a plugin while a turn uses it, and does not try again. It does restart a service.
+    ...(declaration.liveConfig && { reload: { configPrefixes: [CONFIG_PATH] } }),
     start(context) {
+      if (declaration.liveConfig) reconfigure(shared, context.config.plugins?.entries?.[declaration.id]?.config);
       stopper = new AbortController();
-      void keepRunning(context, stopper.signal);
+      if (wanted()) void keepRunning(context, stopper.signal);
     },
     stop: () => stopper.abort(),
   });
 }
 
 /** @param {import("./package.js").ChatDeclaration} command @param {Call} call @param {Api} api */
-function registerChatCommand({ name, description }, call, api) {
-  api.registerCommand({
-    name,
-    description,
-    acceptsArgs: true,
-    requireAuth: true,
-    handler: async (context) => ({
-      text: await call(`chat/${name}`, { context: pick(context, declaration.chatRequest) }, context, { deadlineMs: 60_000 }).catch(explain),
-    }),
+function registerChatCommand({ name, description, buttons }, call, api) {
+  const answer = async (/** @type {object} */ use) => ({
+    text: await call(`chat/${name}`, { context: pick(use, declaration.chatRequest) }, use, { deadlineMs: 60_000 }).catch(explain),
   });
+  api.registerCommand({ name, description, acceptsArgs: true, requireAuth: true, handler: answer });
+  for (const channel of buttons ?? []) {
+    api.registerInteractiveHandler({
+      channel,
+      namespace: name,
+      async handler(/** @type {any} */ { accountId, senderId, auth, callback, interaction, respond }) {
+        const args = (callback ?? interaction).payload;
+        await respond.reply(await answer({ args, channel, accountId, senderId, isAuthorizedSender: auth.isAuthorizedSender }));
+        return { handled: true };
+      },
+    });
+  }
 }
 
 /** @param {Api} api @param {string} binary @param {(workspaceDir?: string) => NodeJS.ProcessEnv} environment */

@@ -9,12 +9,12 @@ import { join } from "node:path";
  * @typedef {{name: string, label: string, description: string, optional?: boolean, direct?: boolean,
  *   when?: string[], deadlineMs: number, parameters: any, context: Shape}} ToolDeclaration
  * @typedef {{id: string, when?: string[]}} ServiceDeclaration
- * @typedef {{name: string, description: string, when?: string[]}} ChatDeclaration
+ * @typedef {{name: string, description: string, when?: string[], buttons?: string[]}} ChatDeclaration
  */
 
 /**
  * @type {{id: string, name: string, description: string, version: string, binary: string, command: string,
- *   private?: boolean, hooks?: HookDeclaration[], tools?: ToolDeclaration[], services?: ServiceDeclaration[],
+ *   private?: boolean, liveConfig?: boolean, hooks?: HookDeclaration[], tools?: ToolDeclaration[], services?: ServiceDeclaration[],
  *   chatCommands?: ChatDeclaration[], chatRequest: Shape, hostConfig: Shape}}
  */
 export const declaration = JSON.parse(readFileSync(new URL("./declaration.json", import.meta.url), "utf8"));

@@ -39,6 +39,8 @@ plugin.register({
   registerCli: ignore,
   registerCommand: ignore,
   registerService: ignore,
+  registerReload: ignore,
+  registerInteractiveHandler: ignore,
 });
 
 /** @param {{hook?: string, tool?: string, input: unknown, context: object}} use */
