@@ -1,62 +1,70 @@
-import { randomUUID } from "node:crypto";
 import { definePlugin } from "./loader.js";
+import * as runs from "./runs.js";
+import { closeInterruptedTurns, startTurn } from "./sessions.js";
 
 export default definePlugin({
   host: {
-    /** Posts text, and gives the message's id. */
-    async send({ provider, accountId, conversationId, threadId, text }, { api, context }) {
+    ...runs.calls,
+
+    begin: (turn, kit) => runs.begin(kit, turn, () => startTurn(kit.api, turn)),
+
+    sandboxed: ({ agentId, session }, { api, context }) =>
+      api.runtime.sandbox.resolveWorkspaceAuthority({ config: currentConfig(api, context), agentId, sessionKey: session }).sandboxed,
+
+    /** Posts text, with any buttons under it, and gives the message's id. */
+    async send({ provider, accountId, conversationId, threadId, text, buttons }, { api, context }) {
       const adapter = await api.runtime.channel.outbound.loadAdapter(provider);
       if (!adapter?.sendText) throw new Error(`this gateway has no ${provider} channel to send through`);
-      const sent = await adapter.sendText({ cfg: currentConfig(api, context), to: conversationId, text, threadId, accountId });
+      const post = { cfg: currentConfig(api, context), to: conversationId, text, threadId, accountId };
+      if (!buttons || !adapter.sendPayload) return String((await adapter.sendText(post)).messageId ?? "");
+      const row = buttons.map((/** @type {any} */ { label, command }) => ({ label, action: { type: "callback", value: `fleetmind:${command}` } }));
+      const sent = await adapter.sendPayload({ ...post, payload: { text, presentation: { blocks: [{ type: "buttons", buttons: row }] } } });
       return String(sent.messageId ?? "");
     },
 
-    /** Runs a turn. It outlives the binary, so the next binary's wake for the same claim joins it. */
-    wake({ claimId, turn }, { api, context, memory }) {
-      const key = `run:${claimId}`;
-      if (!memory.has(key)) memory.set(key, run(api, currentConfig(api, context), turn).finally(() => memory.delete(key)));
-      return memory.get(key);
+    textLimit: async ({ provider }, { api }) => (await api.runtime.channel.outbound.loadAdapter(provider))?.textChunkLimit ?? 0,
+
+    /** Adds text to a session's next prompt. */
+    async remind({ session, text, key }, { api }) {
+      const { enqueued } = await api.session.workflow.enqueueNextTurnInjection({ sessionKey: session, text, idempotencyKey: key });
+      // That queue outlasts a restart, but once it is full it refuses the newest. This one drops the oldest.
+      if (!enqueued) api.runtime.system.enqueueSystemEvent(text, { sessionKey: session });
     },
   },
 
+  register(kit) {
+    const { api } = kit;
+    api.on("before_message_write", (event, context) => runs.onMessage(kit, event.message, context.sessionKey));
+    api.on("before_tool_call", (_event, context) => runs.beforeTool(kit, context.sessionKey), { priority: 100 });
+    api.on("subagent_spawned", (_event, context) => runs.onChild(kit, context, false));
+    api.on("subagent_ended", (_event, context) => runs.onChild(kit, context, true));
+    /** @type {(() => void) | undefined} */
+    let unsubscribe;
+    api.registerService({
+      id: "fleetmind-delegation/runs",
+      // The host waits for this before it resumes anything.
+      async start({ config }) {
+        await runs.prepare(kit);
+        unsubscribe = api.runtime.events.onAgentEvent((event) => runs.onAgentEvent(kit, event));
+        await closeInterruptedTurns(kit, config);
+      },
+      stop: () => unsubscribe?.(),
+    });
+  },
+
   hooks: {
-    // Tells the binary which sessions are at work, and never holds up the call.
-    after_tool_call(_event, context, { api, ask }) {
-      if (!(/** @type {any} */ (api.pluginConfig)?.delegationEvents?.idleMinutes)) return;
-      /** @type {string[]} */
-      const lineage = [];
-      for (let sessionKey = context.sessionKey; sessionKey && !lineage.includes(sessionKey); ) {
-        lineage.push(sessionKey);
-        sessionKey = api.runtime.agent.session.getSessionEntry({ sessionKey })?.spawnedBy;
-      }
-      ask({ lineage }, {}).catch(() => {});
+    // Without the grant that this hook needs, the same turns are ended as they start.
+    before_agent_run: async (_event, context, kit) =>
+      (await runs.mayRun(kit, context)) ? undefined : { outcome: "block", reason: "stopped", message: "Work on this task has been stopped." },
+
+    ask_user(event, context, kit) {
+      const family = runs.speaking(kit, context.sessionKey);
+      return family && kit.ask({ ...event, taskId: family.taskId, own: context.sessionKey === family.session }, context);
     },
+
+    before_prompt_build: (event, context, { ask, config }) => (config().pmAgentIds?.includes(context.agentId) ? ask(event, context) : undefined),
   },
 });
 
 /** A service outlives changes to other parts of the config. @param {import("./loader.js").Api} api @param {any} service @returns {any} */
 const currentConfig = (api, service) => api.runtime.config.current() ?? service.config;
-
-/** @param {import("./loader.js").Api} api @param {any} config @param {any} turn */
-async function run(api, config, turn) {
-  // A service that a reload started counts as part of that reload, and once it is
-  // over the host admits no more runs from it. So each run is admitted by itself.
-  const { runDetachedWebhookWork: detached } = await import("openclaw/plugin-sdk/webhook-request-guards");
-  const { agent } = api.runtime;
-  const { sessionKey, agentId } = turn;
-  const { payloads = [], meta } = await detached(() =>
-    agent.runEmbeddedAgent({
-      ...turn,
-      config,
-      runId: randomUUID(),
-      sessionId: agent.session.getSessionEntry({ sessionKey })?.sessionId ?? sessionKey,
-      workspaceDir: agent.resolveAgentWorkspaceDir(config, agentId),
-    }),
-  );
-  return {
-    payloads: payloads.map(({ text, isError, isReasoning, isCommentary }) => ({ text, isError, isReasoning, isCommentary })),
-    aborted: meta.aborted,
-    timedOut: meta.timeoutPhase !== undefined,
-    error: meta.error?.message,
-  };
-}

@@ -40,6 +40,7 @@ var permissions = map[Action]permission{
 	Signoff:  {[]Role{AsApprover, AsOperator}, []Role{AsReviewer, AsShell}},
 	Merge:    {[]Role{AsApprover, AsOperator}, []Role{AsReviewer, AsShell}},
 	Answer:   {anywhere: []Role{AsApprover, AsOperator}},
+	Pause:    {anywhere: []Role{AsApprover, AsOperator}},
 	Unblock:  {[]Role{AsPM, AsWorker, AsApprover, AsOperator}, []Role{AsShell}},
 	Rework:   {[]Role{AsPM, AsReviewer, AsApprover, AsOperator}, []Role{AsShell}},
 	Reassign: {[]Role{AsPM, AsApprover, AsOperator}, []Role{AsShell}},
@@ -83,7 +84,7 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 	case i >= 0 && !inRepo:
 		return p.outsideRepo[i], nil
 	case i >= 0 || held(AsShell):
-		return "", refuse(NotAllowed, "only a person can %s this task, and the request came from an agent; ask them to use /fleetmind in their chat", action)
+		return "", refuse(NotAllowed, "only a person can %s here, and the request came from an agent; ask them to use /fleetmind in their chat", action)
 	case a.Agent && a.Name == "":
 		return "", refuse(NotAllowed, "the host gave no agent id for this %s", action)
 	case a.Agent:
@@ -111,7 +112,7 @@ func (t Task) Do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	if err := a.CheckWorker(m.Worker); err != nil {
 		return Task{}, err
 	}
-	if role != AsPM && a.Worker != "" {
+	if role != AsPM && a.Worker != "" && (role != AsApprover || m.Action == Signoff) {
 		m.Worker = a.Worker // so that the task can tell its own worker from others
 	}
 	m.By, m.byPerson = a.Name, a.Person()

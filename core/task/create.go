@@ -86,11 +86,6 @@ func (d *Draft) check() error {
 	if d.Lifecycle != "" && d.Lifecycle != RequiresSignoff && d.Lifecycle != ShippedIsDone {
 		return refuse(BadInput, "unknown lifecycle %q; use %s or %s", clip(string(d.Lifecycle), 40), RequiresSignoff, ShippedIsDone)
 	}
-	if d.Permalink != "" {
-		if err := checkPermalink(d.Permalink); err != nil {
-			return err
-		}
-	}
 	return cmp.Or(
 		CheckID(d.ID),
 		d.checkPlan(),
@@ -103,6 +98,7 @@ func (d *Draft) check() error {
 		checkText("description", d.Description),
 		checkText("tracker link", d.Tracker),
 		checkText("requestor", d.Requestor),
+		checkText("thread", d.Permalink),
 		checkText("envelope time", d.EnvelopeTS),
 	)
 }

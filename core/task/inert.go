@@ -23,7 +23,7 @@ var live = []*regexp.Regexp{
 }
 
 var (
-	address = regexp.MustCompile("(?i)`[^`\n]*`|https?://\\S+|[\\w./-]*\\b__\\w+__\\b(?:[\\w./-]*\\w)?")
+	address = regexp.MustCompile("(?i)(?s:```.*?```)|`[^`\n]*`|https?://\\S+|[\\w./-]*\\b__\\w+__\\b(?:[\\w./-]*\\w)?")
 	// A name after a slash is a mention on Telegram, unless it is part of an address.
 	slashName = regexp.MustCompile(`(?i)https?://\S+|/@`)
 )
@@ -32,7 +32,7 @@ var (
 // but can mention nobody and hide no address behind other words. Addresses and
 // file names stay as they are.
 func Inert(s string, n int) string {
-	s = brackets.Replace(printable(clip(s, n)))
+	s = brackets.Replace(Printable(clip(s, n)))
 	for _, pattern := range live {
 		for pattern.MatchString(s) { // Matches may overlap.
 			s = pattern.ReplaceAllString(s, "${1}"+zeroWidthSpace+"${2}")
@@ -57,5 +57,5 @@ var lineBreaks = strings.NewReplacer("\n", "\n│ ", "\u2028", "\n│ ", "\u2029
 // Quote returns the first n bytes of someone's words with a bar before each
 // line, so that they cannot pass for the lines around them.
 func Quote(s string, n int) string {
-	return "│ " + lineBreaks.Replace(printable(clip(strings.TrimSpace(s), n)))
+	return "│ " + lineBreaks.Replace(Printable(clip(strings.TrimSpace(s), n)))
 }

@@ -26,6 +26,8 @@ const (
 	Answer Action = "answer"
 	// Review is the verdict of a project's reviewer.
 	Review Action = "review"
+	// Pause stops or resumes a gateway's runs. It is no move on a task, and has only a permission.
+	Pause Action = "pause"
 )
 
 // What the service alone writes in a history.
@@ -197,6 +199,9 @@ func (t Task) move(r *rule, m *Move, op string, now time.Time) (Task, error) {
 		t.Rounds = 0
 	}
 	entry := Entry{Op: op, Action: m.Action, By: m.By, Note: m.Note, Told: m.told}
+	if m.Action == Reassign && m.Note != "" {
+		t.Unread = Tail(strings.TrimSpace(t.Unread+"\n\nThe task was reassigned to you: "+m.Note), maxText)
+	}
 	switch cause := t.BlockCause(); {
 	case m.Action == Unblock && cause == ByWait:
 		t.Unread = m.Note

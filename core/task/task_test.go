@@ -123,7 +123,7 @@ func TestBadDraftIsRefused(t *testing.T) {
 		"limit is 64 KiB":   func(d *task.Draft) { d.Title = strings.Repeat("é", 32<<10) + "x" },
 		"not UTF-8":         func(d *task.Draft) { d.Description = "\xe9" },
 		"unknown lifecycle": func(d *task.Draft) { d.Lifecycle = "soon" },
-		"permalink":         func(d *task.Draft) { d.Permalink = "#general" },
+		"wait for itself":   func(d *task.Draft) { d.After = []string{d.ID} },
 		"400 KB": func(d *task.Draft) {
 			full := strings.Repeat("x", 64<<10)
 			d.Title, d.Description, d.DefinitionOfDone, d.Tracker, d.Requestor, d.EnvelopeTS = full, full, full, full, full, full

@@ -38,8 +38,8 @@ func unturned(r rune) rune {
 	return r
 }
 
-// printable returns s, on as many lines as it has, with nothing that a terminal would obey.
-func printable(s string) string {
+// Printable returns s, on as many lines as it has, with nothing that a terminal would obey.
+func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1

@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/faultrun"
 )
 
@@ -19,6 +20,7 @@ type command struct {
 	Tasks         int      `default:"500" help:"How many tasks."`
 	Seed          uint64   `default:"1" help:"Fixes the choice of faults."`
 	Unconditional bool     `help:"Make the conditional write unconditional, to see the run catch it."`
+	Unchecked     bool     `help:"Land work with no checks, to see the run catch it."`
 }
 
 func (c command) Run() (failure error) {
@@ -28,8 +30,15 @@ func (c command) Run() (failure error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	for _, store := range c.Store {
-		fmt.Printf("Running %d tasks on %s.\n", c.Tasks, store)
-		report, err := faultrun.Run(ctx, faultrun.Options{Store: store, Tasks: c.Tasks, Seed: c.Seed, Unconditional: c.Unconditional})
+		fmt.Printf("Running %s on %s.\n", task.Count(c.Tasks, "task"), store)
+		report, err := faultrun.Run(ctx, faultrun.Options{
+			Store: store, Tasks: c.Tasks, Seed: c.Seed, Unconditional: c.Unconditional, Unchecked: c.Unchecked,
+			Progress: func(done int) {
+				if done%max(c.Tasks/20, 1) == 0 {
+					fmt.Fprintf(os.Stderr, "  %d of %d done\n", done, c.Tasks)
+				}
+			},
+		})
 		if err != nil {
 			return err
 		}

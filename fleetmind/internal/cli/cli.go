@@ -1,5 +1,5 @@
 // Package cli is the command line: tasks, the outbox, the table and doctor.
-// Whoever can run it can reach the ledger, so it checks moves but not callers.
+// Whoever runs it counts as a person, unless it is an agent's shell.
 package cli
 
 import (
@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"text/tabwriter"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -26,6 +28,9 @@ type CLI struct {
 	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
 
 	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
+	Status statusCommand  `cmd:"" help:"Show what needs you, what is running, what has landed, and what it cost."`
+	Pause  pauseCommand   `cmd:"" help:"Stop this gateway's runs, and start none until resume."`
+	Resume resumeCommand  `cmd:"" help:"Let this gateway's runs go on."`
 	Outbox outboxCommands `cmd:"" help:"See and retry receipts."`
 	Ledger ledgerCommands `cmd:"" help:"List, take and restore snapshots of the SQLite ledger."`
 	Table  tableCommands  `cmd:"" help:"Set up DynamoDB."`
@@ -64,9 +69,25 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 		return err
 	}
 	l, _ := cfg.Open(setup.StateDir, warnings(console))
+	if len(setup.Config) == 0 { // Run alone, it keeps to the rules of the gateway that shares its state folder.
+		running, err := local.In(setup.StateDir).Running()
+		if err != nil {
+			return err
+		}
+		l.Team = running.Team
+	}
 	err = work(l)
 	snapshotAfterWrite(l)
 	return cmp.Or(err, l.Close())
+}
+
+// user returns whoever runs the command, under a name of their choice or else their login.
+func user(name string) task.Actor {
+	actor := task.Actor{Name: cmp.Or(name, "cli:"+cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")), Roles: []task.Role{task.AsOperator}}
+	if os.Getenv("OPENCLAW_SHELL") == "exec" {
+		actor.Roles = []task.Role{task.AsShell}
+	}
+	return actor
 }
 
 func warnings(console *bridge.Console) *slog.Logger {

@@ -26,7 +26,7 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		fix := "edit plugins.entries." + c.info.ID + ".config"
 		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), fix)))
 	}
-	findings = append(findings, checkRoles(setup, cfg)...)
+	findings = slices.Concat(findings, checkRoles(setup, cfg), checkGrant(setup, cfg, c.info), checkProjects(ctx, setup, cfg), checkGateway(setup))
 	tools := c.tools(cfg)
 	for _, agent := range slices.Sorted(maps.Keys(tools)) {
 		findings = append(findings, doctor.Tools(setup, c.info, []string{agent}, tools[agent]...)...)
@@ -44,10 +44,8 @@ func checkRoles(setup *bridge.Setup, cfg *config.Config) []doctor.Finding {
 	if cfg.PM != nil && cfg.PM.AgentID != "" {
 		findings = append(findings, doctor.Agents(setup, "terminalEvents.pmAgentId", cfg.PM.AgentID)...)
 	}
-	if cfg.Worker != nil {
-		if _, err := cfg.ServedWorker(); err != nil {
-			findings = append(findings, doctor.Fail("agents", err.Error(), "add it to workerAgentIds, with its worker id"))
-		}
+	if _, err := cfg.Served(); err != nil {
+		findings = append(findings, doctor.Fail("agents", err.Error(), "bind each in workerAgentIds, to a worker id of its own"))
 	}
 	for _, sender := range cfg.ReviewerSenderIDs {
 		if channel, id, _ := strings.Cut(sender, ":"); channel == "" || id == "" {

@@ -18,9 +18,7 @@ func checkBuses(cfg *config.Config) (findings []doctor.Finding) {
 		}
 	}
 	if bus := cfg.WorkerBus(); bus != nil {
-		if worker, err := cfg.ServedWorker(); err == nil {
-			check("delegationEvents", bus, task.WorkerSubjects(bus.Prefix, worker))
-		}
+		check("delegationEvents", bus, cfg.WorkerSubjects())
 	}
 	if bus := cfg.PMBus(); bus != nil {
 		check("terminalEvents", bus, task.PMSubjects(bus.Prefix))

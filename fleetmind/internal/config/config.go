@@ -13,28 +13,32 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
 // Config is plugins.entries.fleetmind-delegation.config.
 type Config struct {
-	TableName         string            `json:"tableName,omitempty" min:"1" jsonschema:"The DynamoDB table. Without it the ledger is a SQLite file in the host's state folder."`
-	AWSRegion         string            `json:"awsRegion,omitempty" min:"1" jsonschema:"The table's region, else AWS_REGION or AWS_DEFAULT_REGION. An error without tableName."`
-	WorkerAgentIDs    map[string]string `json:"workerAgentIds,omitempty" jsonschema:"Binds each worker agent's id to the worker id that it may act as."`
-	ReviewerAgentIDs  []string          `json:"reviewerAgentIds,omitempty" jsonschema:"Agents that may sign off, merge and send work back."`
-	PMAgentIDs        []string          `json:"pmAgentIds,omitempty" jsonschema:"Agents that may create, unblock, rework, reassign and abandon. Setting it adds those five tools."`
-	ReviewerSenderIDs []string          `json:"reviewerSenderIds,omitempty" jsonschema:"People who may change tasks with /fleetmind, each as channel:id."`
-	Worker            *WorkerService    `json:"delegationEvents,omitempty" jsonschema:"Turns on the worker service, which wakes one agent for its tasks."`
-	PM                *PMService        `json:"terminalEvents,omitempty" jsonschema:"Turns on the PM service, which posts a receipt for each ship and block."`
+	TableName         string             `json:"tableName,omitempty" min:"1" jsonschema:"The DynamoDB table. Without it the ledger is a SQLite file in the host's state folder."`
+	AWSRegion         string             `json:"awsRegion,omitempty" min:"1" jsonschema:"The table's region, else AWS_REGION or AWS_DEFAULT_REGION. An error without tableName."`
+	WorkerAgentIDs    map[string]string  `json:"workerAgentIds,omitempty" jsonschema:"Binds each worker agent's id to the worker id that it may act as."`
+	ReviewerAgentIDs  []string           `json:"reviewerAgentIds,omitempty" jsonschema:"Agents that may sign off, merge and send work back."`
+	PMAgentIDs        []string           `json:"pmAgentIds,omitempty" jsonschema:"Agents that may create, unblock, rework, reassign and abandon. Setting it adds those five tools."`
+	ReviewerSenderIDs []string           `json:"reviewerSenderIds,omitempty" jsonschema:"People who may change tasks with /fleetmind, each as channel:id."`
+	Worker            *WorkerService     `json:"delegationEvents,omitempty" jsonschema:"Turns on the worker service, which wakes agents for their tasks."`
+	PM                *PMService         `json:"terminalEvents,omitempty" jsonschema:"Turns on the PM service, which posts a receipt for each ship and block."`
+	MaxTokensPerDay   int64              `json:"maxTokensPerDay,omitempty" min:"1" jsonschema:"Bounds the tokens of all that this gateway's services start, from its midnight to the next."`
+	Projects          map[string]Project `json:"projects,omitempty" jsonschema:"Each project's repository, checks and budget, by its name."`
 }
 
 // WorkerService is the delegationEvents block.
 type WorkerService struct {
-	AgentID     string     `json:"agentId" min:"1" jsonschema:"The agent to wake. workerAgentIds must bind it."`
+	AgentID     string     `json:"agentId,omitempty" min:"1" jsonschema:"One agent to wake. workerAgentIds must bind it."`
+	AgentIDs    []string   `json:"agentIds,omitempty" min:"1" jsonschema:"Several agents to wake, in place of agentId or beside it."`
 	Home        *HomeSlack `json:"workerHomeSlack,omitempty" jsonschema:"Opens a thread in this channel for each task that was planned in Slack."`
-	Concurrency int        `json:"concurrency,omitempty" min:"1" max:"64" default:"4" jsonschema:"How many runs there may be at once."`
-	RunMinutes  float64    `json:"runTimeoutMinutes,omitempty" min:"0.01" max:"1440" default:"10" jsonschema:"How long one run may take."`
+	Concurrency int        `json:"concurrency,omitempty" min:"1" max:"64" default:"4" jsonschema:"How many runs each worker may have at once."`
+	RunMinutes  float64    `json:"runTimeoutMinutes,omitempty" min:"0.01" max:"1440" jsonschema:"How long one run may take. Without it, the host's own limit holds."`
 	IdleMinutes float64    `json:"idleMinutes,omitempty" min:"0" max:"10080" jsonschema:"Wakes a worker again that has an open task and has called no tool for this long. Off by default."`
 	PostReplies bool       `json:"postReplies,omitempty" jsonschema:"Posts the worker's final reply in its thread. Off by default."`
 	NATS
@@ -48,7 +52,8 @@ type HomeSlack struct {
 
 // PMService is the terminalEvents block.
 type PMService struct {
-	AgentID string `json:"pmAgentId,omitempty" min:"1" jsonschema:"The PM's agent. Only doctor reads it: receipts invoke no agent."`
+	AgentID string `json:"pmAgentId,omitempty" min:"1" jsonschema:"The PM's agent. Only doctor reads it."`
+	WakePM  bool   `json:"wakePm,omitempty" jsonschema:"Wakes the PM where it made a plan, when a task blocks and when the plan ends. Off by default."`
 	NATS
 }
 
@@ -79,6 +84,14 @@ func (c *Config) Check() error {
 	if c.AWSRegion != "" && c.TableName == "" {
 		return errors.New("awsRegion is set without tableName; name the table, or remove awsRegion to use the SQLite ledger")
 	}
+	if c.Worker != nil && c.Worker.AgentID == "" && len(c.Worker.AgentIDs) == 0 {
+		return errors.New("delegationEvents names no agent to wake; set its agentIds")
+	}
+	for name, project := range c.Projects {
+		if err := project.check(); err != nil {
+			return fmt.Errorf("projects.%s: %w", name, err)
+		}
+	}
 	for _, bus := range []*natsbus.Bus{c.WorkerBus(), c.PMBus()} {
 		if bus != nil {
 			if err := bus.Validate(); err != nil {
@@ -87,15 +100,6 @@ func (c *Config) Check() error {
 		}
 	}
 	return nil
-}
-
-// ServedWorker returns the worker id whose tasks the worker service claims.
-func (c *Config) ServedWorker() (string, error) {
-	worker := c.WorkerAgentIDs[c.Worker.AgentID]
-	if worker == "" {
-		return "", fmt.Errorf("delegationEvents.agentId is %q, which workerAgentIds does not bind to a worker", c.Worker.AgentID)
-	}
-	return worker, nil
 }
 
 // WorkerBus returns the worker service's bus, or nil.
@@ -133,7 +137,7 @@ func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name
 		path := sqlite.Path(stateDir)
 		l, name = ledger.New(sqlite.New(path), log), "SQLite file "+path
 	}
-	l.Announce = c.Publish
+	l.Announce, l.Team, l.Capture = c.Publish, c.Team(), repo.Capture
 	return l, name
 }
 

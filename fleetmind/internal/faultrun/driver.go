@@ -4,19 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
-const (
-	// inFlight is how many tasks are open at once.
-	inFlight = 20
-	// stranded is how long a task, or the outbox, may stand still. It is many leases.
-	stranded = 90 * time.Second
-)
+// inFlight is how many tasks are open at once.
+const inFlight = 20
+
+// stranded is how long a task, or the outbox, may stand still: many leases, unless the planted bug is expected to strand some.
+func (d *driver) stranded() time.Duration {
+	if d.Unconditional {
+		return 10 * time.Second
+	}
+	return 90 * time.Second
+}
 
 // driver plays the PM and the reviewers. It never does a relay's work, so a
 // task that the relays drop stays where it is.
@@ -31,32 +37,40 @@ func taskID(n int) string { return fmt.Sprintf("%08x", n) }
 // drive sees every task to its merge and every receipt out, or gives up on it.
 func (d *driver) drive(ctx context.Context) {
 	var all sync.WaitGroup
+	var done atomic.Int64
 	room := make(chan struct{}, inFlight)
 	for n := range d.Tasks {
 		room <- struct{}{}
 		all.Go(func() {
-			d.seeThrough(ctx, taskID(n), workers[n%3/2])
+			d.seeThrough(ctx, n)
+			if ended := done.Add(1); d.Progress != nil {
+				d.Progress(int(ended))
+			}
 			<-room
 		})
 	}
 	all.Wait()
-	for end := time.Now().Add(stranded); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
+	for end := time.Now().Add(d.stranded()); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
 		if owed, err := d.ledger.Outbox(ctx); err == nil && len(owed) == 0 {
 			return
 		}
 	}
 }
 
-func (d *driver) seeThrough(ctx context.Context, id, worker string) {
+func (d *driver) seeThrough(ctx context.Context, n int) {
+	id := taskID(n)
 	draft := task.Draft{
-		ID: id, Project: "faults", Worker: worker, DelegatedBy: "planner", DefinitionOfDone: "It is merged.",
+		ID: id, Project: "faults", Worker: workers[n%3/2], DelegatedBy: "planner", DefinitionOfDone: "It is merged.",
 		Context: &task.DeliveryContext{Route: task.Route{Provider: task.Slack, Conversation: "C0", Thread: "1.000001"}},
+	}
+	if draft.InRepo = n%codeEvery == 0 && !d.Unconditional; draft.InRepo {
+		draft.Project = codeProject
 	}
 	for _, _, err := d.ledger.Create(ctx, draft); err != nil && ctx.Err() == nil; {
 		_, _, err = d.ledger.Create(ctx, draft)
 	}
 	var last state
-	for since := time.Now(); time.Since(since) < stranded && ctx.Err() == nil; {
+	for since := time.Now(); time.Since(since) < d.stranded() && ctx.Err() == nil; {
 		t, err := d.ledger.Get(ctx, id)
 		if now := stateOf(&t); err == nil && now != last {
 			last, since = now, time.Now()
@@ -71,7 +85,7 @@ func (d *driver) seeThrough(ctx context.Context, id, worker string) {
 		}
 		if racing.Wait(); len(moves) == 0 {
 			select {
-			case <-d.host.bell(id):
+			case <-d.host.moved(id):
 			case <-time.After(time.Second):
 			}
 		}
@@ -86,10 +100,16 @@ func (d *driver) choose(t *task.Task) []task.Move {
 	switch roll := d.roll(100); {
 	case t.Status == task.Blocked:
 		return []task.Move{{Action: task.Unblock}, {Action: task.Unblock}}
+	case t.InRepo && t.Stage() != task.StageSignoff && t.Status != task.Accepted && restless && roll < 10: // It races a check or a landing.
+		return []task.Move{{Action: task.Rework, Note: "Wait."}}
+	case t.InRepo && t.Stage() != task.StageSignoff && t.ShipID() != "":
+		return nil
 	case t.Status == task.SignedOff:
 		return []task.Move{{Action: task.Merge}}
 	case t.Status == task.Shipped && restless && roll < 15:
 		return []task.Move{signoff, {Action: task.Rework, Note: "Once more."}}
+	case t.Status == task.Shipped && d.Unconditional: // The planted bug shows only in a race, so every task has one.
+		return []task.Move{signoff, signoff, signoff}
 	case t.Status == task.Shipped:
 		return []task.Move{signoff}
 	case t.Status != "" && restless && roll < 5:
@@ -100,14 +120,16 @@ func (d *driver) choose(t *task.Task) []task.Move {
 
 // move asks until the ledger says yes or no, and journals which. Each asking has
 // a caller's name of its own, by which it can be found in the history.
-func (m *member) move(ctx context.Context, l *ledger.Ledger, id string, move task.Move) (answered bool) {
+func (m *member) move(ctx context.Context, l *ledger.Ledger, id string, move task.Move) {
 	for ctx.Err() == nil {
 		move.By = l.NewID()
-		_, err := l.Move(ctx, id, move)
+		t, err := l.Do(ctx, task.Actor{Name: move.By, Roles: []task.Role{task.AsOperator}}, id, move)
+		if err == nil && !slices.ContainsFunc(t.History, func(e task.Entry) bool { return e.By == move.By }) && t.InRepo {
+			return // It was landing already.
+		}
 		if _, no := errors.AsType[*task.Refusal](err); no || err == nil {
 			m.note(record{Kind: map[bool]kind{true: refused, false: confirmed}[no], Task: id, What: move.By})
-			return true
+			return
 		}
 	}
-	return false
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
@@ -34,6 +35,10 @@ type Options struct {
 	Seed  uint64
 	// Unconditional plants a bug for the run to find: a write that loses a race goes through anyway.
 	Unconditional bool
+	// Unchecked plants another: the project in a repository has no checks.
+	Unchecked bool
+	// Progress, if set, is told how many tasks have ended.
+	Progress func(done int) `json:"-"`
 }
 
 // world is what every process of a run is told.
@@ -70,6 +75,9 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		}
 		defer stop()
 	}
+	if err := w.makeRepositories(ctx); err != nil {
+		return nil, err
+	}
 	l := me.ledger()
 	defer l.Close()
 	host := newHost(ctx, me, l)
@@ -79,7 +87,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	began := time.Now()
 	relays, stopRelays := context.WithCancel(ctx)
 	broken := make(chan error, 1)
-	go func() { broken <- w.wreak(relays, me, bus) }()
+	go func() { broken <- w.disrupt(relays, me, bus) }()
 	driver := &driver{member: me, ledger: l, host: host}
 	driver.drive(ctx)
 	stopRelays()
@@ -134,6 +142,7 @@ func (w world) bus() *natsbus.Bus {
 // ledger is the run's ledger, with faults in its writes and its events.
 func (m *member) ledger() *ledger.Ledger {
 	l := ledger.New(&flakyStore{m.store(), m}, slog.New(slog.DiscardHandler))
+	l.Team.Projects, l.Capture = map[string]ledger.Project{codeProject: {Repo: m.origin()}}, repo.Capture
 	l.Announce = func(ctx context.Context, event task.Event) error {
 		switch {
 		case m.strikes("events dropped", 20):

@@ -27,7 +27,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	for store, tasks := range map[string]int{"sqlite": 60, "dynamodb": 20} {
 		t.Run(store, func(t *testing.T) {
 			report := run(t, Options{Store: store, Tasks: tasks, Seed: 1})
-			if len(report.Violations) > 0 || report.Receipts < tasks || report.Claims < tasks {
+			if len(report.Violations) > 0 || report.Receipts < tasks || report.Claims < tasks || report.Landings != tasks/codeEvery {
 				t.Error(report)
 			}
 			for _, fault := range []string{"relays killed", "events dropped", "events repeated", "writes throttled", "replies lost", "posts refused"} {
@@ -41,7 +41,22 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 
 func TestUnconditionalWriteIsCaught(t *testing.T) {
 	found := run(t, Options{Store: "sqlite", Tasks: 40, Seed: 1, Unconditional: true}).String()
-	if !strings.Contains(found, "not linearizable") || !strings.Contains(found, "claimed twice") {
+	if !strings.Contains(found, "not linearizable") {
+		t.Error(found)
+	}
+}
+
+// Whether two services race for one claim in a short run is chance, so that finding is shown by itself.
+func TestRunUnderAClaimThatTheLedgerLacksIsCaught(t *testing.T) {
+	report, final := &Report{}, &task.Task{History: []task.Entry{{Op: "won", Action: task.Ack}}}
+	audit{report, "0000000a", final, []record{{Kind: woken, What: "won"}, {Kind: woken, What: "lost"}}}.claims()
+	if len(report.Violations) != 1 || !strings.Contains(report.Violations[0], "claimed twice") {
+		t.Error(report)
+	}
+}
+
+func TestRedCommitOnTheBranchIsCaught(t *testing.T) {
+	if found := run(t, Options{Store: "sqlite", Tasks: 6, Seed: 1, Unchecked: true}).String(); !strings.Contains(found, "a commit that is red") {
 		t.Error(found)
 	}
 }

@@ -36,6 +36,7 @@ var legal = map[task.Action]struct {
 	task.Ack:      {[]task.Status{task.Delegated}, task.Accepted},
 	task.Ship:     {[]task.Status{task.Accepted}, task.Shipped},
 	task.Block:    {[]task.Status{task.Delegated, task.Accepted}, task.Blocked},
+	task.Land:     {[]task.Status{task.SignedOff}, task.Merged},
 	task.Unblock:  {[]task.Status{task.Blocked}, task.Accepted},
 	task.Rework:   {[]task.Status{task.Shipped, task.SignedOff}, task.Accepted},
 	task.Signoff:  {[]task.Status{task.Shipped}, task.SignedOff},
@@ -51,8 +52,14 @@ var model = porcupine.Model{
 			return r.State == was, was
 		}
 		rule := legal[r.Entry.Action]
+		switch {
+		case r.Entry.Action == task.Prove, r.Entry.Action == task.Stall:
+			rule.from, rule.to = task.OpenStatuses(), was.Status
+		case r.Entry.Action == task.Block && r.Entry.By == task.ServiceName: // Work that is turned down too often.
+			rule.from = task.OpenStatuses()
+		}
 		want := state{rule.to, was.Worker, was.Moves + 1, r.Entry.Op}
-		if rule.to == task.Delegated {
+		if r.Entry.Action == task.Create || r.Entry.Action == task.Reassign {
 			want.Worker = r.Entry.Worker
 		}
 		return slices.Contains(rule.from, was.Status) && r.State == want, want

@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
 )
 
@@ -49,7 +52,7 @@ func ServeRelay() {
 	os.Exit(1)
 }
 
-// serve runs the plugin's own relay, with its waits cut short.
+// serve runs one of the plugin's own services, with its waits cut short.
 func (o orders) serve(ctx context.Context) error {
 	me, err := o.World.join(fmt.Sprint("relay-", o.Life), uint64(o.Life))
 	if err != nil {
@@ -58,23 +61,33 @@ func (o orders) serve(ctx context.Context) error {
 	l, bus, host := me.ledger(), me.bus(), hostClient{o.World.Host, o.Seat}
 	const sweep, lease = time.Second, 3 * time.Second
 	backoff := task.Backoff{First: 100 * time.Millisecond, Max: time.Second}
+	chat := notify.NewChat(host)
+	chat.Timeout, chat.Gap = lease/2, 0
 	if worker := seats[o.Seat]; worker != "" {
-		w := relay.NewWorker(l, host, worker, worker)
-		w.SweepEvery, w.Lease, w.Backoff = sweep, lease, backoff
-		go bus.Listen(ctx, task.WorkerSubjects(bus.Prefix, worker), w, l.Log)
-		w.Run(ctx)
+		dir := o.World.gateway(o.Seat)
+		meter, err := dir.Meter()
+		if err != nil {
+			return err
+		}
+		e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: l.Log}, chat)
+		e.Agents, e.Projects = map[string]string{worker: worker}, map[string]*proof.Project{codeProject: o.World.project(o.Seat)}
+		e.SweepEvery, e.Run.Lease, e.Run.Backoff, e.Retry, l.Changed = sweep, lease, backoff, backoff, e.Changed
+		go bus.Listen(ctx, task.WorkerSubjects(bus.Prefix, worker), e, l.Log)
+		if err := e.Serve(ctx); err != nil {
+			return err
+		}
 	} else {
-		p := relay.NewPM(l, host)
-		p.SweepEvery, p.Lease, p.SendTimeout, p.Backoff = sweep, lease, lease/2, backoff
+		p := notify.New(l, chat)
+		p.SweepEvery, p.Lease, p.Backoff = sweep, lease, backoff
 		go bus.Listen(ctx, task.PMSubjects(bus.Prefix), p, l.Log)
-		p.Run(ctx)
+		p.Serve(ctx)
 	}
 	return errors.New("stopped by itself")
 }
 
-// wreak keeps the relays running until ctx ends. About once a second it kills
+// disrupt keeps the relays running until ctx ends. About once a second it kills
 // one with SIGKILL and starts another in its seat, or takes NATS down for a moment.
-func (w world) wreak(ctx context.Context, m *member, bus *natsd.Server) (err error) {
+func (w world) disrupt(ctx context.Context, m *member, bus *natsd.Server) (err error) {
 	running, lives := make([]*exec.Cmd, len(seats)), 0
 	kill := func(seat int) error {
 		cmd := running[seat]

@@ -23,19 +23,21 @@ type Report struct {
 	// A wake or a post may be repeated: delivery is at least once.
 	Claims, RepeatedWakes      int
 	Receipts, RepeatedReceipts int
+	// Landings counts the commits on the branch, each of which is checked again.
+	Landings int
 	// Violations is empty if every promise held.
 	Violations []string
 }
 
 func (r *Report) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, seed %d: %d tasks and %d moves in %s\n", r.Store, r.Seed, r.Tasks, r.Moves, r.Took.Round(time.Second))
+	fmt.Fprintf(&text, "%s, seed %d: %s and %s in %s\n", r.Store, r.Seed, task.Count(r.Tasks, "task"), task.Count(r.Moves, "move"), r.Took.Round(time.Second))
 	for _, fault := range slices.Sorted(maps.Keys(r.Faults)) {
 		fmt.Fprintf(&text, "%8d %s\n", r.Faults[fault], fault)
 	}
 	fmt.Fprintf(&text, "%d claims woken, with %d repeated wakes\n", r.Claims, r.RepeatedWakes)
 	fmt.Fprintf(&text, "%d receipts owed, with %d repeated posts\n", r.Receipts, r.RepeatedReceipts)
-	fmt.Fprintf(&text, "%d violations\n", len(r.Violations))
+	fmt.Fprintf(&text, "%s on the branch\n%s\n", task.Count(r.Landings, "landing"), task.Count(len(r.Violations), "violation"))
 	for _, violation := range r.Violations {
 		fmt.Fprintln(&text, " ", violation)
 	}
@@ -55,6 +57,10 @@ func (w world) verify(ctx context.Context, took time.Duration) (*Report, error) 
 			report.Faults[r.What]++
 		}
 	}
+	landings, err := w.auditBranch(ctx, report)
+	if err != nil {
+		return nil, err
+	}
 	store := w.store()
 	defer store.Close()
 	for n := range w.Tasks {
@@ -66,6 +72,7 @@ func (w world) verify(ctx context.Context, took time.Duration) (*Report, error) 
 		a := audit{report, id, &t, byTask[id]}
 		a.moves()
 		a.claims()
+		a.require(!t.InRepo || slices.Equal(landings[id], []string{t.Landed()}), "has landed as %q, and the branch has it as %q", t.Landed(), landings[id])
 		if err := a.receipts(ctx, store); err != nil {
 			return nil, err
 		}
@@ -128,11 +135,15 @@ func (a audit) claims() {
 func (a audit) receipts(ctx context.Context, store ledger.Store) error {
 	owed, posts := map[task.Action]int{}, a.count(posted)
 	for _, entry := range a.final.History {
-		if entry.Action != task.Ship && entry.Action != task.Block {
+		event := entry.Action
+		switch {
+		case entry.Ready:
+			event = task.Ship
+		case event != task.Block && (event != task.Ship || a.final.InRepo):
 			continue
 		}
-		owed[entry.Action]++
-		receipt, err := store.Receipt(ctx, task.ReceiptKey(a.id, entry.Action, entry.Op))
+		owed[event]++
+		receipt, err := store.Receipt(ctx, task.ReceiptKey(a.id, event, entry.Op))
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
 			return err
 		}

@@ -27,12 +27,15 @@ type Team struct {
 
 // Project is what a project's config says that bears on moves.
 type Project struct {
-	InRepo    bool  `json:"inRepo,omitempty"`
-	MaxTokens int64 `json:"maxTokens,omitempty"`
+	// Repo is the folder of its repository, if it has one.
+	Repo      string `json:"repo,omitempty"`
+	MaxTokens int64  `json:"maxTokens,omitempty"`
 }
 
 // Budget returns how many tokens a task may take, or 0 for any number.
-func (team Team) Budget(t *task.Task) int64 { return cmp.Or(t.MaxTokens, team.Projects[t.Project].MaxTokens) }
+func (team Team) Budget(t *task.Task) int64 {
+	return cmp.Or(t.MaxTokens, team.Projects[t.Project].MaxTokens)
+}
 
 // Do makes the move that an actor asks for, exactly once, or refuses it. Tools,
 // chats, buttons, the command line and the board all come through here.
@@ -48,7 +51,7 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 		if _, done := t.Did(op); done {
 			return t, nil
 		}
-		if l.Team.Projects[t.Project].InRepo {
+		if l.Team.Projects[t.Project].Repo != "" {
 			t = t.Adopted()
 		}
 		next, err := t.Do(actor, m, op, l.Now())
@@ -72,7 +75,7 @@ var picking sync.Mutex
 // After may hold keys as well as ids. With no worker, the least busy one gets it.
 func (l *Ledger) Delegate(ctx context.Context, actor task.Actor, d task.Draft) (t task.Task, created bool, err error) {
 	project := l.Team.Projects[d.Project]
-	d.InRepo = project.InRepo
+	d.InRepo = project.Repo != ""
 	if _, err := actor.Admit(task.Create, d.InRepo); err != nil {
 		return t, false, err
 	}
@@ -136,21 +139,30 @@ func (l *Ledger) leastBusy(ctx context.Context) (string, error) {
 	return slices.MinFunc(workers, func(a, b string) int { return load[a] - load[b] }), err
 }
 
+// Nearest returns the worker that a name was most likely meant for.
+func (team Team) Nearest(name string) string {
+	workers := slices.Sorted(maps.Keys(team.Workers))
+	if i := slices.IndexFunc(workers, func(worker string) bool { return team.Workers[worker] == name }); i >= 0 {
+		return workers[i] // It is the agent's id that was given.
+	}
+	return append(preset.Nearest(name, workers, 1), "WORKER")[0]
+}
+
 // Doubts says what looks mistyped in a task's worker or project. Neither is refused: both may be known elsewhere.
 func (team Team) Doubts(t *task.Task) string {
-	var doubts []string
-	if _, known := team.Workers[t.Worker]; !known && len(team.Workers) > 0 {
-		workers := slices.Sorted(maps.Keys(team.Workers))
-		nearest := preset.Nearest(t.Worker, workers, 1)[0]
-		if i := slices.IndexFunc(workers, func(worker string) bool { return team.Workers[worker] == t.Worker }); i >= 0 {
-			nearest = workers[i] // It is the agent's id that was given.
-		}
-		doubts = append(doubts, fmt.Sprintf("Warning: this gateway knows no worker %q. Unless another gateway serves it, the task will not start; "+
-			"the nearest worker is %q, and you can reassign it.", t.Worker, nearest))
-	}
+	doubts := []string{team.WorkerDoubt(t.Worker)}
 	if _, known := team.Projects[t.Project]; !known && len(team.Projects) > 0 {
 		doubts = append(doubts, fmt.Sprintf("Warning: project %q is not configured, so the task has no repository, checks or project budget; the nearest project is %q.",
 			t.Project, preset.Nearest(t.Project, slices.Sorted(maps.Keys(team.Projects)), 1)[0]))
 	}
-	return strings.Join(doubts, " ")
+	return strings.TrimSpace(strings.Join(doubts, " "))
+}
+
+// WorkerDoubt is the part of Doubts that is about the worker.
+func (team Team) WorkerDoubt(worker string) string {
+	if _, known := team.Workers[worker]; known || len(team.Workers) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Warning: this gateway knows no worker %q. Unless another gateway serves it, the task will not start; "+
+		"the nearest worker is %q, and you can reassign it.", worker, team.Nearest(worker))
 }

@@ -62,8 +62,6 @@ type Query struct {
 	// DueBy keeps the tasks whose next step is due by then, and that are not too
 	// old to start. They come in any order. See Ledger.Due.
 	DueBy time.Time
-	// DueSince, with DueBy, leaves out those that were due before it.
-	DueSince time.Time
 	// Serves, with DueBy, says whose steps are wanted. Waiting tasks come whoever has them.
 	Serves func(worker string) bool
 	// Limit is how many the caller will take; 0 is all.
@@ -86,10 +84,10 @@ func (q *Query) LimitFor(status task.Status) int {
 
 // Earliest returns the first due time that a query with DueBy takes, for tasks in a status.
 func (q *Query) Earliest(status task.Status) time.Time {
-	if q.DueSince.IsZero() && (status == task.Delegated || status == task.Accepted) {
+	if status == task.Delegated || status == task.Accepted {
 		return q.DueBy.Add(-task.StaleAfter)
 	}
-	return q.DueSince
+	return time.Time{}
 }
 
 // Match reports whether the query selects t.

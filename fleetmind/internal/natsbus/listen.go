@@ -22,7 +22,7 @@ const askAgain, askAgainOptional = 3, 60
 
 // Listener is a service that hears events. Neither method may block.
 type Listener interface {
-	Ring(task.Event)
+	Notify(task.Event)
 	// Sweep is called on each connection, since events may have been missed.
 	Sweep()
 }
@@ -190,6 +190,6 @@ func (s *session) handle(msg *nats.Msg) {
 	if event, err := task.ParseEvent(msg.Data); err != nil {
 		s.log.Warn("dropped a malformed event", "subject", msg.Subject, "error", err)
 	} else {
-		s.to.Ring(event)
+		s.to.Notify(event)
 	}
 }

@@ -42,8 +42,8 @@ type listener struct {
 	log           ledgertest.Log
 }
 
-func (l *listener) Ring(task.Event) { l.rings.Add(1) }
-func (l *listener) Sweep()          { l.sweeps.Add(1) }
+func (l *listener) Notify(task.Event) { l.rings.Add(1) }
+func (l *listener) Sweep()            { l.sweeps.Add(1) }
 
 func listen(t *testing.T, bus *natsbus.Bus, worker string) *listener {
 	l := &listener{}

@@ -1,122 +1,77 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
-// gateway is the host as the relays need it, through the calls of index.js.
+// gateway is the host as the services need it, through the calls of index.js and runs.js.
 type gateway struct {
-	host *bridge.Host
-	born time.Time
-
-	mu     sync.Mutex
-	active map[string]time.Time // a session's last tool call, or its children's
-	pruned time.Time
+	host   *bridge.Host
+	limits sync.Map // provider → int
 }
 
-func newGateway(host *bridge.Host) *gateway {
-	return &gateway{host: host, born: time.Now(), active: map[string]time.Time{}}
+type params = map[string]any
+
+func call[T any](ctx context.Context, g *gateway, name string, with any) (result T, err error) {
+	err = g.host.Call(ctx, name, with, &result)
+	return result, err
 }
 
-// Send posts through whichever outbound channel the route names.
-func (g *gateway) Send(ctx context.Context, to task.Route, text string) (messageID string, err error) {
-	err = g.host.Call(ctx, "send", struct {
+func (g *gateway) Send(ctx context.Context, to task.Route, text string, buttons []notify.Button) (string, error) {
+	return call[string](ctx, g, "send", struct {
 		task.Route
-		Text string `json:"text"`
-	}{to, text}, &messageID)
-	return messageID, err
+		Text    string          `json:"text"`
+		Buttons []notify.Button `json:"buttons,omitempty"`
+	}{to, text, buttons})
 }
 
-// turn is the part of runEmbeddedAgent's parameters that is ours to decide.
-type turn struct {
-	SessionKey       string `json:"sessionKey"`
-	AgentID          string `json:"agentId"`
-	Prompt           string `json:"prompt"`
-	TimeoutMS        int64  `json:"timeoutMs"`
-	Trigger          string `json:"trigger"`
-	MessageChannel   string `json:"messageChannel,omitempty"`
-	MessageProvider  string `json:"messageProvider,omitempty"`
-	MessageTo        string `json:"messageTo,omitempty"`
-	MessageThreadID  string `json:"messageThreadId,omitempty"`
-	CurrentChannelID string `json:"currentChannelId,omitempty"`
-	CurrentThreadTS  string `json:"currentThreadTs,omitempty"`
-	AgentAccountID   string `json:"agentAccountId,omitempty"`
+func (g *gateway) TextLimit(ctx context.Context, provider string) int {
+	if limit, known := g.limits.Load(provider); known {
+		return limit.(int)
+	}
+	limit, err := call[int](ctx, g, "textLimit", params{"provider": provider})
+	if err == nil && limit > 0 { // The send that follows reports a failure.
+		g.limits.Store(provider, limit)
+	}
+	return limit
 }
 
-// outcome is the part of its result that says how the run went. The host
-// resolves a run that failed or timed out as it does one that worked.
-type outcome struct {
-	Aborted  bool
-	TimedOut bool
-	Error    string
-	Payloads []payload
+func (g *gateway) Remind(ctx context.Context, session, key, text string) error {
+	return g.host.Call(ctx, "remind", params{"session": session, "key": key, "text": text}, nil)
 }
 
-type payload struct {
-	Text                               string
-	IsError, IsReasoning, IsCommentary bool
+func (g *gateway) Begin(ctx context.Context, turn agent.Turn) (agent.State, error) {
+	return call[agent.State](ctx, g, "begin", turn)
 }
 
-// Wake runs a turn of the worker, or joins the one in flight for the same claim.
-func (g *gateway) Wake(ctx context.Context, w relay.Wake) (string, error) {
-	t := turn{SessionKey: w.SessionKey, AgentID: w.AgentID, Prompt: w.Prompt, TimeoutMS: w.Timeout.Milliseconds(), Trigger: "manual"}
-	if r := w.Thread; r != nil {
-		t.MessageChannel, t.MessageProvider, t.AgentAccountID = r.Provider, r.Provider, r.Account
-		t.MessageTo, t.CurrentChannelID = r.Conversation, r.Conversation
-		t.MessageThreadID, t.CurrentThreadTS = r.Thread, r.Thread
-	}
-	var o outcome
-	if err := g.host.Call(ctx, "wake", map[string]any{"claimId": w.ClaimID, "turn": t}, &o); err != nil {
-		return "", err
-	}
-	var reply, complaint string
-	for _, p := range slices.DeleteFunc(o.Payloads, func(p payload) bool { return p.IsReasoning || p.IsCommentary }) {
-		if p.IsError {
-			complaint = p.Text
-		} else {
-			reply = cmp.Or(p.Text, reply)
-		}
-	}
-	switch {
-	case o.TimedOut || o.Aborted:
-		return "", fmt.Errorf("the run was stopped, or passed its limit of %s", w.Timeout)
-	case o.Error != "" || reply == "" && complaint != "":
-		return "", errors.New(cmp.Or(o.Error, complaint))
-	case strings.TrimSpace(reply) == "NO_REPLY": // The host's word for silence.
-		return "", nil
-	}
-	return reply, nil
+func (g *gateway) Watch(ctx context.Context, key string, version int, wait time.Duration, unread string) (agent.State, error) {
+	return call[agent.State](ctx, g, "watch", params{"key": key, "version": version, "waitMs": wait.Milliseconds(), "unread": unread})
 }
 
-// LastToolCall knows nothing from before this process, so it counts that start as a call.
-func (g *gateway) LastToolCall(_ context.Context, sessionKey string) (time.Time, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return cmp.Or(g.active[strings.ToLower(sessionKey)], g.born), nil
+func (g *gateway) Stop(ctx context.Context, key string, closeSession bool) (agent.State, error) {
+	return call[agent.State](ctx, g, "stop", params{"key": key, "close": closeSession})
 }
 
-// noteActive records a tool call in each of the sessions, and forgets calls that are too old to matter.
-func (g *gateway) noteActive(sessions []string, matters time.Duration) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
-	for _, key := range sessions {
-		g.active[strings.ToLower(key)] = now
-	}
-	if now.Sub(g.pruned) > matters {
-		g.pruned = now
-		maps.DeleteFunc(g.active, func(_ string, at time.Time) bool { return now.Sub(at) > matters })
-	}
+func (g *gateway) Release(ctx context.Context, key string) error {
+	return g.host.Call(ctx, "release", params{"key": key}, nil)
+}
+
+func (g *gateway) Held(ctx context.Context) ([]agent.Held, error) {
+	return call[[]agent.Held](ctx, g, "held", params{})
+}
+
+func (g *gateway) LastToolCall(ctx context.Context, taskID string) (time.Time, error) {
+	at, err := call[int64](ctx, g, "lastToolCall", params{"taskId": taskID})
+	return time.UnixMilli(at), err
+}
+
+func (g *gateway) Sandboxed(ctx context.Context, agentID, session string) (bool, error) {
+	return call[bool](ctx, g, "sandboxed", params{"agentId": agentID, "session": session})
 }

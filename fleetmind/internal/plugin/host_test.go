@@ -36,7 +36,7 @@ type loader struct {
 	*ledgertest.Fixture // the SQLite ledger in the state folder
 	t                   *testing.T
 	conn                *jsonrpc2.Conn
-	// hostCall answers "send" and "wake". Set it before a service starts.
+	// hostCall answers the calls to index.js. Set it before a service starts.
 	hostCall func(name string, params object) any
 }
 

@@ -1,34 +1,41 @@
-// Package plugin declares the FleetMind delegation plugin: who may call which
-// tool, the chat command, and how the two services reach the gateway.
+// Package plugin declares the FleetMind delegation plugin: its tools, hooks and
+// chat command, and how the two services reach the gateway.
 package plugin
 
 import (
 	"context"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/chat"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/cli"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
 var info = bridge.Info{
 	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.1.0",
 	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
-	Binary:      "fleetmind-delegation", Command: "fleetmind",
+	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
 	Databases: []string{"fleetmind-delegation/ledger.sqlite"},
 	NoBackup:  []string{"fleetmind-delegation/snapshots", "fleetmind-delegation/work", "fleetmind-delegation/checks"},
 }
 
 // App is the plugin's state in the gateway.
 type App struct {
-	config  *config.Config
-	ledger  *ledger.Ledger
-	gateway *gateway
-	// worker and pm are nil unless they are configured.
-	worker *relay.Worker
-	pm     *relay.PM
+	config   *config.Config
+	ledger   *ledger.Ledger
+	gateway  *gateway
+	commands *chat.Commands
+	creates  creates
+	// engine and notifier are nil unless they are configured.
+	engine   *engine.Engine
+	notifier *notify.Service
+	// unserved names the agents that cannot be woken, and meterFault why the day's count could not be read.
+	unserved, meterFault error
 }
 
 // New declares the plugin.
@@ -40,14 +47,14 @@ func New() bridge.Plugin[*App] {
 		Config: schema,
 		Start:  start,
 		Tools:  tools(),
-		Hooks:  []bridge.Hook[*App]{bridge.NewHook(bridge.HookSpec{Name: "after_tool_call"}, (*App).noteToolCall)},
+		Hooks:  hooks(),
 		Services: []bridge.Service[*App]{
-			{ID: "worker", When: []string{"delegationEvents"}, Run: (*App).serveWorker},
+			{ID: "worker", When: []string{"delegationEvents", "terminalEvents", "pmAgentIds"}, Run: (*App).serveWorker},
 			{ID: "pm", When: []string{"terminalEvents"}, Run: (*App).servePM},
 			{ID: "upkeep", Run: func(a *App, ctx context.Context) error { return a.ledger.Upkeep(ctx) }},
 		},
 		ChatCommands: []bridge.ChatCommand[*App]{
-			{Name: "fleetmind", Description: "List, show, sign off, merge or send back delegated tasks", Run: (*App).chat},
+			{Name: "fleetmind", Description: "See what needs you, and steer delegated tasks", Buttons: notify.ButtonChannels, Run: (*App).chat},
 		},
 		CLI: cli.New(info, toolsByAgent),
 	}
@@ -63,24 +70,28 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	}
 	l, name := cfg.Open(host.StateDir, host.Log)
 	host.Log.Info("the ledger is the " + name)
-	a := &App{config: cfg, ledger: l, gateway: newGateway(host)}
-	l.Announce = a.announce
-	a.worker, a.pm = a.newWorker(), a.newPM()
+	dir := local.In(host.StateDir)
+	if err := dir.Announce(cfg, l.Team); err != nil {
+		host.Log.Warn("could not record the running config", "error", err)
+	}
+	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, creates: creates{turns: map[string]turnCount{}}}
+	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Log: host.Log}, notify.NewChat(a.gateway)
+	runner.Meter, a.meterFault = dir.Meter()
+	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)
+	a.commands = &chat.Commands{Ledger: l, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Resumed: func() {}}
+	if a.engine != nil {
+		a.commands.Resumed = a.engine.Sweep
+	}
+	l.Announce, l.Changed = a.announce, a.changed
 	return a, nil
+}
+
+func (a *App) chat(ctx context.Context, req bridge.ChatRequest) (string, error) {
+	if !req.IsAuthorizedSender {
+		return "You are not authorized to use this command.", nil
+	}
+	return a.commands.Answer(ctx, a.config.Sender(req.Channel, req.SenderID), req.Args), nil
 }
 
 // Close closes the ledger.
 func (a *App) Close() error { return a.ledger.Close() }
-
-// announce publishes an event. A service here that has no NATS to hear it on is rung directly.
-func (a *App) announce(ctx context.Context, event task.Event) error {
-	switch {
-	case event.ForWorker() && a.worker != nil && a.config.WorkerBus() == nil:
-		if worker, _ := a.config.ServedWorker(); worker == event.Worker {
-			a.worker.Ring(event)
-		}
-	case event.ReceiptID != "" && a.pm != nil && a.config.PMBus() == nil:
-		a.pm.Ring(event)
-	}
-	return a.config.Publish(ctx, event)
-}

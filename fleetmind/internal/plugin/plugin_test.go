@@ -1,7 +1,8 @@
 package plugin_test
 
 import (
-	"regexp"
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func TestEachToolIsOpenOnlyToThoseEntitled(t *testing.T) {
 		"ship":        {shipped[:1], "[smith][both]"},
 		"block":       {nil, "[smith][both]"},
 		"signoff":     {shipped, "[judge]"},
-		"merge":       {append(shipped, task.Signoff), "[both][judge]"},
+		"merge":       {append(shipped, task.Signoff), "[judge]"},
 		"create":      {nil, "[boss]"},
 		"unblock":     {[]task.Action{task.Block}, "[smith][both][boss]"},
 		"rework":      {shipped, "[both][judge][boss]"},
@@ -107,8 +108,8 @@ func TestChatCommandChangesATaskOnlyForReviewers(t *testing.T) {
 		{"slack:7", true, "merge " + id, "not allowed"},
 		{"telegram:8", true, "list", id + " · shipped · forge"},
 		{"telegram:8", true, "show " + id, "Title: ‹!here›"},
-		{"telegram:7", true, "", "Use: /fleetmind"},
-		{"telegram:7", true, "abandon " + id, "Use: /fleetmind"},
+		{"telegram:8", true, "", "Needs you (2)"},
+		{"telegram:7", true, "ship " + id, "Use: /fleetmind"},
 		{"telegram:7", true, "show 0000dead", "no such task"},
 		{"telegram:7", true, "rework " + id, "reason is empty"},
 		{"telegram:7", true, "signoff " + own, "own work"},
@@ -159,41 +160,47 @@ func TestShipPublishesOnceOverWhicheverBlockHasNATS(t *testing.T) {
 	}
 }
 
-func TestHowARunEndedDecidesItsClaim(t *testing.T) {
-	text := func(words string, flag ...string) object {
-		payload := object{"text": words}
-		for _, name := range flag {
-			payload[name] = true
-		}
-		return payload
+func TestHowARunEndedDecidesWhatBecomesOfItsTask(t *testing.T) {
+	cases := map[string]struct {
+		state object
+		want  string
+	}{
+		"0000000a": {object{"status": "ok", "lastWords": "Which one?"}, "quiet: Which one?"},
+		"0000000b": {object{"status": "ok", "lastWords": "NO_REPLY"}, "quiet: "},
+		"0000000c": {object{"status": "error", "cutOff": true, "lastWords": "Half an"}, "quiet: Half an"},
+		"0000000d": {object{"status": "timeout"}, "failed"},
+		"0000000e": {object{"status": "error", "error": "too long for the rate limit", "failure": "context_overflow"}, "failed"},
+		"0000000f": {object{"status": "error", "error": "503", "failure": "overloaded"}, "unavailable: 503"},
+		"00000010": {object{"status": "error", "error": "Gateway is draining"}, "unavailable: Gateway is draining"},
 	}
-	outcomes := map[string]object{
-		"0000000a": {"payloads": []object{text("Working."), text("The answer."), text("Hmm.", "isReasoning"), text("A tool failed.", "isError")}},
-		"0000000b": {"payloads": []object{text("NO_REPLY")}},
-		"0000000c": {"payloads": []object{text("Half an answer.")}, "aborted": true},
-		"0000000d": {"timedOut": true},
-		"0000000e": {"error": "context overflow"},
-		"0000000f": {"payloads": []object{text("The model refused.", "isError")}},
+	workers, agents := object{}, []string{}
+	for id := range cases { // A worker for each, since an outage holds up all of a worker's tasks.
+		workers[id], agents = id, append(agents, id)
 	}
-	config := team()
-	config["delegationEvents"] = object{"agentId": "smith", "postReplies": true}
-	l := start(t, config)
-	var posted ledgertest.Log
+	l := start(t, object{"workerAgentIds": workers, "delegationEvents": object{"agentIds": agents}})
 	l.hostCall = func(name string, params object) any {
-		if name == "send" {
-			posted.Logger().Info(params["text"].(string))
-			return "1.000001"
+		if name != "begin" {
+			return nil
 		}
-		return outcomes[regexp.MustCompile(`0{7}.`).FindString(params["turn"].(object)["prompt"].(string))]
+		state := maps.Clone(cases[params["taskId"].(string)].state)
+		state["done"], state["version"] = true, 1
+		return state
 	}
 	l.serve("worker")
-	for id := range outcomes {
-		l.Add(func(d *task.Draft) { d.ID = id }) // Another process adds it, so only a sweep finds it.
+	for id := range cases {
+		l.Add(func(d *task.Draft) { d.ID, d.Worker = id, id }) // Another process adds it, so only a sweep finds it.
 	}
-	settled := func(id string) bool { return l.Task(id).Claim != nil && l.Task(id).Claim.Settled() }
-	ledgertest.Until(t, "the runs", func() bool {
-		return l.Logged.Count("run failed") >= 4 && settled("0000000a") && settled("0000000b") && posted.Count("The answer.") == 1
-	})
-	same(t, "posts that are no receipt", posted.Count("\n")-posted.Count("accepted task"), 1)
+	for id, c := range cases {
+		var got string
+		ledgertest.Until(t, "the run of "+id, func() bool {
+			if found := l.Task(id); found.Hold != nil {
+				got = fmt.Sprintf("%s: %s", found.Hold.Kind, found.Hold.Words)
+			} else if l.Logged.Count("run failed task="+id) > 0 {
+				got = "failed"
+			}
+			return got != ""
+		})
+		same(t, id, got, c.want)
+	}
 	same(t, "whether the log names the ledger", l.Logged.Count("the ledger is the SQLite file"), 1)
 }

@@ -66,7 +66,8 @@ func TestRecordedGates(t *testing.T) {
 
 func TestRecordedCalls(t *testing.T) {
 	records := ledgertest.Records[toolRecords](t, "tools.json")
-	moved := regexp.MustCompile(`"(accepted|shipped|signed_off|merged|expires)_at": [^,\n]+`) // Our clock is not the recorded one.
+	moved := regexp.MustCompile(`"(accepted|shipped|signed_off|merged|expires)_at": [^,\n]+`)            // Our clock is not the recorded one.
+	added := regexp.MustCompile(`,\s+(?:"title": ".*",\s+)?"stage": ".*"(?:,\s+"reason": ".*")?(\s+\})`) // Ours follow FleetMind's fields.
 	ledgertest.Each(t, func(t *testing.T, f *ledgertest.Fixture) {
 		config := object{"workerAgentIds": object{"forge": "forge", "pixel": "pixel"}, "reviewerAgentIds": []string{"reviewer"}}
 		if f.Table != nil {
@@ -89,12 +90,17 @@ func TestRecordedCalls(t *testing.T) {
 			if c.JSON != nil {
 				want, err := json.MarshalIndent(c.JSON, "", "  ")
 				must(t, err)
-				same(t, name, moved.ReplaceAllString(text, "$1"), moved.ReplaceAllString(string(want), "$1"))
+				same(t, name, moved.ReplaceAllString(added.ReplaceAllString(text, "$1"), "$1"), moved.ReplaceAllString(string(want), "$1"))
 			} else if !strings.Contains(text, c.Params["taskId"].(string)) {
 				t.Errorf("%s does not name the task: %s", name, text)
 			}
 			if f.Table != nil {
-				for op, n := range f.Table.Count() {
+				counts := f.Table.Count()
+				if c.Requests["UpdateItem"] > 0 { // A sign-off or a merge by an agent is told, so its one write has a notice in it.
+					counts["UpdateItem"] += counts["TransactWriteItems"]
+					delete(counts, "TransactWriteItems")
+				}
+				for op, n := range counts {
 					if n > c.Requests[op] {
 						t.Errorf("%s made %d of %s", name, n, op)
 					}

@@ -2,15 +2,19 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 )
 
-// pace returns the time between sweeps. With no bus to ring it, a service on
+// pace returns the time between looks. With no bus to notify it, a service on
 // SQLite, where a look is nearly free, looks every second.
 func (a *App) pace(usual time.Duration, bus *natsbus.Bus) time.Duration {
 	if bus == nil && a.config.TableName == "" {
@@ -19,73 +23,81 @@ func (a *App) pace(usual time.Duration, bus *natsbus.Bus) time.Duration {
 	return usual
 }
 
-func minutes(n float64) time.Duration { return time.Duration(n * float64(time.Minute)) }
-
-func (a *App) newWorker() *relay.Worker {
-	c := a.config.Worker
-	if c == nil {
+// newEngine returns nil on a gateway that neither runs tasks nor plans them.
+func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine {
+	if a.config.Worker == nil && a.config.PM == nil && a.config.PMAgentIDs == nil {
 		return nil
 	}
-	worker, err := a.config.ServedWorker()
-	if err != nil {
-		a.ledger.Log.Error("the worker service is off", "error", err)
-		return nil
+	e := engine.New(a.ledger, runner, chat)
+	e.SweepEvery, e.WatchEvery = a.pace(e.SweepEvery, a.config.WorkerBus()), a.pace(e.WatchEvery, nil)
+	e.TellUnclaimed = a.config.PM != nil
+	if c := a.config.Worker; c != nil {
+		e.Agents, a.unserved = a.config.Served()
+		e.Projects = a.config.Repositories(runner.Dir)
+		e.Concurrency, e.Batch, e.PostReplies = c.Concurrency, c.Concurrency+32, c.PostReplies
+		e.RunTimeout, e.Run.Idle = config.Minutes(c.RunMinutes), config.Minutes(c.IdleMinutes)
+		if c.Home != nil {
+			e.Home = &task.Route{Provider: task.Slack, Account: c.Home.AccountID, Conversation: c.Home.ConversationID}
+		}
 	}
-	w := relay.NewWorker(a.ledger, a.gateway, c.AgentID, worker)
-	w.SweepEvery = a.pace(w.SweepEvery, a.config.WorkerBus())
-	w.Concurrency, w.PostReplies = c.Concurrency, c.PostReplies
-	w.RunTimeout, w.Idle = minutes(c.RunMinutes), minutes(c.IdleMinutes)
-	if c.Home != nil {
-		w.Home = &task.Route{Provider: task.Slack, Account: c.Home.AccountID, Conversation: c.Home.ConversationID}
-	}
-	return w
+	return e
 }
 
-func (a *App) newPM() *relay.PM {
+func (a *App) newNotifier(runner *agent.Runner, chat *notify.Chat) *notify.Service {
 	if a.config.PM == nil {
 		return nil
 	}
-	p := relay.NewPM(a.ledger, a.gateway)
-	p.SweepEvery = a.pace(p.SweepEvery, a.config.PMBus())
-	return p
+	s := notify.New(a.ledger, chat)
+	s.SweepEvery, s.Remind = a.pace(s.SweepEvery, a.config.PMBus()), a.gateway.Remind
+	s.PM = &notify.PM{Runner: runner, Agents: a.config.PMAgentIDs, Off: !a.config.PM.WakePM, Gather: 5 * time.Second}
+	return s
 }
 
 func (a *App) serveWorker(ctx context.Context) error {
-	if a.worker != nil {
-		worker, _ := a.config.ServedWorker()
-		a.serve(ctx, a.worker, a.config.WorkerBus(), task.WorkerSubjects(a.config.Worker.Prefix, worker))
+	if a.meterFault != nil && a.config.MaxTokensPerDay > 0 { // A limit must not lapse over a damaged count.
+		return a.meterFault
 	}
-	return nil
+	if a.unserved != nil && len(a.engine.Agents) == 0 {
+		return a.unserved
+	}
+	if err := errors.Join(a.unserved, a.meterFault); err != nil {
+		a.ledger.Log.Error("the worker service goes on without part of its set-up", "error", err)
+	}
+	return a.serve(ctx, a.engine, a.engine.Serve, a.config.WorkerBus(), a.config.WorkerSubjects)
 }
 
 func (a *App) servePM(ctx context.Context) error {
-	a.serve(ctx, a.pm, a.config.PMBus(), task.PMSubjects(a.config.PM.Prefix))
-	return nil
+	return a.serve(ctx, a.notifier, func(ctx context.Context) error {
+		a.notifier.Serve(ctx)
+		return nil
+	}, a.config.PMBus(), func() []string { return task.PMSubjects(a.config.PM.Prefix) })
 }
 
-type service interface {
-	natsbus.Listener
-	Run(context.Context)
-}
-
-func (a *App) serve(ctx context.Context, s service, bus *natsbus.Bus, subjects []string) {
+func (a *App) serve(ctx context.Context, to natsbus.Listener, run func(context.Context) error, bus *natsbus.Bus, subjects func() []string) error {
+	ctx, cancel := context.WithCancel(ctx)
 	var listening sync.WaitGroup
+	defer listening.Wait()
+	defer cancel()
 	if bus != nil {
-		listening.Go(func() { bus.Listen(ctx, subjects, s, a.ledger.Log) })
+		listening.Go(func() { bus.Listen(ctx, subjects(), to, a.ledger.Log) })
 	}
-	s.Run(ctx)
-	listening.Wait()
+	return run(ctx)
 }
 
-// toolCall is what index.js makes of the host's event.
-type toolCall struct {
-	// Lineage is the calling session, then its parent, and so on up.
-	Lineage []string `json:"lineage"`
+// changed shows the services here a task that this process has written.
+func (a *App) changed(t task.Task) {
+	if a.engine != nil {
+		a.engine.Changed(t)
+	}
+	if a.notifier != nil {
+		a.notifier.Changed(t)
+	}
 }
 
-func (a *App) noteToolCall(_ context.Context, call toolCall, _ struct{}) (*struct{}, error) {
-	if a.worker != nil {
-		a.gateway.noteActive(call.Lineage, a.worker.Idle)
+// announce publishes an event. A PM service here that has no NATS to hear it on is notified directly.
+func (a *App) announce(ctx context.Context, event task.Event) error {
+	if event.ReceiptID != "" && a.notifier != nil && a.config.PMBus() == nil {
+		a.notifier.Notify(event)
 	}
-	return nil, nil //nolint:nilnil // The hook only observes.
+	return a.config.Publish(ctx, event)
 }

@@ -21,8 +21,8 @@ func TestServicesLookEachSecondOnlyOnSQLiteWithoutNATS(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(a.worker.SweepEvery, a.pm.SweepEvery); got != want || a.worker.Concurrency != 4 || a.worker.Idle != 0 || a.worker.PostReplies {
-			t.Errorf("%s: sweeps are %s, and the worker is %+v", config, got, a.worker)
+		if got := fmt.Sprint(a.engine.SweepEvery, a.notifier.SweepEvery); got != want || a.engine.Concurrency != 4 || a.engine.Run.Idle != 0 || a.engine.RunTimeout != 0 || a.engine.PostReplies {
+			t.Errorf("%s: sweeps are %s, and the worker is %+v", config, got, a.engine)
 		}
 	}
 }

@@ -5,16 +5,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
+const toolPrefix = "fleetmind_task_"
+
 // caller is what the host says of whoever calls a tool.
 type caller struct {
-	AgentID string `json:"agentId"`
+	AgentID    string `json:"agentId"`
+	SessionKey string `json:"sessionKey"`
 }
 
 type oneTask struct {
@@ -28,10 +34,11 @@ type asWorker struct {
 
 type (
 	listParams struct {
-		Project string `json:"project,omitempty" min:"1" jsonschema:"Only this project's tasks."`
-		Limit   int    `json:"limit,omitempty" min:"1" max:"100" default:"20" jsonschema:"At most this many."`
-		Worker  string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
-		Status  string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked" jsonschema:"Only tasks in this status."`
+		Project  string `json:"project,omitempty" min:"1" jsonschema:"Only this project's tasks."`
+		Limit    int    `json:"limit,omitempty" min:"1" max:"100" default:"20" jsonschema:"At most this many."`
+		Worker   string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
+		Status   string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked,merged,abandoned" jsonschema:"Only tasks in this status."`
+		Finished bool   `json:"finished,omitempty" jsonschema:"Lists merged and abandoned tasks too."`
 	}
 	shipParams struct {
 		asWorker
@@ -53,15 +60,23 @@ type (
 		withReason
 		Worker string `json:"worker" min:"1" jsonschema:"The new worker's id."`
 	}
+	reviewParams struct {
+		oneTask
+		Verdict string `json:"verdict" enum:"approve,changes" jsonschema:"Whether the work meets its definition of done."`
+		Notes   string `json:"notes,omitempty" jsonschema:"What you found. With changes, what the worker must do."`
+	}
 	createParams struct {
-		Project          string `json:"project" min:"1" jsonschema:"The project that the task belongs to."`
-		Worker           string `json:"worker" min:"1" jsonschema:"The id of the worker to delegate to."`
-		DefinitionOfDone string `json:"definitionOfDone" min:"1" jsonschema:"How anyone can tell that the work is finished."`
-		Title            string `json:"title,omitempty" jsonschema:"A short title."`
-		Description      string `json:"description,omitempty" jsonschema:"All that the worker needs to know. It cannot see this conversation."`
-		Lifecycle        string `json:"lifecycle,omitempty" enum:"requires-human-signoff,shipped-is-done" default:"requires-human-signoff" jsonschema:"Whether shipped work needs sign-off before it is merged."`
-		Tracker          string `json:"tracker,omitempty" jsonschema:"A link to the issue tracker."`
-		Key              string `json:"key,omitempty" min:"1" jsonschema:"Any name for this piece of work. It fixes the task's id, so that asking twice makes one task."`
+		Project          string   `json:"project" min:"1" jsonschema:"The project that the task belongs to."`
+		Worker           string   `json:"worker,omitempty" min:"1" jsonschema:"The id of the worker to delegate to. Without it, the least busy one."`
+		DefinitionOfDone string   `json:"definitionOfDone" min:"1" jsonschema:"How anyone can tell that the work is finished."`
+		Title            string   `json:"title,omitempty" jsonschema:"A short title."`
+		Description      string   `json:"description,omitempty" jsonschema:"All that the worker needs to know. It cannot see this conversation."`
+		Lifecycle        string   `json:"lifecycle,omitempty" enum:"requires-human-signoff,shipped-is-done" jsonschema:"Whether shipped work needs sign-off before it is merged. Leave it out, unless the person has asked for one."`
+		Tracker          string   `json:"tracker,omitempty" jsonschema:"A link to the issue tracker."`
+		Key              string   `json:"key,omitempty" min:"1" jsonschema:"Any name for this piece of work. It fixes the task's id, so that asking twice makes one task."`
+		After            []string `json:"after,omitempty" jsonschema:"The ids or keys of up to 50 tasks that must finish first. This one then starts from their work."`
+		Paths            []string `json:"paths,omitempty" jsonschema:"Globs of the only files that the task may change, in a project with a repository."`
+		MaxTokens        int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"A budget of tokens, no higher than the project's."`
 	}
 )
 
@@ -69,9 +84,9 @@ func tools() []bridge.Tool[*App] {
 	spec := func(verb task.Action, description string) bridge.ToolSpec {
 		return bridge.ToolSpec{Name: toolPrefix + string(verb), Label: "FleetMind: " + strings.ReplaceAll(string(verb), "_", " "), Description: description}
 	}
-	usual := func(verb task.Action, description string) bridge.ToolSpec {
+	usual := func(verb task.Action, description string, when ...string) bridge.ToolSpec {
 		s := spec(verb, description)
-		s.Profiles = []string{"coding", "messaging"}
+		s.Profiles, s.When = []string{"coding", "messaging"}, when
 		return s
 	}
 	optional := func(verb task.Action, description string, when ...string) bridge.ToolSpec {
@@ -79,10 +94,10 @@ func tools() []bridge.Tool[*App] {
 		s.Optional, s.When = true, when
 		return s
 	}
-	const withPM = string(pm)
+	const withPM = string(task.AsPM)
 	return []bridge.Tool[*App]{
 		bridge.NewTool(usual("get", "Read a delegated task by its id."), (*App).get),
-		bridge.NewTool(usual("list_active", "List the tasks that are not yet merged or abandoned, newest first."), (*App).listActive),
+		bridge.NewTool(usual("list_active", "List the tasks that are not yet merged or abandoned, newest first, each with its stage and the reason for it."), (*App).listActive),
 		moveTool(usual(task.Ack, "Accept a task that is delegated to you, before you start on it."),
 			func(p asWorker) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker} }),
 		moveTool(usual(task.Ship, "Report that your accepted task meets its definition of done."),
@@ -98,7 +113,35 @@ func tools() []bridge.Tool[*App] {
 		moveTool(optional(task.Reassign, "Delegate an open task to another worker.", withPM),
 			func(p reassignParams) (string, task.Move) { return p.TaskID, task.Move{To: p.Worker, Note: p.Reason} }),
 		moveTool(optional(task.Abandon, "Give up an open task, which is final.", withPM), withReason.move),
+		moveTool(usual(task.Review, "Give your verdict on work that you were asked to review.", "projects"),
+			func(p reviewParams) (string, task.Move) {
+				return p.TaskID, task.Move{Verdict: task.Verdict(p.Verdict), Note: p.Notes}
+			}),
 	}
+}
+
+// toolsByAgent returns, for each agent that the config names, the tools that its roles call for.
+func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
+	roles := map[string][]task.Role{}
+	for _, agent := range slices.Concat(slices.Collect(maps.Keys(c.WorkerAgentIDs)), c.ReviewerAgentIDs, c.PMAgentIDs) {
+		roles[agent] = c.Agent(agent).Roles
+	}
+	for _, p := range c.Projects {
+		if p.Reviewer != "" {
+			roles[p.Reviewer] = append(roles[p.Reviewer], task.AsProjectReviewer)
+		}
+	}
+	byAgent := map[string][]bridge.ToolSpec{}
+	for _, tool := range tools() {
+		// An agent that a tool is only also open to can do without it.
+		meantFor := task.AgentRoles(task.Action(strings.TrimPrefix(tool.Name, toolPrefix)))
+		for agent, held := range roles {
+			if len(meantFor) == 0 || slices.Contains(held, meantFor[0]) {
+				byAgent[agent] = append(byAgent[agent], tool.ToolSpec)
+			}
+		}
+	}
+	return byAgent
 }
 
 func (p oneTask) move() (string, task.Move)    { return p.TaskID, task.Move{} }
@@ -108,23 +151,19 @@ func (p withReason) move() (string, task.Move) { return p.TaskID, task.Move{Note
 func moveTool[P any](spec bridge.ToolSpec, read func(P) (id string, m task.Move)) bridge.Tool[*App] {
 	return bridge.NewTool(spec, func(a *App, ctx context.Context, c caller, params P) (bridge.Result, error) {
 		id, m := read(params)
-		m.Action, m.By = task.Action(strings.TrimPrefix(spec.Name, toolPrefix)), c.AgentID
-		as, err := admit(a.config, c.AgentID, m.Action)
+		m.Action = task.Action(strings.TrimPrefix(spec.Name, toolPrefix))
+		if _, ship, found := strings.Cut(c.SessionKey, ":fleetmind:"+id+":review:"); found {
+			m.ShipID = ship // A review's session is for one ship.
+		}
+		t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
 		if err != nil {
 			return bridge.Result{}, err
 		}
-		own := a.config.WorkerAgentIDs[c.AgentID]
-		if m.Worker != "" && m.Worker != own {
-			return bridge.Result{}, fmt.Errorf("not allowed: wrong worker: agent %q acts as worker %q, and as no other", c.AgentID, own)
+		text := t.Standing()
+		if m.Action == task.Reassign {
+			text = strings.TrimSpace(text + " " + a.ledger.Team.WorkerDoubt(t.Worker))
 		}
-		if as != pm {
-			m.Worker = own // so that the task can tell its own worker, who may not sign it off, from others
-		}
-		t, err := a.ledger.Move(ctx, id, m)
-		if err != nil {
-			return bridge.Result{}, err
-		}
-		return bridge.Result{Text: t.Standing(), Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}}, nil
+		return bridge.Result{Text: text, Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}}, nil
 	})
 }
 
@@ -136,19 +175,29 @@ func (a *App) get(ctx context.Context, _ struct{}, p oneTask) (bridge.Result, er
 	case err != nil:
 		return bridge.Result{}, err
 	}
-	return asJSON("task", t.Record), nil
+	return asJSON("task", t.Report(a.ledger.Now())), nil
 }
 
 func (a *App) listActive(ctx context.Context, _ struct{}, p listParams) (bridge.Result, error) {
-	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit}
+	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit + 1} // One more tells whether there are more.
 	if p.Status != "" {
 		q.Statuses = []task.Status{task.Status(p.Status)}
+	} else if p.Finished {
+		q.Statuses = task.Statuses()
 	}
 	tasks, err := a.ledger.List(ctx, q)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	return asJSON("tasks", task.Briefs(tasks)), nil
+	rows := make([]task.Row, min(len(tasks), p.Limit))
+	for i := range rows {
+		rows[i] = tasks[i].Row(a.ledger.Now())
+	}
+	result := asJSON("tasks", rows)
+	if len(tasks) > p.Limit {
+		result.Note = fmt.Sprintf("These are the newest %d, and more are left out. Raise limit, or narrow it by project, worker or status.", p.Limit)
+	}
+	return result, nil
 }
 
 // asJSON nests the details under a name, because the host reads a status at their top as the call's own.
@@ -186,21 +235,22 @@ func (c *creator) context() *task.DeliveryContext {
 }
 
 func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Result, error) {
-	if _, err := admit(a.config, c.AgentID, task.Create); err != nil {
-		return bridge.Result{}, err
-	}
 	draft := task.Draft{
 		Project: p.Project, Worker: p.Worker, DelegatedBy: c.AgentID, DefinitionOfDone: p.DefinitionOfDone,
 		Title: p.Title, Description: p.Description, Lifecycle: task.Lifecycle(p.Lifecycle), Tracker: p.Tracker, Context: c.context(),
+		After: p.After, Paths: p.Paths, MaxTokens: p.MaxTokens,
+	}
+	if c.SessionKey != "" {
+		draft.Planner = &task.Planner{Session: c.SessionKey, Wake: a.config.PM != nil && a.config.PM.WakePM}
 	}
 	if p.Key != "" {
 		draft.ID = task.IDForKey(p.Key)
 	}
-	t, created, err := a.ledger.Create(ctx, draft)
+	t, created, err := a.ledger.Delegate(ctx, a.config.Agent(c.AgentID), draft)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	text := t.Made(created)
+	text := strings.TrimSpace(t.Made(created) + " " + a.ledger.Team.Doubts(&t))
 	if _, routed := t.Route(); !routed {
 		text += " No receipt can be posted to this conversation, so check on it with fleetmind_task_get."
 	}

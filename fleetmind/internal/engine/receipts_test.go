@@ -1,4 +1,4 @@
-package relay_test
+package engine_test
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 )
 
 func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
@@ -21,17 +21,19 @@ func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
 		id := r.Do(r.Add(inContext(chat), func(d *task.Draft) { d.Title = "<!channel>\nLogin" }), task.Ack, task.Ship)
 		ship := r.Announced()[2]
 		for range 3 {
-			a.Ring(ship)
-			b.Ring(ship)
+			a.Notify(ship)
+			b.Notify(ship)
 			pass(0)
-			same(t, "posts", r.sent(), []post{{chat, "forge shipped task " + id + " (‹!channel› Login)."}})
+			same(t, "posts", r.Posts(), []post{{To: chat, Text: "forge shipped task " + id + " (‹!channel› Login).\n│ note on ship", Buttons: []notify.Button{
+				{Label: "Sign off", Command: "signoff " + id + "@" + r.Task(id).ShipID()}, {Label: "Send back", Command: "rework " + id + "@" + r.Task(id).ShipID()},
+			}}})
 		}
 		// This event is lost, and the task has gone to another worker by the next sweep.
 		id = r.Do(r.Add(), task.Block, task.Reassign)
 		pass(5 * second)
-		same(t, "the second post", r.sent()[1], post{planned, "forge is blocked on task " + id + ". Reason: note on block"})
+		same(t, "the second post", r.Posts()[1], post{To: planned, Text: "forge is blocked on task " + id + ". Reason:\n│ note on block"})
 		pass(time.Hour)
-		same(t, "posts, delivered, wakes", []int{len(r.sent()), len(r.Receipts(task.Delivered)), len(r.woken())}, []int{2, 2, 0})
+		same(t, "posts, delivered, wakes", []int{len(r.Posts()), len(r.Receipts(task.Delivered)), len(r.Turns())}, []int{2, 2, 0})
 	})
 }
 
@@ -41,8 +43,8 @@ func TestReceiptsOfOneTaskKeepTheirOrder(t *testing.T) {
 		pass(time.Minute)
 		r.Do(id, task.Unblock, task.Ship)
 		r.pm()
-		pass(0)
-		if posts := r.sent(); len(posts) != 2 || !strings.Contains(posts[0].Text, "blocked") {
+		pass(second)
+		if posts := r.Posts(); len(posts) != 2 || !strings.Contains(posts[0].Text, "blocked") {
 			t.Errorf("posted %v", posts)
 		}
 	})
@@ -54,30 +56,30 @@ func TestEventFromFleetMindsCLIGivesOneReceiptOnlyIfTrue(t *testing.T) {
 		id := r.Do(r.Add(), task.Ack)
 		ship := task.Event{Kind: task.Ship, TaskID: id}
 		for _, e := range []task.Event{ship, {Kind: task.Ship, TaskID: id, ReceiptID: "made-up"}, {Kind: task.Block, TaskID: "0000dead"}} {
-			p.Ring(e)
+			p.Notify(e)
 		}
 		pass(time.Minute)
-		same(t, "posts, dropped", []int{len(r.sent()), r.Logged.Count("dropped an event")}, []int{0, 3})
+		same(t, "posts, dropped", []int{len(r.Posts()), r.Logged.Count("dropped an event")}, []int{0, 3})
 
 		// No sweep can find this ship, so its event must outlast the outage.
 		r.Tamper(id, func(t *task.Record) { t.Status, t.ShippedAt = task.Shipped, task.At(time.Now()) })
 		r.store.down.Store(true)
-		p.Ring(ship)
+		p.Notify(ship)
 		pass(time.Minute)
 		r.store.down.Store(false)
 		pass(5 * second)
-		same(t, "posts after the outage", len(r.sent()), 1)
-		p.Ring(ship)
-		r.pm().Ring(ship)
+		same(t, "posts after the outage", len(r.Posts()), 1)
+		p.Notify(ship)
+		r.pm().Notify(ship)
 		pass(time.Minute)
-		same(t, "posts after more copies", len(r.sent()), 1)
+		same(t, "posts after more copies", len(r.Posts()), 1)
 	})
 }
 
 func TestFailedSendIsRetriedWithCappedBackOffForAsLongAsItTakes(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		var tries []time.Time
-		r.onSend = func(context.Context, post) error {
+		r.OnSend = func(context.Context, post) error {
 			if tries = append(tries, time.Now()); len(tries) < 20 {
 				return errors.New("channel_not_found")
 			}
@@ -88,7 +90,7 @@ func TestFailedSendIsRetriedWithCappedBackOffForAsLongAsItTakes(t *testing.T) {
 		pass(time.Minute)
 		same(t, "the pending receipt's problem", r.Receipts(task.Pending)[0].Problem, "channel_not_found")
 		pass(80 * time.Minute)
-		same(t, "tries, posts", []int{len(tries), len(r.sent())}, []int{20, 1})
+		same(t, "tries, posts", []int{len(tries), len(r.Posts())}, []int{20, 1})
 		for i := 1; i < len(tries); i++ {
 			if gap, want := tries[i].Sub(tries[i-1]), min(5*second<<(i-1), 5*time.Minute); gap < want || gap > want+5*second {
 				t.Errorf("try %d came after %s, and not %s", i+1, gap, want)
@@ -100,7 +102,7 @@ func TestFailedSendIsRetriedWithCappedBackOffForAsLongAsItTakes(t *testing.T) {
 func TestReceiptRepeatsOnlyWhenItsOutcomeIsUnknown(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		var tries atomic.Int64
-		r.onSend = func(ctx context.Context, _ post) error {
+		r.OnSend = func(ctx context.Context, _ post) error {
 			if tries.Add(1) <= 2 { // The first is cut off by a crash, and the second by its timeout.
 				<-ctx.Done()
 				return ctx.Err()
@@ -109,7 +111,7 @@ func TestReceiptRepeatsOnlyWhenItsOutcomeIsUnknown(t *testing.T) {
 			return nil
 		}
 		r.Do(r.Add(), task.Block)
-		crash := r.run(relay.NewPM(r.ownLedger(), r.host).Run)
+		crash := r.run(r.newPM().Serve)
 		pass(second)
 		crash()
 		r.pm()
@@ -128,20 +130,20 @@ func TestReceiptWithNoRouteIsSetAsideUntilRetried(t *testing.T) {
 		r.pm()
 		pass(time.Minute)
 		aside := r.Receipts(task.SetAside)
-		same(t, "posts, delivery_status", []any{len(r.sent()), aside[0].DeliveryStatus}, []any{0, "pending"})
+		same(t, "posts, delivery_status", []any{len(r.Posts()), aside[0].DeliveryStatus}, []any{0, "pending"})
 
 		r.Tamper(id, func(t *task.Record) { t.Permalink = ledgertest.Permalink })
 		_, err := r.UpdateReceipt(t.Context(), aside[0], task.Receipt.Revived)
 		must(t, err)
 		pass(5 * second)
-		same(t, "posts after the retry", len(r.sent()), 1)
+		same(t, "posts after the retry", len(r.Posts()), 1)
 	})
 }
 
 func TestStuckReceiptsNeverStarveAGoodOne(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		var hang atomic.Bool
-		r.onSend = func(ctx context.Context, p post) error {
+		r.OnSend = func(ctx context.Context, p post) error {
 			if p.To == planned {
 				return nil
 			}
@@ -159,6 +161,6 @@ func TestStuckReceiptsNeverStarveAGoodOne(t *testing.T) {
 		pass(time.Minute)
 		r.Do(r.Add(), task.Block)
 		pass(5 * second)
-		same(t, "posts", len(r.sent()), 1)
+		same(t, "posts", len(r.Posts()), 1)
 	})
 }

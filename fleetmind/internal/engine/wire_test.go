@@ -1,4 +1,4 @@
-package relay_test
+package engine_test
 
 import (
 	"context"
@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
 )
@@ -38,8 +39,8 @@ func (r *rig) listen(bus *natsbus.Bus, subjects []string, to natsbus.Listener) {
 func TestWorkerLooksAtTheLedgerOnReconnect(t *testing.T) {
 	r := newRig(t, ledgertest.Dynamo(t))
 	server, bus := r.startNATS()
-	r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *relay.Worker) { w.SweepEvery = time.Hour }))
-	woken := func(n int) { ledgertest.Until(t, fmt.Sprint("wake ", n), func() bool { return len(r.woken()) == n }) }
+	r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *engine.Engine) { w.SweepEvery = time.Hour }))
+	woken := func(n int) { ledgertest.Until(t, fmt.Sprint("wake ", n), func() bool { return len(r.Turns()) == n }) }
 
 	// The claim's reply is lost too, and the claim is still known to be ours.
 	r.Table.FailWrites(moto.None, moto.LoseReply)
@@ -54,7 +55,7 @@ func TestWorkerLooksAtTheLedgerOnReconnect(t *testing.T) {
 }
 
 // sweepless is a PM that only events can move.
-type sweepless struct{ *relay.PM }
+type sweepless struct{ *notify.Service }
 
 func (sweepless) Sweep() {}
 
@@ -62,10 +63,10 @@ func (sweepless) Sweep() {}
 func shipByEvent(t testing.TB, r *rig) func() int {
 	_, bus := r.startNATS()
 	var recorded atomic.Int64
-	p := relay.NewPM(ledger.New(watched{r.Store, &recorded}, r.Log), r.host)
+	p := notify.New(ledger.New(watched{r.Store, &recorded}, r.Log), notify.NewChat(r.Host))
 	p.SweepEvery = time.Hour
 	r.Table.Count()
-	r.run(p.Run)
+	r.run(p.Serve)
 	queries := 0
 	ledgertest.Until(t, "the first sweep", func() bool { queries += r.Table.Count()["Query"]; return queries == 3 })
 	r.listen(bus, task.PMSubjects(bus.Prefix), sweepless{p})
@@ -119,7 +120,7 @@ func BenchmarkShipToReceipt(b *testing.B) {
 // stick fills the outbox with receipts that have failed before, and will fail again after a wait.
 func (r *rig) stick(n int, wait time.Duration) {
 	var owner *task.Task
-	r.onSend = func(_ context.Context, p post) error {
+	r.OnSend = func(_ context.Context, p post) error {
 		if p.To != planned {
 			return errors.New("channel_not_found")
 		}
@@ -154,12 +155,12 @@ func BenchmarkReceiptWithEventLost(b *testing.B) {
 			ready := r.Add()
 			r.Do(r.Add(), task.Block)
 			r.pm()
-			ledgertest.Until(b, "the first sweep", func() bool { return len(r.sent()) == 1 })
+			ledgertest.Until(b, "the first sweep", func() bool { return len(r.Posts()) == 1 })
 			var longest time.Duration
 			for n := 2; b.Loop(); n++ {
 				r.Do(ready, task.Block)
 				start := time.Now()
-				ledgertest.Until(b, "the receipt", func() bool { return len(r.sent()) == n })
+				ledgertest.Until(b, "the receipt", func() bool { return len(r.Posts()) == n })
 				longest = max(longest, time.Since(start))
 				r.Do(ready, task.Unblock)
 			}
@@ -175,7 +176,7 @@ func BenchmarkWakeBehindSlowRuns(b *testing.B) {
 		b.Run(fmt.Sprint("slow=", slow), func(b *testing.B) {
 			r := newRig(b, ledgertest.Dynamo(b))
 			woke := make(chan struct{})
-			r.onWake = func(ctx context.Context, w relay.Wake) (string, error) {
+			r.OnTurn = func(ctx context.Context, w *turn) (string, error) {
 				if w.Thread != nil {
 					return runsFor(10*time.Second)(ctx, w)
 				}
@@ -183,11 +184,11 @@ func BenchmarkWakeBehindSlowRuns(b *testing.B) {
 				return "", nil
 			}
 			_, bus := r.startNATS()
-			r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *relay.Worker) { w.Concurrency = slow + 3 }))
+			r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *engine.Engine) { w.Concurrency = slow + 3 }))
 			for range slow {
 				r.Add()
 			}
-			ledgertest.Until(b, "the slow runs", func() bool { return len(r.woken()) == slow })
+			ledgertest.Until(b, "the slow runs", func() bool { return len(r.Turns()) == slow })
 			for b.Loop() {
 				r.Add(unrouted)
 				<-woke

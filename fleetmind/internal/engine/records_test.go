@@ -1,20 +1,19 @@
 //go:build conformance
 
-package relay_test
+package engine_test
 
 import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/relay"
 )
 
 func TestRecordedWorkerDeliveries(t *testing.T) {
 	type receipt struct{ Channel, AccountID, To, ThreadID string }
 	type wake struct {
 		SessionKey, AgentID, MessageChannel, AgentAccountID, MessageTo, MessageThreadID string
-		TimeoutMS                                                                       int64
 	}
 	records := ledgertest.Records[struct {
 		Deliveries []struct {
@@ -29,22 +28,22 @@ func TestRecordedWorkerDeliveries(t *testing.T) {
 		t.Run(want.Task.ID, func(t *testing.T) {
 			simulated(t, func(t *testing.T, r *rig) {
 				r.Add(func(d *task.Draft) { d.Context, d.Permalink = want.Task.Context, want.Task.Permalink })
-				r.worker(func(w *relay.Worker) {
+				r.worker(func(w *engine.Engine) {
 					if w.Home = want.Home; w.Home != nil {
 						w.Home.Provider = task.Slack
 					}
 				})
 				pass(0)
 				receipts := []receipt{}
-				for _, p := range r.sent() {
+				for _, p := range r.Posts() {
 					receipts = append(receipts, receipt{p.To.Provider, p.To.Account, p.To.Conversation, p.To.Thread})
 				}
 				same(t, "receipts", receipts, want.Receipts)
-				w, thread := r.woken()[0], task.Route{}
+				w, thread := r.Turns()[0], task.Route{}
 				if w.Thread != nil {
 					thread = *w.Thread
 				}
-				same(t, "wake", wake{w.SessionKey, w.AgentID, thread.Provider, thread.Account, thread.Conversation, thread.Thread, w.Timeout.Milliseconds()}, want.Wake)
+				same(t, "wake", wake{w.Session, w.AgentID, thread.Provider, thread.Account, thread.Conversation, thread.Thread}, want.Wake)
 			})
 		})
 	}

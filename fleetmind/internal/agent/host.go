@@ -1,0 +1,76 @@
+// Package agent runs an agent's turn on the host: it starts it, follows it and all
+// its descendants, counts their tokens, and stops them.
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Turn asks for one turn of an agent.
+type Turn struct {
+	// Key names the turn. Asking again with the same key joins it.
+	Key     string `json:"key"`
+	TaskID  string `json:"taskId"`
+	AgentID string `json:"agentId"`
+	Session string `json:"session"`
+	// Message is the prompt. Without one, nothing starts, and whatever is running in the session is followed.
+	Message string `json:"message,omitempty"`
+	// Folder is where its tools work, in place of the agent's workspace.
+	Folder   string `json:"folder,omitempty"`
+	ReadOnly bool   `json:"readOnly,omitempty"`
+	// Thread is the Slack thread that the turn belongs to, if any.
+	Thread *task.Route `json:"thread,omitempty"`
+	// Tools are ours that it gets, whatever its profile.
+	Tools []string `json:"tools,omitempty"`
+	// MaxTokens is where the host stops it by itself; 0 is nowhere.
+	MaxTokens int64 `json:"maxTokens,omitempty"`
+}
+
+// State is how a turn and its descendants stand.
+type State struct {
+	// Version grows with each change.
+	Version int `json:"version"`
+	// Done says that nothing of it is running, and no child's result is expected.
+	Done    bool `json:"done"`
+	Stopped bool `json:"stopped"`
+	// RunningMS is how long the turn itself has been out of the host's queue, until it ends.
+	RunningMS int64 `json:"runningMs"`
+	// Status is "ok" once the turn itself has ended well. Error and Failure say why it has not: in words, and as the host's class.
+	Status  string `json:"status"`
+	Error   string `json:"error"`
+	Failure string `json:"failure"`
+	// Replies counts the model calls that have succeeded.
+	Replies int          `json:"replies"`
+	Reading task.Reading `json:"reading"`
+	// Reply ends the turn itself, and LastWords the last turn in its session.
+	Reply     string `json:"reply"`
+	LastWords string `json:"lastWords"`
+	CutOff    bool   `json:"cutOff"`
+	// Heard is how much of what a person wrote has reached the agent.
+	Heard string `json:"heard"`
+}
+
+// Held is a turn that the host keeps for whoever follows it.
+type Held struct {
+	Key    string `json:"key"`
+	TaskID string `json:"taskId"`
+}
+
+// Host is the gateway, as a run needs it. What it holds outlasts this process.
+type Host interface {
+	Begin(ctx context.Context, turn Turn) (State, error)
+	// Watch answers when the state is newer than version, or after the wait. It
+	// leaves unread to be given to the agent in place of its next tool call.
+	Watch(ctx context.Context, key string, version int, wait time.Duration, unread string) (State, error)
+	// Stop ends the turn and its descendants, and any that they start later. With
+	// closeSession, nobody else's turn may start in a session that the task has to itself.
+	Stop(ctx context.Context, key string, closeSession bool) (State, error)
+	// Release lets the host forget a turn whose end is recorded.
+	Release(ctx context.Context, key string) error
+	Held(ctx context.Context) ([]Held, error)
+	LastToolCall(ctx context.Context, taskID string) (time.Time, error)
+	Sandboxed(ctx context.Context, agentID, session string) (bool, error)
+}

@@ -1,0 +1,150 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// Project is one entry of the projects block.
+type Project struct {
+	Repo         string   `json:"repo,omitempty" min:"1" jsonschema:"The folder of its git repository, as an absolute path. Without it, only maxTokens applies."`
+	Branch       string   `json:"branch,omitempty" pattern:"^[^-\\s:][^\\s:]*$" jsonschema:"The branch that tasks start from and land on. Without it, main."`
+	Remote       string   `json:"remote,omitempty" pattern:"^[^-]" jsonschema:"Fetches the branch from this remote, and lands by pushing to it."`
+	Setup        []string `json:"setup,omitempty" max:"20" jsonschema:"Shell commands that ready a task's folder, and each clean copy."`
+	Checks       []string `json:"checks,omitempty" max:"20" jsonschema:"Shell commands that must all pass before work lands."`
+	CheckMinutes float64  `json:"checkTimeoutMinutes,omitempty" min:"0.01" max:"1440" jsonschema:"How long each of those commands may take. Without it, 15."`
+	Tests        []string `json:"tests,omitempty" jsonschema:"Globs of the tests. A change that removes or weakens one needs a person."`
+	Protect      []string `json:"protect,omitempty" jsonschema:"Globs of the files that never change without a person."`
+	Reviewer     string   `json:"reviewer,omitempty" min:"1" jsonschema:"An agent that reviews work once its checks pass."`
+	AutoMerge    bool     `json:"autoMerge,omitempty" jsonschema:"Lands proven work with no sign-off, unless the task or the rule on tests asks for one. Off by default."`
+	MaxTokens    int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"The budget of each task."`
+}
+
+// dir returns the repository's folder, with a leading ~ expanded.
+func (p *Project) dir() string {
+	if rest, ok := strings.CutPrefix(p.Repo, "~/"); ok {
+		home, _ := os.UserHomeDir() // Without one, the path stays relative, and is refused.
+		return filepath.Join(home, rest)
+	} else if p.Repo == "" {
+		return ""
+	}
+	return filepath.Clean(p.Repo)
+}
+
+func (p *Project) check() error {
+	if p.Repo != "" && !filepath.IsAbs(p.dir()) {
+		return fmt.Errorf("repo %q is not an absolute path", p.Repo)
+	}
+	for _, glob := range slices.Concat(p.Tests, p.Protect) {
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q is not a glob, such as **/*_test.go", glob)
+		}
+	}
+	if slices.ContainsFunc(slices.Concat(p.Setup, p.Checks), func(line string) bool { return strings.TrimSpace(line) == "" }) {
+		return errors.New("a command in setup or checks is empty")
+	}
+	return nil
+}
+
+// Repositories returns the projects that have a repository.
+func (c *Config) Repositories(dir local.Dir) map[string]*proof.Project {
+	all := map[string]*proof.Project{}
+	for name, p := range c.Projects {
+		if p.Repo != "" {
+			all[name] = p.Open(dir)
+		}
+	}
+	return all
+}
+
+// Open returns the project's repository, and how work in it is judged.
+func (p *Project) Open(dir local.Dir) *proof.Project {
+	return &proof.Project{
+		Repo:  repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote},
+		Terms: task.Terms{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge},
+		Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),
+		Tests: p.Tests, Protect: p.Protect, Scratch: dir.Path("checks"),
+	}
+}
+
+// Minutes returns a figure of the config as a duration.
+func Minutes(n float64) time.Duration { return time.Duration(n * float64(time.Minute)) }
+
+// Served returns the agent that the worker service wakes for each worker. Its
+// error names the agents that it cannot serve, and the others are served all the same.
+func (c *Config) Served() (agents map[string]string, err error) {
+	agents = map[string]string{}
+	if c.Worker == nil {
+		return agents, nil
+	}
+	for _, agent := range append(strings.Fields(c.Worker.AgentID), c.Worker.AgentIDs...) {
+		switch worker := c.WorkerAgentIDs[agent]; {
+		case worker == "":
+			err = errors.Join(err, fmt.Errorf("delegationEvents names the agent %q, which workerAgentIds does not bind to a worker", agent))
+		case agents[worker] != "" && agents[worker] != agent:
+			err = errors.Join(err, fmt.Errorf("delegationEvents names both %q and %q, which workerAgentIds binds to the one worker %q", agents[worker], agent, worker))
+		default:
+			agents[worker] = agent
+		}
+	}
+	return agents, err
+}
+
+// WorkerSubjects returns the NATS subjects of all the workers that are served.
+func (c *Config) WorkerSubjects() (subjects []string) {
+	for _, worker := range c.Team().Served {
+		subjects = append(subjects, task.WorkerSubjects(c.Worker.Prefix, worker)...)
+	}
+	return subjects
+}
+
+// Team returns what the ledger needs of the config.
+func (c *Config) Team() ledger.Team {
+	served, _ := c.Served() // The service and doctor report the error.
+	team := ledger.Team{Workers: map[string]string{}, Served: slices.Sorted(maps.Keys(served)), Projects: map[string]ledger.Project{}}
+	for _, agent := range slices.Sorted(maps.Keys(c.WorkerAgentIDs)) {
+		team.Workers[c.WorkerAgentIDs[agent]] = agent
+	}
+	maps.Copy(team.Workers, served)
+	for name, p := range c.Projects {
+		team.Projects[name] = ledger.Project{Repo: p.dir(), MaxTokens: p.MaxTokens}
+	}
+	return team
+}
+
+// Agent returns an agent as the actor that the config makes it.
+func (c *Config) Agent(id string) task.Actor {
+	actor := task.Actor{Name: id, Agent: true, Worker: c.WorkerAgentIDs[id]}
+	for role, holds := range map[task.Role]bool{
+		task.AsWorker: actor.Worker != "", task.AsReviewer: slices.Contains(c.ReviewerAgentIDs, id), task.AsPM: slices.Contains(c.PMAgentIDs, id),
+	} {
+		if holds && id != "" {
+			actor.Roles = append(actor.Roles, role)
+		}
+	}
+	return actor
+}
+
+// Sender returns a person in a chat as the actor that the config makes them.
+func (c *Config) Sender(channel, id string) task.Actor {
+	actor := task.Actor{Name: channel + ":" + id, Worker: id}
+	if channel != "" && id != "" && slices.Contains(c.ReviewerSenderIDs, actor.Name) {
+		actor.Roles = []task.Role{task.AsApprover}
+	}
+	return actor
+}

@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+)
+
+const (
+	// maxReply keeps a posted reply to a few messages.
+	maxReply = 12_000
+	// maxLastWords is how much of a quiet worker's reply the conversation is shown, from its end.
+	maxLastWords = 1500
+	// threadWithin is how long a wake waits for its thread to be opened.
+	threadWithin = 10 * time.Second
+)
+
+func (e *Engine) workLane(t *task.Task) (string, int) {
+	// The gateway that ran a quiet worker has the first say, since only it sees that worker's tool calls.
+	if c := t.LiveClaim(); c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" && e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
+		return "", 0
+	}
+	return e.agentLane(t, "work "+t.Worker, e.Agents[t.Worker])
+}
+
+func (e *Engine) lastActive(ctx context.Context, t *task.Task) time.Time {
+	at, _ := e.runner.Host.LastToolCall(ctx, t.ID) // A host that cannot say has seen none.
+	return at
+}
+
+// work runs a task's worker, until it and all its descendants have ended.
+func (e *Engine) work(ctx context.Context, job *dispatch.Job) {
+	t := job.Task
+	e.inUse.Store(t.ID, true)
+	defer func() {
+		if e.inUse.Delete(t.ID); t.Folder != nil {
+			e.tidy.Sweep()
+		}
+	}()
+	if !job.Run.Joins && !e.withinBudget(job) {
+		return
+	}
+	var greeting sync.WaitGroup
+	defer greeting.Wait()
+	if !job.Run.Joins && t.Claim.Cause == task.Ack && t.Claim.Runs == 1 {
+		e.greet(ctx, job, &t, &greeting)
+	}
+	turn := agent.Turn{AgentID: e.Agents[t.Worker], Session: e.session(&t)}
+	if thread, ok := t.WorkerThread(); ok {
+		turn.Thread = &thread
+	}
+	if !job.Run.Joins && t.Claim.Cause != task.Join {
+		b := briefing{Task: &t, budget: e.ledger.Team.Budget(&t)}
+		if (t.InRepo || e.Projects[t.Project] != nil) && !e.prepare(ctx, job, &turn, &b) {
+			return
+		}
+		b.awaited, _ = e.awaited.read(ctx, e.ledger, t.After, 0) // The work can do without their summaries.
+		turn.Message = b.prompt()
+	}
+	e.log.Info("waking the worker", "task", t.ID, "cause", t.Claim.Cause, "session", turn.Session, "try", t.Claim.Tries, "joins", job.Run.Joins)
+	e.runAgent(ctx, job, turn, func(out agent.Outcome) {
+		job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
+			if t = job.Run.Settle(t, now); !t.Stalled() {
+				return t, nil
+			}
+			return t.Held(quiet(&t, out.State), true, op, now)
+		})
+		e.postReply(job.Service, &t, out.Reply)
+	})
+}
+
+// quiet is the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.
+func quiet(t *task.Task, s agent.State) task.Hold {
+	ending := "It said nothing."
+	switch {
+	case s.CutOff:
+		ending = "Its reply was cut off at the model's output limit, and ended:"
+	case s.LastWords != "":
+		ending = "Its reply ended:"
+	case s.Version == 0:
+		ending = ""
+	}
+	return task.Hold{Kind: task.Quiet, Words: task.Tail(s.LastWords, maxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
+		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s", notify.Name(t.Worker), t.ID, ending))}
+}
+
+// session returns the session that a worker works on a task in. It follows
+// FleetMind for a Slack thread, and for a task that came from no conversation.
+// Any other task gets a session of its own, as does one with a folder or a budget.
+func (e *Engine) session(t *task.Task) string {
+	agentID := e.Agents[t.Worker]
+	_, configured := e.ledger.Team.Projects[t.Project]
+	_, routed := t.Route()
+	switch thread, threaded := t.WorkerThread(); {
+	case configured || t.InRepo || t.MaxTokens > 0 || routed && !threaded:
+		return fmt.Sprintf("agent:%s:fleetmind:%s", agentID, t.ID)
+	case threaded:
+		return fmt.Sprintf("agent:%s:slack:channel:%s:thread:%s", agentID, strings.ToLower(thread.Conversation), thread.Thread)
+	}
+	return fmt.Sprintf("agent:%s:main", agentID)
+}
+
+// greet posts that the worker has the task. In a home channel that message opens
+// the worker's thread, and only then does the wake wait for it. No failure here prevents the wake.
+func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, posting *sync.WaitGroup) {
+	text := fmt.Sprintf("%s accepted task %s from %s.", notify.Name(t.Worker), notify.Titled(t), notify.Name(t.DelegatedBy))
+	id := t.ID
+	if e.Home != nil && t.WantsHomeThread() {
+		opening, cancel := context.WithTimeout(ctx, threadWithin+time.Duration(e.Concurrency*len(e.Agents)-e.Concurrency)*e.chat.Gap)
+		defer cancel()
+		thread := *e.Home
+		var err error
+		if thread.Thread, err = e.chat.Post(opening, thread, text); err == nil && thread.Thread != "" {
+			*t = job.Run.MoveIn(*t, thread)
+			job.Commit(func(t task.Task, _ string, _ time.Time) (task.Task, error) { return job.Run.MoveIn(t, thread), nil })
+			return
+		}
+		e.log.Warn("could not open a thread in the worker's home channel", "task", id, "error", err)
+	}
+	if thread, ok := t.WorkerThread(); ok {
+		posting.Go(func() {
+			if _, err := e.chat.Post(job.Service, thread, text); err != nil && job.Service.Err() == nil {
+				e.log.Warn("could not post the worker's receipt", "task", id, "error", err)
+			}
+		})
+	}
+}
+
+// postReply posts in the worker's thread or, with none, where the task was asked for.
+func (e *Engine) postReply(ctx context.Context, t *task.Task, reply string) {
+	thread, _ := t.WorkerThread()
+	route, _ := t.Route()
+	if to := cmp.Or(thread, route); e.PostReplies && to.Provider != "" && reply != "" {
+		if _, err := e.chat.Post(ctx, to, task.Quote(reply, maxReply)); err != nil {
+			e.log.Warn("could not post the worker's reply", "task", t.ID, "error", err)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+// Readies the host's sessions for our runs, and keeps the host from running them again by itself.
+import { randomUUID } from "node:crypto";
+import { speaking, TASK_SESSION } from "./runs.js";
+
+/** Every prompt of ours starts so, after the host's time stamp. */
+const OUR_PROMPT = /^(\[[^\]]*\] )?FleetMind (task|plan) /;
+
+/**
+ * Starts a turn. A turn takes no folder, route or limit of its own, so those go in its session's entry first.
+ * @param {import("./loader.js").Api} api @param {any} turn
+ */
+export async function startTurn(api, { key, agentId, session: sessionKey, message, folder, readOnly, thread, tools }) {
+  // A service that a reload started counts as part of that reload, and once it is
+  // over the host admits no more runs from it. So each run is admitted by itself.
+  const { runDetachedWebhookWork: detached } = await import("openclaw/plugin-sdk/webhook-request-guards");
+  const { normalizeSessionDeliveryState, deliveryContextFromSession } = await import("openclaw/plugin-sdk/session-store-runtime");
+  const { session } = api.runtime.agent;
+  const context = thread && { channel: thread.provider, to: `channel:${thread.conversationId}`, accountId: thread.accountId, threadId: thread.threadId };
+  const routed = context && String(deliveryContextFromSession(session.getSessionEntry({ agentId, sessionKey }))?.threadId) === context.threadId;
+  const settings = {
+    ...(folder && { spawnedCwd: folder }),
+    ...(readOnly && { permissionMode: "read-only", sessionRoot: folder }),
+    ...(context && !routed && { delivery: normalizeSessionDeliveryState({ context }) }),
+  };
+  await detached(async () => {
+    if (Object.keys(settings).length > 0) {
+      const fallbackEntry = { sessionId: randomUUID(), updatedAt: Date.now() };
+      await session.patchSessionEntry({ agentId, sessionKey, fallbackEntry, update: () => settings });
+    }
+    await api.runtime.subagent.run({ sessionKey, message, idempotencyKey: key, deliver: false, toolsAlsoAllow: tools });
+  });
+}
+
+/**
+ * Closes the turns of ours that a session still shows as running. The host would run each again, whatever
+ * has become of its task, and the ledger alone decides what is resumed.
+ * @param {import("./loader.js").Kit} kit @param {any} config
+ */
+export async function closeInterruptedTurns(kit, config) {
+  const { readRecentUserAssistantTextForSession: recent } = await import("openclaw/plugin-sdk/session-store-runtime");
+  const { resolveActiveEmbeddedRunSessionId: activeIn } = await import("openclaw/plugin-sdk/agent-harness");
+  const { session } = kit.api.runtime.agent;
+  for (const agentId of Object.keys(config.agents?.entries ?? { main: {} })) {
+    for (const { sessionKey, entry } of session.listSessionEntries({ agentId, readOnly: true })) {
+      if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
+      const prompts = TASK_SESSION.test(sessionKey) ? undefined : await recent({ agentId, sessionKey, role: "user", limit: 1 });
+      if (prompts && !OUR_PROMPT.test(prompts.at(-1)?.text ?? "")) continue;
+      await session.patchSessionEntry({ agentId, sessionKey, preserveActivity: true, update: () => ({ status: "killed", abortedLastRun: false }) });
+      kit.api.logger.info(`fleetmind-delegation: closed an interrupted turn in ${sessionKey}`);
+    }
+  }
+}
