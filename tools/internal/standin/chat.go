@@ -62,7 +62,8 @@ type Telegram struct {
 
 type update struct {
 	ID      int64          `json:"update_id"`
-	Message map[string]any `json:"message"`
+	Message map[string]any `json:"message,omitempty"`
+	Press   map[string]any `json:"callback_query,omitempty"`
 }
 
 // NewTelegram starts the API.
@@ -93,7 +94,42 @@ func (t *Telegram) DM(user, words string) {
 	if command, _, _ := strings.Cut(words, " "); strings.HasPrefix(command, "/") {
 		message["entities"] = []any{map[string]any{"type": "bot_command", "offset": 0, "length": len(command)}}
 	}
-	t.updates.entries = append(t.updates.entries, update{id, message})
+	t.updates.entries = append(t.updates.entries, update{ID: id, Message: message})
+}
+
+// Buttons returns the data of the buttons under a Telegram post, by their labels.
+func (p Post) Buttons() map[string]string {
+	var markup struct {
+		Rows [][]struct {
+			Text string
+			Data string `json:"callback_data"`
+		} `json:"inline_keyboard"`
+	}
+	encoded, _ := json.Marshal(p.Fields["reply_markup"]) // It was decoded from JSON.
+	_ = json.Unmarshal(encoded, &markup)                 // A post with no markup has no buttons.
+	buttons := map[string]string{}
+	for _, button := range slices.Concat(markup.Rows...) {
+		buttons[button.Text] = button.Data
+	}
+	return buttons
+}
+
+// Press has a user press a button under a post, and reports whether there is one with that label.
+func (t *Telegram) Press(user string, under Post, label string) bool {
+	data, found := under.Buttons()[label]
+	t.updates.mu.Lock()
+	defer t.updates.mu.Unlock()
+	if id := t.serial.Add(1); found {
+		t.updates.entries = append(t.updates.entries, update{ID: id, Press: map[string]any{
+			"id": text(id), "chat_instance": under.Chat, "data": data,
+			"from": map[string]any{"id": json.Number(user), "is_bot": false, "first_name": "Synthetic"},
+			"message": map[string]any{
+				"message_id": json.Number(under.ID), "date": time.Now().Unix(), "text": under.Text,
+				"chat": map[string]any{"id": json.Number(user), "type": "private"},
+			},
+		}})
+	}
+	return found
 }
 
 func (t *Telegram) serve(w http.ResponseWriter, r *http.Request) {
