@@ -15,6 +15,9 @@ import (
 //go:embed js/*.js
 var Loader embed.FS
 
+// OldestHost is the first OpenClaw release that installs and loads the packages.
+const OldestHost = "2026.9.6"
+
 // Generated is what `--declare` prints.
 type Generated struct {
 	// Files are the package's generated files, by name.
@@ -78,7 +81,12 @@ func (p Plugin[S]) npmPackage() map[string]any {
 	return map[string]any{
 		"name": "@clawcrew/" + p.Binary, "version": p.Version, "description": p.Description,
 		"license": "MIT", "type": "module", "scripts": scripts,
-		"openclaw": map[string]any{"extensions": []string{"./index.js"}},
+		// There is no upper bound: a host that outgrew it would skip the plugin, and so lift every limit that it enforces.
+		"openclaw": map[string]any{
+			"extensions": []string{"./index.js"},
+			"install":    map[string]string{"minHostVersion": ">=" + OldestHost},
+			"compat":     map[string]string{"pluginApi": ">=" + OldestHost},
+		},
 	}
 }
 

@@ -25,6 +25,8 @@ func TestSeveralRegistrationsShareOneProcessStartedOnFirstUse(t *testing.T) {
 	waitForProcesses(t, g, 1)
 }
 
+func TestHostHeedsEachFieldThatNamesTheOldestHost(t *testing.T) { checkVersionFields(t, shared.Get(t)) }
+
 func TestHostCallRunsForTheCallThatMadeIt(t *testing.T) {
 	suite.Holds(t, call(t, shared.Get(t), "probe", "ask"), "Go said "+session+"; the host said "+session)
 }

@@ -22,13 +22,12 @@ var (
 	}
 	agentPolicies = map[string]string{
 		"main":           `{}`,
-		"no-plugins":     `{"deny": ["group:plugins", "bash"]}`,
+		"no-plugins":     `{"alsoAllow": ["read"], "deny": ["group:plugins", "bash"]}`,
 		"no-host":        `{"profile": "full", "deny": ["group:openclaw"]}`,
 		"only-host":      `{"allow": ["group:openclaw", "probe_o*"]}`,
 		"only-plugins":   `{"allow": ["group:plugins", "write"]}`,
 		"minimal-and-fs": `{"profile": "minimal", "alsoAllow": ["group:fs", "probe"]}`,
 		"messaging":      `{"profile": "messaging", "deny": ["cron"]}`,
-		"one-more":       `{"alsoAllow": ["read"]}`,
 	}
 	// The host's tools among these are there whatever the model and the channel.
 	watchedTools = []toolpolicy.Tool{

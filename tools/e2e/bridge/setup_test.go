@@ -25,7 +25,7 @@ const session = "agent:main:main"
 
 var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
 	dir := g.PackageDir("probe")
-	return cmp.Or(packProbe(ctx, dir), g.LoadFolder(dir), g.Configure(policyAgents()))
+	return cmp.Or(packProbe(ctx, dir), g.LoadFolder(dir), loadForLaterHosts(g, dir), g.Configure(policyAgents()))
 }}
 
 func packProbe(ctx context.Context, dir string) error {
