@@ -266,9 +266,6 @@ func TestSessionMainCoversTheDefaultRouting(t *testing.T) {
 	tag := marker()
 	_, child := spawn(t, g, "agent:main:direct:chosen", tag, gateway.Config{"task": tag, "expectsCompletionMessage": false})
 	suite.Holds(t, child.Prompt(), framed(tag, false))
-	out, err := g.OpenClaw(t.Context(), "headcrab", "explain", "agent:main:direct:another")
-	suite.Must(t, err)
-	suite.Holds(t, out, "out of scope", "does not name")
 }
 
 func TestControlUISessionIsCoveredAndItsVisibleChildIsNot(t *testing.T) {

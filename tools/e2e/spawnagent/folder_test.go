@@ -39,13 +39,12 @@ func TestChildWorksInItsParentsFolder(t *testing.T) {
 				standin.Use("read", object{"path": filepath.Join(g.Workspace, "sample.txt")}))
 			// The preset lies in the agent's workspace, and not in the folder.
 			words := endingTask(g, spawn(newPreset(t, g, ""), task))
-			var err error
 			if c.byPlugin {
-				_, err = g.Invoke(t.Context(), "agent:main:main", "probe_session", object{"key": session, "message": words})
+				speakTo(t, g, session, words)
 			} else {
-				_, err = g.Turn(t.Context(), session, words)
+				_, err := g.Turn(t.Context(), session, words)
+				suite.Must(t, err)
 			}
-			suite.Must(t, err)
 			accepted(t, atStep(t, g, words, 1).Results()[0])
 
 			results := atStep(t, g, task, 1).Results()

@@ -2,7 +2,9 @@ package spawnagent
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -122,6 +124,18 @@ func TestChildLacksTheToolsThatItsParentLacks(t *testing.T) {
 	suite.Holds(t, play(t, g, newSession()+":childless", spawn("reviewer", unique("task")))[0], "may not call sessions_spawn")
 }
 
+// Another plugin takes read from one child's parent, and from the other child itself.
+func TestChildThatMayNotReadCannotSearch(t *testing.T) {
+	t.Parallel()
+	g := shared.Get(t)
+	search := standin.Use("workspace_search", object{"pattern": "line", "path": "sample.txt"})
+	inherits, own := newTask(g, search), newTask(g, search)
+	accepted(t, play(t, g, newSession()+":unread", spawn("reviewer", inherits))[0])
+	accepted(t, play(t, g, newSession(), spawn("reviewer", own+" without read"))[0])
+	lacks(t, atStep(t, g, inherits, 0), "read", "workspace_search", "workspace_git")
+	suite.Holds(t, atStep(t, g, own, 1).Results()[0], "may call both it and read")
+}
+
 func TestChildSpawnsOnlyThePresetsThatItsFileNames(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
@@ -188,7 +202,12 @@ func TestMCPToolsFollowThePresetUnderEitherProfile(t *testing.T) {
 		if got := accepted(t, last.Results()[0]); got.Warnings != nil || last.Step() != 1 {
 			t.Errorf("%s got %q", agent, last.Results())
 		}
-		results := atStep(t, g, task, 1).Results()
+		child := atStep(t, g, task, 1)
+		// The host's policy for one of the agents denies workspace_git.
+		if child.Tools["workspace_search"] == "" || (child.Tools["workspace_git"] == "") != (agent == "noted") {
+			t.Errorf("the child of %s has the tools %q", agent, slices.Sorted(maps.Keys(child.Tools)))
+		}
+		results := child.Results()
 		suite.Holds(t, results[0], "notes ran get")
 		suite.Holds(t, results[1], "notes__erase is not permitted")
 	}

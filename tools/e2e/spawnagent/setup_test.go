@@ -53,7 +53,7 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"agents.defaults.maxConcurrent": 32,
 			"agents.ownership":              "explicit",
 			"agents.entries.main":           object{"workspace": g.Workspace, "tools": object{"deny": []string{"bundle-mcp"}}},
-			"agents.entries.noted":          object{"workspace": filepath.Join(g.Dir, "noted")},
+			"agents.entries.noted":          object{"workspace": filepath.Join(g.Dir, "noted"), "tools": object{"deny": []string{"workspace_git"}}},
 			"agents.entries.whole":          object{"workspace": filepath.Join(g.Dir, "whole"), "tools": object{"profile": "full"}},
 			"agents.entries.chatty":         object{"tools": object{"profile": "messaging"}},
 			"agents.entries.bare":           object{"tools": object{"profile": "minimal"}},
@@ -167,10 +167,10 @@ func newTask(g *gateway.Gateway, calls ...standin.Reply) string {
 	return task
 }
 
-// speakTo gives a child another turn. The host's HTTP API takes no child's key.
+// speakTo starts a turn as a plugin does. The host's HTTP API takes no child's key.
 func speakTo(t *testing.T, g *gateway.Gateway, child, task string) {
 	t.Helper()
-	_, err := g.OpenClaw(t.Context(), "agent", "--session-key", child, "--message", task)
+	_, err := g.Invoke(t.Context(), "agent:main:main", "probe_session", object{"key": child, "message": task})
 	suite.Must(t, err)
 }
 

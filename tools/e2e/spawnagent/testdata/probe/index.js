@@ -20,9 +20,11 @@ export default {
     api.on("subagent_spawned", async (/** @type {any} */ { label }) => {
       while (label?.startsWith("held") && !existsSync(inState(label))) await sleep(25);
     });
-    api.on("before_prompt_build", (/** @type {unknown} */ _event, /** @type {any} */ { sessionKey }) => {
+    api.on("before_prompt_build", (/** @type {any} */ { prompt }, /** @type {any} */ { sessionKey }) => {
       if (sessionKey.endsWith(":narrowed")) return { toolsAllow: ["read", "spawn_agent", "sessions_spawn", "probe_session"] };
       if (sessionKey.endsWith(":childless")) return { toolsAllow: ["read", "spawn_agent"] };
+      if (sessionKey.endsWith(":unread")) return { toolsAllow: ["ls", "spawn_agent", "sessions_spawn"] };
+      if (prompt.includes(" without read")) return { toolsAllow: ["workspace_search"] };
     });
 
     const tool = { description: "For tests.", parameters: { type: "object", properties: {} } };
