@@ -154,7 +154,10 @@ export function onAgentEvent(kit, { stream, runId, sessionKey, sessionId, data }
     speaking.set(sessionKey, family);
     if (runId === family.key) family.startedAt ??= Date.now();
     for (const child of family.children.keys()) if (runId !== child && runId.includes(child)) family.children.set(child, "reported");
-    if (!admit(kit, family)) halt(kit, family);
+    if (!admit(kit, family)) {
+      halt(kit, family);
+      kit.api.logger.info(`fleetmind-delegation: ended a turn of task ${family.taskId} as it began, since its work is stopped`);
+    }
   } else if (data.phase === "end" || data.phase === "error") {
     endTurn(kit, family, runId);
   }

@@ -76,7 +76,8 @@ func (t Task) Metered(r Reading) Task {
 	}
 	var last Usage
 	if i := slices.IndexFunc(readings, func(old Reading) bool { return old.Meter == r.Meter }); i >= 0 {
-		last, readings = readings[i].Usage, slices.Delete(readings, i, i+1)
+		last = readings[i].Usage
+		readings = slices.Delete(readings, i, i+1)
 	}
 	more := r.Since(last)
 	if more.Tokens == 0 && more.Unreported == 0 {

@@ -157,6 +157,8 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		current, now := in(t, task.Delegated, task.RequiresSignoff), epoch
 		var runs []task.Run
+		var holder string
+		var leasedUntil time.Time
 		for i := range rapid.IntRange(1, 120).Draw(t, "steps") {
 			now = now.Add(time.Duration(rapid.IntRange(0, 90).Draw(t, "seconds")) * time.Second)
 			runs = append(runs, task.Run{ID: fmt.Sprint("op-", i), Worker: current.Worker, Lease: time.Minute, Idle: time.Minute})
@@ -181,9 +183,17 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 			same(t, "whether it changed", next.Revision != current.Revision, !cmp.Equal(next, current))
 			same(t, "soundness", []any{next.Validate(), next.CheckSize(), len(next.History) <= 50}, []any{nil, nil, true})
 			same(t, "index key", next.ProjectKey, "PROJECT#demo#STATUS#"+string(next.Status))
-			holders := slices.DeleteFunc(slices.Clone(runs), func(r task.Run) bool { return !r.Holds(&next) })
-			if len(holders) > 1 || next.Claim != nil && next.Status != task.Accepted {
-				t.Fatalf("a %s task has claim %+v, held by %d", next.Status, next.Claim, len(holders))
+			if next.Claim != nil && next.Status != task.Accepted {
+				t.Fatalf("a %s task has the claim %+v", next.Status, next.Claim)
+			}
+			// Each run keeps its own account of its lease, as two gateways would.
+			if !fresh.Holds(&current) && fresh.Holds(&next) {
+				if now.Before(leasedUntil) {
+					t.Fatalf("%s took the task from a run that has it until %s", fresh.ID, leasedUntil)
+				}
+				holder, leasedUntil = fresh.ID, now.Add(fresh.Lease)
+			} else if next.Status != current.Status || next.Claim != nil && !next.Claim.Running() && old.ID == holder {
+				leasedUntil = time.Time{}
 			}
 			current = next
 		}

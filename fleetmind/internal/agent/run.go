@@ -174,6 +174,7 @@ func outcomeOf(s State) Outcome {
 	switch {
 	case s.Status == "ok", s.CutOff:
 		return Outcome{State: s, Ending: Replied}
+	case s.Status == "timeout": // The host's own time limit.
 	case slices.Contains(outages, s.Failure), s.Failure == "" && outageWords.MatchString(s.Error):
 		return Outcome{s, Unavailable, problem}
 	}

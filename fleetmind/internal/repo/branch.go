@@ -43,7 +43,9 @@ func (r Repo) Tip(ctx context.Context) (string, error) {
 	if err != nil && r.Remote != "" {
 		return "", Troubled("no remote", err.Error(), "The remote %s of %s cannot be reached; check it, and the gateway's credentials.", r.Remote, r.Dir)
 	} else if err != nil {
-		return "", err
+		if tip, err = r.tipOf(ctx, r.Branch); tip != "" || err != nil { // It may have been mended just now.
+			return tip, err
+		}
 	}
 	where := r.Dir
 	if r.Remote != "" {

@@ -1,0 +1,174 @@
+package engine_test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// workshop is a rig with a real repository, whose workers each run a script in their folder. It runs in real time.
+type workshop struct {
+	*rig
+	project *proof.Project
+	scripts sync.Map // task id → chan string
+}
+
+// check passes unless a text file says red. It logs each run, outside the copy.
+const check = `echo run >> "$(cat log-path)"; sh test.sh`
+
+func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ...func(*proof.Project)) *workshop {
+	t.Parallel()
+	return openWorkshop(t, f(t), adjust...)
+}
+
+func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*proof.Project)) *workshop {
+	w := &workshop{rig: newRig(t, f)}
+	w.project = &proof.Project{
+		Repo: repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main"}, Terms: task.Terms{AutoMerge: true},
+		Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}, Protect: []string{"Makefile"}, Scratch: w.dir.Path("checks"),
+	}
+	must(t, os.Mkdir(w.project.Dir, 0o700))
+	w.sh(`git init -q -b main; printf '# The tests.\n! grep -H red *.txt\n' > test.sh; echo one > a.txt; echo 'built' > .gitignore
+		mkdir tests; echo 1 > tests/data; echo "$PWD/.git/checks.log" > log-path; git add .; git commit -qm Start`)
+	for _, change := range adjust {
+		change(w.project)
+	}
+	w.Team.Projects, w.Capture = map[string]ledger.Project{"demo": {Repo: w.project.Dir}}, repo.Capture
+	w.OnTurn = w.play
+	return w
+}
+
+func shell(dir, script string) (string, error) {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_AUTHOR_NAME=Owner", "GIT_AUTHOR_EMAIL=owner@localhost", "GIT_COMMITTER_NAME=Owner", "GIT_COMMITTER_EMAIL=owner@localhost")
+	out, err := cmd.CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
+
+// sh runs a script as the repository's owner.
+func (w *workshop) sh(script string) string {
+	w.t.Helper()
+	out, err := shell(w.project.Dir, script)
+	if err != nil {
+		w.t.Fatalf("%s: %v: %s", script, err, out)
+	}
+	return out
+}
+
+// play runs the task's next script, once there is one, and ships.
+func (w *workshop) play(ctx context.Context, turn *turn) (string, error) {
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case script := <-w.next(turn.TaskID):
+		if out, err := shell(turn.Folder, script); err != nil {
+			w.t.Errorf("%s: %v: %s", script, err, out)
+		}
+	}
+	worker := strings.TrimSuffix(turn.AgentID, "-agent")
+	_, err := w.Ledger.Do(context.WithoutCancel(ctx), task.Actor{Name: turn.AgentID, Agent: true, Worker: worker, Roles: []task.Role{task.AsWorker}},
+		turn.TaskID, task.Move{Action: task.Ship, Worker: worker, Note: "All done."})
+	return "", err
+}
+
+func (w *workshop) next(id string) chan string {
+	scripts, _ := w.scripts.LoadOrStore(id, make(chan string, 10))
+	return scripts.(chan string)
+}
+
+// delegate adds a task whose worker runs a script in each of its turns.
+func (w *workshop) delegate(adjust func(*task.Draft), scripts ...string) string {
+	w.t.Helper()
+	d := ledgertest.Draft()
+	if d.Context = (&task.DeliveryContext{Route: phone}); adjust != nil {
+		adjust(&d)
+	}
+	t, _, err := w.Delegate(w.t.Context(), pmAgent, d)
+	must(w.t, err)
+	for _, script := range scripts {
+		w.next(t.ID) <- script
+	}
+	return t.ID
+}
+
+func (w *workshop) engine(adjust ...func(*engine.Engine)) service {
+	return w.worker(append([]func(*engine.Engine){func(e *engine.Engine) {
+		quick := task.Backoff{First: 50 * time.Millisecond, Max: 200 * time.Millisecond}
+		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*proof.Project{"demo": w.project}, quick.Max, quick.Max, quick, quick
+	}}, adjust...)...)
+}
+
+// open starts both services.
+func (w *workshop) open(adjust ...func(*engine.Engine)) service {
+	chat := notify.NewChat(w.Host)
+	p := notify.New(w.ownLedger(), chat)
+	chat.Gap, p.SweepEvery = 0, 100*time.Millisecond
+	w.run(p.Serve)
+	return w.engine(adjust...)
+}
+
+func (w *workshop) until(id, what string, holds func(*task.Task) bool) (t *task.Task) {
+	w.t.Helper()
+	ledgertest.Until(w.t, "task "+id+" "+what, func() bool {
+		if t = w.Task(id); holds(t) {
+			return true
+		}
+		time.Sleep(20 * time.Millisecond)
+		return false
+	})
+	return t
+}
+
+func (w *workshop) reaches(id string, stage task.Stage) *task.Task {
+	w.t.Helper()
+	return w.until(id, "to be "+string(stage), func(t *task.Task) bool { return t.Stage() == stage })
+}
+
+// woken waits for a task's nth turn.
+func (w *workshop) woken(id string, n int) (found *turn) {
+	w.t.Helper()
+	ledgertest.Until(w.t, "a turn of "+id, func() bool {
+		left := n
+		for _, turn := range w.Turns() {
+			if turn.TaskID == id {
+				if left--; left == 0 {
+					found = turn
+				}
+			}
+		}
+		return found != nil
+	})
+	return found
+}
+
+func (w *workshop) told(words string) string {
+	w.t.Helper()
+	ledgertest.Until(w.t, "a post saying "+words, func() bool { return len(w.saying(words)) > 0 })
+	return w.saying(words)[0].Text
+}
+
+func (w *workshop) checksRun() int {
+	return strings.Count(w.sh("cat .git/checks.log 2>/dev/null || true"), "run")
+}
+
+func needsSignoff(d *task.Draft) { d.Lifecycle = task.RequiresSignoff }
+
+// withRemote makes the repository a clone of a bare one beside it.
+func (w *workshop) withRemote() (origin string) {
+	origin, w.project.Remote = filepath.Join(w.t.TempDir(), "origin.git"), "origin"
+	w.sh("git clone -q --bare . '" + origin + "'; git remote add origin '" + origin + "'")
+	return origin
+}
