@@ -33,6 +33,7 @@ type Gateway struct {
 	node, modules string
 	port          int
 	process       *process
+	log           parsedLog
 }
 
 const token = "synthetic-gateway-token"
@@ -102,6 +103,8 @@ func (g *Gateway) baseConfig() Config {
 			"model": Config{"primary": "mock/parent"}, "skipBootstrap": true,
 			"workspace": g.Workspace, "heartbeat": Config{"every": "0m"},
 		},
+		// Pruning starts a thread again at each write to a new agent's sessions, which takes seconds.
+		"session.maintenance.mode": "warn",
 		// Bundled plugins that only make a start slower.
 		"plugins.slots.memory": "none",
 		"plugins.deny": []string{
