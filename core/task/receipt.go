@@ -36,8 +36,8 @@ func Trays() []Tray {
 // WakePM is the Event of a notice that is for the PM, and not for the chat.
 const WakePM Action = "wake_pm"
 
-// stuckAfter is how long a receipt may wait before someone should look.
-const stuckAfter = 5 * time.Minute
+// StuckAfter is how long a receipt may wait before someone should look.
+const StuckAfter = 5 * time.Minute
 
 // Receipt is an outbox item: the promise to tell of something that happened to a task.
 type Receipt struct {
@@ -192,7 +192,7 @@ func (r *Receipt) DueBy(now time.Time) bool {
 
 // Stuck reports whether the receipt is set aside, failing, or long overdue.
 func (r *Receipt) Stuck(now time.Time) bool {
-	return r.State() != Delivered && (r.State() == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > stuckAfter)
+	return r.State() != Delivered && (r.State() == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > StuckAfter)
 }
 
 func (r Receipt) in(tray Tray, status, problem string) Receipt {

@@ -124,6 +124,16 @@ func (t *Task) View(now time.Time) View {
 	return v
 }
 
+// NeedsPersonFrom returns when the task, left as it is, starts to need a person, or the zero time if it never will.
+func (t *Task) NeedsPersonFrom() (from time.Time) {
+	for _, at := range []time.Time{time.Unix(0, 0), t.Due().Add(overdue + time.Millisecond), t.Touched().Add(StaleAfter + time.Millisecond)} {
+		if at.Unix() >= 0 && (from.IsZero() || at.Before(from)) && t.View(at).Need != "" {
+			from = at
+		}
+	}
+	return from
+}
+
 // whyPerson says what a person should know before signing off, if anything.
 func (t *Task) whyPerson() string {
 	switch s := t.LiveShipment(); {

@@ -34,7 +34,7 @@ type CLI struct {
 	Outbox outboxCommands `cmd:"" help:"See and retry receipts."`
 	Ledger ledgerCommands `cmd:"" help:"List, take and restore snapshots of the SQLite ledger."`
 	Table  tableCommands  `cmd:"" help:"Set up DynamoDB."`
-	Board  boardCommand   `cmd:"" help:"Serve a read-only page of the tasks, on this machine alone."`
+	Board  boardCommand   `cmd:"" help:"Serve the page where you review, decide and search, on this machine alone."`
 	Doctor doctorCommand  `cmd:"" help:"Check the set-up, and say how to mend it."`
 }
 

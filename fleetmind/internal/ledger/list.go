@@ -54,10 +54,8 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 var undelivered = []task.Tray{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
-func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) { return l.outbox(ctx, l.name) }
-
-func (l *Ledger) outbox(ctx context.Context, skip func(*Malformed)) ([]task.Receipt, error) {
-	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{Trays: undelivered}), 0, skip)
+func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {
+	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{Trays: undelivered}), 0, l.name)
 	slices.SortStableFunc(receipts, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return receipts, err
 }
@@ -67,28 +65,6 @@ func (l *Ledger) outbox(ctx context.Context, skip func(*Malformed)) ([]task.Rece
 func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]task.Receipt, error) {
 	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
 	return collect(l.Store.Receipts(ctx, q), limit, l.name)
-}
-
-// Trouble is what in the ledger needs a person.
-type Trouble struct {
-	Stale     []task.Task
-	Stuck     []task.Receipt
-	Malformed []*Malformed
-}
-
-// Trouble reads every open task and undelivered receipt, and returns those that need a person.
-func (l *Ledger) Trouble(ctx context.Context) (found Trouble, err error) {
-	now := l.Now()
-	skip := func(m *Malformed) { found.Malformed = append(found.Malformed, m) }
-	if found.Stale, err = collect(l.Store.Tasks(ctx, Query{Statuses: task.OpenStatuses()}), 0, skip); err != nil {
-		return Trouble{}, err
-	}
-	if found.Stuck, err = l.outbox(ctx, skip); err != nil {
-		return Trouble{}, err
-	}
-	found.Stale = slices.DeleteFunc(found.Stale, func(t task.Task) bool { return !t.Stale(now) })
-	found.Stuck = slices.DeleteFunc(found.Stuck, func(r task.Receipt) bool { return !r.Stuck(now) })
-	return found, nil
 }
 
 // name logs a malformed record once, however many sweeps come across it.

@@ -51,9 +51,9 @@ func TestDueTasksAreThoseThatNeedTheWorkerService(t *testing.T) {
 		due, err := f.DueFor(t.Context(), "forge", 10)
 		must(t, err)
 		same(t, "due", ids(due), []string{first, unblocked, last})
-		trouble, err := f.Trouble(t.Context())
+		survey, err := f.Survey(t.Context())
 		must(t, err)
-		same(t, "stale", ids(trouble.Stale), []string{stale})
+		same(t, "stale", survey.Stale.First, []string{stale})
 	})
 }
 
@@ -91,9 +91,10 @@ func TestFreshReceiptsComeAheadOfRetries(t *testing.T) {
 		due, err := f.DueReceipts(t.Context(), 10)
 		must(t, err)
 		same(t, "due", tasksOf(due), []string{newer, older, retry, lapsed})
-		trouble, err := f.Trouble(t.Context())
+		stuck, count, err := catalogOf(t, f).Stuck(t.Context(), "demo", f.Now(), 10)
+		same(t, "count", count, 3)
 		must(t, err)
-		same(t, "stuck", tasksOf(trouble.Stuck), []string{retry, waiting, shelved})
+		same(t, "stuck", tasksOf(stuck), []string{retry, waiting, shelved})
 	})
 }
 

@@ -100,7 +100,9 @@ func (s *Store) Verify(ctx context.Context) error {
 
 func verify(ctx context.Context, db *sql.DB) error {
 	var report string
-	if err := db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&report); err != nil {
+	if err := db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&report); code(err) == codes.SQLITE_ERROR {
+		return damage(err.Error()) // The index of words has lost its settings.
+	} else if err != nil {
 		return err
 	}
 	if report != "ok" {

@@ -41,6 +41,16 @@ var migrations = []string{
 	firstSchema,
 	`DROP INDEX tasks_due;
 	CREATE INDEX tasks_due ON tasks (status, worker, due) WHERE due IS NOT NULL;`,
+	// What the catalog needs. A task with no stage has yet to be entered in it; see catchUp.
+	`ALTER TABLE tasks ADD stage TEXT NOT NULL DEFAULT '';
+	ALTER TABLE tasks ADD changed INTEGER NOT NULL DEFAULT 0;
+	ALTER TABLE tasks ADD needs_from INTEGER;
+	CREATE INDEX tasks_by_stage ON tasks (stage, changed, needs_from, project);
+	CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+	ALTER TABLE receipts ADD project TEXT;
+	UPDATE receipts SET project = doc ->> 'project' WHERE tray NOT LIKE '%#DELIVERED' AND json_valid(doc);
+	DROP INDEX receipts_by_tray;
+	CREATE INDEX receipts_by_tray ON receipts (tray, due, at DESC, project);`,
 }
 
 var schemaVersion = len(migrations)

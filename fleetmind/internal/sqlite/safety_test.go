@@ -127,7 +127,7 @@ func TestAWeekOfSnapshotsIsKeptAndDamagePushesNoneOut(t *testing.T) {
 	must(t, store.Close())
 
 	harmed := read(t, path)
-	clear(harmed[len(harmed)-1024:])
+	clear(harmed[1024:2048]) // The second page is the root of the tasks.
 	must(t, os.WriteFile(path, harmed, 0o600))
 	store, _ = at(t, path)
 	if err := store.Maintain(t.Context(), epoch.Add(9*day)); !isDamage(err) {

@@ -153,7 +153,7 @@ func TestStoreOpensOnceItCanWithWALAndAVersion(t *testing.T) {
 	f.Add()
 	var got string
 	must(t, raw(t, path).QueryRow("SELECT journal_mode || user_version FROM pragma_journal_mode, pragma_user_version").Scan(&got))
-	if got != "wal2" {
+	if got != "wal3" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -134,14 +134,25 @@ type step struct {
 }
 
 // Write makes all of the changes or none.
-func (s *Store) Write(ctx context.Context, w ledger.Write) (err error) {
+func (s *Store) Write(ctx context.Context, w ledger.Write) error {
 	var steps []step
 	for _, c := range w.Tasks {
 		steps = append(steps, taskStep(c.Old, c.New))
+		if c.Old == nil || ledger.SearchText(c.Old) != ledger.SearchText(c.New) {
+			steps = append(steps, wordsStep(c.New))
+		}
 	}
 	for _, c := range w.Receipts {
 		steps = append(steps, receiptStep(c.Old, c.New))
 	}
+	err := s.run(ctx, steps)
+	if err == nil {
+		s.written.Store(true)
+	}
+	return err
+}
+
+func (s *Store) run(ctx context.Context, steps []step) (err error) {
 	for i := range steps {
 		if steps[i].stmt, err = s.prepare(ctx, steps[i].query, true); err != nil {
 			return err
@@ -153,11 +164,7 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) (err error) {
 		return err
 	}
 	// A commit that has begun should end in a clear answer.
-	if err := s.apply(context.WithoutCancel(ctx), steps); err != nil {
-		return s.explain(err)
-	}
-	s.written.Store(true)
-	return nil
+	return s.explain(s.apply(context.WithoutCancel(ctx), steps))
 }
 
 func (s *Store) apply(ctx context.Context, steps []step) error {
@@ -187,25 +194,26 @@ func changeOne(ctx context.Context, stmt *sql.Stmt, args []any) error {
 
 func taskStep(old, t *task.Task) step {
 	due := sql.NullInt64{Int64: t.Due().UnixMilli(), Valid: !t.Due().IsZero()}
-	args := []any{t.Revision, string(t.Status), t.Project, t.Worker, string(t.DelegatedAt), due, string(task.JSON(t, "")), t.ID}
+	args := append(catalogColumns(t), t.Revision, string(t.Status), t.Project, t.Worker, string(t.DelegatedAt), due, string(task.JSON(t, "")), t.ID)
 	if old == nil {
-		return step{args: args, query: `INSERT INTO tasks (revision, status, project, worker, delegated_at, due, doc, id)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+		return step{args: args, query: `INSERT INTO tasks (stage, changed, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 	}
 	return step{args: append(args, old.Revision), query: `UPDATE tasks
-		SET revision = ?, status = ?, project = ?, worker = ?, delegated_at = ?, due = ?, doc = ?
+		SET stage = iif(stage = '', '', ?), changed = ?, needs_from = ?,
+			revision = ?, status = ?, project = ?, worker = ?, delegated_at = ?, due = ?, doc = ?
 		WHERE id = ? AND revision = ?`}
 }
 
 func receiptStep(old, r *task.Receipt) step {
 	var due sql.NullInt64
 	due.Int64, due.Valid = r.Due()
-	args := []any{string(r.Tray), r.Attempts, r.LeaseID, string(r.At), due, string(task.JSON(r, "")), r.PK}
+	args := []any{r.Project, string(r.Tray), r.Attempts, r.LeaseID, string(r.At), due, string(task.JSON(r, "")), r.PK}
 	if old == nil {
-		return step{args: args, query: `INSERT INTO receipts (tray, attempts, lease, at, due, doc, key)
-			VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+		return step{args: args, query: `INSERT INTO receipts (project, tray, attempts, lease, at, due, doc, key)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 	}
 	return step{args: append(args, string(old.Tray), old.Attempts, old.LeaseID), query: `UPDATE receipts
-		SET tray = ?, attempts = ?, lease = ?, at = ?, due = ?, doc = ?
+		SET project = ?, tray = ?, attempts = ?, lease = ?, at = ?, due = ?, doc = ?
 		WHERE key = ? AND tray = ? AND attempts = ? AND lease = ?`}
 }

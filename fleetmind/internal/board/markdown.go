@@ -1,0 +1,110 @@
+package board
+
+import (
+	"bytes"
+	stdhtml "html"
+	"html/template"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+func isLink(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && slices.Contains([]string{"http", "https", "mailto"}, u.Scheme)
+}
+
+// maxMarkup bounds a text's brackets and the like, since the time to match them grows with their square.
+const maxMarkup = 4000
+
+// markdown has no parsers for HTML, so that a tag stays text.
+var markdown = sync.OnceValue(func() goldmark.Markdown {
+	forHTML := func(p util.PrioritizedValue) bool {
+		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()
+	}
+	return goldmark.New(
+		goldmark.WithParser(parser.NewParser(
+			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), forHTML)...),
+			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), forHTML)...),
+			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		)),
+		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+		goldmark.WithRendererOptions(html.WithHardWraps()),
+	)
+})
+
+func renderMarkdown(s string) (template.HTML, error) {
+	markup := 0
+	for _, mark := range "[]<>*_`~|" {
+		markup += strings.Count(s, string(mark))
+	}
+	if markup > maxMarkup {
+		return template.HTML("<pre>" + template.HTMLEscapeString(s) + "</pre>"), nil
+	}
+	source := []byte(s)
+	document := markdown().Parser().Parse(text.NewReader(source))
+	confine(document, source)
+	var out bytes.Buffer
+	err := markdown().Renderer().Render(&out, source, document)
+	return template.HTML(out.String()), err
+}
+
+// preview returns the first words of some Markdown, without its marks.
+func preview(s string) (string, error) {
+	const enough = 300
+	rendered, err := renderMarkdown(s[:min(len(s), 4*enough)])
+	var words strings.Builder
+	for piece := range strings.SplitSeq(">"+string(rendered), "<") {
+		_, afterTag, _ := strings.Cut(piece, ">")
+		words.WriteString(stdhtml.UnescapeString(afterTag))
+	}
+	return task.Line(words.String(), enough), err
+}
+
+// confine turns images into links, so that nothing is fetched, and leaves only the text of a link that is not to the web.
+func confine(parent ast.Node, source []byte) {
+	for n := parent.FirstChild(); n != nil; {
+		next := n.NextSibling()
+		confine(n, source)
+		switch n := n.(type) {
+		case *ast.Image:
+			relink(n, n.Destination)
+		case *ast.Link:
+			relink(n, n.Destination)
+		case *ast.AutoLink:
+			if n.AutoLinkType == ast.AutoLinkURL && !isLink(string(n.URL(source))) {
+				parent.ReplaceChild(parent, n, ast.NewString(n.Label(source)))
+			}
+		case *ast.Paragraph, *ast.Heading, *ast.List:
+			n.SetAttributeString("dir", "auto")
+		}
+		n = next
+	}
+}
+
+func relink(n ast.Node, destination []byte) {
+	var replacement ast.Node = ast.NewEmphasis(1)
+	if isLink(string(destination)) {
+		link := ast.NewLink()
+		link.Destination, replacement = destination, link
+	}
+	if !n.HasChildren() {
+		replacement.AppendChild(replacement, ast.NewString(destination))
+	}
+	for n.HasChildren() {
+		replacement.AppendChild(replacement, n.FirstChild())
+	}
+	n.Parent().ReplaceChild(n.Parent(), n, replacement)
+}

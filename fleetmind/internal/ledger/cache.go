@@ -1,0 +1,171 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Cache is the Catalog of a store whose indexes cannot search. It keeps the open
+// and the recent tasks in memory. See Refresh for what it reads, and when.
+type Cache struct {
+	ledger *Ledger
+
+	mu        sync.Mutex
+	tasks     map[string]*cached
+	receipts  []task.Receipt
+	malformed []*Malformed
+	state     CacheState
+	lastTry   time.Time
+	// reading is closed when the read that is under way ends.
+	reading chan struct{}
+}
+
+// cached is a task, and what it is found by. It is replaced, and never changed.
+type cached struct {
+	task.Task
+	stage              task.Stage
+	changed, needsFrom time.Time
+	// words has a space before each word.
+	words string
+}
+
+func (c *cached) in(project string) bool { return project == "" || c.Project == project }
+
+func (c *cached) needsPerson(now time.Time) bool {
+	return !c.needsFrom.IsZero() && !c.needsFrom.After(now)
+}
+
+// Put notes how a task stands, unless the cache has a later copy.
+func (c *Cache) Put(t task.Task) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if old := c.tasks[t.ID]; old != nil && cmp.Or(cmp.Compare(old.Revision, t.Revision), old.changed.Compare(t.Touched())) > 0 {
+		return
+	}
+	if c.tasks == nil {
+		c.tasks = map[string]*cached{}
+	}
+	c.tasks[t.ID] = &cached{t, t.Stage(), t.Touched(), t.NeedsPersonFrom(), " " + strings.Join(Words(SearchText(&t)), " ")}
+}
+
+// PutReceipt notes how a receipt that the cache holds stands now.
+func (c *Cache) PutReceipt(r task.Receipt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := slices.IndexFunc(c.receipts, func(old task.Receipt) bool { return old.PK == r.PK }); i >= 0 {
+		c.receipts[i] = r
+	}
+}
+
+// Task reads the store only for a task that the cache lacks.
+func (c *Cache) Task(ctx context.Context, id string) (task.Task, error) {
+	c.mu.Lock()
+	have := c.tasks[id]
+	c.mu.Unlock()
+	if have != nil {
+		return have.Task, nil
+	}
+	return c.fetch(ctx, id)
+}
+
+func (c *Cache) fetch(ctx context.Context, id string) (task.Task, error) {
+	t, err := c.ledger.Store.Task(ctx, id)
+	if err == nil {
+		c.Put(t)
+	} else if Final(err) {
+		c.forget(id)
+	}
+	return t, err
+}
+
+func (c *Cache) forget(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.tasks, id)
+}
+
+func (c *Cache) matching(match func(*cached) bool) []*cached {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(c.tasks)), func(t *cached) bool { return !match(t) })
+}
+
+func pageOf(all []*cached, page Page) iter.Seq2[task.Task, error] {
+	slices.SortFunc(all, func(a, b *cached) int { return cmp.Or(b.changed.Compare(a.changed), cmp.Compare(b.ID, a.ID)) })
+	return func(yield func(task.Task, error) bool) {
+		for _, t := range all[min(page.Offset, len(all)):min(page.Offset+page.Limit, len(all))] {
+			if !yield(t.Task, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Projects implements Catalog.
+func (c *Cache) Projects(context.Context) ([]string, error) {
+	names := map[string]bool{}
+	for _, t := range c.matching(func(*cached) bool { return true }) {
+		names[t.Project] = true
+	}
+	return slices.Sorted(maps.Keys(names)), nil
+}
+
+// Count implements Catalog.
+func (c *Cache) Count(_ context.Context, project string, now time.Time) (map[task.Stage]StageCount, error) {
+	counts := map[task.Stage]StageCount{}
+	for _, t := range c.matching(func(t *cached) bool { return t.in(project) }) {
+		count := counts[t.stage]
+		if count.All++; t.needsPerson(now) {
+			count.NeedPerson++
+		}
+		counts[t.stage] = count
+	}
+	return counts, nil
+}
+
+// Select implements Catalog.
+func (c *Cache) Select(_ context.Context, s Selection, page Page) iter.Seq2[task.Task, error] {
+	return pageOf(c.matching(func(t *cached) bool {
+		return t.in(s.Project) && slices.Contains(s.Stages, t.stage) && (s.NeedPersonAt.IsZero() || t.needsPerson(s.NeedPersonAt))
+	}), page)
+}
+
+// Search implements Catalog. A whole id finds its task however old that is.
+func (c *Cache) Search(ctx context.Context, project string, words []string, page Page) (iter.Seq2[task.Task, error], int, error) {
+	if len(words) == 1 && task.CheckID(words[0]) == nil {
+		if _, err := c.Task(ctx, words[0]); err != nil && !errors.Is(err, ErrMissing) {
+			return nil, 0, err
+		}
+	}
+	found := c.matching(func(t *cached) bool {
+		return len(words) > 0 && t.in(project) && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(t.words, " "+word) })
+	})
+	return pageOf(found, page), len(found), nil
+}
+
+// Malformed implements Catalog.
+func (c *Cache) Malformed(_ context.Context, few int) ([]*Malformed, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.malformed[:min(few, len(c.malformed))], nil
+}
+
+// Stuck implements Catalog.
+func (c *Cache) Stuck(_ context.Context, project string, now time.Time, few int) ([]task.Receipt, int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.state.ReadAt.Before(now) {
+		now = c.state.ReadAt // One that was young then has most likely been sent since.
+	}
+	stuck := slices.DeleteFunc(slices.Clone(c.receipts), func(r task.Receipt) bool { return !r.Stuck(now) || project != "" && r.Project != project })
+	return stuck[:min(few, len(stuck))], len(stuck), nil
+}

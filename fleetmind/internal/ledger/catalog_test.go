@@ -1,0 +1,106 @@
+package ledger_test
+
+import (
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+)
+
+// catalogOf returns a catalog that has read the store.
+func catalogOf(t *testing.T, f *fixture) ledger.Catalog {
+	catalog := f.Catalog()
+	if cache, ok := catalog.(*ledger.Cache); ok {
+		must(t, cache.Refresh(t.Context(), true, time.Minute).Err)
+	}
+	return catalog
+}
+
+func idsOf(t *testing.T, tasks iter.Seq2[task.Task, error]) (ids []string) {
+	for found, err := range tasks {
+		must(t, err)
+		ids = append(ids, found.ID)
+	}
+	return ids
+}
+
+func TestCatalogAgreesWithEachTasksOwnView(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		random, now := rand.New(rand.NewPCG(1, 2)), time.Now().Truncate(time.Second)
+		f.Now = func() time.Time { return now }
+		lives := [][]task.Action{{task.Ack, task.Ship, task.Signoff, task.Merge}, {task.Ack, task.Block, task.Abandon}}
+		var all []string
+		for i := range 16 {
+			all = append(all, f.Add(func(d *task.Draft) { d.Project = []string{"demo", "demo", "other"}[i%3] }))
+		}
+		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		for _, id := range all {
+			now = now.Add(20 * time.Hour)
+			life := lives[random.IntN(2)]
+			f.Do(id, life[:1+random.IntN(len(life))]...)
+		}
+		counts, needy := map[task.Stage]ledger.StageCount{}, []string{}
+		for _, id := range slices.Backward(all) {
+			if v := f.Task(id).View(now); f.Task(id).Project == "demo" {
+				count := counts[v.Stage]
+				if count.All++; v.Need != "" {
+					count.NeedPerson, needy = count.NeedPerson+1, append(needy, id)
+				}
+				counts[v.Stage] = count
+			}
+		}
+		catalog := catalogOf(t, f)
+		got, err := catalog.Count(t.Context(), "demo", now)
+		must(t, err)
+		same(t, "counts", got, counts)
+		selection := ledger.Selection{Project: "demo", Stages: task.Stages(), NeedPersonAt: now}
+		same(t, "second page", idsOf(t, catalog.Select(t.Context(), selection, ledger.Page{Offset: 2, Limit: 50})), needy[2:])
+		projects, err := catalog.Projects(t.Context())
+		must(t, err)
+		same(t, "projects", projects, []string{"demo", "other"})
+	})
+}
+
+func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		tick(f)
+		add := func(id, project, title string) string {
+			return f.Add(func(d *task.Draft) { d.ID, d.Project, d.Title = id, project, title })
+		}
+		merged := f.Do(add("aaaa0001", "demo", "Round the Refunds, ΟΔΟΣ"), task.Ack, task.Ship, task.Signoff, task.Merge)
+		moved := f.Do(add("aaaa0002", "other", "refund_total 修复登录页面"), task.Reassign)
+		catalog := catalogOf(t, f)
+		for query, want := range map[string][]string{
+			"/REFUND": {moved, merged}, "demo/refund": {merged}, "dem/refund": nil, "/refund round": {merged}, "/efund": nil,
+			"/aaaa": {moved, merged}, "/aaaa0002": {moved}, "/pixel": {moved}, "/forge": {merged}, "/note on ship": {merged},
+			"/登录": {moved}, "/οδος": {merged}, `/"round" OR NEAR(`: nil, `/total*"`: {moved}, "/%": nil, "demo/§": nil,
+		} {
+			project, text, _ := strings.Cut(query, "/")
+			found, total, err := catalog.Search(t.Context(), project, ledger.Words(text), ledger.Page{Limit: 10})
+			must(t, err)
+			same(t, query, idsOf(t, found), want)
+			same(t, query, total, len(want))
+		}
+	})
+}
+
+func FuzzAnyTextFindsItsTask(f *testing.F) {
+	for _, text := range []string{"plain words", `"a" OR -b* ^c`, "İı ß ǅ", "登录\x00\xff", "e\u0301 ²"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		l, draft := ledgertest.SQLite(t), ledgertest.Draft()
+		draft.Title = text
+		_, _, refused := l.Create(t.Context(), draft)
+		words := ledger.Words(text[:min(len(text), 200)])
+		if _, total, err := l.Catalog().Search(t.Context(), "demo", words, ledger.Page{Limit: 1}); err != nil || total == 0 && refused == nil && len(words) > 0 {
+			t.Errorf("%q found %d: %v", words, total, err)
+		}
+	})
+}
