@@ -80,7 +80,7 @@ func BenchmarkBoard(b *testing.B) {
 				{"task", "/?task=00000000", "Done when"},
 				{"search-few", "/?q=w12345", "by last change"},
 				{"search-all", "/?q=mend+forge", task.Count(n, "task")},
-				{"search-letter", "/?q=w", task.Count(n, "task")},
+				{"search-prefix", "/?q=w12", "Older"},
 			} {
 				b.Run(c.name, func(b *testing.B) {
 					timePage(b, address+c.path, c.want)

@@ -1,10 +1,13 @@
 package board
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -41,15 +44,18 @@ func (l *list) Last() int { return l.Offset + len(l.Cards) }
 
 func (p *page) overview(ctx context.Context) (*overview, error) {
 	catalog := p.board.catalog
-	counts, err := catalog.Count(ctx, p.Project, p.now)
-	if err != nil {
-		return nil, err
-	}
 	o := &overview{Spending: p.spending()}
-	if p.Malformed, err = catalog.Malformed(ctx, columnSize); err != nil {
+	// In a large ledger, the two counts take most of a page's time.
+	var stuck errgroup.Group
+	stuck.Go(func() (err error) {
+		o.Stuck, o.StuckCount, err = catalog.Stuck(ctx, p.Project, p.now, stuckSize)
+		return err
+	})
+	counts, err := catalog.Count(ctx, p.Project, p.now)
+	if err := cmp.Or(err, stuck.Wait()); err != nil {
 		return nil, err
 	}
-	if o.Stuck, o.StuckCount, err = catalog.Stuck(ctx, p.Project, p.now, stuckSize); err != nil {
+	if p.Malformed, err = catalog.Malformed(ctx, columnSize); err != nil {
 		return nil, err
 	}
 	if o.Needs, err = p.list(ctx, needsYou, counts, ledger.Page{Limit: needsSize}); err != nil {

@@ -92,7 +92,7 @@ func TestWrongAddressSaysWhatIsWrong(t *testing.T) {
 func TestEmptyLedgerSaysTheFirstStep(t *testing.T) {
 	f := empty(t)
 	f.says(f.get("/", 200).part("empty"), "No tasks yet", "create the first task here", "openclaw fleetmind task create", "openclaw fleetmind setup")
-	f.says(f.get("/?q=anything", 200), "No task has words")
+	f.says(f.get("/?q=anything", 200), "No task has all of these words.")
 }
 
 func TestTaskStallsOnTheBoardWithNoWrite(t *testing.T) {

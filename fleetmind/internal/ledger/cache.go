@@ -34,7 +34,7 @@ type cached struct {
 	task.Task
 	stage              task.Stage
 	changed, needsFrom time.Time
-	// words has a space before each word.
+	// words has a space on either side of each word.
 	words string
 }
 
@@ -42,6 +42,13 @@ func (c *cached) in(project string) bool { return project == "" || c.Project == 
 
 func (c *cached) needsPerson(now time.Time) bool {
 	return !c.needsFrom.IsZero() && !c.needsFrom.After(now)
+}
+
+func (c *cached) lacks(word string) bool {
+	if !IsPrefix(word) {
+		word += " "
+	}
+	return !strings.Contains(c.words, " "+word)
 }
 
 // Put notes how a task stands, unless the cache has a later copy.
@@ -54,7 +61,7 @@ func (c *Cache) Put(t task.Task) {
 	if c.tasks == nil {
 		c.tasks = map[string]*cached{}
 	}
-	c.tasks[t.ID] = &cached{t, t.Stage(), t.Touched(), t.NeedsPersonFrom(), " " + strings.Join(Words(SearchText(&t)), " ")}
+	c.tasks[t.ID] = &cached{t, t.Stage(), t.Touched(), t.NeedsPersonFrom(), " " + strings.Join(Words(SearchText(&t)), " ") + " "}
 }
 
 // PutReceipt notes how a receipt that the cache holds stands now.
@@ -147,7 +154,7 @@ func (c *Cache) Search(ctx context.Context, project string, words []string, page
 		}
 	}
 	found := c.matching(func(t *cached) bool {
-		return len(words) > 0 && t.in(project) && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(t.words, " "+word) })
+		return len(words) > 0 && t.in(project) && !slices.ContainsFunc(words, t.lacks)
 	})
 	return pageOf(found, page), len(found), nil
 }

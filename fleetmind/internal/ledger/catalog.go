@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -21,7 +22,7 @@ type Catalog interface {
 	// Count counts the tasks of each stage that has any.
 	Count(ctx context.Context, project string, now time.Time) (map[task.Stage]StageCount, error)
 	Select(ctx context.Context, s Selection, page Page) iter.Seq2[task.Task, error]
-	// Search finds the tasks that have a word that starts with each of the given Words, and counts them.
+	// Search finds the tasks that have each of the given Words, and counts them. See IsPrefix.
 	Search(ctx context.Context, project string, words []string, page Page) (iter.Seq2[task.Task, error], int, error)
 	// Malformed returns the first few of the tasks that it knows to be unreadable.
 	Malformed(ctx context.Context, few int) ([]*Malformed, error)
@@ -61,6 +62,9 @@ func SearchText(t *task.Task) string {
 		t.Summary, t.BlockedReason, t.UnblockedReason, t.ReworkReason,
 	}, t.After...), " ")
 }
+
+// IsPrefix reports whether a word of a search also finds the longer words that start with it. A letter or two would find too many.
+func IsPrefix(word string) bool { return utf8.RuneCountInString(word) > 2 }
 
 // Words splits a text into its distinct runs of letters and digits, in lower case.
 // In a script that is written without spaces, each character is a word.

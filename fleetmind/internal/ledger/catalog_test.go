@@ -77,7 +77,7 @@ func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
 		moved := f.Do(add("aaaa0002", "other", "refund_total 修复登录页面"), task.Reassign)
 		catalog := catalogOf(t, f)
 		for query, want := range map[string][]string{
-			"/REFUND": {moved, merged}, "demo/refund": {merged}, "dem/refund": nil, "/refund round": {merged}, "/efund": nil,
+			"/REFUND": {moved, merged}, "demo/refund": {merged}, "dem/refund": nil, "/refund round": {merged}, "/efund": nil, "/re": nil,
 			"/aaaa": {moved, merged}, "/aaaa0002": {moved}, "/pixel": {moved}, "/forge": {merged}, "/note on ship": {merged},
 			"/登录": {moved}, "/οδος": {merged}, `/"round" OR NEAR(`: nil, `/total*"`: {moved}, "/%": nil, "demo/§": nil,
 		} {
@@ -90,6 +90,24 @@ func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
 	})
 }
 
+func TestCacheFollowsAnOldTaskToItsEndAndFindsAnyByItsID(t *testing.T) {
+	f, now := ledgertest.Dynamo(t), time.Now()
+	f.Now = func() time.Time { return now }
+	old := f.Add()
+	catalog := catalogOf(t, f)
+	cache, ended := catalog.(*ledger.Cache), ledger.Selection{Stages: []task.Stage{task.StageAbandoned}}
+	// This takes it out of every index, as enough newer abandoned tasks would take it out of what is read.
+	f.Table.Set(task.Key(f.Do(old, task.Abandon)), ledgertest.Item{"GSI2PK": {"S": "elsewhere"}})
+	for _, want := range [][]string{{old}, nil} {
+		must(t, cache.Refresh(t.Context(), true, time.Minute).Err)
+		same(t, "abandoned", idsOf(t, catalog.Select(t.Context(), ended, ledger.Page{Limit: 10})), want)
+		now = now.Add(task.StaleAfter + time.Second)
+	}
+	found, _, err := catalog.Search(t.Context(), "", []string{old}, ledger.Page{Limit: 10})
+	must(t, err)
+	same(t, "found", idsOf(t, found), []string{old})
+}
+
 func FuzzAnyTextFindsItsTask(f *testing.F) {
 	for _, text := range []string{"plain words", `"a" OR -b* ^c`, "İı ß ǅ", "登录\x00\xff", "e\u0301 ²"} {
 		f.Add(text)
@@ -98,7 +116,8 @@ func FuzzAnyTextFindsItsTask(f *testing.F) {
 		l, draft := ledgertest.SQLite(t), ledgertest.Draft()
 		draft.Title = text
 		_, _, refused := l.Create(t.Context(), draft)
-		words := ledger.Words(text[:min(len(text), 200)])
+		words := ledger.Words(text)
+		words = words[:min(len(words), 100)]
 		if _, total, err := l.Catalog().Search(t.Context(), "demo", words, ledger.Page{Limit: 1}); err != nil || total == 0 && refused == nil && len(words) > 0 {
 			t.Errorf("%q found %d: %v", words, total, err)
 		}

@@ -2,14 +2,11 @@ package sqlite
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -27,17 +24,9 @@ func catalogColumns(t *task.Task) []any {
 	return []any{string(t.Stage()), t.Touched().Unix(), sql.NullInt64{Int64: from.UnixMilli(), Valid: !from.IsZero()}}
 }
 
-// wordsStep enters a task's words under its rowid, which a snapshot keeps.
-func wordsStep(t *task.Task) step {
-	words := strings.Join(append(ledger.Words(ledger.SearchText(t)), projectWord(t.Project)), " ")
-	return step{query: "INSERT OR REPLACE INTO words (rowid, text) VALUES ((SELECT rowid FROM tasks WHERE id = ?), ?)", args: []any{t.ID, words}}
-}
-
-// projectWord stands for a project in the index of words. No word of a text starts with its sign.
-func projectWord(project string) string { return fmt.Sprintf("§%.8x", sha256.Sum256([]byte(project))) }
-
 // catchUp enters the tasks that an older schema left without a stage. It is not
 // part of the migration, and goes in batches, so that no move waits long for it.
+// A release that changes what the catalog holds has its migration empty every stage.
 func (s *Store) catchUp(ctx context.Context) error {
 	const maxConflicts = 20 // in a row, each from a move that was made meanwhile
 	for conflicts := 0; ; {
@@ -143,25 +132,6 @@ func (s *Store) Select(ctx context.Context, q ledger.Selection, page ledger.Page
 func (s *Store) page(ctx context.Context, query string, args []any, page ledger.Page) iter.Seq2[task.Task, error] {
 	return read[task.Task](ctx, s, "SELECT id, doc FROM ("+query+" LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n ORDER BY page.changed DESC, id DESC",
 		append(args, page.Limit, page.Offset)...)
-}
-
-// Search asks the index of words.
-func (s *Store) Search(ctx context.Context, project string, words []string, page ledger.Page) (iter.Seq2[task.Task, error], int, error) {
-	if err := s.catchUp(ctx); err != nil {
-		return nil, 0, err
-	}
-	match := `"` + strings.Join(words, `"* "`) + `"*` // Words hold no quotes.
-	if project != "" && len(words) > 0 {
-		match += ` "` + projectWord(project) + `"`
-	}
-	total, _, err := s.numbers(ctx, "SELECT count(*), 0 FROM words(?)", match)
-	// To order many matches, a pass over the index of stages is cheaper than a visit to each task.
-	const many = 5000
-	from := "NOT INDEXED WHERE rowid"
-	if total > many {
-		from = "INDEXED BY tasks_by_stage WHERE +rowid"
-	}
-	return s.page(ctx, "SELECT rowid AS n, changed FROM tasks "+from+" IN (SELECT rowid FROM words(?)) ORDER BY changed DESC", []any{match}, page), total, err
 }
 
 // Stuck is task.Receipt.Stuck, asked of the index. Only a young receipt that has been tried is opened.
