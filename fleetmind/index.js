@@ -1,8 +1,11 @@
+import { describeGateway } from "./gateway.js";
 import { definePlugin } from "./loader.js";
 import * as runs from "./runs.js";
 import { closeInterruptedTurns, startTurn } from "./sessions.js";
 
 export default definePlugin({
+  extra: ({ config }) => describeGateway(config),
+
   host: {
     ...runs.calls,
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -17,13 +18,20 @@ import (
 
 // checkGrant only warns: all else works without the grant.
 func checkGrant(setup *bridge.Setup, cfg *config.Config, info bridge.Info) []doctor.Finding {
-	if len(cfg.PMAgentIDs) == 0 {
+	var lost []string
+	if len(cfg.PMAgentIDs) > 0 {
+		lost = append(lost, "the PM is not told of its workers and projects")
+	}
+	if len(cfg.Projects) > 0 && cfg.Worker != nil {
+		lost = append(lost, "a turn for a stopped task is ended only once it has begun")
+	}
+	if lost == nil {
 		return nil
 	}
 	findings := doctor.ConversationGrant(setup, info)
 	for i, f := range findings {
 		if f.Status == doctor.Fault {
-			findings[i] = doctor.Warn(f.Check, f.Message+", and the PM is not told of its workers and projects", f.Fix)
+			findings[i] = doctor.Warn(f.Check, f.Message+": "+strings.Join(lost, ", and "), f.Fix)
 		}
 	}
 	return findings

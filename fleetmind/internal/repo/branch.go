@@ -15,6 +15,12 @@ var ErrMoved = errors.New("the branch has moved")
 // TaskBranch returns the name of a task's own branch.
 func TaskBranch(id string) string { return "fleetmind/" + id }
 
+// CheckedOut returns the branch that a repository's folder is on, or "".
+func CheckedOut(ctx context.Context, dir string) string {
+	branch, _ := git(ctx, dir, "branch", "--show-current") // Usable says what is wrong with the folder.
+	return branch
+}
+
 // Usable finds a missing repository, and a git that is missing or too old.
 func (r Repo) Usable(ctx context.Context) error {
 	version, err := git(ctx, os.TempDir(), "version")

@@ -3,8 +3,10 @@
 package doctor
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +39,21 @@ func Warn(check, message, fix string) Finding { return Finding{check, Warning, m
 
 // Fail is something that keeps the plugin from doing its job.
 func Fail(check, message, fix string) Finding { return Finding{check, Fault, message, fix} }
+
+// Set is a fix that sets a key of the host's config, as a command that a shell can run.
+func Set(path string, value any) string {
+	text, _ := json.Marshal(value) // A fix holds plain data.
+	return "openclaw config set " + shellWord(path) + " " + shellWord(string(text))
+}
+
+var plainWord = regexp.MustCompile(`^[\w.-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
 
 // Flags are the doctor command's, to embed in a kong grammar.
 type Flags struct {

@@ -40,7 +40,7 @@ func ConversationGrant(setup *bridge.Setup, info bridge.Info) []Finding {
 	hooks := setup.HostConfig.Plugins.Entries[info.ID].Hooks
 	missing := func(key string) []Finding {
 		return []Finding{Fail(check, key+" is not granted, so the host drops the prompt hook",
-			fmt.Sprintf("openclaw config set plugins.entries.%s.hooks.%s true", info.ID, key))}
+			Set("plugins.entries."+info.ID+".hooks."+key, true))}
 	}
 	switch {
 	case !hooks.AllowConversationAccess:
@@ -60,8 +60,10 @@ func Agents(setup *bridge.Setup, key string, ids ...string) []Finding {
 	var findings []Finding
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			findings = append(findings, Fail("agents", fmt.Sprintf("%s names %q, which is not a configured agent", key, id),
-				"add it under agents.entries, or name one of: "+strings.Join(known, ", ")))
+			// The host's own command adds what a second agent needs, and an edit by hand does not.
+			findings = append(findings, Fail("agents",
+				fmt.Sprintf("%s names %q, which is not a configured agent (there are: %s)", key, id, strings.Join(known, ", ")),
+				Set("agents.entries."+id, struct{}{})))
 		}
 	}
 	if findings == nil {
@@ -99,20 +101,26 @@ type obstacle struct{ cause, fix string }
 // hides words the verdict on a plugin's tool, if it is hidden.
 func hides(config *bridge.HostConfig, agent, pluginID string, tool bridge.ToolSpec) (obstacle, bool) {
 	verdict := config.Judge(agent, toolpolicy.Tool{Name: tool.Name, Plugin: pluginID, Optional: tool.Optional, Profiles: tool.Profiles})
+	ownKey, own := "agents.entries."+agent+".tools", config.Agents.Entries[agent].Tools
 	key, policy := "tools", config.Tools
 	if verdict.Own {
-		key, policy = "agents.entries."+agent+".tools", config.Agents.Entries[agent].Tools
+		key, policy = ownKey, own
 	}
-	add := func(list string) string { return fmt.Sprintf("add %q to %s.%s", pluginID, key, list) }
-	optIn := add("alsoAllow")
-	if len(policy.Allow) > 0 { // The host refuses a block with both lists.
-		optIn = fmt.Sprintf("add %q to agents.entries.%s.tools.alsoAllow", pluginID, agent)
+	add := func(path string, list []string) string { return Set(path, append(slices.Clone(list), pluginID)) }
+	var optIn string
+	switch { // The host refuses a block with both allow and alsoAllow.
+	case len(policy.Allow) == 0:
+		optIn = add(key+".alsoAllow", policy.AlsoAllow)
+	case len(own.Allow) == 0:
+		optIn = add(ownKey+".alsoAllow", nil)
+	default:
+		optIn = Set(ownKey+".profile", "full") // The two allow lists still bound it.
 	}
 	switch verdict.Cause {
 	case toolpolicy.Denied:
 		return obstacle{"denied by " + key + ".deny", "remove the entry from " + key + ".deny"}, true
 	case toolpolicy.NotAllowed:
-		return obstacle{"not in " + key + ".allow", add("allow")}, true
+		return obstacle{"not in " + key + ".allow", add(key+".allow", policy.Allow)}, true
 	case toolpolicy.NotInProfile:
 		return obstacle{"hidden by the " + verdict.Profile + " profile", optIn}, true
 	case toolpolicy.NotOptedIn:

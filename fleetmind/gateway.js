@@ -1,0 +1,20 @@
+// Tells set-up and doctor how the gateway routes its chats. No secret goes along.
+
+/** The keys under `channels` that are no channel. */
+const SHARED = ["defaults", "modelByChannel"];
+
+/** @param {any} blocks */
+const turnedOn = (blocks) => Object.keys(blocks ?? {}).filter((key) => blocks[key]?.enabled !== false);
+
+/** Becomes the Gateway of the setup package. @param {any} config */
+export function describeGateway({ channels, bindings, agents }) {
+  const entries = Object.entries(agents?.entries ?? {});
+  const accounts = (/** @type {any} */ block) => (Object.keys(block?.accounts ?? {}).length > 0 ? turnedOn(block.accounts) : ["default"]);
+  return {
+    command: [process.execPath, process.argv[1]],
+    channels: Object.fromEntries(turnedOn(channels).filter((id) => !SHARED.includes(id)).map((id) => [id, accounts(channels[id])])),
+    bindings: bindings?.map((/** @type {any} */ { type, agentId, match }) => ({ type, agentId, match })),
+    systemAgent: agents?.defaults?.systemAgent?.agentId ?? entries.find(([, entry]) => entry.default)?.[0],
+    models: Object.fromEntries(entries.map(([id, entry]) => [id, entry.model])),
+  };
+}

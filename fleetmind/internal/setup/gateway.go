@@ -1,0 +1,118 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// Gateway is what set-up and doctor know of the host. index.js adds the parts that have a JSON name.
+type Gateway struct {
+	*bridge.HostConfig `json:"-"`
+	// Command starts the host's own command line.
+	Command []string `json:"command"`
+	// Channels are the accounts of each channel that is turned on.
+	Channels map[string][]string `json:"channels"`
+	Routes   []Binding           `json:"bindings"`
+	// SystemAgent is agents.defaults.systemAgent.agentId, or the agent that is marked as the default.
+	SystemAgent string `json:"systemAgent"`
+	// OwnModels are the models of the agents that name one.
+	OwnModels map[string]any `json:"models"`
+}
+
+// Binding is one of the host's bindings, which send a chat's messages to an agent.
+type Binding struct {
+	Type    string         `json:"type,omitempty"`
+	AgentID string         `json:"agentId"`
+	Match   map[string]any `json:"match"`
+}
+
+// ReadGateway returns nil when the binary runs alone.
+func ReadGateway(setup *bridge.Setup) (*Gateway, error) {
+	if setup.HostConfig == nil {
+		return nil, nil
+	}
+	g := &Gateway{HostConfig: setup.HostConfig}
+	if len(setup.Extra) == 0 {
+		return g, nil
+	}
+	return g, json.Unmarshal(setup.Extra, g)
+}
+
+// Has reports whether an agent is configured.
+func (g *Gateway) Has(agent string) bool { return slices.Contains(g.AgentIDs(), agent) }
+
+// FirstOf returns the first of some agents that is configured, or "".
+func (g *Gateway) FirstOf(agents ...string) string {
+	if i := slices.IndexFunc(agents, g.Has); i >= 0 {
+		return agents[i]
+	}
+	return ""
+}
+
+// DefaultAgent returns the agent that gets the messages which no binding matches, or "".
+func (g *Gateway) DefaultAgent() string {
+	switch agents := g.AgentIDs(); {
+	case len(agents) == 1:
+		return agents[0]
+	case g.Has(g.SystemAgent):
+		return g.SystemAgent
+	}
+	return ""
+}
+
+// agentFor returns the agent that is bound to all of an account's chats, or "".
+func (g *Gateway) agentFor(channel, account string) string {
+	for _, wanted := range []string{account, "*"} {
+		for _, b := range g.Routes {
+			named, _ := b.Match["accountId"].(string)
+			narrow := slices.ContainsFunc([]string{"peer", "guildId", "teamId", "roles"}, func(key string) bool { return b.Match[key] != nil })
+			if b.Type != "acp" && !narrow && b.Match["channel"] == channel && strings.EqualFold(cmp.Or(named, "default"), wanted) {
+				return b.AgentID
+			}
+		}
+	}
+	return ""
+}
+
+// Unbound returns the channels that have an account with no agent bound to it.
+func (g *Gateway) Unbound() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.Channels)), func(channel string) bool {
+		return !slices.ContainsFunc(g.Channels[channel], func(account string) bool { return g.agentFor(channel, account) == "" })
+	})
+}
+
+// variable is what the host replaces in the strings of its config, unless another $ goes before it.
+var variable = regexp.MustCompile(`\$\{[A-Z_][A-Z0-9_]*\}`)
+
+// write makes the changes in one command of the host's, which validates the result and writes all of it or nothing.
+func (g *Gateway) write(ctx context.Context, changes []change, out io.Writer) error {
+	batch, err := json.Marshal(changes)
+	if err != nil {
+		return err
+	}
+	if len(g.Command) == 0 {
+		return errors.New("the host did not say where its command is; install the plugin again")
+	}
+	args := slices.Concat(g.Command[1:], []string{"config", "set", "--batch-json", variable.ReplaceAllString(string(batch), "$$$0")})
+	// Once it has begun, only the host can tell whether the config was written.
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), g.Command[0], args...)
+	var said bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &said, &said
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("OpenClaw did not write the changes (%w):\n%s", err, bytes.TrimSpace(said.Bytes()))
+	}
+	_, err = said.WriteTo(out)
+	return err
+}

@@ -1,0 +1,185 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+)
+
+const (
+	pluginID    = "fleetmind-delegation"
+	pluginEntry = "plugins.entries." + pluginID
+	// ConfigPath is where the host keeps the plugin's config.
+	ConfigPath = pluginEntry + ".config"
+
+	defaultMaxTokens       = 2_000_000
+	defaultMaxTokensPerDay = 20_000_000
+)
+
+// reviewerTools can read, and give a verdict.
+var reviewerTools = []string{"read", "ls", "fleetmind_task_get", "fleetmind_task_list_active", "fleetmind_task_review"}
+
+// change is one setting, as `openclaw config set --batch-json` takes it.
+type change struct {
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+	// topic is the heading that it is listed under.
+	topic string
+}
+
+type object = map[string]any
+
+// planner lists what a config lacks. It takes nothing away, and changes only what a flag names.
+type planner struct {
+	*Options
+	gateway *Gateway
+	have    *config.Config
+	dir     local.Dir
+
+	// name is the project's.
+	name         string
+	pm, reviewer string
+	workers      []string
+	// added are the agents that the changes make.
+	added   []string
+	topic   string
+	changes []change
+}
+
+// plan lists the changes that give the team its project.
+func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
+	if p.MaxTokens < 0 || p.MaxTokensPerDay < 0 {
+		return errors.New("a budget cannot be negative")
+	}
+	if err := p.chooseRoles(); err != nil {
+		return err
+	}
+	if p.name, err = p.projectName(); err != nil {
+		return err
+	}
+	project, err := p.project(ctx, out)
+	if err != nil {
+		return err
+	}
+	p.planAgents(project.Reviewer)
+	p.planBindings()
+	p.planGrants()
+	p.planTeam()
+	p.planProject(project)
+	return nil
+}
+
+func (p *planner) planAgents(reviewer string) {
+	p.topic = "Agents"
+	for _, worker := range p.workers {
+		p.addAgent(worker, object{"profile": "coding"})
+	}
+	if reviewer != "" {
+		p.addAgent(reviewer, object{"profile": "coding", "allow": reviewerTools})
+	}
+	own := p.gateway.Agents.Entries[p.pm].Tools
+	cause := p.gateway.Judge(p.pm, toolpolicy.Tool{Name: "fleetmind_task_create", Plugin: pluginID, Optional: true}).Cause
+	// An allow or deny list is the operator's decision, and is left to doctor.
+	if (cause == toolpolicy.NotInProfile || cause == toolpolicy.NotOptedIn) && len(own.Allow) == 0 {
+		if own.AlsoAllow == nil { // An agent's list replaces the gateway's.
+			own.AlsoAllow = p.gateway.Tools.AlsoAllow
+		}
+		p.set(at("agents.entries", p.pm, "tools", "alsoAllow"), nil, union(own.AlsoAllow, pluginID))
+	}
+}
+
+func (p *planner) addAgent(id string, tools object) {
+	if p.gateway.Has(id) || slices.Contains(p.added, id) {
+		return
+	}
+	entry := object{"tools": tools}
+	if model := p.gateway.OwnModels[p.pm]; model != nil { // It is the one that is known to work.
+		entry["model"] = model
+	}
+	p.added = append(p.added, id)
+	p.set(at("agents.entries", id), nil, entry)
+}
+
+func (p *planner) planBindings() {
+	p.topic = "Bindings, which say whose a chat's messages are"
+	for i, channel := range p.gateway.Unbound() {
+		p.set(fmt.Sprintf("bindings[%d]", len(p.gateway.Routes)+i), nil,
+			Binding{AgentID: cmp.Or(p.gateway.DefaultAgent(), p.pm), Match: object{"channel": channel, "accountId": "*"}})
+	}
+}
+
+func (p *planner) planGrants() {
+	p.topic = "Grants, to see conversations and add to prompts"
+	hooks := p.gateway.Plugins.Entries[pluginID].Hooks
+	p.set(pluginEntry+".hooks.allowConversationAccess", hooks.AllowConversationAccess, true)
+	p.set(pluginEntry+".hooks.allowPromptInjection", hooks.AllowPromptInjection == nil || *hooks.AllowPromptInjection, true)
+}
+
+func (p *planner) planTeam() {
+	p.topic = "The team"
+	have := p.have
+	p.set(ConfigPath+".pmAgentIds", have.PMAgentIDs, union(have.PMAgentIDs, p.pm))
+	served, _ := have.Served() // Doctor reports the agents that cannot be served.
+	var woken []string
+	if have.Worker != nil {
+		woken = have.Worker.AgentIDs
+	}
+	wake := woken
+	for _, agent := range p.workers {
+		worker := cmp.Or(have.WorkerAgentIDs[agent], agent)
+		p.set(at(ConfigPath+".workerAgentIds", agent), have.WorkerAgentIDs[agent], worker)
+		if served[worker] == "" {
+			wake = union(wake, agent)
+		}
+	}
+	p.set(ConfigPath+".delegationEvents.agentIds", woken, wake)
+	if have.PM == nil || len(have.Projects) == 0 {
+		p.set(ConfigPath+".terminalEvents.wakePm", have.PM != nil && have.PM.WakePM, true)
+	}
+	p.set(ConfigPath+".reviewerSenderIds", have.ReviewerSenderIDs, union(have.ReviewerSenderIDs, p.Approvers...))
+	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, cmp.Or(p.MaxTokensPerDay, have.MaxTokensPerDay, defaultMaxTokensPerDay))
+}
+
+func (p *planner) planProject(project config.Project) {
+	p.topic = "The project " + p.name
+	before, after := reflect.ValueOf(p.have.Projects[p.name]), reflect.ValueOf(project)
+	for _, field := range reflect.VisibleFields(after.Type()) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		p.set(at(ConfigPath+".projects", p.name, key), before.FieldByIndex(field.Index).Interface(), after.FieldByIndex(field.Index).Interface())
+	}
+}
+
+func (p *planner) set(path string, have, want any) {
+	same := reflect.DeepEqual(have, want)
+	if list, ok := have.([]string); ok {
+		same = slices.Equal(list, want.([]string)) // No list and an empty one are the same.
+	}
+	if !same {
+		p.changes = append(p.changes, change{path, want, p.topic})
+	}
+}
+
+var plainKey = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+
+// at returns a path in the host's notation, in which a key may hold a dot.
+func at(path string, keys ...string) string {
+	for _, key := range keys {
+		if plainKey.MatchString(key) {
+			path += "." + key
+		} else {
+			path += "[" + string(task.JSON(key, "")) + "]"
+		}
+	}
+	return path
+}

@@ -1,0 +1,132 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// projectName finds the project that has the repository already, or names a new one.
+func (p *planner) projectName() (string, error) {
+	folder, err := os.Stat(p.Repo)
+	if err != nil || !folder.IsDir() {
+		return "", fmt.Errorf("--repo %s is not a folder", p.Repo)
+	}
+	known := p.have.Repositories(p.dir)
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		if other, err := os.Stat(known[name].Dir); err == nil && os.SameFile(folder, other) && cmp.Or(p.Project, name) == name {
+			return name, nil
+		}
+	}
+	name := cmp.Or(p.Project, filepath.Base(p.Repo))
+	if other := known[name]; other != nil {
+		return "", fmt.Errorf("the project %s is the repository %s; name this one with --project", name, other.Dir)
+	}
+	return name, nil
+}
+
+// project returns the project as it should be. Commands that are new to its branch are tried first.
+func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, error) {
+	have := p.have.Projects[p.name]
+	want, isNew := have, have.Repo == ""
+	if isNew {
+		want.Repo, want.Reviewer = p.Repo, cmp.Or(want.Reviewer, p.reviewer)
+		want.Branch, want.MaxTokens = cmp.Or(want.Branch, repo.CheckedOut(ctx, p.Repo), "main"), cmp.Or(want.MaxTokens, defaultMaxTokens)
+	}
+	want.Branch, want.MaxTokens = cmp.Or(p.Branch, want.Branch), cmp.Or(p.MaxTokens, want.MaxTokens)
+	if p.AutoMerge != nil {
+		want.AutoMerge = *p.AutoMerge
+	}
+	want.Setup, want.Checks = commands(p.Setup, want.Setup), commands(p.Checks, want.Checks)
+	if !isNew && want.Branch == have.Branch && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) {
+		return want, nil
+	}
+	folder, err := os.MkdirTemp("", "fleetmind-setup-")
+	if err != nil {
+		return want, err
+	}
+	defer os.RemoveAll(folder)
+	opened := want.Open(p.dir)
+	tip, err := copyBranch(ctx, opened.Repo, folder)
+	if err != nil {
+		return want, err
+	}
+	files := source{os.DirFS(folder)}
+	if isNew {
+		proposed, err := files.propose()
+		if err != nil {
+			return want, err
+		}
+		want.Setup, want.Checks = orElse(want.Setup, proposed.Setup), orElse(want.Checks, proposed.Checks)
+		want.Tests, want.Protect = orElse(want.Tests, proposed.Tests), orElse(want.Protect, proposed.Protect)
+	}
+	if len(want.Checks) == 0 {
+		return want, fmt.Errorf("found no tests of Go, npm, Python, Cargo or make in what is committed on %s; name the command with --check", opened.Branch)
+	}
+	lines := slices.Concat(want.Setup, want.Checks)
+	want.Protect = union(want.Protect, files.scriptsIn(lines...)...)
+	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, task.Short(tip))
+	return want, try(ctx, opened, folder, lines, out)
+}
+
+// copyBranch makes a clean copy of the branch in a folder, and returns its commit.
+func copyBranch(ctx context.Context, r repo.Repo, folder string) (string, error) {
+	tip, err := r.Tip(ctx)
+	if trouble, ok := errors.AsType[*repo.Trouble](err); ok {
+		switch trouble.Kind {
+		case "no repository":
+			err = fmt.Errorf("%s is not the top folder of a git repository; name that with --repo (%s)", r.Dir, trouble.Words)
+		case "no branch":
+			err = fmt.Errorf("%s has no commit on a branch %s; make one, or name another with --branch", r.Dir, r.Branch)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return tip, r.Copy(ctx, tip, folder)
+}
+
+// commands returns those of a flag, if it was given. An empty one stands for none.
+func commands(flag, have []string) []string {
+	if flag == nil {
+		return have
+	}
+	return slices.DeleteFunc(slices.Clone(flag), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
+
+func orElse(list, proposed []string) []string {
+	if list == nil {
+		return proposed
+	}
+	return list
+}
+
+func try(ctx context.Context, project *proof.Project, folder string, lines []string, out io.Writer) error {
+	for _, line := range lines {
+		fmt.Fprintf(out, "  %s ... ", line)
+		ran, err := project.Run(ctx, folder, line)
+		if err != nil {
+			fmt.Fprintln(out, "stopped")
+			return err
+		}
+		if c := ran[0]; c.Exit != 0 {
+			fmt.Fprintf(out, "failed\n%s\n", c.Output)
+			return fmt.Errorf("`%s` fails on %s with status %d, so no work could land. A check sees only what is committed, and none of your shell's variables. "+
+				"Mend it, or name other commands with --check and --setup", line, project.Branch, c.Exit)
+		}
+		fmt.Fprintf(out, "passed in %.1f s\n", ran[0].Seconds)
+	}
+	return nil
+}

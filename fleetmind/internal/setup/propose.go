@@ -1,0 +1,208 @@
+package setup
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+)
+
+// source is the committed files of a repository.
+type source struct{ fs.FS }
+
+func (s source) glob(pattern string) []string {
+	found, _ := doublestar.Glob(s.FS, pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // The patterns are ours.
+	return found
+}
+
+func (s source) has(pattern string) bool { return len(s.glob(pattern)) > 0 }
+
+// text returns "" for a file that is not there.
+func (s source) text(name string) string {
+	content, _ := fs.ReadFile(s.FS, name)
+	return strings.TrimPrefix(string(content), "\ufeff")
+}
+
+// propose returns the setup, checks, tests and protect that a repository's files suggest.
+func (s source) propose() (config.Project, error) {
+	node, err := s.node()
+	if err != nil {
+		return config.Project{}, err
+	}
+	var p config.Project
+	for _, part := range []config.Project{s.golang(), node, s.python(), s.cargo()} {
+		p.Setup, p.Checks = append(p.Setup, part.Setup...), append(p.Checks, part.Checks...)
+		p.Tests, p.Protect = union(p.Tests, part.Tests...), union(p.Protect, part.Protect...)
+	}
+	makefile := s.makefile()
+	if makefile.Checks != nil { // It is the project's own word on how it is tested.
+		p.Checks = makefile.Checks
+	}
+	if p.Tests == nil {
+		p.Tests = []string{"**/{test,tests}/**", "**/test_*", "**/*_test.*"}
+	}
+	p.Protect = union(union(p.Protect, makefile.Protect...), ".github/**")
+	p.Protect = union(p.Protect, s.glob(".gitlab-ci.yml")...)
+	return p, nil
+}
+
+func (s source) golang() config.Project {
+	packages := "./..."
+	if s.has("go.work") {
+		packages = "work"
+	} else if !s.has("go.mod") {
+		return config.Project{}
+	}
+	return config.Project{
+		Setup: []string{"go mod download"}, Checks: []string{"go vet " + packages, "go test " + packages},
+		Tests: []string{"**/*_test.go", "**/testdata/**"},
+		// A new go.mod takes its folder out of ./...
+		Protect: []string{"**/go.mod", "go.work"},
+	}
+}
+
+func (s source) node() (p config.Project, err error) {
+	if !s.has("package.json") {
+		return p, nil
+	}
+	var manifest struct {
+		Scripts, Dependencies, DevDependencies map[string]any
+	}
+	text := s.text("package.json")
+	if err := json.Unmarshal([]byte(text), &manifest); err != nil {
+		where := "package.json"
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			where += fmt.Sprint(":", strings.Count(text[:syntax.Offset], "\n")+1)
+		}
+		return p, fmt.Errorf("%s: %w; mend it, and commit", where, err)
+	}
+	manager := "npm"
+	switch {
+	case s.has("pnpm-lock.yaml"):
+		manager, p.Setup = "pnpm", []string{"pnpm install --frozen-lockfile"}
+	case s.has("yarn.lock"):
+		manager, p.Setup = "yarn", []string{"yarn install --frozen-lockfile"}
+	case s.has("{package-lock,npm-shrinkwrap}.json"):
+		p.Setup = []string{"npm ci"}
+	case len(manifest.Dependencies)+len(manifest.DevDependencies) > 0:
+		p.Setup = []string{"npm install --no-package-lock"}
+	}
+	p.Tests = []string{"**/*.{test,spec}.*", "**/{test,tests,__tests__,__snapshots__}/**", "test.{js,mjs,cjs,ts}"}
+	p.Protect = []string{"**/package.json", ".npmrc", "**/{jest,vitest,vite,playwright,eslint}.config.*", "**/.{mocharc,eslintrc}*", "**/tsconfig*.json"}
+	for _, name := range []string{"lint", "typecheck", "test"} {
+		// npm init writes a test script that only fails.
+		if script, _ := manifest.Scripts[name].(string); script != "" && !strings.Contains(script, "no test specified") {
+			p.Checks, p.Protect = append(p.Checks, manager+" run "+name), union(p.Protect, s.scriptsIn(script)...)
+		}
+	}
+	return p, nil
+}
+
+var (
+	pythonPackage   = regexp.MustCompile(`(?m)^\[(project|build-system)\]`)
+	importsUnittest = regexp.MustCompile(`(?m)^(import|from) unittest\b`)
+)
+
+func (s source) python() config.Project {
+	tests := s.glob("{,test/**/,tests/**/}{test_*,*_test}.py")
+	if len(tests) == 0 && !s.has("{pyproject.toml,setup.py,pytest.ini,tox.ini}") {
+		return config.Project{}
+	}
+	p := config.Project{
+		Tests:   []string{"**/{test_*,*_test}.py", "**/{test,tests}/**"},
+		Protect: []string{"**/conftest.py", "**/{pyproject.toml,pytest.ini,.pytest.ini,tox.ini,setup.cfg,setup.py}"},
+	}
+	var needs []string
+	for _, list := range s.glob("requirements{,-dev,-test}.txt") {
+		needs = append(needs, "-r "+list)
+	}
+	if s.has("setup.py") || pythonPackage.MatchString(s.text("pyproject.toml")) {
+		needs = append(needs, "-e .")
+	}
+	needsPytest := len(tests) == 0 || slices.ContainsFunc(tests, func(file string) bool {
+		return !importsUnittest.MatchString(s.text(file)) || strings.Contains(s.text(file), "pytest") || !strings.HasPrefix(path.Base(file), "test_")
+	})
+	switch {
+	case s.has("uv.lock"):
+		p.Setup, p.Checks = []string{"uv sync --locked"}, []string{"uv run --with pytest python -m pytest"}
+	case s.has("poetry.lock"):
+		p.Setup, p.Checks = []string{"poetry install"}, []string{"poetry run python -m pytest"}
+	case len(needs) > 0:
+		// A ship commits all that is not ignored.
+		p.Setup = []string{"python3 -m venv .venv && echo '*' > .venv/.gitignore", ".venv/bin/pip install pytest " + strings.Join(needs, " ")}
+		p.Checks = []string{".venv/bin/python -m pytest"}
+	case needsPytest:
+		p.Checks = []string{"python3 -m pytest"}
+	case s.has("test_*.py"):
+		p.Checks = []string{"python3 -m unittest"}
+	default:
+		folder, _, _ := strings.Cut(tests[0], "/")
+		p.Checks = []string{"python3 -m unittest discover -s " + folder}
+	}
+	return p
+}
+
+func (s source) cargo() config.Project {
+	if !s.has("Cargo.toml") {
+		return config.Project{}
+	}
+	return config.Project{
+		Setup: []string{"cargo fetch"}, Checks: []string{"cargo test --workspace"}, Tests: []string{"**/tests/**", "**/tests.rs"},
+		Protect: []string{"**/Cargo.toml", "**/build.rs", ".cargo/**", "rust-toolchain*"},
+	}
+}
+
+// rule matches a Makefile's rules, and not its assignments.
+var rule = regexp.MustCompile(`(?m)^([^\t\n#=:][^\n#=:]*)::?(?:[^=:]|$)`)
+
+func (s source) makefile() (p config.Project) {
+	names := []string{"GNUmakefile", "makefile", "Makefile"} // Make reads the first that it finds.
+	first := slices.IndexFunc(names, s.has)
+	if first < 0 {
+		return p
+	}
+	text := s.text(names[first])
+	var targets []string
+	for line := range strings.Lines(text) {
+		if match := rule.FindStringSubmatch(line); match != nil {
+			targets = append(targets, strings.Fields(match[1])...)
+		}
+	}
+	for _, target := range []string{"check", "test"} {
+		if slices.Contains(targets, target) {
+			p.Checks = append(p.Checks, "make "+target)
+		}
+	}
+	p.Protect = union([]string{"**/{GNUmakefile,makefile,Makefile}", "**/*.mk"}, s.scriptsIn(text)...)
+	return p
+}
+
+// scriptsIn returns the repository's scripts that some commands name. They decide how the tests run.
+func (s source) scriptsIn(commands ...string) (scripts []string) {
+	for _, word := range regexp.MustCompile(`[\pL\pN_./-]+`).FindAllString(strings.Join(commands, "\n"), -1) {
+		name := path.Clean(word)
+		if info, err := fs.Stat(s.FS, name); err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || path.Ext(name) == ".sh") {
+			scripts = union(scripts, name)
+		}
+	}
+	return scripts
+}
+
+// union returns a list with the items that it lacks added.
+func union(list []string, items ...string) []string {
+	list = slices.Clone(list)
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

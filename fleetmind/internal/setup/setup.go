@@ -1,0 +1,90 @@
+// Package setup turns a gateway with one agent and a chat into a team that works
+// on a repository. It changes the config only through the host's own command.
+package setup
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// Options are the command's flags.
+type Options struct {
+	Repo            string   `default:"." type:"path" placeholder:"DIR" help:"The top folder of the git repository. Without it, this folder."`
+	Checks          []string `name:"check" sep:"none" placeholder:"CMD" help:"A command that must pass before work lands, in place of those proposed. Repeat it for more."`
+	Setup           []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those proposed. Repeat it for more, or give '' for none."`
+	Workers         *int     `placeholder:"N" help:"How many workers the team has. A new team gets 2."`
+	Approvers       []string `name:"approver" placeholder:"CHANNEL:ID" help:"A person who signs work off from a chat, such as telegram:123456."`
+	Branch          string   `placeholder:"NAME" help:"The branch that work lands on. Without it, the one that is checked out."`
+	AutoMerge       *bool    `negatable:"" help:"Land work that passes its checks and its review, with no sign-off."`
+	Project         string   `placeholder:"NAME" help:"The project's name. Without it, the folder's."`
+	PM              string   `name:"pm" placeholder:"AGENT" help:"The agent that plans the work. Without it, the one that answers the approver's chat."`
+	MaxTokens       int64    `placeholder:"N" help:"The budget of each task. A new project gets 2000000."`
+	MaxTokensPerDay int64    `placeholder:"N" help:"The budget of each day. A new team gets 20000000."`
+	Yes             bool     `short:"y" help:"Do not ask first."`
+}
+
+// Run tries the project's checks, lists what the config lacks, asks, and has the host write it.
+func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir local.Dir, console *bridge.Console) error {
+	out := console.Out
+	p := &planner{Options: o, gateway: g, have: have, dir: dir}
+	if err := p.plan(ctx, out); err != nil {
+		return fmt.Errorf("%w\nNothing was changed", err)
+	}
+	if len(p.changes) == 0 {
+		fmt.Fprintf(out, "The team already works on %s. Nothing was changed.\n", p.name)
+		return nil
+	}
+	p.list(out)
+	if !o.Yes && !agreed(ctx, console) {
+		return errors.New("nothing was changed; answer y, or pass --yes")
+	}
+	fmt.Fprintln(out, "Writing the config.")
+	if err := g.write(ctx, p.changes, out); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nThe team is set up: %s plans the work for %s.\nRun `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n",
+		p.pm, strings.Join(p.workers, ", "), p.name)
+	return nil
+}
+
+func (p *planner) list(out io.Writer) {
+	fmt.Fprintf(out, "\nThis will set, in OpenClaw's config (… is %s):\n", pluginEntry)
+	for i, c := range p.changes {
+		if i == 0 || p.changes[i-1].topic != c.topic {
+			fmt.Fprintln(out, c.topic)
+		}
+		fmt.Fprintf(out, "  %s = %s\n", strings.Replace(c.Path, pluginEntry+".", "…", 1), task.JSON(c.Value, ""))
+	}
+	if len(p.added) > 0 {
+		fmt.Fprintln(out, "Workers get a shell on this machine.")
+		if agents := p.gateway.AgentIDs(); len(agents) == 1 {
+			fmt.Fprintf(out, "OpenClaw adds the settings that keep %s the default agent, with its workspace.\n", agents[0])
+		}
+	}
+	fmt.Fprintln(out, "OpenClaw keeps a backup of its config, and drops any comments when it writes.")
+}
+
+// agreed takes no answer for a no.
+func agreed(ctx context.Context, console *bridge.Console) bool {
+	fmt.Fprint(console.Out, "Go ahead? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(console.In).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		return line == "y" || line == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
