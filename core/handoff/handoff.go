@@ -11,7 +11,7 @@ import (
 // Reminder never varies, so that a prompt cache that holds it stays valid.
 const Reminder = `## Delegation
 You coordinate this conversation, and should stay free to answer.
-- When a request needs tools (files, shell, web, anything of several steps), delegate it to a subagent. Give the worker the whole request and the context that it needs.
+- When a request needs tools (files, shell, web, anything of several steps), delegate it: to your team, if this prompt gives you one for such work, and otherwise to a subagent. Give the worker the whole request and the context that it needs.
 - Answer simple things yourself: conversation, quick facts, questions back to the user.
 - When workers report, give the user one merged result, not their separate reports.
 - Safety rules and approvals come first. Never delegate in order to get around one.`
