@@ -85,6 +85,11 @@ func Capture(ctx context.Context, t *task.Task) (string, error) {
 	if _, err := fresh.run(ctx, "add", "--all"); err != nil {
 		return "", err
 	}
+	if names := seeded(folder, tracked.input); names != nil {
+		if _, err := fresh.run(ctx, append([]string{"update-index", "--force-remove", "--"}, names...)...); err != nil {
+			return "", err
+		}
+	}
 	tree, err := fresh.run(ctx, "write-tree")
 	if err != nil {
 		return "", err
