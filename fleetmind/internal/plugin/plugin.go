@@ -26,11 +26,12 @@ var info = bridge.Info{
 
 // App is the plugin's state in the gateway.
 type App struct {
-	config   *config.Config
-	ledger   *ledger.Ledger
-	gateway  *gateway
-	commands *chat.Commands
-	creates  creates
+	config    *config.Config
+	ledger    *ledger.Ledger
+	gateway   *gateway
+	commands  *chat.Commands
+	creates   creates
+	creations creations
 	// engine and notifier are nil unless they are configured.
 	engine   *engine.Engine
 	notifier *notify.Service

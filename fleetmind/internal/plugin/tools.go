@@ -246,7 +246,7 @@ func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Res
 	if p.Key != "" {
 		draft.ID = task.IDForKey(p.Key)
 	}
-	t, created, err := a.ledger.Delegate(ctx, a.config.Agent(c.AgentID), draft)
+	t, created, err := a.delegate(ctx, a.config.Agent(c.AgentID), draft)
 	if err != nil {
 		return bridge.Result{}, err
 	}
