@@ -1,4 +1,4 @@
-// Tells set-up and doctor how the gateway routes its chats. No secret goes along.
+// Tells set-up and doctor how the gateway routes its chats and runs its agents. No secret goes along.
 
 /** The keys under `channels` that are no channel. */
 const SHARED = ["defaults", "modelByChannel"];
@@ -15,6 +15,9 @@ export function describeGateway({ channels, bindings, agents }) {
     channels: Object.fromEntries(turnedOn(channels).filter((id) => !SHARED.includes(id)).map((id) => [id, accounts(channels[id])])),
     bindings: bindings?.map((/** @type {any} */ { type, agentId, match }) => ({ type, agentId, match })),
     systemAgent: agents?.defaults?.systemAgent?.agentId ?? entries.find(([, entry]) => entry.default)?.[0],
+    skipBootstrap: agents?.defaults?.skipBootstrap,
+    delegationModes: Object.fromEntries(entries.map(([id, entry]) => [id, entry.subagents?.delegationMode])),
+    defaultDelegationMode: agents?.defaults?.subagents?.delegationMode,
     models: Object.fromEntries(entries.map(([id, entry]) => [id, entry.model])),
   };
 }

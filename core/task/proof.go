@@ -203,7 +203,11 @@ func (s *Shipment) Account() string {
 	}
 	if r := s.Review; r != nil {
 		verdict := map[Verdict]string{Approve: "approved it", Changes: "asked for changes", NoVerdict: "gave no verdict"}[r.Verdict]
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("Reviewer %s %s: %s", r.By, verdict, Line(r.Notes, 400)), ": "))
+		who := "Reviewer " + r.By
+		if r.By == "reviewer" {
+			who = "The reviewer"
+		}
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", who, verdict, Line(r.Notes, 400)), ": "))
 	}
 	return strings.Join(lines, "\n")
 }

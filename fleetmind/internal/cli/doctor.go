@@ -26,7 +26,7 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		fix := "edit plugins.entries." + c.info.ID + ".config"
 		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), fix)))
 	}
-	findings = slices.Concat(findings, checkRoles(setup, cfg), checkWakes(cfg), checkChats(setup, cfg),
+	findings = slices.Concat(findings, checkRoles(setup, cfg), checkWakes(cfg), checkHostSettings(setup, cfg),
 		checkGrant(setup, cfg, c.info), checkProjects(ctx, setup, cfg), checkGateway(setup))
 	tools := c.tools(cfg)
 	for _, agent := range slices.Sorted(maps.Keys(tools)) {

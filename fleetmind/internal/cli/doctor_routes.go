@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
@@ -33,14 +34,33 @@ func checkWakes(cfg *config.Config) []doctor.Finding {
 		doctor.Set(setup.ConfigPath+".delegationEvents.agentIds", agents))}
 }
 
-// checkChats finds the channels that the host stops for want of an agent, and a team that cannot be reached.
-func checkChats(host *bridge.Setup, cfg *config.Config) (findings []doctor.Finding) {
+// checkHostSettings checks the host's own settings that a team stands on.
+func checkHostSettings(host *bridge.Setup, cfg *config.Config) []doctor.Finding {
 	g, err := setup.ReadGateway(host)
 	if err != nil {
-		return []doctor.Finding{doctor.Fail("chats", err.Error(), "install the plugin again")}
+		return []doctor.Finding{doctor.Fail("host", err.Error(), "install the plugin again")}
 	} else if g == nil {
 		return nil
 	}
+	findings := checkChats(g, cfg)
+	if len(cfg.Repositories(local.In(host.StateDir))) == 0 {
+		return findings
+	}
+	if cfg.Worker != nil && !g.SkipBootstrap {
+		findings = append(findings, doctor.Warn("folders", "the host writes its starter files into each task's folder, and they tell the worker to keep notes there",
+			doctor.Set("agents.defaults.skipBootstrap", true)))
+	}
+	for _, pm := range cfg.PMAgentIDs {
+		if g.Has(pm) && g.UrgesSubagents(pm) {
+			findings = append(findings, doctor.Warn("prompt", "the host tells "+pm+" to give coding to subagents, and not to its team",
+				doctor.Set("agents.entries."+pm+".subagents.delegationMode", "suggest")))
+		}
+	}
+	return findings
+}
+
+// checkChats finds the channels that the host stops for want of an agent, and a team that cannot be reached.
+func checkChats(g *setup.Gateway, cfg *config.Config) (findings []doctor.Finding) {
 	if g.DefaultAgent() == "" {
 		agent := g.FirstOf(slices.Concat(cfg.PMAgentIDs, []string{"main"}, g.AgentIDs())...)
 		for _, channel := range g.Unbound() {

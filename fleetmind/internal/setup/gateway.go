@@ -27,6 +27,11 @@ type Gateway struct {
 	Routes   []Binding           `json:"bindings"`
 	// SystemAgent is agents.defaults.systemAgent.agentId, or the agent that is marked as the default.
 	SystemAgent string `json:"systemAgent"`
+	// SkipBootstrap keeps the host from writing AGENTS.md, SOUL.md and the like into any folder that an agent runs in.
+	SkipBootstrap bool `json:"skipBootstrap"`
+	// DelegationModes are the agents' subagents.delegationMode, and DefaultDelegationMode is the gateway's.
+	DelegationModes       map[string]string `json:"delegationModes"`
+	DefaultDelegationMode string            `json:"defaultDelegationMode"`
 	// OwnModels are the models of the agents that name one.
 	OwnModels map[string]any `json:"models"`
 }
@@ -70,6 +75,11 @@ func (g *Gateway) DefaultAgent() string {
 		return g.SystemAgent
 	}
 	return ""
+}
+
+// UrgesSubagents reports whether the host's own prompt tells an agent, in its main session, to give coding to subagents.
+func (g *Gateway) UrgesSubagents(agent string) bool {
+	return cmp.Or(g.DelegationModes[agent], g.DefaultDelegationMode) != "suggest"
 }
 
 // agentFor returns the agent that is bound to all of an account's chats, or "".

@@ -73,6 +73,7 @@ func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	p.planAgents(project.Reviewer)
+	p.planHost()
 	p.planBindings()
 	p.planGrants()
 	p.planTeam()
@@ -111,8 +112,17 @@ func (p *planner) addAgent(id string, tools object) {
 	p.set(at("agents.entries", id), nil, entry)
 }
 
+func (p *planner) planHost() {
+	p.topic = "OpenClaw must not tell the planning agent to give the team's work to subagents"
+	if p.gateway.UrgesSubagents(p.pm) {
+		p.set(at("agents.entries", p.pm, "subagents", "delegationMode"), nil, "suggest")
+	}
+	p.topic = "OpenClaw must not write its starter files, such as SOUL.md, into a task's folder"
+	p.set("agents.defaults.skipBootstrap", p.gateway.SkipBootstrap, true)
+}
+
 func (p *planner) planBindings() {
-	p.topic = "Bindings, which say whose a chat's messages are"
+	p.topic = "Bindings, which send each chat to an agent"
 	for i, channel := range p.gateway.Unbound() {
 		p.set(fmt.Sprintf("bindings[%d]", len(p.gateway.Routes)+i), nil,
 			Binding{AgentID: cmp.Or(p.gateway.DefaultAgent(), p.pm), Match: object{"channel": channel, "accountId": "*"}})
