@@ -39,7 +39,7 @@ export default definePlugin({
       const forChildren = configOf(api).tools?.subagents?.tools;
       return turn && { has: turn.has, usual: await usualTools(api, context, workspace), forChildren };
     },
-    spawn: (order, { api, memory, context, signal }) => spawn(api, context, turnOf(context, memory)?.runId, order, signal),
+    spawn: (call, { api, memory, context, signal }) => spawn(api, context, turnOf(context, memory)?.runId, call, signal),
   },
   extra: (api) => ({
     command: [process.execPath, process.argv[1]],

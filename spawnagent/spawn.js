@@ -23,7 +23,7 @@ export async function usualTools(api, caller, workspaceDir) {
 
 /**
  * @param {Api} api @param {any} caller @param {string | undefined} runId
- * @param {{id: string, workspace: string, confine: boolean, parentTools: string[], request: object}} order @param {AbortSignal} [signal]
+ * @param {{id: string, workspace: string, confine: boolean, parentTools: string[], request: object}} call @param {AbortSignal} [signal]
  */
 export async function spawn(api, caller, runId, { id, workspace, confine, parentTools, request }, signal) {
   const { sessionKey, sessionId, activeModel, deliveryContext: route } = caller;

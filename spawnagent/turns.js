@@ -4,7 +4,7 @@ import { declaration } from "./package.js";
 import { configOf } from "./sessions.js";
 
 /**
- * @typedef {{description: string, tools: string[]}} Menu
+ * @typedef {{description: string, tools: string[]}} Overview
  * @typedef {{runId: string, has: Record<string, boolean>, calls: Set<string>}} Turn
  * @typedef {Map<string, any>} Memory
  */
@@ -29,9 +29,9 @@ function note(memory, kind, sessionKey, fact) {
 /** @param {{sessionKey: string}} session @param {Memory} memory @returns {Turn | undefined} */
 export const lastTurn = ({ sessionKey }, memory) => memory.get("turns")?.get(sessionKey);
 
-/** @param {Memory} memory @param {{agentId?: string}} context @returns {Menu} */
-const menuOf = (memory, { agentId }) =>
-  memory.get(`menu ${agentId}`)?.menu ?? declaration.hooks?.find(({ id }) => id === "menu")?.fallback;
+/** @param {Memory} memory @param {{agentId?: string}} context @returns {Overview} */
+const overviewOf = (memory, { agentId }) =>
+  memory.get(`overview ${agentId}`)?.overview ?? declaration.hooks?.find(({ id }) => id === "overview")?.fallback;
 
 /**
  * The turn in which the host announced a call of spawn_agent. A call from outside a turn has none.
@@ -45,21 +45,21 @@ export function turnOf({ sessionKey, toolCallId }, memory) {
 /** @type {import("./loader.js").Extensions["hooks"]} */
 export const hooks = {
   // The host builds tools without waiting, so their description is fetched just before.
-  async menu(_event, context, { api, ask, memory }) {
-    const key = `menu ${context.agentId}`;
+  async overview(_event, context, { api, ask, memory }) {
+    const key = `overview ${context.agentId}`;
     const slot = memory.get(key) ?? memory.set(key, {}).get(key);
     if (slot.asking) return; // The process is slow, and no turn waits for it twice.
-    const timeout = slot.menu ? LATER_MS : FIRST_MS;
+    const timeout = slot.overview ? LATER_MS : FIRST_MS;
     const agent = api.runtime.agent.resolveAgentWorkspaceDir(configOf(api), context.agentId);
     slot.asking = ask({ agent, workspace: context.workspaceDir }, context)
-      .then((menu) => (slot.menu = menu), () => {})
+      .then((overview) => (slot.overview = overview), () => {})
       .finally(() => (slot.asking = undefined));
     await Promise.race([slot.asking, sleep(timeout, undefined, { ref: false })]);
   },
   async authority(_event, context, { memory }) {
     const { getPluginRuntimeGatewayRequestScope } = await import("openclaw/plugin-sdk/plugin-runtime");
     const ofPlugins = getPluginRuntimeGatewayRequestScope()?.pluginRegistry?.tools.flatMap(({ names }) => names) ?? [];
-    const names = [...menuOf(memory, context).tools, ...ofPlugins, "spawn_agent"];
+    const names = [...overviewOf(memory, context).tools, ...ofPlugins, "spawn_agent"];
     const has = Object.fromEntries(names.map((name) => [name.toLowerCase(), context.toolAuthority.allows(name)]));
     note(memory, "turns", context.sessionKey, { runId: context.runId, has, calls: new Set() });
   },
@@ -77,7 +77,7 @@ const forPresetChildren = (tool, { sessionKey, sandboxed }, { memory }) => (!san
 
 /** @type {import("./loader.js").Extensions["tools"]} */
 export const tools = {
-  spawn_agent: (tool, context, { memory }) => ({ ...tool, description: menuOf(memory, context).description }),
+  spawn_agent: (tool, context, { memory }) => ({ ...tool, description: overviewOf(memory, context).description }),
   workspace_search: forPresetChildren,
   workspace_git: forPresetChildren,
 };

@@ -15,8 +15,8 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 )
 
-// windDown is how long handlers get to finish once standard input has ended.
-const windDown = 2 * time.Second
+// shutdownTimeout is how long handlers get to finish once standard input has ended.
+const shutdownTimeout = 2 * time.Second
 
 // Serve answers the loader on the console until its input ends.
 func (p Plugin[S]) Serve(ctx context.Context, console *Console) error {
@@ -32,7 +32,7 @@ func (p Plugin[S]) Serve(ctx context.Context, console *Console) error {
 	select {
 	case err := <-closed:
 		return err
-	case <-time.After(windDown):
+	case <-time.After(shutdownTimeout):
 		return errors.New("a handler was still running at exit")
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/clawcrew/clawcrew/core/preset"
-	"github.com/clawcrew/clawcrew/spawnagent/internal/crew"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/handlers"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -24,8 +24,8 @@ type where struct {
 }
 
 // config is the plugin's, with the flags added.
-func (w where) config(setup *bridge.Setup) (crew.Config, error) {
-	config, err := bridge.DecodeConfig[crew.Config](setup)
+func (w where) config(setup *bridge.Setup) (handlers.Config, error) {
+	config, err := bridge.DecodeConfig[handlers.Config](setup)
 	config.PresetDirs = append(config.PresetDirs, w.PresetDir...)
 	return config, err
 }
@@ -124,7 +124,7 @@ func (l *list) Run(setup *bridge.Setup, console *bridge.Console) error {
 	if err != nil {
 		return err
 	}
-	listing := crew.ListAll(catalog, strings.Join(l.Query, " "))
+	listing := handlers.ListAll(catalog, strings.Join(l.Query, " "))
 	return l.print(console.Out, listing, func(row func(...string)) {
 		row("NAME", "TIER", "DESCRIPTION")
 		for _, agent := range listing.Agents {

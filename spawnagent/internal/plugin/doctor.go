@@ -11,7 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
-	"github.com/clawcrew/clawcrew/spawnagent/internal/crew"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/handlers"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
@@ -93,10 +93,10 @@ func checkHostTools(config *bridge.HostConfig) (findings []doctor.Finding) {
 	for _, agent := range config.AgentIDs() {
 		search := toolpolicy.Tool{Name: searchTool.Name, Plugin: info.ID, Profiles: searchTool.Profiles}
 		switch {
-		case !config.Offers(agent, toolpolicy.Tool{Name: crew.HostSpawnTool}):
+		case !config.Offers(agent, toolpolicy.Tool{Name: handlers.HostSpawnTool}):
 			findings = append(findings, doctor.Fail("tools",
-				fmt.Sprintf("agent %s may not call %s, so %s refuses it", agent, crew.HostSpawnTool, crew.SpawnTool),
-				"allow "+crew.HostSpawnTool+" in the agent's tool policy"))
+				fmt.Sprintf("agent %s may not call %s, so %s refuses it", agent, handlers.HostSpawnTool, handlers.SpawnTool),
+				"allow "+handlers.HostSpawnTool+" in the agent's tool policy"))
 		case config.Offers(agent, toolpolicy.Tool{Name: "read"}) && !config.Offers(agent, search):
 			findings = append(findings, doctor.Warn("tools",
 				fmt.Sprintf("the tool policy of agent %s keeps %s from its children", agent, search.Name),

@@ -7,12 +7,12 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
-	"github.com/clawcrew/clawcrew/spawnagent/internal/crew"
+	"github.com/clawcrew/clawcrew/spawnagent/internal/handlers"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
 var info = bridge.Info{
-	ID:          crew.ID,
+	ID:          handlers.ID,
 	Name:        "Spawn Agent",
 	Description: "Starts subagents from Markdown presets, inside tool limits that hold.",
 	Version:     "0.1.0",
@@ -24,12 +24,12 @@ var (
 	// profiles are those in which the host offers its own sessions_spawn.
 	profiles  = []string{"coding", "messaging"}
 	spawnTool = bridge.ToolSpec{
-		Name: crew.SpawnTool, Label: "Spawn Agent", Description: crew.BareMenu().Description,
+		Name: handlers.SpawnTool, Label: "Spawn Agent", Description: handlers.BareOverview().Description,
 		Direct: true, Profiles: profiles, Deadline: 2 * time.Minute,
 	}
 	listTool = bridge.ToolSpec{
-		Name: crew.ListTool, Label: "List Agent Presets", Profiles: profiles,
-		Description: "List or search the presets that " + crew.SpawnTool + " can start, and the files that are broken or overridden.",
+		Name: handlers.ListTool, Label: "List Agent Presets", Profiles: profiles,
+		Description: "List or search the presets that " + handlers.SpawnTool + " can start, and the files that are broken or overridden.",
 	}
 	searchTool = bridge.ToolSpec{
 		Name: preset.SearchTool, Label: "Search Workspace", Direct: true, Profiles: profiles,
@@ -57,35 +57,35 @@ type commands struct {
 
 // New returns the declaration. Without the process a child has no tools, and
 // every other session goes on.
-func New() bridge.Plugin[*crew.Crew] {
+func New() bridge.Plugin[*handlers.Handlers] {
 	only := func(tool string) map[string]any { return map[string]any{"matcher": []string{tool}} }
-	return bridge.Plugin[*crew.Crew]{
+	return bridge.Plugin[*handlers.Handlers]{
 		Info:   info,
-		Config: bridge.StrictConfig[crew.Config](),
-		Start:  crew.Start,
-		Tools: []bridge.Tool[*crew.Crew]{
-			bridge.NewTool(spawnTool, (*crew.Crew).Spawn),
-			bridge.NewTool(listTool, (*crew.Crew).List),
-			bridge.NewTool(searchTool, (*crew.Crew).Search),
-			bridge.NewTool(gitTool, (*crew.Crew).Git),
+		Config: bridge.StrictConfig[handlers.Config](),
+		Start:  handlers.Start,
+		Tools: []bridge.Tool[*handlers.Handlers]{
+			bridge.NewTool(spawnTool, (*handlers.Handlers).Spawn),
+			bridge.NewTool(listTool, (*handlers.Handlers).List),
+			bridge.NewTool(searchTool, (*handlers.Handlers).Search),
+			bridge.NewTool(gitTool, (*handlers.Handlers).Git),
 		},
-		Services: []bridge.Service[*crew.Crew]{{ID: "sweep", Run: (*crew.Crew).Sweep}},
-		Hooks: []bridge.Hook[*crew.Crew]{
+		Services: []bridge.Service[*handlers.Handlers]{{ID: "sweep", Run: (*handlers.Handlers).Sweep}},
+		Hooks: []bridge.Hook[*handlers.Handlers]{
 			bridge.NewHook(bridge.HookSpec{
-				Name: "before_prompt_build", Sessions: children, Deadline: childDeadline, Fallback: crew.NoTools,
-			}, (*crew.Crew).BuildPrompt),
+				Name: "before_prompt_build", Sessions: children, Deadline: childDeadline, Fallback: handlers.NoTools,
+			}, (*handlers.Handlers).BuildPrompt),
 			bridge.NewHook(bridge.HookSpec{
 				Name: "before_tool_call", Sessions: children, Deadline: childDeadline,
-				Fallback: crew.Refuse("the plugin's process did not answer, so this session's limits cannot be checked; try again shortly"),
-			}, (*crew.Crew).Guard),
-			bridge.NewHook(bridge.HookSpec{Name: "after_tool_call", Sessions: children, Options: only(crew.HostSpawnTool)}, (*crew.Crew).BindChild),
-			bridge.NewHook(bridge.HookSpec{Name: "session_end", Sessions: children}, (*crew.Crew).DropBinding),
+				Fallback: handlers.Refuse("the plugin's process did not answer, so this session's limits cannot be checked; try again shortly"),
+			}, (*handlers.Handlers).Guard),
+			bridge.NewHook(bridge.HookSpec{Name: "after_tool_call", Sessions: children, Options: only(handlers.HostSpawnTool)}, (*handlers.Handlers).BindChild),
+			bridge.NewHook(bridge.HookSpec{Name: "session_end", Sessions: children}, (*handlers.Handlers).DropBinding),
 
 			// turns.js stands in front of these. All but the first run for every session.
-			bridge.NewHook(bridge.HookSpec{ID: "bound", Name: "before_model_resolve", Sessions: children, Deadline: childDeadline}, (*crew.Crew).IsBound),
-			bridge.NewHook(bridge.HookSpec{ID: "menu", Name: "before_model_resolve", Fallback: crew.BareMenu()}, (*crew.Crew).BuildMenu),
+			bridge.NewHook(bridge.HookSpec{ID: "bound", Name: "before_model_resolve", Sessions: children, Deadline: childDeadline}, (*handlers.Handlers).IsBound),
+			bridge.NewHook(bridge.HookSpec{ID: "overview", Name: "before_model_resolve", Fallback: handlers.BareOverview()}, (*handlers.Handlers).BuildOverview),
 			bridge.NewHook(bridge.HookSpec{ID: "authority", Name: "before_prompt_build", Options: map[string]any{"requiresToolAuthority": true}}, neverAsked),
-			bridge.NewHook(bridge.HookSpec{ID: "call", Name: "before_tool_call", Options: only(crew.SpawnTool)}, neverAsked),
+			bridge.NewHook(bridge.HookSpec{ID: "call", Name: "before_tool_call", Options: only(handlers.SpawnTool)}, neverAsked),
 		},
 		CLI: &commands{},
 	}
@@ -93,4 +93,6 @@ func New() bridge.Plugin[*crew.Crew] {
 
 // neverAsked is the handler of a hook that only notes what the host says, and
 // so keeps no session waiting for the process.
-func neverAsked(*crew.Crew, context.Context, struct{}, struct{}) (*struct{}, error) { return nil, nil }
+func neverAsked(*handlers.Handlers, context.Context, struct{}, struct{}) (*struct{}, error) {
+	return nil, nil
+}

@@ -24,7 +24,7 @@ func readOnly(r *reader, _, _ *yaml.Node) { r.readOnly = true }
 func confine(r *reader, key, _ *yaml.Node) { r.Confined, r.confinedAt = true, key }
 
 func notOffered(r *reader, key, value *yaml.Node) {
-	r.keepBack(r.offset+key.Line, fmt.Sprintf("the file says %s: %s, so it is not offered and cannot be spawned", key.Value, value.Value))
+	r.markNotOffered(r.offset+key.Line, fmt.Sprintf("the file says %s: %s, so it is not offered and cannot be spawned", key.Value, value.Value))
 }
 
 func withhold(tool string) keyReader {

@@ -72,8 +72,8 @@ func stemOf(path string) (stem string, copilot bool) {
 	return stem, false
 }
 
-// homes are the folders of the programs that name an agent by its file.
-var homes = map[string]preset.Dialect{".github": preset.Copilot, ".opencode": preset.OpenCode, ".kiro": preset.Kiro, ".cursor": preset.Unclear}
+// programFolders are the folders of the programs that name an agent by its file.
+var programFolders = map[string]preset.Dialect{".github": preset.Copilot, ".opencode": preset.OpenCode, ".kiro": preset.Kiro, ".cursor": preset.Unclear}
 
 // dialectOf tells what a file's path says of its format, and whether that format names by file.
 func dialectOf(path string) (dialect preset.Dialect, namedByFile bool) {
@@ -82,7 +82,7 @@ func dialectOf(path string) (dialect preset.Dialect, namedByFile bool) {
 	}
 	folders := strings.Split(filepath.ToSlash(filepath.Dir(path)), "/")
 	for i, folder := range slices.Backward(folders[:len(folders)-1]) {
-		if dialect, found := homes[folder]; found && strings.HasPrefix(folders[i+1], "agent") {
+		if dialect, found := programFolders[folder]; found && strings.HasPrefix(folders[i+1], "agent") {
 			return dialect, true
 		}
 	}

@@ -42,7 +42,7 @@ func Parse(path string, data []byte) (file *preset.File, prompt string) {
 	switch format := FormatOf(path); {
 	case format == Unsupported && looksLikeAgent(path, text):
 		r.Problems = nil
-		r.keepBack(1, "this looks like an agent, in a format that is not read; write it as a .md file with a YAML header")
+		r.markNotOffered(1, "this looks like an agent, in a format that is not read; write it as a .md file with a YAML header")
 		return r.File, ""
 	case format != Unsupported && len(bytes.TrimSpace(text)) == 0:
 		r.note(1, preset.Error, "the file is empty")
@@ -107,8 +107,8 @@ type reader struct {
 	prompt                string
 }
 
-// keepBack gives the reason why the file is not offered.
-func (r *reader) keepBack(line int, reason string) {
+// markNotOffered gives the reason why the file is not offered.
+func (r *reader) markNotOffered(line int, reason string) {
 	r.note(line, preset.Warning, reason)
 	r.NotOffered = new(r.Problems[len(r.Problems)-1])
 }

@@ -121,12 +121,12 @@ func (r *run) programs() []func(context.Context) (string, error) {
 	return programs
 }
 
-// spendMemory lets the compiler and the linter collect garbage less often, which saves much of a cold run.
-const spendMemory = "GOGC=400"
+// rareGC lets the compiler and the linter collect garbage less often, which saves much of a cold run.
+const rareGC = "GOGC=400"
 
 // stream runs a program at the root, and shows what it prints.
 func (r *run) stream(ctx context.Context, env []string, name string, args ...string) error {
-	cmd := workspace.Command(ctx, r.root, append(env, spendMemory), name, args...)
+	cmd := workspace.Command(ctx, r.root, append(env, rareGC), name, args...)
 	cmd.Stdout, cmd.Stderr = r.out, r.out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", filepath.Base(name), err)

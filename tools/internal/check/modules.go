@@ -14,7 +14,7 @@ import (
 // checkModules makes sure that each module is tidy, in step with the others, and builds without them.
 func (r *run) checkModules(ctx context.Context) (err error) {
 	var files []string
-	alone := append(workspace.BuildEnv(), "GOWORK=off", spendMemory)
+	alone := append(workspace.BuildEnv(), "GOWORK=off", rareGC)
 	for _, module := range r.modules() {
 		dir := filepath.Join(r.root, module)
 		files = append(files, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.sum"))

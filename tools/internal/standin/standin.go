@@ -12,13 +12,13 @@ import (
 	"time"
 )
 
-// patience bounds a wait for something that should happen. It is generous
+// waitTimeout bounds a wait for something that should happen. It is generous
 // because a gateway on a busy machine is slow, and a passing test never uses it up.
-const patience = 2 * time.Minute
+const waitTimeout = 2 * time.Minute
 
 // Until waits for a condition, and otherwise names what did not happen.
 func Until(ctx context.Context, what string, holds func() bool) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	for !holds() {
 		select {

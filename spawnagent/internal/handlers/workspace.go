@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"context"
@@ -17,24 +17,24 @@ import (
 const readTimeout = 30 * time.Second
 
 // Search is the workspace_search tool.
-func (c *Crew) Search(ctx context.Context, caller Caller, query search.Query) (bridge.Result, error) {
-	return c.inFolder(ctx, caller, preset.SearchTool, query.Path, func(ctx context.Context, folder, path string) (string, error) {
+func (h *Handlers) Search(ctx context.Context, caller Caller, query search.Query) (bridge.Result, error) {
+	return h.inFolder(ctx, caller, preset.SearchTool, query.Path, func(ctx context.Context, folder, path string) (string, error) {
 		query.Path = path
 		return search.Run(ctx, folder, query)
 	})
 }
 
 // Git is the workspace_git tool.
-func (c *Crew) Git(ctx context.Context, caller Caller, request gitread.Request) (bridge.Result, error) {
-	return c.inFolder(ctx, caller, preset.GitTool, request.Path, func(ctx context.Context, folder, path string) (string, error) {
+func (h *Handlers) Git(ctx context.Context, caller Caller, request gitread.Request) (bridge.Result, error) {
+	return h.inFolder(ctx, caller, preset.GitTool, request.Path, func(ctx context.Context, folder, path string) (string, error) {
 		request.Path = path
 		return gitread.Run(ctx, folder, request)
 	})
 }
 
 // inFolder checks the caller, and calls read with its working folder and the path from there.
-func (c *Crew) inFolder(ctx context.Context, caller Caller, tool, path string, read func(ctx context.Context, folder, path string) (string, error)) (bridge.Result, error) {
-	folder, err := c.readableFolder(ctx, caller, tool)
+func (h *Handlers) inFolder(ctx context.Context, caller Caller, tool, path string, read func(ctx context.Context, folder, path string) (string, error)) (bridge.Result, error) {
+	folder, err := h.readableFolder(ctx, caller, tool)
 	if err != nil {
 		return bridge.Result{}, err
 	}
@@ -52,16 +52,16 @@ func (c *Crew) inFolder(ctx context.Context, caller Caller, tool, path string, r
 }
 
 // readableFolder gives the caller's working folder, if its own read could show all that is in it.
-func (c *Crew) readableFolder(ctx context.Context, caller Caller, tool string) (string, error) {
-	bound, err := c.bindings.Limits(ctx, caller.SessionKey, c.lookup)
+func (h *Handlers) readableFolder(ctx context.Context, caller Caller, tool string) (string, error) {
+	bound, err := h.bindings.Limits(ctx, caller.SessionKey, h.lookup)
 	if err != nil {
 		return "", fmt.Errorf("this session's limits cannot be read: %w", err)
 	}
 	var hasRead bool
-	if err := c.host.Call(ctx, "hasRead", nil, &hasRead); err != nil {
+	if err := h.host.Call(ctx, "hasRead", nil, &hasRead); err != nil {
 		return "", err
 	}
-	folders, err := c.folders(ctx)
+	folders, err := h.folders(ctx)
 	switch folder := folders.working(); {
 	case err != nil:
 		return "", err
@@ -77,7 +77,7 @@ func (c *Crew) readableFolder(ctx context.Context, caller Caller, tool string) (
 }
 
 // IsBound tells index.js whether a child has a binding, and so is to be offered these tools.
-func (c *Crew) IsBound(ctx context.Context, _ struct{}, session Session) (*bool, error) {
-	bound, err := c.bindings.Limits(ctx, session.Key, c.lookup)
+func (h *Handlers) IsBound(ctx context.Context, _ struct{}, session Session) (*bool, error) {
+	bound, err := h.bindings.Limits(ctx, session.Key, h.lookup)
 	return new(bound != nil && err == nil), nil
 }

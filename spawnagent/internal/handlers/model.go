@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"context"
@@ -31,8 +31,8 @@ type modelFacts struct {
 	Preferred bool `json:"preferred"`
 }
 
-func (c *Crew) askModel(ctx context.Context, question modelQuestion) (facts modelFacts, err error) {
-	if err := c.host.Call(ctx, "model", question, &facts); err != nil {
+func (h *Handlers) askModel(ctx context.Context, question modelQuestion) (facts modelFacts, err error) {
+	if err := h.host.Call(ctx, "model", question, &facts); err != nil {
 		return facts, fmt.Errorf("the host could not look up the model: %w", err)
 	}
 	if question.Name == "" && !facts.Preferred && question.SameRuntime {
@@ -50,13 +50,13 @@ func (m modelFacts) enforceable() error {
 
 // chooseModel gives the model to ask the host for, which is empty to leave the
 // choice to it, and a warning if that is not what the preset says.
-func (c *Crew) chooseModel(ctx context.Context, p preset.Preset, caller Caller) (model, warning string, err error) {
-	model = p.ModelWith(c.config.ModelAliases)
+func (h *Handlers) chooseModel(ctx context.Context, p preset.Preset, caller Caller) (model, warning string, err error) {
+	model = p.ModelWith(h.config.ModelAliases)
 	question := modelQuestion{Name: model, AgentID: caller.AgentID, SameRuntime: true}
 	if model == preset.Inherit {
 		question.Name = ""
 	}
-	facts, err := c.askModel(ctx, question)
+	facts, err := h.askModel(ctx, question)
 	if err != nil {
 		return "", "", err
 	}

@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"cmp"
@@ -43,8 +43,8 @@ type hostSpawn struct {
 	Context        string `json:"context"`
 }
 
-// order is what spawn.js needs to make one call of sessions_spawn.
-type order struct {
+// spawnCall is what spawn.js needs to make one call of sessions_spawn.
+type spawnCall struct {
 	ID        string `json:"id"`
 	Workspace string `json:"workspace"`
 	// Confine has the host hold the child's file tools to Workspace.
@@ -80,19 +80,19 @@ var errNoThreadBinding = errors.New("a plugin cannot bind a thread on this chann
 const maxWarnings = 8
 
 // Spawn is the spawn_agent tool.
-func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (bridge.Result, error) {
+func (h *Handlers) Spawn(ctx context.Context, caller Caller, params SpawnParams) (bridge.Result, error) {
 	if strings.TrimSpace(params.Task) == "" {
 		return bridge.Result{}, errors.New("task is blank; say what the subagent should do")
 	}
-	folders, err := c.folders(ctx)
+	folders, err := h.folders(ctx)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	own, ceiling, err := c.parentLimits(ctx, caller, folders.Workspace)
+	own, ceiling, err := h.parentLimits(ctx, caller, folders.Workspace)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	entry, prompt, err := c.library.Load(params.Agent, c.roots(folders)...)
+	entry, prompt, err := h.library.Load(params.Agent, h.roots(folders)...)
 	if err != nil {
 		return bridge.Result{}, err
 	}
@@ -109,13 +109,13 @@ func (c *Crew) Spawn(ctx context.Context, caller Caller, params SpawnParams) (br
 		return bridge.Result{}, err
 	}
 	var modelWarning string
-	if request.Model, modelWarning, err = c.chooseModel(ctx, entry.Preset, caller); err != nil {
+	if request.Model, modelWarning, err = h.chooseModel(ctx, entry.Preset, caller); err != nil {
 		return bridge.Result{}, fmt.Errorf("preset %q: %w", entry.Name, err)
 	}
 	confine := entry.Confined && request.Sandbox != "require" // A sandbox confines by itself.
 	limits := slices.Concat(own.Limits, preset.Limits{ceiling, narrowed(entry.Tools, params.ReadOnly, confine)})
-	answer, err := c.start(ctx,
-		order{Workspace: folders.childWorkspace(request.Cwd, confine), Confine: confine, ParentTools: ceiling.Allow, Request: request},
+	answer, err := h.start(ctx,
+		spawnCall{Workspace: folders.childWorkspace(request.Cwd, confine), Confine: confine, ParentTools: ceiling.Allow, Request: request},
 		binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: limits, Agents: entry.Agents}, caller.SessionKey)
 	switch {
 	case err != nil:
@@ -140,9 +140,9 @@ func narrowed(policy preset.Policy, readOnly, confine bool) preset.Policy {
 }
 
 // parentLimits gives what a child inherits: the caller's own binding, which may be empty, and the tools of its turn.
-func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string) (own *binding.Binding, ceiling preset.Policy, err error) {
+func (h *Handlers) parentLimits(ctx context.Context, caller Caller, workspace string) (own *binding.Binding, ceiling preset.Policy, err error) {
 	grant := "plugins.entries." + ID + ".hooks.allowConversationAccess"
-	if config := c.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
+	if config := h.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`", grant)
 	}
 	var turn *struct {
@@ -151,7 +151,7 @@ func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string
 		// ForChildren is the host's further policy for every subagent.
 		ForChildren toolpolicy.Policy `json:"forChildren"`
 	}
-	if err := c.host.Call(ctx, "turn", map[string]string{"workspace": workspace}, &turn); err != nil {
+	if err := h.host.Call(ctx, "turn", map[string]string{"workspace": workspace}, &turn); err != nil {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: the host could not list this session's tools: %w", err)
 	}
 	if turn == nil {
@@ -163,7 +163,7 @@ func (c *Crew) parentLimits(ctx context.Context, caller Caller, workspace string
 			return nil, ceiling, fmt.Errorf("nothing was spawned: this session may not call %s", tool)
 		}
 	}
-	if own, err = c.bindings.Limits(ctx, caller.SessionKey, c.lookup); err != nil {
+	if own, err = h.bindings.Limits(ctx, caller.SessionKey, h.lookup); err != nil {
 		return nil, ceiling, fmt.Errorf("nothing was spawned: this session's own limits cannot be read: %w", err)
 	}
 	own = cmp.Or(own, &binding.Binding{})
@@ -197,20 +197,20 @@ func plan(p preset.Preset, caller Caller, params SpawnParams) hostSpawn {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func (c *Crew) start(ctx context.Context, order order, bound binding.Binding, parent string) (answer spawned, err error) {
+func (h *Handlers) start(ctx context.Context, call spawnCall, bound binding.Binding, parent string) (answer spawned, err error) {
 	if err := ctx.Err(); err != nil {
 		return answer, err
 	}
-	order.ID = "spawn_agent_" + rand.Text()
-	intent := binding.Intent{Binding: bound, Parent: parent, Label: order.Request.Label, At: time.Now()}
-	err = c.bindings.Spawn(order.ID, intent, func() (string, error) {
+	call.ID = "spawn_agent_" + rand.Text()
+	intent := binding.Intent{Binding: bound, Parent: parent, Label: call.Request.Label, At: time.Now()}
+	err = h.bindings.Spawn(call.ID, intent, func() (string, error) {
 		// The host heeds an abort by itself. Waiting for it tells whether a child started.
-		err := c.host.Call(context.WithoutCancel(ctx), "spawn", order, &answer)
+		err := h.host.Call(context.WithoutCancel(ctx), "spawn", call, &answer)
 		switch {
 		case err != nil:
 			return "", fmt.Errorf("the host could not spawn %q: %w", intent.Preset, err)
 		case strings.HasPrefix(answer.Error, "Thread bind failed") && strings.HasSuffix(answer.Error, "runtime not initialized"):
-			if !order.Confine {
+			if !call.Confine {
 				return "", errNoThreadBinding
 			}
 			answer.Error = `on this channel a child in a thread cannot be held to its folder; pass mode "run", and no thread`
@@ -225,8 +225,8 @@ func (c *Crew) start(ctx context.Context, order order, bound binding.Binding, pa
 	if !errors.Is(err, errNoThreadBinding) {
 		return answer, err
 	}
-	order.Request.Label, err = c.bindings.UniqueLabel(order.ID, parent)
-	return spawned{Status: "pending", Next: &order.Request, Note: fmt.Sprintf(
+	call.Request.Label, err = h.bindings.UniqueLabel(call.ID, parent)
+	return spawned{Status: "pending", Next: &call.Request, Note: fmt.Sprintf(
 		"Nothing has started yet: on this channel only the host's own tool can bind a thread. Call %s now with exactly the parameters under next. "+
 			"The child gets the preset's prompt and limits by its label, for %.0f minutes; after that, call %s again.",
 		HostSpawnTool, binding.IntentLife.Minutes(), SpawnTool)}, err

@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"context"
@@ -15,11 +15,11 @@ import (
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
-// fixture is a crew whose host gives canned answers. What the real host does is shown in tools/e2e.
+// fixture is the handlers, with a host that gives canned answers. What the real host does is shown in tools/e2e.
 type fixture struct {
-	*Crew
-	answers map[string]string
-	order   order
+	*Handlers
+	answers   map[string]string
+	spawnCall spawnCall
 }
 
 func newFixture(t *testing.T, presets map[string]string) *fixture {
@@ -39,13 +39,13 @@ func newFixture(t *testing.T, presets map[string]string) *fixture {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".md"), []byte("---\nname: "+name+"\n"+header+"\n---\nWork."), 0o600))
 	}
 	call := func(_ context.Context, name string, params, result any) error {
-		if sent, ok := params.(order); ok {
-			f.order = sent
+		if sent, ok := params.(spawnCall); ok {
+			f.spawnCall = sent
 		}
 		return json.Unmarshal([]byte(f.answers[name]), result)
 	}
 	var startErr error
-	f.Crew, startErr = Start(t.Context(), &bridge.Host{Setup: setup, Log: slog.New(slog.DiscardHandler), Call: call})
+	f.Handlers, startErr = Start(t.Context(), &bridge.Host{Setup: setup, Log: slog.New(slog.DiscardHandler), Call: call})
 	if err := errors.Join(err, startErr); err != nil {
 		t.Fatal(err)
 	}
@@ -77,8 +77,8 @@ func TestModelChoice(t *testing.T) {
 		f := newFixture(t, map[string]string{"p": "model: " + c.model})
 		f.answers["model"] = c.host
 		answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
-		if !strings.Contains(answer, "accepted") || f.order.Request.Model != c.want || strings.Contains(answer, "modelAliases") != c.warns {
-			t.Errorf("%q: asked for %q, want %q: %s", c.model, f.order.Request.Model, c.want, answer)
+		if !strings.Contains(answer, "accepted") || f.spawnCall.Request.Model != c.want || strings.Contains(answer, "modelAliases") != c.warns {
+			t.Errorf("%q: asked for %q, want %q: %s", c.model, f.spawnCall.Request.Model, c.want, answer)
 		}
 	}
 }
@@ -87,8 +87,8 @@ func TestTheDefaultLabelIsOneShortLine(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": ""})
 	task := "  first\nline " + strings.Repeat("é", 100)
 	f.spawn(t, SpawnParams{Agent: "p", Task: task})
-	if got, want := f.order.Request.Label, "p: first line "+strings.Repeat("é", 48)+"…"; got != want || f.order.Request.Task != task {
-		t.Errorf("got %+v, want the label %q", f.order.Request, want)
+	if got, want := f.spawnCall.Request.Label, "p: first line "+strings.Repeat("é", 48)+"…"; got != want || f.spawnCall.Request.Task != task {
+		t.Errorf("got %+v, want the label %q", f.spawnCall.Request, want)
 	}
 }
 
@@ -137,9 +137,9 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 		presets[fmt.Sprintf("broken-%03d", i)] = "tools:"
 	}
 	f := newFixture(t, presets)
-	menu, err := f.BuildMenu(t.Context(), Folders{}, struct{}{})
-	if err != nil || len(menu.Description) > menuBudget || !strings.Contains(menu.Description, "agent-000, ") || !strings.HasSuffix(menu.Description, " more") {
-		t.Errorf("%d bytes, %v: %s", len(menu.Description), err, menu.Description)
+	overview, err := f.BuildOverview(t.Context(), Folders{}, struct{}{})
+	if err != nil || len(overview.Description) > descriptionBudget || !strings.Contains(overview.Description, "agent-000, ") || !strings.HasSuffix(overview.Description, " more") {
+		t.Errorf("%d bytes, %v: %s", len(overview.Description), err, overview.Description)
 	}
 	for params, want := range map[ListParams]string{
 		{Limit: 25}:                      "25 of 400, 375 omitted, next 25",
@@ -171,8 +171,8 @@ func TestAChildsFolderIsNeverWiderThanItsParentsRoot(t *testing.T) {
 		f := newFixture(t, map[string]string{"confined": "sandbox_mode: workspace-write", "free": ""})
 		f.answers["folders"] = fmt.Sprintf(`{"workspace": %q, "root": %q}`, root, c.root)
 		answer := f.spawn(t, SpawnParams{Agent: c.agent, Task: "t", Cwd: c.cwd})
-		if f.order.Workspace != c.want || f.order.Confine != (c.agent == "confined") {
-			t.Errorf("%+v: got %+v: %s", c, f.order, answer)
+		if f.spawnCall.Workspace != c.want || f.spawnCall.Confine != (c.agent == "confined") {
+			t.Errorf("%+v: got %+v: %s", c, f.spawnCall, answer)
 		}
 	}
 }
@@ -220,7 +220,7 @@ func TestAChildThatTheHostLetsNotReadGetsNoWorkspaceTools(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": ""})
 	f.answers["turn"] = strings.Replace(f.answers["turn"], "{", `{"forChildren": {"deny": ["group:fs"]}, `, 1)
 	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
-	if got := fmt.Sprint(f.order.ParentTools); strings.Contains(got, "workspace_") || !strings.Contains(got, "spawn_agent") {
+	if got := fmt.Sprint(f.spawnCall.ParentTools); strings.Contains(got, "workspace_") || !strings.Contains(got, "spawn_agent") {
 		t.Errorf("the child may have %s", got)
 	}
 }

@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"cmp"
@@ -22,8 +22,8 @@ type Folders struct {
 }
 
 // folders asks the host about the session of the tool that is running.
-func (c *Crew) folders(ctx context.Context) (folders Folders, err error) {
-	err = c.host.Call(ctx, "folders", nil, &folders)
+func (h *Handlers) folders(ctx context.Context) (folders Folders, err error) {
+	err = h.host.Call(ctx, "folders", nil, &folders)
 	if folders.Cwd != "" {
 		folders.Cwd = absolute(folders.Workspace, folders.Cwd)
 	}

@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"context"
@@ -11,21 +11,21 @@ const sweepEvery = 10 * time.Minute
 
 // Sweep is the service that removes what no hook did: the host tells of a
 // session's end only while the plugin runs, and never of a child that did not come.
-func (c *Crew) Sweep(ctx context.Context) error {
+func (h *Handlers) Sweep(ctx context.Context) error {
 	sessions := binding.Sessions{
-		Lookup: c.lookup,
+		Lookup: h.lookup,
 		Children: func(ctx context.Context, parent string) (keys []string, err error) {
-			err = c.host.Call(ctx, "children", parent, &keys)
+			err = h.host.Call(ctx, "children", parent, &keys)
 			return keys, err
 		},
 		Gone: func(ctx context.Context, keys []string) (gone []string, err error) {
-			err = c.host.Call(ctx, "gone", keys, &gone)
+			err = h.host.Call(ctx, "gone", keys, &gone)
 			return gone, err
 		},
 	}
 	for {
-		if err := c.bindings.Sweep(ctx, sessions); err != nil && ctx.Err() == nil {
-			c.host.Log.Warn("some stored limits could not be swept", "error", err)
+		if err := h.bindings.Sweep(ctx, sessions); err != nil && ctx.Err() == nil {
+			h.host.Log.Warn("some stored limits could not be swept", "error", err)
 		}
 		select {
 		case <-ctx.Done():

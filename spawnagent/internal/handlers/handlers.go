@@ -1,6 +1,6 @@
-// Package crew is the plugin's work in the gateway: it spawns children from
+// Package handlers is the plugin's work in the gateway: it spawns children from
 // presets, and holds each to its limits.
-package crew
+package handlers
 
 import (
 	"context"
@@ -31,8 +31,8 @@ func (c Config) Places(setup *bridge.Setup) presetfs.Places {
 	return presetfs.Places{PresetDirs: c.PresetDirs, StateDir: setup.StateDir, PackageDir: setup.PackageDir}
 }
 
-// Crew is the plugin's state.
-type Crew struct {
+// Handlers is the plugin's state.
+type Handlers struct {
 	host     *bridge.Host
 	config   Config
 	library  presetfs.Library
@@ -40,9 +40,9 @@ type Crew struct {
 }
 
 // Start reads the config, and nothing from disk.
-func Start(_ context.Context, host *bridge.Host) (*Crew, error) {
+func Start(_ context.Context, host *bridge.Host) (*Handlers, error) {
 	config, err := bridge.DecodeConfig[Config](host.Setup)
-	return &Crew{host: host, config: config, bindings: binding.Open(host.StateDir)}, err
+	return &Handlers{host: host, config: config, bindings: binding.Open(host.StateDir)}, err
 }
 
 // Caller is the session that a tool or a hook runs for.
@@ -58,13 +58,13 @@ type Caller struct {
 	} `json:"activeModel"`
 }
 
-func (c *Crew) roots(folders Folders) []presetfs.Root {
-	return c.config.Places(c.host.Setup).Roots(folders.Agent, folders.Workspace)
+func (h *Handlers) roots(folders Folders) []presetfs.Root {
+	return h.config.Places(h.host.Setup).Roots(folders.Agent, folders.Workspace)
 }
 
 // lookup reads a session's entry from the host.
-func (c *Crew) lookup(ctx context.Context, sessionKey string) (session *binding.Session, err error) {
-	err = c.host.Call(ctx, "session", sessionKey, &session)
+func (h *Handlers) lookup(ctx context.Context, sessionKey string) (session *binding.Session, err error) {
+	err = h.host.Call(ctx, "session", sessionKey, &session)
 	return session, err
 }
 

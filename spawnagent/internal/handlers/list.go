@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// menuBudget bounds the description of spawn_agent, in bytes.
-	menuBudget = 2000
+	// descriptionBudget bounds the description of spawn_agent, in bytes.
+	descriptionBudget = 2000
 	// maxAsked bounds the MCP tools that each turn is asked about.
 	maxAsked = 500
 	// maxProblems bounds each of the lists that come beside a page of presets.
@@ -89,12 +89,12 @@ func ListAll(catalog *preset.Catalog, query string) Listing {
 }
 
 // List is the agent_presets_list tool.
-func (c *Crew) List(ctx context.Context, _ struct{}, params ListParams) (bridge.Result, error) {
-	folders, err := c.folders(ctx)
+func (h *Handlers) List(ctx context.Context, _ struct{}, params ListParams) (bridge.Result, error) {
+	folders, err := h.folders(ctx)
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	page := ListAll(c.library.Catalog(c.roots(folders)...), params.Query)
+	page := ListAll(h.library.Catalog(h.roots(folders)...), params.Query)
 	var left int
 	if page.Agents, left = head(page.Agents[min(params.Offset, page.Total):], params.Limit); left > 0 {
 		page.NextOffset = params.Offset + params.Limit
@@ -117,36 +117,36 @@ func head[T any](all []T, n int) (first []T, left int) {
 	return all[:n], len(all) - n
 }
 
-// Menu is what index.js needs at the start of a turn.
-type Menu struct {
+// Overview is what index.js needs at the start of a turn.
+type Overview struct {
 	// Description is that of spawn_agent.
 	Description string `json:"description"`
 	// Tools are the names to ask the host about, beside those of plugins' tools.
 	Tools []string `json:"tools"`
 }
 
-// BareMenu names no preset.
-func BareMenu() Menu {
-	return Menu{
+// BareOverview names no preset.
+func BareOverview() Overview {
+	return Overview{
 		Description: "Start a subagent from a preset, which sets its prompt, model and tool limits. It works in the background, " +
 			"and its result arrives as a later message. " + ListTool + " searches the presets.",
 		Tools: preset.CoreTools(),
 	}
 }
 
-// BuildMenu gives the menu for a workspace.
-func (c *Crew) BuildMenu(_ context.Context, folders Folders, _ struct{}) (*Menu, error) {
-	usable := c.library.Catalog(c.roots(folders)...).Usable()
-	menu := BareMenu()
-	menu.Description += describe(usable, menuBudget-len(menu.Description))
+// BuildOverview gives the overview for a workspace.
+func (h *Handlers) BuildOverview(_ context.Context, folders Folders, _ struct{}) (*Overview, error) {
+	usable := h.library.Catalog(h.roots(folders)...).Usable()
+	overview := BareOverview()
+	overview.Description += describe(usable, descriptionBudget-len(overview.Description))
 	var named []string
 	for _, entry := range usable {
 		named = append(named, entry.Tools.NamedMCP()...)
 	}
 	slices.Sort(named)
 	named, _ = head(slices.Compact(named), maxAsked)
-	menu.Tools = append(menu.Tools, named...)
-	return &menu, nil
+	overview.Tools = append(overview.Tools, named...)
+	return &overview, nil
 }
 
 // describe names the presets within a budget: with a few words on each if all

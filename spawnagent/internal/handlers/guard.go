@@ -1,4 +1,4 @@
-package crew
+package handlers
 
 import (
 	"cmp"
@@ -33,10 +33,10 @@ var NoTools = PromptChange{
 }
 
 // BuildPrompt gives a child its preset's prompt, and hides the tools that it may not call.
-func (c *Crew) BuildPrompt(ctx context.Context, _ struct{}, session Session) (*PromptChange, error) {
-	bound, err := c.bindings.WithPrompt(ctx, session.Key, c.lookup)
+func (h *Handlers) BuildPrompt(ctx context.Context, _ struct{}, session Session) (*PromptChange, error) {
+	bound, err := h.bindings.WithPrompt(ctx, session.Key, h.lookup)
 	if err != nil {
-		c.host.Log.Error("a child's tools are hidden", "session", session.Key, "error", err)
+		h.host.Log.Error("a child's tools are hidden", "session", session.Key, "error", err)
 		return &NoTools, nil
 	}
 	if bound == nil {
@@ -70,27 +70,27 @@ func Refuse(format string, args ...any) *Refusal {
 }
 
 // Guard refuses a child's call of a tool that its limits do not permit.
-func (c *Crew) Guard(ctx context.Context, call ToolCall, session Session) (*Refusal, error) {
-	bound, err := c.bindings.Limits(ctx, session.Key, c.lookup)
+func (h *Handlers) Guard(ctx context.Context, call ToolCall, session Session) (*Refusal, error) {
+	bound, err := h.bindings.Limits(ctx, session.Key, h.lookup)
 	switch {
 	case err != nil:
-		c.host.Log.Error("a child's tools are refused", "session", session.Key, "error", err)
+		h.host.Log.Error("a child's tools are refused", "session", session.Key, "error", err)
 		return Refuse("%s is refused, because this session's limits cannot be read or stored: %v", call.Tool, err), nil
 	case bound == nil || slices.Contains(controls, call.Tool):
 		return nil, nil
 	case !bound.Limits.Permits(call.Tool):
-		c.host.Log.Info("refused a tool", "tool", call.Tool, "preset", bound.Preset, "session", session.Key)
+		h.host.Log.Info("refused a tool", "tool", call.Tool, "preset", bound.Preset, "session", session.Key)
 		return Refuse("%s is not permitted in this session, which is limited by the preset %q and by its parent's tools", call.Tool, bound.Preset), nil
 	case call.Tool != HostSpawnTool:
 		return nil, nil
 	}
-	if bound.Agents != nil && !c.bindings.Spawning(call.ID, session.Key) {
+	if bound.Agents != nil && !h.bindings.Spawning(call.ID, session.Key) {
 		return Refuse("%v; start one with %s", onlyAgents(bound), SpawnTool), nil
 	}
-	if err := c.checkEnforceable(ctx, call, session); err != nil {
+	if err := h.checkEnforceable(ctx, call, session); err != nil {
 		return Refuse("%v", err), nil
 	}
-	if err := c.bindings.ExpectChild(call.ID, session.Key, *bound); err != nil {
+	if err := h.bindings.ExpectChild(call.ID, session.Key, *bound); err != nil {
 		return Refuse("nothing was spawned, because the child's limits cannot be stored: %v", err), nil
 	}
 	return nil, nil
@@ -101,7 +101,7 @@ func onlyAgents(bound *binding.Binding) error {
 }
 
 // checkEnforceable refuses a spawn whose child these hooks would not see.
-func (c *Crew) checkEnforceable(ctx context.Context, call ToolCall, session Session) error {
+func (h *Handlers) checkEnforceable(ctx context.Context, call ToolCall, session Session) error {
 	const escape = "a session with a preset's limits cannot spawn with %s, as the limits would not hold there; leave it out"
 	text := func(value any) string { text, _ := value.(string); return strings.TrimSpace(text) }
 	if runtime := text(call.Params.Runtime); runtime != "" && runtime != "subagent" {
@@ -117,7 +117,7 @@ func (c *Crew) checkEnforceable(ctx context.Context, call ToolCall, session Sess
 	if question.AgentID == "" || question.AgentID == session.AgentID {
 		question.AgentID, question.SameRuntime = session.AgentID, true
 	}
-	model, err := c.askModel(ctx, question)
+	model, err := h.askModel(ctx, question)
 	if err != nil {
 		return err
 	}
@@ -136,12 +136,12 @@ type ToolOutcome struct {
 }
 
 // BindChild binds the child that a bound session has spawned with the host's own tool.
-func (c *Crew) BindChild(_ context.Context, outcome ToolOutcome, session Session) (*struct{}, error) {
+func (h *Handlers) BindChild(_ context.Context, outcome ToolOutcome, session Session) (*struct{}, error) {
 	spawned := outcome.Result.Details
 	if spawned.RunID == "" {
 		spawned.Child = "" // A spawn that failed may name the session that it has removed again.
 	}
-	return nil, c.bindings.BindChild(outcome.ID, session.Key, spawned.Child)
+	return nil, h.bindings.BindChild(outcome.ID, session.Key, spawned.Child)
 }
 
 // SessionEnd is the event of session_end.
@@ -152,9 +152,9 @@ type SessionEnd struct {
 
 // DropBinding drops a deleted session's binding. A session also ends at a reset and
 // at shutdown, and is then used again.
-func (c *Crew) DropBinding(_ context.Context, ending SessionEnd, _ struct{}) (*struct{}, error) {
+func (h *Handlers) DropBinding(_ context.Context, ending SessionEnd, _ struct{}) (*struct{}, error) {
 	if ending.Reason != "deleted" {
 		return nil, nil
 	}
-	return nil, c.bindings.Drop(ending.SessionKey)
+	return nil, h.bindings.Drop(ending.SessionKey)
 }
