@@ -24,7 +24,7 @@ import (
 )
 
 type commands struct {
-	Demo    demoCommand    `cmd:"" help:"Run one delegation through all three plugins, on a throwaway gateway."`
+	Demo    demoCommand    `cmd:"" help:"Watch a team build a feature through all three plugins, on a throwaway gateway."`
 	Install installCommand `cmd:"" help:"Build plugins and install them into your own OpenClaw."`
 	Check   checkCommand   `cmd:"" help:"Run every lint and test."`
 	Release releaseCommand `cmd:"" help:"Check the module that a tag names, and pack it for every platform."`
@@ -45,9 +45,11 @@ type modules struct {
 	Modules []string `arg:"" optional:"" name:"module" help:"headcrab, spawnagent or fleetmind. All, if none is named."`
 }
 
-type demoCommand struct{}
+type demoCommand struct {
+	Board bool `help:"Leave the board open on the result, until Ctrl-C."`
+}
 
-func (demoCommand) Run(ctx context.Context) error { return demo.Run(ctx, os.Stdout) }
+func (c demoCommand) Run(ctx context.Context) error { return demo.Run(ctx, os.Stdout, c.Board) }
 
 type benchCommand struct{}
 

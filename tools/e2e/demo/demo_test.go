@@ -1,23 +1,148 @@
-// Package demo tests the three plugins together, installed from their archives.
+// Package demo follows a newcomer on one running gateway: from one agent and a
+// chat, through the installer and set-up, to the demo's story and an upgrade.
 package demo
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/demo"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
+	"github.com/clawcrew/clawcrew/tools/internal/standin"
+	"github.com/clawcrew/clawcrew/tools/internal/toolchain"
 )
 
-var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error { return demo.Prepare(ctx, io.Discard, g) }}
+const (
+	session   = "agent:main:aside"
+	headcrab  = "plugins.entries.delegate-mode-enforcer"
+	fleetmind = "plugins.entries.fleetmind-delegation"
+)
+
+// Some config is there before the plugins are, as for the ones that ours replace.
+var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
+	return cmp.Or(demo.Prepare(ctx, g), g.Configure(gateway.Config{
+		"gateway.tools.allow":                                       []string{"sessions_send"},
+		headcrab + ".config.agents":                                 []string{"main"},
+		"plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
+	}))
+}}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 
-func TestOneDelegationRunsThroughAllThreePlugins(t *testing.T) {
+// journey is the gateway, and what one stage leaves for a later one.
+type journey struct {
+	*gateway.Gateway
+	// child was spawned before spawn-agent's upgrade.
+	child string
+}
+
+func TestFromOneAgentToALandedFeature(t *testing.T) {
+	j := &journey{Gateway: shared.Get(t)}
+	for _, stage := range []struct {
+		name string
+		run  func(*testing.T)
+	}{
+		{"SpawnAgentWorksAlone", j.spawnAgentWorksAlone},
+		{"InstallerKeepsConfigAndBindings", j.installerKeepsConfigAndBindings},
+		{"FailedSetupLeavesTheConfig", j.failedSetupLeavesTheConfig},
+		{"SetupMakesATeamOnce", j.setupMakesATeamOnce},
+		{"TeamLandsTheFeature", j.teamLandsTheFeature},
+		{"PMHasOneRuleForWhereWorkGoes", j.pmHasOneRule},
+		{"BoardStaysOpenUntilItIsStopped", j.boardStaysOpen},
+		{"UpgradeOfFleetMindKeepsTheLedger", j.upgradeOfFleetMindKeepsTheLedger},
+		{"UpgradeOfHeadcrabKeepsItReminding", j.upgradeOfHeadcrabKeepsItReminding},
+		{"AnotherRepositoryAddsAProject", j.anotherRepositoryAddsAProject},
+		{"DoctorsFixesMendAHandMadeTeam", j.doctorsFixesMendAHandMadeTeam},
+	} {
+		if !t.Run(stage.name, stage.run) {
+			return // Each stands on those before it.
+		}
+	}
+}
+
+// untestedHost reports a run on a newer host, which every doctor counts as a fault.
+func untestedHost() bool { return toolchain.HostVersion() != doctor.TestedHost }
+
+func (j *journey) config(t *testing.T) gateway.Config {
+	t.Helper()
+	config, err := j.ReadConfig()
+	suite.Must(t, err)
+	return config
+}
+
+// The host's starter files are turned on again, as in a team that was made by hand, and must not land.
+func (j *journey) teamLandsTheFeature(t *testing.T) {
+	const reloaded = "hot reload applied (agents.defaults.skipBootstrap)"
+	suite.Must(t, cmp.Or(j.Configure(gateway.Config{"agents.defaults.skipBootstrap": false}), j.WaitLog(t.Context(), reloaded, 1)))
 	var out strings.Builder
-	suite.Must(t, demo.Play(t.Context(), &out, shared.Get(t)))
-	suite.Holds(t, out.String(), " 1. gateway", "12. FleetMind")
+	err := demo.Play(t.Context(), &out, j.Gateway)
+	t.Log(&out)
+	suite.Must(t, cmp.Or(err, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": true})))
+	suite.Holds(t, j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(), "# AGENTS.md - Your Workspace")
+	if landed, _ := filepath.Glob(filepath.Join(demo.Repository(j.Gateway), "*.md")); landed != nil {
+		t.Errorf("the host's files landed: %q", landed)
+	}
+}
+
+func (j *journey) pmHasOneRule(t *testing.T) {
+	prompt := j.Model.Requests.All(standin.Prompted(demo.Request))[0].System()
+	suite.Holds(t, prompt, "## Your FleetMind team", "to your team, if this prompt gives you one")
+	if strings.Contains(prompt, "delegate via `sessions_spawn`") {
+		t.Error("the host still tells the PM to give coding to subagents")
+	}
+}
+
+// transcript is what a command has printed so far.
+type transcript struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (s *transcript) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text += string(p)
+	return len(p), nil
+}
+
+func (s *transcript) address() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return strings.TrimSpace(regexp.MustCompile(`http://127\.0\.0\.1:\S+\s`).FindString(s.text))
+}
+
+func (j *journey) boardStaysOpen(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var out transcript
+	served := make(chan error, 1)
+	go func() { served <- demo.ServeBoard(ctx, &out, j.Gateway) }()
+	suite.Must(t, standin.Until(ctx, "the board's address", func() bool { return out.address() != "" }))
+	jar, err := cookiejar.New(nil)
+	suite.Must(t, err)
+	browse := func() (string, error) {
+		response, err := (&http.Client{Jar: jar}).Get(out.address())
+		if err != nil {
+			return "", err
+		}
+		defer response.Body.Close()
+		page, err := io.ReadAll(response.Body)
+		return string(page), err
+	}
+	page, err := browse()
+	suite.Must(t, err)
+	suite.Holds(t, page, "Add summary")
+	stop()
+	suite.Must(t, <-served)
+	suite.Must(t, standin.Until(t.Context(), "the board to close", func() bool { _, err := browse(); return err != nil }))
 }

@@ -1,79 +1,100 @@
-// Package demo runs one delegation through all three plugins on a real,
+// Package demo has a team build a feature through all three plugins, on a real,
 // throwaway gateway. Only the model and Telegram's API are played.
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
 
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
-	"github.com/clawcrew/clawcrew/tools/internal/pack"
+	"github.com/clawcrew/clawcrew/tools/internal/install"
 	"github.com/clawcrew/clawcrew/tools/internal/toolchain"
 	"github.com/clawcrew/clawcrew/tools/internal/workspace"
 )
 
-// user is the Telegram account that writes to the bot.
-const user = "4242"
+// User is the Telegram account that writes to the bot.
+const User = "4242"
 
-// Run sets a gateway up, plays the story on it, and removes it.
-func Run(ctx context.Context, out io.Writer) (err error) {
+// Run sets a gateway up, plays the story on it, and removes it. With board, it first serves the board until ctx ends.
+func Run(ctx context.Context, out io.Writer, board bool) (err error) {
+	plugins, err := workspace.Plugins()
+	if err != nil {
+		return err
+	}
 	g, err := gateway.New(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.Close()) }()
-	if err := Prepare(ctx, out, g); err != nil {
+	fmt.Fprintf(out, "A throwaway OpenClaw %s, with one agent and a Telegram chat, is in %s\n", toolchain.HostVersion(), g.Dir)
+	if err := Prepare(ctx, g); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Starting OpenClaw %s in %s\n", toolchain.HostVersion(), g.Dir)
+	fmt.Fprintln(out, "\n$ go run ./tools install --yes")
+	if err := Installer(ctx, g, out).Install(ctx, plugins); err != nil {
+		return err
+	}
+	if err := SetUp(ctx, out, g); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "\nStarting the gateway.")
 	if err := g.Start(ctx); err != nil {
 		return err
 	}
 	if err := Play(ctx, out, g); err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "\nEvery step happened. Removing the gateway.")
+	fmt.Fprintln(out, "\nEvery step happened.")
+	if board {
+		err = ServeBoard(ctx, out, g)
+	}
+	fmt.Fprintln(out, "Removing the gateway.")
+	return err
+}
+
+// Prepare gives a new gateway what a newcomer has: one agent, a chat, and a repository.
+func Prepare(ctx context.Context, g *gateway.Gateway) error {
+	return cmp.Or(g.UseTelegram(User), g.Configure(gateway.Config{"tools.profile": "full", "agents.defaults.skipBootstrap": nil}), MakeRepository(ctx, g, Repository(g)))
+}
+
+// Repository is the folder of the project that the team works on.
+func Repository(g *gateway.Gateway) string { return filepath.Join(g.Dir, project) }
+
+// Installer installs into the gateway without asking.
+func Installer(ctx context.Context, g *gateway.Gateway, out io.Writer) install.Installer {
+	return install.Installer{OpenClaw: func(args ...string) *exec.Cmd { return g.Command(ctx, args...) }, Yes: true, Out: out}
+}
+
+// SetUp makes the team.
+func SetUp(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
+	return show(ctx, out, g, "fleetmind", "setup", "--repo", project, "--approver", "telegram:"+User, "--auto-merge", "--yes")
+}
+
+// ServeBoard serves the board until ctx ends.
+func ServeBoard(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
+	if err := show(ctx, out, g, "fleetmind", "board", "--port", "0"); ctx.Err() == nil {
+		return err
+	}
 	return nil
 }
 
-// Prepare packs the plugins, installs them as a user would, and configures a team of three agents.
-func Prepare(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
-	plugins, err := workspace.Plugins()
-	if err != nil {
-		return err
+// show runs the host's command as if it were typed.
+func show(ctx context.Context, out io.Writer, g *gateway.Gateway, args ...string) error {
+	fmt.Fprintln(out, "\n$ openclaw", strings.Join(args, " "))
+	cmd := g.Command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = out, out
+	// Asked to end, the host ends the plugin's command too.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("openclaw %s %s: %w", args[0], args[1], err)
 	}
-	fmt.Fprintln(out, "Building the three packages")
-	archives, err := pack.Dist(ctx, plugins, []pack.Platform{pack.Native}, packages(g))
-	if err != nil {
-		return err
-	}
-	for _, archive := range archives {
-		fmt.Fprintln(out, "Installing", filepath.Base(archive))
-		if err := g.Install(ctx, archive); err != nil {
-			return err
-		}
-	}
-	type block = gateway.Config
-	return errors.Join(g.UseTelegram(user), g.Configure(block{
-		"agents.ownership": "explicit",
-		"agents.entries":   block{"main": block{"workspace": g.Workspace}, "builder": block{}, "approver": block{}},
-		"bindings":         []block{{"agentId": "main", "match": block{"channel": "telegram"}}},
-		"tools.profile":    "full",
-
-		"plugins.entries.delegate-mode-enforcer.hooks.allowConversationAccess": true,
-		"plugins.entries.delegate-mode-enforcer.config.scope":                  []string{"dm:*", "session:main"},
-		"plugins.entries.spawn-agent.hooks.allowConversationAccess":            true,
-		"plugins.entries.fleetmind-delegation.config": block{
-			"pmAgentIds":       []string{"main"},
-			"workerAgentIds":   block{"builder": "builder"},
-			"reviewerAgentIds": []string{"approver"},
-			"delegationEvents": block{"agentId": "builder"},
-			"terminalEvents":   block{},
-		},
-	}))
+	return nil
 }
-
-func packages(g *gateway.Gateway) string { return filepath.Join(g.Dir, "dist") }

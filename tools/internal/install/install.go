@@ -28,6 +28,14 @@ type Installer struct {
 
 // Run installs or upgrades the plugins, and ends with their doctors.
 func (i Installer) Run(ctx context.Context, plugins []workspace.Plugin) error {
+	if err := i.Install(ctx, plugins); err != nil {
+		return err
+	}
+	return i.doctor(plugins)
+}
+
+// Install installs or upgrades the plugins, and sets what they need.
+func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) error {
 	fmt.Fprintln(i.Out, "Reading your OpenClaw's config.")
 	settings, err := plan(plugins, i.get)
 	if err != nil {
@@ -52,10 +60,7 @@ func (i Installer) Run(ctx context.Context, plugins []workspace.Plugin) error {
 			return err
 		}
 	}
-	if err := i.set(settings, plugins[0]); err != nil {
-		return err
-	}
-	return i.doctor(plugins)
+	return i.set(settings, plugins[0])
 }
 
 func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
@@ -95,6 +100,7 @@ func (i Installer) set(settings []setting, installed workspace.Plugin) error {
 	if len(settings) == 0 {
 		return nil
 	}
+	fmt.Fprintln(i.Out, "Writing the config.")
 	batch, err := json.Marshal(settings)
 	if err != nil {
 		return err

@@ -1,0 +1,184 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/handoff"
+	"github.com/clawcrew/clawcrew/tools/internal/gateway"
+	"github.com/clawcrew/clawcrew/tools/internal/standin"
+)
+
+// story follows what happens on the gateway, and prints it.
+type story struct {
+	*gateway.Gateway
+	out io.Writer
+	// shown counts the posts that have been printed.
+	shown int
+}
+
+// steps are in order. A step's note is printed only once it has been observed.
+var steps = []struct {
+	observe func(*story, context.Context) error
+	note    string
+}{
+	{(*story).asked, "Headcrab reminds the agent to delegate, and FleetMind names its team."},
+	{(*story).codeRead, "spawn-agent starts a reader, whose task Headcrab frames. It tries to write, and is refused."},
+	{(*story).planned, ""},
+	{(*story).caught, `worker-2 says "` + falseClaim + `" On a clean copy one fails, so the task goes back.`},
+	{(*story).reviewed, "The second try passes, and a reviewer that cannot write reads the diff."},
+	{(*story).signedOff, ""},
+	{(*story).landed, ""},
+}
+
+// Play has a team that [SetUp] made build the feature, and prints the chat as it goes.
+func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
+	s := &story{Gateway: g, out: out}
+	s.shown = len(s.posts())
+	script(g)
+	fmt.Fprintln(out)
+	for n, step := range steps {
+		if err := step.observe(s, ctx); err != nil {
+			s.showPosts()
+			return fmt.Errorf("step %d of %d did not happen: %w", n+1, len(steps), err)
+		}
+		if step.note != "" {
+			s.print("", "("+step.note+")")
+		}
+	}
+	return nil
+}
+
+func (s *story) asked(ctx context.Context) error {
+	s.print("you", Request)
+	s.Telegram.DM(User, Request)
+	turn, err := s.request(ctx, Request, 0)
+	return cmp.Or(err, holds(turn.System(), handoff.Reminder, "worker-1, worker-2"))
+}
+
+func (s *story) codeRead(ctx context.Context) error {
+	turn, err := s.request(ctx, readerTask, 1)
+	if err != nil {
+		return err
+	}
+	frame := handoff.FrameFor(readerTask, true)
+	after, err := os.ReadFile(filepath.Join(Repository(s.Gateway), "sum.js"))
+	_, postErr := s.post(ctx, "read first")
+	return cmp.Or(err, postErr, holds(turn.Prompt(), frame.Before+readerTask+frame.After), holds(turn.Results()[0], sumCode), holds(string(after), sumCode))
+}
+
+func (s *story) planned(ctx context.Context) error {
+	_, err := s.post(ctx, plan)
+	return err
+}
+
+func (s *story) caught(ctx context.Context) error {
+	turn, err := s.request(ctx, medianID+sentBack, 0)
+	return cmp.Or(err, holds(turn.Prompt(), "npm run test", "9 !== 2"))
+}
+
+func (s *story) reviewed(ctx context.Context) error {
+	turn, err := s.request(ctx, medianID+inReview, 0)
+	if turn.Tools["write"] != "" || turn.Tools["exec"] != "" {
+		return errors.New("the reviewer can write")
+	}
+	return cmp.Or(err, holds(turn.Prompt(), "toSorted"))
+}
+
+func (s *story) signedOff(ctx context.Context) error {
+	receipt, err := s.post(ctx, "shipped task "+summaryID)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(Repository(s.Gateway), "summary.js")); err == nil {
+		return errors.New("the summary landed with no sign-off")
+	}
+	if !s.Telegram.Press(User, receipt, "Sign off") {
+		return errors.New("the receipt has no button to sign off with")
+	}
+	s.print("you", "(press Sign off)")
+	return nil
+}
+
+func (s *story) landed(ctx context.Context) error {
+	for _, words := range []string{summaryID + " (Add summary) landed on main", closing} {
+		if _, err := s.post(ctx, words); err != nil {
+			return err
+		}
+	}
+	const gitLog = "git log --oneline"
+	log, err := shell(ctx, s.Gateway, Repository(s.Gateway), gitLog)
+	fmt.Fprintf(s.out, "\n$ %s\n%s", gitLog, log)
+	_, testErr := shell(ctx, s.Gateway, Repository(s.Gateway), "node summary.test.js && node --test")
+	return cmp.Or(err, testErr, holds(log, "Add mean", "Add median", "Add summary"))
+}
+
+// request waits for the request that the model gets after so many replies in a turn.
+func (s *story) request(ctx context.Context, prompt string, replies int) (standin.Request, error) {
+	return s.Model.Requests.Wait(ctx, fmt.Sprintf("the model to see %q", prompt), func(r standin.Request) bool {
+		return standin.Prompted(prompt)(r) && r.Step() == replies
+	})
+}
+
+// post prints the chat until a post holds some words, and returns that post.
+func (s *story) post(ctx context.Context, words string) (found standin.Post, err error) {
+	err = standin.Until(ctx, fmt.Sprintf("%q in the chat", words), func() bool {
+		posts := s.showPosts()
+		i := slices.IndexFunc(posts, func(p standin.Post) bool { return strings.Contains(plain(p), words) })
+		if i >= 0 {
+			found = posts[i]
+		}
+		return i >= 0
+	})
+	return found, err
+}
+
+func (s *story) posts() []standin.Post {
+	return s.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == User })
+}
+
+// showPosts prints the posts that are new, and returns them all.
+func (s *story) showPosts() []standin.Post {
+	posts := s.posts()
+	for _, post := range posts[s.shown:] {
+		text := plain(post)
+		if labels := slices.Sorted(maps.Keys(post.Buttons())); labels != nil {
+			slices.Reverse(labels)
+			text += "\n[ " + strings.Join(labels, " ] [ ") + " ]"
+		}
+		s.print("bot", text)
+	}
+	s.shown = len(posts)
+	return posts
+}
+
+func (s *story) print(who, text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintln(s.out, strings.TrimRight(fmt.Sprintf("%-5s%s", who, line), " "))
+		who = ""
+	}
+}
+
+var tag = regexp.MustCompile(`<[^>]*>`)
+
+// plain is a post's text as a phone shows it. Telegram is sent HTML.
+func plain(p standin.Post) string { return html.UnescapeString(tag.ReplaceAllString(p.Text, "")) }
+
+func holds(text string, parts ...string) error {
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			return fmt.Errorf("expected %.80q in %.2000q", part, text)
+		}
+	}
+	return nil
+}
