@@ -1,0 +1,41 @@
+package engine_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+)
+
+// Version 0.1.0 starts what is delegated, or accepted under a claim, and announces all that is in the OUTBOX partitions as a ship or a block.
+func TestOlderGatewayOnTheSameTableFindsNothingThatItWouldMisread(t *testing.T) {
+	w := newWorkshop(t, ledgertest.Dynamo)
+	plain := w.Add(func(d *task.Draft) { d.Worker = "nobody" })
+	first := w.delegate(nil, "echo red > b.txt", "echo green > b.txt")
+	waiting := w.delegate(func(d *task.Draft) { d.After, d.MaxTokens, d.Paths = []string{first, plain}, 1000, []string{"*.txt"} })
+	w.engine()
+	w.reaches(first, task.StageMerged)
+	w.as(pmAgent, plain, task.Move{Action: task.Abandon})
+	w.until(waiting, "to be held", func(t *task.Task) bool { return t.LiveHold() != nil })
+
+	var read, unread []string
+	for _, r := range w.Receipts() {
+		if strings.HasPrefix(w.Table.Item(r.PK)["GSI2PK"]["S"].(string), "OUTBOX#") {
+			read = append(read, r.TaskID+" "+string(r.Event))
+		} else {
+			unread = append(unread, string(r.Event))
+		}
+	}
+	same(t, "what it announces", read, []string{first + " ship"})
+	same(t, "what it does not see", slices.Sorted(slices.Values(unread)), []string{"abandon", "land", "stall"})
+
+	item, known := w.Table.Item(task.Key(waiting)), w.Table.Item(task.Key(plain))
+	same(t, "status, version", []any{item["status"]["S"], item["clawcrew_version"]["N"]}, []any{"blocked", "2"})
+	maps.DeleteFunc(item, func(name string, _ map[string]any) bool {
+		return known[name] != nil || strings.HasPrefix(name, "clawcrew_")
+	})
+	same(t, "other attributes", slices.Sorted(maps.Keys(item)), []string{"blocked_at", "blocked_reason", "delivery_context"})
+}
