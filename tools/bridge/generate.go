@@ -119,6 +119,9 @@ func configRows(prefix string, schema *jsonschema.Schema) string {
 		}
 		fmt.Fprintf(&rows, "| `%s%s` | %s |\n", prefix, name, strings.ReplaceAll(strings.TrimSpace(meaning), "|", `\|`))
 		rows.WriteString(configRows(prefix+name+".", property))
+		if each := property.AdditionalProperties; each != nil {
+			rows.WriteString(configRows(prefix+name+".NAME.", each))
+		}
 	}
 	return rows.String()
 }

@@ -59,6 +59,7 @@ func originalConfig() gateway.Config {
 func TestDropInOnDynamoDBAndNATS(t *testing.T) {
 	r := rig{shared.Get(t), t, []string{"--table", table}}
 	defer dynamo.Close()
+	suite.Must(t, r.Configure(gateway.Config{config: originalConfig(), "tools": gateway.Config{"profile": "full"}}))
 
 	// Both services start with NATS and DynamoDB down, and recover by themselves.
 	suite.Must(t, r.WaitLog(t.Context(), "NATS is out of reach", 2))
@@ -67,7 +68,8 @@ func TestDropInOnDynamoDBAndNATS(t *testing.T) {
 	proxy.Inject(table, nil)
 	r.cli("table", "create")
 	offline, _ := newID()
-	r.create(offline, "forge")
+	r.Model.Script(offline, ship(offline))
+	r.create(offline, "forge", "--thread", ownChannel(offline))
 	suite.Must(t, nats.Resume())
 	defer nats.Stop()
 	suite.Must(t, r.WaitLog(t.Context(), "listening to NATS", 2))
@@ -75,14 +77,14 @@ func TestDropInOnDynamoDBAndNATS(t *testing.T) {
 
 	r.flags = append(r.flags, "--nats", nats.URL)
 	together(t, r, map[string]func(*testing.T, rig){
-		"AgentsSeeExactlySevenTools":          agentsSeeExactlySevenTools,
-		"GatesHoldInsideEachTool":             gatesHold,
-		"WorkerIsWokenInItsThreadAndShips":    workerIsWokenInItsThread,
-		"HomeChannelGetsAFreshThread":         homeChannelGetsAFreshThread,
-		"FailedSlackSendStopsNothingForEver":  failedSendIsRetried,
-		"NoNameBecomesAMentionOrALinkInSlack": noNameBecomesAMention,
-		"DoctorPassesThroughTheHostCommand":   doctorPasses,
+		"AgentsSeeExactlySevenTools":         agentsSeeExactlySevenTools,
+		"GatesHoldInsideEachTool":            gatesHold,
+		"WorkerIsWokenInItsThreadAndShips":   workerIsWokenInItsThread,
+		"HomeChannelGetsAFreshThread":        homeChannelGetsAFreshThread,
+		"FailedSlackSendStopsNothingForEver": failedSendIsRetried,
+		"NoNameBecomesAMentionOrAHiddenLink": noNameBecomesAMention,
 	})
+	t.Run("DoctorPassesThroughTheHostCommand", func(t *testing.T) { doctorPasses(t, rig{r.Gateway, t, r.flags}) })
 }
 
 var toolName = regexp.MustCompile(`fleetmind_task_[a-z_]+`)
@@ -90,7 +92,7 @@ var toolName = regexp.MustCompile(`fleetmind_task_[a-z_]+`)
 // visibleTools returns the verbs of the tools that the host offers an agent's model.
 func visibleTools(t *testing.T, r rig, marker string) (verbs []string) {
 	t.Helper()
-	request, err := r.Play(t.Context(), "agent:stranger:"+marker, marker, standin.Use("tool_search", args{"query": "fleetmind task", "limit": 50}))
+	request, err := r.Play(t.Context(), "agent:forge-agent:"+marker, marker, standin.Use("tool_search", args{"query": "fleetmind task", "limit": 50}))
 	suite.Must(t, err)
 	for _, name := range toolName.FindAllString(string(request.Body), -1) {
 		verbs = append(verbs, strings.TrimPrefix(name, "fleetmind_task_"))
@@ -192,14 +194,17 @@ func noNameBecomesAMention(t *testing.T, r rig) {
 	r.create(id, worker, "--thread", permalink(thread), "--title", title)
 	r.cli("task", "block", "--task-id", id, "--worker", worker, "--reason", title)
 	post := r.post(&r.Slack.Posts, "blocked on task "+id)
-	if live := regexp.MustCompile(`<|://|@\w|\.example`).FindString(post.Text); live != "" {
+	if live := regexp.MustCompile(`<[!@#]|\|[ab]>|@\w`).FindString(post.Text); live != "" {
 		t.Errorf("%q is live in %q", live, post.Text)
 	}
-	suite.Holds(t, post.Text, "channel", "everyone")
+	suite.Holds(t, post.Text, "channel", "everyone", "https://a.example", "www.c.example")
 }
 
 func doctorPasses(t *testing.T, r rig) {
-	// Other tests make receipts stick for a while, so the exit status is not the point.
-	out, _ := r.OpenClaw(t.Context(), "fleetmind", "doctor")
+	r.until("the outbox to empty", func() bool { return strings.Contains(r.cli("outbox", "list"), "Every receipt is delivered") })
+	out, err := r.OpenClaw(t.Context(), "fleetmind", "doctor")
+	if err != nil {
+		t.Errorf("%v: %s", err, out)
+	}
 	suite.Holds(t, out, "OK      host", "OK      agents", "OK      tools", "OK      ledger: DynamoDB table "+table, "OK      indexes", "OK      nats")
 }

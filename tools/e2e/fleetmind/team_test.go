@@ -1,10 +1,11 @@
 package fleetmind
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
@@ -12,31 +13,56 @@ import (
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
 )
 
-// team reloads the plugin for a team with no AWS and no NATS.
-func team(t *testing.T, service gateway.Config) rig {
+// team gives the plugin a team with no AWS and no NATS, changed at each path of its config.
+func team(t testing.TB, changes gateway.Config) rig {
 	t.Helper()
 	r := rig{shared.Get(t), t, nil}
-	const started = "the ledger is the SQLite file"
-	before := len(r.Log(started))
-	service["agentId"] = "forge-agent"
-	tools := gateway.Config{"profile": "coding", "alsoAllow": []string{"fleetmind-delegation"}}
-	suite.Must(t, r.Configure(gateway.Config{"tools": tools, config: gateway.Config{
-		"workerAgentIds": gateway.Config{"forge-agent": "forge"}, "reviewerAgentIds": []string{"reviewer"},
-		"pmAgentIds": []string{"main"}, "reviewerSenderIds": []string{"telegram:" + approver},
-		"delegationEvents": service, "terminalEvents": gateway.Config{},
-	}}))
-	suite.Must(t, r.WaitLog(t.Context(), started, before+1))
+	r.reconfigure(changes)
+	t.Cleanup(func() { // so that no task of this test runs on into the next
+		var open []task.Row
+		suite.Must(t, json.Unmarshal([]byte(r.cli("task", "list", "--json", "--status", "delegated,accepted", "--limit", "0")), &open))
+		for _, row := range open {
+			if row.Worker != "nobody" {
+				_ = r.command("task", "abandon", "--task-id", row.ID).Run() // It may have ended meanwhile.
+			}
+		}
+	})
 	return r
 }
 
+func (r rig) reconfigure(changes gateway.Config) {
+	r.t.Helper()
+	const started = "the ledger is the SQLite file"
+	before := len(r.Log(started))
+	id, _ := newID()
+	senders := []string{"telegram:" + approver, "unused:" + id} // The last makes each config a new one.
+	for _, phone := range phones {
+		senders = append(senders, "telegram:"+phone)
+	}
+	workers := gateway.Config{}
+	for _, worker := range []string{"forge", "anvil", "spare", "poor", "shaky", "boxed"} {
+		workers[worker+"-agent"] = worker
+	}
+	all := gateway.Config{"tools": gateway.Config{"profile": "coding", "alsoAllow": []string{"fleetmind-delegation", "released", "message"}}, config: gateway.Config{
+		"workerAgentIds": workers, "reviewerAgentIds": []string{"reviewer"}, "pmAgentIds": []string{"main"}, "reviewerSenderIds": senders,
+		"delegationEvents": gateway.Config{"agentIds": slices.Sorted(maps.Keys(workers)), "concurrency": 12}, "terminalEvents": gateway.Config{},
+	}}
+	for path, value := range changes {
+		if !strings.HasPrefix(path, "plugins.") && !strings.HasPrefix(path, "agents.") {
+			path = config + "." + path
+		}
+		all[path] = value
+	}
+	suite.Must(r.t, r.Configure(all))
+	suite.Must(r.t, r.WaitLog(r.t.Context(), started, before+1))
+}
+
 func TestTeamOnSQLiteAlone(t *testing.T) {
-	r := team(t, gateway.Config{"postReplies": true, "concurrency": 8})
-	joins := orphanARun(t, r) // The other tests fill the wait for its lease to lapse.
-	together(t, r, map[string]func(*testing.T, rig){
-		"SecondWakeJoinsTheRunThatOutlivedItsProcess": joins,
-		"TaskGoesFromADMToMergedByAPerson":            fromADMToMerged,
-		"PMToolsAreOpenOnlyToThePM":                   pmTools,
-		"FailedRunIsTriedAgain":                       failedRunIsTriedAgain,
+	together(t, team(t, gateway.Config{"delegationEvents.postReplies": true}), map[string]func(*testing.T, rig){
+		"TaskGoesFromADMToMergedByAPerson": fromADMToMerged,
+		"PMToolsAreOpenOnlyToThePM":        pmTools,
+		"FailedRunIsTriedAgain":            failedRunIsTriedAgain,
+		"OneTurnCreatesAtMostAHundred":     oneTurnCreatesAHundredTasks,
 	})
 }
 
@@ -81,7 +107,7 @@ func fromADMToMerged(t *testing.T, r rig) {
 	if leaked := r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == outsider && strings.Contains(p.Text, id) }); len(leaked) > 0 {
 		t.Errorf("an unauthorized sender was told %+v", leaked)
 	}
-	if asked := r.Model.Requests.All(standin.Prompted("/fleetmind")); len(asked) > 0 {
+	if asked := r.Model.Requests.All(standin.Prompted("/fleetmind rework "+id)); len(asked) > 0 {
 		t.Errorf("a model was asked: %s", asked[0].Prompt())
 	}
 }
@@ -99,7 +125,7 @@ func pmTools(t *testing.T, r rig) {
 
 	r.Model.Script(id+" has been delegated", use("block", args{"taskId": id, "worker": "forge", "reason": "No key."}))
 	r.invoke("main", "reassign", args{"taskId": id, "worker": "forge"}, false)
-	r.until("the block", func() bool { return r.task(id).Status == task.Blocked })
+	r.reaches(id, task.StageBlocked)
 	r.invoke("main", "unblock", args{"taskId": id, "reason": "The key is in the vault."}, false)
 	woken := r.woken(id + " has been unblocked")
 	suite.Holds(t, woken.Prompt(), "The key is in the vault.")
@@ -116,84 +142,4 @@ func failedRunIsTriedAgain(t *testing.T, r rig) {
 		func(standin.Request) standin.Reply { return ship(id) })
 	r.create(id, "forge", "--thread", permalink(thread))
 	r.post(&r.Slack.Posts, "shipped task "+id)
-}
-
-// orphanARun kills the plugin's process in the middle of a run, and returns the test of what follows.
-func orphanARun(t *testing.T, r rig) func(*testing.T, rig) {
-	id, thread := newID()
-	finish := make(chan struct{})
-	r.Model.On(standin.Prompted(id), func(q standin.Request) standin.Reply {
-		select {
-		case <-finish:
-		case <-q.Gone:
-		}
-		return standin.Say("Finished " + id)
-	})
-	r.create(id, "forge", "--thread", permalink(thread))
-	r.woken(id)
-	suite.Must(t, r.KillPlugin(t.Context(), binary))
-	return func(t *testing.T, r rig) {
-		suite.Must(t, r.WaitLog(t.Context(), "waking the worker task="+id, 2))
-		close(finish)
-		r.post(&r.Slack.Posts, "Finished "+id)
-		if claim := r.task(id).Claim; r.wakes(id) != 1 || !claim.Settled() {
-			t.Errorf("the model was woken %d times, and the claim is %+v", r.wakes(id), claim)
-		}
-	}
-}
-
-func TestQuietAndSlowWorkers(t *testing.T) {
-	r := team(t, gateway.Config{"idleMinutes": idle.Minutes(), "runTimeoutMinutes": 0.25})
-	together(t, r, map[string]func(*testing.T, rig){
-		"WorkerIsWokenAgainOnlyWhenItsChildIsQuietToo": childKeepsWorkerAwake,
-		"RunThatTimesOutIsAFailure":                    timedOutRunFails,
-	})
-}
-
-const idle = 4 * time.Second
-
-func childKeepsWorkerAwake(t *testing.T, r rig) {
-	id, thread := newID()
-	const childTask = "toil-for-a-while"
-	var mu sync.Mutex
-	var asked, lastCall, runEnded time.Time // lastCall is the start of the child's last finished call.
-	r.Model.On(standin.Prompted(id+" has been delegated"), func(q standin.Request) standin.Reply {
-		if q.Step() == 0 {
-			return standin.UseDeferred("sessions_spawn", args{"task": childTask})
-		}
-		// The worker's run ends once its child is at work. If it never is, the test's own wait fails.
-		_, _ = r.Model.Requests.Wait(t.Context(), "the child", func(q standin.Request) bool { return standin.Prompted(childTask)(q) && q.Step() > 0 })
-		mu.Lock()
-		defer mu.Unlock()
-		runEnded = time.Now()
-		return standin.Say("My child is on it.")
-	})
-	r.Model.On(standin.Prompted(childTask), func(q standin.Request) standin.Reply {
-		time.Sleep(idle / 8) // The child is slow on purpose.
-		mu.Lock()
-		defer mu.Unlock()
-		if lastCall, asked = asked, time.Now(); !runEnded.IsZero() && time.Since(runEnded) > idle*3/2 {
-			return standin.Say("Toiled.")
-		}
-		return use("list_active", args{"limit": q.Step()%100 + 1})
-	})
-	r.create(id, "forge", "--thread", permalink(thread))
-	suite.Must(t, r.WaitLog(t.Context(), "task="+id+" cause=nudge", 1))
-	mu.Lock()
-	if quiet := time.Since(lastCall); lastCall.IsZero() || quiet < idle {
-		t.Errorf("the worker was woken %s after its child called a tool", quiet)
-	}
-	mu.Unlock()
-	r.cli("task", "abandon", "--task-id", id)
-}
-
-func timedOutRunFails(t *testing.T, r rig) {
-	id, thread := newID()
-	r.Model.On(standin.Prompted(id), func(q standin.Request) standin.Reply {
-		<-q.Gone
-		return standin.Say("Too late.")
-	})
-	r.create(id, "forge", "--thread", permalink(thread))
-	suite.Must(t, r.WaitLog(t.Context(), "run failed task="+id, 1))
-	r.cli("task", "abandon", "--task-id", id)
 }

@@ -1,0 +1,183 @@
+package fleetmind
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/tools/e2e/suite"
+	"github.com/clawcrew/clawcrew/tools/internal/gateway"
+	"github.com/clawcrew/clawcrew/tools/internal/standin"
+)
+
+// repository is the folder of a real git repository.
+type repository string
+
+func newRepository(t testing.TB, files map[string]string) repository {
+	dir := repository(filepath.Join(t.TempDir(), "café shop"))
+	suite.Must(t, os.Mkdir(string(dir), 0o700))
+	for name, text := range files {
+		suite.Must(t, os.WriteFile(filepath.Join(string(dir), name), []byte(text), 0o600))
+	}
+	dir.sh(t, "git init -q -b main; git add .; git -c user.name=Owner -c user.email=owner@localhost commit -qm Start")
+	return dir
+}
+
+func (dir repository) sh(t testing.TB, script string) string {
+	t.Helper()
+	command := exec.Command("sh", "-ec", script)
+	command.Dir = string(dir)
+	out, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v: %s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func write(path, content string) standin.Reply {
+	return standin.Use("write", args{"path": path, "content": content})
+}
+
+func shell(command string) standin.Reply { return standin.Use("exec", args{"command": command}) }
+
+// results waits for a turn to have taken so many steps, and returns what its tools answered.
+func (r rig) results(marker string, steps int) []string {
+	r.t.Helper()
+	request, err := r.Model.Requests.Wait(r.t.Context(), "the steps of "+marker, func(q standin.Request) bool {
+		return standin.Prompted(marker)(q) && q.Step() == steps
+	})
+	suite.Must(r.t, err)
+	return request.Results()
+}
+
+// ask has a person's DM make the PM create tasks.
+func (r rig) ask(phone string, tasks ...args) {
+	r.t.Helper()
+	marker, _ := newID()
+	var steps []standin.Reply
+	for _, params := range tasks {
+		params["definitionOfDone"] = "It works."
+		steps = append(steps, use("create", params))
+	}
+	r.Model.Script("Request "+marker, append(steps, standin.Say("Planned "+marker))...)
+	r.Telegram.DM(phone, "Request "+marker)
+	r.post(&r.Telegram.Posts, "Planned "+marker)
+}
+
+func TestWorkInARepository(t *testing.T) {
+	files := map[string]string{"test.sh": "! grep -H red *.txt\n", "a.txt": "one\n", "AGENTS.md": "Write in lower case.\n"}
+	reviewed, direct := newRepository(t, files), newRepository(t, files)
+	r := team(t, gateway.Config{grant: true, "projects": gateway.Config{
+		"reviewed": gateway.Config{"repo": reviewed, "checks": []string{"sh test.sh"}, "tests": []string{"test.sh"}, "protect": []string{"Makefile"}, "reviewer": "reviewer"},
+		"direct":   gateway.Config{"repo": direct, "setup": []string{"touch ready"}, "checks": []string{"test -e ready", "env | grep -E 'AWS|OPENCLAW|CI='"}, "autoMerge": true},
+	}})
+	together(t, r, map[string]func(*testing.T, rig){
+		"FalseDoneIsCaughtAndAButtonLandsTheRest":      func(t *testing.T, r rig) { fromFalseDoneToLanded(t, r, reviewed) },
+		"SilentReviewerIsAskedThriceAndThenThePerson":  silentReviewer,
+		"ChildAndLaterTurnWorkInTheFolderWithNoSecret": func(t *testing.T, r rig) { childWorksInTheFolder(t, r, direct) },
+		"NoAgentSignsOffByToolOrFromItsShell":          noAgentSignsOff,
+		"SandboxedWorkerIsBlockedWithTheCause":         sandboxedWorker,
+	})
+}
+
+func toReview(id string) string { return id + " is ready for your review" }
+
+func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
+	id, phone := task.IDForKey("colour"), phones[2]
+	r.Model.Script(delegated(id), write("b.txt", "red\n"), ship(id))
+	r.Model.Script(id+" has been sent back", shell("echo green >> c.txt; rm -f b.txt"), ship(id))
+	r.Model.Script(toReview(id), write("c.txt", "mine"), shell("touch mine"), standin.Use("read", args{"path": "c.txt"}),
+		use("review", args{"taskId": id, "verdict": "approve", "notes": "It is green."}))
+	r.ask(phone, args{"key": "colour", "project": "reviewed", "worker": "forge", "title": "Pick a colour"})
+
+	suite.Holds(t, r.woken(delegated(id)).Prompt(), filepath.Join("work", id), "sh test.sh", "Makefile", "Write in lower case.")
+	suite.Holds(t, r.woken(id+" has been sent back").Prompt(), "b.txt:red")
+	suite.Holds(t, r.woken(toReview(id)).Prompt(), "It works.", "Passed: sh test.sh", "+green")
+	tried := r.results(toReview(id), 3)
+	if suite.Holds(t, tried[2], "green"); strings.Contains(tried[0], "Successfully") || !strings.Contains(tried[1], "denied") {
+		t.Errorf("the reviewer could write: %q", tried)
+	}
+	receipts := func() []standin.Post { return r.Telegram.Posts.All(standin.Saying("shipped task " + id)) }
+	first := r.post(&r.Telegram.Posts, "shipped task "+id)
+	suite.Holds(t, first.Text, "All done.", "What we saw:", "c.txt", "approved it: It is green.")
+	suite.Holds(t, r.say(phone, "/fleetmind diff "+id, "diff --git"), "+green")
+
+	press := func(user string, under standin.Post, label string, answer ...string) {
+		t.Helper()
+		if !r.Telegram.Press(user, under, label) {
+			t.Fatalf("no %s under %+v", label, under)
+		}
+		r.post(&r.Telegram.Posts, answer...)
+	}
+	press(onlooker, first, "Sign off", "not allowed", "telegram:"+onlooker)
+	press(phone, first, "Send back", id+" is accepted")
+	r.until("the second receipt", func() bool { return len(receipts()) == 2 })
+	press(phone, first, "Sign off", "the work on task "+id+" has changed")
+	press(phone, receipts()[1], "Sign off", id, "landed on main")
+
+	suite.Holds(t, dir.sh(t, "git log -1 --stat --format=%B; cat c.txt"), "Pick a colour (task "+id+")", "Approved-By: telegram:"+phone, "1 file changed", "green\ngreen")
+	r.until("the folder to go", func() bool { return !strings.Contains(dir.sh(t, "git worktree list"), id) })
+	if asked := r.Model.Requests.All(standin.Prompted("signoff " + id)); len(asked) > 0 || len(receipts()) != 2 {
+		t.Errorf("%d receipts, and a model was asked %d times about a press", len(receipts()), len(asked))
+	}
+}
+
+func silentReviewer(t *testing.T, r rig) {
+	id, _ := newID()
+	r.Model.Script(delegated(id), write("quiet.txt", "two\n"), ship(id))
+	r.Model.Script(toReview(id), standin.Say("Looks good to me."))
+	r.create(id, "forge", "--project", "reviewed", "--thread", ownChannel(id))
+	receipt := r.post(&r.Slack.Posts, "shipped task "+id)
+	suite.Holds(t, receipt.Text, "gave no verdict", "Looks good to me.")
+	suite.Holds(t, string(task.JSON(receipt.Fields, "")), "Sign off", "Send back", "signoff "+id+"@")
+	if asked := r.wakes(toReview(id)); asked != 3 || r.task(id).Stage != task.StageSignoff {
+		t.Errorf("it was asked %d times, and the task is %s", asked, r.task(id).Stage)
+	}
+}
+
+func childWorksInTheFolder(t *testing.T, r rig, dir repository) {
+	id, _ := newID()
+	child := "write-for-" + id
+	r.Model.Script(delegated(id), spawn(child), standin.Say("My child is on it."))
+	r.Model.Script(child, write("child.txt", "from the child\n"), standin.Say("Written."))
+	r.Model.On(standin.Announced(child), func(q standin.Request) standin.Reply {
+		return []standin.Reply{shell("cp child.txt parent.txt; rm ready"), ship(id), standin.Say("done")}[min(q.Step(), 2)]
+	})
+	r.create(id, "forge", "--project", "direct", "--thread", ownChannel(id))
+	r.post(&r.Slack.Posts, id, "landed on main")
+	suite.Holds(t, dir.sh(t, "git show main:parent.txt"), "from the child")
+	if seen := r.task(id).Proof.Commands[2].Output; len(strings.Fields(seen)) != 2 || !strings.Contains(seen, "CI=true") {
+		t.Errorf("the checks saw %s", seen)
+	}
+}
+
+func noAgentSignsOff(t *testing.T, r rig) {
+	id, _ := newID()
+	r.Model.Script(delegated(id), write("own.txt", "two\n"), ship(id))
+	r.create(id, "forge", "--project", "direct", "--lifecycle", "requires-human-signoff")
+	r.reaches(id, task.StageSignoff)
+	var steps []standin.Reply
+	for _, verb := range []string{"signoff", "merge"} {
+		suite.Holds(t, r.invoke("reviewer", verb, args{"taskId": id}, true), "only a person")
+		steps = append(steps, shell(r.command("task", verb, "--task-id", id).String()))
+	}
+	last, err := r.Play(t.Context(), "agent:forge-agent:"+id, "Approve "+id, steps...)
+	suite.Must(t, err)
+	for _, result := range last.Results() {
+		suite.Holds(t, result, "only a person")
+	}
+	r.cli("task", "signoff", "--task-id", id)
+	r.reaches(id, task.StageMerged)
+}
+
+func sandboxedWorker(t *testing.T, r rig) {
+	id, _ := newID()
+	r.create(id, "boxed", "--project", "direct", "--thread", ownChannel(id))
+	suite.Holds(t, r.post(&r.Slack.Posts, "blocked on task "+id).Text, "runs in a sandbox", "Reassign")
+	if r.wakes(id) > 0 {
+		t.Error("it was woken")
+	}
+}

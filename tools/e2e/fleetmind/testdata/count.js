@@ -1,0 +1,21 @@
+// Prints the mean time, in milliseconds, that runs.js adds to a model call while so many runs are being followed.
+import * as runs from "../../../../fleetmind/runs.js";
+
+const count = Number(process.argv[2]);
+const calls = 20_000;
+const kit = /** @type {any} */ ({ memory: new Map() });
+for (let n = 0; n < count; n++) {
+  runs.begin(kit, { key: `run-${n}`, taskId: String(n), session: `session-${n}`, maxTokens: 1e15 }, async () => {});
+  runs.onAgentEvent(kit, { stream: "lifecycle", runId: `run-${n}`, sessionKey: `session-${n}`, data: { phase: "start" } });
+}
+const message = { role: "assistant", stopReason: "stop", content: [{ text: "word ".repeat(400) }], usage: { totalTokens: 10, cost: { total: 0.01 } } };
+/** @type {any} */
+let state = runs.calls.watch({ key: "run-0", unread: "" }, kit);
+const began = performance.now();
+for (let n = 0; n < calls; n++) {
+  const watching = runs.calls.watch({ key: "run-0", version: (await state).version, waitMs: 500, unread: "" }, kit);
+  runs.onMessage(kit, message, "session-0");
+  JSON.stringify((state = await watching));
+}
+if (state.reading.tokens !== 10 * calls) throw new Error(`counted ${state.reading.tokens}`);
+console.log((performance.now() - began) / calls);
