@@ -2,6 +2,7 @@ package board_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -82,21 +83,26 @@ func BenchmarkBoard(b *testing.B) {
 				{"search-all", "/?q=mend+forge", task.Count(n, "task")},
 				{"search-prefix", "/?q=w12", "Older"},
 			} {
-				b.Run(c.name, func(b *testing.B) {
-					timePage(b, address+c.path, c.want)
-					status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process.Pid))
-					must(b, err)
-					var kB float64
-					_, err = fmt.Sscan(page(status).all(`VmHWM:(.*)`)[0], &kB)
-					must(b, err)
-					b.ReportMetric(kB/1024, "MB")
-				})
+				b.Run(c.name, func(b *testing.B) { measure(b, server.Process.Pid, address+c.path, c.want) })
 			}
 		})
 	}
 }
 
-func timePage(b *testing.B, url, want string) {
+// usage returns a process's CPU time in milliseconds, and the peak of its resident set in MB.
+func usage(b *testing.B, pid int) (cpu, peak float64) {
+	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	must(b, errors.Join(statErr, statusErr))
+	var user, system, kB float64
+	ticks := strings.Fields(string(stat))[13:15] // of 10 ms
+	_, err := fmt.Sscan(strings.Join(ticks, " ")+page(status).all(`VmHWM:(.*)`)[0], &user, &system, &kB)
+	must(b, err)
+	return 10 * (user + system), kB / 1024
+}
+
+func measure(b *testing.B, pid int, url, want string) {
+	before, _ := usage(b, pid)
 	var times []float64
 	for b.Loop() {
 		began := time.Now()
@@ -110,4 +116,7 @@ func timePage(b *testing.B, url, want string) {
 	}
 	slices.Sort(times)
 	b.ReportMetric(times[len(times)/2], "median-ms")
+	cpu, peak := usage(b, pid)
+	b.ReportMetric((cpu-before)/float64(b.N), "cpu-ms")
+	b.ReportMetric(peak, "MB")
 }

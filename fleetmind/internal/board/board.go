@@ -67,6 +67,9 @@ func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 	p, status := b.newPage(), http.StatusOK
 	if err := p.load(ctx, r.URL.Query()); err != nil {
 		p.Problem, status = err.Error(), statusOf(err)
+		if ctx.Err() != nil && b.cache == nil {
+			p.Problem = "The ledger is taking long to read. A large one from an older release is indexed first, once. This page keeps trying."
+		}
 	}
 	var html bytes.Buffer
 	if err := b.templates.ExecuteTemplate(&html, "page.html", p); err != nil {

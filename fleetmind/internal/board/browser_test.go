@@ -16,6 +16,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/browser"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of the board into the folder at this absolute path")
@@ -116,6 +117,22 @@ func TestNoticeIsInSightWhenTheServerStops(t *testing.T) {
 	w.refresh()
 	w.shows("#offline", "stopped answering")
 	f.same("in sight, and the page as it stood", []string{w.inSight("#offline"), w.Eval("[scrollY, document.querySelectorAll('.card').length]")}, []string{"true", "[1500,50]"})
+}
+
+func TestLedgerThatFailsUnderAnOpenTaskLeavesItAndItsDraft(t *testing.T) {
+	f := onDynamo(t)
+	id := f.move(f.add("0000000a", "One"), "block:Which currency?")
+	w := f.open("/?task=" + id)
+	w.Click("#answer-note-" + id)
+	w.Type("Euros")
+	f.Table.Inject(func(moto.Request) moto.Fault { return moto.Deny })
+	w.Click("#answer-" + id + " button")
+	w.shows("#said", "AccessDenied")
+	w.shows("#offline", "The ledger cannot be read")
+	f.Table.Inject(nil)
+	w.Click("#answer-" + id + " button")
+	w.shows("#said", "Its worker gets your answer.")
+	f.same("answer", f.Task(id).UnblockedReason, "Euros")
 }
 
 func TestWorkIsSentBackAndCreatedByKeyboardAlone(t *testing.T) {
@@ -231,7 +248,7 @@ func TestBoardFitsAPhoneAndADeskInLightAndDark(t *testing.T) {
 			}
 		}
 	}
-	f.same("the history has the screen's width", w.Eval("$('#history li').clientWidth > 300"), "true")
+	f.same("the history has the screen's width", w.Eval("$('#history > ol > li').clientWidth > 300"), "true")
 	f.same("local time", w.Eval("$('#history time').innerText"), "14 Mar 2030, 00:14")
 	f.same("fetched from elsewhere", w.Eval("performance.getEntriesByType('resource').filter((r) => !r.name.startsWith(origin))"), "[]")
 }

@@ -1,7 +1,9 @@
 package board_test
 
 import (
+	"context"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -102,6 +104,14 @@ func TestTaskStallsOnTheBoardWithNoWrite(t *testing.T) {
 	f.says(f.get("/", 200).part("needs"), "No task needs you.")
 	f.pass(time.Second)
 	f.same("needs", f.get("/", 200).part("needs").tasks(), []string{id})
+}
+
+func TestPageThatRunsOutOfTimeSaysWhy(t *testing.T) {
+	f := empty(t)
+	f.add("0000000a", "One")
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	f.says(f.serve(httptest.NewRequestWithContext(ctx, "GET", "http://localhost/", nil), 503), "This page keeps trying.", "!No task")
 }
 
 func TestLedgerThatCannotBeReadIsSaidOnThePage(t *testing.T) {

@@ -63,6 +63,7 @@ func TestTeamOnSQLiteAlone(t *testing.T) {
 		"PMToolsAreOpenOnlyToThePM":        pmTools,
 		"FailedRunIsTriedAgain":            failedRunIsTriedAgain,
 		"OneTurnCreatesAtMostAHundred":     oneTurnCreatesAHundredTasks,
+		"PersonDecidesOnTheBoard":          decidedOnTheBoard,
 	})
 }
 
