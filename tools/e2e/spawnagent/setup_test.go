@@ -123,7 +123,7 @@ func wrote(g *gateway.Gateway, name string) bool {
 }
 
 // play runs a turn of one reply, and returns the results of its calls.
-func play(t *testing.T, g *gateway.Gateway, session string, calls ...standin.Reply) []string {
+func play(t testing.TB, g *gateway.Gateway, session string, calls ...standin.Reply) []string {
 	t.Helper()
 	last, err := g.Play(t.Context(), session, unique("turn"), together(calls...))
 	suite.Must(t, err)
@@ -224,7 +224,7 @@ func reachedHost(t *testing.T, g *gateway.Gateway, task string) (params object) 
 }
 
 // sessionEntry patches and reads what the host has stored about a session.
-func sessionEntry(t *testing.T, g *gateway.Gateway, session string, patch object) (stored object) {
+func sessionEntry(t testing.TB, g *gateway.Gateway, session string, patch object) (stored object) {
 	t.Helper()
 	result, err := g.Invoke(t.Context(), "agent:main:main", "probe_session", object{"key": session, "patch": patch})
 	suite.Must(t, cmp.Or(err, json.Unmarshal([]byte(result.Text), &stored)))
