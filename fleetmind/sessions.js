@@ -45,7 +45,9 @@ export async function closeInterruptedTurns(kit, config) {
       if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
       const prompts = TASK_SESSION.test(sessionKey) ? undefined : await recent({ agentId, sessionKey, role: "user", limit: 1 });
       if (prompts && !OUR_PROMPT.test(prompts.at(-1)?.text ?? "")) continue;
-      await session.patchSessionEntry({ agentId, sessionKey, preserveActivity: true, update: () => ({ status: "killed", abortedLastRun: false }) });
+      // Only a new revision drops the host's own plan to resume it, which would refuse every later turn there.
+      const closed = { status: /** @type {const} */ ("killed"), abortedLastRun: false, lifecycleRevision: randomUUID() };
+      await session.patchSessionEntry({ agentId, sessionKey, preserveActivity: true, update: () => closed });
       kit.api.logger.info(`fleetmind-delegation: closed an interrupted turn in ${sessionKey}`);
     }
   }

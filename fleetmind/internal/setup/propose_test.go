@@ -87,12 +87,12 @@ func TestProposalsFitTheRepository(t *testing.T) {
 			if diff := cmp.Diff([][]string{c.setup, c.checks}, [][]string{got.Setup, got.Checks}); err != nil || diff != "" {
 				t.Errorf("setup and checks (-want +got): %v\n%s", err, diff)
 			}
-			for _, file := range strings.Fields(c.tests) {
+			for file := range strings.FieldsSeq(c.tests) {
 				if !matches(got.Tests, file) {
 					t.Errorf("%s is not among the tests %q", file, got.Tests)
 				}
 			}
-			for _, file := range strings.Fields(c.protected) {
+			for file := range strings.FieldsSeq(c.protected) {
 				if !matches(got.Protect, file) {
 					t.Errorf("%s is not protected by %q", file, got.Protect)
 				}

@@ -49,7 +49,7 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	unfinished, _ := newID()
 	r.Model.On(standin.Prompted(delegated(unfinished)), func(q standin.Request) standin.Reply {
 		if q.Step() == 0 {
-			return use("list_active", args{}).Costing(700)
+			return shell("echo before the $((6*7))nd kill").Costing(700)
 		}
 		<-q.Gone
 		return standin.Say("Too late.")
@@ -61,6 +61,11 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	suite.Must(t, r.Start(t.Context()))
 
 	r.post(&r.Slack.Posts, "shipped task "+unfinished)
+	if both := r.Model.Requests.All(func(q standin.Request) bool {
+		return standin.Prompted("cut short")(q) && strings.Contains(string(q.Body), "before the 42nd kill")
+	}); len(both) == 0 {
+		t.Error("the second run was not told of the first, or has lost its history")
+	}
 	r.until("the person's turn to be resumed", func() bool { return len(r.resumedByHost()) > 0 })
 	suite.Must(t, r.WaitLog(t.Context(), "recovery startup complete", 1))
 	for _, q := range r.resumedByHost() {

@@ -10,6 +10,8 @@ async function run(api, { sessionKey, prompt }) {
   await detached(() => agent.runEmbeddedAgent({
     sessionKey, agentId, prompt, config, workspaceDir, timeoutMs: 600_000, trigger: "manual", runId: randomUUID(), sessionId: sessionKey,
   }));
+  // The host often fails to store the end of such a turn. That is a race, so here it is made certain.
+  await agent.session.patchSessionEntry({ agentId, sessionKey, update: () => ({ status: "running", endedAt: undefined }) });
   return { content: [{ type: "text", text: agent.session.getSessionEntry({ sessionKey }).status }], details: {} };
 }
 
