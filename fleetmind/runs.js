@@ -246,7 +246,11 @@ async function see(kit, family, start) {
   try {
     await start();
     for (let seen; !ending; ) {
-      seen = /** @type {any} */ (await kit.api.runtime.subagent.waitForRun({ runId, timeoutMs: 30_000 }));
+      seen = /** @type {any} */ (await kit.api.runtime.subagent.waitForRun({ runId, timeoutMs: 30_000 }).catch((error) => {
+        // A gateway that is shutting down refuses to be asked, and lets the run finish.
+        if (family.active.has(runId)) return {};
+        throw error;
+      }));
       // The host takes a reply of NO_REPLY for a failure.
       if (seen.terminalReply?.disposition === "silent") ending = { status: "ok" };
       else if (seen.status === "ok" || (seen.endedAt && !seen.pendingError)) ending = { status: seen.status, error: seen.error };

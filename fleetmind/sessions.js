@@ -37,7 +37,7 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
  * @param {import("./loader.js").Kit} kit @param {any} config
  */
 export async function closeInterruptedTurns(kit, config) {
-  const { readRecentUserAssistantTextForSession: recent } = await import("openclaw/plugin-sdk/session-store-runtime");
+  const { readRecentUserAssistantTextForSession: recent, patchSessionEntry } = await import("openclaw/plugin-sdk/session-store-runtime");
   const { resolveActiveEmbeddedRunSessionId: activeIn } = await import("openclaw/plugin-sdk/agent-harness");
   const { session } = kit.api.runtime.agent;
   for (const agentId of Object.keys(config.agents?.entries ?? { main: {} })) {
@@ -45,9 +45,10 @@ export async function closeInterruptedTurns(kit, config) {
       if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
       const prompts = TASK_SESSION.test(sessionKey) ? undefined : await recent({ agentId, sessionKey, role: "user", limit: 1 });
       if (prompts && !OUR_PROMPT.test(prompts.at(-1)?.text ?? "")) continue;
-      // Only a new revision drops the host's own plan to resume it, which would refuse every later turn there.
+      // The host's own plan to resume it would refuse every later turn there. The SDK's
+      // patch drops that plan with a new revision, and the runtime's does not.
       const closed = { status: /** @type {const} */ ("killed"), abortedLastRun: false, lifecycleRevision: randomUUID() };
-      await session.patchSessionEntry({ agentId, sessionKey, preserveActivity: true, update: () => closed });
+      await patchSessionEntry({ agentId, sessionKey, preserveActivity: true, update: () => closed });
       kit.api.logger.info(`fleetmind-delegation: closed an interrupted turn in ${sessionKey}`);
     }
   }

@@ -290,7 +290,9 @@ func TestRunsOutliveOurProcessAndAChangeOfConfig(t *testing.T) {
 	}
 	joined := func(times int) {
 		for _, id := range ids[1:4] {
-			suite.Must(t, r.WaitLog(t.Context(), strings.ToLower(id)+":thread:1700000000.000100 try=1 joins=true", times))
+			r.until("the run to be taken over", func() bool {
+				return strings.Count(strings.Join(r.Log("waking the worker task="+id), "\n"), "joins=true") >= times
+			})
 		}
 	}
 	started := func() (n int) {

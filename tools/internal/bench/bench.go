@@ -74,6 +74,13 @@ func report(out io.Writer, found figures, targets []target) error {
 	}
 	without, with, hook := get("demo Turn ms-without"), get("demo Turn ms-with"), get("headcrab ReminderHook/messages=100 median-ms")
 	fmt.Fprintf(out, "\nA real turn takes %.0f ms without the plugins and %.0f ms with all three. One hook's round trip is %.3f%% of that.\n", without, with, 100*hook/with)
+	fmt.Fprintf(out, "\nOf %.0f children each, `cleanup: delete` left %.0f sessions of `spawn_agent` and %.0f of `sessions_spawn`.\n",
+		get("spawnagent Cleanup children-of-each"), get("spawnagent Cleanup left-by-spawn_agent"), get("spawnagent Cleanup left-by-sessions_spawn"))
+	fmt.Fprintln(out, "\n| The night run | Target | Measured |\n|---|---|---|")
+	for _, t := range nightTargets {
+		fmt.Fprintf(out, "| %s | %v | %s |\n", t.what, t.limit, mark(get(t.figure), t.limit))
+	}
+	fmt.Fprintf(out, "| Violations, with the checks turned off | Some | %.0f |\n", get("night Night/unchecked violations"))
 	if missing != nil {
 		return fmt.Errorf("no benchmark reported %q", missing)
 	}

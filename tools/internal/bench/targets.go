@@ -37,6 +37,13 @@ var targets = []target{
 	{"FleetMind: peak memory of `task export`", "fleetmind CommandMemory/tasks=%d/export MB", 10_000, "tasks", 60, "MB", 2},
 	{"FleetMind: peak memory of `doctor`", "fleetmind CommandMemory/tasks=%d/doctor MB", 10_000, "tasks", 60, "MB", 2},
 	{"FleetMind: peak memory of `task list --all --limit 0`", "fleetmind CommandMemory/tasks=%d/list MB", 10_000, "tasks", 60, "MB", 2},
+	{"From a move to the end of its run", "fleetmind MoveToEndOfRun/runs=%d s/stop", 1, "run", 2, "s", 0},
+	{"An idle engine", "engine IdleCost/workers=%d x-one-worker", 50, "workers", 1.2, "times one worker", 0},
+	{"Counting a model call, in the gateway", "fleetmind CountingTokens/runs=%d ms/call", 1, "run", 0.3, "ms", 0},
+	{"Counting a model call, in our process", "engine CountingTokens/runs=%d ms/call", 1, "run", 0.3, "ms", 0},
+	{"A task's folder", "engine Repository/files=%d x-worktree-add", 1000, "files", 1.5, "times `git worktree add`", 0},
+	{"From ship to landed", "engine Repository/files=%d s/landing", 1000, "files", 2, "s", 0},
+	{"Runs of the checks, when the branch has not moved", "engine Repository/files=%d checks/landing", 1000, "files", 1, "run", 0},
 	{"The board: first page", "board Board/tasks=%d/first median-ms", 10_000, "tasks", 100, "ms", 0},
 	{"The board: a search that few tasks match", "board Board/tasks=%d/search-few median-ms", 10_000, "tasks", 300, "ms", 0},
 	{"The board: a search that every task matches", "board Board/tasks=%d/search-all median-ms", 10_000, "tasks", 300, "ms", 0},
@@ -54,4 +61,16 @@ var targets = []target{
 	{"DynamoDB: a receipt whose event is lost", "engine ReceiptWithEventLost/dynamo/stuck=%d/due=false s/receipt", 100, "stuck receipts", 6, "s", 0},
 	{"DynamoDB: the same, with every retry due", "engine ReceiptWithEventLost/dynamo/stuck=%d/due=true s/receipt", 100, "stuck receipts", 6, "s", 0},
 	{"DynamoDB: the next wake behind runs of 10 s", "engine WakeBehindSlowRuns/slow=%d s/wake", 1, "run", 0.2, "s", 0},
+}
+
+// nightTargets are those of the night run, which has one size.
+var nightTargets = []struct {
+	what, figure string
+	limit        float64
+}{
+	{"The plan's time, over its ideal schedule", "night Night/calm x-ideal", 1.2},
+	{"From a landing to the next task's wake, median, in s", "night Night/calm s/wake", 0.5},
+	{"The same, at the slowest", "night Night/calm s/slowest-wake", 0.5},
+	{"Violations, with no kills", "night Night/calm violations", 0},
+	{"Violations, with kills", "night Night/kills violations", 0},
 }
