@@ -88,7 +88,7 @@ func BenchmarkRepository(b *testing.B) {
 				return w.play(ctx, turn)
 			}
 			s := w.engine()
-			w.Ledger.Changed = s.Changed
+			w.Changed = s.Changed
 			var folders, landings []float64
 			for b.Loop() {
 				for range 7 {

@@ -27,6 +27,7 @@ func TestWorkThatIsNotDoneGoesBackWithTheCause(t *testing.T) {
 		"ln -s /etc/hostname b.lnk":                                        "lead out of the repository",
 		"ln -s ../../elsewhere b.lnk":                                      "lead out of the repository",
 		"mkdir d; ln -s .. d/up; ln -s d/up/.. b.lnk":                      "lead out of the repository",
+		"echo red: no space left on device > b.txt":                        "b.txt:red",
 		"echo x > outside.md":                                              "Undo the changes outside them: outside.md",
 	}
 	ids := map[string]string{}
@@ -140,7 +141,10 @@ func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
 		"The setup fails":             {func(p *proof.Project) { p.Setup = []string{"test -e fixed"} }, "true", "touch fixed; git add .; git commit -qm Mend"},
 		"a program that is not there": {func(p *proof.Project) { p.Checks = []string{p.Dir[:strings.LastIndex(p.Dir, "/")] + "/tool"} }, "true", "echo true > ../tool; chmod +x ../tool"},
 		"already red on main":         {nil, "echo red > z.txt; git add .; git commit -qm Spoil", "git rm -q z.txt; git commit -qm Mend"},
-		"are in the way":              {nil, "echo mine | tee 0.txt > 1.txt", "rm 0.txt 1.txt"},
+		"disk is full": {func(p *proof.Project) {
+			p.Checks = []string{`test -e "$(cat log-path)" || { ln -s /dev/full .git/room; cp test.sh .git/room; }`}
+		}, "true", "touch .git/checks.log"},
+		"are in the way": {nil, "echo mine | tee 0.txt > 1.txt", "rm 0.txt 1.txt"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite)

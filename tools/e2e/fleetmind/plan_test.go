@@ -122,12 +122,13 @@ func questionArrivesWhole(t *testing.T, r rig) {
 	r.load(task.Draft{ID: id, Worker: "forge", Context: &task.DeliveryContext{Route: task.Route{Provider: "telegram", Conversation: phone}}}, time.Now())
 
 	last := r.post(&r.Telegram.Posts, "/fleetmind answer "+id)
-	var whole string
+	var pieces []string
 	for _, post := range r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == phone }) {
-		if whole += post.Text; len(post.Text) > 4096 {
+		if pieces = append(pieces, post.Text); len(post.Text) > 4096 {
 			t.Errorf("a piece has %d bytes", len(post.Text))
 		}
 	}
+	whole := strings.Join(pieces, "")
 	suite.Holds(t, last.Text, strings.ReplaceAll(address, "&", "&amp;"), "calc.py", "__init__.py", "https://b.example", "A or B?")
 	if strings.Count(whole, "background.") != 300 || strings.Contains(whole, "@everyone") || strings.Contains(whole, ">this<") {
 		t.Errorf("posted %s", whole)

@@ -108,7 +108,7 @@ func fromADMToMerged(t *testing.T, r rig) {
 	if leaked := r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == outsider && strings.Contains(p.Text, id) }); len(leaked) > 0 {
 		t.Errorf("an unauthorized sender was told %+v", leaked)
 	}
-	if asked := r.Model.Requests.All(standin.Prompted("/fleetmind rework "+id)); len(asked) > 0 {
+	if asked := r.Model.Requests.All(standin.Prompted("/fleetmind rework " + id)); len(asked) > 0 {
 		t.Errorf("a model was asked: %s", asked[0].Prompt())
 	}
 }

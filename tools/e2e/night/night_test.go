@@ -71,7 +71,7 @@ func pass(b *testing.B, checked bool, kills []func(*night)) *night {
 	n.say("Build all the steps overnight.", "The plan is made.")
 	n.say("/fleetmind resume", "Resumed")
 	began := time.Now()
-	for landed := 0; landed < chains*layers; landed++ {
+	for landed := range chains * layers {
 		suite.Must(b, standin.Until(b.Context(), fmt.Sprint("landing ", landed+1), func() bool {
 			time.Sleep(500 * time.Millisecond)
 			return len(n.commits()) > landed
