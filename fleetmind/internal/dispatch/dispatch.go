@@ -229,7 +229,7 @@ func inTurn(a, b task.Task) int {
 }
 
 func (l *loop) start(ctx context.Context, t task.Task, lane string, joins bool) {
-	job := &Job{Run: l.Run, dispatcher: l.Dispatcher, lane: lane, latest: t}
+	job := &Job{Began: time.Now(), Run: l.Run, dispatcher: l.Dispatcher, lane: lane, latest: t}
 	job.Run.ID, job.Run.Worker, job.Run.Joins = l.ledger.NewID(), t.Worker, joins
 	job.Run.Step, _ = t.Next()
 	job.slot = slot{t.ID, job.Run.Step}

@@ -18,7 +18,8 @@ var ErrMoved = errors.New("the task has moved on")
 type Job struct {
 	Run task.Run
 	// Task is the task as it was when the step was leased.
-	Task task.Task
+	Task  task.Task
+	Began time.Time
 	// Service is the context of the whole service, for what should be finished although the task has moved.
 	Service context.Context
 

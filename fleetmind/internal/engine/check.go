@@ -75,7 +75,7 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *proof.Project,
 	}
 	e.log.Info("checked a task", "task", id, "commit", task.Short(commit), "base", task.Short(tip), "passed", result.Passed, "took", time.Since(began).Round(time.Millisecond))
 	if job.Run.Step == task.StepCheck {
-		e.told.forget(projectScope(job))
+		e.told.forget(projectScope(job), job.Began)
 	}
 	t, made := job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
 		return t.Proved(result, p.Terms, op, now)

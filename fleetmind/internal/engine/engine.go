@@ -209,36 +209,8 @@ func (e *Engine) postpone(job *dispatch.Job, wait time.Duration, hold task.Hold,
 
 // pastTrouble notes that a step has got past whatever held it up.
 func (e *Engine) pastTrouble(job *dispatch.Job, scope string) {
-	e.told.forget(scope)
+	e.told.forget(scope, job.Began)
 	if job.Latest().Hold != nil {
 		job.Commit(func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Unheld(), nil })
 	}
-}
-
-// told remembers which conversations have heard of a trouble that holds up many tasks.
-type told struct {
-	mu     sync.Mutex
-	scopes map[string]map[any]bool
-}
-
-func (t *told) first(scope string, kind task.HoldKind, about *task.Task) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.scopes == nil {
-		t.scopes = map[string]map[any]bool{}
-	}
-	if t.scopes[scope] == nil {
-		t.scopes[scope] = map[any]bool{}
-	}
-	to, _ := about.Route()
-	key := [2]any{kind, to}
-	first := !t.scopes[scope][key]
-	t.scopes[scope][key] = true
-	return first
-}
-
-func (t *told) forget(scope string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.scopes, scope)
 }

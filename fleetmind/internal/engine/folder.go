@@ -38,7 +38,7 @@ func (e *Engine) prepare(ctx context.Context, job *dispatch.Job, turn *agent.Tur
 		e.holdUp(ctx, job, err)
 		return false
 	}
-	e.told.forget(projectScope(job))
+	e.told.forget(projectScope(job), job.Began)
 	turn.Folder = b.Folder.Path
 	return ctx.Err() == nil
 }
@@ -138,7 +138,7 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *proof.Project) err
 		})
 	}
 	e.redBranch.Delete(t.ID)
-	e.told.forget(t.ID)
+	e.told.forget(t.ID, time.Now())
 	_ = os.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
 	return p.RemoveFolder(ctx, t, e.folderOf(t.ID))
 }

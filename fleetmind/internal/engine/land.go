@@ -78,7 +78,7 @@ func (e *Engine) carryOut(ctx context.Context, job *dispatch.Job, p *proof.Proje
 	}
 	if landed {
 		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", task.Short(s.Landing))
-		e.told.forget(projectScope(job))
+		e.told.forget(projectScope(job), job.Began)
 		return job.Record(task.Task.Arrived)
 	}
 	next, err := intend(job, "")

@@ -201,6 +201,29 @@ func TestUnavailableModelUsesNoTriesAndIsAskedByOneTaskAtATime(t *testing.T) {
 	})
 }
 
+func TestRunThatBeganBeforeAnOutageDoesNotHaveItToldAgain(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		early := r.plan("early")
+		r.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
+			if turn.TaskID != early {
+				return "", errors.New("GatewayDrainingError: gateway is draining for restart")
+			}
+			time.Sleep(time.Minute)
+			turn.Spend(10)
+			_, err := r.Move(ctx, turn.TaskID, ledgertest.Move(task.Ship))
+			return "", err
+		}
+		r.worker()
+		r.pm()
+		pass(time.Second)
+		for n := range 10 {
+			r.plan(fmt.Sprint(n))
+		}
+		pass(time.Hour)
+		same(t, "times told", len(r.saying("taking no runs")), 1)
+	})
+}
+
 func TestEachWorkerHasItsOwnConcurrency(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		r.OnTurn = runsFor(time.Hour)

@@ -41,7 +41,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job) {
 			e.holdUp(ctx, job, err)
 			return
 		}
-		e.told.forget(projectScope(job))
+		e.told.forget(projectScope(job), job.Began)
 	}
 	e.log.Info("waking the reviewer", "task", t.ID, "session", turn.Session, "joins", job.Run.Joins)
 	left := e.runAgent(ctx, job, turn, func(out agent.Outcome) {
