@@ -15,6 +15,9 @@ import (
 // project is in JavaScript, because the gateway's own Node tests it in a moment.
 const project = "stats"
 
+// branch is the team's own, which the person merges at the end.
+const branch = "team"
+
 const (
 	manifest = `{ "name": "stats", "type": "module", "scripts": { "test": "node --test" } }` + "\n"
 
@@ -40,7 +43,7 @@ func MakeRepository(ctx context.Context, g *gateway.Gateway, dir string) error {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	if err == nil {
-		_, err = shell(ctx, g, dir, "git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum'")
+		_, err = shell(ctx, g, dir, "git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum' && git branch "+branch)
 	}
 	return err
 }

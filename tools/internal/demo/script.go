@@ -14,7 +14,7 @@ const (
 	finding    = "One function a file, each with a test beside it."
 	plan       = "I made three tasks. The summary waits for the other two."
 	falseClaim = "Added median. All tests pass."
-	closing    = "Mean, median and the summary are on main."
+	closing    = "Mean, median and the summary are ready on team."
 
 	// The words that start our prompts, after a task's id.
 	delegated = " has been delegated to you"

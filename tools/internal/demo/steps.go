@@ -60,8 +60,7 @@ func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
 }
 
 func (s *story) asked(ctx context.Context) error {
-	s.print("you", Request)
-	s.Telegram.DM(User, Request)
+	s.write(Request)
 	turn, err := s.request(ctx, Request, 0)
 	return cmp.Or(err, holds(turn.System(), handoff.Reminder, "worker-1, worker-2"))
 }
@@ -100,7 +99,12 @@ func (s *story) signedOff(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(Repository(s.Gateway), "summary.js")); err == nil {
+	s.write("/fleetmind")
+	morning, err := s.post(ctx, "Spent on these tasks")
+	if err = cmp.Or(err, holds(plain(morning), "Needs you (1)", "/fleetmind signoff "+summaryID)); err != nil {
+		return err
+	}
+	if _, err := shell(ctx, s.Gateway, Repository(s.Gateway), "git cat-file -e "+branch+":summary.js"); err == nil {
 		return errors.New("the summary landed with no sign-off")
 	}
 	if !s.Telegram.Press(User, receipt, "Sign off") {
@@ -111,16 +115,21 @@ func (s *story) signedOff(ctx context.Context) error {
 }
 
 func (s *story) landed(ctx context.Context) error {
-	for _, words := range []string{summaryID + " (Add summary) landed on main", closing} {
+	for _, words := range []string{summaryID + " (Add summary) landed on " + branch, closing} {
 		if _, err := s.post(ctx, words); err != nil {
 			return err
 		}
 	}
-	const gitLog = "git log --oneline"
+	const gitLog = "git merge -q " + branch + " && git log --oneline"
 	log, err := shell(ctx, s.Gateway, Repository(s.Gateway), gitLog)
 	fmt.Fprintf(s.out, "\n$ %s\n%s", gitLog, log)
 	_, testErr := shell(ctx, s.Gateway, Repository(s.Gateway), "node summary.test.js && node --test")
 	return cmp.Or(err, testErr, holds(log, "Add mean", "Add median", "Add summary"))
+}
+
+func (s *story) write(message string) {
+	s.print("you", message)
+	s.Telegram.DM(User, message)
 }
 
 // request waits for the request that the model gets after so many replies in a turn.
