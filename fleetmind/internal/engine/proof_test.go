@@ -73,6 +73,8 @@ func TestThirdRedRoundBlocksAndOnlyAPersonGoesOn(t *testing.T) {
 
 func TestWorkerCannotPassByChangingTheTests(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
+	// With this in it, a task that moves data does not rename the folder, which would conflict with the one that adds to it.
+	w.sh("touch tests/other; git add .; git commit -qm 'Test more'")
 	cases := map[string]string{
 		`echo red > b.txt; printf '# The tests.\ntrue\n' > test.sh`: "test.sh is a test that changed, and with the tests of main in its place the checks fail",
 		"rm tests/data":                "tests/data is a test, and is gone",
