@@ -45,10 +45,11 @@ export async function closeInterruptedTurns(kit, config) {
       if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
       const prompts = TASK_SESSION.test(sessionKey) ? undefined : await recent({ agentId, sessionKey, role: "user", limit: 1 });
       if (prompts && !OUR_PROMPT.test(prompts.at(-1)?.text ?? "")) continue;
-      // The host's own plan to resume it would refuse every later turn there. The SDK's
-      // patch drops that plan with a new revision, and the runtime's does not.
-      const closed = { status: /** @type {const} */ ("killed"), abortedLastRun: false, lifecycleRevision: randomUUID() };
-      await patchSessionEntry({ agentId, sessionKey, preserveActivity: true, update: () => closed });
+      const target = { agentId, sessionKey, preserveActivity: true };
+      // The host's own plan to resume it would refuse every later turn there. A new revision drops that plan, and the mark of an abort.
+      await patchSessionEntry({ ...target, update: () => ({ status: "killed", lifecycleRevision: randomUUID() }) });
+      // Without that mark the host would go on waiting for the run, and hold up its next stop for minutes.
+      await patchSessionEntry({ ...target, update: () => ({ abortedLastRun: true }) });
       kit.api.logger.info(`fleetmind-delegation: closed an interrupted turn in ${sessionKey}`);
     }
   }

@@ -107,6 +107,8 @@ func TestDrainingGatewayCostsNoTaskATryAndAPauseOutlastsIt(t *testing.T) {
 	}
 	r.post(&r.Slack.Posts, "no runs of forge-agent")
 	finish()
+	suite.Must(t, r.WaitLog(t.Context(), "embedded run done: runId=fleetmind:"+slow, 1))
+	r.Kill() // For a minute after a crash, as in another test, the host would also wait for the run that it lost.
 	<-stopped
 
 	r.cli("pause")
