@@ -343,6 +343,5 @@ func TestHostAndDoctorAreToldOfAServiceOrAConfigThatIsOutOfOrder(t *testing.T) {
 	if suite.Holds(t, report, "FAULT   config: the running config is out of date"); err == nil {
 		t.Error("doctor passed")
 	}
-	suite.Must(t, r.Configure(gateway.Config{"gateway.reload": nil}))
-	r.reconfigure(nil)
+	r.reconfigure(gateway.Config{"gateway.reload": nil})
 }

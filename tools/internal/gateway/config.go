@@ -41,6 +41,7 @@ func (g *Gateway) ReadConfig() (Config, error) {
 
 // Configure sets the value at each dotted path, or removes it for nil. A
 // running gateway notices within a moment, and reloads what changed.
+// Let a running gateway see one change before the next: after two at once it stops watching the file.
 func (g *Gateway) Configure(changes Config) error {
 	config, err := g.ReadConfig()
 	if err != nil {
