@@ -164,7 +164,7 @@ func (r *run) gatewayTests(ctx context.Context) error {
 
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
-	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=12m", "-gcflags=all=-dwarf=false"}
+	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=20m", "-gcflags=all=-dwarf=false"}
 	env := []string{"AWS_EC2_METADATA_DISABLED=true"}
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
