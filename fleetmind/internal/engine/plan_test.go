@@ -98,11 +98,13 @@ func TestPMIsWokenOnceForEventsTogetherAndAtMostTwiceForOneTask(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		r.OnTurn = func(context.Context, *turn) (string, error) { return "Noted.", nil }
 		a, b := r.plan("a"), r.plan("b")
+		r.Do(a, task.Block)
 		r.pm(func(p *notify.Service) {
+			p.SweepEvery = 20 * second
 			p.PM = &notify.PM{Runner: r.runner(), Agents: []string{"pm"}, Gather: 5 * second}
 		})
-		r.Do(a, task.Block)
-		r.Do(b, task.Block)
+		pass(second)
+		r.Do(b, task.Block) // with no event, and between two sweeps
 		for range 3 {
 			pass(time.Minute)
 			r.Do(a, task.Unblock, task.Block)

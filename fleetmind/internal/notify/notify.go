@@ -204,6 +204,7 @@ func (s *Service) empty(ctx context.Context, q queue) {
 	for {
 		if q.session != "" {
 			s.PM.gather(ctx)
+			s.sweep(ctx) // for what another process has written meanwhile
 		}
 		s.mu.Lock()
 		batch := s.queues[q]
