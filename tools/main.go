@@ -71,7 +71,7 @@ func (c installCommand) Run(ctx context.Context) error {
 
 type checkCommand struct {
 	modules
-	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit, e2e."`
+	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit, faults, e2e."`
 	Conformance string   `placeholder:"DIR" type:"existingdir" help:"Add the tests that read FleetMind's recorded wire format and published presets from DIR."`
 }
 

@@ -162,14 +162,15 @@ func TestTokensCostNoWriteAndAreCountedOnceAcrossProcesses(t *testing.T) {
 
 func TestDayLimitHoldsAllWorkUntilMidnightAndIsToldOnce(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
+		now := time.Now()
+		midnight := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, time.Local)
+		pass(time.Until(midnight) - time.Hour)
 		r.OnTurn, r.perDay = loops, 1000
 		for _, key := range []string{"a", "b", "c"} {
 			r.plan(key)
 		}
 		r.worker(func(e *engine.Engine) { e.Concurrency = 2 })
 		r.pm()
-		now := time.Now()
-		midnight := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, time.Local)
 		pass(time.Until(midnight) - second)
 		same(t, "turns, running, posts", []int{len(r.Turns()), r.Running(), len(r.Posts())}, []int{2, 0, 1})
 		pass(31 * second)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -47,6 +48,7 @@ var steps = []step{
 	{"lint-js", (*run).lintJS},
 	{"lint-workflows", (*run).lintWorkflows},
 	{"unit", (*run).unitTests},
+	{"faults", (*run).faultTests},
 	{"e2e", (*run).gatewayTests},
 }
 
@@ -141,14 +143,28 @@ func (r *run) checkGenerated(ctx context.Context) (err error) {
 	return err
 }
 
+// faultRun kills processes by the clock. Beside other tests, they would be killed before they got anything done.
+const faultRun = "/fleetmind/internal/faultrun"
+
 func (r *run) unitTests(ctx context.Context) error {
-	packages := []string{"./tools", "./tools/internal/..."}
+	list := []string{"list", "./tools", "./tools/internal/..."}
 	for _, module := range r.modules() {
 		if module != "tools" {
-			packages = append(packages, "./"+module+"/...")
+			list = append(list, "./"+module+"/...")
 		}
 	}
-	return r.test(ctx, packages)
+	listed, err := workspace.Output(workspace.Command(ctx, r.root, nil, "go", list...))
+	if err != nil {
+		return err
+	}
+	return r.test(ctx, slices.DeleteFunc(strings.Fields(listed), func(path string) bool { return strings.HasSuffix(path, faultRun) }))
+}
+
+func (r *run) faultTests(ctx context.Context) error {
+	if !slices.Contains(r.modules(), "fleetmind") {
+		return nil
+	}
+	return r.test(ctx, []string{"." + faultRun})
 }
 
 func (r *run) gatewayTests(ctx context.Context) error {
@@ -165,7 +181,7 @@ func (r *run) gatewayTests(ctx context.Context) error {
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
 	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=20m", "-gcflags=all=-dwarf=false"}
-	env := []string{"AWS_EC2_METADATA_DISABLED=true"}
+	env := []string{"AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0"} // Otherwise each program waits a second as it exits.
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
 	}
