@@ -81,7 +81,7 @@ func BenchmarkRepository(b *testing.B) {
 	for _, files := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("files=", files), func(b *testing.B) {
 			w := openWorkshop(b, ledgertest.SQLite(b), func(p *proof.Project) { p.Checks = []string{`echo run >> "$(cat log-path)"`} })
-			w.sh(fmt.Sprintf(`for d in $(seq %d); do mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f; done; git add .; git commit -qm Fill; git gc -q`, files/100))
+			w.sh(fmt.Sprintf(`for d in $(seq %d); do mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f; done; git add .; git -c gc.auto=0 commit -qm Fill; git gc -q`, files/100))
 			woke := make(chan time.Time)
 			w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 				woke <- time.Now()
