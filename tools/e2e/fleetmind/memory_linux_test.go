@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +30,23 @@ func writeExport(b *testing.B, path string, count int) {
 	suite.Must(b, errors.Join(out.Flush(), file.Close()))
 }
 
+// peakMB runs a command, and watches its largest resident set until it ends.
+// Its rusage would not do: that starts from the size of the process that forked it.
+func peakMB(b *testing.B, command *exec.Cmd) float64 {
+	suite.Must(b, command.Start())
+	for kB := 0.0; ; time.Sleep(time.Millisecond) {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+		suite.Must(b, err)
+		_, peak, running := strings.Cut(string(status), "VmHWM:")
+		if !running {
+			suite.Must(b, command.Wait())
+			return kB / 1024
+		}
+		_, err = fmt.Sscan(peak, &kB)
+		suite.Must(b, err)
+	}
+}
+
 // BenchmarkCommandMemory reports the peak resident set of the commands that go
 // through every task. The target is under twice as much at ten times the tasks.
 func BenchmarkCommandMemory(b *testing.B) {
@@ -45,8 +62,7 @@ func BenchmarkCommandMemory(b *testing.B) {
 			run := func(b *testing.B, state string, words ...string) {
 				command := exec.CommandContext(b.Context(), program, words...)
 				command.Env = append(command.Environ(), "OPENCLAW_STATE_DIR="+state)
-				suite.Must(b, command.Run())
-				b.ReportMetric(float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MB")
+				b.ReportMetric(peakMB(b, command), "MB")
 			}
 			var state string
 			folder := b.TempDir()
