@@ -41,7 +41,7 @@ func filled(b *testing.B, n int) *ledgertest.Fixture {
 	db := raw(b, path)
 	_, err := db.Exec(fmt.Sprintf(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;
 		CREATE TEMP TABLE copies AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i < %d) SELECT printf('%%06x', i) AS prefix FROM n;
-		INSERT INTO tasks SELECT prefix || substr(id, 7), revision, status, project, worker, delegated_at, due, replace(doc, 'ffffff', prefix), stage, changed, needs_from FROM copies CROSS JOIN tasks;
+		INSERT INTO tasks SELECT prefix || substr(id, 7), revision, status, project, worker, delegated_at, due, replace(doc, 'ffffff', prefix), stage, changed, needs_from, reworded FROM copies CROSS JOIN tasks;
 		INSERT INTO receipts SELECT replace(key, 'ffffff', prefix), tray, attempts, lease, at, due, replace(doc, 'ffffff', prefix), project FROM copies CROSS JOIN receipts WHERE due IS NULL AND prefix LIKE '%%0';
 		PRAGMA journal_mode = WAL`, n/seeds-1))
 	must(b, err)

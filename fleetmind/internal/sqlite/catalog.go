@@ -24,22 +24,28 @@ func catalogColumns(t *task.Task) []any {
 	return []any{string(t.Stage()), t.Touched().Unix(), sql.NullInt64{Int64: from.UnixMilli(), Valid: !from.IsZero()}}
 }
 
-// catchUp enters the tasks that an older schema left without a stage. It is not
-// part of the migration, and goes in batches, so that no move waits long for it.
-// A release that changes what the catalog holds has its migration empty every stage.
-func (s *Store) catchUp(ctx context.Context) error {
+// The ways in which the catalog can be behind a task.
+const (
+	// unstaged is how an older schema leaves it. A release that changes what the catalog holds has its migration empty every stage.
+	unstaged = "stage = ''"
+	// reworded is how a move leaves it that changes its text, since replacing its words would cost as much as the move.
+	reworded = "reworded = 1"
+)
+
+// catchUp enters the tasks that the catalog is behind in one way. It goes in batches, so that no move waits long for it.
+func (s *Store) catchUp(ctx context.Context, behind string) error {
 	const maxConflicts = 20 // in a row, each from a move that was made meanwhile
 	for conflicts := 0; ; {
 		var steps []step
-		for t, err := range read[task.Task](ctx, s, "SELECT id, doc FROM tasks WHERE stage = '' LIMIT 200") {
+		for t, err := range read[task.Task](ctx, s, "SELECT id, doc FROM tasks WHERE "+behind+" LIMIT 200") {
 			if m, ok := errors.AsType[*ledger.Malformed](err); ok {
-				steps = append(steps, step{query: "UPDATE tasks SET stage = ? WHERE id = ?", args: []any{string(unreadable), m.Key}})
+				steps = append(steps, step{query: "UPDATE tasks SET stage = ?, reworded = 0 WHERE id = ?", args: []any{string(unreadable), m.Key}})
 				continue
 			} else if err != nil {
 				return err
 			}
 			steps = append(steps, wordsStep(&t), step{
-				query: "UPDATE tasks SET stage = ?, changed = ?, needs_from = ? WHERE id = ? AND revision = ?",
+				query: "UPDATE tasks SET stage = ?, changed = ?, needs_from = ?, reworded = 0 WHERE id = ? AND revision = ?",
 				args:  append(catalogColumns(&t), t.ID, t.Revision),
 			})
 		}
@@ -88,7 +94,7 @@ func inProject(query, project string, args ...any) (string, []any) {
 
 // Count reads the index of stages once, and no task.
 func (s *Store) Count(ctx context.Context, project string, now time.Time) (map[task.Stage]ledger.StageCount, error) {
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.catchUp(ctx, unstaged); err != nil {
 		return nil, err
 	}
 	counts := map[task.Stage]ledger.StageCount{}

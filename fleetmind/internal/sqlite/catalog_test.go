@@ -86,3 +86,22 @@ func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {
 		same(t, fmt.Sprint("from ", offset), fmt.Sprint(found), fmt.Sprint(want[min(offset, len(want)):min(offset+50, len(want))]))
 	}
 }
+
+func TestWordsOfAMoveAreEnteredByTheNextSearchOrUpkeep(t *testing.T) {
+	path := sqlite.Path(t.TempDir())
+	store, f := at(t, path)
+	id := f.Add()
+	block := func(reason string) {
+		_, err := f.Move(t.Context(), id, task.Move{Action: task.Block, Worker: "forge", Note: reason})
+		must(t, err)
+	}
+	found := func(word string) int { _, n := search(t, store, word, ledger.Page{Limit: 1}); return n }
+	block("apples")
+	same(t, "found", found("apples"), 1)
+	f.Do(id, task.Unblock)
+	block("pears")
+	must(t, store.Maintain(t.Context(), epoch))
+	var behind int
+	must(t, raw(t, path).QueryRow("SELECT sum(reworded) FROM tasks").Scan(&behind))
+	same(t, "behind, old and new", []int{behind, found("apples"), found("pears")}, []int{0, 0, 1})
+}

@@ -46,6 +46,8 @@ var migrations = []string{
 	ALTER TABLE tasks ADD changed INTEGER NOT NULL DEFAULT 0;
 	ALTER TABLE tasks ADD needs_from INTEGER;
 	CREATE INDEX tasks_by_stage ON tasks (stage, changed, needs_from, project);
+	ALTER TABLE tasks ADD reworded INTEGER NOT NULL DEFAULT 0;
+	CREATE INDEX tasks_reworded ON tasks (reworded) WHERE reworded = 1;
 	CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
 	ALTER TABLE receipts ADD project TEXT;
 	UPDATE receipts SET project = doc ->> 'project' WHERE tray NOT LIKE '%#DELIVERED' AND json_valid(doc);

@@ -29,8 +29,10 @@ func projectWord(project string) string { return fmt.Sprintf("§%.8x", sha256.Su
 
 // Search asks the index of words.
 func (s *Store) Search(ctx context.Context, project string, words []string, page ledger.Page) (iter.Seq2[task.Task, error], int, error) {
-	if err := s.catchUp(ctx); err != nil {
-		return nil, 0, err
+	for _, behind := range []string{unstaged, reworded} {
+		if err := s.catchUp(ctx, behind); err != nil {
+			return nil, 0, err
+		}
 	}
 	rows, err := s.matches(ctx, project, words)
 	total := len(rows)

@@ -50,7 +50,8 @@ func (s *Store) Snapshots() []Snapshot {
 	return all
 }
 
-// Maintain takes the day's snapshot if there is none yet, and then drops old delivered receipts.
+// Maintain takes the day's snapshot if there is none yet. It then drops old
+// delivered receipts, and enters new words, so that no search has many to enter.
 func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	if _, found := s.File(); !found || exists(s.snapshotPath(now)) {
 		return nil
@@ -58,7 +59,7 @@ func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	if _, err := s.Snapshot(ctx, now); err != nil {
 		return fmt.Errorf("no snapshot was taken: %w", err)
 	}
-	return s.prune(ctx, now.Add(-keepDelivered))
+	return errors.Join(s.prune(ctx, now.Add(-keepDelivered)), s.catchUp(ctx, reworded))
 }
 
 // Snapshot takes the day's snapshot, in place of any earlier one of that day, and

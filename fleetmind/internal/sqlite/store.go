@@ -138,7 +138,7 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) error {
 	var steps []step
 	for _, c := range w.Tasks {
 		steps = append(steps, taskStep(c.Old, c.New))
-		if c.Old == nil || ledger.SearchText(c.Old) != ledger.SearchText(c.New) {
+		if c.Old == nil {
 			steps = append(steps, wordsStep(c.New))
 		}
 	}
@@ -199,8 +199,11 @@ func taskStep(old, t *task.Task) step {
 		return step{args: args, query: `INSERT INTO tasks (stage, changed, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 	}
-	return step{args: append(args, old.Revision), query: `UPDATE tasks
-		SET stage = iif(stage = '', '', ?), changed = ?, needs_from = ?,
+	update := "UPDATE tasks SET "
+	if ledger.SearchText(old) != ledger.SearchText(t) {
+		update += reworded + ", "
+	}
+	return step{args: append(args, old.Revision), query: update + `stage = iif(stage = '', '', ?), changed = ?, needs_from = ?,
 			revision = ?, status = ?, project = ?, worker = ?, delegated_at = ?, due = ?, doc = ?
 		WHERE id = ? AND revision = ?`}
 }
