@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 )
@@ -162,5 +163,33 @@ func TestStuckReceiptsNeverStarveAGoodOne(t *testing.T) {
 		r.Do(r.Add(), task.Block)
 		pass(5 * second)
 		same(t, "posts", len(r.Posts()), 1)
+	})
+}
+
+// throttled is a store that refuses every fifth write.
+type throttled struct {
+	ledger.Store
+	writes atomic.Int64
+}
+
+func (s *throttled) Write(ctx context.Context, w ledger.Write) error {
+	if s.writes.Add(1)%5 == 0 {
+		return errDown
+	}
+	return s.Store.Write(ctx, w)
+}
+
+func TestBacklogGetsOutThroughAThrottledLedger(t *testing.T) {
+	simulated(t, func(t *testing.T, r *rig) {
+		var ids []string
+		for range 20 {
+			ids = append(ids, r.Do(r.Add(), task.Ack, task.Ship))
+		}
+		r.store.Store = &throttled{Store: r.Store}
+		p := r.pm()
+		pass(p.Lease - second)
+		for _, id := range ids {
+			same(t, "posts of "+id, len(r.saying(id)), 1)
+		}
 	})
 }

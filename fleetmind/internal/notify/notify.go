@@ -239,16 +239,18 @@ func (s *Service) empty(ctx context.Context, q queue) {
 func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 	lease := s.ledger.NewID()
 	var held []item
+	var errs []error
 	for _, it := range batch {
 		r, err := s.ledger.UpdateReceipt(ctx, it.Receipt, func(r task.Receipt) task.Receipt { return r.Leased(lease, s.Lease, s.ledger.Now()) })
 		if err != nil && !ledger.Final(err) {
-			return err
+			errs = append(errs, err)
+			break // Those that are leased still go, or a long batch might never. The next sweep finds the rest.
 		} else if r.LeaseID == lease {
 			held = append(held, item{r, it.task})
 		}
 	}
 	if len(held) == 0 {
-		return nil
+		return errors.Join(errs...)
 	}
 	var failure error
 	if q.session != "" {
@@ -259,7 +261,6 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 	if errors.Is(failure, context.Canceled) {
 		return failure // The host may yet send it; the lease gives it time.
 	}
-	var errs []error
 	for _, it := range held {
 		if failure != nil {
 			s.ledger.Log.Warn("a receipt could not be sent, and stays pending", "task", it.TaskID, "event", it.Event, "attempt", it.Attempts, "error", failure)
