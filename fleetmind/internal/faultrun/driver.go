@@ -39,12 +39,12 @@ func (d *driver) drive(ctx context.Context) {
 	var all sync.WaitGroup
 	var done atomic.Int64
 	room := make(chan struct{}, inFlight)
-	for n := range d.Tasks {
+	for n := d.First; n < d.End; n++ {
 		room <- struct{}{}
 		all.Go(func() {
 			d.seeThrough(ctx, n)
 			if ended := done.Add(1); d.Progress != nil {
-				d.Progress(int(ended))
+				d.Progress(d.First + int(ended))
 			}
 			<-room
 		})
@@ -86,7 +86,7 @@ func (d *driver) seeThrough(ctx context.Context, n int) {
 		if racing.Wait(); len(moves) == 0 {
 			select {
 			case <-d.host.moved(id):
-			case <-time.After(time.Second):
+			case <-time.After(d.beat()):
 			}
 		}
 	}

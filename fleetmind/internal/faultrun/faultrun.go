@@ -44,39 +44,65 @@ type Options struct {
 // world is what every process of a run is told.
 type world struct {
 	Options
+	// First and End are the numbers of its first task, and of the one after its last.
+	First, End      int
 	Dir, NATS, Host string
 }
 
 const table = "faultrun"
 
+// beat is how often a run sweeps, polls and breaks something. moto answers one
+// request at a time, and at a quicker beat it would do nothing but sweeps.
+func (o Options) beat() time.Duration {
+	if o.Store == "dynamodb" {
+		return 2 * time.Second
+	}
+	return time.Second
+}
+
 // Run makes one run. An error means that it could not be made; what it found is in the report.
 // The program must call [ServeRelay] first thing, because the relays are copies of it.
 func Run(ctx context.Context, options Options) (*Report, error) {
+	report, perLedger := &Report{Options: options, Faults: map[string]int{}}, options.Tasks
+	if options.Store == "dynamodb" {
+		perLedger = 50 // moto copies the whole table for each transaction, and keeps every copy.
+	}
+	for first := 0; first < options.Tasks; first += perLedger {
+		w := world{Options: options, First: first, End: min(first+perLedger, options.Tasks)}
+		if err := w.run(ctx, report); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+// run sees the world's tasks through on a new ledger, and adds what it finds to the report.
+func (w world) run(ctx context.Context, report *Report) error {
 	dir, err := os.MkdirTemp("", "faultrun-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(dir)
 	bus, err := natsd.Start()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer bus.Stop()
-	w := world{Options: options, Dir: dir, NATS: bus.URL}
+	w.Dir, w.NATS = dir, bus.URL
 	me, err := w.join("driver", 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer me.Close()
-	if options.Store == "dynamodb" {
+	if w.Store == "dynamodb" {
 		stop, err := me.startDynamoDB(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer stop()
 	}
 	if err := w.makeRepositories(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	l := me.ledger()
 	defer l.Close()
@@ -92,10 +118,11 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	driver.drive(ctx)
 	stopRelays()
 	if err := cmp.Or(<-broken, ctx.Err()); err != nil {
-		return nil, err
+		return err
 	}
 	host.close()
-	return w.verify(ctx, time.Since(began))
+	report.Took += time.Since(began)
+	return w.verify(ctx, report)
 }
 
 // member is one process's part in a run.
@@ -108,7 +135,7 @@ type member struct {
 
 func (w world) join(name string, stream uint64) (*member, error) {
 	journal, err := openJournal(filepath.Join(w.Dir, name+".jsonl"))
-	return &member{world: w, journal: journal, dice: rand.New(rand.NewPCG(w.Seed, stream))}, err
+	return &member{world: w, journal: journal, dice: rand.New(rand.NewPCG(w.Seed, uint64(w.First)<<32+stream))}, err
 }
 
 // roll is a number below n.

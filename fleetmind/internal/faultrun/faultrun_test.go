@@ -30,7 +30,8 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 			if len(report.Violations) > 0 || report.Receipts < tasks || report.Claims < tasks || report.Landings != tasks/codeEvery {
 				t.Error(report)
 			}
-			for _, fault := range []string{"relays killed", "events dropped", "events repeated", "writes throttled", "replies lost", "posts refused"} {
+			own := map[string]string{"sqlite": "posts refused", "dynamodb": "HTTP writes throttled"}[store] // Twenty tasks make too few posts to be sure of a refusal.
+			for _, fault := range []string{"relays killed", "events dropped", "events repeated", "writes throttled", "replies lost", own} {
 				if report.Faults[fault] == 0 {
 					t.Errorf("no %s, so the run shows too little:\n%s", fault, report)
 				}

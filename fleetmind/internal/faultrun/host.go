@@ -115,7 +115,13 @@ func (h *host) moved(id string) chan struct{} {
 	return moved.(chan struct{})
 }
 
-var receiptText = regexp.MustCompile(`(?m)^\w+ (?:is )?(ship|block)(?:ped|ed on) task (\w{8})`)
+var (
+	receiptText = regexp.MustCompile(`(?m)^\w+ (?:is )?(ship|block)(?:ped|ed on) task (\w{8})`)
+	// namedText ends a long digest, which only names the task of each further receipt.
+	namedText = regexp.MustCompile(`(?m)^And news of (.*)\.$`)
+)
+
+const named = "named"
 
 func (h *host) post(text string) (ok bool) {
 	m := h.member
@@ -124,6 +130,11 @@ func (h *host) post(text string) (ok bool) {
 	}
 	for _, parts := range receiptText.FindAllStringSubmatch(text, -1) {
 		m.note(record{Kind: posted, Task: parts[2], What: parts[1]})
+	}
+	if parts := namedText.FindStringSubmatch(text); parts != nil {
+		for _, id := range strings.FieldsFunc(parts[1], func(r rune) bool { return r == ',' || r == ' ' }) {
+			m.note(record{Kind: posted, Task: id, What: named})
+		}
 	}
 	return !m.strikes("posts made but reported failed", 3)
 }

@@ -59,7 +59,7 @@ func (o orders) serve(ctx context.Context) error {
 		return err
 	}
 	l, bus, host := me.ledger(), me.bus(), hostClient{o.World.Host, o.Seat}
-	const sweep, lease = time.Second, 3 * time.Second
+	sweep, lease := o.World.beat(), 3*o.World.beat()
 	backoff := task.Backoff{First: 100 * time.Millisecond, Max: time.Second}
 	chat := notify.NewChat(host)
 	chat.Timeout, chat.Gap = lease/2, 0
@@ -85,7 +85,7 @@ func (o orders) serve(ctx context.Context) error {
 	return errors.New("stopped by itself")
 }
 
-// disrupt keeps the relays running until ctx ends. About once a second it kills
+// disrupt keeps the relays running until ctx ends. About once a beat it kills
 // one with SIGKILL and starts another in its seat, or takes NATS down for a moment.
 func (w world) disrupt(ctx context.Context, m *member, bus *natsd.Server) (err error) {
 	running, lives := make([]*exec.Cmd, len(seats)), 0
@@ -115,7 +115,7 @@ func (w world) disrupt(ctx context.Context, m *member, bus *natsd.Server) (err e
 		select {
 		case <-ctx.Done():
 			return err
-		case <-time.After(time.Duration(500+m.roll(1000)) * time.Millisecond):
+		case <-time.After(w.beat() * time.Duration(500+m.roll(1000)) / 1000):
 		}
 		if turn%4 == 2 {
 			m.note(record{Kind: struck, What: "NATS restarts"})

@@ -45,12 +45,11 @@ func (r *Report) String() string {
 }
 
 // verify compares what the processes saw with what the ledger holds.
-func (w world) verify(ctx context.Context, took time.Duration) (*Report, error) {
+func (w world) verify(ctx context.Context, report *Report) error {
 	records, err := readJournals(w.Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	report := &Report{Options: w.Options, Took: took, Faults: map[string]int{}}
 	byTask := map[string][]record{}
 	for _, r := range records {
 		if byTask[r.Task] = append(byTask[r.Task], r); r.Kind == struck {
@@ -59,25 +58,25 @@ func (w world) verify(ctx context.Context, took time.Duration) (*Report, error) 
 	}
 	landings, err := w.auditBranch(ctx, report)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	store := w.store()
 	defer store.Close()
-	for n := range w.Tasks {
+	for n := w.First; n < w.End; n++ {
 		id := taskID(n)
 		t, err := store.Task(ctx, id)
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
-			return nil, err
+			return err
 		}
 		a := audit{report, id, &t, byTask[id]}
 		a.moves()
 		a.claims()
 		a.require(!t.InRepo || slices.Equal(landings[id], []string{t.Landed()}), "has landed as %q, and the branch has it as %q", t.Landed(), landings[id])
 		if err := a.receipts(ctx, store); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return report, nil
+	return nil
 }
 
 // audit checks one task.
@@ -151,6 +150,8 @@ func (a audit) receipts(ctx context.Context, store ledger.Store) error {
 	}
 	for _, action := range []task.Action{task.Ship, task.Block} {
 		due, got := owed[action], posts[string(action)]
+		onlyNamed := min(max(due-got, 0), posts[named])
+		got, posts[named] = got+onlyNamed, posts[named]-onlyNamed
 		a.require(got >= due && (due > 0 || got == 0), "had %d of %s, and %d receipts for them", due, action, got)
 		a.Receipts += due
 		a.RepeatedReceipts += max(got-due, 0)
