@@ -9,10 +9,10 @@ export default definePlugin({
   host: {
     ...runs.calls,
 
-    begin: (turn, kit) => runs.begin(kit, turn, () => startTurn(kit.api, turn)),
+    // The sandbox is looked for here, because each call of its own would wait for a busy gateway once more.
+    begin: (turn, kit) => runs.begin(kit, turn, async () => (turn.folder && sandboxed(turn, kit) ? { status: "sandboxed" } : startTurn(kit.api, turn))),
 
-    sandboxed: ({ agentId, session }, { api, context }) =>
-      api.runtime.sandbox.resolveWorkspaceAuthority({ config: currentConfig(api, context), agentId, sessionKey: session }).sandboxed,
+    sandboxed,
 
     /** Posts text, with any buttons under it, and gives the message's id. */
     async send({ provider, accountId, conversationId, threadId, text, buttons }, { api, context }) {
@@ -68,6 +68,11 @@ export default definePlugin({
     before_prompt_build: (event, context, { ask, config }) => (config().pmAgentIds?.includes(context.agentId) ? ask(event, context) : undefined),
   },
 });
+
+/** @param {{agentId: string, session: string}} turn @param {import("./loader.js").Kit & {context: any}} kit */
+function sandboxed({ agentId, session }, { api, context }) {
+  return api.runtime.sandbox.resolveWorkspaceAuthority({ config: currentConfig(api, context), agentId, sessionKey: session }).sandboxed;
+}
 
 /** A service outlives changes to other parts of the config. @param {import("./loader.js").Api} api @param {any} service @returns {any} */
 const currentConfig = (api, service) => api.runtime.config.current() ?? service.config;

@@ -43,6 +43,7 @@ export const TASK_SESSION = /^agent:([^:]+):fleetmind:([0-9a-f]{8})(?::|$)/;
  * @typedef {{families: Set<Family>, bySession: Map<string, Family>, byChild: Map<string, Family>, speaking: Map<string, Family>,
  *   abort?: (sessionId: string) => boolean}} Known
  * @typedef {import("./loader.js").Kit} Kit
+ * @typedef {() => Promise<Family["ending"] | void>} Start Starts a turn, or gives the ending of one that may not start.
  */
 
 /** @param {Kit} kit @returns {Known} */
@@ -239,12 +240,12 @@ function stateOf(family) {
   };
 }
 
-/** Waits for our own run to end. @param {Kit} kit @param {Family} family @param {() => Promise<unknown>} start */
+/** Waits for our own run to end. @param {Kit} kit @param {Family} family @param {Start} start */
 async function see(kit, family, start) {
   const runId = family.key;
   let ending;
   try {
-    await start();
+    ending = await start();
     for (let seen; !ending; ) {
       seen = /** @type {any} */ (await kit.api.runtime.subagent.waitForRun({ runId, timeoutMs: 30_000 }).catch((error) => {
         // A gateway that is shutting down refuses to be asked, and lets the run finish.
@@ -267,7 +268,7 @@ async function see(kit, family, start) {
 /**
  * Starts a turn, unless its key has one already. With no message it only takes hold of what is running in the session.
  * @param {Kit} kit @param {{key: string, taskId: string, session: string, message?: string, maxTokens?: number}} turn
- * @param {() => Promise<unknown>} start
+ * @param {Start} start
  */
 export function begin(kit, { key, taskId, session, message, maxTokens }, start) {
   let family = find(kit, (f) => f.taskId === taskId && f.session === session);

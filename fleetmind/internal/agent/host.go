@@ -18,7 +18,7 @@ type Turn struct {
 	Session string `json:"session"`
 	// Message is the prompt. Without one, nothing starts, and whatever is running in the session is followed.
 	Message string `json:"message,omitempty"`
-	// Folder is where its tools work, in place of the agent's workspace.
+	// Folder is where its tools work, in place of the agent's workspace. With one, no turn starts in a sandbox.
 	Folder   string `json:"folder,omitempty"`
 	ReadOnly bool   `json:"readOnly,omitempty"`
 	// Thread is the Slack thread that the turn belongs to, if any.
@@ -38,7 +38,8 @@ type State struct {
 	Stopped bool `json:"stopped"`
 	// RunningMS is how long the turn itself has been out of the host's queue, until it ends.
 	RunningMS int64 `json:"runningMs"`
-	// Status is "ok" once the turn itself has ended well. Error and Failure say why it has not: in words, and as the host's class.
+	// Status is "ok" once the turn itself has ended well, and "sandboxed" if it could not start for that.
+	// Error and Failure say why else it has not: in words, and as the host's class.
 	Status  string `json:"status"`
 	Error   string `json:"error"`
 	Failure string `json:"failure"`

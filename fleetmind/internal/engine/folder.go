@@ -18,20 +18,10 @@ const maxAgentsFile = 32 << 10
 
 func (e *Engine) folderOf(id string) string { return e.dir.Path("work", id) }
 
-// prepare readies a task's folder for a turn, or else holds up or blocks the task.
+// prepare readies a task's folder for a turn, or else holds up the task.
 func (e *Engine) prepare(ctx context.Context, job *dispatch.Job, turn *agent.Turn, b *briefing) (ready bool) {
-	sandboxed, err := e.runner.Host.Sandboxed(ctx, turn.AgentID, turn.Session)
-	if sandboxed {
-		job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
-			return t.BlockedBy(task.ByFailure, fmt.Sprintf("Agent %s runs in a sandbox. The checks would run its code outside that, and the host "+
-				"does not let it work in the task's folder. Reassign the task to a worker with no sandbox, or turn that agent's sandbox off.", turn.AgentID), op, now)
-		})
-		return false
-	}
-	if err == nil {
-		b.project, err = e.project(b.Task)
-	}
-	if err == nil {
+	var err error
+	if b.project, err = e.project(b.Task); err == nil {
 		err = e.house(ctx, job, b)
 	}
 	if err != nil {

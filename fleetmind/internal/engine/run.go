@@ -97,6 +97,11 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 		e.postpone(job, wait, task.Hold{Kind: task.Unavailable, Words: out.Problem,
 			Reason: fmt.Sprintf("The gateway or the model is taking no runs of %s. Its tasks lose nothing, and go on by themselves when it does.", turn.AgentID),
 		}, turn.AgentID)
+	case agent.Sandboxed:
+		job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
+			return t.BlockedBy(task.ByFailure, fmt.Sprintf("Agent %s runs in a sandbox. The checks would run its code outside that, and the host "+
+				"does not let it work in the task's folder. Reassign the task to a worker with no sandbox, or turn that agent's sandbox off.", turn.AgentID), op, now)
+		})
 	case agent.OverDay:
 		e.postpone(job, 0, e.dayLimit(), local.Day(time.Now()))
 	case agent.Stopped:

@@ -42,7 +42,6 @@ type Host struct {
 	OnSend func(context.Context, Post) error
 	// OnTurn plays a turn, and returns its reply. Its context ends when the turn is stopped.
 	OnTurn     func(context.Context, *Turn) (string, error)
-	InSandbox  bool
 	background context.Context
 
 	mu     sync.Mutex
@@ -214,5 +213,5 @@ func (h *Host) LastToolCall(context.Context, string) (time.Time, error) {
 	return locked(h, func() time.Time { return h.toolAt }), nil
 }
 
-// Sandboxed returns InSandbox.
-func (h *Host) Sandboxed(context.Context, string, string) (bool, error) { return h.InSandbox, nil }
+// Sandboxed says that no agent is.
+func (h *Host) Sandboxed(context.Context, string, string) (bool, error) { return false, nil }

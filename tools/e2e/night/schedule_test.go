@@ -83,7 +83,7 @@ func (n *night) spans(p part) (spans []span) {
 func (n *night) reportTimes() {
 	jobs := map[string][]job{}
 	var first, last time.Time
-	var wakes []time.Duration
+	var wakes, firstCalls []time.Duration
 	for _, p := range n.parts {
 		spans, lane := n.spans(p), ""
 		for _, s := range spans {
@@ -101,7 +101,8 @@ func (n *night) reportTimes() {
 			last = slices.MaxFunc([]time.Time{last, s.end}, time.Time.Compare)
 		}
 		if p.after != "" {
-			wakes = append(wakes, spans[0].begin.Sub(n.LogTimes("landed a task task=" + task.IDForKey(p.after))[0]))
+			landed := n.LogTimes("landed a task task=" + task.IDForKey(p.after))[0]
+			wakes, firstCalls = append(wakes, spans[0].begin.Sub(landed)), append(firstCalls, n.callsFor(p.id())[0].at.Sub(landed)-replyTime)
 		}
 	}
 	best := ideal(n.parts, jobs, func(lane string) int {
@@ -111,7 +112,9 @@ func (n *night) reportTimes() {
 		return concurrency
 	})
 	slices.Sort(wakes)
+	slices.Sort(firstCalls)
 	n.b.ReportMetric(last.Sub(first).Seconds()/best.Seconds(), "x-ideal")
 	n.b.ReportMetric(wakes[len(wakes)/2].Seconds(), "s/wake")
 	n.b.ReportMetric(wakes[len(wakes)-1].Seconds(), "s/slowest-wake")
+	n.b.ReportMetric(firstCalls[len(firstCalls)/2].Seconds(), "s/first-call")
 }
