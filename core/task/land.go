@@ -16,7 +16,7 @@ func (t *Task) checkShipment(m *Move) error {
 	case t.Open() && t.Landing() != "" && m.Action != Signoff && m.Action != Merge:
 		return refuse(WrongStatus, "task %s is landing at this moment; look again shortly", t.ID)
 	case m.ShipID != "" && m.ShipID != t.ShipID() && t.Open():
-		return refuse(WorkChanged, "the work on task %s has changed since then, and it is now %s; see /fleetmind show %[1]s", t.ID, t.Stage())
+		return refuse(WorkChanged, "the work on task %s has changed since then, and it %s; see /fleetmind show %[1]s", t.ID, t.Stage().Predicate())
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func (t Task) TurnedDown(by, reason, op string, now time.Time) (Task, error) {
 func (t Task) review(m *Move, op string, now time.Time) (Task, error) {
 	switch {
 	case t.step() != StepReview:
-		return Task{}, refuse(WrongStatus, "task %s is %s, and not in review", t.ID, t.Stage())
+		return Task{}, refuse(WrongStatus, "task %s %s, and is not in review", t.ID, t.Stage().Predicate())
 	case m.Verdict == Changes:
 		if err := checkGiven("note on what to change", m.Note); err != nil {
 			return Task{}, err

@@ -249,8 +249,8 @@ func (t Task) log(e Entry, now time.Time) (Task, error) {
 // answer keeps a person's words for a worker that is not blocked, and has it woken if it is not at work.
 func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 	if t.Status != Accepted && t.Status != Delegated {
-		return Task{}, refuse(WrongStatus, "task %s is %s, so no worker is waiting for an answer; allowed now: %s",
-			t.ID, t.Stage(), cmp.Or(join(t.Allowed(), ", "), "nothing"))
+		return Task{}, refuse(WrongStatus, "task %s %s, so no worker is waiting for an answer; allowed now: %s",
+			t.ID, t.Stage().Predicate(), cmp.Or(join(t.Allowed(), ", "), "nothing"))
 	}
 	t.Unread, t.MaxTokens = strings.TrimSpace(t.Unread+"\n\n"+m.Note), cmp.Or(m.MaxTokens, t.MaxTokens)
 	if err := cmp.Or(m.check(), checkText("unread answers", t.Unread)); err != nil {

@@ -27,6 +27,14 @@ const (
 	StageAbandoned Stage = "abandoned"
 )
 
+// Predicate is the stage as it follows "task X" in a sentence.
+func (s Stage) Predicate() string {
+	if s == StageSignoff {
+		return string(s)
+	}
+	return "is " + string(s)
+}
+
 // Stages returns every stage, in the order of a task's life.
 func Stages() []Stage {
 	return []Stage{

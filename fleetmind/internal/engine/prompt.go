@@ -75,7 +75,7 @@ func (b *briefing) prompt() string {
 	}
 	for i := range b.awaited {
 		t := &b.awaited[i]
-		p.line("Task %s is %s.", notify.Titled(t), t.Stage())
+		p.line("Task %s %s.", notify.Titled(t), t.Stage().Predicate())
 		if t.Summary != "" {
 			p.line("%s", task.Quote(t.Summary, 64<<10/max(len(b.awaited), 8)))
 		}

@@ -132,7 +132,7 @@ func (s *Service) endedPlan(ctx context.Context, session string) (rows []string,
 	latest, err := s.ledger.List(ctx, ledger.Query{Statuses: task.Statuses(), Limit: 10 * maxPlanRows})
 	for i := range latest {
 		if t := &latest[i]; ours(t) && len(rows) < maxPlanRows {
-			rows = append(rows, strings.TrimSuffix(fmt.Sprintf("Task %s is %s.\n%s", Titled(t), t.Stage(), task.Quote(t.Summary, 500)), "\n│ "))
+			rows = append(rows, strings.TrimSuffix(fmt.Sprintf("Task %s %s.\n%s", Titled(t), t.Stage().Predicate(), task.Quote(t.Summary, 500)), "\n│ "))
 		}
 	}
 	return rows, err

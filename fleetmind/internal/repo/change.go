@@ -148,7 +148,7 @@ func DiffOf(ctx context.Context, dir string, t *task.Task, limit int) (patch str
 	case !t.InRepo:
 		return "", 0, fmt.Errorf("task %s has no diff, since project %s has no repo", t.ID, t.Project)
 	case s == nil || s.Proof == nil:
-		return "", 0, fmt.Errorf("task %s is %s, and has a diff once its work is shipped and checked", t.ID, t.Stage())
+		return "", 0, fmt.Errorf("task %s %s, and has a diff once its work is shipped and checked", t.ID, t.Stage().Predicate())
 	case dir == "":
 		return "", 0, fmt.Errorf("this gateway has no repository for project %s; the work is on the branch %s", t.Project, TaskBranch(t.ID))
 	default:
