@@ -78,6 +78,7 @@ func TestWorkInARepository(t *testing.T) {
 		"FalseDoneIsCaughtAndAButtonLandsTheRest":      func(t *testing.T, r rig) { fromFalseDoneToLanded(t, r, reviewed) },
 		"SilentReviewerIsAskedThriceAndThenThePerson":  silentReviewer,
 		"ChildAndLaterTurnWorkInTheFolderWithNoSecret": func(t *testing.T, r rig) { childWorksInTheFolder(t, r, direct) },
+		"SlackButtonsSendBackAndLand":                  func(t *testing.T, r rig) { slackButtons(t, r, direct) },
 		"NoAgentSignsOffByToolOrFromItsShell":          noAgentSignsOff,
 		"SandboxedWorkerIsBlockedWithTheCause":         sandboxedWorker,
 	})
@@ -125,14 +126,39 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	}
 }
 
+func slackButtons(t *testing.T, r rig, dir repository) {
+	id, _ := newID()
+	r.Model.Script(delegated(id), write("pressed.txt", "first\n"), ship(id))
+	r.Model.Script(id+" has been sent back", write("pressed.txt", "second\n"), ship(id))
+	r.create(id, "forge", "--project", "direct", "--lifecycle", "requires-human-signoff", "--thread", ownChannel(id))
+	press := func(user string, under standin.Post, label string, words ...string) {
+		t.Helper()
+		answer, err := r.Slack.Press(t.Context(), user, under, label)
+		suite.Must(t, err)
+		suite.Holds(t, answer, words...)
+	}
+	receipts := func() []standin.Post { return r.Slack.Posts.All(standin.Saying("shipped task " + id)) }
+	first := r.post(&r.Slack.Posts, "shipped task "+id)
+	press(slackOutsider, first, "Sign off", "not authorized")
+	press(slackOnlooker, first, "Sign off", "not allowed", "slack:"+slackOnlooker)
+	press(slackApprover, first, "Send back", id+" is accepted")
+	r.until("the second receipt", func() bool { return len(receipts()) == 2 })
+	press(slackApprover, first, "Sign off", "the work on task "+id+" has changed since then, and it needs sign-off")
+	press(slackApprover, receipts()[1], "Sign off", id+" is signed off")
+
+	r.post(&r.Slack.Posts, id, "landed on main")
+	suite.Holds(t, dir.sh(t, "git log -1 --format=%B -- pressed.txt; git show main:pressed.txt"), "Approved-By: slack:"+slackApprover, "second")
+	if told := r.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), "signoff "+id) }); len(told) > 0 {
+		t.Errorf("a model was told of a press: %s", told[0].Prompt())
+	}
+}
+
 func silentReviewer(t *testing.T, r rig) {
 	id, _ := newID()
 	r.Model.Script(delegated(id), write("quiet.txt", "two\n"), ship(id))
 	r.Model.Script(toReview(id), standin.Say("Looks good to me."))
 	r.create(id, "forge", "--project", "reviewed", "--thread", ownChannel(id))
-	receipt := r.post(&r.Slack.Posts, "shipped task "+id)
-	suite.Holds(t, receipt.Text, "gave no verdict", "Looks good to me.")
-	suite.Holds(t, string(task.JSON(receipt.Fields, "")), "Sign off", "Send back", "signoff "+id+"@")
+	suite.Holds(t, r.post(&r.Slack.Posts, "shipped task "+id).Text, "gave no verdict", "Looks good to me.")
 	if asked := r.wakes(toReview(id)); asked != 3 || r.task(id).Stage != task.StageSignoff {
 		t.Errorf("it was asked %d times, and the task is %s", asked, r.task(id).Stage)
 	}

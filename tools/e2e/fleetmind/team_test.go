@@ -35,7 +35,7 @@ func (r rig) reconfigure(changes gateway.Config) {
 	const started = "the ledger is the SQLite file"
 	before := len(r.Log(started))
 	id, _ := newID()
-	senders := []string{"telegram:" + approver, "unused:" + id} // The last makes each config a new one.
+	senders := []string{"telegram:" + approver, "slack:" + slackApprover, "unused:" + id} // The last makes each config a new one.
 	for _, phone := range phones {
 		senders = append(senders, "telegram:"+phone)
 	}

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/clawcrew/clawcrew/tools/internal/pack"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
@@ -76,7 +77,7 @@ func (g *Gateway) environment() []string {
 		// One process, so that a signal reaches the gateway itself.
 		"OPENCLAW_NO_RESPAWN=1", "OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED=1",
 		"NODE_COMPILE_CACHE=" + filepath.Join(filepath.Dir(g.modules), "compile-cache"),
-		"npm_config_offline=true", // The host installs what it finds missing.
+		"npm_config_offline=true", "npm_config_update_notifier=false", // The host installs what it finds missing.
 		// Nothing listens on this endpoint: a test that wants AWS names its own.
 		"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID=synthetic", "AWS_SECRET_ACCESS_KEY=synthetic",
@@ -150,10 +151,16 @@ func (g *Gateway) UseTelegram(users ...string) error {
 	return g.Configure(Config{"channels.telegram": g.Telegram.Channel(users...)})
 }
 
-// UseSlack turns on the host's Slack channel, which can then send but not receive.
-func (g *Gateway) UseSlack() error {
-	g.Env = append(g.Env, "SLACK_API_URL="+g.Slack.URL+"/api/")
-	return cmp.Or(g.LoadFolder(filepath.Join(g.modules, "@openclaw", "slack")), g.Configure(Config{"channels.slack": g.Slack.Channel()}))
+// UseSlack turns on the host's Slack channel, for the users. The host lets it
+// receive only if it has installed it from npm itself.
+func (g *Gateway) UseSlack(ctx context.Context, users ...string) error {
+	spec, fromCache, err := toolchain.SlackChannel(ctx)
+	if err != nil {
+		return err
+	}
+	g.Env = slices.Concat(g.Env, fromCache, []string{"SLACK_API_URL=" + g.Slack.URL + "/api/"})
+	g.Slack.Events = fmt.Sprintf("http://127.0.0.1:%d/slack/events", g.port)
+	return cmp.Or(g.Install(ctx, "npm:"+spec), g.Configure(Config{"channels.slack": g.Slack.Channel(users...)}))
 }
 
 // Close stops the gateway and removes all that it made.

@@ -51,9 +51,25 @@ func Linters(ctx context.Context) (string, error) {
 // HostVersion is the OpenClaw release that Host fetches.
 func HostVersion() string { return cmp.Or(os.Getenv(hostVariable), doctor.TestedHost) }
 
-// Host returns a node_modules folder with OpenClaw and its Slack channel.
+// Host returns a node_modules folder with OpenClaw.
 func Host(ctx context.Context) (string, error) {
-	return npm(ctx, "openclaw", "openclaw@"+HostVersion(), "@openclaw/slack@"+HostVersion())
+	return npm(ctx, "openclaw", "openclaw@"+HostVersion())
+}
+
+// SlackChannel fetches the host's Slack channel into a cache of npm's. It returns
+// the package's name and version, and the settings with which npm finds it there offline.
+func SlackChannel(ctx context.Context) (spec string, env []string, err error) {
+	spec = "@openclaw/slack@" + HostVersion()
+	registry, err := runNPM(ctx, nil, "config", "get", "registry")
+	if err != nil {
+		return "", nil, err
+	}
+	registry = strings.TrimSpace(registry) // The cache knows a package by its address.
+	dir, err := once(ctx, "slack", []string{spec, "from", registry}, func(dir string) error {
+		_, err := runNPM(ctx, nil, "cache", "add", "--cache", dir, spec)
+		return err
+	})
+	return spec, []string{"npm_config_cache=" + dir, "npm_config_registry=" + registry}, err
 }
 
 // JSLinters returns a node_modules folder with ESLint and TypeScript.
@@ -106,18 +122,21 @@ func conda(ctx context.Context, name string, specs ...string) (string, error) {
 }
 
 func npm(ctx context.Context, name string, specs ...string) (string, error) {
+	dir, err := once(ctx, name, specs, func(dir string) error {
+		// The host's install script must not find the user's own OpenClaw.
+		env := []string{"OPENCLAW_STATE_DIR=" + filepath.Join(dir, "state")}
+		_, err := runNPM(ctx, env, append([]string{"install", "--prefix", dir, "--no-audit", "--no-fund"}, specs...)...)
+		return err
+	})
+	return filepath.Join(dir, "node_modules"), err
+}
+
+func runNPM(ctx context.Context, env []string, args ...string) (string, error) {
 	node, err := Node(ctx)
 	if err != nil {
 		return "", err
 	}
-	dir, err := once(ctx, name, specs, func(dir string) error {
-		// The host's install script must not find the user's own OpenClaw.
-		env := []string{PathWith(node), "OPENCLAW_STATE_DIR=" + filepath.Join(dir, "state")}
-		args := []string{"install", "--prefix", dir, "--no-audit", "--no-fund"}
-		_, err := workspace.Output(workspace.Command(ctx, "", env, filepath.Join(node, "npm"), append(args, specs...)...))
-		return err
-	})
-	return filepath.Join(dir, "node_modules"), err
+	return workspace.Output(workspace.Command(ctx, "", append(env, PathWith(node)), filepath.Join(node, "npm"), args...))
 }
 
 // once fills a folder of the cache unless it is complete already. A fetch that
