@@ -24,12 +24,12 @@ import (
 // installFromRepository installs a module from the git repository that pack makes.
 func (j *journey) installFromRepository(t *testing.T, module string) {
 	t.Helper()
-	out := t.TempDir()
+	folder := filepath.Join(t.TempDir(), module)
 	plugins, err := workspace.Plugins(module)
 	suite.Must(t, err)
-	_, err = pack.Dist(t.Context(), plugins, []pack.Platform{pack.Native}, out)
-	suite.Must(t, err)
-	suite.Must(t, j.Install(t.Context(), "git:file://"+filepath.Join(out, module+".git")))
+	suite.Must(t, pack.Folder(t.Context(), plugins[0], pack.Native, folder))
+	suite.Must(t, pack.Repository(t.Context(), folder, module))
+	suite.Must(t, j.Install(t.Context(), "git:file://"+folder+".git"))
 }
 
 // replaces checks that an upgrade leaves one process of a binary, and a new one.

@@ -47,7 +47,7 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"models": []gateway.Config{{"id": model, "name": model, "contextWindow": 2_000_000, "maxTokens": 4096, "cost": gateway.Config{"input": 10, "output": 10, "cacheRead": 0, "cacheWrite": 0}}},
 		}
 	}
-	return cmp.Or(err, startServers(ctx, g), g.UseSlack(ctx, slackApprover, slackOnlooker), g.Load(ctx, "fleetmind"), g.LoadFolder(released), g.UseTelegram(append([]string{approver, onlooker}, phones...)...), g.Configure(gateway.Config{
+	return cmp.Or(err, startServers(ctx, g), g.UseSlack(slackApprover, slackOnlooker), g.Load(ctx, "fleetmind"), g.LoadFolder(released), g.UseTelegram(append([]string{approver, onlooker}, phones...)...), g.Configure(gateway.Config{
 		"agents.ownership": "explicit",
 		"agents.entries": gateway.Config{
 			"main": agent, "reviewer": agent, "stranger": agent,

@@ -153,8 +153,8 @@ func pauseStopsRuns(t *testing.T, r rig) {
 	r.say(onlooker, "/fleetmind pause", "not allowed")
 	r.say(phones[7], "/fleetmind pause", "Paused")
 	r.until("the run to stop", func() bool { return ended() == 1 })
-	report, _ := r.OpenClaw(t.Context(), "fleetmind", "doctor") // Other tests leave faults for it to find.
-	suite.Holds(t, report, "this gateway starts no runs", "reported no usage")
+	report, _ := r.command("doctor").Output() // Other tests leave faults for it to find.
+	suite.Holds(t, string(report), "this gateway starts no runs", "reported no usage")
 	r.Model.Script(delegated(id), ship(id))
 	r.cli("resume")
 	r.post(&r.Slack.Posts, "shipped task "+id)

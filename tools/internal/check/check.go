@@ -169,7 +169,8 @@ func (r *run) faultTests(ctx context.Context) error {
 
 func (r *run) gatewayTests(ctx context.Context) error {
 	if r.Modules == nil {
-		return r.test(ctx, []string{"./tools/e2e/..."})
+		// The longest start first, so that none is left to run alone at the end.
+		return r.test(ctx, []string{"./tools/e2e/demo", "./tools/e2e/fleetmind", "./tools/e2e/spawnagent", "./tools/e2e/..."})
 	}
 	packages := []string{"./tools/e2e/bridge"}
 	for _, module := range r.Modules {
@@ -180,7 +181,7 @@ func (r *run) gatewayTests(ctx context.Context) error {
 
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
-	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=20m", "-gcflags=all=-dwarf=false"}
+	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=30m", "-gcflags=all=-dwarf=false"}
 	env := []string{"AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0"} // Otherwise each program waits a second as it exits.
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)

@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/clawcrew/clawcrew/tools/internal/pack"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
@@ -106,6 +105,8 @@ func (g *Gateway) baseConfig() Config {
 		},
 		// Pruning starts a thread again at each write to a new agent's sessions, which takes seconds.
 		"session.maintenance.mode": "warn",
+		// No test needs skills, which the host would read, watch and review for each agent.
+		"skills": Config{"allowBundled": []string{"none"}, "load": Config{"watch": false}, "workshop": Config{"autonomous": Config{"mode": "off"}}},
 		// Bundled plugins that only make a start slower.
 		"plugins.slots.memory": "none",
 		"plugins.deny": []string{
@@ -151,16 +152,11 @@ func (g *Gateway) UseTelegram(users ...string) error {
 	return g.Configure(Config{"channels.telegram": g.Telegram.Channel(users...)})
 }
 
-// UseSlack turns on the host's Slack channel, for the users. The host lets it
-// receive only if it has installed it from npm itself.
-func (g *Gateway) UseSlack(ctx context.Context, users ...string) error {
-	spec, fromCache, err := toolchain.SlackChannel(ctx)
-	if err != nil {
-		return err
-	}
-	g.Env = slices.Concat(g.Env, fromCache, []string{"SLACK_API_URL=" + g.Slack.URL + "/api/"})
+// UseSlack turns on the host's Slack channel, for the users.
+func (g *Gateway) UseSlack(users ...string) error {
+	g.Env = append(g.Env, "SLACK_API_URL="+g.Slack.URL+"/api/")
 	g.Slack.Events = fmt.Sprintf("http://127.0.0.1:%d/slack/events", g.port)
-	return cmp.Or(g.Install(ctx, "npm:"+spec), g.Configure(Config{"channels.slack": g.Slack.Channel(users...)}))
+	return g.Configure(Config{"channels.slack": g.Slack.Channel(users...)})
 }
 
 // Close stops the gateway and removes all that it made.

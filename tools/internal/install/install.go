@@ -3,6 +3,7 @@ package install
 
 import (
 	"bufio"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/tools/internal/pack"
@@ -50,7 +52,7 @@ func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) erro
 	}
 	defer os.RemoveAll(dir)
 	fmt.Fprintln(i.Out, "Building.")
-	archives, err := pack.Dist(ctx, plugins, []pack.Platform{pack.Native}, dir)
+	archives, err := build(ctx, plugins, dir)
 	if err != nil {
 		return err
 	}
@@ -61,6 +63,21 @@ func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) erro
 		}
 	}
 	return i.set(settings, plugins[0])
+}
+
+// build packs the plugins for this machine. The archives go no further, so they are not compressed.
+func build(ctx context.Context, plugins []workspace.Plugin, dir string) (archives []string, err error) {
+	for _, plugin := range plugins {
+		folder := filepath.Join(dir, plugin.Module)
+		if err := pack.Folder(ctx, plugin, pack.Native, folder); err != nil {
+			return nil, err
+		}
+		if err := pack.Archive(folder, folder+".tgz", gzip.NoCompression); err != nil {
+			return nil, err
+		}
+		archives = append(archives, folder+".tgz")
+	}
+	return archives, nil
 }
 
 func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {

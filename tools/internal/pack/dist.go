@@ -58,22 +58,25 @@ func one(ctx context.Context, plugin workspace.Plugin, platform Platform, out st
 		return "", err
 	}
 	archive := filepath.Join(out, fmt.Sprintf("%s-%s-%s-%s.tgz", plugin.Module, manifest.Version, platform.OS, platform.Arch))
-	if err := Archive(staging, archive); err != nil || !keepFolder {
+	if err := Archive(staging, archive, gzip.DefaultCompression); err != nil || !keepFolder {
 		return archive, err
 	}
 	folder := filepath.Join(out, plugin.Module)
 	if err := errors.Join(os.RemoveAll(folder), os.RemoveAll(folder+".git"), os.Rename(staging, folder)); err != nil {
 		return "", err
 	}
-	return archive, repository(ctx, folder, manifest.Name+" "+manifest.Version)
+	return archive, Repository(ctx, folder, manifest.Name+" "+manifest.Version)
 }
 
-// Archive writes a package's folder as npm would, under "package/".
-func Archive(dir, path string) error {
+// Archive writes a package's folder as npm would, under "package/", at a level of gzip's.
+func Archive(dir, path string, level int) error {
 	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
+	zipper, err := gzip.NewWriterLevel(&packed, level)
+	if err != nil {
+		return err
+	}
 	writer := tar.NewWriter(zipper)
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -97,9 +100,9 @@ func Archive(dir, path string) error {
 	return os.WriteFile(path, packed.Bytes(), 0o644)
 }
 
-// repository makes a bare repository beside a package's folder, with the
+// Repository makes a bare repository beside a package's folder, with the
 // package as its one commit. The user's own git settings have no say in it.
-func repository(ctx context.Context, folder, message string) error {
+func Repository(ctx context.Context, folder, message string) error {
 	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		env = append(env, role+"_NAME=Clawcrew", role+"_EMAIL=pack@clawcrew.invalid", role+"_DATE="+stamp.Format(time.RFC3339))

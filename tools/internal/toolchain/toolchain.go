@@ -51,30 +51,17 @@ func Linters(ctx context.Context) (string, error) {
 // HostVersion is the OpenClaw release that Host fetches.
 func HostVersion() string { return cmp.Or(os.Getenv(hostVariable), doctor.TestedHost) }
 
-// Host returns a node_modules folder with OpenClaw.
+// Host returns a node_modules folder with OpenClaw, and its Slack channel among its bundled plugins, as Telegram is.
+// From any other place the host copies that channel's 5,700 files at each load, and from a path it lets it only send.
 func Host(ctx context.Context) (string, error) {
-	return npm(ctx, "openclaw", "openclaw@"+HostVersion())
-}
-
-// SlackChannel fetches the host's Slack channel into a cache of npm's. It returns
-// the package's name and version, and the settings with which npm finds it there offline.
-func SlackChannel(ctx context.Context) (spec string, env []string, err error) {
-	spec = "@openclaw/slack@" + HostVersion()
-	registry, err := runNPM(ctx, nil, "config", "get", "registry")
-	if err != nil {
-		return "", nil, err
-	}
-	registry = strings.TrimSpace(registry) // The cache knows a package by its address.
-	dir, err := once(ctx, "slack", []string{spec, "from", registry}, func(dir string) error {
-		_, err := runNPM(ctx, nil, "cache", "add", "--cache", dir, spec)
-		return err
+	return npm(ctx, "host", []string{"openclaw@" + HostVersion(), "@openclaw/slack@" + HostVersion()}, func(modules string) error {
+		return os.Rename(filepath.Join(modules, "@openclaw", "slack"), filepath.Join(modules, "openclaw", "dist", "extensions", "slack"))
 	})
-	return spec, []string{"npm_config_cache=" + dir, "npm_config_registry=" + registry}, err
 }
 
 // JSLinters returns a node_modules folder with ESLint and TypeScript.
 func JSLinters(ctx context.Context) (string, error) {
-	return npm(ctx, "js-linters", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1", "typescript@7.1.2", "@types/node@24")
+	return npm(ctx, "js-linters", []string{"eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1", "typescript@7.1.2", "@types/node@24"}, nil)
 }
 
 // apt refuses to run twice at once.
@@ -121,22 +108,23 @@ func conda(ctx context.Context, name string, specs ...string) (string, error) {
 	return filepath.Join(dir, "bin"), err
 }
 
-func npm(ctx context.Context, name string, specs ...string) (string, error) {
-	dir, err := once(ctx, name, specs, func(dir string) error {
-		// The host's install script must not find the user's own OpenClaw.
-		env := []string{"OPENCLAW_STATE_DIR=" + filepath.Join(dir, "state")}
-		_, err := runNPM(ctx, env, append([]string{"install", "--prefix", dir, "--no-audit", "--no-fund"}, specs...)...)
-		return err
-	})
-	return filepath.Join(dir, "node_modules"), err
-}
-
-func runNPM(ctx context.Context, env []string, args ...string) (string, error) {
+// npm installs packages, and then lets arrange, if there is one, move them about.
+func npm(ctx context.Context, name string, specs []string, arrange func(modules string) error) (string, error) {
 	node, err := Node(ctx)
 	if err != nil {
 		return "", err
 	}
-	return workspace.Output(workspace.Command(ctx, "", append(env, PathWith(node)), filepath.Join(node, "npm"), args...))
+	dir, err := once(ctx, name, specs, func(dir string) error {
+		// The host's install script must not find the user's own OpenClaw.
+		env := []string{PathWith(node), "OPENCLAW_STATE_DIR=" + filepath.Join(dir, "state")}
+		args := []string{"install", "--prefix", dir, "--no-audit", "--no-fund"}
+		_, err := workspace.Output(workspace.Command(ctx, "", env, filepath.Join(node, "npm"), append(args, specs...)...))
+		if err != nil || arrange == nil {
+			return err
+		}
+		return arrange(filepath.Join(dir, "node_modules"))
+	})
+	return filepath.Join(dir, "node_modules"), err
 }
 
 // once fills a folder of the cache unless it is complete already. A fetch that
