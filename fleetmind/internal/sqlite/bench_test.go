@@ -97,7 +97,7 @@ func BenchmarkTransition(b *testing.B) {
 			_, err := db.Exec("CREATE TABLE bare (n INTEGER); INSERT INTO bare VALUES (0)")
 			must(b, err)
 			var moving, bare time.Duration
-			for b.Loop() {
+			life := func() {
 				id := f.Add()
 				for _, action := range []task.Action{task.Ack, task.Ship, task.Signoff, task.Merge} {
 					start := time.Now()
@@ -107,6 +107,14 @@ func BenchmarkTransition(b *testing.B) {
 					moving, bare = moving+middle.Sub(start), bare+time.Since(middle)
 					must(b, err)
 				}
+			}
+			// A commit is slower while its log still grows, which for the bare one is the first 1,000.
+			for range 300 {
+				life()
+			}
+			moving, bare = 0, 0
+			for b.Loop() {
+				life()
 			}
 			b.ReportMetric(float64(moving)/float64(bare), "x-bare-commit")
 			b.ReportMetric(moving.Seconds()*1000/float64(4*b.N), "ms/transition")
