@@ -66,7 +66,7 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) {
 		turn.Message = b.prompt()
 	}
 	e.log.Info("waking the worker", "task", t.ID, "cause", t.Claim.Cause, "session", turn.Session, "try", t.Claim.Tries, "joins", job.Run.Joins)
-	e.runAgent(ctx, job, turn, func(out agent.Outcome) {
+	left := e.runAgent(ctx, job, turn, func(out agent.Outcome) {
 		job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
 			if t = job.Run.Settle(t, now); !t.Stalled() {
 				return t, nil
@@ -75,6 +75,9 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) {
 		})
 		e.postReply(job.Service, &t, out.Reply)
 	})
+	if !left {
+		e.log.Info("the worker's run has ended", "task", t.ID)
+	}
 }
 
 // quiet is the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.

@@ -57,6 +57,46 @@ func TestIdealScheduleKeepsToOrderAndToLanes(t *testing.T) {
 	}
 }
 
+// roomAt returns when a task that was ready could first have been woken: at once, or when a run ended that had filled its lane.
+func roomAt(ready, woken time.Time, begins, ends []time.Time, width int) time.Time {
+	before := func(times []time.Time, at time.Time) int {
+		i, _ := slices.BinarySearchFunc(times, at, time.Time.Compare)
+		return i
+	}
+	for _, end := range ends {
+		if end.After(ready) && !end.After(woken) && before(begins, end)-before(ends, end) >= width {
+			ready = end
+		}
+	}
+	return ready
+}
+
+func TestOnlyAFullLaneCountsAsAWait(t *testing.T) {
+	at := func(s int64) time.Time { return time.Unix(s, 0) }
+	begins, ends := []time.Time{at(1), at(2), at(8)}, []time.Time{at(5), at(6), at(9)}
+	for _, c := range []struct {
+		ready, want int64
+		width       int
+	}{{3, 5, 2}, {3, 3, 3}, {7, 7, 2}} {
+		if got := roomAt(at(c.ready), at(8), begins, ends, c.width).Unix(); got != c.want {
+			t.Errorf("%+v: there was room at %d", c, got)
+		}
+	}
+}
+
+// runsOf returns when a worker's runs began and when they ended, each in order.
+func (n *night) runsOf(worker string) (begins, ends []time.Time) {
+	for _, p := range n.parts {
+		if p.worker == worker {
+			begins = append(begins, n.LogTimes("waking the worker task="+p.id())...)
+			ends = append(ends, n.LogTimes("the worker's run has ended task="+p.id())...)
+		}
+	}
+	slices.SortFunc(begins, time.Time.Compare)
+	slices.SortFunc(ends, time.Time.Compare)
+	return begins, ends
+}
+
 // spans returns a task's runs, from our asking for one to the model's reply that ends it, and its checks.
 func (n *night) spans(p part) (spans []span) {
 	for lane, words := range map[string]string{p.worker: "waking the worker", "review": "waking the reviewer"} {
@@ -84,6 +124,7 @@ func (n *night) reportTimes() {
 	jobs := map[string][]job{}
 	var first, last time.Time
 	var wakes, firstCalls []time.Duration
+	var longestWait time.Duration
 	for _, p := range n.parts {
 		spans, lane := n.spans(p), ""
 		for _, s := range spans {
@@ -102,7 +143,10 @@ func (n *night) reportTimes() {
 		}
 		if p.after != "" {
 			landed := n.LogTimes("landed a task task=" + task.IDForKey(p.after))[0]
-			wakes, firstCalls = append(wakes, spans[0].begin.Sub(landed)), append(firstCalls, n.callsFor(p.id())[0].at.Sub(landed)-replyTime)
+			begins, ends := n.runsOf(p.worker)
+			room := roomAt(landed, spans[0].begin, begins, ends, concurrency)
+			wakes, longestWait = append(wakes, spans[0].begin.Sub(room)), max(longestWait, room.Sub(landed))
+			firstCalls = append(firstCalls, n.callsFor(p.id())[0].at.Sub(landed)-replyTime)
 		}
 	}
 	best := ideal(n.parts, jobs, func(lane string) int {
@@ -116,5 +160,6 @@ func (n *night) reportTimes() {
 	n.b.ReportMetric(last.Sub(first).Seconds()/best.Seconds(), "x-ideal")
 	n.b.ReportMetric(wakes[len(wakes)/2].Seconds(), "s/wake")
 	n.b.ReportMetric(wakes[len(wakes)-1].Seconds(), "s/slowest-wake")
+	n.b.ReportMetric(longestWait.Seconds(), "s/longest-wait")
 	n.b.ReportMetric(firstCalls[len(firstCalls)/2].Seconds(), "s/first-call")
 }

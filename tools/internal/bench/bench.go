@@ -81,6 +81,7 @@ func report(out io.Writer, found figures, targets []target) error {
 		fmt.Fprintf(out, "| %s | %v | %s |\n", t.what, t.limit, mark(get(t.figure), t.limit))
 	}
 	fmt.Fprintf(out, "| Violations, with the checks turned off | Some | %.0f |\n", get("night Night/unchecked violations"))
+	fmt.Fprintf(out, "| The longest wait for a worker that is at its `concurrency`, in s | None | %.3g |\n", get("night Night/calm s/longest-wait"))
 	fmt.Fprintf(out, "| From a landing until the host first calls the next task's model, median, in s | None | %.3g |\n", get("night Night/calm s/first-call"))
 	if missing != nil {
 		return fmt.Errorf("no benchmark reported %q", missing)
