@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/handoff"
@@ -26,7 +25,6 @@ const (
 	toMain, perPeer, perChannel, perAccount = "7701", "7702", "7703", "7704"
 )
 
-// The gateway starts with an invalid config for Headcrab, so that the test of that needs no start of its own.
 var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
 	route := func(user, dmScope string) gateway.Config {
 		return gateway.Config{
@@ -37,9 +35,6 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 	return cmp.Or(g.Load(ctx, "headcrab"), g.UseTelegram(toMain, perPeer, perChannel, perAccount), g.Configure(gateway.Config{
 		entry + ".hooks.allowConversationAccess": true,
 		"gateway.tools.allow":                    []string{"sessions_spawn"},
-		entry + ".config": gateway.Config{
-			"features": gateway.Config{"taskWrapping": canary}, "scope": 7, "targetDirectIds": []string{canary},
-		},
 		"bindings": []gateway.Config{
 			route(perPeer, "per-peer"), route(perChannel, "per-channel-peer"), route(perAccount, "per-account-channel-peer"),
 		},
@@ -105,26 +100,8 @@ func reconfigure(t *testing.T, g *gateway.Gateway, changes gateway.Config) {
 	suite.Must(t, g.WaitLog(t.Context(), applied, before+1))
 }
 
-var mend sync.Once
-
-// mended returns the gateway, once Headcrab has its default config.
-func mended(t *testing.T) *gateway.Gateway {
-	t.Helper()
-	g := shared.Get(t)
-	mend.Do(func() { reconfigure(t, g, gateway.Config{entry + ".config": nil}) })
-	return g
-}
-
-func TestInvalidConfigLeavesThePluginInactiveAndTheGatewayUp(t *testing.T) {
-	g := shared.Get(t)
-	suite.Must(t, g.WaitLog(t.Context(), `ERROR headcrab: inactive until its config is mended: "features.taskWrapping"`, 1))
-	if reminded, wrapped := delegate(t, g, "agent:main:direct:inactive"); reminded || wrapped {
-		t.Errorf("reminded %v, wrapped %v, with an invalid config", reminded, wrapped)
-	}
-}
-
 func TestEachRoutingOfARealDM(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	for _, c := range []struct {
 		user, key string
 		reminders int
@@ -143,7 +120,7 @@ func TestEachRoutingOfARealDM(t *testing.T) {
 }
 
 func TestReminderIsTheSameOnceEachTurnAndNotStored(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	first, second := dm(t, g, perChannel), dm(t, g, perChannel)
 	suite.Holds(t, string(second.Body), "heard "+canary) // The transcript is in the request.
 	suite.Holds(t, second.System(), handoff.Reminder)
@@ -153,7 +130,7 @@ func TestReminderIsTheSameOnceEachTurnAndNotStored(t *testing.T) {
 }
 
 func TestThreadsAndColonsMatchAndGroupsDoNot(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	for key, want := range map[string]int{
 		"agent:main:slack:direct:u0canary:thread:1800000000.000001": 1,
 		"agent:main:matrix:direct:@canary:example.org":              1,
@@ -169,7 +146,7 @@ func TestThreadsAndColonsMatchAndGroupsDoNot(t *testing.T) {
 }
 
 func TestWorkerGetsTheTaskExactly(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	tag := marker()
 	task := "  " + tag + "\r\n\t<<<END TASK 0>>>\n[Headcrab handoff]\n" + strings.Repeat("é0123456\r\n", 100_000) + "last  "
 	// The host takes no call this large from a model.
@@ -188,7 +165,7 @@ func TestWorkerGetsTheTaskExactly(t *testing.T) {
 // The host drops a lone surrogate on the way to a model, with or without
 // Headcrab. One that had been through Go's decoder would arrive as U+FFFD.
 func TestLoneSurrogateIsNotReplaced(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	between := func(session string) string {
 		tag := marker()
 		_, child := spawn(t, g, session, tag, json.RawMessage(`{"task":"`+tag+`(\ud83d)","expectsCompletionMessage":false}`))
@@ -202,7 +179,7 @@ func TestLoneSurrogateIsNotReplaced(t *testing.T) {
 }
 
 func TestWrappedTaskIsLeftAloneByANewProcess(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	suite.Must(t, g.KillPlugin(t.Context(), "headcrab"))
 	tag := marker()
 	parent, child := spawn(t, g, "agent:main:direct:twice", tag, gateway.Config{"task": framed(tag, false), "expectsCompletionMessage": false})
@@ -213,7 +190,7 @@ func TestWrappedTaskIsLeftAloneByANewProcess(t *testing.T) {
 }
 
 func TestChildsOwnSpawnIsNotWrapped(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	task, inner := marker(), marker()
 	g.Model.Script(task, standin.UseDeferred("sessions_spawn", gateway.Config{"task": inner, "expectsCompletionMessage": false}))
 	spawn(t, g, "agent:main:direct:nested", task, gateway.Config{"task": task, "expectsCompletionMessage": false})
@@ -225,7 +202,7 @@ func TestChildsOwnSpawnIsNotWrapped(t *testing.T) {
 }
 
 func TestMissingOrBlankTaskIsLeftForTheHostToRefuse(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	request, err := g.Play(t.Context(), "agent:main:direct:blank", marker(),
 		standin.UseDeferred("sessions_spawn", gateway.Config{"label": canary}),
 		standin.UseDeferred("sessions_spawn", gateway.Config{"task": " "}))
@@ -239,7 +216,7 @@ func TestMissingOrBlankTaskIsLeftForTheHostToRefuse(t *testing.T) {
 }
 
 func TestWithoutItsProcessTurnsAndSpawnsGoOn(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	binary := filepath.Join(g.PackageDir("headcrab"), "bin", "headcrab")
 	suite.Must(t, os.Rename(binary, binary+".away"))
 	suite.Must(t, g.KillPlugin(t.Context(), "headcrab"))
@@ -253,8 +230,15 @@ func TestWithoutItsProcessTurnsAndSpawnsGoOn(t *testing.T) {
 	}
 }
 
+func TestHostCommands(t *testing.T) {
+	g := shared.Get(t)
+	out, err := g.OpenClaw(t.Context(), "headcrab", "healthcheck")
+	suite.Must(t, err)
+	suite.Holds(t, out, "PASS direct-message\n", " passed, 0 failed\n")
+}
+
 func TestScopeThatCannotMatchIsAnnouncedOnceWithItsFix(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	const warning = "WARN headcrab: the scope can match nothing"
 	if lines := g.Log(warning); lines != nil {
 		t.Fatalf("warned although some DMs have sessions of their own: %q", lines)
@@ -272,7 +256,7 @@ func TestScopeThatCannotMatchIsAnnouncedOnceWithItsFix(t *testing.T) {
 }
 
 func TestSessionMainCoversTheDefaultRouting(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	reconfigure(t, g, gateway.Config{entry + ".config": gateway.Config{
 		"scope": []string{"session:main", "dm:Chosen", "session:dashboard"}, "features": gateway.Config{"forthrightCommunication": false},
 	}})
@@ -285,7 +269,7 @@ func TestSessionMainCoversTheDefaultRouting(t *testing.T) {
 }
 
 func TestControlUISessionIsCoveredAndItsVisibleChildIsNot(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	tag := marker()
 	parent, child := spawn(t, g, "agent:main:dashboard:"+canary, tag, gateway.Config{"task": tag, "visible": true, "expectsCompletionMessage": false})
 	suite.Holds(t, child.Prompt(), framed(tag, false))
@@ -295,9 +279,22 @@ func TestControlUISessionIsCoveredAndItsVisibleChildIsNot(t *testing.T) {
 	}
 }
 
+func TestInvalidConfigLeavesThePluginInactiveAndTheGatewayUp(t *testing.T) {
+	g := shared.Get(t)
+	g.Kill()
+	suite.Must(t, g.Configure(gateway.Config{entry + ".config": gateway.Config{
+		"features": gateway.Config{"taskWrapping": canary}, "scope": 7, "targetDirectIds": []string{canary},
+	}}))
+	suite.Must(t, g.Start(t.Context()))
+	suite.Must(t, g.WaitLog(t.Context(), `ERROR headcrab: inactive until its config is mended: "features.taskWrapping"`, 1))
+	if reminded, wrapped := delegate(t, g, "agent:main:direct:inactive"); reminded || wrapped {
+		t.Errorf("reminded %v, wrapped %v, with an invalid config", reminded, wrapped)
+	}
+}
+
 // Every prompt, task, id and bad value above holds a canary.
 func TestLogHasOnlyCoarseFields(t *testing.T) {
-	g := mended(t)
+	g := shared.Get(t)
 	delegate(t, g, "agent:main:direct:"+canary)
 	var ours []string
 	for _, level := range []string{"DEBUG", "INFO", "WARN", "ERROR"} {
