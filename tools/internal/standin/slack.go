@@ -46,7 +46,7 @@ func (s *Slack) Channel(users ...string) map[string]any {
 	}
 }
 
-// Press has a user press a button under a post, and returns the answer that Slack then shows to that user.
+// Press has a user press a button under a post, and returns the answer that Slack then shows to that user alone.
 func (s *Slack) Press(ctx context.Context, user string, under Post, label string) (string, error) {
 	button, err := slackButton(under, label)
 	if err != nil {
@@ -66,6 +66,9 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 		return "", err
 	}
 	answer, err := s.answers.Wait(ctx, "an answer to the press of "+label, func(p Post) bool { return p.ID == id })
+	if err == nil && answer.Fields["response_type"] != "ephemeral" {
+		err = fmt.Errorf("the answer to a press is not marked as for that user alone: %v", answer.Fields)
+	}
 	return answer.Text, err
 }
 
