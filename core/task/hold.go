@@ -81,12 +81,14 @@ type HoldKind string
 
 // The kinds of hold.
 const (
-	Quiet       HoldKind = "quiet"       // the worker stopped without shipping or blocking
-	Unclaimed   HoldKind = "unclaimed"   // no worker service has taken the task
-	Unavailable HoldKind = "unavailable" // the gateway or the model takes no runs
-	DayLimit    HoldKind = "day limit"   // the gateway's tokens for the day are spent
-	DeadEnd     HoldKind = "dead end"    // a task that it waits for will never finish
-	NotLanded   HoldKind = "not landed"  // something else has marked it merged
+	Quiet       HoldKind = "quiet"        // the worker stopped without shipping or blocking
+	Unclaimed   HoldKind = "unclaimed"    // no worker service has taken the task
+	Unavailable HoldKind = "unavailable"  // the gateway or the model takes no runs
+	DayLimit    HoldKind = "day limit"    // the gateway's tokens for the day are spent
+	DeadEnd     HoldKind = "dead end"     // a task that it waits for will never finish
+	AwaitedGone HoldKind = "awaited gone" // work that it came after has left the branch
+	FolderKept  HoldKind = "folder kept"  // it has ended, and its folder has files that no branch does
+	NotLanded   HoldKind = "not landed"   // something else has marked it merged
 )
 
 // LiveHold returns what holds the task up, if anything does.

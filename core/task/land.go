@@ -47,12 +47,17 @@ func (t Task) Housed(f Folder) Task {
 	return t
 }
 
-// Captured returns the task with the commit of a ship that came without one.
-func (t Task) Captured(commit string) Task {
-	if s := t.LiveShipment(); t.step() == StepCheck && (s == nil || s.Commit == "") {
-		t.Shipment = &Shipment{At: t.ShippedAt, Op: t.lastShip(), Commit: commit}
-		t.revise()
+// Captured returns a shipped task with its change: one that the ship came without, or the same in a better form.
+func (t Task) Captured(c Change) Task {
+	switch s := t.LiveShipment(); {
+	case t.ShipID() == "" || t.Landing() != "" || s != nil && s.Commit == c.Commit && s.Base == c.Base:
+		return t
+	case s == nil:
+		t.Shipment = &Shipment{At: t.ShippedAt, Op: t.lastShip(), Change: c}
+	default:
+		t.changeShipment(func(s *Shipment) { s.Change = c })
 	}
+	t.revise()
 	return t
 }
 
@@ -83,6 +88,7 @@ func (t Task) Proved(p Proof, terms Terms, op string, now time.Time) (Task, erro
 	entry := Entry{Op: op, Action: Prove, By: ServiceName, Note: fmt.Sprintf("%s on %s", Short(p.Commit), Short(p.Base))}
 	switch {
 	case !p.Passed:
+		t.warn(p.Strays)
 		return t.TurnedDown(ServiceName, p.Complaint(), op, now)
 	case first && terms.Reviewer != "":
 		t.Claim, t.Hold = nil, nil
@@ -90,6 +96,20 @@ func (t Task) Proved(p Proof, terms Terms, op string, now time.Time) (Task, erro
 		t.ready(&entry)
 	}
 	return t.log(entry, now)
+}
+
+// warn notes the strays that a worker is about to be told of. The newest stay, if there are too many.
+func (t *Task) warn(strays []Flag) {
+	warned := slices.Clone(t.Warned)
+	for _, stray := range strays {
+		warned = append(slices.DeleteFunc(warned, func(path string) bool { return path == stray.Path }), stray.Path)
+	}
+	t.Warned = warned[max(len(warned)-maxListed, 0):]
+}
+
+// WarnedOf reports whether the work has been sent back for each of these strays, so that its worker must mean to keep them.
+func (t *Task) WarnedOf(strays []Flag) bool {
+	return !slices.ContainsFunc(strays, func(f Flag) bool { return !slices.Contains(t.Warned, f.Path) })
 }
 
 // ready approves a shipment that has its proof and review, if it needs no person.
@@ -112,6 +132,7 @@ func (t Task) TurnedDown(by, reason, op string, now time.Time) (Task, error) {
 	evidence := t.LiveShipment()
 	if t.Rounds++; t.Rounds >= maxRounds {
 		t.ReworkReason = reason
+		t.keepSummary()
 		return t.BlockedBy(ByRounds, fmt.Sprintf("Its work was turned down %d times. The last time: %s", t.Rounds, reason), op, now)
 	}
 	back, err := t.move(ruleFor(Rework), &Move{Action: Rework, By: by, Note: reason}, op, now)
@@ -161,11 +182,10 @@ func (t Task) Intending(commit string) Task {
 	return t
 }
 
-// Arrived returns the task merged, once the commit that it intended is on the
-// branch. That holds whatever FleetMind's own tools have made of it meanwhile.
-func (t Task) Arrived(op string, now time.Time) (Task, error) {
-	commit := t.Landing()
-	if commit == "" {
+// Arrived returns the task merged, once the commit that it intended has been on the branch, where it may
+// have another id by now. That holds whatever FleetMind's own tools have made of the task meanwhile.
+func (t Task) Arrived(commit, op string, now time.Time) (Task, error) {
+	if t.Landing() == "" {
 		return t, nil
 	}
 	t.changeShipment(func(s *Shipment) { s.Landing, s.Landed = "", commit })

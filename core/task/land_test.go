@@ -29,7 +29,7 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 				actor := actors[rapid.SampledFrom(slices.Sorted(maps.Keys(actors))).Draw(t, "actor")]
 				action := rapid.SampledFrom([]task.Action{task.Ship, task.Signoff, task.Merge, task.Review, task.Rework, task.Unblock}).Draw(t, "action")
 				verdict := rapid.SampledFrom([]task.Verdict{task.Approve, task.Changes}).Draw(t, "verdict")
-				next, err := current.Do(actor, task.Move{Action: action, Note: "because", Commit: op, Verdict: verdict}, op, now)
+				next, err := current.Do(actor, task.Move{Action: action, Note: "because", Change: task.Change{Commit: op}, Verdict: verdict}, op, now)
 				if err != nil {
 					continue
 				}

@@ -65,7 +65,10 @@ var rules = []rule{
 	{action: Ack, from: []Status{Delegated}, to: Accepted, by: itsWorker,
 		record: func(t *Task, _ *Move, at Stamp) { t.AcceptedAt = at }},
 	{action: Ship, from: []Status{Accepted}, to: Shipped, by: itsWorker, notifies: true,
-		record: func(t *Task, m *Move, at Stamp) { t.ShippedAt, t.Summary = at, m.Note }},
+		record: func(t *Task, m *Move, at Stamp) {
+			t.ShippedAt = at
+			t.summarize(m.Note)
+		}},
 	{action: Block, from: []Status{Delegated, Accepted}, to: Blocked, by: itsWorker, notifies: true,
 		record: func(t *Task, m *Move, at Stamp) { t.BlockedAt, t.BlockedReason = at, m.Note }},
 	// In a repository, a task that FleetMind's CLI has signed off still needs our sign-off.
@@ -82,11 +85,13 @@ var rules = []rule{
 		}},
 	{action: Rework, from: []Status{Shipped, SignedOff}, to: Accepted, wakes: true,
 		record: func(t *Task, m *Move, _ Stamp) {
+			t.keepSummary()
 			t.ShippedAt, t.SignedOffAt, t.Summary, t.ReworkReason = "", "", "", m.Note
 			t.Shipment = nil
 		}},
 	{action: Reassign, from: OpenStatuses(), to: Delegated,
 		record: func(t *Task, m *Move, at Stamp) {
+			t.keepSummary()
 			t.Worker, t.Thread, t.DelegatedAt = m.To, nil, at // FleetMind judges staleness by delegated_at.
 			t.AcceptedAt, t.ShippedAt, t.SignedOffAt, t.BlockedAt = "", "", "", ""
 			t.Summary, t.BlockedReason, t.Shipment = "", "", nil
@@ -123,8 +128,8 @@ type Move struct {
 	To string
 	// Note is the summary of a ship, or the reason for any other move.
 	Note string
-	// Commit is what a ship in a repository delivers.
-	Commit string
+	// Change is what a ship in a repository delivers.
+	Change Change
 	// ShipID, if set, refuses the move unless it is the ShipID of the work that is shipped now.
 	ShipID string
 	// MaxTokens, if set, is the task's new budget.
@@ -164,6 +169,8 @@ func (t Task) Apply(m Move, op string, now time.Time) (Task, error) {
 	switch {
 	case m.Action == Review:
 		return t.review(&m, op, now)
+	case m.Action == Answer && t.LiveHold() != nil && t.Hold.Kind == AwaitedGone:
+		return t.goOnWithout(&m, op, now)
 	case m.Action == Answer && t.Status != Blocked:
 		return t.answer(&m, op, now)
 	case m.Action == Answer:
@@ -220,7 +227,7 @@ func (t Task) move(r *rule, m *Move, op string, now time.Time) (Task, error) {
 		t.Claim = &Claim{ID: op, Basis: t.basis(), Cause: m.Action, State: waiting, Due: now.UnixMilli()}
 	}
 	if m.Action == Ship && t.InRepo {
-		t.Shipment = &Shipment{At: t.ShippedAt, Op: op, Commit: m.Commit}
+		t.Shipment = &Shipment{At: t.ShippedAt, Op: op, Change: m.Change}
 	}
 	if m.Action == Block || !finished && (t.Finished() || m.Action == Abandon) {
 		t.wakePM(&entry)

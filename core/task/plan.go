@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -79,6 +80,23 @@ func (t Task) release(e Entry, now time.Time) (Task, error) {
 	t.enter(Delegated)
 	t.BlockedAt, t.BlockedReason, t.DelegatedAt, e.Action = "", "", At(now), Release
 	return t.log(e, now)
+}
+
+// goOnWithout has a task no longer come after any other, since a person has said so.
+func (t Task) goOnWithout(m *Move, op string, now time.Time) (Task, error) {
+	if err := m.check(); err != nil {
+		return Task{}, err
+	}
+	t.After, t.Hold = nil, nil
+	if t.Status == Accepted {
+		t.Unread = Tail(strings.TrimSpace(t.Unread+"\n\n"+m.Note), maxText-len(ellipsis))
+	}
+	if c := t.LiveClaim(); c != nil && c.State == waiting {
+		due := *c
+		due.Due = now.UnixMilli()
+		t.Claim = &due
+	}
+	return t.log(Entry{Op: op, Action: Answer, By: m.By, Note: m.Note}, now)
 }
 
 // wakePM marks the entry of a block, or of the task's end, as one to wake the PM for.

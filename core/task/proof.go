@@ -15,14 +15,39 @@ type Folder struct {
 	Path    string `json:"path"`
 }
 
+// Change is what a ship delivers: the difference from a base to the files in the task's folder.
+type Change struct {
+	// Base is the commit that the folder was made from, or last brought up to. A ship from a worktree has none.
+	Base string `json:"base,omitempty"`
+	// Tree is the folder's files as they were shipped, with those of its submodules.
+	Tree string `json:"tree,omitempty"`
+	// Commit has the change on top of Base, less what the setup and the checks make.
+	Commit string `json:"commit,omitempty"`
+	// LeftOut are new files that count as made by those commands, although they made others or other content.
+	LeftOut []string `json:"leftOut,omitempty"`
+	// InSubmodules are changed files that Commit cannot hold.
+	InSubmodules []string `json:"inSubmodules,omitempty"`
+}
+
+// maxListed is how many paths of one kind a record keeps.
+const maxListed = 50
+
+// FewPaths returns as many of some paths as a record keeps, each on one line.
+func FewPaths(paths []string) (few []string) {
+	for _, path := range paths[:min(len(paths), maxListed)] {
+		few = append(few, Line(path, 200))
+	}
+	return few
+}
+
 // Shipment is one ship of a task in a repository. Its proof, review and approval
 // belong to its commit, and a new ship starts with none.
 type Shipment struct {
 	// At and Op say which ship it is.
-	At     Stamp  `json:"at"`
-	Op     string `json:"op,omitempty"`
-	Commit string `json:"commit,omitempty"`
-	Proof  *Proof `json:"proof,omitempty"`
+	At Stamp  `json:"at"`
+	Op string `json:"op,omitempty"`
+	Change
+	Proof *Proof `json:"proof,omitempty"`
 	// Reviewer is the agent that must review it, if any.
 	Reviewer string        `json:"reviewer,omitempty"`
 	Review   *ReviewResult `json:"review,omitempty"`
@@ -47,13 +72,17 @@ type Proof struct {
 	Tree   string `json:"tree,omitempty"`
 	Passed bool   `json:"passed"`
 	// Problem says why it did not pass.
-	Problem  string    `json:"problem,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// Untidy says that the problem is not with what the work does: it conflicts, or has files that do not belong.
+	Untidy   bool      `json:"untidy,omitempty"`
 	Commands []Command `json:"commands,omitempty"`
 	// Files are the first of the FileCount that change.
 	Files     []File `json:"files,omitempty"`
 	FileCount int    `json:"fileCount"`
 	// Flags are the reasons why a person must look, whatever autoMerge says.
 	Flags []Flag `json:"flags,omitempty"`
+	// Strays are files that are seldom meant to be committed. Work that has any is pushed nowhere until a person approves it.
+	Strays []Flag `json:"strays,omitempty"`
 }
 
 // Command is one run of a setup or check command.
@@ -186,6 +215,9 @@ func (s *Shipment) Account() string {
 	lines := []string{fmt.Sprintf("Commit %s, merged with %s at %s.", Short(p.Commit), p.Branch, Short(p.Base))}
 	if p.FileCount > 0 {
 		lines = append(lines, fmt.Sprintf("%s changed (+%d −%d): %s", Count(p.FileCount, "file"), added, removed, Some(names, p.FileCount, 8)))
+	}
+	if len(s.LeftOut) > 0 {
+		lines = append(lines, "Left out, as output of the setup or the checks: "+Some(s.LeftOut, len(s.LeftOut), 8))
 	}
 	switch {
 	case !p.Passed:

@@ -107,7 +107,7 @@ type Record struct {
 
 // Format is the version of the clawcrew_* attributes that this release writes.
 // A record that names none has version 1.
-const Format = 2
+const Format = 3
 
 // Task is a record and our bookkeeping on it.
 type Task struct {
@@ -145,6 +145,10 @@ type Task struct {
 	Shipment *Shipment `json:"clawcrew_shipment,omitempty"`
 	// Rounds counts the ships that checks or a review have turned down since a person last stepped in.
 	Rounds int `json:"clawcrew_rounds,omitempty"`
+	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.
+	Warned []string `json:"clawcrew_warned,omitempty"`
+	// Earlier is the summary of the last ship, while the work is back with its worker.
+	Earlier *EarlierSummary `json:"clawcrew_earlier,omitempty"`
 }
 
 // revise marks the task as changed by this release.

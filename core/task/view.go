@@ -108,6 +108,8 @@ func (t *Task) View(now time.Time) View {
 		return needs(NeedsHelp, strings.TrimSpace("The worker stopped without shipping. "+Tail(h.Words, 300)), "answer ID …")
 	case h != nil && h.Kind == DayLimit:
 		return needs(NeedsBudget, h.Reason, "show ID")
+	case h != nil && h.Kind == AwaitedGone:
+		return needs(NeedsHelp, h.Reason, "answer ID …")
 	case h != nil:
 		return needs(NeedsHelp, h.Reason, "show ID")
 	case cause == ByWait:

@@ -22,7 +22,6 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const secret = "open-sesame"
@@ -138,16 +137,17 @@ func (f *fixture) settleReceipts(stuck string) {
 	}
 }
 
+func (f *fixture) git(args ...string) string {
+	command := exec.CommandContext(f.t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.quotePath=false"}, args...)...)
+	command.Dir, command.Env = f.options.Dir.Path("calc"), append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	out, err := command.Output()
+	must(f.t, err)
+	return strings.TrimSpace(string(out))
+}
+
 // commit writes files in the repository of the project calc, which it makes at need.
 func (f *fixture) commit(files map[string]string) string {
-	dir := f.options.Dir.Path("calc")
-	git := func(args ...string) string {
-		command := exec.CommandContext(f.t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-		command.Dir, command.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		out, err := command.Output()
-		must(f.t, err)
-		return strings.TrimSpace(string(out))
-	}
+	dir, git := f.options.Dir.Path("calc"), f.git
 	if f.Team.Projects["calc"].Repo == "" {
 		f.Team.Projects["calc"] = ledger.Project{Repo: dir, MaxTokens: 2_000_000}
 		must(f.t, os.MkdirAll(dir, 0o700))
@@ -167,15 +167,17 @@ func (f *fixture) prove(id, summary string, files map[string]string) string {
 		{Command: "go vet ./...", Seconds: 0.8}, {Command: "go test ./...", Seconds: 2.4, Output: "ok  \texample.com/calc\t0.004s\n"},
 	}}
 	p.Tree = p.Commit
-	changes, err := repo.Repo{Dir: f.Team.Projects["calc"].Repo}.Changes(f.t.Context(), p.Base, p.Tree)
-	must(f.t, err)
-	for _, c := range changes {
-		if p.Files = append(p.Files, c.File); c.Path == "Makefile" {
-			p.Flags = []task.Flag{{Path: c.Path, Reason: "is protected"}}
+	for line := range strings.Lines(f.git("diff", "--numstat", "--no-renames", p.Base, p.Tree)) {
+		var file task.File
+		_, err := fmt.Sscanf(line, "%d\t%d", &file.Added, &file.Removed)
+		must(f.t, err)
+		file.Path = strings.TrimSpace(strings.SplitN(line, "\t", 3)[2])
+		if p.Files = append(p.Files, file); file.Path == "Makefile" {
+			p.Flags = []task.Flag{{Path: file.Path, Reason: "is protected"}}
 		}
 	}
 	f.pass(time.Minute)
-	_, err = f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Commit: p.Commit})
+	_, err := f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Change: task.Change{Base: p.Base, Commit: p.Commit}})
 	must(f.t, err)
 	f.update(id, func(t task.Task, op string, now time.Time) (task.Task, error) {
 		return t.Proved(p, task.Terms{Reviewer: "reviewer"}, op, now)
@@ -203,7 +205,7 @@ func sample(t *testing.T) *fixture {
 	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc")), "ack"), "A leading minus is part of the number.", nil)
 	f.spend(parser, 410_000)
 	f.update(f.move(parser, "signoff"), func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return t.Intending(t.Shipment.Commit).Arrived(op, now)
+		return t.Intending(t.Shipment.Commit).Arrived(t.Shipment.Commit, op, now)
 	})
 	f.move(f.add("8b17d0e3", "Try another font", in("site")), "abandon")
 	f.pass(24 * time.Hour)

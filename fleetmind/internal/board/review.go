@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 // maxDiff is how many bytes of a diff a page shows.
@@ -38,7 +37,7 @@ func (p *page) review(ctx context.Context) (*review, error) {
 	}
 	if s := t.Evidence(); s != nil && s.Proof != nil {
 		var patch string
-		patch, r.DiffLeftOut, r.DiffProblem = repo.DiffOf(ctx, p.board.ledger.Team.Projects[t.Project].Repo, &t, maxDiff)
+		patch, r.DiffLeftOut, r.DiffProblem = p.board.ledger.Repository(t.Project).Diff(ctx, &t, maxDiff)
 		r.Proof, r.Diff = s.Proof, parseDiff(patch)
 	}
 	return r, nil

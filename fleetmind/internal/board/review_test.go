@@ -37,7 +37,7 @@ func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 	f := empty(t)
 	base := f.commit(nil)
 	id, commit := f.move(f.add("0000000a", "One", in("calc")), "ack"), f.commit(map[string]string{"é \"x\".txt": "if admin \u202e\n"})
-	_, err := f.Move(t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Commit: commit})
+	_, err := f.Move(t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Change: task.Change{Commit: commit}})
 	must(t, err)
 	f.update(id, func(t task.Task, op string, now time.Time) (task.Task, error) {
 		return t.Proved(task.Proof{

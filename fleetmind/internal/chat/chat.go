@@ -13,7 +13,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const usage = `Use: /fleetmind, alone, to see what needs you. Or add:
@@ -94,7 +93,7 @@ func (c *Commands) diff(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	patch, more, err := repo.DiffOf(ctx, c.Ledger.Team.Projects[t.Project].Repo, &t, maxDiff)
+	patch, more, err := c.Ledger.Repository(t.Project).Diff(ctx, &t, maxDiff)
 	if err != nil {
 		return "", err
 	}

@@ -44,7 +44,7 @@ func checkProjects(ctx context.Context, setup *bridge.Setup, cfg *config.Config)
 		case p.Repo == "" && (len(p.Checks) > 0 || p.Reviewer != "" || p.AutoMerge):
 			findings = append(findings, doctor.Warn("projects", key+" has no repo, so its checks, reviewer and autoMerge do nothing", "set "+key+".repo"))
 		case p.Repo != "" && cfg.Worker != nil: // Only a gateway that wakes workers uses the repository.
-			findings = append(findings, checkRepository(ctx, key, p.Open(local.In(setup.StateDir)))...)
+			findings = append(findings, checkRepository(ctx, key, p.Open(name, local.In(setup.StateDir)))...)
 			if p.Reviewer != "" {
 				findings = append(findings, doctor.Agents(setup, key+".reviewer", p.Reviewer)...)
 			}
@@ -58,7 +58,7 @@ func checkRepository(ctx context.Context, key string, p *proof.Project) (finding
 	defer cancel()
 	tip, err := "", p.Usable(ctx)
 	if err == nil {
-		tip, err = p.Tip(ctx)
+		tip, err = p.Peek(ctx)
 	}
 	if err != nil {
 		return []doctor.Finding{doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key)}

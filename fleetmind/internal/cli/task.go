@@ -15,7 +15,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -132,7 +131,7 @@ func (c *diffCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		if err != nil {
 			return err
 		}
-		patch, _, err := repo.DiffOf(ctx, l.Team.Projects[t.Project].Repo, &t, math.MaxInt32)
+		patch, _, err := l.Repository(t.Project).Diff(ctx, &t, math.MaxInt32)
 		fmt.Fprint(console.Out, task.Printable(patch))
 		return err
 	})

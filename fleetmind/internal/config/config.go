@@ -12,8 +12,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -137,7 +137,7 @@ func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name
 		path := sqlite.Path(stateDir)
 		l, name = ledger.New(sqlite.New(path), log), "SQLite file "+path
 	}
-	l.Announce, l.Team, l.Capture = c.Publish, c.Team(), repo.Capture
+	l.Announce, l.Team, l.Home = c.Publish, c.Team(), string(local.In(stateDir))
 	return l, name
 }
 

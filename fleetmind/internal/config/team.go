@@ -66,19 +66,19 @@ func (c *Config) Repositories(dir local.Dir) map[string]*proof.Project {
 	all := map[string]*proof.Project{}
 	for name, p := range c.Projects {
 		if p.Repo != "" {
-			all[name] = p.Open(dir)
+			all[name] = p.Open(name, dir)
 		}
 	}
 	return all
 }
 
 // Open returns the project's repository, and how work in it is judged.
-func (p *Project) Open(dir local.Dir) *proof.Project {
+func (p *Project) Open(name string, dir local.Dir) *proof.Project {
 	return &proof.Project{
-		Repo:  repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote},
+		Repo:  repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote, Home: string(dir), Project: name},
 		Terms: task.Terms{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge},
 		Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),
-		Tests: p.Tests, Protect: p.Protect, Scratch: dir.Path("checks"),
+		Tests: p.Tests, Protect: p.Protect,
 	}
 }
 

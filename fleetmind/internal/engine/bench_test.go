@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -89,6 +91,14 @@ func BenchmarkRepository(b *testing.B) {
 			}
 			s := w.engine()
 			w.Changed = s.Changed
+			began := time.Now()
+			_, err := w.project.Tip(b.Context())
+			must(b, err)
+			making, size := time.Since(began), storeMB(w)
+			warmUp := w.delegate(nil, "echo new > first") // Its base is the only one on which the checks have not passed.
+			<-woke
+			w.putAway(warmUp)
+			w.sh("rm .git/checks.log")
 			var folders, landings []float64
 			for b.Loop() {
 				for range 7 {
@@ -103,13 +113,36 @@ func BenchmarkRepository(b *testing.B) {
 					w.next(id) <- "echo new > " + id
 					w.reaches(id, task.StageMerged)
 					landings = append(landings, time.Since(began).Seconds())
-					ledgertest.Until(b, "the folder to go", func() bool { return w.sh("git branch --list fleetmind/"+id) == "" })
+					w.putAway(id)
 					w.project.Wait()
 				}
 			}
+			b.ReportMetric(making.Seconds(), "s/store")
+			b.ReportMetric(size, "MB/store")
 			b.ReportMetric(median(folders), "x-worktree-add")
 			b.ReportMetric(median(landings), "s/landing")
 			b.ReportMetric(float64(w.checksRun())/float64(len(landings)), "checks/landing")
 		})
+	}
+}
+
+func storeMB(w *workshop) float64 {
+	kB, err := strconv.ParseFloat(w.sh("du -sk "+w.dir.Path("stores")+" | cut -f1"), 64)
+	must(w.t, err)
+	return kB / 1000
+}
+
+// BenchmarkStoreAfterTasks counts what the store holds for tasks that have landed: their refs and files, and objects that no ref leads to.
+func BenchmarkStoreAfterTasks(b *testing.B) {
+	for b.Loop() {
+		w := openWorkshop(b, ledgertest.SQLite(b))
+		w.Changed = w.engine().Changed
+		for n := range 100 {
+			w.putAway(w.delegate(nil, fmt.Sprint("echo new > file-", n)))
+		}
+		must(b, w.project.Compact(b.Context()))
+		left := w.sh("cd " + w.dir.Path("stores") + "/*; git for-each-ref refs/tasks; git fsck --unreachable --no-reflogs 2>/dev/null; ls tasks")
+		same(b, "landings", w.sh("git rev-list --count main"), "101")
+		b.ReportMetric(float64(len(strings.FieldsFunc(left, func(r rune) bool { return r == '\n' }))), "left")
 	}
 }

@@ -49,7 +49,7 @@ type Engine struct {
 	told      told
 	outages   outages
 	awaited   awaited
-	inUse     sync.Map // ids of the tasks whose folder a run has
+	inUse     sync.Map // each running job → its task's id
 	redBranch sync.Map // task id → redBranch
 	tidy      inbox.Inbox
 }
@@ -84,20 +84,21 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 			return err
 		}
 		e.Statuses = append(e.Statuses, task.Delegated, task.Accepted)
-		e.Handlers[task.StepWork] = dispatch.Handler{Lane: e.workLane, Do: e.work, LastActive: e.lastActive}
-		e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.check}
-		e.Handlers[task.StepReview] = dispatch.Handler{Lane: e.reviewLane, Do: e.review}
-		e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.land}
+		e.Handlers[task.StepWork] = dispatch.Handler{Lane: e.workLane, Do: e.usingFolder(e.work), LastActive: e.lastActive}
+		e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.usingFolder(e.check)}
+		e.Handlers[task.StepReview] = dispatch.Handler{Lane: e.reviewLane, Do: e.usingFolder(e.review)}
+		e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.usingFolder(e.land)}
 	}
 	if len(e.Agents) > 0 && len(e.Projects) > 0 {
 		e.Statuses = append(e.Statuses, task.Shipped, task.SignedOff)
-		e.clearCopies()
+		e.clearLeftovers()
 	}
 	if err := e.findSurvivors(ctx); err != nil {
 		return err
 	}
 	var chores sync.WaitGroup
 	chores.Go(func() { e.doChores(ctx) })
+	chores.Go(func() { e.compactStores(ctx) })
 	e.Dispatcher.Serve(ctx)
 	chores.Wait()
 	for _, p := range e.Projects {
@@ -174,7 +175,7 @@ func (e *Engine) project(t *task.Task) (*proof.Project, error) {
 // holdUp puts a step off for a failure that is not its task's fault, and has the
 // conversation told, unless it has been for the same trouble in another task.
 func (e *Engine) holdUp(ctx context.Context, job *dispatch.Job, err error) {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, dispatch.ErrMoved) {
 		return
 	}
 	trouble, known := errors.AsType[*repo.Trouble](err)
@@ -187,7 +188,7 @@ func (e *Engine) holdUp(ctx context.Context, job *dispatch.Job, err error) {
 	hold := trouble.Hold
 	hold.Reason += " The task has lost nothing, and goes on by itself once that is mended."
 	scope := projectScope(job)
-	if hold.Kind == "push refused" { // The message names the task's own branch.
+	if hold.Kind == "push refused" || hold.Kind == task.AwaitedGone { // The message is about this one task.
 		scope = job.Task.ID
 	}
 	e.postpone(job, e.Retry.After(job.Task.Claim.Runs), hold, scope)

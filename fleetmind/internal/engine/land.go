@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -36,68 +35,63 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job) {
 // landFurther takes one part of a landing. The intent is recorded before the branch
 // moves, and what became of it is always asked of git, so a crash may come anywhere.
 func (e *Engine) landFurther(ctx context.Context, job *dispatch.Job, p *proof.Project, t *task.Task) (task.Task, error) {
+	if err := p.Recover(ctx); err != nil {
+		return *t, err
+	}
 	tip, err := p.Tip(ctx)
 	if err != nil {
 		return *t, err
 	}
-	switch s := t.Shipment; {
-	case s.Landing != "":
+	if t.Landing() != "" {
 		return e.carryOut(ctx, job, p, t, tip)
-	case s.Proof.Base != tip:
-		return e.prove(ctx, job, p, s.Commit, tip)
 	}
-	commit, err := p.Commit(ctx, t.Shipment.Proof.Tree, tip, t.Worker, commitMessage(t))
-	if err != nil {
+	if err := e.checkAwaited(ctx, p, t, tip); err != nil {
 		return *t, err
 	}
-	return intend(job, commit)
+	shipped, err := withChange(ctx, job, p, *t)
+	if err != nil {
+		return shipped, err
+	}
+	if s := shipped.Shipment; s.Proof.Base != tip || s.Proof.Commit != s.Commit || !p.Has(ctx, s.Proof.Tree) {
+		return e.prove(ctx, job, p, shipped, tip)
+	}
+	landing, err := p.LandingCommit(ctx, &shipped)
+	if err != nil {
+		return shipped, err
+	}
+	return intend(job, landing)
 }
 
-func intend(job *dispatch.Job, commit string) (task.Task, error) {
-	t, made := job.Commit(func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Intending(commit), nil })
-	if !made {
-		return t, dispatch.ErrMoved
-	}
-	return t, nil
+func intend(job *dispatch.Job, landing string) (task.Task, error) {
+	return commit(job, func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Intending(landing), nil })
 }
 
 // carryOut moves the branch as the task intends, unless that has happened or no longer can.
 func (e *Engine) carryOut(ctx context.Context, job *dispatch.Job, p *proof.Project, t *task.Task, tip string) (task.Task, error) {
 	s := t.Shipment
+	landed, err := p.LandedAs(ctx, t, tip)
 	var failure error
-	if tip == s.Proof.Base && t.LiveShipment() != nil {
-		if failure = p.Advance(ctx, t.ID, tip, s.Landing); failure == nil {
-			tip = s.Landing
-		} else if tip, _ = p.Tip(context.WithoutCancel(ctx)); tip == "" {
+	if landed == "" && err == nil && tip == s.Proof.Base && t.LiveShipment() != nil {
+		ctx = context.WithoutCancel(ctx)
+		if failure = p.Advance(ctx, t, tip, s.Landing); failure == nil {
+			landed = s.Landing
+		} else if tip, _ = p.Tip(ctx); tip == "" {
 			return *t, failure // The intent stands until git can say.
+		} else {
+			landed, err = p.LandedAs(ctx, t, tip)
 		}
 	}
-	landed, err := p.Contains(context.WithoutCancel(ctx), tip, s.Landing)
 	if err != nil {
 		return *t, err
 	}
-	if landed {
-		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", task.Short(s.Landing))
+	if landed != "" {
+		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", task.Short(landed))
 		e.told.forget(projectScope(job), job.Began)
-		return job.Record(task.Task.Arrived)
+		return job.Record(func(t task.Task, op string, now time.Time) (task.Task, error) { return t.Arrived(landed, op, now) })
 	}
 	next, err := intend(job, "")
 	if err != nil || errors.Is(failure, repo.ErrMoved) {
 		return next, err
 	}
 	return next, failure
-}
-
-func commitMessage(t *task.Task) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s (task %s)\n\n", t.Headline(120), t.ID)
-	// Indented, the worker's words cannot pass for one of the lines below them.
-	if t.Summary != "" {
-		fmt.Fprintf(&b, "%s\n\n", strings.ReplaceAll(task.Quote(t.Summary, 4000), "│ ", "    "))
-	}
-	fmt.Fprintf(&b, "FleetMind-Task: %s\nFleetMind-Approved-By: %s", t.ID, t.Shipment.ApprovedBy)
-	if r := t.Shipment.Review; r != nil && r.Verdict == task.Approve {
-		fmt.Fprintf(&b, "\nFleetMind-Reviewed-By: %s", r.By)
-	}
-	return b.String()
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
@@ -46,7 +45,7 @@ func TestConflictIsLeftInTheFolderAndItsMarkersCannotLand(t *testing.T) {
 	w.next(id) <- "echo worker > a.txt"
 	holds(t, w.woken(id, 2).Message, "conflicts with main", "Resolve the conflicts", "a.txt")
 	w.next(id) <- "grep -q '^<<<<<<<' a.txt"
-	holds(t, w.woken(id, 3).Message, "markers of a conflict are still in: a.txt")
+	holds(t, w.woken(id, 3).Message, "a.txt has the markers of a conflict")
 	w.next(id) <- "echo both > a.txt"
 	w.reaches(id, task.StageMerged)
 	same(t, "the file, the commits", w.sh("cat a.txt; git rev-list --count main"), "both\n3")
@@ -75,7 +74,7 @@ func TestReassignKeepsTheFolderAndAbandonKeepsTheWork(t *testing.T) {
 	_, err = shell(w.woken(id, 2).Folder, "test -e b.txt -a -e built")
 	must(t, err)
 	w.as(person, id, task.Move{Action: task.Abandon})
-	ledgertest.Until(t, "the folder to go", func() bool { return !repo.Exists(folder) })
+	w.putAway(id)
 	same(t, "the work", w.sh("git show fleetmind/"+id+":b.txt"), "half")
 }
 

@@ -33,7 +33,7 @@ func TestOlderGatewayOnTheSameTableFindsNothingThatItWouldMisread(t *testing.T) 
 	same(t, "what it does not see", slices.Sorted(slices.Values(unread)), []string{"abandon", "land", "stall"})
 
 	item, known := w.Table.Item(task.Key(waiting)), w.Table.Item(task.Key(plain))
-	same(t, "status, version", []any{item["status"]["S"], item["clawcrew_version"]["N"]}, []any{"blocked", "2"})
+	same(t, "status, version", []any{item["status"]["S"], item["clawcrew_version"]["N"]}, []any{"blocked", "3"})
 	maps.DeleteFunc(item, func(name string, _ map[string]any) bool {
 		return known[name] != nil || strings.HasPrefix(name, "clawcrew_")
 	})

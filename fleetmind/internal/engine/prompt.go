@@ -18,7 +18,7 @@ type briefing struct {
 	// The rest is for a task in a repository.
 	project    *proof.Project
 	agentsFile string
-	conflicts  []string
+	caughtUp   repo.CaughtUp
 }
 
 // page is a prompt in the making. sessions.js knows ours by their first words.
@@ -90,13 +90,20 @@ func (b *briefing) prompt() string {
 
 func (b *briefing) repository(p *page) {
 	project := b.project
-	p.line("\nYour folder is %s, a git worktree on the branch %s. Your tools already work there. Work nowhere else, and do not push, or move %s.",
-		b.Folder.Path, repo.TaskBranch(b.ID), project.Branch)
-	if len(b.conflicts) > 0 {
-		p.line("%s has been merged into it. Resolve the conflicts that this left, and remove their markers, in: %s",
-			project.Branch, task.Some(b.conflicts, len(b.conflicts), 50))
+	p.line("\nYour folder is %s, a git clone of your own, made from %s. Your tools already work there. Work nowhere else, and do not push.", b.Folder.Path, project.Branch)
+	up := b.caughtUp
+	if up.Before != "" {
+		p.line("%s has moved, so your work is now one commit on top of it. Any stash or other branch that you had is in .git/previous.", project.Branch)
 	}
-	p.line("Shipping commits all that is in the folder and not ignored, so you need not commit.")
+	if len(up.Conflicts) > 0 {
+		p.line("Resolve the conflicts that this left, and remove their markers. The upper side of each is that of %s, and the lower is yours. They are in: %s",
+			project.Branch, task.Some(up.Conflicts, len(up.Conflicts), 50))
+	}
+	if len(up.Removed) > 0 {
+		p.line("%s has removed files that you had changed, so they are gone. Do not bring them back. `git show %s:FILE` shows your version of: %s",
+			project.Branch, task.Short(up.Before), task.Some(up.Removed, len(up.Removed), 50))
+	}
+	p.line("Shipping takes the folder's files as they are, so you need not commit. It leaves out ignored files, and what the setup and the checks make.")
 	if len(project.Checks) > 0 {
 		p.line("These checks then run on a clean copy, merged with %s. If one fails, the task comes back to you, so run them first:", project.Branch)
 	}
@@ -106,6 +113,12 @@ func (b *briefing) repository(p *page) {
 	p.field("You may change only", strings.Join(b.Paths, ", "))
 	p.field("Protected files, which only a person can approve a change to", strings.Join(project.Protect, ", "))
 	p.field("Tests, which you may add to; removing or weakening one takes a person's approval", strings.Join(project.Tests, ", "))
+	p.line("Your summary becomes the commit's message, and is all that later tasks read of this one, so it must describe the whole change.")
+	if earlier := b.Earlier; earlier != nil && earlier.Stands {
+		p.line("Your last summary stays, and the next is added to it, so say only what is new. It was:\n%s", task.Quote(earlier.Text, len(earlier.Text)))
+	} else if earlier != nil {
+		p.line("The next summary replaces the last, so do not describe only this round. The last was:\n%s", task.Quote(earlier.Text, len(earlier.Text)))
+	}
 	if b.agentsFile != "" {
 		p.line("\nThe repository's AGENTS.md:\n%s", strings.TrimSpace(b.agentsFile))
 	}

@@ -112,9 +112,9 @@ func TestShipIsItsFolderAtThatMoment(t *testing.T) {
 	w.as(person, id, task.Move{Action: task.Signoff})
 	landed := w.reaches(id, task.StageMerged)
 	same(t, "files", w.sh("LC_ALL=C ls *.txt *.bin"), "picture.bin\né b.txt")
-	holds(t, w.sh("git log -1 --format='%H %an%n%B'"), landed.Landed()+" forge (FleetMind)", "(task "+id+")", "FleetMind-Approved-By: telegram:7")
-	same(t, "runs of the checks, with the branch unmoved", w.checksRun(), 1)
-	ledgertest.Until(t, "the folder to go", func() bool { return !strings.Contains(w.sh("git worktree list"), id) })
+	holds(t, w.sh("git log -1 --format='%H%n%B'"), landed.Landed(), "FleetMind-Worker: forge", "(task "+id+")", "FleetMind-Approved-By: telegram:7")
+	same(t, "runs of the checks: on the base, and on the change", w.checksRun(), 2)
+	w.putAway(id)
 	same(t, "what came after the ship", w.sh("git show fleetmind/"+id+":late.txt"), "red")
 }
 
@@ -178,7 +178,7 @@ func TestTaskThatMendsARedBranchLands(t *testing.T) {
 	id := w.delegate(nil, "echo green > a.txt")
 	w.open()
 	w.reaches(id, task.StageMerged)
-	same(t, "runs of the checks", w.checksRun(), 1)
+	same(t, "runs of the checks: on the base, and on the change", w.checksRun(), 2)
 }
 
 func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {
@@ -188,7 +188,8 @@ func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {
 	id := w.delegate(nil, "cp lib/part copy")
 	w.open()
 	w.reaches(id, task.StageMerged)
-	ledgertest.Until(t, "the folder to go", func() bool { return !strings.Contains(w.sh("git worktree list; git branch"), id) })
+	w.putAway(id)
+	same(t, "branches", w.sh("git branch"), "* main")
 }
 
 func TestReviewBelongsToOneShipAndItsChangesCountAsARound(t *testing.T) {

@@ -1,10 +1,12 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -37,8 +39,8 @@ func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ..
 func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*proof.Project)) *workshop {
 	w := &workshop{rig: newRig(t, f)}
 	w.project = &proof.Project{
-		Repo: repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main"}, Terms: task.Terms{AutoMerge: true},
-		Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}, Protect: []string{"Makefile"}, Scratch: w.dir.Path("checks"),
+		Repo: repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main", Home: string(w.dir), Project: "demo"}, Terms: task.Terms{AutoMerge: true},
+		Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}, Protect: []string{"Makefile"},
 	}
 	must(t, os.Mkdir(w.project.Dir, 0o700))
 	w.sh(`git init -q -b main; printf '# The tests.\n! grep -H red *.txt\n' > test.sh; echo one > a.txt; echo 'built' > .gitignore
@@ -46,8 +48,13 @@ func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*proof.Pro
 	for _, change := range adjust {
 		change(w.project)
 	}
-	w.Team.Projects, w.Capture = map[string]ledger.Project{"demo": {Repo: w.project.Dir}}, repo.Capture
+	w.Team.Projects = map[string]ledger.Project{"demo": {Repo: w.project.Dir}}
 	w.OnTurn = w.play
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(w.Logged)
+		}
+	})
 	return w
 }
 
@@ -68,19 +75,21 @@ func (w *workshop) sh(script string) string {
 	return out
 }
 
-// play runs the task's next script, once there is one, and ships.
+// play runs the task's next script, once there is one, and ships, with the summary that a comment at its end gives.
 func (w *workshop) play(ctx context.Context, turn *turn) (string, error) {
+	var summary string
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case script := <-w.next(turn.TaskID):
+		_, summary, _ = strings.Cut(script, "# summary: ")
 		if out, err := shell(turn.Folder, script); err != nil {
 			w.t.Errorf("%s: %v: %s", script, err, out)
 		}
 	}
 	worker := strings.TrimSuffix(turn.AgentID, "-agent")
-	_, err := w.Ledger.Do(context.WithoutCancel(ctx), task.Actor{Name: turn.AgentID, Agent: true, Worker: worker, Roles: []task.Role{task.AsWorker}},
-		turn.TaskID, task.Move{Action: task.Ship, Worker: worker, Note: "All done."})
+	_, err := w.ownLedger().Do(context.WithoutCancel(ctx), task.Actor{Name: turn.AgentID, Agent: true, Worker: worker, Roles: []task.Role{task.AsWorker}},
+		turn.TaskID, task.Move{Action: task.Ship, Worker: worker, Note: cmp.Or(summary, "All done.")})
 	return "", err
 }
 
@@ -171,4 +180,42 @@ func (w *workshop) withRemote() (origin string) {
 	origin, w.project.Remote = filepath.Join(w.t.TempDir(), "origin.git"), "origin"
 	w.sh("git clone -q --bare . '" + origin + "'; git remote add origin '" + origin + "'")
 	return origin
+}
+
+// putAway waits until an ended task's folder, and all that the store had for it, are gone.
+func (w *workshop) putAway(id string) {
+	w.t.Helper()
+	w.until(id, "to be put away", func(t *task.Task) bool {
+		_, err := os.Stat(w.project.Folder(id))
+		return !t.Open() && err != nil && !slices.Contains(w.project.Tasks(), id)
+	})
+}
+
+// in runs a script in a task's folder.
+func (w *workshop) in(id, script string) string {
+	w.t.Helper()
+	return w.sh("cd '" + w.project.Folder(id) + "'; " + script)
+}
+
+// signOff waits until a task needs a person, and approves it.
+func (w *workshop) signOff(id string) {
+	w.t.Helper()
+	w.reaches(id, task.StageSignoff)
+	w.as(person, id, task.Move{Action: task.Signoff})
+}
+
+// landedFiles waits for a task to land, and lists the files that its commit changes.
+func (w *workshop) landedFiles(id string) []string {
+	w.t.Helper()
+	return strings.Fields(w.sh("git show --format= --name-only " + w.reaches(id, task.StageMerged).Landed()))
+}
+
+// held waits until a task is held up, and returns what the chat is told.
+func (w *workshop) held(id string) string {
+	w.t.Helper()
+	return w.told("Task " + id + " is held up")
+}
+
+func checks(lines ...string) func(*proof.Project) {
+	return func(p *proof.Project) { p.Checks = lines }
 }

@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const maxReviewedDiff = 100 << 10
@@ -37,7 +37,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job) {
 		if !e.withinBudget(job) {
 			return
 		}
-		if err := e.prepareReview(ctx, t, &turn); err != nil {
+		if err := e.prepareReview(ctx, job, &turn); err != nil {
 			e.holdUp(ctx, job, err)
 			return
 		}
@@ -52,26 +52,39 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job) {
 		job.Commit(func(t task.Task, _ string, now time.Time) (task.Task, error) { return job.Run.Fail(t, why, now) })
 	})
 	if !left {
-		_ = os.RemoveAll(folder) // It is tried again when the task ends.
+		_ = repo.RemoveAll(folder) // It is tried again when the task ends.
 	}
 }
 
-func (e *Engine) prepareReview(ctx context.Context, t *task.Task, turn *agent.Turn) error {
-	p, err := e.project(t)
+func (e *Engine) prepareReview(ctx context.Context, job *dispatch.Job, turn *agent.Turn) error {
+	p, err := e.project(&job.Task)
 	if err != nil {
 		return err
 	}
-	proved := t.Shipment.Proof
-	diff, more, err := p.Diff(ctx, proved, maxReviewedDiff)
+	t := job.Task
+	tree, tip := t.Shipment.Proof.Tree, t.Shipment.Proof.Base
+	if !p.Has(ctx, tree) { // The merge that was checked is not in this store, so the reviewer gets the change by itself.
+		if _, err := p.Tip(ctx); err != nil {
+			return err
+		}
+		if t, err = withChange(ctx, job, p, t); err != nil {
+			return err
+		}
+		tree, tip = t.Shipment.Commit+"^{tree}", t.Shipment.Base
+	}
+	diff, more, err := p.Diff(ctx, &t, maxReviewedDiff)
 	if err != nil {
 		return err
 	}
 	// The host does not let a sandboxed agent change its folder, so such a reviewer has only the diff.
 	sandboxed, err := e.runner.Host.Sandboxed(ctx, turn.AgentID, turn.Session)
 	if err == nil && !sandboxed {
-		turn.Folder = e.reviewFolder(t.ID)
-		err = p.CopyTree(ctx, t, proved.Tree, proved.Base, turn.Folder)
+		var merged string
+		if merged, err = p.Checked(ctx, &t, tree, tip); err == nil {
+			turn.Folder = e.reviewFolder(t.ID)
+			err = p.Copy(ctx, merged, tip, turn.Folder)
+		}
 	}
-	turn.Message = reviewPrompt(t, turn.Folder, diff, more)
+	turn.Message = reviewPrompt(&t, turn.Folder, diff, more)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +41,21 @@ var (
 	pmAgent = task.Actor{Name: "pm", Agent: true, Roles: []task.Role{task.AsPM}}
 )
 
-func TestMain(m *testing.M) { ledgertest.Main(m) }
+// played are the programs that this binary stands for, when a test starts it with their variable set.
+var played = map[string]func(setting string){}
+
+func TestMain(m *testing.M) {
+	for variable, play := range played {
+		if setting := os.Getenv(variable); setting != "" {
+			play(setting)
+		}
+	}
+	// The tests' repositories are not to depend on the git config of whoever runs them.
+	if err := errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
+		panic(err)
+	}
+	ledgertest.Main(m)
+}
 
 func same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
@@ -145,7 +160,7 @@ func (r *rig) run(service func(context.Context)) (stop func()) {
 
 func (r *rig) ownLedger() *ledger.Ledger {
 	l := ledger.New(r.store, r.Log)
-	l.Team, l.Capture = r.Team, r.Capture
+	l.Team, l.Home = r.Team, string(r.dir)
 	return l
 }
 

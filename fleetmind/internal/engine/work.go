@@ -39,12 +39,6 @@ func (e *Engine) lastActive(ctx context.Context, t *task.Task) time.Time {
 // work runs a task's worker, until it and all its descendants have ended.
 func (e *Engine) work(ctx context.Context, job *dispatch.Job) {
 	t := job.Task
-	e.inUse.Store(t.ID, true)
-	defer func() {
-		if e.inUse.Delete(t.ID); t.Folder != nil {
-			e.tidy.Sweep()
-		}
-	}()
 	if !job.Run.Joins && !e.withinBudget(job) {
 		return
 	}

@@ -30,8 +30,8 @@ func (w world) gateway(seat int) local.Dir {
 
 func (w world) project(seat int) *proof.Project {
 	p := &proof.Project{
-		Repo:   repo.Repo{Dir: filepath.Join(w.Dir, fmt.Sprint("clone-", seat)), Branch: "main", Remote: "origin"},
-		Checks: []string{check}, Timeout: time.Minute, Scratch: w.gateway(seat).Path("checks"),
+		Repo:   repo.Repo{Dir: filepath.Join(w.Dir, fmt.Sprint("clone-", seat)), Branch: "main", Remote: "origin", Home: string(w.gateway(seat)), Project: codeProject},
+		Checks: []string{check}, Timeout: time.Minute,
 	}
 	if w.Unchecked {
 		p.Checks = nil

@@ -21,7 +21,6 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
@@ -169,7 +168,7 @@ func (w world) bus() *natsbus.Bus {
 // ledger is the run's ledger, with faults in its writes and its events.
 func (m *member) ledger() *ledger.Ledger {
 	l := ledger.New(&flakyStore{m.store(), m}, slog.New(slog.DiscardHandler))
-	l.Team.Projects, l.Capture = map[string]ledger.Project{codeProject: {Repo: m.origin()}}, repo.Capture
+	l.Team.Projects = map[string]ledger.Project{codeProject: {Repo: m.origin()}}
 	l.Announce = func(ctx context.Context, event task.Event) error {
 		switch {
 		case m.strikes("events dropped", 20):

@@ -65,6 +65,7 @@ func (o orders) serve(ctx context.Context) error {
 	chat.Timeout, chat.Gap = lease/2, 0
 	if worker := seats[o.Seat]; worker != "" {
 		dir := o.World.gateway(o.Seat)
+		l.Home = string(dir)
 		meter, err := dir.Meter()
 		if err != nil {
 			return err

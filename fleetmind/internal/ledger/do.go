@@ -14,6 +14,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 // Team is what the config says that bears on moves.
@@ -47,25 +48,35 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 		}
 	}
 	op := l.NewID()
-	return l.Update(ctx, id, func(t task.Task) (task.Task, error) {
+	apply := func(t task.Task) (task.Task, error) {
 		if _, done := t.Did(op); done {
 			return t, nil
 		}
 		if l.Team.Projects[t.Project].Repo != "" {
 			t = t.Adopted()
 		}
-		next, err := t.Do(actor, m, op, l.Now())
-		if err != nil || m.Action != task.Ship || t.Folder == nil {
-			return next, err
-		}
-		// The ship is in order, so now is the moment at which its content counts.
-		if m.Commit == "" {
-			if m.Commit, err = l.Capture(ctx, &t); err != nil {
-				return task.Task{}, fmt.Errorf("task %s is not shipped, since its folder could not be committed: %w", t.ID, err)
-			}
-		}
 		return t.Do(actor, m, op, l.Now())
-	})
+	}
+	if m.Action != task.Ship {
+		return l.Update(ctx, id, apply)
+	}
+	// If the ship is in order, now is the moment at which its content counts. Reading a large folder may take longer than a write is given.
+	t, err := l.Get(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	if _, err := apply(t); err != nil {
+		return task.Task{}, err
+	}
+	if m.Change, err = l.Repository(t.Project).Capture(ctx, &t); err != nil {
+		return task.Task{}, fmt.Errorf("task %s is not shipped, since its folder could not be read: %w", t.ID, err)
+	}
+	return l.Update(ctx, id, apply)
+}
+
+// Repository returns a project's repository, as far as a ship and a diff need it. Its Dir is "" if the project has none here.
+func (l *Ledger) Repository(project string) repo.Repo {
+	return repo.Repo{Dir: l.Team.Projects[project].Repo, Home: l.Home, Project: project}
 }
 
 // picking keeps tasks that are made at the same moment from all going to one worker.

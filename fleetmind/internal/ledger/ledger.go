@@ -35,8 +35,8 @@ type Ledger struct {
 	// Changed is given each task that this process has written. It must not block.
 	Changed func(task.Task)
 	Team    Team
-	// Capture fixes the content of a task's folder as a commit. It returns "" if the folder is not on this machine.
-	Capture func(context.Context, *task.Task) (string, error)
+	// Home is this gateway's folder, which has the tasks' folders.
+	Home string
 
 	named sync.Map // malformed records that the log has named
 }
@@ -47,7 +47,6 @@ func New(store Store, log *slog.Logger) *Ledger {
 		Store: store, Log: log, Now: time.Now, NewID: uuid.NewString,
 		Announce: func(context.Context, task.Event) error { return nil },
 		Changed:  func(task.Task) {},
-		Capture:  func(context.Context, *task.Task) (string, error) { return "", nil },
 	}
 }
 

@@ -124,6 +124,9 @@ func tell(it item, now time.Time) telling {
 		told.headline, told.words = fmt.Sprintf("Task %s is held up. %s", Titled(t), entry.Note), ""
 		if last, _ := t.Latest(task.Stall); last.Op == it.ID && t.LiveHold() != nil {
 			told.headline, told.words = fmt.Sprintf("Task %s is held up. %s", Titled(t), t.Hold.Reason), t.Hold.Words
+			if !t.Open() {
+				told.headline = fmt.Sprintf("Task %s has ended. %s", Titled(t), t.Hold.Reason)
+			}
 		}
 	default:
 		did := cmp.Or(map[task.Action]string{

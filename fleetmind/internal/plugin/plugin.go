@@ -17,11 +17,11 @@ import (
 )
 
 var info = bridge.Info{
-	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.1.0",
+	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.2.0",
 	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
 	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
 	Databases: []string{"fleetmind-delegation/ledger.sqlite"},
-	NoBackup:  []string{"fleetmind-delegation/snapshots", "fleetmind-delegation/work", "fleetmind-delegation/checks"},
+	NoBackup:  []string{"fleetmind-delegation/snapshots", "fleetmind-delegation/stores", "fleetmind-delegation/work", "fleetmind-delegation/checks"},
 }
 
 // App is the plugin's state in the gateway.

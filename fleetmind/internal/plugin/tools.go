@@ -42,7 +42,7 @@ type (
 	}
 	shipParams struct {
 		asWorker
-		Summary string `json:"summary,omitempty" jsonschema:"What you did, and where to find it."`
+		Summary string `json:"summary,omitempty" jsonschema:"What you did, and where to find it. Describe the whole change, also when you ship again: in a repository this becomes its commit message."`
 	}
 	blockParams struct {
 		asWorker

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/tether"
 )
 
 // What is kept of a command's output, from its end.
@@ -68,9 +69,9 @@ func (p *Project) runOne(ctx context.Context, folder, line string) (task.Command
 	defer cancel()
 	var output tail
 	began := time.Now()
-	err := shell(limited, line, func(cmd *exec.Cmd) {
-		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, environment(), &output, &output, 200*time.Millisecond
-	})
+	cmd := shell(limited, line)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, environment(), &output, &output, 200*time.Millisecond
+	err := tether.Run(cmd)
 	c := task.Command{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
 	text, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(output.text), ""), ""), keepOfFailure
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
@@ -117,7 +118,8 @@ func MissingProgram(ctx context.Context, line string) string {
 	if name == nil || strings.Contains(name[1], "/") && name[1][0] != '/' { // A path in the repository is not ours to judge.
 		return ""
 	}
-	if shell(ctx, lookUp+name[1], func(cmd *exec.Cmd) { cmd.Env = environment() }) != nil {
+	cmd := shell(ctx, lookUp+name[1])
+	if cmd.Env = environment(); cmd.Run() != nil {
 		return name[1]
 	}
 	return ""

@@ -3,198 +3,246 @@ package repo
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// Exists reports whether a task's folder is there.
-func Exists(folder string) bool {
-	_, err := os.Stat(filepath.Join(folder, ".git"))
-	return err == nil
+// A task's refs in the store. They say what its folder is, which no other gateway can know.
+const (
+	baseRef   = "base"   // the commit that the folder's change is measured from; only a whole folder has one
+	makingRef = "making" // the commit that a folder is being made from
+	setupRef  = "setup"  // the files after the setup, on the commit that it ran on
+	// While a folder is brought up to date, its files are on their way from one commit to another.
+	leavingRef, arrivingRef = "leaving", "arriving"
+
+	shippedRef = "shipped" // the last change that was shipped
+	handedRef  = "handed"  // the files that another gateway was given
+	checkedRef = "checked" // the last merge that the checks ran on
+	landingRef = "landing" // the commit that the branch is to move to
+	keptRefs   = "kept/"   // each commit that a record or the task's branch has named
+)
+
+func taskRef(id, name string) string { return "refs/tasks/" + id + "/" + name }
+
+func (r Repo) taskRef(ctx context.Context, id, name string) (string, error) {
+	return r.store().resolve(ctx, taskRef(id, name))
 }
 
-// AddFolder makes a worktree at a commit, on the task's own branch, in place of whatever was at that path.
-func (r Repo) AddFolder(ctx context.Context, id, folder, commit string) error {
-	defer r.lock("worktree")()
-	if err := cmp.Or(os.RemoveAll(folder), os.MkdirAll(filepath.Dir(folder), 0o700)); err != nil {
-		return err
+// setTaskRefs is setRefs for some of a task's own.
+func (r Repo) setTaskRefs(ctx context.Context, id string, names map[string]string) error {
+	refs := map[string]string{}
+	for name, value := range names {
+		refs[taskRef(id, name)] = value
 	}
-	// Forced twice, git takes the path and the branch from a worktree that a crash left half made.
-	_, err := git(ctx, r.Dir, "update-ref", "refs/heads/"+TaskBranch(id), commit)
-	if err == nil {
-		_, err = git(ctx, r.Dir, "worktree", "add", "--quiet", "--force", "--force", "--", folder, TaskBranch(id))
-	}
-	return cmp.Or(err, addSubmodules(ctx, folder))
+	return cmp.Or(os.MkdirAll(r.storePath("tasks", id), 0o700), r.setRefs(ctx, refs))
 }
 
-func addSubmodules(ctx context.Context, folder string) (err error) {
-	if _, none := os.Stat(filepath.Join(folder, ".gitmodules")); none == nil {
-		_, err = git(ctx, folder, "submodule", "update", "--quiet", "--init", "--recursive")
+// keep has the store hold objects for as long as a task is open.
+func (r Repo) keep(ctx context.Context, id string, objects ...string) error {
+	names := map[string]string{}
+	for _, object := range objects {
+		names[keptRefs+object] = object
 	}
-	return err
+	return r.setTaskRefs(ctx, id, names)
 }
 
-// WorkSoFar returns the latest commit of a task's own branch, here or on the remote, or "" if it has none.
-func (r Repo) WorkSoFar(ctx context.Context, id string) (commit string, here bool, err error) {
-	local, err := resolve(ctx, r.Dir, "refs/heads/"+TaskBranch(id))
-	if err != nil || r.Remote == "" {
-		return local, true, err
-	}
-	shared, err := r.tipOf(ctx, TaskBranch(id))
-	if shared == "" || local == "" {
-		return cmp.Or(shared, local), shared == "", err
-	}
-	if ahead, err := r.Contains(ctx, local, shared); ahead || err != nil {
-		return local, true, err
-	}
-	return shared, false, nil
-}
-
-// Capture commits all that is in a task's folder to the task's branch, and changes
-// no file there. It returns "" if the folder is not on this machine.
-func Capture(ctx context.Context, t *task.Task) (string, error) {
-	if t.Folder == nil {
-		return "", nil
-	}
-	folder := t.Folder.Path
-	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {
-		return "", nil
-	}
-	defer Repo{Dir: folder}.lock("capture")()
-	gitDir, err := git(ctx, folder, "rev-parse", "--absolute-git-dir")
-	if err != nil {
-		return "", err
-	}
-	// A new index has none of the flags, such as assume-unchanged, by which the old could hide a change.
-	index := filepath.Join(gitDir, fmt.Sprint("index-", os.Getpid()))
-	defer os.Remove(index)
-	fresh := command{dir: folder, env: []string{"GIT_INDEX_FILE=" + index}}
-	tracked := fresh
-	if tracked.input, err = git(ctx, folder, "ls-files", "--stage", "-z"); err != nil {
-		return "", err
-	}
-	if _, err := tracked.run(ctx, "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	if _, err := fresh.run(ctx, "add", "--all"); err != nil {
-		return "", err
-	}
-	if names := seeded(folder, tracked.input); names != nil {
-		if _, err := fresh.run(ctx, append([]string{"update-index", "--force-remove", "--"}, names...)...); err != nil {
-			return "", err
-		}
-	}
-	tree, err := fresh.run(ctx, "write-tree")
-	if err != nil {
-		return "", err
-	}
-	commit, err := commitFolder(ctx, t, tree)
-	if err != nil {
-		return "", err
-	}
-	ref := "refs/heads/" + TaskBranch(t.ID)
-	for _, args := range [][]string{{"update-ref", ref, commit}, {"symbolic-ref", "HEAD", ref}, {"merge", "--quit"}} {
-		if _, err := git(ctx, folder, args...); err != nil {
-			return "", err
-		}
-	}
-	return commit, os.Rename(index, filepath.Join(gitDir, "index"))
-}
-
-// commitFolder concludes a merge that is in progress. With nothing to commit, it returns HEAD.
-func commitFolder(ctx context.Context, t *task.Task, tree string) (string, error) {
-	folder := t.Folder.Path
-	head, headErr := git(ctx, folder, "rev-parse", "HEAD", "HEAD^{tree}")
-	merging, err := resolve(ctx, folder, "MERGE_HEAD")
-	if err = cmp.Or(headErr, err); err != nil {
-		return "", err
-	}
-	head, headTree, _ := strings.Cut(head, "\n")
-	if tree == headTree && merging == "" {
-		return head, nil
-	}
-	return commitTree(ctx, folder, tree, t.Worker, fmt.Sprintf("Work on task %s: %s", t.ID, t.Headline(60)), strings.Fields(head+" "+merging)...)
-}
-
-// CatchUp merges a commit into a task's folder, and returns the files that are left in conflict.
-func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip string) (conflicts []string, err error) {
-	folder := t.Folder.Path
-	ctx = context.WithoutCancel(ctx)
-	merging, err := resolve(ctx, folder, "MERGE_HEAD")
-	if merging == "" && err == nil {
-		if _, err := Capture(ctx, t); err != nil {
-			return nil, err
-		}
-		_, err = command{dir: folder, env: identity(ctx, folder, t.Worker)}.run(ctx, "merge", "--quiet", "--ff", "--no-edit", "-m", "Merge "+r.Branch, tip)
-	}
-	if err != nil && !answeredNo(err) {
+// lockFolder keeps all others from a task's folder, also in the command line's process.
+func (r Repo) lockFolder(ctx context.Context, id string) (unlock func(), err error) {
+	if err := os.MkdirAll(r.storePath("tasks", id), 0o700); err != nil {
 		return nil, err
 	}
-	unmerged, err := git(ctx, folder, "diff", "--name-only", "--diff-filter=U", "-z")
-	return slices.Compact(fields(unmerged)), err
+	lock := flock.New(r.storePath("tasks", id, "flock"))
+	_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	return func() { _ = lock.Close() }, err
 }
 
-// RemoveFolder removes an ended task's folder. What it held beyond the commit
-// that has landed, or beyond the branch, stays on the task's own branch.
-func (r Repo) RemoveFolder(ctx context.Context, t *task.Task, folder string) error {
-	housed := t.Housed(task.Folder{Path: folder})
-	var last string
-	if Exists(folder) {
-		var err error
-		if last, err = Capture(ctx, &housed); err != nil {
-			return err
-		}
+// Folder returns the path of a task's folder on this gateway.
+func (r Repo) Folder(id string) string { return filepath.Join(r.Home, "work", id) }
+
+// OpenFolder reports whether a task has a whole folder here. It first finishes what a crash has cut
+// short, and makes a clone of a worktree. Call Tip before it.
+func (r Repo) OpenFolder(ctx context.Context, t *task.Task) (whole bool, err error) {
+	unlock, err := r.lockFolder(ctx, t.ID)
+	if err != nil {
+		return false, err
 	}
-	defer r.lock("worktree")()
-	if err := os.RemoveAll(folder); err != nil {
-		return err
+	defer unlock()
+	if err := r.convertWorktree(ctx, t); err != nil {
+		return false, err
 	}
-	_, _ = git(ctx, r.Dir, "worktree", "remove", "--force", "--force", "--", folder) // It fails for one that git has forgotten.
-	spare := last != "" && t.Landed() != "" && last == t.Shipment.Commit
-	if !spare && last != "" {
-		spare, _ = r.Contains(ctx, "refs/heads/"+r.Branch, last) // In doubt, keep it.
+	base, err := r.baseOfFolder(ctx, t.ID)
+	if base != "" && err == nil && !exists(filepath.Join(r.Folder(t.ID), ".git")) { // Its worker has removed it.
+		err = r.renewGitDirs(ctx, t)
 	}
-	if !spare {
-		return nil
-	}
-	_, err := git(ctx, r.Dir, "update-ref", "-d", "refs/heads/"+TaskBranch(t.ID), last)
-	return err
+	return base != "", err
 }
 
-// Copy checks a commit out into a new repository that borrows only the objects of
-// this one. None of this one's config, hooks, excludes or attributes reach it.
-func (r Repo) Copy(ctx context.Context, commit, folder string) error {
-	common, err := r.commonDir(ctx)
-	if err = cmp.Or(err, os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+// baseOfFolder returns "" unless the folder is whole. The caller has the folder's lock.
+func (r Repo) baseOfFolder(ctx context.Context, id string) (string, error) {
+	if info, err := os.Lstat(r.Folder(id)); err != nil || !info.IsDir() {
+		return "", nil
+	}
+	if err := r.finishCatchUp(ctx, id); err != nil {
+		return "", err
+	}
+	return r.taskRef(ctx, id, baseRef)
+}
+
+// cloneRefs names a clone's branch so that it cannot clash with the project's.
+func (r Repo) cloneRefs(id, base string) refs {
+	if r.Branch == "fleetmind" {
+		return refs{taskBranches(id)[1], base}
+	}
+	return refs{taskBranches(id)[0], base}
+}
+
+// renewGitDirs gives a whole folder a new .git, in which its change is one commit.
+func (r Repo) renewGitDirs(ctx context.Context, t *task.Task) error {
+	c, err := r.readFolder(ctx, t)
+	if err != nil {
 		return err
 	}
-	format := map[bool]string{false: "sha1", true: "sha256"}[len(commit) == 64]
-	if _, err := git(ctx, folder, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
+	l, err := r.layoutOf(ctx, c.Commit)
+	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(folder, ".git", "objects", "info", "alternates"), []byte(filepath.Join(common, "objects")+"\n"), 0o600); err != nil {
+	return r.addGitDirs(ctx, r.Folder(t.ID), l, r.cloneRefs(t.ID, c.Base), "")
+}
+
+// MakeFolder gives a task a new folder that holds some work, and calls setup, if there is one, on it.
+// What that makes is never part of the task's change. A folder that is there already is set aside, unless it is half made.
+func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Change, setup func() error) error {
+	unlock, err := r.lockFolder(ctx, t.ID)
+	if err != nil {
 		return err
 	}
-	if shallow, err := os.ReadFile(filepath.Join(common, "shallow")); err == nil {
-		if err := os.WriteFile(filepath.Join(folder, ".git", "shallow"), shallow, 0o600); err != nil {
+	defer unlock()
+	folder := r.Folder(t.ID)
+	if unknown, err := r.holdsUnknownFiles(ctx, t); err != nil {
+		return err
+	} else if unknown {
+		if _, err := r.setAside(t.ID); err != nil {
 			return err
 		}
 	}
-	// A submodule's address may be relative to the origin's.
-	origin, _ := git(ctx, r.Dir, "config", "--get", "remote."+cmp.Or(r.Remote, "origin")+".url")
-	for _, args := range [][]string{
-		{"config", "remote.origin.url", cmp.Or(origin, r.Dir)}, {"config", "lfs.storage", filepath.Join(common, "lfs")},
-		{"-c", "checkout.workers=0", "checkout", "--quiet", "--detach", commit},
-	} {
-		if _, err := git(ctx, folder, args...); err != nil {
+	unlockFetch := r.lock("fetch") // Compact may be deleting all that has no ref.
+	err = r.setTaskRefs(ctx, t.ID, map[string]string{makingRef: work.Commit, baseRef: "", setupRef: "", leavingRef: "", arrivingRef: ""})
+	unlockFetch()
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+		return err
+	}
+	if err := r.checkOut(ctx, folder, "", work.Commit, r.cloneRefs(t.ID, work.Base)); err != nil {
+		return err
+	}
+	if err := r.noteForced(ctx, t.ID, work.Base, work.Commit); err != nil {
+		return err
+	}
+	var made string
+	if setup != nil {
+		if err := setup(); err != nil {
+			return err
+		}
+		products, err := r.NoteProducts(ctx, folder, work.Commit, nil, false)
+		if err != nil {
+			return err
+		}
+		if made, err = r.note(ctx, products.after, work.Commit); err != nil {
 			return err
 		}
 	}
-	return addSubmodules(ctx, folder)
+	return r.setTaskRefs(ctx, t.ID, map[string]string{makingRef: "", baseRef: work.Base, setupRef: made, keptRefs + work.Commit: work.Commit})
+}
+
+// holdsUnknownFiles reports whether a folder that is to be replaced may have the only copy of something.
+func (r Repo) holdsUnknownFiles(ctx context.Context, t *task.Task) (bool, error) {
+	if making, err := r.taskRef(ctx, t.ID, makingRef); making != "" || err != nil || !exists(r.Folder(t.ID)) {
+		return false, err
+	}
+	c, err := r.readFolder(ctx, t)
+	if c.Commit == "" || err != nil {
+		return true, err
+	}
+	handed, err := r.taskRef(ctx, t.ID, handedRef)
+	return c.Tree != handed, err
+}
+
+// setAside moves a task's folder to where nothing removes it.
+func (r Repo) setAside(id string) (string, error) {
+	path := r.KeptFolder(id)
+	return path, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.Rename(r.Folder(id), path))
+}
+
+// KeptFolder returns where a task's folder would be set aside.
+func (r Repo) KeptFolder(id string) string {
+	path := filepath.Join(r.Home, "kept", id)
+	for n := 2; exists(path); n++ {
+		path = filepath.Join(r.Home, "kept", fmt.Sprint(id, "-", n))
+	}
+	return path
+}
+
+// noteForced records the new files of some work that git ignores. They stay part of the change, as they would in git's own index.
+func (r Repo) noteForced(ctx context.Context, id, base, commit string) error {
+	var forced []string
+	if base != commit {
+		added, err := r.store().deltas(ctx, base, commit, "--diff-filter=A")
+		if err != nil {
+			return err
+		}
+		if forced, err = r.ignored(ctx, r.Folder(id), commit); err != nil {
+			return err
+		}
+		forced = slices.DeleteFunc(forced, func(file string) bool {
+			return !slices.ContainsFunc(added, func(d delta) bool { return d.path == file })
+		})
+	}
+	if path := r.storePath("tasks", id, "forced"); len(forced) > 0 || exists(path) {
+		return writeFile(path, strings.Join(forced, "\x00")+"\n")
+	}
+	return nil
+}
+
+// ignored lists the files of a tree that a folder's rules would have git ignore.
+func (r Repo) ignored(ctx context.Context, folder, tree string) ([]string, error) {
+	git, err := r.inFolder(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	git, _, done, err := r.withIndex(ctx, git, tree)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return git.list(ctx, "ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
+}
+
+// RemoveFolder removes all that we have of an ended task, once SaveWork has run. With keep, the folder is set aside instead.
+func (r Repo) RemoveFolder(ctx context.Context, id string, keep bool) error {
+	if keep {
+		if _, err := r.setAside(id); err != nil {
+			return err
+		}
+	}
+	// Half removed, it must not pass for a change that deletes files.
+	if err := r.setTaskRefs(ctx, id, map[string]string{baseRef: "", makingRef: tipRef}); err != nil {
+		return err
+	}
+	if err := RemoveAll(r.Folder(id)); err != nil {
+		return err
+	}
+	if err := r.dropRefs(ctx, "refs/tasks/"+id, 0); err != nil {
+		return err
+	}
+	return os.RemoveAll(r.storePath("tasks", id))
 }

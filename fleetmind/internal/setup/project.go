@@ -14,6 +14,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
@@ -53,12 +54,12 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	if !isNew && want.Branch == have.Branch && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) {
 		return want, nil
 	}
-	folder, err := os.MkdirTemp("", "fleetmind-setup-")
+	home, err := os.MkdirTemp("", "fleetmind-setup-") // A trial leaves nothing behind, not even a store.
 	if err != nil {
 		return want, err
 	}
-	defer os.RemoveAll(folder)
-	opened := want.Open(p.dir)
+	defer func() { _ = repo.RemoveAll(home) }()
+	opened, folder := want.Open(p.name, local.Dir(home)), filepath.Join(home, "copy")
 	tip, err := copyBranch(ctx, opened.Repo, folder)
 	if err != nil {
 		return want, err
@@ -78,7 +79,27 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	lines := slices.Concat(want.Setup, want.Checks)
 	want.Protect = union(want.Protect, files.scriptsIn(lines...)...)
 	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, task.Short(tip))
-	return want, try(ctx, opened, folder, lines, out)
+	if err := try(ctx, opened, folder, lines, out); err != nil {
+		return want, err
+	}
+	nameHooks(opened.Hooks(ctx), opened.Dir, out)
+	return want, nil
+}
+
+// nameHooks tells the person of the hooks that they may be counting on.
+func nameHooks(hooks []string, dir string, out io.Writer) {
+	if len(hooks) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "\nYour git hooks do not run on the team's commits:")
+	for _, hook := range hooks {
+		if inside, err := filepath.Rel(dir, hook); err == nil && filepath.IsLocal(inside) {
+			hook = inside
+		}
+		fmt.Fprintln(out, " ", task.Line(hook, 300))
+	}
+	fmt.Fprintln(out, "To make one a check, run this again with a --check for each command above, and one more for what the hook runs.\n"+
+		"A check sees the change committed, so have it look at all files, as in --check 'pre-commit run --all-files'.")
 }
 
 // copyBranch makes a clean copy of the branch in a folder, and returns its commit.
@@ -95,7 +116,7 @@ func copyBranch(ctx context.Context, r repo.Repo, folder string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return tip, r.Copy(ctx, tip, folder)
+	return tip, r.Copy(ctx, tip, tip, folder)
 }
 
 // commands returns those of a flag, if it was given. An empty one stands for none.

@@ -174,3 +174,27 @@ func TestAKeyWithADotStaysOneKey(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestHooksAreNamedAndTheRepositoryIsLeftAsItIs(t *testing.T) {
+	for script, want := range map[string]string{
+		"true": "",
+		"mkdir -p .git/hooks; cd .git/hooks; touch pre-commit pre-push; chmod +x pre-commit":                           ".git/hooks/pre-commit",
+		"mkdir -p .husky/_; git config core.hooksPath .husky/_; cd .husky; touch _/h _/pre-push _/commit-msg pre-push": ".husky/pre-push",
+	} {
+		dir := newRepository(t)
+		list := func(script string) string {
+			out, err := exec.Command("sh", "-ec", "cd '"+dir+"'; ("+script+"); find . -type f -exec cksum {} +").CombinedOutput()
+			if err != nil {
+				t.Fatalf("%v: %s", err, out)
+			}
+			return string(out)
+		}
+		before := list(script)
+		out, _, err := newTeam(dir).run(t)
+		_, named, _ := strings.Cut(out, "do not run on the team's commits:")
+		named, advice, _ := strings.Cut(named, "To make one a check")
+		if err != nil || strings.TrimSpace(named) != want || strings.Contains(advice, "--check") != (want != "") || list("true") != before {
+			t.Errorf("%s: %v:\n%s", script, err, out)
+		}
+	}
+}

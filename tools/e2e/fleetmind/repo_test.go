@@ -84,14 +84,39 @@ func TestWorkInARepository(t *testing.T) {
 	})
 }
 
+func TestNotesOfTheHostsMemoryFlushAreNotShipped(t *testing.T) {
+	const flush = "agents.defaults.compaction"
+	dir := newRepository(t, map[string]string{"a.txt": "one\n"})
+	r := team(t, gateway.Config{
+		flush:      gateway.Config{"memoryFlush": gateway.Config{"forceFlushTranscriptBytes": 1}},
+		"projects": gateway.Config{"noted": gateway.Config{"repo": dir}},
+	})
+	t.Cleanup(func() { r.reconfigure(gateway.Config{flush: nil}) })
+	id, _ := newID()
+	r.Model.Script(delegated(id), write("b.txt", "two\n"), standin.Say("That is a start."))
+	r.Model.Script(id+" has an answer", ship(id))
+	r.create(id, "forge", "--project", "noted")
+	r.until("the host's note", func() bool {
+		notes, _ := filepath.Glob(filepath.Join(r.task(id).Folder, "memory", "*.md"))
+		return len(notes) > 0
+	})
+	r.cli("task", "answer", "--task-id", id, "--text", "Ship it.")
+	r.reaches(id, task.StageSignoff)
+	if files := r.task(id).Proof.Files; len(files) != 1 || files[0].Path != "b.txt" {
+		t.Errorf("it shipped %v", files)
+	}
+}
+
 func toReview(id string) string { return id + " is ready for your review" }
 
 func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	id, phone := task.IDForKey("colour"), phones[2]
-	r.Model.Script(delegated(id), write("b.txt", "red\n"), ship(id))
+	r.Model.Script(delegated(id), write("b.txt", "red\n"), shell("git stash; git stash pop; git config core.hooksPath none"), ship(id))
 	r.Model.Script(id+" has been sent back", shell("echo green >> c.txt; rm -f b.txt"), ship(id))
 	r.Model.Script(toReview(id), write("c.txt", "mine"), shell("touch mine"), standin.Use("read", args{"path": "c.txt"}),
 		use("review", args{"taskId": id, "verdict": "approve", "notes": "It is green."}))
+	const own = "git stash list; cat .git/config"
+	before := dir.sh(t, "echo draft > a.txt; git -c user.name=Owner -c user.email=owner@localhost stash -q; "+own)
 	r.ask(phone, args{"key": "colour", "project": "reviewed", "worker": "forge", "title": "Pick a colour"})
 
 	suite.Holds(t, r.woken(delegated(id)).Prompt(), filepath.Join("work", id), "sh test.sh", "Makefile", "Write in lower case.")
@@ -120,7 +145,10 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	press(phone, receipts()[1], "Sign off", id, "landed on main")
 
 	suite.Holds(t, dir.sh(t, "git log -1 --stat --format=%B; cat c.txt"), "Pick a colour (task "+id+")", "Approved-By: telegram:"+phone, "1 file changed", "green\ngreen")
-	r.until("the folder to go", func() bool { return !strings.Contains(dir.sh(t, "git worktree list"), id) })
+	r.until("the task's branch to go", func() bool { return !strings.Contains(dir.sh(t, "git branch"), id) })
+	if after := dir.sh(t, own); after != before {
+		t.Errorf("the person's stash and config were\n%s\nand are\n%s", before, after)
+	}
 	if asked := r.Model.Requests.All(standin.Prompted("signoff " + id)); len(asked) > 0 || len(receipts()) != 2 {
 		t.Errorf("%d receipts, and a model was asked %d times about a press", len(receipts()), len(asked))
 	}
@@ -170,7 +198,7 @@ func childWorksInTheFolder(t *testing.T, r rig, dir repository) {
 	r.Model.Script(delegated(id), spawn(child), standin.Say("My child is on it."))
 	r.Model.Script(child, write("child.txt", "from the child\n"), standin.Say("Written."))
 	r.Model.On(standin.Announced(child), func(q standin.Request) standin.Reply {
-		return []standin.Reply{shell("cp child.txt parent.txt; rm ready"), ship(id), standin.Say("done")}[min(q.Step(), 2)]
+		return []standin.Reply{shell("cp child.txt parent.txt"), ship(id), standin.Say("done")}[min(q.Step(), 2)]
 	})
 	r.create(id, "forge", "--project", "direct", "--thread", ownChannel(id))
 	r.post(&r.Slack.Posts, id, "landed on main")

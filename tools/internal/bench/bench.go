@@ -76,6 +76,8 @@ func report(out io.Writer, found figures, targets []target) error {
 	fmt.Fprintf(out, "\nA real turn takes %.0f ms without the plugins and %.0f ms with all three. One hook's round trip is %.3f%% of that.\n", without, with, 100*hook/with)
 	fmt.Fprintf(out, "\nOf %.0f children each, `cleanup: delete` left %.0f sessions of `spawn_agent` and %.0f of `sessions_spawn`.\n",
 		get("spawnagent Cleanup children-of-each"), get("spawnagent Cleanup left-by-spawn_agent"), get("spawnagent Cleanup left-by-sessions_spawn"))
+	fmt.Fprintf(out, "\nThe store of a repository of 10,000 files takes %.2g s and %.0f MB to make. After 100 tasks have landed, it holds %.0f refs, files or objects for them.\n",
+		get("engine Repository/files=10000 s/store"), get("engine Repository/files=10000 MB/store"), get("engine StoreAfterTasks left"))
 	fmt.Fprintln(out, "\n| The night run | Target | Measured |\n|---|---|---|")
 	for _, t := range nightTargets {
 		fmt.Fprintf(out, "| %s | %v | %s |\n", t.what, t.limit, mark(get(t.figure), t.limit))

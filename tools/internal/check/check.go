@@ -118,7 +118,7 @@ func (r *run) modules() []string {
 func (r *run) programs() []func(context.Context) (string, error) {
 	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
 	if slices.Contains(r.modules(), "fleetmind") {
-		programs = append(programs, toolchain.Moto, toolchain.Chromium)
+		programs = append(programs, toolchain.Moto, toolchain.Chromium, toolchain.GitTools)
 	}
 	return programs
 }
@@ -189,7 +189,8 @@ func (r *run) test(ctx context.Context, packages []string) error {
 	if slices.Contains(r.modules(), "fleetmind") {
 		moto, motoErr := toolchain.Moto(ctx)
 		_, browserErr := toolchain.Chromium(ctx)
-		if err := errors.Join(motoErr, browserErr); err != nil {
+		_, gitErr := toolchain.GitTools(ctx)
+		if err := errors.Join(motoErr, browserErr, gitErr); err != nil {
 			return err
 		}
 		env = append(env, toolchain.PathWith(moto))

@@ -67,28 +67,40 @@ func JSLinters(ctx context.Context) (string, error) {
 // apt refuses to run twice at once.
 var apt sync.Mutex
 
-// Chromium returns the browser's path. conda-forge has none, so where it is
-// missing it comes from Debian, which takes root.
+// Chromium returns the browser's path.
 func Chromium(ctx context.Context) (string, error) {
+	return debian(ctx, "chromium", "chromium", "chromium-browser", "google-chrome")
+}
+
+// GitTools makes sure of the programs that the tests of repositories use beside git, and returns the last one's path.
+func GitTools(ctx context.Context) (string, error) {
+	_, lfsErr := debian(ctx, "git-lfs", "git-lfs")
+	_, makeErr := debian(ctx, "make", "make")
+	path, err := debian(ctx, "openssh-client", "ssh-keygen")
+	return path, errors.Join(lfsErr, makeErr, err)
+}
+
+// debian returns the path of a program that goes by one of some names. Where it is missing, it installs a package, which takes root.
+func debian(ctx context.Context, pkg string, names ...string) (string, error) {
 	apt.Lock()
 	defer apt.Unlock()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
 	if _, err := exec.LookPath("apt-get"); err != nil || os.Geteuid() != 0 {
-		return "", errors.New("the board's test needs Chromium on PATH; on Debian, run `sudo apt-get install chromium`")
+		return "", fmt.Errorf("the tests need %s on PATH; on Debian, run `sudo apt-get install %s`", names[0], pkg)
 	}
-	err := withProgress("chromium", func() error {
+	err := withProgress(pkg, func() error {
 		_, err := workspace.Output(workspace.Command(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"},
-			"sh", "-c", "apt-get update && apt-get install -y --no-install-recommends chromium"))
+			"sh", "-c", "apt-get update && apt-get install -y --no-install-recommends "+pkg))
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
-	return exec.LookPath("chromium")
+	return exec.LookPath(names[0])
 }
 
 // PathWith is a PATH setting that has dirs first.

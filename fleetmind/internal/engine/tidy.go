@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// compactEvery is how often each project's store is packed.
+const compactEvery = 10 * time.Minute
+
+// usingFolder wraps a step so that the task's folder and refs are not put away under it.
+func (e *Engine) usingFolder(step func(context.Context, *dispatch.Job)) func(context.Context, *dispatch.Job) {
+	return func(ctx context.Context, job *dispatch.Job) {
+		e.inUse.Store(job, job.Task.ID)
+		defer func() {
+			if e.inUse.Delete(job); job.Latest().Folder != nil {
+				e.tidy.Sweep()
+			}
+		}()
+		step(ctx, job)
+	}
+}
+
+func (e *Engine) isInUse(id string) (found bool) {
+	e.inUse.Range(func(_, used any) bool {
+		found = used == id
+		return !found
+	})
+	return found
+}
+
+// tidyFolders removes the folders of tasks that have ended, and lets go of those that another gateway is to have.
+func (e *Engine) tidyFolders(ctx context.Context) {
+	var ids []string
+	entries, _ := os.ReadDir(e.dir.Path("work")) // There is none before the first task.
+	for _, entry := range entries {
+		ids = append(ids, entry.Name())
+	}
+	for name, p := range e.Projects {
+		if err := p.Recover(ctx); err != nil && ctx.Err() == nil && e.told.first(name, "unrecovered", &task.Task{}) {
+			e.log.Warn("could not undo a landing that was cut short; trying again", "project", name, "error", err)
+		}
+		ids = append(ids, p.Tasks()...)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		t, err := e.ledger.Get(ctx, id)
+		p := e.Projects[t.Project]
+		switch {
+		case err != nil || p == nil || e.isInUse(id):
+			continue
+		case !t.Open():
+			err = e.retire(ctx, &t, p)
+		case !e.serves(t.Worker) && t.Status == task.Delegated && t.Folder != nil && t.Folder.Gateway == e.Run.Gateway:
+			err = e.handOver(ctx, &t, p)
+		}
+		if err != nil && ctx.Err() == nil && e.told.first(t.ID, "untidy", &t) {
+			e.log.Warn("could not put a task's folder away; trying again", "task", t.ID, "error", err)
+		}
+	}
+}
+
+func (e *Engine) retire(ctx context.Context, t *task.Task, p *proof.Project) error {
+	if t.Landing() != "" {
+		return e.settleIntent(ctx, t, p)
+	}
+	saved, err := p.SaveWork(ctx, t)
+	if err != nil {
+		return err
+	}
+	if hold, needed := lastNotice(t, p, saved); needed {
+		op := e.ledger.NewID()
+		if _, err := e.ledger.Update(ctx, t.ID, func(t task.Task) (task.Task, error) { return t.Held(hold, true, op, e.ledger.Now()) }); err != nil {
+			return err
+		}
+	}
+	e.redBranch.Delete(t.ID)
+	e.told.forget(t.ID, time.Now())
+	_ = repo.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
+	return p.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0)
+}
+
+// lastNotice says where an ended task's work is, if that is not where the person would look.
+func lastNotice(t *task.Task, p *proof.Project, saved repo.Saved) (hold task.Hold, needed bool) {
+	if only := saved.OnlyInFolder; len(only) > 0 {
+		hold = task.Hold{Kind: task.FolderKept, Words: task.Some(only, len(only), 20),
+			Reason: fmt.Sprintf("Its folder is kept as %s, since it has the only copy of the files below. Remove it when you no longer need them.", p.KeptFolder(t.ID))}
+	}
+	if t.Stage() == task.StageNotLanded {
+		where := "It has no work that the branch lacks."
+		if saved.Branch != "" {
+			where = fmt.Sprintf("Its work is on the branch %s.", saved.Branch)
+		}
+		hold.Kind, hold.Reason = task.NotLanded, strings.TrimSpace(fmt.Sprintf("Another tool marked it merged, but it did not land on %s. %s %s", p.Branch, where, hold.Reason))
+	}
+	return hold, hold.Kind != "" && t.LiveHold() == nil
+}
+
+// settleIntent asks git what became of a landing, in the middle of which FleetMind's CLI has ended the task.
+func (e *Engine) settleIntent(ctx context.Context, t *task.Task, p *proof.Project) error {
+	if c := t.Claim; c != nil && time.Now().UnixMilli() < c.Due {
+		return nil
+	}
+	tip, err := p.Tip(ctx)
+	if err != nil {
+		return err
+	}
+	landed, err := p.LandedAs(ctx, t, tip)
+	if err == nil {
+		e.change(ctx, t.ID, func(t task.Task, op string, now time.Time) (task.Task, error) {
+			if landed != "" {
+				return t.Arrived(landed, op, now)
+			}
+			return t.Intending(""), nil
+		})
+	}
+	return err
+}
+
+// handOver keeps the folder, in case the task comes back.
+func (e *Engine) handOver(ctx context.Context, t *task.Task, p *proof.Project) error {
+	err := p.HandOver(ctx, t)
+	if err == nil {
+		e.change(ctx, t.ID, func(t task.Task, _ string, _ time.Time) (task.Task, error) {
+			if e.serves(t.Worker) || t.Folder.Gateway != e.Run.Gateway {
+				return t, nil
+			}
+			return t.Housed(task.Folder{Path: t.Folder.Path}), nil
+		})
+	}
+	return err
+}
+
+// clearLeftovers removes the copies and the locks that a crash has left.
+func (e *Engine) clearLeftovers() {
+	copies, _ := os.ReadDir(e.dir.Path("checks")) // There is none before the first check.
+	for _, entry := range copies {
+		if left, _ := filepath.Match("check-*", entry.Name()); left {
+			_ = repo.RemoveAll(e.dir.Path("checks", entry.Name())) // The next start tries again.
+		}
+	}
+	for _, p := range e.Projects {
+		p.ClearLocks()
+	}
+}
+
+// compactStores runs apart from the chores, since packing a large store takes minutes.
+func (e *Engine) compactStores(ctx context.Context) {
+	for len(e.Projects) > 0 && inbox.Sleep(ctx, compactEvery) {
+		for name, p := range e.Projects {
+			if err := p.Compact(ctx); err != nil && ctx.Err() == nil {
+				e.log.Warn("could not pack a project's store", "project", name, "error", err)
+			}
+		}
+	}
+}
