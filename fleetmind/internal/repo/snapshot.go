@@ -9,8 +9,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/clawcrew/clawcrew/core/changeset"
 )
@@ -32,11 +34,10 @@ func (r Repo) snapshot(ctx context.Context, folder string, l layout, forced []st
 		return "", err
 	}
 	var gone, changed []string
-	for _, d := range parseDeltas(fields) { // A new index trusts no file, so this is all of them.
-		switch {
-		case !d.now.exists() || d.now.mode == modeModule:
+	for _, d := range touched(folder, parseDeltas(fields)) {
+		if !d.now.exists() || d.now.mode == modeModule {
 			gone = append(gone, entry{modeAbsent, d.was.id}.at(d.path))
-		case d.now.mode != d.was.mode || !holdsBlob(filepath.Join(folder, d.path), d.was.id):
+		} else {
 			changed = append(changed, d.path)
 		}
 	}
@@ -57,6 +58,22 @@ func (r Repo) snapshot(ctx context.Context, folder string, l layout, forced []st
 	return git.run(ctx, "write-tree")
 }
 
+// touched drops the files that are as they were. A new index trusts no file, so git has listed them all.
+func touched(folder string, deltas []delta) []delta {
+	var readers sync.WaitGroup
+	for some := range slices.Chunk(deltas, len(deltas)/runtime.NumCPU()+1) {
+		readers.Go(func() {
+			for i, d := range some {
+				if d.now.mode == d.was.mode && holdsBlob(filepath.Join(folder, d.path), d.was.id) {
+					some[i] = delta{}
+				}
+			}
+		})
+	}
+	readers.Wait()
+	return slices.DeleteFunc(deltas, func(d delta) bool { return d.path == "" })
+}
+
 // holdsBlob reports whether a plain file has exactly a blob's bytes. Git would convert it first, and so
 // find a change in an untouched file that was committed before its line ends or its filter were set.
 func holdsBlob(path, id string) bool {
@@ -74,7 +91,7 @@ func holdsBlob(path, id string) bool {
 		sum = sha256.New()
 	}
 	fmt.Fprintf(sum, "blob %d\x00", info.Size())
-	_, err = io.Copy(sum, file)
+	_, err = io.CopyN(sum, file, info.Size())
 	return err == nil && hex.EncodeToString(sum.Sum(nil)) == id
 }
 

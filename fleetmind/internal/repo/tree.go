@@ -53,13 +53,6 @@ func (c command) deltas(ctx context.Context, from, to string, options ...string)
 	return parseDeltas(fields), err
 }
 
-func pathsOf(deltas []delta) (paths []string) {
-	for _, d := range deltas {
-		paths = append(paths, d.path)
-	}
-	return paths
-}
-
 // withIndex gives a command an index of its own that holds a tree, until done is called.
 func (r Repo) withIndex(ctx context.Context, git command, tree string) (indexed command, index string, done func(), err error) {
 	dir, done, err := r.scratch()

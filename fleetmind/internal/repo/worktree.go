@@ -63,7 +63,7 @@ func (r Repo) recordWorktree(ctx context.Context, t *task.Task, gitDir string) e
 	branch, branchErr := git.resolve(ctx, "refs/heads/"+taskBranches(t.ID)[0])
 	forced, err := git.list(ctx, "ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
 	err = cmp.Or(headErr, mergingErr, branchErr, err)
-	for _, commit := range strings.Fields(head + " " + merging + " " + branch) {
+	for commit := range strings.FieldsSeq(head + " " + merging + " " + branch) {
 		err = cmp.Or(err, r.takeCommit(ctx, t.ID, commit))
 	}
 	if err != nil {

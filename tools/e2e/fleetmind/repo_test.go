@@ -85,13 +85,14 @@ func TestWorkInARepository(t *testing.T) {
 }
 
 func TestNotesOfTheHostsMemoryFlushAreNotShipped(t *testing.T) {
-	const flush = "agents.defaults.compaction"
+	const flush, memory = "agents.defaults.compaction", "plugins.slots.memory"
 	dir := newRepository(t, map[string]string{"a.txt": "one\n"})
 	r := team(t, gateway.Config{
+		memory: "memory-core", "memory": gateway.Config{"search": gateway.Config{"provider": "none"}},
 		flush:      gateway.Config{"memoryFlush": gateway.Config{"forceFlushTranscriptBytes": 1}},
 		"projects": gateway.Config{"noted": gateway.Config{"repo": dir}},
 	})
-	t.Cleanup(func() { r.reconfigure(gateway.Config{flush: nil}) })
+	defer r.reconfigure(gateway.Config{flush: nil, memory: "none"})
 	id, _ := newID()
 	r.Model.Script(delegated(id), write("b.txt", "two\n"), standin.Say("That is a start."))
 	r.Model.Script(id+" has an answer", ship(id))

@@ -48,7 +48,7 @@ func (r rig) reconfigure(changes gateway.Config) {
 		"delegationEvents": gateway.Config{"agentIds": slices.Sorted(maps.Keys(workers)), "concurrency": 12}, "terminalEvents": gateway.Config{},
 	}}
 	for path, value := range changes {
-		if top, _, _ := strings.Cut(path, "."); !slices.Contains([]string{"plugins", "agents", "gateway"}, top) {
+		if top, _, _ := strings.Cut(path, "."); !slices.Contains([]string{"plugins", "agents", "gateway", "memory"}, top) {
 			path = config + "." + path
 		}
 		all[path] = value
