@@ -53,15 +53,15 @@ linters:
             - { pkg: github.com/clawcrew/clawcrew/headcrab, desc: "each plugin installs without the others" }
             - { pkg: github.com/clawcrew/clawcrew/spawnagent, desc: "each plugin installs without the others" }
         aws-in-one-package:
-          files: ["$all", "!$test", "!**/fleetmind/internal/dynamo/**", "!**/fleetmind/testbed/**"]
+          files: ["$all", "!$test", "!**/fleetmind/internal/ledger/dynamo/**", "!**/fleetmind/testbed/**"]
           deny:
             - { pkg: github.com/aws, desc: "only the dynamo package knows AWS, so that every rule holds on both stores" }
         nats-in-one-package:
-          files: ["$all", "!$test", "!**/fleetmind/internal/natsbus/**", "!**/fleetmind/testbed/**"]
+          files: ["$all", "!$test", "!**/fleetmind/internal/notify/natsbus/**", "!**/fleetmind/testbed/**"]
           deny:
             - { pkg: github.com/nats-io, desc: "only the natsbus package knows NATS, so that the services work without it" }
         sqlite-in-one-package:
-          files: ["$all", "!$test", "!**/fleetmind/internal/sqlite/**"]
+          files: ["$all", "!$test", "!**/fleetmind/internal/ledger/sqlite/**"]
           deny:
             - { pkg: modernc.org/sqlite, desc: "only the sqlite package knows SQLite, so that every rule holds on both stores" }
 

@@ -5,5 +5,5 @@ export default [
   { ignores: ["dist"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.nodeBuiltin } },
-  { files: ["fleetmind/internal/board/**"], languageOptions: { globals: globals.browser } },
+  { files: ["fleetmind/internal/front/board/**"], languageOptions: { globals: globals.browser } },
 ];

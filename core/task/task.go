@@ -122,6 +122,8 @@ type Task struct {
 	Thread  *Thread `json:"clawcrew_thread,omitempty"`
 	Foreign Foreign `json:"clawcrew_foreign,omitempty"`
 
+	// Plan is the id of the plan that it belongs to. A task that another tool has made has none.
+	Plan string `json:"clawcrew_plan,omitempty"`
 	// After names the tasks that must finish before this one starts.
 	After   []string `json:"clawcrew_after,omitempty"`
 	Planner *Planner `json:"clawcrew_planner,omitempty"`

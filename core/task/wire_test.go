@@ -55,7 +55,7 @@ func TestQuotedWordsCannotStartALineOfTheirOwn(t *testing.T) {
 func TestNoWorkerIDBecomesAWildcard(t *testing.T) {
 	literal := regexp.MustCompile(`^p\.delegation(\.[^\s.*>]+)+$`)
 	rapid.Check(t, func(t *rapid.T) {
-		event := task.Event{Kind: task.Delegation, Worker: made("*", ">", ".", " ", "\r\n", "a", "é").Draw(t, "worker")}
+		event := task.BusEvent{Kind: task.Delegation, Worker: made("*", ">", ".", " ", "\r\n", "a", "é").Draw(t, "worker")}
 		if subject := event.Subject("p"); !literal.MatchString(subject) || subject != task.WorkerSubjects("p", event.Worker)[0] {
 			t.Errorf("got %q", subject)
 		}
@@ -96,8 +96,8 @@ func FuzzParseEvent(f *testing.F) {
 	f.Add([]byte(`{"event":"ship","task_id":"*"}`))
 	f.Add([]byte(`null`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if event, err := task.ParseEvent(data); err == nil {
-			again, err := task.ParseEvent(event.Encode())
+		if event, err := task.ParseBusEvent(data); err == nil {
+			again, err := task.ParseBusEvent(event.Encode())
 			same(t, "id, and read again", []any{task.CheckID(event.TaskID), err, again}, []any{nil, nil, event})
 		}
 	})

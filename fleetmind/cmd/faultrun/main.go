@@ -12,7 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/faultrun"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/faultrun"
 )
 
 type command struct {

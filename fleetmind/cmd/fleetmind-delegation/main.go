@@ -2,7 +2,7 @@
 package main
 
 import (
-	"github.com/clawcrew/clawcrew/fleetmind/internal/plugin"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/plugin"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
 
 // Ending is how a run came to an end.

@@ -10,11 +10,11 @@ import (
 	"log/slog"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dynamo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -142,7 +142,7 @@ func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name
 }
 
 // Publish sends an event over the bus of the service that it is for, else over the other's.
-func (c *Config) Publish(ctx context.Context, event task.Event) error {
+func (c *Config) Publish(ctx context.Context, event task.BusEvent) error {
 	bus := cmp.Or(c.PMBus(), c.WorkerBus())
 	if event.ForWorker() {
 		bus = cmp.Or(c.WorkerBus(), bus)

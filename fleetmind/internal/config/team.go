@@ -14,9 +14,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -62,8 +62,8 @@ func (p *Project) check() error {
 }
 
 // Repositories returns the projects that have a repository.
-func (c *Config) Repositories(dir local.Dir) map[string]*proof.Project {
-	all := map[string]*proof.Project{}
+func (c *Config) Repositories(dir local.Dir) map[string]*checks.Project {
+	all := map[string]*checks.Project{}
 	for name, p := range c.Projects {
 		if p.Repo != "" {
 			all[name] = p.Open(name, dir)
@@ -73,8 +73,8 @@ func (c *Config) Repositories(dir local.Dir) map[string]*proof.Project {
 }
 
 // Open returns the project's repository, and how work in it is judged.
-func (p *Project) Open(name string, dir local.Dir) *proof.Project {
-	return &proof.Project{
+func (p *Project) Open(name string, dir local.Dir) *checks.Project {
+	return &checks.Project{
 		Repo:  repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote, Home: string(dir), Project: name},
 		Terms: task.Terms{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge},
 		Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),

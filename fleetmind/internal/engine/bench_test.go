@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
@@ -82,7 +82,7 @@ func BenchmarkCountingTokens(b *testing.B) {
 func BenchmarkRepository(b *testing.B) {
 	for _, files := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("files=", files), func(b *testing.B) {
-			w := openWorkshop(b, ledgertest.SQLite(b), func(p *proof.Project) { p.Checks = []string{`echo run >> "$(cat log-path)"`} })
+			w := openWorkshop(b, ledgertest.SQLite(b), func(p *checks.Project) { p.Checks = []string{`echo run >> "$(cat log-path)"`} })
 			w.sh(fmt.Sprintf(`for d in $(seq %d); do mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f; done; git add .; git -c gc.auto=0 commit -qm Fill; git gc -q`, files/100))
 			woke := make(chan time.Time)
 			w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {

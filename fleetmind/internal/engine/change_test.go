@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestChangeIsTheFoldersFilesInEveryForm(t *testing.T) {
@@ -76,7 +76,7 @@ func TestSubmoduleThatThePersonMovesIsMovedInTheFolder(t *testing.T) {
 }
 
 func TestWhatSetupAndTheChecksMakeIsNotTheChange(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) {
+	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) {
 		p.Setup, p.Checks = []string{`sed -i "1s|.*|$PWD|" settings; echo KEY=1 > .env`}, []string{"make test"}
 	})
 	w.sh(`seq 9 | tee settings > stamp; echo 'int main() {}' > main.c
@@ -196,7 +196,7 @@ func TestSummaryDescribesTheWholeChange(t *testing.T) {
 func TestCopyHasTheTagsAndTheLargeFiles(t *testing.T) {
 	for _, remote := range []bool{false, true} {
 		t.Run(map[bool]string{false: "local", true: "remote"}[remote], func(t *testing.T) {
-			w := newWorkshop(t, ledgertest.SQLite, checks("git describe --tags | grep ^v1", "grep -q large old.bin", "git diff --quiet HEAD"))
+			w := newWorkshop(t, ledgertest.SQLite, checking("git describe --tags | grep ^v1", "grep -q large old.bin", "git diff --quiet HEAD"))
 			w.sh("git lfs install --local; git lfs track '*.bin'; echo large > old.bin; git add .; git commit -qm Large; git tag v1")
 			stored := ".git"
 			if remote {
@@ -212,7 +212,7 @@ func TestCopyHasTheTagsAndTheLargeFiles(t *testing.T) {
 }
 
 func TestFailureThatOnlyACopyHasIsCalledThat(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, checks("test -e built"))
+	w := newWorkshop(t, ledgertest.SQLite, checking("test -e built"))
 	w.sh("touch built")
 	id := w.delegate(nil, "echo two > b.txt")
 	w.open()

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -36,7 +36,7 @@ func (e *Engine) checkShipment(ctx context.Context, job *dispatch.Job) error {
 }
 
 // withChange returns a shipped task once the store has its change. If there is none to be had, the task goes back.
-func withChange(ctx context.Context, job *dispatch.Job, p *proof.Project, t task.Task) (_ task.Task, err error) {
+func withChange(ctx context.Context, job *dispatch.Job, p *checks.Project, t task.Task) (_ task.Task, err error) {
 	var c task.Change
 	if s := t.LiveShipment(); s != nil {
 		c = s.Change
@@ -82,7 +82,7 @@ type redBranch struct {
 }
 
 // prove judges a task's change against a tip, records the proof, and returns the task as that leaves it.
-func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *proof.Project, t task.Task, tip string) (task.Task, error) {
+func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project, t task.Task, tip string) (task.Task, error) {
 	id, ship, began := t.ID, t.ShipID(), time.Now()
 	if known, ok := e.redBranch.Load(id); ok {
 		if red := known.(redBranch); red.ship == ship && red.tip == tip && began.Before(red.until) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
 )
 
 const (

@@ -12,12 +12,12 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -27,7 +27,7 @@ type Engine struct {
 	// Agents has the agent that is woken for each worker. With none, the engine only releases waiting tasks.
 	Agents map[string]string
 	// Projects has those with a repository.
-	Projects map[string]*proof.Project
+	Projects map[string]*checks.Project
 	// Concurrency is how many runs each worker, and each reviewer, may have at once.
 	Concurrency int
 	// RunTimeout is 0 for the host's own limit.
@@ -165,7 +165,7 @@ func (e *Engine) checkLane(t *task.Task) (string, int) {
 }
 
 // project returns a task's project, which has a repository.
-func (e *Engine) project(t *task.Task) (*proof.Project, error) {
+func (e *Engine) project(t *task.Task) (*checks.Project, error) {
 	if p := e.Projects[t.Project]; p != nil {
 		return p, nil
 	}
@@ -180,7 +180,7 @@ func (e *Engine) holdUp(ctx context.Context, job *dispatch.Job, err error) {
 	}
 	trouble, known := errors.AsType[*repo.Trouble](err)
 	switch {
-	case proof.DiskFull(err.Error()) && !known:
+	case checks.DiskFull(err.Error()) && !known:
 		trouble = &repo.Trouble{Hold: task.Hold{Kind: "disk full", Reason: "The gateway's disk is full; make room.", Words: err.Error()}}
 	case !known:
 		trouble = &repo.Trouble{Hold: task.Hold{Kind: "git fails", Reason: "Its repository could not be used.", Words: err.Error()}}

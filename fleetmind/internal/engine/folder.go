@@ -6,8 +6,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -54,7 +54,7 @@ func (e *Engine) house(ctx context.Context, job *dispatch.Job, b *briefing) erro
 }
 
 // ensureFolder keeps a whole folder, unless the task has had newer work elsewhere. A new one starts from the work so far, or else from the tip.
-func ensureFolder(ctx context.Context, p *proof.Project, t *task.Task, folder task.Folder, tip string) error {
+func ensureFolder(ctx context.Context, p *checks.Project, t *task.Task, folder task.Folder, tip string) error {
 	whole, err := p.OpenFolder(ctx, t)
 	if err != nil || whole && (t.Folder == nil || *t.Folder == folder) {
 		return err
@@ -80,7 +80,7 @@ func ensureFolder(ctx context.Context, p *proof.Project, t *task.Task, folder ta
 }
 
 // checkAwaited returns a Trouble if work that the task came after has landed on its branch, and has left it again.
-func (e *Engine) checkAwaited(ctx context.Context, p *proof.Project, t *task.Task, tip string) error {
+func (e *Engine) checkAwaited(ctx context.Context, p *checks.Project, t *task.Task, tip string) error {
 	awaited, err := e.awaited.read(ctx, e.ledger, t.After, 0)
 	for i := range awaited {
 		a := &awaited[i]

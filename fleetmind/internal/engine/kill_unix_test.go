@@ -20,15 +20,15 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 const gatewayVariable = "CLAWCREW_TEST_GATEWAY"
@@ -52,7 +52,7 @@ func serveUntilKilled(setting string) {
 	e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: log}, notify.NewChat(host))
 	quick := task.Backoff{First: 50 * time.Millisecond, Max: 100 * time.Millisecond}
 	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{"forge": "forge-agent"}, e.Changed, quick.Max, quick.Max, quick, quick
-	e.Projects = map[string]*proof.Project{"demo": {
+	e.Projects = map[string]*checks.Project{"demo": {
 		Repo:  repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
 		Terms: task.Terms{AutoMerge: true}, Checks: []string{"sh test.sh"}, Timeout: time.Minute,
 	}}

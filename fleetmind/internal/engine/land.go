@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -34,7 +34,7 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job) {
 
 // landFurther takes one part of a landing. The intent is recorded before the branch
 // moves, and what became of it is always asked of git, so a crash may come anywhere.
-func (e *Engine) landFurther(ctx context.Context, job *dispatch.Job, p *proof.Project, t *task.Task) (task.Task, error) {
+func (e *Engine) landFurther(ctx context.Context, job *dispatch.Job, p *checks.Project, t *task.Task) (task.Task, error) {
 	if err := p.Recover(ctx); err != nil {
 		return *t, err
 	}
@@ -67,7 +67,7 @@ func intend(job *dispatch.Job, landing string) (task.Task, error) {
 }
 
 // carryOut moves the branch as the task intends, unless that has happened or no longer can.
-func (e *Engine) carryOut(ctx context.Context, job *dispatch.Job, p *proof.Project, t *task.Task, tip string) (task.Task, error) {
+func (e *Engine) carryOut(ctx context.Context, job *dispatch.Job, p *checks.Project, t *task.Task, tip string) (task.Task, error) {
 	s := t.Shipment
 	landed, err := p.LandedAs(ctx, t, tip)
 	var failure error

@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
 	// Each of the two passes alone, and together they fail.
-	w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) { p.Checks = []string{"test ! -e left -o ! -e right"} })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Checks = []string{"test ! -e left -o ! -e right"} })
 	left, right := w.delegate(needsSignoff, "touch left"), w.delegate(needsSignoff, "touch right", "test -e left; mv right other")
 	w.open()
 	w.reaches(left, task.StageSignoff)

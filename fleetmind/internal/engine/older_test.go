@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 // Version 0.1.0 starts what is delegated, or accepted under a claim, and announces all that is in the OUTBOX partitions as a ship or a block.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 // belongings lists all that is the person's alone.
@@ -178,7 +178,7 @@ func TestLandingOverwritesNothingOfThePersons(t *testing.T) {
 		"hidden from status": {"git update-index --assume-unchanged a.txt; echo mine > a.txt", "echo two > a.txt", "echo one > a.txt; git update-index --no-assume-unchanged a.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) { p.Tests = nil })
+			w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 			const files = "git status --porcelain; find . -name .git -prune -o -type f -exec cksum {} +"
 			before := w.sh(c.have + "; " + files)
 			id := w.delegate(nil, c.work)
@@ -207,7 +207,7 @@ func TestWorkLandsInRepositoriesOfEveryKind(t *testing.T) {
 		"line ends changed": {`printf 'a\r\n' > dos; git add dos; git commit -qm Dos; echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm Text`, "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) { p.Tests = nil })
+			w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 			w.sh(c.arrange)
 			id := w.delegate(nil, "test -e tests/data; git log --stat > /dev/null; echo two | tee b.txt > tests/data")
 			w.open()
@@ -219,7 +219,7 @@ func TestWorkLandsInRepositoriesOfEveryKind(t *testing.T) {
 }
 
 func TestCopyIsCompleteWhereThePersonsCloneIsPartial(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, checks("test -e tests/data", "test ! -e tests/new || test ! -e b.txt"))
+	w := newWorkshop(t, ledgertest.SQLite, checking("test -e tests/data", "test ! -e tests/new || test ! -e b.txt"))
 	origin := w.withRemote()
 	w.sh(`git -C '` + origin + `' config uploadpack.allowFilter true; cp -r . ../other; rm -rf ./* .git .gitignore; git clone -q --filter=blob:none 'file://` + origin + `' .
 		cd ../other; echo new > tests/new; git add .; git commit -qm New; git push -q origin main`)

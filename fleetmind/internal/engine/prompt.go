@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -16,7 +16,7 @@ type briefing struct {
 	budget  int64
 	awaited []task.Task
 	// The rest is for a task in a repository.
-	project    *proof.Project
+	project    *checks.Project
 	agentsFile string
 	caughtUp   repo.CaughtUp
 }

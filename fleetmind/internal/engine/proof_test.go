@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestWorkThatIsNotDoneGoesBackWithTheCause(t *testing.T) {
@@ -135,15 +135,15 @@ func TestShipWithNoFolderIsSentBackAndOneByAnotherToolIsChecked(t *testing.T) {
 
 func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
 	for want, c := range map[string]struct {
-		adjust      func(*proof.Project)
+		adjust      func(*checks.Project)
 		spoil, mend string
 	}{
 		"is not a git repository":     {nil, "mv .git away", "mv away .git"},
 		"has no branch main":          {nil, "git branch -m other", "git branch -m main"},
-		"The setup fails":             {func(p *proof.Project) { p.Setup = []string{"test -e fixed"} }, "true", "touch fixed; git add .; git commit -qm Mend"},
-		"a program that is not there": {func(p *proof.Project) { p.Checks = []string{p.Dir[:strings.LastIndex(p.Dir, "/")] + "/tool"} }, "true", "echo true > ../tool; chmod +x ../tool"},
+		"The setup fails":             {func(p *checks.Project) { p.Setup = []string{"test -e fixed"} }, "true", "touch fixed; git add .; git commit -qm Mend"},
+		"a program that is not there": {func(p *checks.Project) { p.Checks = []string{p.Dir[:strings.LastIndex(p.Dir, "/")] + "/tool"} }, "true", "echo true > ../tool; chmod +x ../tool"},
 		"already red on main":         {nil, "echo red > z.txt; git add .; git commit -qm Spoil", "git rm -q z.txt; git commit -qm Mend"},
-		"disk is full": {func(p *proof.Project) {
+		"disk is full": {func(p *checks.Project) {
 			p.Checks = []string{`test -e "$(cat log-path)" || { ln -s /dev/full .git/room; cp test.sh .git/room; }`}
 		}, "true", "touch .git/checks.log"},
 		"are in the way": {nil, "echo mine | tee 0.txt > 1.txt", "rm 0.txt 1.txt"},
@@ -182,7 +182,7 @@ func TestTaskThatMendsARedBranchLands(t *testing.T) {
 }
 
 func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) { p.Checks = []string{"cmp lib/part copy"} })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Checks = []string{"cmp lib/part copy"} })
 	w.sh(`git init -q ../lib; (cd ../lib; echo part > part; git add .; git commit -qm Part)
 		git -c protocol.file.allow=always submodule add -q ../lib lib; git commit -qm 'Add lib'`)
 	id := w.delegate(nil, "cp lib/part copy")
@@ -193,7 +193,7 @@ func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {
 }
 
 func TestReviewBelongsToOneShipAndItsChangesCountAsARound(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) { p.Reviewer = "judge" })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Reviewer = "judge" })
 	verdicts := make(chan task.Verdict)
 	judge := task.Actor{Name: "judge", Agent: true}
 	w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
@@ -55,8 +55,8 @@ func TestEventFromFleetMindsCLIGivesOneReceiptOnlyIfTrue(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		p := r.pm()
 		id := r.Do(r.Add(), task.Ack)
-		ship := task.Event{Kind: task.Ship, TaskID: id}
-		for _, e := range []task.Event{ship, {Kind: task.Ship, TaskID: id, ReceiptID: "made-up"}, {Kind: task.Block, TaskID: "0000dead"}} {
+		ship := task.BusEvent{Kind: task.Ship, TaskID: id}
+		for _, e := range []task.BusEvent{ship, {Kind: task.Ship, TaskID: id, ReceiptID: "made-up"}, {Kind: task.Block, TaskID: "0000dead"}} {
 			p.Notify(e)
 		}
 		pass(time.Minute)

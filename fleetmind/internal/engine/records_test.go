@@ -7,7 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestRecordedWorkerDeliveries(t *testing.T) {

@@ -13,32 +13,32 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 // workshop is a rig with a real repository, whose workers each run a script in their folder. It runs in real time.
 type workshop struct {
 	*rig
-	project *proof.Project
+	project *checks.Project
 	scripts sync.Map // task id → chan string
 }
 
 // check passes unless a text file says red. It logs each run, outside the copy.
 const check = `echo run >> "$(cat log-path)"; sh test.sh`
 
-func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ...func(*proof.Project)) *workshop {
+func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ...func(*checks.Project)) *workshop {
 	t.Parallel()
 	return openWorkshop(t, f(t), adjust...)
 }
 
-func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*proof.Project)) *workshop {
+func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Project)) *workshop {
 	w := &workshop{rig: newRig(t, f)}
-	w.project = &proof.Project{
+	w.project = &checks.Project{
 		Repo: repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main", Home: string(w.dir), Project: "demo"}, Terms: task.Terms{AutoMerge: true},
 		Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}, Protect: []string{"Makefile"},
 	}
@@ -116,7 +116,7 @@ func (w *workshop) delegate(adjust func(*task.Draft), scripts ...string) string 
 func (w *workshop) engine(adjust ...func(*engine.Engine)) service {
 	return w.worker(append([]func(*engine.Engine){func(e *engine.Engine) {
 		quick := task.Backoff{First: 50 * time.Millisecond, Max: 200 * time.Millisecond}
-		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*proof.Project{"demo": w.project}, quick.Max, quick.Max, quick, quick
+		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*checks.Project{"demo": w.project}, quick.Max, quick.Max, quick, quick
 	}}, adjust...)...)
 }
 
@@ -216,6 +216,6 @@ func (w *workshop) held(id string) string {
 	return w.told("Task " + id + " is held up")
 }
 
-func checks(lines ...string) func(*proof.Project) {
-	return func(p *proof.Project) { p.Checks = lines }
+func checking(lines ...string) func(*checks.Project) {
+	return func(p *checks.Project) { p.Checks = lines }
 }

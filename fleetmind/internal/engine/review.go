@@ -7,7 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 

@@ -18,12 +18,12 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 const second = time.Second
@@ -223,7 +223,7 @@ func (r *rig) saying(words string) []post {
 	return slices.DeleteFunc(r.Posts(), func(p post) bool { return !strings.Contains(p.Text, words) })
 }
 
-func delegation(id string) task.Event { return task.Event{Kind: task.Delegation, TaskID: id} }
+func delegation(id string) task.BusEvent { return task.BusEvent{Kind: task.Delegation, TaskID: id} }
 
 func inContext(route task.Route) func(*task.Draft) {
 	return func(d *task.Draft) { d.Context = &task.DeliveryContext{Route: route} }

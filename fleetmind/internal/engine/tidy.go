@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/inbox"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -70,7 +70,7 @@ func (e *Engine) tidyFolders(ctx context.Context) {
 	}
 }
 
-func (e *Engine) retire(ctx context.Context, t *task.Task, p *proof.Project) error {
+func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) error {
 	if t.Landing() != "" {
 		return e.settleIntent(ctx, t, p)
 	}
@@ -91,7 +91,7 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *proof.Project) err
 }
 
 // lastNotice says where an ended task's work is, if that is not where the person would look.
-func lastNotice(t *task.Task, p *proof.Project, saved repo.Saved) (hold task.Hold, needed bool) {
+func lastNotice(t *task.Task, p *checks.Project, saved repo.Saved) (hold task.Hold, needed bool) {
 	if only := saved.OnlyInFolder; len(only) > 0 {
 		hold = task.Hold{Kind: task.FolderKept, Words: task.Some(only, len(only), 20),
 			Reason: fmt.Sprintf("Its folder is kept as %s, since it has the only copy of the files below. Remove it when you no longer need them.", p.KeptFolder(t.ID))}
@@ -107,7 +107,7 @@ func lastNotice(t *task.Task, p *proof.Project, saved repo.Saved) (hold task.Hol
 }
 
 // settleIntent asks git what became of a landing, in the middle of which FleetMind's CLI has ended the task.
-func (e *Engine) settleIntent(ctx context.Context, t *task.Task, p *proof.Project) error {
+func (e *Engine) settleIntent(ctx context.Context, t *task.Task, p *checks.Project) error {
 	if c := t.Claim; c != nil && time.Now().UnixMilli() < c.Due {
 		return nil
 	}
@@ -128,7 +128,7 @@ func (e *Engine) settleIntent(ctx context.Context, t *task.Task, p *proof.Projec
 }
 
 // handOver keeps the folder, in case the task comes back.
-func (e *Engine) handOver(ctx context.Context, t *task.Task, p *proof.Project) error {
+func (e *Engine) handOver(ctx context.Context, t *task.Task, p *checks.Project) error {
 	err := p.HandOver(ctx, t)
 	if err == nil {
 		e.change(ctx, t.ID, func(t task.Task, _ string, _ time.Time) (task.Task, error) {

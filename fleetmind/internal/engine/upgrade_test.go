@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 // inWorktree adds a task as release 0.1.0 left it: in a worktree where a script has run. With shipped,
@@ -39,7 +39,7 @@ func (w *workshop) inWorktree(script string, shipped bool, reviewer string) stri
 }
 
 func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *proof.Project) { p.Tests = nil })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 	withSubmodule(w)
 	w.sh("echo key > secret; touch kept; git add .; git commit -qm Oops")
 	working := w.inWorktree(`touch committed; git add .; git commit -qm Some; touch staged tests/built; git add -f staged tests/built; touch untracked built`, false, "")

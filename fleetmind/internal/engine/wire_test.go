@@ -11,9 +11,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/natsbus"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
 )

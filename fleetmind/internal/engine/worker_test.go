@@ -9,7 +9,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/hosttest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
 )
 
 func TestDuplicateEventsAndTwoGatewaysStartOneRun(t *testing.T) {

@@ -29,7 +29,7 @@ type Ledger struct {
 	Store Store
 	Log   *slog.Logger
 	// Announce is given the event of each move, once, after it is durable.
-	Announce func(context.Context, task.Event) error
+	Announce func(context.Context, task.BusEvent) error
 	Now      func() time.Time
 	NewID    func() string
 	// Changed is given each task that this process has written. It must not block.
@@ -45,7 +45,7 @@ type Ledger struct {
 func New(store Store, log *slog.Logger) *Ledger {
 	return &Ledger{
 		Store: store, Log: log, Now: time.Now, NewID: uuid.NewString,
-		Announce: func(context.Context, task.Event) error { return nil },
+		Announce: func(context.Context, task.BusEvent) error { return nil },
 		Changed:  func(task.Task) {},
 	}
 }

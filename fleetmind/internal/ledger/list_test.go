@@ -101,8 +101,8 @@ func TestFreshReceiptsComeAheadOfRetries(t *testing.T) {
 func TestEventLeadsToOneReceiptAndOnlyIfItHappened(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		id := f.Do(f.Add(), task.Ack)
-		ship := task.Event{Kind: task.Ship, TaskID: id}
-		for _, e := range []task.Event{ship, {Kind: task.Ship, ReceiptID: "made-up"}, {Kind: task.Ship, ReceiptID: f.Task(id).History[1].Op}} {
+		ship := task.BusEvent{Kind: task.Ship, TaskID: id}
+		for _, e := range []task.BusEvent{ship, {Kind: task.Ship, ReceiptID: "made-up"}, {Kind: task.Ship, ReceiptID: f.Task(id).History[1].Op}} {
 			if _, err := f.ReceiptOf(t.Context(), f.Task(id), e); !errors.Is(err, ledger.ErrUnwitnessed) {
 				t.Errorf("%+v about an accepted task gave %v", e, err)
 			}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 type fixture = ledgertest.Fixture
@@ -219,7 +219,7 @@ func TestMadeUpIDStepsOverOneThatIsTaken(t *testing.T) {
 
 func TestFailedPublishDoesNotFailTheMove(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		f.Announce = func(context.Context, task.Event) error { return errors.New("no NATS") }
+		f.Announce = func(context.Context, task.BusEvent) error { return errors.New("no NATS") }
 		same(t, "status", f.Task(f.Do(f.Add(), task.Block)).Status, task.Blocked)
 		same(t, "warnings", f.Logged.Count("no NATS"), 2)
 	})

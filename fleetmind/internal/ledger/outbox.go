@@ -39,7 +39,7 @@ func (l *Ledger) UpdateReceipt(ctx context.Context, seen task.Receipt, step func
 // ReceiptOf returns the receipt for a ship or block event about t, as it most
 // likely stands. FleetMind's CLI leaves none, so for its events one is made,
 // under an id that every copy of the event leads to.
-func (l *Ledger) ReceiptOf(ctx context.Context, t *task.Task, e task.Event) (task.Receipt, error) {
+func (l *Ledger) ReceiptOf(ctx context.Context, t *task.Task, e task.BusEvent) (task.Receipt, error) {
 	if e.ReceiptID != "" {
 		if entry, ok := t.Did(e.ReceiptID); ok {
 			if r, ok := t.ReceiptFor(entry); ok && r.Event == e.Kind {

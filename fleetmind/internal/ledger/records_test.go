@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 type object = map[string]any
@@ -155,7 +155,7 @@ func TestOurEventsEqualTheRecordedBytes(t *testing.T) {
 		Events []struct{ Subject, Raw string }
 	}](t, "events.json").Events
 	for _, record := range records {
-		e, err := task.ParseEvent([]byte(record.Raw))
+		e, err := task.ParseBusEvent([]byte(record.Raw))
 		if err != nil || !strings.Contains(record.Raw, e.TaskID) {
 			t.Errorf("%s: got %+v, %v", record.Raw, e, err)
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledgertest"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/sqlite"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 const year = 365 * 24 * time.Hour

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
 // Button runs /fleetmind with its command, as whoever presses it.

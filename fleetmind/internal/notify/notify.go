@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
 const (
@@ -72,7 +72,7 @@ func (s *Service) Serve(ctx context.Context) {
 	defer s.senders.Wait()
 	tick := time.NewTicker(s.SweepEvery)
 	defer tick.Stop()
-	var unanswered []task.Event // No sweep would find one from FleetMind's CLI, so none may be dropped.
+	var unanswered []task.BusEvent // No sweep would find one from FleetMind's CLI, so none may be dropped.
 	for s.Sweep(); ; {
 		var mail inbox.Mail
 		select {
@@ -108,7 +108,7 @@ func hasNotice(t task.Task) bool {
 }
 
 // itemFor returns the receipt that an event leads to, if any. It returns an error only if the ledger failed.
-func (s *Service) itemFor(ctx context.Context, e task.Event) ([]item, error) {
+func (s *Service) itemFor(ctx context.Context, e task.BusEvent) ([]item, error) {
 	if e.Kind != task.Ship && e.Kind != task.Block {
 		return nil, nil
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
 // PM is how the PM is woken, in the session that made a plan.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/tether"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine/tether"
 )
 
 // timeout bounds one git command, which may be waiting on a remote.

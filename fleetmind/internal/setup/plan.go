@@ -14,7 +14,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/proof"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -134,7 +134,7 @@ func orElse(list, proposed []string) []string {
 	return list
 }
 
-func try(ctx context.Context, project *proof.Project, folder string, lines []string, out io.Writer) error {
+func try(ctx context.Context, project *checks.Project, folder string, lines []string, out io.Writer) error {
 	for _, line := range lines {
 		fmt.Fprintf(out, "  %s ... ", line)
 		ran, err := project.Run(ctx, folder, line)

@@ -144,7 +144,7 @@ func (r *run) checkGenerated(ctx context.Context) (err error) {
 }
 
 // faultRun kills processes by the clock. Beside other tests, they would be killed before they got anything done.
-const faultRun = "/fleetmind/internal/faultrun"
+const faultRun = "/fleetmind/testbed/faultrun"
 
 func (r *run) unitTests(ctx context.Context) error {
 	list := []string{"list", "./tools", "./tools/internal/..."}

@@ -1,0 +1,74 @@
+//go:build !windows
+
+package checks_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+)
+
+func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.Command {
+	t.Helper()
+	ran, err := (&checks.Project{Timeout: limit}).Run(t.Context(), folder, lines...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ran
+}
+
+func TestCommandSeesNoSecretOfTheGateway(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "synthetic")
+	t.Setenv("CLAWCREW_SETUP", "synthetic")
+	if c := run(t, t.TempDir(), time.Minute, `! env | grep synthetic && test -n "$PATH" -a "$CI" = true`)[0]; c.Exit != 0 {
+		t.Errorf("%+v", c)
+	}
+}
+
+func TestNothingThatACommandStartsOutlivesIt(t *testing.T) {
+	for ending, exit := range map[string]int{"sleep 600": -1, "true": 0, "exit 3": 3} {
+		folder := t.TempDir()
+		if err := syscall.Mkfifo(filepath.Join(folder, "alive"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		// The read ends when the last process that has the pipe is gone.
+		gone := make(chan error)
+		go func() {
+			_, err := os.ReadFile(filepath.Join(folder, "alive"))
+			gone <- err
+		}()
+		c := run(t, folder, map[bool]time.Duration{true: 2 * time.Second, false: time.Minute}[exit < 0], "exec 4> alive; (trap '' TERM; sleep 600) & "+ending)[0]
+		if err := <-gone; err != nil || c.Exit != exit || exit < 0 && !strings.Contains(c.Output, "time limit of 2s") {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestOutputIsBoundedToItsEndAndAFailureEndsTheRun(t *testing.T) {
+	ran := run(t, t.TempDir(), time.Minute, `head -c 20000000 /dev/zero | tr '\0' x; printf '\n\033[31mthe cause\033[0m\377'; exit 2`, "true")
+	if c := ran[0]; len(ran) != 1 || c.Exit != 2 || len(c.Output) > 4100 || !strings.HasSuffix(c.Output, "\nthe cause") {
+		t.Errorf("%d ran, and the first gave %d bytes that end in %q", len(ran), len(c.Output), c.Output[len(c.Output)-20:])
+	}
+}
+
+func TestMissingProgramIsFoundWithoutRunningAnything(t *testing.T) {
+	marker := filepath.Join(t.TempDir(), "ran")
+	for line, want := range map[string]string{
+		"no-such-tool test": "no-such-tool", "CI=1 no-such-tool": "no-such-tool", "/no/such tool": "/no/such",
+		"touch " + marker: "", "./scripts/test": "", "cd web && npm test": "", "$(touch " + marker + ")": "",
+	} {
+		if got := checks.MissingProgram(t.Context(), line); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+	if _, err := os.Stat(marker); !errors.Is(err, os.ErrNotExist) {
+		t.Error("a command was run")
+	}
+}

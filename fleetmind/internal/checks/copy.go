@@ -1,0 +1,54 @@
+package checks
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// inCopy does something in a clean copy of a commit that lies on tip, and then removes the copy.
+func (p *Project) inCopy(ctx context.Context, commit, tip string, do func(folder string) error) error {
+	scratch := filepath.Join(p.Home, "checks")
+	if err := os.MkdirAll(scratch, 0o700); err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp(scratch, "check-")
+	if err != nil {
+		return err
+	}
+	defer p.removing.Go(func() { _ = repo.RemoveAll(folder) }) // The next start clears what is left.
+	if err := p.Copy(ctx, commit, tip, folder); err != nil {
+		return err
+	}
+	return do(folder)
+}
+
+// Wait waits until the copies that are done with are gone.
+func (p *Project) Wait() { p.removing.Wait() }
+
+func (p *Project) commands() []string { return slices.Concat(p.Setup, p.Checks) }
+
+// check runs the setup and the checks.
+func (p *Project) check(ctx context.Context, folder string) ([]task.Command, error) {
+	ran, err := p.Run(ctx, folder, p.commands()...)
+	if c := failed(ran); c != nil && DiskFull(c.Output) && !hasRoom(folder) {
+		return ran, repo.Troubled("disk full", c.Output, "The gateway's disk is full; make room.")
+	}
+	return ran, err
+}
+
+// DiskFull reports whether some output speaks of a full disk.
+func DiskFull(output string) bool {
+	output = strings.ToLower(output)
+	return strings.Contains(output, "no space left on device") || strings.Contains(output, "quota exceeded")
+}
+
+// hasRoom tries the disk, since a test can print what it likes.
+func hasRoom(folder string) bool {
+	return os.WriteFile(filepath.Join(folder, ".git", "room"), make([]byte, 8<<20), 0o600) == nil
+}

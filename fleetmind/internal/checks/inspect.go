@@ -1,0 +1,95 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// inspect applies a change to the branch, and finds what is wrong with it without running anything.
+func (p *Project) inspect(ctx context.Context, t *task.Task, proof *task.Proof) ([]repo.Edit, error) {
+	s := t.Shipment
+	if len(s.InSubmodules) > 0 {
+		proof.Untidy, proof.Problem = true, "A task cannot add, remove or change a submodule, so these changes could not land: "+some(s.InSubmodules)+
+			"\nUndo them. If the task needs them, block it and say so."
+		return nil, nil
+	}
+	tree, conflicts, err := p.Merge(ctx, s.Base, s.Commit, proof.Base)
+	if err != nil {
+		return nil, err
+	} else if len(conflicts) > 0 {
+		proof.Untidy, proof.Problem = true, fmt.Sprintf("The work conflicts with %s, in: %s", p.Branch, some(conflicts))
+		return nil, nil
+	}
+	proof.Tree = tree
+	edits, err := p.Edits(ctx, proof.Base, tree)
+	if err != nil {
+		return nil, err
+	} else if len(edits) == 0 {
+		proof.Problem = fmt.Sprintf("The change is empty: nothing in the task's folder differs from %s. "+
+			"Ignored files do not count, nor does what the setup and the checks make by themselves.", p.Branch)
+		return nil, nil
+	}
+	strays, err := p.Strays(ctx, proof.Base, tree, edits)
+	for _, stray := range strays[:min(len(strays), maxFlags)] {
+		proof.Strays = append(proof.Strays, task.Flag{Path: task.Line(stray.Path, 200), Reason: stray.Reason})
+	}
+	var outside, problems []string
+	for _, e := range edits {
+		if proof.FileCount++; proof.FileCount <= maxFiles {
+			proof.Files = append(proof.Files, task.File{Path: task.Line(e.Path, 200), Added: e.Added, Removed: e.Removed})
+		}
+		if len(t.Paths) > 0 && !Matches(t.Paths, e.Path) {
+			outside = append(outside, e.Path)
+		}
+	}
+	if !t.WarnedOf(proof.Strays) {
+		proof.Untidy, problems = true, append(problems, strayProblem(proof.Strays))
+	}
+	if len(outside) > 0 {
+		proof.Untidy, problems = false, append(problems, fmt.Sprintf("The task may change only the paths %s. Undo the changes outside them: %s", some(t.Paths), some(outside)))
+	}
+	proof.Problem = strings.Join(problems, "\n")
+	return edits, err
+}
+
+func strayProblem(strays []task.Flag) string {
+	var b strings.Builder
+	b.WriteString("The change has files that are seldom meant to be committed:\n")
+	for _, stray := range strays {
+		fmt.Fprintf(&b, "  %s %s\n", stray.Path, stray.Reason)
+	}
+	return b.String() + "Mend them, remove them or have .gitignore name them. If one does belong in the repository, ship it again and say why; a person will then decide."
+}
+
+func some(paths []string) string { return task.Line(task.Some(paths, len(paths), 20), 2000) }
+
+// leavingLinks returns the links by which a change reaches outside its copy. One
+// that the branch had, and that left by itself, is the owner's affair.
+func leavingLinks(folder string, links []string, edits []repo.Edit) (leaving []string) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return links
+	}
+	defer root.Close()
+	for _, link := range links {
+		target, _ := root.Readlink(link)
+		inside := path.Join(path.Dir(link), target)
+		plainly := filepath.IsAbs(target) || !filepath.IsLocal(inside) || Matches([]string{".git"}, inside)
+		_, err := root.Stat(link)
+		changed := slices.ContainsFunc(edits, func(e repo.Edit) bool { return e.Path == link })
+		if plainly && changed || !plainly && err != nil && !errors.Is(err, fs.ErrNotExist) {
+			leaving = append(leaving, link)
+		}
+	}
+	return leaving
+}

@@ -1,0 +1,116 @@
+// Package board serves the ledger to a browser on the same machine. Anyone there
+// may read it. Whoever has its secret may also act, through Ledger.Do.
+package board
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+)
+
+//go:embed assets templates
+var files embed.FS
+
+// requestTimeout bounds the reads behind one page.
+const requestTimeout = 25 * time.Second
+
+// Options are what a board needs besides its ledger.
+type Options struct {
+	// Dir has the gateway's spending, and whether it is paused.
+	Dir local.Dir
+	// MaxTokensPerDay is 0 for no limit.
+	MaxTokensPerDay int64
+	// Actor makes the moves of whoever shows the Secret. With no Secret, nobody can act.
+	Actor  task.Actor
+	Secret string
+}
+
+type board struct {
+	Options
+	ledger  *ledger.Ledger
+	catalog ledger.Catalog
+	// cache is the catalog, on a store that has none of its own, and otherwise nil.
+	cache     *ledger.Cache
+	templates *template.Template
+}
+
+// New returns the board of a ledger.
+func New(l *ledger.Ledger, o Options) http.Handler {
+	b := &board{Options: o, ledger: l, catalog: l.Catalog()}
+	b.cache, _ = b.catalog.(*ledger.Cache)
+	b.templates = template.Must(template.New("").Funcs(templateFuncs(l.Now)).ParseFS(files, "templates/*.html"))
+
+	mux := http.NewServeMux()
+	for _, name := range []string{"board.css", "board.js", "morph.js"} {
+		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "assets/"+name) })
+	}
+	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	mux.HandleFunc("GET /{$}", b.servePage)
+	mux.HandleFunc("POST /act", b.serveAction)
+	return onlyLoopback(http.NewCrossOriginProtection().Handler(mux))
+}
+
+func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	defer cancel()
+	p, status := b.newPage(), http.StatusOK
+	if err := p.load(ctx, r.URL.Query()); err != nil {
+		p.Problem, status = err.Error(), statusOf(err)
+		if ctx.Err() != nil && b.cache == nil {
+			p.Problem = "The ledger is taking long to read. A large one from an older release is indexed first, once. This page keeps trying."
+		}
+	}
+	var html bytes.Buffer
+	if err := b.templates.ExecuteTemplate(&html, "page.html", p); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w) // The browser may have gone.
+}
+
+func statusOf(err error) int {
+	_, unknown := errors.AsType[*unknownProject](err)
+	switch _, refused := errors.AsType[*task.Refusal](err); {
+	case unknown, errors.Is(err, task.NoSuchTask), errors.Is(err, ledger.ErrMissing):
+		return http.StatusNotFound
+	case errors.Is(err, task.BadInput):
+		return http.StatusBadRequest
+	case errors.Is(err, task.TooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, task.NotAllowed):
+		return http.StatusForbidden
+	case refused:
+		return http.StatusConflict
+	}
+	return http.StatusServiceUnavailable
+}
+
+// onlyLoopback refuses a foreign Host, by which another site's page could read the
+// board after pointing its own name at this machine. Any port will do, so that
+// the board works through a tunnel.
+func onlyLoopback(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if name := (&url.URL{Host: r.Host}).Hostname(); !strings.EqualFold(name, "localhost") && !net.ParseIP(name).IsLoopback() {
+			http.Error(w, "the board answers only as localhost or 127.0.0.1", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,327 @@
+package board_test
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
+)
+
+const secret = "open-sesame"
+
+var (
+	must  = ledgertest.Must
+	start = time.Date(2030, 3, 4, 15, 0, 0, 0, time.UTC)
+)
+
+// fixture is a board on a fresh ledger, whose clock moves only when it is told to.
+type fixture struct {
+	*ledgertest.Fixture
+	board   http.Handler
+	options board.Options
+	t       testing.TB
+	elapsed atomic.Int64
+}
+
+func on(t testing.TB, l *ledgertest.Fixture) *fixture {
+	f := &fixture{Fixture: l, t: t, options: board.Options{
+		Dir: local.In(t.TempDir()), MaxTokensPerDay: 20_000_000, Secret: secret,
+		Actor: task.Actor{Name: "board:ops", Roles: []task.Role{task.AsOperator}},
+	}}
+	f.Now = func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }
+	f.Team = ledger.Team{Workers: map[string]string{"forge": "forge-agent", "anvil": "anvil-agent"}, Projects: map[string]ledger.Project{"demo": {}}}
+	f.board = board.New(f.Ledger, f.options)
+	return f
+}
+
+// empty returns a board on SQLite, and lets the test run beside others.
+func empty(t *testing.T) *fixture {
+	t.Parallel()
+	return on(t, ledgertest.SQLite(t))
+}
+
+func (f *fixture) pass(d time.Duration) { f.elapsed.Add(int64(d)) }
+
+// add creates a task, a minute after whatever came last.
+func (f *fixture) add(id, title string, adjust ...func(*task.Draft)) string {
+	f.pass(time.Minute)
+	return f.Add(func(d *task.Draft) {
+		d.ID, d.Title = id, title
+		for _, change := range adjust {
+			change(d)
+		}
+		d.InRepo = f.Team.Projects[d.Project].Repo != ""
+	})
+}
+
+func in(project string) func(*task.Draft) { return func(d *task.Draft) { d.Project = project } }
+
+func after(ids ...string) func(*task.Draft) {
+	return func(d *task.Draft) { d.After, d.Waits = ids, true }
+}
+
+// addMany creates n tasks in one write, a second apart. Their ids count up from 00000000.
+func (f *fixture) addMany(n int) {
+	var w ledger.Write
+	for i := range n {
+		f.pass(time.Second)
+		d := ledgertest.Draft()
+		d.ID, d.Title = fmt.Sprintf("%08x", i), fmt.Sprint("Chore ", i)
+		made, err := task.New(d, "create", f.Now())
+		must(f.t, err)
+		w.Tasks = append(w.Tasks, ledger.Change[task.Task]{New: &made})
+	}
+	must(f.t, f.Store.Write(f.t.Context(), w))
+}
+
+// move makes moves, a minute apart. Each is an action, with any note after a colon.
+func (f *fixture) move(id string, moves ...string) string {
+	f.t.Helper()
+	for _, text := range moves {
+		action, note, _ := strings.Cut(text, ":")
+		m := ledgertest.Move(task.Action(action))
+		if m.Note, m.By = note, "cli:ops"; m.Worker != "" {
+			m.By, m.Worker = "", f.Task(id).Worker
+		}
+		f.pass(time.Minute)
+		_, err := f.Move(f.t.Context(), id, m)
+		must(f.t, err)
+	}
+	return id
+}
+
+func (f *fixture) update(id string, step func(t task.Task, op string, now time.Time) (task.Task, error)) {
+	f.t.Helper()
+	op := f.NewID()
+	_, err := f.Update(f.t.Context(), id, func(t task.Task) (task.Task, error) { return step(t, op, f.Now()) })
+	must(f.t, err)
+}
+
+// spend counts a run's tokens for its task and for the day.
+func (f *fixture) spend(id string, tokens int64) {
+	reading := task.Reading{Meter: f.NewID(), Usage: task.Usage{Tokens: tokens, Cost: float64(tokens) / 250_000}}
+	f.update(id, func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Metered(reading), nil })
+	meter, err := f.options.Dir.Meter()
+	must(f.t, err)
+	meter.Count(f.Task(id).Project, reading, f.Now())
+	must(f.t, meter.Save(f.Now()))
+}
+
+// settleReceipts sends every receipt, but for those of one task, which it sets aside.
+func (f *fixture) settleReceipts(stuck string) {
+	for _, r := range f.Receipts(ledger.Undelivered()...) {
+		_, err := f.UpdateReceipt(f.t.Context(), r, func(r task.Receipt) task.Receipt {
+			if r.TaskID == stuck {
+				return r.Shelved("no route to a conversation", f.Now())
+			}
+			return r.Sent(f.Now())
+		})
+		must(f.t, err)
+	}
+}
+
+func (f *fixture) git(args ...string) string {
+	command := exec.CommandContext(f.t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.quotePath=false"}, args...)...)
+	command.Dir, command.Env = f.options.Dir.Path("calc"), append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	out, err := command.Output()
+	must(f.t, err)
+	return strings.TrimSpace(string(out))
+}
+
+// commit writes files in the repository of the project calc, which it makes at need.
+func (f *fixture) commit(files map[string]string) string {
+	dir, git := f.options.Dir.Path("calc"), f.git
+	if f.Team.Projects["calc"].Repo == "" {
+		f.Team.Projects["calc"] = ledger.Project{Repo: dir, MaxTokens: 2_000_000}
+		must(f.t, os.MkdirAll(dir, 0o700))
+		git("init", "-q")
+	}
+	for name, text := range files {
+		must(f.t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	git("add", "-A")
+	git("commit", "-q", "--allow-empty", "-m", "Work")
+	return git("rev-parse", "HEAD")
+}
+
+// prove ships files for a task in calc, with a proof and a review, and returns the commit. The Makefile is protected.
+func (f *fixture) prove(id, summary string, files map[string]string) string {
+	p := task.Proof{Branch: "main", Base: f.commit(nil), Commit: f.commit(files), Passed: true, FileCount: len(files), Commands: []task.Command{
+		{Command: "go vet ./...", Seconds: 0.8}, {Command: "go test ./...", Seconds: 2.4, Output: "ok  \texample.com/calc\t0.004s\n"},
+	}}
+	p.Tree = p.Commit
+	for line := range strings.Lines(f.git("diff", "--numstat", "--no-renames", p.Base, p.Tree)) {
+		var file task.File
+		_, err := fmt.Sscanf(line, "%d\t%d", &file.Added, &file.Removed)
+		must(f.t, err)
+		file.Path = strings.TrimSpace(strings.SplitN(line, "\t", 3)[2])
+		if p.Files = append(p.Files, file); file.Path == "Makefile" {
+			p.Flags = []task.Flag{{Path: file.Path, Reason: "is protected"}}
+		}
+	}
+	f.pass(time.Minute)
+	_, err := f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Change: task.Change{Base: p.Base, Commit: p.Commit}})
+	must(f.t, err)
+	f.update(id, func(t task.Task, op string, now time.Time) (task.Task, error) {
+		return t.Proved(p, task.Terms{Reviewer: "reviewer"}, op, now)
+	})
+	_, err = f.Move(f.t.Context(), id, task.Move{Action: task.Review, By: "reviewer", Verdict: task.Approve, Note: "The zero case is **covered** now."})
+	must(f.t, err)
+	return p.Commit
+}
+
+// The tasks of sample that tests look at.
+const (
+	parser, divide, modulo, manual = "1a7c03e9", "4d21b6c7", "2b90d4f1", "9c3e71aa"
+	question, stalled, spent       = "6f43a1d5", "3c55e8a0", "5e08f9b2"
+)
+
+// sample is a morning's board: a plan of four tasks in a repository, and one task with each other need.
+func sample(t *testing.T) *fixture {
+	f := empty(t)
+	f.commit(map[string]string{"Makefile": "test:\n\tgo test ./...\n", "calc.go": "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) int {\n\treturn a / b\n}\n"})
+	f.Team.Projects["site"] = ledger.Project{}
+	delete(f.Team.Projects, "demo")
+	anvil := func(d *task.Draft) { d.Worker = "anvil" }
+	f.move(f.add(stalled, "Shrink the landing page's images", in("site")), "ack")
+	f.pass(8 * 24 * time.Hour)
+	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc")), "ack"), "A leading minus is part of the number.", nil)
+	f.spend(parser, 410_000)
+	f.update(f.move(parser, "signoff"), func(t task.Task, op string, now time.Time) (task.Task, error) {
+		return t.Intending(t.Shipment.Commit).Arrived(t.Shipment.Commit, op, now)
+	})
+	f.move(f.add("8b17d0e3", "Try another font", in("site")), "abandon")
+	f.pass(24 * time.Hour)
+	f.spend(f.move(f.add(spent, "Translate the pricing page", in("site"), anvil, func(d *task.Draft) { d.MaxTokens = 500_000 }), "ack"), 512_000)
+	f.update(spent, func(t task.Task, op string, now time.Time) (task.Task, error) {
+		return t.BlockedBy(task.ByBudget, "It has spent 512,000 tokens, and its budget is 500,000.", op, now)
+	})
+	f.move(f.add(question, "Show prices with tax", in("site"), anvil), "ack", "block:Should a visitor from outside the EU see the price with VAT, or without?")
+	follows := func(d *task.Draft) { d.After = []string{parser} }
+	f.move(f.add(divide, "Report division by zero", in("calc"), follows, func(d *task.Draft) {
+		d.DefinitionOfDone = "`Div` returns an error for a zero divisor, and a test shows it."
+	}), "ack")
+	f.move(f.add(modulo, "Add a modulo operator", in("calc"), follows, anvil), "ack")
+	f.add(manual, "Describe the new operators in the manual", in("calc"), after(divide, modulo))
+	f.add("7a6e2c48", "Write the release notes", in("site"))
+	f.prove(divide, "It returns 0.", nil)
+	f.move(divide, "rework:Zero is a wrong answer; return an error.")
+	f.spend(divide, 286_000)
+	f.prove(divide, "`Div` now returns **`ErrZero`** where it used to panic, as [the spec](https://go.dev/ref/spec#Integer_operators) describes.\n\n"+
+		"- Callers get a second result.\n- `make test` also runs the race detector.", map[string]string{
+		"Makefile": "test:\n\tgo test -race ./...\n",
+		"calc.go":  "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) (int, error) {\n\tif b == 0 {\n\t\treturn 0, ErrZero\n\t}\n\treturn a / b, nil\n}\n",
+	})
+	f.pass(25 * time.Minute)
+	f.settleReceipts(question)
+	return f
+}
+
+// page is the HTML of an answer, or of a part of one.
+type page string
+
+func (f *fixture) serve(r *http.Request, status int) page {
+	f.t.Helper()
+	response := httptest.NewRecorder()
+	f.board.ServeHTTP(response, r)
+	if status != 0 && response.Code != status {
+		f.t.Errorf("%s %s has status %d, want %d: %s", r.Method, r.URL, response.Code, status, page(response.Body.String()).text())
+	}
+	return page(response.Body.String())
+}
+
+// get asks for a page, and checks its status unless that is 0.
+func (f *fixture) get(path string, status int) page {
+	f.t.Helper()
+	return f.serve(httptest.NewRequest(http.MethodGet, "http://127.0.0.1:18700"+path, nil), status)
+}
+
+func post(form string) *http.Request {
+	r := httptest.NewRequest(http.MethodPost, "http://127.0.0.1:18700/act", strings.NewReader(form))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	r.Header.Set("Authorization", "Bearer "+secret)
+	return r
+}
+
+func (f *fixture) act(form string, status int) page {
+	f.t.Helper()
+	return f.serve(post(form), status)
+}
+
+// part returns the element that has an id, or "" if there is none.
+func (p page) part(id string) page {
+	at := regexp.MustCompile(`<(\w+)[^>]* id="` + id + `"`).FindStringSubmatchIndex(string(p))
+	if at == nil {
+		return ""
+	}
+	rest, depth := string(p[at[0]:]), 0
+	for _, tag := range regexp.MustCompile(`</?`+string(p[at[2]:at[3]])+`\b[^>]*>`).FindAllStringIndex(rest, -1) {
+		if depth++; rest[tag[0]+1] == '/' {
+			depth -= 2
+		}
+		if depth == 0 {
+			return page(rest[:tag[1]])
+		}
+	}
+	return page(rest)
+}
+
+// all returns the first group of each match.
+func (p page) all(pattern string) (found []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(p), -1) {
+		found = append(found, html.UnescapeString(match[1]))
+	}
+	return found
+}
+
+func (p page) tasks() []string { return p.all(`id="(?:card|need)-(\w{8})"`) }
+
+// hidden returns the hidden fields, as a browser would send them.
+func (p page) hidden() string {
+	form, values := url.Values{}, p.all(`type="hidden" name="\w+" value="([^"]*)"`)
+	for i, name := range p.all(`type="hidden" name="(\w+)"`) {
+		form.Set(name, values[i])
+	}
+	return form.Encode()
+}
+
+var tags = regexp.MustCompile(`<[^>]*>`)
+
+func (p page) text() string {
+	return strings.Join(strings.Fields(html.UnescapeString(tags.ReplaceAllString(string(p), ""))), " ")
+}
+
+// says checks that a page's text has each phrase, and lacks each that starts with "!".
+func (f *fixture) says(p page, phrases ...string) {
+	f.t.Helper()
+	text := p.text()
+	for _, phrase := range phrases {
+		if words, lacks := strings.CutPrefix(phrase, "!"); text == "" || strings.Contains(text, words) == lacks {
+			f.t.Errorf("want %q in: %s", phrase, text)
+		}
+	}
+}
+
+func (f *fixture) same(what string, got, want any) {
+	f.t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		f.t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+type boardCommand struct {
+	Port uint16 `default:"18700" help:"The port on 127.0.0.1. With 0, any free one."`
+}
+
+func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	cfg, err := cli.config(setup)
+	if err != nil {
+		return err
+	}
+	options := board.Options{Dir: local.In(setup.StateDir), MaxTokensPerDay: cfg.MaxTokensPerDay, Actor: user("")}
+	options.Actor.Name = strings.Replace(options.Actor.Name, "cli:", "board:", 1)
+	fragment, rights := "", "It is read-only, since an agent's shell started it."
+	if options.Actor.Person() {
+		options.Secret = rand.Text()
+		fragment, rights = "#secret="+options.Secret, "Whoever has that link can act as you. Without the part after #, it only reads."
+	}
+	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", c.Port))
+		if err != nil {
+			return fmt.Errorf("%w; choose another with --port", err)
+		}
+		server := &http.Server{Handler: board.New(l, options), ReadHeaderTimeout: 10 * time.Second}
+		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+		fmt.Fprintf(console.Out, "The board is at http://%s/%s until you press Ctrl-C.\n%s\n", listener.Addr(), fragment, rights)
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+}

@@ -1,0 +1,135 @@
+// Package cli is the command line: tasks, the outbox, the table and doctor.
+// Whoever runs it counts as a person, unless it is an agent's shell.
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"text/tabwriter"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// CLI is the kong grammar. Its flags override the plugin's config, which the
+// binary has only when the host runs it.
+type CLI struct {
+	TableName string   `name:"table" placeholder:"NAME" help:"Use this DynamoDB table, and not the SQLite ledger in the state folder."`
+	Region    string   `placeholder:"REGION" help:"The table's region."`
+	NATS      []string `name:"nats" placeholder:"URL" help:"Publish events to this NATS server."`
+	Prefix    string   `name:"subject-prefix" default:"fleetmind" help:"The start of every subject, with --nats."`
+	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
+
+	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository."`
+	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
+	Status statusCommand  `cmd:"" help:"Show what needs you, what is running, what has landed, and what it cost."`
+	Pause  pauseCommand   `cmd:"" help:"Stop this gateway's runs, and start none until resume."`
+	Resume resumeCommand  `cmd:"" help:"Let this gateway's runs go on."`
+	Outbox outboxCommands `cmd:"" help:"See and retry receipts."`
+	Ledger ledgerCommands `cmd:"" help:"List, take and restore snapshots of the SQLite ledger."`
+	Table  tableCommands  `cmd:"" help:"Set up DynamoDB."`
+	Board  boardCommand   `cmd:"" help:"Serve the page where you review, decide and search, on this machine alone."`
+	Doctor doctorCommand  `cmd:"" help:"Check the set-up, and say how to mend it."`
+}
+
+// New returns the grammar of a plugin. tools says which tools a config opens to which agent.
+func New(info bridge.Info, tools func(*config.Config) map[string][]bridge.ToolSpec) *CLI {
+	return &CLI{Doctor: doctorCommand{info: info, tools: tools}}
+}
+
+func (c *CLI) config(setup *bridge.Setup) (*config.Config, error) {
+	cfg, err := config.Read(setup)
+	if err != nil {
+		return nil, err
+	}
+	cfg.TableName, cfg.AWSRegion = cmp.Or(c.TableName, cfg.TableName), cmp.Or(c.Region, cfg.AWSRegion)
+	if c.Region != "" && cfg.TableName == "" {
+		return nil, errors.New("--region needs --table")
+	}
+	if len(c.NATS) > 0 {
+		nats := config.NATS{Servers: c.NATS, Prefix: c.Prefix, CredsFile: c.NATSCreds}
+		cfg.PM = &config.PMService{NATS: nats}
+		if cfg.Worker != nil {
+			cfg.Worker.NATS = nats
+		}
+	}
+	return cfg, cfg.Check()
+}
+
+// withLedger does some work on the ledger that the flags and the config name.
+func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func(*ledger.Ledger) error) error {
+	cfg, err := c.config(setup)
+	if err != nil {
+		return err
+	}
+	l, _ := cfg.Open(setup.StateDir, warnings(console))
+	if len(setup.Config) == 0 { // Run alone, it keeps to the rules of the gateway that shares its state folder.
+		running, err := local.In(setup.StateDir).Running()
+		if err != nil {
+			return err
+		}
+		l.Team = running.Team
+	}
+	err = work(l)
+	snapshotAfterWrite(l)
+	return cmp.Or(err, l.Close())
+}
+
+// user returns whoever runs the command, under a name of their choice or else their login.
+func user(name string) task.Actor {
+	actor := task.Actor{Name: cmp.Or(name, "cli:"+cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")), Roles: []task.Role{task.AsOperator}}
+	if os.Getenv("OPENCLAW_SHELL") == "exec" {
+		actor.Roles = []task.Role{task.AsShell}
+	}
+	return actor
+}
+
+func warnings(console *bridge.Console) *slog.Logger {
+	return slog.New(slog.NewTextHandler(console.Err, &slog.HandlerOptions{
+		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey {
+				return slog.Attr{}
+			}
+			return a
+		},
+	}))
+}
+
+type output struct {
+	JSON bool `help:"Print JSON."`
+}
+
+// print prints value if JSON was asked for, and else text.
+func (o output) print(w io.Writer, value any, text string) error {
+	if o.JSON {
+		text = string(task.JSON(value, "  ")) + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// table prints rows in columns, or else the words for having none.
+func table(w io.Writer, none string, header []string, rows [][]string) error {
+	if len(rows) == 0 {
+		_, err := fmt.Fprintln(w, none)
+		return err
+	}
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{header}, rows...) {
+		for i, cell := range row {
+			end := "\t"
+			if i == len(row)-1 {
+				end = "\n"
+			}
+			fmt.Fprint(columns, task.Line(cell, 200), end)
+		}
+	}
+	return columns.Flush()
+}

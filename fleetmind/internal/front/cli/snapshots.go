@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+type ledgerCommands struct {
+	Snapshots snapshotsCommand `cmd:"" help:"List the daily snapshots."`
+	Snapshot  snapshotCommand  `cmd:"" help:"Take today's snapshot now."`
+	Restore   restoreCommand   `cmd:"" help:"Replace the ledger with a snapshot, and keep the old file."`
+}
+
+// withFile does some work on the SQLite ledger, and refuses where a table is the ledger.
+func (c *CLI) withFile(setup *bridge.Setup, console *bridge.Console, work func(*sqlite.Store) error) error {
+	return c.withLedger(setup, console, func(l *ledger.Ledger) error {
+		if store, ok := l.Store.(*sqlite.Store); ok {
+			return work(store)
+		}
+		return errors.New("the ledger is a DynamoDB table, and only a SQLite ledger has snapshots; use `task export`, or AWS's own backups")
+	})
+}
+
+// snapshotAfterWrite gives snapshots to a ledger that no gateway looks after.
+func snapshotAfterWrite(l *ledger.Ledger) {
+	if store, ok := l.Store.(*sqlite.Store); ok && store.Written() {
+		if err := l.Maintain(context.Background()); err != nil {
+			l.Log.Warn("the change is recorded, but the daily upkeep failed", "error", err)
+		}
+	}
+}
+
+type snapshotsCommand struct{ output }
+
+func (c *snapshotsCommand) Run(cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	return cli.withFile(setup, console, func(store *sqlite.Store) error {
+		snapshots := store.Snapshots()
+		if c.JSON {
+			return c.print(console.Out, snapshots, "")
+		}
+		var rows [][]string
+		for _, s := range snapshots {
+			rows = append(rows, []string{s.Day, string(task.At(s.Taken)), fmt.Sprint((s.Bytes+1023)/1024, " KiB")})
+		}
+		return table(console.Out, "There is no snapshot yet.", []string{"DAY", "TAKEN", "SIZE"}, rows)
+	})
+}
+
+type snapshotCommand struct{}
+
+func (snapshotCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	return cli.withFile(setup, console, func(store *sqlite.Store) error {
+		path, err := store.Snapshot(ctx, time.Now())
+		if err == nil {
+			_, err = fmt.Fprintf(console.Out, "The snapshot is verified, and is in %s.\n", path)
+		}
+		return err
+	})
+}
+
+type restoreCommand struct {
+	From string `arg:"" optional:"" help:"A snapshot's day, or the path of any copy of a ledger. The newest sound snapshot if not given."`
+}
+
+func (c *restoreCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	return cli.withFile(setup, console, func(store *sqlite.Store) error {
+		snapshots := store.Snapshots()
+		if c.From != "" {
+			if i := slices.IndexFunc(snapshots, func(s sqlite.Snapshot) bool { return s.Day == c.From }); i >= 0 {
+				return restore(ctx, store, snapshots[i], console)
+			} else if _, err := time.Parse(time.DateOnly, c.From); err == nil {
+				return fmt.Errorf("there is no snapshot of %s; see `openclaw fleetmind ledger snapshots`", c.From)
+			}
+			return restore(ctx, store, sqlite.Snapshot{Path: c.From}, console)
+		}
+		for _, snapshot := range snapshots {
+			err := restore(ctx, store, snapshot, console)
+			if !errors.Is(err, sqlite.ErrUnsound) {
+				return err
+			}
+			fmt.Fprintf(console.Err, "warning: %v\n", err)
+		}
+		file, _ := store.File()
+		return fmt.Errorf("there is no sound snapshot of %s; name a copy from a backup, or move the file away and run `task import` on an export", file)
+	})
+}
+
+func restore(ctx context.Context, store *sqlite.Store, from sqlite.Snapshot, console *bridge.Console) error {
+	tasks, kept, err := store.Restore(ctx, from.Path, time.Now())
+	if err != nil {
+		return err
+	}
+	source := from.Path
+	if from.Day != "" {
+		source = "the snapshot taken at " + string(task.At(from.Taken))
+	}
+	fmt.Fprintf(console.Out, "Restored %s from %s. Later changes are not in it.\n", task.Count(tasks, "task"), source)
+	if kept != "" {
+		fmt.Fprintf(console.Out, "The file that it replaces is kept as %s.\n", kept)
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+// Package plugin declares the FleetMind delegation plugin: its tools, hooks and
+// chat command, and how the two services reach the gateway.
+package plugin
+
+import (
+	"context"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/chat"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/cli"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+var info = bridge.Info{
+	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.2.0",
+	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
+	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
+	Databases: []string{"fleetmind-delegation/ledger.sqlite"},
+	NoBackup:  []string{"fleetmind-delegation/snapshots", "fleetmind-delegation/stores", "fleetmind-delegation/work", "fleetmind-delegation/checks"},
+}
+
+// App is the plugin's state in the gateway.
+type App struct {
+	config    *config.Config
+	ledger    *ledger.Ledger
+	gateway   *gateway
+	commands  *chat.Commands
+	creates   creates
+	creations creations
+	// engine and notifier are nil unless they are configured.
+	engine   *engine.Engine
+	notifier *notify.Service
+	// unserved names the agents that cannot be woken, and meterFault why the day's count could not be read.
+	unserved, meterFault error
+}
+
+// New declares the plugin.
+func New() bridge.Plugin[*App] {
+	schema := bridge.StrictConfig[config.Config]()
+	schema.DependentRequired = map[string][]string{"awsRegion": {"tableName"}}
+	return bridge.Plugin[*App]{
+		Info:   info,
+		Config: schema,
+		Start:  start,
+		Tools:  tools(),
+		Hooks:  hooks(),
+		Services: []bridge.Service[*App]{
+			{ID: "worker", When: []string{"delegationEvents", "terminalEvents", "pmAgentIds"}, Run: (*App).serveWorker},
+			{ID: "pm", When: []string{"terminalEvents"}, Run: (*App).servePM},
+			{ID: "upkeep", Run: func(a *App, ctx context.Context) error { return a.ledger.Upkeep(ctx) }},
+		},
+		ChatCommands: []bridge.ChatCommand[*App]{
+			{Name: "fleetmind", Description: "See what needs you, and steer delegated tasks", Buttons: notify.ButtonChannels, Run: (*App).chat},
+		},
+		CLI: cli.New(info, toolsByAgent),
+	}
+}
+
+func start(_ context.Context, host *bridge.Host) (*App, error) {
+	cfg, err := config.Read(host.Setup)
+	if err != nil {
+		return nil, err
+	}
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	l, name := cfg.Open(host.StateDir, host.Log)
+	host.Log.Info("the ledger is the " + name)
+	dir := local.In(host.StateDir)
+	if err := dir.Announce(cfg, l.Team); err != nil {
+		host.Log.Warn("could not record the running config", "error", err)
+	}
+	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, creates: creates{turns: map[string]turnCount{}}}
+	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Log: host.Log}, notify.NewChat(a.gateway)
+	runner.Meter, a.meterFault = dir.Meter()
+	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)
+	a.commands = &chat.Commands{Ledger: l, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Resumed: func() {}}
+	if a.engine != nil {
+		a.commands.Resumed = a.engine.Sweep
+	}
+	l.Announce, l.Changed = a.announce, a.changed
+	return a, nil
+}
+
+func (a *App) chat(ctx context.Context, req bridge.ChatRequest) (string, error) {
+	if !req.IsAuthorizedSender {
+		return "You are not authorized to use this command.", nil
+	}
+	return a.commands.Answer(ctx, a.config.Sender(req.Channel, req.SenderID), req.Args), nil
+}
+
+// Close closes the ledger.
+func (a *App) Close() error { return a.ledger.Close() }

@@ -1,0 +1,103 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
+)
+
+// pace returns the time between looks. With no bus to notify it, a service on
+// SQLite, where a look is nearly free, looks every second.
+func (a *App) pace(usual time.Duration, bus *natsbus.Bus) time.Duration {
+	if bus == nil && a.config.TableName == "" {
+		return time.Second
+	}
+	return usual
+}
+
+// newEngine returns nil on a gateway that neither runs tasks nor plans them.
+func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine {
+	if a.config.Worker == nil && a.config.PM == nil && a.config.PMAgentIDs == nil {
+		return nil
+	}
+	e := engine.New(a.ledger, runner, chat)
+	e.SweepEvery, e.WatchEvery = a.pace(e.SweepEvery, a.config.WorkerBus()), a.pace(e.WatchEvery, nil)
+	e.TellUnclaimed = a.config.PM != nil
+	if c := a.config.Worker; c != nil {
+		e.Agents, a.unserved = a.config.Served()
+		e.Projects = a.config.Repositories(runner.Dir)
+		e.Concurrency, e.Batch, e.PostReplies = c.Concurrency, c.Concurrency+32, c.PostReplies
+		e.RunTimeout, e.Run.Idle = config.Minutes(c.RunMinutes), config.Minutes(c.IdleMinutes)
+		if c.Home != nil {
+			e.Home = &task.Route{Provider: task.Slack, Account: c.Home.AccountID, Conversation: c.Home.ConversationID}
+		}
+	}
+	return e
+}
+
+func (a *App) newNotifier(runner *agent.Runner, chat *notify.Chat) *notify.Service {
+	if a.config.PM == nil {
+		return nil
+	}
+	s := notify.New(a.ledger, chat)
+	s.SweepEvery, s.Remind = a.pace(s.SweepEvery, a.config.PMBus()), a.gateway.Remind
+	s.PM = &notify.PM{Runner: runner, Agents: a.config.PMAgentIDs, Off: !a.config.PM.WakePM, Gather: 5 * time.Second}
+	return s
+}
+
+func (a *App) serveWorker(ctx context.Context) error {
+	if a.meterFault != nil && a.config.MaxTokensPerDay > 0 { // A limit must not lapse over a damaged count.
+		return a.meterFault
+	}
+	if a.unserved != nil && len(a.engine.Agents) == 0 {
+		return a.unserved
+	}
+	if err := errors.Join(a.unserved, a.meterFault); err != nil {
+		a.ledger.Log.Error("the worker service goes on without part of its set-up", "error", err)
+	}
+	return a.serve(ctx, a.engine, a.engine.Serve, a.config.WorkerBus(), a.config.WorkerSubjects)
+}
+
+func (a *App) servePM(ctx context.Context) error {
+	return a.serve(ctx, a.notifier, func(ctx context.Context) error {
+		a.notifier.Serve(ctx)
+		return nil
+	}, a.config.PMBus(), func() []string { return task.PMSubjects(a.config.PM.Prefix) })
+}
+
+func (a *App) serve(ctx context.Context, to natsbus.Listener, run func(context.Context) error, bus *natsbus.Bus, subjects func() []string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	defer cancel()
+	if bus != nil {
+		listening.Go(func() { bus.Listen(ctx, subjects(), to, a.ledger.Log) })
+	}
+	return run(ctx)
+}
+
+// changed shows the services here a task that this process has written.
+func (a *App) changed(t task.Task) {
+	if a.engine != nil {
+		a.engine.Changed(t)
+	}
+	if a.notifier != nil {
+		a.notifier.Changed(t)
+	}
+}
+
+// announce publishes an event. A PM service here that has no NATS to hear it on is notified directly.
+func (a *App) announce(ctx context.Context, event task.BusEvent) error {
+	if event.ReceiptID != "" && a.notifier != nil && a.config.PMBus() == nil {
+		a.notifier.Notify(event)
+	}
+	return a.config.Publish(ctx, event)
+}

@@ -1,0 +1,95 @@
+package faultrun
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+)
+
+// Some of the tasks are in a real repository, which the gateways share through a remote.
+const (
+	codeProject = "code"
+	codeEvery   = 5
+	// check wants no file to be red, and no two to be alike. So two tasks can each pass alone, and fail together.
+	check = `! grep -qs red task-* && test -z "$(cat task-* 2>/dev/null | sort | uniq -d)"`
+)
+
+func (w world) origin() string { return filepath.Join(w.Dir, "origin.git") }
+
+func (w world) gateway(seat int) local.Dir {
+	return local.In(filepath.Join(w.Dir, fmt.Sprint("gateway-", seat)))
+}
+
+func (w world) project(seat int) *checks.Project {
+	p := &checks.Project{
+		Repo:   repo.Repo{Dir: filepath.Join(w.Dir, fmt.Sprint("clone-", seat)), Branch: "main", Remote: "origin", Home: string(w.gateway(seat)), Project: codeProject},
+		Checks: []string{check}, Timeout: time.Minute,
+	}
+	if w.Unchecked {
+		p.Checks = nil
+	}
+	return p
+}
+
+func (w world) shell(ctx context.Context, script string) (string, error) {
+	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
+	cmd.Dir = w.Dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return string(out), nil
+}
+
+func (w world) makeRepositories(ctx context.Context) error {
+	_, err := w.shell(ctx, `
+		git init -q -b main first
+		git -C first -c user.name=Start -c user.email=start@localhost commit -q --allow-empty -m Start
+		git clone -q --bare first origin.git
+		for seat in 0 1 2; do git clone -q origin.git clone-$seat; done`)
+	return err
+}
+
+// edit is an agent's work: sound, or red, or sound only until another task does the same.
+func (m *member) edit(folder, id string) error {
+	text := id
+	if m.strikes("red work shipped", 20) || m.Unchecked {
+		text = "red " + id
+	} else if m.strikes("work shipped that may clash", 30) {
+		others, err := filepath.Glob(filepath.Join(folder, "task-*"))
+		if text = fmt.Sprint("clash ", len(others)/4); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(folder, "task-"+id), []byte(text+"\n"), 0o600)
+}
+
+// auditBranch runs the check on every commit of the branch, and returns the commits that name each task.
+func (w world) auditBranch(ctx context.Context, report *Report) (map[string][]string, error) {
+	out, err := w.shell(ctx, `
+		git clone -q origin.git audit
+		cd audit
+		for commit in $(git rev-list --min-parents=1 main); do
+			git checkout -q $commit
+			if `+check+`; then colour=green; else colour=red; fi
+			echo $commit $colour $(git log -1 --format='%(trailers:key=FleetMind-Task,valueonly)')
+		done`)
+	landings := map[string][]string{}
+	for line := range strings.Lines(out) {
+		var commit, colour, id string
+		if _, err := fmt.Sscan(line, &commit, &colour, &id); err != nil || colour != "green" {
+			report.Violations = append(report.Violations, "the branch has a commit that is red, or names no task: "+strings.TrimSpace(line))
+		}
+		landings[id] = append(landings[id], commit)
+		report.Landings++
+	}
+	return landings, err
+}

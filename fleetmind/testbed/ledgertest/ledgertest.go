@@ -1,0 +1,300 @@
+// Package ledgertest gives tests a fresh ledger on each store, so that one
+// suite holds both to the same promises.
+package ledgertest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
+)
+
+// Permalink is the Slack thread of a task made from Draft.
+const Permalink = "https://example.slack.com/archives/C0PLAN/p1700000000000100"
+
+// Fixture is a fresh ledger, and what it has logged and announced.
+type Fixture struct {
+	*ledger.Ledger
+	// Table is set on DynamoDB.
+	Table  *Table
+	Logged *Log
+	t      testing.TB
+
+	mu     sync.Mutex
+	events []task.BusEvent
+}
+
+// Each runs a test on every store.
+func Each(t *testing.T, test func(*testing.T, *Fixture)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, SQLite(t)) })
+	t.Run("dynamo", func(t *testing.T) { test(t, Dynamo(t)) })
+}
+
+// SQLite returns a ledger in a new file.
+func SQLite(t testing.TB) *Fixture {
+	return On(t, sqlite.New(filepath.Join(t.TempDir(), "ledger.sqlite")))
+}
+
+// Dynamo returns a ledger in a new table on moto.
+func Dynamo(t testing.TB) *Fixture {
+	table := NewTable(t)
+	store := dynamo.New(table.Name, moto.Region)
+	_, err := store.CreateTable(t.Context())
+	Must(t, err)
+	table.Count()
+	f := On(t, store)
+	f.Table = table
+	return f
+}
+
+// On returns a ledger on a store, which it closes when the test ends.
+func On(t testing.TB, store ledger.Store) *Fixture {
+	f := &Fixture{Logged: &Log{}, t: t}
+	f.Ledger = ledger.New(store, f.Logged.Logger())
+	f.Announce = func(_ context.Context, e task.BusEvent) error {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.events = append(f.events, e)
+		return nil
+	}
+	t.Cleanup(func() { Must(t, store.Close()) })
+	return f
+}
+
+// Announced returns the events since the last call.
+func (f *Fixture) Announced() (events []task.BusEvent) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	events, f.events = f.events, nil
+	return events
+}
+
+// Draft returns a task for the worker "forge", planned in Permalink.
+func Draft() task.Draft {
+	return task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "It works.", Permalink: Permalink}
+}
+
+// Add creates a task from Draft, changed by each function, and returns its id.
+func (f *Fixture) Add(adjust ...func(*task.Draft)) string {
+	f.t.Helper()
+	d := Draft()
+	for _, change := range adjust {
+		change(&d)
+	}
+	t, _, err := f.Create(f.t.Context(), d)
+	Must(f.t, err)
+	return t.ID
+}
+
+// Move returns an action as whoever is entitled to it would ask for it on a task of forge's.
+func Move(action task.Action) task.Move {
+	m := task.Move{Action: action, By: "someone", To: "pixel", Note: "note on " + string(action)}
+	if action == task.Ack || action == task.Ship || action == task.Block {
+		m.Worker = "forge"
+	}
+	return m
+}
+
+// Do makes moves on a task, and returns its id.
+func (f *Fixture) Do(id string, actions ...task.Action) string {
+	f.t.Helper()
+	for _, action := range actions {
+		_, err := f.Move(f.t.Context(), id, Move(action))
+		Must(f.t, err)
+	}
+	return id
+}
+
+// Task reads a task.
+func (f *Fixture) Task(id string) *task.Task {
+	f.t.Helper()
+	t, err := f.Get(f.t.Context(), id)
+	Must(f.t, err)
+	return &t
+}
+
+// DueFor returns the tasks whose work is due for a worker.
+func (f *Fixture) DueFor(ctx context.Context, worker string, limit int) ([]task.Task, error) {
+	due, _, err := f.Due(ctx, ledger.Query{
+		Statuses: []task.Status{task.Delegated, task.Accepted}, DueBy: f.Now(), Limit: limit,
+		Serves: func(name string) bool { return name == worker },
+	})
+	return due, err
+}
+
+// Receipts returns every receipt in some trays, or in any.
+func (f *Fixture) Receipts(trays ...task.Tray) (all []task.Receipt) {
+	f.t.Helper()
+	if trays == nil {
+		trays = task.Trays()
+	}
+	for r, err := range f.Store.Receipts(f.t.Context(), ledger.ReceiptQuery{Trays: trays}) {
+		Must(f.t, err)
+		all = append(all, r)
+	}
+	return all
+}
+
+// Tamper changes a task as FleetMind's own tools would: with no history and no receipt.
+func (f *Fixture) Tamper(id string, change func(*task.Record)) {
+	f.t.Helper()
+	old := f.Task(id)
+	next := *old
+	change(&next.Record)
+	next.StatusKey, next.ProjectKey = task.StatusKey(next.Status), task.ProjectKey(next.Project, next.Status)
+	Must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: &next}}}))
+}
+
+// Log keeps what is logged.
+type Log struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+// Logger returns a logger that writes here.
+func (l *Log) Logger() *slog.Logger { return slog.New(slog.NewTextHandler(l, nil)) }
+
+func (l *Log) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *Log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+// Count returns how often some words were logged.
+func (l *Log) Count(words string) int { return strings.Count(l.String(), words) }
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Until waits for a condition.
+func Until(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for " + what)
+		}
+	}
+}
+
+// The tests of one package share a moto, which starts when the first needs it.
+var (
+	server    *moto.Server
+	proxy     *moto.Proxy
+	tables    atomic.Int64
+	startMoto = sync.OnceValue(func() (err error) {
+		if server, err = moto.Start(context.Background()); err != nil {
+			return err
+		}
+		proxy = server.Proxy()
+		return proxy.Setenv()
+	})
+)
+
+// Main is the whole of a TestMain.
+func Main(m *testing.M) { os.Exit(Run(m)) }
+
+// Run runs the tests, and then ends moto. Until moto starts, AWS clients lead nowhere.
+func Run(m *testing.M) int {
+	if err := moto.Setenv("http://127.0.0.1:1"); err != nil {
+		panic(err)
+	}
+	status := m.Run()
+	if server != nil {
+		server.Close()
+	}
+	return status
+}
+
+// Table is one test's table on moto.
+type Table struct {
+	Name string
+	// Env points another process at it.
+	Env []string
+	t   testing.TB
+}
+
+// Item is an item in DynamoDB's JSON.
+type Item = map[string]map[string]any
+
+// NewTable names a table, and does not make it.
+func NewTable(t testing.TB) *Table {
+	Must(t, startMoto())
+	return &Table{Name: fmt.Sprint("tasks-", tables.Add(1)), Env: proxy.Env(), t: t}
+}
+
+// Count returns the requests since the last call, by operation.
+func (tb *Table) Count() map[string]int { return proxy.Count(tb.Name) }
+
+// Inject has decide choose the fault for each request; nil ends that.
+func (tb *Table) Inject(decide func(moto.Request) moto.Fault) { proxy.Inject(tb.Name, decide) }
+
+// FailWrites gives the next writes a fault each.
+func (tb *Table) FailWrites(faults ...moto.Fault) {
+	var n atomic.Int64
+	tb.Inject(func(r moto.Request) moto.Fault {
+		if r.Writes() {
+			if i := int(n.Add(1)); i <= len(faults) {
+				return faults[i-1]
+			}
+		}
+		return moto.None
+	})
+}
+
+// Call makes a request on the table as another program would, uncounted and with no fault.
+func (tb *Table) Call(op string, in map[string]any, out any) {
+	tb.t.Helper()
+	in["TableName"] = tb.Name
+	Must(tb.t, server.Call(op, in, out))
+}
+
+// Put stores an item as it is.
+func (tb *Table) Put(item Item) { tb.Call("PutItem", map[string]any{"Item": item}, nil) }
+
+// Item returns an item as it is stored.
+func (tb *Table) Item(key string) Item {
+	var out struct{ Item Item }
+	tb.Call("GetItem", map[string]any{"Key": Item{"PK": {"S": key}}}, &out)
+	return out.Item
+}
+
+// Set sets attributes of an item, and no others.
+func (tb *Table) Set(key string, attributes Item) {
+	var sets []string
+	names, values := map[string]string{}, Item{}
+	for name, value := range attributes {
+		n := strconv.Itoa(len(sets))
+		names["#a"+n], values[":a"+n] = name, value
+		sets = append(sets, "#a"+n+" = :a"+n)
+	}
+	tb.Call("UpdateItem", map[string]any{
+		"Key": Item{"PK": {"S": key}}, "UpdateExpression": "SET " + strings.Join(sets, ", "),
+		"ExpressionAttributeNames": names, "ExpressionAttributeValues": values,
+	}, nil)
+}
