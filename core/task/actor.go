@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -30,21 +31,17 @@ type permission struct {
 	outsideRepo []Role
 }
 
-// permissions decides who may make each move, by whatever route they ask.
-var permissions = map[Action]permission{
-	Create:   {anywhere: []Role{AsPM, AsOperator, AsShell}},
-	Ack:      {anywhere: []Role{AsWorker, AsOperator, AsShell}},
-	Ship:     {anywhere: []Role{AsWorker, AsOperator, AsShell}},
-	Block:    {anywhere: []Role{AsWorker, AsOperator, AsShell}},
-	Review:   {anywhere: []Role{AsProjectReviewer}},
-	Signoff:  {[]Role{AsApprover, AsOperator}, []Role{AsReviewer, AsShell}},
-	Merge:    {[]Role{AsApprover, AsOperator}, []Role{AsReviewer, AsShell}},
-	Answer:   {anywhere: []Role{AsApprover, AsOperator}},
-	Pause:    {anywhere: []Role{AsApprover, AsOperator}},
-	Unblock:  {[]Role{AsPM, AsWorker, AsApprover, AsOperator}, []Role{AsShell}},
-	Rework:   {[]Role{AsPM, AsReviewer, AsApprover, AsOperator}, []Role{AsShell}},
-	Reassign: {[]Role{AsPM, AsApprover, AsOperator}, []Role{AsShell}},
-	Abandon:  {[]Role{AsPM, AsApprover, AsOperator}, []Role{AsShell}},
+// permissionFor decides who may take an action, by whatever route they ask.
+func permissionFor(a Action) permission {
+	switch c := CommandFor(a); {
+	case c != nil:
+		return c.permission
+	case a == Create:
+		return permission{anywhere: []Role{AsPM, AsOperator, AsShell}}
+	case a == Pause:
+		return permission{anywhere: []Role{AsApprover, AsOperator}}
+	}
+	return permission{}
 }
 
 func (r Role) agent() bool {
@@ -53,7 +50,7 @@ func (r Role) agent() bool {
 
 // AgentRoles returns the roles in which an agent's tool may take an action. The first is the one that it is meant for.
 func AgentRoles(a Action) []Role {
-	p := permissions[a]
+	p := permissionFor(a)
 	return slices.DeleteFunc(slices.Concat(p.anywhere, p.outsideRepo), func(r Role) bool { return !r.agent() })
 }
 
@@ -75,7 +72,7 @@ func (a Actor) Person() bool {
 
 // Admit returns the role in which the actor may take an action, or a Refusal.
 func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
-	p := permissions[action]
+	p := permissionFor(action)
 	held := func(r Role) bool { return slices.Contains(a.Roles, r) }
 	if i := slices.IndexFunc(p.anywhere, held); i >= 0 {
 		return p.anywhere[i], nil
@@ -93,9 +90,17 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 	return "", refuse(NotAllowed, "only the people in %s can change a task, and you are %s", AsApprover, a.Name)
 }
 
-// Do is Apply for a move that an actor asks for, and first refuses what is not theirs to do.
-func (t Task) Do(a Actor, m Move, op string, now time.Time) (Task, error) {
-	if s := t.LiveShipment(); a.Agent && s != nil && s.Reviewer != "" && s.Reviewer == a.Name {
+// Asks is that an actor asks for a move. It is refused unless it is theirs to make, and can be made now.
+func (a Actor) Asks(m Move) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) { return t.do(a, m, op, now) })
+}
+
+func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
+	command := CommandFor(m.Action)
+	if command == nil {
+		return Task{}, refuse(BadInput, "%q is not a move", m.Action)
+	}
+	if c := t.Change; a.Agent && c != nil && c.Rules != nil && c.Rules.Reviewer != "" && c.Rules.Reviewer == a.Name {
 		a.Roles = append(slices.Clone(a.Roles), AsProjectReviewer)
 	}
 	role, err := a.Admit(m.Action, t.InRepo)
@@ -115,10 +120,27 @@ func (t Task) Do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	if role != AsPM && a.Worker != "" && (role != AsApprover || m.Action == Signoff) {
 		m.Worker = a.Worker // so that the task can tell its own worker from others
 	}
-	m.By, m.byPerson = a.Name, a.Person()
+	if m.MaxTokens > 0 {
+		m.Note = cmp.Or(m.Note, "The budget has been raised.")
+	}
+	m.by, m.byPerson = a.Name, a.Person()
 	// The conversation hears of a decision that an agent takes in a person's place.
 	m.told = a.Agent && !slices.Contains([]Action{Ack, Ship, Block, Review}, m.Action)
-	return t.Apply(m, op, now)
+	if err := cmp.Or(t.checkShip(&m), checkText("summary or reason", m.Note), checkName("caller's name", m.by)); err != nil {
+		return Task{}, err
+	}
+	return command.do(t, &m, op, now)
+}
+
+// checkShip refuses a move that races a landing, or that was meant for other work.
+func (t *Task) checkShip(m *Move) error {
+	switch {
+	case t.Open() && t.Intent() != nil && m.Action != Signoff && m.Action != Merge:
+		return refuse(WrongStatus, "task %s is landing at this moment; look again shortly", t.ID)
+	case m.ShipID != "" && m.ShipID != t.ShipID() && t.Open():
+		return refuse(WorkChanged, "the work on task %s has changed since then, and it %s; see /fleetmind show %[1]s", t.ID, t.Stage().Predicate())
+	}
+	return nil
 }
 
 // CheckWorker refuses an agent that claims to be another worker than its own.
@@ -131,14 +153,17 @@ func (a Actor) CheckWorker(claimed string) error {
 
 // AllowedTo returns the moves that would change the task if a person or a PM asked for them now.
 func (t *Task) AllowedTo(a Actor, now time.Time) (actions []Action) {
-	for _, action := range []Action{Signoff, Merge, Rework, Answer, Reassign, Abandon} {
-		m := Move{Action: action, To: "another", Note: "because"}
+	for _, c := range commands {
+		if c.Label == "" {
+			continue
+		}
+		m := Move{Action: c.Action, To: "another", Note: "because"}
 		if a.Person() {
 			m.MaxTokens = t.Tokens() + 1
 		}
-		next, err := t.Do(a, m, "trial", now)
-		if err == nil && next.Revision != t.Revision && (action != Merge || !t.InRepo) {
-			actions = append(actions, action)
+		next, err := t.do(a, m, "trial", now)
+		if err == nil && next.Revision != t.Revision && (c.Action != Merge || !t.InRepo) {
+			actions = append(actions, c.Action)
 		}
 	}
 	return actions

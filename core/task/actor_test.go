@@ -49,8 +49,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 func TestNoAgentMergesItsOwnWork(t *testing.T) {
 	both := task.Actor{Name: "forge-agent", Agent: true, Worker: "forge", Roles: []task.Role{task.AsWorker, task.AsReviewer}}
 	done := in(t, task.Shipped, task.ShippedIsDone)
-	_, own := done.Do(both, task.Move{Action: task.Merge}, "op", epoch)
-	_, other := done.Do(actors["reviewer"], task.Move{Action: task.Merge}, "op", epoch)
+	_, own := after(done, both.Asks(task.Move{Action: task.Merge}), "op", epoch)
+	_, other := after(done, actors["reviewer"].Asks(task.Move{Action: task.Merge}), "op", epoch)
 	same(t, "refused, and by another", []any{errors.Is(own, task.OwnWork), other}, []any{true, nil})
 }
 

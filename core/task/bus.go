@@ -41,7 +41,7 @@ type BusEvent struct {
 // EventFor returns the event that announces an entry of the task's history, if any does.
 func (t *Task) EventFor(e Entry) (BusEvent, bool) {
 	ev := BusEvent{Version: "1.0", Kind: e.Action, TaskID: t.ID, Project: t.Project, Worker: e.Worker, At: e.At}
-	switch r := ruleFor(e.Action); {
+	switch r := transitionFor(e.Action); {
 	case t.Status == Blocked && (e.Action == Create || e.Action == Reassign):
 		return BusEvent{}, false // It must not start yet.
 	case e.Action == Create, e.Action == Reassign, e.Action == Release:

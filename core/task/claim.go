@@ -1,10 +1,6 @@
 package task
 
-import (
-	"cmp"
-	"fmt"
-	"time"
-)
+import "time"
 
 // ServiceName is how the history names the worker service.
 const ServiceName = "worker service"
@@ -28,11 +24,6 @@ const (
 // Claim is the service's promise to see one step of a task through.
 type Claim struct {
 	ID string `json:"id"`
-	// Basis is how the task stood when the claim was made. FleetMind's own tools
-	// know nothing of claims, so their moves void one by changing this.
-	Basis string `json:"basis"`
-	// Step is StepWork when empty.
-	Step Step `json:"step,omitempty"`
 	// Cause is why the worker is woken: Ack, Unblock, Rework, Answer, Nudge or Join.
 	Cause Action     `json:"cause"`
 	State claimState `json:"state"`
@@ -54,7 +45,10 @@ func (c *Claim) Settled() bool { return c.State == settled }
 // Running reports whether a run holds the claim, or did until it was lost.
 func (c *Claim) Running() bool { return c.State == running }
 
-func (c *Claim) step() Step { return cmp.Or(c.Step, StepWork) }
+// wake returns a claim that is due now.
+func wake(cause Action, op string, now time.Time) *Claim {
+	return &Claim{ID: op, Cause: cause, State: waiting, Due: now.UnixMilli()}
+}
 
 // Stopping keeps a reassigned task from starting until the run that had it has
 // stopped, or that run's lease has lapsed.
@@ -76,47 +70,40 @@ func (b Backoff) After(try int) time.Duration {
 	return min(wait, b.Max)
 }
 
-func (t *Task) basis() string {
-	return fmt.Sprint(t.Worker, "|", t.AcceptedAt, "|", t.UnblockedAt, "|", t.ShippedAt, "|", t.BlockedAt)
-}
-
-// LiveClaim returns the task's claim, unless it has none or a move has voided it.
-func (t *Task) LiveClaim() *Claim {
-	if t.Claim == nil || t.Status == Delegated && t.Landing() == "" || t.Claim.step() != t.step() || t.Claim.Basis != t.basis() {
-		return nil
-	}
-	return t.Claim
-}
-
 func (t Task) withClaim(c Claim) Task {
-	t.Claim = &c
+	t.State.Claim = &c
 	t.revise()
 	return t
 }
 
+// editClaim edits a copy of the task's claim, and reports whether it has one.
+func (t *Task) editClaim(edit func(*Claim)) bool {
+	if t.State.Claim == nil {
+		return false
+	}
+	c := *t.State.Claim
+	edit(&c)
+	t.State.Claim = &c
+	return true
+}
+
 // Stalled reports whether the task's worker has ended its run, and nothing is set to wake it.
 func (t *Task) Stalled() bool {
-	c := t.LiveClaim()
+	c := t.State.Claim
 	return c != nil && c.Settled() && c.Due == 0
 }
 
-// Reminded returns a stalled task due for a nudge now.
-func (t Task) Reminded(now time.Time) Task {
-	if !t.Stalled() {
-		return t
-	}
-	c := *t.Claim
-	c.Due = now.UnixMilli()
-	return t.withClaim(c)
+// Remind has a stalled task's worker nudged now.
+func Remind() Event {
+	return edit(func(t *Task, now time.Time) bool {
+		return t.Stalled() && t.editClaim(func(c *Claim) { c.Due = now.UnixMilli() })
+	})
 }
 
-// Rejoined returns a task whose worker's run had ended, due for the service to follow a new turn.
-func (t Task) Rejoined(now time.Time) Task {
-	c := t.LiveClaim()
-	if c == nil || !c.Settled() {
-		return t
-	}
-	joined := *c
-	joined.Cause, joined.State, joined.Due, joined.CutShort = Join, waiting, now.UnixMilli(), false
-	return t.withClaim(joined)
+// TurnStarted is that someone else has started a turn of the task's worker. If its run had ended, the service follows that turn.
+func TurnStarted() Event {
+	return edit(func(t *Task, now time.Time) bool {
+		return t.State.Claim != nil && t.State.Claim.Settled() &&
+			t.editClaim(func(c *Claim) { c.Cause, c.State, c.Due, c.CutShort = Join, waiting, now.UnixMilli(), false })
+	})
 }

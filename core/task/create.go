@@ -65,11 +65,11 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	}
 	t.After, t.Paths, t.MaxTokens = d.After, d.Paths, d.MaxTokens
 	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
-	t.revise()
-	t.setStatus(Delegated)
+	t.enter(StageQueued)
 	if d.Waits {
 		t.block(ByWait, "waiting for "+strings.Join(d.After, ", "), now)
 	}
+	t.revise()
 	asked := t
 	if d.AnyWorker {
 		asked.Worker = ""

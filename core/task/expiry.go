@@ -15,13 +15,13 @@ func Expiry(expiresAt int64, now time.Time) int64 {
 	return now.Add(retention).Unix()
 }
 
-// Retained returns an open task with its expiry put off, if that is near. It does not count as touching the task.
-func (t Task) Retained(now time.Time) Task {
-	if next := Expiry(t.ExpiresAt, now); next != t.ExpiresAt && t.Open() {
-		t.ExpiresAt = next
-		t.revise()
-	}
-	return t
+// Retained puts off the expiry of an open task, if that is near. It does not count as touching the task.
+func Retained() Event {
+	return edit(func(t *Task, now time.Time) bool {
+		was := t.ExpiresAt
+		t.ExpiresAt = Expiry(was, now)
+		return t.ExpiresAt != was && t.Open()
+	})
 }
 
 // Retained returns a receipt that is still owed with its expiry put off, if that is near.

@@ -1,79 +1,52 @@
 package task
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 )
 
-// BlockCause is why a task is blocked, when it was not its worker that blocked it.
-type BlockCause string
-
-// The causes of a block.
-const (
-	ByWait    BlockCause = "wait"    // other tasks have yet to finish
-	ByBudget  BlockCause = "budget"  // its tokens are spent
-	ByRounds  BlockCause = "rounds"  // its work was turned down too often
-	ByFailure BlockCause = "failure" // its worker cannot be run, or will not go on
-)
-
-func (c BlockCause) needsPerson() bool { return c == ByWait || c == ByBudget || c == ByRounds }
-
-// Blocker is the cause of the block that was made at a time.
-type Blocker struct {
-	Cause BlockCause `json:"cause"`
-	At    Stamp      `json:"at"`
-}
-
-// BlockCause returns why the service has blocked the task, or "" if it has not.
-func (t *Task) BlockCause() BlockCause {
-	if t.Status != Blocked || t.Blocker == nil || t.Blocker.At != t.BlockedAt {
-		return ""
-	}
-	return t.Blocker.Cause
-}
-
+// block pauses the task. A change that is in a gate when the budget runs out keeps its place there.
 func (t *Task) block(cause BlockCause, reason string, now time.Time) {
-	t.enter(Blocked)
-	t.BlockedAt, t.BlockedReason, t.Blocker = At(now), reason, &Blocker{cause, At(now)}
-	t.ShippedAt, t.SignedOffAt = "", ""
+	paused, stage := &Paused{Cause: cause}, StageBlocked
+	if was := t.Stage(); t.Change != nil && (was == StageChecking || was == StageReview) {
+		paused.Resume = was
+	} else if t.Change = nil; cause == ByWait {
+		stage = StageWaiting
+	}
+	t.enter(stage)
+	t.State.Paused = paused
+	t.BlockedAt, t.BlockedReason, t.ShippedAt, t.SignedOffAt = At(now), reason, "", ""
 }
 
-// BlockedBy returns the task blocked by the service, from whatever open status.
-func (t Task) BlockedBy(cause BlockCause, reason, op string, now time.Time) (Task, error) {
-	if _, done := t.Did(op); done || !t.Open() {
-		return t, nil
-	}
+func (t Task) blockFor(cause BlockCause, reason, op string, now time.Time) (Task, error) {
 	t.block(cause, reason, now)
 	entry := Entry{Op: op, Action: Block, By: ServiceName, Note: reason}
 	t.wakePM(&entry)
 	return t.log(entry, now)
 }
 
-// checkOverride refuses to undo a block that is not the mover's to undo.
-func (t *Task) checkOverride(m *Move) error {
-	switch cause := t.BlockCause(); {
-	case m.Action != Unblock:
-	case cause.needsPerson() && !m.byPerson:
-		return refuse(NotAllowed, "task %s is held by its %s (%s), which only a person can override; ask them to use /fleetmind answer",
-			t.ID, cause, Line(t.BlockedReason, 200))
-	case cause == ByBudget && cmp.Or(m.MaxTokens, t.MaxTokens) <= t.Tokens():
-		return refuse(BadInput, "task %s has spent %s, so it needs a higher budget to go on: `/fleetmind answer %[1]s maxTokens=%[3]d`, or --max-tokens on the command line",
-			t.ID, Count(t.Tokens(), "token"), 2*t.Tokens())
-	}
-	return nil
+// BlockFor is that the service blocks the task, from whatever open stage.
+func BlockFor(cause BlockCause, reason string) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) { return t.blockFor(cause, reason, op, now) }).
+		If(func(t *Task) bool { return t.Open() && t.Intent() == nil })
+}
+
+// OverBudget blocks a task that has spent a budget.
+func OverBudget(t *Task, budget int64) Event {
+	return BlockFor(ByBudget, fmt.Sprintf("Its budget is spent: it has taken %s, and may take %s.", t.Used(), Count(budget, "token")))
 }
 
 // Hold is something that keeps a task from going on, without blocking it.
 type Hold struct {
-	// Kind tells one hold from another, so that each is told once.
-	Kind HoldKind `json:"kind"`
+	// Kind and Cause tell one hold from another, so that each is told once. Most kinds have only one cause.
+	Kind  HoldKind `json:"kind"`
+	Cause string   `json:"cause,omitempty"`
 	// Reason says what is wrong and what to do, in our words.
 	Reason string `json:"reason"`
 	// Words are someone else's that go with it: the end of a reply, or of a command's output.
 	Words string `json:"words,omitempty"`
-	// Basis is how the task stood. Any move voids the hold, by changing that.
-	Basis string `json:"basis"`
 }
 
 // HoldKind is the kind of a hold. Trouble with a repository has kinds of its own.
@@ -91,33 +64,68 @@ const (
 	NotLanded   HoldKind = "not landed"   // something else has marked it merged
 )
 
-// LiveHold returns what holds the task up, if anything does.
-func (t *Task) LiveHold() *Hold {
-	if t.Hold == nil || t.Hold.Basis != t.holdBasis() {
-		return nil
-	}
-	return t.Hold
+// incidental matches what differs between two tellings of one failure: ids, numbers, and the names of temporary files.
+var incidental = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\d+|\btmp_\w+`)
+
+// CauseOf returns the Cause of a hold that some words describe.
+func CauseOf(words string) string { return Line(incidental.ReplaceAllString(words, "#"), 300) }
+
+// Same reports whether another hold, if there is one, has the same kind and cause.
+func (h Hold) Same(other *Hold) bool {
+	return other != nil && other.Kind == h.Kind && other.Cause == h.Cause
 }
 
-func (t *Task) holdBasis() string { return fmt.Sprint(t.Status, "|", t.basis()) }
-
-// Held returns the task under a hold, unless it is under one of that kind. With
-// tell, its conversation gets a notice.
-func (t Task) Held(h Hold, tell bool, op string, now time.Time) (Task, error) {
+// Held is that something holds the task up. With tell, its conversation gets a notice, unless the task is under that hold already.
+func Held(h Hold, tell bool) Event {
 	const maxWords = 3000
-	if held := t.LiveHold(); held != nil && held.Kind == h.Kind {
-		return t, nil
-	}
-	h.Reason, h.Words, h.Basis = clip(h.Reason, maxWords), Tail(h.Words, maxWords), t.holdBasis()
-	t.Hold = &h
-	return t.log(Entry{Op: op, Action: Stall, By: ServiceName, Note: clip(h.Reason, maxNote-len(ellipsis)), Told: tell}, now)
+	h.Reason, h.Words = clip(h.Reason, maxWords), Tail(h.Words, maxWords)
+	return event(func(t Task, op string, now time.Time) (Task, error) {
+		if h.Same(t.State.Hold) {
+			return t, nil
+		}
+		t.State.Hold = &h
+		return t.log(Entry{Op: op, Action: Stall, By: ServiceName, Note: clip(h.Reason, maxNote-len(ellipsis)), Told: tell}, now)
+	})
 }
 
-// Unheld returns the task with nothing holding it up.
-func (t Task) Unheld() Task {
-	if t.Hold != nil {
-		t.Hold = nil
-		t.revise()
+// Unheld is that nothing holds the task up any more.
+func Unheld() Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		was := t.State.Hold
+		t.State.Hold = nil
+		return was != nil
+	})
+}
+
+// WentQuiet is the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.
+// known says whether the end of its run was seen.
+func WentQuiet(t *Task, lastWords string, cutOff, known bool) Hold {
+	ending := "It said nothing."
+	switch {
+	case cutOff:
+		ending = "Its reply was cut off at the model's output limit, and ended:"
+	case lastWords != "":
+		ending = "Its reply ended:"
+	case !known:
+		ending = ""
 	}
-	return t
+	return Hold{Kind: Quiet, Words: Tail(lastWords, MaxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
+		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s", Name(t.Worker), t.ID, ending))}
+}
+
+// MaxLastWords is how much of a quiet agent's reply the conversation is shown, from its end.
+const MaxLastWords = 1500
+
+// unclaimedAfter is how long a task may go unclaimed before its conversation is told.
+const unclaimedAfter = 10 * time.Minute
+
+// NobodyClaims holds a task that no worker service has taken for a while. nearest is the worker that was most likely meant.
+func NobodyClaims(nearest string) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) {
+		if t.Stage() != StageQueued || t.State.Hold != nil || now.Sub(t.Touched()) < unclaimedAfter || t.Stale(now) {
+			return t, nil
+		}
+		return Held(Hold{Kind: Unclaimed, Reason: fmt.Sprintf(
+			"Nobody has claimed it in 10 minutes. Check that a gateway serves the worker %q, or use /fleetmind reassign %s %s", t.Worker, t.ID, nearest)}, true).apply(t, op, now)
+	})
 }

@@ -88,8 +88,8 @@ func (t *Task) contentSize() int {
 	} {
 		size += len(s)
 	}
-	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.Hold != nil || t.Planner != nil {
-		nested, _ := json.Marshal([]any{t.Context, t.Updates, t.Foreign, t.Paths, t.Folder, t.Shipment, t.Hold, t.Planner, t.Warned, t.Earlier}) // all are plain data
+	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.State.Hold != nil || t.Planner != nil {
+		nested, _ := json.Marshal([]any{t.Context, t.Updates, t.Foreign, t.RepoWork, t.State.Hold, t.Planner}) // all are plain data
 		size += len(nested)
 	}
 	return size

@@ -17,21 +17,21 @@ func TestNoMoveLeavesATaskNearItsExpiry(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		now := epoch.Add(time.Duration(rapid.IntRange(0, 1000).Draw(t, "days")) * day)
 		action := rapid.SampledFrom([]task.Action{task.Ack, task.Block, task.Reassign, task.Abandon}).Draw(t, "action")
-		moved, err := start.Apply(task.Move{Action: action, Worker: "forge", To: "pixel"}, "late", now)
-		kept := start.Retained(now)
+		moved, err := after(start, asks(task.Move{Action: action, Worker: "forge", To: "pixel"}), "late", now)
+		kept, _ := after(start, task.Retained(), "keep", now)
 		if floor := now.Add(180 * day).Unix(); err != nil || moved.ExpiresAt < floor || kept.ExpiresAt < floor {
 			t.Errorf("they expire at %d and %d: %v", moved.ExpiresAt, kept.ExpiresAt, err)
 		}
 		same(t, "touched", kept.Touched(), start.Touched())
 	})
 	merged := in(t, task.Merged, task.RequiresSignoff)
-	same(t, "a finished task", merged.Retained(epoch.Add(300*day)), merged)
+	same(t, "a finished task", task.Retained().Changes(&merged, epoch.Add(300*day)), false)
 	same(t, "no expiry", task.Expiry(0, epoch), 0)
 }
 
 func TestReassignedTaskIsNotStaleToFleetMind(t *testing.T) {
 	later := epoch.Add(30 * day)
-	moved, err := in(t, task.Accepted, task.RequiresSignoff).Apply(task.Move{Action: task.Reassign, By: "pm", To: "pixel"}, "late", later)
+	moved, err := after(in(t, task.Accepted, task.RequiresSignoff), asks(task.Move{Action: task.Reassign, To: "pixel"}), "late", later)
 	same(t, "delegated_at", []any{moved.DelegatedAt, err}, []any{task.At(later), nil})
 }
 
@@ -45,7 +45,7 @@ func TestEventsHoldWhatFleetMindsPMReads(t *testing.T) {
 		{task.Accepted, task.Ship, `ship, reason "", message "Some words."`},
 		{task.Accepted, task.Block, `block, reason "Some words.", message ""`},
 	} {
-		moved, err := in(t, c.from, task.RequiresSignoff).Apply(task.Move{Action: c.action, Worker: "forge", Note: "Some words."}, "last", epoch)
+		moved, err := after(in(t, c.from, task.RequiresSignoff), asks(task.Move{Action: c.action, Worker: "forge", Note: "Some words."}), "last", epoch)
 		same(t, "error", err, nil)
 		entry, _ := moved.Did("last")
 		e, _ := moved.EventFor(entry)

@@ -7,30 +7,30 @@ import (
 	"time"
 )
 
-// Tray is the part of the outbox that a receipt lies in: its StatusIndex partition.
-type Tray string
+// OutboxState is the part of the outbox that a receipt lies in: its StatusIndex partition.
+type OutboxState string
 
-// The trays.
+// The states.
 const (
-	Pending    Tray = "OUTBOX#PENDING"
-	Delivering Tray = "OUTBOX#DELIVERING"
-	Delivered  Tray = "OUTBOX#DELIVERED"
-	SetAside   Tray = "OUTBOX#DEAD"
+	Pending    OutboxState = "OUTBOX#PENDING"
+	Delivering OutboxState = "OUTBOX#DELIVERING"
+	Delivered  OutboxState = "OUTBOX#DELIVERED"
+	SetAside   OutboxState = "OUTBOX#DEAD"
 )
 
-// The trays of notices, which are receipts of anything but a ship or a block. An
+// The states of notices, which are receipts of anything but a ship or a block. An
 // older PM service would misreport them, and does not read these partitions.
 const (
-	NoticePending   Tray = "NOTICE#PENDING" // leased or not
-	NoticeDelivered Tray = "NOTICE#DELIVERED"
-	NoticeSetAside  Tray = "NOTICE#DEAD"
+	NoticePending   OutboxState = "NOTICE#PENDING" // leased or not
+	NoticeDelivered OutboxState = "NOTICE#DELIVERED"
+	NoticeSetAside  OutboxState = "NOTICE#DEAD"
 )
 
-var noticeTrays = map[Tray]Tray{Pending: NoticePending, Delivering: NoticePending, Delivered: NoticeDelivered, SetAside: NoticeSetAside}
+var noticeStates = map[OutboxState]OutboxState{Pending: NoticePending, Delivering: NoticePending, Delivered: NoticeDelivered, SetAside: NoticeSetAside}
 
-// Trays returns every tray.
-func Trays() []Tray {
-	return []Tray{Pending, Delivering, SetAside, Delivered, NoticePending, NoticeSetAside, NoticeDelivered}
+// OutboxStates returns every state.
+func OutboxStates() []OutboxState {
+	return []OutboxState{Pending, Delivering, SetAside, Delivered, NoticePending, NoticeSetAside, NoticeDelivered}
 }
 
 // WakePM is the Event of a notice that is for the PM, and not for the chat.
@@ -41,15 +41,15 @@ const StuckAfter = 5 * time.Minute
 
 // Receipt is an outbox item: the promise to tell of something that happened to a task.
 type Receipt struct {
-	PK          string `json:"PK"`
-	Tray        Tray   `json:"GSI2PK"`
-	ID          string `json:"terminal_event_id"`
-	TaskID      string `json:"task_id"`
-	Event       Action `json:"event"`
-	Project     string `json:"project"`
-	Worker      string `json:"worker"`
-	DelegatedBy string `json:"delegated_by"`
-	At          Stamp  `json:"at"`
+	PK          string      `json:"PK"`
+	OutboxState OutboxState `json:"GSI2PK"`
+	ID          string      `json:"terminal_event_id"`
+	TaskID      string      `json:"task_id"`
+	Event       Action      `json:"event"`
+	Project     string      `json:"project"`
+	Worker      string      `json:"worker"`
+	DelegatedBy string      `json:"delegated_by"`
+	At          Stamp       `json:"at"`
 	// SortKey repeats At under the name that the index is ranged by.
 	SortKey        Stamp  `json:"delegated_at"`
 	DeliveryStatus string `json:"delivery_status"`
@@ -74,7 +74,7 @@ func ReceiptKey(taskID string, event Action, id string) string {
 
 // reports returns Ship or Block if the entry counts as one for whoever awaits the task.
 func (t *Task) reports(e Entry) Action {
-	switch r := ruleFor(e.Action); {
+	switch r := transitionFor(e.Action); {
 	case e.Ready:
 		return Ship
 	case r == nil || !r.notifies || e.Action == Ship && t.InRepo:
@@ -118,18 +118,18 @@ func (t *Task) receipt(e Entry, event Action) Receipt {
 func (r *Receipt) IsNotice() bool { return r.Event != Ship && r.Event != Block }
 
 // State returns Pending, Delivering, Delivered or SetAside, for a notice too.
-func (r *Receipt) State() Tray {
+func (r *Receipt) State() OutboxState {
 	switch {
-	case r.Tray == NoticePending && r.LeaseID != "":
+	case r.OutboxState == NoticePending && r.LeaseID != "":
 		return Delivering
-	case r.Tray == NoticePending:
+	case r.OutboxState == NoticePending:
 		return Pending
-	case r.Tray == NoticeDelivered:
+	case r.OutboxState == NoticeDelivered:
 		return Delivered
-	case r.Tray == NoticeSetAside:
+	case r.OutboxState == NoticeSetAside:
 		return SetAside
 	}
-	return r.Tray
+	return r.OutboxState
 }
 
 // Witness returns the ship or block that the record shows, if it shows one. The
@@ -150,17 +150,17 @@ func (t *Task) Witness(event Action) (Entry, bool) {
 	return Entry{At: at, Action: event, Worker: t.Worker}, true
 }
 
-// Validate says why a stored receipt cannot be used, if it cannot.
-func (r *Receipt) Validate() error {
+// Load says why a receipt that has been read cannot be used, if it cannot.
+func (r *Receipt) Load() error {
 	switch {
 	case r.Format > Format:
 		return tooNew(r.Format)
-	case r.IsNotice() == (r.State() == r.Tray):
+	case r.IsNotice() == (r.State() == r.OutboxState):
 		return fmt.Errorf("unknown event %q", clip(string(r.Event), 40))
 	case !idPattern.MatchString(r.TaskID) || r.ID == "" || r.PK != ReceiptKey(r.TaskID, r.Event, r.ID):
 		return errors.New("task_id, event and terminal_event_id do not make up its PK")
-	case !slices.Contains(Trays(), r.Tray):
-		return fmt.Errorf("unknown GSI2PK %q", clip(string(r.Tray), 40))
+	case !slices.Contains(OutboxStates(), r.OutboxState):
+		return fmt.Errorf("unknown GSI2PK %q", clip(string(r.OutboxState), 40))
 	case r.At.Time().IsZero() || r.SortKey == "":
 		return errors.New("at or delegated_at is not a time")
 	}
@@ -195,11 +195,11 @@ func (r *Receipt) Stuck(now time.Time) bool {
 	return r.State() != Delivered && (r.State() == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > StuckAfter)
 }
 
-func (r Receipt) in(tray Tray, status, problem string) Receipt {
+func (r Receipt) in(state OutboxState, status, problem string) Receipt {
 	if r.IsNotice() {
-		tray = noticeTrays[tray]
+		state = noticeStates[state]
 	}
-	r.Tray, r.DeliveryStatus, r.Problem = tray, status, clip(problem, maxNote)
+	r.OutboxState, r.DeliveryStatus, r.Problem = state, status, clip(problem, maxNote)
 	r.LeaseID, r.LeaseExpiresAt, r.RetryAt = "", "", 0
 	return r
 }
@@ -239,9 +239,9 @@ func (r Receipt) Failed(lease, why string, b Backoff, now time.Time) Receipt {
 	return r
 }
 
-// Shelved returns the receipt set aside, if it is due. FleetMind's readers know
+// DeadLettered returns the receipt set aside, if it is due. FleetMind's readers know
 // no such state, so its delivery_status stays pending.
-func (r Receipt) Shelved(why string, now time.Time) Receipt {
+func (r Receipt) DeadLettered(why string, now time.Time) Receipt {
 	if !r.DueBy(now) {
 		return r
 	}

@@ -11,13 +11,13 @@ type Report struct {
 	Paths     []string `json:"paths,omitempty"`
 	MaxTokens int64    `json:"maxTokens,omitempty"`
 	// Tokens and Cost are absent when they are not known.
-	Tokens int64         `json:"tokens,omitempty"`
-	Cost   float64       `json:"cost,omitempty"`
-	Folder string        `json:"folder,omitempty"`
-	Rounds int           `json:"rounds,omitempty"`
-	Proof  *Proof        `json:"proof,omitempty"`
-	Review *ReviewResult `json:"review,omitempty"`
-	Landed string        `json:"landed,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+	Cost   float64 `json:"cost,omitempty"`
+	Folder string  `json:"folder,omitempty"`
+	Rounds int     `json:"rounds,omitempty"`
+	Proof  *Proof  `json:"proof,omitempty"`
+	Review *Result `json:"review,omitempty"`
+	Landed string  `json:"landed,omitempty"`
 }
 
 // Report returns the task as programs read it.
@@ -31,7 +31,7 @@ func (t *Task) Report(now time.Time) Report {
 		r.Folder = t.Folder.Path
 	}
 	if s := t.Evidence(); s != nil {
-		r.Proof, r.Review = s.Proof, s.Review
+		r.Proof, r.Review = s.Proof, s.Result(StepReview)
 	}
 	return r
 }

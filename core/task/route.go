@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Slack is the name of the host's Slack channel.
@@ -59,8 +60,12 @@ func checkPermalink(link string) error {
 	return checkText("thread", link)
 }
 
-// Routed returns the task with a permalink for its receipts, if it has no route yet.
-func (t Task) Routed(permalink string) (Task, error) {
+// SetRoute gives the task a permalink for its receipts, if it has no route yet.
+func SetRoute(permalink string) Event {
+	return event(func(t Task, _ string, _ time.Time) (Task, error) { return t.withRoute(permalink) })
+}
+
+func (t Task) withRoute(permalink string) (Task, error) {
 	if err := checkPermalink(permalink); err != nil || t.Permalink == permalink {
 		return t, err
 	}

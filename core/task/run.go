@@ -3,13 +3,12 @@ package task
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 )
 
 const (
 	maxTries  = 5 // runs in a row that fail or vanish, before the task is blocked
-	maxNudges = 3 // wakes of a quiet worker, before the task is blocked
+	maxNudges = 3 // wakes of a quiet worker or reviewer, before a person is asked
 
 	// A worker that has shipped or blocked may finish its turn. It has less time
 	// when something else is waiting for its folder or its session.
@@ -17,8 +16,7 @@ const (
 	shortGrace = 30 * time.Second
 )
 
-// Run is one attempt by a service at a step of a task. Its methods return the
-// task after a part of that attempt, and each may safely be repeated.
+// Run is one attempt by a service at a step of a task.
 type Run struct {
 	ID      string
 	Worker  string
@@ -29,22 +27,18 @@ type Run struct {
 	// Step is StepWork when empty.
 	Step    Step
 	Gateway string
-	// Heir says that an earlier process of this gateway is known to be gone, so
-	// that its lease need not lapse first.
-	Heir bool
+	// TakesOverLease says that an earlier process of this gateway is known to be gone, so that its lease need not lapse first.
+	TakesOverLease bool
 	// Joins says that the host still has the turn of that process, which this run carries on.
 	Joins bool
 }
 
 func (r Run) step() Step { return cmp.Or(r.Step, StepWork) }
 
-// endOp is the operation under which Take or Fail gives a task up. The run's own id is that of its acknowledgement.
-func (r Run) endOp() string { return r.ID + "-end" }
-
 // Holds reports whether the task is claimed for this run.
 func (r Run) Holds(t *Task) bool {
-	c := t.LiveClaim()
-	return c != nil && c.State == running && c.Lease == r.ID
+	c := t.State.Claim
+	return c != nil && c.Running() && c.Lease == r.ID
 }
 
 // Wanted reports whether the run should go on: it holds the task, or it is
@@ -57,11 +51,10 @@ func (r Run) Wanted(t *Task, now time.Time) bool {
 	if t.InRepo || t.Status == Accepted {
 		grace = shortGrace
 	}
-	c := t.LiveClaim()
-	switch {
+	switch c := t.State.Claim; {
 	case r.step() != StepWork && r.step() != StepReview, t.Dismissed(r.Worker):
 		return false
-	case c != nil && c.step() == r.step() && c.Runs > 0: // Another run has taken over.
+	case c != nil && t.step() == r.step() && c.Runs > 0: // Another run has taken over.
 		return false
 	}
 	return now.Sub(t.Touched()) < grace
@@ -75,40 +68,43 @@ func (t *Task) Dismissed(worker string) bool {
 // Take claims the task for this run, if it is this worker's and the run's step is
 // due. A task whose tries are used up is blocked instead. lastActive is when the
 // worker's session last called a tool, and matters only to a settled claim.
-func (r Run) Take(t Task, lastActive, now time.Time) (Task, error) {
-	step, due := t.Next()
-	live := t.LiveClaim()
-	inherited := r.Heir && live != nil && live.Running() && live.Gateway == r.Gateway
-	switch {
-	case t.Worker != r.Worker, step != r.step(), t.TooOld(now), r.Holds(&t):
-		return t, nil
-	case inherited && r.Joins:
-		c := *live
-		c.Lease = r.ID
-		return r.extend(t, c, now), nil
-	case due.After(now) && !inherited && (live != nil || t.Stopping != nil): // Without either, only a clock that is ahead makes it so.
-		return t, nil
-	case step != StepWork:
-		return r.start(t, *cmp.Or(live, &Claim{ID: r.ID, Basis: t.basis(), Step: step}), now), nil
-	case t.Status == Delegated:
-		acked, err := t.Apply(Move{Action: Ack, Worker: r.Worker, By: ServiceName}, r.ID, now)
-		if err != nil || acked.Status != Accepted {
-			return acked, err
+func (r Run) Take(lastActive time.Time) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) {
+		step, due := t.Next()
+		claim := t.State.Claim
+		inherited := r.TakesOverLease && claim != nil && claim.Running() && claim.Gateway == r.Gateway
+		switch {
+		case t.Worker != r.Worker, step != r.step(), t.TooOld(now), r.Holds(&t):
+			return t, nil
+		case inherited && r.Joins:
+			c := *claim
+			c.Lease = r.ID
+			return r.extend(t, c, now), nil
+		case due.After(now) && !inherited && (claim != nil || t.State.Stopping != nil): // Without either, only a clock that is ahead makes it so.
+			return t, nil
+		case step != StepWork:
+			return r.start(t, *cmp.Or(claim, &Claim{ID: r.ID}), now), nil
+		case t.Status == Delegated:
+			t.State.Stopping = nil
+			acked, err := t.move(&Move{Action: Ack, Worker: r.Worker, by: ServiceName}, op, now)
+			return r.start(acked, Claim{ID: r.ID, Cause: Ack}, now), err
 		}
-		acked.Stopping = nil
-		return r.start(acked, Claim{ID: r.ID, Basis: acked.basis(), Cause: Ack}, now), nil
-	}
-	c := *live
+		return r.wakeAgain(t, lastActive, op, now)
+	})
+}
+
+func (r Run) wakeAgain(t Task, lastActive time.Time, op string, now time.Time) (Task, error) {
+	c := *t.State.Claim
 	switch {
 	case c.Tries >= maxTries:
-		return r.giveUp(t, now, "the worker could not be run in %d tries; the last run was lost with its gateway", maxTries)
+		return t.giveUp(op, now, "the worker could not be run in %d tries; the last run was lost with its gateway", maxTries)
 	case c.State != settled:
 		return r.start(t, c, now), nil
 	case r.Idle == 0 || lastActive.Add(r.Idle).After(now):
 		c.Due = r.idleDue(lastActive)
 		return t.withClaim(c), nil
 	case c.Nudges >= maxNudges:
-		return r.giveUp(t, now, "the worker went quiet without shipping or blocking, and %d reminders did not help", maxNudges)
+		return t.giveUp(op, now, "the worker went quiet without shipping or blocking, and %d reminders did not help", maxNudges)
 	}
 	c.Cause = Nudge
 	c.Nudges++
@@ -116,8 +112,8 @@ func (r Run) Take(t Task, lastActive, now time.Time) (Task, error) {
 }
 
 func (r Run) start(t Task, c Claim, now time.Time) Task {
-	if h := t.LiveHold(); h != nil && h.Kind == Quiet {
-		t.Hold = nil
+	if h := t.State.Hold; h != nil && h.Kind == Quiet {
+		t.State.Hold = nil
 	}
 	c.CutShort = c.CutShort || c.State == running
 	c.State, c.Lease, c.Gateway = running, r.ID, r.Gateway
@@ -139,106 +135,82 @@ func (r Run) idleDue(lastActive time.Time) int64 {
 	return lastActive.Add(r.Idle).UnixMilli()
 }
 
-func (r Run) giveUp(t Task, now time.Time, format string, args ...any) (Task, error) {
-	return t.BlockedBy(ByFailure, clip(fmt.Sprintf(format, args...), maxNote-len(ellipsis)), r.endOp(), now)
+func (t Task) giveUp(op string, now time.Time, format string, args ...any) (Task, error) {
+	return t.blockFor(ByFailure, clip(fmt.Sprintf(format, args...), maxNote-len(ellipsis)), op, now)
 }
 
 // Renew extends the run's lease.
-func (r Run) Renew(t Task, now time.Time) Task {
-	if !r.Holds(&t) {
-		return r.dropVoidClaim(t)
-	}
-	return r.extend(t, *t.Claim, now)
-}
-
-// Settle records that the run ended normally. An answer that its worker has not read wakes it again.
-func (r Run) Settle(t Task, now time.Time) Task {
-	if !r.Holds(&t) {
-		return r.dropVoidClaim(t)
-	}
-	c := *t.Claim
-	c.State, c.Tries, c.CutShort, c.Due = settled, 0, false, r.idleDue(now)
-	if t.Unread != "" {
-		c.State, c.Cause, c.Due = waiting, Answer, now.UnixMilli()
-	}
-	return t.withClaim(c)
-}
-
-// Fail records that the run failed: the claim waits for another try, or after
-// the last one the task is blocked. A review has three tries, and then goes to the person.
-func (r Run) Fail(t Task, why string, now time.Time) (Task, error) {
-	if !r.Holds(&t) {
-		return r.dropVoidClaim(t), nil
-	}
-	c := *t.Claim
-	wait := r.Backoff.After(c.Tries)
-	switch {
-	case r.step() == StepReview:
-		if c.Nudges++; c.Nudges >= maxNudges {
-			return t.Unreviewed(fmt.Sprintf("it was asked %d times; the last time, %s", c.Nudges, why), r.endOp(), now)
+func (r Run) Renew() Event {
+	return event(func(t Task, _ string, now time.Time) (Task, error) {
+		if r.Holds(&t) {
+			return r.extend(t, *t.State.Claim, now), nil
 		}
-		wait = r.Backoff.First
-	case r.step() == StepWork && c.Tries >= maxTries:
-		return r.giveUp(t, now, "the worker could not be run in %d tries; the last one failed: %s", maxTries, why)
-	}
-	c.State, c.CutShort, c.Due = waiting, true, now.Add(wait).UnixMilli()
-	return t.withClaim(c), nil
+		return t.saved(), nil
+	})
 }
 
-// Postpone records that the run could not go on through no fault of the task. It uses up no try.
-func (r Run) Postpone(t Task, until time.Time) Task {
-	if !r.Holds(&t) {
-		return r.dropVoidClaim(t)
+// saved stores what Load has made of another tool's move. Otherwise a run's claim would come back to life, if that move were undone.
+func (t Task) saved() Task {
+	if t.Unsaved {
+		t.revise()
 	}
-	c := *t.Claim
-	c.State, c.CutShort, c.Tries, c.Due = waiting, true, max(c.Tries-1, 0), until.UnixMilli()
-	return t.withClaim(c)
+	return t
 }
 
-// Leave records that the service is shutting down. The lease stays, since the
+// settle records that the run ended normally. An answer that its worker has not read wakes it again.
+func (r Run) settle() Event {
+	return edit(func(t *Task, now time.Time) bool {
+		return t.editClaim(func(c *Claim) {
+			c.State, c.Tries, c.CutShort, c.Due = settled, 0, false, r.idleDue(now)
+			if t.Unread != "" {
+				c.State, c.Cause, c.Due = waiting, Answer, now.UnixMilli()
+			}
+		})
+	})
+}
+
+func (r Run) fail(why string) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) {
+		c := *t.State.Claim
+		wait := r.Backoff.After(c.Tries)
+		switch {
+		case r.step() == StepWork && c.Tries >= maxTries:
+			return t.giveUp(op, now, "the worker could not be run in %d tries; the last one failed: %s", maxTries, why)
+		case r.step() != StepWork && r.step() != StepCheck && r.step() != StepLand:
+			if c.Nudges++; c.Nudges >= maxNudges {
+				return AskPerson(fmt.Sprintf("it was asked %d times; the last time, %s", c.Nudges, why)).of(r).apply(t, op, now)
+			}
+			wait = r.Backoff.First
+		}
+		c.State, c.CutShort, c.Due = waiting, true, now.Add(wait).UnixMilli()
+		return t.withClaim(c), nil
+	})
+}
+
+// Leave is that the service is shutting down. The lease stays, since the
 // host may still be running the turn, but its loss will use up no try.
-func (r Run) Leave(t Task) Task {
-	if !r.Holds(&t) || t.Claim.Tries == 0 {
-		return t
-	}
-	c := *t.Claim
-	c.Tries = 0
-	return t.withClaim(c)
+func (r Run) Leave() Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		return r.Holds(t) && t.State.Claim.Tries > 0 && t.editClaim(func(c *Claim) { c.Tries = 0 })
+	})
 }
 
-// End records that nothing of the run is left, so that a new worker may start.
-func (r Run) End(t Task) Task {
-	if t.Stopping != nil && t.Stopping.Lease == r.ID {
-		t.Stopping = nil
-		t.revise()
-	}
-	return r.dropVoidClaim(t)
-}
-
-// dropVoidClaim keeps this run's claim from coming back to life, if the task is handed away and back again.
-func (r Run) dropVoidClaim(t Task) Task {
-	if t.Claim != nil && t.Claim.Lease == r.ID && t.LiveClaim() == nil {
-		t.Claim = nil
-		t.revise()
-	}
-	return t
-}
-
-// MoveIn records the thread that was opened for the worker.
-func (r Run) MoveIn(t Task, thread Route) Task {
-	if opened := (Thread{r.Worker, thread}); t.Worker == r.Worker && (t.Thread == nil || *t.Thread != opened) {
-		t.Thread = &opened
-		t.revise()
-	}
-	return t
-}
-
-// Latest returns the last entry of the history that has one of the actions.
-func (t *Task) Latest(actions ...Action) (Entry, bool) {
-	for _, e := range slices.Backward(t.History) {
-		if slices.Contains(actions, e.Action) {
-			return e, true
+// End is that nothing of the run is left, so that a new worker may start.
+func (r Run) End() Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		if s := t.State.Stopping; s != nil && s.Lease == r.ID {
+			t.State.Stopping = nil
+			return true
 		}
-	}
-	return Entry{}, false
+		return t.Unsaved
+	})
+}
+
+// SetThread is that a thread has been opened for the run's worker.
+func (r Run) SetThread(thread Route) Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		was := t.Thread
+		t.Thread = &Thread{r.Worker, thread}
+		return t.Worker == r.Worker && (was == nil || *was != *t.Thread)
+	})
 }

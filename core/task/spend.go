@@ -3,6 +3,7 @@ package task
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Usage is what some model calls have taken.
@@ -68,8 +69,13 @@ func (t *Task) Used() Usage {
 // Tokens returns how many tokens the task is known to have taken.
 func (t *Task) Tokens() int64 { return t.Used().Tokens }
 
-// Metered returns the task with a reading counted. A repeated or older one changes nothing.
-func (t Task) Metered(r Reading) Task {
+// Metered is a reading of what the task's run has spent. A repeated or older one changes nothing.
+func Metered(r Reading) Event {
+	return event(func(t Task, _ string, _ time.Time) (Task, error) { return t.WithReading(r), nil })
+}
+
+// WithReading returns the task as Metered would leave it.
+func (t Task) WithReading(r Reading) Task {
 	var readings []Reading
 	if t.Spend != nil {
 		readings = slices.Clone(t.Spend.Readings)

@@ -14,7 +14,7 @@ const maxEarlier = 8 << 10
 
 // keepSummary is for a task in a repository that is about to lose its summary.
 func (t *Task) keepSummary() {
-	if s := t.Shipment; s != nil && t.Summary != "" {
+	if s := t.Change; s != nil && t.Summary != "" {
 		t.Earlier = &EarlierSummary{clip(t.Summary, maxEarlier), s.Proof != nil && s.Proof.Untidy}
 	}
 }

@@ -1,7 +1,6 @@
-// Package task is the life of a delegated task as pure values: FleetMind's
-// record, the tables of moves and of who may make them, the step that a task
-// needs next, its proof and its spending, and the receipts, events and routes
-// that carry word of them.
+// Package task is the life of a delegated task as pure values: its state,
+// change and landing, the events that lead from one record to the next, the table of
+// commands, and the receipts and routes that carry word of them.
 package task
 
 import (
@@ -118,7 +117,6 @@ type Task struct {
 	// Digest identifies the content that the task was created with.
 	Digest  string  `json:"clawcrew_digest,omitempty"`
 	History []Entry `json:"clawcrew_history,omitempty"`
-	Claim   *Claim  `json:"clawcrew_claim,omitempty"`
 	Thread  *Thread `json:"clawcrew_thread,omitempty"`
 	Foreign Foreign `json:"clawcrew_foreign,omitempty"`
 
@@ -131,32 +129,23 @@ type Task struct {
 	MaxTokens int64  `json:"clawcrew_max_tokens,omitempty"`
 	Spend     *Spend `json:"clawcrew_spend,omitempty"`
 
-	Blocker  *Blocker  `json:"clawcrew_blocker,omitempty"`
-	Hold     *Hold     `json:"clawcrew_hold,omitempty"`
-	Stopping *Stopping `json:"clawcrew_stopping,omitempty"`
+	State State `json:"clawcrew_state"`
 	// Unread is what people have answered since the worker last heard from them.
 	Unread string `json:"clawcrew_unread,omitempty"`
-
-	// InRepo marks a task whose project has a repository: its work is checked, and merged means landed.
-	InRepo bool `json:"clawcrew_in_repo,omitempty"`
 	// DefaultLifecycle says that nobody chose the lifecycle.
 	DefaultLifecycle bool `json:"clawcrew_default_lifecycle,omitempty"`
-	// Paths are globs of what the task may change. With none, it may change anything.
-	Paths    []string  `json:"clawcrew_paths,omitempty"`
-	Folder   *Folder   `json:"clawcrew_folder,omitempty"`
-	Shipment *Shipment `json:"clawcrew_shipment,omitempty"`
-	// Rounds counts the ships that checks or a review have turned down since a person last stepped in.
-	Rounds int `json:"clawcrew_rounds,omitempty"`
-	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.
-	Warned []string `json:"clawcrew_warned,omitempty"`
-	// Earlier is the summary of the last ship, while the work is back with its worker.
-	Earlier *EarlierSummary `json:"clawcrew_earlier,omitempty"`
+
+	RepoWork
+	Format2
+
+	// Unsaved says that Load has changed the task, so that the store's copy differs although the Revision is the same.
+	Unsaved bool `json:"-"`
 }
 
 // revise marks the task as changed by this release.
 func (t *Task) revise() {
 	t.Revision++
-	t.Format = Format
+	t.Format, t.State.Seen, t.Unsaved = Format, t.fingerprint(), false
 }
 
 // Open reports whether the task is neither merged nor abandoned.
@@ -200,12 +189,7 @@ func StatusKey(s Status) string { return "STATUS#" + string(s) }
 // ProjectKey returns the ProjectStatusIndex partition of a project's tasks in a status.
 func ProjectKey(project string, s Status) string { return "PROJECT#" + project + "#" + StatusKey(s) }
 
-func (t *Task) setStatus(s Status) {
-	t.Status, t.StatusKey, t.ProjectKey = s, StatusKey(s), ProjectKey(t.Project, s)
-}
-
-// Validate says why a stored task cannot be used, if it cannot.
-func (t *Task) Validate() error {
+func (t *Task) checkRecord() error {
 	switch {
 	case t.Format > Format:
 		return tooNew(t.Format)
@@ -219,6 +203,19 @@ func (t *Task) Validate() error {
 		return errors.New("project or worker is missing")
 	case t.DelegatedAt.Time().IsZero():
 		return fmt.Errorf("delegated_at %q is not a time such as 2026-01-01T09:00:00Z", clip(string(t.DelegatedAt), 40))
+	}
+	return nil
+}
+
+// checkState refuses a stored state that no event could have led to.
+func (t *Task) checkState() error {
+	switch c, p := t.Change, t.State.Paused; {
+	case t.State.Stage != t.stageOfRecord():
+		return fmt.Errorf("its stage is %q, where its status and its change make it %q", clip(string(t.State.Stage), 40), t.stageOfRecord())
+	case c != nil && c.ApprovedBy != "" && (c.Rules == nil || c.Proof == nil || !c.Proof.Passed):
+		return errors.New("its change is approved, and has no proof that passed")
+	case p != nil && (t.Status != Blocked || p.Resume != "" && c == nil):
+		return errors.New("it is paused, and is not blocked or has nothing to resume")
 	}
 	return nil
 }
@@ -243,7 +240,7 @@ func (t *Task) Touched() time.Time {
 		t.BlockedAt, t.UnblockedAt, t.AbandonedAt, t.LastNagAt, t.UpdatedAt, "",
 	}
 	for _, e := range slices.Backward(t.History) {
-		if e.Action != Stall { // which only remarks that nobody has
+		if e.Action != Stall { // A stall notice is not activity.
 			stamps[len(stamps)-1] = e.At
 			break
 		}
@@ -257,7 +254,24 @@ func (t *Task) Touched() time.Time {
 	return last
 }
 
-// Stale reports whether the task is open and has gone untouched for StaleAfter. Waiting for other tasks does not count.
+// Stale reports whether the task is open and has gone untouched for StaleAfter. Waiting for other tasks, or in our queue, does not count.
 func (t *Task) Stale(now time.Time) bool {
-	return t.Open() && !t.Waiting() && now.Sub(t.Touched()) > StaleAfter
+	return t.Open() && !t.Waiting() && now.Sub(t.lastAlive()) > StaleAfter
+}
+
+func (t *Task) lastAlive() time.Time {
+	if queued := t.State.QueuedOn.Time(); queued.After(t.Touched()) {
+		return queued
+	}
+	return t.Touched()
+}
+
+// Latest returns the last entry of the history that has one of the actions.
+func (t *Task) Latest(actions ...Action) (Entry, bool) {
+	for _, e := range slices.Backward(t.History) {
+		if slices.Contains(actions, e.Action) {
+			return e, true
+		}
+	}
+	return Entry{}, false
 }

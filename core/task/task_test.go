@@ -52,11 +52,25 @@ func in(t tester, status task.Status, lifecycle task.Lifecycle) task.Task {
 		t.Fatal(err)
 	}
 	made.Status, made.Lifecycle = status, lifecycle
+	if err := made.Load(); err != nil {
+		t.Fatal(err)
+	}
+	made.Unsaved = false
 	return made
 }
 
+func after(t task.Task, e task.Event, op string, now time.Time) (task.Task, error) {
+	next, _, err := task.Next(t, e, op, now)
+	return next, err
+}
+
+// asks is a move by a person who may make any.
+func asks(m task.Move) task.Event {
+	return task.Actor{Name: "someone", Roles: []task.Role{task.AsOperator}}.Asks(m)
+}
+
 func entitled(action task.Action) task.Move {
-	m := task.Move{Action: action, By: "someone", To: "pixel", Note: "because"}
+	m := task.Move{Action: action, To: "pixel", Note: "because"}
 	if slices.Contains(actions[:3], action) {
 		m.Worker = "forge"
 	}
@@ -78,7 +92,7 @@ func TestWhichMovesEachStatusAllows(t *testing.T) {
 		for _, status := range task.Statuses() {
 			var moves []string
 			for _, action := range actions {
-				if next, err := in(t, status, lifecycle).Apply(entitled(action), "op", epoch); err == nil {
+				if next, err := after(in(t, status, lifecycle), asks(entitled(action)), "op", epoch); err == nil {
 					moves = append(moves, fmt.Sprintf("%s>%s", action, next.Status))
 				} else if !errors.Is(err, task.WrongStatus) {
 					t.Errorf("%s of a %s task: %v", action, status, err)
@@ -100,17 +114,23 @@ func TestRefusalSaysWhatIsWrongAndWhatWouldWork(t *testing.T) {
 		{task.Delegated, entitled(task.Ship), "wrong status: task 0000000a is delegated, and ship needs it to be accepted; allowed now: ack, block, reassign, abandon"},
 		{task.Merged, entitled(task.Rework), "wrong status: task 0000000a is merged, which is final"},
 		{task.Accepted, task.Move{Action: task.Ship, Worker: "pixel"}, `wrong worker: task 0000000a is assigned to "forge", not "pixel"`},
-		{task.Accepted, task.Move{Action: task.Ship, By: "pm"}, "wrong worker"},
+		{task.Accepted, task.Move{Action: task.Ship}, "wrong worker"},
 		{task.Blocked, task.Move{Action: task.Unblock, Worker: "pixel"}, "wrong worker"},
-		{task.Shipped, task.Move{Action: task.Signoff, By: "agent", Worker: "forge"}, "own work"},
-		{task.Shipped, task.Move{Action: task.Signoff, By: "forge"}, "own work"},
-		{task.Shipped, task.Move{Action: task.Rework, By: "pm", Note: " "}, "bad input: the reason is empty"},
-		{task.Shipped, task.Move{Action: task.Reassign, By: "pm", To: "pixel "}, "bad input: the new worker"},
-		{task.Shipped, task.Move{Action: task.Create, By: "pm"}, "bad input"},
+		{task.Shipped, task.Move{Action: task.Signoff, Worker: "forge"}, "own work"},
+		{task.Shipped, task.Move{Action: task.Rework, Note: " "}, "bad input: the reason is empty"},
+		{task.Shipped, task.Move{Action: task.Reassign, To: "pixel "}, "bad input: the new worker"},
+		{task.Shipped, task.Move{Action: task.Create}, "bad input"},
 	} {
-		if _, err := in(t, c.status, task.RequiresSignoff).Apply(c.move, "op", epoch); err == nil || !strings.HasPrefix(err.Error(), c.want) {
+		if _, err := after(in(t, c.status, task.RequiresSignoff), asks(c.move), "op", epoch); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%+v: got %v, want %s", c.move, err, c.want)
 		}
+	}
+}
+
+func TestWorkerCannotSignOffUnderItsOwnName(t *testing.T) {
+	worker := task.Actor{Name: "forge", Roles: []task.Role{task.AsOperator}}
+	if _, err := after(in(t, task.Shipped, task.RequiresSignoff), worker.Asks(task.Move{Action: task.Signoff}), "op", epoch); !errors.Is(err, task.OwnWork) {
+		t.Error(err)
 	}
 }
 
@@ -139,16 +159,16 @@ func TestBadDraftIsRefused(t *testing.T) {
 
 func TestAckIsRepeatableOnlyForATaskThatTheServiceClaimed(t *testing.T) {
 	run := task.Run{ID: "run", Worker: "forge", Lease: time.Minute}
-	claimed, err := run.Take(in(t, task.Delegated, task.RequiresSignoff), time.Time{}, epoch)
-	again, ackErr := claimed.Apply(entitled(task.Ack), "op", epoch)
+	claimed, err := after(in(t, task.Delegated, task.RequiresSignoff), run.Take(time.Time{}), "run", epoch)
+	again, ackErr := after(claimed, asks(entitled(task.Ack)), "op", epoch)
 	same(t, "errors", []error{err, ackErr}, []error{nil, nil})
 	same(t, "task", again, claimed)
 
-	unblocked, _ := in(t, task.Blocked, task.RequiresSignoff).Apply(entitled(task.Unblock), "unblock", epoch)
-	if _, err := unblocked.Apply(entitled(task.Ack), "op", epoch); !errors.Is(err, task.WrongStatus) {
+	unblocked, _ := after(in(t, task.Blocked, task.RequiresSignoff), asks(entitled(task.Unblock)), "unblock", epoch)
+	if _, err := after(unblocked, asks(entitled(task.Ack)), "op", epoch); !errors.Is(err, task.WrongStatus) {
 		t.Errorf("with a claim that no service has taken up: %v", err)
 	}
-	if _, err := claimed.Apply(task.Move{Action: task.Ack, Worker: "pixel"}, "op", epoch); !errors.Is(err, task.WrongWorker) {
+	if _, err := after(claimed, asks(task.Move{Action: task.Ack, Worker: "pixel"}), "op", epoch); !errors.Is(err, task.WrongWorker) {
 		t.Errorf("by another worker: %v", err)
 	}
 }
@@ -165,12 +185,10 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 			fresh, old := runs[i], rapid.SampledFrom(runs).Draw(t, "run")
 			m := entitled(rapid.SampledFrom(actions[:8]).Draw(t, "action"))
 			m.To, m.Note = "forge", strings.Repeat("é", rapid.SampledFrom([]int{1, 300, 32 << 10}).Draw(t, "note"))
-			step := rapid.SampledFrom([]func(task.Task) (task.Task, error){
-				func(t task.Task) (task.Task, error) { return t.Apply(m, fresh.ID, now) },
-				func(t task.Task) (task.Task, error) { return fresh.Take(t, time.Time{}, now) },
-				func(t task.Task) (task.Task, error) { return old.Settle(t, now), nil },
-				func(t task.Task) (task.Task, error) { return old.Fail(t, "no", now) },
-			}).Draw(t, "step")
+			event := rapid.SampledFrom([]task.Event{
+				asks(m), fresh.Take(time.Time{}), old.Record(task.Settled(task.Hold{})), old.Record(task.Failed("no")),
+			}).Draw(t, "event")
+			step := func(t task.Task) (task.Task, error) { return after(t, event, fresh.ID, now) }
 
 			before := slices.Clone(current.History)
 			next, err := step(current)
@@ -181,10 +199,10 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 			repeated, err := step(next)
 			same(t, "a repeated step", []any{repeated.Revision, err}, []any{next.Revision, nil})
 			same(t, "whether it changed", next.Revision != current.Revision, !cmp.Equal(next, current))
-			same(t, "soundness", []any{next.Validate(), next.CheckSize(), len(next.History) <= 50}, []any{nil, nil, true})
+			same(t, "soundness", []any{next.Load(), next.CheckSize(), len(next.History) <= 50}, []any{nil, nil, true})
 			same(t, "index key", next.ProjectKey, "PROJECT#demo#STATUS#"+string(next.Status))
-			if next.Claim != nil && next.Status != task.Accepted {
-				t.Fatalf("a %s task has the claim %+v", next.Status, next.Claim)
+			if next.State.Claim != nil && next.Status != task.Accepted {
+				t.Fatalf("a %s task has the claim %+v", next.Status, next.State.Claim)
 			}
 			// Each run keeps its own account of its lease, as two gateways would.
 			if !fresh.Holds(&current) && fresh.Holds(&next) {
@@ -192,7 +210,7 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 					t.Fatalf("%s took the task from a run that has it until %s", fresh.ID, leasedUntil)
 				}
 				holder, leasedUntil = fresh.ID, now.Add(fresh.Lease)
-			} else if next.Status != current.Status || next.Claim != nil && !next.Claim.Running() && old.ID == holder {
+			} else if next.Status != current.Status || next.State.Claim != nil && !next.State.Claim.Running() && old.ID == holder {
 				leasedUntil = time.Time{}
 			}
 			current = next
@@ -203,7 +221,7 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 func TestHistoryKeepsTheLatestFifty(t *testing.T) {
 	current := in(t, task.Delegated, task.RequiresSignoff)
 	for i := range 70 {
-		current, _ = current.Apply(entitled(task.Reassign), fmt.Sprint(i), epoch)
+		current, _ = after(current, asks(entitled(task.Reassign)), fmt.Sprint(i), epoch)
 	}
 	same(t, "length", len(current.History), 50)
 	same(t, "oldest", current.History[0], task.Entry{Op: "20", At: "2026-03-01T12:00:00Z", Action: task.Reassign, By: "someone", Worker: "pixel", Note: "because"})
@@ -213,7 +231,7 @@ func TestHistoryKeepsTheLatestFifty(t *testing.T) {
 }
 
 func TestReceiptThatIsStillOwedDoesNotExpire(t *testing.T) {
-	blocked, _ := in(t, task.Delegated, task.RequiresSignoff).Apply(entitled(task.Block), "op", epoch)
+	blocked, _ := after(in(t, task.Delegated, task.RequiresSignoff), asks(entitled(task.Block)), "op", epoch)
 	r, _ := blocked.ReceiptFor(blocked.History[1])
 	late := epoch.AddDate(0, 0, 364)
 	r = r.Leased("l", time.Minute, late).Failed("l", "no", task.Backoff{}, late)

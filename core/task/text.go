@@ -26,12 +26,12 @@ func clip(s string, n int) string {
 
 // Line returns the first n bytes of s on one line, with nothing that a terminal would obey.
 func Line(s string, n int) string {
-	words := strings.FieldsFunc(strings.Map(unturned, s), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	words := strings.FieldsFunc(strings.Map(stripBidi, s), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	return clip(strings.Join(words, " "), n)
 }
 
-// unturned drops the marks that override the direction of text, and so can reorder what follows it.
-func unturned(r rune) rune {
+// stripBidi drops the marks that override the direction of text, and so can reorder what follows it.
+func stripBidi(r rune) rune {
 	if unicode.Is(unicode.Bidi_Control, r) {
 		return -1
 	}
@@ -44,7 +44,7 @@ func Printable(s string) string {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
-		return unturned(r)
+		return stripBidi(r)
 	}, s)
 }
 
@@ -101,3 +101,14 @@ func Age(since, now time.Time) string {
 
 // Headline returns the task's title on one line, or failing that its definition of done.
 func (r *Record) Headline(n int) string { return Line(cmp.Or(r.Title, r.DefinitionOfDone), n) }
+
+// Name is a name or a title as it may stand in a line of ours.
+func Name(s string) string { return Line(s, 300) }
+
+// Titled names a task in a line of ours.
+func (r *Record) Titled() string {
+	if r.Title == "" {
+		return r.ID
+	}
+	return fmt.Sprintf("%s (%s)", r.ID, Name(r.Title))
+}

@@ -3,71 +3,10 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
-
-// Stage is where a task stands, as people are told. It is finer than Status.
-type Stage string
-
-// The stages.
-const (
-	StageWaiting   Stage = "waiting"
-	StageQueued    Stage = "queued"
-	StageWorking   Stage = "working"
-	StageBlocked   Stage = "blocked"
-	StageChecking  Stage = "checking"
-	StageReview    Stage = "in review"
-	StageSignoff   Stage = "needs sign-off"
-	StageLanding   Stage = "landing"
-	StageShipped   Stage = "shipped"    // done, under shipped-is-done, and not yet marked merged
-	StageSignedOff Stage = "signed off" // and not yet marked merged
-	StageMerged    Stage = "merged"
-	StageNotLanded Stage = "not landed" // marked merged by another tool, with nothing on the branch
-	StageAbandoned Stage = "abandoned"
-)
-
-// Predicate is the stage as it follows "task X" in a sentence.
-func (s Stage) Predicate() string {
-	if s == StageSignoff {
-		return string(s)
-	}
-	return "is " + string(s)
-}
-
-// Stages returns every stage, in the order of a task's life.
-func Stages() []Stage {
-	return []Stage{
-		StageWaiting, StageQueued, StageWorking, StageBlocked, StageChecking, StageReview, StageSignoff,
-		StageLanding, StageShipped, StageSignedOff, StageMerged, StageNotLanded, StageAbandoned,
-	}
-}
-
-// Stage returns the task's stage.
-func (t *Task) Stage() Stage {
-	if stage, ok := map[Step]Stage{StepRelease: StageWaiting, StepCheck: StageChecking, StepReview: StageReview, StepLand: StageLanding}[t.step()]; ok {
-		return stage
-	}
-	switch {
-	case t.Status == Delegated:
-		return StageQueued
-	case t.Status == Accepted:
-		return StageWorking
-	case t.Status == Blocked:
-		return StageBlocked
-	case t.Status == Abandoned:
-		return StageAbandoned
-	case t.Status == Merged && t.Finished():
-		return StageMerged
-	case t.Status == Merged:
-		return StageNotLanded
-	case !t.Finished():
-		return StageSignoff
-	case t.Status == Shipped:
-		return StageShipped
-	}
-	return StageSignedOff
-}
 
 // Need is what a task needs of a person.
 type Need string
@@ -100,7 +39,7 @@ func (t *Task) View(now time.Time) View {
 	needs := func(need Need, reason, command string) View {
 		return View{v.Stage, need, reason, "/fleetmind " + strings.ReplaceAll(command, "ID", t.ID)}
 	}
-	switch h, c, cause := t.LiveHold(), t.LiveClaim(), t.BlockCause(); {
+	switch h, c, cause := t.State.Hold, t.State.Claim, t.BlockCause(); {
 	case v.Stage == StageNotLanded:
 		return needs(NeedsHelp, "Another tool marked it merged, and its work did not land.", "show ID")
 	case !t.Open():
@@ -136,7 +75,7 @@ func (t *Task) View(now time.Time) View {
 
 // NeedsPersonFrom returns when the task, left as it is, starts to need a person, or the zero time if it never will.
 func (t *Task) NeedsPersonFrom() (from time.Time) {
-	for _, at := range []time.Time{time.Unix(0, 0), t.Due().Add(overdue + time.Millisecond), t.Touched().Add(StaleAfter + time.Millisecond)} {
+	for _, at := range []time.Time{time.Unix(0, 0), t.Due().Add(overdue + time.Millisecond), t.lastAlive().Add(StaleAfter + time.Millisecond)} {
 		if at.Unix() >= 0 && (from.IsZero() || at.Before(from)) && t.View(at).Need != "" {
 			from = at
 		}
@@ -146,13 +85,16 @@ func (t *Task) NeedsPersonFrom() (from time.Time) {
 
 // whyPerson says what a person should know before signing off, if anything.
 func (t *Task) whyPerson() string {
-	switch s := t.LiveShipment(); {
-	case s == nil || s.Proof == nil:
+	c := t.Change
+	if c == nil || c.Proof == nil {
 		return ""
-	case len(s.Proof.Flags) > 0:
-		return s.Proof.Flags[0].Path + " " + s.Proof.Flags[0].Reason + "."
-	case s.Review != nil && s.Review.Verdict == NoVerdict:
+	}
+	if len(c.Proof.Flags) > 0 {
+		return c.Proof.Flags[0].Path + " " + c.Proof.Flags[0].Reason + "."
+	} else if i := slices.IndexFunc(c.Results, Result.doubts); i >= 0 && c.Results[i].Gate == StepReview {
 		return "The reviewer gave no verdict."
+	} else if i >= 0 {
+		return c.Results[i].judge() + " gave no verdict."
 	}
 	return ""
 }
@@ -176,6 +118,18 @@ func (t *Task) Standing() string {
 	}[t.Stage()]
 }
 
+// Reply says what came of a person's move.
+func (t *Task) Reply(m Move) string {
+	reply := t.Standing()
+	if m.Action == Answer && t.ShipID() == "" {
+		reply += " Its worker gets your answer."
+	}
+	if m.MaxTokens > 0 {
+		reply += fmt.Sprintf(" Its budget is now %s.", Count(m.MaxTokens, "token"))
+	}
+	return reply
+}
+
 // Made says in a sentence what came of creating the task.
 func (r *Record) Made(created bool) string {
 	if created {
@@ -196,7 +150,7 @@ func (t *Task) Made(created bool) string {
 }
 
 // Describe returns the task and its history for a person to read, with the first n bytes of each text.
-func (t *Task) Describe(n int) string { return t.describe(n, t.Allowed()) }
+func (t *Task) Describe(n int) string { return t.describe(n, t.allowed()) }
 
 // DescribeTo is Describe with only the moves that this actor can make.
 func (t *Task) DescribeTo(a Actor, n int, now time.Time) string {
@@ -208,7 +162,7 @@ func (t *Task) describe(n int, allowed []Action) string {
 	if s := t.Evidence(); s != nil {
 		evidence = s.Account()
 	}
-	if h := t.LiveHold(); h != nil {
+	if h := t.State.Hold; h != nil {
 		held = strings.TrimSpace(h.Reason + "\n" + h.Words)
 	}
 	if t.AcceptedAt != "" || t.Spend != nil {

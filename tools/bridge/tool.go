@@ -64,8 +64,18 @@ func JSON(value any) (Result, error) {
 // agentId, sessionKey, workspaceDir and deliveryContext, with toolCallId added.
 // The model reads an error's text as a failed result.
 func NewTool[S, C, P any](spec ToolSpec, run func(S, context.Context, C, P) (Result, error)) Tool[S] {
-	schema := schemaOf(reflect.TypeFor[P]())
+	return NewToolWith(spec, ParametersOf(reflect.TypeFor[P]()), run)
+}
+
+// ParametersOf returns the schema that [NewTool] gives a type of parameters.
+func ParametersOf(params reflect.Type) *jsonschema.Schema {
+	schema := schemaOf(params)
 	schema.AdditionalProperties = nil
+	return schema
+}
+
+// NewToolWith is [NewTool] for a tool whose parameters are put together at run time.
+func NewToolWith[S, C, P any](spec ToolSpec, schema *jsonschema.Schema, run func(S, context.Context, C, P) (Result, error)) Tool[S] {
 	resolve := sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })
 	return Tool[S]{
 		ToolSpec:   spec,

@@ -51,7 +51,7 @@ var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x
 
 // Run runs commands in a folder until one fails, and returns how each went.
 // Nothing that one of them starts outlives it.
-func (p *Project) Run(ctx context.Context, folder string, commands ...string) (ran []task.Command, err error) {
+func (p *Project) Run(ctx context.Context, folder string, commands ...string) (ran []task.CommandRun, err error) {
 	for _, line := range commands {
 		c, err := p.runOne(ctx, folder, line)
 		if err != nil {
@@ -64,7 +64,7 @@ func (p *Project) Run(ctx context.Context, folder string, commands ...string) (r
 	return ran, nil
 }
 
-func (p *Project) runOne(ctx context.Context, folder, line string) (task.Command, error) {
+func (p *Project) runOne(ctx context.Context, folder, line string) (task.CommandRun, error) {
 	limited, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	var output tail
@@ -72,7 +72,7 @@ func (p *Project) runOne(ctx context.Context, folder, line string) (task.Command
 	cmd := shell(limited, line)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, environment(), &output, &output, 200*time.Millisecond
 	err := tether.Run(cmd)
-	c := task.Command{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
+	c := task.CommandRun{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
 	text, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(output.text), ""), ""), keepOfFailure
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	case ctx.Err() != nil:
@@ -91,7 +91,7 @@ func (p *Project) runOne(ctx context.Context, folder, line string) (task.Command
 }
 
 // failed returns the command that ended a run, if one did.
-func failed(ran []task.Command) *task.Command {
+func failed(ran []task.CommandRun) *task.CommandRun {
 	if n := len(ran); n > 0 && ran[n-1].Exit != 0 {
 		return &ran[n-1]
 	}
@@ -99,7 +99,7 @@ func failed(ran []task.Command) *task.Command {
 }
 
 // how says in a few words how a command failed.
-func how(c *task.Command) string {
+func how(c *task.CommandRun) string {
 	switch c.Exit {
 	case -1:
 		return fmt.Sprintf("`%s` was killed", c.Command)

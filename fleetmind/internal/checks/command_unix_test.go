@@ -15,7 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 )
 
-func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.Command {
+func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.CommandRun {
 	t.Helper()
 	ran, err := (&checks.Project{Timeout: limit}).Run(t.Context(), folder, lines...)
 	if err != nil {

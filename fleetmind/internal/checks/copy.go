@@ -34,7 +34,7 @@ func (p *Project) Wait() { p.removing.Wait() }
 func (p *Project) commands() []string { return slices.Concat(p.Setup, p.Checks) }
 
 // check runs the setup and the checks.
-func (p *Project) check(ctx context.Context, folder string) ([]task.Command, error) {
+func (p *Project) check(ctx context.Context, folder string) ([]task.CommandRun, error) {
 	ran, err := p.Run(ctx, folder, p.commands()...)
 	if c := failed(ran); c != nil && DiskFull(c.Output) && !hasRoom(folder) {
 		return ran, repo.Troubled("disk full", c.Output, "The gateway's disk is full; make room.")

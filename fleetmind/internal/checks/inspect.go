@@ -16,8 +16,7 @@ import (
 )
 
 // inspect applies a change to the branch, and finds what is wrong with it without running anything.
-func (p *Project) inspect(ctx context.Context, t *task.Task, proof *task.Proof) ([]repo.Edit, error) {
-	s := t.Shipment
+func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, proof *task.Proof) ([]repo.Edit, error) {
 	if len(s.InSubmodules) > 0 {
 		proof.Untidy, proof.Problem = true, "A task cannot add, remove or change a submodule, so these changes could not land: "+some(s.InSubmodules)+
 			"\nUndo them. If the task needs them, block it and say so."

@@ -20,7 +20,9 @@ import (
 // Project is a repository, and how work in it is judged.
 type Project struct {
 	repo.Repo
-	task.Terms
+	// Reviewer is the agent that must approve a change, if any.
+	Reviewer      string
+	AutoMerge     bool
 	Setup, Checks []string
 	// Timeout bounds each command.
 	Timeout time.Duration
@@ -47,9 +49,9 @@ func Matches(globs []string, file string) bool {
 
 // Prove judges a task's change against the tip of the branch. Work that fails gives
 // a proof that says why. An error is never the worker's fault, and may be a *repo.Trouble.
-func (p *Project) Prove(ctx context.Context, t *task.Task, tip string) (task.Proof, error) {
-	proof := task.Proof{Commit: t.Shipment.Commit, Branch: p.Branch, Base: tip}
-	edits, err := p.inspect(ctx, t, &proof)
+func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip string) (task.Proof, error) {
+	proof := task.Proof{Commit: c.Commit, Branch: p.Branch, Base: tip}
+	edits, err := p.inspect(ctx, t, c, &proof)
 	if err == nil {
 		err = p.KeepProof(ctx, t.ID, &proof)
 	}
@@ -90,8 +92,8 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, tip string) (task.Pro
 
 // WithoutProducts returns a shipped change less what the setup and the checks make of its base.
 // It runs them there, unless they have passed on the same files before.
-func (p *Project) WithoutProducts(ctx context.Context, t *task.Task) (task.Change, error) {
-	c := t.Shipment.Change
+func (p *Project) WithoutProducts(ctx context.Context, t *task.Task) (task.Content, error) {
+	c := t.Change.Content
 	if empty, err := p.IsEmpty(ctx, c); empty || err != nil || len(p.commands()) == 0 {
 		return c, err
 	}
@@ -134,7 +136,7 @@ func (p *Project) checkBranch(ctx context.Context, tip string) error {
 }
 
 // Blame returns the *repo.Trouble for a command that fails on the branch itself.
-func (p *Project) Blame(c *task.Command, setup bool) error {
+func (p *Project) Blame(c *task.CommandRun, setup bool) error {
 	const lacking = "If that passes in your checkout, it needs something that a copy lacks, such as a file that is not committed."
 	switch {
 	case c.Exit == notFound:

@@ -75,8 +75,8 @@ func (c *Config) Repositories(dir local.Dir) map[string]*checks.Project {
 // Open returns the project's repository, and how work in it is judged.
 func (p *Project) Open(name string, dir local.Dir) *checks.Project {
 	return &checks.Project{
-		Repo:  repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote, Home: string(dir), Project: name},
-		Terms: task.Terms{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge},
+		Repo:     repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote, Home: string(dir), Project: name},
+		Reviewer: p.Reviewer, AutoMerge: p.AutoMerge,
 		Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),
 		Tests: p.Tests, Protect: p.Protect,
 	}

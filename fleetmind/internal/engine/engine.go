@@ -4,9 +4,7 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"time"
 
@@ -28,6 +26,8 @@ type Engine struct {
 	Agents map[string]string
 	// Projects has those with a repository.
 	Projects map[string]*checks.Project
+	// Gates are what a change may have to pass after the checks.
+	Gates []Gate
 	// Concurrency is how many runs each worker, and each reviewer, may have at once.
 	Concurrency int
 	// RunTimeout is 0 for the host's own limit.
@@ -46,7 +46,7 @@ type Engine struct {
 	dir    local.Dir
 	log    *slog.Logger
 
-	told      told
+	notices   sentNotices
 	outages   outages
 	awaited   awaited
 	inUse     sync.Map // each running job → its task's id
@@ -56,10 +56,12 @@ type Engine struct {
 
 // New returns an engine that serves no worker yet.
 func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
-	return &Engine{
+	e := &Engine{
 		Dispatcher: dispatch.New(l), Concurrency: 4, Retry: task.Backoff{First: 5 * time.Second, Max: time.Minute},
 		ledger: l, runner: runner, chat: chat, dir: runner.Dir, log: l.Log,
 	}
+	e.Gates = e.gates()
+	return e
 }
 
 // Changed shows the engine a task that has just been written.
@@ -77,7 +79,7 @@ func (e *Engine) serves(worker string) bool { return e.Agents[worker] != "" }
 
 // Serve serves until ctx ends.
 func (e *Engine) Serve(ctx context.Context) (err error) {
-	e.Serves, e.Saw, e.Statuses = e.serves, e.noticeRival, []task.Status{task.Blocked}
+	e.Serves, e.Saw, e.Trouble, e.Statuses = e.serves, e.noticeRival, e.trouble, []task.Status{task.Blocked}
 	e.Handlers = map[task.Step]dispatch.Handler{task.StepRelease: {Lane: e.releaseLane, Do: e.release, Unleased: true}}
 	if len(e.Agents) > 0 {
 		if e.Run.Gateway, err = e.dir.GatewayID(); err != nil {
@@ -85,9 +87,11 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 		}
 		e.Statuses = append(e.Statuses, task.Delegated, task.Accepted)
 		e.Handlers[task.StepWork] = dispatch.Handler{Lane: e.workLane, Do: e.usingFolder(e.work), LastActive: e.lastActive}
-		e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.usingFolder(e.check)}
-		e.Handlers[task.StepReview] = dispatch.Handler{Lane: e.reviewLane, Do: e.usingFolder(e.review)}
-		e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.usingFolder(e.land)}
+		e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.inProject(e.check)}
+		e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.inProject(e.land)}
+		for _, gate := range e.Gates {
+			e.Handlers[gate.Name] = e.gateHandler(gate)
+		}
 	}
 	if len(e.Agents) > 0 && len(e.Projects) > 0 {
 		e.Statuses = append(e.Statuses, task.Shipped, task.SignedOff)
@@ -114,14 +118,14 @@ func (e *Engine) findSurvivors(ctx context.Context) error {
 	wanted := map[string]bool{}
 	for _, turn := range held {
 		t, err := e.ledger.Get(ctx, turn.TaskID)
-		if c := t.LiveClaim(); err != nil && !ledger.Final(err) || c != nil && c.Running() && turnKey(&t) == turn.Key && e.serves(t.Worker) {
+		if c := t.State.Claim; err != nil && !ledger.Final(err) || c != nil && c.Running() && turnKey(&t) == turn.Key && e.serves(t.Worker) {
 			wanted[turn.Key] = true
 			continue
 		}
 		last := e.runner.Stop(ctx, turn.Key, t.Dismissed(t.Worker))
 		e.runner.Meter.Count(t.Project, last.Reading, time.Now())
 		if !notify.IsWake(turn.Key) {
-			e.change(ctx, turn.TaskID, func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Metered(last.Reading), nil })
+			e.record(ctx, turn.TaskID, task.Metered(last.Reading))
 		}
 		e.runner.Release(ctx, turn.Key)
 	}
@@ -129,10 +133,9 @@ func (e *Engine) findSurvivors(ctx context.Context) error {
 	return err
 }
 
-// change stores a change that needs no lease. If that fails, the next look at the task makes it again.
-func (e *Engine) change(ctx context.Context, id string, change dispatch.Change) {
-	op := e.ledger.NewID()
-	_, err := e.ledger.Update(ctx, id, func(t task.Task) (task.Task, error) { return change(t, op, e.ledger.Now()) })
+// record stores an event that is no step's. If that fails, the next look at the task finds it again.
+func (e *Engine) record(ctx context.Context, id string, event task.Event) {
+	_, err := e.ledger.Update(ctx, id, event)
 	if err != nil && ctx.Err() == nil {
 		e.log.Warn("could not update a task", "task", id, "error", err)
 	}
@@ -142,7 +145,7 @@ func (e *Engine) change(ctx context.Context, id string, change dispatch.Change) 
 func (e *Engine) here(t *task.Task) bool {
 	// The gateway that has the folder pushes the work, and then lets go. One that is gone never will.
 	const handOver = 2 * time.Minute
-	switch c := t.LiveClaim(); {
+	switch c := t.State.Claim; {
 	case t.Folder == nil || t.Folder.Gateway == "" || t.Folder.Gateway == e.Run.Gateway:
 		return true
 	case t.Status == task.Delegated:
@@ -160,10 +163,6 @@ func (e *Engine) lane(t *task.Task, name string, width int) (string, int) {
 	return name, width
 }
 
-func (e *Engine) checkLane(t *task.Task) (string, int) {
-	return e.lane(t, "check", min(max(runtime.NumCPU()/2, 2), 4))
-}
-
 // project returns a task's project, which has a repository.
 func (e *Engine) project(t *task.Task) (*checks.Project, error) {
 	if p := e.Projects[t.Project]; p != nil {
@@ -172,46 +171,15 @@ func (e *Engine) project(t *task.Task) (*checks.Project, error) {
 	return nil, repo.Troubled("no project", "", "The gateway that has it knows no repository for project %s; add projects.%[1]s.repo to its config.", t.Project)
 }
 
-// holdUp puts a step off for a failure that is not its task's fault, and has the
-// conversation told, unless it has been for the same trouble in another task.
-func (e *Engine) holdUp(ctx context.Context, job *dispatch.Job, err error) {
-	if ctx.Err() != nil || errors.Is(err, dispatch.ErrMoved) {
-		return
-	}
-	trouble, known := errors.AsType[*repo.Trouble](err)
-	switch {
-	case checks.DiskFull(err.Error()) && !known:
-		trouble = &repo.Trouble{Hold: task.Hold{Kind: "disk full", Reason: "The gateway's disk is full; make room.", Words: err.Error()}}
-	case !known:
-		trouble = &repo.Trouble{Hold: task.Hold{Kind: "git fails", Reason: "Its repository could not be used.", Words: err.Error()}}
-	}
-	hold := trouble.Hold
-	hold.Reason += " The task has lost nothing, and goes on by itself once that is mended."
-	scope := projectScope(job)
-	if hold.Kind == "push refused" || hold.Kind == task.AwaitedGone { // The message is about this one task.
-		scope = job.Task.ID
-	}
-	e.postpone(job, e.Retry.After(job.Task.Claim.Runs), hold, scope)
-}
+type step = func(context.Context, *dispatch.Job) (task.Outcome, error)
 
-// projectScope is what has to work again before a project's trouble is told again.
-func projectScope(job *dispatch.Job) string { return job.Task.Project + " " + string(job.Run.Step) }
-
-func (e *Engine) postpone(job *dispatch.Job, wait time.Duration, hold task.Hold, scope string) {
-	t := job.Latest()
-	if h := t.LiveHold(); h == nil || h.Kind != hold.Kind {
-		e.log.Warn("a task is held up", "task", t.ID, "step", job.Run.Step, "reason", hold.Reason, "detail", hold.Words)
-	}
-	first := e.told.first(scope, hold.Kind, &t)
-	job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return job.Run.Postpone(t, now.Add(wait)).Held(hold, first, op, now)
+// inProject makes a step of something that is done in the task's repository.
+func (e *Engine) inProject(do func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome, error)) step {
+	return e.usingFolder(func(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
+		p, err := e.project(&job.Task)
+		if err != nil {
+			return task.Outcome{}, err
+		}
+		return do(ctx, job, p)
 	})
-}
-
-// pastTrouble notes that a step has got past whatever held it up.
-func (e *Engine) pastTrouble(job *dispatch.Job, scope string) {
-	e.told.forget(scope, job.Began)
-	if job.Latest().Hold != nil {
-		job.Commit(func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Unheld(), nil })
-	}
 }

@@ -2,10 +2,9 @@ package engine
 
 import (
 	"context"
-	"time"
 
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -13,44 +12,36 @@ import (
 
 const maxAgentsFile = 32 << 10
 
-// prepare readies a task's folder for a turn, or else holds up the task.
-func (e *Engine) prepare(ctx context.Context, job *dispatch.Job, turn *agent.Turn, b *briefing) (ready bool) {
-	var err error
-	if b.project, err = e.project(b.Task); err == nil {
-		err = e.house(ctx, job, b)
-	}
+// prepareFolder gives the task its folder, if it has none here. Work that was sent back gets the
+// branch's latest changes. It returns what to tell the worker, or nil if the task has moved on.
+func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.Task) (*prompt.Repo, error) {
+	p, err := e.project(t)
 	if err != nil {
-		e.holdUp(ctx, job, err)
-		return false
+		return nil, err
 	}
-	e.told.forget(projectScope(job), job.Began)
-	turn.Folder = b.Folder.Path
-	return ctx.Err() == nil
-}
-
-// house gives the task its folder, if it has none here. Work that was sent back gets the branch's latest changes.
-func (e *Engine) house(ctx context.Context, job *dispatch.Job, b *briefing) error {
-	p := b.project
-	folder := task.Folder{Gateway: e.Run.Gateway, Path: p.Folder(b.ID)}
+	folder := task.Folder{Gateway: e.Run.Gateway, Path: p.Folder(t.ID)}
 	tip, err := p.Tip(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := e.checkAwaited(ctx, p, b.Task, tip); err != nil {
-		return err
+	if err := e.checkAwaited(ctx, p, t, tip); err != nil {
+		return nil, err
 	}
-	if err := ensureFolder(ctx, p, b.Task, folder, tip); err != nil {
-		return err
+	if err := ensureFolder(ctx, p, t, folder, tip); err != nil {
+		return nil, err
 	}
-	if _, made := job.Commit(func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Housed(folder), nil }); !made {
-		return dispatch.ErrMoved
+	if _, held := job.Report(task.SetFolder(folder).If(job.Run.Holds)); !held {
+		return nil, nil
 	}
-	*b.Task = b.Housed(folder)
-	b.agentsFile = p.File(ctx, tip, "AGENTS.md", maxAgentsFile)
-	if b.ReworkReason != "" && b.Claim.Cause != task.Nudge && b.Claim.Cause != task.Answer {
-		b.caughtUp, err = p.CatchUp(ctx, b.Task, tip)
+	t.Folder, t.InRepo = &folder, true
+	about := &prompt.Repo{Branch: p.Branch, Checks: p.Checks, Tests: p.Tests, Protect: p.Protect, AgentsFile: p.File(ctx, tip, "AGENTS.md", maxAgentsFile)}
+	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer {
+		if about.CaughtUp, err = p.CatchUp(ctx, t, tip); err != nil {
+			return nil, err
+		}
 	}
-	return err
+	e.notices.forget(projectScope(job), job.Began)
+	return about, nil
 }
 
 // ensureFolder keeps a whole folder, unless the task has had newer work elsewhere. A new one starts from the work so far, or else from the tip.
@@ -59,7 +50,7 @@ func ensureFolder(ctx context.Context, p *checks.Project, t *task.Task, folder t
 	if err != nil || whole && (t.Folder == nil || *t.Folder == folder) {
 		return err
 	}
-	work := task.Change{Base: tip, Commit: tip}
+	work := task.Content{Base: tip, Commit: tip}
 	if t.Folder != nil {
 		var isNew bool
 		if work, isNew, err = p.WorkSoFar(ctx, t, tip); err != nil || whole && !isNew {
@@ -84,7 +75,7 @@ func (e *Engine) checkAwaited(ctx context.Context, p *checks.Project, t *task.Ta
 	awaited, err := e.awaited.read(ctx, e.ledger, t.After, 0)
 	for i := range awaited {
 		a := &awaited[i]
-		if a.Landed() == "" || a.Project != t.Project || a.Shipment.Proof.Branch != p.Branch {
+		if a.Landed() == "" || a.Project != t.Project || a.Landing.Branch != p.Branch {
 			continue
 		}
 		if there, err := p.HoldsWorkOf(ctx, tip, a); err != nil {

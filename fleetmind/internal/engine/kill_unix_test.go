@@ -43,7 +43,7 @@ func serveUntilKilled(setting string) {
 	host.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 		began, _ := l.Get(ctx, turn.TaskID)
 		fmt.Println(turn.TaskID)
-		for now := began; ctx.Err() == nil && now.Claim != nil && now.Claim.ID == began.Claim.ID; now, _ = l.Get(ctx, turn.TaskID) {
+		for now := began; ctx.Err() == nil && now.State.Claim != nil && now.State.Claim.ID == began.State.Claim.ID; now, _ = l.Get(ctx, turn.TaskID) {
 			time.Sleep(20 * time.Millisecond)
 		}
 		return "", nil
@@ -53,8 +53,8 @@ func serveUntilKilled(setting string) {
 	quick := task.Backoff{First: 50 * time.Millisecond, Max: 100 * time.Millisecond}
 	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{"forge": "forge-agent"}, e.Changed, quick.Max, quick.Max, quick, quick
 	e.Projects = map[string]*checks.Project{"demo": {
-		Repo:  repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
-		Terms: task.Terms{AutoMerge: true}, Checks: []string{"sh test.sh"}, Timeout: time.Minute,
+		Repo:      repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
+		AutoMerge: true, Checks: []string{"sh test.sh"}, Timeout: time.Minute,
 	}}
 	panic(e.Serve(context.Background()))
 }
@@ -156,7 +156,7 @@ func TestKillWhileTheCheckoutMovesLandsTheTaskOnce(t *testing.T) {
 			m.sh(c.meanwhile)
 			m.start()
 			if c.left == "?? z" {
-				m.until(id, "to be held", func(t *task.Task) bool { return t.LiveHold() != nil })
+				m.until(id, "to be held", func(t *task.Task) bool { return t.State.Hold != nil })
 				same(t, "the checkout", m.sh("git status --porcelain; cat z; rm z"), c.left+"\nmine")
 				c.left = ""
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -21,77 +20,54 @@ func (e *Engine) landLane(t *task.Task) (string, int) {
 	return e.lane(t, name, 1)
 }
 
-// land moves the branch to a tree on which the checks have passed, or sends the task back.
-func (e *Engine) land(ctx context.Context, job *dispatch.Job) {
-	p, err := e.project(&job.Task)
-	for t := job.Task; err == nil && job.Run.Holds(&t); {
-		t, err = e.landFurther(ctx, job, p, &t)
-	}
-	if err != nil {
-		e.holdUp(ctx, job, err)
-	}
-}
-
-// landFurther takes one part of a landing. The intent is recorded before the branch
+// land takes the next part of a landing. The intent is recorded before the branch
 // moves, and what became of it is always asked of git, so a crash may come anywhere.
-func (e *Engine) landFurther(ctx context.Context, job *dispatch.Job, p *checks.Project, t *task.Task) (task.Task, error) {
-	if err := p.Recover(ctx); err != nil {
-		return *t, err
+func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project) (task.Outcome, error) {
+	t := &job.Task
+	if t.Intent() != nil {
+		outcome, err := e.settleLanding(ctx, t, p)
+		if err == nil && !outcome.Again {
+			e.notices.forget(projectScope(job), job.Began)
+		}
+		return outcome, err
 	}
 	tip, err := p.Tip(ctx)
+	if err == nil {
+		err = e.checkAwaited(ctx, p, t, tip)
+	}
+	switch c := t.Change; {
+	case err != nil:
+		return task.Outcome{}, err
+	case !p.HasContent(ctx, t):
+		return findContent(ctx, p, t)
+	case !c.ProvenFor(tip, e.rules(p)) || !p.Has(ctx, c.Proof.Tree):
+		return e.prove(ctx, job, p, tip)
+	}
+	approved, _ := t.Change.Approved() // No other change is in this stage.
+	commit, err := p.LandingCommit(ctx, t)
 	if err != nil {
-		return *t, err
+		return task.Outcome{}, err
 	}
-	if t.Landing() != "" {
-		return e.carryOut(ctx, job, p, t, tip)
-	}
-	if err := e.checkAwaited(ctx, p, t, tip); err != nil {
-		return *t, err
-	}
-	shipped, err := withChange(ctx, job, p, *t)
-	if err != nil {
-		return shipped, err
-	}
-	if s := shipped.Shipment; s.Proof.Base != tip || s.Proof.Commit != s.Commit || !p.Has(ctx, s.Proof.Tree) {
-		return e.prove(ctx, job, p, shipped, tip)
-	}
-	landing, err := p.LandingCommit(ctx, &shipped)
-	if err != nil {
-		return shipped, err
-	}
-	return intend(job, landing)
+	return task.Continue(task.BeginLanding(approved, commit)), nil
 }
 
-func intend(job *dispatch.Job, landing string) (task.Task, error) {
-	return commit(job, func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Intending(landing), nil })
-}
-
-// carryOut moves the branch as the task intends, unless that has happened or no longer can.
-func (e *Engine) carryOut(ctx context.Context, job *dispatch.Job, p *checks.Project, t *task.Task, tip string) (task.Task, error) {
-	s := t.Shipment
-	landed, err := p.LandedAs(ctx, t, tip)
+// settleLanding moves the branch as a task intends, unless that has happened or no longer may.
+func (e *Engine) settleLanding(ctx context.Context, t *task.Task, p *checks.Project) (task.Outcome, error) {
+	landed, tip, err := p.LandedAs(ctx, t)
 	var failure error
-	if landed == "" && err == nil && tip == s.Proof.Base && t.LiveShipment() != nil {
-		ctx = context.WithoutCancel(ctx)
-		if failure = p.Advance(ctx, t, tip, s.Landing); failure == nil {
-			landed = s.Landing
-		} else if tip, _ = p.Tip(ctx); tip == "" {
-			return *t, failure // The intent stands until git can say.
-		} else {
-			landed, err = p.LandedAs(ctx, t, tip)
+	if _, approved := t.Change.Approved(); landed == "" && err == nil && tip == t.Landing.From && approved && t.ShipID() != "" {
+		if landed, failure = t.Landing.Commit, p.Advance(ctx, t); failure != nil {
+			landed, _, err = p.LandedAs(context.WithoutCancel(ctx), t)
 		}
 	}
-	if err != nil {
-		return *t, err
-	}
-	if landed != "" {
+	switch {
+	case err != nil:
+		return task.Outcome{}, err // The intent stands until git can say.
+	case landed != "":
 		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", task.Short(landed))
-		e.told.forget(projectScope(job), job.Began)
-		return job.Record(func(t task.Task, op string, now time.Time) (task.Task, error) { return t.Arrived(landed, op, now) })
+		return task.Done(task.MarkLanded(landed)), nil
+	case errors.Is(failure, repo.ErrMoved):
+		failure = nil
 	}
-	next, err := intend(job, "")
-	if err != nil || errors.Is(failure, repo.ErrMoved) {
-		return next, err
-	}
-	return next, failure
+	return task.Continue(task.CancelLanding()), failure
 }

@@ -122,7 +122,7 @@ func (s *dying) Task(ctx context.Context, id string) (task.Task, error) {
 }
 
 func TestCrashAtAnyPointOfALandingLandsItOnce(t *testing.T) {
-	intends, lands := func(t *task.Task) bool { return t.Landing() != "" }, func(t *task.Task) bool { return t.Landed() != "" }
+	intends, lands := func(t *task.Task) bool { return t.Intent() != nil }, func(t *task.Task) bool { return t.Landed() != "" }
 	for name, store := range map[string]*dying{
 		"before the intent": {at: intends}, "after the intent": {at: intends, after: true}, "after the branch has moved": {at: lands},
 	} {
@@ -133,7 +133,7 @@ func TestCrashAtAnyPointOfALandingLandsItOnce(t *testing.T) {
 			first := w.engine()
 			ledgertest.Until(t, "the crash", store.dead.Load)
 			first.stop()
-			_, err := w.Task(id).Do(person, task.Move{Action: task.Abandon}, "op", time.Now())
+			_, _, err := task.Next(*w.Task(id), person.Asks(task.Move{Action: task.Abandon}), "op", time.Now())
 			same(t, "whether an abandon is refused", err != nil, name != "before the intent")
 			w.sh("echo later > c.txt; git add c.txt; git commit -qm Later")
 			w.store = &flaky{Store: w.Store}

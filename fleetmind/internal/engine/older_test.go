@@ -19,7 +19,7 @@ func TestOlderGatewayOnTheSameTableFindsNothingThatItWouldMisread(t *testing.T) 
 	w.engine()
 	w.reaches(first, task.StageMerged)
 	w.as(pmAgent, plain, task.Move{Action: task.Abandon})
-	w.until(waiting, "to be held", func(t *task.Task) bool { return t.LiveHold() != nil })
+	w.until(waiting, "to be held", func(t *task.Task) bool { return t.State.Hold != nil })
 
 	var read, unread []string
 	for _, r := range w.Receipts() {

@@ -43,8 +43,8 @@ func TestTaskWaitsUntilAllThatItNamesHaveFinished(t *testing.T) {
 		r.worker()
 		r.pm()
 		pass(time.Minute)
-		for _, move := range []task.Move{{Action: task.Ack, Worker: "forge"}, {Action: task.Unblock, By: "pm"}} {
-			if _, err := r.Move(t.Context(), last, move); err == nil {
+		for _, move := range []task.Move{{Action: task.Ack, Worker: "forge"}, {Action: task.Unblock}} {
+			if _, err := r.Ledger.Do(t.Context(), task.Actor{Name: "pm", Roles: []task.Role{task.AsPM, task.AsWorker}}, last, move); err == nil {
 				t.Errorf("a waiting task took %s", move.Action)
 			}
 		}

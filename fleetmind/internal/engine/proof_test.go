@@ -120,7 +120,8 @@ func TestShipIsItsFolderAtThatMoment(t *testing.T) {
 
 func TestShipWithNoFolderIsSentBackAndOneByAnotherToolIsChecked(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	id := w.Do(w.Add(), task.Ack, task.Ship) // by tools that know nothing of repositories
+	id := w.Add()
+	w.Tamper(id, func(r *task.Record) { r.Status, r.ShippedAt = task.Shipped, task.At(time.Now()) })
 	w.open()
 	turn := w.woken(id, 1)
 	holds(t, turn.Message, "no folder behind it")
@@ -130,7 +131,7 @@ func TestShipWithNoFolderIsSentBackAndOneByAnotherToolIsChecked(t *testing.T) {
 		r.Status, r.ShippedAt, r.SignedOffAt = task.SignedOff, task.At(time.Now()), task.At(time.Now())
 	})
 	w.reaches(id, task.StageMerged)
-	same(t, "the file, the approver", []string{w.sh("cat b.txt"), w.Task(id).Shipment.ApprovedBy}, []string{"two", task.AutoMerged})
+	same(t, "the file, the approver", []string{w.sh("cat b.txt"), w.Task(id).Change.ApprovedBy}, []string{"two", task.AutoMerged})
 }
 
 func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
@@ -160,7 +161,7 @@ func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
 			}
 			w.open()
 			for _, id := range ids {
-				w.until(id, "to be tried again", func(t *task.Task) bool { return t.LiveHold() != nil && t.Claim.Runs > 1 })
+				w.until(id, "to be tried again", func(t *task.Task) bool { return t.State.Hold != nil && t.State.Claim.Runs > 1 })
 			}
 			holds(t, w.told("is held up"), want)
 			w.sh(c.mend)

@@ -14,17 +14,14 @@ import (
 func (e *Engine) releaseLane(*task.Task) (string, int) { return "release", 4 }
 
 // release starts a waiting task whose awaited tasks have all finished, and tells of one that never will.
-func (e *Engine) release(ctx context.Context, job *dispatch.Job) {
+func (e *Engine) release(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
 	awaited, err := e.awaited.read(ctx, e.ledger, job.Task.After, e.SweepEvery/2)
-	if err != nil {
-		return // The next sweep asks again.
+	if err == nil && task.Awaited(awaited).Changes(&job.Task, e.ledger.Now()) {
+		if awaited, err = e.awaited.read(ctx, e.ledger, job.Task.After, 0); err == nil {
+			return task.Done(task.Awaited(awaited)), nil
+		}
 	}
-	if next, _ := job.Task.Released(awaited, "trial", e.ledger.Now()); next.Revision == job.Task.Revision {
-		return
-	}
-	if awaited, err = e.awaited.read(ctx, e.ledger, job.Task.After, 0); err == nil {
-		e.change(ctx, job.Task.ID, func(t task.Task, op string, now time.Time) (task.Task, error) { return t.Released(awaited, op, now) })
-	}
+	return task.Outcome{}, nil // The next sweep asks again.
 }
 
 // awaited keeps the tasks that others wait for, so that one sweep reads each of them once.
@@ -57,7 +54,7 @@ func (a *awaited) read(ctx context.Context, l *ledger.Ledger, ids []string, maxA
 		a.mu.Unlock()
 		if !known {
 			if t, err = l.Get(ctx, id); errors.Is(err, task.NoSuchTask) {
-				t.ID, t.Status = id, task.Abandoned
+				t = task.Gone(id)
 			} else if err != nil {
 				return nil, err
 			}

@@ -20,15 +20,16 @@ import (
 const compactEvery = 10 * time.Minute
 
 // usingFolder wraps a step so that the task's folder and refs are not put away under it.
-func (e *Engine) usingFolder(step func(context.Context, *dispatch.Job)) func(context.Context, *dispatch.Job) {
-	return func(ctx context.Context, job *dispatch.Job) {
+func (e *Engine) usingFolder(do step) step {
+	return func(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
 		e.inUse.Store(job, job.Task.ID)
 		defer func() {
-			if e.inUse.Delete(job); job.Latest().Folder != nil {
+			e.inUse.Delete(job)
+			if t := job.Latest(); t.Folder != nil && (!t.Open() || !e.serves(t.Worker)) {
 				e.tidy.Sweep()
 			}
 		}()
-		step(ctx, job)
+		return do(ctx, job)
 	}
 }
 
@@ -48,44 +49,54 @@ func (e *Engine) tidyFolders(ctx context.Context) {
 		ids = append(ids, entry.Name())
 	}
 	for name, p := range e.Projects {
-		if err := p.Recover(ctx); err != nil && ctx.Err() == nil && e.told.first(name, "unrecovered", &task.Task{}) {
+		if err := p.Recover(ctx); err != nil && ctx.Err() == nil && e.notices.first(name, "unrecovered", &task.Task{}) {
 			e.log.Warn("could not undo a landing that was cut short; trying again", "project", name, "error", err)
 		}
 		ids = append(ids, p.Tasks()...)
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		t, err := e.ledger.Get(ctx, id)
-		p := e.Projects[t.Project]
-		switch {
-		case err != nil || p == nil || e.isInUse(id):
+		if err != nil || e.Projects[t.Project] == nil || e.isInUse(id) {
 			continue
-		case !t.Open():
-			err = e.retire(ctx, &t, p)
-		case !e.serves(t.Worker) && t.Status == task.Delegated && t.Folder != nil && t.Folder.Gateway == e.Run.Gateway:
-			err = e.handOver(ctx, &t, p)
 		}
-		if err != nil && ctx.Err() == nil && e.told.first(t.ID, "untidy", &t) {
+		if err := e.tidyFolder(ctx, &t, e.Projects[t.Project]); err != nil && ctx.Err() == nil && e.notices.first(t.ID, "untidy", &t) {
 			e.log.Warn("could not put a task's folder away; trying again", "task", t.ID, "error", err)
 		}
 	}
 }
 
+func (e *Engine) tidyFolder(ctx context.Context, t *task.Task, p *checks.Project) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = dispatch.Panic{Value: value}
+		}
+	}()
+	switch {
+	case !t.Open():
+		return e.retire(ctx, t, p)
+	case !e.serves(t.Worker) && t.Status == task.Delegated && t.Folder != nil && t.Folder.Gateway == e.Run.Gateway:
+		return e.handOver(ctx, t, p)
+	}
+	return nil
+}
+
 func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) error {
-	if t.Landing() != "" {
-		return e.settleIntent(ctx, t, p)
+	if t.Intent() != nil { // FleetMind's CLI has ended the task in the middle of its landing.
+		outcome, err := e.settleLanding(ctx, t, p)
+		e.record(ctx, t.ID, task.Run{Step: task.StepLand}.Record(outcome))
+		return err
 	}
 	saved, err := p.SaveWork(ctx, t)
 	if err != nil {
 		return err
 	}
 	if hold, needed := lastNotice(t, p, saved); needed {
-		op := e.ledger.NewID()
-		if _, err := e.ledger.Update(ctx, t.ID, func(t task.Task) (task.Task, error) { return t.Held(hold, true, op, e.ledger.Now()) }); err != nil {
+		if _, err := e.ledger.Update(ctx, t.ID, task.Held(hold, true)); err != nil {
 			return err
 		}
 	}
 	e.redBranch.Delete(t.ID)
-	e.told.forget(t.ID, time.Now())
+	e.notices.forget(t.ID, time.Now())
 	_ = repo.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
 	return p.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0)
 }
@@ -103,40 +114,16 @@ func lastNotice(t *task.Task, p *checks.Project, saved repo.Saved) (hold task.Ho
 		}
 		hold.Kind, hold.Reason = task.NotLanded, strings.TrimSpace(fmt.Sprintf("Another tool marked it merged, but it did not land on %s. %s %s", p.Branch, where, hold.Reason))
 	}
-	return hold, hold.Kind != "" && t.LiveHold() == nil
-}
-
-// settleIntent asks git what became of a landing, in the middle of which FleetMind's CLI has ended the task.
-func (e *Engine) settleIntent(ctx context.Context, t *task.Task, p *checks.Project) error {
-	if c := t.Claim; c != nil && time.Now().UnixMilli() < c.Due {
-		return nil
-	}
-	tip, err := p.Tip(ctx)
-	if err != nil {
-		return err
-	}
-	landed, err := p.LandedAs(ctx, t, tip)
-	if err == nil {
-		e.change(ctx, t.ID, func(t task.Task, op string, now time.Time) (task.Task, error) {
-			if landed != "" {
-				return t.Arrived(landed, op, now)
-			}
-			return t.Intending(""), nil
-		})
-	}
-	return err
+	return hold, hold.Kind != "" && t.State.Hold == nil
 }
 
 // handOver keeps the folder, in case the task comes back.
 func (e *Engine) handOver(ctx context.Context, t *task.Task, p *checks.Project) error {
 	err := p.HandOver(ctx, t)
 	if err == nil {
-		e.change(ctx, t.ID, func(t task.Task, _ string, _ time.Time) (task.Task, error) {
-			if e.serves(t.Worker) || t.Folder.Gateway != e.Run.Gateway {
-				return t, nil
-			}
-			return t.Housed(task.Folder{Path: t.Folder.Path}), nil
-		})
+		e.record(ctx, t.ID, task.SetFolder(task.Folder{Path: t.Folder.Path}).If(func(t *task.Task) bool {
+			return !e.serves(t.Worker) && t.Folder.Gateway == e.Run.Gateway
+		}))
 	}
 	return err
 }

@@ -1,40 +1,51 @@
 package engine_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
-// inWorktree adds a task as release 0.1.0 left it: in a worktree where a script has run. With shipped,
-// that is committed and has passed, and otherwise its worker is to be woken.
-func (w *workshop) inWorktree(script string, shipped bool, reviewer string) string {
+// inFormat2 stores a task with no state, and with some attributes as that format had them.
+func (w *workshop) inFormat2(id, attributes string, args ...any) {
+	old := w.Task(id)
+	next := *old
+	next.State, next.Format = task.State{}, 2
+	must(w.t, json.Unmarshal(fmt.Appendf(nil, attributes, args...), &next))
+	must(w.t, next.Load())
+	must(w.t, w.Store.Write(w.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: &next}}}))
+}
+
+// inWorktree adds a task as release 0.1.0 left it: in a worktree where a script has run. In any stage
+// but working, that is committed and has passed. A landing has its intent.
+func (w *workshop) inWorktree(script string, stage task.Stage) string {
 	id := w.Do(w.delegate(needsSignoff), task.Ack)
 	gateway, err := w.dir.GatewayID()
 	must(w.t, err)
 	folder := task.Folder{Gateway: gateway, Path: w.project.Folder(id)}
 	w.sh("git update-ref refs/heads/fleetmind/" + id + " main; git worktree add -q " + folder.Path + " fleetmind/" + id)
 	w.in(id, "git -c protocol.file.allow=always submodule -q update --init; "+script)
-	update := func(change func(t task.Task) (task.Task, error)) {
-		_, err := w.Update(w.t.Context(), id, change)
-		must(w.t, err)
-	}
-	update(func(t task.Task) (task.Task, error) { return t.Housed(folder), nil })
-	if !shipped {
+	w.inFormat2(id, `{"clawcrew_folder": %s}`, task.JSON(folder, ""))
+	if stage == task.StageWorking {
 		w.as(person, id, task.Move{Action: task.Answer, Note: "Carry on."})
 		return id
 	}
 	ids := strings.Fields(w.in(id, "git add .; git commit -qm 'Work on task "+id+": It works.'; git rev-parse HEAD HEAD^{tree} main"))
-	update(func(t task.Task) (task.Task, error) {
-		return t.Apply(task.Move{Action: task.Ship, Worker: "forge", Change: task.Change{Commit: ids[0]}}, "ship", time.Now())
-	})
-	update(func(t task.Task) (task.Task, error) {
-		return t.Proved(task.Proof{Commit: ids[0], Tree: ids[1], Base: ids[2], Branch: "main", Passed: true}, task.Terms{Reviewer: reviewer}, "prove", time.Now())
-	})
+	var reviewer, landing string
+	if stage == task.StageReview {
+		reviewer = "judge"
+	} else if stage == task.StageLanding {
+		landing = fmt.Sprintf(`"approvedBy": "someone", "landing": %q,`, w.sh("git commit-tree -p main -m 'FleetMind-Task: "+id+"' "+ids[1]))
+	}
+	w.inFormat2(id, `{"status": "shipped", "shipped_at": %q, "clawcrew_shipment": {"at": %[1]q, "commit": %q, "reviewer": %[5]q, %[6]s
+		"proof": {"commit": %[2]q, "tree": %[3]q, "base": %[4]q, "branch": "main", "passed": true}}}`, task.At(time.Now()), ids[0], ids[1], ids[2], reviewer, landing)
 	return id
 }
 
@@ -42,10 +53,10 @@ func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 	withSubmodule(w)
 	w.sh("echo key > secret; touch kept; git add .; git commit -qm Oops")
-	working := w.inWorktree(`touch committed; git add .; git commit -qm Some; touch staged tests/built; git add -f staged tests/built; touch untracked built`, false, "")
-	waiting := w.inWorktree("echo two > b.txt", true, "")
-	dropped := w.inWorktree("echo half > c.txt", false, "")
-	conflicted := w.inWorktree("echo worker > a.txt; git commit -qam Mine", false, "")
+	working := w.inWorktree(`touch committed; git add .; git commit -qm Some; touch staged tests/built; git add -f staged tests/built; touch untracked built`, task.StageWorking)
+	waiting := w.inWorktree("echo two > b.txt", task.StageSignoff)
+	dropped := w.inWorktree("echo half > c.txt", task.StageWorking)
+	conflicted := w.inWorktree("echo worker > a.txt; git commit -qam Mine", task.StageWorking)
 	w.sh("git rm -q secret; git commit -q --amend -m Clean; echo owner > a.txt; git commit -qam Owner")
 	w.in(conflicted, "git rm -q secret; git commit -qm Gone; ! git merge main")
 	w.as(person, dropped, task.Move{Action: task.Abandon})
@@ -64,11 +75,7 @@ func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
 
 func TestShipFromAWorktreeIsReviewedAndAnIntendedLandingIsMadeOnce(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	reviewed, landing := w.inWorktree("echo two > b.txt", true, "judge"), w.inWorktree("echo three > c.txt", true, "")
-	w.signOff(landing)
-	intended := w.sh("git commit-tree -p main -m 'FleetMind-Task: " + landing + "' fleetmind/" + landing + "^{tree}")
-	_, err := w.Update(t.Context(), landing, func(t task.Task) (task.Task, error) { return t.Intending(intended), nil })
-	must(t, err)
+	reviewed, landing := w.inWorktree("echo two > b.txt", task.StageReview), w.inWorktree("echo three > c.txt", task.StageLanding)
 	w.open()
 	same(t, "what landed", w.landedFiles(landing), []string{"c.txt"})
 	review := w.woken(reviewed, 1)

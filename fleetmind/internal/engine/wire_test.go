@@ -90,7 +90,7 @@ type watched struct {
 
 func (s watched) Write(ctx context.Context, w ledger.Write) error {
 	err := s.Store.Write(ctx, w)
-	if err == nil && len(w.Receipts) == 1 && w.Receipts[0].New.Tray == task.Delivered {
+	if err == nil && len(w.Receipts) == 1 && w.Receipts[0].New.OutboxState == task.Delivered {
 		s.delivered.Add(1)
 	}
 	return err

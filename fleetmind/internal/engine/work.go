@@ -8,24 +8,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 )
 
 const (
 	// maxReply keeps a posted reply to a few messages.
 	maxReply = 12_000
-	// maxLastWords is how much of a quiet worker's reply the conversation is shown, from its end.
-	maxLastWords = 1500
 	// threadWithin is how long a wake waits for its thread to be opened.
 	threadWithin = 10 * time.Second
 )
 
 func (e *Engine) workLane(t *task.Task) (string, int) {
 	// The gateway that ran a quiet worker has the first say, since only it sees that worker's tool calls.
-	if c := t.LiveClaim(); c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" && e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
+	if c := t.State.Claim; c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" && e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
 		return "", 0
 	}
 	return e.agentLane(t, "work "+t.Worker, e.Agents[t.Worker])
@@ -37,56 +35,42 @@ func (e *Engine) lastActive(ctx context.Context, t *task.Task) time.Time {
 }
 
 // work runs a task's worker, until it and all its descendants have ended.
-func (e *Engine) work(ctx context.Context, job *dispatch.Job) {
-	t := job.Task
-	if !job.Run.Joins && !e.withinBudget(job) {
-		return
+func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
+	t, claim := job.Task, job.Task.State.Claim
+	if blocked, over := e.overBudget(job); over && !job.Run.Joins {
+		return blocked, nil
 	}
 	var greeting sync.WaitGroup
 	defer greeting.Wait()
-	if !job.Run.Joins && t.Claim.Cause == task.Ack && t.Claim.Runs == 1 {
+	if !job.Run.Joins && claim.Cause == task.Ack && claim.Runs == 1 {
 		e.greet(ctx, job, &t, &greeting)
 	}
 	turn := agent.Turn{AgentID: e.Agents[t.Worker], Session: e.session(&t)}
 	if thread, ok := t.WorkerThread(); ok {
 		turn.Thread = &thread
 	}
-	if !job.Run.Joins && t.Claim.Cause != task.Join {
-		b := briefing{Task: &t, budget: e.ledger.Team.Budget(&t)}
-		if (t.InRepo || e.Projects[t.Project] != nil) && !e.prepare(ctx, job, &turn, &b) {
-			return
-		}
-		b.awaited, _ = e.awaited.read(ctx, e.ledger, t.After, 0) // The work can do without their summaries.
-		turn.Message = b.prompt()
-	}
-	e.log.Info("waking the worker", "task", t.ID, "cause", t.Claim.Cause, "session", turn.Session, "try", t.Claim.Tries, "joins", job.Run.Joins)
-	left := e.runAgent(ctx, job, turn, func(out agent.Outcome) {
-		job.Commit(func(t task.Task, op string, now time.Time) (task.Task, error) {
-			if t = job.Run.Settle(t, now); !t.Stalled() {
-				return t, nil
+	if !job.Run.Joins && claim.Cause != task.Join {
+		briefing := prompt.Worker{Task: &t, Budget: e.ledger.Team.Budget(&t)}
+		if t.InRepo || e.Projects[t.Project] != nil {
+			var err error
+			if briefing.Repo, err = e.prepareFolder(ctx, job, &t); briefing.Repo == nil || err != nil || ctx.Err() != nil {
+				return task.Outcome{}, err
 			}
-			return t.Held(quiet(&t, out.State), true, op, now)
-		})
-		e.postReply(job.Service, &t, out.Reply)
-	})
-	if !left {
+			turn.Folder = t.Folder.Path
+		}
+		briefing.Awaited, _ = e.awaited.read(ctx, e.ledger, t.After, 0) // The work can do without their summaries.
+		turn.Message = briefing.String()
+	}
+	e.log.Info("waking the worker", "task", t.ID, "cause", claim.Cause, "session", turn.Session, "try", claim.Tries, "joins", job.Run.Joins)
+	out, outcome := e.runAgent(ctx, job, turn)
+	if out.Ending != agent.Left {
 		e.log.Info("the worker's run has ended", "task", t.ID)
 	}
-}
-
-// quiet is the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.
-func quiet(t *task.Task, s agent.State) task.Hold {
-	ending := "It said nothing."
-	switch {
-	case s.CutOff:
-		ending = "Its reply was cut off at the model's output limit, and ended:"
-	case s.LastWords != "":
-		ending = "Its reply ended:"
-	case s.Version == 0:
-		ending = ""
+	if out.Ending != agent.Replied {
+		return outcome, nil
 	}
-	return task.Hold{Kind: task.Quiet, Words: task.Tail(s.LastWords, maxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
-		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s", notify.Name(t.Worker), t.ID, ending))}
+	e.postReply(job.Service, &t, out.Reply)
+	return task.Settled(task.WentQuiet(&t, out.LastWords, out.CutOff, true)), nil
 }
 
 // session returns the session that a worker works on a task in. It follows
@@ -108,7 +92,7 @@ func (e *Engine) session(t *task.Task) string {
 // greet posts that the worker has the task. In a home channel that message opens
 // the worker's thread, and only then does the wake wait for it. No failure here prevents the wake.
 func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, posting *sync.WaitGroup) {
-	text := fmt.Sprintf("%s accepted task %s from %s.", notify.Name(t.Worker), notify.Titled(t), notify.Name(t.DelegatedBy))
+	text := fmt.Sprintf("%s accepted task %s from %s.", task.Name(t.Worker), t.Titled(), task.Name(t.DelegatedBy))
 	id := t.ID
 	if e.Home != nil && t.WantsHomeThread() {
 		opening, cancel := context.WithTimeout(ctx, threadWithin+time.Duration(e.Concurrency*len(e.Agents)-e.Concurrency)*e.chat.Gap)
@@ -116,8 +100,8 @@ func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, pos
 		thread := *e.Home
 		var err error
 		if thread.Thread, err = e.chat.Post(opening, thread, text); err == nil && thread.Thread != "" {
-			*t = job.Run.MoveIn(*t, thread)
-			job.Commit(func(t task.Task, _ string, _ time.Time) (task.Task, error) { return job.Run.MoveIn(t, thread), nil })
+			t.Thread = &task.Thread{Worker: t.Worker, Route: thread}
+			job.Report(job.Run.SetThread(thread))
 			return
 		}
 		e.log.Warn("could not open a thread in the worker's home channel", "task", id, "error", err)

@@ -49,7 +49,7 @@ func TestOnlyTheLedgerDecidesWhatIsStarted(t *testing.T) {
 		pass(time.Minute)
 		same(t, "wakes and posts", len(r.Turns())+len(r.Posts()), 0)
 
-		_, err := r.Move(t.Context(), stale, task.Move{Action: task.Reassign, By: "pm", To: "forge"})
+		_, err := r.Move(t.Context(), stale, task.Move{Action: task.Reassign, To: "forge"})
 		must(t, err)
 		pass(30 * second)
 		same(t, "wakes once it is touched", len(r.Turns()), 1)
@@ -164,7 +164,7 @@ func TestAnyMoveVoidsTheClaimWhoeverMadeIt(t *testing.T) {
 				pass(second)
 				move(r, id)
 				pass(time.Hour)
-				same(t, "wakes, claim", []any{len(r.Turns()), r.Task(id).LiveClaim() == nil}, []any{1, true})
+				same(t, "wakes, claim", []any{len(r.Turns()), r.Task(id).State.Claim == nil}, []any{1, true})
 			})
 		})
 	}
@@ -184,7 +184,7 @@ func TestWorkerOutlastsALedgerThatIsDown(t *testing.T) {
 		pass(5 * time.Minute)
 		r.store.down.Store(false)
 		pass(time.Hour)
-		same(t, "wakes, settled", []any{len(r.Turns()), r.Task(id).Claim.Settled()}, []any{1, true})
+		same(t, "wakes, settled", []any{len(r.Turns()), r.Task(id).State.Claim.Settled()}, []any{1, true})
 	})
 }
 

@@ -50,7 +50,7 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer) (n Tally, err error) {
 	n.Tasks, tasksErr = export(out, l.Store.Tasks(ctx, Query{Statuses: task.Statuses()}), &skipped,
 		func(t *task.Task) line { return line{Version: backupVersion, Task: t} })
 	if tasksErr == nil || damage != nil {
-		n.Receipts, receiptsErr = export(out, l.Store.Receipts(ctx, ReceiptQuery{Trays: task.Trays()}), &skipped,
+		n.Receipts, receiptsErr = export(out, l.Store.Receipts(ctx, ReceiptQuery{Trays: task.OutboxStates()}), &skipped,
 			func(r *task.Receipt) line { return line{Version: backupVersion, Receipt: r} })
 	}
 	return n, cmp.Or(out.Flush(), damage, tasksErr, receiptsErr, errors.Join(skipped...))
@@ -120,9 +120,9 @@ func parseLine(text []byte) (r line, oddities []string, err error) {
 	}
 	switch t := r.Task; {
 	case t == nil:
-		return r, oddities, r.Receipt.Validate()
+		return r, oddities, r.Receipt.Load()
 	case t.StatusKey != task.StatusKey(t.Status) || t.ProjectKey != task.ProjectKey(t.Project, t.Status):
-		return r, nil, cmp.Or(t.Validate(), errors.New("GSI1PK and GSI2PK do not match the task's project and status"))
+		return r, nil, cmp.Or(t.Load(), errors.New("GSI1PK and GSI2PK do not match the task's project and status"))
 	}
-	return r, oddities, cmp.Or(r.Task.Validate(), r.Task.CheckSize())
+	return r, oddities, cmp.Or(r.Task.Load(), r.Task.CheckSize())
 }

@@ -53,7 +53,7 @@ func (l *Ledger) Catalog() Catalog {
 }
 
 // Undelivered returns the trays of the receipts that are still owed.
-func Undelivered() []task.Tray { return undelivered }
+func Undelivered() []task.OutboxState { return undelivered }
 
 // SearchText returns all that a search looks at in a task.
 func SearchText(t *task.Task) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -18,31 +19,29 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 			return task.Task{}, err
 		}
 	}
-	op := l.NewID()
-	apply := func(t task.Task) (task.Task, error) {
-		if _, done := t.Did(op); done {
-			return t, nil
+	inRepo := task.FoundInRepo().If(func(t *task.Task) bool { return l.Team.Projects[t.Project].Repo != "" })
+	if m.Action == task.Ship && l.Home != "" && len(l.Team.Projects) > 0 {
+		// If the ship is in order, now is the moment at which its content counts. Reading a large folder may take longer than a write is given.
+		t, err := l.Get(ctx, id)
+		if err == nil {
+			_, _, err = task.Next(t, actor.Asks(m), "trial", l.Now())
 		}
-		if l.Team.Projects[t.Project].Repo != "" {
-			t = t.Adopted()
+		if err != nil {
+			return task.Task{}, err
 		}
-		return t.Do(actor, m, op, l.Now())
+		if m.Content, err = l.Repository(t.Project).Capture(ctx, &t); err != nil {
+			return task.Task{}, fmt.Errorf("task %s is not shipped, since its folder could not be read: %w", t.ID, err)
+		}
 	}
-	if m.Action != task.Ship {
-		return l.Update(ctx, id, apply)
+	return l.Update(ctx, id, task.All(inRepo, actor.Asks(m)))
+}
+
+// Reply says what came of a move, with any doubt about a new worker.
+func (l *Ledger) Reply(t *task.Task, m task.Move) string {
+	if m.To == "" {
+		return t.Reply(m)
 	}
-	// If the ship is in order, now is the moment at which its content counts. Reading a large folder may take longer than a write is given.
-	t, err := l.Get(ctx, id)
-	if err != nil {
-		return t, err
-	}
-	if _, err := apply(t); err != nil {
-		return task.Task{}, err
-	}
-	if m.Change, err = l.Repository(t.Project).Capture(ctx, &t); err != nil {
-		return task.Task{}, fmt.Errorf("task %s is not shipped, since its folder could not be read: %w", t.ID, err)
-	}
-	return l.Update(ctx, id, apply)
+	return strings.TrimSpace(t.Reply(m) + " " + l.Team.WorkerDoubt(m.To))
 }
 
 // Repository returns a project's repository, as far as a ship and a diff need it. Its Dir is "" if the project has none here.

@@ -98,67 +98,55 @@ func (l *Ledger) Create(ctx context.Context, d task.Draft) (t task.Task, created
 	return t, l.announce(ctx, &t, op), nil
 }
 
-// Move makes one move, exactly once, or refuses it. It does not ask who makes it; Do does.
-func (l *Ledger) Move(ctx context.Context, id string, m task.Move) (task.Task, error) {
-	op := l.NewID()
-	return l.Update(ctx, id, func(t task.Task) (task.Task, error) { return t.Apply(m, op, l.Now()) })
+// Update stores what an event makes of a task, exactly once, with its receipts in the same write. It then announces it.
+func (l *Ledger) Update(ctx context.Context, id string, e task.Event) (task.Task, error) {
+	return l.UpdateAs(ctx, l.NewID(), id, e)
 }
 
-// Update stores what step makes of a task. It calls step again whenever the task
-// has changed under it or a reply was lost, so step must leave Revision alone if
-// its work is done. An entry that step adds to the history gets its receipts, in
-// the same write, and its event.
-func (l *Ledger) Update(ctx context.Context, id string, step func(task.Task) (task.Task, error)) (task.Task, error) {
+// UpdateAs is Update under an operation's id, with which a caller that got no answer can safely ask again.
+func (l *Ledger) UpdateAs(ctx context.Context, op, id string, e task.Event) (task.Task, error) {
 	t, err := l.Get(ctx, id)
 	if err != nil {
 		return t, err
 	}
 	revision := t.Revision
-	var op string // of the entry that step has added
+	var announcement *task.BusEvent
 	t, err = swap(ctx, l, task.Key(id), t,
 		func(ctx context.Context) (task.Task, error) { return l.Get(ctx, id) },
 		func(old task.Task) (task.Task, *Write, error) {
-			next, err := step(old)
+			next, effects, err := task.Next(old, e, op, l.Now())
 			if err != nil || next.Revision == old.Revision {
 				return old, nil, err
 			}
 			w := Write{Tasks: []Change[task.Task]{{&old, &next}}}
-			if entry, added := newEntry(&old, &next); added {
-				op = entry.Op
-				for _, r := range next.Outbox(entry) {
-					w.Receipts = append(w.Receipts, Change[task.Receipt]{New: &r})
-				}
+			for _, r := range effects.Receipts {
+				w.Receipts = append(w.Receipts, Change[task.Receipt]{New: &r})
 			}
+			announcement = effects.Announcement
 			return next, &w, nil
 		})
 	if err == nil && t.Revision != revision {
 		l.Changed(t)
 	}
-	if err == nil && op != "" {
-		l.announce(ctx, &t, op)
+	if _, happened := t.Did(op); happened && announcement != nil {
+		l.publish(ctx, *announcement)
 	}
 	return t, err
-}
-
-func newEntry(old, next *task.Task) (task.Entry, bool) {
-	if len(next.History) == 0 {
-		return task.Entry{}, false
-	}
-	last := next.History[len(next.History)-1]
-	_, had := old.Did(last.Op)
-	return last, !had
 }
 
 // announce publishes the event of operation op, and reports whether op happened.
 func (l *Ledger) announce(ctx context.Context, t *task.Task, op string) bool {
 	entry, happened := t.Did(op)
 	if event, ok := t.EventFor(entry); ok {
-		if err := l.Announce(context.WithoutCancel(ctx), event); err != nil {
-			l.Log.Warn("the move is recorded, but its event was not published; the next sweep will find it",
-				"task", t.ID, "event", event.Kind, "error", err)
-		}
+		l.publish(ctx, event)
 	}
 	return happened
+}
+
+func (l *Ledger) publish(ctx context.Context, event task.BusEvent) {
+	if err := l.Announce(context.WithoutCancel(ctx), event); err != nil {
+		l.Log.Warn("the move is recorded, but its event was not published; the next sweep will find it", "task", event.TaskID, "event", event.Kind, "error", err)
+	}
 }
 
 // swap writes what plan makes of a record, starting from current and reading it

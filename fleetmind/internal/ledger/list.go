@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -24,7 +25,7 @@ func (l *Ledger) List(ctx context.Context, q Query) ([]task.Task, error) {
 // task, and more says whether any reached it.
 func (l *Ledger) Due(ctx context.Context, q Query) (due []task.Task, more bool, err error) {
 	all, err := collect(l.Store.Tasks(ctx, q), 0, l.name)
-	slices.SortStableFunc(all, func(a, b task.Task) int { return a.Due().Compare(b.Due()) })
+	slices.SortStableFunc(all, func(a, b task.Task) int { return cmp.Or(a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched())) })
 	counts := map[[2]string]int{}
 	due = slices.DeleteFunc(all, func(t task.Task) bool {
 		group, limit := [2]string{string(t.Status), t.Worker}, q.LimitFor(t.Status)
@@ -51,7 +52,7 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 	}
 }
 
-var undelivered = []task.Tray{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}
+var undelivered = []task.OutboxState{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
 func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {
@@ -63,7 +64,7 @@ func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {
 // DueReceipts returns up to limit receipts that should be sent now: the fresh
 // ones, newest first, and then those that have waited longest for a retry.
 func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]task.Receipt, error) {
-	q := ReceiptQuery{Trays: []task.Tray{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
+	q := ReceiptQuery{Trays: []task.OutboxState{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
 	return collect(l.Store.Receipts(ctx, q), limit, l.name)
 }
 

@@ -79,7 +79,7 @@ func TestFreshReceiptsComeAheadOfRetries(t *testing.T) {
 		waiting := receipt(fail(time.Hour))
 		receipt(func(r task.Receipt) task.Receipt { return r.Leased("l", time.Hour, f.Now()) })
 		receipt(func(r task.Receipt) task.Receipt { return r.Sent(f.Now()) })
-		shelved := receipt(func(r task.Receipt) task.Receipt { return r.Shelved("no route", f.Now()) })
+		shelved := receipt(func(r task.Receipt) task.Receipt { return r.DeadLettered("no route", f.Now()) })
 		newer := receipt(untouched)
 
 		tasksOf := func(receipts []task.Receipt) (ids []string) {

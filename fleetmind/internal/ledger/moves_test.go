@@ -258,7 +258,7 @@ func TestFullestTaskIsStoredAndCanStillBeAbandoned(t *testing.T) {
 		full := strings.Repeat("é", 32<<10)
 		id := f.Add(func(d *task.Draft) { d.Title, d.Description, d.DefinitionOfDone, d.Tracker = full, full, full, full })
 		f.Do(id, task.Block)
-		_, err := f.Move(t.Context(), id, task.Move{Action: task.Unblock, By: "pm", Note: full})
+		_, err := f.Move(t.Context(), id, task.Move{Action: task.Unblock, Note: full})
 		must(t, err)
 		_, err = f.Move(t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: full})
 		refused(t, err, task.TooLarge)

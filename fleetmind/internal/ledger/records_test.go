@@ -46,7 +46,7 @@ func TestRecordedTransitions(t *testing.T) {
 				seeded, before = start, ledgertest.Recast[object](f.Task(id).Record)
 			}
 			name := fmt.Sprint(seeded, " ", row.Action, " by the ", row.Worker, " worker")
-			m := task.Move{Action: row.Action, By: "someone"}
+			m := task.Move{Action: row.Action}
 			if row.TakesWorker {
 				m.Worker = map[string]string{"right": "forge", "wrong": "pixel"}[row.Worker]
 			}
@@ -117,7 +117,7 @@ func TestWhatWeStoreEqualsTheRecordedItems(t *testing.T) {
 				Permalink: args.Permalink, EnvelopeTS: args.EnvelopeTS, Context: args.Context,
 			})
 		case record.Kind == "task":
-			_, err = f.Move(t.Context(), id, task.Move{Action: task.Action(record.Op), By: "someone", Worker: args.Worker, Note: args.Reason})
+			_, err = f.Move(t.Context(), id, task.Move{Action: task.Action(record.Op), Worker: args.Worker, Note: args.Reason})
 		case record.Op == "claim":
 			err = step(func(r task.Receipt) task.Receipt { return r.Leased(args.LeaseID, time.Minute, record.Now) })
 		case record.Op == "release":

@@ -102,12 +102,12 @@ func (q *Query) Match(t *task.Task) bool {
 
 // ReceiptQuery selects receipts.
 type ReceiptQuery struct {
-	Trays []task.Tray
+	Trays []task.OutboxState
 	// DueBy, if set, keeps those that should have been sent by then.
 	DueBy time.Time
 }
 
 // Match reports whether the query selects r.
 func (q *ReceiptQuery) Match(r *task.Receipt) bool {
-	return slices.Contains(q.Trays, r.Tray) && (q.DueBy.IsZero() || r.DueBy(q.DueBy))
+	return slices.Contains(q.Trays, r.OutboxState) && (q.DueBy.IsZero() || r.DueBy(q.DueBy))
 }

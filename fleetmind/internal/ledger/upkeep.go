@@ -49,8 +49,8 @@ func (l *Ledger) Maintain(ctx context.Context) error {
 	now := l.Now()
 	var failed error // One record's failure must not cost the others their renewal.
 	for t, err := range l.Each(ctx, Query{}) {
-		if err == nil && t.Retained(now).Revision != t.Revision {
-			_, err = l.Update(ctx, t.ID, func(t task.Task) (task.Task, error) { return t.Retained(now), nil })
+		if err == nil && task.Retained().Changes(&t, now) {
+			_, err = l.Update(ctx, t.ID, task.Retained())
 		}
 		if failed == nil {
 			failed = err

@@ -8,18 +8,13 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
-// Button runs /fleetmind with its command, as whoever presses it.
-type Button struct {
-	Label   string `json:"label"`
-	Command string `json:"command"`
-}
-
-// ButtonChannels are the channels that get buttons.
-var ButtonChannels = []string{"telegram", task.Slack}
+// Button is one under a post.
+type Button = notice.Button
 
 // Sender posts to the host's chat channels.
 type Sender interface {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
@@ -279,7 +280,11 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 }
 
 func (s *Service) post(ctx context.Context, to task.Route, items []item) error {
-	text, buttons := message(items, to, s.ledger.Now())
+	var told []notice.Item
+	for _, it := range items {
+		told = append(told, notice.Item{Receipt: it.Receipt, Task: it.task, Unchecked: len(s.ledger.Team.Projects) > 0 && !it.task.InRepo})
+	}
+	text, buttons := notice.Message(told, to, s.ledger.Now())
 	if _, err := s.chat.Post(ctx, to, text, buttons...); err != nil {
 		return err
 	}
@@ -287,7 +292,7 @@ func (s *Service) post(ctx context.Context, to task.Route, items []item) error {
 	for _, it := range items {
 		if p := it.task.Planner; p != nil && !reminded[p.Session] {
 			reminded[p.Session] = true
-			if err := s.Remind(ctx, p.Session, it.PK, reminder(text)); err != nil {
+			if err := s.Remind(ctx, p.Session, it.PK, notice.Reminder(text)); err != nil {
 				s.ledger.Log.Warn("could not tell the PM's session of a receipt", "task", it.TaskID, "error", err)
 			}
 		}
@@ -296,7 +301,7 @@ func (s *Service) post(ctx context.Context, to task.Route, items []item) error {
 }
 
 func (s *Service) setAside(ctx context.Context, r task.Receipt, why string) {
-	r, err := s.ledger.UpdateReceipt(ctx, r, func(r task.Receipt) task.Receipt { return r.Shelved(why, s.ledger.Now()) })
+	r, err := s.ledger.UpdateReceipt(ctx, r, func(r task.Receipt) task.Receipt { return r.DeadLettered(why, s.ledger.Now()) })
 	if s.outage.Note(ctx, s.ledger.Log, err); err == nil && r.State() == task.SetAside {
 		s.ledger.Log.Warn("set a receipt aside; see `openclaw fleetmind outbox list`", "task", r.TaskID, "event", r.Event, "reason", why)
 	}

@@ -90,7 +90,7 @@ func (s *Service) news(ctx context.Context, session string, items []item) (strin
 			return "", err
 		}
 		if ended = ended || err == nil && t.Ended(); t.Status == task.Blocked && !t.Waiting() {
-			blocked = append(blocked, fmt.Sprintf("Task %s of %s is blocked:\n%s", Titled(&t), Name(t.Worker), task.Quote(t.BlockedReason, maxSummary)))
+			blocked = append(blocked, fmt.Sprintf("Task %s of %s is blocked:\n%s", t.Titled(), task.Name(t.Worker), task.Quote(t.BlockedReason, 8000)))
 		}
 	}
 	var b strings.Builder
@@ -132,7 +132,7 @@ func (s *Service) endedPlan(ctx context.Context, session string) (rows []string,
 	latest, err := s.ledger.List(ctx, ledger.Query{Statuses: task.Statuses(), Limit: 10 * maxPlanRows})
 	for i := range latest {
 		if t := &latest[i]; ours(t) && len(rows) < maxPlanRows {
-			rows = append(rows, strings.TrimSuffix(fmt.Sprintf("Task %s %s.\n%s", Titled(t), t.Stage().Predicate(), task.Quote(t.Summary, 500)), "\n│ "))
+			rows = append(rows, strings.TrimSuffix(fmt.Sprintf("Task %s %s.\n%s", t.Titled(), t.Stage().Predicate(), task.Quote(t.Summary, 500)), "\n│ "))
 		}
 	}
 	return rows, err

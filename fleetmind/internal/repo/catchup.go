@@ -3,19 +3,12 @@ package repo
 import (
 	"context"
 
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// CaughtUp says what bringing a folder up to date has left for its worker.
-type CaughtUp struct {
-	// Before is the commit of the work as it was. It is "" if the folder was left alone.
-	Before string
-	// Conflicts are the files that both have changed, and Removed those of them that the branch no longer has.
-	Conflicts, Removed []string
-}
-
 // CatchUp moves the change in a whole folder onto the branch's tip, which becomes its base.
-func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip string) (up CaughtUp, err error) {
+func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip string) (up prompt.CaughtUp, err error) {
 	unlock, err := r.lockFolder(ctx, t.ID)
 	if err != nil {
 		return up, err

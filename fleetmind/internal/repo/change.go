@@ -13,11 +13,11 @@ import (
 
 // Capture fixes the change in a task's folder for a ship, and alters no file there.
 // The change has no commit if the folder is not on this gateway, or is not whole.
-func (r Repo) Capture(ctx context.Context, t *task.Task) (task.Change, error) {
+func (r Repo) Capture(ctx context.Context, t *task.Task) (task.Content, error) {
 	if err := r.checkStore(); t.Folder == nil || t.Folder.Path != r.Folder(t.ID) || errors.Is(err, fs.ErrNotExist) {
-		return task.Change{}, nil
+		return task.Content{}, nil
 	} else if err != nil {
-		return task.Change{}, err
+		return task.Content{}, err
 	}
 	c, err := r.lockAndRead(ctx, t)
 	if c.Commit == "" || err != nil {
@@ -26,19 +26,19 @@ func (r Repo) Capture(ctx context.Context, t *task.Task) (task.Change, error) {
 	return c, r.setTaskRefs(ctx, t.ID, map[string]string{shippedRef: c.Commit})
 }
 
-func (r Repo) lockAndRead(ctx context.Context, t *task.Task) (task.Change, error) {
+func (r Repo) lockAndRead(ctx context.Context, t *task.Task) (task.Content, error) {
 	unlock, err := r.lockFolder(ctx, t.ID)
 	if err != nil {
-		return task.Change{}, err
+		return task.Content{}, err
 	}
 	defer unlock()
 	return r.readFolder(ctx, t)
 }
 
 // readFolder returns the difference from the recorded base to a whole folder's files, less what the setup made.
-func (r Repo) readFolder(ctx context.Context, t *task.Task) (c task.Change, err error) {
+func (r Repo) readFolder(ctx context.Context, t *task.Task) (c task.Content, err error) {
 	if c.Base, err = r.baseOfFolder(ctx, t.ID); c.Base == "" || err != nil {
-		return task.Change{}, err
+		return task.Content{}, err
 	}
 	l, err := r.layoutOf(ctx, c.Base)
 	if err != nil {
@@ -70,7 +70,7 @@ func (r Repo) setupProducts(ctx context.Context, id string) (p Products, err err
 }
 
 // commitChange gives a change the commit that has some files on its base, less what they do to submodules.
-func (r Repo) commitChange(ctx context.Context, t *task.Task, c task.Change, base layout, files string) (task.Change, error) {
+func (r Repo) commitChange(ctx context.Context, t *task.Task, c task.Content, base layout, files string) (task.Content, error) {
 	deltas, err := r.store().deltas(ctx, base.files, files)
 	if err != nil {
 		return c, err
@@ -97,7 +97,7 @@ func (r Repo) commitChange(ctx context.Context, t *task.Task, c task.Change, bas
 }
 
 // Trim returns a shipped change less what commands make of its base.
-func (r Repo) Trim(ctx context.Context, t *task.Task, c task.Change, made Products) (task.Change, error) {
+func (r Repo) Trim(ctx context.Context, t *task.Task, c task.Content, made Products) (task.Content, error) {
 	l, err := r.layoutOf(ctx, c.Base)
 	if err != nil {
 		return c, err
@@ -114,7 +114,7 @@ func (r Repo) Trim(ctx context.Context, t *task.Task, c task.Change, made Produc
 }
 
 // IsEmpty reports whether a change leaves its base as it is.
-func (r Repo) IsEmpty(ctx context.Context, c task.Change) (bool, error) {
+func (r Repo) IsEmpty(ctx context.Context, c task.Content) (bool, error) {
 	deltas, err := r.store().deltas(ctx, c.Base, c.Commit)
 	return len(deltas)+len(c.InSubmodules) == 0, err
 }
@@ -122,11 +122,16 @@ func (r Repo) IsEmpty(ctx context.Context, c task.Change) (bool, error) {
 // Has reports whether the store has an object.
 func (r Repo) Has(ctx context.Context, id string) bool { return r.store().has(ctx, id) }
 
+// HasContent reports whether the store has what a task has shipped, with its base.
+func (r Repo) HasContent(ctx context.Context, t *task.Task) bool {
+	return t.Change != nil && t.Change.Base != "" && r.Has(ctx, t.Change.Commit)
+}
+
 // Recall returns a shipped change that the store lacks, from the person's repository. That is
 // where a worktree's ship is, and a copy of any that has passed. It has no commit if it is lost.
-func (r Repo) Recall(ctx context.Context, t *task.Task, c task.Change) (task.Change, error) {
+func (r Repo) Recall(ctx context.Context, t *task.Task, c task.Content) (task.Content, error) {
 	if !r.theirs().has(ctx, c.Commit) {
-		return task.Change{}, nil
+		return task.Content{}, nil
 	}
 	err := r.takeCommit(ctx, t.ID, c.Commit)
 	if err == nil && c.Base == "" {
@@ -151,7 +156,7 @@ func (r Repo) takeCommit(ctx context.Context, id, commit string) error {
 }
 
 // asChange returns the difference between any two commits as a change.
-func (r Repo) asChange(ctx context.Context, t *task.Task, base, commit string) (c task.Change, err error) {
+func (r Repo) asChange(ctx context.Context, t *task.Task, base, commit string) (c task.Content, err error) {
 	l, err := r.layoutOf(ctx, commit)
 	if err != nil {
 		return c, err

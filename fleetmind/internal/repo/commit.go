@@ -73,8 +73,8 @@ func landingMessage(t *task.Task) string {
 	if t.Summary != "" {
 		fmt.Fprintf(&b, "%s\n\n", strings.ReplaceAll(task.Quote(t.Summary, 4000), "│ ", "    "))
 	}
-	fmt.Fprintf(&b, "%s%s\nFleetMind-Worker: %s\nFleetMind-Approved-By: %s", landedTrailer, t.ID, t.Worker, t.Shipment.ApprovedBy)
-	if r := t.Shipment.Review; r != nil && r.Verdict == task.Approve {
+	fmt.Fprintf(&b, "%s%s\nFleetMind-Worker: %s\nFleetMind-Approved-By: %s", landedTrailer, t.ID, t.Worker, t.Change.ApprovedBy)
+	if r := t.Change.Result(task.StepReview); r != nil && r.Verdict == task.Approve {
 		fmt.Fprintf(&b, "\nFleetMind-Reviewed-By: %s", r.By)
 	}
 	return b.String()

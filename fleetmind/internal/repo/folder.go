@@ -119,7 +119,7 @@ func (r Repo) renewGitDirs(ctx context.Context, t *task.Task) error {
 
 // MakeFolder gives a task a new folder that holds some work, and calls setup, if there is one, on it.
 // What that makes is never part of the task's change. A folder that is there already is set aside, unless it is half made.
-func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Change, setup func() error) error {
+func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Content, setup func() error) error {
 	unlock, err := r.lockFolder(ctx, t.ID)
 	if err != nil {
 		return err

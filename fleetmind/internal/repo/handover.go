@@ -25,7 +25,7 @@ func (r Repo) HandOver(ctx context.Context, t *task.Task) error {
 }
 
 // lastWork returns the branch's tip, and the change in a task's folder if that is whole.
-func (r Repo) lastWork(ctx context.Context, t *task.Task) (tip string, c task.Change, err error) {
+func (r Repo) lastWork(ctx context.Context, t *task.Task) (tip string, c task.Content, err error) {
 	if tip, err = r.Tip(ctx); err != nil {
 		return "", c, err
 	}
@@ -37,7 +37,7 @@ func (r Repo) lastWork(ctx context.Context, t *task.Task) (tip string, c task.Ch
 
 // WorkSoFar returns the latest work on a task that is outside its folder: on its branch in the remote,
 // shipped from here, or on its branch in the person's repository. It is new unless this gateway has seen it before.
-func (r Repo) WorkSoFar(ctx context.Context, t *task.Task, tip string) (work task.Change, isNew bool, err error) {
+func (r Repo) WorkSoFar(ctx context.Context, t *task.Task, tip string) (work task.Content, isNew bool, err error) {
 	var shared string
 	if r.Remote != "" {
 		if shared, isNew, err = r.fetchTaskBranch(ctx, t.ID); err != nil {
@@ -54,7 +54,7 @@ func (r Repo) WorkSoFar(ctx context.Context, t *task.Task, tip string) (work tas
 	case isNew:
 		commit = shared
 	case commit == "":
-		return task.Change{Base: tip, Commit: tip}, false, nil
+		return task.Content{Base: tip, Commit: tip}, false, nil
 	case commit != shipped && commit != shared:
 		if err := r.takeCommit(ctx, t.ID, commit); err != nil {
 			return work, false, err

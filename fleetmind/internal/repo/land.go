@@ -15,7 +15,7 @@ var ErrMoved = errors.New("the branch has moved")
 
 // LandingCommit makes the commit that a proven task is to land as, signed if the repository asks for that.
 func (r Repo) LandingCommit(ctx context.Context, t *task.Task) (string, error) {
-	proof := t.Shipment.Proof
+	proof := t.Change.Proof
 	if r.Remote == "" { // A signature may cost the person a touch of their key, so first see that it would be used.
 		if _, err := r.checkoutOf(ctx, r.Branch); err != nil {
 			return "", err
@@ -28,10 +28,9 @@ func (r Repo) LandingCommit(ctx context.Context, t *task.Task) (string, error) {
 	return commit, r.setTaskRefs(ctx, t.ID, map[string]string{landingRef: commit})
 }
 
-// Advance moves the branch from one commit to its child, or returns ErrMoved.
-// After any other error, ask Tip what has happened.
-func (r Repo) Advance(ctx context.Context, t *task.Task, from, to string) error {
-	ctx = context.WithoutCancel(ctx)
+// Advance moves the branch as a task intends, or returns ErrMoved. After any error, ask LandedAs what has happened.
+func (r Repo) Advance(ctx context.Context, t *task.Task) error {
+	ctx, from, to := context.WithoutCancel(ctx), t.Landing.From, t.Landing.Commit
 	if !r.Has(ctx, to) { // It was made before there was this store.
 		return ErrMoved
 	}
@@ -42,7 +41,7 @@ func (r Repo) Advance(ctx context.Context, t *task.Task, from, to string) error 
 		if tip, _ := r.Tip(ctx); tip != "" && tip != from {
 			return ErrMoved
 		}
-		branch, unshared := r.Share(ctx, t, t.Shipment.Change, from)
+		branch, unshared := r.Share(ctx, t, t.Change.Content, from)
 		return cmp.Or(unshared, Troubled("push refused", err.Error(),
 			"The remote %s refused the push to %s. The work is on its branch %s: allow the push, or merge that yourself and abandon the task.", r.Remote, r.Branch, branch))
 	}
@@ -91,20 +90,24 @@ func (r Repo) deliver(ctx context.Context, commit string) error {
 	return r.copyLargeFiles(ctx, r.storePath("lfs"), lfsStorage(ctx, r.theirs()), commit+"^", commit)
 }
 
-// LandedAs returns the commit that a task's intended landing has become, or "" if the branch never moved to it.
-// After a crash, the person may have rebased that commit, or taken it off again, before we look.
-func (r Repo) LandedAs(ctx context.Context, t *task.Task, tip string) (string, error) {
-	intended := t.Landing()
-	if there, err := r.store().contains(ctx, tip, intended); err != nil {
-		return "", err
-	} else if there {
-		return intended, nil
+// LandedAs returns the commit that a task's intended landing has become, or "" if the branch never moved to it, and
+// the branch's tip. After a crash, the person may have rebased that commit, or taken it off again, before we look.
+func (r Repo) LandedAs(ctx context.Context, t *task.Task) (landed, tip string, err error) {
+	if err := r.Recover(ctx); err != nil {
+		return "", "", err
 	}
-	rewritten, err := r.withLine(ctx, landedTrailer+t.ID, "--ignore-missing", tip, "^"+t.Shipment.Proof.Base)
-	if rewritten == "" && r.Remote == "" && slices.Contains(r.reflog(ctx, r.branchRef()), intended) {
-		return intended, err
+	if tip, err = r.Tip(ctx); err != nil {
+		return "", "", err
 	}
-	return rewritten, err
+	intended := t.Landing.Commit
+	if there, err := r.store().contains(ctx, tip, intended); err != nil || there {
+		return intended, tip, err
+	}
+	landed, err = r.withLine(ctx, landedTrailer+t.ID, "--ignore-missing", tip, "^"+t.Landing.From)
+	if landed == "" && r.Remote == "" && slices.Contains(r.reflog(ctx, r.branchRef()), intended) {
+		landed = intended
+	}
+	return landed, tip, err
 }
 
 // HoldsWorkOf reports whether the branch still has what a task has landed: as it was, rebased or squashed, and not reverted.

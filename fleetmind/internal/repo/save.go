@@ -60,18 +60,18 @@ func (r Repo) SaveWork(ctx context.Context, t *task.Task) (saved Saved, err erro
 }
 
 // unlanded returns a task's last ship unless it is on the branch, and then its folder's change unless that is the same.
-func (r Repo) unlanded(ctx context.Context, t *task.Task, last task.Change, tip string) (works []task.Change, err error) {
+func (r Repo) unlanded(ctx context.Context, t *task.Task, last task.Content, tip string) (works []task.Content, err error) {
 	landed, landedErr := r.HoldsWorkOf(ctx, tip, t)
 	handed, handedErr := r.taskRef(ctx, t.ID, handedRef)
 	shipped, err := r.taskRef(ctx, t.ID, shippedRef)
 	if err = cmp.Or(landedErr, handedErr, err); err != nil {
 		return nil, err
 	}
-	unchanged := t.Shipment != nil && t.Shipment.Tree == last.Tree
+	unchanged := t.Evidence() != nil && t.Evidence().Tree == last.Tree
 	if shipped != "" && !landed {
-		ship := task.Change{Commit: shipped}
+		ship := task.Content{Commit: shipped}
 		if unchanged {
-			ship.InSubmodules = t.Shipment.InSubmodules
+			ship.InSubmodules = t.Evidence().InSubmodules
 		}
 		ship.Base, err = r.store().resolve(ctx, shipped+"^")
 		works = append(works, ship)
@@ -83,7 +83,7 @@ func (r Repo) unlanded(ctx context.Context, t *task.Task, last task.Change, tip 
 }
 
 // leftOver returns some work as the task's branch is to have it, with no commit if it adds nothing to the tip.
-func (r Repo) leftOver(ctx context.Context, t *task.Task, work task.Change, tip string) (_ task.Change, lacks []string, err error) {
+func (r Repo) leftOver(ctx context.Context, t *task.Task, work task.Content, tip string) (_ task.Content, lacks []string, err error) {
 	onTip, moved, err := r.rebase(ctx, t, work, tip)
 	if err != nil {
 		return work, nil, err

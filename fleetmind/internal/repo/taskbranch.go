@@ -85,7 +85,7 @@ func (r Repo) deleteTaskBranches(ctx context.Context, id, but string) error {
 
 // Share puts a change on the task's branch, in the person's repository and in the remote if there is one.
 // It returns the branch's name where the project's branch counts.
-func (r Repo) Share(ctx context.Context, t *task.Task, c task.Change, tip string) (string, error) {
+func (r Repo) Share(ctx context.Context, t *task.Task, c task.Content, tip string) (string, error) {
 	c, onBranch, err := r.carry(ctx, t, c, tip)
 	if err != nil {
 		return "", err
@@ -104,7 +104,7 @@ func (r Repo) Share(ctx context.Context, t *task.Task, c task.Change, tip string
 	return remote, err
 }
 
-func (r Repo) pushTaskBranch(ctx context.Context, t *task.Task, c task.Change) (string, error) {
+func (r Repo) pushTaskBranch(ctx context.Context, t *task.Task, c task.Content) (string, error) {
 	git, err := r.online(ctx)
 	if err != nil {
 		return "", err
@@ -135,7 +135,7 @@ func (r Repo) pushTaskBranch(ctx context.Context, t *task.Task, c task.Change) (
 
 // carry moves a change onto the tip if its base has left the branch, so that what the person has
 // removed does not come back in its history. It reports false if that would conflict.
-func (r Repo) carry(ctx context.Context, t *task.Task, c task.Change, tip string) (_ task.Change, onBranch bool, err error) {
+func (r Repo) carry(ctx context.Context, t *task.Task, c task.Content, tip string) (_ task.Content, onBranch bool, err error) {
 	if onBranch, err = r.store().contains(ctx, tip, c.Base); onBranch || err != nil {
 		return c, onBranch, err
 	}
@@ -143,7 +143,7 @@ func (r Repo) carry(ctx context.Context, t *task.Task, c task.Change, tip string
 }
 
 // rebase moves a change onto the tip, unless that would conflict.
-func (r Repo) rebase(ctx context.Context, t *task.Task, c task.Change, tip string) (_ task.Change, moved bool, err error) {
+func (r Repo) rebase(ctx context.Context, t *task.Task, c task.Content, tip string) (_ task.Content, moved bool, err error) {
 	tree, conflicts, err := r.Merge(ctx, c.Base, c.Commit, tip)
 	if err != nil || len(conflicts) > 0 {
 		return c, false, err
@@ -154,7 +154,7 @@ func (r Repo) rebase(ctx context.Context, t *task.Task, c task.Change, tip strin
 }
 
 // withoutStrays returns a change less the files that no branch should get unasked, and names all that its commit then lacks.
-func (r Repo) withoutStrays(ctx context.Context, t *task.Task, c task.Change) (_ task.Change, lacks []string, err error) {
+func (r Repo) withoutStrays(ctx context.Context, t *task.Task, c task.Content) (_ task.Content, lacks []string, err error) {
 	edits, err := r.Edits(ctx, c.Base, c.Commit)
 	if err != nil {
 		return c, nil, err

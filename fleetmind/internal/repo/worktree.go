@@ -84,7 +84,7 @@ func (r Repo) recordWorktree(ctx context.Context, t *task.Task, gitDir string) e
 // Ancestry alone would count as the task's what the person has since taken off the branch.
 func (r Repo) forkPoint(ctx context.Context, t *task.Task, commit string) (string, error) {
 	known := []string{tipRef}
-	if s := t.Shipment; s != nil && s.Proof != nil {
+	if s := t.Evidence(); s != nil && s.Proof != nil {
 		known = append(known, s.Proof.Base)
 	}
 	known = append(known, r.reflog(ctx, r.branchRef())...)

@@ -122,13 +122,13 @@ func (d *driver) choose(t *task.Task) []task.Move {
 // a caller's name of its own, by which it can be found in the history.
 func (m *member) move(ctx context.Context, l *ledger.Ledger, id string, move task.Move) {
 	for ctx.Err() == nil {
-		move.By = l.NewID()
-		t, err := l.Do(ctx, task.Actor{Name: move.By, Roles: []task.Role{task.AsOperator}}, id, move)
-		if err == nil && !slices.ContainsFunc(t.History, func(e task.Entry) bool { return e.By == move.By }) && t.InRepo {
+		name := l.NewID()
+		t, err := l.Do(ctx, task.Actor{Name: name, Roles: []task.Role{task.AsOperator}}, id, move)
+		if err == nil && !slices.ContainsFunc(t.History, func(e task.Entry) bool { return e.By == name }) && t.InRepo {
 			return // It was landing already.
 		}
 		if _, no := errors.AsType[*task.Refusal](err); no || err == nil {
-			m.note(record{Kind: map[bool]kind{true: refused, false: confirmed}[no], Task: id, What: move.By})
+			m.note(record{Kind: map[bool]kind{true: refused, false: confirmed}[no], Task: id, What: name})
 			return
 		}
 	}

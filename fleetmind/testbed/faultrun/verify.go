@@ -146,7 +146,7 @@ func (a audit) receipts(ctx context.Context, store ledger.Store) error {
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
 			return err
 		}
-		a.require(receipt.Tray == task.Delivered, "has a %s whose receipt is not recorded as delivered", entry.Action)
+		a.require(receipt.OutboxState == task.Delivered, "has a %s whose receipt is not recorded as delivered", entry.Action)
 	}
 	for _, action := range []task.Action{task.Ship, task.Block} {
 		due, got := owed[action], posts[string(action)]

@@ -101,9 +101,17 @@ func (f *Fixture) Add(adjust ...func(*task.Draft)) string {
 	return t.ID
 }
 
+// Operator is a person who may make every move.
+var Operator = task.Actor{Name: "someone", Roles: []task.Role{task.AsOperator}}
+
+// Move makes a move as Operator.
+func (f *Fixture) Move(ctx context.Context, id string, m task.Move) (task.Task, error) {
+	return f.Ledger.Do(ctx, Operator, id, m)
+}
+
 // Move returns an action as whoever is entitled to it would ask for it on a task of forge's.
 func Move(action task.Action) task.Move {
-	m := task.Move{Action: action, By: "someone", To: "pixel", Note: "note on " + string(action)}
+	m := task.Move{Action: action, To: "pixel", Note: "note on " + string(action)}
 	if action == task.Ack || action == task.Ship || action == task.Block {
 		m.Worker = "forge"
 	}
@@ -138,10 +146,10 @@ func (f *Fixture) DueFor(ctx context.Context, worker string, limit int) ([]task.
 }
 
 // Receipts returns every receipt in some trays, or in any.
-func (f *Fixture) Receipts(trays ...task.Tray) (all []task.Receipt) {
+func (f *Fixture) Receipts(trays ...task.OutboxState) (all []task.Receipt) {
 	f.t.Helper()
 	if trays == nil {
-		trays = task.Trays()
+		trays = task.OutboxStates()
 	}
 	for r, err := range f.Store.Receipts(f.t.Context(), ledger.ReceiptQuery{Trays: trays}) {
 		Must(f.t, err)
@@ -157,6 +165,7 @@ func (f *Fixture) Tamper(id string, change func(*task.Record)) {
 	next := *old
 	change(&next.Record)
 	next.StatusKey, next.ProjectKey = task.StatusKey(next.Status), task.ProjectKey(next.Project, next.Status)
+	_ = next.Load() // A test may mean to spoil it.
 	Must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: &next}}}))
 }
 

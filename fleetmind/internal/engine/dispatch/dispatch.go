@@ -1,5 +1,5 @@
 // Package dispatch leases the steps that the ledger says are due, renews the
-// leases, and ends a step when its task moves. It does not know what a step does.
+// leases, records each outcome, and ends a step when its task moves. It does not know what a step does.
 // An event makes it look at the ledger now; without events it looks soon anyway.
 package dispatch
 
@@ -21,9 +21,9 @@ type Handler struct {
 	// Lane says which steps take turns with this one, and how many of them may run at
 	// once. With a width of 0 it is not for here or not for now, and the next sweep asks again.
 	Lane func(*task.Task) (name string, width int)
-	// Do does the step. It must be safe to repeat. Its context ends with ErrMoved
-	// when the task no longer wants it, and plainly when the service stops.
-	Do func(context.Context, *Job)
+	// Do does the step, and says how it came out. It must be safe to repeat. Its context
+	// ends with ErrMoved when the task no longer wants it, and plainly when the service stops.
+	Do func(context.Context, *Job) (task.Outcome, error)
 	// Unleased is for a step that is a single write, and so needs no lease.
 	Unleased bool
 	// LastActive says when a task's worker was last seen at work after its run.
@@ -45,6 +45,8 @@ type Dispatcher struct {
 	Batch int
 	// Survived says whether the host still has the turn that an earlier process began for a task's claim.
 	Survived func(*task.Task) bool
+	// Trouble gives the outcome of a step that has returned an error, or panicked.
+	Trouble func(*Job, error) task.Outcome
 	// Saw is shown each task that an event names, or that could not be leased.
 	Saw func(*task.Task)
 
@@ -56,7 +58,7 @@ type Dispatcher struct {
 // New returns a dispatcher with no handlers.
 func New(l *ledger.Ledger) *Dispatcher {
 	return &Dispatcher{
-		Run:        task.Run{Lease: 30 * time.Second, Backoff: task.Backoff{First: 5 * time.Second, Max: 5 * time.Minute}, Heir: true},
+		Run:        task.Run{Lease: 30 * time.Second, Backoff: task.Backoff{First: 5 * time.Second, Max: 5 * time.Minute}, TakesOverLease: true},
 		SweepEvery: 30 * time.Second, WatchEvery: 10 * time.Second, Batch: 96,
 		Survived: func(*task.Task) bool { return false },
 		Saw:      func(*task.Task) {},
@@ -141,7 +143,7 @@ func (l *loop) inherit(ctx context.Context) (ok bool) {
 // orphaned reports whether a lease on the task is this gateway's, and no job here has it.
 func (l *loop) orphaned(t *task.Task) bool {
 	step, _ := t.Next()
-	c := t.LiveClaim()
+	c := t.State.Claim
 	return c != nil && c.Running() && c.Gateway == l.Run.Gateway && l.busy[slot{t.ID, step}] == nil
 }
 
@@ -189,9 +191,9 @@ func (l *loop) see(t task.Task) {
 	}
 	delete(l.due, t.ID)
 	step, due := t.Next()
-	switch c, wait := t.LiveClaim(), due.Sub(l.ledger.Now()); {
+	switch c, wait := t.State.Claim, due.Sub(l.ledger.Now()); {
 	case step == "", step != task.StepRelease && !l.Serves(t.Worker), c != nil && c.Running() && wait > 0:
-	case wait <= 0 || c == nil && t.Stopping == nil:
+	case wait <= 0 || c == nil && t.State.Stopping == nil:
 		l.due[t.ID] = t
 	default: // which may be well before the next sweep
 		l.timers[t.ID] = time.AfterFunc(wait, func() { l.Notify(task.BusEvent{TaskID: t.ID}) })
@@ -225,7 +227,7 @@ func (l *loop) startWhatFits(ctx context.Context) (waiting map[string]bool) {
 // inTurn puts work that is begun before new work, and then what has waited longest.
 func inTurn(a, b task.Task) int {
 	rank := map[bool]int{true: 1}
-	return cmp.Or(rank[a.Status == task.Delegated]-rank[b.Status == task.Delegated], a.Due().Compare(b.Due()), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(rank[a.Status == task.Delegated]-rank[b.Status == task.Delegated], a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched()), cmp.Compare(a.ID, b.ID))
 }
 
 func (l *loop) start(ctx context.Context, t task.Task, lane string, joins bool) {

@@ -3,6 +3,8 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -14,14 +16,21 @@ import (
 // ErrMoved is the cause that ends a step whose task no longer wants it.
 var ErrMoved = errors.New("the task has moved on")
 
+// Panic is the error of a step that panicked.
+type Panic struct{ Value any }
+
+func (p Panic) Error() string { return fmt.Sprint("panic: ", p.Value) }
+
 // Job is one run of one step.
 type Job struct {
 	Run task.Run
-	// Task is the task as it was when the step was leased.
+	// Task is the task as it was when the step was called.
 	Task  task.Task
 	Began time.Time
 	// Service is the context of the whole service, for what should be finished although the task has moved.
 	Service context.Context
+	// Recorded, if the step sets it, is called once its outcome is stored.
+	Recorded func()
 
 	dispatcher *Dispatcher
 	slot       slot
@@ -34,14 +43,11 @@ type Job struct {
 	cancel  context.CancelCauseFunc // set while the step runs under a lease
 }
 
-// Change is what a step makes of its task, as operation op. It may be called more than once.
-type Change func(t task.Task, op string, now time.Time) (task.Task, error)
-
 // Latest returns the task as it was last seen, with what the step has spent since.
 func (j *Job) Latest() task.Task {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.latest.Metered(j.reading)
+	return j.latest.WithReading(j.reading)
 }
 
 // Meter notes what the step has spent. It is stored with the next write, so it costs none of its own.
@@ -51,39 +57,26 @@ func (j *Job) Meter(r task.Reading) {
 	j.reading = r
 }
 
-// Record stores a change to the task, trying until the ledger answers or the service stops.
-func (j *Job) Record(change Change) (t task.Task, err error) {
+// Report stores something that happens in the middle of a step, trying until the ledger answers or the service
+// stops. It returns the task as it then is, and whether the job still has it.
+func (j *Job) Report(e task.Event) (t task.Task, held bool) {
 	op := j.dispatcher.ledger.NewID()
-	err = inbox.Retry(j.Service, j.Run.Lease/10, func(ctx context.Context) error {
-		t, err = j.update(ctx, op, change)
+	err := inbox.Retry(j.Service, j.Run.Lease/10, func(ctx context.Context) (err error) {
+		t, err = j.update(ctx, op, e)
 		return err
 	})
 	if err != nil {
 		j.dispatcher.ledger.Log.Warn("could not record a step", "task", j.slot.taskID, "step", j.Run.Step, "error", err)
 	}
-	return t, err
+	return t, err == nil && j.Run.Holds(&t)
 }
 
-// Commit is Record for a change that only the holder of the lease may make. It reports whether it was made.
-func (j *Job) Commit(change Change) (t task.Task, made bool) {
-	t, err := j.Record(func(t task.Task, op string, now time.Time) (task.Task, error) {
-		if !j.Run.Holds(&t) {
-			return t, nil
-		}
-		made = true
-		return change(t, op, now)
-	})
-	return t, made && err == nil
-}
-
-func (j *Job) update(ctx context.Context, op string, change Change) (task.Task, error) {
+func (j *Job) update(ctx context.Context, op string, e task.Event) (task.Task, error) {
 	l := j.dispatcher.ledger
-	t, err := l.Update(ctx, j.slot.taskID, func(t task.Task) (task.Task, error) {
-		j.mu.Lock()
-		t = t.Metered(j.reading)
-		j.mu.Unlock()
-		return change(t, op, l.Now())
-	})
+	j.mu.Lock()
+	spent := task.Metered(j.reading)
+	j.mu.Unlock()
+	t, err := l.UpdateAs(ctx, op, j.slot.taskID, task.All(spent, e))
 	if j.dispatcher.outage.Note(ctx, l.Log, err); err == nil {
 		j.see(t)
 	}
@@ -106,7 +99,7 @@ func (j *Job) serve(ctx context.Context, h Handler) {
 	j.Service = ctx
 	if h.Unleased {
 		j.Task = j.Latest()
-		h.Do(ctx, j)
+		j.run(ctx, h)
 		return
 	}
 	if j.leased = j.lease(ctx, h); !j.leased {
@@ -121,27 +114,53 @@ func (j *Job) serve(ctx context.Context, h Handler) {
 	keeping, stopKeeping := context.WithCancel(ctx)
 	var keeper sync.WaitGroup
 	keeper.Go(func() { j.keep(keeping) })
-	h.Do(step, j)
+	j.run(step, h)
 	cancel(nil)
 	stopKeeping()
 	keeper.Wait()
-	_, _ = j.Record(func(t task.Task, _ string, _ time.Time) (task.Task, error) { // Record logs a failure.
-		if ctx.Err() != nil {
-			return j.Run.Leave(t), nil
+	if ctx.Err() != nil {
+		j.Report(j.Run.Leave())
+	} else {
+		j.Report(j.Run.End())
+	}
+}
+
+// run calls the step, and records each outcome, for as long as it has more to do.
+func (j *Job) run(ctx context.Context, h Handler) {
+	for again := true; again; {
+		outcome, err := j.call(ctx, h)
+		held, revision := true, j.Task.Revision
+		if !outcome.Empty() {
+			j.Task, held = j.Report(j.Run.Record(outcome))
 		}
-		return j.Run.End(t), nil
-	})
+		if err != nil && held && ctx.Err() == nil {
+			j.Report(j.Run.Record(j.dispatcher.Trouble(j, err)))
+		}
+		if j.Recorded != nil {
+			j.Recorded()
+		}
+		again, j.Recorded = outcome.Again && held && err == nil && j.Task.Revision != revision, nil
+	}
+}
+
+// call keeps a step's panic to its own task.
+func (j *Job) call(ctx context.Context, h Handler) (_ task.Outcome, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			j.dispatcher.ledger.Log.Error("a step panicked", "task", j.slot.taskID, "step", j.Run.Step, "panic", value, "stack", string(debug.Stack()))
+			err = Panic{value}
+		}
+	}()
+	return h.Do(ctx, j)
 }
 
 func (j *Job) lease(ctx context.Context, h Handler) bool {
-	log := j.dispatcher.ledger.Log
-	t, err := j.update(ctx, j.Run.ID, func(t task.Task, _ string, now time.Time) (task.Task, error) {
-		var lastActive time.Time
-		if c := t.LiveClaim(); c != nil && c.Settled() && h.LastActive != nil {
-			lastActive = h.LastActive(ctx, &t)
-		}
-		return j.Run.Take(t, lastActive, now)
-	})
+	log, seen := j.dispatcher.ledger.Log, j.Latest()
+	var lastActive time.Time
+	if c := seen.State.Claim; c != nil && c.Settled() && h.LastActive != nil {
+		lastActive = h.LastActive(ctx, &seen)
+	}
+	t, err := j.update(ctx, j.Run.ID, j.Run.Take(lastActive))
 	switch {
 	case err == nil && t.BlockCause() == task.ByFailure:
 		log.Warn("blocked a task", "task", t.ID, "reason", t.BlockedReason)
@@ -157,17 +176,16 @@ func (j *Job) lease(ctx context.Context, h Handler) bool {
 
 // keep renews the lease, and between renewals looks whether another process has moved the task.
 func (j *Job) keep(ctx context.Context) {
-	renewEvery := j.Run.Lease / 3
+	l, renewEvery := j.dispatcher.ledger, j.Run.Lease/3
 	for renewed := time.Now(); inbox.Sleep(ctx, min(j.dispatcher.WatchEvery, renewEvery)); {
 		if time.Since(renewed) < renewEvery {
-			if t, err := j.dispatcher.ledger.Get(ctx, j.slot.taskID); err == nil {
+			if t, err := l.Get(ctx, j.slot.taskID); err == nil {
 				j.see(t)
 			}
 			continue
 		}
 		renewed = time.Now()
-		_, err := j.update(ctx, j.Run.ID, func(t task.Task, _ string, now time.Time) (task.Task, error) { return j.Run.Renew(t, now), nil })
-		if ledger.Final(err) {
+		if _, err := j.update(ctx, l.NewID(), j.Run.Renew()); ledger.Final(err) {
 			j.cancel(ErrMoved)
 		}
 	}

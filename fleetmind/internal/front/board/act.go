@@ -46,9 +46,11 @@ func (b *board) act(w http.ResponseWriter, r *http.Request) (string, error) {
 	field := func(name string) string {
 		return strings.TrimSpace(strings.ReplaceAll(r.PostForm.Get(name), "\r\n", "\n"))
 	}
-	switch ctx, action := r.Context(), task.Action(field("do")); action {
-	case task.Signoff, task.Merge, task.Rework, task.Answer, task.Reassign, task.Abandon:
-		return b.move(ctx, action, field)
+	ctx, action := r.Context(), task.Action(field("do"))
+	if command := task.CommandFor(action); command != nil && command.Label != "" {
+		return b.move(ctx, command, field)
+	}
+	switch action {
 	case task.Create:
 		return b.create(ctx, field)
 	case task.Pause, "resume":
@@ -62,16 +64,13 @@ func (b *board) act(w http.ResponseWriter, r *http.Request) (string, error) {
 	}
 }
 
-func (b *board) move(ctx context.Context, action task.Action, field form) (said string, err error) {
-	m := task.Move{Action: action, Note: field("note"), To: field("worker"), ShipID: field("ship")}
+func (b *board) move(ctx context.Context, command *task.Command, field form) (said string, err error) {
+	m := task.Move{Action: command.Action, Note: field("note"), To: field("worker"), ShipID: field("ship")}
 	if m.MaxTokens, err = parseTokens(field("tokens")); err != nil {
 		return "", err
 	}
-	if m.ShipID == "" && (action == task.Signoff || action == task.Merge || action == task.Rework) {
-		return "", task.Refuse(task.BadInput, "a %s must name the ship that was on screen; load the page again", action)
-	}
-	if action == task.Answer && m.MaxTokens > 0 {
-		m.Note = cmp.Or(m.Note, "The budget has been raised.")
+	if m.ShipID == "" && command.OfShip {
+		return "", task.Refuse(task.BadInput, "a %s must name the ship that was on screen; load the page again", m.Action)
 	}
 	t, err := b.ledger.Do(ctx, b.Actor, field("task"), m)
 	if errors.Is(err, task.WorkChanged) {
@@ -80,16 +79,10 @@ func (b *board) move(ctx context.Context, action task.Action, field form) (said 
 		return "", err
 	}
 	b.remember(t)
-	switch action {
-	case task.Reassign:
-		return t.Standing() + " " + b.ledger.Team.WorkerDoubt(t.Worker), nil
-	case task.Answer:
-		return t.Standing() + " Its worker gets your answer.", nil
-	case task.Rework:
+	if m.Action == task.Rework {
 		return fmt.Sprintf("Task %s is back with %s.", t.ID, t.Worker), nil
-	default:
-		return t.Standing(), nil
 	}
+	return b.ledger.Reply(&t, m), nil
 }
 
 func (b *board) create(ctx context.Context, field form) (said string, err error) {
@@ -121,7 +114,7 @@ func parseTokens(text string) (int64, error) {
 func (b *board) retry(ctx context.Context, field form) (string, error) {
 	r, err := b.ledger.Receipt(ctx, field("receipt"))
 	if thread := field("thread"); err == nil && thread != "" {
-		_, err = b.ledger.Update(ctx, r.TaskID, func(t task.Task) (task.Task, error) { return t.Routed(thread) })
+		_, err = b.ledger.Update(ctx, r.TaskID, task.SetRoute(thread))
 	}
 	if err == nil {
 		r, err = b.ledger.UpdateReceipt(ctx, r, task.Receipt.Revived)

@@ -41,7 +41,7 @@ func fill(b *testing.B, state string, n int) {
 		t, err := task.New(d, "create", at)
 		must(b, err)
 		for _, action := range lives[i%5] {
-			t, err = t.Apply(ledgertest.Move(action), d.ID+string(action), at)
+			t, _, err = task.Next(t, ledgertest.Operator.Asks(ledgertest.Move(action)), d.ID+string(action), at)
 			must(b, err)
 			for _, r := range t.Outbox(t.History[len(t.History)-1]) {
 				w.Receipts = append(w.Receipts, ledger.Change[task.Receipt]{New: &r})

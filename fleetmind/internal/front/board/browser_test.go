@@ -75,9 +75,9 @@ func TestRefreshKeepsSelectionScrollFocusAndHalfTypedText(t *testing.T) {
 		new MutationObserver((changes) => touched.push(...changes)).observe($("#stage-merged"), { subtree: true, childList: true, attributes: true, characterData: true })`)
 	const state = "[scrollY, document.activeElement.id, $('#answer-note-" + question + "').value, String(getSelection()), touched.length]"
 	// The refresh comes by itself, and moves the card that is being typed in to the front.
-	f.update(question, func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return t.BlockedBy("", "And in Norway?", op, now.Add(-time.Second))
-	})
+	f.pass(-time.Second)
+	f.update(question, task.BlockFor("", "And in Norway?"))
+	f.pass(time.Second)
 	w.shows("#needs-cards > :first-child", "And in Norway?")
 	w.Type(" they are a firm")
 	f.same("while typing", w.Eval(state), `[150,"answer-note-`+question+`","With VAT, unless they are a firm","",0]`)

@@ -96,28 +96,28 @@ func (f *fixture) move(id string, moves ...string) string {
 	f.t.Helper()
 	for _, text := range moves {
 		action, note, _ := strings.Cut(text, ":")
-		m := ledgertest.Move(task.Action(action))
-		if m.Note, m.By = note, "cli:ops"; m.Worker != "" {
-			m.By, m.Worker = "", f.Task(id).Worker
+		m, by := ledgertest.Move(task.Action(action)), task.Actor{Name: "cli:ops", Roles: []task.Role{task.AsOperator}}
+		if m.Note = note; m.Worker != "" {
+			m.Worker = f.Task(id).Worker
+			by.Name = m.Worker
 		}
 		f.pass(time.Minute)
-		_, err := f.Move(f.t.Context(), id, m)
+		_, err := f.Update(f.t.Context(), id, by.Asks(m))
 		must(f.t, err)
 	}
 	return id
 }
 
-func (f *fixture) update(id string, step func(t task.Task, op string, now time.Time) (task.Task, error)) {
+func (f *fixture) update(id string, event task.Event) {
 	f.t.Helper()
-	op := f.NewID()
-	_, err := f.Update(f.t.Context(), id, func(t task.Task) (task.Task, error) { return step(t, op, f.Now()) })
+	_, err := f.Update(f.t.Context(), id, event)
 	must(f.t, err)
 }
 
 // spend counts a run's tokens for its task and for the day.
 func (f *fixture) spend(id string, tokens int64) {
 	reading := task.Reading{Meter: f.NewID(), Usage: task.Usage{Tokens: tokens, Cost: float64(tokens) / 250_000}}
-	f.update(id, func(t task.Task, _ string, _ time.Time) (task.Task, error) { return t.Metered(reading), nil })
+	f.update(id, task.Metered(reading))
 	meter, err := f.options.Dir.Meter()
 	must(f.t, err)
 	meter.Count(f.Task(id).Project, reading, f.Now())
@@ -129,7 +129,7 @@ func (f *fixture) settleReceipts(stuck string) {
 	for _, r := range f.Receipts(ledger.Undelivered()...) {
 		_, err := f.UpdateReceipt(f.t.Context(), r, func(r task.Receipt) task.Receipt {
 			if r.TaskID == stuck {
-				return r.Shelved("no route to a conversation", f.Now())
+				return r.DeadLettered("no route to a conversation", f.Now())
 			}
 			return r.Sent(f.Now())
 		})
@@ -163,7 +163,7 @@ func (f *fixture) commit(files map[string]string) string {
 
 // prove ships files for a task in calc, with a proof and a review, and returns the commit. The Makefile is protected.
 func (f *fixture) prove(id, summary string, files map[string]string) string {
-	p := task.Proof{Branch: "main", Base: f.commit(nil), Commit: f.commit(files), Passed: true, FileCount: len(files), Commands: []task.Command{
+	p := task.Proof{Branch: "main", Base: f.commit(nil), Commit: f.commit(files), Passed: true, FileCount: len(files), Commands: []task.CommandRun{
 		{Command: "go vet ./...", Seconds: 0.8}, {Command: "go test ./...", Seconds: 2.4, Output: "ok  \texample.com/calc\t0.004s\n"},
 	}}
 	p.Tree = p.Commit
@@ -177,13 +177,10 @@ func (f *fixture) prove(id, summary string, files map[string]string) string {
 		}
 	}
 	f.pass(time.Minute)
-	_, err := f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Change: task.Change{Base: p.Base, Commit: p.Commit}})
+	_, err := f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Content: task.Content{Base: p.Base, Commit: p.Commit}})
 	must(f.t, err)
-	f.update(id, func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return t.Proved(p, task.Terms{Reviewer: "reviewer"}, op, now)
-	})
-	_, err = f.Move(f.t.Context(), id, task.Move{Action: task.Review, By: "reviewer", Verdict: task.Approve, Note: "The zero case is **covered** now."})
-	must(f.t, err)
+	f.update(id, task.Proved(p, task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}))
+	f.update(id, task.Actor{Name: "reviewer", Agent: true}.Asks(task.Move{Action: task.Review, Verdict: task.Approve, Note: "The zero case is **covered** now."}))
 	return p.Commit
 }
 
@@ -204,15 +201,13 @@ func sample(t *testing.T) *fixture {
 	f.pass(8 * 24 * time.Hour)
 	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc")), "ack"), "A leading minus is part of the number.", nil)
 	f.spend(parser, 410_000)
-	f.update(f.move(parser, "signoff"), func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return t.Intending(t.Shipment.Commit).Arrived(t.Shipment.Commit, op, now)
-	})
+	change := f.Task(f.move(parser, "signoff")).Change
+	approved, _ := change.Approved()
+	f.update(parser, task.All(task.BeginLanding(approved, change.Commit), task.MarkLanded(change.Commit)))
 	f.move(f.add("8b17d0e3", "Try another font", in("site")), "abandon")
 	f.pass(24 * time.Hour)
 	f.spend(f.move(f.add(spent, "Translate the pricing page", in("site"), anvil, func(d *task.Draft) { d.MaxTokens = 500_000 }), "ack"), 512_000)
-	f.update(spent, func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return t.BlockedBy(task.ByBudget, "It has spent 512,000 tokens, and its budget is 500,000.", op, now)
-	})
+	f.update(spent, task.BlockFor(task.ByBudget, "It has spent 512,000 tokens, and its budget is 500,000."))
 	f.move(f.add(question, "Show prices with tax", in("site"), anvil), "ack", "block:Should a visitor from outside the EU see the price with VAT, or without?")
 	follows := func(d *task.Draft) { d.After = []string{parser} }
 	f.move(f.add(divide, "Report division by zero", in("calc"), follows, func(d *task.Draft) {

@@ -20,7 +20,7 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 	f.same("needs", home.part("needs").tasks(), []string{divide, question, spent, stalled})
 	f.says(home, "(4) FleetMind board")
 	f.says(home.part("need-"+divide), "sign-off", "Makefile is protected.", "Div now returns ErrZero where it used to panic, as the spec describes.",
-		"Checks passed", "Sign off "+task.Short(f.Task(divide).Shipment.Commit))
+		"Checks passed", "Sign off "+task.Short(f.Task(divide).Change.Commit))
 	f.says(home.part("need-"+question), "question", "with VAT, or without?", "Answer")
 	f.says(home.part("need-"+spent), "budget", "its budget is 500,000", "Raise the budget")
 	f.says(home.part("need-"+stalled), "stalled", "Nobody has touched it for 7 days.", "Reassign", "Abandon")

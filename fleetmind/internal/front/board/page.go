@@ -103,6 +103,23 @@ func (c card) Can(action task.Action) bool {
 	return c.Page.CanAct && slices.Contains(c.AllowedTo(c.Page.board.Actor, c.Page.now), action)
 }
 
+// commandForm is the form that a row of the table of commands gives.
+type commandForm struct {
+	task.Command
+	Card card
+}
+
+// Forms are those of the commands that can be given now, and that have no form of their own in forms.html. Any actions narrow them.
+func (c card) Forms(only ...task.Action) (forms []commandForm) {
+	for _, command := range task.Commands(task.AsOperator) {
+		own := slices.Contains([]task.Action{task.Signoff, task.Merge, task.Rework, task.Answer}, command.Action)
+		if !own && (len(only) == 0 || slices.Contains(only, command.Action)) && c.Can(command.Action) {
+			forms = append(forms, commandForm{command, c})
+		}
+	}
+	return forms
+}
+
 // Budget is how many tokens the task may take, or 0 for any number.
 func (c card) Budget() int64 { return c.Page.board.ledger.Team.Budget(c.Task) }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -37,13 +36,11 @@ func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 	f := empty(t)
 	base := f.commit(nil)
 	id, commit := f.move(f.add("0000000a", "One", in("calc")), "ack"), f.commit(map[string]string{"é \"x\".txt": "if admin \u202e\n"})
-	_, err := f.Move(t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Change: task.Change{Commit: commit}})
+	_, err := f.Move(t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Content: task.Content{Commit: commit}})
 	must(t, err)
-	f.update(id, func(t task.Task, op string, now time.Time) (task.Task, error) {
-		return t.Proved(task.Proof{
-			Base: base, Commit: commit, Problem: "A check failed.", Commands: []task.Command{{Command: "make", Exit: 2, Output: "want <nil>"}},
-		}, task.Terms{}, op, now)
-	})
+	f.update(id, task.Proved(task.Proof{
+		Base: base, Commit: commit, Problem: "A check failed.", Commands: []task.CommandRun{{Command: "make", Exit: 2, Output: "want <nil>"}},
+	}, task.Rules{}))
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("proof"), "Proof failed", "This ship was turned down.", "exit 2 make", "want <nil>")
 	f.says(review.part("diff"), `é "x".txt +1 −0`, "+if admin <U+202E>")

@@ -4,37 +4,22 @@ package chat
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
+	"iter"
 	"strings"
-	"unicode"
 
+	words "github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
-
-const usage = `Use: /fleetmind, alone, to see what needs you. Or add:
-list [stage, project or worker]
-show ID
-diff ID
-signoff ID
-merge ID
-rework ID reason
-answer ID [maxTokens=N] text
-reassign ID worker [reason]
-abandon ID [reason]
-pause
-resume
-A move takes several ids, with commas between.`
 
 const (
 	// maxAnswer keeps an answer to a few messages, and maxField is one text's share of it.
 	maxAnswer = 16_000
 	maxField  = 4000
 	maxDiff   = 7000
-	maxIDs    = 50
+	// lately is how many of the newest tasks are searched for those that have just ended.
+	lately = 500
 )
 
 // Commands answers /fleetmind.
@@ -57,14 +42,16 @@ func (c *Commands) Answer(ctx context.Context, from task.Actor, args string) str
 }
 
 func (c *Commands) answer(ctx context.Context, from task.Actor, args string) (string, error) {
-	verb, rest := word(args)
+	verb, rest := words.Word(args)
 	verb = strings.ToLower(verb) // Phones capitalise.
 	id := strings.ToLower(rest)
-	switch action := task.Action(verb); {
+	switch command := words.CommandFor(verb); {
 	case verb == "":
 		return c.Morning(ctx)
 	case verb == "list":
-		return c.list(ctx, rest)
+		return words.List(func(in []task.Status) iter.Seq2[task.Task, error] {
+			return c.Ledger.Each(ctx, ledger.Query{Statuses: in})
+		}, rest, c.Ledger.Now())
 	case verb == "show" && rest != "":
 		t, err := c.Ledger.Get(ctx, id)
 		return t.DescribeTo(from, maxField, c.Ledger.Now()), err
@@ -73,19 +60,10 @@ func (c *Commands) answer(ctx context.Context, from task.Actor, args string) (st
 	case (verb == "pause" || verb == "resume") && rest == "":
 		defer c.Resumed()
 		return c.Dir.SetPaused(from, verb == "pause")
-	case rest != "" && slices.Contains([]task.Action{task.Signoff, task.Merge, task.Rework, task.Answer, task.Unblock, task.Reassign, task.Abandon}, action):
-		return c.move(ctx, from, action, rest)
+	case rest != "" && command != nil:
+		return c.move(ctx, from, command, rest)
 	}
-	return usage, nil
-}
-
-// word splits off the first word.
-func word(s string) (first, rest string) {
-	s = strings.TrimSpace(s)
-	if i := strings.IndexFunc(s, unicode.IsSpace); i >= 0 {
-		return s[:i], strings.TrimSpace(s[i:])
-	}
-	return s, ""
+	return words.Usage(), nil
 }
 
 func (c *Commands) diff(ctx context.Context, id string) (string, error) {
@@ -105,97 +83,35 @@ func (c *Commands) diff(ctx context.Context, id string) (string, error) {
 	return text, nil
 }
 
-// A target is an id, and after a button the ship that it was sent for.
-const target = `[0-9a-f]{8}(?:@[0-9a-f]{8})?`
-
-var (
-	leadingTargets = regexp.MustCompile(`(?i)^` + target + `(?:[\s\pZ]*,[\s\pZ]*` + target + `)*,?(?:[\s\pZ]+|$)`)
-	onlyTargets    = regexp.MustCompile(`(?i)^` + target + `(?:[\s\pZ,]+` + target + `)*,?$`)
-	oneTarget      = regexp.MustCompile(`(?i)` + target)
-	// A budget is named, or is all that the answer says.
-	namedBudget = regexp.MustCompile(`(?i)(?:^|\s)(?:--?|—)?max-?tokens[\s=:]+(\d[\d,_]*(?:\.\d+)?)([km]?)(?:\s+|$)`)
-	bareBudget  = regexp.MustCompile(`(?i)^(\d[\d,_]*(?:\.\d+)?)([km]?)(?: tokens)?(?:\s+|$)`)
-)
-
-// parseTargets splits a move's arguments into its tasks and the rest.
-func parseTargets(args string) (targets []string, note string) {
-	named := leadingTargets.FindString(args)
-	if named == "" {
-		named, note = word(args)
-		return []string{named}, note // The ledger says what an id looks like.
-	}
-	return oneTarget.FindAllString(strings.ToLower(named), -1), strings.TrimSpace(args[len(named):])
-}
-
-// parseBudget takes a number of tokens out of an answer.
-func parseBudget(pattern *regexp.Regexp, note string) (tokens int64, rest string) {
-	at := pattern.FindStringSubmatchIndex(note)
-	if at == nil {
-		return 0, note
-	}
-	number, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(note[at[2]:at[3]]), 64) // The pattern has made sure.
-	scale := map[string]float64{"": 1, "k": 1e3, "m": 1e6}[strings.ToLower(note[at[4]:at[5]])]
-	return int64(min(number*scale, 1e15)), strings.TrimSpace(note[:at[0]] + " " + note[at[1]:])
-}
-
-func (c *Commands) move(ctx context.Context, from task.Actor, action task.Action, args string) (string, error) {
-	if _, err := from.Admit(action, false); err != nil {
+func (c *Commands) move(ctx context.Context, from task.Actor, command *task.Command, args string) (string, error) {
+	if _, err := from.Admit(command.Action, false); err != nil {
 		return "", err
 	}
-	targets, note := parseTargets(args)
-	if more := oneTarget.FindAllString(strings.ToLower(note), -1); onlyTargets.MatchString(note) {
-		// An answer may be a commit's id, which only looks like a task's.
-		if _, err := c.Ledger.Get(ctx, more[0][:8]); err == nil || action != task.Answer && action != task.Rework {
-			targets, note = append(targets, more...), ""
+	requests, err := words.Requests(command, args, func(id string) *task.Task {
+		if t, err := c.Ledger.Get(ctx, id); err == nil {
+			return &t
 		}
-	}
-	if len(targets) > maxIDs {
-		return "", fmt.Errorf("too large: a move takes at most %d ids", maxIDs)
-	}
+		return nil
+	})
 	var answers []string
-	for i, target := range targets {
-		if slices.Index(targets, target) < i {
-			continue
+	for _, r := range requests {
+		if t, err := c.Ledger.Do(ctx, from, r.ID, r.Move); err != nil {
+			answers = append(answers, err.Error())
+		} else {
+			answers = append(answers, strings.TrimSpace(c.Ledger.Reply(&t, r.Move)+" "+r.Hint))
 		}
-		answer, err := c.moveOne(ctx, from, target, task.Move{Action: action, Note: note})
-		if err != nil {
-			answer = err.Error()
-		}
-		answers = append(answers, answer)
 	}
-	return strings.Join(answers, "\n"), nil
+	return strings.Join(answers, "\n"), err
 }
 
-func (c *Commands) moveOne(ctx context.Context, from task.Actor, target string, m task.Move) (string, error) {
-	var id, hint string
-	id, m.ShipID, _ = strings.Cut(target, "@")
-	switch {
-	case m.Action == task.Reassign:
-		m.To, m.Note = word(m.Note)
-	case m.Action == task.Rework && m.ShipID != "" && m.Note == "":
-		m.Note = "The person sent it back, and may follow with a reason. Check your work against the definition of done."
-		hint = fmt.Sprintf(" To tell the worker what to change: /fleetmind answer %s and your words.", id)
-	case m.Action == task.Answer || m.Action == task.Unblock:
-		if m.MaxTokens, m.Note = parseBudget(namedBudget, m.Note); m.MaxTokens == 0 {
-			if t, err := c.Ledger.Get(ctx, id); err == nil && t.BlockCause() == task.ByBudget {
-				m.MaxTokens, m.Note = parseBudget(bareBudget, m.Note)
-			}
-		}
-		if m.MaxTokens > 0 {
-			hint = fmt.Sprintf(" Its budget is now %s.", task.Count(m.MaxTokens, "token"))
-		}
-		if m.Note == "" && m.MaxTokens > 0 {
-			m.Note = "The budget has been raised."
-		}
-	}
-	t, err := c.Ledger.Do(ctx, from, id, m)
-	switch {
-	case err != nil:
+// Morning is the view for someone who has been away.
+func (c *Commands) Morning(ctx context.Context) (string, error) {
+	ended, err := c.Ledger.List(ctx, ledger.Query{Statuses: []task.Status{task.Merged, task.Abandoned}, Limit: lately})
+	if err != nil {
 		return "", err
-	case m.Action == task.Reassign:
-		hint = " " + c.Ledger.Team.WorkerDoubt(t.Worker)
-	case m.Action == task.Answer:
-		hint = " Its worker gets your answer." + hint
 	}
-	return strings.TrimSpace(t.Standing() + hint), nil
+	spending, unknown := c.Dir.Spending()
+	now := c.Ledger.Now()
+	return words.Morning(c.Ledger.Each(ctx, ledger.Query{}), ended,
+		words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, MaxTokensPerDay: c.MaxTokensPerDay}, now)
 }

@@ -44,15 +44,10 @@ func (p phone) add(n int, title string, actions ...task.Action) string {
 	return p.Do(p.Add(func(d *task.Draft) { d.ID, d.Title = fmt.Sprintf("%08x", n), title }), actions...)
 }
 
-func (p phone) update(id string, change func(task.Task) (task.Task, error)) {
-	_, err := p.Update(p.t.Context(), id, change)
-	ledgertest.Must(p.t, err)
-}
-
 func (p phone) overspend(id string) {
-	p.update(id, func(t task.Task) (task.Task, error) {
-		return t.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1200, Cost: 0.5}}).BlockedBy(task.ByBudget, "Its budget is spent.", "op", time.Now())
-	})
+	spent := task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1200, Cost: 0.5}})
+	_, err := p.Update(p.t.Context(), id, task.All(spent, task.BlockFor(task.ByBudget, "Its budget is spent.")))
+	ledgertest.Must(p.t, err)
 }
 
 func TestMoveTakesSeveralIdsHoweverTheyAreTyped(t *testing.T) {

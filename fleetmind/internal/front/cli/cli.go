@@ -41,7 +41,7 @@ type CLI struct {
 
 // New returns the grammar of a plugin. tools says which tools a config opens to which agent.
 func New(info bridge.Info, tools func(*config.Config) map[string][]bridge.ToolSpec) *CLI {
-	return &CLI{Doctor: doctorCommand{info: info, tools: tools}}
+	return &CLI{Task: taskCommands{Plugins: moveCommands()}, Doctor: doctorCommand{info: info, tools: tools}}
 }
 
 func (c *CLI) config(setup *bridge.Setup) (*config.Config, error) {

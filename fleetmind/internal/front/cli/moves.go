@@ -3,121 +3,76 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
-type mover struct {
+// moveCommand is `task VERB`, for one row of the table of commands.
+type moveCommand struct {
 	oneTask
 	By      string `placeholder:"NAME" help:"Your name, for the history."`
 	Project string `help:"Not needed. FleetMind's own CLI takes it."`
-}
+	// Plugins has the flags that the row calls for.
+	kong.Plugins
 
-func (c *mover) move(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console, m task.Move) error {
-	if err := readDash(console.In, &m.Note); err != nil {
-		return err
-	}
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		t, err := l.Do(ctx, user(cmp.Or(c.By, m.Worker)), c.TaskID, m)
-		if err != nil {
-			return err
-		}
-		if m.Action == task.Reassign {
-			warn(console, l.Team.WorkerDoubt(t.Worker))
-		}
-		return c.print(console.Out, t.Report(l.Now()), t.Standing()+"\n")
-	})
-}
-
-type asWorker struct {
-	mover
-	Worker string `required:"" help:"The task's worker."`
-}
-
-type why struct {
-	Reason string `placeholder:"TEXT" help:"Why."`
+	action           task.Action
+	worker, to, note *string
+	budget           budget
 }
 
 type budget struct {
 	MaxTokens int64 `placeholder:"N" help:"The task's budget of tokens."`
 }
 
-type (
-	ackCommand  struct{ asWorker }
-	shipCommand struct {
-		asWorker
-		Summary string `placeholder:"TEXT" help:"What was done."`
+// addField adds a flag or a command to a grammar, and returns its value. kong reads only struct tags, so this makes a struct.
+func addField[T any](to *kong.Plugins, tag string, args ...any) *T {
+	holder := reflect.New(reflect.StructOf([]reflect.StructField{{Name: "Field", Type: reflect.TypeFor[T](), Tag: reflect.StructTag(fmt.Sprintf(tag, args...))}}))
+	*to = append(*to, holder.Interface())
+	return holder.Elem().Field(0).Addr().Interface().(*T)
+}
+
+func moveCommands() (commands kong.Plugins) {
+	for _, row := range task.Commands(task.AsOperator) {
+		c := addField[moveCommand](&commands, `cmd:"" name:%q help:%q`, row.Action, row.Help)
+		c.action, c.worker, c.to, c.note = row.Action, new(""), new(""), new("")
+		switch row.Worker {
+		case task.OwnWorker:
+			c.worker = addField[string](&c.Plugins, `name:"worker" required:"" help:"The task's worker."`)
+		case task.MayBeOwn:
+			c.worker = addField[string](&c.Plugins, `name:"worker" help:"Act as this worker, who must have the task."`)
+		case task.NewWorker:
+			c.to = addField[string](&c.Plugins, `name:"worker" required:"" help:"The new worker."`)
+		case task.NoWorker:
+		}
+		if note := row.Note; note.Name != "" {
+			c.note = addField[string](&c.Plugins, `name:%q placeholder:"TEXT" help:%q %s`, note.Name, note.Help, map[bool]string{true: `required:""`}[note.Required])
+		}
+		if row.Budget {
+			c.Plugins = append(c.Plugins, &c.budget)
+		}
 	}
-	blockCommand struct {
-		asWorker
-		why
+	return commands
+}
+
+func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	if err := readDash(console.In, c.note); err != nil {
+		return err
 	}
-	signoffCommand struct{ mover }
-	mergeCommand   struct{ mover }
-	unblockCommand struct {
-		mover
-		Worker string `help:"Act as this worker, who must have the task."`
-		why
-		budget
-	}
-	answerCommand struct {
-		mover
-		Text string `required:"" placeholder:"TEXT" help:"What the worker should hear."`
-		budget
-	}
-	reworkCommand struct {
-		mover
-		Reason string `required:"" placeholder:"TEXT" help:"What the worker must change."`
-	}
-	reassignCommand struct {
-		mover
-		Worker string `required:"" help:"The new worker."`
-		why
-	}
-	abandonCommand struct {
-		mover
-		why
-	}
-)
-
-func (c *ackCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Ack, Worker: c.Worker})
-}
-
-func (c *shipCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Ship, Worker: c.Worker, Note: c.Summary})
-}
-
-func (c *blockCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Block, Worker: c.Worker, Note: c.Reason})
-}
-
-func (c *signoffCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Signoff})
-}
-
-func (c *mergeCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Merge})
-}
-
-func (c *unblockCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Unblock, Worker: c.Worker, Note: c.Reason, MaxTokens: c.MaxTokens})
-}
-
-func (c *answerCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Answer, Note: c.Text, MaxTokens: c.MaxTokens})
-}
-
-func (c *reworkCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Rework, Note: c.Reason})
-}
-
-func (c *reassignCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Reassign, To: c.Worker, Note: c.Reason})
-}
-
-func (c *abandonCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return c.move(ctx, cli, setup, console, task.Move{Action: task.Abandon, Note: c.Reason})
+	m := task.Move{Action: c.action, Worker: *c.worker, To: *c.to, Note: *c.note, MaxTokens: c.budget.MaxTokens}
+	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
+		t, err := l.Do(ctx, user(cmp.Or(c.By, m.Worker)), c.TaskID, m)
+		if err != nil {
+			return err
+		}
+		if m.To != "" {
+			warn(console, l.Team.WorkerDoubt(m.To))
+		}
+		return c.print(console.Out, t.Report(l.Now()), t.Standing()+"\n")
+	})
 }

@@ -19,7 +19,7 @@ type outboxCommands struct {
 
 type outboxList struct{ output }
 
-var trayNames = map[task.Tray]string{task.Pending: "pending", task.Delivering: "delivering", task.SetAside: "set aside"}
+var trayNames = map[task.OutboxState]string{task.Pending: "pending", task.Delivering: "delivering", task.SetAside: "set aside"}
 
 func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
@@ -52,7 +52,7 @@ func (c *outboxRetry) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		if c.Thread != "" {
-			if _, err := l.Update(ctx, c.TaskID, func(t task.Task) (task.Task, error) { return t.Routed(c.Thread) }); err != nil {
+			if _, err := l.Update(ctx, c.TaskID, task.SetRoute(c.Thread)); err != nil {
 				return err
 			}
 		}

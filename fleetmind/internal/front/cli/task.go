@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -19,22 +20,14 @@ import (
 )
 
 type taskCommands struct {
-	Create   createCommand   `cmd:"" help:"Delegate a new task."`
-	Get      getCommand      `cmd:"" help:"Show a task and its history."`
-	Diff     diffCommand     `cmd:"" help:"Show the change that a task has shipped in its repository."`
-	List     listCommand     `cmd:"" help:"List open tasks, newest first."`
-	Ack      ackCommand      `cmd:"" help:"Accept a delegated task, as its worker."`
-	Ship     shipCommand     `cmd:"" help:"Ship an accepted task, as its worker."`
-	Block    blockCommand    `cmd:"" help:"Say that a task cannot go on, as its worker."`
-	Signoff  signoffCommand  `cmd:"" help:"Sign off a shipped task. In a repository, that lands it."`
-	Merge    mergeCommand    `cmd:"" help:"Mark finished work as merged. This is final."`
-	Unblock  unblockCommand  `cmd:"" help:"Give a blocked task back to its worker."`
-	Answer   answerCommand   `cmd:"" help:"Unblock a task, or write to the worker of one that is running."`
-	Rework   reworkCommand   `cmd:"" help:"Send shipped or signed-off work back to its worker."`
-	Reassign reassignCommand `cmd:"" help:"Delegate an open task afresh."`
-	Abandon  abandonCommand  `cmd:"" help:"Give up an open task. This is final."`
-	Export   exportCommand   `cmd:"" help:"Write every task and receipt as JSON lines."`
-	Import   importCommand   `cmd:"" help:"Add the records of an export."`
+	Create createCommand `cmd:"" help:"Delegate a new task."`
+	Get    getCommand    `cmd:"" help:"Show a task and its history."`
+	Diff   diffCommand   `cmd:"" help:"Show the change that a task has shipped in its repository."`
+	List   listCommand   `cmd:"" help:"List open tasks, newest first."`
+	// Plugins has the moves, such as ship and signoff.
+	kong.Plugins
+	Export exportCommand `cmd:"" help:"Write every task and receipt as JSON lines."`
+	Import importCommand `cmd:"" help:"Add the records of an export."`
 }
 
 type createCommand struct {

@@ -5,6 +5,7 @@ package plugin
 import (
 	"context"
 
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -55,7 +56,7 @@ func New() bridge.Plugin[*App] {
 			{ID: "upkeep", Run: func(a *App, ctx context.Context) error { return a.ledger.Upkeep(ctx) }},
 		},
 		ChatCommands: []bridge.ChatCommand[*App]{
-			{Name: "fleetmind", Description: "See what needs you, and steer delegated tasks", Buttons: notify.ButtonChannels, Run: (*App).chat},
+			{Name: "fleetmind", Description: "See what needs you, and steer delegated tasks", Buttons: notice.ButtonChannels, Run: (*App).chat},
 		},
 		CLI: cli.New(info, toolsByAgent),
 	}

@@ -193,8 +193,8 @@ func TestHowARunEndedDecidesWhatBecomesOfItsTask(t *testing.T) {
 	for id, c := range cases {
 		var got string
 		ledgertest.Until(t, "the run of "+id, func() bool {
-			if found := l.Task(id); found.Hold != nil {
-				got = fmt.Sprintf("%s: %s", found.Hold.Kind, found.Hold.Words)
+			if found := l.Task(id); found.State.Hold != nil {
+				got = fmt.Sprintf("%s: %s", found.State.Hold.Kind, found.State.Hold.Words)
 			} else if l.Logged.Count("run failed task="+id) > 0 {
 				got = "failed"
 			}

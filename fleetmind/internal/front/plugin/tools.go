@@ -26,11 +26,6 @@ type oneTask struct {
 	TaskID string `json:"taskId" pattern:"^[0-9a-f]{8}$" jsonschema:"The task's id."`
 }
 
-type asWorker struct {
-	oneTask
-	Worker string `json:"worker" min:"1" jsonschema:"Your worker id."`
-}
-
 type (
 	listParams struct {
 		Project  string `json:"project,omitempty" min:"1" jsonschema:"Only this project's tasks."`
@@ -38,31 +33,6 @@ type (
 		Worker   string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
 		Status   string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked,merged,abandoned" jsonschema:"Only tasks in this status."`
 		Finished bool   `json:"finished,omitempty" jsonschema:"Lists merged and abandoned tasks too."`
-	}
-	shipParams struct {
-		asWorker
-		Summary string `json:"summary,omitempty" jsonschema:"What you did, and where to find it. Describe the whole change, also when you ship again: in a repository this becomes its commit message."`
-	}
-	blockParams struct {
-		asWorker
-		Reason string `json:"reason,omitempty" jsonschema:"What stops you, and what would help."`
-	}
-	withReason struct {
-		oneTask
-		Reason string `json:"reason,omitempty" jsonschema:"Why."`
-	}
-	reworkParams struct {
-		oneTask
-		Reason string `json:"reason" min:"1" jsonschema:"What the worker must change."`
-	}
-	reassignParams struct {
-		withReason
-		Worker string `json:"worker" min:"1" jsonschema:"The new worker's id."`
-	}
-	reviewParams struct {
-		oneTask
-		Verdict string `json:"verdict" enum:"approve,changes" jsonschema:"Whether the work meets its definition of done."`
-		Notes   string `json:"notes,omitempty" jsonschema:"What you found. With changes, what the worker must do."`
 	}
 )
 
@@ -81,29 +51,28 @@ func tools() []bridge.Tool[*App] {
 		return s
 	}
 	const withPM = string(task.AsPM)
-	return []bridge.Tool[*App]{
+	all := []bridge.Tool[*App]{
 		bridge.NewTool(usual("get", "Read a delegated task by its id."), (*App).get),
 		bridge.NewTool(usual("list_active", "List the tasks that are not yet merged or abandoned, newest first, each with its stage and the reason for it."), (*App).listActive),
-		moveTool(usual(task.Ack, "Accept a task that is delegated to you, before you start on it."),
-			func(p asWorker) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker} }),
-		moveTool(usual(task.Ship, "Report that your accepted task meets its definition of done."),
-			func(p shipParams) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker, Note: p.Summary} }),
-		moveTool(usual(task.Block, "Report that you cannot go on with your task."),
-			func(p blockParams) (string, task.Move) { return p.TaskID, task.Move{Worker: p.Worker, Note: p.Reason} }),
-		moveTool(optional(task.Signoff, "Sign off a shipped task, on a person's authority. For reviewers."), oneTask.move),
-		moveTool(optional(task.Merge, "Mark finished work as merged, which is final. For reviewers."), oneTask.move),
-		bridge.NewTool(optional(task.Create, "Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.", withPM), (*App).create),
-		moveTool(optional(task.Unblock, "Give a blocked task back to its worker, who is woken with the reason.", withPM), withReason.move),
-		moveTool(optional(task.Rework, "Send shipped or signed-off work back to its worker, who is woken with the reason.", withPM),
-			func(p reworkParams) (string, task.Move) { return p.TaskID, task.Move{Note: p.Reason} }),
-		moveTool(optional(task.Reassign, "Delegate an open task to another worker.", withPM),
-			func(p reassignParams) (string, task.Move) { return p.TaskID, task.Move{To: p.Worker, Note: p.Reason} }),
-		moveTool(optional(task.Abandon, "Give up an open task, which is final.", withPM), withReason.move),
-		moveTool(usual(task.Review, "Give your verdict on work that you were asked to review.", "projects"),
-			func(p reviewParams) (string, task.Move) {
-				return p.TaskID, task.Move{Verdict: task.Verdict(p.Verdict), Note: p.Notes}
-			}),
 	}
+	for _, command := range task.Commands(task.AsWorker, task.AsReviewer, task.AsPM, task.AsProjectReviewer) {
+		if command.ToolHelp == "" {
+			continue
+		}
+		switch task.AgentRoles(command.Action)[0] {
+		case task.AsWorker:
+			all = append(all, moveTool(usual(command.Action, command.ToolHelp), command))
+		case task.AsProjectReviewer:
+			all = append(all, moveTool(usual(command.Action, command.ToolHelp, "projects"), command))
+		case task.AsReviewer:
+			all = append(all, moveTool(optional(command.Action, command.ToolHelp), command))
+		default:
+			all = append(all, moveTool(optional(command.Action, command.ToolHelp, withPM), command))
+		}
+	}
+	return append(all,
+		bridge.NewTool(optional(task.Create, "Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.", withPM), (*App).create),
+	)
 }
 
 // toolsByAgent returns, for each agent that the config names, the tools that its roles call for.
@@ -128,29 +97,6 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 		}
 	}
 	return byAgent
-}
-
-func (p oneTask) move() (string, task.Move)    { return p.TaskID, task.Move{} }
-func (p withReason) move() (string, task.Move) { return p.TaskID, task.Move{Note: p.Reason} }
-
-// moveTool declares the tool for the move that it is named after. read turns its parameters into that move.
-func moveTool[P any](spec bridge.ToolSpec, read func(P) (id string, m task.Move)) bridge.Tool[*App] {
-	return bridge.NewTool(spec, func(a *App, ctx context.Context, c caller, params P) (bridge.Result, error) {
-		id, m := read(params)
-		m.Action = task.Action(strings.TrimPrefix(spec.Name, toolPrefix))
-		if _, ship, found := strings.Cut(c.SessionKey, ":fleetmind:"+id+":review:"); found {
-			m.ShipID = ship // A review's session is for one ship.
-		}
-		t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
-		if err != nil {
-			return bridge.Result{}, err
-		}
-		text := t.Standing()
-		if m.Action == task.Reassign {
-			text = strings.TrimSpace(text + " " + a.ledger.Team.WorkerDoubt(t.Worker))
-		}
-		return bridge.Result{Text: text, Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}}, nil
-	})
 }
 
 func (a *App) get(ctx context.Context, _ struct{}, p oneTask) (bridge.Result, error) {

@@ -145,13 +145,13 @@ func TestStatusThatRecursIsNotTakenForUnchanged(t *testing.T) {
 	f := ledgertest.Dynamo(t)
 	id := f.Add()
 	run := task.Run{ID: "run", Worker: "forge", Lease: time.Hour}
-	_, err := f.Update(t.Context(), id, func(t task.Task) (task.Task, error) { return run.Take(t, time.Time{}, time.Now()) })
+	_, err := f.Update(t.Context(), id, run.Take(time.Time{}))
 	must(t, err)
 	// A block and an unblock by the CLI leave only this trace.
 	between(f, id, item{"unblocked_at": {"S": "2030-01-01T00:00:00Z"}})
-	after, err := f.Update(t.Context(), id, func(t task.Task) (task.Task, error) { return run.Renew(t, time.Now()), nil })
+	after, err := f.Update(t.Context(), id, run.Renew())
 	must(t, err)
-	same(t, "claim", after.Claim, nil)
+	same(t, "claim", after.State.Claim, nil)
 }
 
 func TestUnknownAndBlankAttributesSurviveEveryMove(t *testing.T) {

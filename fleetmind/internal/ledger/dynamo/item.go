@@ -39,13 +39,13 @@ var (
 		},
 		known:    sync.OnceValue(attributesOf[task.Task]),
 		foreign:  func(t *task.Task) *task.Foreign { return &t.Foreign },
-		validate: (*task.Task).Validate,
+		validate: (*task.Task).Load,
 	}
 	receipts = kind[task.Receipt]{
 		guards:   []string{"GSI2PK", "delivery_attempts", "lease_id"},
 		known:    sync.OnceValue(attributesOf[task.Receipt]),
 		foreign:  func(r *task.Receipt) *task.Foreign { return &r.Foreign },
-		validate: (*task.Receipt).Validate,
+		validate: (*task.Receipt).Load,
 	}
 )
 
@@ -53,7 +53,7 @@ func attributesOf[T any]() map[string]bool {
 	known := map[string]bool{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		known[name] = name != foreignField
+		known[name] = name != foreignField && name != "-"
 	}
 	return known
 }

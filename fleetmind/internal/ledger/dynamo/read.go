@@ -83,7 +83,7 @@ func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[t
 		return cmp.Or(cmp.Compare(dueA, dueB), cmp.Compare(b.At, a.At))
 	}
 	search.identity = func(r *task.Receipt) (string, int64) {
-		return r.PK, int64(r.Attempts*len(task.Trays()) + slices.Index(task.Trays(), r.Tray))
+		return r.PK, int64(r.Attempts*len(task.OutboxStates()) + slices.Index(task.OutboxStates(), r.OutboxState))
 	}
 	return search.run(ctx, s)
 }

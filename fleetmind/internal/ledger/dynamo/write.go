@@ -5,11 +5,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -62,7 +64,7 @@ func (k kind[T]) steps(steps []types.TransactWriteItem, table string, changes []
 		if err != nil {
 			return nil, err
 		}
-		e, err := expression.NewBuilder().WithUpdate(difference(old, next)).WithCondition(k.unchanged(old)).Build()
+		e, err := expression.NewBuilder().WithUpdate(difference(k.asStored(change.Old, old), next)).WithCondition(k.unchanged(old)).Build()
 		if err != nil {
 			return nil, err
 		}
@@ -73,6 +75,20 @@ func (k kind[T]) steps(steps []types.TransactWriteItem, table string, changes []
 		}})
 	}
 	return steps, nil
+}
+
+// asStored is for a task that loading has changed. Any attribute of ours may then differ in the table, so each is written or removed.
+func (k kind[T]) asStored(record *T, encoded item) item {
+	if t, isTask := any(record).(*task.Task); !isTask || !t.Unsaved {
+		return encoded
+	}
+	stored := maps.Clone(encoded)
+	for name, known := range k.known() {
+		if known && strings.HasPrefix(name, "clawcrew_") {
+			stored[name] = nil
+		}
+	}
+	return stored
 }
 
 // difference names only the attributes that change, so all others survive.

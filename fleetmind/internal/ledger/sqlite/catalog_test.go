@@ -73,7 +73,7 @@ func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {
 		}
 		made, err := task.New(d, "create", epoch.Add(time.Duration(i)*time.Second))
 		if err == nil && i%7 == 0 {
-			made, err = made.Apply(ledgertest.Move(task.Abandon), "abandon", made.Touched())
+			made, _, err = task.Next(made, ledgertest.Operator.Asks(ledgertest.Move(task.Abandon)), "abandon", made.Touched())
 		}
 		must(t, err)
 		w.Tasks = append(w.Tasks, ledger.Change[task.Task]{New: &made})

@@ -41,7 +41,7 @@ func child(path string) {
 		}
 		t, _, err := l.Create(context.Background(), ledgertest.Draft())
 		if err == nil {
-			_, err = l.Move(context.Background(), t.ID, ledgertest.Move(task.Block))
+			_, err = l.Do(context.Background(), ledgertest.Operator, t.ID, ledgertest.Move(task.Block))
 		}
 		if err != nil {
 			panic(err)

@@ -62,7 +62,7 @@ func union[K ~string](part string, keys []K, filters []any) (query string, args 
 
 type record[T any] interface {
 	*T
-	Validate() error
+	Load() error
 }
 
 // read runs a query whose first columns are a key and a doc. Any others only order it.
@@ -72,7 +72,7 @@ func read[T any, P record[T]](ctx context.Context, s *Store, query string, args 
 			var value T
 			err := json.Unmarshal(doc, &value)
 			if err == nil {
-				err = P(&value).Validate()
+				err = P(&value).Load()
 			}
 			if err != nil {
 				err = &ledger.Malformed{Key: key, Err: err}
@@ -211,12 +211,12 @@ func taskStep(old, t *task.Task) step {
 func receiptStep(old, r *task.Receipt) step {
 	var due sql.NullInt64
 	due.Int64, due.Valid = r.Due()
-	args := []any{r.Project, string(r.Tray), r.Attempts, r.LeaseID, string(r.At), due, string(task.JSON(r, "")), r.PK}
+	args := []any{r.Project, string(r.OutboxState), r.Attempts, r.LeaseID, string(r.At), due, string(task.JSON(r, "")), r.PK}
 	if old == nil {
 		return step{args: args, query: `INSERT INTO receipts (project, tray, attempts, lease, at, due, doc, key)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 	}
-	return step{args: append(args, string(old.Tray), old.Attempts, old.LeaseID), query: `UPDATE receipts
+	return step{args: append(args, string(old.OutboxState), old.Attempts, old.LeaseID), query: `UPDATE receipts
 		SET project = ?, tray = ?, attempts = ?, lease = ?, at = ?, due = ?, doc = ?
 		WHERE key = ? AND tray = ? AND attempts = ? AND lease = ?`}
 }

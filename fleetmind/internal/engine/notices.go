@@ -8,13 +8,13 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// told remembers when each conversation heard of a trouble that holds up many tasks.
-type told struct {
+// sentNotices remembers when each conversation heard of a trouble that holds up many tasks.
+type sentNotices struct {
 	mu     sync.Mutex
 	scopes map[string]map[any]time.Time
 }
 
-func (t *told) first(scope string, kind task.HoldKind, about *task.Task) bool {
+func (t *sentNotices) first(scope, cause string, about *task.Task) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.scopes == nil {
@@ -24,7 +24,7 @@ func (t *told) first(scope string, kind task.HoldKind, about *task.Task) bool {
 		t.scopes[scope] = map[any]time.Time{}
 	}
 	to, _ := about.Route()
-	key := [2]any{kind, to}
+	key := [2]any{cause, to}
 	_, known := t.scopes[scope][key]
 	if !known {
 		t.scopes[scope][key] = time.Now()
@@ -33,7 +33,7 @@ func (t *told) first(scope string, kind task.HoldKind, about *task.Task) bool {
 }
 
 // forget is for a step that has succeeded. It says nothing of a trouble that came after it began.
-func (t *told) forget(scope string, began time.Time) {
+func (t *sentNotices) forget(scope string, began time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	maps.DeleteFunc(t.scopes[scope], func(_ any, at time.Time) bool { return !at.After(began) })

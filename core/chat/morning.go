@@ -1,15 +1,13 @@
 package chat
 
 import (
-	"cmp"
-	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
 // A section spells out its first few tasks, so that all fit one screen. It names the rest by id, up to a point.
@@ -19,8 +17,6 @@ const (
 	maxLanded  = 4
 	maxListed  = 20
 	maxNamed   = 60
-	// lately is how many of the newest tasks are searched for those that have just ended.
-	lately = 500
 )
 
 // section is some tasks in a few words each.
@@ -52,9 +48,19 @@ func (s *section) under(heading string) []string {
 	return []string{fmt.Sprintf("%s (%d)\n%s", heading, s.count, s)}
 }
 
-// Morning is the view for someone who has been away: what needs them, what is running, what has landed, and what it cost.
-func (c *Commands) Morning(ctx context.Context) (string, error) {
-	now := c.Ledger.Now()
+// Gateway is how one gateway stands.
+type Gateway struct {
+	Paused bool
+	// Today is what it has spent, unless that is Unknown.
+	Today   task.Usage
+	Unknown error
+	// MaxTokensPerDay is 0 for no limit.
+	MaxTokensPerDay int64
+}
+
+// Morning is the view for someone who has been away: what needs them, what is running, what has landed,
+// and what it cost. It takes the open tasks, and those that may have ended lately.
+func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now time.Time) (string, error) {
 	needs := map[task.Need]*section{task.NeedsSignoff: {}, task.NeedsAnswer: {}, task.NeedsHelp: {}, task.NeedsBudget: {}}
 	var running, waiting, landed, dropped section
 	var used task.Usage
@@ -79,27 +85,23 @@ func (c *Commands) Morning(ctx context.Context) (string, error) {
 		}
 		used = used.Plus(t.Used())
 	}
-	for t, err := range c.Ledger.Each(ctx, ledger.Query{}) {
+	for t, err := range open {
 		if err != nil {
 			return "", err
 		}
 		place(&t)
-	}
-	ended, err := c.Ledger.List(ctx, ledger.Query{Statuses: []task.Status{task.Merged, task.Abandoned}, Limit: lately})
-	if err != nil {
-		return "", err
 	}
 	for i := range ended {
 		place(&ended[i])
 	}
 
 	var parts []string
-	if c.Dir.Paused() {
+	if g.Paused {
 		parts = append(parts, "This gateway is paused. To go on: /fleetmind resume")
 	}
 	parts = slices.Concat(parts, needsYou(needs), running.under("Running"), inOneLine("Waiting or queued", waiting),
 		landed.under("Landed or done in the last day"), inOneLine("Abandoned", dropped))
-	return strings.Join(append(parts, c.cost(used, now)...), "\n\n"), nil
+	return strings.Join(append(parts, g.cost(used)...), "\n\n"), nil
 }
 
 func needsYou(needs map[task.Need]*section) []string {
@@ -123,17 +125,16 @@ func inOneLine(heading string, s section) []string {
 	return []string{fmt.Sprintf("%s (%d): %s", heading, s.count, task.Some(s.ids, s.count, maxNamed))}
 }
 
-func (c *Commands) cost(used task.Usage, now time.Time) []string {
+func (g Gateway) cost(used task.Usage) []string {
 	var lines []string
 	if used != (task.Usage{}) {
 		lines = append(lines, "Spent on these tasks: "+used.String())
 	}
-	spending, err := c.Dir.Spending()
-	switch today := spending.On(now); {
-	case err != nil:
-		lines = append(lines, "Spent today: "+err.Error())
-	case today != (task.Usage{}) && c.MaxTokensPerDay > 0:
-		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", today, task.Count(c.MaxTokensPerDay, "token")))
+	switch today := g.Today; {
+	case g.Unknown != nil:
+		lines = append(lines, "Spent today: "+g.Unknown.Error())
+	case today != (task.Usage{}) && g.MaxTokensPerDay > 0:
+		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", today, task.Count(g.MaxTokensPerDay, "token")))
 	case today != (task.Usage{}):
 		lines = append(lines, "Spent today on this gateway: "+today.String())
 	}
@@ -141,57 +142,4 @@ func (c *Commands) cost(used task.Usage, now time.Time) []string {
 		return nil
 	}
 	return []string{strings.Join(lines, "\n")}
-}
-
-// plain drops what people spell in several ways: "Sign-off", "sign off" and "signoff".
-var plain = strings.NewReplacer(" ", "", "-", "", "_", "").Replace
-
-// list lists the open tasks, those that need a person first, or those of a stage, project or worker.
-func (c *Commands) list(ctx context.Context, filter string) (string, error) {
-	now, wanted := c.Ledger.Now(), plain(strings.ToLower(filter))
-	named := func(name string) bool {
-		name = plain(strings.ToLower(name))
-		return name == wanted || name == "needs"+wanted || name == "in"+wanted
-	}
-	q := ledger.Query{}
-	if named(string(task.StageMerged)) || named(string(task.StageAbandoned)) || named(string(task.StageNotLanded)) {
-		q.Statuses = []task.Status{task.Merged, task.Abandoned}
-	}
-	var first, rest []string
-	count := 0
-	for t, err := range c.Ledger.Each(ctx, q) {
-		if err != nil {
-			return "", err
-		}
-		v := t.View(now)
-		if filter != "" && !slices.ContainsFunc([]string{string(v.Stage), string(t.Status), string(v.Need), t.Project, t.Worker}, named) {
-			continue
-		}
-		rows := &rest
-		if count++; v.Need != "" {
-			rows = &first
-		}
-		if len(*rows) < maxListed {
-			*rows = append(*rows, row(&t, v, now))
-		}
-	}
-	rows := append(first, rest...)[:min(count, maxListed)]
-	switch {
-	case count > maxListed:
-		rows = append(rows, fmt.Sprintf("And %d more. Narrow it with /fleetmind list and a stage, project or worker.", count-maxListed))
-	case count == 0 && filter != "":
-		return fmt.Sprintf("No open task has the stage, project or worker %q.", task.Line(filter, 60)), nil
-	}
-	return cmp.Or(strings.Join(rows, "\n"), "No open tasks."), nil
-}
-
-func row(t *task.Task, v task.View, now time.Time) string {
-	cells := []string{t.ID, string(t.Status), task.Line(t.Worker, 40), task.Age(t.DelegatedAt.Time(), now), t.Headline(80)}
-	if plain(string(v.Stage)) != plain(string(t.Status)) {
-		cells = append(cells, string(v.Stage))
-	}
-	if v.Need != "" && v.Need != task.NeedsSignoff {
-		cells = append(cells, string(v.Need))
-	}
-	return strings.Join(cells, " · ")
 }

@@ -1,0 +1,49 @@
+package task
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+var answerCommand = Command{
+	Action: Answer, Help: "Unblock a task, or write to the worker of one that is running.", Label: "Answer",
+	Note: Note{"text", "What the worker should hear.", true}, Budget: true,
+	permission: permission{anywhere: []Role{AsApprover, AsOperator}}, do: Task.answer,
+}
+
+// answer keeps a person's words for a worker that is not blocked, and has it woken if it is not at work.
+func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
+	switch h := t.State.Hold; {
+	case t.Status == Blocked:
+		m.Action = Unblock
+		return t.unblock(m, op, now)
+	case h != nil && h.Kind == AwaitedGone:
+		return t.goOnWithout(m, op, now)
+	case t.Status != Accepted && t.Status != Delegated:
+		return Task{}, refuse(WrongStatus, "task %s %s, so no worker is waiting for an answer; allowed now: %s",
+			t.ID, t.Stage().Predicate(), cmp.Or(join(t.allowed(), ", "), "nothing"))
+	}
+	t.Unread, t.MaxTokens = strings.TrimSpace(t.Unread+"\n\n"+m.Note), cmp.Or(m.MaxTokens, t.MaxTokens)
+	if err := cmp.Or(checkGiven("answer", m.Note), checkText("unread answers", t.Unread)); err != nil {
+		return Task{}, err
+	}
+	if c := t.State.Claim; t.Status == Accepted && (c == nil || c.Settled()) {
+		t.State.Claim, t.State.Hold = wake(Answer, op, now), nil
+	}
+	return t.log(Entry{Op: op, Action: Answer, By: m.by, Note: m.Note}, now)
+}
+
+// tellWorker adds to what the task's worker has yet to read. The oldest words give way if there are too many.
+func (t *Task) tellWorker(words string) {
+	t.Unread = Tail(strings.TrimSpace(t.Unread+"\n\n"+words), maxText-len(ellipsis))
+}
+
+// Heard is that the task's worker has been given these words of Unread.
+func Heard(words string) Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		rest, found := strings.CutPrefix(t.Unread, words)
+		t.Unread = strings.TrimSpace(rest)
+		return found && words != ""
+	})
+}

@@ -1,0 +1,148 @@
+package task
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"time"
+)
+
+// RepoWork is what a task has only in a project with a repository.
+type RepoWork struct {
+	// InRepo marks such a task: its work is checked, and merged means landed.
+	InRepo bool `json:"clawcrew_in_repo,omitempty"`
+	// Paths are globs of what the task may change. With none, it may change anything.
+	Paths  []string `json:"clawcrew_paths,omitempty"`
+	Folder *Folder  `json:"clawcrew_folder,omitempty"`
+	// Change is the work that is shipped now, and Rejected the last that a gate turned down, until there is another.
+	Change   *Change  `json:"clawcrew_change,omitempty"`
+	Rejected *Change  `json:"clawcrew_rejected,omitempty"`
+	Landing  *Landing `json:"clawcrew_landing,omitempty"`
+	// Rounds counts the ships that gates have turned down since a person last stepped in.
+	Rounds int `json:"clawcrew_rounds,omitempty"`
+	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.
+	Warned []string `json:"clawcrew_warned,omitempty"`
+	// Earlier is the summary of the last ship, while the work is back with its worker.
+	Earlier *EarlierSummary `json:"clawcrew_earlier,omitempty"`
+}
+
+// Folder is where a task in a repository is worked on.
+type Folder struct {
+	// Gateway is the id of the gateway that has it, or "" once that has handed the task over.
+	Gateway string `json:"gateway,omitempty"`
+	Path    string `json:"path"`
+}
+
+// Change is one ship of a task in a repository, with what each gate has made of it. A new ship starts afresh.
+type Change struct {
+	// At and Op say which ship it is.
+	At Stamp  `json:"at"`
+	Op string `json:"op,omitempty"`
+	Content
+	// Rules are those under which it got its Proof.
+	Rules   *Rules   `json:"rules,omitempty"`
+	Proof   *Proof   `json:"proof,omitempty"`
+	Results []Result `json:"results,omitempty"`
+	// ApprovedBy is the person who signed it off, or AutoMerged.
+	ApprovedBy string `json:"approvedBy,omitempty"`
+}
+
+// AutoMerged is the approver of work that needed no person.
+const AutoMerged = "autoMerge"
+
+// Content is what a ship delivers: the difference from a base to the files in the task's folder.
+type Content struct {
+	// Base is the commit that the folder was made from, or last brought up to. A ship from a worktree has none.
+	Base string `json:"base,omitempty"`
+	// Tree is the folder's files as they were shipped, with those of its submodules.
+	Tree string `json:"tree,omitempty"`
+	// Commit has the change on top of Base, less what the setup and the checks make.
+	Commit string `json:"commit,omitempty"`
+	// LeftOut are new files that count as made by those commands, although they made others or other content.
+	LeftOut []string `json:"leftOut,omitempty"`
+	// InSubmodules are changed files that Commit cannot hold.
+	InSubmodules []string `json:"inSubmodules,omitempty"`
+}
+
+// maxListed is how many paths of one kind a record keeps.
+const maxListed = 50
+
+// FewPaths returns as many of some paths as a record keeps, each on one line.
+func FewPaths(paths []string) (few []string) {
+	for _, path := range paths[:min(len(paths), maxListed)] {
+		few = append(few, Line(path, 200))
+	}
+	return few
+}
+
+// lastShip returns the operation of the latest ship in the history.
+func (t *Task) lastShip() string {
+	e, _ := t.Latest(Ship)
+	return e.Op
+}
+
+// ShipID tells the work that is shipped now from that of any other ship. It is "" if none is.
+func (t *Task) ShipID() string {
+	if t.Status != Shipped && t.Status != SignedOff {
+		return ""
+	}
+	op := t.lastShip()
+	if t.Change != nil {
+		op = t.Change.Op
+	}
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(string(t.ShippedAt)+op)))
+}
+
+// Evidence returns the change to show: the one that is shipped, or else one that was turned down.
+func (t *Task) Evidence() *Change {
+	if t.ShippedAt != "" {
+		return t.Change
+	}
+	return cmp.Or(t.Change, t.Rejected)
+}
+
+// editChange edits a copy, since other values of the task share the old.
+func (w *RepoWork) editChange(edit func(*Change)) {
+	if w.Change != nil {
+		c := *w.Change
+		edit(&c)
+		w.Change = &c
+	}
+}
+
+// FoundInRepo is that the task's project has a repository. Work that was finished without one,
+// or that we saw shipped without one, stays as it is.
+func FoundInRepo() Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		ship, _ := t.Witness(Ship)
+		if t.InRepo || t.Ended() || ship.Op != "" {
+			return false
+		}
+		t.InRepo = true
+		if t.ShipID() != "" {
+			t.enter(StageChecking)
+		}
+		return true
+	})
+}
+
+// SetFolder is that the task has a folder, or that its gateway has let go of it.
+func SetFolder(f Folder) Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		was := t.Folder
+		t.Folder, t.InRepo = &f, true
+		return was == nil || *was != f
+	})
+}
+
+// SetContent is that the content of the shipped work is known: a ship came without it, or it has been put in a better form.
+func SetContent(content Content) Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		if c := t.Change; t.ShipID() == "" || t.Intent() != nil || c != nil && c.Commit == content.Commit && c.Base == content.Base {
+			return false
+		}
+		t.Change, t.Rejected = cmp.Or(t.Change, &Change{At: t.ShippedAt, Op: t.lastShip()}), nil
+		t.editChange(func(c *Change) { c.Content = content })
+		return true
+	})
+}

@@ -1,0 +1,185 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A change passes gates on its way to the branch: the checks, then each that its Rules list, and last a person's sign-off.
+
+// maxRounds is how many ships in a row may be turned down, before the task is blocked.
+const maxRounds = 3
+
+// Rules are what a project asks of a change.
+type Rules struct {
+	// Digest identifies all of the project's config that bears on the verdict. A proof holds only under the same.
+	Digest string `json:"digest,omitempty"`
+	// Gates are those between the checks and the sign-off, in order.
+	Gates     []Step `json:"gates,omitempty"`
+	Reviewer  string `json:"reviewer,omitempty"`
+	AutoMerge bool   `json:"autoMerge,omitempty"`
+}
+
+// Verdict is a gate's answer.
+type Verdict string
+
+// The verdicts.
+const (
+	Approve Verdict = "approve"
+	Changes Verdict = "changes"
+	// NoVerdict stands for a gate that gave none, and leaves the change to a person.
+	NoVerdict Verdict = "none"
+)
+
+// Result is how a gate came out.
+type Result struct {
+	Gate    Step    `json:"gate,omitempty"`
+	By      string  `json:"by"`
+	Verdict Verdict `json:"verdict"`
+	Notes   string  `json:"notes,omitempty"`
+}
+
+func (r Result) refuses() bool { return r.Verdict == Changes }
+func (r Result) doubts() bool  { return r.Verdict != Approve }
+
+// Result returns how a gate came out, if it has.
+func (c *Change) Result(gate Step) *Result {
+	if i := slices.IndexFunc(c.Results, func(r Result) bool { return r.Gate == gate }); i >= 0 {
+		return &c.Results[i]
+	}
+	return nil
+}
+
+// nextGate returns the first gate that a change has yet to pass, or "" if only the sign-off is left.
+// A ship by FleetMind's own tools has no change, until the checks find its content.
+func (c *Change) nextGate() Step {
+	if c == nil || c.Proof == nil || c.Rules == nil || !c.Proof.Passed {
+		return StepCheck
+	}
+	for _, gate := range c.Rules.Gates {
+		if r := c.Result(gate); r == nil || r.refuses() {
+			return gate
+		}
+	}
+	return ""
+}
+
+// Approved is a change that has passed every gate. Only Change.Approved makes one, and only one can begin a landing.
+type Approved struct{ proof *Proof }
+
+// Approved returns the change as one that may land, if it may.
+func (c *Change) Approved() (Approved, bool) {
+	if c.nextGate() != "" || c.ApprovedBy == "" {
+		return Approved{}, false
+	}
+	return Approved{c.Proof}, true
+}
+
+// ProvenFor reports whether the change's proof holds for its content on a tip of the branch, under some rules.
+func (c *Change) ProvenFor(tip string, rules Rules) bool {
+	return c.nextGate() != StepCheck && c.Proof.Commit == c.Commit && c.Proof.Base == tip && c.Rules.Digest == rules.Digest
+}
+
+// Proved is that the checks have judged the task's change under some rules. One that fails goes back. A later proof,
+// made because the branch or the rules have changed, keeps a person's approval unless it raises a new flag.
+func Proved(p Proof, rules Rules) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) {
+		if t.ShipID() == "" || t.Change == nil || t.Change.Commit != p.Commit || t.step() != StepCheck && t.step() != StepLand {
+			return t, nil
+		}
+		last := t.Change.Proof
+		newFlag := last != nil && slices.ContainsFunc(p.Flags, func(f Flag) bool { return !slices.Contains(last.Flags, f) })
+		t.editChange(func(c *Change) {
+			if newFlag || c.ApprovedBy == AutoMerged && (!rules.AutoMerge || !slices.Equal(rules.Gates, c.Rules.Gates)) {
+				c.ApprovedBy = ""
+			}
+			c.Proof, c.Rules = &p, &rules
+		})
+		if !p.Passed {
+			t.warn(p.Strays)
+			return t.turnDown(ServiceName, p.complaint(), op, now)
+		}
+		return t.pass(Entry{Op: op, Action: Prove, By: ServiceName, Note: fmt.Sprintf("%s on %s", Short(p.Commit), Short(p.Base))}, now)
+	})
+}
+
+// warn notes the strays that a worker is about to be told of. The newest stay, if there are too many.
+func (t *Task) warn(strays []Flag) {
+	warned := slices.Clone(t.Warned)
+	for _, stray := range strays {
+		warned = append(slices.DeleteFunc(warned, func(path string) bool { return path == stray.Path }), stray.Path)
+	}
+	t.Warned = warned[max(len(warned)-maxListed, 0):]
+}
+
+// WarnedOf reports whether the work has been sent back for each of these strays, so that its worker must mean to keep them.
+func (w *RepoWork) WarnedOf(strays []Flag) bool {
+	return !slices.ContainsFunc(strays, func(f Flag) bool { return !slices.Contains(w.Warned, f.Path) })
+}
+
+// pass takes a change that has passed a gate on to the next. After the last, it approves one that needs no person.
+func (t Task) pass(e Entry, now time.Time) (Task, error) {
+	c := t.Change
+	if c.nextGate() == "" && c.ApprovedBy == "" {
+		e.Ready = true
+		askedFor := t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle
+		if c.Rules.AutoMerge && !askedFor && len(c.Proof.Flags) == 0 && !slices.ContainsFunc(c.Results, Result.doubts) {
+			t.editChange(func(c *Change) { c.ApprovedBy = AutoMerged })
+		}
+	}
+	if stage := t.shippedStage(); stage != StageLanding || t.Stage() != StageLanding { // A landing that has checked again goes on.
+		t.enter(stage)
+	}
+	return t.log(e, now)
+}
+
+// turnDown sends a shipped task back to its worker, or blocks it if that was its last round.
+func (t Task) turnDown(by, reason, op string, now time.Time) (_ Task, err error) {
+	t.editChange(func(c *Change) { c.ApprovedBy = "" })
+	rejected := t.Change
+	if t.Rounds++; t.Rounds >= maxRounds {
+		t.keepSummary()
+		t.ReworkReason, t.Change, t.Rejected = reason, nil, rejected
+		return t.blockFor(ByRounds, fmt.Sprintf("Its work was turned down %d times. The last time: %s", t.Rounds, reason), op, now)
+	}
+	t, err = t.move(&Move{Action: Rework, by: by, Note: reason}, op, now)
+	t.Rejected = rejected
+	return t, err
+}
+
+// judge records the result of the gate that the task's change is in.
+func (t Task) judge(r Result, action Action, op string, now time.Time) (Task, error) {
+	const maxNotes = 16 << 10
+	r.Gate, r.Notes = t.step(), clip(r.Notes, maxNotes)
+	t.editChange(func(c *Change) {
+		if c.Results = append(slices.Clone(c.Results), r); r.doubts() {
+			c.ApprovedBy = ""
+		}
+	})
+	if r.refuses() {
+		return t.turnDown(r.By, "The reviewer asks for changes:\n"+r.Notes, op, now)
+	}
+	return t.pass(Entry{Op: op, Action: action, By: r.By, Note: cmp.Or(r.Notes, string(r.Verdict))}, now)
+}
+
+var reviewCommand = Command{
+	Action: Review, ToolHelp: "Give your verdict on work that you were asked to review.",
+	Note: Note{Name: "notes", Help: "What you found. With changes, what the worker must do."}, Verdict: true,
+	permission: permission{anywhere: []Role{AsProjectReviewer}}, do: Task.review,
+}
+
+func (t Task) review(m *Move, op string, now time.Time) (Task, error) {
+	switch {
+	case t.step() != StepReview:
+		return Task{}, refuse(WrongStatus, "task %s %s, and is not in review", t.ID, t.Stage().Predicate())
+	case m.Verdict == Changes:
+		if err := checkGiven("note on what to change", m.Note); err != nil {
+			return Task{}, err
+		}
+	case m.Verdict != Approve:
+		return Task{}, refuse(BadInput, "a verdict is %s or %s", Approve, Changes)
+	}
+	return t.judge(Result{By: m.by, Verdict: m.Verdict, Notes: m.Note}, Review, op, now)
+}

@@ -1,0 +1,91 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Format2 has the attributes that formats 1 and 2 kept in place of a state, a change and a landing.
+// Each stayed stored after a move had voided it, with something by which to tell. Load empties them.
+type Format2 struct {
+	OldClaim    *oldClaim    `json:"clawcrew_claim,omitempty"`
+	OldHold     *oldHold     `json:"clawcrew_hold,omitempty"`
+	OldBlocker  *oldBlocker  `json:"clawcrew_blocker,omitempty"`
+	OldStopping *Stopping    `json:"clawcrew_stopping,omitempty"`
+	OldShipment *oldShipment `json:"clawcrew_shipment,omitempty"`
+}
+
+type (
+	oldClaim struct {
+		Claim
+		Basis string `json:"basis"`
+		Step  Step   `json:"step,omitempty"`
+	}
+	oldHold struct {
+		Hold
+		Basis string `json:"basis"`
+	}
+	oldBlocker struct {
+		Cause BlockCause `json:"cause"`
+		At    Stamp      `json:"at"`
+	}
+	oldShipment struct {
+		At         Stamp   `json:"at"`
+		Op         string  `json:"op,omitempty"`
+		Commit     string  `json:"commit,omitempty"`
+		Proof      *Proof  `json:"proof,omitempty"`
+		Reviewer   string  `json:"reviewer,omitempty"`
+		Review     *Result `json:"review,omitempty"`
+		AutoMerge  bool    `json:"autoMerge,omitempty"`
+		ApprovedBy string  `json:"approvedBy,omitempty"`
+		Landing    string  `json:"landing,omitempty"`
+		Landed     string  `json:"landed,omitempty"`
+	}
+)
+
+// migrate gives a state to a task of an older format, or to one that only FleetMind's tools have written.
+func (t *Task) migrate() {
+	old := t.Format2
+	t.Format2, t.Unsaved = Format2{}, true
+	t.State = State{Stopping: old.OldStopping, Seen: t.fingerprint()}
+	if b := old.OldBlocker; b != nil && t.Status == Blocked && b.At == t.BlockedAt {
+		t.State.Paused = &Paused{Cause: b.Cause}
+	}
+	if old.OldShipment != nil {
+		t.migrateShipment(old.OldShipment)
+	}
+	t.State.Stage = t.stageOfRecord()
+	basis := fmt.Sprint(t.Worker, "|", t.AcceptedAt, "|", t.UnblockedAt, "|", t.ShippedAt, "|", t.BlockedAt)
+	if c := old.OldClaim; c != nil && c.Basis == basis && cmp.Or(c.Step, StepWork) == t.step() && t.State.Stage != StageQueued {
+		t.State.Claim = &c.Claim
+	}
+	if h := old.OldHold; h != nil && h.Basis == fmt.Sprint(t.Status, "|", basis) {
+		t.State.Hold = &h.Hold
+	}
+}
+
+func (t *Task) migrateShipment(s *oldShipment) {
+	c := &Change{At: s.At, Op: s.Op, Content: Content{Commit: s.Commit}, Proof: s.Proof}
+	if s.Proof != nil {
+		c.Rules = &Rules{Reviewer: s.Reviewer, AutoMerge: s.AutoMerge} // With no digest, it is checked again before it lands.
+		if s.Reviewer != "" {
+			c.Rules.Gates = []Step{StepReview}
+		}
+		if commit := cmp.Or(s.Landed, s.Landing); commit != "" {
+			t.Landing = &Landing{Branch: s.Proof.Branch, From: s.Proof.Base, Commit: commit, Done: s.Landed != ""}
+		}
+	}
+	if s.Review != nil {
+		c.Results = []Result{{StepReview, s.Review.By, s.Review.Verdict, s.Review.Notes}}
+	}
+	if c.Proof != nil && c.Proof.Passed && !slices.ContainsFunc(c.Results, Result.refuses) {
+		c.ApprovedBy = s.ApprovedBy
+	}
+	switch {
+	case s.Landed != "", s.At == t.ShippedAt && cmp.Or(t.lastShip(), s.Op) == s.Op:
+		t.Change = c
+	case t.ShippedAt == "":
+		c.ApprovedBy, t.Rejected = "", c
+	}
+}

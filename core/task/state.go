@@ -1,0 +1,111 @@
+package task
+
+// Stage is where a task stands. It is finer than Status, which is FleetMind's word for it.
+type Stage string
+
+// The stages.
+const (
+	StageWaiting   Stage = "waiting"
+	StageQueued    Stage = "queued"
+	StageWorking   Stage = "working"
+	StageBlocked   Stage = "blocked"
+	StageChecking  Stage = "checking"
+	StageReview    Stage = "in review"
+	StageSignoff   Stage = "needs sign-off"
+	StageLanding   Stage = "landing"
+	StageShipped   Stage = "shipped"    // done, under shipped-is-done, and not yet marked merged
+	StageSignedOff Stage = "signed off" // and not yet marked merged
+	StageMerged    Stage = "merged"
+	StageNotLanded Stage = "not landed" // marked merged by another tool, with nothing on the branch
+	StageAbandoned Stage = "abandoned"
+)
+
+// Stages returns every stage, in the order of a task's life.
+func Stages() []Stage {
+	return []Stage{
+		StageWaiting, StageQueued, StageWorking, StageBlocked, StageChecking, StageReview, StageSignoff,
+		StageLanding, StageShipped, StageSignedOff, StageMerged, StageNotLanded, StageAbandoned,
+	}
+}
+
+// Predicate is the stage as it follows "task X" in a sentence.
+func (s Stage) Predicate() string {
+	if s == StageSignoff {
+		return string(s)
+	}
+	return "is " + string(s)
+}
+
+// State is a task's one state. All of it belongs to its stage, and goes when the task leaves that.
+type State struct {
+	Stage Stage `json:"stage"`
+	// Paused is set in a stage that the service, and not the worker, has blocked the task in.
+	Paused *Paused `json:"paused,omitempty"`
+	// Claim is the service's promise to see the stage's step through, and Hold is what keeps it from that.
+	Claim    *Claim    `json:"claim,omitempty"`
+	Hold     *Hold     `json:"hold,omitempty"`
+	Stopping *Stopping `json:"stopping,omitempty"`
+	// QueuedOn is the last day on which the service had the task's work in its queue.
+	QueuedOn Stamp `json:"queuedOn,omitempty"`
+	// Seen is FleetMind's record as it stood with this state. See Load.
+	Seen Fingerprint `json:"seen"`
+}
+
+// Paused says why the service has blocked a task, and where it goes on.
+type Paused struct {
+	Cause BlockCause `json:"cause"`
+	// Resume is the gate that the task's change was in. Without one, its worker is woken.
+	Resume Stage `json:"resume,omitempty"`
+}
+
+// BlockCause is why a task is blocked, when it was not its worker that blocked it.
+type BlockCause string
+
+// The causes of a block.
+const (
+	ByWait    BlockCause = "wait"    // other tasks have yet to finish
+	ByBudget  BlockCause = "budget"  // its tokens are spent
+	ByRounds  BlockCause = "rounds"  // its work was turned down too often
+	ByFailure BlockCause = "failure" // its worker cannot be run, or will not go on
+)
+
+func (c BlockCause) needsPerson() bool { return c == ByWait || c == ByBudget || c == ByRounds }
+
+// Stage returns the task's stage.
+func (t *Task) Stage() Stage { return t.State.Stage }
+
+// BlockCause returns why the service has blocked the task, or "" if it has not.
+func (t *Task) BlockCause() BlockCause {
+	if t.State.Paused == nil {
+		return ""
+	}
+	return t.State.Paused.Cause
+}
+
+// enter gives the task a new state, and FleetMind's record the status that goes with it.
+func (t *Task) enter(stage Stage) {
+	t.State = State{Stage: stage, Stopping: t.State.Stopping}
+	t.project()
+}
+
+// shippedStage returns the stage of a task whose work is shipped.
+func (t *Task) shippedStage() Stage {
+	switch {
+	case !t.InRepo && t.Status == SignedOff:
+		return StageSignedOff
+	case !t.InRepo && t.Lifecycle == ShippedIsDone:
+		return StageShipped
+	case !t.InRepo:
+		return StageSignoff
+	}
+	if _, approved := t.Change.Approved(); approved {
+		return StageLanding
+	}
+	switch t.Change.nextGate() {
+	case "":
+		return StageSignoff
+	case StepReview:
+		return StageReview
+	}
+	return StageChecking
+}

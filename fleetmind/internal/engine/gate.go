@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"runtime"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
+)
+
+// Gate is something that a change must pass, after the checks and before the sign-off.
+type Gate struct {
+	Name task.Step
+	// Settings returns what a project's config says for this gate, or nil if the project does without it.
+	Settings func(*checks.Project) any
+	// Judge returns task.Pass, SendBack, AskPerson or Later. An error holds the task up, and costs it nothing.
+	Judge func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome, error)
+	// Lane is that of the checks, unless it is set.
+	Lane func(*task.Task) (name string, width int)
+}
+
+// gates lists them, in the order in which a change meets them.
+func (e *Engine) gates() []Gate { return []Gate{e.reviewGate()} }
+
+func (e *Engine) gateHandler(g Gate) dispatch.Handler {
+	if g.Lane == nil {
+		g.Lane = e.checkLane
+	}
+	return dispatch.Handler{Lane: g.Lane, Do: e.inProject(g.Judge)}
+}
+
+func (e *Engine) checkLane(t *task.Task) (string, int) {
+	return e.lane(t, "check", min(max(runtime.NumCPU()/2, 2), 4))
+}
+
+// rules returns what a project asks of a change now.
+func (e *Engine) rules(p *checks.Project) task.Rules {
+	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge}
+	settings := []any{p.Branch, p.Setup, p.Checks, p.Tests, p.Protect, p.AutoMerge}
+	for _, gate := range e.Gates {
+		if own := gate.Settings(p); own != nil {
+			rules.Gates, settings = append(rules.Gates, gate.Name), append(settings, gate.Name, own)
+		}
+	}
+	rules.Digest = fmt.Sprintf("%.8x", sha256.Sum256(task.JSON(settings, "")))
+	return rules
+}

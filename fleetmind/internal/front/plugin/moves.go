@@ -1,0 +1,58 @@
+package plugin
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+// moveTool declares the tool for a row of the table of commands, with the parameters that the row calls for.
+func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
+	schema := bridge.ParametersOf(reflect.TypeFor[oneTask]())
+	takes := func(name string, property jsonschema.Schema, required bool) {
+		property.Type, schema.PropertyOrder = "string", append(schema.PropertyOrder, name)
+		if schema.Properties[name] = &property; required {
+			schema.Required = append(schema.Required, name)
+		}
+		if required && property.Enum == nil {
+			property.MinLength = new(1)
+		}
+	}
+	if command.Worker == task.OwnWorker {
+		takes("worker", jsonschema.Schema{Description: "Your worker id."}, true)
+	}
+	if command.Verdict {
+		takes("verdict", jsonschema.Schema{Description: "Whether the work meets its definition of done.", Enum: []any{string(task.Approve), string(task.Changes)}}, true)
+	}
+	if command.Note.Name != "" {
+		takes(command.Note.Name, jsonschema.Schema{Description: command.Note.Help}, command.Note.Required)
+	}
+	if command.TakesNewWorker() {
+		takes("worker", jsonschema.Schema{Description: "The new worker's id."}, true)
+	}
+	return bridge.NewToolWith(spec, schema, func(a *App, ctx context.Context, c caller, params map[string]any) (bridge.Result, error) {
+		text := func(name string) (value string) {
+			if schema.Properties[name] != nil { // Any other parameter is ignored.
+				value, _ = params[name].(string)
+			}
+			return value
+		}
+		id, m := text("taskId"), task.Move{Action: command.Action, Worker: text("worker"), Note: text(command.Note.Name), Verdict: task.Verdict(text("verdict"))}
+		if command.TakesNewWorker() {
+			m.Worker, m.To = "", m.Worker
+		}
+		if _, ship, found := strings.Cut(c.SessionKey, ":fleetmind:"+id+":review:"); found {
+			m.ShipID = ship // A review's session is for one ship.
+		}
+		t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
+		if err != nil {
+			return bridge.Result{}, err
+		}
+		return bridge.Result{Text: a.ledger.Reply(&t, m), Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}}, nil
+	})
+}
