@@ -217,6 +217,13 @@ func TestWhatTheFirstReleaseStoredStillBinds(t *testing.T) {
 	}
 }
 
+// Commit ea96132 wrote this binding, which has version 2.
+func TestReleasedBindingStillLimitsWhatAChildMaySpawn(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("testdata/ea96132")))
+	expect(t, Open(dir), "child", nil, &Binding{Preset: "lead", Prompt: "Lead.", Limits: reader.Limits, Agents: []string{"reader"}})
+}
+
 func TestSweepRemovesOnlyWhatNoSessionNeeds(t *testing.T) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
