@@ -1,14 +1,12 @@
 // Follows the runs that the binary starts, and everything that they start in turn.
 // This lives in the gateway because it must outlast the binary, and act before a model is called.
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
+import { isResult, isResultOf, parseSession } from "./keys.js";
 
 /** A child's result comes back as a turn that the host starts, some seconds after the child has ended. */
 const RESULT_MS = 20_000;
 const FORGET_MS = 3_600_000;
 const MAX_REPLY = 64_000;
-/** The session that a task has to itself, or that of its review. */
-export const TASK_SESSION = /^agent:([^:]+):fleetmind:([0-9a-f]{8})(?::|$)/;
 
 /**
  * A family is one task's work in one session: our turns there, their descendants, and the turns that bring results back.
@@ -94,18 +92,18 @@ export const speaking = (kit, sessionKey = "") => known(kit).speaking.get(sessio
 /** Says whose a starting turn is. @param {Kit} kit @param {string} runId @param {string} sessionKey @returns {Family | undefined} */
 function familyOf(kit, runId, sessionKey) {
   const { families, bySession, byChild, speaking } = known(kit);
-  const own = find(kit, (f) => f.key === runId || f.active.has(runId)) ?? byChild.get(sessionKey);
+  const own = find(kit, (f) => runId && (f.key === runId || f.active.has(runId))) ?? byChild.get(sessionKey);
   if (own) return own;
-  if (sessionKey.includes(":subagent:") && families.size > 0) {
+  const { taskId, child } = parseSession(sessionKey);
+  if (child && families.size > 0) {
     // A child can start before the host has told us of it.
     const parent = kit.api.runtime.agent.session.getSessionEntry({ sessionKey })?.spawnedBy ?? "";
     const family = speaking.get(parent) ?? byChild.get(parent);
     if (family) byChild.set(sessionKey, family);
     return family;
   }
-  const result = runId.startsWith("announce:");
-  const awaiting = result && find(kit, (f) => f.session === sessionKey && [...f.children.keys()].some((child) => runId.includes(child)));
-  const taskId = TASK_SESSION.exec(sessionKey)?.[2];
+  const result = isResult(runId);
+  const awaiting = result && find(kit, (f) => f.session === sessionKey && [...f.children.keys()].some((childRunId) => isResultOf(runId, childRunId)));
   if (awaiting || !taskId) return awaiting || undefined;
   const latest = bySession.get(sessionKey);
   if (latest && (!latest.stopped || latest.closed || result)) return latest;
@@ -119,7 +117,7 @@ function familyOf(kit, runId, sessionKey) {
  */
 function admit(kit, family) {
   if (family.stopped || family.held) return !family.stopped;
-  family.admitted ??= kit.askHook("before_agent_run", { taskId: family.taskId }, { agentId: family.session.split(":")[1] }).then(
+  family.admitted ??= kit.askHook("before_agent_run", { taskId: family.taskId }, { agentId: parseSession(family.session).agentId }).then(
     (refusal) => (refusal && halt(kit, family), !refusal),
     () => true,
   );
@@ -154,7 +152,7 @@ export function onAgentEvent(kit, { stream, runId, sessionKey, sessionId, data }
     family.active.set(runId, { sessionKey, sessionId });
     speaking.set(sessionKey, family);
     if (runId === family.key) family.startedAt ??= Date.now();
-    for (const child of family.children.keys()) if (runId !== child && runId.includes(child)) family.children.set(child, "reported");
+    for (const child of family.children.keys()) if (isResultOf(runId, child)) family.children.set(child, "reported");
     if (!admit(kit, family)) {
       halt(kit, family);
       kit.api.logger.info(`fleetmind-delegation: ended a turn of task ${family.taskId} as it began, since its work is stopped`);
@@ -170,7 +168,8 @@ export function onAgentEvent(kit, { stream, runId, sessionKey, sessionId, data }
 function endTurn(kit, family, runId) {
   const sessionKey = family.active.get(runId)?.sessionKey ?? "";
   family.active.delete(runId);
-  if (speaking(kit, sessionKey) === family) known(kit).speaking.delete(sessionKey);
+  const overlapped = [...family.active.values()].some((turn) => turn.sessionKey === sessionKey);
+  if (speaking(kit, sessionKey) === family && !overlapped) known(kit).speaking.delete(sessionKey);
   if (family.active.size === 0) family.admitted = undefined;
   if (family.children.get(runId) === "working") Object.assign(family, { childAt: Date.now() }).children.set(runId, "ended");
 }
@@ -181,8 +180,9 @@ export function onChild(kit, { runId = "", childSessionKey = "", requesterSessio
   const family = byChild.get(childSessionKey) ?? (ended ? undefined : speaking(kit, requesterSessionKey));
   if (!family) return;
   byChild.set(childSessionKey, family);
+  // The host may tell of a child's end before its start.
+  if (runId && !family.children.has(runId)) family.children.set(runId, "working");
   if (ended) endTurn(kit, family, runId);
-  else if (!family.children.has(runId)) family.children.set(runId, "working");
   family.childAt = Date.now();
   changed(family);
 }
@@ -255,7 +255,7 @@ async function see(kit, family, start) {
       // The host takes a reply of NO_REPLY for a failure.
       if (seen.terminalReply?.disposition === "silent") ending = { status: "ok" };
       else if (seen.status === "ok" || (seen.endedAt && !seen.pendingError)) ending = { status: seen.status, error: seen.error };
-      else await sleep(100, undefined, { ref: false });
+      else await new Promise((resolve) => setTimeout(resolve, 100).unref());
     }
   } catch (error) {
     ending = { status: "error", error: String(error) };

@@ -1,9 +1,7 @@
 // Readies the host's sessions for our runs, and keeps the host from running them again by itself.
 import { randomUUID } from "node:crypto";
-import { speaking, TASK_SESSION } from "./runs.js";
-
-/** Every prompt of ours starts so, after the host's time stamp. */
-const OUR_PROMPT = /^(\[[^\]]*\] )?FleetMind (task|plan) /;
+import { isOurRun, parseSession } from "./keys.js";
+import { speaking } from "./runs.js";
 
 /**
  * Starts a turn. A turn takes no folder, route or limit of its own, so those go in its session's entry first.
@@ -37,14 +35,13 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
  * @param {import("./loader.js").Kit} kit @param {any} config
  */
 export async function closeInterruptedTurns(kit, config) {
-  const { readRecentUserAssistantTextForSession: recent, patchSessionEntry } = await import("openclaw/plugin-sdk/session-store-runtime");
+  const { patchSessionEntry } = await import("openclaw/plugin-sdk/session-store-runtime");
   const { resolveActiveEmbeddedRunSessionId: activeIn } = await import("openclaw/plugin-sdk/agent-harness");
   const { session } = kit.api.runtime.agent;
   for (const agentId of Object.keys(config.agents?.entries ?? { main: {} })) {
     for (const { sessionKey, entry } of session.listSessionEntries({ agentId, readOnly: true })) {
       if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
-      const prompts = TASK_SESSION.test(sessionKey) ? undefined : await recent({ agentId, sessionKey, role: "user", limit: 1 });
-      if (prompts && !OUR_PROMPT.test(prompts.at(-1)?.text ?? "")) continue;
+      if (!parseSession(sessionKey).taskId && !(await isOurTurn(kit.api, agentId, sessionKey, entry))) continue;
       const target = { agentId, sessionKey, preserveActivity: true };
       // The host's own plan to resume it would refuse every later turn there. A new revision drops that plan, and the mark of an abort.
       await patchSessionEntry({ ...target, update: () => ({ status: "killed", lifecycleRevision: randomUUID() }) });
@@ -53,4 +50,25 @@ export async function closeInterruptedTurns(kit, config) {
       kit.api.logger.info(`fleetmind-delegation: closed an interrupted turn in ${sessionKey}`);
     }
   }
+}
+
+/**
+ * Says whether the last turn of a session that people share is ours. The host stores each prompt under the id of its run.
+ * @param {import("./loader.js").Api} api @param {string} agentId @param {string} sessionKey
+ * @param {{sessionId: string, startedAt?: number}} entry
+ */
+async function isOurTurn(api, agentId, sessionKey, { sessionId, startedAt = 0 }) {
+  const { loadTranscriptEventsSync } = await import("openclaw/plugin-sdk/session-store-runtime");
+  let messages;
+  try {
+    messages = loadTranscriptEventsSync({ agentId, sessionKey, sessionId }).flatMap((/** @type {any} */ event) => event.message ?? []);
+  } catch (error) {
+    api.logger.warn(`fleetmind-delegation: cannot tell whose turn was interrupted in ${sessionKey}, so the host may resume it: ${error}`);
+    return false;
+  }
+  const [prompt, last] = [messages.findLast((message) => message.role === "user"), messages.at(-1)];
+  // If that prompt had its answer before this turn started, the turn's own prompt was not stored yet.
+  if (!prompt || (last.stopReason === "stop" && last.timestamp < startedAt)) return false;
+  // Release 0.1.0 stored its prompts under no id, and gave a session that it made its key for an id.
+  return prompt.idempotencyKey ? isOurRun(prompt.idempotencyKey) : sessionId === sessionKey;
 }

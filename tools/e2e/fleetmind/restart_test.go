@@ -30,21 +30,32 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	}
 	r.cli("task", "abandon", "--task-id", shipped[0])
 
-	// The released plugin left these sessions marked as running. The last is a person's own, which the host should resume.
+	// Release 0.1.0 left these sessions marked as running, and an upgrade meets them so.
 	old, _ := newID()
-	left := map[string]string{
-		"agent:anvil-agent:fleetmind:" + old: "FleetMind task " + old + " is old.", "agent:anvil-agent:slack:channel:c0old:thread:1.000001": "FleetMind task " + old + " is old.",
-		"agent:stranger:own-affairs": "A person's own request.",
-	}
+	left := []string{"agent:anvil-agent:fleetmind:" + old, "agent:anvil-agent:slack:channel:c0old:thread:1.000001"}
 	var all sync.WaitGroup
-	for session, prompt := range left {
+	for _, session := range left {
 		all.Go(func() {
-			if result, err := r.Invoke(t.Context(), "agent:main:main", "run_as_released", args{"sessionKey": session, "prompt": prompt}); err != nil || result.Text != "running" {
+			if result, err := r.Invoke(t.Context(), "agent:main:main", "run_as_released", args{"sessionKey": session, "prompt": "Some old work."}); err != nil || result.Text != "running" {
 				t.Errorf("the session %s is %q: %v", session, result.Text, err)
 			}
 		})
 	}
 	all.Wait()
+
+	// Two threads are shared. In one the kill meets our turn. In the other it meets a person's, which the host should resume.
+	inThread, thread := newID()
+	r.hang(delegated(inThread))
+	r.create(inThread, "forge", "--thread", permalink(thread))
+	finished, thread := newID()
+	r.Model.Script(delegated(finished), ship(finished))
+	r.create(finished, "forge", "--thread", permalink(thread))
+	r.reaches(finished, task.StageSignoff)
+	persons, request := "agent:forge-agent:slack:channel:c0plan:thread:"+thread, "FleetMind task lists puzzle me."
+	r.hang(request)
+	all.Go(func() { _, _ = r.Turn(t.Context(), persons, request) }) // The kill fails it.
+	r.woken(request)
+	r.woken(delegated(inThread))
 
 	unfinished, _ := newID()
 	r.Model.On(standin.Prompted(delegated(unfinished)), func(q standin.Request) standin.Reply {
@@ -57,6 +68,8 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	r.create(unfinished, "forge", "--thread", ownChannel(unfinished))
 	r.until("a renewal to store the count", func() bool { return r.reaches(unfinished, task.StageWorking).Tokens == 700 })
 	r.Kill()
+	all.Wait()
+	r.Model.Script(delegated(inThread), ship(inThread))
 	r.Model.Script(unfinished, ship(unfinished).Costing(50), standin.Say("done").Costing(5))
 	suite.Must(t, r.Start(t.Context()))
 
@@ -69,11 +82,12 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	r.until("the person's turn to be resumed", func() bool { return len(r.resumedByHost()) > 0 })
 	suite.Must(t, r.WaitLog(t.Context(), "recovery startup complete", 1))
 	for _, q := range r.resumedByHost() {
-		if !strings.Contains(string(q.Body), "session=agent:stranger:own-affairs") {
+		if !strings.Contains(string(q.Body), "session="+persons) {
 			t.Errorf("the host ran again: %s", q.Prompt())
 		}
 	}
 	r.until("the whole count", func() bool { return r.reaches(unfinished, task.StageSignoff).Tokens == 755 })
+	r.reaches(inThread, task.StageSignoff)
 	for _, id := range shipped {
 		if r.wakes(delegated(id)) != 1 {
 			t.Errorf("task %s ran %d times", id, r.wakes(delegated(id)))

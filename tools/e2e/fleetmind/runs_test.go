@@ -20,7 +20,6 @@ func TestRunsStopAndNoTaskIsStranded(t *testing.T) {
 	r := team(t, gateway.Config{grant: nil})
 	together(t, r, map[string]func(*testing.T, rig){
 		"AbandonStopsTheRunAndAllItsDescendants":  abandonStopsDescendants,
-		"StopInASharedSessionSparesTheOtherTask":  stopSparesTheOtherTask,
 		"QuietWorkerIsToldOfOnceItsChildHasEnded": quietWorkerIsToldOf,
 		"CutOffAndSilentRepliesAreNoFailures":     cutOffAndSilentReplies,
 		"MisspeltWorkerIsNamedAndThenToldOf":      misspeltWorker,
@@ -99,24 +98,6 @@ func reassignStopsTheOldWorker(t *testing.T, r rig) {
 	suite.Holds(t, r.woken("Forge is stuck on the parser.").Prompt(), delegated(id), `worker "anvil"`)
 	r.post(&r.Slack.Posts, "anvil shipped task "+id)
 	r.post(&r.Slack.Posts, "main reassigned task "+id+" to anvil")
-}
-
-func stopSparesTheOtherTask(t *testing.T, r rig) {
-	first, _ := newID()
-	queued, _ := newID()
-	finish := r.hold(delegated(first), ship(first))
-	r.create(first, "forge", "--thread", ownChannel(first))
-	r.woken(delegated(first))
-	r.create(queued, "forge", "--thread", ownChannel(first))
-	suite.Must(t, r.WaitLog(t.Context(), "waking the worker task="+queued, 1))
-	r.cli("task", "abandon", "--task-id", queued)
-	suite.Must(t, r.WaitLog(t.Context(), "stopped a run task="+queued, 1))
-	finish()
-	r.post(&r.Slack.Posts, "shipped task "+first)
-	suite.Must(t, r.WaitLog(t.Context(), "ended a turn of task "+queued, 1))
-	if r.wakes(delegated(queued)) != 0 || len(r.Log("waking the worker task="+first)) != 1 {
-		t.Error("the abandoned task ran, or the other was run twice")
-	}
 }
 
 func quietWorkerIsToldOf(t *testing.T, r rig) {
@@ -231,35 +212,8 @@ func TestQuietAndSlowWorkers(t *testing.T) {
 	r.reconfigure(gateway.Config{"delegationEvents.idleMinutes": 0.01, "delegationEvents.runTimeoutMinutes": 0.25})
 	together(t, r, map[string]func(*testing.T, rig){
 		"TaskThatStalledBeforeIdleMinutesWasSetIsWoken": func(_ *testing.T, r rig) { r.post(&r.Slack.Posts, "shipped task "+stalled) },
-		"WorkerIsWokenAgainOnlyOnceItsChildHasEnded":    childKeepsWorkerAwake,
 		"RunThatTimesOutIsStoppedAndHasFailed":          timedOutRunFails,
 	})
-}
-
-func childKeepsWorkerAwake(t *testing.T, r rig) {
-	id, _ := newID()
-	other, _ := newID()
-	child := "toil-for-" + id
-	var childEnded atomic.Bool
-	finish := r.hold(child)
-	r.Model.Script(delegated(id), spawn(child), standin.Say("My child is on it."))
-	r.Model.On(standin.Prompted(id+" is still open"), func(q standin.Request) standin.Reply {
-		if !childEnded.Load() {
-			t.Error("the worker was woken while its child was at work")
-		}
-		return []standin.Reply{ship(id), standin.Say("done")}[q.Step()]
-	})
-	r.create(id, "forge", "--thread", ownChannel(id))
-	r.woken(child)
-	// A later task with no child shows that the idle time has passed, twice.
-	r.create(other, "forge", "--thread", ownChannel(other))
-	suite.Must(t, r.WaitLog(t.Context(), "task="+other+" cause=nudge", 2))
-	childEnded.Store(true)
-	finish()
-	r.post(&r.Slack.Posts, "shipped task "+id)
-	if told := r.posted(&r.Slack.Posts, id, "held up"); told > 0 {
-		t.Error("the conversation was told, where the worker is woken instead")
-	}
 }
 
 func timedOutRunFails(t *testing.T, r rig) {

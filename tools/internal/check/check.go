@@ -47,6 +47,7 @@ var steps = []step{
 	{"lint-go", (*run).lintGo},
 	{"lint-js", (*run).lintJS},
 	{"lint-workflows", (*run).lintWorkflows},
+	{"unit-js", (*run).nodeTests},
 	{"unit", (*run).unitTests},
 	{"faults", (*run).faultTests},
 	{"e2e", (*run).gatewayTests},
@@ -141,6 +142,26 @@ func (r *run) checkGenerated(ctx context.Context) (err error) {
 		err = errors.Join(err, gen.Check(ctx, plugin))
 	}
 	return err
+}
+
+// nodeTests runs the tests in each plugin's test folder, which packing leaves out.
+func (r *run) nodeTests(ctx context.Context) error {
+	var files []string
+	for _, plugin := range r.plugins {
+		found, err := filepath.Glob(filepath.Join(plugin.Dir, "test", "*.test.js"))
+		if err != nil {
+			return err
+		}
+		files = append(files, found...)
+	}
+	if files == nil {
+		return nil // Given no file, Node would search the whole repository.
+	}
+	node, err := toolchain.Node(ctx)
+	if err != nil {
+		return err
+	}
+	return r.stream(ctx, []string{"AWS_EC2_METADATA_DISABLED=true"}, filepath.Join(node, "node"), append([]string{"--test", "--test-reporter=dot"}, files...)...)
 }
 
 // faultRun kills processes by the clock. Beside other tests, they would be killed before they got anything done.

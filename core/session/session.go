@@ -1,0 +1,60 @@
+// Package session builds and reads the keys by which the host knows our sessions
+// and our turns. On the gateway's side, fleetmind/keys.js reads the same keys.
+package session
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Main returns the key of an agent's main session.
+func Main(agentID string) string { return "agent:" + agentID + ":main" }
+
+// SlackThread returns the key of an agent's session in a Slack thread, as the host spells it.
+func SlackThread(agentID, channel, thread string) string {
+	return "agent:" + agentID + ":slack:channel:" + strings.ToLower(channel) + ":thread:" + thread
+}
+
+// Work returns the key of the session that a task has to itself.
+func Work(agentID, taskID string) string { return "agent:" + agentID + ":fleetmind:" + taskID }
+
+// Review returns the key of the session in which one ship of a task is reviewed.
+func Review(agentID, taskID, shipID string) string {
+	return Work(agentID, taskID) + ":review:" + shipID
+}
+
+// Key is what a session's key tells.
+type Key struct {
+	AgentID string
+	// TaskID is set for a session that a task has to itself, and ShipID too if that is for a review.
+	TaskID, ShipID string
+}
+
+var keyPattern = regexp.MustCompile(`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$))?`)
+
+// Parse reads a session's key. One that is not an agent's gives the zero Key.
+func Parse(key string) Key {
+	parts := keyPattern.FindStringSubmatch(key)
+	if parts == nil {
+		return Key{}
+	}
+	return Key{AgentID: parts[1], TaskID: parts[2], ShipID: parts[3]}
+}
+
+// The host stores a turn's key with its prompt. So after a crash, these prefixes tell our turns from a person's.
+const (
+	taskTurnPrefix = "fleetmind:"
+	pmTurnPrefix   = "fleetmind-pm:"
+)
+
+// TaskTurn returns the key of the nth run under a claim on a task.
+func TaskTurn(taskID, claimID string, n int) string {
+	return fmt.Sprintf("%s%s:%s:%d", taskTurnPrefix, taskID, claimID, n)
+}
+
+// PMTurn returns the key of a turn that wakes the PM. The id tells one wake from another.
+func PMTurn(id string) string { return pmTurnPrefix + id }
+
+// IsPMTurn reports whether PMTurn made a key.
+func IsPMTurn(key string) bool { return strings.HasPrefix(key, pmTurnPrefix) }

@@ -1,0 +1,27 @@
+// Reads the keys of sessions and runs. The binary builds ours, in the Go package core/session.
+
+const SESSION = /^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::|$))?/;
+/** The run of a task's step, or one that wakes the PM. */
+const OUR_RUN = /^fleetmind(-pm)?:/;
+
+/**
+ * @typedef {object} Session
+ * @property {string} [agentId]
+ * @property {string} [taskId] The task that has the session to itself, for its work or its review.
+ * @property {boolean} child Whether another session spawned it.
+ */
+
+/** @param {string} sessionKey @returns {Session} */
+export function parseSession(sessionKey) {
+  const [, agentId, taskId] = SESSION.exec(sessionKey) ?? [];
+  return { agentId, taskId, child: sessionKey.includes(":subagent:") };
+}
+
+/** Also takes a key that starts with a run's id, as that of its prompt does. @param {string} runId */
+export const isOurRun = (runId) => OUR_RUN.test(runId);
+
+/** Whether the host started a run to bring a child's result back. @param {string} runId */
+export const isResult = (runId) => runId.startsWith("announce:");
+
+/** Whether a run brings back the result of one child's run. @param {string} runId @param {string} childRunId */
+export const isResultOf = (runId, childRunId) => runId !== childRunId && runId.includes(childRunId);
