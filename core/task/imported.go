@@ -1,10 +1,11 @@
 package task
 
 import (
-	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -59,8 +60,9 @@ func (t *Task) Normalize() (oddities []string, err error) {
 func (r *Receipt) Normalize() (oddities []string, err error) { return normalize(r, &r.Foreign) }
 
 func normalize(record any, foreign *Foreign) (oddities []string, err error) {
-	if err := foreign.adopt(record); err != nil {
-		return nil, err
+	if slices.ContainsFunc(slices.Collect(maps.Keys(*foreign)), func(name string) bool { return strings.HasPrefix(name, "clawcrew_") }) {
+		oddities = append(oddities, "it was exported by an older release than wrote it; all is kept, but its newer attributes may have no effect, "+
+			"so export that table with this release if you still can")
 	}
 	eachStamp(reflect.ValueOf(record), func(s *Stamp) {
 		if *s = s.Normal(); *s != "" && s.Time().IsZero() {
@@ -87,54 +89,4 @@ func eachStamp(v reflect.Value, visit func(*Stamp)) {
 			}
 		}
 	}
-}
-
-// adopt moves into a record's own fields the attributes that were foreign only to the older release that exported it.
-func (f *Foreign) adopt(record any) error {
-	if len(*f) == 0 {
-		return nil
-	}
-	for _, field := range reflect.VisibleFields(reflect.TypeOf(record).Elem()) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		value, found := (*f)[name]
-		if !found || !strings.HasPrefix(name, "clawcrew_") || field.Type == reflect.TypeFor[Foreign]() {
-			continue
-		}
-		text, err := json.Marshal(map[string]any{name: value.plain()})
-		if err == nil {
-			err = json.Unmarshal(text, record)
-		}
-		if err != nil {
-			return fmt.Errorf("%s in clawcrew_foreign: %w", name, err)
-		}
-		delete(*f, name)
-	}
-	return nil
-}
-
-// plain returns the value without DynamoDB's types. We write no sets and no bytes.
-func (a Attribute) plain() any {
-	switch {
-	case a.S != nil:
-		return *a.S
-	case a.N != nil:
-		return json.Number(*a.N)
-	case a.BOOL != nil:
-		return *a.BOOL
-	case a.NULL != nil:
-		return nil
-	case a.L != nil:
-		list := make([]any, len(a.L))
-		for i, item := range a.L {
-			list[i] = item.plain()
-		}
-		return list
-	case a.M != nil:
-		object := map[string]any{}
-		for name, item := range a.M {
-			object[name] = item.plain()
-		}
-		return object
-	}
-	return a
 }

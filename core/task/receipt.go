@@ -18,8 +18,8 @@ const (
 	SetAside   OutboxState = "OUTBOX#DEAD"
 )
 
-// The states of notices, which are receipts of anything but a ship or a block. An
-// older PM service would misreport them, and does not read these partitions.
+// The states of notices, which are receipts of anything but a ship or a block. FleetMind's
+// own PM service would misreport them, and does not read these partitions.
 const (
 	NoticePending   OutboxState = "NOTICE#PENDING" // leased or not
 	NoticeDelivered OutboxState = "NOTICE#DELIVERED"

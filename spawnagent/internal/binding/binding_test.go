@@ -195,7 +195,7 @@ func TestTwoPendingSpawnsWithOneLabelStayApart(t *testing.T) {
 	expect(t, s, "r", childOf("parent", labels[0], 0), &reader)
 }
 
-func TestAListOfAgentsIsKeptInAFormatThatTheFirstReleaseRefuses(t *testing.T) {
+func TestEmptyListOfAgentsIsKeptAsALimit(t *testing.T) {
 	dir, lead := t.TempDir(), Binding{Preset: "lead", Limits: reader.Limits, Agents: []string{}}
 	spawn(t, Open(dir), lead, "child")
 	expect(t, Open(dir), "child", nil, &lead)

@@ -15,8 +15,7 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// The formats of both kinds of file. The second adds agents, and is written only
-// with that limit, so that a release which would ignore it refuses the file.
+// The formats of both kinds of file. The second adds agents, and is the one that is written.
 const (
 	firstVersion  = 1
 	agentsVersion = 2
@@ -87,9 +86,7 @@ func load(path string) (record, error) {
 
 // save leaves either the whole record or none of it.
 func save(path string, r record) error {
-	if r.Version = firstVersion; r.Agents != nil {
-		r.Version = agentsVersion
-	}
+	r.Version = agentsVersion
 	text, err := json.Marshal(r)
 	if err != nil {
 		return err

@@ -93,8 +93,8 @@ func (s *Store) acquire(ctx context.Context, create bool) (string, error) {
 			}
 		}
 		shared, err := s.lock.TryRLock()
-		if path, found := s.File(); shared && found {
-			return path, nil
+		if shared && exists(s.path) {
+			return s.path, nil
 		}
 		if err := errors.Join(err, s.lock.Unlock(), ctx.Err()); err != nil {
 			return "", err
@@ -128,12 +128,16 @@ func (s *Store) establish(ctx context.Context) error {
 	return err
 }
 
-// renameOld leaves the file under its old name, where it works as well, if a
-// process of the old release has it open, or if it is damaged.
+// renameOld gives the file of release 0.1.0 the ledger's name, with all that is in its log.
 func (s *Store) renameOld(ctx context.Context) error {
 	old := s.oldPath()
-	if checkSize(old) != nil || leaveWAL(ctx, old) != nil {
-		return nil
+	if err := checkSize(old); err != nil {
+		return err
+	}
+	if err := leaveWAL(ctx, old); busy(err) {
+		return &Fault{Problem: "the ledger " + old + " is open in another process", Fix: "stop the gateway or board of release 0.1.0, and try again"}
+	} else if err != nil {
+		return err
 	}
 	if err := os.Rename(old, s.path); err != nil {
 		return err

@@ -183,23 +183,43 @@ func TestOnlyReceiptsDeliveredAMonthAgoArePruned(t *testing.T) {
 	same(t, "receipts and notices, by delivery", left, map[task.Stamp]int{"": 2, task.At(epoch.Add(20 * day)): 2})
 }
 
-func TestOldNameIsKeptWhileTheOldReleaseHasTheFileOpen(t *testing.T) {
+func TestOldFileIsRefusedWhileItIsOpenAndThenRenamed(t *testing.T) {
 	path := sqlite.Path(t.TempDir())
 	old := filepath.Join(filepath.Dir(path), "ledger.db")
 	store, f := at(t, old)
-	first := f.Add()
-	must(t, store.Close())
+	id := f.Add()
+	snapshot, err := store.Snapshot(t.Context(), epoch)
+	must(t, errors.Join(err, store.Close()))
 	gateway := raw(t, old) // It takes no lock but SQLite's.
 	must(t, gateway.QueryRow("SELECT count(*) FROM tasks").Scan(new(int)))
 
 	store, f = at(t, path)
-	second := f.Add()
-	file, _ := store.File()
-	same(t, "file", file, old)
-	must(t, errors.Join(store.Close(), gateway.Close()))
+	_, readErr := f.Get(t.Context(), id)
+	_, _, restoreErr := store.Restore(t.Context(), snapshot, epoch)
+	for _, err := range []error{readErr, restoreErr} {
+		if err == nil || !strings.Contains(err.Error(), "ledger.db is open in another process; stop the gateway") {
+			t.Errorf("got %v", err)
+		}
+	}
+	must(t, gateway.Close())
 
-	store, f = at(t, path)
-	same(t, "tasks", []string{f.Task(first).ID, f.Task(second).ID}, []string{first, second})
-	file, _ = store.File()
+	same(t, "task", f.Task(id).ID, id)
+	file, _ := store.File()
 	same(t, "file, and a stray one", []string{file, store.Stray()}, []string{path, ""})
+}
+
+func TestDamagedOldFileIsReportedAndKeptByARestore(t *testing.T) {
+	sound, f := at(t, sqlite.Path(t.TempDir()))
+	f.Add()
+	snapshot, err := sound.Snapshot(t.Context(), epoch)
+	must(t, err)
+	for _, harmed := range []string{"x", strings.Repeat("not a database ", 100)} {
+		dir := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(dir, "ledger.db"), []byte(harmed), 0o600))
+		store, _ := at(t, filepath.Join(dir, "ledger.sqlite"))
+		same(t, "damaged", isDamage(store.Verify(t.Context())), true)
+		_, kept, err := store.Restore(t.Context(), snapshot, epoch)
+		must(t, errors.Join(err, store.Verify(t.Context())))
+		same(t, "the file that is kept", string(read(t, kept)), harmed)
+	}
 }

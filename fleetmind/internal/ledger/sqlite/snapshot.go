@@ -165,10 +165,14 @@ func (s *Store) Restore(ctx context.Context, from string, now time.Time) (tasks 
 		return 0, "", s.explain(err)
 	}
 	done, err := s.alone(func() error {
-		if current, _ := s.File(); sameFile(from, current) {
+		current, _ := s.File()
+		if sameFile(from, current) {
 			return fmt.Errorf("%s is the ledger itself", from)
-		} else if current != s.path && checkSize(current) == nil && busy(leaveWAL(ctx, current)) {
-			return errInUse // by release 0.1.0, which takes no lock
+		}
+		if current != s.path {
+			if err := s.renameOld(ctx); err != nil && !damaged(err) {
+				return s.explain(err)
+			}
 		}
 		next := s.path + ".new"
 		defer remove(next)

@@ -10,8 +10,8 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
-// Version 0.1.0 starts what is delegated, or accepted under a claim, and announces all that is in the OUTBOX partitions as a ship or a block.
-func TestOlderGatewayOnTheSameTableFindsNothingThatItWouldMisread(t *testing.T) {
+// FleetMind's own tools know only its statuses and attributes, and take all that is in the OUTBOX partitions for a ship or a block.
+func TestFleetMindsOwnToolsFindNothingThatTheyWouldMisread(t *testing.T) {
 	w := newWorkshop(t, ledgertest.Dynamo)
 	plain := w.Add(func(d *task.Draft) { d.Worker = "nobody" })
 	first := w.delegate(nil, "echo red > b.txt", "echo green > b.txt")
@@ -29,11 +29,11 @@ func TestOlderGatewayOnTheSameTableFindsNothingThatItWouldMisread(t *testing.T) 
 			unread = append(unread, string(r.Event))
 		}
 	}
-	same(t, "what it announces", read, []string{first + " ship"})
-	same(t, "what it does not see", slices.Sorted(slices.Values(unread)), []string{"abandon", "land", "stall"})
+	same(t, "what they announce", read, []string{first + " ship"})
+	same(t, "what they do not see", slices.Sorted(slices.Values(unread)), []string{"abandon", "land", "stall"})
 
 	item, known := w.Table.Item(task.Key(waiting)), w.Table.Item(task.Key(plain))
-	same(t, "status, version", []any{item["status"]["S"], item["clawcrew_version"]["N"]}, []any{"blocked", "3"})
+	same(t, "status", item["status"]["S"], "blocked")
 	maps.DeleteFunc(item, func(name string, _ map[string]any) bool {
 		return known[name] != nil || strings.HasPrefix(name, "clawcrew_")
 	})
