@@ -68,7 +68,7 @@ func New(ctx context.Context) (*Gateway, error) {
 // environment inherits nothing but PATH, so that no key or setting of the user's gets in.
 func (g *Gateway) environment() []string {
 	return []string{
-		toolchain.PathWith(g.node, filepath.Join(g.modules, ".bin")),
+		toolchain.PathWith(filepath.Join(g.modules, ".bin"), g.node), // The user's own openclaw may lie beside their node.
 		"HOME=" + filepath.Join(g.Dir, "home"),
 		"TMPDIR=" + filepath.Join(g.Dir, "tmp"),
 		"OPENCLAW_STATE_DIR=" + g.StateDir,

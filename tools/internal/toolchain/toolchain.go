@@ -34,9 +34,6 @@ func Cache() (string, error) {
 	return filepath.Join(dir, "clawcrew"), err
 }
 
-// Node returns the folder with node and npm.
-func Node(ctx context.Context) (string, error) { return conda(ctx, "node", "nodejs>=24.16,<25") }
-
 // Moto returns the folder with moto_server.
 func Moto(ctx context.Context) (string, error) { return conda(ctx, "moto", "moto=5.1.22") }
 
@@ -108,10 +105,12 @@ func PathWith(dirs ...string) string {
 	return "PATH=" + strings.Join(append(dirs, os.Getenv("PATH")), string(os.PathListSeparator))
 }
 
+var errNoMicromamba = errors.New("micromamba is not on PATH; install it as https://mamba.readthedocs.io describes (on macOS, `brew install micromamba`), and run this again")
+
 func conda(ctx context.Context, name string, specs ...string) (string, error) {
 	dir, err := once(ctx, name, specs, func(dir string) error {
 		if _, err := exec.LookPath("micromamba"); err != nil {
-			return errors.New("micromamba is not on PATH; install it, and run this again")
+			return errNoMicromamba
 		}
 		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
 		_, err := workspace.Output(workspace.Command(ctx, "", nil, "micromamba", append(args, specs...)...))
