@@ -67,7 +67,9 @@ func report(out io.Writer, found figures, targets []target) error {
 	for _, t := range targets {
 		usual, tenfold := get(fmt.Sprintf(t.figure, t.size)), get(fmt.Sprintf(t.figure, t.size*10))
 		goal, tenfoldLimit := fmt.Sprint(t.limit, " ", t.unit), t.limit
-		if t.growth > 0 {
+		if t.limit == noLimit {
+			goal = "None; in " + t.unit
+		} else if t.growth > 0 {
 			goal, tenfoldLimit = fmt.Sprintf("%s, then %v times that", goal, t.growth), usual*t.growth
 		}
 		fmt.Fprintf(out, "| %s | %d %s | %s | %s | %s |\n", t.what, t.size, t.of, goal, mark(usual, t.limit), mark(tenfold, tenfoldLimit))

@@ -11,8 +11,10 @@ func TestMissesAreMarkedAndAnAbsentFigureIsAnError(t *testing.T) {
 	err := report(&out, found, []target{
 		{"flat", "store Read/rows=%d ms", 5, "rows", 8, "ms", 0},
 		{"growing", "store Read/rows=%d ms", 5, "rows", 1, "ms", 3},
+		{"free", "store Read/rows=%d ms", 5, "rows", noLimit, "ms", 0},
 	})
-	const want = "| flat | 5 rows | 8 ms | 2 | 7.5 |\n| growing | 5 rows | 1 ms, then 3 times that | **2, a miss** | **7.5, a miss** |\n"
+	const want = "| flat | 5 rows | 8 ms | 2 | 7.5 |\n| growing | 5 rows | 1 ms, then 3 times that | **2, a miss** | **7.5, a miss** |\n" +
+		"| free | 5 rows | None; in ms | 2 | 7.5 |\n"
 	if !strings.Contains(out.String(), want) || err == nil || !strings.Contains(err.Error(), "demo Turn ms-with") {
 		t.Errorf("%v\n%s", err, &out)
 	}

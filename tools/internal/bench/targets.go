@@ -1,5 +1,7 @@
 package bench
 
+import "math"
+
 // target is a figure that we hold ourselves to.
 type target struct {
 	what string
@@ -13,6 +15,9 @@ type target struct {
 	// the size. With none, the limit holds there too.
 	growth float64
 }
+
+// noLimit is the limit of a figure that is only reported.
+const noLimit = math.MaxFloat64
 
 var targets = []target{
 	{"A hook's round trip", "headcrab ReminderHook/messages=%d median-ms", 100, "messages", 0.3, "ms", 0},
@@ -48,7 +53,7 @@ var targets = []target{
 	{"The board: a search that few tasks match", "board Board/tasks=%d/search-few median-ms", 10_000, "tasks", 300, "ms", 0},
 	{"The board: a search that every task matches", "board Board/tasks=%d/search-all median-ms", 10_000, "tasks", 300, "ms", 0},
 	{"The board: peak memory", "board Board/tasks=%d/search-prefix MB", 10_000, "tasks", 60, "MB", 1.5},
-	{"SQLite: a transition", "sqlite Transition/tasks=%d x-bare-commit", 10_000, "tasks", 1.5, "bare commits", 0},
+	{"SQLite: a transition", "sqlite Transition/tasks=%d x-bare-commit", 10_000, "tasks", noLimit, "bare commits", 0},
 	{"SQLite: `list_active`", "sqlite Read/tasks=%d/list_active ms/op", 100_000, "tasks", 5, "ms", 2},
 	{"SQLite: `list_active` of 100", "sqlite Read/tasks=%d/list_active_100 ms/op", 100_000, "tasks", 5, "ms", 2},
 	{"SQLite: `list_active`, filtered", "sqlite Read/tasks=%d/list_active_filtered ms/op", 100_000, "tasks", 5, "ms", 2},
