@@ -44,9 +44,9 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	all.Wait()
 
 	// Two threads are shared. In one the kill meets our turn. In the other it meets a person's, which the host should resume.
-	inThread, thread := newID()
+	inThread, ours := newID()
 	r.hang(delegated(inThread))
-	r.create(inThread, "forge", "--thread", permalink(thread))
+	r.create(inThread, "forge", "--thread", permalink(ours))
 	finished, thread := newID()
 	r.Model.Script(delegated(finished), ship(finished))
 	r.create(finished, "forge", "--thread", permalink(thread))
@@ -81,6 +81,11 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	}
 	r.until("the person's turn to be resumed", func() bool { return len(r.resumedByHost()) > 0 })
 	suite.Must(t, r.WaitLog(t.Context(), "recovery startup complete", 1))
+	for _, session := range append(left, "agent:forge-agent:slack:channel:c0plan:thread:"+ours) {
+		if len(r.Log("closed an interrupted turn in "+session)) == 0 {
+			t.Errorf("the turn in %s was not closed", session)
+		}
+	}
 	for _, q := range r.resumedByHost() {
 		if !strings.Contains(string(q.Body), "session="+persons) {
 			t.Errorf("the host ran again: %s", q.Prompt())
