@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -124,7 +125,7 @@ func (e *Engine) findSurvivors(ctx context.Context) error {
 		}
 		last := e.runner.Stop(ctx, turn.Key, t.Dismissed(t.Worker))
 		e.runner.Meter.Count(t.Project, last.Reading, time.Now())
-		if !notify.IsWake(turn.Key) {
+		if !session.IsPMTurn(turn.Key) {
 			e.record(ctx, turn.TaskID, task.Metered(last.Reading))
 		}
 		e.runner.Release(ctx, turn.Key)

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/clawcrew/clawcrew/core/prompt"
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -36,7 +36,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *checks.Projec
 	t := &job.Task
 	reviewer := t.Change.Rules.Reviewer
 	turn := agent.Turn{
-		AgentID: reviewer, Session: fmt.Sprintf("agent:%s:fleetmind:%s:review:%s", reviewer, t.ID, t.ShipID()),
+		AgentID: reviewer, Session: session.Review(reviewer, t.ID, t.ShipID()),
 		ReadOnly: true, Tools: []string{"fleetmind_task_review"},
 	}
 	if reviewer == e.Agents[t.Worker] {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -14,7 +15,7 @@ import (
 
 // turnKey names the turn of a task's latest run. A run that joins it has the same.
 func turnKey(t *task.Task) string {
-	return fmt.Sprintf("fleetmind:%s:%s:%d", t.ID, t.State.Claim.ID, t.State.Claim.Runs)
+	return session.TaskTurn(t.ID, t.State.Claim.ID, t.State.Claim.Runs)
 }
 
 // agentLane is the lane of a step that runs an agent.

@@ -82,6 +82,9 @@ func (e *Engine) tidyFolder(ctx context.Context, t *task.Task, p *checks.Project
 
 func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) error {
 	if t.Intent() != nil { // FleetMind's CLI has ended the task in the middle of its landing.
+		if t.Folder == nil || t.Folder.Gateway != e.Run.Gateway {
+			return nil // Only that gateway knows when its push is over.
+		}
 		outcome, err := e.settleLanding(ctx, t, p)
 		e.record(ctx, t.ID, task.Run{Step: task.StepLand}.Record(outcome))
 		return err

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/prompt"
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
@@ -82,11 +82,11 @@ func (e *Engine) session(t *task.Task) string {
 	_, routed := t.Route()
 	switch thread, threaded := t.WorkerThread(); {
 	case configured || t.InRepo || t.MaxTokens > 0 || routed && !threaded:
-		return fmt.Sprintf("agent:%s:fleetmind:%s", agentID, t.ID)
+		return session.Work(agentID, t.ID)
 	case threaded:
-		return fmt.Sprintf("agent:%s:slack:channel:%s:thread:%s", agentID, strings.ToLower(thread.Conversation), thread.Thread)
+		return session.SlackThread(agentID, thread.Conversation, thread.Thread)
 	}
-	return fmt.Sprintf("agent:%s:main", agentID)
+	return session.Main(agentID)
 }
 
 // greet posts that the worker has the task. In a home channel that message opens

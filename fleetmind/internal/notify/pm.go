@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -31,11 +32,6 @@ const (
 	maxPlanRows = 50
 )
 
-const wakeKey = "fleetmind-pm:"
-
-// IsWake reports whether a turn's key is that of a wake of the PM, whose tokens are no task's.
-func IsWake(key string) bool { return strings.HasPrefix(key, wakeKey) }
-
 // gather waits for more events, and for as long as no run may start.
 func (p *PM) gather(ctx context.Context) {
 	for inbox.Sleep(ctx, p.Gather) {
@@ -55,7 +51,7 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 		return err
 	}
 	t := items[0].task
-	turn := agent.Turn{Key: wakeKey + key, TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: prompt}
+	turn := agent.Turn{Key: session.PMTurn(key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: prompt}
 	s.ledger.Log.Info("waking the PM", "session", q.session, "events", len(items))
 	out := s.PM.Runner.Run(ctx, agent.Request{
 		Turn: turn, Project: t.Project, Timeout: wakeTimeout,

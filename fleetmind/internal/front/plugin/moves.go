@@ -3,10 +3,10 @@ package plugin
 import (
 	"context"
 	"reflect"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -46,8 +46,8 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		if command.TakesNewWorker() {
 			m.Worker, m.To = "", m.Worker
 		}
-		if _, ship, found := strings.Cut(c.SessionKey, ":fleetmind:"+id+":review:"); found {
-			m.ShipID = ship // A review's session is for one ship.
+		if key := session.Parse(c.SessionKey); key.TaskID == id {
+			m.ShipID = key.ShipID // A review's session is for one ship.
 		}
 		t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
 		if err != nil {
