@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -96,7 +97,7 @@ func (p *planner) planAgents(reviewer string) {
 		if own.AlsoAllow == nil { // An agent's list replaces the gateway's.
 			own.AlsoAllow = p.gateway.Tools.AlsoAllow
 		}
-		p.set(at("agents.entries", p.pm, "tools", "alsoAllow"), nil, union(own.AlsoAllow, pluginID))
+		p.set(at("agents.entries", p.pm, "tools", "alsoAllow"), nil, propose.Union(own.AlsoAllow, pluginID))
 	}
 }
 
@@ -139,7 +140,7 @@ func (p *planner) planGrants() {
 func (p *planner) planTeam() {
 	p.topic = "The team"
 	have := p.have
-	p.set(ConfigPath+".pmAgentIds", have.PMAgentIDs, union(have.PMAgentIDs, p.pm))
+	p.set(ConfigPath+".pmAgentIds", have.PMAgentIDs, propose.Union(have.PMAgentIDs, p.pm))
 	served, _ := have.Served() // Doctor reports the agents that cannot be served.
 	var woken []string
 	if have.Worker != nil {
@@ -150,14 +151,14 @@ func (p *planner) planTeam() {
 		worker := cmp.Or(have.WorkerAgentIDs[agent], agent)
 		p.set(at(ConfigPath+".workerAgentIds", agent), have.WorkerAgentIDs[agent], worker)
 		if served[worker] == "" {
-			wake = union(wake, agent)
+			wake = propose.Union(wake, agent)
 		}
 	}
 	p.set(ConfigPath+".delegationEvents.agentIds", woken, wake)
 	if have.PM == nil || len(have.Projects) == 0 {
 		p.set(ConfigPath+".terminalEvents.wakePm", have.PM != nil && have.PM.WakePM, true)
 	}
-	p.set(ConfigPath+".reviewerSenderIds", have.ReviewerSenderIDs, union(have.ReviewerSenderIDs, p.Approvers...))
+	p.set(ConfigPath+".reviewerSenderIds", have.ReviewerSenderIDs, propose.Union(have.ReviewerSenderIDs, p.Approvers...))
 	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, cmp.Or(p.MaxTokensPerDay, have.MaxTokensPerDay, defaultMaxTokensPerDay))
 }
 

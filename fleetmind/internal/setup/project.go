@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -64,9 +65,9 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	if err != nil {
 		return want, err
 	}
-	files := source{os.DirFS(folder)}
+	files := propose.Source{FS: os.DirFS(folder)}
 	if isNew {
-		proposed, err := files.propose()
+		proposed, err := files.Propose()
 		if err != nil {
 			return want, err
 		}
@@ -77,7 +78,7 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 		return want, fmt.Errorf("found no tests of Go, npm, Python, Cargo or make in what is committed on %s; name the command with --check", opened.Branch)
 	}
 	lines := slices.Concat(want.Setup, want.Checks)
-	want.Protect = union(want.Protect, files.scriptsIn(lines...)...)
+	want.Protect = propose.Union(want.Protect, files.ScriptsIn(lines...)...)
 	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, task.Short(tip))
 	if err := try(ctx, opened, folder, lines, out); err != nil {
 		return want, err

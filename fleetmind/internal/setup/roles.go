@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -26,7 +27,7 @@ func (p *planner) chooseRoles() error {
 			return fmt.Errorf("--approver %q is not channel:id, such as telegram:123456", approver)
 		}
 	}
-	approvers := union(p.have.ReviewerSenderIDs, p.Approvers...)
+	approvers := propose.Union(p.have.ReviewerSenderIDs, p.Approvers...)
 	if len(approvers) == 0 {
 		return errors.New("say who signs work off, with --approver channel:id, such as telegram:123456; /whoami in your chat gives the id")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/clawcrew/clawcrew/core/patch"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -16,7 +17,7 @@ type review struct {
 	Plan *plan
 	// Proof is that of the task's Evidence, if it has one.
 	Proof *task.Proof
-	Diff  []fileDiff
+	Diff  []patch.File
 	// DiffLeftOut counts bytes.
 	DiffLeftOut              int
 	DiffProblem, PlanProblem error
@@ -36,9 +37,9 @@ func (p *page) review(ctx context.Context) (*review, error) {
 		r.PlanProblem = p.findAwaited(ctx, &r.card)
 	}
 	if s := t.Evidence(); s != nil && s.Proof != nil {
-		var patch string
-		patch, r.DiffLeftOut, r.DiffProblem = p.board.ledger.Repository(t.Project).Diff(ctx, &t, maxDiff)
-		r.Proof, r.Diff = s.Proof, parseDiff(patch)
+		var text string
+		text, r.DiffLeftOut, r.DiffProblem = p.board.ledger.Repository(t.Project).Diff(ctx, &t, maxDiff)
+		r.Proof, r.Diff = s.Proof, patch.Parse(text)
 	}
 	return r, nil
 }

@@ -1,4 +1,5 @@
-package board
+// Package patch reads what git prints of a difference, for a page to show.
+package patch
 
 import (
 	"fmt"
@@ -6,34 +7,34 @@ import (
 	"strings"
 )
 
-// fileDiff is one file's part of a patch.
-type fileDiff struct {
+// File is one file's part of a patch.
+type File struct {
 	Path           string
 	Added, Removed int
-	Lines          []diffLine
+	Lines          []Line
 }
 
-// diffLine is a line of a patch. Its Kind is add, remove, same or note, and its
+// Line is a line of a patch. Its Kind is add, remove, same or note, and its
 // Number is its place in the new file, or in the old one if it was removed.
-type diffLine struct {
+type Line struct {
 	Kind, Text string
 	Number     int
 }
 
-// parseDiff reads a patch by git, which may be cut short after any line.
-func parseDiff(patch string) (files []fileDiff) {
+// Parse reads a patch by git, which may be cut short after any line.
+func Parse(patch string) (files []File) {
 	var before, after int
 	inHunk := false
 	for line := range strings.Lines(patch) {
 		line = strings.TrimSuffix(line, "\n")
 		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
 			// The two names are alike, unless a "rename to" follows.
-			files, inHunk = append(files, fileDiff{Path: strings.TrimPrefix(unquote(strings.TrimPrefix(names[len(names)/2:], " ")), "b/")}), false
+			files, inHunk = append(files, File{Path: strings.TrimPrefix(unquote(strings.TrimPrefix(names[len(names)/2:], " ")), "b/")}), false
 			continue
 		} else if files == nil {
 			continue
 		}
-		f, shown := &files[len(files)-1], diffLine{Kind: "note", Text: line}
+		f, shown := &files[len(files)-1], Line{Kind: "note", Text: line}
 		starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
 		switch {
 		case starts("@@ -"):

@@ -1,4 +1,5 @@
-package setup
+// Package propose suggests how a repository is set up and tested, from its committed files.
+package propose
 
 import (
 	"encoding/json"
@@ -11,36 +12,37 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 )
 
-// source is the committed files of a repository.
-type source struct{ fs.FS }
+// Project is the keys of a project's config that are proposed.
+type Project struct{ Setup, Checks, Tests, Protect []string }
 
-func (s source) glob(pattern string) []string {
+// Source is the committed files of a repository.
+type Source struct{ fs.FS }
+
+func (s Source) glob(pattern string) []string {
 	found, _ := doublestar.Glob(s.FS, pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // The patterns are ours.
 	return found
 }
 
-func (s source) has(pattern string) bool { return len(s.glob(pattern)) > 0 }
+func (s Source) has(pattern string) bool { return len(s.glob(pattern)) > 0 }
 
 // text returns "" for a file that is not there.
-func (s source) text(name string) string {
+func (s Source) text(name string) string {
 	content, _ := fs.ReadFile(s.FS, name)
 	return strings.TrimPrefix(string(content), "\ufeff")
 }
 
-// propose returns the setup, checks, tests and protect that a repository's files suggest.
-func (s source) propose() (config.Project, error) {
+// Propose returns the setup, checks, tests and protect that a repository's files suggest.
+func (s Source) Propose() (Project, error) {
 	node, err := s.node()
 	if err != nil {
-		return config.Project{}, err
+		return Project{}, err
 	}
-	var p config.Project
-	for _, part := range []config.Project{s.golang(), node, s.python(), s.cargo()} {
+	var p Project
+	for _, part := range []Project{s.golang(), node, s.python(), s.cargo()} {
 		p.Setup, p.Checks = append(p.Setup, part.Setup...), append(p.Checks, part.Checks...)
-		p.Tests, p.Protect = union(p.Tests, part.Tests...), union(p.Protect, part.Protect...)
+		p.Tests, p.Protect = Union(p.Tests, part.Tests...), Union(p.Protect, part.Protect...)
 	}
 	makefile := s.makefile()
 	if makefile.Checks != nil { // It is the project's own word on how it is tested.
@@ -49,19 +51,19 @@ func (s source) propose() (config.Project, error) {
 	if p.Tests == nil {
 		p.Tests = []string{"**/{test,tests}/**", "**/test_*", "**/*_test.*"}
 	}
-	p.Protect = union(union(p.Protect, makefile.Protect...), ".github/**")
-	p.Protect = union(p.Protect, s.glob(".gitlab-ci.yml")...)
+	p.Protect = Union(Union(p.Protect, makefile.Protect...), ".github/**")
+	p.Protect = Union(p.Protect, s.glob(".gitlab-ci.yml")...)
 	return p, nil
 }
 
-func (s source) golang() config.Project {
+func (s Source) golang() Project {
 	packages := "./..."
 	if s.has("go.work") {
 		packages = "work"
 	} else if !s.has("go.mod") {
-		return config.Project{}
+		return Project{}
 	}
-	return config.Project{
+	return Project{
 		Setup: []string{"go mod download"}, Checks: []string{"go vet " + packages, "go test " + packages},
 		Tests: []string{"**/*_test.go", "**/testdata/**"},
 		// A new go.mod takes its folder out of ./...
@@ -69,7 +71,7 @@ func (s source) golang() config.Project {
 	}
 }
 
-func (s source) node() (p config.Project, err error) {
+func (s Source) node() (p Project, err error) {
 	if !s.has("package.json") {
 		return p, nil
 	}
@@ -100,7 +102,7 @@ func (s source) node() (p config.Project, err error) {
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		// npm init writes a test script that only fails.
 		if script, _ := manifest.Scripts[name].(string); script != "" && !strings.Contains(script, "no test specified") {
-			p.Checks, p.Protect = append(p.Checks, manager+" run "+name), union(p.Protect, s.scriptsIn(script)...)
+			p.Checks, p.Protect = append(p.Checks, manager+" run "+name), Union(p.Protect, s.ScriptsIn(script)...)
 		}
 	}
 	return p, nil
@@ -111,12 +113,12 @@ var (
 	importsUnittest = regexp.MustCompile(`(?m)^(import|from) unittest\b`)
 )
 
-func (s source) python() config.Project {
+func (s Source) python() Project {
 	tests := s.glob("{,test/**/,tests/**/}{test_*,*_test}.py")
 	if len(tests) == 0 && !s.has("{pyproject.toml,setup.py,pytest.ini,tox.ini}") {
-		return config.Project{}
+		return Project{}
 	}
-	p := config.Project{
+	p := Project{
 		Tests:   []string{"**/{test_*,*_test}.py", "**/{test,tests}/**"},
 		Protect: []string{"**/conftest.py", "**/{pyproject.toml,pytest.ini,.pytest.ini,tox.ini,setup.cfg,setup.py}"},
 	}
@@ -150,11 +152,11 @@ func (s source) python() config.Project {
 	return p
 }
 
-func (s source) cargo() config.Project {
+func (s Source) cargo() Project {
 	if !s.has("Cargo.toml") {
-		return config.Project{}
+		return Project{}
 	}
-	return config.Project{
+	return Project{
 		Setup: []string{"cargo fetch"}, Checks: []string{"cargo test --workspace"}, Tests: []string{"**/tests/**", "**/tests.rs"},
 		Protect: []string{"**/Cargo.toml", "**/build.rs", ".cargo/**", "rust-toolchain*"},
 	}
@@ -163,7 +165,7 @@ func (s source) cargo() config.Project {
 // rule matches a Makefile's rules, and not its assignments.
 var rule = regexp.MustCompile(`(?m)^([^\t\n#=:][^\n#=:]*)::?(?:[^=:]|$)`)
 
-func (s source) makefile() (p config.Project) {
+func (s Source) makefile() (p Project) {
 	names := []string{"GNUmakefile", "makefile", "Makefile"} // Make reads the first that it finds.
 	first := slices.IndexFunc(names, s.has)
 	if first < 0 {
@@ -181,23 +183,23 @@ func (s source) makefile() (p config.Project) {
 			p.Checks = append(p.Checks, "make "+target)
 		}
 	}
-	p.Protect = union([]string{"**/{GNUmakefile,makefile,Makefile}", "**/*.mk"}, s.scriptsIn(text)...)
+	p.Protect = Union([]string{"**/{GNUmakefile,makefile,Makefile}", "**/*.mk"}, s.ScriptsIn(text)...)
 	return p
 }
 
-// scriptsIn returns the repository's scripts that some commands name. They decide how the tests run.
-func (s source) scriptsIn(commands ...string) (scripts []string) {
+// ScriptsIn returns the repository's scripts that some commands name. They decide how the tests run.
+func (s Source) ScriptsIn(commands ...string) (scripts []string) {
 	for _, word := range regexp.MustCompile(`[\pL\pN_./-]+`).FindAllString(strings.Join(commands, "\n"), -1) {
 		name := path.Clean(word)
 		if info, err := fs.Stat(s.FS, name); err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || path.Ext(name) == ".sh") {
-			scripts = union(scripts, name)
+			scripts = Union(scripts, name)
 		}
 	}
 	return scripts
 }
 
-// union returns a list with the items that it lacks added.
-func union(list []string, items ...string) []string {
+// Union returns a list with the items that it lacks added.
+func Union(list []string, items ...string) []string {
 	list = slices.Clone(list)
 	for _, item := range items {
 		if !slices.Contains(list, item) {

@@ -1,4 +1,4 @@
-package setup
+package propose
 
 import (
 	"slices"
@@ -12,12 +12,12 @@ import (
 
 type files = map[string]string
 
-func sourceOf(texts files) source {
+func sourceOf(texts files) Source {
 	tree := fstest.MapFS{}
 	for name, text := range texts {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return source{tree}
+	return Source{tree}
 }
 
 func TestProposalsFitTheRepository(t *testing.T) {
@@ -83,7 +83,7 @@ func TestProposalsFitTheRepository(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := sourceOf(c.files).propose()
+			got, err := sourceOf(c.files).Propose()
 			if diff := cmp.Diff([][]string{c.setup, c.checks}, [][]string{got.Setup, got.Checks}); err != nil || diff != "" {
 				t.Errorf("setup and checks (-want +got): %v\n%s", err, diff)
 			}
@@ -109,7 +109,7 @@ func matches(globs []string, file string) bool {
 }
 
 func TestABrokenPackageJSONIsNamedWithItsLine(t *testing.T) {
-	_, err := sourceOf(files{"package.json": "{\n\"scripts\": {,}\n}"}).propose()
+	_, err := sourceOf(files{"package.json": "{\n\"scripts\": {,}\n}"}).Propose()
 	if err == nil || !strings.HasPrefix(err.Error(), "package.json:2: ") {
 		t.Errorf("got %v", err)
 	}
