@@ -32,7 +32,7 @@ func Usage() string {
 		}
 		lines = append(lines, strings.Join(words, " "))
 	}
-	return strings.Join(append(lines, "pause", "resume", "A move takes several ids, with commas between."), "\n")
+	return strings.Join(append(lines, "pause", "resume", "A move takes several ids, with commas between. show and abandon also take the id of a plan."), "\n")
 }
 
 // CommandFor returns the command that a person means by a verb, or nil.

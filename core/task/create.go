@@ -34,6 +34,11 @@ type Draft struct {
 	MaxTokens int64
 	InRepo    bool
 	Planner   *Planner
+
+	// Plan is the id of the plan that the task joins, and Key its name there.
+	Plan, Key string
+	// Turn identifies the PM's turn that asks for the task. The tasks of one turn share a plan.
+	Turn string
 }
 
 // IDForKey returns the task id that a caller's key stands for. A key that is
@@ -63,7 +68,7 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	if d.Tracker != "" {
 		t.Tracker = &d.Tracker
 	}
-	t.After, t.Paths, t.MaxTokens = d.After, d.Paths, d.MaxTokens
+	t.Plan, t.After, t.Paths, t.MaxTokens = d.Plan, d.After, d.Paths, d.MaxTokens
 	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
 	t.enter(StageQueued)
 	if d.Waits {

@@ -7,6 +7,7 @@ type Report struct {
 	Record
 	Stage     Stage    `json:"stage"`
 	Reason    string   `json:"reason,omitempty"`
+	Plan      string   `json:"plan,omitempty"`
 	After     []string `json:"after,omitempty"`
 	Paths     []string `json:"paths,omitempty"`
 	MaxTokens int64    `json:"maxTokens,omitempty"`
@@ -24,7 +25,7 @@ type Report struct {
 func (t *Task) Report(now time.Time) Report {
 	v := t.View(now)
 	r := Report{
-		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
+		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), Plan: t.Plan, After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
 		Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
 	}
 	if t.Folder != nil && t.Open() {

@@ -177,7 +177,7 @@ func (t *Task) describe(n int, allowed []Action) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Task %s is %s\n", t.ID, t.Status)
 	for _, f := range [][2]string{
-		{"Stage", string(t.Stage())}, {"Held up", held}, {"Title", t.Title}, {"Project", t.Project}, {"Worker", t.Worker},
+		{"Stage", string(t.Stage())}, {"Held up", held}, {"Title", t.Title}, {"Project", t.Project}, {"Plan", t.Plan}, {"Worker", t.Worker},
 		{"Delegated", fmt.Sprintf("%s by %s", t.DelegatedAt, t.DelegatedBy)},
 		{"Lifecycle", string(t.Lifecycle)}, {"Tracker", t.TrackerLink()},
 		{"After", strings.Join(t.After, ", ")}, {"May change", strings.Join(t.Paths, ", ")},

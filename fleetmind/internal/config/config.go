@@ -24,7 +24,7 @@ type Config struct {
 	AWSRegion         string             `json:"awsRegion,omitempty" min:"1" jsonschema:"The table's region, else AWS_REGION or AWS_DEFAULT_REGION. An error without tableName."`
 	WorkerAgentIDs    map[string]string  `json:"workerAgentIds,omitempty" jsonschema:"Binds each worker agent's id to the worker id that it may act as."`
 	ReviewerAgentIDs  []string           `json:"reviewerAgentIds,omitempty" jsonschema:"Agents that may sign off, merge and send work back."`
-	PMAgentIDs        []string           `json:"pmAgentIds,omitempty" jsonschema:"Agents that may create, unblock, rework, reassign and abandon. Setting it adds those five tools."`
+	PMAgentIDs        []string           `json:"pmAgentIds,omitempty" jsonschema:"Agents that may create, unblock, rework, reassign and abandon. Setting it adds the tools for those."`
 	ReviewerSenderIDs []string           `json:"reviewerSenderIds,omitempty" jsonschema:"People who may change tasks with /fleetmind, each as channel:id."`
 	Worker            *WorkerService     `json:"delegationEvents,omitempty" jsonschema:"Turns on the worker service, which wakes agents for their tasks."`
 	PM                *PMService         `json:"terminalEvents,omitempty" jsonschema:"Turns on the PM service, which posts a receipt for each ship and block."`

@@ -13,10 +13,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -114,15 +114,15 @@ func (c *Config) WorkerSubjects() (subjects []string) {
 }
 
 // Team returns what the ledger needs of the config.
-func (c *Config) Team() ledger.Team {
+func (c *Config) Team() roster.Team {
 	served, _ := c.Served() // The service and doctor report the error.
-	team := ledger.Team{Workers: map[string]string{}, Served: slices.Sorted(maps.Keys(served)), Projects: map[string]ledger.Project{}}
+	team := roster.Team{Workers: map[string]string{}, Served: slices.Sorted(maps.Keys(served)), Projects: map[string]roster.Project{}}
 	for _, agent := range slices.Sorted(maps.Keys(c.WorkerAgentIDs)) {
 		team.Workers[c.WorkerAgentIDs[agent]] = agent
 	}
 	maps.Copy(team.Workers, served)
 	for name, p := range c.Projects {
-		team.Projects[name] = ledger.Project{Repo: p.dir(), MaxTokens: p.MaxTokens}
+		team.Projects[name] = roster.Project{Repo: p.dir(), MaxTokens: p.MaxTokens}
 	}
 	return team
 }

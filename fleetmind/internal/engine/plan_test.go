@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -20,6 +21,7 @@ func (r *rig) plan(key string, adjust ...func(*task.Draft)) string {
 	r.t.Helper()
 	d := ledgertest.Draft()
 	d.ID, d.Context, d.Planner = task.IDForKey(key), &task.DeliveryContext{Route: phone}, &task.Planner{Session: "agent:pm:main", Wake: true}
+	d.Turn = "the PM's turn"
 	for _, change := range adjust {
 		change(&d)
 	}
@@ -74,7 +76,7 @@ func TestTaskThatWaitsForAnAbandonedOneIsLeftToThePerson(t *testing.T) {
 func TestDelegatePicksTheLeastBusyAndRefusesWhatCannotBe(t *testing.T) {
 	ledgertest.Each(t, func(t *testing.T, f *ledgertest.Fixture) {
 		r := newRig(t, f)
-		r.Team = ledger.Team{Workers: map[string]string{"forge": "f", "pixel": "p"}, Projects: map[string]ledger.Project{"demo": {MaxTokens: 100}}}
+		r.Team = roster.Team{Workers: map[string]string{"forge": "f", "pixel": "p"}, Projects: map[string]roster.Project{"demo": {MaxTokens: 100}}}
 		var workers []string
 		for _, key := range []string{"a", "b", "c", "b"} {
 			workers = append(workers, r.Task(r.plan(key, func(d *task.Draft) { d.Worker = "" })).Worker)

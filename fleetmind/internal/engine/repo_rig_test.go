@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -48,7 +48,7 @@ func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Pr
 	for _, change := range adjust {
 		change(w.project)
 	}
-	w.Team.Projects = map[string]ledger.Project{"demo": {Repo: w.project.Dir}}
+	w.Team.Projects = map[string]roster.Project{"demo": {Repo: w.project.Dir}}
 	w.OnTurn = w.play
 	t.Cleanup(func() {
 		if t.Failed() {

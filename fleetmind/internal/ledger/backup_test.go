@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/clawcrew/clawcrew/core/backup"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -38,17 +38,17 @@ func TestRoundTripThroughBothStoresLosesNothing(t *testing.T) {
 	_, err := origin.UpdateReceipt(t.Context(), origin.Receipts()[0], func(r task.Receipt) task.Receipt { return r.Leased("l", time.Hour, time.Now()) })
 	must(t, err)
 
-	backup := export(t, origin)
+	saved := export(t, origin)
 	var last *fixture
 	for _, last = range []*fixture{ledgertest.SQLite(t), ledgertest.Dynamo(t)} {
-		n, err := last.Import(t.Context(), strings.NewReader(backup))
+		n, err := last.Import(t.Context(), strings.NewReader(saved))
 		must(t, err)
-		same(t, "imported", n, ledger.Tally{Tasks: 5, Receipts: 5})
-		same(t, "exported again", export(t, last), backup)
-		n, err = last.Import(t.Context(), strings.NewReader(backup))
+		same(t, "imported", n, backup.Tally{Tasks: 5, Receipts: 5})
+		same(t, "exported again", export(t, last), saved)
+		n, err = last.Import(t.Context(), strings.NewReader(saved))
 		must(t, err)
-		same(t, "imported again", n, ledger.Tally{Present: 10})
-		backup = export(t, last)
+		same(t, "imported again", n, backup.Tally{Present: 10})
+		saved = export(t, last)
 	}
 	same(t, "the stored item", last.Table.Item(task.Key(id)), origin.Table.Item(task.Key(id)))
 }
@@ -69,10 +69,10 @@ func TestBadLineIsNamedBeforeAnythingIsWritten(t *testing.T) {
 		for bad, why := range map[string]string{
 			line[:len(line)/2]:                                     "one JSON object",
 			line + line:                                            "a line of its own",
-			`{"v":1}`:                                              `either "task" or "receipt"`,
-			edit(`"v":2`, `"v":3`):                                 "version 3",
-			edit(`"v":2`, `"v":"2"`):                               "v has the wrong type: it is a JSON string",
-			edit(`"v":2,`, ``):                                     "the version of the format, is missing",
+			`{"v":1}`:                                              `one of "task", "plan" and "receipt"`,
+			edit(`"v":3`, `"v":4`):                                 "version 4",
+			edit(`"v":3`, `"v":"2"`):                               "v has the wrong type: it is a JSON string",
+			edit(`"v":3,`, ``):                                     "the version of the format, is missing",
 			edit(`"title"`, `"titel"`):                             `unknown field "titel"`,
 			edit(`:"blocked"`, `:"paused"`):                        `unknown status "paused"`,
 			edit(`:"blocked"`, `:"merged"`):                        "do not match",
@@ -124,7 +124,7 @@ func FuzzImportTakesOnlyWhatItCanExport(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		l := ledgertest.SQLite(t)
 		n, err := l.Import(t.Context(), bytes.NewReader(data))
-		if lines := strings.Count(export(t, l), "\n"); lines != n.Tasks+n.Receipts || err != nil && lines > 0 {
+		if lines := strings.Count(export(t, l), "\n"); lines != n.Total() || err != nil && lines > 0 {
 			t.Errorf("imported %+v with error %v, and exported %d lines", n, err, lines)
 		}
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -34,11 +35,12 @@ type Ledger struct {
 	NewID    func() string
 	// Changed is given each task that this process has written. It must not block.
 	Changed func(task.Task)
-	Team    Team
+	Team    roster.Team
 	// Home is this gateway's folder, which has the tasks' folders.
 	Home string
 
-	named sync.Map // malformed records that the log has named
+	creating sync.Mutex // see Submit
+	named    sync.Map   // malformed records that the log has named
 }
 
 // New returns a ledger that announces nothing.
@@ -58,44 +60,18 @@ func (l *Ledger) Get(ctx context.Context, id string) (task.Task, error) {
 	if err := task.CheckID(id); err != nil {
 		return task.Task{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	t, err := l.Store.Task(ctx, id)
-	if errors.Is(err, ErrMissing) {
-		err = task.NotFound(id)
-	}
-	return t, err
+	return lookUp(ctx, l.Store.Task, id, task.NotFound)
 }
 
-// Create adds a task, and makes up its id if the draft has none. If the id is
-// taken by a task with the same content, it returns that task, and false.
-func (l *Ledger) Create(ctx context.Context, d task.Draft) (t task.Task, created bool, err error) {
-	if d.ID == "" {
-		for {
-			d.ID = task.IDForKey(l.NewID())
-			if t, created, err = l.Create(ctx, d); created || err != nil && !errors.Is(err, task.IDTaken) {
-				return t, created, err
-			}
-		}
+// lookUp reads one record, and words its absence as a refusal.
+func lookUp[T any](ctx context.Context, read func(context.Context, string) (T, error), id string, notFound func(string) error) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	record, err := read(ctx, id)
+	if errors.Is(err, ErrMissing) {
+		err = notFound(id)
 	}
-	op := l.NewID()
-	if t, err = task.New(d, op, l.Now()); err != nil {
-		return task.Task{}, false, err
-	}
-	if failure := l.write(ctx, Write{Tasks: []Change[task.Task]{{New: &t}}}); failure != nil {
-		lookCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBack)
-		defer cancel()
-		stored, err := l.Get(lookCtx, d.ID)
-		if err != nil {
-			return task.Task{}, false, unconfirmed(task.Key(d.ID), failure)
-		}
-		if err := stored.CheckSame(&t); err != nil {
-			return task.Task{}, false, err
-		}
-		t = stored
-	}
-	l.Changed(t)
-	return t, l.announce(ctx, &t, op), nil
+	return record, err
 }
 
 // Update stores what an event makes of a task, exactly once, with its receipts in the same write. It then announces it.

@@ -206,21 +206,12 @@ func TestCreateIsTheSameTaskOnlyForTheSameContent(t *testing.T) {
 	})
 }
 
-func TestMadeUpIDStepsOverOneThatIsTaken(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
-		next := []string{"0000000a", "op-1", "0000000a", "op-2", "0000000b", "op-3"}
-		f.NewID = func() (id string) {
-			id, next = next[0], next[1:]
-			return id
-		}
-		same(t, "ids", []string{f.Add(), f.Add()}, []string{"0000000a", "0000000b"})
-	})
-}
-
 func TestFailedPublishDoesNotFailTheMove(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		f.Announce = func(context.Context, task.BusEvent) error { return errors.New("no NATS") }
-		same(t, "status", f.Task(f.Do(f.Add(), task.Block)).Status, task.Blocked)
+		made, _, err := f.Create(t.Context(), ledgertest.Draft())
+		must(t, err)
+		same(t, "status", f.Task(f.Do(made.ID, task.Block)).Status, task.Blocked)
 		same(t, "warnings", f.Logged.Count("no NATS"), 2)
 	})
 }

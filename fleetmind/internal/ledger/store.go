@@ -8,14 +8,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// Store keeps tasks and receipts. It decides nothing: its one kind of write is
+// Store keeps plans, tasks and receipts. It decides nothing: its one kind of write is
 // "make this that, if it still is this".
 type Store interface {
-	// Task and Receipt read consistently. They return ErrMissing or a *Malformed
+	// Plan, Task and Receipt read consistently. They return ErrMissing or a *Malformed
 	// for a record that is not there or cannot be used.
+	Plan(ctx context.Context, id string) (plan.Plan, error)
 	Task(ctx context.Context, id string) (task.Task, error)
 	Receipt(ctx context.Context, key string) (task.Receipt, error)
 	// Tasks yields the matches, newest first, and may lag behind writes. It goes
@@ -23,6 +25,8 @@ type Store interface {
 	Tasks(ctx context.Context, q Query) iter.Seq2[task.Task, error]
 	// Receipts is like Tasks. When q.DueBy is set, they come in order of Due.
 	Receipts(ctx context.Context, q ReceiptQuery) iter.Seq2[task.Receipt, error]
+	// Plans is like Tasks, for every plan.
+	Plans(ctx context.Context) iter.Seq2[plan.Plan, error]
 	// Write makes all of the changes, durably, or returns ErrConflict and makes
 	// none. A write that took effect, but whose reply was lost, may return
 	// ErrConflict or any other error.
@@ -47,11 +51,14 @@ func (m *Malformed) Error() string { return fmt.Sprintf("record %q is malformed:
 // Change replaces Old, as it was read, with New. A nil Old adds a record that must not exist.
 type Change[T any] struct{ Old, New *T }
 
-// Write is a set of changes to different records.
+// Write is a set of changes to different records, of which DynamoDB takes maxWrite at once.
 type Write struct {
+	Plans    []Change[plan.Plan]
 	Tasks    []Change[task.Task]
 	Receipts []Change[task.Receipt]
 }
+
+const maxWrite = 100
 
 // Query selects tasks. Each field that is set narrows it.
 type Query struct {

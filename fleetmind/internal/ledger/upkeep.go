@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -41,18 +42,23 @@ func (l *Ledger) Upkeep(ctx context.Context) error {
 	}
 }
 
-// Maintain has a local store do its chores. On any other, it puts off the expiry of open tasks and owed receipts.
+// Maintain has a local store do its chores. On any other, it puts off the expiry of open tasks, their plans and owed receipts.
 func (l *Ledger) Maintain(ctx context.Context) error {
 	if local, ok := l.Store.(Local); ok {
 		return local.Maintain(ctx, l.Now())
 	}
 	now := l.Now()
 	var failed error // One record's failure must not cost the others their renewal.
+	retained := map[string]bool{"": true}
 	for t, err := range l.Each(ctx, Query{}) {
 		if err == nil && task.Retained().Changes(&t, now) {
 			_, err = l.Update(ctx, t.ID, task.Retained())
 		}
-		if failed == nil {
+		if err == nil && !retained[t.Plan] {
+			retained[t.Plan] = true
+			err = l.updatePlan(ctx, t.Plan, func(p plan.Plan) plan.Plan { return p.Retained(now) })
+		}
+		if failed == nil && !errors.Is(err, plan.NoSuchPlan) {
 			failed = err
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/backup"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -61,7 +61,7 @@ func TestImportWritesNoExpiryThatHasPassed(t *testing.T) {
 	old.Now = func() time.Time { return time.Now().Add(-2 * year) }
 	id := old.Do(old.Add(), task.Block, task.Abandon)
 	f := ledgertest.Dynamo(t)
-	for _, want := range []ledger.Tally{{Tasks: 1, Receipts: 1, Renewed: 2}, {Present: 2}} {
+	for _, want := range []backup.Tally{{Tasks: 1, Receipts: 1, Renewed: 2}, {Present: 2}} {
 		n, err := f.Import(t.Context(), strings.NewReader(export(t, old)))
 		must(t, err)
 		same(t, "imported", n, want)
@@ -86,12 +86,12 @@ func TestImportTakesWhatIsOverALimitAndSaysSo(t *testing.T) {
 	source := ledgertest.SQLite(t)
 	long, old := source.Task(source.Add()), source.Task(source.Add())
 	long.Description, old.History = strings.Repeat("x", 300_000), slices.Repeat(old.History, 2000)
-	var backup strings.Builder
+	var saved strings.Builder
 	for _, record := range []*task.Task{long, old} {
-		backup.WriteString(`{"v":1,"task":` + string(task.JSON(record, "")) + "}\n")
+		saved.WriteString(`{"v":1,"task":` + string(task.JSON(record, "")) + "}\n")
 	}
 	each(t, func(t *testing.T, f *fixture) {
-		n, err := f.Import(t.Context(), strings.NewReader(backup.String()))
+		n, err := f.Import(t.Context(), strings.NewReader(saved.String()))
 		must(t, err)
 		same(t, "warnings", n.Warnings, []string{
 			"line 1, " + long.PK + ": its description is 300,000 bytes, where a new task's may be 64 KiB; it is kept whole",

@@ -63,11 +63,12 @@ func (d *driver) seeThrough(ctx context.Context, n int) {
 		ID: id, Project: "faults", Worker: workers[n%3/2], DelegatedBy: "planner", DefinitionOfDone: "It is merged.",
 		Context: &task.DeliveryContext{Route: task.Route{Provider: task.Slack, Conversation: "C0", Thread: "1.000001"}},
 	}
-	if draft.InRepo = n%codeEvery == 0 && !d.Unconditional; draft.InRepo {
+	if n%codeEvery == 0 && !d.Unconditional {
 		draft.Project = codeProject
 	}
-	for _, _, err := d.ledger.Create(ctx, draft); err != nil && ctx.Err() == nil; {
-		_, _, err = d.ledger.Create(ctx, draft)
+	planner := task.Actor{Name: draft.DelegatedBy, Roles: []task.Role{task.AsOperator}}
+	for _, _, err := d.ledger.Delegate(ctx, planner, draft); err != nil && ctx.Err() == nil; {
+		_, _, err = d.ledger.Delegate(ctx, planner, draft)
 	}
 	var last state
 	for since := time.Now(); time.Since(since) < d.stranded() && ctx.Err() == nil; {

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
@@ -168,7 +169,7 @@ func (w world) bus() *natsbus.Bus {
 // ledger is the run's ledger, with faults in its writes and its events.
 func (m *member) ledger() *ledger.Ledger {
 	l := ledger.New(&flakyStore{m.store(), m}, slog.New(slog.DiscardHandler))
-	l.Team.Projects = map[string]ledger.Project{codeProject: {Repo: m.origin()}}
+	l.Team.Projects = map[string]roster.Project{codeProject: {Repo: m.origin()}}
 	l.Announce = func(ctx context.Context, event task.BusEvent) error {
 		switch {
 		case m.strikes("events dropped", 20):

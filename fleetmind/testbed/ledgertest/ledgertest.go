@@ -89,16 +89,29 @@ func Draft() task.Draft {
 	return task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "It works.", Permalink: Permalink}
 }
 
-// Add creates a task from Draft, changed by each function, and returns its id.
+// Add stores a task from Draft, changed by each function, and returns its id. It takes the draft as it is, and makes no plan.
 func (f *Fixture) Add(adjust ...func(*task.Draft)) string {
 	f.t.Helper()
 	d := Draft()
 	for _, change := range adjust {
 		change(&d)
 	}
-	t, _, err := f.Create(f.t.Context(), d)
+	if d.ID == "" {
+		d.ID = task.IDForKey(f.NewID())
+	}
+	t, err := task.New(d, f.NewID(), f.Now())
 	Must(f.t, err)
+	Must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{New: &t}}}))
+	f.Changed(t)
+	if event, ok := t.EventFor(t.History[0]); ok {
+		Must(f.t, f.Announce(f.t.Context(), event))
+	}
 	return t.ID
+}
+
+// Create creates a task as Operator.
+func (f *Fixture) Create(ctx context.Context, d task.Draft) (task.Task, bool, error) {
+	return f.Delegate(ctx, Operator, d)
 }
 
 // Operator is a person who may make every move.

@@ -87,7 +87,7 @@ func TestDropInOnDynamoDBAndNATS(t *testing.T) {
 	t.Run("DoctorPassesThroughTheHostCommand", func(t *testing.T) { doctorPasses(t, rig{r.Gateway, t, r.flags}) })
 }
 
-var toolName = regexp.MustCompile(`fleetmind_task_[a-z_]+`)
+var toolName = regexp.MustCompile(`fleetmind_(task|plan)_[a-z_]+`)
 
 // visibleTools returns the verbs of the tools that the host offers an agent's model.
 func visibleTools(t *testing.T, r rig, marker string) (verbs []string) {

@@ -19,8 +19,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/natefinch/atomic"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
 // version is that of every file here.
@@ -105,14 +105,14 @@ func (d Dir) SetPaused(actor task.Actor, paused bool) (string, error) {
 type Running struct {
 	PID    int         `json:"pid"`
 	Digest string      `json:"digest"`
-	Team   ledger.Team `json:"team"`
+	Team   roster.Team `json:"team"`
 }
 
 // Digest identifies a config, without giving away its secrets.
 func Digest(config any) string { return fmt.Sprintf("%x", sha256.Sum256(task.JSON(config, ""))) }
 
 // Announce records that this process runs a config.
-func (d Dir) Announce(config any, team ledger.Team) error {
+func (d Dir) Announce(config any, team roster.Team) error {
 	return write(d, "running.json", Running{os.Getpid(), Digest(config), team})
 }
 

@@ -17,6 +17,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
@@ -46,7 +48,7 @@ func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 		Actor: task.Actor{Name: "board:ops", Roles: []task.Role{task.AsOperator}},
 	}}
 	f.Now = func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }
-	f.Team = ledger.Team{Workers: map[string]string{"forge": "forge-agent", "anvil": "anvil-agent"}, Projects: map[string]ledger.Project{"demo": {}}}
+	f.Team = roster.Team{Workers: map[string]string{"forge": "forge-agent", "anvil": "anvil-agent"}, Projects: map[string]roster.Project{"demo": {}}}
 	f.board = board.New(f.Ledger, f.options)
 	return f
 }
@@ -69,6 +71,17 @@ func (f *fixture) add(id, title string, adjust ...func(*task.Draft)) string {
 		}
 		d.InRepo = f.Team.Projects[d.Project].Repo != ""
 	})
+}
+
+// plan stores the record of a plan, and returns what puts a task in it.
+func (f *fixture) plan(taskIDs ...string) func(*task.Draft) {
+	id := "plan-" + taskIDs[0]
+	p := plan.Plan{PK: plan.Key(id), ID: id, Format: plan.Format, Partition: plan.Partition, CreatedAt: task.At(f.Now())}
+	for _, taskID := range taskIDs {
+		p.Members = append(p.Members, plan.Member{ID: taskID})
+	}
+	must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Plans: []ledger.Change[plan.Plan]{{New: &p}}}))
+	return func(d *task.Draft) { d.Plan = id }
 }
 
 func in(project string) func(*task.Draft) { return func(d *task.Draft) { d.Project = project } }
@@ -149,7 +162,7 @@ func (f *fixture) git(args ...string) string {
 func (f *fixture) commit(files map[string]string) string {
 	dir, git := f.options.Dir.Path("calc"), f.git
 	if f.Team.Projects["calc"].Repo == "" {
-		f.Team.Projects["calc"] = ledger.Project{Repo: dir, MaxTokens: 2_000_000}
+		f.Team.Projects["calc"] = roster.Project{Repo: dir, MaxTokens: 2_000_000}
 		must(f.t, os.MkdirAll(dir, 0o700))
 		git("init", "-q")
 	}
@@ -194,12 +207,13 @@ const (
 func sample(t *testing.T) *fixture {
 	f := empty(t)
 	f.commit(map[string]string{"Makefile": "test:\n\tgo test ./...\n", "calc.go": "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) int {\n\treturn a / b\n}\n"})
-	f.Team.Projects["site"] = ledger.Project{}
+	f.Team.Projects["site"] = roster.Project{}
 	delete(f.Team.Projects, "demo")
 	anvil := func(d *task.Draft) { d.Worker = "anvil" }
 	f.move(f.add(stalled, "Shrink the landing page's images", in("site")), "ack")
 	f.pass(8 * 24 * time.Hour)
-	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc")), "ack"), "A leading minus is part of the number.", nil)
+	inPlan := f.plan(parser, modulo, divide, manual)
+	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc"), inPlan), "ack"), "A leading minus is part of the number.", nil)
 	f.spend(parser, 410_000)
 	change := f.Task(f.move(parser, "signoff")).Change
 	approved, _ := change.Approved()
@@ -210,11 +224,11 @@ func sample(t *testing.T) *fixture {
 	f.update(spent, task.BlockFor(task.ByBudget, "It has spent 512,000 tokens, and its budget is 500,000."))
 	f.move(f.add(question, "Show prices with tax", in("site"), anvil), "ack", "block:Should a visitor from outside the EU see the price with VAT, or without?")
 	follows := func(d *task.Draft) { d.After = []string{parser} }
-	f.move(f.add(divide, "Report division by zero", in("calc"), follows, func(d *task.Draft) {
+	f.move(f.add(divide, "Report division by zero", in("calc"), inPlan, follows, func(d *task.Draft) {
 		d.DefinitionOfDone = "`Div` returns an error for a zero divisor, and a test shows it."
 	}), "ack")
-	f.move(f.add(modulo, "Add a modulo operator", in("calc"), follows, anvil), "ack")
-	f.add(manual, "Describe the new operators in the manual", in("calc"), after(divide, modulo))
+	f.move(f.add(modulo, "Add a modulo operator", in("calc"), inPlan, follows, anvil), "ack")
+	f.add(manual, "Describe the new operators in the manual", in("calc"), inPlan, after(divide, modulo))
 	f.add("7a6e2c48", "Write the release notes", in("site"))
 	f.prove(divide, "It returns 0.", nil)
 	f.move(divide, "rework:Zero is a wrong answer; return an error.")

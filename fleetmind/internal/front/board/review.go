@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/clawcrew/clawcrew/core/patch"
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -14,7 +15,7 @@ const maxDiff = 300 << 10
 // review is a task's own page.
 type review struct {
 	card
-	Plan *plan
+	Plan *plan.Graph
 	// Proof is that of the task's Evidence, if it has one.
 	Proof *task.Proof
 	Diff  []patch.File
@@ -33,7 +34,7 @@ func (p *page) review(ctx context.Context) (*review, error) {
 	}
 	p.board.remember(t)
 	r := &review{card: p.card(t)}
-	if r.Plan, r.PlanProblem = p.plan(ctx, r.card); r.PlanProblem == nil {
+	if r.Plan, r.PlanProblem = plan.Draw(p.board.ledger.Records(ctx, p.board.catalog), t); r.PlanProblem == nil {
 		r.PlanProblem = p.findAwaited(ctx, &r.card)
 	}
 	if s := t.Evidence(); s != nil && s.Proof != nil {

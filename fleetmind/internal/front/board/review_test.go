@@ -70,13 +70,14 @@ func TestPlanIsDrawnWholeFromAnyOfItsTasks(t *testing.T) {
 	f.same("a task that stands alone", f.get("/?task="+question, 200).part("plan"), page(""))
 }
 
-func TestLargePlanShowsTheNearestTasks(t *testing.T) {
+func TestPlanHasItsOwnTasksAndThoseThatTheTaskWaitsFor(t *testing.T) {
 	f := empty(t)
-	root := f.add("0000aaaa", "First")
-	for i := range 61 {
-		f.add(fmt.Sprintf("%08x", i), "Next", after(root))
-	}
-	f.says(f.get("/?task="+root, 200).part("plan"), "the nearest 60 tasks")
+	other, first, second := f.add("0000000a", "Of no plan"), "0000000b", "0000000c"
+	inPlan := f.plan(first, second)
+	f.add(first, "First", inPlan, after(other))
+	f.add(second, "Linked to none", inPlan)
+	f.add("0000000d", "Of a later plan", after(first))
+	f.same("nodes", f.get("/?task="+first, 200).part("plan").all(`id="node-(\w+)"`), []string{second, other, first})
 }
 
 func TestMarkdownHasNoHTMLAndLinksOnlyToTheWeb(t *testing.T) {

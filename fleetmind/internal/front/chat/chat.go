@@ -52,6 +52,8 @@ func (c *Commands) answer(ctx context.Context, from task.Actor, args string) (st
 		return words.List(func(in []task.Status) iter.Seq2[task.Task, error] {
 			return c.Ledger.Each(ctx, ledger.Query{Statuses: in})
 		}, rest, c.Ledger.Now())
+	case namesPlan(verb, rest):
+		return c.onPlan(ctx, from, verb, rest)
 	case verb == "show" && rest != "":
 		t, err := c.Ledger.Get(ctx, id)
 		return t.DescribeTo(from, maxField, c.Ledger.Now()), err

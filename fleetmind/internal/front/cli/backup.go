@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/backup"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -31,7 +31,7 @@ func (c *exportCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		return fmt.Errorf("%s is a ledger, a part of one, or another database; name a file of its own, such as backup.jsonl", c.File)
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) (err error) {
-		var n ledger.Tally
+		var n backup.Tally
 		if c.File == "-" {
 			if n, err = l.Export(ctx, console.Out); err != nil {
 				return fmt.Errorf("the export is not complete: %w", err)
@@ -39,13 +39,9 @@ func (c *exportCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		} else if n, err = exportTo(ctx, l, target); err != nil {
 			return err
 		}
-		fmt.Fprintf(console.Err, "Exported %s.\n", records(n))
+		fmt.Fprintf(console.Err, "Exported %s.\n", n)
 		return nil
 	})
-}
-
-func records(n ledger.Tally) string {
-	return task.Count(n.Tasks, "task") + " and " + task.Count(n.Receipts, "receipt")
 }
 
 // isDatabase must run before the ledger is opened: closing a file drops this process's locks on it.
@@ -63,7 +59,7 @@ func isDatabase(path string) bool {
 }
 
 // exportTo replaces a file only with a complete export, so a failure spares the last backup.
-func exportTo(ctx context.Context, l *ledger.Ledger, path string) (n ledger.Tally, err error) {
+func exportTo(ctx context.Context, l *ledger.Ledger, path string) (n backup.Tally, err error) {
 	if store, ok := l.Store.(*sqlite.Store); ok {
 		if file, found := store.File(); !found {
 			return n, fmt.Errorf("there is no ledger at %s, so nothing was written; check OPENCLAW_STATE_DIR, or give --table", file)
@@ -83,9 +79,9 @@ func exportTo(ctx context.Context, l *ledger.Ledger, path string) (n ledger.Tall
 	n, failure := l.Export(ctx, next)
 	err = cmp.Or(next.Sync(), next.Close())
 	_, unwritten := errors.AsType[*fs.PathError](failure)
-	empty := n.Tasks+n.Receipts == 0
+	empty := n.Total() == 0
 	if failure != nil && err == nil && !unwritten && !empty && ctx.Err() == nil {
-		return n, fmt.Errorf("the export is not complete, so %s is left as it was, and %s has the %s that could be read: %w", path, next.Name(), records(n), failure)
+		return n, fmt.Errorf("the export is not complete, so %s is left as it was, and %s has the %s that could be read: %w", path, next.Name(), n, failure)
 	}
 	defer os.Remove(next.Name())
 	if err := cmp.Or(failure, err); err != nil {
@@ -125,16 +121,7 @@ func (c *importCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		if err != nil {
 			return err
 		}
-		text := "Imported " + records(n)
-		if n.Present == 1 {
-			text += "; 1 record was there already"
-		} else if n.Present > 1 {
-			text += "; " + task.Count(n.Present, "record") + " were there already"
-		}
-		if n.Renewed > 0 {
-			text += ".\nDynamoDB would soon have deleted " + task.Count(n.Renewed, "record") + ", so the expiry is now a year from today"
-		}
-		_, err = fmt.Fprintln(console.Out, text+".")
+		_, err = fmt.Fprintln(console.Out, n.Imported())
 		return err
 	})
 }

@@ -28,6 +28,7 @@ type CLI struct {
 	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
 
 	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository."`
+	Plan   planCommands   `cmd:"" help:"Create, read and abandon plans."`
 	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
 	Status statusCommand  `cmd:"" help:"Show what needs you, what is running, what has landed, and what it cost."`
 	Pause  pauseCommand   `cmd:"" help:"Stop this gateway's runs, and start none until resume."`

@@ -37,7 +37,7 @@ func covers(ts *testscript.TestScript, _ bool, file []string) {
 		for in := json.NewDecoder(bytes.NewBufferString(ts.ReadFile(name))); in.More(); {
 			var value any
 			ts.Check(in.Decode(&value))
-			if line, ok := value.(map[string]any); ok && line["v"] == 1.0 {
+			if line, ok := value.(map[string]any); ok && (line["v"] == 1.0 || line["v"] == 2.0) {
 				delete(line, "v")
 			}
 			all = append(all, value)

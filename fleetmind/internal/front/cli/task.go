@@ -26,7 +26,7 @@ type taskCommands struct {
 	List   listCommand   `cmd:"" help:"List open tasks, newest first."`
 	// Plugins has the moves, such as ship and signoff.
 	kong.Plugins
-	Export exportCommand `cmd:"" help:"Write every task and receipt as JSON lines."`
+	Export exportCommand `cmd:"" help:"Write every task, plan and receipt as JSON lines."`
 	Import importCommand `cmd:"" help:"Add the records of an export."`
 }
 
@@ -65,11 +65,13 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		}
 		warn(console, l.Team.Doubts(&t))
 		if _, routed := t.Route(); c.Thread != "" && !routed {
-			warn(console, "Warning: --thread is not a Slack message's permalink. It is kept, but no receipt can be posted there.")
+			warn(console, badThread)
 		}
 		return c.print(console.Out, t.Report(l.Now()), t.Made(created)+"\n")
 	})
 }
+
+const badThread = "Warning: --thread is not a Slack message's permalink. It is kept, but no receipt can be posted there."
 
 // globs finds what lies between commas, except those in braces, as in *.{js,ts}.
 var globs = regexp.MustCompile(`(?:\{[^}]*\}|[^,])+`)

@@ -1,26 +1,27 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
+const planToolPrefix = "fleetmind_plan_"
+
+var planTool = bridge.ToolSpec{
+	Name: planToolPrefix + string(task.Create), Label: "FleetMind: create a plan", Optional: true, When: []string{string(task.AsPM)},
+	Description: "Delegate a whole request as a plan of tasks. Either all of them are created, or none. Word of each comes back to this conversation.",
+}
+
 type createParams struct {
-	Project          string   `json:"project" min:"1" jsonschema:"The project that the task belongs to."`
-	Worker           string   `json:"worker,omitempty" min:"1" jsonschema:"The id of the worker to delegate to. Without it, the least busy one."`
-	DefinitionOfDone string   `json:"definitionOfDone" min:"1" jsonschema:"How anyone can tell that the work is finished."`
-	Title            string   `json:"title,omitempty" jsonschema:"A short title."`
-	Description      string   `json:"description,omitempty" jsonschema:"All that the worker needs to know. It cannot see this conversation."`
-	Lifecycle        string   `json:"lifecycle,omitempty" enum:"requires-human-signoff,shipped-is-done" jsonschema:"Whether shipped work needs sign-off before it is merged. Leave it out, unless the person has asked for one."`
-	Tracker          string   `json:"tracker,omitempty" jsonschema:"A link to the issue tracker."`
-	Key              string   `json:"key,omitempty" min:"1" jsonschema:"Any name for this piece of work. It fixes the task's id, so that asking twice makes one task."`
-	After            []string `json:"after,omitempty" jsonschema:"The ids or keys of up to 50 tasks that must finish first. This one then starts from their work."`
-	Paths            []string `json:"paths,omitempty" jsonschema:"Globs of the only files that the task may change, in a project with a repository."`
-	MaxTokens        int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"A budget of tokens, no higher than the project's."`
+	Project string `json:"project" min:"1" jsonschema:"The project that the task belongs to."`
+	plan.Work
+	Key string `json:"key,omitempty" min:"1" jsonschema:"Any name for this piece of work. It fixes the task's id, so that asking twice makes one task."`
 }
 
 // creator is a caller, and the conversation that it is in.
@@ -52,25 +53,44 @@ func (c *creator) context() *task.DeliveryContext {
 	return &task.DeliveryContext{Route: route}
 }
 
-func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Result, error) {
-	draft := task.Draft{
-		Project: p.Project, Worker: p.Worker, DelegatedBy: c.AgentID, DefinitionOfDone: p.DefinitionOfDone,
-		Title: p.Title, Description: p.Description, Lifecycle: task.Lifecycle(p.Lifecycle), Tracker: p.Tracker, Context: c.context(),
-		After: p.After, Paths: p.Paths, MaxTokens: p.MaxTokens,
-	}
+// draft has what all of a caller's tasks have in common.
+func (a *App) draft(c *creator, in *turn) task.Draft {
+	d := task.Draft{DelegatedBy: c.AgentID, Context: c.context(), Turn: in.ID}
 	if c.SessionKey != "" {
-		draft.Planner = &task.Planner{Session: c.SessionKey, Wake: a.config.PM != nil && a.config.PM.WakePM}
+		d.Planner = &task.Planner{Session: c.SessionKey, Wake: a.config.PM != nil && a.config.PM.WakePM}
 	}
-	if p.Key != "" {
-		draft.ID = task.IDForKey(p.Key)
+	return d
+}
+
+func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Result, error) {
+	in, id := a.turns.of(c.SessionKey), ""
+	defer func() { in.update(func() { in.End(p.Key, id) }) }()
+	if err := in.begin(ctx, p.Key, p.After); err != nil {
+		return bridge.Result{}, err
 	}
-	t, created, err := a.delegate(ctx, a.config.Agent(c.AgentID), draft)
+	d := plan.TaskSpec{Key: p.Key, Project: p.Project, Work: p.Work}.Draft(a.draft(&c, in))
+	made, created, err := a.ledger.Submit(ctx, plan.Alone(a.config.Agent(c.AgentID), d))
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	text := strings.TrimSpace(t.Made(created) + " " + a.ledger.Team.Doubts(&t))
-	if _, routed := t.Route(); !routed {
-		text += " No receipt can be posted to this conversation, so check on it with fleetmind_task_get."
+	t := &made.Tasks[0]
+	id = t.ID
+	details := map[string]any{"taskId": t.ID, "taskStatus": t.Status, "planId": t.Plan, "created": created}
+	return bridge.Result{Text: made.Reply(t.Made(created), a.ledger.Team), Details: details}, nil
+}
+
+func (a *App) createPlan(ctx context.Context, c creator, spec plan.Spec) (bridge.Result, error) {
+	in := a.turns.of(c.SessionKey)
+	if err := in.count(len(spec.Tasks)); err != nil {
+		return bridge.Result{}, cmp.Or(spec.CheckLength(), err)
 	}
-	return bridge.Result{Text: text, Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status, "created": created}}, nil
+	made, created, err := a.ledger.Submit(ctx, plan.Whole(a.config.Agent(c.AgentID), spec, a.draft(&c, in)))
+	if !created {
+		_ = in.count(-len(spec.Tasks)) // which cannot be refused, and leaves room for the mended plan
+	}
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	details := map[string]any{"planId": made.Plan.ID, "taskIds": made.TaskIDs(), "created": created}
+	return bridge.Result{Text: made.Reply(made.Describe(created), a.ledger.Team), Details: details}, nil
 }

@@ -27,12 +27,11 @@ var info = bridge.Info{
 
 // App is the plugin's state in the gateway.
 type App struct {
-	config    *config.Config
-	ledger    *ledger.Ledger
-	gateway   *gateway
-	commands  *chat.Commands
-	creates   creates
-	creations creations
+	config   *config.Config
+	ledger   *ledger.Ledger
+	gateway  *gateway
+	commands *chat.Commands
+	turns    turns
 	// engine and notifier are nil unless they are configured.
 	engine   *engine.Engine
 	notifier *notify.Service
@@ -76,7 +75,7 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	if err := dir.Announce(cfg, l.Team); err != nil {
 		host.Log.Warn("could not record the running config", "error", err)
 	}
-	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, creates: creates{turns: map[string]turnCount{}}}
+	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, turns: turns{bySession: map[string]*turn{}}}
 	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Log: host.Log}, notify.NewChat(a.gateway)
 	runner.Meter, a.meterFault = dir.Meter()
 	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)

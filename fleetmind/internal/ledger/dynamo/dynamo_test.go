@@ -44,8 +44,8 @@ func TestUncontendedCallsKeepToTheirRequests(t *testing.T) {
 		}
 		return moto.None
 	})
-	id := f.Add()
-	same(t, "create", f.Table.Count(), counts{"PutItem": 1})
+	id := create(t, f)
+	same(t, "create", f.Table.Count(), counts{"GetItem": 2, "TransactWriteItems": 1})
 	f.Task(id)
 	same(t, "get", f.Table.Count(), counts{"GetItem": 1})
 	f.Do(id, task.Ack)
@@ -66,6 +66,13 @@ func TestUncontendedCallsKeepToTheirRequests(t *testing.T) {
 	same(t, "list", f.Table.Count(), counts{"Query": 5})
 }
 
+func create(t *testing.T, f *ledgertest.Fixture) (id string) {
+	t.Helper()
+	made, _, err := f.Create(t.Context(), ledgertest.Draft())
+	must(t, err)
+	return made.ID
+}
+
 func TestEachWriteHappensOnceThroughFaults(t *testing.T) {
 	for name, faults := range map[string][]moto.Fault{
 		"throttled":  {moto.Throttle, moto.Throttle, moto.Throttle},
@@ -77,7 +84,7 @@ func TestEachWriteHappensOnceThroughFaults(t *testing.T) {
 			t.Parallel()
 			f := ledgertest.Dynamo(t)
 			f.Table.FailWrites(faults...)
-			id := f.Add()
+			id := create(t, f)
 			// Reassigning is allowed twice running, so only the operation id can prevent a repeat.
 			for _, action := range []task.Action{task.Ack, task.Ship, task.Reassign} {
 				f.Table.FailWrites(faults...)

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -40,6 +41,12 @@ var (
 		known:    sync.OnceValue(attributesOf[task.Task]),
 		foreign:  func(t *task.Task) *task.Foreign { return &t.Foreign },
 		validate: (*task.Task).Load,
+	}
+	plans = kind[plan.Plan]{
+		guards:   []string{"clawcrew_revision", "delegated_at"},
+		known:    sync.OnceValue(attributesOf[plan.Plan]),
+		foreign:  func(p *plan.Plan) *task.Foreign { return &p.Foreign },
+		validate: (*plan.Plan).Load,
 	}
 	receipts = kind[task.Receipt]{
 		guards:   []string{"GSI2PK", "delivery_attempts", "lease_id"},

@@ -10,9 +10,25 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
+
+// Plan reads one plan, consistently.
+func (s *Store) Plan(ctx context.Context, id string) (plan.Plan, error) {
+	return plans.get(ctx, s, plan.Key(id))
+}
+
+// Plans reads the partition of plans, newest first.
+func (s *Store) Plans(ctx context.Context) iter.Seq2[plan.Plan, error] {
+	return search[plan.Plan]{
+		kind: plans, index: statusIndex, attribute: "GSI2PK", partitions: []string{plan.Partition},
+		match:    func(*plan.Plan) bool { return true },
+		order:    func(a, b plan.Plan) int { return cmp.Compare(b.ID, a.ID) },
+		identity: func(p *plan.Plan) (string, int64) { return p.PK, int64(p.Revision) },
+	}.stream(ctx, s, func(p *plan.Plan) task.Stamp { return p.CreatedAt })
+}
 
 // Task reads one task, consistently.
 func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {

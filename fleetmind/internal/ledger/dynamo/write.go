@@ -1,6 +1,7 @@
 package dynamo
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -21,13 +22,13 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) error {
 	if err != nil {
 		return err
 	}
-	steps, err := tasks.steps(nil, s.table, w.Tasks)
-	if err != nil {
+	planSteps, planErr := plans.steps(s.table, w.Plans)
+	taskSteps, taskErr := tasks.steps(s.table, w.Tasks)
+	receiptSteps, receiptErr := receipts.steps(s.table, w.Receipts)
+	if err := cmp.Or(planErr, taskErr, receiptErr); err != nil {
 		return err
 	}
-	if steps, err = receipts.steps(steps, s.table, w.Receipts); err != nil {
-		return err
-	}
+	steps := slices.Concat(planSteps, taskSteps, receiptSteps)
 	switch put, update := steps[0].Put, steps[0].Update; {
 	case len(steps) > 1:
 		_, err = client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: steps})
@@ -49,7 +50,7 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) error {
 	return s.explain(err)
 }
 
-func (k kind[T]) steps(steps []types.TransactWriteItem, table string, changes []ledger.Change[T]) ([]types.TransactWriteItem, error) {
+func (k kind[T]) steps(table string, changes []ledger.Change[T]) (steps []types.TransactWriteItem, err error) {
 	for _, change := range changes {
 		next, err := k.encode(*change.New)
 		if err != nil {

@@ -111,6 +111,7 @@ func verify(ctx context.Context, db *sql.DB) error {
 	// SQLite checks the structure, and not what a row holds.
 	var key string
 	err := db.QueryRowContext(ctx, `SELECT id FROM tasks WHERE NOT json_valid(doc)
+		UNION ALL SELECT id FROM plans WHERE NOT json_valid(doc)
 		UNION ALL SELECT key FROM receipts WHERE NOT json_valid(doc) LIMIT 1`).Scan(&key)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil

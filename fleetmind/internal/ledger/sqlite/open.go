@@ -53,6 +53,8 @@ var migrations = []string{
 	UPDATE receipts SET project = doc ->> 'project' WHERE tray NOT LIKE '%#DELIVERED' AND json_valid(doc);
 	DROP INDEX receipts_by_tray;
 	CREATE INDEX receipts_by_tray ON receipts (tray, due, at DESC, project);`,
+	`CREATE TABLE plans (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, created_at TEXT NOT NULL, doc TEXT NOT NULL) STRICT;
+	CREATE INDEX plans_by_age ON plans (created_at);`,
 }
 
 var schemaVersion = len(migrations)

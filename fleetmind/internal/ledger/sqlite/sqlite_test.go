@@ -39,7 +39,7 @@ func child(path string) {
 		if _, err := in.ReadByte(); err != nil {
 			return
 		}
-		t, _, err := l.Create(context.Background(), ledgertest.Draft())
+		t, _, err := l.Delegate(context.Background(), ledgertest.Operator, ledgertest.Draft())
 		if err == nil {
 			_, err = l.Do(context.Background(), ledgertest.Operator, t.ID, ledgertest.Move(task.Block))
 		}
@@ -153,7 +153,7 @@ func TestStoreOpensOnceItCanWithWALAndAVersion(t *testing.T) {
 	f.Add()
 	var got string
 	must(t, raw(t, path).QueryRow("SELECT journal_mode || user_version FROM pragma_journal_mode, pragma_user_version").Scan(&got))
-	if got != "wal3" {
+	if got != "wal4" {
 		t.Errorf("got %q", got)
 	}
 }

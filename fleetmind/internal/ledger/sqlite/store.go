@@ -9,9 +9,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
+
+// Plan reads one plan.
+func (s *Store) Plan(ctx context.Context, id string) (plan.Plan, error) {
+	return first(read[plan.Plan](context.WithoutCancel(ctx), s, "SELECT id, doc FROM plans WHERE id = ?", id))
+}
+
+// Plans reads every plan, newest first.
+func (s *Store) Plans(ctx context.Context) iter.Seq2[plan.Plan, error] {
+	return read[plan.Plan](ctx, s, "SELECT id, doc FROM plans ORDER BY created_at DESC, rowid DESC")
+}
 
 // Task reads one task.
 func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
@@ -136,6 +147,9 @@ type step struct {
 // Write makes all of the changes or none.
 func (s *Store) Write(ctx context.Context, w ledger.Write) error {
 	var steps []step
+	for _, c := range w.Plans {
+		steps = append(steps, planStep(c.Old, c.New))
+	}
 	for _, c := range w.Tasks {
 		steps = append(steps, taskStep(c.Old, c.New))
 		if c.Old == nil {
@@ -190,6 +204,14 @@ func changeOne(ctx context.Context, stmt *sql.Stmt, args []any) error {
 		return err
 	}
 	return ledger.ErrConflict
+}
+
+func planStep(old, p *plan.Plan) step {
+	args := []any{p.Revision, string(p.CreatedAt), string(task.JSON(p, "")), p.ID}
+	if old == nil {
+		return step{args: args, query: "INSERT INTO plans (revision, created_at, doc, id) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"}
+	}
+	return step{args: append(args, old.Revision), query: "UPDATE plans SET revision = ?, created_at = ?, doc = ? WHERE id = ? AND revision = ?"}
 }
 
 func taskStep(old, t *task.Task) step {

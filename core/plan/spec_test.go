@@ -1,0 +1,25 @@
+package plan_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/clawcrew/clawcrew/core/plan"
+)
+
+func TestBadFileIsRefusedWithItsCause(t *testing.T) {
+	for file, want := range map[string]string{
+		``:                                   "it is empty",
+		`{"tasks": [`:                        "cut short",
+		`[{"definitionOfDone": "x"}]`:        "a plan is one JSON object",
+		"{\n\"tasks\": [],\n}":               "line 3: invalid character",
+		`{"tasks": [{"dod": "x"}]}`:          `unknown field "dod"; a plan has project, title, request, tasks, planId, and each task has key, project, worker, definitionOfDone`,
+		"{\"tasks\": [\n{\"after\":\"a\"}]}": "line 2: tasks.after has a JSON string, where it needs a list",
+		"{}\n{}":                             "more after the plan, which ends on line 1",
+		"{\"title\": \"Caf\xe9\"}":           "save it as UTF-8",
+	} {
+		if _, err := plan.ReadSpec(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", file, err, want)
+		}
+	}
+}

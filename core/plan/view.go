@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/clawcrew/clawcrew/core/roster"
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Stage is where a plan stands.
+type Stage string
+
+// The stages.
+const (
+	Running   Stage = "running"
+	Done      Stage = "done"
+	Abandoned Stage = "abandoned"
+)
+
+// View is a plan, and its tasks as they stand.
+type View struct {
+	Plan
+	Tasks []task.Task
+}
+
+// Read returns the plan with an id.
+func Read(records Records, id string) (View, error) {
+	if err := CheckID(id); err != nil {
+		return View{}, err
+	}
+	p, err := records.Plan(id)
+	if err != nil {
+		return View{}, err
+	}
+	return p.View(records)
+}
+
+// Of returns a task's plan. A task that has none, because another tool or an earlier release
+// made it, is a plan of its own, with no id.
+func Of(records Records, t task.Task) (View, error) {
+	if t.Plan != "" {
+		if v, err := Read(records, t.Plan); !errors.Is(err, NoSuchPlan) {
+			return v, err
+		}
+	}
+	return View{Tasks: []task.Task{t}}, nil
+}
+
+// View reads the plan's tasks. A record with none is no plan: they were never written, or have expired.
+func (p Plan) View(records Records) (View, error) {
+	v := View{Plan: p}
+	for _, m := range p.Members {
+		if t, err := records.Task(m.ID); err == nil && t.Plan == p.ID {
+			v.Tasks = append(v.Tasks, t)
+		} else if err != nil && !errors.Is(err, task.NoSuchTask) {
+			return View{}, err
+		}
+	}
+	if v.Tasks == nil {
+		return View{}, NotFound(p.ID)
+	}
+	return v, nil
+}
+
+// Stage follows from the tasks: a plan runs until each has finished, or never will.
+func (v *View) Stage() Stage {
+	switch {
+	case slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() }):
+		return Running
+	case v.Abandoned == nil && slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Stage() != task.StageAbandoned }):
+		return Done
+	}
+	return Abandoned
+}
+
+// Used returns what all of the plan's tasks have taken.
+func (v *View) Used() (total task.Usage) {
+	for i := range v.Tasks {
+		total = total.Plus(v.Tasks[i].Used())
+	}
+	return total
+}
+
+// ToAbandon returns the ids of the tasks that abandoning the plan gives up, or refuses unless the actor may abandon each.
+// A task comes before those that it waits for, so that none is reported as waiting in vain.
+func (v *View) ToAbandon(by task.Actor, team roster.Team) (ids []string, err error) {
+	if _, err := by.Admit(task.Abandon, false); err != nil {
+		return nil, err
+	} else if v.Stage() != Running {
+		return nil, task.Refuse(task.WrongStatus, "%s is %s, so it has no task left to abandon", v.ID, v.Stage())
+	}
+	order, _ := Order(links(v.Tasks))
+	for _, i := range slices.Backward(order) {
+		if t := &v.Tasks[i]; !t.Ended() {
+			if _, err := by.Admit(task.Abandon, t.InRepo || team.Projects[t.Project].Repo != ""); err != nil {
+				return nil, err
+			}
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids, nil
+}
+
+// links says which of some tasks each of them waits for, as Order takes it.
+func links(tasks []task.Task) [][]int {
+	place := map[string]int{}
+	for i := range tasks {
+		place[tasks[i].ID] = i
+	}
+	after := make([][]int, len(tasks))
+	for i := range tasks {
+		for _, id := range tasks[i].After {
+			if awaited, among := place[id]; among {
+				after[i] = append(after[i], awaited)
+			}
+		}
+	}
+	return after
+}

@@ -1,0 +1,101 @@
+package roster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/preset"
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Nearest returns the worker that a name was most likely meant for.
+func (team Team) Nearest(name string) string {
+	workers := team.workerNames()
+	if i := slices.IndexFunc(workers, func(worker string) bool { return team.Workers[worker] == name }); i >= 0 {
+		return workers[i] // It is the agent's id that was given.
+	}
+	return append(preset.Nearest(name, workers, 1), "WORKER")[0]
+}
+
+// Doubts warns of each worker and project of some tasks that the config lacks. Either may be known to another gateway.
+func (team Team) Doubts(tasks ...*task.Task) string {
+	var doubts []string
+	for _, t := range tasks {
+		for _, doubt := range []string{team.WorkerDoubt(t.Worker), team.projectDoubt(t.Project)} {
+			if doubt != "" && !slices.Contains(doubts, doubt) {
+				doubts = append(doubts, doubt)
+			}
+		}
+	}
+	return strings.Join(doubts, " ")
+}
+
+// WorkerDoubt is the part of Doubts that is about a worker.
+func (team Team) WorkerDoubt(worker string) string {
+	if _, known := team.Workers[worker]; known || len(team.Workers) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Warning: this gateway knows no worker %q. Unless another gateway serves it, the task will not start; "+
+		"the nearest worker is %q, and you can reassign it.", worker, team.Nearest(worker))
+}
+
+func (team Team) projectDoubt(project string) string {
+	if _, known := team.Projects[project]; known || len(team.Projects) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Warning: project %q is not configured, so the task has no repository, checks or project budget; the nearest project is %q.",
+		project, preset.Nearest(project, team.projectNames(), 1)[0])
+}
+
+// CheckProject refuses a name that is nearly that of a configured project. Its task would run with none of that project's safeguards.
+func (team Team) CheckProject(name string) error {
+	if _, known := team.Projects[name]; known {
+		return nil
+	}
+	var meant []string
+	for _, configured := range team.projectNames() {
+		if nearMiss(name, configured, team.Projects[configured].Repo) {
+			meant = append(meant, fmt.Sprintf("%q", configured))
+		}
+	}
+	if meant == nil {
+		return nil
+	}
+	return task.Refuse(task.BadInput, "project %q is not configured, so its tasks would have no folder, checks or budget; use %s, as the config spells it. "+
+		"If it is another project, a person can add it to projects", task.Line(name, 200), strings.Join(meant, " or "))
+}
+
+// nearMiss reports whether a name is a project's in another spelling, as part of a path, or with a slip of typing; or is its repository's.
+func nearMiss(name, project, repo string) bool {
+	given, own, folder := parts(name), parts(project), parts(repo)
+	if len(given) == 0 || len(own) == 0 {
+		return false
+	}
+	last, ownLast := given[len(given)-1], own[len(own)-1]
+	isRepo := len(folder) > 0 && last == folder[len(folder)-1]
+	return isRepo || slices.Contains(given, ownLast) || mistyped(last, ownLast) || strings.Join(given, "") == strings.Join(own, "")
+}
+
+var separators = strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
+
+// parts splits a path or an address into its names, without their case, their separators or a ".git".
+func parts(path string) (names []string) {
+	for name := range strings.FieldsFuncSeq(strings.ToLower(path), func(r rune) bool { return strings.ContainsRune(`/\:@#`, r) }) {
+		if name = separators.Replace(strings.TrimSuffix(name, ".git")); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// mistyped allows a longer name more slips. One slip in a short name makes another word, as in "api" and "app".
+func mistyped(a, b string) bool {
+	switch length := max(len([]rune(a)), len([]rune(b))); {
+	case length < 4:
+		return false
+	case length < 10:
+		return preset.Distance(a, b) <= 1
+	}
+	return preset.Distance(a, b) <= 2
+}

@@ -1,0 +1,105 @@
+// Package roster is a team's workers and projects, as its config names them:
+// who gets a task, what a project allows, and which names look mistyped.
+package roster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Team is what the config says that bears on tasks.
+type Team struct {
+	// Workers are the worker ids that the config knows, each with an agent that is bound to it.
+	Workers map[string]string `json:"workers,omitempty"`
+	// Served are those of them whose agents this gateway wakes.
+	Served   []string           `json:"served,omitempty"`
+	Projects map[string]Project `json:"projects,omitempty"`
+}
+
+// Project is what a project's config says that bears on tasks.
+type Project struct {
+	// Repo is the folder of its repository, if it has one.
+	Repo      string `json:"repo,omitempty"`
+	MaxTokens int64  `json:"maxTokens,omitempty"`
+}
+
+func (team Team) workerNames() []string  { return slices.Sorted(maps.Keys(team.Workers)) }
+func (team Team) projectNames() []string { return slices.Sorted(maps.Keys(team.Projects)) }
+
+// Budget returns how many tokens a task may take, or 0 for any number.
+func (team Team) Budget(t *task.Task) int64 {
+	return cmp.Or(t.MaxTokens, team.Projects[t.Project].MaxTokens)
+}
+
+// Admit returns a draft with its project's terms, or refuses what the actor may not ask for.
+func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
+	project := team.Projects[d.Project]
+	d.InRepo = project.Repo != ""
+	if _, err := by.Admit(task.Create, d.InRepo); err != nil {
+		return d, err
+	}
+	if project.MaxTokens > 0 && d.MaxTokens > project.MaxTokens && !by.Person() {
+		return d, task.Refuse(task.NotAllowed, "project %s allows a task %s, and only a person can give one more; leave maxTokens out",
+			d.Project, task.Count(project.MaxTokens, "token"))
+	}
+	if i := slices.IndexFunc(d.Paths, func(glob string) bool { return !doublestar.ValidatePattern(glob) }); i >= 0 {
+		return d, task.Refuse(task.BadInput, "%q in paths is not a glob, such as src/**/*.go", task.Line(d.Paths[i], 100))
+	}
+	return d, team.CheckProject(d.Project)
+}
+
+// Load is how many tasks each worker has in hand or ahead of it.
+type Load map[string]int
+
+// LoadOf counts open tasks. One that is blocked on a question keeps nobody busy.
+func LoadOf(open []task.Task) Load {
+	load := Load{}
+	for i := range open {
+		if t := &open[i]; t.Status != task.Blocked || t.Waiting() {
+			load[t.Worker]++
+		}
+	}
+	return load
+}
+
+// LeastBusy picks a worker. It prefers those that this gateway wakes, since they are known to be there.
+func (team Team) LeastBusy(load Load) (string, error) {
+	workers := team.Served
+	if len(workers) == 0 {
+		workers = team.workerNames()
+	}
+	if len(workers) == 0 {
+		return "", task.Refuse(task.BadInput, "no worker is named, and workerAgentIds has none to choose from; name one")
+	}
+	return slices.MinFunc(workers, func(a, b string) int { return load[a] - load[b] }), nil
+}
+
+// Brief is what a PM's prompt says of its team. The host keeps most tools out of sight, so it names those too.
+func (team Team) Brief() string {
+	var b strings.Builder
+	b.WriteString("## Your FleetMind team\nYou plan work for a team. Work for the team, and any change to one of its projects, is handed off with " +
+		"fleetmind_plan_create: one call for the whole request, with the person's words, and one task for each piece, each with a definition of done. " +
+		"For that work, this is how you delegate, in place of any subagent.\n")
+	if len(team.Workers) > 0 {
+		fmt.Fprintf(&b, "Workers: %s. Leave worker out, and the least busy one gets the task.\n", strings.Join(team.workerNames(), ", "))
+	}
+	for _, name := range team.projectNames() {
+		fmt.Fprintf(&b, "Project %s", name)
+		if p := team.Projects[name]; p.Repo != "" {
+			fmt.Fprintf(&b, ": the repository %s. Each task gets a folder of its own there, and is checked before it lands", p.Repo)
+		}
+		b.WriteString(".\n")
+	}
+	b.WriteString("Give each task a key, and name in after the keys of the tasks that it builds on. To add to a plan that is running, give its planId. " +
+		"Results are posted to this chat by themselves, so do not poll.\n" +
+		"Your other tools are fleetmind_task_create, for a task on its own, and fleetmind_task_list_active, _get, _unblock, _rework, _reassign and _abandon. " +
+		"If one is not in sight, call it by name with tool_call.")
+	return b.String()
+}
