@@ -7,6 +7,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
 // newest is how many tasks a chore looks at, where it need not see them all.
@@ -19,9 +20,11 @@ type chore struct {
 	last  time.Time
 }
 
+func (e *Engine) often() time.Duration { return min(5*e.SweepEvery, e.Run.Lease/3) }
+
 func (e *Engine) doChores(ctx context.Context) {
-	often := min(5*e.SweepEvery, e.Run.Lease/3)
-	chores := []*chore{{every: often, do: e.saveSpending}}
+	often := e.often()
+	var chores []*chore
 	if len(e.Agents) > 0 {
 		chores = append(chores, &chore{every: time.Hour, do: e.findStranded})
 	}
@@ -55,11 +58,13 @@ func (e *Engine) doChores(ctx context.Context) {
 	}
 }
 
-func (e *Engine) saveSpending(context.Context) bool {
-	if err := e.runner.Meter.Save(time.Now()); err != nil && e.notices.first(local.Day(time.Now()), "unsaved", &task.Task{}) {
-		e.log.Warn("could not save the day's spending", "error", err)
+// saveSpending runs apart from the chores, some of which may wait for a remote.
+func (e *Engine) saveSpending(ctx context.Context) {
+	for inbox.Sleep(ctx, e.often()) {
+		if err := e.runner.Meter.Save(time.Now()); err != nil && e.notices.first(local.Day(time.Now()), "unsaved", &task.Task{}) {
+			e.log.Warn("could not save the day's spending", "error", err)
+		}
 	}
-	return true
 }
 
 func (e *Engine) holdForTheDay(ctx context.Context, t *task.Task) {

@@ -103,6 +103,7 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 	}
 	var chores sync.WaitGroup
 	chores.Go(func() { e.doChores(ctx) })
+	chores.Go(func() { e.saveSpending(ctx) })
 	chores.Go(func() { e.compactStores(ctx) })
 	e.Dispatcher.Serve(ctx)
 	chores.Wait()

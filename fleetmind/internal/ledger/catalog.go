@@ -52,7 +52,7 @@ func (l *Ledger) Catalog() Catalog {
 	return &Cache{ledger: l}
 }
 
-// Undelivered returns the trays of the receipts that are still owed.
+// Undelivered returns the states of the receipts that are still owed.
 func Undelivered() []task.OutboxState { return undelivered }
 
 // SearchText returns all that a search looks at in a task.

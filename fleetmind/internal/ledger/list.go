@@ -56,7 +56,7 @@ var undelivered = []task.OutboxState{task.Pending, task.Delivering, task.SetAsid
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
 func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {
-	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{Trays: undelivered}), 0, l.name)
+	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), 0, l.name)
 	slices.SortStableFunc(receipts, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return receipts, err
 }
@@ -64,7 +64,7 @@ func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {
 // DueReceipts returns up to limit receipts that should be sent now: the fresh
 // ones, newest first, and then those that have waited longest for a retry.
 func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]task.Receipt, error) {
-	q := ReceiptQuery{Trays: []task.OutboxState{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
+	q := ReceiptQuery{States: []task.OutboxState{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
 	return collect(l.Store.Receipts(ctx, q), limit, l.name)
 }
 

@@ -109,12 +109,12 @@ func (q *Query) Match(t *task.Task) bool {
 
 // ReceiptQuery selects receipts.
 type ReceiptQuery struct {
-	Trays []task.OutboxState
+	States []task.OutboxState
 	// DueBy, if set, keeps those that should have been sent by then.
 	DueBy time.Time
 }
 
 // Match reports whether the query selects r.
 func (q *ReceiptQuery) Match(r *task.Receipt) bool {
-	return slices.Contains(q.Trays, r.OutboxState) && (q.DueBy.IsZero() || r.DueBy(q.DueBy))
+	return slices.Contains(q.States, r.OutboxState) && (q.DueBy.IsZero() || r.DueBy(q.DueBy))
 }

@@ -58,7 +58,7 @@ func (l *Ledger) Survey(ctx context.Context) (s Survey, err error) {
 		}
 	})
 	if err == nil {
-		err = visit(l.Store.Receipts(ctx, ReceiptQuery{Trays: undelivered}), &s.Malformed, func(r *task.Receipt) {
+		err = visit(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), &s.Malformed, func(r *task.Receipt) {
 			if r.Stuck(now) {
 				s.Stuck.add(r.TaskID)
 				s.Tried = s.Tried || !r.Fresh()

@@ -158,13 +158,13 @@ func (f *Fixture) DueFor(ctx context.Context, worker string, limit int) ([]task.
 	return due, err
 }
 
-// Receipts returns every receipt in some trays, or in any.
-func (f *Fixture) Receipts(trays ...task.OutboxState) (all []task.Receipt) {
+// Receipts returns every receipt in some states, or in any.
+func (f *Fixture) Receipts(states ...task.OutboxState) (all []task.Receipt) {
 	f.t.Helper()
-	if trays == nil {
-		trays = task.OutboxStates()
+	if states == nil {
+		states = task.OutboxStates()
 	}
-	for r, err := range f.Store.Receipts(f.t.Context(), ledger.ReceiptQuery{Trays: trays}) {
+	for r, err := range f.Store.Receipts(f.t.Context(), ledger.ReceiptQuery{States: states}) {
 		Must(f.t, err)
 		all = append(all, r)
 	}

@@ -83,11 +83,11 @@ func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, 
 	return search.run(ctx, s)
 }
 
-// Receipts reads the partition of each tray, all at once.
+// Receipts reads the partition of each state, all at once.
 func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[task.Receipt, error] {
 	search := search[task.Receipt]{kind: receipts, index: statusIndex, attribute: "GSI2PK", match: q.Match}
-	for _, tray := range q.Trays {
-		search.partitions = append(search.partitions, string(tray))
+	for _, state := range q.States {
+		search.partitions = append(search.partitions, string(state))
 	}
 	if !q.DueBy.IsZero() {
 		retryAt := expression.Name("clawcrew_retry_at")

@@ -50,7 +50,7 @@ func contents(t *testing.T, store *sqlite.Store) (string, bool) {
 			return all.String(), false
 		}
 	}
-	for record, err := range store.Receipts(t.Context(), ledger.ReceiptQuery{Trays: task.OutboxStates()}) {
+	for record, err := range store.Receipts(t.Context(), ledger.ReceiptQuery{States: task.OutboxStates()}) {
 		if all.Write(task.JSON(record, "")); err != nil {
 			return all.String(), false
 		}

@@ -58,7 +58,7 @@ func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[t
 	if !q.DueBy.IsZero() {
 		part, filters = part+" AND due <= ?", append(filters, q.DueBy.UnixMilli())
 	}
-	query, args := union(part, q.Trays, filters)
+	query, args := union(part, q.States, filters)
 	return read[task.Receipt](ctx, s, query+" ORDER BY due, at DESC", args...)
 }
 
