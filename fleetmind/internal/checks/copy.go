@@ -12,12 +12,12 @@ import (
 )
 
 // inCopy does something in a clean copy of a commit that lies on tip, and then removes the copy.
-func (p *Project) inCopy(ctx context.Context, commit, tip string, do func(folder string) error) error {
+func (p *Project) inCopy(ctx context.Context, taskID, commit, tip string, do func(folder string) error) error {
 	scratch := filepath.Join(p.Home, "checks")
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp(scratch, "check-")
+	folder, err := os.MkdirTemp(scratch, "check-"+taskID+"-")
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip s
 	if err != nil {
 		return proof, err
 	}
-	err = p.inCopy(ctx, merged, tip, func(folder string) (err error) {
+	err = p.inCopy(ctx, t.ID, merged, tip, func(folder string) (err error) {
 		if leaving := leavingLinks(folder, links, edits); len(leaving) > 0 {
 			proof.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(leaving)
 			return nil
@@ -84,7 +84,7 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip s
 	}
 	if c := failed(proof.Commands); c != nil {
 		proof.Problem = fmt.Sprintf("%s, on a clean copy of the work merged with %s.", how(c), p.Branch)
-		return proof, p.checkBranch(ctx, tip)
+		return proof, p.checkBranch(ctx, t, tip)
 	}
 	proof.Passed, proof.Flags = true, slices.Clone(proof.Strays)
 	return proof, p.flag(ctx, t, &proof, edits)
@@ -99,7 +99,7 @@ func (p *Project) WithoutProducts(ctx context.Context, t *task.Task) (task.Conte
 	}
 	made, known, err := p.KnownProducts(ctx, c.Base, p.commands())
 	if !known && err == nil {
-		made, err = p.productsOf(ctx, c.Base)
+		made, err = p.productsOf(ctx, t, c.Base)
 	}
 	if err != nil {
 		return c, err
@@ -107,14 +107,14 @@ func (p *Project) WithoutProducts(ctx context.Context, t *task.Task) (task.Conte
 	return p.Trim(ctx, t, c, made)
 }
 
-func (p *Project) productsOf(ctx context.Context, base string) (repo.Products, error) {
+func (p *Project) productsOf(ctx context.Context, t *task.Task, base string) (repo.Products, error) {
 	p.onBase.Lock() // Tasks that began together have one base, and one run serves them all.
 	defer p.onBase.Unlock()
 	made, known, err := p.KnownProducts(ctx, base, p.commands())
 	if known || err != nil {
 		return made, err
 	}
-	err = p.inCopy(ctx, base, base, func(folder string) error {
+	err = p.inCopy(ctx, t.ID, base, base, func(folder string) error {
 		ran, err := p.check(ctx, folder)
 		if err == nil {
 			made, err = p.NoteProducts(ctx, folder, base, p.commands(), failed(ran) == nil)
@@ -125,8 +125,8 @@ func (p *Project) productsOf(ctx context.Context, base string) (repo.Products, e
 }
 
 // checkBranch returns a *repo.Trouble if the branch fails its checks without the task.
-func (p *Project) checkBranch(ctx context.Context, tip string) error {
-	return p.inCopy(ctx, tip, tip, func(folder string) error {
+func (p *Project) checkBranch(ctx context.Context, t *task.Task, tip string) error {
+	return p.inCopy(ctx, t.ID, tip, tip, func(folder string) error {
 		ran, err := p.check(ctx, folder)
 		if c := failed(ran); c != nil && err == nil {
 			return p.Blame(c, len(ran) <= len(p.Setup))
@@ -181,7 +181,7 @@ func (p *Project) flag(ctx context.Context, t *task.Task, proof *task.Proof, edi
 	if err != nil {
 		return err
 	}
-	return p.inCopy(ctx, commit, proof.Base, func(folder string) error {
+	return p.inCopy(ctx, t.ID, commit, proof.Base, func(folder string) error {
 		ran, err := p.check(ctx, folder)
 		for _, c := range ran {
 			c.BranchTests = true

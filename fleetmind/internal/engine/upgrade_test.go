@@ -39,9 +39,10 @@ func (w *workshop) inWorktree(script string, stage task.Stage) string {
 	}
 	ids := strings.Fields(w.in(id, "git add .; git commit -qm 'Work on task "+id+": It works.'; git rev-parse HEAD HEAD^{tree} main"))
 	var reviewer, landing string
-	if stage == task.StageReview {
+	switch stage {
+	case task.StageReview:
 		reviewer = "judge"
-	} else if stage == task.StageLanding {
+	case task.StageLanding:
 		landing = fmt.Sprintf(`"approvedBy": "someone", "landing": %q,`, w.sh("git commit-tree -p main -m 'FleetMind-Task: "+id+"' "+ids[1]))
 	}
 	w.inFormat2(id, `{"status": "shipped", "shipped_at": %q, "clawcrew_shipment": {"at": %[1]q, "commit": %q, "reviewer": %[5]q, %[6]s
