@@ -104,7 +104,7 @@ func (f *Fixture) Add(adjust ...func(*task.Draft)) string {
 	Must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{New: &t}}}))
 	f.Changed(t)
 	if event, ok := t.EventFor(t.History[0]); ok {
-		Must(f.t, f.Announce(f.t.Context(), event))
+		_ = f.Announce(f.t.Context(), event) // As in the ledger, a task is stored even while NATS is down.
 	}
 	return t.ID
 }
