@@ -6,6 +6,12 @@ const SHARED = ["defaults", "modelByChannel"];
 /** @param {any} blocks */
 const turnedOn = (blocks) => Object.keys(blocks ?? {}).filter((key) => blocks[key]?.enabled !== false);
 
+/** Returns the backend of an agent's sandbox, if it has one. @param {any} agents @param {string} id */
+export function sandboxBackend(agents, id) {
+  const { mode = "off", backend = "docker" } = { ...agents?.defaults?.sandbox, ...agents?.entries?.[id]?.sandbox };
+  return mode === "off" ? undefined : backend;
+}
+
 /** Becomes the Gateway of the setup package. @param {any} config */
 export function describeGateway({ channels, bindings, agents }) {
   const entries = Object.entries(agents?.entries ?? {});
@@ -18,6 +24,7 @@ export function describeGateway({ channels, bindings, agents }) {
     skipBootstrap: agents?.defaults?.skipBootstrap,
     delegationModes: Object.fromEntries(entries.map(([id, entry]) => [id, entry.subagents?.delegationMode])),
     defaultDelegationMode: agents?.defaults?.subagents?.delegationMode,
+    sandboxes: Object.fromEntries(entries.map(([id]) => [id, sandboxBackend(agents, id)])),
     models: Object.fromEntries(entries.map(([id, entry]) => [id, entry.model])),
   };
 }

@@ -1,3 +1,4 @@
+import * as confine from "./confine.js";
 import { describeGateway } from "./gateway.js";
 import { definePlugin } from "./loader.js";
 import * as runs from "./runs.js";
@@ -10,9 +11,12 @@ export default definePlugin({
     ...runs.calls,
 
     // The sandbox is looked for here, because each call of its own would wait for a busy gateway once more.
-    begin: (turn, kit) => runs.begin(kit, turn, async () => (turn.folder && sandboxed(turn, kit) ? { status: "sandboxed" } : startTurn(kit.api, turn))),
+    begin: (turn, kit) => runs.begin(kit, turn, async () => {
+      const error = confine.unfit(kit.api, turn);
+      return error ? { status: "unfit", error } : startTurn(kit.api, turn);
+    }),
 
-    sandboxed,
+    sandboxed: ({ session }, { api }) => confine.sandboxOf(api, session).sandboxed,
 
     /** Posts text, with any buttons under it, and gives the message's id. */
     async send({ provider, accountId, conversationId, threadId, text, buttons }, { api, context }) {
@@ -41,17 +45,18 @@ export default definePlugin({
     api.on("before_tool_call", (_event, context) => runs.beforeTool(kit, context.sessionKey), { priority: 100 });
     api.on("subagent_spawned", (_event, context) => runs.onChild(kit, context, false));
     api.on("subagent_ended", (_event, context) => runs.onChild(kit, context, true));
-    /** @type {(() => void) | undefined} */
-    let unsubscribe;
+    api.registerHook("agent:bootstrap", (event) => confine.replaceInstructions(kit, event.context), { name: "fleetmind-instructions" });
+    /** @type {(() => void)[]} */
+    let undo = [];
     api.registerService({
       id: "fleetmind-delegation/runs",
       // The host waits for this before it resumes anything.
       async start({ config }) {
         await runs.prepare(kit);
-        unsubscribe = api.runtime.events.onAgentEvent((event) => runs.onAgentEvent(kit, event));
+        undo = [api.runtime.events.onAgentEvent((event) => runs.onAgentEvent(kit, event)), await confine.offerBackend(kit)];
         await closeInterruptedTurns(kit, config);
       },
-      stop: () => unsubscribe?.(),
+      stop: () => undo.forEach((step) => step()),
     });
   },
 
@@ -59,6 +64,8 @@ export default definePlugin({
     // Without the grant that this hook needs, the same turns are ended as they start.
     before_agent_run: async (_event, context, kit) =>
       (await runs.mayRun(kit, context)) ? undefined : { outcome: "block", reason: "stopped", message: "Work on this task has been stopped." },
+
+    confine: confine.beforeTool,
 
     ask_user(event, context, kit) {
       const family = runs.speaking(kit, context.sessionKey);
@@ -68,11 +75,6 @@ export default definePlugin({
     before_prompt_build: (event, context, { ask, config }) => (config().pmAgentIds?.includes(context.agentId) ? ask(event, context) : undefined),
   },
 });
-
-/** @param {{agentId: string, session: string}} turn @param {import("./loader.js").Kit & {context: any}} kit */
-function sandboxed({ agentId, session }, { api, context }) {
-  return api.runtime.sandbox.resolveWorkspaceAuthority({ config: currentConfig(api, context), agentId, sessionKey: session }).sandboxed;
-}
 
 /** A service outlives changes to other parts of the config. @param {import("./loader.js").Api} api @param {any} service @returns {any} */
 const currentConfig = (api, service) => api.runtime.config.current() ?? service.config;

@@ -31,6 +31,7 @@ const MAX_REPLY = 64_000;
  * @property {boolean} stopped No turn of it may start or go on.
  * @property {boolean} closed Nor may anyone else's in its session.
  * @property {Promise<boolean>} [admitted] The binary's word on a turn that someone else started.
+ * @property {string} [instructions] The AGENTS.md of its project's branch.
  * @property {string} unread
  * @property {string} heard
  * @property {number} toolAt
@@ -88,6 +89,9 @@ function found(kit, taskId, session) {
 
 /** The family whose turn is in progress in a session. @param {Kit} kit @param {string | undefined} sessionKey */
 export const speaking = (kit, sessionKey = "") => known(kit).speaking.get(sessionKey);
+
+/** @param {Kit} kit @param {string | undefined} session A task's own. */
+export const instructionsIn = (kit, session) => find(kit, (f) => f.session === session && f.instructions)?.instructions;
 
 /** Says whose a starting turn is. @param {Kit} kit @param {string} runId @param {string} sessionKey @returns {Family | undefined} */
 function familyOf(kit, runId, sessionKey) {
@@ -267,16 +271,16 @@ async function see(kit, family, start) {
 
 /**
  * Starts a turn, unless its key has one already. With no message it only takes hold of what is running in the session.
- * @param {Kit} kit @param {{key: string, taskId: string, session: string, message?: string, maxTokens?: number}} turn
+ * @param {Kit} kit @param {{key: string, taskId: string, session: string, message?: string, maxTokens?: number, instructions?: string}} turn
  * @param {Start} start
  */
-export function begin(kit, { key, taskId, session, message, maxTokens }, start) {
+export function begin(kit, { key, taskId, session, message, maxTokens, instructions }, start) {
   let family = find(kit, (f) => f.taskId === taskId && f.session === session);
   if (family?.key === key) return stateOf(family);
   if (!family || family.stopped) family = found(kit, taskId, session);
   Object.assign(family, { key, held: true, unread: "", heard: "", limit: maxTokens ? family.usage.tokens + maxTokens : 0 });
   if (message) {
-    Object.assign(family, { ending: undefined, startedAt: undefined, failure: undefined, replies: 0, reply: "", lastWords: "", cutOff: false });
+    Object.assign(family, { ending: undefined, startedAt: undefined, failure: undefined, replies: 0, reply: "", lastWords: "", cutOff: false, instructions });
     void see(kit, family, start);
   } else {
     family.ending = { status: "ok" };

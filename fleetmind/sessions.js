@@ -16,7 +16,7 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
   const context = thread && { channel: thread.provider, to: `channel:${thread.conversationId}`, accountId: thread.accountId, threadId: thread.threadId };
   const routed = context && String(deliveryContextFromSession(session.getSessionEntry({ agentId, sessionKey }))?.threadId) === context.threadId;
   const settings = {
-    ...(folder && { spawnedCwd: folder }),
+    ...(folder && !readOnly && { spawnedCwd: folder }),
     ...(readOnly && { permissionMode: "read-only", sessionRoot: folder }),
     ...(context && !routed && { delivery: normalizeSessionDeliveryState({ context }) }),
   };
@@ -25,7 +25,8 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
       const fallbackEntry = { sessionId: randomUUID(), updatedAt: Date.now() };
       await session.patchSessionEntry({ agentId, sessionKey, fallbackEntry, update: () => settings });
     }
-    await api.runtime.subagent.run({ sessionKey, message, idempotencyKey: key, deliver: false, toolsAlsoAllow: tools });
+    // The host heeds the skills and instructions in a workspace. So a reviewer's copy is only where its tools start.
+    await api.runtime.subagent.run({ sessionKey, message, idempotencyKey: key, deliver: false, toolsAlsoAllow: tools, cwd: readOnly ? folder : undefined });
   });
 }
 

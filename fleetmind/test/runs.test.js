@@ -92,9 +92,9 @@ describe("a run", () => {
     g.begin(turn, () => Promise.reject(new Error("no such agent")));
     await settle();
     await has(g, turn, { done: true, status: "error", error: "Error: no such agent" });
-    g.begin(next, async () => ({ status: "sandboxed" }));
+    g.begin(next, async () => ({ status: "unfit" }));
     await settle();
-    await has(g, next, { done: true, status: "sandboxed" });
+    await has(g, next, { done: true, status: "unfit" });
     g.begin(other);
     await g.report(other.key, new Error("draining"));
     await has(g, other, { done: true, error: "Error: draining" });

@@ -18,9 +18,11 @@ type Turn struct {
 	Session string `json:"session"`
 	// Message is the prompt. Without one, nothing starts, and whatever is running in the session is followed.
 	Message string `json:"message,omitempty"`
-	// Folder is where its tools work, in place of the agent's workspace. With one, no turn starts in a sandbox.
+	// Folder is where its tools work, in place of the agent's workspace. No turn starts in a sandbox that would not let it write there.
 	Folder   string `json:"folder,omitempty"`
 	ReadOnly bool   `json:"readOnly,omitempty"`
+	// Instructions are what it and its descendants get in place of the folder's AGENTS.md.
+	Instructions string `json:"instructions,omitempty"`
 	// Thread is the Slack thread that the turn belongs to, if any.
 	Thread *task.Route `json:"thread,omitempty"`
 	// Tools are ours that it gets, whatever its profile.
@@ -38,7 +40,7 @@ type State struct {
 	Stopped bool `json:"stopped"`
 	// RunningMS is how long the turn itself has been out of the host's queue, until it ends.
 	RunningMS int64 `json:"runningMs"`
-	// Status is "ok" once the turn itself has ended well, and "sandboxed" if it could not start for that.
+	// Status is "ok" once the turn itself has ended well, and "unfit" if its agent may not run it.
 	// Error and Failure say why else it has not: in words, and as the host's class.
 	Status  string `json:"status"`
 	Error   string `json:"error"`

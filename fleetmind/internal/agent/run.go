@@ -23,7 +23,7 @@ const (
 	Replied     Ending = iota // the agent and its children have nothing more to do
 	Failed                    // in a way that may be the task's fault
 	Unavailable               // the gateway or the model takes no runs
-	Sandboxed                 // the agent has a sandbox, and cannot work in the turn's folder
+	Unfit                     // the agent is set up in a way that we cannot work with, which Problem names
 	OverBudget                // the task's tokens are spent
 	OverDay                   // the gateway's are
 	Paused
@@ -175,8 +175,8 @@ func outcomeOf(s State) Outcome {
 	switch {
 	case s.Status == "ok", s.CutOff:
 		return Outcome{State: s, Ending: Replied}
-	case s.Status == "sandboxed":
-		return Outcome{State: s, Ending: Sandboxed}
+	case s.Status == "unfit":
+		return Outcome{s, Unfit, s.Error}
 	case s.Status == "timeout": // The host's own time limit.
 	case slices.Contains(outages, s.Failure), s.Failure == "" && outageWords.MatchString(s.Error):
 		return Outcome{s, Unavailable, problem}

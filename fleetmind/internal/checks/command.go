@@ -2,16 +2,16 @@ package checks
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine/tether"
 )
 
@@ -20,22 +20,6 @@ const (
 	keepOfFailure = 4000
 	keepOfSuccess = 600
 )
-
-// passedOn are the variables that a command inherits: where things are, and no secret.
-var passedOn = []string{
-	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_CACHE_HOME",
-	"GOROOT", "GOPATH", "GOCACHE", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "JAVA_HOME", "PYENV_ROOT", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	"SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP",
-}
-
-func environment() []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(passedOn, strings.ToUpper(name))
-	})
-	// Our command line treats a check, which runs a worker's code, as it does an agent's shell.
-	return append(env, "CI=true", "NO_COLOR=1", "OPENCLAW_SHELL=exec")
-}
 
 // tail keeps the last bytes that are written to it.
 type tail struct{ text []byte }
@@ -49,11 +33,44 @@ func (t *tail) Write(p []byte) (int, error) {
 
 var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]`)
 
+// Shell runs commands in one folder, with the project's access.
+type Shell struct {
+	folder  string
+	timeout time.Duration
+	env     []string
+	// cell is nil in a project that is unconfined.
+	cell *confine.Cell
+}
+
+// OpenShell returns a shell that must be closed. If it cannot be confined, the error is a *repo.Trouble.
+func (p *Project) OpenShell(ctx context.Context, user User, folder string) (s *Shell, err error) {
+	s = &Shell{folder: folder, timeout: p.Timeout, env: p.PlainEnvironment()}
+	if p.Unconfined {
+		return s, nil
+	}
+	if s.cell, err = p.OpenCell(ctx, user, folder, CellFile(p.Home, "shell-"+rand.Text())); err != nil {
+		return nil, err
+	}
+	s.env = s.cell.Env
+	return s, nil
+}
+
+// Close removes the shell's temporary folder.
+func (s *Shell) Close() {
+	if s.cell != nil {
+		_ = s.cell.Close() // The system clears what is left of it.
+	}
+}
+
 // Run runs commands in a folder until one fails, and returns how each went.
-// Nothing that one of them starts outlives it.
-func (p *Project) Run(ctx context.Context, folder string, commands ...string) (ran []task.CommandRun, err error) {
+func (p *Project) Run(ctx context.Context, user User, folder string, commands ...string) (ran []task.CommandRun, err error) {
+	s, err := p.OpenShell(ctx, user, folder)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
 	for _, line := range commands {
-		c, err := p.runOne(ctx, folder, line)
+		c, err := s.Run(ctx, line)
 		if err != nil {
 			return ran, err
 		}
@@ -64,14 +81,26 @@ func (p *Project) Run(ctx context.Context, folder string, commands ...string) (r
 	return ran, nil
 }
 
-func (p *Project) runOne(ctx context.Context, folder, line string) (task.CommandRun, error) {
-	limited, cancel := context.WithTimeout(ctx, p.Timeout)
+func (s *Shell) command(ctx context.Context, line string) (*exec.Cmd, error) {
+	if s.cell == nil {
+		return shell(ctx, line), nil
+	}
+	words, err := s.cell.Command("/bin/sh", "-c", line)
+	return exec.CommandContext(ctx, words[0], words[1:]...), err
+}
+
+// Run runs one command. Nothing that it starts outlives it.
+func (s *Shell) Run(ctx context.Context, line string) (task.CommandRun, error) {
+	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	var output tail
 	began := time.Now()
-	cmd := shell(limited, line)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, environment(), &output, &output, 200*time.Millisecond
-	err := tether.Run(cmd)
+	cmd, err := s.command(limited, line)
+	if err != nil {
+		return task.CommandRun{}, err
+	}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.folder, s.env, &output, &output, 200*time.Millisecond
+	err = tether.Run(cmd)
 	c := task.CommandRun{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
 	text, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(output.text), ""), ""), keepOfFailure
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
@@ -80,7 +109,7 @@ func (p *Project) runOne(ctx context.Context, folder, line string) (task.Command
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // It passed, and left something running.
 		keep = keepOfSuccess
 	case limited.Err() != nil:
-		c.Exit, text = -1, fmt.Sprintf("%s\n(killed at the time limit of %s)", text, p.Timeout)
+		c.Exit, text = -1, fmt.Sprintf("%s\n(killed at the time limit of %s)", text, s.timeout)
 	case exited:
 		c.Exit = exit.ExitCode()
 	default:
@@ -113,13 +142,13 @@ func how(c *task.CommandRun) string {
 const notFound = 127
 
 // MissingProgram returns the program that a command starts with, if that is a plain name which is not on PATH.
-func MissingProgram(ctx context.Context, line string) string {
+func (a *Access) MissingProgram(ctx context.Context, line string) string {
 	name := regexp.MustCompile(`^(?:\w+=\S*\s+)*(/?[\w.+-]+(?:/[\w.+-]+)*)(?:\s|$)`).FindStringSubmatch(strings.TrimSpace(line))
 	if name == nil || strings.Contains(name[1], "/") && name[1][0] != '/' { // A path in the repository is not ours to judge.
 		return ""
 	}
 	cmd := shell(ctx, lookUp+name[1])
-	if cmd.Env = environment(); cmd.Run() != nil {
+	if cmd.Env = a.PlainEnvironment(); cmd.Run() != nil {
 		return name[1]
 	}
 	return ""

@@ -13,11 +13,12 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.CommandRun {
 	t.Helper()
-	ran, err := (&checks.Project{Timeout: limit}).Run(t.Context(), folder, lines...)
+	ran, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Timeout: limit}).Run(t.Context(), checks.ForChecks, folder, lines...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +65,7 @@ func TestMissingProgramIsFoundWithoutRunningAnything(t *testing.T) {
 		"no-such-tool test": "no-such-tool", "CI=1 no-such-tool": "no-such-tool", "/no/such tool": "/no/such",
 		"touch " + marker: "", "./scripts/test": "", "cd web && npm test": "", "$(touch " + marker + ")": "",
 	} {
-		if got := checks.MissingProgram(t.Context(), line); got != want {
+		if got := new(checks.Access).MissingProgram(t.Context(), line); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -21,7 +22,7 @@ func (p *Project) inCopy(ctx context.Context, taskID, commit, tip string, do fun
 	if err != nil {
 		return err
 	}
-	defer p.removing.Go(func() { _ = repo.RemoveAll(folder) }) // The next start clears what is left.
+	defer p.removing.Go(func() { _ = confine.RemoveAll(folder) }) // The next start clears what is left.
 	if err := p.Copy(ctx, commit, tip, folder); err != nil {
 		return err
 	}
@@ -35,7 +36,10 @@ func (p *Project) commands() []string { return slices.Concat(p.Setup, p.Checks) 
 
 // check runs the setup and the checks.
 func (p *Project) check(ctx context.Context, folder string) ([]task.CommandRun, error) {
-	ran, err := p.Run(ctx, folder, p.commands()...)
+	if len(p.commands()) == 0 {
+		return nil, nil
+	}
+	ran, err := p.Run(ctx, ForChecks, folder, p.commands()...)
 	if c := failed(ran); c != nil && DiskFull(c.Output) && !hasRoom(folder) {
 		return ran, repo.Troubled("disk full", c.Output, "The gateway's disk is full; make room.")
 	}
@@ -50,5 +54,7 @@ func DiskFull(output string) bool {
 
 // hasRoom tries the disk, since a test can print what it likes.
 func hasRoom(folder string) bool {
-	return os.WriteFile(filepath.Join(folder, ".git", "room"), make([]byte, 8<<20), 0o600) == nil
+	probe := folder + ".room" // It lies outside, where no check can have left a link.
+	defer os.Remove(probe)
+	return os.WriteFile(probe, make([]byte, 8<<20), 0o600) == nil
 }

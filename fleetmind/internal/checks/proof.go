@@ -20,6 +20,7 @@ import (
 // Project is a repository, and how work in it is judged.
 type Project struct {
 	repo.Repo
+	Access
 	// Reviewer is the agent that must approve a change, if any.
 	Reviewer      string
 	AutoMerge     bool
@@ -137,10 +138,10 @@ func (p *Project) checkBranch(ctx context.Context, t *task.Task, tip string) err
 
 // Blame returns the *repo.Trouble for a command that fails on the branch itself.
 func (p *Project) Blame(c *task.CommandRun, setup bool) error {
-	const lacking = "If that passes in your checkout, it needs something that a copy lacks, such as a file that is not committed."
+	lacking := "If that passes in your checkout, it needs something that a copy lacks, such as a file that is not committed. " + p.Advice()
 	switch {
 	case c.Exit == notFound:
-		return repo.Troubled("no command", c.Output, "%s; install it on the gateway, or mend the project's commands.", how(c))
+		return repo.Troubled("no command", c.Output, "%s; install it on the gateway, or mend the project's path or commands.", how(c))
 	case setup:
 		return repo.Troubled("setup fails", c.Output, "The setup fails on a clean copy of %s: %s. %s Mend the branch, or the project's setup.", p.Branch, how(c), lacking)
 	}

@@ -88,7 +88,7 @@ func (c *Config) Check() error {
 		return errors.New("delegationEvents names no agent to wake; set its agentIds")
 	}
 	for name, project := range c.Projects {
-		if err := project.check(); err != nil {
+		if err := project.Check(); err != nil {
 			return fmt.Errorf("projects.%s: %w", name, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,11 @@ type Project struct {
 	Setup        []string `json:"setup,omitempty" max:"20" jsonschema:"Shell commands that ready a task's folder, and each clean copy."`
 	Checks       []string `json:"checks,omitempty" max:"20" jsonschema:"Shell commands that must all pass before work lands."`
 	CheckMinutes float64  `json:"checkTimeoutMinutes,omitempty" min:"0.01" max:"1440" jsonschema:"How long each of those commands may take. Without it, 15."`
+	Path         string   `json:"path,omitempty" min:"1" jsonschema:"The PATH of its workers and checks. Without it, the gateway's, and then that of the user's login shell."`
+	ReadPaths    []string `json:"readPaths,omitempty" jsonschema:"More files and folders that workers and checks may read, as absolute paths."`
+	WritePaths   []string `json:"writePaths,omitempty" jsonschema:"More files and folders that they may read and write."`
+	PassEnv      []string `json:"passEnv,omitempty" jsonschema:"The names of more variables of the gateway's that they get."`
+	Unconfined   bool     `json:"unconfined,omitempty" jsonschema:"Runs its workers and checks with all the access of the gateway's user. Off by default."`
 	Tests        []string `json:"tests,omitempty" jsonschema:"Globs of the tests. A change that removes or weakens one needs a person."`
 	Protect      []string `json:"protect,omitempty" jsonschema:"Globs of the files that never change without a person."`
 	Reviewer     string   `json:"reviewer,omitempty" min:"1" jsonschema:"An agent that reviews work once its checks pass."`
@@ -35,20 +41,43 @@ type Project struct {
 	MaxTokens    int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"The budget of each task."`
 }
 
-// dir returns the repository's folder, with a leading ~ expanded.
-func (p *Project) dir() string {
-	if rest, ok := strings.CutPrefix(p.Repo, "~/"); ok {
+// expand returns a path with a leading ~ expanded.
+func expand(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		home, _ := os.UserHomeDir() // Without one, the path stays relative, and is refused.
 		return filepath.Join(home, rest)
-	} else if p.Repo == "" {
+	} else if path == "" {
 		return ""
 	}
-	return filepath.Clean(p.Repo)
+	return filepath.Clean(path)
 }
 
-func (p *Project) check() error {
+func expandAll(paths []string) (expanded []string) {
+	for _, path := range paths {
+		expanded = append(expanded, expand(path))
+	}
+	return expanded
+}
+
+func (p *Project) dir() string { return expand(p.Repo) }
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// Check finds what the schema cannot.
+func (p *Project) Check() error {
 	if p.Repo != "" && !filepath.IsAbs(p.dir()) {
 		return fmt.Errorf("repo %q is not an absolute path", p.Repo)
+	}
+	for _, path := range slices.Concat(p.ReadPaths, p.WritePaths) {
+		if !filepath.IsAbs(expand(path)) {
+			return fmt.Errorf("%q, in readPaths or writePaths, is not an absolute path", path)
+		}
+	}
+	for _, name := range p.PassEnv {
+		if !variableName.MatchString(name) {
+			name, _, _ = strings.Cut(name, "=") // What follows may be a secret.
+			return fmt.Errorf("passEnv takes only the names of variables, with no value or pattern; see %q", name)
+		}
 	}
 	for _, glob := range slices.Concat(p.Tests, p.Protect) {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
@@ -79,7 +108,16 @@ func (p *Project) Open(name string, dir local.Dir) *checks.Project {
 		Reviewer: p.Reviewer, AutoMerge: p.AutoMerge,
 		Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),
 		Tests: p.Tests, Protect: p.Protect,
+		Access: checks.Access{
+			Unconfined: p.Unconfined, ReadPaths: expandAll(p.ReadPaths), WritePaths: expandAll(p.WritePaths), PassEnv: p.PassEnv,
+			Path: p.Path, Private: dir.Private(),
+		},
 	}
+}
+
+// Unconfined returns the projects whose workers and checks run with all the user's access.
+func (c *Config) Unconfined() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Projects)), func(name string) bool { return c.Projects[name].Repo == "" || !c.Projects[name].Unconfined })
 }
 
 // Minutes returns a figure of the config as a duration.

@@ -51,6 +51,8 @@ type Engine struct {
 	outages   outages
 	awaited   awaited
 	inUse     sync.Map // each running job → its task's id
+	running   sync.Map // the key of each turn in progress → its task
+	cells     sync.Mutex
 	redBranch sync.Map // task id → redBranch
 	tidy      inbox.Inbox
 }
@@ -117,11 +119,11 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 // joins those that their tasks still want, and the rest are stopped.
 func (e *Engine) findSurvivors(ctx context.Context) error {
 	held, err := e.runner.Host.Held(ctx)
-	wanted := map[string]bool{}
+	wanted, atWork := map[string]bool{}, map[string]bool{}
 	for _, turn := range held {
 		t, err := e.ledger.Get(ctx, turn.TaskID)
 		if c := t.State.Claim; err != nil && !ledger.Final(err) || c != nil && c.Running() && turnKey(&t) == turn.Key && e.serves(t.Worker) {
-			wanted[turn.Key] = true
+			wanted[turn.Key], atWork[turn.TaskID] = true, true
 			continue
 		}
 		last := e.runner.Stop(ctx, turn.Key, t.Dismissed(t.Worker))
@@ -130,6 +132,9 @@ func (e *Engine) findSurvivors(ctx context.Context) error {
 			e.record(ctx, turn.TaskID, task.Metered(last.Reading))
 		}
 		e.runner.Release(ctx, turn.Key)
+	}
+	if err == nil {
+		e.closeCellsBut(atWork)
 	}
 	e.Survived = func(t *task.Task) bool { return wanted[turnKey(t)] }
 	return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -12,9 +13,14 @@ import (
 
 const maxAgentsFile = 32 << 10
 
+// instructions returns the branch's own, which no task's change is part of.
+func instructions(ctx context.Context, p *checks.Project, tip string) string {
+	return p.File(ctx, tip, "AGENTS.md", maxAgentsFile)
+}
+
 // prepareFolder gives the task its folder, if it has none here. Work that was sent back gets the
 // branch's latest changes. It returns what to tell the worker, or nil if the task has moved on.
-func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.Task) (*prompt.Repo, error) {
+func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.Task, turn *agent.Turn) (*prompt.Repo, error) {
 	p, err := e.project(t)
 	if err != nil {
 		return nil, err
@@ -34,9 +40,15 @@ func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.T
 		return nil, nil
 	}
 	t.Folder, t.InRepo = &folder, true
-	about := &prompt.Repo{Branch: p.Branch, Checks: p.Checks, Tests: p.Tests, Protect: p.Protect, AgentsFile: p.File(ctx, tip, "AGENTS.md", maxAgentsFile)}
+	about := &prompt.Repo{Branch: p.Branch, Checks: p.Checks, Tests: p.Tests, Protect: p.Protect, Confined: !p.Unconfined}
+	turn.Folder, turn.Instructions = folder.Path, instructions(ctx, p, tip)
 	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer {
 		if about.CaughtUp, err = p.CatchUp(ctx, t, tip); err != nil {
+			return nil, err
+		}
+	}
+	if !p.Unconfined { // If this machine cannot confine the worker, it is not woken.
+		if _, err := e.cell(ctx, p, t.ID, folder.Path); err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +73,7 @@ func ensureFolder(ctx context.Context, p *checks.Project, t *task.Task, folder t
 		return p.MakeFolder(ctx, t, work, nil)
 	}
 	return p.MakeFolder(ctx, t, work, func() error {
-		ran, err := p.Run(ctx, folder.Path, p.Setup...)
+		ran, err := p.Run(ctx, checks.ForWorker, folder.Path, p.Setup...)
 		// On work that is begun, a failing setup is for the worker to mend.
 		if n := len(ran); err == nil && ran[n-1].Exit != 0 && work.Commit == tip {
 			return p.Blame(&ran[n-1], true)

@@ -3,7 +3,6 @@ package engine_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -142,10 +141,11 @@ func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
 		"is not a git repository":     {nil, "mv .git away", "mv away .git"},
 		"has no branch main":          {nil, "git branch -m other", "git branch -m main"},
 		"The setup fails":             {func(p *checks.Project) { p.Setup = []string{"test -e fixed"} }, "true", "touch fixed; git add .; git commit -qm Mend"},
-		"a program that is not there": {func(p *checks.Project) { p.Checks = []string{p.Dir[:strings.LastIndex(p.Dir, "/")] + "/tool"} }, "true", "echo true > ../tool; chmod +x ../tool"},
+		"a program that is not there": {func(p *checks.Project) { p.Checks = []string{"'" + p.Dir + "/.git/tool'"} }, "true", "echo true > .git/tool; chmod +x .git/tool"},
 		"already red on main":         {nil, "echo red > z.txt; git add .; git commit -qm Spoil", "git rm -q z.txt; git commit -qm Mend"},
 		"disk is full": {func(p *checks.Project) {
-			p.Checks = []string{`test -e "$(cat log-path)" || { ln -s /dev/full .git/room; cp test.sh .git/room; }`}
+			p.Checks = []string{`test -e "$(cat log-path)" || { ln -s /dev/full "$PWD.room"; cp test.sh /dev/full; }`}
+			p.WritePaths = append(p.WritePaths, p.Home)
 		}, "true", "touch .git/checks.log"},
 		"are in the way": {nil, "echo mine | tee 0.txt > 1.txt", "rm 0.txt 1.txt"},
 	} {

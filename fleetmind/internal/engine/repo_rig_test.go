@@ -42,6 +42,7 @@ func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Pr
 		Repo: repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main", Home: string(w.dir), Project: "demo"}, AutoMerge: true,
 		Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}, Protect: []string{"Makefile"},
 	}
+	w.project.WritePaths = []string{w.project.Dir} // The checks report to the tests through its .git.
 	must(t, os.Mkdir(w.project.Dir, 0o700))
 	w.sh(`git init -q -b main; printf '# The tests.\n! grep -H red *.txt\n' > test.sh; echo one > a.txt; echo 'built' > .gitignore
 		mkdir tests; echo 1 > tests/data; echo "$PWD/.git/checks.log" > log-path; git add .; git commit -qm Start`)

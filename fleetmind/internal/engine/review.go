@@ -8,8 +8,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const maxReviewedDiff = 100 << 10
@@ -60,7 +60,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *checks.Projec
 	e.log.Info("waking the reviewer", "task", t.ID, "session", turn.Session, "joins", job.Run.Joins)
 	out, outcome := e.runAgent(ctx, job, turn)
 	if out.Ending != agent.Left {
-		_ = repo.RemoveAll(e.reviewFolder(t.ID)) // It is tried again when the task ends.
+		_ = confine.RemoveAll(e.reviewFolder(t.ID)) // It is tried again when the task ends.
 	}
 	switch {
 	case out.Ending != agent.Replied:
@@ -80,7 +80,7 @@ func (e *Engine) prepareReview(ctx context.Context, t *task.Task, p *checks.Proj
 	if err != nil {
 		return err
 	}
-	// The host does not let a sandboxed agent change its folder, so such a reviewer has only the diff.
+	// A sandboxed agent could have the copy only as its workspace, whose skills and instructions the host would heed. So it has only the diff.
 	sandboxed, err := e.runner.Host.Sandboxed(ctx, turn.AgentID, turn.Session)
 	if err == nil && !sandboxed {
 		var merged string
@@ -89,6 +89,6 @@ func (e *Engine) prepareReview(ctx context.Context, t *task.Task, p *checks.Proj
 			err = p.Copy(ctx, merged, tip, turn.Folder)
 		}
 	}
-	turn.Message = prompt.Reviewer(t, turn.Folder, diff, more)
+	turn.Message = prompt.Reviewer(t, turn.Folder, instructions(ctx, p, tip), diff, more)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
@@ -40,6 +41,8 @@ func (e *Engine) overBudget(job *dispatch.Job) (blocked task.Outcome, over bool)
 // runAgent runs a turn for a job. It gives the outcome of every ending but a reply, which is the step's to judge.
 func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Turn) (agent.Outcome, task.Outcome) {
 	turn.Key, turn.TaskID = turnKey(&job.Task), job.Task.ID
+	e.running.Store(turn.Key, job.Task)
+	defer e.running.Delete(turn.Key)
 	working, replies := job.Run.Step == task.StepWork, 0
 	var prompted string // what the prompt has of a person's words, until the model has seen it
 	if working && turn.Message != "" && !job.Run.Joins {
@@ -77,6 +80,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	if out.Ending == agent.Left {
 		return out, task.Outcome{}
 	}
+	e.closeCell(job.Task.ID)
 	job.Recorded = func() { e.runner.Release(ctx, turn.Key) } // Until then, the host keeps the result for the next process.
 	heard(out.Heard)
 	return out, e.outcomeOf(job, turn.AgentID, out)
@@ -94,9 +98,8 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome)
 		return e.heldUp(job, wait, task.Hold{Kind: task.Unavailable, Words: out.Problem,
 			Reason: fmt.Sprintf("The gateway or the model is taking no runs of %s. Its tasks lose nothing, and go on by themselves when it does.", agentID),
 		}, agentID)
-	case agent.Sandboxed:
-		return task.Done(task.BlockFor(task.ByFailure, fmt.Sprintf("Agent %s runs in a sandbox. The checks would run its code outside that, and the host "+
-			"does not let it work in the task's folder. Reassign the task to a worker with no sandbox, or turn that agent's sandbox off.", agentID)))
+	case agent.Unfit:
+		return e.heldUp(job, e.Retry.Max, task.Hold{Kind: "unfit", Reason: notice.Unfit(agentID, out.Problem)}, agentID)
 	case agent.OverDay:
 		return e.heldUp(job, 0, e.dayLimit(), local.Day(time.Now()))
 	case agent.Stopped:

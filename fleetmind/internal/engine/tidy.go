@@ -11,6 +11,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -89,6 +90,7 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) er
 		e.record(ctx, t.ID, task.Run{Step: task.StepLand}.Record(outcome))
 		return err
 	}
+	e.closeCell(t.ID)
 	saved, err := p.SaveWork(ctx, t)
 	if err != nil {
 		return err
@@ -100,7 +102,7 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) er
 	}
 	e.redBranch.Delete(t.ID)
 	e.notices.forget(t.ID, time.Now())
-	_ = repo.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
+	_ = confine.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
 	return p.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0)
 }
 
@@ -136,7 +138,7 @@ func (e *Engine) clearLeftovers() {
 	copies, _ := os.ReadDir(e.dir.Path("checks")) // There is none before the first check.
 	for _, entry := range copies {
 		if left, _ := filepath.Match("check-*", entry.Name()); left {
-			_ = repo.RemoveAll(e.dir.Path("checks", entry.Name())) // The next start tries again.
+			_ = confine.RemoveAll(e.dir.Path("checks", entry.Name())) // The next start tries again.
 		}
 	}
 	for _, p := range e.Projects {

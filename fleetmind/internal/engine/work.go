@@ -53,10 +53,9 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 		briefing := prompt.Worker{Task: &t, Budget: e.ledger.Team.Budget(&t)}
 		if t.InRepo || e.Projects[t.Project] != nil {
 			var err error
-			if briefing.Repo, err = e.prepareFolder(ctx, job, &t); briefing.Repo == nil || err != nil || ctx.Err() != nil {
+			if briefing.Repo, err = e.prepareFolder(ctx, job, &t, &turn); briefing.Repo == nil || err != nil || ctx.Err() != nil {
 				return task.Outcome{}, err
 			}
-			turn.Folder = t.Folder.Path
 		}
 		briefing.Awaited, _ = e.awaited.read(ctx, e.ledger, t.After, 0) // The work can do without their summaries.
 		turn.Message = briefing.String()

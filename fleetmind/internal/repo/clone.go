@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 )
 
 // inFolder runs git on a folder's files, with the store as its git directory.
@@ -34,7 +36,7 @@ type refs struct {
 // Copy makes a clean clone at a commit that lies on tip, in place of whatever was at that path.
 // None of the person's hooks or config reach it.
 func (r Repo) Copy(ctx context.Context, commit, tip, folder string) error {
-	if err := cmp.Or(RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+	if err := cmp.Or(confine.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return err
 	}
 	return r.checkOut(ctx, folder, "", commit, refs{base: tip})
@@ -145,7 +147,7 @@ func (r Repo) addGitDir(ctx context.Context, folder, commit, head string, refs m
 	err = cmp.Or(err, os.Mkdir(filepath.Join(gitDir, "info"), 0o700))
 	for name, text := range map[string]string{
 		"HEAD": head + "\n", "packed-refs": packed.String(), "config": readLine(gitDir, "config") + "\n" + cloneConfig,
-		"objects/info/alternates": r.storePath("objects") + "\n", "info/exclude": readLine(r.storePath("info", "exclude")) + "\n",
+		"objects/info/alternates": r.Objects() + "\n", "info/exclude": readLine(r.storePath("info", "exclude")) + "\n",
 	} {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(gitDir, name), []byte(text), 0o600))
 	}

@@ -2,27 +2,12 @@ package repo
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/natefinch/atomic"
 )
-
-// RemoveAll is os.RemoveAll for a folder in which a tool may have made read-only folders, as Go does in its cache.
-func RemoveAll(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error { // The second try reports what is left.
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 )
 
 // A task's refs in the store. They say what its folder is, which no other gateway can know.
@@ -139,7 +140,7 @@ func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Content, s
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+	if err := cmp.Or(confine.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return err
 	}
 	if err := r.checkOut(ctx, folder, "", work.Commit, r.cloneRefs(t.ID, work.Base)); err != nil {
@@ -238,7 +239,7 @@ func (r Repo) RemoveFolder(ctx context.Context, id string, keep bool) error {
 	if err := r.setTaskRefs(ctx, id, map[string]string{baseRef: "", makingRef: tipRef}); err != nil {
 		return err
 	}
-	if err := RemoveAll(r.Folder(id)); err != nil {
+	if err := confine.RemoveAll(r.Folder(id)); err != nil {
 		return err
 	}
 	if err := r.dropRefs(ctx, "refs/tasks/"+id, 0); err != nil {

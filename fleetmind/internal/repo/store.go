@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 )
 
 // The store is a bare repository with these refs:
@@ -33,6 +35,14 @@ var unsafeInName = regexp.MustCompile(`[^\w-]+`)
 func (r Repo) storePath(names ...string) string {
 	name := fmt.Sprintf("%.40s-%.4x.git", unsafeInName.ReplaceAllString(r.Project, "_"), sha256.Sum256([]byte(r.Project)))
 	return filepath.Join(append([]string{r.Home, "stores", name}, names...)...)
+}
+
+// Objects returns the folder of the store's objects, which every clone borrows.
+func (r Repo) Objects() string { return r.storePath("objects") }
+
+// Cache returns a folder in which the project's tools keep what they download and build.
+func (r Repo) Cache(name string) string {
+	return filepath.Join(r.Home, "caches", strings.TrimSuffix(filepath.Base(r.storePath()), ".git"), name)
 }
 
 // exact keeps the user's global config from hiding a file from us, or refusing one.
@@ -149,7 +159,7 @@ func (r Repo) Compact(ctx context.Context) error {
 	if err != nil || strings.HasPrefix(loose, "0 ") {
 		return err
 	}
-	if err := errors.Join(r.dropRefs(ctx, "refs/tasks", 0), r.dropRefs(ctx, productRefs, 1), RemoveAll(r.storePath("lfs")), RemoveAll(r.storePath("tmp"))); err != nil {
+	if err := errors.Join(r.dropRefs(ctx, "refs/tasks", 0), r.dropRefs(ctx, productRefs, 1), confine.RemoveAll(r.storePath("lfs")), confine.RemoveAll(r.storePath("tmp"))); err != nil {
 		return err
 	}
 	return r.store().do(ctx, "gc", "--quiet", "--prune=now")

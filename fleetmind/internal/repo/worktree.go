@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 )
 
 // Release 0.1.0 made each task's folder a worktree of the person's repository, on the task's
@@ -35,7 +36,7 @@ func (r Repo) convertWorktree(ctx context.Context, t *task.Task) error {
 			return err
 		}
 	}
-	return RemoveAll(gitDir)
+	return confine.RemoveAll(gitDir)
 }
 
 // worktreeOf returns the git directory that the person's repository keeps for a task's folder, or "".

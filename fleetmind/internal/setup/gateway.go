@@ -32,6 +32,8 @@ type Gateway struct {
 	// DelegationModes are the agents' subagents.delegationMode, and DefaultDelegationMode is the gateway's.
 	DelegationModes       map[string]string `json:"delegationModes"`
 	DefaultDelegationMode string            `json:"defaultDelegationMode"`
+	// Sandboxes are the backends of the agents that have one.
+	Sandboxes map[string]string `json:"sandboxes"`
 	// OwnModels are the models of the agents that name one.
 	OwnModels map[string]any `json:"models"`
 }

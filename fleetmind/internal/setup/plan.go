@@ -21,6 +21,8 @@ import (
 const (
 	pluginID    = "fleetmind-delegation"
 	pluginEntry = "plugins.entries." + pluginID
+	// Backend is the name of our sandbox backend, as confine.js registers it.
+	Backend = "fleetmind"
 	// ConfigPath is where the host keeps the plugin's config.
 	ConfigPath = pluginEntry + ".config"
 
@@ -52,6 +54,7 @@ type planner struct {
 	name         string
 	pm, reviewer string
 	workers      []string
+	unconfined   bool
 	// added are the agents that the changes make.
 	added   []string
 	topic   string
@@ -73,7 +76,8 @@ func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	p.planAgents(project.Reviewer)
+	p.unconfined = project.Unconfined
+	p.planAgents(project.Reviewer, !p.unconfined && project.Open(p.name, p.dir).MissingProgram(ctx, "python3") == "")
 	p.planHost()
 	p.planBindings()
 	p.planGrants()
@@ -82,13 +86,21 @@ func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
 	return nil
 }
 
-func (p *planner) planAgents(reviewer string) {
+// ownSandbox has the host run all of an agent's tools through our backend, and fail its turns without that.
+var ownSandbox = object{"mode": "all", "backend": Backend, "scope": "session", "workspaceAccess": "rw"}
+
+// planAgents gives new workers our sandbox if it can be used. The host's file tools need Python there.
+func (p *planner) planAgents(reviewer string, sandbox bool) {
 	p.topic = "Agents"
 	for _, worker := range p.workers {
-		p.addAgent(worker, object{"profile": "coding"})
+		entry := object{"tools": object{"profile": "coding"}}
+		if sandbox {
+			entry = object{"sandbox": ownSandbox, "tools": object{"profile": "coding", "sandbox": object{"tools": object{"alsoAllow": []string{pluginID}}}}}
+		}
+		p.addAgent(worker, entry)
 	}
 	if reviewer != "" {
-		p.addAgent(reviewer, object{"profile": "coding", "allow": reviewerTools})
+		p.addAgent(reviewer, object{"tools": object{"profile": "coding", "allow": reviewerTools}})
 	}
 	own := p.gateway.Agents.Entries[p.pm].Tools
 	cause := p.gateway.Judge(p.pm, toolpolicy.Tool{Name: "fleetmind_task_create", Plugin: pluginID, Optional: true}).Cause
@@ -101,11 +113,10 @@ func (p *planner) planAgents(reviewer string) {
 	}
 }
 
-func (p *planner) addAgent(id string, tools object) {
+func (p *planner) addAgent(id string, entry object) {
 	if p.gateway.Has(id) || slices.Contains(p.added, id) {
 		return
 	}
-	entry := object{"tools": tools}
 	if model := p.gateway.OwnModels[p.pm]; model != nil { // It is the one that is known to work.
 		entry["model"] = model
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -52,15 +52,24 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 		want.AutoMerge = *p.AutoMerge
 	}
 	want.Setup, want.Checks = commands(p.Setup, want.Setup), commands(p.Checks, want.Checks)
-	if !isNew && want.Branch == have.Branch && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) {
+	want.ReadPaths, want.WritePaths = propose.Union(want.ReadPaths, p.ReadPaths...), propose.Union(want.WritePaths, p.WritePaths...)
+	if want.PassEnv = propose.Union(want.PassEnv, p.PassEnv...); p.Unconfined != nil {
+		want.Unconfined = *p.Unconfined
+	}
+	if err := want.Check(); err != nil {
+		return want, err
+	}
+	if !isNew && want.Branch == have.Branch && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) && (want.Unconfined || !have.Unconfined) {
 		return want, nil
 	}
+	want.Path = os.Getenv("PATH")                     // The gateway may have a shorter one, and must see what the trial sees.
 	home, err := os.MkdirTemp("", "fleetmind-setup-") // A trial leaves nothing behind, not even a store.
 	if err != nil {
 		return want, err
 	}
-	defer func() { _ = repo.RemoveAll(home) }()
-	opened, folder := want.Open(p.name, local.Dir(home)), filepath.Join(home, "copy")
+	defer func() { _ = confine.RemoveAll(home) }()
+	opened, folder := want.Open(p.name, p.dir), filepath.Join(home, "copy")
+	opened.Home = home
 	tip, err := copyBranch(ctx, opened.Repo, folder)
 	if err != nil {
 		return want, err
@@ -136,19 +145,24 @@ func orElse(list, proposed []string) []string {
 }
 
 func try(ctx context.Context, project *checks.Project, folder string, lines []string, out io.Writer) error {
+	shell, err := project.OpenShell(ctx, checks.ForChecks, folder)
+	if err != nil {
+		return err
+	}
+	defer shell.Close()
 	for _, line := range lines {
 		fmt.Fprintf(out, "  %s ... ", line)
-		ran, err := project.Run(ctx, folder, line)
+		c, err := shell.Run(ctx, line)
 		if err != nil {
 			fmt.Fprintln(out, "stopped")
 			return err
 		}
-		if c := ran[0]; c.Exit != 0 {
+		if c.Exit != 0 {
 			fmt.Fprintf(out, "failed\n%s\n", c.Output)
-			return fmt.Errorf("`%s` fails on %s with status %d, so no work could land. A check sees only what is committed, and none of your shell's variables. "+
-				"Mend it, or name other commands with --check and --setup", line, project.Branch, c.Exit)
+			return fmt.Errorf("`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s "+
+				"--read-path, --write-path and --pass-env set those. Or mend the command, or name others with --check and --setup", line, project.Branch, c.Exit, project.Advice())
 		}
-		fmt.Fprintf(out, "passed in %.1f s\n", ran[0].Seconds)
+		fmt.Fprintf(out, "passed in %.1f s\n", c.Seconds)
 	}
 	return nil
 }

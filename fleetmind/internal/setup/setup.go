@@ -21,6 +21,10 @@ type Options struct {
 	Repo            string   `default:"." type:"path" placeholder:"DIR" help:"The top folder of the git repository. Without it, this folder."`
 	Checks          []string `name:"check" sep:"none" placeholder:"CMD" help:"A command that must pass before work lands, in place of those proposed. Repeat it for more."`
 	Setup           []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those proposed. Repeat it for more, or give '' for none."`
+	ReadPaths       []string `name:"read-path" sep:"none" type:"path" placeholder:"PATH" help:"A file or folder that workers and checks may read, besides their own. Repeat it for more."`
+	WritePaths      []string `name:"write-path" sep:"none" type:"path" placeholder:"PATH" help:"One that they may also write."`
+	PassEnv         []string `placeholder:"NAME" help:"A variable of the gateway's that they get."`
+	Unconfined      *bool    `negatable:"" help:"Run the project's workers and checks with all of your access."`
 	Workers         *int     `placeholder:"N" help:"How many workers the team has. A new team gets 2."`
 	Approvers       []string `name:"approver" placeholder:"CHANNEL:ID" help:"A person who signs work off from a chat, such as telegram:123456."`
 	Branch          string   `placeholder:"NAME" help:"The branch that work lands on. Without it, the one that is checked out."`
@@ -65,7 +69,10 @@ func (p *planner) list(out io.Writer) {
 		fmt.Fprintf(out, "  %s = %s\n", strings.Replace(c.Path, pluginEntry+".", "…", 1), task.JSON(c.Value, ""))
 	}
 	if len(p.added) > 0 {
-		fmt.Fprintln(out, "Workers get a shell on this machine.")
+		fmt.Fprintln(out, map[bool]string{
+			false: "Workers get a shell that is kept to their task's folder, with the network on.",
+			true:  "Workers get a shell on this machine, with all of your access.",
+		}[p.unconfined])
 		if agents := p.gateway.AgentIDs(); len(agents) == 1 {
 			fmt.Fprintf(out, "OpenClaw adds the settings that keep %s the default agent, with its workspace.\n", agents[0])
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,7 @@ func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 		t.Fatalf("the host was given %s", text)
 	}
 	for _, c := range changes {
-		settings = append(settings, strings.TrimPrefix(c.Path, ConfigPath)+" = "+strings.ReplaceAll(string(task.JSON(c.Value, "")), a.Repo, "REPO"))
+		settings = append(settings, strings.TrimPrefix(c.Path, ConfigPath)+" = "+strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH").Replace(string(task.JSON(c.Value, ""))))
 	}
 	return printed.String(), settings, err
 }
@@ -81,11 +82,13 @@ func wholeTeam(repository string) attempt {
 	}
 }
 
+const worker = `{"sandbox":{"backend":"fleetmind","mode":"all","scope":"session","workspaceAccess":"rw"},` +
+	`"tools":{"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
+
 func TestOneAgentBecomesATeam(t *testing.T) {
 	out, got, err := newTeam(newRepository(t)).run(t)
 	want := []string{
-		`agents.entries.worker-1 = {"tools":{"profile":"coding"}}`,
-		`agents.entries.worker-2 = {"tools":{"profile":"coding"}}`,
+		`agents.entries.worker-1 = ` + worker, `agents.entries.worker-2 = ` + worker,
 		`agents.entries.reviewer = {"tools":{"allow":["read","ls","fleetmind_task_get","fleetmind_task_list_active","fleetmind_task_review"],"profile":"coding"}}`,
 		`agents.entries.main.tools.alsoAllow = ["fleetmind-delegation"]`,
 		`agents.entries.main.subagents.delegationMode = "suggest"`, `agents.defaults.skipBootstrap = true`,
@@ -94,7 +97,7 @@ func TestOneAgentBecomesATeam(t *testing.T) {
 		`.pmAgentIds = ["main"]`, `.workerAgentIds.worker-1 = "worker-1"`, `.workerAgentIds.worker-2 = "worker-2"`,
 		`.delegationEvents.agentIds = ["worker-1","worker-2"]`, `.terminalEvents.wakePm = true`,
 		`.reviewerSenderIds = ["telegram:1"]`, `.maxTokensPerDay = 20000000`,
-		`.projects.calc.repo = "REPO"`, `.projects.calc.branch = "trunk"`, `.projects.calc.checks = ["sh check.sh"]`,
+		`.projects.calc.repo = "REPO"`, `.projects.calc.branch = "trunk"`, `.projects.calc.checks = ["sh check.sh"]`, `.projects.calc.path = "PATH"`,
 		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`, `.projects.calc.protect = [".github/**","check.sh"]`,
 		`.projects.calc.reviewer = "reviewer"`, `.projects.calc.maxTokens = 2000000`,
 	}
@@ -117,14 +120,14 @@ func TestATeamChangesOnlyInWhatAFlagNames(t *testing.T) {
 		"auto-merge":   {func(a *attempt) { a.AutoMerge = new(true) }, []string{".projects.sums.autoMerge = true"}},
 		"an approver":  {func(a *attempt) { a.Approvers = []string{"slack:U1"} }, []string{`.reviewerSenderIds = ["telegram:1","slack:U1"]`}},
 		"a check with a variable, which the host must not replace": {
-			func(a *attempt) { a.Checks = []string{"test ${HOME}"} }, []string{`.projects.sums.checks = ["test $${HOME}"]`},
+			func(a *attempt) { a.Checks = []string{"test ${HOME}"} }, []string{`.projects.sums.checks = ["test $${HOME}"]`, `.projects.sums.path = "PATH"`},
 		},
 		"a worker, with the PM's model and a name that is free": {
 			func(a *attempt) {
 				a.Workers, a.extra = new(2), a.extra+`, "models": {"main": "mock/other"}`
 				a.host = strings.Replace(a.host, `"smith"`, `"worker-1": {}, "smith"`, 1)
 			},
-			[]string{`agents.entries.worker-2 = {"model":"mock/other","tools":{"profile":"coding"}}`, `.workerAgentIds.worker-2 = "worker-2"`, `.delegationEvents.agentIds = ["worker-2"]`},
+			[]string{`agents.entries.worker-2 = {"model":"mock/other",` + worker[1:], `.workerAgentIds.worker-2 = "worker-2"`, `.delegationEvents.agentIds = ["worker-2"]`},
 		},
 		"an account that the binding does not cover": {
 			func(a *attempt) { a.extra = strings.Replace(a.extra, `"default"`, `"default", "second"`, 1) },
@@ -196,5 +199,22 @@ func TestHooksAreNamedAndTheRepositoryIsLeftAsItIs(t *testing.T) {
 		if err != nil || strings.TrimSpace(named) != want || strings.Contains(advice, "--check") != (want != "") || list("true") != before {
 			t.Errorf("%s: %v:\n%s", script, err, out)
 		}
+	}
+}
+
+func TestTrialIsConfinedAndNamesTheKeyThatOpensAPath(t *testing.T) {
+	a := newTeam(newRepository(t))
+	private := filepath.Join(a.Repo, "untracked")
+	a.Setup = []string{"cp '" + private + "' .env"}
+	if _, got, err := a.run(t); err == nil || got != nil || !strings.Contains(err.Error(), "readPaths") {
+		t.Fatalf("it wrote %v: %v", got, err)
+	}
+	a.ReadPaths = []string{private}
+	if _, got, err := a.run(t); err != nil || !slices.Contains(got, `.projects.calc.readPaths = ["REPO/untracked"]`) {
+		t.Errorf("with the path, it wrote %v: %v", got, err)
+	}
+	a.ReadPaths, a.Unconfined = nil, new(true)
+	if out, got, err := a.run(t); err != nil || !slices.Contains(got, ".projects.calc.unconfined = true") || !strings.Contains(out, "all of your access") {
+		t.Errorf("unconfined, it wrote %v: %v", got, err)
 	}
 }

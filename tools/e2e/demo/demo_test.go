@@ -88,7 +88,9 @@ func (j *journey) teamLandsTheFeature(t *testing.T) {
 	err := demo.Play(t.Context(), &out, j.Gateway)
 	t.Log(&out)
 	suite.Must(t, cmp.Or(err, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": true})))
-	suite.Holds(t, j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(), "# AGENTS.md - Your Workspace")
+	if strings.Contains(j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(), "# AGENTS.md - Your Workspace") {
+		t.Error("a worker has the host's starter file for its instructions")
+	}
 	if landed, _ := filepath.Glob(filepath.Join(demo.Repository(j.Gateway), "*.md")); landed != nil {
 		t.Errorf("the host's files landed: %q", landed)
 	}

@@ -47,13 +47,18 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"models": []gateway.Config{{"id": model, "name": model, "contextWindow": 2_000_000, "maxTokens": 4096, "cost": gateway.Config{"input": 10, "output": 10, "cacheRead": 0, "cacheWrite": 0}}},
 		}
 	}
-	return cmp.Or(err, startServers(ctx, g), g.UseSlack(slackApprover, slackOnlooker), g.Load(ctx, "fleetmind"), g.LoadFolder(released), g.UseTelegram(append([]string{approver, onlooker}, phones...)...), g.Configure(gateway.Config{
+	return cmp.Or(err, startServers(ctx, g), g.UseSlack(slackApprover, slackOnlooker), g.Load(ctx, "fleetmind", "spawnagent"), g.LoadFolder(released), g.UseTelegram(append([]string{approver, onlooker}, phones...)...), g.Configure(gateway.Config{
 		"agents.ownership": "explicit",
 		"agents.entries": gateway.Config{
 			"main": agent, "reviewer": agent, "stranger": agent,
 			"forge-agent": gateway.Config{"model": "mock/other"}, "anvil-agent": gateway.Config{"model": "priced/priced"},
 			"spare-agent": gateway.Config{"model": gateway.Config{"primary": "down/down", "fallbacks": []string{"mock/other"}}},
 			"poor-agent":  gateway.Config{"model": "poor/poor"}, "shaky-agent": gateway.Config{"model": "shaky/shaky"},
+			"walled-agent": gateway.Config{
+				"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "scope": "session", "workspaceAccess": "rw"},
+				"tools":   gateway.Config{"sandbox": gateway.Config{"tools": gateway.Config{"alsoAllow": []string{binary}}}},
+			},
+			"shut-agent":  gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "workspaceAccess": "ro"}},
 			"boxed-agent": gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "ssh", "ssh": gateway.Config{"target": "127.0.0.1:1"}}},
 		},
 		"agents.defaults.maxConcurrent": 32,
@@ -63,8 +68,8 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			{"agentId": "main", "match": gateway.Config{"channel": "telegram"}},
 			{"agentId": "main", "match": gateway.Config{"channel": "slack"}},
 		},
-		"tools.profile": "full",
-		config:          originalConfig(),
+		"tools.profile": "full", "plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
+		config: originalConfig(),
 	}))
 }}
 

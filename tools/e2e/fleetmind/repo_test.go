@@ -72,7 +72,7 @@ func TestWorkInARepository(t *testing.T) {
 	reviewed, direct := newRepository(t, files), newRepository(t, files)
 	r := team(t, gateway.Config{grant: true, "projects": gateway.Config{
 		"reviewed": gateway.Config{"repo": reviewed, "checks": []string{"sh test.sh"}, "tests": []string{"test.sh"}, "protect": []string{"Makefile"}, "reviewer": "reviewer"},
-		"direct":   gateway.Config{"repo": direct, "setup": []string{"touch ready"}, "checks": []string{"test -e ready", "env | grep -E 'AWS|OPENCLAW|CI='"}, "autoMerge": true},
+		"direct":   gateway.Config{"repo": direct, "setup": []string{"touch ready"}, "checks": []string{"test -e ready", "env | grep -E '^(AWS|OPENCLAW|CI=)'"}, "autoMerge": true},
 	}})
 	together(t, r, map[string]func(*testing.T, rig){
 		"FalseDoneIsCaughtAndAButtonLandsTheRest":      func(t *testing.T, r rig) { fromFalseDoneToLanded(t, r, reviewed) },
@@ -80,7 +80,6 @@ func TestWorkInARepository(t *testing.T) {
 		"ChildAndLaterTurnWorkInTheFolderWithNoSecret": func(t *testing.T, r rig) { childWorksInTheFolder(t, r, direct) },
 		"SlackButtonsSendBackAndLand":                  func(t *testing.T, r rig) { slackButtons(t, r, direct) },
 		"NoAgentSignsOffByToolOrFromItsShell":          noAgentSignsOff,
-		"SandboxedWorkerIsBlockedWithTheCause":         sandboxedWorker,
 	})
 }
 
@@ -120,7 +119,7 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	before := dir.sh(t, "echo draft > a.txt; git -c user.name=Owner -c user.email=owner@localhost stash -q; "+own)
 	r.ask(phone, args{"key": "colour", "project": "reviewed", "worker": "forge", "title": "Pick a colour"})
 
-	suite.Holds(t, r.woken(delegated(id)).Prompt(), filepath.Join("work", id), "sh test.sh", "Makefile", "Write in lower case.")
+	suite.Holds(t, r.woken(delegated(id)).Prompt(), filepath.Join("work", id), "sh test.sh", "Makefile")
 	suite.Holds(t, r.woken(id+" has been sent back").Prompt(), "b.txt:red")
 	suite.Holds(t, r.woken(toReview(id)).Prompt(), "It works.", "Passed: sh test.sh", "+green")
 	tried := r.results(toReview(id), 3)
@@ -226,13 +225,4 @@ func noAgentSignsOff(t *testing.T, r rig) {
 	}
 	r.cli("task", "signoff", "--task-id", id)
 	r.reaches(id, task.StageMerged)
-}
-
-func sandboxedWorker(t *testing.T, r rig) {
-	id, _ := newID()
-	r.create(id, "boxed", "--project", "direct", "--thread", ownChannel(id))
-	suite.Holds(t, r.post(&r.Slack.Posts, "blocked on task "+id).Text, "runs in a sandbox", "Reassign")
-	if r.wakes(id) > 0 {
-		t.Error("it was woken")
-	}
 }

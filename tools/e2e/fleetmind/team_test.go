@@ -40,10 +40,10 @@ func (r rig) reconfigure(changes gateway.Config) {
 		senders = append(senders, "telegram:"+phone)
 	}
 	workers := gateway.Config{}
-	for _, worker := range []string{"forge", "anvil", "spare", "poor", "shaky", "boxed"} {
+	for _, worker := range []string{"forge", "anvil", "spare", "poor", "shaky", "boxed", "walled", "shut"} {
 		workers[worker+"-agent"] = worker
 	}
-	all := gateway.Config{"tools": gateway.Config{"profile": "coding", "alsoAllow": []string{"fleetmind-delegation", "released", "message"}}, config: gateway.Config{
+	all := gateway.Config{"tools": gateway.Config{"profile": "coding", "alsoAllow": []string{"fleetmind-delegation", "released", "message", "spawn-agent"}}, config: gateway.Config{
 		"workerAgentIds": workers, "reviewerAgentIds": []string{"reviewer"}, "pmAgentIds": []string{"main"}, "reviewerSenderIds": senders,
 		"delegationEvents": gateway.Config{"agentIds": slices.Sorted(maps.Keys(workers)), "concurrency": 12}, "terminalEvents": gateway.Config{},
 	}}

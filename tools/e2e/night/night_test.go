@@ -103,6 +103,7 @@ func (n *night) setUp(checked bool) {
 	if checked {
 		// Each check notes, outside its copy, when it began and ended.
 		project["checks"] = []string{fmt.Sprintf(`began=$(date +%%s%%N); %s; status=$?; echo "${PWD##*/} $began $(date +%%s%%N)" >> %q; exit $status`, goTest, n.checkLog())}
+		project["writePaths"] = []string{filepath.Dir(n.checkLog())}
 		project["tests"] = []string{"**/*_test.go"}
 	}
 	agents, roles := args{"main": args{}, "reviewer": args{}}, args{}

@@ -35,7 +35,7 @@ type figures map[string]float64
 
 var (
 	result = regexp.MustCompile(`^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+(.*)`)
-	metric = regexp.MustCompile(`([\d.]+) (\S+)`)
+	metric = regexp.MustCompile(`(-?[\d.]+) (\S+)`)
 )
 
 func parse(output string) figures {

@@ -119,7 +119,8 @@ func (r *run) modules() []string {
 func (r *run) programs() []func(context.Context) (string, error) {
 	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
 	if slices.Contains(r.modules(), "fleetmind") {
-		programs = append(programs, toolchain.Moto, toolchain.Chromium, toolchain.GitTools)
+		programs = append(programs, toolchain.Moto, toolchain.Chromium, toolchain.GitTools,
+			func(ctx context.Context) (string, error) { _, err := toolchain.Builders(ctx); return "", err })
 	}
 	return programs
 }
@@ -211,10 +212,11 @@ func (r *run) test(ctx context.Context, packages []string) error {
 		moto, motoErr := toolchain.Moto(ctx)
 		_, browserErr := toolchain.Chromium(ctx)
 		_, gitErr := toolchain.GitTools(ctx)
-		if err := errors.Join(motoErr, browserErr, gitErr); err != nil {
+		builders, buildersErr := toolchain.Builders(ctx)
+		if err := errors.Join(motoErr, browserErr, gitErr, buildersErr); err != nil {
 			return err
 		}
-		env = append(env, toolchain.PathWith(moto))
+		env = append(env, toolchain.PathWith(append(builders, moto)...))
 	}
 	return r.stream(ctx, env, "go", append(args, packages...)...)
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -74,7 +75,23 @@ func GitTools(ctx context.Context) (string, error) {
 	_, lfsErr := debian(ctx, "git-lfs", "git-lfs")
 	_, makeErr := debian(ctx, "make", "make")
 	path, err := debian(ctx, "openssh-client", "ssh-keygen")
+	if runtime.GOOS == "linux" {
+		_, wrapErr := debian(ctx, "bubblewrap", "bwrap")
+		err = errors.Join(err, wrapErr)
+	}
 	return path, errors.Join(lfsErr, makeErr, err)
+}
+
+// Builders returns the folders with the build tools that tests run confined, besides Go and make: Node, pnpm, Python with pytest, and Cargo.
+func Builders(ctx context.Context) ([]string, error) {
+	node, nodeErr := Node(ctx)
+	modules, npmErr := npm(ctx, "pnpm", []string{"pnpm@10"}, nil)
+	python, pythonErr := conda(ctx, "pytest", "python=3.12", "pip", "pytest")
+	cargo, err := exec.LookPath("cargo")
+	if cargo = filepath.Dir(cargo); err != nil {
+		cargo, err = conda(ctx, "rust", "rust")
+	}
+	return []string{node, filepath.Join(modules, ".bin"), python, cargo}, errors.Join(nodeErr, npmErr, pythonErr, err)
 }
 
 // debian returns the path of a program that goes by one of some names. Where it is missing, it installs a package, which takes root.

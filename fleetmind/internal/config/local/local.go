@@ -37,6 +37,11 @@ func (d Dir) Path(names ...string) string {
 	return filepath.Join(append([]string{string(d)}, names...)...)
 }
 
+// Private returns where the host keeps its state and its config.
+func (d Dir) Private() []string {
+	return []string{filepath.Dir(string(d)), os.Getenv("OPENCLAW_CONFIG_PATH")}
+}
+
 type file[T any] struct {
 	Version int `json:"version"`
 	Content T   `json:"content"`
@@ -77,6 +82,12 @@ func (d Dir) GatewayID() (string, error) {
 	}
 	return id, err
 }
+
+// NoteUserPath records the PATH that the gateway gives a project which names none.
+func (d Dir) NoteUserPath(path string) error { return write(d, "path.json", path) }
+
+// UserPath returns what NoteUserPath recorded.
+func (d Dir) UserPath() (string, error) { return read[string](d, "path.json") }
 
 // Paused reports whether a person has paused this gateway's runs.
 func (d Dir) Paused() bool {

@@ -227,6 +227,7 @@ func (l *loop) startWhatFits(ctx context.Context) (waiting map[string]bool) {
 // inTurn puts work that is begun before new work, and then what has waited longest.
 func inTurn(a, b task.Task) int {
 	rank := map[bool]int{true: 1}
+	a.State.QueuedOn, b.State.QueuedOn = "", "" // Tasks get that one by one, so for a moment it would put the first last.
 	return cmp.Or(rank[a.Status == task.Delegated]-rank[b.Status == task.Delegated], a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched()), cmp.Compare(a.ID, b.ID))
 }
 

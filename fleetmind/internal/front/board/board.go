@@ -31,6 +31,8 @@ type Options struct {
 	Dir local.Dir
 	// MaxTokensPerDay is 0 for no limit.
 	MaxTokensPerDay int64
+	// Unconfined are the projects whose workers and checks run with all the user's access.
+	Unconfined []string
 	// Actor makes the moves of whoever shows the Secret. With no Secret, nobody can act.
 	Actor  task.Actor
 	Secret string

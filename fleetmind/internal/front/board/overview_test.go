@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -117,4 +118,11 @@ func TestPageThatRunsOutOfTimeSaysWhy(t *testing.T) {
 func TestLedgerThatCannotBeReadIsSaidOnThePage(t *testing.T) {
 	f := on(t, ledgertest.On(t, sqlite.New(t.TempDir())))
 	f.says(f.get("/", 503).part("main"), "ledger", "!No task")
+}
+
+func TestUnconfinedProjectIsNamed(t *testing.T) {
+	f := empty(t)
+	f.options.Unconfined = []string{"demo"}
+	f.board = board.New(f.Ledger, f.options)
+	f.says(f.get("/", 200), "Project demo is unconfined")
 }

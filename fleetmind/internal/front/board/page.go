@@ -26,6 +26,7 @@ type page struct {
 
 	CanAct, Paused    bool
 	Projects, Workers []string
+	Unconfined        []string
 	// Cache is set where the board covers only the open and the recent tasks.
 	Cache     *ledger.CacheState
 	Problem   string
@@ -41,7 +42,7 @@ type page struct {
 
 func (b *board) newPage() *page {
 	return &page{
-		board: b, now: b.ledger.Now(), CanAct: b.Secret != "", Paused: b.Dir.Paused(),
+		board: b, now: b.ledger.Now(), CanAct: b.Secret != "", Paused: b.Dir.Paused(), Unconfined: b.Unconfined,
 		Workers: slices.Sorted(maps.Keys(b.ledger.Team.Workers)),
 	}
 }

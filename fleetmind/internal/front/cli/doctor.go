@@ -27,7 +27,7 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), fix)))
 	}
 	findings = slices.Concat(findings, checkRoles(setup, cfg), checkWakes(cfg), checkHostSettings(setup, cfg),
-		checkGrant(setup, cfg, c.info), checkProjects(ctx, setup, cfg), checkGateway(setup))
+		checkGrant(setup, cfg, c.info), checkProjects(ctx, setup, cfg), checkConfinement(ctx, setup, cfg), checkGateway(setup))
 	tools := c.tools(cfg)
 	for _, agent := range slices.Sorted(maps.Keys(tools)) {
 		findings = append(findings, doctor.Tools(setup, c.info, []string{agent}, tools[agent]...)...)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -44,7 +45,10 @@ func checkProjects(ctx context.Context, setup *bridge.Setup, cfg *config.Config)
 		case p.Repo == "" && (len(p.Checks) > 0 || p.Reviewer != "" || p.AutoMerge):
 			findings = append(findings, doctor.Warn("projects", key+" has no repo, so its checks, reviewer and autoMerge do nothing", "set "+key+".repo"))
 		case p.Repo != "" && cfg.Worker != nil: // Only a gateway that wakes workers uses the repository.
-			findings = append(findings, checkRepository(ctx, key, p.Open(name, local.In(setup.StateDir)))...)
+			dir := local.In(setup.StateDir)
+			gateways, _ := dir.UserPath() // Before the gateway's first start, this terminal's is the best guess.
+			p.Path = cmp.Or(p.Path, gateways)
+			findings = append(findings, checkRepository(ctx, key, p.Open(name, dir))...)
 			if p.Reviewer != "" {
 				findings = append(findings, doctor.Agents(setup, key+".reviewer", p.Reviewer)...)
 			}
@@ -64,8 +68,8 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 		return []doctor.Finding{doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key)}
 	}
 	for _, line := range slices.Concat(p.Setup, p.Checks) {
-		if program := checks.MissingProgram(ctx, line); program != "" {
-			findings = append(findings, doctor.Fail("projects", fmt.Sprintf("%s runs %q, and %s is not on PATH", key, line, program), "install it, or mend "+key))
+		if program := p.MissingProgram(ctx, line); program != "" {
+			findings = append(findings, doctor.Fail("projects", fmt.Sprintf("%s runs %q, and %s is not on PATH", key, line, program), "install it, or add its folder to "+key+".path"))
 		}
 	}
 	if len(p.Checks) == 0 {

@@ -26,6 +26,7 @@ func hooks() []bridge.Hook[*App] {
 		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
 		bridge.NewHook(onTool("ask_user", refuse("Nobody reads this. Ask with fleetmind_task_block."), "ask_user"), (*App).askUser),
 		bridge.NewHook(onTool("note_turn", nil, toolPrefix+"create", planTool.Name), (*App).noteTurn),
+		bridge.NewHook(confineHook, (*App).confine),
 	}
 }
 

@@ -22,7 +22,10 @@ var info = bridge.Info{
 	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
 	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
 	Databases: []string{"fleetmind-delegation/ledger.sqlite"},
-	NoBackup:  []string{"fleetmind-delegation/snapshots", "fleetmind-delegation/stores", "fleetmind-delegation/work", "fleetmind-delegation/checks"},
+	NoBackup: []string{
+		"fleetmind-delegation/snapshots", "fleetmind-delegation/stores", "fleetmind-delegation/work", "fleetmind-delegation/checks",
+		"fleetmind-delegation/caches", "fleetmind-delegation/cells",
+	},
 }
 
 // App is the plugin's state in the gateway.

@@ -9,6 +9,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
@@ -62,6 +63,11 @@ func (a *App) serveWorker(ctx context.Context) error {
 	}
 	if err := errors.Join(a.unserved, a.meterFault); err != nil {
 		a.ledger.Log.Error("the worker service goes on without part of its set-up", "error", err)
+	}
+	if len(a.engine.Projects) > 0 {
+		if err := a.commands.Dir.NoteUserPath(confine.UserPath()); err != nil {
+			a.ledger.Log.Warn("could not record the PATH for doctor", "error", err)
+		}
 	}
 	return a.serve(ctx, a.engine, a.engine.Serve, a.config.WorkerBus(), a.config.WorkerSubjects)
 }

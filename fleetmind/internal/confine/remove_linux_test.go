@@ -1,4 +1,4 @@
-package repo_test
+package confine_test
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 )
 
 func TestReadOnlyFoldersAreRemoved(t *testing.T) {
@@ -30,7 +30,7 @@ func TestReadOnlyFoldersAreRemoved(t *testing.T) {
 	if err := os.RemoveAll(folder); !errors.Is(err, fs.ErrPermission) {
 		t.Fatalf("a plain removal gave %v", err)
 	}
-	if err := repo.RemoveAll(folder); err != nil {
+	if err := confine.RemoveAll(folder); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
