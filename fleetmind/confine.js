@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { sandboxBackend } from "./gateway.js";
 import { parseSession } from "./keys.js";
-import { instructionsIn } from "./runs.js";
+import { instructionsIn, turnIn } from "./runs.js";
+import { CLAUDE, sandboxOf } from "./runtimes.js";
 
 /** @typedef {import("./loader.js").Kit} Kit @typedef {import("./loader.js").Api} Api */
 
@@ -23,35 +23,27 @@ export function taskSessionOf(api, sessionKey) {
   return undefined;
 }
 
-/** Says whether the host has a session in a sandbox, and what that may do in its folder. @param {Api} api @param {string} sessionKey */
-export function sandboxOf(api, sessionKey) {
-  const config = /** @type {any} */ (api.runtime.config.current() ?? api.config);
-  return api.runtime.sandbox.resolveWorkspaceAuthority({ config, agentId: parseSession(sessionKey).agentId, sessionKey });
-}
-
-/** Names what would keep a worker from working in its folder. @param {Api} api @param {any} turn */
-export function unfit(api, { agentId, folder, readOnly, session }) {
-  const sandbox = folder && !readOnly && sandboxOf(api, session);
-  if (!sandbox?.sandboxed) return undefined;
-  if (sandboxBackend((api.runtime.config.current() ?? api.config).agents, agentId) === "ssh") return "remote sandbox";
-  return sandbox.workspaceAccess === "rw" ? undefined : "closed sandbox";
-}
-
 /** Has the binary judge a tool call, if it is made for a task. @param {any} event @param {any} context @param {Kit} kit */
-export async function beforeTool({ toolName, params }, context, { api, askHook, config }) {
+export async function beforeTool({ toolName, params }, context, kit) {
+  const { api, askHook, config } = kit;
   const session = Object.values(config().projects ?? {}).some(({ repo }) => repo) && taskSessionOf(api, context.sessionKey);
   if (!session) return undefined;
-  const { changes, ...refusal } = await askHook("confine", { toolName, params, session, sandboxed: sandboxOf(api, context.sessionKey).sandboxed }, context);
+  const turn = turnIn(kit, context.sessionKey);
+  // Until a turn's runtime is known, nothing says that the sandbox holds its tools.
+  const call = { toolName, params, session, sandboxed: Boolean(turn) && sandboxOf(api, context.sessionKey).sandboxed, claude: turn?.meter?.runtime === CLAUDE };
+  const { changes, ...refusal } = await askHook("confine", call, context);
   return refusal.block ? refusal : changes && { params: { ...params, ...changes } };
 }
+
+/** @param {Api} api @param {string | undefined} folder */
+export const isTasksFolder = (api, folder) => folder?.startsWith(join(api.runtime.state.resolveStateDir(), "fleetmind-delegation") + sep);
 
 /**
  * The host puts a workspace's AGENTS.md and the like in the system prompt. In a task's folder, the branch's takes their place.
  * @param {Kit} kit @param {any} context
  */
 export function replaceInstructions(kit, context) {
-  const ours = join(kit.api.runtime.state.resolveStateDir(), "fleetmind-delegation") + sep;
-  if (!context.workspaceDir?.startsWith(ours)) return;
+  if (!isTasksFolder(kit.api, context.workspaceDir)) return;
   const content = instructionsIn(kit, taskSessionOf(kit.api, context.sessionKey));
   context.bootstrapFiles = content ? [{ name: "AGENTS.md", path: join(context.workspaceDir, "AGENTS.md"), content, missing: false }] : [];
 }

@@ -1,4 +1,5 @@
 // Tells set-up and doctor how the gateway routes its chats and runs its agents. No secret goes along.
+import { loadRuntimePolicy, modelsOf, priceOf, runtimeOf } from "./models.js";
 
 /** The keys under `channels` that are no channel. */
 const SHARED = ["defaults", "modelByChannel"];
@@ -12,8 +13,21 @@ export function sandboxBackend(agents, id) {
   return mode === "off" ? undefined : backend;
 }
 
-/** Becomes the Gateway of the setup package. @param {any} config */
-export function describeGateway({ channels, bindings, agents }) {
+/** @param {any} exec */
+const execMode = ({ mode, ask = "off", security = "full" }) => mode ?? (security === "full" && ask !== "always" ? "full" : security === "deny" ? "deny" : "ask");
+
+/** Becomes the Gateway of the setup package. @param {import("./loader.js").Api} api */
+export async function describeGateway(api) {
+  const config = /** @type {any} */ (api.config);
+  const { channels, bindings, agents } = config;
+  const effective = await loadRuntimePolicy();
+  const describe = (/** @type {string} */ id, /** @type {any} */ entry) => ({
+    models: modelsOf(api, config, id).map((name) => ({ name, runtime: runtimeOf(api, config, id, name, effective), priced: Boolean(priceOf(config, name)) })),
+    sandbox: sandboxBackend(agents, id), sandboxTools: entry.tools?.sandbox?.tools?.alsoAllow,
+    execMode: execMode({ ...config.tools?.exec, ...entry.tools?.exec }), recaps: (entry.utilityModel ?? agents?.defaults?.utilityModel) !== "",
+  });
+  const { projects = {} } = /** @type {any} */ (api.pluginConfig ?? {});
+  const named = [...Object.values(projects).map((/** @type {any} */ p) => p.escalateTo), ...(config.plugins?.entries?.[api.id]?.subagent?.allowedModels ?? [])];
   const entries = Object.entries(agents?.entries ?? {});
   const accounts = (/** @type {any} */ block) => (Object.keys(block?.accounts ?? {}).length > 0 ? turnedOn(block.accounts) : ["default"]);
   return {
@@ -24,7 +38,9 @@ export function describeGateway({ channels, bindings, agents }) {
     skipBootstrap: agents?.defaults?.skipBootstrap,
     delegationModes: Object.fromEntries(entries.map(([id, entry]) => [id, entry.subagents?.delegationMode])),
     defaultDelegationMode: agents?.defaults?.subagents?.delegationMode,
-    sandboxes: Object.fromEntries(entries.map(([id]) => [id, sandboxBackend(agents, id)])),
+    // The empty id stands for an agent that setup would add.
+    runs: Object.fromEntries(["", "main", ...Object.keys(agents?.entries ?? {})].map((id) => [id, describe(id || "fleetmind-new", agents?.entries?.[id] ?? {})])),
+    unpriced: named.filter((name) => name?.includes("/") && !priceOf(config, name)),
     models: Object.fromEntries(entries.map(([id, entry]) => [id, entry.model])),
   };
 }

@@ -2,21 +2,31 @@ import * as confine from "./confine.js";
 import { describeGateway } from "./gateway.js";
 import { definePlugin } from "./loader.js";
 import * as runs from "./runs.js";
+import * as runtimes from "./runtimes.js";
 import { closeInterruptedTurns, startTurn } from "./sessions.js";
 
 export default definePlugin({
-  extra: ({ config }) => describeGateway(config),
+  inspect: describeGateway,
+
+  surfaces: [
+    "runtime.subagent.run", "runtime.subagent.waitForRun", "runtime.events.onAgentEvent", "runtime.agent.session.patchSessionEntry",
+    "runtime.channel.outbound.loadAdapter", "runtime.sandbox.resolveWorkspaceAuthority", "runtime.modelConfig.resolveModelRuntimePolicy",
+    "agent-harness#abortAgentHarnessRun", "sandbox#registerSandboxBackend", "webhook-request-guards#runDetachedWebhookWork",
+    "session-store-runtime#loadTranscriptEventsSync", "command-auth-native#resolveEffectiveAgentRuntime", "diagnostic-runtime#onInternalDiagnosticEvent",
+  ],
 
   host: {
     ...runs.calls,
 
-    // The sandbox is looked for here, because each call of its own would wait for a busy gateway once more.
-    begin: (turn, kit) => runs.begin(kit, turn, async () => {
-      const error = confine.unfit(kit.api, turn);
-      return error ? { status: "unfit", error } : startTurn(kit.api, turn);
+    // What keeps a run from starting is looked for here, because each call of its own would wait for a busy gateway once more.
+    begin: (turn, kit) => runs.begin(kit, turn, async (next) => {
+      const models = runtimes.modelsFor(kit, next);
+      const error = runtimes.unfit(kit, next, next.session, models);
+      const onClaude = models.some((model) => runtimes.runtimeFor(kit, next.agentId, model) === runtimes.CLAUDE);
+      return error ? { status: "unfit", error } : startTurn(kit.api, next, onClaude);
     }),
 
-    sandboxed: ({ session }, { api }) => confine.sandboxOf(api, session).sandboxed,
+    sandboxed: ({ session }, { api }) => runtimes.sandboxOf(api, session).sandboxed,
 
     /** Posts text, with any buttons under it, and gives the message's id. */
     async send({ provider, accountId, conversationId, threadId, text, buttons }, { api, context }) {
@@ -42,7 +52,8 @@ export default definePlugin({
   register(kit) {
     const { api } = kit;
     api.on("before_message_write", (event, context) => runs.onMessage(kit, event.message, context.sessionKey));
-    api.on("before_tool_call", (_event, context) => runs.beforeTool(kit, context.sessionKey), { priority: 100 });
+    api.on("before_tool_call", ({ toolCallId }, context) => runs.beforeTool(kit, context.sessionKey, toolCallId), { priority: 100 });
+    api.on("after_tool_call", (/** @type {any} */ { result }, context) => void runs.afterCommand(kit, context.sessionKey, result?.details), { matcher: ["exec", "sandbox_exec"] });
     api.on("subagent_spawned", (_event, context) => runs.onChild(kit, context, false));
     api.on("subagent_ended", (_event, context) => runs.onChild(kit, context, true));
     api.registerHook("agent:bootstrap", (event) => confine.replaceInstructions(kit, event.context), { name: "fleetmind-instructions" });
@@ -52,8 +63,14 @@ export default definePlugin({
       id: "fleetmind-delegation/runs",
       // The host waits for this before it resumes anything.
       async start({ config }) {
-        await runs.prepare(kit);
-        undo = [api.runtime.events.onAgentEvent((event) => runs.onAgentEvent(kit, event)), await confine.offerBackend(kit)];
+        await runtimes.prepare(kit);
+        await runs.prepare(kit, runtimes.meterFor);
+        const { onInternalDiagnosticEvent } = await import("openclaw/plugin-sdk/diagnostic-runtime");
+        undo = [
+          api.runtime.events.onAgentEvent((event) => runs.onAgentEvent(kit, event)),
+          onInternalDiagnosticEvent((event) => runtimes.onCall(kit, event), { include: ["model.call.completed"] }),
+          await confine.offerBackend(kit),
+        ];
         await closeInterruptedTurns(kit, config);
       },
       stop: () => undo.forEach((step) => step()),
@@ -62,8 +79,14 @@ export default definePlugin({
 
   hooks: {
     // Without the grant that this hook needs, the same turns are ended as they start.
-    before_agent_run: async (_event, context, kit) =>
-      (await runs.mayRun(kit, context)) ? undefined : { outcome: "block", reason: "stopped", message: "Work on this task has been stopped." },
+    async before_agent_run({ prompt }, context, kit) {
+      // The host would have a worker write notes on its task, which nobody ever reads.
+      if (context.trigger === "memory" && confine.isTasksFolder(kit.api, context.workspaceDir)) return { outcome: "block", reason: "a task keeps no memory" };
+      const model = context.modelId && `${context.modelProviderId}/${context.modelId}`;
+      const unfit = (/** @type {runs.Family} */ { turn }) => turn && model && runtimes.unfit(kit, turn, context.sessionKey, [model], prompt);
+      if (await runs.mayRun(kit, { ...context, prompt, model }, unfit)) return undefined;
+      return { outcome: "block", reason: "stopped", message: "Work on this task has been stopped." };
+    },
 
     confine: confine.beforeTool,
 

@@ -20,6 +20,9 @@ export function parseSession(sessionKey) {
 /** Also takes a key that starts with a run's id, as that of its prompt does. @param {string} runId */
 export const isOurRun = (runId) => OUR_RUN.test(runId);
 
+/** @param {string} runId */
+export const isPMsRun = (runId) => runId.startsWith("fleetmind-pm:");
+
 /** Whether the host started a run to bring a child's result back. @param {string} runId */
 export const isResult = (runId) => runId.startsWith("announce:");
 

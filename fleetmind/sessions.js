@@ -1,13 +1,15 @@
 // Readies the host's sessions for our runs, and keeps the host from running them again by itself.
 import { randomUUID } from "node:crypto";
+import { withoutMentions } from "./claude.js";
 import { isOurRun, parseSession } from "./keys.js";
+import { split } from "./models.js";
 import { speaking } from "./runs.js";
 
 /**
  * Starts a turn. A turn takes no folder, route or limit of its own, so those go in its session's entry first.
- * @param {import("./loader.js").Api} api @param {any} turn
+ * @param {import("./loader.js").Api} api @param {any} turn @param {boolean} onClaude
  */
-export async function startTurn(api, { key, agentId, session: sessionKey, message, folder, readOnly, thread, tools }) {
+export async function startTurn(api, { key, agentId, session: sessionKey, message, folder, readOnly, thread, tools, model }, onClaude) {
   // A service that a reload started counts as part of that reload, and once it is
   // over the host admits no more runs from it. So each run is admitted by itself.
   const { runDetachedWebhookWork: detached } = await import("openclaw/plugin-sdk/webhook-request-guards");
@@ -17,7 +19,8 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
   const routed = context && String(deliveryContextFromSession(session.getSessionEntry({ agentId, sessionKey }))?.threadId) === context.threadId;
   const settings = {
     ...(folder && !readOnly && { spawnedCwd: folder }),
-    ...(readOnly && { permissionMode: "read-only", sessionRoot: folder }),
+    // That mode would deny Claude Code its tool for reading. Our hook holds a reviewer there.
+    ...(readOnly && !onClaude && { permissionMode: "read-only", sessionRoot: folder }),
     ...(context && !routed && { delivery: normalizeSessionDeliveryState({ context }) }),
   };
   await detached(async () => {
@@ -26,7 +29,9 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
       await session.patchSessionEntry({ agentId, sessionKey, fallbackEntry, update: () => settings });
     }
     // The host heeds the skills and instructions in a workspace. So a reviewer's copy is only where its tools start.
-    await api.runtime.subagent.run({ sessionKey, message, idempotencyKey: key, deliver: false, toolsAlsoAllow: tools, cwd: readOnly ? folder : undefined });
+    const cwd = readOnly ? folder : undefined;
+    const override = model && { provider: split(model).provider, model: split(model).modelId };
+    await api.runtime.subagent.run({ sessionKey, message: onClaude ? withoutMentions(message) : message, idempotencyKey: key, deliver: false, toolsAlsoAllow: tools, cwd, ...override });
   });
 }
 

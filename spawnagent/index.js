@@ -5,6 +5,8 @@ import { spawn, usualTools } from "./spawn.js";
 import { hooks, lastTurn, tools, turnOf } from "./turns.js";
 
 export default definePlugin({
+  surfaces: ["runtime.agent.session.getSessionEntry", "runtime.agent.session.listSessionEntries", "agent-harness#createOpenClawCodingTools", "agent-runtime#loadModelCatalog"],
+
   hooks,
   tools,
   host: {

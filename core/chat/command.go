@@ -23,7 +23,7 @@ func Usage() string {
 			words = append(words, "worker")
 		}
 		if c.Budget {
-			words = append(words, "[maxTokens=N]")
+			words = append(words, "[maxCost=N]", "[maxTokens=N]")
 		}
 		if c.Note.Required {
 			words = append(words, c.Note.Name)
@@ -32,7 +32,7 @@ func Usage() string {
 		}
 		lines = append(lines, strings.Join(words, " "))
 	}
-	return strings.Join(append(lines, "pause", "resume", "A move takes several ids, with commas between. show and abandon also take the id of a plan."), "\n")
+	return strings.Join(append(lines, "pause", "resume", "A move takes several ids, with commas between. show, abandon and a new budget also take the id of a plan."), "\n")
 }
 
 // CommandFor returns the command that a person means by a verb, or nil.
@@ -62,6 +62,8 @@ var (
 	oneTarget      = regexp.MustCompile(`(?i)` + target)
 	// A budget is named, or is all that the answer says.
 	namedBudget = regexp.MustCompile(`(?i)(?:^|\s)(?:--?|—)?max-?tokens[\s=:]+(\d[\d,_]*(?:\.\d+)?)([km]?)(?:\s+|$)`)
+	namedCost   = regexp.MustCompile(`(?i)(?:^|\s)(?:--?|—)?max-?cost[\s=:]+\$?(\S*\d\S*?)\$?\.?(?:\s+|$)`)
+	bareCost    = regexp.MustCompile(`^\$?(\d[\d.,]*)\$?(?: dollars)?$`)
 	bareBudget  = regexp.MustCompile(`(?i)^(\d[\d,_]*(?:\.\d+)?)([km]?)(?: tokens)?(?:\s+|$)`)
 )
 
@@ -84,6 +86,28 @@ func parseBudget(pattern *regexp.Regexp, note string) (tokens int64, rest string
 	number, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(note[at[2]:at[3]]), 64) // The pattern has made sure.
 	scale := map[string]float64{"": 1, "k": 1e3, "m": 1e6}[strings.ToLower(note[at[4]:at[5]])]
 	return int64(min(number*scale, 1e15)), strings.TrimSpace(note[:at[0]] + " " + note[at[1]:])
+}
+
+// parseCost takes an amount of dollars out of an answer. One that could be read in two ways is negative, and so is refused.
+func parseCost(pattern *regexp.Regexp, note string) (cost float64, rest string) {
+	at := pattern.FindStringSubmatchIndex(note)
+	if at == nil {
+		return 0, note
+	}
+	cost, err := strconv.ParseFloat(decimalComma.ReplaceAllString(note[at[2]:at[3]], "$1.$2"), 64)
+	if err != nil || cost == 0 {
+		cost = -1
+	}
+	return cost, strings.TrimSpace(note[:at[0]] + " " + note[at[1]:])
+}
+
+var decimalComma = regexp.MustCompile(`^(\d+),(\d\d?)$`)
+
+// Budget takes the limits that it names out of an answer.
+func Budget(note string) (b task.Budget, rest string) {
+	b.Tokens, rest = parseBudget(namedBudget, note)
+	b.Cost, rest = parseCost(namedCost, rest)
+	return b, rest
 }
 
 // Request is a move on one task.
@@ -122,12 +146,18 @@ func request(c *task.Command, target, note string, find func(id string) *task.Ta
 		r.Note = "The person sent it back, and may follow with a reason. Check your work against the definition of done."
 		r.Hint = fmt.Sprintf("To tell the worker what to change: /fleetmind answer %s and your words.", r.ID)
 	}
-	if c.Budget {
-		if r.MaxTokens, r.Note = parseBudget(namedBudget, r.Note); r.MaxTokens == 0 {
-			if t := find(r.ID); t != nil && t.BlockCause() == task.ByBudget {
-				r.MaxTokens, r.Note = parseBudget(bareBudget, r.Note)
-			}
-		}
+	if !c.Budget {
+		return r
+	}
+	if r.Budget, r.Note = Budget(r.Note); r.Budget.IsSet() {
+		return r
+	}
+	switch t := find(r.ID); { // A bare number is for the limit that has stopped the task.
+	case t == nil || t.BlockCause() != task.ByBudget:
+	case t.Overspent().Offer.Cost > 0:
+		r.Budget.Cost, r.Note = parseCost(bareCost, r.Note)
+	default:
+		r.Budget.Tokens, r.Note = parseBudget(bareBudget, r.Note)
 	}
 	return r
 }

@@ -54,8 +54,7 @@ type Gateway struct {
 	// Today is what it has spent, unless that is Unknown.
 	Today   task.Usage
 	Unknown error
-	// MaxTokensPerDay is 0 for no limit.
-	MaxTokensPerDay int64
+	PerDay  task.Budget
 }
 
 // Morning is the view for someone who has been away: what needs them, what is running, what has landed,
@@ -133,8 +132,8 @@ func (g Gateway) cost(used task.Usage) []string {
 	switch today := g.Today; {
 	case g.Unknown != nil:
 		lines = append(lines, "Spent today: "+g.Unknown.Error())
-	case today != (task.Usage{}) && g.MaxTokensPerDay > 0:
-		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", today, task.Count(g.MaxTokensPerDay, "token")))
+	case today != (task.Usage{}) && g.PerDay.IsSet():
+		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", today, g.PerDay))
 	case today != (task.Usage{}):
 		lines = append(lines, "Spent today on this gateway: "+today.String())
 	}

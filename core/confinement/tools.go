@@ -21,20 +21,27 @@ type Guard struct {
 	Shell []string
 	// Sandboxed says that the host has the session in a sandbox, which then confines its commands and its files.
 	Sandboxed bool
+	// Claude says that the tools are Claude Code's own, to which the host's sandbox does nothing.
+	Claude bool
 	// Real returns where an absolute path leads, whether or not its last parts exist.
 	Real func(path string) (string, error)
 }
 
 // harmless are the tools that act on nothing outside the task. What tool_call runs is judged by itself.
-var harmless = strings.Fields(`tool_search tool_describe tool_call process sessions_yield subagents ask_user
+var harmless = strings.Fields(`tool_search tool_describe tool_call process sandbox_process sessions_yield subagents ask_user
 	web_search web_fetch update_plan progress_card agent_presets_list workspace_search`)
 
 // Call returns the parameters with which a call must be made in place of its own, or why it may not be. Any tool that it does not know is refused.
 func (g *Guard) Call(tool string, params Params) (changes Params, err error) {
+	if g.Claude {
+		if changes, known, err := g.claudes(tool, params); known {
+			return changes, err
+		}
+	}
 	switch {
 	case slices.Contains(harmless, tool), strings.HasPrefix(tool, "fleetmind_"):
 		return nil, nil
-	case tool == "exec":
+	case tool == "exec", tool == "sandbox_exec":
 		return g.exec(params)
 	case tool == "sessions_spawn", tool == "spawn_agent":
 		return nil, g.spawn(params)
@@ -64,11 +71,13 @@ func given(params Params, name string, usual ...any) bool {
 	return true
 }
 
+var errNoShell = errors.New("commands are denied here; read the files")
+
 func (g *Guard) exec(params Params) (Params, error) {
 	here := map[bool]string{true: "sandbox", false: "gateway"}[g.Sandboxed]
 	switch {
 	case g.Shell == nil:
-		return nil, errors.New("commands are denied here; read the files")
+		return nil, errNoShell
 	case given(params, "elevated") || given(params, "node") || given(params, "host", "auto", here):
 		return nil, errors.New("a command runs only in this task's folder; leave out elevated, host and node")
 	case g.Sandboxed:

@@ -156,6 +156,9 @@ func tell(it Item, now time.Time) telling {
 func seen(t *task.Task) (lines []string) {
 	if s := t.Change; s != nil {
 		lines = []string{"", "What we saw:", s.Account()}
+		if t.Escalated != "" {
+			lines = append(lines, fmt.Sprintf("Its last round ran on %s, after the earlier ones were turned down.", task.Name(t.Escalated)))
+		}
 		if s.ApprovedBy == task.AutoMerged {
 			return append(lines, "It needs no sign-off.")
 		}

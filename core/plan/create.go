@@ -49,6 +49,9 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 	if c.Plan, c.Old, err = r.target(records, op, now); err != nil {
 		return Creation{}, err
 	}
+	if most := team.Projects[c.Plan.Project].MaxPlanCost; most > 0 && r.spec.MaxCost > most && !r.by.Person() {
+		return Creation{}, task.Refuse(task.NotAllowed, "project %s allows a plan %s, and only a person can give one more; leave maxCost out", c.Plan.Project, task.Budget{Cost: most})
+	}
 	call := r.call(op)
 	if c.Stored = c.Plan.has(call); c.Stored {
 		asked := slices.DeleteFunc(slices.Clone(c.Plan.Members), func(m Member) bool { return m.Call != call })
@@ -92,7 +95,7 @@ func (r *Request) enrol(p *Plan, records Records, call string) (err error) {
 				return err
 			}
 		}
-		p.Members = append(p.Members, Member{d.ID, d.Key, call})
+		p.Members = append(p.Members, Member{d.ID, d.Key, call, d.WokenFor != ""})
 	}
 	return nil
 }

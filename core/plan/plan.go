@@ -50,7 +50,9 @@ type Plan struct {
 	// Request is the person's own words.
 	Request string `json:"request,omitempty"`
 	// Session is the PM's session in which it was made, if any.
-	Session   string       `json:"session,omitempty"`
+	Session string `json:"session,omitempty"`
+	// Budget is the plan's own. Where it has none, its project's holds.
+	Budget    task.Budget  `json:"budget,omitzero"`
 	Members   []Member     `json:"tasks"`
 	Abandoned *Abandonment `json:"abandoned,omitempty"`
 	ExpiresAt int64        `json:"expires_at,omitempty"`
@@ -63,6 +65,8 @@ type Member struct {
 	Key string `json:"key,omitempty"`
 	// Call is a digest of the call that added it, by which a repeat of that call adds nothing.
 	Call string `json:"call"`
+	// Unasked says that the PM added it when it was woken for the plan.
+	Unasked bool `json:"unasked,omitempty"`
 }
 
 // Abandonment says who gave a plan up.

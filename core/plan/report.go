@@ -85,6 +85,9 @@ func (v *View) Describe(n int) string {
 	if v.Request != "" {
 		fmt.Fprintf(&b, "Request:\n%s\n", task.Quote(v.Request, n))
 	}
+	if v.Budget.IsSet() {
+		fmt.Fprintf(&b, "Budget: %s\n", v.Budget)
+	}
 	fmt.Fprintf(&b, "Spent: %s\nTasks:\n", v.Used())
 	for i := range v.Tasks {
 		t := &v.Tasks[i]

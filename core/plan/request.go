@@ -58,7 +58,7 @@ func (r *Request) check() error {
 			return r.blame(i, err)
 		}
 	}
-	return cmp.Or(checkText("plan's title", r.spec.Title, maxTitle), checkText("request", r.spec.Request, maxRequest), r.checkOrder())
+	return cmp.Or(checkText("plan's title", r.spec.Title, maxTitle), checkText("request", r.spec.Request, maxRequest), task.Budget{Cost: r.spec.MaxCost}.Check(), r.checkOrder())
 }
 
 // place returns which of the drafts has a key, or -1.
@@ -113,6 +113,12 @@ const (
 
 // target returns the plan that the tasks are to join, and the record of it that is stored now, if any.
 func (r *Request) target(records Records, op string, now time.Time) (p Plan, stored *Plan, err error) {
+	if id := r.drafts[0].WokenFor; id != "" {
+		if p, err = records.Plan(id); err == nil && p.Abandoned != nil {
+			err = task.Refuse(task.WrongStatus, "%s has been abandoned, and nobody has asked for more; tell the person what you would do", id)
+		}
+		return p, new(p), err
+	}
 	if r.spec.PlanID != "" {
 		v, err := Read(records, r.spec.PlanID)
 		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || v.Stage() != Running) {
@@ -156,7 +162,7 @@ func (r *Request) blank(id, origin string, now time.Time) Plan {
 	first := r.drafts[0]
 	p := Plan{
 		PK: Key(id), ID: id, Format: Format, Partition: Partition, CreatedAt: task.At(now), CreatedBy: first.DelegatedBy, Origin: origin,
-		Project: cmp.Or(r.spec.Project, first.Project), Request: r.spec.Request,
+		Project: cmp.Or(r.spec.Project, first.Project), Request: r.spec.Request, Budget: task.Budget{Cost: r.spec.MaxCost},
 		Title: cmp.Or(r.spec.Title, task.Line(cmp.Or(first.Title, first.DefinitionOfDone), 200)),
 	}
 	if first.Planner != nil {

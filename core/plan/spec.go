@@ -20,6 +20,7 @@ type Spec struct {
 	Title   string     `json:"title,omitempty" jsonschema:"A short title for the whole plan."`
 	Request string     `json:"request,omitempty" jsonschema:"What the person asked for, in their own words."`
 	Tasks   []TaskSpec `json:"tasks" jsonschema:"Up to 100 tasks, in any order."`
+	MaxCost float64    `json:"maxCost,omitempty" min:"0.01" jsonschema:"A budget in dollars for the whole of a new plan, no higher than the project's."`
 	PlanID  string     `json:"planId,omitempty" jsonschema:"Adds the tasks to this plan, which must still be running, and makes no new one."`
 }
 
@@ -51,13 +52,15 @@ type Work struct {
 	After            []string `json:"after,omitempty" jsonschema:"The ids or keys of up to 50 tasks that must finish first. This one then starts from their work."`
 	Paths            []string `json:"paths,omitempty" jsonschema:"Globs of the only files that the task may change, in a project with a repository."`
 	MaxTokens        int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"A budget of tokens, no higher than the project's."`
+	MaxCost          float64  `json:"maxCost,omitempty" min:"0.01" jsonschema:"The same in dollars."`
+	Model            string   `json:"model,omitempty" jsonschema:"The provider/model for its worker, if your instructions list any."`
 }
 
 // Draft returns the task's draft. d says who asks for it, and from where.
 func (s TaskSpec) Draft(d task.Draft) task.Draft {
 	d.Key, d.Project, d.Worker, d.DefinitionOfDone = s.Key, s.Project, s.Worker, s.DefinitionOfDone
 	d.Title, d.Description, d.Lifecycle, d.Tracker = s.Title, s.Description, task.Lifecycle(s.Lifecycle), s.Tracker
-	d.After, d.Paths, d.MaxTokens = s.After, s.Paths, s.MaxTokens
+	d.After, d.Paths, d.MaxTokens, d.MaxCost, d.Model = s.After, s.Paths, s.MaxTokens, s.MaxCost, s.Model
 	return d
 }
 
@@ -92,7 +95,7 @@ func explainJSON(err error, text []byte) error {
 		return fmt.Errorf("line %d: %w; %s", lineAt(text, syntax.Offset), err, example)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		wanted := map[reflect.Kind]string{reflect.String: "text in quotes", reflect.Slice: "a list", reflect.Int64: "a whole number", reflect.Struct: "an object"}
+		wanted := map[reflect.Kind]string{reflect.String: "text in quotes", reflect.Slice: "a list", reflect.Int64: "a whole number", reflect.Float64: "a number", reflect.Bool: "true or false", reflect.Struct: "an object"}
 		return fmt.Errorf("line %d: %s has a JSON %s, where it needs %s",
 			lineAt(text, wrong.Offset), strings.Replace(wrong.Field, "Work.", "", 1), wrong.Value, wanted[wrong.Type.Kind()])
 	}

@@ -13,7 +13,7 @@ func TestBadFileIsRefusedWithItsCause(t *testing.T) {
 		`{"tasks": [`:                        "cut short",
 		`[{"definitionOfDone": "x"}]`:        "a plan is one JSON object",
 		"{\n\"tasks\": [],\n}":               "line 3: invalid character",
-		`{"tasks": [{"dod": "x"}]}`:          `unknown field "dod"; a plan has project, title, request, tasks, planId, and each task has key, project, worker, definitionOfDone`,
+		`{"tasks": [{"dod": "x"}]}`:          `unknown field "dod"; a plan has project, title, request, tasks, maxCost, planId, and each task has key, project, worker, definitionOfDone`,
 		"{\"tasks\": [\n{\"after\":\"a\"}]}": "line 2: tasks.after has a JSON string, where it needs a list",
 		"{}\n{}":                             "more after the plan, which ends on line 1",
 		"{\"title\": \"Caf\xe9\"}":           "save it as UTF-8",

@@ -3,7 +3,6 @@
 package roster
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,21 +20,32 @@ type Team struct {
 	// Served are those of them whose agents this gateway wakes.
 	Served   []string           `json:"served,omitempty"`
 	Projects map[string]Project `json:"projects,omitempty"`
+	// Models are those that the operator lets a task name. "*" is any.
+	Models []string `json:"models,omitempty"`
 }
 
 // Project is what a project's config says that bears on tasks.
 type Project struct {
 	// Repo is the folder of its repository, if it has one.
-	Repo      string `json:"repo,omitempty"`
-	MaxTokens int64  `json:"maxTokens,omitempty"`
+	Repo        string  `json:"repo,omitempty"`
+	MaxTokens   int64   `json:"maxTokens,omitempty"`
+	MaxCost     float64 `json:"maxCost,omitempty"`
+	MaxPlanCost float64 `json:"maxPlanCost,omitempty"`
+	EscalateTo  string  `json:"escalateTo,omitempty"`
 }
 
 func (team Team) workerNames() []string  { return slices.Sorted(maps.Keys(team.Workers)) }
 func (team Team) projectNames() []string { return slices.Sorted(maps.Keys(team.Projects)) }
 
-// Budget returns how many tokens a task may take, or 0 for any number.
-func (team Team) Budget(t *task.Task) int64 {
-	return cmp.Or(t.MaxTokens, team.Projects[t.Project].MaxTokens)
+// Budget returns what a task may take.
+func (team Team) Budget(t *task.Task) task.Budget {
+	p := team.Projects[t.Project]
+	return t.OwnBudget().Or(task.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost})
+}
+
+// Allows reports whether a run may be given a model.
+func (team Team) Allows(model string) bool {
+	return slices.Contains(team.Models, model) || slices.Contains(team.Models, "*") && strings.Contains(model, "/")
 }
 
 // Admit returns a draft with its project's terms, or refuses what the actor may not ask for.
@@ -48,6 +58,13 @@ func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 	if project.MaxTokens > 0 && d.MaxTokens > project.MaxTokens && !by.Person() {
 		return d, task.Refuse(task.NotAllowed, "project %s allows a task %s, and only a person can give one more; leave maxTokens out",
 			d.Project, task.Count(project.MaxTokens, "token"))
+	}
+	if project.MaxCost > 0 && d.MaxCost > project.MaxCost && !by.Person() {
+		return d, task.Refuse(task.NotAllowed, "project %s allows a task %s, and only a person can give one more; leave maxCost out", d.Project, task.Budget{Cost: project.MaxCost})
+	}
+	if d.Model != "" && !team.Allows(d.Model) {
+		return d, task.Refuse(task.NotAllowed, "%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, which are: %q; leave model out",
+			task.Line(d.Model, 100), team.Models)
 	}
 	if i := slices.IndexFunc(d.Paths, func(glob string) bool { return !doublestar.ValidatePattern(glob) }); i >= 0 {
 		return d, task.Refuse(task.BadInput, "%q in paths is not a glob, such as src/**/*.go", task.Line(d.Paths[i], 100))
@@ -89,6 +106,9 @@ func (team Team) Brief() string {
 		"For that work, this is how you delegate, in place of any subagent.\n")
 	if len(team.Workers) > 0 {
 		fmt.Fprintf(&b, "Workers: %s. Leave worker out, and the least busy one gets the task.\n", strings.Join(team.workerNames(), ", "))
+	}
+	if len(team.Models) > 0 {
+		fmt.Fprintf(&b, "A task may name as its model: %s.\n", strings.Join(team.Models, ", "))
 	}
 	for _, name := range team.projectNames() {
 		fmt.Fprintf(&b, "Project %s", name)

@@ -53,8 +53,17 @@ func TaskTurn(taskID, claimID string, n int) string {
 	return fmt.Sprintf("%s%s:%s:%d", taskTurnPrefix, taskID, claimID, n)
 }
 
-// PMTurn returns the key of a turn that wakes the PM. The id tells one wake from another.
-func PMTurn(id string) string { return pmTurnPrefix + id }
+// PMTurn returns the key of a turn that wakes the PM for a plan, if its task has one. The id tells one wake from another.
+func PMTurn(planID, id string) string { return pmTurnPrefix + planID + ":" + id }
+
+// PlanOf returns the plan that a turn woke the PM for, or "".
+func PlanOf(key string) string {
+	rest, isPMs := strings.CutPrefix(key, pmTurnPrefix)
+	if planID, _, named := strings.Cut(rest, ":"); isPMs && named {
+		return planID
+	}
+	return ""
+}
 
 // IsPMTurn reports whether PMTurn made a key.
 func IsPMTurn(key string) bool { return strings.HasPrefix(key, pmTurnPrefix) }

@@ -43,7 +43,8 @@ func TestNoSharedSessionPassesForATasksOwn(t *testing.T) {
 func TestTurnOfATaskIsNeverTakenForThePMs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		id := rapid.String().Draw(t, "id")
-		same(t, session.IsPMTurn(session.PMTurn(id)), true)
+		same(t, session.IsPMTurn(session.PMTurn("", id)), true)
+		same(t, session.PlanOf(session.PMTurn("plan-0000000a", id)), "plan-0000000a")
 		same(t, session.IsPMTurn(session.TaskTurn(ids.Draw(t, "task"), id, rapid.Int().Draw(t, "run"))), false)
 	})
 }
@@ -70,5 +71,5 @@ func TestKeysAreThoseThatTheGatewayReads(t *testing.T) {
 		session.Main("forge"), session.SlackThread("forge", "C0PLAN", "1700000000.000100"),
 		session.Work("forge", "0000000a"), session.Review("critic", "0000000a", "c0ffee00"),
 	}, keys[:4])
-	same(t, []string{session.TaskTurn("0000000a", "claim", 2), session.PMTurn("wake")}, known.Turns)
+	same(t, []string{session.TaskTurn("0000000a", "claim", 2), session.PMTurn("plan-0000000a", "wake")}, known.Turns)
 }

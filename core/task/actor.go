@@ -107,10 +107,10 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	switch {
 	case err != nil:
 		return Task{}, err
-	case m.MaxTokens != 0 && !a.Person():
+	case m.Budget.IsSet() && !a.Person():
 		return Task{}, refuse(NotAllowed, "only a person can change the budget of task %s", t.ID)
-	case m.MaxTokens < 0:
-		return Task{}, refuse(BadInput, "a budget is a number of tokens above 0")
+	case m.Budget.Check() != nil:
+		return Task{}, m.Budget.Check()
 	case a.Agent && a.Worker == t.Worker && (m.Action == Merge || m.Action == Review):
 		return Task{}, refuse(OwnWork, "%q is the worker of task %s, and no agent may %s its own work; ask another reviewer", t.Worker, t.ID, m.Action)
 	}
@@ -120,7 +120,7 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	if role != AsPM && a.Worker != "" && (role != AsApprover || m.Action == Signoff) {
 		m.Worker = a.Worker // so that the task can tell its own worker from others
 	}
-	if m.MaxTokens > 0 {
+	if m.Budget.IsSet() {
 		m.Note = cmp.Or(m.Note, "The budget has been raised.")
 	}
 	m.by, m.byPerson = a.Name, a.Person()
@@ -159,7 +159,7 @@ func (t *Task) AllowedTo(a Actor, now time.Time) (actions []Action) {
 		}
 		m := Move{Action: c.Action, To: "another", Note: "because"}
 		if a.Person() {
-			m.MaxTokens = t.Tokens() + 1
+			m.Budget = Budget{t.Tokens() + 1, t.Used().Cost + 1}
 		}
 		next, err := t.do(a, m, "trial", now)
 		if err == nil && next.Revision != t.Revision && (c.Action != Merge || !t.InRepo) {

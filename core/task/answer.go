@@ -15,6 +15,8 @@ var answerCommand = Command{
 // answer keeps a person's words for a worker that is not blocked, and has it woken if it is not at work.
 func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 	switch h := t.State.Hold; {
+	case strings.TrimSpace(m.Note) == "" && !m.Budget.IsSet() && t.BlockCause() != ByBudget:
+		return Task{}, checkGiven("answer", m.Note)
 	case t.Status == Blocked:
 		m.Action = Unblock
 		return t.unblock(m, op, now)
@@ -24,8 +26,9 @@ func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 		return Task{}, refuse(WrongStatus, "task %s %s, so no worker is waiting for an answer; allowed now: %s",
 			t.ID, t.Stage().Predicate(), cmp.Or(join(t.allowed(), ", "), "nothing"))
 	}
-	t.Unread, t.MaxTokens = strings.TrimSpace(t.Unread+"\n\n"+m.Note), cmp.Or(m.MaxTokens, t.MaxTokens)
-	if err := cmp.Or(checkGiven("answer", m.Note), checkText("unread answers", t.Unread)); err != nil {
+	t.Unread = strings.TrimSpace(t.Unread + "\n\n" + m.Note)
+	t.grant(m)
+	if err := checkText("unread answers", t.Unread); err != nil {
 		return Task{}, err
 	}
 	if c := t.State.Claim; t.Status == Accepted && (c == nil || c.Settled()) {

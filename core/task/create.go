@@ -32,6 +32,8 @@ type Draft struct {
 	Waits     bool
 	Paths     []string
 	MaxTokens int64
+	MaxCost   float64
+	Model     string
 	InRepo    bool
 	Planner   *Planner
 
@@ -39,6 +41,8 @@ type Draft struct {
 	Plan, Key string
 	// Turn identifies the PM's turn that asks for the task. The tasks of one turn share a plan.
 	Turn string
+	// WokenFor is the plan that the PM was woken for, if it is in such a turn, where no person has asked for anything.
+	WokenFor string
 }
 
 // IDForKey returns the task id that a caller's key stands for. A key that is
@@ -69,6 +73,7 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 		t.Tracker = &d.Tracker
 	}
 	t.Plan, t.After, t.Paths, t.MaxTokens = d.Plan, d.After, d.Paths, d.MaxTokens
+	t.MaxCost, t.Model = d.MaxCost, d.Model
 	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
 	t.enter(StageQueued)
 	if d.Waits {
@@ -120,6 +125,9 @@ func (t *Task) digest() string {
 	})
 	if len(t.After) > 0 || len(t.Paths) > 0 || t.MaxTokens > 0 { // Without them, the digest is that of version 1.
 		content = fmt.Appendf(content, "%q%q%d", t.After, t.Paths, t.MaxTokens)
+	}
+	if t.MaxCost > 0 || t.Model != "" {
+		content = fmt.Appendf(content, "%g%q", t.MaxCost, t.Model)
 	}
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:16])

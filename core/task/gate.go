@@ -183,3 +183,15 @@ func (t Task) review(m *Move, op string, now time.Time) (Task, error) {
 	}
 	return t.judge(Result{By: m.by, Verdict: m.Verdict, Notes: m.Note}, Review, op, now)
 }
+
+// LastRound reports whether the task's next ship is the last that may be turned down before a person is asked.
+func (w *RepoWork) LastRound() bool { return w.Rounds == maxRounds-1 }
+
+// Escalate is that the task's worker now runs on another model than its usual one or, with "", no longer does.
+func Escalate(model string) Event {
+	return edit(func(t *Task, _ time.Time) bool {
+		was := t.Escalated
+		t.Escalated = model
+		return was != model
+	})
+}

@@ -82,7 +82,7 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 					Note:    "because", Content: task.Content{Commit: fmt.Sprint(i)},
 				}
 				if m.Action == task.Unblock && actor.Person() {
-					m.MaxTokens = 1
+					m.Budget.Tokens = 1
 				}
 				if !l.try(actor.Asks(m)) {
 					continue

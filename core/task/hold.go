@@ -33,11 +33,6 @@ func BlockFor(cause BlockCause, reason string) Event {
 		If(func(t *Task) bool { return t.Open() && t.Intent() == nil })
 }
 
-// OverBudget blocks a task that has spent a budget.
-func OverBudget(t *Task, budget int64) Event {
-	return BlockFor(ByBudget, fmt.Sprintf("Its budget is spent: it has taken %s, and may take %s.", t.Used(), Count(budget, "token")))
-}
-
 // Hold is something that keeps a task from going on, without blocking it.
 type Hold struct {
 	// Kind and Cause tell one hold from another, so that each is told once. Most kinds have only one cause.
@@ -57,7 +52,7 @@ const (
 	Quiet       HoldKind = "quiet"        // the worker stopped without shipping or blocking
 	Unclaimed   HoldKind = "unclaimed"    // no worker service has taken the task
 	Unavailable HoldKind = "unavailable"  // the gateway or the model takes no runs
-	DayLimit    HoldKind = "day limit"    // the gateway's tokens for the day are spent
+	DayLimit    HoldKind = "day limit"    // the gateway's budget for the day is spent
 	DeadEnd     HoldKind = "dead end"     // a task that it waits for will never finish
 	AwaitedGone HoldKind = "awaited gone" // work that it came after has left the branch
 	FolderKept  HoldKind = "folder kept"  // it has ended, and its folder has files that no branch does

@@ -20,8 +20,10 @@ type Move struct {
 	Content Content
 	// ShipID, if set, refuses the move unless it is the ShipID of the work that is shipped now.
 	ShipID string
-	// MaxTokens, if set, is the task's new budget.
-	MaxTokens int64
+	// Budget has any new limits for the task.
+	Budget Budget
+	// Spent is what the run that makes the move has taken, so that the move's receipt has it.
+	Spent Reading
 	// Verdict is a review's.
 	Verdict Verdict
 
@@ -158,7 +160,7 @@ func (t Task) move(m *Move, op string, now time.Time) (Task, error) {
 
 // begin does what every move does, and returns its entry.
 func (t *Task) begin(m *Move, op string) Entry {
-	t.MaxTokens = cmp.Or(m.MaxTokens, t.MaxTokens)
+	t.grant(m)
 	if m.byPerson && m.Action != Signoff {
 		t.Rounds = 0
 	}
@@ -208,9 +210,8 @@ func (t Task) unblock(m *Move, op string, now time.Time) (Task, error) {
 	case cause.needsPerson() && !m.byPerson:
 		return Task{}, refuse(NotAllowed, "task %s is held by its %s (%s), which only a person can override; ask them to use /fleetmind answer",
 			t.ID, cause, Line(t.BlockedReason, 200))
-	case cause == ByBudget && cmp.Or(m.MaxTokens, t.MaxTokens) <= t.Tokens():
-		return Task{}, refuse(BadInput, "task %s has spent %s, so it needs a higher budget to go on: `/fleetmind answer %[1]s maxTokens=%[3]d`, or --max-tokens on the command line",
-			t.ID, Count(t.Tokens(), "token"), 2*t.Tokens())
+	case cause == ByBudget && t.checkRaise(m) != nil:
+		return Task{}, t.checkRaise(m)
 	case cause == ByWait:
 		t.tellWorker(m.Note)
 		entry := t.begin(m, op)

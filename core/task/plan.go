@@ -29,10 +29,11 @@ func (d *Draft) checkPlan() error {
 		return refuse(TooLarge, "paths has %d globs, and the limit is %d", len(d.Paths), maxPaths)
 	case slices.Contains(d.After, d.ID):
 		return refuse(BadInput, "task %s cannot wait for itself", d.ID)
-	case d.MaxTokens < 0:
-		return refuse(BadInput, "maxTokens is a number of tokens above 0")
 	}
-	var err error
+	err := Budget{d.MaxTokens, d.MaxCost}.Check()
+	if d.Model != "" {
+		err = cmp.Or(err, checkName("model", d.Model))
+	}
 	for _, id := range d.After {
 		err = cmp.Or(err, CheckID(id))
 	}

@@ -1,6 +1,9 @@
 package task
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Report is a task as programs read it: FleetMind's record, and then what we add.
 type Report struct {
@@ -11,6 +14,8 @@ type Report struct {
 	After     []string `json:"after,omitempty"`
 	Paths     []string `json:"paths,omitempty"`
 	MaxTokens int64    `json:"maxTokens,omitempty"`
+	MaxCost   float64  `json:"maxCost,omitempty"`
+	Model     string   `json:"model,omitempty"`
 	// Tokens and Cost are absent when they are not known.
 	Tokens int64   `json:"tokens,omitempty"`
 	Cost   float64 `json:"cost,omitempty"`
@@ -26,7 +31,7 @@ func (t *Task) Report(now time.Time) Report {
 	v := t.View(now)
 	r := Report{
 		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), Plan: t.Plan, After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
-		Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
+		MaxCost: t.MaxCost, Model: cmp.Or(t.Escalated, t.Model), Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
 	}
 	if t.Folder != nil && t.Open() {
 		r.Folder = t.Folder.Path

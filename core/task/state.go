@@ -56,6 +56,8 @@ type Paused struct {
 	Cause BlockCause `json:"cause"`
 	// Resume is the gate that the task's change was in. Without one, its worker is woken.
 	Resume Stage `json:"resume,omitempty"`
+	// Over is set for ByBudget.
+	Over *Overspent `json:"over,omitempty"`
 }
 
 // BlockCause is why a task is blocked, when it was not its worker that blocked it.
@@ -64,7 +66,7 @@ type BlockCause string
 // The causes of a block.
 const (
 	ByWait    BlockCause = "wait"    // other tasks have yet to finish
-	ByBudget  BlockCause = "budget"  // its tokens are spent
+	ByBudget  BlockCause = "budget"  // its budget is spent, or its plan's
 	ByRounds  BlockCause = "rounds"  // its work was turned down too often
 	ByFailure BlockCause = "failure" // its worker cannot be run, or will not go on
 )

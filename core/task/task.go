@@ -125,9 +125,14 @@ type Task struct {
 	// After names the tasks that must finish before this one starts.
 	After   []string `json:"clawcrew_after,omitempty"`
 	Planner *Planner `json:"clawcrew_planner,omitempty"`
-	// MaxTokens is the task's own budget. Without one, its project's holds.
-	MaxTokens int64  `json:"clawcrew_max_tokens,omitempty"`
-	Spend     *Spend `json:"clawcrew_spend,omitempty"`
+	// MaxTokens and MaxCost are the task's own budget, and Granted says that a person has raised it.
+	MaxTokens int64   `json:"clawcrew_max_tokens,omitempty"`
+	MaxCost   float64 `json:"clawcrew_max_cost,omitempty"`
+	Granted   bool    `json:"clawcrew_granted,omitempty"`
+	Spend     *Spend  `json:"clawcrew_spend,omitempty"`
+	// Model takes the place of its worker's own. Escalated is the one that its latest round has in place of both.
+	Model     string `json:"clawcrew_model,omitempty"`
+	Escalated string `json:"clawcrew_escalated,omitempty"`
 
 	State State `json:"clawcrew_state"`
 	// Unread is what people have answered since the worker last heard from them.

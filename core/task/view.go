@@ -54,7 +54,7 @@ func (t *Task) View(now time.Time) View {
 	case cause == ByWait:
 		v.Reason = "It waits for " + strings.Join(t.After, ", ") + "."
 	case cause == ByBudget:
-		return needs(NeedsBudget, t.BlockedReason, fmt.Sprint("answer ID maxTokens=", 2*t.Tokens()))
+		return needs(NeedsBudget, t.BlockedReason, t.raiseCommand())
 	case cause != "":
 		return needs(NeedsHelp, t.BlockedReason, "answer ID …")
 	case v.Stage == StageBlocked:
@@ -124,8 +124,8 @@ func (t *Task) Reply(m Move) string {
 	if m.Action == Answer && t.ShipID() == "" {
 		reply += " Its worker gets your answer."
 	}
-	if m.MaxTokens > 0 {
-		reply += fmt.Sprintf(" Its budget is now %s.", Count(m.MaxTokens, "token"))
+	if m.Budget.IsSet() {
+		reply += fmt.Sprintf(" Its budget is now %s.", m.Budget)
 	}
 	return reply
 }
@@ -158,7 +158,7 @@ func (t *Task) DescribeTo(a Actor, n int, now time.Time) string {
 }
 
 func (t *Task) describe(n int, allowed []Action) string {
-	var evidence, held, spent, budget, sentBack string
+	var evidence, held, spent, sentBack string
 	if s := t.Evidence(); s != nil {
 		evidence = s.Account()
 	}
@@ -167,9 +167,6 @@ func (t *Task) describe(n int, allowed []Action) string {
 	}
 	if t.AcceptedAt != "" || t.Spend != nil {
 		spent = t.Used().String()
-	}
-	if t.MaxTokens > 0 {
-		budget = Count(t.MaxTokens, "token")
 	}
 	if t.ShippedAt == "" {
 		sentBack = t.ReworkReason
@@ -184,7 +181,7 @@ func (t *Task) describe(n int, allowed []Action) string {
 		{"Done when", t.DefinitionOfDone}, {"Description", t.Description}, {"Summary", t.Summary},
 		{"Checked", evidence}, {"Landed as", t.Landed()},
 		{"Blocked because", t.BlockedReason}, {"Unblocked because", t.UnblockedReason}, {"Sent back because", sentBack},
-		{"Spent", spent}, {"Budget", budget}, {"Allowed now", join(allowed, ", ")},
+		{"Spent", spent}, {"Budget", t.OwnBudget().String()}, {"Model", cmp.Or(t.Escalated, t.Model)}, {"Allowed now", join(allowed, ", ")},
 	} {
 		if f[1] != "" {
 			fmt.Fprintf(&b, "%s: %s\n", f[0], strings.TrimPrefix(Quote(f[1], n), "│ "))

@@ -2,6 +2,7 @@
 import { registerHooks } from "node:module";
 import { setImmediate } from "node:timers/promises";
 import * as runs from "../runs.js";
+import * as runtimes from "../runtimes.js";
 
 registerHooks({
   resolve: (name, context, next) => (name.startsWith("openclaw/plugin-sdk/") ? { url: import.meta.url, shortCircuit: true } : next(name, context)),
@@ -12,6 +13,7 @@ let current;
 
 // This module also stands in for the host's SDK.
 export const abortAgentHarnessRun = (sessionId) => current.aborted.push(sessionId);
+export const resolveEffectiveAgentRuntime = ({ provider }) => (provider === "openai" ? "codex" : "openclaw");
 export const resolveActiveEmbeddedRunSessionId = (sessionKey) => current.entries.get(sessionKey).live;
 export const loadTranscriptEventsSync = ({ sessionKey }) => current.entries.get(sessionKey).transcript();
 export const patchSessionEntry = async ({ sessionKey, update }) => Object.assign(current.entries.get(sessionKey), update());
@@ -26,6 +28,9 @@ export class Gateway {
   asked = [];
   /** The runs that were started. */
   started = [];
+  /** The totals that the binary was told of outside a run. */
+  reported = [];
+  config = {};
   warnings = [];
   entries = new Map();
   /** Plays the binary's answer about a turn that it did not start: a refusal, or nothing. */
@@ -34,10 +39,13 @@ export class Gateway {
 
   kit = {
     memory: new Map(),
-    askHook: (_hook, { taskId }, { agentId }) => (this.asked.push(`${agentId} ${taskId}`), this.answer()),
+    askHook: async (hook, { taskId, reading }, { agentId }) =>
+      (hook === "spent" ? this.reported.push(reading.tokens) : (this.asked.push(`${agentId} ${taskId}`), this.answer())),
     api: {
       logger: { info() {}, warn: (text) => this.warnings.push(text) },
       runtime: {
+        config: { current: () => this.config },
+        modelConfig: { resolveDefaultModelForAgent: () => ({ provider: "mock", model: "own" }), resolveModelRuntimePolicy: () => ({}) },
         agent: {
           session: {
             getSessionEntry: ({ sessionKey }) => this.entries.get(sessionKey),
@@ -53,7 +61,8 @@ export class Gateway {
   static async open(t) {
     t.mock.timers.enable({ apis: ["Date", "setTimeout"], now: 1e12 });
     current = new Gateway();
-    await runs.prepare(current.kit);
+    await runtimes.prepare(current.kit);
+    await runs.prepare(current.kit, runtimes.meterFor);
     return current;
   }
 

@@ -108,7 +108,7 @@ describe("a run", () => {
     watch(version);
     await settle();
     assert.deepEqual(woken, []);
-    g.say(OWN, "Hello.");
+    g.say(OWN, "Hello.", 0);
     watch(version + 1);
     tick(499);
     await settle();
@@ -177,7 +177,7 @@ describe("counting", () => {
     await g.run(turn);
     g.say(OWN, "Earlier.", 500);
     await g.finish(turn);
-    await g.run({ ...next, maxTokens: 100 });
+    await g.run({ ...next, left: { tokens: 100 } });
     const child = g.spawn(OWN, "child");
     g.say(OWN, "Nearly.", 99);
     assert.deepEqual(g.aborted, []);

@@ -75,7 +75,7 @@ const (
 
 // HookSpec says when a hook runs, and what happens without its process.
 type HookSpec struct {
-	// Name is the host's name for the hook, such as "before_tool_call".
+	// Name is the host's name for the hook, such as "before_tool_call". One that has only an ID is for index.js to ask.
 	Name string `json:"name"`
 	// ID tells two handlers of one hook apart. It defaults to Name.
 	ID string `json:"id"`

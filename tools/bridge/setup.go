@@ -27,6 +27,8 @@ type Setup struct {
 	WorkspaceDir string `json:"workspaceDir"`
 	// HostVersion is OpenClaw's.
 	HostVersion string `json:"hostVersion"`
+	// Missing are the functions of the host's that the plugin needs and does not find. Only doctor is told.
+	Missing []string `json:"missing"`
 	// HostConfig is nil when the binary runs alone.
 	HostConfig *HostConfig `json:"hostConfig"`
 	// Extra is whatever the plugin's index.js adds.
@@ -62,8 +64,26 @@ type HostConfig struct {
 				AllowConversationAccess bool  `json:"allowConversationAccess"`
 				AllowPromptInjection    *bool `json:"allowPromptInjection"`
 			} `json:"hooks"`
+			Subagent SubagentGrant `json:"subagent"`
 		} `json:"entries"`
 	} `json:"plugins"`
+}
+
+// SubagentGrant says which models a plugin may give its runs.
+type SubagentGrant struct {
+	AllowModelOverride bool     `json:"allowModelOverride"`
+	AllowedModels      []string `json:"allowedModels"`
+}
+
+// Models returns those models, with "*" for any.
+func (g SubagentGrant) Models() []string {
+	switch {
+	case !g.AllowModelOverride:
+		return nil
+	case g.AllowedModels == nil:
+		return []string{"*"}
+	}
+	return g.AllowedModels
 }
 
 // Routing says which session a direct message lands in.

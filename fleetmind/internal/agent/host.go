@@ -27,8 +27,12 @@ type Turn struct {
 	Thread *task.Route `json:"thread,omitempty"`
 	// Tools are ours that it gets, whatever its profile.
 	Tools []string `json:"tools,omitempty"`
-	// MaxTokens is where the host stops it by itself; 0 is nowhere.
-	MaxTokens int64 `json:"maxTokens,omitempty"`
+	// Model takes the place of the agent's own.
+	Model string `json:"model,omitempty"`
+	// Confined says that it must not start on a runtime that cannot be kept to its folder.
+	Confined bool `json:"confined,omitempty"`
+	// Left is what it may spend before the host stops it by itself.
+	Left task.Budget `json:"left"`
 }
 
 // State is how a turn and its descendants stand.
@@ -38,6 +42,8 @@ type State struct {
 	// Done says that nothing of it is running, and no child's result is expected.
 	Done    bool `json:"done"`
 	Stopped bool `json:"stopped"`
+	// Waiting says that only a command in the background keeps it from being done.
+	Waiting bool `json:"waiting"`
 	// RunningMS is how long the turn itself has been out of the host's queue, until it ends.
 	RunningMS int64 `json:"runningMs"`
 	// Status is "ok" once the turn itself has ended well, and "unfit" if its agent may not run it.

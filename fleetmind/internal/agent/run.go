@@ -24,8 +24,8 @@ const (
 	Failed                    // in a way that may be the task's fault
 	Unavailable               // the gateway or the model takes no runs
 	Unfit                     // the agent is set up in a way that we cannot work with, which Problem names
-	OverBudget                // the task's tokens are spent
-	OverDay                   // the gateway's are
+	OverBudget                // the task's budget is spent, or its plan's
+	OverDay                   // the gateway's is
 	Paused
 	Stopped // its context ended with a cause
 	Left    // the service is stopping, and the turn goes on without it
@@ -45,21 +45,30 @@ type Request struct {
 	Project string
 	// Timeout bounds the turn itself. With 0, the host's own limit holds.
 	Timeout time.Duration
-	// Progress is given each state. It returns how many more tokens the task may
-	// take, if it has a budget, and what a person has written to the agent.
-	Progress func(State) (left int64, bounded bool, unread string)
+	// Progress is given each state, and says how the task then stands.
+	Progress func(State) Standing
 	// Dismissed says whether the agent is off the task for good.
 	Dismissed func() bool
 }
 
+// Standing is what a run needs to know of its task.
+type Standing struct {
+	// Left is what the task may still take, unless it is Spent.
+	Left  task.Budget
+	Spent bool
+	// Unread is what a person has written to the agent.
+	Unread string
+	// Finished says that the agent has made its move, so that no command of its is waited for.
+	Finished bool
+}
+
 // Runner runs every turn that the service starts, within the gateway's limits.
 type Runner struct {
-	Host  Host
-	Dir   local.Dir
-	Meter *local.Meter
-	// MaxTokensPerDay is 0 for no limit.
-	MaxTokensPerDay int64
-	Log             *slog.Logger
+	Host   Host
+	Dir    local.Dir
+	Meter  *local.Meter
+	PerDay task.Budget
+	Log    *slog.Logger
 }
 
 const (
@@ -74,33 +83,29 @@ func (r *Runner) Barred() (Ending, bool) {
 	if r.Dir.Paused() {
 		return Paused, true
 	}
-	return OverDay, r.MaxTokensPerDay > 0 && r.leftToday() <= 0
+	return OverDay, r.PerDay.SpentBy(r.Meter.Today(time.Now()))
 }
-
-func (r *Runner) leftToday() int64 { return r.MaxTokensPerDay - r.Meter.Today(time.Now()).Tokens }
 
 // Run starts or joins a turn, and returns when it and all its descendants have
 // ended or have been stopped. Call Release once the outcome is recorded.
 func (r *Runner) Run(ctx context.Context, req Request) Outcome {
-	left, bounded, _ := req.Progress(State{})
-	if today := r.leftToday(); r.MaxTokensPerDay > 0 && (!bounded || today < left) {
-		left, bounded = today, true
-	}
-	if bounded {
-		req.MaxTokens = max(left, 1)
-	}
+	req.Left = req.Progress(State{}).Left.Tighter(r.PerDay.Left(r.Meter.Today(time.Now())))
 	s, err := r.Host.Begin(context.WithoutCancel(ctx), req.Turn)
 	for err == nil {
 		r.Meter.Count(req.Project, s.Reading, time.Now())
-		left, bounded, unread := req.Progress(s)
+		now := req.Progress(s)
 		ending, barred := r.Barred()
 		switch {
 		case errors.Is(context.Cause(ctx), context.Canceled):
 			return Outcome{State: s, Ending: Left}
 		case ctx.Err() != nil:
 			return r.stop(ctx, req, Stopped, "")
-		case bounded && left <= 0:
+		case now.Spent:
 			return r.stop(ctx, req, OverBudget, "")
+		case s.Status == "unfit":
+			return r.stop(ctx, req, Unfit, s.Error)
+		case s.Waiting && now.Finished:
+			return r.stop(ctx, req, Replied, "")
 		case s.Done && !s.Stopped:
 			return outcomeOf(s)
 		case barred:
@@ -111,7 +116,7 @@ func (r *Runner) Run(ctx context.Context, req Request) Outcome {
 			return r.stop(ctx, req, Failed, fmt.Sprintf("the run passed its limit of %s", req.Timeout))
 		}
 		var next State
-		if next, err = r.Host.Watch(ctx, req.Key, s.Version, watchFor, unread); err == nil {
+		if next, err = r.Host.Watch(ctx, req.Key, s.Version, watchFor, now.Unread); err == nil {
 			s = next
 		} else if ctx.Err() != nil {
 			err = nil
@@ -175,8 +180,6 @@ func outcomeOf(s State) Outcome {
 	switch {
 	case s.Status == "ok", s.CutOff:
 		return Outcome{State: s, Ending: Replied}
-	case s.Status == "unfit":
-		return Outcome{s, Unfit, s.Error}
 	case s.Status == "timeout": // The host's own time limit.
 	case slices.Contains(outages, s.Failure), s.Failure == "" && outageWords.MatchString(s.Error):
 		return Outcome{s, Unavailable, problem}

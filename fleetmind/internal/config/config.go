@@ -29,7 +29,16 @@ type Config struct {
 	Worker            *WorkerService     `json:"delegationEvents,omitempty" jsonschema:"Turns on the worker service, which wakes agents for their tasks."`
 	PM                *PMService         `json:"terminalEvents,omitempty" jsonschema:"Turns on the PM service, which posts a receipt for each ship and block."`
 	MaxTokensPerDay   int64              `json:"maxTokensPerDay,omitempty" min:"1" jsonschema:"Bounds the tokens of all that this gateway's services start, from its midnight to the next."`
+	MaxCostPerDay     float64            `json:"maxCostPerDay,omitempty" min:"0.01" jsonschema:"The same in dollars."`
 	Projects          map[string]Project `json:"projects,omitempty" jsonschema:"Each project's repository, checks and budget, by its name."`
+
+	// models are those that the host lets our runs name.
+	models []string
+}
+
+// PerDay returns the gateway's budget for each day.
+func (c *Config) PerDay() task.Budget {
+	return task.Budget{Tokens: c.MaxTokensPerDay, Cost: c.MaxCostPerDay}
 }
 
 // WorkerService is the delegationEvents block.
@@ -76,6 +85,9 @@ type TLS struct {
 // Read decodes the plugin's config. Check it before use.
 func Read(setup *bridge.Setup) (*Config, error) {
 	c, err := bridge.DecodeConfig[Config](setup)
+	if setup.HostConfig != nil {
+		c.models = setup.HostConfig.Plugins.Entries["fleetmind-delegation"].Subagent.Models()
+	}
 	return &c, err
 }
 

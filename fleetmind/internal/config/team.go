@@ -23,7 +23,7 @@ import (
 
 // Project is one entry of the projects block.
 type Project struct {
-	Repo         string   `json:"repo,omitempty" min:"1" jsonschema:"The folder of its git repository, as an absolute path. Without it, only maxTokens applies."`
+	Repo         string   `json:"repo,omitempty" min:"1" jsonschema:"The folder of its git repository, as an absolute path. Without it, only its budgets apply."`
 	Branch       string   `json:"branch,omitempty" pattern:"^[^-\\s:][^\\s:]*$" jsonschema:"The branch that tasks start from and land on. Without it, main."`
 	Remote       string   `json:"remote,omitempty" pattern:"^[^-]" jsonschema:"Fetches the branch from this remote, and lands by pushing to it."`
 	Setup        []string `json:"setup,omitempty" max:"20" jsonschema:"Shell commands that ready a task's folder, and each clean copy."`
@@ -38,7 +38,10 @@ type Project struct {
 	Protect      []string `json:"protect,omitempty" jsonschema:"Globs of the files that never change without a person."`
 	Reviewer     string   `json:"reviewer,omitempty" min:"1" jsonschema:"An agent that reviews work once its checks pass."`
 	AutoMerge    bool     `json:"autoMerge,omitempty" jsonschema:"Lands proven work with no sign-off, unless the task or the rule on tests asks for one. Off by default."`
-	MaxTokens    int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"The budget of each task."`
+	MaxTokens    int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"The budget of each task, in tokens."`
+	MaxCost      float64  `json:"maxCost,omitempty" min:"0.01" jsonschema:"The same in dollars."`
+	MaxPlanCost  float64  `json:"maxPlanCost,omitempty" min:"0.01" jsonschema:"The budget of each plan, in dollars."`
+	EscalateTo   string   `json:"escalateTo,omitempty" pattern:"^\\S+/\\S+$" jsonschema:"The provider/model of a task's last round, after the checks or a review have turned it down twice."`
 }
 
 // expand returns a path with a leading ~ expanded.
@@ -154,13 +157,13 @@ func (c *Config) WorkerSubjects() (subjects []string) {
 // Team returns what the ledger needs of the config.
 func (c *Config) Team() roster.Team {
 	served, _ := c.Served() // The service and doctor report the error.
-	team := roster.Team{Workers: map[string]string{}, Served: slices.Sorted(maps.Keys(served)), Projects: map[string]roster.Project{}}
+	team := roster.Team{Workers: map[string]string{}, Served: slices.Sorted(maps.Keys(served)), Projects: map[string]roster.Project{}, Models: c.models}
 	for _, agent := range slices.Sorted(maps.Keys(c.WorkerAgentIDs)) {
 		team.Workers[c.WorkerAgentIDs[agent]] = agent
 	}
 	maps.Copy(team.Workers, served)
 	for name, p := range c.Projects {
-		team.Projects[name] = roster.Project{Repo: p.dir(), MaxTokens: p.MaxTokens}
+		team.Projects[name] = roster.Project{Repo: p.dir(), MaxTokens: p.MaxTokens, MaxCost: p.MaxCost, MaxPlanCost: p.MaxPlanCost, EscalateTo: p.EscalateTo}
 	}
 	return team
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -74,7 +75,7 @@ func workersShell() string {
 func (e *Engine) projectOf(ctx context.Context, id string) (*checks.Project, error) {
 	var t task.Task
 	for _, running := range e.running.Range {
-		if running := running.(task.Task); running.ID == id {
+		if running := running.(*dispatch.Job).Latest(); running.ID == id {
 			t = running
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/session"
@@ -47,14 +48,16 @@ type Engine struct {
 	dir    local.Dir
 	log    *slog.Logger
 
-	notices   sentNotices
-	outages   outages
-	awaited   awaited
-	inUse     sync.Map // each running job → its task's id
-	running   sync.Map // the key of each turn in progress → its task
-	cells     sync.Mutex
-	redBranch sync.Map // task id → redBranch
-	tidy      inbox.Inbox
+	notices sentNotices
+	outages outages
+	awaited awaited
+	inUse   sync.Map // each running job → its task's id
+	running sync.Map // the key of each turn in progress → its job
+	// lastRunEnded is that of a run under a plan's budget.
+	lastRunEnded atomic.Pointer[time.Time]
+	cells        sync.Mutex
+	redBranch    sync.Map // task id → redBranch
+	tidy         inbox.Inbox
 }
 
 // New returns an engine that serves no worker yet.

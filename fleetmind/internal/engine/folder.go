@@ -41,7 +41,7 @@ func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.T
 	}
 	t.Folder, t.InRepo = &folder, true
 	about := &prompt.Repo{Branch: p.Branch, Checks: p.Checks, Tests: p.Tests, Protect: p.Protect, Confined: !p.Unconfined}
-	turn.Folder, turn.Instructions = folder.Path, instructions(ctx, p, tip)
+	turn.Folder, turn.Instructions, turn.Confined = folder.Path, instructions(ctx, p, tip), !p.Unconfined
 	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer {
 		if about.CaughtUp, err = p.CatchUp(ctx, t, tip); err != nil {
 			return nil, err

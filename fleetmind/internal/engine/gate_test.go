@@ -116,7 +116,7 @@ func TestReviewGoesOnWhenItsSpentBudgetIsRaised(t *testing.T) {
 	w.open()
 	same(t, "cause", w.reaches(id, task.StageBlocked).BlockCause(), task.ByBudget)
 	checked := w.checksRun()
-	w.as(person, id, task.Move{Action: task.Answer, MaxTokens: 5000})
+	w.as(person, id, task.Move{Action: task.Answer, Budget: task.Budget{Tokens: 5000}})
 	w.reaches(id, task.StageMerged)
 	var agents []string
 	for _, turn := range w.Turns() {

@@ -43,8 +43,8 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *checks.Projec
 		return task.AskPerson("it is the task's own worker"), nil
 	}
 	if !job.Run.Joins {
-		if blocked, over := e.overBudget(job); over {
-			return blocked, nil
+		if outcome := e.mayNotRun(ctx, job); !outcome.Empty() {
+			return outcome, nil
 		}
 		if !p.HasContent(ctx, t) {
 			if _, err := p.Tip(ctx); err != nil {

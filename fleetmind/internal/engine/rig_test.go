@@ -167,7 +167,7 @@ func (r *rig) ownLedger() *ledger.Ledger {
 func (r *rig) runner() *agent.Runner {
 	meter, err := r.dir.Meter()
 	must(r.t, err)
-	return &agent.Runner{Host: r.Host, Dir: r.dir, Meter: meter, MaxTokensPerDay: r.perDay, Log: r.Log}
+	return &agent.Runner{Host: r.Host, Dir: r.dir, Meter: meter, PerDay: task.Budget{Tokens: r.perDay}, Log: r.Log}
 }
 
 // service is a running engine, and the ledger of its process.

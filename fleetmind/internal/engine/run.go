@@ -31,17 +31,15 @@ func (e *Engine) agentLane(t *task.Task, name, agentID string) (string, int) {
 	return e.lane(t, name, e.outages.width(agentID, e.Concurrency))
 }
 
-// overBudget gives the outcome that blocks a task, if its tokens are spent.
-func (e *Engine) overBudget(job *dispatch.Job) (blocked task.Outcome, over bool) {
-	t := job.Latest()
-	budget := e.ledger.Team.Budget(&t)
-	return task.Done(task.OverBudget(&t, budget)), budget > 0 && t.Tokens() >= budget
-}
-
 // runAgent runs a turn for a job. It gives the outcome of every ending but a reply, which is the step's to judge.
 func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Turn) (agent.Outcome, task.Outcome) {
 	turn.Key, turn.TaskID = turnKey(&job.Task), job.Task.ID
-	e.running.Store(turn.Key, job.Task)
+	allowed, err := e.allowanceOf(ctx, job)
+	if err != nil && !job.Run.Joins {
+		return agent.Outcome{Ending: agent.Paused}, task.Later(e.Retry.First)
+	}
+	var blocked task.Outcome
+	e.running.Store(turn.Key, job)
 	defer e.running.Delete(turn.Key)
 	working, replies := job.Run.Step == task.StepWork, 0
 	var prompted string // what the prompt has of a person's words, until the model has seen it
@@ -56,7 +54,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	out := e.runner.Run(ctx, agent.Request{
 		Turn: turn, Project: job.Task.Project, Timeout: e.RunTimeout,
 		Dismissed: func() bool { t := job.Latest(); return t.Dismissed(job.Run.Worker) },
-		Progress: func(s agent.State) (left int64, bounded bool, unread string) {
+		Progress: func(s agent.State) (now agent.Standing) {
 			job.Meter(s.Reading)
 			if s.Replies > replies && e.outages.end(turn.AgentID) {
 				e.Sweep()
@@ -70,23 +68,28 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 			}
 			replies = s.Replies
 			t := job.Latest()
-			if working && job.Run.Holds(&t) {
-				unread = strings.TrimSpace(strings.TrimPrefix(t.Unread, prompted))
+			if now.Finished = !job.Run.Holds(&t); working && !now.Finished {
+				now.Unread = strings.TrimSpace(strings.TrimPrefix(t.Unread, prompted))
 			}
-			budget := e.ledger.Team.Budget(&t)
-			return budget - t.Tokens(), budget > 0, unread
+			now.Left, blocked = allowed.left(ctx)
+			now.Spent = !blocked.Empty()
+			return now
 		},
 	})
 	if out.Ending == agent.Left {
 		return out, task.Outcome{}
 	}
 	e.closeCell(job.Task.ID)
+	if allowed.plan != nil { // The other runs of its plan must find what it has spent.
+		job.Report(task.Event{})
+		e.lastRunEnded.Store(new(time.Now()))
+	}
 	job.Recorded = func() { e.runner.Release(ctx, turn.Key) } // Until then, the host keeps the result for the next process.
 	heard(out.Heard)
-	return out, e.outcomeOf(job, turn.AgentID, out)
+	return out, e.outcomeOf(job, turn.AgentID, out, blocked)
 }
 
-func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome) task.Outcome {
+func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome, blocked task.Outcome) task.Outcome {
 	switch out.Ending {
 	case agent.Replied:
 	case agent.Failed:
@@ -99,24 +102,18 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome)
 			Reason: fmt.Sprintf("The gateway or the model is taking no runs of %s. Its tasks lose nothing, and go on by themselves when it does.", agentID),
 		}, agentID)
 	case agent.Unfit:
-		return e.heldUp(job, e.Retry.Max, task.Hold{Kind: "unfit", Reason: notice.Unfit(agentID, out.Problem)}, agentID)
+		return e.heldUp(job, e.Retry.Max, task.Hold{Kind: "unfit", Cause: out.Problem, Reason: notice.Unfit(agentID, out.Problem)}, agentID)
 	case agent.OverDay:
 		return e.heldUp(job, 0, e.dayLimit(), local.Day(time.Now()))
 	case agent.Stopped:
 		e.log.Info("stopped a run", "task", job.Task.ID, "step", job.Run.Step)
 	default:
-		if blocked, over := e.overBudget(job); over {
+		if !blocked.Empty() {
 			return blocked
 		}
 		return task.Later(0)
 	}
 	return task.Outcome{}
-}
-
-func (e *Engine) dayLimit() task.Hold {
-	return task.Hold{Kind: task.DayLimit, Reason: fmt.Sprintf(
-		"The gateway has taken %s today, and maxTokensPerDay allows %s. All work waits until its midnight, or until you raise that.",
-		e.runner.Meter.Today(time.Now()), task.Count(e.runner.MaxTokensPerDay, "token"))}
 }
 
 // MayRun says whether a turn that someone else starts in a task's own session may

@@ -37,8 +37,8 @@ func (e *Engine) lastActive(ctx context.Context, t *task.Task) time.Time {
 // work runs a task's worker, until it and all its descendants have ended.
 func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
 	t, claim := job.Task, job.Task.State.Claim
-	if blocked, over := e.overBudget(job); over && !job.Run.Joins {
-		return blocked, nil
+	if outcome := e.mayNotRun(ctx, job); !outcome.Empty() && !job.Run.Joins {
+		return outcome, nil
 	}
 	var greeting sync.WaitGroup
 	defer greeting.Wait()
@@ -58,7 +58,10 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 			}
 		}
 		briefing.Awaited, _ = e.awaited.read(ctx, e.ledger, t.After, 0) // The work can do without their summaries.
-		turn.Message = briefing.String()
+		turn.Message, turn.Model = briefing.String(), e.modelFor(job)
+		if turn.Model != "" && !e.ledger.Team.Allows(turn.Model) {
+			return e.outcomeOf(job, turn.AgentID, agent.Outcome{Ending: agent.Unfit, Problem: "no model"}, task.Outcome{}), nil
+		}
 	}
 	e.log.Info("waking the worker", "task", t.ID, "cause", claim.Cause, "session", turn.Session, "try", claim.Tries, "joins", job.Run.Joins)
 	out, outcome := e.runAgent(ctx, job, turn)
@@ -72,6 +75,18 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	return task.Settled(task.WentQuiet(&t, out.LastWords, out.CutOff, true)), nil
 }
 
+// modelFor returns the model of a worker's run, or "" for its own. It records an escalation.
+func (e *Engine) modelFor(job *dispatch.Job) string {
+	var escalated string
+	if job.Task.LastRound() {
+		escalated = e.ledger.Team.Projects[job.Task.Project].EscalateTo
+	}
+	if escalated != job.Task.Escalated {
+		job.Report(task.Escalate(escalated))
+	}
+	return cmp.Or(escalated, job.Task.Model)
+}
+
 // session returns the session that a worker works on a task in. It follows
 // FleetMind for a Slack thread, and for a task that came from no conversation.
 // Any other task gets a session of its own, as does one with a folder or a budget.
@@ -80,7 +95,7 @@ func (e *Engine) session(t *task.Task) string {
 	_, configured := e.ledger.Team.Projects[t.Project]
 	_, routed := t.Route()
 	switch thread, threaded := t.WorkerThread(); {
-	case configured || t.InRepo || t.MaxTokens > 0 || routed && !threaded:
+	case configured || t.InRepo || t.OwnBudget().IsSet() || routed && !threaded:
 		return session.Work(agentID, t.ID)
 	case threaded:
 		return session.SlackThread(agentID, thread.Conversation, thread.Thread)

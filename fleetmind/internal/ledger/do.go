@@ -33,7 +33,7 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 			return task.Task{}, fmt.Errorf("task %s is not shipped, since its folder could not be read: %w", t.ID, err)
 		}
 	}
-	return l.Update(ctx, id, task.All(inRepo, actor.Asks(m)))
+	return l.Update(ctx, id, task.All(inRepo, task.Metered(m.Spent), actor.Asks(m)))
 }
 
 // Reply says what came of a move, with any doubt about a new worker.

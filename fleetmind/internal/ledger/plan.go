@@ -72,6 +72,24 @@ func (l *Ledger) AbandonPlan(ctx context.Context, by task.Actor, id, reason stri
 	return v, failed
 }
 
+// RaisePlan gives a plan a new budget, and lets the tasks that the old one stopped go on.
+func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b task.Budget) (v plan.View, err error) {
+	if v, err = l.Plan(ctx, id); err != nil {
+		return v, err
+	}
+	ids, err := v.ToResume(by, b, l.Team)
+	if err == nil {
+		err = l.updatePlan(ctx, id, func(p plan.Plan) plan.Plan { return p.WithBudget(b) })
+	}
+	for i := 0; i < len(ids) && err == nil; i++ {
+		_, err = l.Do(ctx, by, ids[i], task.Move{Action: task.Answer, Note: "The plan has a new budget."})
+	}
+	if err != nil {
+		return v, err
+	}
+	return l.Plan(ctx, id)
+}
+
 func (l *Ledger) updatePlan(ctx context.Context, id string, change func(plan.Plan) plan.Plan) error {
 	read := func(ctx context.Context) (plan.Plan, error) { return lookUp(ctx, l.Store.Plan, id, plan.NotFound) }
 	p, err := read(ctx)

@@ -64,8 +64,8 @@ type item struct {
 type queue struct {
 	to    task.Route
 	retry bool
-	// session is set for wakes of the PM.
-	session string
+	// session is set for wakes of the PM, each of which is for one plan.
+	session, plan string
 }
 
 // Serve serves until ctx ends.
@@ -179,7 +179,7 @@ func (s *Service) enqueue(ctx context.Context, items []item) {
 		}
 		q := queue{retry: !it.Fresh()}
 		if q.to, _ = it.task.Route(); it.Event == task.WakePM {
-			q.retry, q.session = false, it.task.Planner.Session
+			q.retry, q.session, q.plan = false, it.task.Planner.Session, it.task.Plan
 		}
 		waiting, served := s.queues[q]
 		s.queues[q], s.queued[it.PK] = append(waiting, it), true

@@ -48,18 +48,18 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 		return err
 	}
 	t := items[0].task
-	turn := agent.Turn{Key: session.PMTurn(key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: prompt}
+	turn := agent.Turn{Key: session.PMTurn(t.Plan, key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: prompt}
 	s.ledger.Log.Info("waking the PM", "session", q.session, "events", len(items))
 	out := s.PM.Runner.Run(ctx, agent.Request{
 		Turn: turn, Project: t.Project, Timeout: wakeTimeout,
-		Progress: func(agent.State) (int64, bool, string) { return 0, false, "" },
+		Progress: func(agent.State) agent.Standing { return agent.Standing{Finished: true} },
 	})
 	if out.Ending == agent.Left {
 		return context.Canceled
 	}
 	s.PM.Runner.Release(ctx, turn.Key)
 	switch {
-	case out.Ending == agent.Failed && items[0].Attempts >= 3:
+	case out.Ending == agent.Failed && items[0].Attempts >= 3, out.Ending == agent.Unfit:
 		out.Reply = "The PM could not be woken for its plan: " + out.Problem + "\n/fleetmind shows how the plan stands."
 	case out.Ending != agent.Replied:
 		return errors.New(cmp.Or(out.Problem, "the gateway is paused, or at its limit for the day"))

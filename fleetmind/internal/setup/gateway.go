@@ -32,8 +32,12 @@ type Gateway struct {
 	// DelegationModes are the agents' subagents.delegationMode, and DefaultDelegationMode is the gateway's.
 	DelegationModes       map[string]string `json:"delegationModes"`
 	DefaultDelegationMode string            `json:"defaultDelegationMode"`
-	// Sandboxes are the backends of the agents that have one.
-	Sandboxes map[string]string `json:"sandboxes"`
+	// Runs says how each agent runs. The empty id is one that has no settings of its own.
+	Runs map[string]Agent `json:"runs"`
+	// Unpriced are those of the models that a task may be given for which the host knows no price.
+	Unpriced []string `json:"unpriced"`
+	// Problem says why none of this could be found out.
+	Problem string `json:"problem"`
 	// OwnModels are the models of the agents that name one.
 	OwnModels map[string]any `json:"models"`
 }
@@ -54,7 +58,10 @@ func ReadGateway(setup *bridge.Setup) (*Gateway, error) {
 	if len(setup.Extra) == 0 {
 		return g, nil
 	}
-	return g, json.Unmarshal(setup.Extra, g)
+	if err := json.Unmarshal(setup.Extra, g); err != nil || g.Problem == "" {
+		return g, err
+	}
+	return g, errors.New("the host's config could not be read: " + g.Problem)
 }
 
 // Has reports whether an agent is configured.

@@ -25,10 +25,25 @@ const (
 	Backend = "fleetmind"
 	// ConfigPath is where the host keeps the plugin's config.
 	ConfigPath = pluginEntry + ".config"
-
-	defaultMaxTokens       = 2_000_000
-	defaultMaxTokensPerDay = 20_000_000
 )
+
+// The budgets that a new team gets. In tokens, an ordinary task of 150 calls with 100,000 each must fit, since cached ones count in full.
+var (
+	taskBudget = task.Budget{Tokens: 20_000_000, Cost: 15}
+	planBudget = task.Budget{Cost: 75}
+	dayBudget  = task.Budget{Tokens: 200_000_000, Cost: 150}
+)
+
+// budget returns what the flags ask for, over what there is. With neither, it proposes money where the prices are known.
+func (p *planner) budget(flags, have, usual task.Budget) task.Budget {
+	switch b := flags.Or(have); {
+	case b.IsSet():
+		return b
+	case p.priced():
+		return task.Budget{Cost: usual.Cost}
+	}
+	return task.Budget{Tokens: usual.Tokens}
+}
 
 // reviewerTools can read, and give a verdict.
 var reviewerTools = []string{"read", "ls", "fleetmind_task_get", "fleetmind_task_list_active", "fleetmind_task_review"}
@@ -63,7 +78,7 @@ type planner struct {
 
 // plan lists the changes that give the team its project.
 func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
-	if p.MaxTokens < 0 || p.MaxTokensPerDay < 0 {
+	if min(p.MaxTokens, p.MaxTokensPerDay) < 0 || min(p.MaxCost, p.MaxPlanCost, p.MaxCostPerDay) < 0 {
 		return errors.New("a budget cannot be negative")
 	}
 	if err := p.chooseRoles(); err != nil {
@@ -86,21 +101,23 @@ func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
 	return nil
 }
 
-// ownSandbox has the host run all of an agent's tools through our backend, and fail its turns without that.
-var ownSandbox = object{"mode": "all", "backend": Backend, "scope": "session", "workspaceAccess": "rw"}
-
 // planAgents gives new workers our sandbox if it can be used. The host's file tools need Python there.
 func (p *planner) planAgents(reviewer string, sandbox bool) {
 	p.topic = "Agents"
+	g := p.gateway
 	for _, worker := range p.workers {
-		entry := object{"tools": object{"profile": "coding"}}
-		if sandbox {
-			entry = object{"sandbox": ownSandbox, "tools": object{"profile": "coding", "sandbox": object{"tools": object{"alsoAllow": []string{pluginID}}}}}
+		a := p.agent(worker)
+		needs := g.WorkerNeeds(a, g.Agents.Entries[worker].Tools, !p.unconfined)
+		if sandbox && !g.Has(worker) && !a.on(claude) {
+			needs = append(needs, sandboxNeeds(a, "")...)
 		}
-		p.addAgent(worker, entry)
+		p.equip(worker, object{"profile": "coding"}, needs)
 	}
-	if reviewer != "" {
-		p.addAgent(reviewer, object{"tools": object{"profile": "coding", "allow": reviewerTools}})
+	if own := g.Agents.Entries[reviewer].Tools; reviewer != "" {
+		if !g.Has(reviewer) {
+			own.Allow = reviewerTools
+		}
+		p.equip(reviewer, object{"profile": "coding", "allow": reviewerTools}, ReviewerNeeds(p.agent(reviewer), own))
 	}
 	own := p.gateway.Agents.Entries[p.pm].Tools
 	cause := p.gateway.Judge(p.pm, toolpolicy.Tool{Name: "fleetmind_task_create", Plugin: pluginID, Optional: true}).Cause
@@ -113,7 +130,31 @@ func (p *planner) planAgents(reviewer string, sandbox bool) {
 	}
 }
 
-func (p *planner) addAgent(id string, entry object) {
+// agent says how an agent runs, or will once it is made.
+func (p *planner) agent(id string) Agent {
+	if p.gateway.Has(id) {
+		return p.gateway.Runs[id]
+	}
+	a := p.gateway.Runs[""]
+	if p.gateway.OwnModels[p.pm] != nil {
+		a.Models = p.gateway.Runs[p.pm].Models
+	}
+	return a
+}
+
+// priced reports whether the host has a price for every model that the team's tasks run on.
+func (p *planner) priced() bool {
+	return !slices.ContainsFunc(append(slices.Clone(p.workers), p.reviewer), func(id string) bool { return !p.agent(id).priced() })
+}
+
+// equip gives an agent what it needs. One that is not there yet is made, with some tools.
+func (p *planner) equip(id string, tools object, needs []Need) {
+	entry := object{"tools": tools}
+	for _, need := range needs {
+		if need.put(entry); p.gateway.Has(id) && id != p.pm {
+			p.set(need.At(id), nil, need.Value)
+		}
+	}
 	if p.gateway.Has(id) || slices.Contains(p.added, id) {
 		return
 	}
@@ -170,7 +211,9 @@ func (p *planner) planTeam() {
 		p.set(ConfigPath+".terminalEvents.wakePm", have.PM != nil && have.PM.WakePM, true)
 	}
 	p.set(ConfigPath+".reviewerSenderIds", have.ReviewerSenderIDs, propose.Union(have.ReviewerSenderIDs, p.Approvers...))
-	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, cmp.Or(p.MaxTokensPerDay, have.MaxTokensPerDay, defaultMaxTokensPerDay))
+	day := p.budget(task.Budget{Tokens: p.MaxTokensPerDay, Cost: p.MaxCostPerDay}, have.PerDay(), dayBudget)
+	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, day.Tokens)
+	p.set(ConfigPath+".maxCostPerDay", have.MaxCostPerDay, day.Cost)
 }
 
 func (p *planner) planProject(project config.Project) {

@@ -45,9 +45,10 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	want, isNew := have, have.Repo == ""
 	if isNew {
 		want.Repo, want.Reviewer = p.Repo, cmp.Or(want.Reviewer, p.reviewer)
-		want.Branch, want.MaxTokens = cmp.Or(want.Branch, repo.CheckedOut(ctx, p.Repo), "main"), cmp.Or(want.MaxTokens, defaultMaxTokens)
+		want.Branch = cmp.Or(want.Branch, repo.CheckedOut(ctx, p.Repo), "main")
 	}
-	want.Branch, want.MaxTokens = cmp.Or(p.Branch, want.Branch), cmp.Or(p.MaxTokens, want.MaxTokens)
+	want.Branch = cmp.Or(p.Branch, want.Branch)
+	p.setBudgets(&want, isNew)
 	if p.AutoMerge != nil {
 		want.AutoMerge = *p.AutoMerge
 	}
@@ -94,6 +95,17 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	}
 	nameHooks(opened.Hooks(ctx), opened.Dir, out)
 	return want, nil
+}
+
+// setBudgets proposes budgets only for a new project.
+func (p *planner) setBudgets(project *config.Project, isNew bool) {
+	var usual, usualPlan task.Budget
+	if isNew {
+		usual, usualPlan = taskBudget, planBudget
+	}
+	each := p.budget(task.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost}, task.Budget{Tokens: project.MaxTokens, Cost: project.MaxCost}, usual)
+	project.MaxTokens, project.MaxCost = each.Tokens, each.Cost
+	project.MaxPlanCost = p.budget(task.Budget{Cost: p.MaxPlanCost}, task.Budget{Cost: project.MaxPlanCost}, usualPlan).Cost
 }
 
 // nameHooks tells the person of the hooks that they may be counting on.

@@ -31,8 +31,11 @@ type Options struct {
 	AutoMerge       *bool    `negatable:"" help:"Land work that passes its checks and its review, with no sign-off."`
 	Project         string   `placeholder:"NAME" help:"The project's name. Without it, the folder's."`
 	PM              string   `name:"pm" placeholder:"AGENT" help:"The agent that plans the work. Without it, the one that answers the approver's chat."`
-	MaxTokens       int64    `placeholder:"N" help:"The budget of each task. A new project gets 2000000."`
-	MaxTokensPerDay int64    `placeholder:"N" help:"The budget of each day. A new team gets 20000000."`
+	MaxCost         float64  `placeholder:"DOLLARS" help:"The budget of each task. A new project gets 15, if its models' prices are known."`
+	MaxPlanCost     float64  `placeholder:"DOLLARS" help:"The budget of each plan: likewise 75."`
+	MaxCostPerDay   float64  `placeholder:"DOLLARS" help:"The budget of each day: likewise 150."`
+	MaxTokens       int64    `placeholder:"N" help:"The budget of each task. With no prices, a new project gets 20000000."`
+	MaxTokensPerDay int64    `placeholder:"N" help:"The budget of each day: likewise 200000000."`
 	Yes             bool     `short:"y" help:"Do not ask first."`
 }
 

@@ -72,7 +72,7 @@ func newTeam(repository string) attempt {
 func wholeTeam(repository string) attempt {
 	return attempt{
 		Options: Options{Repo: repository, Yes: true},
-		host: `"tools": {"profile": "full"}, "agents": {"entries": {"main": {}, "smith": {}, "critic": {}}},
+		host: `"tools": {"profile": "full"}, "agents": {"entries": {"main": {}, "smith": {"tools": {"deny": ["skill_workshop"]}}, "critic": {"tools": {"deny": ["skill_workshop"]}}}},
 			"plugins": {"entries": {"fleetmind-delegation": {"hooks": {"allowConversationAccess": true}}}}`,
 		extra: `"channels": {"telegram": ["default"]}, "bindings": [{"agentId": "main", "match": {"channel": "telegram"}}],
 			"skipBootstrap": true, "delegationModes": {"main": "suggest"}`,
@@ -83,7 +83,7 @@ func wholeTeam(repository string) attempt {
 }
 
 const worker = `{"sandbox":{"backend":"fleetmind","mode":"all","scope":"session","workspaceAccess":"rw"},` +
-	`"tools":{"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
+	`"tools":{"deny":["skill_workshop"],"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
 
 func TestOneAgentBecomesATeam(t *testing.T) {
 	out, got, err := newTeam(newRepository(t)).run(t)
@@ -96,10 +96,10 @@ func TestOneAgentBecomesATeam(t *testing.T) {
 		`plugins.entries.fleetmind-delegation.hooks.allowConversationAccess = true`,
 		`.pmAgentIds = ["main"]`, `.workerAgentIds.worker-1 = "worker-1"`, `.workerAgentIds.worker-2 = "worker-2"`,
 		`.delegationEvents.agentIds = ["worker-1","worker-2"]`, `.terminalEvents.wakePm = true`,
-		`.reviewerSenderIds = ["telegram:1"]`, `.maxTokensPerDay = 20000000`,
+		`.reviewerSenderIds = ["telegram:1"]`, `.maxTokensPerDay = 200000000`,
 		`.projects.calc.repo = "REPO"`, `.projects.calc.branch = "trunk"`, `.projects.calc.checks = ["sh check.sh"]`, `.projects.calc.path = "PATH"`,
 		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`, `.projects.calc.protect = [".github/**","check.sh"]`,
-		`.projects.calc.reviewer = "reviewer"`, `.projects.calc.maxTokens = 2000000`,
+		`.projects.calc.reviewer = "reviewer"`, `.projects.calc.maxTokens = 20000000`,
 	}
 	if diff := gocmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
@@ -216,5 +216,17 @@ func TestTrialIsConfinedAndNamesTheKeyThatOpensAPath(t *testing.T) {
 	a.ReadPaths, a.Unconfined = nil, new(true)
 	if out, got, err := a.run(t); err != nil || !slices.Contains(got, ".projects.calc.unconfined = true") || !strings.Contains(out, "all of your access") {
 		t.Errorf("unconfined, it wrote %v: %v", got, err)
+	}
+}
+
+func TestBudgetsAreInMoneyWherePricesAreKnown(t *testing.T) {
+	a := newTeam(newRepository(t))
+	a.extra += `, "runs": {"": {"models": [{"name": "a/b", "runtime": "claude-cli", "priced": true}]}}`
+	_, got, err := a.run(t)
+	all := strings.Join(got, "\n")
+	for _, want := range []string{".maxCostPerDay = 150", "calc.maxCost = 15", "calc.maxPlanCost = 75", `{"alsoAllow":["fleetmind-delegation"],"deny"`, `"profile":"full"`} {
+		if err != nil || !strings.Contains(all, want) || strings.Contains(all, "maxTokens") {
+			t.Errorf("%v; no %s, or a limit in tokens:\n%s", err, want, all)
+		}
 	}
 }

@@ -41,7 +41,9 @@ type Turn struct {
 type Host struct {
 	OnSend func(context.Context, Post) error
 	// OnTurn plays a turn, and returns its reply. Its context ends when the turn is stopped.
-	OnTurn     func(context.Context, *Turn) (string, error)
+	OnTurn func(context.Context, *Turn) (string, error)
+	// Price is that of a token.
+	Price      float64
 	background context.Context
 
 	mu     sync.Mutex
@@ -104,7 +106,7 @@ func (t *Turn) change(change func(*agent.State)) agent.State {
 func (t *Turn) Spend(tokens int64) (heard string) {
 	t.change(func(s *agent.State) {
 		s.Replies++
-		if s.Reading.Tokens += tokens; t.MaxTokens > 0 && s.Reading.Tokens >= t.MaxTokens {
+		if s.Reading.Usage = s.Reading.Plus(task.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price}); t.Left.SpentBy(s.Reading.Usage) {
 			s.Stopped = true
 			t.stop()
 		} else if t.unread != s.Heard {

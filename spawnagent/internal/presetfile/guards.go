@@ -49,7 +49,7 @@ func (r *reader) readHook(event, hook *yaml.Node) {
 			tool, guards = named, true
 		}
 	}
-	if !guards {
+	if !guards || inBackground(hook) {
 		r.warn(event, "the %.40s hook is not carried over, and does not run here", event.Value)
 		return
 	}
@@ -58,6 +58,16 @@ func (r *reader) readHook(event, hook *yaml.Node) {
 	for _, name := range names {
 		r.deny([]entry{{name, event}}, r.dialect)
 	}
+}
+
+// inBackground reports whether all of a hook's commands are async. Claude Code does not wait for those, so they can refuse nothing.
+func inBackground(hook *yaml.Node) bool {
+	commands := items(cmp.Or(field(hook, "hooks"), hook))
+	return len(commands) > 0 && !slices.ContainsFunc(commands, func(command *yaml.Node) bool {
+		async, _ := boolean(cmp.Or(field(command, "async"), &yaml.Node{}))
+		kind := field(command, "type") // Only a command can be async.
+		return !async || kind != nil && kind.Value != "command"
+	})
 }
 
 // plainMatcher is a list of tools' names, which may hold wildcards.

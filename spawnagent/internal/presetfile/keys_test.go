@@ -80,6 +80,9 @@ var limitCases = []struct{ header, permits, warning string }{
 	{"hooks: {preToolUse: [{command: ./guard}]}", "", "may be a guard"},
 	{"hooks: [{trigger: PreToolUse, matcher: execute_bash}]", without("exec"), "may be a guard"},
 	{"hooks: {beforeShellExecution: [{matcher: curl}]}", without("exec"), "may be a guard"},
+	{"hooks: {PreToolUse: [{hooks: [{type: command, command: ./log, async: true}]}]}", watched, "does not run here"},
+	{"hooks: {PreToolUse: [{hooks: [{command: ./log, async: true}, {command: ./guard}]}]}", "", "may be a guard"},
+	{"hooks: {PreToolUse: [{hooks: [{type: prompt, prompt: Judge, async: true}]}]}", "", "may be a guard"},
 	{"hooks: {PostToolUse: [{matcher: Bash}]}", watched, "does not run here"},
 
 	{"mcp_servers: {notes: {url: u}}", watched, "not carried over"},

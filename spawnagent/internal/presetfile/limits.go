@@ -169,8 +169,16 @@ func splitNames(item *yaml.Node) []string {
 	return names
 }
 
+// lacksComma finds names that something else joins, and one that follows another's brackets.
+var lacksComma = regexp.MustCompile(`^[^(]*[;|，、]|\)[\s;]+[\w*][^()]*(?:\([^()]*\))?$`)
+
 // allow narrows the allow list. Under two allow lists, a tool must be in both.
 func (r *reader) allow(entries []entry, dialect preset.Dialect) {
+	for _, e := range entries {
+		if name, _, _ := strings.Cut(e.name, "("); len(strings.Fields(name)) > 1 || lacksComma.MatchString(e.name) {
+			r.fail(e.at, "%.80q is not a tool's name, so it would allow nothing; put commas between names", e.name)
+		}
+	}
 	allowed := preset.Policy{Allow: r.translate(entries, dialect, preset.Allowed)}
 	if earlier := (preset.Policy{Allow: r.Tools.Allow}); earlier.Allow != nil {
 		both := preset.Limits{earlier, allowed}

@@ -17,7 +17,7 @@ func TestChecksOnTheHost(t *testing.T) {
 		{TestedHost, granted + `"tools":{"profile":"full"}`, ""},
 		{TestedHost + "-1", granted + `"tools":{"profile":"minimal","alsoAllow":["crew"]}`, ""},
 		{TestedHost, granted + `"tools":{"allow":["Crew_*"]}`, ""},
-		{"2027.1.1", granted + `"tools":{"profile":"full"}`, "outside the tested range"},
+		{"2026.8.30", granted + `"tools":{"profile":"full"}`, "outside the tested range"},
 		{TestedHost, `"tools":{"profile":"full"}`, "allowConversationAccess is not granted"},
 		{TestedHost, strings.Replace(granted, "true", `true,"allowPromptInjection":false`, 1) + `"tools":{}`, "allowPromptInjection"},
 		{TestedHost, granted + `"tools":{}`, "cannot see crew_merge: optional"},
@@ -50,5 +50,16 @@ func TestJSONReport(t *testing.T) {
 	const want = `{"findings":[{"check":"c","status":"fault","message":"m","fix":"f"}],"ok":false}`
 	if got := strings.Join(strings.Fields(out.String()), ""); err == nil || got != want {
 		t.Errorf("%v: %s", err, got)
+	}
+}
+
+func TestNewerHostIsAFaultOnlyIfItLacksSomething(t *testing.T) {
+	setup := &bridge.Setup{HostVersion: "2026.10.1", HostConfig: &bridge.HostConfig{}}
+	if got := Host(setup, bridge.Info{})[0]; got.Status != Warning {
+		t.Errorf("with all that we call: %+v", got)
+	}
+	setup.Missing = []string{"runtime.subagent.run"}
+	if got := Host(setup, bridge.Info{})[0]; got.Status != Fault || !strings.Contains(got.Message, "runtime.subagent.run") {
+		t.Errorf("without: %+v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
@@ -22,12 +23,26 @@ func Host(setup *bridge.Setup, info bridge.Info) []Finding {
 	switch release, _, _ := strings.Cut(setup.HostVersion, "-"); {
 	case setup.HostConfig == nil:
 		return []Finding{Warn(check, "run alone, this command cannot see the gateway's config", "run `openclaw "+info.Command+" doctor`")}
+	case len(setup.Missing) > 0:
+		return []Finding{Fail(check, fmt.Sprintf("OpenClaw %s lacks what this plugin calls: %s", setup.HostVersion, strings.Join(setup.Missing, ", ")),
+			"install OpenClaw "+TestedHost+", or a release of this plugin that is tested on yours")}
+	case slices.Compare(numbers(release), numbers(TestedHost)) > 0:
+		return []Finding{Warn(check, fmt.Sprintf("OpenClaw %s is newer than the tested %s. It has all that this plugin calls", setup.HostVersion, TestedHost),
+			"nothing, unless something fails; then install OpenClaw "+TestedHost)}
 	case release != TestedHost:
 		return []Finding{Fail(check,
 			fmt.Sprintf("OpenClaw %s is outside the tested range, which is %s", setup.HostVersion, TestedHost),
 			"install OpenClaw "+TestedHost+", or a release of this plugin that is tested on yours")}
 	}
 	return []Finding{Pass(check, "OpenClaw "+setup.HostVersion+" is in the tested range")}
+}
+
+func numbers(version string) (parts []int) {
+	for part := range strings.SplitSeq(version, ".") {
+		n, _ := strconv.Atoi(part) // What is no number is older than any.
+		parts = append(parts, n)
+	}
+	return parts
 }
 
 // ConversationGrant checks the settings without which the host drops a

@@ -23,9 +23,12 @@ import { binaryIn, declaration, pick } from "./package.js";
  * @property {Record<string, (tool: any, context: any, kit: Kit) => any>} [tools] Adjusts a tool as the host builds it.
  * @property {(kit: Kit) => void} [register] Registers what cannot wait for the binary.
  * @property {(api: Api) => unknown} [extra] Becomes Setup.Extra.
+ * @property {(api: Api) => Promise<unknown>} [inspect] Takes its place for setup and doctor, which can wait.
+ * @property {string[]} [surfaces] The functions of the host's that it calls: paths from `api`, and `module#name` in the SDK.
  *
  * @typedef {(method: string, params: {input?: unknown, context?: unknown}, context: unknown,
  *   options: {deadlineMs?: number, signal?: AbortSignal}) => Promise<any>} Call
+ * @typedef {(args: string[], workspaceDir?: string) => Promise<NodeJS.ProcessEnv>} Environment That of a command.
  * @typedef {{memory: Map<string, any>, copies: Set<{api: Api, setup: () => unknown}>, identity?: unknown, config?: any,
  *   supervisor?: Supervisor}} Shared
  */
@@ -50,10 +53,12 @@ function register(api, extensions) {
     hostConfig: pick(api.config, declaration.hostConfig),
     extra: extensions.extra?.(api),
   });
-  const environment = (/** @type {string | undefined} */ workspaceDir = undefined) => ({
-    ...process.env,
-    CLAWCREW_SETUP: JSON.stringify(setup(workspaceDir)),
-  });
+  /** @type {Environment} */
+  const environment = async (args, workspaceDir) => {
+    const [doctor, inspects] = [args.includes("doctor"), extensions.inspect && (args.includes("doctor") || args.includes("setup"))];
+    const more = { ...(doctor && { missing: await missing(api, extensions.surfaces) }), ...(inspects && { extra: await extensions.inspect?.(api).catch((error) => ({ problem: String(error) })) }) };
+    return { ...process.env, CLAWCREW_SETUP: JSON.stringify({ ...setup(workspaceDir), ...more }) };
+  };
   registerCli(api, binary, environment);
   if (api.registrationMode === "cli-metadata") return;
 
@@ -77,13 +82,24 @@ function register(api, extensions) {
 
   extensions.register?.(kit);
   if (declaration.liveConfig) api.registerReload({ hotPrefixes: [CONFIG_PATH] });
-  for (const hook of declaration.hooks ?? []) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
+  for (const hook of declaration.hooks?.filter(({ name }) => name) ?? []) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
   for (const tool of declaration.tools?.filter(offered) ?? []) {
     const adjust = extensions.tools?.[tool.name] ?? ((built) => built);
     registerTool(tool, call, kit, (...args) => (wanted(tool) ? adjust(...args) : null));
   }
   for (const service of declaration.services?.filter(offered) ?? []) registerService(service, call, api, shared, () => wanted(service));
   for (const command of declaration.chatCommands?.filter(wanted) ?? []) registerChatCommand(command, call, api);
+}
+
+/** Returns those of some surfaces, and of the loader's own, that this host lacks. @param {Api} api @param {string[]} surfaces */
+async function missing(api, surfaces = []) {
+  const lacking = [];
+  for (const surface of ["on", "registerTool", "registerService", "registerCommand", ...surfaces]) {
+    const [module, name] = surface.split("#");
+    const found = name ? (await import(`openclaw/plugin-sdk/${module}`).catch(() => ({})))[name] : module.split(".").reduce((/** @type {any} */ at, key) => at?.[key], api);
+    if (typeof found !== "function") lacking.push(surface);
+  }
+  return lacking;
 }
 
 const CONFIG_PATH = `plugins.entries.${declaration.id}.config`;
@@ -264,11 +280,11 @@ function registerChatCommand({ name, description, buttons }, call, api) {
   }
 }
 
-/** @param {Api} api @param {string} binary @param {(workspaceDir?: string) => NodeJS.ProcessEnv} environment */
+/** @param {Api} api @param {string} binary @param {Environment} environment */
 function registerCli(api, binary, environment) {
   const { command: name, description } = declaration;
   const run = async (/** @type {string[]} */ args, /** @type {string | undefined} */ workspaceDir) => {
-    const child = spawn(binary, args, { stdio: "inherit", env: environment(workspaceDir) });
+    const child = spawn(binary, args, { stdio: "inherit", env: await environment(args, workspaceDir) });
     const stop = () => child.kill();
     process.on("SIGTERM", stop).on("exit", stop);
     const [status] = await once(child, "exit").catch((error) => [console.error(`${declaration.binary}: ${whyNotRun(error)}`)]);

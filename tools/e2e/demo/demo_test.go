@@ -70,7 +70,7 @@ func TestFromOneAgentToALandedFeature(t *testing.T) {
 	}
 }
 
-// untestedHost reports a run on a newer host, which every doctor counts as a fault.
+// untestedHost reports a run on a newer host, of which every doctor warns.
 func untestedHost() bool { return toolchain.HostVersion() != doctor.TestedHost }
 
 func (j *journey) config(t *testing.T) gateway.Config {

@@ -70,7 +70,7 @@ func (j *journey) installerKeepsConfigAndBindings(t *testing.T) {
 	installer := demo.Installer(t.Context(), j.Gateway, &out)
 	installer.Yes, installer.In = false, strings.NewReader("y\n")
 	j.replaces(t, "spawn-agent", func() {
-		if err := installer.Run(t.Context(), plugins); err != nil && !untestedHost() {
+		if err := installer.Run(t.Context(), plugins); err != nil {
 			t.Fatal(err, &out)
 		}
 		j.Model.Script("now write", standin.Use("write", gateway.Config{"path": "escaped", "content": "x"}))

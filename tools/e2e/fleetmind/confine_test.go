@@ -75,11 +75,12 @@ func TestConfinement(t *testing.T) {
 		"UnconfinedProjectIsNot":      func(t *testing.T, r rig) { unconfinedWorker(t, r, secrets) },
 		"UnusableSandboxHoldsTheTask": unusableSandbox,
 	})
-	// Without the service that offers it, the backend fails a turn, and does not fall back to the bare machine.
-	r.reconfigure(gateway.Config{"delegationEvents": nil})
-	last, err := r.Play(t.Context(), "agent:walled-agent:closed", "Try with no service", shell("cat '"+secrets[0]+"'"))
-	if seen := fmt.Sprint(err, last.Results()); strings.Contains(seen, canary+"]") || !strings.Contains(seen, "sandbox is closed") {
-		t.Errorf("with no service: %s", seen)
+	last, err := r.Play(t.Context(), "agent:walled-agent:aside", "Try outside a task", shell("cat '"+secrets[0]+"' || echo closed"))
+	suite.Must(t, err)
+	suite.Holds(t, last.Results()[0], "closed")
+	// That is also what becomes of our backend's agents when the plugin is disabled.
+	if _, err := r.Turn(t.Context(), "agent:orphan-agent:aside", "Try with no backend"); err == nil || r.wakes("Try with no backend") > 0 {
+		t.Errorf("an agent whose backend nobody offers had a turn: %v", err)
 	}
 }
 

@@ -10,12 +10,15 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
+	"github.com/clawcrew/clawcrew/tools/internal/toolchain"
 )
 
 // Shared is a gateway that starts when a test first asks for it.
 type Shared struct {
 	// Prepare loads plugins and sets config, before the start.
 	Prepare func(context.Context, *gateway.Gateway) error
+	// Host fetches another host than the usual one.
+	Host func(context.Context) (string, error)
 
 	once    sync.Once
 	gateway *gateway.Gateway
@@ -27,7 +30,10 @@ func (s *Shared) Get(t testing.TB) *gateway.Gateway {
 	t.Helper()
 	s.once.Do(func() {
 		ctx := context.WithoutCancel(t.Context())
-		if s.gateway, s.err = gateway.New(ctx); s.err != nil {
+		if s.Host == nil {
+			s.Host = toolchain.Host
+		}
+		if s.gateway, s.err = gateway.NewOn(ctx, s.Host); s.err != nil {
 			return
 		}
 		if s.err = s.Prepare(ctx, s.gateway); s.err == nil {

@@ -119,7 +119,7 @@ func (r *run) modules() []string {
 func (r *run) programs() []func(context.Context) (string, error) {
 	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
 	if slices.Contains(r.modules(), "fleetmind") {
-		programs = append(programs, toolchain.Moto, toolchain.Chromium, toolchain.GitTools,
+		programs = append(programs, toolchain.HostWithRuntimes, toolchain.Moto, toolchain.Chromium, toolchain.GitTools,
 			func(ctx context.Context) (string, error) { _, err := toolchain.Builders(ctx); return "", err })
 	}
 	return programs
@@ -192,11 +192,13 @@ func (r *run) faultTests(ctx context.Context) error {
 func (r *run) gatewayTests(ctx context.Context) error {
 	if r.Modules == nil {
 		// The longest start first, so that none is left to run alone at the end.
-		return r.test(ctx, []string{"./tools/e2e/demo", "./tools/e2e/fleetmind", "./tools/e2e/spawnagent", "./tools/e2e/..."})
+		return r.test(ctx, []string{"./tools/e2e/demo", "./tools/e2e/fleetmind", "./tools/e2e/runtimes", "./tools/e2e/spawnagent", "./tools/e2e/..."})
 	}
 	packages := []string{"./tools/e2e/bridge"}
 	for _, module := range r.Modules {
-		packages = append(packages, "./tools/e2e/"+module)
+		if packages = append(packages, "./tools/e2e/"+module); module == "fleetmind" {
+			packages = append(packages, "./tools/e2e/runtimes")
+		}
 	}
 	return r.test(ctx, packages)
 }

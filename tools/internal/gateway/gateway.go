@@ -39,9 +39,12 @@ type Gateway struct {
 const token = "synthetic-gateway-token"
 
 // New prepares a gateway with no plugin and no channel, and does not start it.
-func New(ctx context.Context) (*Gateway, error) {
+func New(ctx context.Context) (*Gateway, error) { return NewOn(ctx, toolchain.Host) }
+
+// NewOn is New on the host that a function fetches.
+func NewOn(ctx context.Context, host func(context.Context) (string, error)) (*Gateway, error) {
 	node, nodeErr := toolchain.Node(ctx)
-	modules, hostErr := toolchain.Host(ctx)
+	modules, hostErr := host(ctx)
 	port, portErr := freePort()
 	if err := cmp.Or(nodeErr, hostErr, portErr); err != nil {
 		return nil, err

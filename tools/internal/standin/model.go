@@ -7,10 +7,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 )
 
-// Model is a scripted model behind OpenAI's streaming chat API. A request that
+// Model is a scripted model behind OpenAI's chat and responses APIs, and Anthropic's messages API. A request that
 // no rule matches is answered "ok".
 type Model struct {
 	*httptest.Server
@@ -35,7 +36,8 @@ type Reply struct {
 	// CutOff ends the text as a model does at its output limit.
 	CutOff bool
 	// Tokens, if set, is the usage that the reply reports.
-	Tokens int
+	// One of them is output, Cached are input from the cache, and the rest are other input.
+	Tokens, Cached int
 }
 
 // Costing returns the reply with a report that it took so many tokens.
@@ -88,7 +90,21 @@ func (m *Model) Script(marker string, steps ...Reply) {
 
 func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // A short body fails to parse.
-	request, err := parseRequest(r.Context(), body)
+	parse, stream := parseChat, streamChat
+	switch {
+	case r.Header.Get("Upgrade") != "":
+		w.WriteHeader(http.StatusUpgradeRequired) // Codex then does without a WebSocket.
+		return
+	case strings.HasSuffix(r.URL.Path, "/v1/messages"):
+		parse, stream = parseMessages, streamMessages
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		parse, stream = parseResponses, streamResponses
+	case !strings.HasSuffix(r.URL.Path, "/chat/completions"):
+		http.NotFound(w, r)
+		return
+	}
+	request, err := parse(body)
+	request.Body, request.Gone = body, r.Context().Done()
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -105,11 +121,13 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code), reply.Status)
 		return
 	}
-	stream(w, serial, reply)
+	w.Header().Set("Content-Type", "text/event-stream")
+	stream(w, serial, request, reply)
 }
 
-func stream(w http.ResponseWriter, serial int, reply Reply) {
-	type object = map[string]any
+type object = map[string]any
+
+func streamChat(w io.Writer, serial int, _ Request, reply Reply) {
 	delta, finish := object{"role": "assistant", "content": reply.Text}, "stop"
 	if reply.CutOff {
 		finish = "length"
@@ -123,13 +141,12 @@ func stream(w http.ResponseWriter, serial int, reply Reply) {
 		})
 		delta["tool_calls"], finish = calls, "tool_calls"
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
 	chunks := []object{
 		{"choices": []object{{"index": 0, "delta": delta}}},
 		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}},
 	}
 	if reply.Tokens > 0 {
-		usage := object{"prompt_tokens": reply.Tokens - 1, "completion_tokens": 1, "total_tokens": reply.Tokens}
+		usage := object{"prompt_tokens": reply.Tokens - 1, "completion_tokens": 1, "total_tokens": reply.Tokens, "prompt_tokens_details": object{"cached_tokens": reply.Cached}}
 		chunks = append(chunks, object{"choices": []object{}, "usage": usage})
 	}
 	for _, chunk := range chunks {

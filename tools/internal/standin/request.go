@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func (c *Content) UnmarshalJSON(raw []byte) error {
 	return err
 }
 
-func parseRequest(ctx context.Context, body []byte) (Request, error) {
+func parseChat(body []byte) (Request, error) {
 	var sent struct {
 		Model    string
 		Messages []Message
@@ -50,7 +49,7 @@ func parseRequest(ctx context.Context, body []byte) (Request, error) {
 		}
 	}
 	err := json.Unmarshal(body, &sent)
-	request := Request{Model: sent.Model, Messages: sent.Messages, Tools: map[string]string{}, Body: body, Gone: ctx.Done()}
+	request := Request{Model: sent.Model, Messages: sent.Messages, Tools: map[string]string{}}
 	for _, tool := range sent.Tools {
 		request.Tools[tool.Function.Name] = tool.Function.Description
 	}

@@ -49,12 +49,22 @@ func Linters(ctx context.Context) (string, error) {
 // HostVersion is the OpenClaw release that Host fetches.
 func HostVersion() string { return cmp.Or(os.Getenv(hostVariable), doctor.TestedHost) }
 
-// Host returns a node_modules folder with OpenClaw, and its Slack channel among its bundled plugins, as Telegram is.
-// From any other place the host copies that channel's 5,700 files at each load, and from a path it lets it only send.
+// Host returns a node_modules folder with OpenClaw and its Slack channel.
 func Host(ctx context.Context) (string, error) {
-	return npm(ctx, "host", []string{"openclaw@" + HostVersion(), "@openclaw/slack@" + HostVersion()}, func(modules string) error {
-		return os.Rename(filepath.Join(modules, "@openclaw", "slack"), filepath.Join(modules, "openclaw", "dist", "extensions", "slack"))
-	})
+	return npm(ctx, "host", []string{"openclaw@" + HostVersion(), "@openclaw/slack@" + HostVersion()}, bundle("slack"))
+}
+
+// HostWithRuntimes returns a node_modules folder with OpenClaw, Claude Code, and the host's plugin for Codex, which brings that program.
+func HostWithRuntimes(ctx context.Context) (string, error) {
+	return npm(ctx, "runtimes", []string{"openclaw@" + HostVersion(), "@openclaw/codex@2026.9.5", "@anthropic-ai/claude-code@2.1.358"}, bundle("codex"))
+}
+
+// bundle puts one of the host's own plugins among those that it comes with, as Telegram is. From any
+// other place the host copies all of its files at each load, and from a path it lets it do only part of its job.
+func bundle(plugin string) func(modules string) error {
+	return func(modules string) error {
+		return os.Rename(filepath.Join(modules, "@openclaw", plugin), filepath.Join(modules, "openclaw", "dist", "extensions", plugin))
+	}
 }
 
 // JSLinters returns a node_modules folder with ESLint and TypeScript.

@@ -55,6 +55,8 @@ func (b *board) act(w http.ResponseWriter, r *http.Request) (string, error) {
 		return b.create(ctx, field)
 	case task.Pause, "resume":
 		return b.Dir.SetPaused(b.Actor, action == task.Pause)
+	case "raise":
+		return b.raise(ctx, field)
 	case "retry":
 		return b.retry(ctx, field)
 	case "reread":
@@ -66,7 +68,7 @@ func (b *board) act(w http.ResponseWriter, r *http.Request) (string, error) {
 
 func (b *board) move(ctx context.Context, command *task.Command, field form) (said string, err error) {
 	m := task.Move{Action: command.Action, Note: field("note"), To: field("worker"), ShipID: field("ship")}
-	if m.MaxTokens, err = parseTokens(field("tokens")); err != nil {
+	if m.Budget, err = parseBudget(field); err != nil {
 		return "", err
 	}
 	if m.ShipID == "" && command.OfShip {
@@ -91,9 +93,11 @@ func (b *board) create(ctx context.Context, field form) (said string, err error)
 		Title: field("title"), Description: field("description"), DefinitionOfDone: field("done"),
 		After: strings.FieldsFunc(field("after"), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }),
 	}
-	if d.MaxTokens, err = parseTokens(field("tokens")); err != nil {
+	budget, err := parseBudget(field)
+	if err != nil {
 		return "", err
 	}
+	d.MaxTokens, d.MaxCost = budget.Tokens, budget.Cost
 	t, created, err := b.ledger.Delegate(ctx, b.Actor, d)
 	if err != nil {
 		return "", err
@@ -102,12 +106,26 @@ func (b *board) create(ctx context.Context, field form) (said string, err error)
 	return t.Made(created) + " " + b.ledger.Team.Doubts(&t), nil
 }
 
-func parseTokens(text string) (int64, error) {
-	n, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
-	if err != nil || text != "" && n <= 0 {
-		return 0, task.Refuse(task.BadInput, "a budget is a whole number of tokens above 0")
+func parseBudget(field form) (b task.Budget, err error) {
+	if b.Tokens, err = strconv.ParseInt(cmp.Or(field("tokens"), "0"), 10, 64); err != nil || field("tokens") != "" && b.Tokens <= 0 {
+		return b, task.Refuse(task.BadInput, "a budget is a whole number of tokens above 0")
 	}
-	return n, nil
+	if b.Cost, err = strconv.ParseFloat(cmp.Or(field("cost"), "0"), 64); err != nil || field("cost") != "" && b.Cost <= 0 {
+		return b, task.Refuse(task.BadInput, "a budget in money is an amount of dollars above 0, such as 2.50")
+	}
+	return b, nil
+}
+
+func (b *board) raise(ctx context.Context, field form) (string, error) {
+	budget, err := parseBudget(field)
+	if err != nil {
+		return "", err
+	}
+	v, err := b.ledger.RaisePlan(ctx, b.Actor, field("plan"), budget)
+	for _, t := range v.Tasks {
+		b.remember(t)
+	}
+	return "The plan's budget is now " + v.Budget.String() + ".", err
 }
 
 // retry makes a receipt due, after giving its task a Slack thread if one is named.

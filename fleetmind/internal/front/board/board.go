@@ -28,9 +28,8 @@ const requestTimeout = 25 * time.Second
 // Options are what a board needs besides its ledger.
 type Options struct {
 	// Dir has the gateway's spending, and whether it is paused.
-	Dir local.Dir
-	// MaxTokensPerDay is 0 for no limit.
-	MaxTokensPerDay int64
+	Dir    local.Dir
+	PerDay task.Budget
 	// Unconfined are the projects whose workers and checks run with all the user's access.
 	Unconfined []string
 	// Actor makes the moves of whoever shows the Secret. With no Secret, nobody can act.

@@ -44,7 +44,7 @@ type fixture struct {
 
 func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 	f := &fixture{Fixture: l, t: t, options: board.Options{
-		Dir: local.In(t.TempDir()), MaxTokensPerDay: 20_000_000, Secret: secret,
+		Dir: local.In(t.TempDir()), PerDay: task.Budget{Tokens: 20_000_000}, Secret: secret,
 		Actor: task.Actor{Name: "board:ops", Roles: []task.Role{task.AsOperator}},
 	}}
 	f.Now = func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }

@@ -114,9 +114,12 @@ func (p *page) search(ctx context.Context) (*list, error) {
 // spending is what this gateway's runs have taken, the latest day first.
 type spending struct {
 	Days []day
-	// Today is for all projects, as Limit is. Most is the highest of the Days.
-	Today, Limit, Most int64
-	Problem            error
+	// Today is for all projects, as Limit is.
+	Today task.Usage
+	Limit task.Budget
+	// Most is the most tokens of any of the Days.
+	Most    int64
+	Problem error
 }
 
 type day struct {
@@ -127,7 +130,7 @@ type day struct {
 
 func (p *page) spending() spending {
 	spent, err := p.board.Dir.Spending()
-	s := spending{Today: spent.On(p.now).Tokens, Limit: p.board.MaxTokensPerDay, Problem: err}
+	s := spending{Today: spent.On(p.now), Limit: p.board.PerDay, Problem: err}
 	for _, date := range slices.Backward(slices.Sorted(maps.Keys(spent.Days))) {
 		d := day{Date: date, Projects: spent.Days[date]}
 		maps.DeleteFunc(d.Projects, func(name string, _ task.Usage) bool { return p.Project != "" && name != p.Project })

@@ -121,11 +121,8 @@ func (c card) Forms(only ...task.Action) (forms []commandForm) {
 	return forms
 }
 
-// Budget is how many tokens the task may take, or 0 for any number.
-func (c card) Budget() int64 { return c.Page.board.ledger.Team.Budget(c.Task) }
-
-// DoubleTokens is the budget to offer a task that has spent its own.
-func (c card) DoubleTokens() int64 { return 2 * c.Tokens() }
+// Budget is what the task may take.
+func (c card) Budget() task.Budget { return c.Page.board.ledger.Team.Budget(c.Task) }
 
 // cards takes the tasks of a list, and notes the records that cannot be read.
 func (p *page) cards(ctx context.Context, tasks iter.Seq2[task.Task, error]) (cards []card, err error) {

@@ -26,8 +26,7 @@ const (
 type Commands struct {
 	Ledger *ledger.Ledger
 	Dir    local.Dir
-	// MaxTokensPerDay is 0 for no limit.
-	MaxTokensPerDay int64
+	PerDay task.Budget
 	// Resumed is called when runs may start again.
 	Resumed func()
 }
@@ -115,5 +114,5 @@ func (c *Commands) Morning(ctx context.Context) (string, error) {
 	spending, unknown := c.Dir.Spending()
 	now := c.Ledger.Now()
 	return words.Morning(c.Ledger.Each(ctx, ledger.Query{}), ended,
-		words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, MaxTokensPerDay: c.MaxTokensPerDay}, now)
+		words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, PerDay: c.PerDay}, now)
 }

@@ -187,3 +187,21 @@ func FuzzCommand(f *testing.F) {
 		}
 	})
 }
+
+func TestMoneyIsReadAsPeopleTypeIt(t *testing.T) {
+	p := newPhone(t, ledgertest.SQLite(t))
+	n := 0
+	for answer, want := range map[string]float64{
+		"maxCost=5": 5, "Go on —max-cost $2.50.": 2.5, "MaxCost: 2,50 please": 2.5, "$4": 4, "7 dollars": 7, "maxCost=1,000": 0, "maxCost=-3": 0, "maxCost=1e99": 0, "3 more tries": 0,
+	} {
+		n++
+		id := p.add(n, "", task.Ack)
+		spent, err := p.Update(t.Context(), id, task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1, Cost: 1}}))
+		ledgertest.Must(t, err)
+		_, err = p.Update(t.Context(), id, task.OverBudget(&spent, task.Budget{Cost: 1}))
+		ledgertest.Must(t, err)
+		if reply := p.say("answer " + id + " " + answer); p.Task(id).MaxCost != want || (p.Task(id).Status == task.Blocked) != (want == 0) {
+			t.Errorf("%q gave a budget of %v, and: %s", answer, p.Task(id).MaxCost, reply)
+		}
+	}
+}

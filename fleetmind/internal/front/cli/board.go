@@ -25,7 +25,7 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 	if err != nil {
 		return err
 	}
-	options := board.Options{Dir: local.In(setup.StateDir), MaxTokensPerDay: cfg.MaxTokensPerDay, Unconfined: cfg.Unconfined(), Actor: user("")}
+	options := board.Options{Dir: local.In(setup.StateDir), PerDay: cfg.PerDay(), Unconfined: cfg.Unconfined(), Actor: user("")}
 	options.Actor.Name = strings.Replace(options.Actor.Name, "cli:", "board:", 1)
 	fragment, rights := "", "It is read-only, since an agent's shell started it."
 	if options.Actor.Person() {

@@ -86,7 +86,8 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 // user returns whoever runs the command, under a name of their choice or else their login.
 func user(name string) task.Actor {
 	actor := task.Actor{Name: cmp.Or(name, "cli:"+cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")), Roles: []task.Role{task.AsOperator}}
-	if os.Getenv("OPENCLAW_SHELL") == "exec" {
+	// The host, Claude Code and Codex each mark their shells.
+	if os.Getenv("OPENCLAW_SHELL") == "exec" || os.Getenv("CLAUDECODE") != "" || os.Getenv("CODEX_THREAD_ID") != "" {
 		actor.Roles = []task.Role{task.AsShell}
 	}
 	return actor

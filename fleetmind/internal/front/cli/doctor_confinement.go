@@ -48,7 +48,7 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 	}
 	if gateway, _ := setup.ReadGateway(host); gateway != nil { // Another check reports an error.
 		served, _ := cfg.Served()
-		bare := slices.DeleteFunc(slices.Sorted(maps.Values(served)), func(agent string) bool { return gateway.Sandboxes[agent] != "" })
+		bare := slices.DeleteFunc(slices.Sorted(maps.Values(served)), func(agent string) bool { return gateway.Runs[agent].Sandbox != "" })
 		if len(bare) > 0 {
 			held += fmt.Sprintf(". The file tools of %s are held by a hook alone; the sandbox backend %q is stronger (see Safety in the manual)", strings.Join(bare, ", "), setup.Backend)
 		}

@@ -42,7 +42,7 @@ func checkHostSettings(host *bridge.Setup, cfg *config.Config) []doctor.Finding 
 	} else if g == nil {
 		return nil
 	}
-	findings := checkChats(g, cfg)
+	findings := append(checkChats(g, cfg), checkRuntimes(g, cfg)...)
 	if len(cfg.Repositories(local.In(host.StateDir))) == 0 {
 		return findings
 	}

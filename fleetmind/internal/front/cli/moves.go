@@ -27,8 +27,11 @@ type moveCommand struct {
 }
 
 type budget struct {
-	MaxTokens int64 `placeholder:"N" help:"The task's budget of tokens."`
+	MaxTokens int64   `placeholder:"N" help:"The budget in tokens."`
+	MaxCost   float64 `placeholder:"DOLLARS" help:"The budget in money."`
 }
+
+func (b budget) value() task.Budget { return task.Budget{Tokens: b.MaxTokens, Cost: b.MaxCost} }
 
 // addField adds a flag or a command to a grammar, and returns its value. kong reads only struct tags, so this makes a struct.
 func addField[T any](to *kong.Plugins, tag string, args ...any) *T {
@@ -51,7 +54,7 @@ func moveCommands() (commands kong.Plugins) {
 		case task.NoWorker:
 		}
 		if note := row.Note; note.Name != "" {
-			c.note = addField[string](&c.Plugins, `name:%q placeholder:"TEXT" help:%q %s`, note.Name, note.Help, map[bool]string{true: `required:""`}[note.Required])
+			c.note = addField[string](&c.Plugins, `name:%q placeholder:"TEXT" help:%q %s`, note.Name, note.Help, map[bool]string{true: `required:""`}[note.Required && !row.Budget])
 		}
 		if row.Budget {
 			c.Plugins = append(c.Plugins, &c.budget)
@@ -64,7 +67,7 @@ func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 	if err := readDash(console.In, c.note); err != nil {
 		return err
 	}
-	m := task.Move{Action: c.action, Worker: *c.worker, To: *c.to, Note: *c.note, MaxTokens: c.budget.MaxTokens}
+	m := task.Move{Action: c.action, Worker: *c.worker, To: *c.to, Note: *c.note, Budget: c.budget.value()}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, err := l.Do(ctx, user(cmp.Or(c.By, m.Worker)), c.TaskID, m)
 		if err != nil {

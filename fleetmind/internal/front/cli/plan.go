@@ -20,6 +20,7 @@ type planCommands struct {
 	Create  planCreate  `cmd:"" help:"Create all the tasks of a plan, or none."`
 	List    planList    `cmd:"" help:"List plans, newest first."`
 	Get     planGet     `cmd:"" help:"Show a plan, its tasks and its cost."`
+	Budget  planBudget  `cmd:"" help:"Give a plan a new budget. The tasks that the old one stopped go on."`
 	Abandon planAbandon `cmd:"" help:"Give up each task of a plan that has not ended. This is final."`
 }
 
@@ -100,6 +101,21 @@ func (c *planGet) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, consol
 			return err
 		}
 		return c.print(console.Out, v.Report(l.Now()), v.Describe(math.MaxInt))
+	})
+}
+
+type planBudget struct {
+	onePlan
+	budget
+}
+
+func (c *planBudget) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
+		v, err := l.RaisePlan(ctx, user(""), c.PlanID, c.value())
+		if err != nil {
+			return err
+		}
+		return c.print(console.Out, v.Report(l.Now()), v.Standing()+"\n")
 	})
 }
 

@@ -45,6 +45,7 @@ type createCommand struct {
 	Requestor   string   `placeholder:"NAME" help:"The person who asked for the work."`
 	After       []string `placeholder:"ID" help:"The ids or keys of tasks that must finish first."`
 	Paths       []string `sep:"none" placeholder:"GLOB,..." help:"The only files that the task may change."`
+	Model       string   `placeholder:"PROVIDER/MODEL" help:"The model for its worker, from those that the config allows."`
 	budget
 	output
 }
@@ -55,7 +56,7 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, created, err := l.Delegate(ctx, user(""), task.Draft{
-			After: c.After, Paths: globs.FindAllString(strings.Join(c.Paths, ","), -1), MaxTokens: c.MaxTokens,
+			After: c.After, Paths: globs.FindAllString(strings.Join(c.Paths, ","), -1), MaxTokens: c.MaxTokens, MaxCost: c.MaxCost, Model: c.Model,
 			ID: c.TaskID, Project: c.Project, Worker: c.Worker, DelegatedBy: c.DelegatedBy, DefinitionOfDone: c.DOD,
 			Title: c.Title, Description: c.Description, Lifecycle: task.Lifecycle(c.Lifecycle),
 			Tracker: c.Tracker, Permalink: c.Thread, EnvelopeTS: c.EnvelopeTS, Requestor: c.Requestor,

@@ -22,6 +22,7 @@ type toolCall struct {
 	// Session is the task's own, which the caller is or descends from. Outside a task, it is the caller.
 	Session   string `json:"session"`
 	Sandboxed bool   `json:"sandboxed"`
+	Claude    bool   `json:"claude"`
 	// Workspace is set, with no tool, when our sandbox backend asks how to run a command.
 	Workspace string `json:"workspace"`
 }
@@ -44,7 +45,7 @@ func (a *App) confine(ctx context.Context, call toolCall, _ struct{}) (*confined
 		guard, err = a.engine.Guard(ctx, key)
 	}
 	if guard != nil && err == nil {
-		guard.Sandboxed = call.Sandboxed
+		guard.Sandboxed, guard.Claude = call.Sandboxed && !call.Claude, call.Claude
 		answer.Changes, err = guard.Call(call.Tool, call.Params)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -55,7 +56,7 @@ func (c *creator) context() *task.DeliveryContext {
 
 // draft has what all of a caller's tasks have in common.
 func (a *App) draft(c *creator, in *turn) task.Draft {
-	d := task.Draft{DelegatedBy: c.AgentID, Context: c.context(), Turn: in.ID}
+	d := task.Draft{DelegatedBy: c.AgentID, Context: c.context(), Turn: in.ID, WokenFor: session.PlanOf(in.ID)}
 	if c.SessionKey != "" {
 		d.Planner = &task.Planner{Session: c.SessionKey, Wake: a.config.PM != nil && a.config.PM.WakePM}
 	}

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,7 @@ func hooks() []bridge.Hook[*App] {
 		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
 		bridge.NewHook(onTool("ask_user", refuse("Nobody reads this. Ask with fleetmind_task_block."), "ask_user"), (*App).askUser),
 		bridge.NewHook(onTool("note_turn", nil, toolPrefix+"create", planTool.Name), (*App).noteTurn),
+		bridge.NewHook(bridge.HookSpec{ID: "spent"}, (*App).count),
 		bridge.NewHook(confineHook, (*App).confine),
 	}
 }
@@ -39,6 +41,20 @@ func (a *App) admitTurn(ctx context.Context, in oneTask, c caller) (*refusal, er
 		return nil, err
 	}
 	return refuse("Work on this task has been stopped."), nil
+}
+
+// spending is what runs.js has counted for a task outside a run.
+type spending struct {
+	oneTask
+	Reading json.RawMessage `json:"reading"`
+}
+
+func (a *App) count(ctx context.Context, in spending, _ struct{}) (*refusal, error) {
+	var r task.Reading
+	if err := json.Unmarshal(in.Reading, &r); err != nil || a.engine == nil {
+		return nil, err
+	}
+	return nil, a.engine.Count(ctx, in.TaskID, r)
 }
 
 type promptAddition struct {

@@ -69,7 +69,11 @@ func (l *loader) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 		fmt.Fprintf(l.Logged, "%s\n", *req.Params)
 		return
 	}
-	_ = conn.Reply(ctx, req.ID, l.hostCall(req.Method, call.Params)) // The test may have ended.
+	var answer any
+	if l.hostCall != nil {
+		answer = l.hostCall(req.Method, call.Params)
+	}
+	_ = conn.Reply(ctx, req.ID, answer) // The test may have ended.
 }
 
 // tool returns the tool's text, or its error's, and whether it succeeded.

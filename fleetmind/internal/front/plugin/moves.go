@@ -49,6 +49,9 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		if key := session.Parse(c.SessionKey); key.TaskID == id {
 			m.ShipID = key.ShipID // A review's session is for one ship.
 		}
+		if a.engine != nil {
+			m.Spent, _ = call[task.Reading](ctx, a.gateway, "spent", map[string]any{"taskId": id, "session": c.SessionKey}) // The run's end stores it in any case.
+		}
 		t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
 		if err != nil {
 			return bridge.Result{}, err

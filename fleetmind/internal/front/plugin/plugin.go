@@ -79,10 +79,10 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 		host.Log.Warn("could not record the running config", "error", err)
 	}
 	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, turns: turns{bySession: map[string]*turn{}}}
-	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Log: host.Log}, notify.NewChat(a.gateway)
+	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, PerDay: cfg.PerDay(), Log: host.Log}, notify.NewChat(a.gateway)
 	runner.Meter, a.meterFault = dir.Meter()
 	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)
-	a.commands = &chat.Commands{Ledger: l, Dir: dir, MaxTokensPerDay: cfg.MaxTokensPerDay, Resumed: func() {}}
+	a.commands = &chat.Commands{Ledger: l, Dir: dir, PerDay: cfg.PerDay(), Resumed: func() {}}
 	if a.engine != nil {
 		a.commands.Resumed = a.engine.Sweep
 	}

@@ -55,7 +55,7 @@ func (a *App) newNotifier(runner *agent.Runner, chat *notify.Chat) *notify.Servi
 }
 
 func (a *App) serveWorker(ctx context.Context) error {
-	if a.meterFault != nil && a.config.MaxTokensPerDay > 0 { // A limit must not lapse over a damaged count.
+	if a.meterFault != nil && a.config.PerDay().IsSet() { // A limit must not lapse over a damaged count.
 		return a.meterFault
 	}
 	if a.unserved != nil && len(a.engine.Agents) == 0 {

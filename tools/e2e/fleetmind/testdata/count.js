@@ -1,11 +1,15 @@
 // Prints the mean time, in milliseconds, that runs.js adds to a model call while so many runs are being followed.
 import * as runs from "../../../../fleetmind/runs.js";
+import { meterFor } from "../../../../fleetmind/runtimes.js";
 
 const count = Number(process.argv[2]);
 const calls = 20_000;
-const kit = /** @type {any} */ ({ memory: new Map() });
+const modelConfig = { resolveDefaultModelForAgent: () => ({}), resolveModelRuntimePolicy: () => ({}) };
+const memory = new Map([["runtime policy", () => "openclaw"]]);
+const kit = /** @type {any} */ ({ memory, api: { runtime: { config: { current: () => ({}) }, modelConfig } } });
+runs.prepare(kit, meterFor).catch(() => {}); // With no host there is no means to stop a run, and none is stopped.
 for (let n = 0; n < count; n++) {
-  runs.begin(kit, { key: `run-${n}`, taskId: String(n), session: `session-${n}`, maxTokens: 1e15 }, async () => {});
+  runs.begin(kit, { key: `run-${n}`, taskId: String(n), session: `session-${n}`, left: { tokens: 1e15 } }, async () => {});
   runs.onAgentEvent(kit, { stream: "lifecycle", runId: `run-${n}`, sessionKey: `session-${n}`, data: { phase: "start" } });
 }
 const message = { role: "assistant", stopReason: "stop", content: [{ text: "word ".repeat(400) }], usage: { totalTokens: 10, cost: { total: 0.01 } } };

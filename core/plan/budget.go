@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/clawcrew/clawcrew/core/roster"
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Limited reports whether a budget of the plan's may bear on one of its tasks. It spares reading the others.
+func (p *Plan) Limited(team roster.Team, taskID string) bool {
+	return p.budget(team).IsSet() || p.unasked(taskID)
+}
+
+func (p *Plan) budget(team roster.Team) task.Budget {
+	return p.Budget.Or(task.Budget{Cost: team.Projects[p.Project].MaxPlanCost})
+}
+
+func (p *Plan) unasked(taskID string) bool {
+	return slices.ContainsFunc(p.Members, func(m Member) bool { return m.ID == taskID && m.Unasked })
+}
+
+// Limit returns what the whole plan may have taken when one of its tasks is stopped. In a plan with no budget, a task that the PM
+// added with no person gets only what the others have left of theirs. Otherwise a PM could have fresh budgets without end.
+func (v *View) Limit(team roster.Team, taskID string) task.Budget {
+	if own := v.budget(team); own.IsSet() || !v.unasked(taskID) {
+		return own
+	}
+	return v.sumOfBudgets(team)
+}
+
+// Most returns the most that the plan may take. A part has no limit if any task has none.
+func (v *View) Most(team roster.Team) task.Budget {
+	return v.budget(team).Tighter(v.sumOfBudgets(team))
+}
+
+func (v *View) sumOfBudgets(team roster.Team) (sum task.Budget) {
+	allTokens, allCosts := true, true
+	for i := range v.Tasks {
+		if t := &v.Tasks[i]; !v.unasked(t.ID) {
+			b := team.Budget(t)
+			sum = task.Budget{Tokens: sum.Tokens + b.Tokens, Cost: sum.Cost + b.Cost}
+			allTokens, allCosts = allTokens && b.Tokens > 0, allCosts && b.Cost > 0
+		}
+	}
+	if !allTokens {
+		sum.Tokens = 0
+	}
+	if !allCosts {
+		sum.Cost = 0
+	}
+	return sum
+}
+
+// ToResume returns the tasks that go on when a person gives the plan a new budget, or refuses that.
+func (v *View) ToResume(by task.Actor, b task.Budget, team roster.Team) (ids []string, err error) {
+	if _, err := by.Admit(task.Answer, true); err != nil {
+		return nil, err
+	} else if err := b.Check(); err != nil {
+		return nil, err
+	} else if !b.IsSet() || b.Or(v.budget(team)).SpentBy(v.Used()) {
+		return nil, task.Refuse(task.BadInput, "a plan takes only a new budget, above what it has spent, such as maxCost=N; %s has spent %s", v.ID, v.Used())
+	}
+	for i := range v.Tasks {
+		if t := &v.Tasks[i]; t.BlockCause() == task.ByBudget && t.Overspent().Plan {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids, nil
+}
+
+// WithBudget returns the plan with the parts of a budget that are set.
+func (p Plan) WithBudget(b task.Budget) Plan {
+	p.Budget = b.Or(p.Budget)
+	p.Revision++
+	return p
+}
