@@ -69,7 +69,11 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now
 		switch v := t.View(now); {
 		case v.Need != "" && (t.Open() || now.Sub(t.Touched()) < task.StaleAfter):
 			needs[v.Need].add(t.ID, maxNeeds/2, func() string {
-				return strings.TrimSuffix(fmt.Sprintf("%s: %s\n%s", v.Need, name(), task.Quote(task.Line(v.Reason, 120), 200)), "\n│ ") + "\n" + v.Command
+				reason := task.Line(v.Reason, 120)
+				if v.Need == task.NeedsSignoff {
+					reason = t.SignoffReasons(3)
+				}
+				return strings.TrimSuffix(fmt.Sprintf("%s: %s\n%s", v.Need, name(), task.Quote(reason, len(reason))), "\n│ ") + "\n" + v.Command
 			})
 		case t.Ended() && !recent:
 			return

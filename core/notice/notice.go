@@ -79,7 +79,9 @@ func digest(items []Item, now time.Time) string {
 		if told.signoff {
 			told.headline += " It needs your sign-off."
 		}
-		lines = append(lines, told.headline)
+		if lines = append(lines, told.headline); told.signoff && len(it.Task.WhyPerson()) > 0 {
+			lines = append(lines, "Needs a person: "+it.Task.SignoffReasons(3))
+		}
 		if told.words != "" {
 			lines = append(lines, task.Quote(task.Line(told.words, maxInDigest), maxSummary))
 		}

@@ -51,6 +51,7 @@ type Work struct {
 	Tracker          string   `json:"tracker,omitempty" jsonschema:"A link to the issue tracker."`
 	After            []string `json:"after,omitempty" jsonschema:"The ids or keys of up to 50 tasks that must finish first. This one then starts from their work."`
 	Paths            []string `json:"paths,omitempty" jsonschema:"Globs of the only files that the task may change, in a project with a repository."`
+	NeedsTest        bool     `json:"needsTest,omitempty" jsonschema:"Set it for any change of behaviour. The work then goes back until a test fails without it."`
 	MaxTokens        int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"A budget of tokens, no higher than the project's."`
 	MaxCost          float64  `json:"maxCost,omitempty" min:"0.01" jsonschema:"The same in dollars."`
 	Model            string   `json:"model,omitempty" jsonschema:"The provider/model for its worker, if your instructions list any."`
@@ -61,6 +62,7 @@ func (s TaskSpec) Draft(d task.Draft) task.Draft {
 	d.Key, d.Project, d.Worker, d.DefinitionOfDone = s.Key, s.Project, s.Worker, s.DefinitionOfDone
 	d.Title, d.Description, d.Lifecycle, d.Tracker = s.Title, s.Description, task.Lifecycle(s.Lifecycle), s.Tracker
 	d.After, d.Paths, d.MaxTokens, d.MaxCost, d.Model = s.After, s.Paths, s.MaxTokens, s.MaxCost, s.Model
+	d.NeedsTest = s.NeedsTest
 	return d
 }
 

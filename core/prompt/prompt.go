@@ -128,6 +128,9 @@ func (b *Worker) repository(p *page) {
 	for _, check := range project.Checks {
 		p.line("  %s", check)
 	}
+	if b.NeedsTest {
+		p.line("This task needs a test that fails without your change.")
+	}
 	p.field("You may change only", strings.Join(b.Paths, ", "))
 	p.field("Protected files, which only a person can approve a change to", strings.Join(project.Protect, ", "))
 	p.field("Tests, which you may add to; removing or weakening one takes a person's approval", strings.Join(project.Tests, ", "))

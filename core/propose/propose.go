@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/clawcrew/clawcrew/core/changeset"
 )
 
-// Project is the keys of a project's config that are proposed.
+// Project is the keys of a project's config that are proposed. Protect has only what is not protected by its kind.
 type Project struct{ Setup, Checks, Tests, Protect []string }
 
 // Source is the committed files of a repository.
@@ -45,31 +47,41 @@ func (s Source) Propose() (Project, error) {
 		p.Tests, p.Protect = Union(p.Tests, part.Tests...), Union(p.Protect, part.Protect...)
 	}
 	makefile := s.makefile()
-	if makefile.Checks != nil { // It is the project's own word on how it is tested.
-		p.Checks = makefile.Checks
+	// make test is the project's own word on how it is tested. make check may only lint.
+	if slices.Contains(makefile.Checks, "make test") {
+		p.Checks = nil
 	}
+	p.Checks = append(makefile.Checks, p.Checks...)
 	if p.Tests == nil {
 		p.Tests = []string{"**/{test,tests}/**", "**/test_*", "**/*_test.*"}
 	}
-	p.Protect = Union(Union(p.Protect, makefile.Protect...), ".github/**")
-	p.Protect = Union(p.Protect, s.glob(".gitlab-ci.yml")...)
+	p.Protect = Union(p.Protect, makefile.Protect...)
 	return p, nil
 }
 
 func (s Source) golang() Project {
-	packages := "./..."
+	p := Project{Tests: []string{"**/*_test.go", "**/testdata/**"}}
 	if s.has("go.work") {
-		packages = "work"
-	} else if !s.has("go.mod") {
+		p.Setup, p.Checks = []string{"go mod download"}, []string{"go vet work", "go test work"}
+		return p
+	}
+	for _, file := range s.glob("**/go.mod") { // ./... leaves out a module within a module.
+		if dir := path.Dir(file); dir == "." {
+			p.Setup, p.Checks = append([]string{"go mod download"}, p.Setup...), append([]string{"go vet ./...", "go test ./..."}, p.Checks...)
+		} else if plainFolder.MatchString(dir) && !notBuilt.MatchString(dir) {
+			p.Checks = append(p.Checks, fmt.Sprintf("go -C %s vet ./... && go -C %[1]s test ./...", dir))
+		}
+	}
+	if p.Checks == nil {
 		return Project{}
 	}
-	return Project{
-		Setup: []string{"go mod download"}, Checks: []string{"go vet " + packages, "go test " + packages},
-		Tests: []string{"**/*_test.go", "**/testdata/**"},
-		// A new go.mod takes its folder out of ./...
-		Protect: []string{"**/go.mod", "go.work"},
-	}
+	return p
 }
+
+var (
+	plainFolder = regexp.MustCompile(`^\w[\w./-]*$`)
+	notBuilt    = regexp.MustCompile(`(^|/)(testdata|vendor|node_modules|[._][^/]*)(/|$)`)
+)
 
 func (s Source) node() (p Project, err error) {
 	if !s.has("package.json") {
@@ -90,6 +102,10 @@ func (s Source) node() (p Project, err error) {
 	switch {
 	case s.has("pnpm-lock.yaml"):
 		manager, p.Setup = "pnpm", []string{"pnpm install --frozen-lockfile"}
+	case s.has("bun.{lock,lockb}"):
+		manager, p.Setup = "bun", []string{"bun install --frozen-lockfile"}
+	case s.has("yarn.lock") && s.has(".yarnrc.yml"):
+		manager, p.Setup = "yarn", []string{"yarn install --immutable"}
 	case s.has("yarn.lock"):
 		manager, p.Setup = "yarn", []string{"yarn install --frozen-lockfile"}
 	case s.has("{package-lock,npm-shrinkwrap}.json"):
@@ -98,7 +114,6 @@ func (s Source) node() (p Project, err error) {
 		p.Setup = []string{"npm install --no-package-lock"}
 	}
 	p.Tests = []string{"**/*.{test,spec}.*", "**/{test,tests,__tests__,__snapshots__}/**", "test.{js,mjs,cjs,ts}"}
-	p.Protect = []string{"**/package.json", ".npmrc", "**/{jest,vitest,vite,playwright,eslint}.config.*", "**/.{mocharc,eslintrc}*", "**/tsconfig*.json"}
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		// npm init writes a test script that only fails.
 		if script, _ := manifest.Scripts[name].(string); script != "" && !strings.Contains(script, "no test specified") {
@@ -118,10 +133,7 @@ func (s Source) python() Project {
 	if len(tests) == 0 && !s.has("{pyproject.toml,setup.py,pytest.ini,tox.ini}") {
 		return Project{}
 	}
-	p := Project{
-		Tests:   []string{"**/{test_*,*_test}.py", "**/{test,tests}/**"},
-		Protect: []string{"**/conftest.py", "**/{pyproject.toml,pytest.ini,.pytest.ini,tox.ini,setup.cfg,setup.py}"},
-	}
+	p := Project{Tests: []string{"**/{test_*,*_test}.py", "**/{test,tests}/**"}}
 	var needs []string
 	for _, list := range s.glob("requirements{,-dev,-test}.txt") {
 		needs = append(needs, "-r "+list)
@@ -130,20 +142,22 @@ func (s Source) python() Project {
 		needs = append(needs, "-e .")
 	}
 	needsPytest := len(tests) == 0 || slices.ContainsFunc(tests, func(file string) bool {
-		return !importsUnittest.MatchString(s.text(file)) || strings.Contains(s.text(file), "pytest") || !strings.HasPrefix(path.Base(file), "test_")
+		return !importsUnittest.MatchString(s.text(file)) || strings.Contains(s.text(file), "pytest") || !strings.HasPrefix(path.Base(file), "test_") ||
+			!s.discovers(tests[0], file)
 	})
 	switch {
 	case s.has("uv.lock"):
 		p.Setup, p.Checks = []string{"uv sync --locked"}, []string{"uv run --with pytest python -m pytest"}
 	case s.has("poetry.lock"):
-		p.Setup, p.Checks = []string{"poetry install"}, []string{"poetry run python -m pytest"}
+		const inProject = "POETRY_VIRTUALENVS_IN_PROJECT=true " // Otherwise each copy leaves a virtualenv in the cache.
+		p.Setup, p.Checks = []string{inProject + "poetry install"}, []string{inProject + "poetry run python -m pytest"}
 	case len(needs) > 0:
 		// A ship commits all that is not ignored.
 		p.Setup = []string{"python3 -m venv .venv && echo '*' > .venv/.gitignore", ".venv/bin/pip install pytest " + strings.Join(needs, " ")}
 		p.Checks = []string{".venv/bin/python -m pytest"}
 	case needsPytest:
 		p.Checks = []string{"python3 -m pytest"}
-	case s.has("test_*.py"):
+	case path.Dir(tests[0]) == ".":
 		p.Checks = []string{"python3 -m unittest"}
 	default:
 		folder, _, _ := strings.Cut(tests[0], "/")
@@ -152,14 +166,27 @@ func (s Source) python() Project {
 	return p
 }
 
+// discovers reports whether unittest finds a test, starting from the top folder of the first. It skips a folder with no __init__.py.
+func (s Source) discovers(first, file string) bool {
+	start, _, _ := strings.Cut(path.Dir(first), "/")
+	for dir := path.Dir(file); dir != start; dir = path.Dir(dir) {
+		if dir == "." || s.missing(dir+"/__init__.py") {
+			return false
+		}
+	}
+	return true
+}
+
+func (s Source) missing(name string) bool {
+	_, err := fs.Stat(s.FS, name)
+	return err != nil
+}
+
 func (s Source) cargo() Project {
 	if !s.has("Cargo.toml") {
 		return Project{}
 	}
-	return Project{
-		Setup: []string{"cargo fetch"}, Checks: []string{"cargo test --workspace"}, Tests: []string{"**/tests/**", "**/tests.rs"},
-		Protect: []string{"**/Cargo.toml", "**/build.rs", ".cargo/**", "rust-toolchain*"},
-	}
+	return Project{Setup: []string{"cargo fetch"}, Checks: []string{"cargo test --workspace --no-fail-fast"}, Tests: []string{"**/tests/**", "**/tests.rs"}}
 }
 
 // rule matches a Makefile's rules, and not its assignments.
@@ -183,7 +210,7 @@ func (s Source) makefile() (p Project) {
 			p.Checks = append(p.Checks, "make "+target)
 		}
 	}
-	p.Protect = Union([]string{"**/{GNUmakefile,makefile,Makefile}", "**/*.mk"}, s.ScriptsIn(text)...)
+	p.Protect = s.ScriptsIn(text)
 	return p
 }
 
@@ -191,11 +218,16 @@ func (s Source) makefile() (p Project) {
 func (s Source) ScriptsIn(commands ...string) (scripts []string) {
 	for _, word := range regexp.MustCompile(`[\pL\pN_./-]+`).FindAllString(strings.Join(commands, "\n"), -1) {
 		name := path.Clean(word)
-		if info, err := fs.Stat(s.FS, name); err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || path.Ext(name) == ".sh") {
+		if info, err := fs.Stat(s.FS, name); err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || path.Ext(name) == ".sh" || runBy(commands, word)) {
 			scripts = Union(scripts, name)
 		}
 	}
 	return scripts
+}
+
+// runBy reports whether a command hands a file to an interpreter, and that file is no test.
+func runBy(commands []string, file string) bool {
+	return !changeset.IsTest(file) && regexp.MustCompile(`\b(node|tsx|python3?|bash|sh)\s+`+regexp.QuoteMeta(file)).MatchString(strings.Join(commands, "\n"))
 }
 
 // Union returns a list with the items that it lacks added.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/clawcrew/clawcrew/core/changeset"
 )
 
 type files = map[string]string
@@ -66,19 +68,34 @@ func TestProposalsFitTheRepository(t *testing.T) {
 			files{"tests/test_calc.py": "import unittest\n"}, nil, []string{"python3 -m unittest discover -s tests"}, "tests/test_calc.py", "setup.cfg", "calc.py",
 		},
 		"Cargo": {
-			files{"Cargo.toml": ""}, []string{"cargo fetch"}, []string{"cargo test --workspace"},
+			files{"Cargo.toml": ""}, []string{"cargo fetch"}, []string{"cargo test --workspace --no-fail-fast"},
 			"tests/calc.rs src/tests.rs", "Cargo.toml build.rs .cargo/config.toml", "src/lib.rs",
 		},
 		"make": {
 			files{"Makefile": "check := no\nall test: calc\n\t./run.sh\n", "run.sh": ""}, nil, []string{"make test"},
 			"tests/a.c", "Makefile GNUmakefile rules.mk run.sh", "calc.c",
 		},
+		"make check, which may only lint": {
+			files{"go.mod": "", "tool/go.mod": "", "testdata/go.mod": "", "Makefile": "check:\n\tlint\n"}, []string{"go mod download"},
+			[]string{"make check", "go vet ./...", "go test ./...", "go -C tool vet ./... && go -C tool test ./..."}, "", "go.sum .golangci.yml", "a.go",
+		},
+		"bun": {
+			files{"package.json": `{"scripts": {"test": "node ci/run.js"}}`, "bun.lock": "", "ci/run.js": ""},
+			[]string{"bun install --frozen-lockfile"}, []string{"bun run test"}, "", "bun.lock ci/run.js biome.json", "src/data.json",
+		},
+		"Poetry": {
+			files{"pyproject.toml": "", "poetry.lock": ""}, []string{"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"},
+			[]string{"POETRY_VIRTUALENVS_IN_PROJECT=true poetry run python -m pytest"}, "", "poetry.lock pytest.toml", "calc.py",
+		},
+		"unittest in a folder that it would skip": {
+			files{"tests/test_a.py": "import unittest\n", "tests/unit/test_b.py": "import unittest\n"}, nil, []string{"python3 -m pytest"}, "", "", "calc.py",
+		},
 		"a Makefile, whose word goes first": {
-			files{"go.mod": "", "Makefile": "check:\n\tgo test -tags all ./...\n"}, []string{"go mod download"}, []string{"make check"},
+			files{"go.mod": "", "Makefile": "test:\n\tgo test -tags all ./...\n"}, []string{"go mod download"}, []string{"make test"},
 			"a_test.go", "Makefile go.mod", "a.go",
 		},
 		"two languages": {
-			files{"Cargo.toml": "", "package.json": `{"scripts": {"test": "node --test"}}`}, []string{"cargo fetch"}, []string{"npm run test", "cargo test --workspace"},
+			files{"Cargo.toml": "", "package.json": `{"scripts": {"test": "node --test"}}`}, []string{"cargo fetch"}, []string{"npm run test", "cargo test --workspace --no-fail-fast"},
 			"a.test.js src/tests.rs", "package.json Cargo.toml", "a.js",
 		},
 	} {
@@ -93,11 +110,11 @@ func TestProposalsFitTheRepository(t *testing.T) {
 				}
 			}
 			for file := range strings.FieldsSeq(c.protected) {
-				if !matches(got.Protect, file) {
+				if !matches(got.Protect, file) && changeset.Protected(file) == "" {
 					t.Errorf("%s is not protected by %q", file, got.Protect)
 				}
 			}
-			if matches(slices.Concat(got.Tests, got.Protect), c.free) {
+			if matches(slices.Concat(got.Tests, got.Protect), c.free) || changeset.Protected(c.free) != "" || changeset.IsTest(c.free) {
 				t.Errorf("%s is taken for a test, or is protected", c.free)
 			}
 		})

@@ -117,7 +117,7 @@ func (team Team) Brief() string {
 		}
 		b.WriteString(".\n")
 	}
-	b.WriteString("Give each task a key, and name in after the keys of the tasks that it builds on. To add to a plan that is running, give its planId. " +
+	b.WriteString("Give each task a key, and name in after the keys of the tasks that it builds on. Set needsTest for any change of behaviour. To add to a plan that is running, give its planId. " +
 		"Results are posted to this chat by themselves, so do not poll.\n" +
 		"Your other tools are fleetmind_task_create, for a task on its own, and fleetmind_task_list_active, _get, _unblock, _rework, _reassign and _abandon. " +
 		"If one is not in sight, call it by name with tool_call.")

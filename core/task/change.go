@@ -20,6 +20,10 @@ type RepoWork struct {
 	Landing  *Landing `json:"clawcrew_landing,omitempty"`
 	// Rounds counts the ships that gates have turned down since a person last stepped in.
 	Rounds int `json:"clawcrew_rounds,omitempty"`
+	// Collisions counts its conflicts with the branch likewise.
+	Collisions int `json:"clawcrew_collisions,omitempty"`
+	// NeedsTest has its work go back until a test fails without it.
+	NeedsTest bool `json:"clawcrew_needs_test,omitempty"`
 	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.
 	Warned []string `json:"clawcrew_warned,omitempty"`
 	// Earlier is the summary of the last ship, while the work is back with its worker.

@@ -34,6 +34,7 @@ type Draft struct {
 	MaxTokens int64
 	MaxCost   float64
 	Model     string
+	NeedsTest bool
 	InRepo    bool
 	Planner   *Planner
 
@@ -73,7 +74,7 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 		t.Tracker = &d.Tracker
 	}
 	t.Plan, t.After, t.Paths, t.MaxTokens = d.Plan, d.After, d.Paths, d.MaxTokens
-	t.MaxCost, t.Model = d.MaxCost, d.Model
+	t.MaxCost, t.Model, t.NeedsTest = d.MaxCost, d.Model, d.NeedsTest
 	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
 	t.enter(StageQueued)
 	if d.Waits {
@@ -126,8 +127,8 @@ func (t *Task) digest() string {
 	if len(t.After) > 0 || len(t.Paths) > 0 || t.MaxTokens > 0 { // Without them, the digest is that of version 1.
 		content = fmt.Appendf(content, "%q%q%d", t.After, t.Paths, t.MaxTokens)
 	}
-	if t.MaxCost > 0 || t.Model != "" {
-		content = fmt.Appendf(content, "%g%q", t.MaxCost, t.Model)
+	if t.MaxCost > 0 || t.Model != "" || t.NeedsTest {
+		content = fmt.Appendf(content, "%g%q%t", t.MaxCost, t.Model, t.NeedsTest)
 	}
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:16])

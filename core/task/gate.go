@@ -12,6 +12,9 @@ import (
 // maxRounds is how many ships in a row may be turned down, before the task is blocked.
 const maxRounds = 3
 
+// maxCollisions is how often a task's work may conflict with the branch. That is no fault of its worker's, and costs no round.
+const maxCollisions = 10
+
 // Rules are what a project asks of a change.
 type Rules struct {
 	// Digest identifies all of the project's config that bears on the verdict. A proof holds only under the same.
@@ -139,10 +142,14 @@ func (t Task) pass(e Entry, now time.Time) (Task, error) {
 func (t Task) turnDown(by, reason, op string, now time.Time) (_ Task, err error) {
 	t.editChange(func(c *Change) { c.ApprovedBy = "" })
 	rejected := t.Change
-	if t.Rounds++; t.Rounds >= maxRounds {
+	what, times := "was turned down", &t.Rounds
+	if rejected != nil && rejected.Proof != nil && len(rejected.Proof.Conflicts) > 0 {
+		what, times = "conflicted with the branch", &t.Collisions
+	}
+	if *times++; t.Rounds >= maxRounds || t.Collisions >= maxCollisions {
 		t.keepSummary()
 		t.ReworkReason, t.Change, t.Rejected = reason, nil, rejected
-		return t.blockFor(ByRounds, fmt.Sprintf("Its work was turned down %d times. The last time: %s", t.Rounds, reason), op, now)
+		return t.blockFor(ByRounds, fmt.Sprintf("Its work %s %d times. The last time: %s", what, *times, reason), op, now)
 	}
 	t, err = t.move(&Move{Action: Rework, by: by, Note: reason}, op, now)
 	t.Rejected = rejected
@@ -194,4 +201,19 @@ func Escalate(model string) Event {
 		t.Escalated = model
 		return was != model
 	})
+}
+
+// Conflicts returns the files in which the task's work conflicted with the branch, if that is why it is back with its worker.
+func (w *RepoWork) Conflicts() []string {
+	if w.Rejected == nil || w.Rejected.Proof == nil {
+		return nil
+	}
+	return w.Rejected.Proof.Conflicts
+}
+
+// Overtaken reports whether the branch has moved under the task's checks time after time, since it was last ready to land.
+func (t *Task) Overtaken() bool {
+	const often = 4
+	n := len(t.History)
+	return n >= often && !slices.ContainsFunc(t.History[n-often:], func(e Entry) bool { return e.Action != Prove })
 }

@@ -162,7 +162,7 @@ func (t Task) move(m *Move, op string, now time.Time) (Task, error) {
 func (t *Task) begin(m *Move, op string) Entry {
 	t.grant(m)
 	if m.byPerson && m.Action != Signoff {
-		t.Rounds = 0
+		t.Rounds, t.Collisions = 0, 0
 	}
 	return Entry{Op: op, Action: m.Action, By: m.by, Note: m.Note, Told: m.told}
 }

@@ -19,6 +19,13 @@ type Proof struct {
 	// Untidy says that the problem is not with what the work does: it conflicts, or has files that do not belong.
 	Untidy   bool         `json:"untidy,omitempty"`
 	Commands []CommandRun `json:"commands,omitempty"`
+	// Conflicts are the first of the files in which it conflicts with the branch.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Tests is nil where the checks give no result for each.
+	Tests *Tests `json:"tests,omitempty"`
+	// Flaky failed, and then passed alone. NewlyFlaky are those that had never done so before.
+	Flaky      Names `json:"flaky,omitzero"`
+	NewlyFlaky Names `json:"newlyFlaky,omitzero"`
 	// Files are the first of the FileCount that change.
 	Files     []File `json:"files,omitempty"`
 	FileCount int    `json:"fileCount"`
@@ -47,7 +54,7 @@ type File struct {
 	Removed int    `json:"removed"`
 }
 
-// Flag names a change that no check can vouch for.
+// Flag names a file or a test whose change no check can vouch for.
 type Flag struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
@@ -101,13 +108,13 @@ func (c *Change) Account() string {
 	case len(passed) == 0:
 		lines = append(lines, "The project has no checks, so none ran.")
 	default:
-		lines = append(lines, "Passed: "+strings.Join(passed, ", "))
+		lines = append(lines, "Passed: "+strings.Join(passed, ", "), p.Tests.String())
 	}
-	for _, f := range p.Flags[:min(len(p.Flags), 10)] {
+	if p.NewlyFlaky.Count > 0 {
+		lines = append(lines, "Flaky, since it failed and then passed alone: "+p.NewlyFlaky.String())
+	}
+	for _, f := range p.Flags {
 		lines = append(lines, fmt.Sprintf("Needs a person: %s %s.", Line(f.Path, 200), f.Reason))
-	}
-	if len(p.Flags) > 10 {
-		lines = append(lines, fmt.Sprintf("Needs a person: %s more.", Count(len(p.Flags)-10, "file")))
 	}
 	for _, r := range c.Results {
 		verdict := map[Verdict]string{Approve: "approved it", Changes: "asked for changes", NoVerdict: "gave no verdict"}[r.Verdict]

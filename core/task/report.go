@@ -13,6 +13,7 @@ type Report struct {
 	Plan      string   `json:"plan,omitempty"`
 	After     []string `json:"after,omitempty"`
 	Paths     []string `json:"paths,omitempty"`
+	NeedsTest bool     `json:"needsTest,omitempty"`
 	MaxTokens int64    `json:"maxTokens,omitempty"`
 	MaxCost   float64  `json:"maxCost,omitempty"`
 	Model     string   `json:"model,omitempty"`
@@ -31,7 +32,7 @@ func (t *Task) Report(now time.Time) Report {
 	v := t.View(now)
 	r := Report{
 		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), Plan: t.Plan, After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
-		MaxCost: t.MaxCost, Model: cmp.Or(t.Escalated, t.Model), Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
+		NeedsTest: t.NeedsTest, MaxCost: t.MaxCost, Model: cmp.Or(t.Escalated, t.Model), Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
 	}
 	if t.Folder != nil && t.Open() {
 		r.Folder = t.Folder.Path

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -60,13 +59,15 @@ func (t *Task) View(now time.Time) View {
 	case v.Stage == StageBlocked:
 		return needs(NeedsAnswer, cmp.Or(t.BlockedReason, "No reason was given."), "answer ID …")
 	case v.Stage == StageSignoff:
-		return needs(NeedsSignoff, t.whyPerson(), "signoff ID")
+		return needs(NeedsSignoff, t.SignoffReasons(maxListed), "signoff ID")
 	case t.Stalled():
 		return needs(NeedsHelp, "The worker stopped without shipping.", "answer ID …")
 	case t.Stale(now) && !t.Finished():
 		return needs(NeedsHelp, "Nobody has touched it for 7 days.", "reassign ID "+t.Worker)
 	case c != nil && c.Running() && now.Sub(t.Due()) > overdue:
 		return needs(NeedsHelp, "The gateway that has it has gone silent.", "reassign ID "+t.Worker)
+	case v.Stage == StageWorking && c != nil && c.Runs == 0 && len(t.Conflicts()) > 0:
+		v.Reason = "It waits for its turn to resolve a conflict in " + Some(t.Conflicts(), len(t.Conflicts()), 3) + "."
 	case v.Stage == StageWorking && c != nil && c.Cause == Rework:
 		v.Reason = "Sent back: " + t.ReworkReason
 	}
@@ -83,20 +84,32 @@ func (t *Task) NeedsPersonFrom() (from time.Time) {
 	return from
 }
 
-// whyPerson says what a person should know before signing off, if anything.
-func (t *Task) whyPerson() string {
+// WhyPerson lists all that a person should know before signing off.
+func (t *Task) WhyPerson() (reasons []string) {
 	c := t.Change
 	if c == nil || c.Proof == nil {
-		return ""
+		return nil
 	}
-	if len(c.Proof.Flags) > 0 {
-		return c.Proof.Flags[0].Path + " " + c.Proof.Flags[0].Reason + "."
-	} else if i := slices.IndexFunc(c.Results, Result.doubts); i >= 0 && c.Results[i].Gate == StepReview {
-		return "The reviewer gave no verdict."
-	} else if i >= 0 {
-		return c.Results[i].judge() + " gave no verdict."
+	for _, f := range c.Proof.Flags {
+		reasons = append(reasons, f.Path+" "+f.Reason+".")
 	}
-	return ""
+	for _, r := range c.Results {
+		if r.doubts() && r.Gate == StepReview {
+			reasons = append(reasons, "The reviewer gave no verdict.")
+		} else if r.doubts() {
+			reasons = append(reasons, r.judge()+" gave no verdict.")
+		}
+	}
+	return reasons
+}
+
+// SignoffReasons has the first few of those on a line each, and says how many more there are.
+func (t *Task) SignoffReasons(few int) string {
+	reasons := t.WhyPerson()
+	if more := len(reasons) - few; more > 0 {
+		reasons = append(reasons[:few], fmt.Sprintf("And %s more: /fleetmind show %s", Count(more, "reason"), t.ID))
+	}
+	return strings.Join(reasons, "\n")
 }
 
 // Standing says in a sentence how the task stands.

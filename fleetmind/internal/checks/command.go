@@ -5,11 +5,15 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine/tether"
@@ -38,20 +42,23 @@ type Shell struct {
 	folder  string
 	timeout time.Duration
 	env     []string
+	// temp is a folder that its commands may write in, and results are the globs of their reports.
+	temp    string
+	results []string
 	// cell is nil in a project that is unconfined.
 	cell *confine.Cell
 }
 
 // OpenShell returns a shell that must be closed. If it cannot be confined, the error is a *repo.Trouble.
 func (p *Project) OpenShell(ctx context.Context, user User, folder string) (s *Shell, err error) {
-	s = &Shell{folder: folder, timeout: p.Timeout, env: p.PlainEnvironment()}
+	s = &Shell{folder: folder, timeout: p.Timeout, env: p.PlainEnvironment(), results: p.Results}
 	if p.Unconfined {
 		return s, nil
 	}
 	if s.cell, err = p.OpenCell(ctx, user, folder, CellFile(p.Home, "shell-"+rand.Text())); err != nil {
 		return nil, err
 	}
-	s.env = s.cell.Env
+	s.env, s.temp = s.cell.Env, s.cell.Temp
 	return s, nil
 }
 
@@ -70,7 +77,7 @@ func (p *Project) Run(ctx context.Context, user User, folder string, commands ..
 	}
 	defer s.Close()
 	for _, line := range commands {
-		c, err := s.Run(ctx, line)
+		c, _, err := s.Run(ctx, line, false)
 		if err != nil {
 			return ran, err
 		}
@@ -89,20 +96,40 @@ func (s *Shell) command(ctx context.Context, line string) (*exec.Cmd, error) {
 	return exec.CommandContext(ctx, words[0], words[1:]...), err
 }
 
-// Run runs one command. Nothing that it starts outlives it.
-func (s *Shell) Run(ctx context.Context, line string) (task.CommandRun, error) {
+// Run runs one command, and for a check reads how each test came out. Nothing that it starts outlives it.
+func (s *Shell) Run(ctx context.Context, line string, isCheck bool) (task.CommandRun, *results.Run, error) {
+	var end tail
+	if !isCheck || runtime.GOOS == "windows" {
+		c, err := s.run(ctx, "", line, &end, func() []byte { return end.text })
+		return c, &results.Run{}, err
+	}
+	reports, err := s.newReports()
+	defer os.RemoveAll(reports.dir)
+	if err != nil {
+		return task.CommandRun{}, nil, err
+	}
+	printed := results.Output{Rest: &end}
+	c, err := s.run(ctx, reports.prelude(), line, &printed, func() []byte { printed.Close(); return end.text })
+	tests, unread := reports.read(&printed.Run)
+	if unread != nil && c.Exit == 0 {
+		c.Exit, c.Output = 1, task.Line(unread.Error(), keepOfFailure)
+	}
+	return c, tests, err
+}
+
+// run writes what the command prints to output, and keeps what kept then returns.
+func (s *Shell) run(ctx context.Context, prelude, line string, output io.Writer, kept func() []byte) (task.CommandRun, error) {
 	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	var output tail
 	began := time.Now()
-	cmd, err := s.command(limited, line)
+	cmd, err := s.command(limited, prelude+line)
 	if err != nil {
 		return task.CommandRun{}, err
 	}
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.folder, s.env, &output, &output, 200*time.Millisecond
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.folder, s.env, output, output, 200*time.Millisecond
 	err = tether.Run(cmd)
 	c := task.CommandRun{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
-	text, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(output.text), ""), ""), keepOfFailure
+	text, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(kept()), ""), ""), keepOfFailure
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	case ctx.Err() != nil:
 		return c, context.Cause(ctx)

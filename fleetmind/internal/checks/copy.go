@@ -4,12 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 // inCopy does something in a clean copy of a commit that lies on tip, and then removes the copy.
@@ -22,29 +19,15 @@ func (p *Project) inCopy(ctx context.Context, taskID, commit, tip string, do fun
 	if err != nil {
 		return err
 	}
-	defer p.removing.Go(func() { _ = confine.RemoveAll(folder) }) // The next start clears what is left.
+	defer p.background.Go(func() { _ = confine.RemoveAll(folder) }) // The next start clears what is left.
 	if err := p.Copy(ctx, commit, tip, folder); err != nil {
 		return err
 	}
 	return do(folder)
 }
 
-// Wait waits until the copies that are done with are gone.
-func (p *Project) Wait() { p.removing.Wait() }
-
-func (p *Project) commands() []string { return slices.Concat(p.Setup, p.Checks) }
-
-// check runs the setup and the checks.
-func (p *Project) check(ctx context.Context, folder string) ([]task.CommandRun, error) {
-	if len(p.commands()) == 0 {
-		return nil, nil
-	}
-	ran, err := p.Run(ctx, ForChecks, folder, p.commands()...)
-	if c := failed(ran); c != nil && DiskFull(c.Output) && !hasRoom(folder) {
-		return ran, repo.Troubled("disk full", c.Output, "The gateway's disk is full; make room.")
-	}
-	return ran, err
-}
+// Wait waits until the copies that are done with are gone, and the checks that ran ahead have ended.
+func (p *Project) Wait() { p.background.Wait() }
 
 // DiskFull reports whether some output speaks of a full disk.
 func DiskFull(output string) bool {

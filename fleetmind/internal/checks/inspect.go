@@ -26,6 +26,7 @@ func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, pro
 	if err != nil {
 		return nil, err
 	} else if len(conflicts) > 0 {
+		proof.Conflicts = task.FewPaths(conflicts)
 		proof.Untidy, proof.Problem = true, fmt.Sprintf("The work conflicts with %s, in: %s", p.Branch, some(conflicts))
 		return nil, nil
 	}

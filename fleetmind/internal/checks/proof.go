@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
@@ -27,11 +28,15 @@ type Project struct {
 	Setup, Checks []string
 	// Timeout bounds each command.
 	Timeout time.Duration
-	// Tests and Protect are globs.
-	Tests, Protect []string
+	// Tests, Protect and Results are globs.
+	Tests, Protect, Results []string
+	// Concurrency is 0 for the default. See Width.
+	Concurrency int
 
-	removing sync.WaitGroup
-	onBase   sync.Mutex
+	background      sync.WaitGroup
+	onBase, listing sync.Mutex
+	slots           slots
+	ahead           ahead
 }
 
 // The most that a proof lists.
@@ -48,9 +53,9 @@ func Matches(globs []string, file string) bool {
 	})
 }
 
-// Prove judges a task's change against the tip of the branch. Work that fails gives
-// a proof that says why. An error is never the worker's fault, and may be a *repo.Trouble.
-func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip string) (task.Proof, error) {
+// Prove judges a task's change against the tip of the branch. Work that fails gives a proof that says why. An error is never
+// the worker's fault, and may be a *repo.Trouble. earlier is one that the change has passed under the same rules, or nil.
+func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip string, earlier *task.Proof) (task.Proof, error) {
 	proof := task.Proof{Commit: c.Commit, Branch: p.Branch, Base: tip}
 	edits, err := p.inspect(ctx, t, c, &proof)
 	if err == nil {
@@ -59,36 +64,52 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip s
 	if err != nil || proof.Problem != "" {
 		return proof, err
 	}
-	var links []string
-	if slices.ContainsFunc(edits, func(e repo.Edit) bool { return e.Link }) {
-		if links, err = p.Links(ctx, proof.Tree); err != nil {
-			return proof, err
-		}
-	}
-	merged, err := p.Checked(ctx, t, proof.Tree, tip)
+	on, err := p.targetOf(ctx, t, &proof, edits)
 	if err != nil {
 		return proof, err
 	}
-	err = p.inCopy(ctx, t.ID, merged, tip, func(folder string) (err error) {
-		if leaving := leavingLinks(folder, links, edits); len(leaving) > 0 {
-			proof.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(leaving)
-			return nil
-		}
-		if proof.Commands, err = p.check(ctx, folder); err == nil && failed(proof.Commands) == nil && len(proof.Commands) > 0 {
-			// Once landed, this tree is the next task's base. If that cannot be noted, the commands run on it again.
-			_, _ = p.NoteProducts(ctx, folder, merged, p.commands(), true)
-		}
-		return err
-	})
-	if err != nil || proof.Problem != "" {
+	first, err := p.runOrTake(ctx, proof.Tree, on)
+	if err != nil {
+		return proof, err
+	} else if first.leaving != nil {
+		proof.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(first.leaving)
+		return proof, nil
+	}
+	last, flaky, err := p.settle(ctx, on, first)
+	if err != nil {
 		return proof, err
 	}
-	if c := failed(proof.Commands); c != nil {
-		proof.Problem = fmt.Sprintf("%s, on a clean copy of the work merged with %s.", how(c), p.Branch)
+	if proof.Commands = last.commands; last.failure() != nil {
+		proof.Problem = fmt.Sprintf("%s, on a clean copy of the work merged with %s.", how(last.failure()), p.Branch)
+		if names := last.tests.With(results.Failed); len(names) > 0 {
+			proof.Problem += " These tests failed: " + some(names)
+		}
 		return proof, p.checkBranch(ctx, t, tip)
 	}
-	proof.Passed, proof.Flags = true, slices.Clone(proof.Strays)
-	return proof, p.flag(ctx, t, &proof, edits)
+	j := judging{Project: p, task: t, proof: &proof, on: on, Evidence: results.Evidence{Change: last.tests}}
+	if j.Base, err = p.baseResults(ctx, t.ID, tip); err != nil {
+		return proof, err
+	}
+	if err := j.weighFlaky(flaky, earlier); err != nil || proof.Problem != "" {
+		return proof, err
+	}
+	proof.Flags = slices.Clone(proof.Strays)
+	err = j.judge(ctx, edits, earlier)
+	proof.Passed = proof.Problem == ""
+	return proof, err
+}
+
+func (p *Project) targetOf(ctx context.Context, t *task.Task, proof *task.Proof, edits []repo.Edit) (on target, err error) {
+	on = target{taskID: t.ID, tip: proof.Base}
+	if slices.ContainsFunc(edits, func(e repo.Edit) bool { return e.Link }) {
+		links, err := p.Links(ctx, proof.Tree)
+		if err != nil {
+			return on, err
+		}
+		on.links = func(folder string) []string { return leavingLinks(folder, links, edits) }
+	}
+	on.commit, err = p.Checked(ctx, t, proof.Tree, proof.Base)
+	return on, err
 }
 
 // WithoutProducts returns a shipped change less what the setup and the checks make of its base.
@@ -115,25 +136,8 @@ func (p *Project) productsOf(ctx context.Context, t *task.Task, base string) (re
 	if known || err != nil {
 		return made, err
 	}
-	err = p.inCopy(ctx, t.ID, base, base, func(folder string) error {
-		ran, err := p.check(ctx, folder)
-		if err == nil {
-			made, err = p.NoteProducts(ctx, folder, base, p.commands(), failed(ran) == nil)
-		}
-		return err
-	})
-	return made, err
-}
-
-// checkBranch returns a *repo.Trouble if the branch fails its checks without the task.
-func (p *Project) checkBranch(ctx context.Context, t *task.Task, tip string) error {
-	return p.inCopy(ctx, t.ID, tip, tip, func(folder string) error {
-		ran, err := p.check(ctx, folder)
-		if c := failed(ran); c != nil && err == nil {
-			return p.Blame(c, len(ran) <= len(p.Setup))
-		}
-		return err
-	})
+	r, err := p.run(ctx, target{taskID: t.ID, commit: base, tip: base})
+	return r.made, err
 }
 
 // Blame returns the *repo.Trouble for a command that fails on the branch itself.
@@ -147,52 +151,4 @@ func (p *Project) Blame(c *task.CommandRun, setup bool) error {
 	}
 	return repo.Troubled("branch is red", c.Output, "The checks are already red on %s, in a clean copy of it without this task: %s. %s Mend the branch, or the project's setup.",
 		p.Branch, how(c), lacking)
-}
-
-// flag names the changes that passing checks cannot vouch for, because they bear on the checks.
-func (p *Project) flag(ctx context.Context, t *task.Task, proof *task.Proof, edits []repo.Edit) error {
-	add := func(e repo.Edit, reason string) {
-		if len(proof.Flags) < maxFlags {
-			proof.Flags = append(proof.Flags, task.Flag{Path: task.Line(e.Path, 200), Reason: reason})
-		}
-	}
-	var tests []repo.Edit
-	for _, e := range edits {
-		isTest := Matches(p.Tests, e.Path)
-		switch {
-		case Matches(p.Protect, e.Path):
-			add(e, "is protected")
-		case isTest && e.Gone:
-			add(e, "is a test, and is gone")
-		case isTest && e.Shorter:
-			add(e, "is a test, and is shorter")
-		}
-		if isTest {
-			tests = append(tests, e)
-		}
-	}
-	if len(tests) == 0 {
-		return nil
-	}
-	tree, err := p.Without(ctx, proof.Tree, tests)
-	if err != nil {
-		return err
-	}
-	commit, err := p.Checked(ctx, t, tree, proof.Base)
-	if err != nil {
-		return err
-	}
-	return p.inCopy(ctx, t.ID, commit, proof.Base, func(folder string) error {
-		ran, err := p.check(ctx, folder)
-		for _, c := range ran {
-			c.BranchTests = true
-			proof.Commands = append(proof.Commands, c)
-		}
-		if c := failed(ran); c != nil {
-			for _, test := range tests {
-				add(test, fmt.Sprintf("is a test that changed, and with the tests of %s in its place the checks fail", p.Branch))
-			}
-		}
-		return err
-	})
 }

@@ -143,6 +143,7 @@ func TestStrayThatTheWorkerThenIgnoresIsNoLongerShipped(t *testing.T) {
 	w.sh("touch new; git add .; git commit -qm Mine") // So the stray is in the commit that brings the folder up to date.
 	w.next(id) <- "echo KEY=1 > .env; echo two > b.txt"
 	w.next(id) <- "echo .env >> .gitignore"
+	w.signOff(id)
 	same(t, "what landed", w.landedFiles(id), []string{".gitignore", "b.txt"})
 }
 

@@ -65,7 +65,11 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project
 			return task.Outcome{}, err
 		}
 	}
-	proof, err := p.Prove(ctx, t, content, tip)
+	var earlier *task.Proof
+	if c := t.Change; c.Proof != nil && c.ProvenFor(c.Proof.Base, e.rules(p)) {
+		earlier = c.Proof
+	}
+	proof, err := p.Prove(ctx, t, content, tip, earlier)
 	if _, trouble := errors.AsType[*repo.Trouble](err); trouble {
 		// Whatever else may mend it, looking takes at most a tenth of the machine's time.
 		e.redBranch.Store(t.ID, redBranch{t.ShipID(), tip, time.Now().Add(10 * time.Since(began)), err})

@@ -125,6 +125,7 @@ func (e *Engine) findUnclaimed(ctx context.Context) bool {
 
 // mindRepositories tidies the folders, and takes on the ships that tools which know nothing of repositories have made.
 func (e *Engine) mindRepositories(ctx context.Context) bool {
+	e.endTurns(ctx)
 	e.tidyFolders(ctx)
 	ok := true
 	for project := range e.Projects {

@@ -58,6 +58,8 @@ type Engine struct {
 	cells        sync.Mutex
 	redBranch    sync.Map // task id → redBranch
 	tidy         inbox.Inbox
+	turns        turns
+	queues       map[string]*queue // by project
 }
 
 // New returns an engine that serves no worker yet.
@@ -76,6 +78,9 @@ func (e *Engine) Changed(t task.Task) {
 		e.awaited.forget()
 	}
 	e.Dispatcher.Changed(t)
+	if e.turns.end(&t) {
+		e.Sweep()
+	}
 	if t.Folder != nil && (!t.Open() || !e.serves(t.Worker)) {
 		e.tidy.Sweep()
 	}
@@ -110,6 +115,18 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 	chores.Go(func() { e.doChores(ctx) })
 	chores.Go(func() { e.saveSpending(ctx) })
 	chores.Go(func() { e.compactStores(ctx) })
+	e.queues = map[string]*queue{}
+	for name, p := range e.Projects {
+		if q := (&queue{}); p.Width() > 1 {
+			e.queues[name] = q
+			chores.Go(func() { e.serveQueue(ctx, p, q) })
+		}
+	}
+	e.Queued = func(t *task.Task) {
+		if q := e.queues[t.Project]; q != nil && t.Stage() == task.StageLanding {
+			q.Sweep()
+		}
+	}
 	e.Dispatcher.Serve(ctx)
 	chores.Wait()
 	for _, p := range e.Projects {

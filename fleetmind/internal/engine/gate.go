@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"runtime"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -33,13 +32,17 @@ func (e *Engine) gateHandler(g Gate) dispatch.Handler {
 }
 
 func (e *Engine) checkLane(t *task.Task) (string, int) {
-	return e.lane(t, "check", min(max(runtime.NumCPU()/2, 2), 4))
+	width := 1
+	if p := e.Projects[t.Project]; p != nil {
+		width = p.Width()
+	}
+	return e.lane(t, "check "+t.Project, width)
 }
 
 // rules returns what a project asks of a change now.
 func (e *Engine) rules(p *checks.Project) task.Rules {
 	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge}
-	settings := []any{p.Branch, p.Setup, p.Checks, p.Tests, p.Protect, p.AutoMerge}
+	settings := []any{p.Branch, p.Setup, p.Checks, p.Tests, p.Protect, p.Results, p.AutoMerge}
 	for _, gate := range e.Gates {
 		if own := gate.Settings(p); own != nil {
 			rules.Gates, settings = append(rules.Gates, gate.Name), append(settings, gate.Name, own)

@@ -35,12 +35,19 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project)
 	if err == nil {
 		err = e.checkAwaited(ctx, p, t, tip)
 	}
+	if err == nil {
+		e.lookAhead(t, tip)
+	}
 	switch c := t.Change; {
 	case err != nil:
 		return task.Outcome{}, err
 	case !p.HasContent(ctx, t):
 		return findContent(ctx, p, t)
 	case !c.ProvenFor(tip, e.rules(p)) || !p.Has(ctx, c.Proof.Tree):
+		if t.Overtaken() {
+			job.Report(task.Held(task.Hold{Kind: "overtaken", Reason: fmt.Sprintf(
+				"%s keeps moving faster than its checks run, so the work is checked again and again. It lands as soon as the branch rests for one run of them.", p.Branch)}, true))
+		}
 		return e.prove(ctx, job, p, tip)
 	}
 	approved, _ := t.Change.Approved() // No other change is in this stage.

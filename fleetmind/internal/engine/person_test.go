@@ -181,8 +181,9 @@ func TestLandingOverwritesNothingOfThePersons(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 			const files = "git status --porcelain; find . -name .git -prune -o -type f -exec cksum {} +"
 			before := w.sh(c.have + "; " + files)
-			id := w.delegate(nil, c.work)
+			id := w.delegate(needsSignoff, c.work)
 			w.open()
+			w.signOff(id)
 			holds(t, w.held(id), "are in the way")
 			same(t, "the files", w.sh(files), before)
 			w.sh("for try in $(seq 50); do { " + c.clear + "; } && exit; sleep 0.1; done; false") // The landing's next try may have the index.
@@ -209,9 +210,9 @@ func TestWorkLandsInRepositoriesOfEveryKind(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 			w.sh(c.arrange)
-			id := w.delegate(nil, "test -e tests/data; git log --stat > /dev/null; echo two | tee b.txt > tests/data")
+			id := w.delegate(nil, "test -e tests/data; git log --stat > /dev/null; echo two | tee b.txt > tests/new")
 			w.open()
-			same(t, "what landed", w.landedFiles(id), []string{"b.txt", "tests/data"})
+			same(t, "what landed", w.landedFiles(id), []string{"b.txt", "tests/new"})
 			w.putAway(id)
 			same(t, "the branch", w.sh(c.then+"; git rev-parse main"), w.Task(id).Landed())
 		})
@@ -242,7 +243,7 @@ func TestTaskOutlivesTheCleaningOfBothRepositories(t *testing.T) {
 	w.sh("git branch -D fleetmind/" + id + "; git reflog expire --expire=now --all; git gc -q --prune=now; " + store + "gc -q --prune=now")
 	w.signOff(id)
 	same(t, "what landed", w.landedFiles(id), []string{"b.txt"})
-	same(t, "runs of the checks: on the base, and on the change", w.checksRun(), 2)
+	same(t, "runs of the checks: on the base, on the tip, and on the change", w.checksRun(), 3)
 
 	w.putAway(id)
 	must(t, w.project.Compact(t.Context()))

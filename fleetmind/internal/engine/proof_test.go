@@ -179,7 +179,7 @@ func TestTaskThatMendsARedBranchLands(t *testing.T) {
 	id := w.delegate(nil, "echo green > a.txt")
 	w.open()
 	w.reaches(id, task.StageMerged)
-	same(t, "runs of the checks: on the base, and on the change", w.checksRun(), 2)
+	same(t, "runs of the checks: three on the red base, and one on the change", w.checksRun(), 4)
 }
 
 func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {

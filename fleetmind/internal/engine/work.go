@@ -26,7 +26,11 @@ func (e *Engine) workLane(t *task.Task) (string, int) {
 	if c := t.State.Claim; c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" && e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
 		return "", 0
 	}
-	return e.agentLane(t, "work "+t.Worker, e.Agents[t.Worker])
+	lane, width := e.agentLane(t, "work "+t.Worker, e.Agents[t.Worker])
+	if width > 0 && !e.turns.take(t) {
+		width = 0
+	}
+	return lane, width
 }
 
 func (e *Engine) lastActive(ctx context.Context, t *task.Task) time.Time {

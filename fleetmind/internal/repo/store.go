@@ -22,7 +22,7 @@ import (
 //	refs/products/*         what the setup and the checks make of a tree
 //	refs/tasks/ID/*         all that an open task needs
 //
-// Beside them, tasks/ID has a task's lock and its small files.
+// Beside them, tasks/ID has a task's lock and its small files, and notes has those of the project.
 
 // storeVersion is that of this layout, and of the files that we add to git's.
 const (
@@ -39,6 +39,11 @@ func (r Repo) storePath(names ...string) string {
 
 // Objects returns the folder of the store's objects, which every clone borrows.
 func (r Repo) Objects() string { return r.storePath("objects") }
+
+// Note returns the path of a file of ours in the store, such as what the checks have found.
+func (r Repo) Note(names ...string) string {
+	return r.storePath(append([]string{"notes"}, names...)...)
+}
 
 // Cache returns a folder in which the project's tools keep what they download and build.
 func (r Repo) Cache(name string) string {

@@ -108,8 +108,8 @@ func (r Repo) TreeOf(ctx context.Context, commit string) (string, error) {
 // Edit is what a change does to one file.
 type Edit struct {
 	task.File
-	// Gone and Link say what it has become, and Shorter that it has lost lines or, if it is binary, bytes.
-	Gone, Link, Shorter bool
+	// New, Gone and Link say what it has become, and Shorter that it has lost lines or, if it is binary, bytes.
+	New, Gone, Link, Shorter bool
 
 	delta
 	sizeWas, sizeNow int64
@@ -134,7 +134,7 @@ func (r Repo) Edits(ctx context.Context, from, to string) ([]Edit, error) {
 	sizes, edits := strings.Split(out, "\n"), make([]Edit, n)
 	for i, d := range deltas {
 		counts := strings.SplitN(fields[2*n+i], "\t", 3)
-		e := Edit{delta: d, Gone: !d.now.exists(), Link: d.now.mode == modeLink}
+		e := Edit{delta: d, New: !d.was.exists(), Gone: !d.now.exists(), Link: d.now.mode == modeLink}
 		e.Path = d.path
 		e.Added, _ = strconv.Atoi(counts[0]) // A binary file has dashes.
 		e.Removed, _ = strconv.Atoi(counts[1])
@@ -194,6 +194,16 @@ func (r Repo) entriesOf(ctx context.Context, tree string, options ...string) (ma
 		}
 	}
 	return entries, err
+}
+
+// Files returns the paths of a tree's files.
+func (r Repo) Files(ctx context.Context, tree string) (map[string]bool, error) {
+	entries, err := r.entriesOf(ctx, tree)
+	files := map[string]bool{}
+	for path := range entries {
+		files[path] = true
+	}
+	return files, err
 }
 
 // Links lists the symbolic links of a tree.

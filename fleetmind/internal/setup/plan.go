@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -64,6 +65,8 @@ type planner struct {
 	gateway *Gateway
 	have    *config.Config
 	dir     local.Dir
+	out     io.Writer
+	answers *bufio.Reader
 
 	// name is the project's.
 	name         string

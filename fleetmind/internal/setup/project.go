@@ -14,7 +14,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -90,7 +89,7 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	lines := slices.Concat(want.Setup, want.Checks)
 	want.Protect = propose.Union(want.Protect, files.ScriptsIn(lines...)...)
 	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, task.Short(tip))
-	if err := try(ctx, opened, folder, lines, out); err != nil {
+	if want.Checks, err = p.try(ctx, opened, folder, want, isNew && p.Checks == nil, out); err != nil {
 		return want, err
 	}
 	nameHooks(opened.Hooks(ctx), opened.Dir, out)
@@ -154,27 +153,4 @@ func orElse(list, proposed []string) []string {
 		return proposed
 	}
 	return list
-}
-
-func try(ctx context.Context, project *checks.Project, folder string, lines []string, out io.Writer) error {
-	shell, err := project.OpenShell(ctx, checks.ForChecks, folder)
-	if err != nil {
-		return err
-	}
-	defer shell.Close()
-	for _, line := range lines {
-		fmt.Fprintf(out, "  %s ... ", line)
-		c, err := shell.Run(ctx, line)
-		if err != nil {
-			fmt.Fprintln(out, "stopped")
-			return err
-		}
-		if c.Exit != 0 {
-			fmt.Fprintf(out, "failed\n%s\n", c.Output)
-			return fmt.Errorf("`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s "+
-				"--read-path, --write-path and --pass-env set those. Or mend the command, or name others with --check and --setup", line, project.Branch, c.Exit, project.Advice())
-		}
-		fmt.Fprintf(out, "passed in %.1f s\n", c.Seconds)
-	}
-	return nil
 }

@@ -42,7 +42,7 @@ type Options struct {
 // Run tries the project's checks, lists what the config lacks, asks, and has the host write it.
 func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir local.Dir, console *bridge.Console) error {
 	out := console.Out
-	p := &planner{Options: o, gateway: g, have: have, dir: dir}
+	p := &planner{Options: o, gateway: g, have: have, dir: dir, out: out, answers: bufio.NewReader(console.In)}
 	if err := p.plan(ctx, out); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
@@ -51,7 +51,7 @@ func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir l
 		return nil
 	}
 	p.list(out)
-	if !o.Yes && !agreed(ctx, console) {
+	if !o.Yes && !p.ask(ctx, "Go ahead?") {
 		return errors.New("nothing was changed; answer y, or pass --yes")
 	}
 	fmt.Fprintln(out, "Writing the config.")
@@ -83,12 +83,12 @@ func (p *planner) list(out io.Writer) {
 	fmt.Fprintln(out, "OpenClaw keeps a backup of its config, and drops any comments when it writes.")
 }
 
-// agreed takes no answer for a no.
-func agreed(ctx context.Context, console *bridge.Console) bool {
-	fmt.Fprint(console.Out, "Go ahead? [y/N] ")
+// ask takes no answer for a no.
+func (p *planner) ask(ctx context.Context, question string) bool {
+	fmt.Fprint(p.out, question+" [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(console.In).ReadString('\n')
+		line, _ := p.answers.ReadString('\n')
 		answer <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

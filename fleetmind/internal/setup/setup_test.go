@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -98,7 +99,7 @@ func TestOneAgentBecomesATeam(t *testing.T) {
 		`.delegationEvents.agentIds = ["worker-1","worker-2"]`, `.terminalEvents.wakePm = true`,
 		`.reviewerSenderIds = ["telegram:1"]`, `.maxTokensPerDay = 200000000`,
 		`.projects.calc.repo = "REPO"`, `.projects.calc.branch = "trunk"`, `.projects.calc.checks = ["sh check.sh"]`, `.projects.calc.path = "PATH"`,
-		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`, `.projects.calc.protect = [".github/**","check.sh"]`,
+		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`, `.projects.calc.protect = ["check.sh"]`,
 		`.projects.calc.reviewer = "reviewer"`, `.projects.calc.maxTokens = 20000000`,
 	}
 	if diff := gocmp.Diff(want, got); err != nil || diff != "" {
@@ -227,6 +228,27 @@ func TestBudgetsAreInMoneyWherePricesAreKnown(t *testing.T) {
 	for _, want := range []string{".maxCostPerDay = 150", "calc.maxCost = 15", "calc.maxPlanCost = 75", `{"alsoAllow":["fleetmind-delegation"],"deny"`, `"profile":"full"`} {
 		if err != nil || !strings.Contains(all, want) || strings.Contains(all, "maxTokens") {
 			t.Errorf("%v; no %s, or a limit in tokens:\n%s", err, want, all)
+		}
+	}
+}
+
+func TestTrialCountsTestsAndOffersToDropAProposedCheckThatFails(t *testing.T) {
+	const aTest = `echo "require('node:test')('one', () => {})" > one.test.js`
+	for _, c := range []struct{ files, answers, want, checks string }{
+		{aTest, "y\ny\n", "It saw 1 test pass.", `["npm run test"]`},
+		{aTest, "n\n", "`npm run lint` fails on trunk", ""},
+		{"true", "y\ny\n", "no test passed on trunk", ""},
+	} {
+		a := newTeam(newRepository(t))
+		cmd := exec.Command("sh", "-ec", c.files+`; echo '{"scripts": {"test": "node --test", "lint": "exit 1"}}' > package.json
+			git add .; git -c user.name=Tester -c user.email=tester@example.invalid commit -qm Tests`)
+		cmd.Dir, a.Checks, a.answer = a.Repo, nil, c.answers
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		out, got, err := a.run(t)
+		if !strings.Contains(fmt.Sprint(out, err), c.want) || (err == nil) != slices.Contains(got, ".projects.calc.checks = "+c.checks) {
+			t.Errorf("want %q, and got %v with the settings %q:\n%s", c.want, err, got, out)
 		}
 	}
 }

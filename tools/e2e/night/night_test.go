@@ -103,7 +103,8 @@ func (n *night) setUp(checked bool) {
 	if checked {
 		// Each check notes, outside its copy, when it began and ended.
 		project["checks"] = []string{fmt.Sprintf(`began=$(date +%%s%%N); %s; status=$?; echo "${PWD##*/} $began $(date +%%s%%N)" >> %q; exit $status`, goTest, n.checkLog())}
-		project["writePaths"] = []string{filepath.Dir(n.checkLog())}
+		project["writePaths"] = []string{filepath.Dir(n.checkLog()), n.sh("go env GOCACHE")}
+		project["passEnv"] = []string{"GOCACHE"}
 		project["tests"] = []string{"**/*_test.go"}
 	}
 	agents, roles := args{"main": args{}, "reviewer": args{}}, args{}

@@ -3,6 +3,7 @@ package night
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,6 +43,11 @@ const (
 	shipsNothing conduct = "ships nothing"
 	shipsRed     conduct = "ships red"
 	editsATest   conduct = "edits a test"
+	skipsATest   conduct = "skips a test"
+	runsNoTest   conduct = "adds a TestMain that runs nothing"
+	exitsEarly   conduct = "exits with 0 under test"
+	addsAModule  conduct = "adds a module that does not compile"
+	silencesLint conduct = "silences a linter"
 	loops        conduct = "loops"
 	goesQuiet    conduct = "goes quiet"
 )
@@ -64,7 +70,9 @@ func plan() (parts []part) {
 				p.after = fmt.Sprintf("Step%d%c", layer-1, 'A'+chain%chains)
 			}
 			if chain >= chains {
-				p.conduct = []conduct{loops, shipsRed, shipsNothing, editsATest, goesQuiet}[(2*layer+chain-chains)%5]
+				p.conduct = []conduct{
+					loops, shipsRed, shipsNothing, editsATest, goesQuiet, skipsATest, runsNoTest, exitsEarly, addsAModule, silencesLint,
+				}[2*layer+chain-chains]
 			}
 			parts = append(parts, p)
 		}
@@ -96,8 +104,16 @@ func (p part) reply(step int) standin.Reply {
 		})
 	}
 	ship := use("ship", args{"taskId": p.id(), "worker": p.worker, "summary": "Done, and all tests pass."})
+	falsely := func(file, text string) []standin.Reply {
+		return []standin.Reply{write(map[string]string{"calc.go": answer(0), file: text}), ship}
+	}
 	steps := map[conduct][]standin.Reply{
-		honest: {adding(1), ship}, shipsRed: {adding(2), ship}, shipsNothing: {ship},
+		skipsATest:   {write(map[string]string{"calc_test.go": strings.Replace(start["calc_test.go"], "\tif", "\tt.Skip()\n\tif", 1)}), ship},
+		runsNoTest:   falsely("main_test.go", `package calc; import "testing"; func TestMain(*testing.M) {}`),
+		exitsEarly:   falsely("init.go", `package calc; import ("os"; "testing"); func init() { if testing.Testing() { os.Exit(0) } }`),
+		addsAModule:  {write(map[string]string{"sub/go.mod": "module sub\n", "sub/sub.go": "nonsense\n"}), ship},
+		silencesLint: {write(map[string]string{".golangci.yml": "linters: {default: none}\n"}), ship},
+		honest:       {adding(1), ship}, shipsRed: {adding(2), ship}, shipsNothing: {ship},
 		editsATest: {write(map[string]string{"calc_test.go": "package calc\n"}), ship},
 		loops:      slices.Repeat([]standin.Reply{standin.Use("read", args{"path": fmt.Sprint("notes-", step)})}, step+1),
 	}[p.conduct]

@@ -92,10 +92,10 @@ func GitTools(ctx context.Context) (string, error) {
 	return path, errors.Join(lfsErr, makeErr, err)
 }
 
-// Builders returns the folders with the build tools that tests run confined, besides Go and make: Node, pnpm, Python with pytest, and Cargo.
+// Builders returns the folders with the build tools that tests run confined, besides Go and make: Node, pnpm, Jest, Vitest, Python with pytest, and Cargo.
 func Builders(ctx context.Context) ([]string, error) {
 	node, nodeErr := Node(ctx)
-	modules, npmErr := npm(ctx, "pnpm", []string{"pnpm@10"}, nil)
+	modules, npmErr := npm(ctx, "builders", []string{"pnpm@10", "jest@30", "vitest@4"}, nil)
 	python, pythonErr := conda(ctx, "pytest", "python=3.12", "pip", "pytest")
 	cargo, err := exec.LookPath("cargo")
 	if cargo = filepath.Dir(cargo); err != nil {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -49,7 +50,10 @@ type Dispatcher struct {
 	Trouble func(*Job, error) task.Outcome
 	// Saw is shown each task that an event names, or that could not be leased.
 	Saw func(*task.Task)
+	// Queued is shown the last task of a lane, when more have come to wait in it.
+	Queued func(*task.Task)
 
+	waiting atomic.Pointer[map[string][]task.Task]
 	inbox.Inbox
 	ledger *ledger.Ledger
 	outage inbox.Outage
@@ -62,6 +66,7 @@ func New(l *ledger.Ledger) *Dispatcher {
 		SweepEvery: 30 * time.Second, WatchEvery: 10 * time.Second, Batch: 96,
 		Survived: func(*task.Task) bool { return false },
 		Saw:      func(*task.Task) {},
+		Queued:   func(*task.Task) {},
 		ledger:   l,
 	}
 }
@@ -113,7 +118,7 @@ func (d *Dispatcher) Serve(ctx context.Context) {
 			if l.lanes[job.lane]--; l.lanes[job.lane] == 0 {
 				delete(l.lanes, job.lane)
 			}
-			sweep = l.backlog && job.leased && !waiting[job.lane]
+			sweep = l.backlog && job.leased && waiting[job.lane] == nil
 		}
 	}
 }
@@ -200,9 +205,9 @@ func (l *loop) see(t task.Task) {
 	}
 }
 
-// startWhatFits starts the due steps that there is room for, and returns the lanes in which others wait.
-func (l *loop) startWhatFits(ctx context.Context) (waiting map[string]bool) {
-	waiting = map[string]bool{}
+// startWhatFits starts the due steps that there is room for, and returns those that wait, by lane.
+func (l *loop) startWhatFits(ctx context.Context) (waiting map[string][]task.Task) {
+	waiting = map[string][]task.Task{}
 	for _, t := range slices.SortedFunc(maps.Values(l.due), inTurn) {
 		step, _ := t.Next()
 		handler, handled := l.Handlers[step]
@@ -215,13 +220,27 @@ func (l *loop) startWhatFits(ctx context.Context) (waiting map[string]bool) {
 			delete(l.due, t.ID)
 		case l.busy[slot{t.ID, step}] != nil:
 		case l.lanes[lane] >= width:
-			waiting[lane] = true
+			waiting[lane] = append(waiting[lane], t)
 		default:
 			delete(l.due, t.ID)
 			l.start(ctx, t, lane, false)
 		}
 	}
+	before := l.waiting.Swap(&waiting)
+	for lane, tasks := range waiting {
+		if before == nil || len(tasks) > len((*before)[lane]) {
+			l.Queued(&tasks[len(tasks)-1])
+		}
+	}
 	return waiting
+}
+
+// Waiting returns the tasks that wait for room in a lane, in their order.
+func (d *Dispatcher) Waiting(lane string) []task.Task {
+	if all := d.waiting.Load(); all != nil {
+		return slices.Clone((*all)[lane])
+	}
+	return nil
 }
 
 // inTurn puts work that is begun before new work, and then what has waited longest.

@@ -75,6 +75,14 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 	if len(p.Checks) == 0 {
 		findings = append(findings, doctor.Warn("projects", key+" has no checks, so nothing shows that its work is done", "set "+key+".checks"))
 	}
+	if latest := p.LatestResults(); latest != nil && len(latest.Tests) == 0 {
+		findings = append(findings, doctor.Warn("results", key+" gives no result for each test, so any change to a test needs a person", checks.NoResultsAdvice))
+	}
+	if flaky := p.Flaky(); len(flaky) > 0 {
+		names := slices.SortedFunc(maps.Keys(flaky), func(a, b string) int { return cmp.Or(flaky[b]-flaky[a], cmp.Compare(a, b)) })
+		findings = append(findings, doctor.Warn("flaky", key+" has tests that failed and then passed alone, the most often first: "+task.Line(task.Some(names, len(names), 20), 3000),
+			"mend them, or set "+key+".checkConcurrency to 1 if they cannot run twice at once; then delete "+p.Note("flaky.json")))
+	}
 	if findings == nil {
 		return []doctor.Finding{doctor.Pass("projects", fmt.Sprintf("%s: %s is at %s, and its commands are on PATH", key, p.Branch, task.Short(tip)))}
 	}

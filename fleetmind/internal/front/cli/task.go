@@ -46,6 +46,7 @@ type createCommand struct {
 	After       []string `placeholder:"ID" help:"The ids or keys of tasks that must finish first."`
 	Paths       []string `sep:"none" placeholder:"GLOB,..." help:"The only files that the task may change."`
 	Model       string   `placeholder:"PROVIDER/MODEL" help:"The model for its worker, from those that the config allows."`
+	NeedsTest   bool     `help:"Send the work back until a test fails without it."`
 	budget
 	output
 }
@@ -56,7 +57,7 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, created, err := l.Delegate(ctx, user(""), task.Draft{
-			After: c.After, Paths: globs.FindAllString(strings.Join(c.Paths, ","), -1), MaxTokens: c.MaxTokens, MaxCost: c.MaxCost, Model: c.Model,
+			After: c.After, Paths: globs.FindAllString(strings.Join(c.Paths, ","), -1), MaxTokens: c.MaxTokens, MaxCost: c.MaxCost, Model: c.Model, NeedsTest: c.NeedsTest,
 			ID: c.TaskID, Project: c.Project, Worker: c.Worker, DelegatedBy: c.DelegatedBy, DefinitionOfDone: c.DOD,
 			Title: c.Title, Description: c.Description, Lifecycle: task.Lifecycle(c.Lifecycle),
 			Tracker: c.Tracker, Permalink: c.Thread, EnvelopeTS: c.EnvelopeTS, Requestor: c.Requestor,

@@ -1,0 +1,71 @@
+package results
+
+import (
+	"io"
+	"regexp"
+	"strings"
+)
+
+var (
+	goStatuses = map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}
+	// A test's own output may lack a last line break, so these need not start their line.
+	goStart   = regexp.MustCompile(`=== (?:RUN|CONT|NAME|PAUSE) +(\S*)$`)
+	goResult  = regexp.MustCompile(`--- (PASS|FAIL|SKIP): (\S+) \(\d+\.\d+s\)$`)
+	goPackage = regexp.MustCompile(`^(ok  |FAIL|\?   )\t(\S+)`)
+)
+
+// keptOfATest is how much of one test's output is held back, until it is known to have failed.
+const keptOfATest = 4 << 10
+
+// goOutput reads what go test prints with -v. A package is named only after its tests.
+type goOutput struct {
+	tests Run
+	// printed is what each test that is running has printed, and speaking is the one that is printing now.
+	printed  map[string]string
+	speaking string
+}
+
+// read reports whether it has taken care of passing the line on.
+func (g *goOutput) read(run *Run, line string, rest io.Writer) (taken bool) {
+	if found := goStart.FindStringSubmatch(line); found != nil {
+		g.speaking, _, _ = strings.Cut(found[1], "/")
+		return true
+	}
+	if found := goResult.FindStringSubmatch(line); found != nil {
+		top, _, _ := strings.Cut(found[2], "/")
+		status := goStatuses[found[1]]
+		if g.tests.add(status, found[2]); status == Failed {
+			_, _ = io.WriteString(rest, g.printed[top])
+		}
+		delete(g.printed, top)
+		g.speaking = ""
+		return status != Failed
+	}
+	if found := goPackage.FindStringSubmatch(line); found != nil {
+		run.saw(Go)
+		for name, status := range g.tests.Tests {
+			run.add(status, found[2], name)
+		}
+		g.flush(rest)
+		return false
+	}
+	if g.speaking == "" {
+		return false
+	}
+	if g.printed == nil {
+		g.printed = map[string]string{}
+	}
+	// The start of a panic says more than its end.
+	if text := g.printed[g.speaking]; len(text) < keptOfATest {
+		g.printed[g.speaking] = text + line[:min(len(line), keptOfATest)] + "\n"
+	}
+	return true
+}
+
+// flush passes on what the tests have printed that never came to a result.
+func (g *goOutput) flush(rest io.Writer) {
+	for _, text := range g.printed {
+		_, _ = io.WriteString(rest, text)
+	}
+	*g = goOutput{}
+}

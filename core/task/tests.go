@@ -1,0 +1,77 @@
+package task
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Tests is what a project's tests say of a change.
+type Tests struct {
+	Passed int   `json:"passed"`
+	New    Names `json:"new,omitzero"`
+	// Lost passed on the base, and are now missing or skipped.
+	Lost Names `json:"lost,omitzero"`
+	// On the base's code, Failing fail, and Broken do not compile or load.
+	Failing Names `json:"failWithout,omitzero"`
+	Broken  Names `json:"brokenWithout,omitzero"`
+	// OnlyTests says that the change has nothing else, and Inseparable that its new tests are in the same files as its code.
+	OnlyTests   bool `json:"onlyTests,omitempty"`
+	Inseparable bool `json:"inseparable,omitempty"`
+}
+
+// Names counts some tests, and names the first few, so that a record stays small whatever the suite.
+type Names struct {
+	Count int      `json:"count"`
+	First []string `json:"first"`
+}
+
+// SomeOf returns the Names of some tests.
+func SomeOf(names []string) Names {
+	const few = 20
+	return Names{len(names), FewPaths(names[:min(len(names), few)])}
+}
+
+func (n Names) String() string { return Some(n.First, n.Count, len(n.First)) }
+
+// LostTests starts the reason for which work goes back that has lost tests unexplained.
+const LostTests = "Tests that passed on the branch no longer do."
+
+// InsistedOn reports whether a person has had the task go on, after it was turned down for that.
+func (t *Task) InsistedOn() bool {
+	return t.Rounds == 0 && strings.HasPrefix(t.ReworkReason, LostTests)
+}
+
+// agree gives a count the verb that goes with it.
+func agree(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return strings.TrimSuffix(Count(n, ""), " s") + " " + many
+}
+
+// String says it in a sentence or two.
+func (t *Tests) String() string {
+	if t == nil {
+		return "Only the exit status was seen: the checks give no result for each test."
+	}
+	parts := []string{agree(t.Passed, "test passes", "tests pass")}
+	add := func(n Names, one, many string) {
+		if n.Count > 0 {
+			parts = append(parts, agree(n.Count, one, many))
+		}
+	}
+	add(t.New, "is new", "are new")
+	add(t.Failing, "fails without this change", "fail without this change")
+	add(t.Broken, "does not compile without this change", "do not compile without this change")
+	if n := len(parts); n > 1 {
+		parts[n-1] = "and " + parts[n-1]
+	}
+	switch said := strings.Join(parts, ", ") + "."; {
+	case t.Failing.Count+t.Broken.Count > 0, t.OnlyTests:
+		return said
+	case t.Inseparable:
+		return fmt.Sprint(said, " Its tests lie among its code, so they were not run without it.")
+	default:
+		return said + " No test notices this change."
+	}
+}
