@@ -1,4 +1,4 @@
-// Tells set-up and doctor how the gateway routes its chats and runs its agents. No secret goes along.
+// Tells set-up and doctor how the gateway routes its chats and runs its agents. No secret of the host's goes along.
 import { loadRuntimePolicy, modelsOf, priceOf, runtimeOf } from "./models.js";
 
 /** The keys under `channels` that are no channel. */
@@ -15,6 +15,15 @@ export function sandboxBackend(agents, id) {
 
 /** @param {any} exec */
 const execMode = ({ mode, ask = "off", security = "full" }) => mode ?? (security === "full" && ask !== "always" ? "full" : security === "deny" ? "deny" : "ask");
+
+/** The keys, outside our own config, whose values setup may replace. */
+const CHANGED = "alsoAllow allow deny profile mode backend scope workspaceAccess delegationMode utilityModel skipBootstrap".split(" ");
+
+/** Keeps the shape of some settings, and only those values. @param {any} value @returns {any} */
+function outline(value, key = "") {
+  if (value && typeof value === "object" && !Array.isArray(value)) return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, outline(inner, name)]));
+  return CHANGED.includes(key) ? value : null;
+}
 
 /** Becomes the Gateway of the setup package. @param {import("./loader.js").Api} api */
 export async function describeGateway(api) {
@@ -41,6 +50,7 @@ export async function describeGateway(api) {
     // The empty id stands for an agent that setup would add.
     runs: Object.fromEntries(["", "main", ...Object.keys(agents?.entries ?? {})].map((id) => [id, describe(id || "fleetmind-new", agents?.entries?.[id] ?? {})])),
     unpriced: named.filter((name) => name?.includes("/") && !priceOf(config, name)),
+    settings: { agents: outline(agents ?? {}), plugins: { entries: { [api.id]: { ...config.plugins?.entries?.[api.id], config: api.pluginConfig } } } },
     models: Object.fromEntries(entries.map(([id, entry]) => [id, entry.model])),
   };
 }

@@ -1,9 +1,11 @@
 import * as confine from "./confine.js";
 import { describeGateway } from "./gateway.js";
 import { definePlugin } from "./loader.js";
+import { forRole } from "./roles.js";
 import * as runs from "./runs.js";
 import * as runtimes from "./runtimes.js";
 import { closeInterruptedTurns, startTurn } from "./sessions.js";
+import * as steer from "./steer.js";
 
 export default definePlugin({
   inspect: describeGateway,
@@ -11,9 +13,11 @@ export default definePlugin({
   surfaces: [
     "runtime.subagent.run", "runtime.subagent.waitForRun", "runtime.events.onAgentEvent", "runtime.agent.session.patchSessionEntry",
     "runtime.channel.outbound.loadAdapter", "runtime.sandbox.resolveWorkspaceAuthority", "runtime.modelConfig.resolveModelRuntimePolicy",
-    "agent-harness#abortAgentHarnessRun", "sandbox#registerSandboxBackend", "webhook-request-guards#runDetachedWebhookWork",
+    "registerAgentToolResultMiddleware", "agent-harness#abortAgentHarnessRun", "sandbox#registerSandboxBackend", "webhook-request-guards#runDetachedWebhookWork",
     "session-store-runtime#loadTranscriptEventsSync", "command-auth-native#resolveEffectiveAgentRuntime", "diagnostic-runtime#onInternalDiagnosticEvent",
   ],
+
+  tools: { "*": forRole },
 
   host: {
     ...runs.calls,
@@ -27,6 +31,8 @@ export default definePlugin({
     }),
 
     sandboxed: ({ session }, { api }) => runtimes.sandboxOf(api, session).sandboxed,
+
+    inTurn: async ({ session }) => Boolean((await import("openclaw/plugin-sdk/agent-harness")).resolveActiveEmbeddedRunSessionId(session)),
 
     /** Posts text, with any buttons under it, and gives the message's id. */
     async send({ provider, accountId, conversationId, threadId, text, buttons }, { api, context }) {
@@ -52,7 +58,9 @@ export default definePlugin({
   register(kit) {
     const { api } = kit;
     api.on("before_message_write", (event, context) => runs.onMessage(kit, event.message, context.sessionKey));
-    api.on("before_tool_call", ({ toolCallId }, context) => runs.beforeTool(kit, context.sessionKey, toolCallId), { priority: 100 });
+    api.on("before_tool_call", (event, context) => runs.beforeTool(kit, context.sessionKey, event), { priority: 100 });
+    api.on("before_tool_call", (_event, context) => steer.beforeMove(kit, context.sessionKey), { priority: 90, matcher: ["fleetmind_task_ship", "fleetmind_task_block"] });
+    api.registerAgentToolResultMiddleware(({ result }, context) => steer.afterTool(kit, result, context.sessionKey), { runtimes: ["openclaw", "codex"] });
     api.on("after_tool_call", (/** @type {any} */ { result }, context) => void runs.afterCommand(kit, context.sessionKey, result?.details), { matcher: ["exec", "sandbox_exec"] });
     api.on("subagent_spawned", (_event, context) => runs.onChild(kit, context, false));
     api.on("subagent_ended", (_event, context) => runs.onChild(kit, context, true));
@@ -88,7 +96,13 @@ export default definePlugin({
       return { outcome: "block", reason: "stopped", message: "Work on this task has been stopped." };
     },
 
-    confine: confine.beforeTool,
+    async confine(event, context, kit) {
+      const onClaude = event.toolName === "exec" && runs.turnIn(kit, context.sessionKey)?.meter?.runtime === runtimes.CLAUDE;
+      const params = onClaude ? steer.inCommand(kit, event.params, context.sessionKey) : event.params;
+      return (await confine.beforeTool({ ...event, params }, context, kit)) ?? (params === event.params ? undefined : { params });
+    },
+
+    before_dispatch: (event, context, { ask }) => (event.channel === "slack" && /fleetmind/i.test(event.content) ? ask(event, context) : undefined),
 
     ask_user(event, context, kit) {
       const family = runs.speaking(kit, context.sessionKey);

@@ -1,6 +1,6 @@
 // Reads the keys of sessions and runs. The binary builds ours, in the Go package core/session.
 
-const SESSION = /^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::|$))?/;
+const SESSION = /^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(:review:|:|$))?/;
 /** The run of a task's step, or one that wakes the PM. */
 const OUR_RUN = /^fleetmind(-pm)?:/;
 
@@ -8,13 +8,14 @@ const OUR_RUN = /^fleetmind(-pm)?:/;
  * @typedef {object} Session
  * @property {string} [agentId]
  * @property {string} [taskId] The task that has the session to itself, for its work or its review.
+ * @property {boolean} review Whether it is for that review.
  * @property {boolean} child Whether another session spawned it.
  */
 
 /** @param {string} sessionKey @returns {Session} */
 export function parseSession(sessionKey) {
-  const [, agentId, taskId] = SESSION.exec(sessionKey) ?? [];
-  return { agentId, taskId, child: sessionKey.includes(":subagent:") };
+  const [, agentId, taskId, after] = SESSION.exec(sessionKey) ?? [];
+  return { agentId, taskId, review: after === ":review:", child: sessionKey.includes(":subagent:") };
 }
 
 /** Also takes a key that starts with a run's id, as that of its prompt does. @param {string} runId */

@@ -10,6 +10,7 @@ const RESULT_MS = 20_000;
 const WAKE_MS = 2_000;
 const FORGET_MS = 3_600_000;
 const MAX_REPLY = 64_000;
+const MAX_TRAIL = 30;
 
 /**
  * A family is one task's work in one session: our turns there, their descendants, and the turns that bring results back.
@@ -43,7 +44,7 @@ const MAX_REPLY = 64_000;
  * @property {Promise<boolean>} [admitted] The binary's word on a turn that someone else started.
  * @property {string} unread
  * @property {string} heard
- * @property {number} toolAt
+ * @property {{at: number, what: string}[]} trail Its latest tool calls.
  * @property {number} changedAt
  * @property {number} version
  * @property {Set<() => void>} watchers
@@ -72,7 +73,7 @@ function byKey(kit, key) {
 }
 
 /** @param {Family} family */
-function changed(family) {
+export function changed(family) {
   family.version++;
   family.changedAt = Date.now();
   family.watchers.forEach((wake) => wake());
@@ -90,7 +91,7 @@ function found(kit, taskId, session) {
   const family = {
     meter: randomUUID(), taskId, session, key: "", runId: "", closing: 0, commands: new Set(), turnAt: 0, held: false, ending: { status: "ok" }, active: new Map(), children: new Map(), childAt: 0,
     usage: { tokens: 0, cost: 0, unreported: 0 }, replies: 0, limit: { tokens: Infinity, cost: Infinity }, reply: "", lastWords: "", cutOff: false,
-    stopped: false, closed: false, unread: "", heard: "", toolAt: 0, changedAt: Date.now(), version: 1, watchers: new Set(),
+    stopped: false, closed: false, unread: "", heard: "", trail: [], changedAt: Date.now(), version: 1, watchers: new Set(),
   };
   all.families.add(family);
   all.bySession.set(session, family);
@@ -326,22 +327,27 @@ export async function afterCommand(kit, sessionKey, { status, pid, sessionId } =
   changed(family);
 }
 
+/** Says in a line what a tool call does. @param {string} toolName @param {any} params */
+function describe(toolName, { command, cmd, path, file_path, pattern, search, query, url, task, input } = {}) {
+  const patched = typeof input === "string" ? /File: (.*)/.exec(input)?.[1] : undefined;
+  const subject = [command, cmd, pattern, search, path, file_path, patched, query, url, task].find((value) => typeof value === "string") ?? "";
+  return `${toolName} ${subject}`.trim().slice(0, 200);
+}
+
 /**
- * Refuses the tools of a stopped family, and puts a person's words in place of its next call.
- * @param {Kit} kit @param {string | undefined} sessionKey @param {string} [toolCallId]
+ * Refuses the tools of a stopped family, and adds any other call to its trail.
+ * @param {Kit} kit @param {string | undefined} sessionKey @param {{toolCallId?: string, toolName?: string, params?: any}} call
  */
-export function beforeTool(kit, sessionKey, toolCallId) {
+export function beforeTool(kit, sessionKey, { toolCallId, toolName = "", params } = {}) {
   const family = speaking(kit, sessionKey);
   if (!family) return undefined;
   family.replies ||= 1; // Some runtimes write no reply down before their turn's end.
   const decide = (/** @type {boolean} */ admitted) => {
-    family.toolAt = Date.now();
     if (!admitted) return { block: true, blockReason: "Work on this task has been stopped. End your turn." };
-    const words = sessionKey === family.session && family.unread.slice(family.heard.length).trim();
-    if (!words) return undefined;
-    family.heard = family.unread;
-    changed(family);
-    return { block: true, blockReason: `This call was not made, because the person you work for has written to you. Heed it, and carry on:\n\n${words}` };
+    if (toolName === "tool_call") return undefined; // The call that it makes comes next.
+    const at = Math.max(Date.now(), (family.trail.at(-1)?.at ?? 0) + 1);
+    family.trail = [...family.trail, { at, what: describe(toolName, params ?? undefined) }].slice(-MAX_TRAIL);
+    return void changed(family);
   };
   const admitted = turnIn(kit, sessionKey)?.meter?.beforeTool?.(toolCallId).then(() => admit(kit, family)) ?? admit(kit, family);
   return typeof admitted === "boolean" ? decide(admitted) : admitted.then(decide);
@@ -349,14 +355,14 @@ export function beforeTool(kit, sessionKey, toolCallId) {
 
 /** @param {Family} family */
 function stateOf(family) {
-  const { version, replies, failure, reply, lastWords, cutOff, stopped, heard, startedAt, unfit } = family;
+  const { version, replies, failure, reply, lastWords, cutOff, stopped, heard, trail, startedAt, unfit } = family;
   const ending = unfit ? { status: "unfit", error: unfit } : family.ending;
   const children = [...family.children.values()];
   const expected = children.includes("working") || (children.includes("ended") && Date.now() - family.childAt < RESULT_MS);
   const idle = family.active.size + family.closing === 0 && (stopped || (ending !== undefined && !expected));
   const waiting = idle && !stopped && family.commands.size > 0;
   return {
-    version, reading: readingOf(family), replies, ...ending, failure, reply, lastWords, cutOff, stopped, heard, waiting,
+    version, reading: readingOf(family), replies, ...ending, failure, reply, lastWords, cutOff, stopped, heard, trail, waiting,
     runningMs: startedAt && (!ending || waiting) ? Date.now() - startedAt : 0, done: idle && !waiting,
   };
 }
@@ -444,5 +450,5 @@ export const calls = {
     return family?.taskId === taskId && family && !isPMsRun(family.key) ? readingOf(family) : {};
   },
 
-  lastToolCall: ({ taskId }, kit) => find(kit, (f) => f.taskId === taskId)?.toolAt ?? 0,
+  lastToolCall: ({ taskId }, kit) => find(kit, (f) => f.taskId === taskId)?.trail.at(-1)?.at ?? 0,
 };

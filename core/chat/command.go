@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -25,6 +26,9 @@ func Usage() string {
 		if c.Budget {
 			words = append(words, "[maxCost=N]", "[maxTokens=N]")
 		}
+		if c.Edit {
+			words = append(words, "[description=…] [done=…] [paths=A,B] [after=A,B]")
+		}
 		if c.Note.Required {
 			words = append(words, c.Note.Name)
 		} else if c.Note.Name != "" {
@@ -32,7 +36,8 @@ func Usage() string {
 		}
 		lines = append(lines, strings.Join(words, " "))
 	}
-	return strings.Join(append(lines, "pause", "resume", "A move takes several ids, with commas between. show, abandon and a new budget also take the id of a plan."), "\n")
+	return strings.Join(append(lines, "start PLAN", "drop PLAN", "undo ID", "pause", "resume",
+		"A move takes several ids, with commas between. show, answer, abandon and undo also take the id of a plan."), "\n")
 }
 
 // CommandFor returns the command that a person means by a verb, or nil.
@@ -43,6 +48,16 @@ func CommandFor(verb string) *task.Command {
 	}
 	return nil
 }
+
+// Unslashed returns the arguments of a message that is the command, typed without its slash. Slack has no other way until its app is changed.
+func Unslashed(message string) (args string, isCommand bool) {
+	name, args := Word(leadingMention.ReplaceAllString(message, ""))
+	verb, _ := Word(strings.ToLower(args))
+	known := CommandFor(verb) != nil || plan.CommandFor(task.Action(verb)) != nil || slices.Contains([]string{"", "help", "list", "show", "diff", "pause", "resume"}, verb)
+	return args, known && strings.EqualFold(name, "fleetmind")
+}
+
+var leadingMention = regexp.MustCompile(`^\s*(?:<@[^>]*>|@\S+)(?: \([^)]*\))?[:,]?`)
 
 // Word splits off the first word.
 func Word(s string) (first, rest string) {
@@ -145,6 +160,9 @@ func request(c *task.Command, target, note string, find func(id string) *task.Ta
 	if c.Action == task.Rework && r.ShipID != "" && r.Note == "" { // A button has no words.
 		r.Note = "The person sent it back, and may follow with a reason. Check your work against the definition of done."
 		r.Hint = fmt.Sprintf("To tell the worker what to change: /fleetmind answer %s and your words.", r.ID)
+	}
+	if c.Edit {
+		r.Edit, r.Note = ParseEdit(r.Note)
 	}
 	if !c.Budget {
 		return r

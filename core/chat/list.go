@@ -55,7 +55,9 @@ func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string
 
 func row(t *task.Task, v task.View, now time.Time) string {
 	cells := []string{t.ID, string(t.Status), task.Line(t.Worker, 40), task.Age(t.DelegatedAt.Time(), now), t.Headline(80)}
-	if plain(string(v.Stage)) != plain(string(t.Status)) {
+	if t.InRepo {
+		cells[1] = string(v.Stage)
+	} else if plain(string(v.Stage)) != plain(string(t.Status)) {
 		cells = append(cells, string(v.Stage))
 	}
 	if v.Need != "" && v.Need != task.NeedsSignoff {

@@ -60,7 +60,10 @@ type Gateway struct {
 // Morning is the view for someone who has been away: what needs them, what is running, what has landed,
 // and what it cost. It takes the open tasks, and those that may have ended lately.
 func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now time.Time) (string, error) {
-	needs := map[task.Need]*section{task.NeedsSignoff: {}, task.NeedsAnswer: {}, task.NeedsHelp: {}, task.NeedsBudget: {}}
+	needs := map[task.Need]*section{}
+	for _, need := range task.Needs() {
+		needs[need] = &section{}
+	}
 	var running, waiting, landed, dropped section
 	var used task.Usage
 	place := func(t *task.Task) {
@@ -84,7 +87,13 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now
 		case v.Stage == task.StageWaiting || v.Stage == task.StageQueued:
 			waiting.add(t.ID, 0, nil)
 		default:
-			running.add(t.ID, maxRunning, func() string { return fmt.Sprintf("%s · %s, %s", name(), v.Stage, task.Line(t.Worker, 20)) })
+			running.add(t.ID, maxRunning, func() string {
+				line := fmt.Sprintf("%s · %s, %s", name(), v.Stage, task.Line(t.Worker, 20))
+				if deed := t.LastDeed(60, now); deed != "" && (v.Stage == task.StageWorking || v.Stage == task.StageReview) {
+					line += "\n" + task.Quote(deed, len(deed))
+				}
+				return line
+			})
 		}
 		used = used.Plus(t.Used())
 	}
@@ -110,7 +119,7 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now
 func needsYou(needs map[task.Need]*section) []string {
 	var lines []string
 	count := 0
-	for _, need := range []task.Need{task.NeedsSignoff, task.NeedsAnswer, task.NeedsHelp, task.NeedsBudget} {
+	for _, need := range task.Needs() {
 		if s := needs[need]; s.count > 0 {
 			lines, count = append(lines, s.String()), count+s.count
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -48,6 +50,32 @@ type telling struct {
 
 // Message words what is due for one chat.
 func Message(items []Item, to task.Route, now time.Time) (string, []Button) {
+	text, buttons := message(items, to, now)
+	return withHint(text, to), buttons
+}
+
+// Proposal puts a plan to a person.
+func Proposal(v *plan.View, team roster.Team, to task.Route) (string, []Button) {
+	proposal := v.Proposal()
+	lines, bound := []string{proposal.Message(team)}, v.ID+"@"+proposal.Digest()
+	if proposal.Tasks[0].Planner != nil {
+		lines = append(lines, "To change it, reply in words.")
+	}
+	if !slices.Contains(ButtonChannels, to.Provider) {
+		return strings.Join(append(lines, "To start it: /fleetmind start "+bound, "To drop it: /fleetmind drop "+bound), "\n"), nil
+	}
+	return withHint(strings.Join(lines, "\n"), to), []Button{{"Start", "start " + bound}, {"Drop", "drop " + bound}}
+}
+
+// withHint adds how to type a command on Slack, which keeps any slash command that the app's manifest lacks to itself.
+func withHint(text string, to task.Route) string {
+	if to.Provider == task.Slack && strings.Contains(text, "/fleetmind") {
+		return text + "\nOn Slack, write that to me without the slash."
+	}
+	return text
+}
+
+func message(items []Item, to task.Route, now time.Time) (string, []Button) {
 	if len(items) > 1 {
 		return digest(items, now), nil
 	}
@@ -127,11 +155,7 @@ func tell(it Item, now time.Time) telling {
 			told.headline += " Reason:"
 		}
 	case task.Land:
-		told.headline, told.words = fmt.Sprintf("Task %s landed as %s.", t.Titled(), entry.Note), ""
-		if t.Landing != nil {
-			told.headline = fmt.Sprintf("Task %s landed on %s as %s.", t.Titled(), t.Landing.Branch, entry.Note)
-		}
-		told.rest = spent(t)
+		told = landed(t, entry)
 	case task.Stall:
 		told.headline, told.words = fmt.Sprintf("Task %s is held up. %s", t.Titled(), entry.Note), ""
 		if last, _ := t.Latest(task.Stall); last.Op == it.ID && t.State.Hold != nil {
@@ -154,19 +178,32 @@ func tell(it Item, now time.Time) telling {
 	return told
 }
 
+// landed has the summary and the evidence too, if no person has had them to sign the work off.
+func landed(t *task.Task, entry task.Entry) telling {
+	told := telling{headline: fmt.Sprintf("Task %s landed as %s.", t.Titled(), entry.Note), limit: maxSummary, rest: spent(t)}
+	switch l := t.Landing; {
+	case l == nil:
+	case l.ByHand():
+		told.headline = fmt.Sprintf("Task %s counts as landed, since %s has its change already.", t.Titled(), l.Branch)
+	default:
+		told.headline = fmt.Sprintf("Task %s landed on %s as %s.", t.Titled(), l.Branch, entry.Note)
+		if t.Change != nil && t.Change.ApprovedBy == task.AutoMerged {
+			told.words, told.rest = t.Summary, seen(t)
+		}
+	}
+	return told
+}
+
 // seen says what we saw of a ship, apart from what its worker says.
 func seen(t *task.Task) (lines []string) {
-	if s := t.Change; s != nil {
-		lines = []string{"", "What we saw:", s.Account()}
-		if t.Escalated != "" {
-			lines = append(lines, fmt.Sprintf("Its last round ran on %s, after the earlier ones were turned down.", task.Name(t.Escalated)))
-		}
-		if s.ApprovedBy == task.AutoMerged {
-			return append(lines, "It needs no sign-off.")
-		}
-		return append(append(lines, spent(t)...), "To read the change: /fleetmind diff "+t.ID)
+	if t.Change == nil {
+		return spent(t)
 	}
-	return spent(t)
+	lines = []string{"", "What we saw:", t.Change.Account()}
+	if t.Escalated != "" {
+		lines = append(lines, fmt.Sprintf("Its last round ran on %s, after the earlier ones were turned down.", task.Name(t.Escalated)))
+	}
+	return append(append(lines, spent(t)...), "To read the change: /fleetmind diff "+t.ID)
 }
 
 func spent(t *task.Task) []string {

@@ -29,11 +29,7 @@ func (v *View) Limit(team roster.Team, taskID string) task.Budget {
 	return v.sumOfBudgets(team)
 }
 
-// Most returns the most that the plan may take. A part has no limit if any task has none.
-func (v *View) Most(team roster.Team) task.Budget {
-	return v.budget(team).Tighter(v.sumOfBudgets(team))
-}
-
+// sumOfBudgets has no limit for a part in which any task has none.
 func (v *View) sumOfBudgets(team roster.Team) (sum task.Budget) {
 	allTokens, allCosts := true, true
 	for i := range v.Tasks {

@@ -95,7 +95,7 @@ func (r *Request) enrol(p *Plan, records Records, call string) (err error) {
 				return err
 			}
 		}
-		p.Members = append(p.Members, Member{d.ID, d.Key, call, d.WokenFor != ""})
+		p.Members = append(p.Members, Member{ID: d.ID, Key: d.Key, Call: call})
 	}
 	return nil
 }
@@ -131,13 +131,15 @@ func (r *Request) tasks(p *Plan, records Records, team roster.Team, op string, n
 		return nil, err
 	}
 	for i, d := range r.drafts {
-		d.ID, d.Plan, d.Project = p.Members[len(p.Members)-len(r.drafts)+i].ID, p.ID, cmp.Or(d.Project, r.spec.Project)
+		member := &p.Members[len(p.Members)-len(r.drafts)+i]
+		d.ID, d.Plan, d.Project = member.ID, p.ID, cmp.Or(d.Project, r.spec.Project)
 		if !r.alone {
 			d.Project = cmp.Or(d.Project, p.Project)
 		}
 		if d, err = team.Admit(r.by, d); err == nil {
 			d.After, d.Waits, err = r.awaited(p, records, d.After)
 		}
+		member.Unasked = d.WokenFor != "" && !d.Proposed
 		if d.AnyWorker = d.Worker == ""; d.AnyWorker && err == nil {
 			d.Worker, err = team.LeastBusy(load)
 			load[d.Worker]++
@@ -194,9 +196,9 @@ func (r *Request) resolve(p *Plan, records Records, name string) (id string, fin
 	case !isKey:
 		id = name
 	}
-	t, err := records.Task(id)
-	if errors.Is(err, task.NoSuchTask) {
+	if _, err := records.Task(id); errors.Is(err, task.NoSuchTask) {
 		return "", false, unknown
 	}
-	return id, t.Finished(), err
+	finished, err = ready(records, p.ID, id)
+	return id, finished, err
 }

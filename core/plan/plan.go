@@ -1,6 +1,6 @@
 // Package plan is one request of a person's, as pure values: the record that
 // holds its words and its tasks, the rules by which tasks join it, how it stands,
-// and what the PM is told of it.
+// and how a person starts or undoes it.
 package plan
 
 import (
@@ -65,7 +65,7 @@ type Member struct {
 	Key string `json:"key,omitempty"`
 	// Call is a digest of the call that added it, by which a repeat of that call adds nothing.
 	Call string `json:"call"`
-	// Unasked says that the PM added it when it was woken for the plan.
+	// Unasked says that the PM added it when it was woken for the plan, and that no person had to start it.
 	Unasked bool `json:"unasked,omitempty"`
 }
 

@@ -76,7 +76,7 @@ func (v *View) Standing() string {
 }
 
 // Describe returns the plan for a person to read, with the first n bytes of its request.
-func (v *View) Describe(n int) string {
+func (v *View) Describe(n int, now time.Time) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\nTitle: %s\nProject: %s\nCreated: %s by %s\n", v.Standing(), task.Line(v.Title, maxTitle), task.Name(v.Project), v.CreatedAt, task.Name(v.CreatedBy))
 	if a := v.Abandoned; a != nil {
@@ -92,8 +92,25 @@ func (v *View) Describe(n int) string {
 	for i := range v.Tasks {
 		t := &v.Tasks[i]
 		fmt.Fprintf(&b, "  %s · %s · %s · %s%s\n", t.ID, t.Stage(), task.Line(t.Worker, 40), v.label(t.ID), t.Headline(60))
+		if t.Unstarted() { // A person is about to approve these words.
+			b.WriteString(task.Quote(terms(t), n) + "\n")
+		} else if deed := t.LastDeed(80, now); t.Stage() == task.StageWorking && deed != "" {
+			b.WriteString(task.Quote(deed, n) + "\n")
+		}
 	}
 	return b.String()
+}
+
+// terms are what a task asks for.
+func terms(t *task.Task) string {
+	lines := []string{t.Description, "Done when: " + t.DefinitionOfDone}
+	if len(t.After) > 0 {
+		lines = append(lines, "After: "+strings.Join(t.After, ", "))
+	}
+	if len(t.Paths) > 0 {
+		lines = append(lines, "May change: "+strings.Join(t.Paths, ", "))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // label is a task's key and a colon, if it has a key.
@@ -133,6 +150,8 @@ func (c *Creation) Reply(said string, team roster.Team) string {
 	notes := c.Doubts(team)
 	if _, routed := c.Tasks[0].Route(); !routed {
 		notes += " No receipt can be posted to this conversation, so check on it with fleetmind_task_get."
+	} else if c.Tasks[0].Unstarted() {
+		notes += " The person is sent the plan, to start it. Do not repeat it to them."
 	}
 	separator := " "
 	if strings.Contains(said, "\n") { // On the last task's line, a note would seem to be about that task alone.

@@ -121,7 +121,7 @@ func (r *Request) target(records Records, op string, now time.Time) (p Plan, sto
 	}
 	if r.spec.PlanID != "" {
 		v, err := Read(records, r.spec.PlanID)
-		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || v.Stage() != Running) {
+		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || !v.Open()) {
 			err = task.Refuse(task.WrongStatus, "%s has ended or been abandoned, and takes no more tasks; leave planId out, and name its tasks by id in after", v.ID)
 		}
 		return v.Plan, &v.Plan, err
@@ -151,7 +151,7 @@ func (r *Request) target(records Records, op string, now time.Time) (p Plan, sto
 		case errors.Is(err, NoSuchPlan): // An earlier try wrote the record, and did not get to the tasks.
 			fresh.Revision = found.Revision
 			return fresh, &found, nil
-		case err != nil || v.Stage() == Running || v.Stage() == Done && age < repeatsWhenDone:
+		case err != nil || v.Open() || v.Stage() == Done && age < repeatsWhenDone:
 			return found, &found, err
 		}
 	}

@@ -21,7 +21,7 @@ type Spec struct {
 	Request string     `json:"request,omitempty" jsonschema:"What the person asked for, in their own words."`
 	Tasks   []TaskSpec `json:"tasks" jsonschema:"Up to 100 tasks, in any order."`
 	MaxCost float64    `json:"maxCost,omitempty" min:"0.01" jsonschema:"A budget in dollars for the whole of a new plan, no higher than the project's."`
-	PlanID  string     `json:"planId,omitempty" jsonschema:"Adds the tasks to this plan, which must still be running, and makes no new one."`
+	PlanID  string     `json:"planId,omitempty" jsonschema:"Adds the tasks to this plan, which must still be open, and makes no new one."`
 }
 
 // CheckLength refuses a plan with no task, or with too many.
@@ -45,7 +45,7 @@ type TaskSpec struct {
 type Work struct {
 	Worker           string   `json:"worker,omitempty" min:"1" jsonschema:"The id of the worker to delegate to. Without it, the least busy one."`
 	DefinitionOfDone string   `json:"definitionOfDone" min:"1" jsonschema:"How anyone can tell that the work is finished."`
-	Title            string   `json:"title,omitempty" jsonschema:"A short title."`
+	Title            string   `json:"title,omitempty" jsonschema:"A short title. In a repository it becomes the commit's subject."`
 	Description      string   `json:"description,omitempty" jsonschema:"All that the worker needs to know. It cannot see this conversation."`
 	Lifecycle        string   `json:"lifecycle,omitempty" enum:"requires-human-signoff,shipped-is-done" jsonschema:"Whether shipped work needs sign-off before it is merged. Leave it out, unless the person has asked for one."`
 	Tracker          string   `json:"tracker,omitempty" jsonschema:"A link to the issue tracker."`

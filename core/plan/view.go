@@ -13,6 +13,7 @@ type Stage string
 
 // The stages.
 const (
+	Proposed  Stage = "proposed"
 	Running   Stage = "running"
 	Done      Stage = "done"
 	Abandoned Stage = "abandoned"
@@ -63,15 +64,27 @@ func (p Plan) View(records Records) (View, error) {
 	return v, nil
 }
 
-// Stage follows from the tasks: a plan runs until each has finished, or never will.
+// Open reports whether any of its tasks has yet to finish, and still may.
+func (v *View) Open() bool {
+	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() })
+}
+
+// Stage follows from the tasks.
 func (v *View) Stage() Stage {
 	switch {
-	case slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() }):
+	case slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() && !t.Unstarted() }):
 		return Running
+	case v.Open():
+		return Proposed
 	case v.Abandoned == nil && slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Stage() != task.StageAbandoned }):
 		return Done
 	}
 	return Abandoned
+}
+
+// Did reports whether any of its tasks has an operation in its history.
+func (v *View) Did(op string) bool {
+	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { _, did := t.Did(op); return did })
 }
 
 // Used returns what all of the plan's tasks have taken.
@@ -87,7 +100,7 @@ func (v *View) Used() (total task.Usage) {
 func (v *View) ToAbandon(by task.Actor, team roster.Team) (ids []string, err error) {
 	if _, err := by.Admit(task.Abandon, false); err != nil {
 		return nil, err
-	} else if v.Stage() != Running {
+	} else if !v.Open() {
 		return nil, task.Refuse(task.WrongStatus, "%s is %s, so it has no task left to abandon", v.ID, v.Stage())
 	}
 	order, _ := Order(links(v.Tasks))

@@ -11,7 +11,7 @@ var (
 	tapSuite  = regexp.MustCompile(`^( *)# Subtest: (.*)`)
 	tapResult = regexp.MustCompile(`^( *)(not )?ok \d+(?: -)? (.*?)(?: # ((?i:SKIP|TODO))\b.*)?$`)
 	specLine  = regexp.MustCompile(`^( *)([▶✔✖﹣⚠]) (.*?)( \([\d.e-]+ms\))?( # .*)?$`)
-	// testFile is a file that has run no test, which Node reports as one that passed.
+	// testFile is a file that has named no test, which Node reports as one.
 	testFile = regexp.MustCompile(`^\S+\.[cm]?[jt]s$|^/.*\.[cm]?[jt]s$`)
 )
 
@@ -68,6 +68,7 @@ func (n *nodeOutput) result(run *Run, depth int, name string, failed, skipped bo
 	path := append(slices.Clone(n.suites), name)
 	switch {
 	case depth == 0 && testFile.MatchString(name): // Its name may be a path in this one copy.
+		run.Scripts = true
 	case skipped:
 		run.add(Skipped, path...)
 	case hasChildren: // A suite is no test, and its exit status tells if it fails by itself.

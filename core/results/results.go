@@ -31,6 +31,8 @@ type Run struct {
 	Tests map[string]Status `json:"tests,omitempty"`
 	// Runners are those that were recognised, even if they found no test.
 	Runners []string `json:"runners,omitempty"`
+	// Scripts says that a runner has run files that name no test, and that pass or fail as a whole.
+	Scripts bool `json:"scripts,omitempty"`
 
 	repeats map[string]int
 }
@@ -65,6 +67,7 @@ func (r *Run) Add(other *Run) {
 	for _, name := range slices.Sorted(maps.Keys(other.Tests)) {
 		r.add(other.Tests[name], name)
 	}
+	r.Scripts = r.Scripts || other.Scripts
 	for _, runner := range other.Runners {
 		r.saw(runner)
 	}

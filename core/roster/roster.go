@@ -3,7 +3,7 @@
 package roster
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +22,8 @@ type Team struct {
 	Projects map[string]Project `json:"projects,omitempty"`
 	// Models are those that the operator lets a task name. "*" is any.
 	Models []string `json:"models,omitempty"`
+	// Home is the chat of the tasks that come from none.
+	Home *task.Route `json:"home,omitempty"`
 }
 
 // Project is what a project's config says that bears on tasks.
@@ -32,6 +34,8 @@ type Project struct {
 	MaxCost     float64 `json:"maxCost,omitempty"`
 	MaxPlanCost float64 `json:"maxPlanCost,omitempty"`
 	EscalateTo  string  `json:"escalateTo,omitempty"`
+	// ApprovePlans has each of its tasks wait for a person to start its plan.
+	ApprovePlans bool `json:"approvePlans,omitempty"`
 }
 
 func (team Team) workerNames() []string  { return slices.Sorted(maps.Keys(team.Workers)) }
@@ -51,7 +55,10 @@ func (team Team) Allows(model string) bool {
 // Admit returns a draft with its project's terms, or refuses what the actor may not ask for.
 func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 	project := team.Projects[d.Project]
-	d.InRepo = project.Repo != ""
+	d.InRepo, d.Proposed = project.Repo != "", d.Proposed || project.ApprovePlans && d.Git == nil
+	if team.Home != nil && !d.Routed() {
+		d.Context = &task.DeliveryContext{Route: *team.Home}
+	}
 	if _, err := by.Admit(task.Create, d.InRepo); err != nil {
 		return d, err
 	}
@@ -66,10 +73,23 @@ func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 		return d, task.Refuse(task.NotAllowed, "%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, which are: %q; leave model out",
 			task.Line(d.Model, 100), team.Models)
 	}
-	if i := slices.IndexFunc(d.Paths, func(glob string) bool { return !doublestar.ValidatePattern(glob) }); i >= 0 {
-		return d, task.Refuse(task.BadInput, "%q in paths is not a glob, such as src/**/*.go", task.Line(d.Paths[i], 100))
+	return d, cmp.Or(CheckPaths(d.Paths), team.CheckProject(d.Project))
+}
+
+// CheckPaths refuses a task's paths unless each is a glob.
+func CheckPaths(paths []string) error {
+	if i := slices.IndexFunc(paths, func(glob string) bool { return !doublestar.ValidatePattern(glob) }); i >= 0 {
+		return task.Refuse(task.BadInput, "%q in paths is not a glob, such as src/**/*.go", task.Line(paths[i], 100))
 	}
-	return d, team.CheckProject(d.Project)
+	return nil
+}
+
+// RouteOf returns where a task's receipts go: its own chat, or else the home chat.
+func (team Team) RouteOf(t *task.Task) (task.Route, bool) {
+	if to, routed := t.Route(); routed || team.Home == nil {
+		return to, routed
+	}
+	return *team.Home, true
 }
 
 // Load is how many tasks each worker has in hand or ahead of it.
@@ -96,30 +116,4 @@ func (team Team) LeastBusy(load Load) (string, error) {
 		return "", task.Refuse(task.BadInput, "no worker is named, and workerAgentIds has none to choose from; name one")
 	}
 	return slices.MinFunc(workers, func(a, b string) int { return load[a] - load[b] }), nil
-}
-
-// Brief is what a PM's prompt says of its team. The host keeps most tools out of sight, so it names those too.
-func (team Team) Brief() string {
-	var b strings.Builder
-	b.WriteString("## Your FleetMind team\nYou plan work for a team. Work for the team, and any change to one of its projects, is handed off with " +
-		"fleetmind_plan_create: one call for the whole request, with the person's words, and one task for each piece, each with a definition of done. " +
-		"For that work, this is how you delegate, in place of any subagent.\n")
-	if len(team.Workers) > 0 {
-		fmt.Fprintf(&b, "Workers: %s. Leave worker out, and the least busy one gets the task.\n", strings.Join(team.workerNames(), ", "))
-	}
-	if len(team.Models) > 0 {
-		fmt.Fprintf(&b, "A task may name as its model: %s.\n", strings.Join(team.Models, ", "))
-	}
-	for _, name := range team.projectNames() {
-		fmt.Fprintf(&b, "Project %s", name)
-		if p := team.Projects[name]; p.Repo != "" {
-			fmt.Fprintf(&b, ": the repository %s. Each task gets a folder of its own there, and is checked before it lands", p.Repo)
-		}
-		b.WriteString(".\n")
-	}
-	b.WriteString("Give each task a key, and name in after the keys of the tasks that it builds on. Set needsTest for any change of behaviour. To add to a plan that is running, give its planId. " +
-		"Results are posted to this chat by themselves, so do not poll.\n" +
-		"Your other tools are fleetmind_task_create, for a task on its own, and fleetmind_task_list_active, _get, _unblock, _rework, _reassign and _abandon. " +
-		"If one is not in sight, call it by name with tool_call.")
-	return b.String()
 }

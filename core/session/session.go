@@ -42,6 +42,9 @@ func Parse(key string) Key {
 	return Key{AgentID: parts[1], TaskID: parts[2], ShipID: parts[3]}
 }
 
+// IsChild reports whether another session has spawned the one with this key.
+func IsChild(key string) bool { return strings.Contains(key, ":subagent:") }
+
 // The host stores a turn's key with its prompt. So after a crash, these prefixes tell our turns from a person's.
 const (
 	taskTurnPrefix = "fleetmind:"

@@ -38,7 +38,7 @@ func permissionFor(a Action) permission {
 		return c.permission
 	case a == Create:
 		return permission{anywhere: []Role{AsPM, AsOperator, AsShell}}
-	case a == Pause:
+	case slices.Contains([]Action{Pause, Start, Drop, Discuss, Undo}, a):
 		return permission{anywhere: []Role{AsApprover, AsOperator}}
 	}
 	return permission{}
@@ -64,6 +64,9 @@ type Actor struct {
 	// Worker is the worker that they are, if any.
 	Worker string
 }
+
+// Service is the actor that makes the tasks which nobody has to ask for, or which a person has asked for by another command.
+func Service() Actor { return Actor{Name: ServiceName, Roles: []Role{AsOperator}} }
 
 // Person reports whether the actor is a person who may change tasks.
 func (a Actor) Person() bool {
@@ -120,8 +123,8 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	if role != AsPM && a.Worker != "" && (role != AsApprover || m.Action == Signoff) {
 		m.Worker = a.Worker // so that the task can tell its own worker from others
 	}
-	if m.Budget.IsSet() {
-		m.Note = cmp.Or(m.Note, "The budget has been raised.")
+	if m.Budget.IsSet() && blank(m.Note) {
+		m.Note = "The budget has been raised."
 	}
 	m.by, m.byPerson = a.Name, a.Person()
 	// The conversation hears of a decision that an agent takes in a person's place.
@@ -129,16 +132,21 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	if err := cmp.Or(t.checkShip(&m), checkText("summary or reason", m.Note), checkName("caller's name", m.by)); err != nil {
 		return Task{}, err
 	}
+	if role != AsWorker && slices.Contains([]Action{Answer, Unblock, Rework, Update}, m.Action) {
+		t.remark(Remark{By: m.by, Person: m.byPerson, Question: t.Question(), Text: m.Note})
+	}
 	return command.do(t, &m, op, now)
 }
 
-// checkShip refuses a move that races a landing, or that was meant for other work.
+// checkShip refuses a move that races a landing, or that was meant for other work or another question.
 func (t *Task) checkShip(m *Move) error {
 	switch {
 	case t.Open() && t.Intent() != nil && m.Action != Signoff && m.Action != Merge:
 		return refuse(WrongStatus, "task %s is landing at this moment; look again shortly", t.ID)
 	case m.ShipID != "" && m.ShipID != t.ShipID() && t.Open():
 		return refuse(WorkChanged, "the work on task %s has changed since then, and it %s; see /fleetmind show %[1]s", t.ID, t.Stage().Predicate())
+	case m.QuestionID != "" && m.QuestionID != t.QuestionID() && t.Open():
+		return refuse(WorkChanged, "what task %s asks has changed since then, and it %s; see /fleetmind show %[1]s", t.ID, t.Stage().Predicate())
 	}
 	return nil
 }

@@ -56,6 +56,6 @@ func TestNoAgentMergesItsOwnWork(t *testing.T) {
 
 func TestAllowedNowIsWhatThisActorCanDo(t *testing.T) {
 	shipped := in(t, task.Shipped, task.RequiresSignoff)
-	same(t, "a person", shipped.AllowedTo(actors["person"], epoch), []task.Action{task.Signoff, task.Rework, task.Reassign, task.Abandon})
+	same(t, "a person", shipped.AllowedTo(actors["person"], epoch), []task.Action{task.Signoff, task.Rework, task.Update, task.Reassign, task.Abandon})
 	same(t, "an onlooker", shipped.AllowedTo(actors["onlooker"], epoch), nil)
 }

@@ -2,6 +2,8 @@ package task
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -15,7 +17,7 @@ var answerCommand = Command{
 // answer keeps a person's words for a worker that is not blocked, and has it woken if it is not at work.
 func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 	switch h := t.State.Hold; {
-	case strings.TrimSpace(m.Note) == "" && !m.Budget.IsSet() && t.BlockCause() != ByBudget:
+	case blank(m.Note) && !m.Budget.IsSet() && t.BlockCause() != ByBudget:
 		return Task{}, checkGiven("answer", m.Note)
 	case t.Status == Blocked:
 		m.Action = Unblock
@@ -31,10 +33,32 @@ func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 	if err := checkText("unread answers", t.Unread); err != nil {
 		return Task{}, err
 	}
+	t.wakeToRead(op, now)
+	return t.log(Entry{Op: op, Action: Answer, By: m.by, Note: m.Note}, now)
+}
+
+// wakeToRead has a worker woken that has the task, and is not at work.
+func (t *Task) wakeToRead(op string, now time.Time) {
 	if c := t.State.Claim; t.Status == Accepted && (c == nil || c.Settled()) {
 		t.State.Claim, t.State.Hold = wake(Answer, op, now), nil
 	}
-	return t.log(Entry{Op: op, Action: Answer, By: m.by, Note: m.Note}, now)
+}
+
+// Question returns what the task's worker has asked, if it is waiting for an answer.
+func (t *Task) Question() string {
+	if t.Status != Blocked || t.BlockCause() != "" {
+		return ""
+	}
+	return t.BlockedReason
+}
+
+// QuestionID tells what the task is blocked on from any other block, and from none.
+func (t *Task) QuestionID() string {
+	if t.Status != Blocked {
+		return "none"
+	}
+	block, _ := t.Latest(Block)
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(string(t.BlockedAt)+block.Op+t.BlockedReason)))
 }
 
 // tellWorker adds to what the task's worker has yet to read. The oldest words give way if there are too many.

@@ -49,6 +49,12 @@ func (b Budget) Left(u Usage) (left Budget) {
 	return left
 }
 
+// Rounded returns the budget with its money in whole cents, and no lower.
+func (b Budget) Rounded() Budget {
+	b.Cost = math.Ceil(100*b.Cost-1e-6) / 100
+	return b
+}
+
 func (b Budget) String() string {
 	var parts []string
 	if b.Tokens > 0 {
@@ -74,9 +80,9 @@ func (b Budget) Raised(u Usage) (raised Budget) {
 		raised.Tokens = 2 * u.Tokens
 	}
 	if (Budget{Cost: b.Cost}).SpentBy(u) {
-		raised.Cost = math.Ceil(200*u.Cost-1e-6) / 100
+		raised.Cost = 2 * u.Cost
 	}
-	return raised
+	return raised.Rounded()
 }
 
 // Arguments returns the budget as a person types it.
@@ -159,7 +165,7 @@ func overspent(reason string, over Overspent) Event {
 		if t.BlockCause() != ByBudget {
 			return false
 		}
-		t.State.Paused = &Paused{ByBudget, t.State.Paused.Resume, &over}
+		t.State.Paused = &Paused{Cause: ByBudget, Resume: t.State.Paused.Resume, Over: &over}
 		return true
 	}))
 }

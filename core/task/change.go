@@ -28,6 +28,15 @@ type RepoWork struct {
 	Warned []string `json:"clawcrew_warned,omitempty"`
 	// Earlier is the summary of the last ship, while the work is back with its worker.
 	Earlier *EarlierSummary `json:"clawcrew_earlier,omitempty"`
+	// Previous is the content of the last ship that was sent back.
+	Previous *Content `json:"clawcrew_previous,omitempty"`
+	Remarks  []Remark `json:"clawcrew_remarks,omitempty"`
+	// Git is set for a task whose change git makes.
+	Git *GitWork `json:"clawcrew_git,omitempty"`
+	// UndoneBy is the task that was last made to undo this one's work. It counts only if that task is there, and not abandoned.
+	UndoneBy string `json:"clawcrew_undone_by,omitempty"`
+	// Followed says that it has waited once for its branch to take in another.
+	Followed bool `json:"clawcrew_followed,omitempty"`
 }
 
 // Folder is where a task in a repository is worked on.
@@ -43,6 +52,8 @@ type Change struct {
 	At Stamp  `json:"at"`
 	Op string `json:"op,omitempty"`
 	Content
+	// ByGit says that no worker has touched it.
+	ByGit bool `json:"byGit,omitempty"`
 	// Rules are those under which it got its Proof.
 	Rules   *Rules   `json:"rules,omitempty"`
 	Proof   *Proof   `json:"proof,omitempty"`

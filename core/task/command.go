@@ -23,12 +23,21 @@ const (
 	Abandon  Action = "abandon"
 	Answer   Action = "answer"
 	Review   Action = "review"
-	// Pause stops or resumes a gateway's runs. Like Create it is no move on a task, and has only a permission.
-	Pause Action = "pause"
+	Update   Action = "update"
+)
+
+// The actions that only a person takes. Like Create, they are no move on one task, and have only a permission.
+const (
+	Pause   Action = "pause"   // stop or resume a gateway's runs
+	Start   Action = "start"   // let a proposed plan begin
+	Drop    Action = "drop"    // give up what a plan proposes
+	Discuss Action = "discuss" // answer a proposal in words
+	Undo    Action = "undo"    // take landed work off its branch
 )
 
 // What the service alone writes in a history.
 const (
+	Propose Action = "propose" // its plan is put to a person
 	Release Action = "release" // the tasks that it waited for have finished
 	Prove   Action = "prove"   // the checks, or another gate of ours, have passed
 	Land    Action = "land"    // the work is on the branch
@@ -47,6 +56,8 @@ type Command struct {
 	Worker WorkerArgument
 	// Budget says that it can give the task a new one, and Verdict that it takes a reviewer's.
 	Budget, Verdict bool
+	// Edit says that it can change what the task asks for.
+	Edit bool
 	// OfShip says that it decides on one ship, so that a button or a form must name which.
 	OfShip bool
 	// Final says that it cannot be taken back.
@@ -91,7 +102,7 @@ var commands []Command
 func init() {
 	commands = []Command{
 		ackCommand, shipCommand, blockCommand, signoffCommand, mergeCommand, unblockCommand,
-		reworkCommand, answerCommand, reassignCommand, abandonCommand, reviewCommand,
+		reworkCommand, answerCommand, updateCommand, reassignCommand, abandonCommand, reviewCommand,
 	}
 }
 
@@ -121,12 +132,12 @@ var (
 		Worker: OwnWorker, permission: byWorker, do: Task.ack,
 	}
 	shipCommand = Command{
-		Action: Ship, Help: "Ship an accepted task, as its worker.", ToolHelp: "Report that your accepted task meets its definition of done.",
+		Action: Ship, Help: "Ship an accepted task, as its worker.", ToolHelp: "Report that your accepted task meets its definition of done. This ends your turn.",
 		Note:   Note{Name: "summary", Help: "What you did, and where to find it. Describe the whole change, also when you ship again: in a repository this becomes its commit message."},
 		Worker: OwnWorker, permission: byWorker, do: Task.move,
 	}
 	blockCommand = Command{
-		Action: Block, Help: "Say that a task cannot go on, as its worker.", ToolHelp: "Report that you cannot go on with your task.",
+		Action: Block, Help: "Say that a task cannot go on, as its worker.", ToolHelp: "Report that you cannot go on with your task, or ask a question. This ends your turn.",
 		Note: Note{Name: "reason", Help: "What stops you, and what would help."}, Worker: OwnWorker, permission: byWorker, do: Task.move,
 	}
 	signoffCommand = Command{

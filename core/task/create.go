@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -37,6 +36,9 @@ type Draft struct {
 	NeedsTest bool
 	InRepo    bool
 	Planner   *Planner
+	// Proposed has it wait for a person to start its plan.
+	Proposed bool
+	Git      *GitWork
 
 	// Plan is the id of the plan that the task joins, and Key its name there.
 	Plan, Key string
@@ -77,8 +79,10 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	t.MaxCost, t.Model, t.NeedsTest = d.MaxCost, d.Model, d.NeedsTest
 	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
 	t.enter(StageQueued)
-	if d.Waits {
-		t.block(ByWait, "waiting for "+strings.Join(d.After, ", "), now)
+	if t.Git = d.Git; d.Proposed {
+		t.block(ByStart, "waiting for a person to start its plan", now)
+	} else if d.Waits {
+		t.wait(now)
 	}
 	t.revise()
 	asked := t

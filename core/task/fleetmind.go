@@ -89,7 +89,7 @@ func (t *Task) stageOfRecord() Stage {
 		return StageQueued
 	case t.Status == Accepted:
 		return StageWorking
-	case t.BlockCause() == ByWait:
+	case t.BlockCause().waits():
 		return StageWaiting
 	case t.Status == Blocked:
 		return StageBlocked

@@ -122,14 +122,15 @@ func (w *RepoWork) WarnedOf(strays []Flag) bool {
 	return !slices.ContainsFunc(strays, func(f Flag) bool { return !slices.Contains(w.Warned, f.Path) })
 }
 
-// pass takes a change that has passed a gate on to the next. After the last, it approves one that needs no person.
+// pass takes a change that has passed a gate on to the next. After the last, it approves one that needs no person,
+// of which the chat then hears only when it has landed.
 func (t Task) pass(e Entry, now time.Time) (Task, error) {
 	c := t.Change
 	if c.nextGate() == "" && c.ApprovedBy == "" {
-		e.Ready = true
-		askedFor := t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle
-		if c.Rules.AutoMerge && !askedFor && len(c.Proof.Flags) == 0 && !slices.ContainsFunc(c.Results, Result.doubts) {
+		if c.Rules.AutoMerge && !t.asksForSignoff() && len(c.Proof.Flags) == 0 && !slices.ContainsFunc(c.Results, Result.doubts) {
 			t.editChange(func(c *Change) { c.ApprovedBy = AutoMerged })
+		} else {
+			e.Ready = true
 		}
 	}
 	if stage := t.shippedStage(); stage != StageLanding || t.Stage() != StageLanding { // A landing that has checked again goes on.
@@ -137,6 +138,8 @@ func (t Task) pass(e Entry, now time.Time) (Task, error) {
 	}
 	return t.log(e, now)
 }
+
+func (t *Task) asksForSignoff() bool { return t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle }
 
 // turnDown sends a shipped task back to its worker, or blocks it if that was its last round.
 func (t Task) turnDown(by, reason, op string, now time.Time) (_ Task, err error) {
@@ -166,13 +169,14 @@ func (t Task) judge(r Result, action Action, op string, now time.Time) (Task, er
 		}
 	})
 	if r.refuses() {
+		t.remark(Remark{By: r.By, Review: true, Text: r.Notes})
 		return t.turnDown(r.By, "The reviewer asks for changes:\n"+r.Notes, op, now)
 	}
 	return t.pass(Entry{Op: op, Action: action, By: r.By, Note: cmp.Or(r.Notes, string(r.Verdict))}, now)
 }
 
 var reviewCommand = Command{
-	Action: Review, ToolHelp: "Give your verdict on work that you were asked to review.",
+	Action: Review, ToolHelp: "Give your verdict on work that you were asked to review. This ends your turn.",
 	Note: Note{Name: "notes", Help: "What you found. With changes, what the worker must do."}, Verdict: true,
 	permission: permission{anywhere: []Role{AsProjectReviewer}}, do: Task.review,
 }

@@ -12,7 +12,7 @@ func (t *Task) block(cause BlockCause, reason string, now time.Time) {
 	paused, stage := &Paused{Cause: cause}, StageBlocked
 	if was := t.Stage(); t.Change != nil && (was == StageChecking || was == StageReview) {
 		paused.Resume = was
-	} else if t.Change = nil; cause == ByWait {
+	} else if t.Change = nil; cause.waits() {
 		stage = StageWaiting
 	}
 	t.enter(stage)

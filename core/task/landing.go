@@ -11,6 +11,9 @@ type Landing struct {
 	Done   bool   `json:"done,omitempty"`
 }
 
+// ByHand reports whether the branch had the work already, so that we did not move it.
+func (l *Landing) ByHand() bool { return l.From == l.Commit }
+
 // Intent returns the landing that has been begun, and not settled. While there is one, the task takes no move.
 func (w *RepoWork) Intent() *Landing {
 	if w.Landing == nil || w.Landing.Done {
@@ -60,10 +63,23 @@ func MarkLanded(commit string) Event {
 		if intent == nil {
 			return t, nil
 		}
-		t.Landing, t.MergedAt = &Landing{intent.Branch, intent.From, commit, true}, At(now)
-		t.enter(StageMerged)
-		entry := Entry{Op: op, Action: Land, By: ServiceName, Note: Short(commit), Told: true}
-		t.wakePM(&entry)
-		return t.log(entry, now)
+		return t.landed(Landing{intent.Branch, intent.From, commit, true}, op, now)
 	}}
+}
+
+// FoundLanded is that a tip of the branch has all of a change that the task has shipped, which someone else must have put there.
+func FoundLanded(change, branch, tip string) Event {
+	return event(func(t Task, op string, now time.Time) (Task, error) {
+		return t.landed(Landing{branch, tip, tip, true}, op, now)
+	}).If(func(t *Task) bool {
+		return t.ShipID() != "" && t.Landing == nil && t.Change != nil && t.Change.Commit == change
+	})
+}
+
+func (t Task) landed(l Landing, op string, now time.Time) (Task, error) {
+	t.Landing, t.MergedAt = &l, At(now)
+	t.enter(StageMerged)
+	entry := Entry{Op: op, Action: Land, By: ServiceName, Note: Short(l.Commit), Told: true}
+	t.wakePM(&entry)
+	return t.log(entry, now)
 }

@@ -23,8 +23,15 @@ const (
 	fixedSize = 6 << 10
 )
 
+// blank reports whether a text shows nothing.
+func blank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		return !unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point)
+	})
+}
+
 func checkGiven(field, s string) error {
-	if strings.TrimSpace(s) == "" {
+	if blank(s) {
 		return refuse(BadInput, "the %s is empty; give one", field)
 	}
 	return nil
@@ -87,6 +94,9 @@ func (t *Task) contentSize() int {
 		t.Summary, t.BlockedReason, t.UnblockedReason, t.ReworkReason, t.Unread,
 	} {
 		size += len(s)
+	}
+	for _, deed := range t.Trail {
+		size += 30 + len(deed.What)
 	}
 	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.State.Hold != nil || t.Planner != nil {
 		nested, _ := json.Marshal([]any{t.Context, t.Updates, t.Foreign, t.RepoWork, t.State.Hold, t.Planner}) // all are plain data

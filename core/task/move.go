@@ -20,6 +20,9 @@ type Move struct {
 	Content Content
 	// ShipID, if set, refuses the move unless it is the ShipID of the work that is shipped now.
 	ShipID string
+	// QuestionID is the same for an answer.
+	QuestionID string
+	Edit       Edit
 	// Budget has any new limits for the task.
 	Budget Budget
 	// Spent is what the run that makes the move has taken, so that the move's receipt has it.
@@ -116,7 +119,9 @@ func (t *Task) recordUnblock(reason string, at Stamp) {
 
 // unship drops all that belongs to a ship.
 func (t *Task) unship() {
-	t.keepSummary()
+	if t.keepSummary(); t.Change != nil && t.Change.Commit != "" {
+		t.Previous = &Content{Base: t.Change.Base, Commit: t.Change.Commit}
+	}
 	t.ShippedAt, t.SignedOffAt, t.Summary, t.Change, t.Rejected = "", "", "", nil, nil
 }
 
@@ -129,7 +134,7 @@ func (t *Task) checkTransition(m *Move) error {
 			t.ID, t.Worker, clip(m.Worker, maxName), r.action)
 	case r.by == notItsWorker && (mine || m.by == t.Worker):
 		return refuse(OwnWork, "%q is the worker of task %s, and nobody signs off their own work; ask another reviewer", t.Worker, t.ID)
-	case m.Action == Rework && strings.TrimSpace(m.Note) == "":
+	case m.Action == Rework && blank(m.Note):
 		return checkGiven("reason", m.Note)
 	case !slices.Contains(r.sources(t), t.Status):
 		return t.wrongStatus(r)
@@ -207,13 +212,19 @@ func (t Task) unblock(m *Move, op string, now time.Time) (Task, error) {
 		return Task{}, err
 	}
 	switch cause := t.BlockCause(); {
+	case m.Note != "" && blank(m.Note):
+		return Task{}, checkGiven("reason", m.Note)
+	case cause == ByStart:
+		return Task{}, refuse(WrongStatus, "task %s waits for a person to start its plan: /fleetmind start %s", t.ID, t.Plan)
 	case cause.needsPerson() && !m.byPerson:
 		return Task{}, refuse(NotAllowed, "task %s is held by its %s (%s), which only a person can override; ask them to use /fleetmind answer",
 			t.ID, cause, Line(t.BlockedReason, 200))
 	case cause == ByBudget && t.checkRaise(m) != nil:
 		return Task{}, t.checkRaise(m)
 	case cause == ByWait:
-		t.tellWorker(m.Note)
+		if t.tellWorker(m.Note); t.State.Hold != nil && t.State.Hold.Cause == workGone {
+			t.After = nil // It would only be held again, for the same work.
+		}
 		entry := t.begin(m, op)
 		return t.release(entry, now)
 	case cause != "" && t.State.Paused.Resume != "":
@@ -233,15 +244,20 @@ func (t Task) reassign(m *Move, op string, now time.Time) (Task, error) {
 	if m.Note != "" {
 		t.tellWorker("The task was reassigned to you: " + m.Note)
 	}
-	if cause := t.BlockCause(); cause == ByWait || cause.needsPerson() && !m.byPerson {
+	if cause := t.BlockCause(); cause.waits() || cause.needsPerson() && !m.byPerson {
 		t.Worker, t.Thread, t.State.Hold = m.To, nil, nil // It changes hands, and stays blocked.
 		entry := t.begin(m, op)
 		return t.log(entry, now)
 	}
+	t.stopRun()
+	return t.move(m, op, now)
+}
+
+// stopRun keeps the task's next run from starting until the one that has it now has stopped.
+func (t *Task) stopRun() {
 	if c := t.State.Claim; c != nil && c.Running() && t.step() == StepWork {
 		t.State.Stopping = &Stopping{Lease: c.Lease, Until: c.Due}
 	}
-	return t.move(m, op, now)
 }
 
 // allowed returns the transitions that the task's status and lifecycle allow.
@@ -260,8 +276,12 @@ func (t *Task) wrongStatus(r *transition) error {
 	switch {
 	case len(allowed) == 0:
 		return refuse(WrongStatus, "task %s is %s, which is final; create a new task for further work", t.ID, t.Status)
+	case t.Unstarted():
+		return refuse(WrongStatus, "task %s waits for a person to start %s", t.ID, t.Plan)
 	case t.Waiting():
 		return refuse(WrongStatus, "task %s is waiting for %s, and starts by itself once that work has finished", t.ID, strings.Join(t.After, ", "))
+	case t.InRepo:
+		return refuse(WrongStatus, "task %s %s, so it takes no %s; allowed now: %s", t.ID, t.Stage().Predicate(), r.action, join(allowed, ", "))
 	case len(from) == 0:
 		return refuse(WrongStatus, "task %s is %s and %s, so it takes no %s; allowed now: %s",
 			t.ID, t.Status, t.Lifecycle, r.action, join(allowed, ", "))

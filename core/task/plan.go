@@ -19,6 +19,8 @@ type Planner struct {
 	// Wake says that the PM is to be woken there, and Wakes how often this task's blocks have done so.
 	Wake  bool `json:"wake,omitempty"`
 	Wakes int  `json:"wakes,omitempty"`
+	// Reply is what a person last answered to the proposal of the task's plan.
+	Reply string `json:"reply,omitempty"`
 }
 
 func (d *Draft) checkPlan() error {

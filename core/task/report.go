@@ -25,6 +25,9 @@ type Report struct {
 	Proof  *Proof  `json:"proof,omitempty"`
 	Review *Result `json:"review,omitempty"`
 	Landed string  `json:"landed,omitempty"`
+	// UndoneBy is the last task that was made to undo it.
+	UndoneBy string `json:"undoneBy,omitempty"`
+	Trail    []Deed `json:"trail,omitempty"`
 }
 
 // Report returns the task as programs read it.
@@ -33,6 +36,7 @@ func (t *Task) Report(now time.Time) Report {
 	r := Report{
 		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), Plan: t.Plan, After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
 		NeedsTest: t.NeedsTest, MaxCost: t.MaxCost, Model: cmp.Or(t.Escalated, t.Model), Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
+		UndoneBy: t.UndoneBy, Trail: t.Trail,
 	}
 	if t.Folder != nil && t.Open() {
 		r.Folder = t.Folder.Path

@@ -18,6 +18,15 @@ type Route struct {
 	Thread       string `json:"threadId,omitempty"`
 }
 
+// ChatOf returns the chat that channel:id names. Where a person's id is not that of their chat, it is the direct one with them.
+func ChatOf(name string) (Route, bool) {
+	channel, id, _ := strings.Cut(name, ":")
+	if channel == Slack && slackUser.MatchString(id) || channel == "discord" && !strings.Contains(id, ":") {
+		id = "user:" + id
+	}
+	return Route{Provider: channel, Conversation: id}, channel != "" && id != ""
+}
+
 // DeliveryContext is where a task was asked for.
 type DeliveryContext struct {
 	Route
@@ -33,6 +42,7 @@ type Thread struct {
 
 var (
 	permalinkPath = regexp.MustCompile(`/archives/([A-Z0-9]+)/p(\d+)(\d{6})/?$`)
+	slackUser     = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
 	slackTime     = regexp.MustCompile(`^\d+\.\d{6}$`)
 )
 
@@ -51,6 +61,12 @@ func parsePermalink(link string) (Route, bool) {
 		route.Thread = parent
 	}
 	return route, true
+}
+
+// Routed reports whether the draft says where its receipts go.
+func (d *Draft) Routed() bool {
+	_, linked := parsePermalink(d.Permalink)
+	return linked || d.Context != nil
 }
 
 func checkPermalink(link string) error {

@@ -62,7 +62,7 @@ func (r Run) Wanted(t *Task, now time.Time) bool {
 
 // Dismissed reports whether nothing more may run for a worker on this task, as it stands.
 func (t *Task) Dismissed(worker string) bool {
-	return t.Worker != worker || t.Status == Delegated || t.Status == Abandoned || t.BlockCause() == ByBudget
+	return t.Worker != worker || t.Status == Delegated || t.Status == Abandoned || t.Waiting() || t.BlockCause() == ByBudget
 }
 
 // Take claims the task for this run, if it is this worker's and the run's step is
@@ -158,12 +158,15 @@ func (t Task) saved() Task {
 }
 
 // settle records that the run ended normally. An answer that its worker has not read wakes it again.
+// In a repository, where only a ship delivers anything, a worker that has merely talked is reminded once.
 func (r Run) settle() Event {
 	return edit(func(t *Task, now time.Time) bool {
 		return t.editClaim(func(c *Claim) {
 			c.State, c.Tries, c.CutShort, c.Due = settled, 0, false, r.idleDue(now)
 			if t.Unread != "" {
 				c.State, c.Cause, c.Due = waiting, Answer, now.UnixMilli()
+			} else if t.InRepo && c.Nudges == 0 {
+				c.State, c.Cause, c.Due, c.Nudges = waiting, Nudge, now.UnixMilli(), 1
 			}
 		})
 	})

@@ -58,6 +58,8 @@ type Paused struct {
 	Resume Stage `json:"resume,omitempty"`
 	// Over is set for ByBudget.
 	Over *Overspent `json:"over,omitempty"`
+	// Shown is the digest of the proposal that a person has been sent. Only the first task of a plan that waits for Start has it.
+	Shown string `json:"shown,omitempty"`
 }
 
 // BlockCause is why a task is blocked, when it was not its worker that blocked it.
@@ -65,13 +67,15 @@ type BlockCause string
 
 // The causes of a block.
 const (
+	ByStart   BlockCause = "start"   // a person has yet to start its plan
 	ByWait    BlockCause = "wait"    // other tasks have yet to finish
 	ByBudget  BlockCause = "budget"  // its budget is spent, or its plan's
 	ByRounds  BlockCause = "rounds"  // its work was turned down too often
 	ByFailure BlockCause = "failure" // its worker cannot be run, or will not go on
 )
 
-func (c BlockCause) needsPerson() bool { return c == ByWait || c == ByBudget || c == ByRounds }
+func (c BlockCause) waits() bool       { return c == ByStart || c == ByWait }
+func (c BlockCause) needsPerson() bool { return c.waits() || c == ByBudget || c == ByRounds }
 
 // Stage returns the task's stage.
 func (t *Task) Stage() Stage { return t.State.Stage }

@@ -135,8 +135,10 @@ type Task struct {
 	Escalated string `json:"clawcrew_escalated,omitempty"`
 
 	State State `json:"clawcrew_state"`
-	// Unread is what people have answered since the worker last heard from them.
+	// Unread is what people and the PM have written to the worker since it last heard from them.
 	Unread string `json:"clawcrew_unread,omitempty"`
+	// Trail has the latest deeds of its runs, oldest first.
+	Trail []Deed `json:"clawcrew_trail,omitempty"`
 	// DefaultLifecycle says that nobody chose the lifecycle.
 	DefaultLifecycle bool `json:"clawcrew_default_lifecycle,omitempty"`
 
@@ -167,7 +169,7 @@ type Entry struct {
 	Worker string `json:"worker"`
 	// Note is the start of the move's reason or summary.
 	Note string `json:"note,omitempty"`
-	// Ready marks where a ship in a repository has its proof and review, and so gets its receipt.
+	// Ready marks where a ship in a repository has its proof and review and needs a person, and so gets its receipt.
 	Ready bool `json:"ready,omitempty"`
 	// Told marks an entry that the task's conversation gets a notice of.
 	Told bool `json:"told,omitempty"`

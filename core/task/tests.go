@@ -17,6 +17,8 @@ type Tests struct {
 	// OnlyTests says that the change has nothing else, and Inseparable that its new tests are in the same files as its code.
 	OnlyTests   bool `json:"onlyTests,omitempty"`
 	Inseparable bool `json:"inseparable,omitempty"`
+	// OnlyCounted says that git made the change, so that no test need notice it.
+	OnlyCounted bool `json:"onlyCounted,omitempty"`
 }
 
 // Names counts some tests, and names the first few, so that a record stays small whatever the suite.
@@ -67,7 +69,7 @@ func (t *Tests) String() string {
 		parts[n-1] = "and " + parts[n-1]
 	}
 	switch said := strings.Join(parts, ", ") + "."; {
-	case t.Failing.Count+t.Broken.Count > 0, t.OnlyTests:
+	case t.Failing.Count+t.Broken.Count > 0, t.OnlyTests, t.OnlyCounted:
 		return said
 	case t.Inseparable:
 		return fmt.Sprint(said, " Its tests lie among its code, so they were not run without it.")

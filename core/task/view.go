@@ -12,11 +12,15 @@ type Need string
 
 // The needs, most welcome first.
 const (
+	NeedsStart   Need = "start"
 	NeedsSignoff Need = "sign-off"
 	NeedsAnswer  Need = "question"
 	NeedsHelp    Need = "stalled"
 	NeedsBudget  Need = "budget"
 )
+
+// Needs returns them all, in that order.
+func Needs() []Need { return []Need{NeedsStart, NeedsSignoff, NeedsAnswer, NeedsHelp, NeedsBudget} }
 
 // View is a task in words, for tools, chats, the command line and the board alike.
 type View struct {
@@ -50,6 +54,10 @@ func (t *Task) View(now time.Time) View {
 		return needs(NeedsHelp, h.Reason, "answer ID …")
 	case h != nil:
 		return needs(NeedsHelp, h.Reason, "show ID")
+	case cause == ByStart && t.State.Paused.Shown != "": // One task speaks for its plan.
+		return needs(NeedsStart, "Its plan waits for you: /fleetmind show "+t.Plan, "start "+t.Plan)
+	case cause == ByStart:
+		v.Reason = "It waits for a person to start " + t.Plan + "."
 	case cause == ByWait:
 		v.Reason = "It waits for " + strings.Join(t.After, ", ") + "."
 	case cause == ByBudget:
@@ -121,14 +129,27 @@ func (r *Record) Standing() string {
 }
 
 // Standing says how the task stands, and what happens to it next without being asked for.
+// Outside a repository it keeps to FleetMind's words, which programs read.
 func (t *Task) Standing() string {
-	if t.Waiting() {
-		return fmt.Sprintf("Task %s is waiting for %s, and then goes to %s.", t.ID, strings.Join(t.After, ", "), t.Worker)
+	switch stage := t.Stage(); {
+	case t.Unstarted():
+		return fmt.Sprintf("Task %s is waiting for a person to start its plan.", t.ID)
+	case t.Waiting():
+		return fmt.Sprintf("Task %s is waiting for %s, and then goes to %s.", t.ID, cmp.Or(strings.Join(t.After, ", "), "its turn"), t.Worker)
+	case !t.InRepo:
+		return t.Record.Standing()
+	case stage == StageQueued:
+		return fmt.Sprintf("Task %s is queued for %s.", t.ID, t.Worker)
+	case stage == StageWorking && t.State.Claim != nil && t.State.Claim.Cause == Rework:
+		return fmt.Sprintf("Task %s is back with %s.", t.ID, t.Worker)
+	case stage == StageWorking:
+		return fmt.Sprintf("Task %s is with %s.", t.ID, t.Worker)
+	case stage == StageChecking:
+		return fmt.Sprintf("Task %s is shipped. The checks run next.", t.ID)
+	case stage == StageNotLanded:
+		return fmt.Sprintf("Task %s is marked merged. Its work did not land.", t.ID)
 	}
-	return t.Record.Standing() + map[Stage]string{
-		StageChecking: " The checks run next.", StageReview: " It is in review.", StageLanding: " It is landing.",
-		StageNotLanded: " Its work did not land.",
-	}[t.Stage()]
+	return fmt.Sprintf("Task %s %s.", t.ID, t.Stage().Predicate())
 }
 
 // Reply says what came of a person's move.
@@ -136,6 +157,10 @@ func (t *Task) Reply(m Move) string {
 	reply := t.Standing()
 	if m.Action == Answer && t.ShipID() == "" {
 		reply += " Its worker gets your answer."
+	} else if m.Action == Update && t.BlockCause().needsPerson() {
+		reply += " Its worker gets the change when the task goes on."
+	} else if m.Action == Update {
+		reply += " Its worker gets the change."
 	}
 	if m.Budget.IsSet() {
 		reply += fmt.Sprintf(" Its budget is now %s.", m.Budget)
@@ -156,62 +181,8 @@ func (t *Task) Made(created bool) string {
 	switch {
 	case created:
 		return t.Standing()
-	case t.Waiting():
-		return fmt.Sprintf("Task %s already exists with this content, and is waiting.", t.ID)
+	case t.Waiting() || t.InRepo:
+		return fmt.Sprintf("Task %s already exists with this content, and %s.", t.ID, t.Stage().Predicate())
 	}
 	return t.Record.Made(false)
-}
-
-// Describe returns the task and its history for a person to read, with the first n bytes of each text.
-func (t *Task) Describe(n int) string { return t.describe(n, t.allowed()) }
-
-// DescribeTo is Describe with only the moves that this actor can make.
-func (t *Task) DescribeTo(a Actor, n int, now time.Time) string {
-	return t.describe(n, t.AllowedTo(a, now))
-}
-
-func (t *Task) describe(n int, allowed []Action) string {
-	var evidence, held, spent, sentBack string
-	if s := t.Evidence(); s != nil {
-		evidence = s.Account()
-	}
-	if h := t.State.Hold; h != nil {
-		held = strings.TrimSpace(h.Reason + "\n" + h.Words)
-	}
-	if t.AcceptedAt != "" || t.Spend != nil {
-		spent = t.Used().String()
-	}
-	if t.ShippedAt == "" {
-		sentBack = t.ReworkReason
-	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "Task %s is %s\n", t.ID, t.Status)
-	for _, f := range [][2]string{
-		{"Stage", string(t.Stage())}, {"Held up", held}, {"Title", t.Title}, {"Project", t.Project}, {"Plan", t.Plan}, {"Worker", t.Worker},
-		{"Delegated", fmt.Sprintf("%s by %s", t.DelegatedAt, t.DelegatedBy)},
-		{"Lifecycle", string(t.Lifecycle)}, {"Tracker", t.TrackerLink()},
-		{"After", strings.Join(t.After, ", ")}, {"May change", strings.Join(t.Paths, ", ")},
-		{"Done when", t.DefinitionOfDone}, {"Description", t.Description}, {"Summary", t.Summary},
-		{"Checked", evidence}, {"Landed as", t.Landed()},
-		{"Blocked because", t.BlockedReason}, {"Unblocked because", t.UnblockedReason}, {"Sent back because", sentBack},
-		{"Spent", spent}, {"Budget", t.OwnBudget().String()}, {"Model", cmp.Or(t.Escalated, t.Model)}, {"Allowed now", join(allowed, ", ")},
-	} {
-		if f[1] != "" {
-			fmt.Fprintf(&b, "%s: %s\n", f[0], strings.TrimPrefix(Quote(f[1], n), "│ "))
-		}
-	}
-	if len(t.History) > 0 {
-		b.WriteString("History:\n")
-	}
-	for _, e := range t.History {
-		what := fmt.Sprintf("%s by %s", e.Action, e.By)
-		if e.Action == Create || e.Action == Reassign {
-			what += ", for " + e.Worker
-		}
-		if e.Note != "" {
-			what += ": " + e.Note
-		}
-		fmt.Fprintf(&b, "  %s\n", Line(string(e.At)+" "+what, min(n, maxText)))
-	}
-	return b.String()
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -86,7 +87,7 @@ func TestRouteIsTheContextThenThePermalinkThenNothing(t *testing.T) {
 
 func TestDescriptionHoldsNothingThatATerminalObeys(t *testing.T) {
 	blocked, _ := after(in(t, task.Delegated, task.RequiresSignoff), asks(task.Move{Action: task.Block, Worker: "forge", Note: "a\x1b[2J\rb\nc"}), "op", epoch)
-	if text := blocked.Describe(100); strings.ContainsAny(text, "\x1b\r") || !strings.Contains(text, "block by someone: a [2J b c\n") {
+	if text := blocked.Describe(100, time.Time{}); strings.ContainsAny(text, "\x1b\r") || !strings.Contains(text, "block by someone: a [2J b c\n") {
 		t.Errorf("got %q", text)
 	}
 }

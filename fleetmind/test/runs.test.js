@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { describe, test } from "node:test";
 import * as runs from "../runs.js";
+import * as steer from "../steer.js";
 import { Gateway, settle } from "./gateway.js";
 
 const OWN = "agent:forge:fleetmind:0000000a";
@@ -341,16 +343,32 @@ describe("someone else's turn in a task's session", () => {
 });
 
 describe("a tool call", () => {
-  it("gives way to each of a person's answers once, in the worker's own session alone", async (g) => {
+  it("carries each of a person's answers once, in the worker's own session alone", async (g) => {
     await g.run(turn);
     const child = g.spawn(OWN, "child");
+    const result = { content: [{ type: "text", text: "ran" }] };
     await g.state(turn, "Make it blue.");
-    assert.equal(g.tool(child.childSessionKey), undefined);
-    assert.match(g.tool(OWN).blockReason, /:\n\nMake it blue\.$/);
-    assert.equal(g.tool(OWN), undefined);
+    assert.deepEqual([g.tool(OWN), steer.afterTool(g.kit, result, child.childSessionKey)], [undefined, undefined]);
+    assert.match(steer.afterTool(g.kit, result, OWN).result.content.map(({ text }) => text).join(), /^ran,.*:\n\nMake it blue\.$/);
+    assert.equal(steer.beforeMove(g.kit, OWN), undefined);
     assert.equal((await g.state(turn, "Make it blue.\n\nNo, red.")).heard, "Make it blue.");
-    assert.match(g.tool(OWN).blockReason, /:\n\nNo, red\.$/);
+    assert.match(steer.beforeMove(g.kit, OWN).blockReason, /:\n\nNo, red\.$/);
     await has(g, turn, { heard: "Make it blue.\n\nNo, red." });
+  });
+
+  it("on Claude Code prints an answer as it was typed", async (g) => {
+    const words = "It's $(echo not) `run` 100%s \\n";
+    await g.run(turn);
+    await g.state(turn, words);
+    const printed = execFileSync("sh", ["-c", steer.inCommand(g.kit, { command: "echo ran" }, OWN).command], { encoding: "utf8" });
+    assert.ok(printed.endsWith(`${words}\n\nran\n`), printed);
+  });
+
+  it("joins a trail that stays short, and in order", async (g) => {
+    await g.run(turn);
+    for (let n = 0; n < 40; n++) runs.beforeTool(g.kit, OWN, { toolName: "exec", params: { command: `step ${n}` } });
+    const { trail } = await g.state(turn);
+    assert.deepEqual([trail.length, trail.at(-1).what, new Set(trail.map(({ at }) => at)).size], [30, "exec step 39", 30]);
   });
 
   it("by a child counts as activity of its task", async (g, tick) => {

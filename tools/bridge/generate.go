@@ -57,7 +57,11 @@ func (p Plugin[S]) manifest() map[string]any {
 		metadata[tool.Name] = toolMetadata{tool.Optional, tool.Profiles}
 	}
 	if names != nil {
-		manifest["contracts"] = map[string]any{"tools": names}
+		contracts := map[string]any{"tools": names}
+		if p.EditsResults != nil {
+			contracts["agentToolResultMiddleware"] = p.EditsResults
+		}
+		manifest["contracts"] = contracts
 		manifest["toolMetadata"] = metadata
 	}
 	if resources := slices.Concat(backupResources("include", p.Databases), backupResources("regenerable", p.NoBackup)); resources != nil {

@@ -56,6 +56,8 @@ type Info struct {
 	// to the host's state folder.
 	Databases []string `json:"-"`
 	NoBackup  []string `json:"-"`
+	// EditsResults are the runtimes on which its index.js may add to what any tool answers.
+	EditsResults []string `json:"-"`
 }
 
 // handler answers one request from the loader.

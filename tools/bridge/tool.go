@@ -45,6 +45,8 @@ type Result struct {
 	// Note is a second block for the model, so that Text can stay plain JSON.
 	Note    string `json:"note,omitempty"`
 	Details any    `json:"details,omitempty"`
+	// Terminate ends the turn with no further model call, on a runtime that can.
+	Terminate bool `json:"terminate,omitempty"`
 }
 
 // JSON answers with value, as indented JSON.

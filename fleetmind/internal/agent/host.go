@@ -60,6 +60,8 @@ type State struct {
 	CutOff    bool   `json:"cutOff"`
 	// Heard is how much of what a person wrote has reached the agent.
 	Heard string `json:"heard"`
+	// Trail has its latest tool calls.
+	Trail []task.Deed `json:"trail"`
 }
 
 // Held is a turn that the host keeps for whoever follows it.
@@ -72,7 +74,7 @@ type Held struct {
 type Host interface {
 	Begin(ctx context.Context, turn Turn) (State, error)
 	// Watch answers when the state is newer than version, or after the wait. It
-	// leaves unread to be given to the agent in place of its next tool call.
+	// leaves unread to be given to the agent with the result of its next tool call.
 	Watch(ctx context.Context, key string, version int, wait time.Duration, unread string) (State, error)
 	// Stop ends the turn and its descendants, and any that they start later. With
 	// closeSession, nobody else's turn may start in a session that the task has to itself.

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,15 +32,18 @@ func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, pro
 		return nil, nil
 	}
 	proof.Tree = tree
-	edits, err := p.Edits(ctx, proof.Base, tree)
+	edits, err := p.ownEdits(ctx, t, proof)
 	if err != nil {
 		return nil, err
-	} else if len(edits) == 0 {
+	} else if len(edits) == 0 && t.Merges() == "" {
 		proof.Problem = fmt.Sprintf("The change is empty: nothing in the task's folder differs from %s. "+
 			"Ignored files do not count, nor does what the setup and the checks make by themselves.", p.Branch)
 		return nil, nil
 	}
 	strays, err := p.Strays(ctx, proof.Base, tree, edits)
+	if t.Change.ByGit {
+		strays = nil
+	}
 	for _, stray := range strays[:min(len(strays), maxFlags)] {
 		proof.Strays = append(proof.Strays, task.Flag{Path: task.Line(stray.Path, 200), Reason: stray.Reason})
 	}
@@ -60,6 +64,27 @@ func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, pro
 	}
 	proof.Problem = strings.Join(problems, "\n")
 	return edits, err
+}
+
+// ownEdits lists what a change does to the branch. In a merge that a worker has finished, a file that is as the other branch has it is not the worker's.
+func (p *Project) ownEdits(ctx context.Context, t *task.Task, proof *task.Proof) ([]repo.Edit, error) {
+	edits, err := p.Edits(ctx, proof.Base, proof.Tree)
+	if err != nil || t.Merges() == "" || t.Change.ByGit {
+		return edits, err
+	}
+	departures, err := p.Edits(ctx, t.Merges(), proof.Tree)
+	own := map[string]bool{}
+	for _, e := range departures {
+		own[e.Path] = true
+	}
+	brought, broughtErr := p.BroughtBy(ctx, proof.Base, t.Merges())
+	// A file of the other branch's that is left as ours has it is an edit too: it drops that branch's work.
+	for _, e := range departures {
+		if brought[e.Path] && !slices.ContainsFunc(edits, func(own repo.Edit) bool { return own.Path == e.Path }) {
+			edits = append(edits, e)
+		}
+	}
+	return slices.DeleteFunc(edits, func(e repo.Edit) bool { return !own[e.Path] }), cmp.Or(err, broughtErr)
 }
 
 func strayProblem(strays []task.Flag) string {

@@ -5,6 +5,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -23,7 +25,9 @@ type Project struct {
 	repo.Repo
 	Access
 	// Reviewer is the agent that must approve a change, if any.
-	Reviewer      string
+	Reviewer string
+	// Follow is the branch that its own takes in before a task starts, if any.
+	Follow        string
 	AutoMerge     bool
 	Setup, Checks []string
 	// Timeout bounds each command.
@@ -44,6 +48,11 @@ const (
 	maxFiles = 200
 	maxFlags = 50
 )
+
+// Brief returns what whoever plans work in the project is told of its repository.
+func (p *Project) Brief(ctx context.Context) prompt.Branch {
+	return prompt.Branch{Name: p.Branch, Checks: p.Checks, Subjects: p.Subjects(ctx)}
+}
 
 // Matches reports whether a path is one that the globs name, or lies in a folder that they name.
 func Matches(globs []string, file string) bool {
@@ -86,8 +95,14 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip s
 		}
 		return proof, p.checkBranch(ctx, t, tip)
 	}
+	if t.Change.ByGit { // A person has asked for exactly this change, or has made it on another branch.
+		if proof.Passed = true; len(last.tests.Tests) > 0 {
+			proof.Tests = &task.Tests{Passed: len(last.tests.With(results.Passed)), OnlyCounted: true}
+		}
+		return proof, nil
+	}
 	j := judging{Project: p, task: t, proof: &proof, on: on, Evidence: results.Evidence{Change: last.tests}}
-	if j.Base, err = p.baseResults(ctx, t.ID, tip); err != nil {
+	if j.Base, err = p.resultsBefore(ctx, t, tip); err != nil {
 		return proof, err
 	}
 	if err := j.weighFlaky(flaky, earlier); err != nil || proof.Problem != "" {
@@ -97,6 +112,19 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip s
 	err = j.judge(ctx, edits, earlier)
 	proof.Passed = proof.Problem == ""
 	return proof, err
+}
+
+// resultsBefore returns those that a change is compared with. For a merge, only the tests that both branches have count.
+func (p *Project) resultsBefore(ctx context.Context, t *task.Task, tip string) (*results.Run, error) {
+	before, err := p.baseResults(ctx, t.ID, tip)
+	if err != nil || t.Merges() == "" {
+		return before, err
+	}
+	theirs, err := p.baseResults(ctx, t.ID, t.Merges())
+	if err == nil {
+		maps.DeleteFunc(before.Tests, func(name string, _ results.Status) bool { return theirs.Tests[name] != results.Passed })
+	}
+	return before, err
 }
 
 func (p *Project) targetOf(ctx context.Context, t *task.Task, proof *task.Proof, edits []repo.Edit) (on target, err error) {
@@ -116,7 +144,7 @@ func (p *Project) targetOf(ctx context.Context, t *task.Task, proof *task.Proof,
 // It runs them there, unless they have passed on the same files before.
 func (p *Project) WithoutProducts(ctx context.Context, t *task.Task) (task.Content, error) {
 	c := t.Change.Content
-	if empty, err := p.IsEmpty(ctx, c); empty || err != nil || len(p.commands()) == 0 {
+	if empty, err := p.IsEmpty(ctx, c); empty || err != nil || len(p.commands()) == 0 || t.Change.ByGit {
 		return c, err
 	}
 	made, known, err := p.KnownProducts(ctx, c.Base, p.commands())

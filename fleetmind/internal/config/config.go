@@ -26,6 +26,7 @@ type Config struct {
 	ReviewerAgentIDs  []string           `json:"reviewerAgentIds,omitempty" jsonschema:"Agents that may sign off, merge and send work back."`
 	PMAgentIDs        []string           `json:"pmAgentIds,omitempty" jsonschema:"Agents that may create, unblock, rework, reassign and abandon. Setting it adds the tools for those."`
 	ReviewerSenderIDs []string           `json:"reviewerSenderIds,omitempty" jsonschema:"People who may change tasks with /fleetmind, each as channel:id."`
+	HomeChat          string             `json:"homeChat,omitempty" pattern:"^[a-z][a-z0-9_-]*:\\S+$" jsonschema:"The chat, as channel:id, of the tasks that come from none, such as those of the command line and the board."`
 	Worker            *WorkerService     `json:"delegationEvents,omitempty" jsonschema:"Turns on the worker service, which wakes agents for their tasks."`
 	PM                *PMService         `json:"terminalEvents,omitempty" jsonschema:"Turns on the PM service, which posts a receipt for each ship and block."`
 	MaxTokensPerDay   int64              `json:"maxTokensPerDay,omitempty" min:"1" jsonschema:"Bounds the tokens of all that this gateway's services start, from its midnight to the next."`

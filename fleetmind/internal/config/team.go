@@ -26,6 +26,7 @@ type Project struct {
 	Repo             string   `json:"repo,omitempty" min:"1" jsonschema:"The folder of its git repository, as an absolute path. Without it, only its budgets apply."`
 	Branch           string   `json:"branch,omitempty" pattern:"^[^-\\s:][^\\s:]*$" jsonschema:"The branch that tasks start from and land on. Without it, main."`
 	Remote           string   `json:"remote,omitempty" pattern:"^[^-]" jsonschema:"Fetches the branch from this remote, and lands by pushing to it."`
+	Follow           string   `json:"follow,omitempty" pattern:"^([^-\\s:][^\\s:]*)?$" jsonschema:"Another branch, which this one takes in before a task starts. Empty is none."`
 	Setup            []string `json:"setup,omitempty" max:"20" jsonschema:"Shell commands that ready a task's folder, and each clean copy."`
 	Checks           []string `json:"checks,omitempty" max:"20" jsonschema:"Shell commands that must all pass before work lands."`
 	CheckMinutes     float64  `json:"checkTimeoutMinutes,omitempty" min:"0.01" max:"1440" jsonschema:"How long each of those commands may take. Without it, 15."`
@@ -40,6 +41,7 @@ type Project struct {
 	CheckConcurrency int      `json:"checkConcurrency,omitempty" min:"1" max:"64" jsonschema:"How many runs of its checks there may be at once. Without it, half the cores, from 2 to 4."`
 	Reviewer         string   `json:"reviewer,omitempty" min:"1" jsonschema:"An agent that reviews work once its checks pass."`
 	AutoMerge        bool     `json:"autoMerge,omitempty" jsonschema:"Lands proven work with no sign-off, unless the task or the rule on tests asks for one. Off by default."`
+	ApprovePlans     bool     `json:"approvePlans,omitempty" jsonschema:"Nothing of a plan starts until a person presses Start. Off by default."`
 	MaxTokens        int64    `json:"maxTokens,omitempty" min:"1" jsonschema:"The budget of each task, in tokens."`
 	MaxCost          float64  `json:"maxCost,omitempty" min:"0.01" jsonschema:"The same in dollars."`
 	MaxPlanCost      float64  `json:"maxPlanCost,omitempty" min:"0.01" jsonschema:"The budget of each plan, in dollars."`
@@ -72,6 +74,9 @@ var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 func (p *Project) Check() error {
 	if p.Repo != "" && !filepath.IsAbs(p.dir()) {
 		return fmt.Errorf("repo %q is not an absolute path", p.Repo)
+	}
+	if p.Follow == cmp.Or(p.Branch, "main") {
+		return fmt.Errorf("follow names the project's own branch, %s; name another, or leave it out", p.Follow)
 	}
 	for _, path := range slices.Concat(p.ReadPaths, p.WritePaths) {
 		if !filepath.IsAbs(expand(path)) {
@@ -110,7 +115,7 @@ func (c *Config) Repositories(dir local.Dir) map[string]*checks.Project {
 func (p *Project) Open(name string, dir local.Dir) *checks.Project {
 	return &checks.Project{
 		Repo:     repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote, Home: string(dir), Project: name},
-		Reviewer: p.Reviewer, AutoMerge: p.AutoMerge,
+		Reviewer: p.Reviewer, AutoMerge: p.AutoMerge, Follow: p.Follow,
 		Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),
 		Tests: p.Tests, Protect: p.Protect, Results: p.Results, Concurrency: p.CheckConcurrency,
 		Access: checks.Access{
@@ -165,7 +170,12 @@ func (c *Config) Team() roster.Team {
 	}
 	maps.Copy(team.Workers, served)
 	for name, p := range c.Projects {
-		team.Projects[name] = roster.Project{Repo: p.dir(), MaxTokens: p.MaxTokens, MaxCost: p.MaxCost, MaxPlanCost: p.MaxPlanCost, EscalateTo: p.EscalateTo}
+		team.Projects[name] = roster.Project{
+			Repo: p.dir(), MaxTokens: p.MaxTokens, MaxCost: p.MaxCost, MaxPlanCost: p.MaxPlanCost, EscalateTo: p.EscalateTo, ApprovePlans: p.ApprovePlans,
+		}
+	}
+	if home, named := task.ChatOf(c.HomeChat); named {
+		team.Home = &home
 	}
 	return team
 }

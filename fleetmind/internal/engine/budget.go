@@ -63,7 +63,7 @@ func (a *allowance) left(ctx context.Context) (left task.Budget, blocked task.Ou
 	} else if a.plan == nil || t.Granted {
 		return left, blocked
 	}
-	if ended := a.lastRunEnded.Load(); time.Since(a.readAt) > a.Run.Lease/3 || ended != nil && ended.After(a.readAt) {
+	if ended := a.lastRunEnded.Load(); time.Since(a.readAt) > a.Run.Lease/3 || ended != nil && !ended.Before(a.readAt) {
 		_ = a.readPlan(ctx) // The last reading serves until the next.
 	}
 	for _, job := range a.running.Range {

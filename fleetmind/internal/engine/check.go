@@ -65,8 +65,13 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project
 			return task.Outcome{}, err
 		}
 	}
+	if there, err := p.HasAlready(ctx, t, content, tip); err != nil {
+		return task.Outcome{}, err
+	} else if there {
+		return task.Done(task.FoundLanded(t.Change.Commit, p.Branch, tip)), nil
+	}
 	var earlier *task.Proof
-	if c := t.Change; c.Proof != nil && c.ProvenFor(c.Proof.Base, e.rules(p)) {
+	if c := t.Change; c.Proof != nil && c.ProvenFor(c.Proof.Base, e.rules(p, t.Change)) {
 		earlier = c.Proof
 	}
 	proof, err := p.Prove(ctx, t, content, tip, earlier)
@@ -74,7 +79,7 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project
 		// Whatever else may mend it, looking takes at most a tenth of the machine's time.
 		e.redBranch.Store(t.ID, redBranch{t.ShipID(), tip, time.Now().Add(10 * time.Since(began)), err})
 	}
-	if err == nil && proof.Passed && len(proof.Strays) == 0 {
+	if err == nil && proof.Passed && len(proof.Strays) == 0 && !t.Change.ByGit {
 		_, err = p.Share(ctx, t, content, tip)
 	}
 	if err != nil {
@@ -84,5 +89,5 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project
 	if job.Run.Step == task.StepCheck {
 		e.notices.forget(projectScope(job), job.Began)
 	}
-	return task.Continue(task.SetContent(content), task.Proved(proof, e.rules(p))), nil
+	return task.Continue(task.SetContent(content), task.Proved(proof, e.rules(p, t.Change))), nil
 }

@@ -39,6 +39,8 @@ type Engine struct {
 	PostReplies bool
 	// TellUnclaimed has this gateway say when nobody takes a task.
 	TellUnclaimed bool
+	// InTurn says whether an agent is at work in a session.
+	InTurn func(ctx context.Context, session string) bool
 	// Retry paces the tries of a step that is held up through no fault of its task.
 	Retry task.Backoff
 
@@ -50,12 +52,14 @@ type Engine struct {
 
 	notices sentNotices
 	outages outages
-	awaited awaited
+	recent  recent
 	inUse   sync.Map // each running job → its task's id
 	running sync.Map // the key of each turn in progress → its job
 	// lastRunEnded is that of a run under a plan's budget.
 	lastRunEnded atomic.Pointer[time.Time]
 	cells        sync.Mutex
+	merging      sync.Mutex
+	proposing    sync.Map // the plans that have just been looked at
 	redBranch    sync.Map // task id → redBranch
 	tidy         inbox.Inbox
 	turns        turns
@@ -66,6 +70,7 @@ type Engine struct {
 func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 	e := &Engine{
 		Dispatcher: dispatch.New(l), Concurrency: 4, Retry: task.Backoff{First: 5 * time.Second, Max: time.Minute},
+		InTurn: func(context.Context, string) bool { return false },
 		ledger: l, runner: runner, chat: chat, dir: runner.Dir, log: l.Log,
 	}
 	e.Gates = e.gates()
@@ -75,10 +80,10 @@ func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 // Changed shows the engine a task that has just been written.
 func (e *Engine) Changed(t task.Task) {
 	if t.Ended() {
-		e.awaited.forget()
+		e.recent.forget()
 	}
 	e.Dispatcher.Changed(t)
-	if e.turns.end(&t) {
+	if e.turns.end(&t) || t.ForGit() { // Tasks may be waiting for work that it undoes.
 		e.Sweep()
 	}
 	if t.Folder != nil && (!t.Open() || !e.serves(t.Worker)) {
@@ -200,13 +205,17 @@ func (e *Engine) project(t *task.Task) (*checks.Project, error) {
 
 type step = func(context.Context, *dispatch.Job) (task.Outcome, error)
 
+type projectStep = func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome, error)
+
 // inProject makes a step of something that is done in the task's repository.
-func (e *Engine) inProject(do func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome, error)) step {
-	return e.usingFolder(func(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
+func (e *Engine) inProject(do projectStep) step { return e.usingFolder(e.withProject(do)) }
+
+func (e *Engine) withProject(do projectStep) step {
+	return func(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
 		p, err := e.project(&job.Task)
 		if err != nil {
 			return task.Outcome{}, err
 		}
 		return do(ctx, job, p)
-	})
+	}
 }

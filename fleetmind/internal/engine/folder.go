@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
@@ -18,8 +20,8 @@ func instructions(ctx context.Context, p *checks.Project, tip string) string {
 	return p.File(ctx, tip, "AGENTS.md", maxAgentsFile)
 }
 
-// prepareFolder gives the task its folder, if it has none here. Work that was sent back gets the
-// branch's latest changes. It returns what to tell the worker, or nil if the task has moved on.
+// prepareFolder gives the task its folder, if it has none here. Work that was sent back, or has waited for other
+// work, gets the branch's latest changes. It returns what to tell the worker, or nil if the task has moved on.
 func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.Task, turn *agent.Turn) (*prompt.Repo, error) {
 	p, err := e.project(t)
 	if err != nil {
@@ -42,7 +44,7 @@ func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.T
 	t.Folder, t.InRepo = &folder, true
 	about := &prompt.Repo{Branch: p.Branch, Checks: p.Checks, Tests: p.Tests, Protect: p.Protect, Confined: !p.Unconfined}
 	turn.Folder, turn.Instructions, turn.Confined = folder.Path, instructions(ctx, p, tip), !p.Unconfined
-	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer {
+	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer || cause == task.Ack && len(t.After) > 0 {
 		if about.CaughtUp, err = p.CatchUp(ctx, t, tip); err != nil {
 			return nil, err
 		}
@@ -84,17 +86,19 @@ func ensureFolder(ctx context.Context, p *checks.Project, t *task.Task, folder t
 
 // checkAwaited returns a Trouble if work that the task came after has landed on its branch, and has left it again.
 func (e *Engine) checkAwaited(ctx context.Context, p *checks.Project, t *task.Task, tip string) error {
-	awaited, err := e.awaited.read(ctx, e.ledger, t.After, 0)
+	awaited, err := plan.Await(e.records(ctx), t)
 	for i := range awaited {
 		a := &awaited[i]
-		if a.Landed() == "" || a.Project != t.Project || a.Landing.Branch != p.Branch {
+		if a.Landed() == "" || a.Project != t.Project || a.Landing.Branch != p.Branch || a.Merges() != "" {
 			continue
 		}
-		if there, err := p.HoldsWorkOf(ctx, tip, a); err != nil {
+		const choice = "To go on without it: /fleetmind answer %s go ahead. To drop this task too: /fleetmind abandon %[1]s."
+		if a.Lost != "" {
+			return repo.Troubled(task.AwaitedGone, "", "It comes after task %s, which %s. %s", a.ID, a.Lost, fmt.Sprintf(choice, t.ID))
+		} else if there, err := p.HoldsWorkOf(ctx, tip, &a.Task); err != nil {
 			return err
 		} else if !there {
-			return repo.Troubled(task.AwaitedGone, "", "It comes after task %s, whose work (%s) is no longer on %s. Put that back. "+
-				"To go on without it: /fleetmind answer %s go ahead. To drop this task too: /fleetmind abandon %[4]s.", a.ID, task.Short(a.Landed()), p.Branch, t.ID)
+			return repo.Troubled(task.AwaitedGone, "", "It comes after task %s, whose work (%s) is no longer on %s. Put that back. %s", a.ID, task.Short(a.Landed()), p.Branch, fmt.Sprintf(choice, t.ID))
 		}
 	}
 	return err

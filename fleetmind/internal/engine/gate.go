@@ -39,12 +39,12 @@ func (e *Engine) checkLane(t *task.Task) (string, int) {
 	return e.lane(t, "check "+t.Project, width)
 }
 
-// rules returns what a project asks of a change now.
-func (e *Engine) rules(p *checks.Project) task.Rules {
-	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge}
+// rules returns what a project asks of a change now. Of one that git has made, it asks only that the checks pass.
+func (e *Engine) rules(p *checks.Project, c *task.Change) task.Rules {
+	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge || c.ByGit}
 	settings := []any{p.Branch, p.Setup, p.Checks, p.Tests, p.Protect, p.Results, p.AutoMerge}
 	for _, gate := range e.Gates {
-		if own := gate.Settings(p); own != nil {
+		if own := gate.Settings(p); own != nil && !c.ByGit {
 			rules.Gates, settings = append(rules.Gates, gate.Name), append(settings, gate.Name, own)
 		}
 	}

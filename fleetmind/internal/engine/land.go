@@ -43,12 +43,15 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project)
 		return task.Outcome{}, err
 	case !p.HasContent(ctx, t):
 		return findContent(ctx, p, t)
-	case !c.ProvenFor(tip, e.rules(p)) || !p.Has(ctx, c.Proof.Tree):
+	case !c.ProvenFor(tip, e.rules(p, c)) || !p.Has(ctx, c.Proof.Tree):
 		if t.Overtaken() {
 			job.Report(task.Held(task.Hold{Kind: "overtaken", Reason: fmt.Sprintf(
 				"%s keeps moving faster than its checks run, so the work is checked again and again. It lands as soon as the branch rests for one run of them.", p.Branch)}, true))
 		}
 		return e.prove(ctx, job, p, tip)
+	}
+	if outcome, err := stillToMerge(ctx, t, p); err != nil || !outcome.Empty() {
+		return outcome, err
 	}
 	approved, _ := t.Change.Approved() // No other change is in this stage.
 	commit, err := p.LandingCommit(ctx, t)

@@ -2,67 +2,69 @@ package engine
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
 func (e *Engine) releaseLane(*task.Task) (string, int) { return "release", 4 }
 
 // release starts a waiting task whose awaited tasks have all finished, and tells of one that never will.
 func (e *Engine) release(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
-	awaited, err := e.awaited.read(ctx, e.ledger, job.Task.After, e.SweepEvery/2)
-	if err == nil && task.Awaited(awaited).Changes(&job.Task, e.ledger.Now()) {
-		if awaited, err = e.awaited.read(ctx, e.ledger, job.Task.After, 0); err == nil {
-			return task.Done(task.Awaited(awaited)), nil
+	t := &job.Task
+	if t.Unstarted() {
+		e.propose(ctx, t)
+		return task.Outcome{}, nil
+	}
+	awaited, err := plan.Await(e.recent.keep(e.records(ctx), e.SweepEvery/2), t)
+	if err == nil && task.Awaited(awaited).Changes(t, e.ledger.Now()) {
+		if awaited, err = plan.Await(e.records(ctx), t); err == nil {
+			return task.Done(task.Awaited(awaited).If(func(now *task.Task) bool { return slices.Equal(now.After, t.After) })), nil
 		}
 	}
 	return task.Outcome{}, nil // The next sweep asks again.
 }
 
-// awaited keeps the tasks that others wait for, so that one sweep reads each of them once.
-type awaited struct {
+func (e *Engine) records(ctx context.Context) plan.Records {
+	return e.ledger.Records(ctx, e.ledger.Store)
+}
+
+// recent keeps the records that waiting tasks depend on, so that one sweep reads each of them once.
+type recent struct {
 	mu    sync.Mutex
-	tasks map[string]task.Task
+	read  *sync.Map // a task's or a plan's id → its record
 	since time.Time
 }
 
-func (a *awaited) forget() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.tasks = nil
+func (r *recent) forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.read = nil
 }
 
-// read returns tasks as they were at most maxAge ago. One that is gone counts as abandoned.
-func (a *awaited) read(ctx context.Context, l *ledger.Ledger, ids []string, maxAge time.Duration) (tasks []task.Task, err error) {
-	if len(ids) == 0 {
-		return nil, nil
+// keep returns records as they were at most maxAge ago.
+func (r *recent) keep(records plan.Records, maxAge time.Duration) plan.Records {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.read == nil || time.Since(r.since) >= maxAge {
+		r.read, r.since = &sync.Map{}, time.Now()
 	}
-	a.mu.Lock()
-	if a.tasks == nil || time.Since(a.since) >= maxAge {
-		a.tasks, a.since = map[string]task.Task{}, time.Now()
-	}
-	kept := a.tasks // which forget may drop meanwhile, and then rightly nobody sees what is added
-	a.mu.Unlock()
-	for _, id := range ids {
-		a.mu.Lock()
-		t, known := kept[id]
-		a.mu.Unlock()
-		if !known {
-			if t, err = l.Get(ctx, id); errors.Is(err, task.NoSuchTask) {
-				t = task.Gone(id)
-			} else if err != nil {
-				return nil, err
-			}
-			a.mu.Lock()
-			kept[id] = t
-			a.mu.Unlock()
+	return plan.Records{Task: once(r.read, records.Task), Plan: once(r.read, records.Plan)}
+}
+
+func once[T any](kept *sync.Map, read func(string) (T, error)) func(string) (T, error) {
+	return func(id string) (T, error) {
+		if record, known := kept.Load(id); known {
+			return record.(T), nil
 		}
-		tasks = append(tasks, t)
+		record, err := read(id)
+		if err == nil {
+			kept.Store(id, record)
+		}
+		return record, err
 	}
-	return tasks, nil
 }

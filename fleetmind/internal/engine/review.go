@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -37,7 +38,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *checks.Projec
 	reviewer := t.Change.Rules.Reviewer
 	turn := agent.Turn{
 		AgentID: reviewer, Session: session.Review(reviewer, t.ID, t.ShipID()),
-		ReadOnly: true, Tools: []string{"fleetmind_task_review"},
+		ReadOnly: true, Tools: []string{"fleetmind_task_review", "fleetmind_code_read"},
 	}
 	if reviewer == e.Agents[t.Worker] {
 		return task.AskPerson("it is the task's own worker"), nil
@@ -72,10 +73,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *checks.Projec
 }
 
 func (e *Engine) prepareReview(ctx context.Context, t *task.Task, p *checks.Project, turn *agent.Turn) error {
-	tree, tip := t.Change.Proof.Tree, t.Change.Proof.Base
-	if !p.Has(ctx, tree) { // The merge that was checked is not in this store, so the reviewer gets the change by itself.
-		tree, tip = t.Change.Commit+"^{tree}", t.Change.Base
-	}
+	tree, tip := reviewed(ctx, t, p)
 	diff, more, err := p.Diff(ctx, t, maxReviewedDiff)
 	if err != nil {
 		return err
@@ -89,6 +87,29 @@ func (e *Engine) prepareReview(ctx context.Context, t *task.Task, p *checks.Proj
 			err = p.Copy(ctx, merged, tip, turn.Folder)
 		}
 	}
-	turn.Message = prompt.Reviewer(t, turn.Folder, instructions(ctx, p, tip), diff, more)
+	whole, _ := plan.Of(e.records(ctx), *t) // The review can do without the request.
+	briefing := prompt.Reviewer{Task: t, Request: whole.Request, Copy: turn.Folder, Instructions: instructions(ctx, p, tip), Diff: diff, More: more}
+	turn.Message = briefing.String()
 	return err
+}
+
+// reviewed returns the files that a reviewer judges, and the commit that they lie on.
+func reviewed(ctx context.Context, t *task.Task, p *checks.Project) (tree, tip string) {
+	if proof := t.Change.Proof; p.Has(ctx, proof.Tree) {
+		return proof.Tree, proof.Base
+	}
+	return t.Change.Commit + "^{tree}", t.Change.Base // The merge that was checked is not in this store, so it is the change by itself.
+}
+
+// UnderReview returns the repository and the files that the reviewer in a session is to judge.
+func (e *Engine) UnderReview(ctx context.Context, key session.Key) (p *checks.Project, tree string, err error) {
+	t, err := e.ledger.Get(ctx, key.TaskID)
+	if err != nil {
+		return nil, "", err
+	} else if t.ShipID() != key.ShipID || t.Stage() != task.StageReview {
+		return nil, "", task.Refuse(task.WorkChanged, "that work on task %s is no longer in review", t.ID)
+	} else if p, err = e.project(&t); err == nil {
+		tree, _ = reviewed(ctx, &t, p)
+	}
+	return p, tree, err
 }

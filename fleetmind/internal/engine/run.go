@@ -55,7 +55,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 		Turn: turn, Project: job.Task.Project, Timeout: e.RunTimeout,
 		Dismissed: func() bool { t := job.Latest(); return t.Dismissed(job.Run.Worker) },
 		Progress: func(s agent.State) (now agent.Standing) {
-			job.Meter(s.Reading)
+			job.Note(s.Reading, s.Trail)
 			if s.Replies > replies && e.outages.end(turn.AgentID) {
 				e.Sweep()
 			}

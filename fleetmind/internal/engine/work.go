@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -22,6 +23,9 @@ const (
 )
 
 func (e *Engine) workLane(t *task.Task) (string, int) {
+	if t.ForGit() {
+		return e.lane(t, "git "+t.Project, 1)
+	}
 	// The gateway that ran a quiet worker has the first say, since only it sees that worker's tool calls.
 	if c := t.State.Claim; c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" && e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
 		return "", 0
@@ -41,8 +45,16 @@ func (e *Engine) lastActive(ctx context.Context, t *task.Task) time.Time {
 // work runs a task's worker, until it and all its descendants have ended.
 func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
 	t, claim := job.Task, job.Task.State.Claim
-	if outcome := e.mayNotRun(ctx, job); !outcome.Empty() && !job.Run.Joins {
+	if t.ForGit() {
+		return e.withProject(e.byGit)(ctx, job)
+	} else if outcome := e.mayNotRun(ctx, job); !outcome.Empty() && !job.Run.Joins {
 		return outcome, nil
+	}
+	inRepo := t.InRepo || e.Projects[t.Project] != nil
+	if inRepo && !job.Run.Joins {
+		if outcome, err := e.withProject(e.keepUp)(ctx, job); err != nil || !outcome.Empty() {
+			return outcome, err
+		}
 	}
 	var greeting sync.WaitGroup
 	defer greeting.Wait()
@@ -55,13 +67,14 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	}
 	if !job.Run.Joins && claim.Cause != task.Join {
 		briefing := prompt.Worker{Task: &t, Budget: e.ledger.Team.Budget(&t)}
-		if t.InRepo || e.Projects[t.Project] != nil {
+		if inRepo {
 			var err error
 			if briefing.Repo, err = e.prepareFolder(ctx, job, &t, &turn); briefing.Repo == nil || err != nil || ctx.Err() != nil {
 				return task.Outcome{}, err
 			}
 		}
-		briefing.Awaited, _ = e.awaited.read(ctx, e.ledger, t.After, 0) // The work can do without their summaries.
+		briefing.Awaited, _ = plan.Await(e.records(ctx), &t) // The work can do without these two.
+		briefing.Whole, _ = plan.Of(e.records(ctx), t)
 		turn.Message, turn.Model = briefing.String(), e.modelFor(job)
 		if turn.Model != "" && !e.ledger.Team.Allows(turn.Model) {
 			return e.outcomeOf(job, turn.AgentID, agent.Outcome{Ending: agent.Unfit, Problem: "no model"}, task.Outcome{}), nil
@@ -124,7 +137,7 @@ func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, pos
 		}
 		e.log.Warn("could not open a thread in the worker's home channel", "task", id, "error", err)
 	}
-	if thread, ok := t.WorkerThread(); ok {
+	if thread, ok := t.WorkerThread(); ok && !t.InRepo { // In a repository, a task that needs nobody makes one message.
 		posting.Go(func() {
 			if _, err := e.chat.Post(job.Service, thread, text); err != nil && job.Service.Err() == nil {
 				e.log.Warn("could not post the worker's receipt", "task", id, "error", err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
@@ -31,6 +32,17 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 		}
 		if m.Content, err = l.Repository(t.Project).Capture(ctx, &t); err != nil {
 			return task.Task{}, fmt.Errorf("task %s is not shipped, since its folder could not be read: %w", t.ID, err)
+		}
+	}
+	if m.Action == task.Update {
+		l.creating.Lock() // Two edits at once could each close half a circle.
+		defer l.creating.Unlock()
+		t, err := l.Get(ctx, id)
+		if err == nil {
+			m.Edit, err = plan.Resolve(l.Records(ctx, l.Store), t, m.Edit)
+		}
+		if err != nil {
+			return task.Task{}, err
 		}
 	}
 	return l.Update(ctx, id, task.All(inRepo, task.Metered(m.Spent), actor.Asks(m)))

@@ -47,49 +47,6 @@ func (l *Ledger) Plans(ctx context.Context, project string, limit int) ([]plan.V
 	}, limit, l.name)
 }
 
-// AbandonPlan gives up each task of a plan that has not ended. If it is cut short, asking again does the rest.
-func (l *Ledger) AbandonPlan(ctx context.Context, by task.Actor, id, reason string) (v plan.View, err error) {
-	if v, err = l.Plan(ctx, id); err != nil {
-		return v, err
-	}
-	ids, err := v.ToAbandon(by, l.Team)
-	if err != nil {
-		return v, err
-	}
-	// The mark goes first, so that no task can join the plan behind us.
-	if err := l.updatePlan(ctx, id, func(p plan.Plan) plan.Plan { return p.Abandon(by.Name, l.Now()) }); err != nil {
-		return v, err
-	}
-	var failed error
-	for _, taskID := range ids {
-		if _, err := l.Do(ctx, by, taskID, task.Move{Action: task.Abandon, Note: reason}); failed == nil {
-			failed = err
-		}
-	}
-	if v, err = l.Plan(ctx, id); err != nil || v.Stage() != plan.Running {
-		return v, err // A task that has ended by itself meanwhile is no failure.
-	}
-	return v, failed
-}
-
-// RaisePlan gives a plan a new budget, and lets the tasks that the old one stopped go on.
-func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b task.Budget) (v plan.View, err error) {
-	if v, err = l.Plan(ctx, id); err != nil {
-		return v, err
-	}
-	ids, err := v.ToResume(by, b, l.Team)
-	if err == nil {
-		err = l.updatePlan(ctx, id, func(p plan.Plan) plan.Plan { return p.WithBudget(b) })
-	}
-	for i := 0; i < len(ids) && err == nil; i++ {
-		_, err = l.Do(ctx, by, ids[i], task.Move{Action: task.Answer, Note: "The plan has a new budget."})
-	}
-	if err != nil {
-		return v, err
-	}
-	return l.Plan(ctx, id)
-}
-
 func (l *Ledger) updatePlan(ctx context.Context, id string, change func(plan.Plan) plan.Plan) error {
 	read := func(ctx context.Context) (plan.Plan, error) { return lookUp(ctx, l.Store.Plan, id, plan.NotFound) }
 	p, err := read(ctx)

@@ -199,7 +199,7 @@ func TestSameCallMakesANewPlanOnlyOnceTheLastIsOver(t *testing.T) {
 	f.Do(tasks[0], task.Ack, task.Ship, task.Signoff)
 	same(t, "just done, done yesterday, running since yesterday", []bool{isNew(time.Minute), isNew(24 * time.Hour), isNew(24 * time.Hour)}, []bool{false, true, false})
 	id, _ := mustSubmit(t, f, spec("a"))
-	_, err := f.AbandonPlan(t.Context(), planner, id, "")
+	_, err := f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 	must(t, err)
 	same(t, "abandoned", isNew(0), true)
 }
@@ -235,19 +235,19 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 		before := readPlan(t, f, id)
 		// A shell may abandon the task that has no repository, and not the other.
 		for _, role := range []task.Role{task.AsShell, task.AsWorker} {
-			_, err := f.AbandonPlan(t.Context(), task.Actor{Name: "other", Roles: []task.Role{role}}, id, "")
+			_, err := f.Steer(t.Context(), task.Actor{Name: "other", Roles: []task.Role{role}}, id, plan.Move{Action: task.Abandon})
 			refused(t, err, task.NotAllowed)
 		}
 		same(t, "the plan after refusals", readPlan(t, f, id).Report(time.Time{}), before.Report(time.Time{}))
 
 		var order []string
 		f.Changed = func(t task.Task) { order = append(order, t.ID) }
-		v, err := f.AbandonPlan(t.Context(), planner, id, "No longer wanted.")
+		v, err := f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon, Reason: "No longer wanted."})
 		must(t, err)
 		r := v.Report(f.Now())
 		same(t, "abandoned, in order", order, []string{tasks[2], tasks[1]})
 		same(t, "report", []any{r.Stage, r.Tokens, r.Cost, r.Tasks[0].Stage, r.Tasks[1].Stage}, []any{plan.Abandoned, int64(1000), 0.5, task.StageSignedOff, task.StageAbandoned})
-		_, err = f.AbandonPlan(t.Context(), planner, id, "")
+		_, err = f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 		refused(t, err, task.WrongStatus)
 	})
 }
@@ -255,7 +255,7 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 func TestPlanGoesThroughAnExportToEitherStore(t *testing.T) {
 	origin := ledgertest.SQLite(t)
 	id, _ := mustSubmit(t, origin, spec("a", "b a"))
-	_, err := origin.AbandonPlan(t.Context(), planner, id, "")
+	_, err := origin.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 	must(t, err)
 	saved := export(t, origin)
 	each(t, func(t *testing.T, f *fixture) {

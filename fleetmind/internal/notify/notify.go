@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
@@ -64,7 +63,7 @@ type item struct {
 type queue struct {
 	to    task.Route
 	retry bool
-	// session is set for wakes of the PM, each of which is for one plan.
+	// session is set for wakes of the PM, each of which is for one plan. With only a plan, it has that plan's proposals.
 	session, plan string
 }
 
@@ -162,7 +161,7 @@ func (s *Service) sweep(ctx context.Context) {
 // enqueue hands items to their senders all at once, so that a sender sees how many are due.
 func (s *Service) enqueue(ctx context.Context, items []item) {
 	items = slices.DeleteFunc(items, func(it item) bool {
-		_, routed := it.task.Route()
+		_, routed := s.ledger.Team.RouteOf(it.task)
 		if it.Event == task.WakePM {
 			return s.PM == nil || it.task.Planner == nil || !slices.Contains(s.PM.Agents, it.task.DelegatedBy)
 		} else if !routed {
@@ -178,8 +177,10 @@ func (s *Service) enqueue(ctx context.Context, items []item) {
 			continue
 		}
 		q := queue{retry: !it.Fresh()}
-		if q.to, _ = it.task.Route(); it.Event == task.WakePM {
+		if q.to, _ = s.ledger.Team.RouteOf(it.task); it.Event == task.WakePM {
 			q.retry, q.session, q.plan = false, it.task.Planner.Session, it.task.Plan
+		} else if it.Event == task.Propose {
+			q.plan = it.task.Plan
 		}
 		waiting, served := s.queues[q]
 		s.queues[q], s.queued[it.PK] = append(waiting, it), true
@@ -209,7 +210,7 @@ func (s *Service) empty(ctx context.Context, q queue) {
 		}
 		s.mu.Lock()
 		batch := s.queues[q]
-		if len(batch) <= maxSingly && q.session == "" {
+		if len(batch) <= maxSingly && q.session == "" && q.plan == "" {
 			batch = batch[:min(len(batch), 1)]
 		}
 		s.queues[q] = s.queues[q][len(batch):]
@@ -257,7 +258,7 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 	if q.session != "" {
 		failure = s.wake(ctx, q, lease, held)
 	} else {
-		failure = s.post(ctx, q.to, held)
+		failure = s.post(ctx, q, held)
 	}
 	if errors.Is(failure, context.Canceled) {
 		return failure // The host may yet send it; the lease gives it time.
@@ -277,27 +278,6 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 		}))
 	}
 	return errors.Join(errs...)
-}
-
-func (s *Service) post(ctx context.Context, to task.Route, items []item) error {
-	var told []notice.Item
-	for _, it := range items {
-		told = append(told, notice.Item{Receipt: it.Receipt, Task: it.task, Unchecked: len(s.ledger.Team.Projects) > 0 && !it.task.InRepo})
-	}
-	text, buttons := notice.Message(told, to, s.ledger.Now())
-	if _, err := s.chat.Post(ctx, to, text, buttons...); err != nil {
-		return err
-	}
-	reminded := map[string]bool{}
-	for _, it := range items {
-		if p := it.task.Planner; p != nil && !reminded[p.Session] {
-			reminded[p.Session] = true
-			if err := s.Remind(ctx, p.Session, it.PK, notice.Reminder(text)); err != nil {
-				s.ledger.Log.Warn("could not tell the PM's session of a receipt", "task", it.TaskID, "error", err)
-			}
-		}
-	}
-	return nil
 }
 
 func (s *Service) setAside(ctx context.Context, r task.Receipt, why string) {

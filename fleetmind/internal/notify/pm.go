@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
@@ -36,19 +36,19 @@ func (p *PM) gather(ctx context.Context) {
 
 // wake runs the PM for some events of its session, if they still matter, and posts its reply.
 func (s *Service) wake(ctx context.Context, q queue, key string, items []item) error {
-	if s.PM.Off {
-		return nil
-	}
 	var ids []string
 	for _, it := range items {
-		ids = append(ids, it.TaskID)
+		if !s.PM.Off || it.task.Unstarted() { // A person's answer to a proposal is for the PM in any case.
+			ids = append(ids, it.TaskID)
+		}
 	}
-	prompt, err := plan.Wake(s.ledger.Records(ctx, s.ledger.Store), ids)
-	if prompt == "" || err != nil {
+	news, err := prompt.Gather(s.ledger.Records(ctx, s.ledger.Store), ids)
+	message := news.String()
+	if message == "" || err != nil {
 		return err
 	}
 	t := items[0].task
-	turn := agent.Turn{Key: session.PMTurn(t.Plan, key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: prompt}
+	turn := agent.Turn{Key: session.PMTurn(t.Plan, key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: message}
 	s.ledger.Log.Info("waking the PM", "session", q.session, "events", len(items))
 	out := s.PM.Runner.Run(ctx, agent.Request{
 		Turn: turn, Project: t.Project, Timeout: wakeTimeout,
@@ -64,7 +64,7 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 	case out.Ending != agent.Replied:
 		return errors.New(cmp.Or(out.Problem, "the gateway is paused, or at its limit for the day"))
 	}
-	if out.Reply != "" && q.to.Provider != "" {
+	if out.Reply != "" && q.to.Provider != "" && !news.Repeats(out.Reply) {
 		// A second wake would cost more than a lost reply does.
 		if _, err := s.chat.Post(ctx, q.to, out.Reply); err != nil {
 			s.ledger.Log.Warn("could not post the PM's reply", "session", q.session, "error", err)

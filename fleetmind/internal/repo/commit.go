@@ -73,6 +73,11 @@ func landingMessage(t *task.Task) string {
 	if t.Summary != "" {
 		fmt.Fprintf(&b, "%s\n\n", strings.ReplaceAll(task.Quote(t.Summary, 4000), "│ ", "    "))
 	}
+	if t.Git != nil {
+		for _, undone := range t.Git.Undo {
+			fmt.Fprintf(&b, "This reverts commit %s.\n\n", undone.Commit)
+		}
+	}
 	fmt.Fprintf(&b, "%s%s\nFleetMind-Worker: %s\nFleetMind-Approved-By: %s", landedTrailer, t.ID, t.Worker, t.Change.ApprovedBy)
 	if r := t.Change.Result(task.StepReview); r != nil && r.Verdict == task.Approve {
 		fmt.Fprintf(&b, "\nFleetMind-Reviewed-By: %s", r.By)

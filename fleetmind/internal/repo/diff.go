@@ -17,7 +17,7 @@ func (r Repo) Diff(ctx context.Context, t *task.Task, limit int) (patch string, 
 	case !t.InRepo:
 		return "", 0, fmt.Errorf("task %s has no diff, since project %s has no repo", t.ID, t.Project)
 	case s == nil || s.Proof == nil:
-		return "", 0, fmt.Errorf("task %s %s, and has a diff once its work is shipped and checked", t.ID, t.Stage().Predicate())
+		return "", 0, fmt.Errorf("task %s %s, and has no change on this gateway yet", t.ID, t.Stage().Predicate())
 	case r.Dir == "":
 		return "", 0, fmt.Errorf("this gateway has no repository for project %s; the work is on the branch %s", t.Project, taskBranches(t.ID)[0])
 	}
@@ -27,12 +27,35 @@ func (r Repo) Diff(ctx context.Context, t *task.Task, limit int) (patch string, 
 			if !git.has(ctx, ends[1]) {
 				continue
 			}
-			patch, size, err := git.read(ctx, limit, diffTree("--patch", "--find-renames", "--no-color", ends[0], ends[1])...)
-			if size > limit {
-				patch = patch[:strings.LastIndexByte(patch, '\n')+1]
-			}
-			return strings.ToValidUTF8(patch, "\uFFFD"), size - len(patch), err
+			return git.patch(ctx, ends[0], ends[1], limit)
 		}
 	}
 	return "", 0, fmt.Errorf("this gateway does not have what task %s shipped; look on the branch %s", t.ID, taskBranches(t.ID)[0])
+}
+
+// InProgress reports whether a task's change is that of its folder, and not one that has been checked.
+func InProgress(t *task.Task) bool {
+	return t.Open() && t.Folder != nil && (t.Change == nil || t.Change.Proof == nil)
+}
+
+// DiffSoFar is Diff, but shows work in progress as its folder has it now. It alters no file there.
+func (r Repo) DiffSoFar(ctx context.Context, t *task.Task, limit int) (patch string, more int, err error) {
+	if !InProgress(t) || t.Folder.Path != r.Folder(t.ID) || r.checkStore() != nil {
+		return r.Diff(ctx, t, limit)
+	}
+	c, err := r.lockAndRead(ctx, t)
+	if err != nil {
+		return "", 0, err
+	} else if c.Commit == "" {
+		return r.Diff(ctx, t, limit)
+	}
+	return r.store().patch(ctx, c.Base, c.Commit, limit)
+}
+
+func (c command) patch(ctx context.Context, from, to string, limit int) (patch string, more int, err error) {
+	patch, size, err := c.read(ctx, limit, diffTree("--patch", "--find-renames", "--no-color", from, to)...)
+	if size > limit {
+		patch = patch[:strings.LastIndexByte(patch, '\n')+1]
+	}
+	return strings.ToValidUTF8(patch, "\uFFFD"), size - len(patch), err
 }

@@ -73,18 +73,22 @@ func (r Repo) fetchFromPerson(ctx context.Context, branch string) error {
 	return err
 }
 
-func (r Repo) fetchFromRemote(ctx context.Context, branch string) error {
+func (r Repo) fetchRemote(ctx context.Context, refspecs ...string) error {
 	store, err := r.online(ctx)
 	if err != nil {
 		return err
 	}
+	return fetch(ctx, store, r.Remote, refspecs...)
+}
+
+func (r Repo) fetchFromRemote(ctx context.Context, branch string) error {
 	// What the person has need not be downloaded. A partial or shallow clone cannot give it, and then the remote does.
-	if known, _ := store.resolve(ctx, tipRef); known == "" {
+	if known, _ := r.store().resolve(ctx, tipRef); known == "" {
 		if shallow, _ := r.theirs().run(ctx, "rev-parse", "--is-shallow-repository"); shallow == "false" {
 			_ = r.fetchLocal(ctx, r.Dir, branch)
 		}
 	}
-	if err := fetch(ctx, store, r.Remote, branch, "+refs/tags/*:refs/remote-tags/*"); err != nil {
+	if err := r.fetchRemote(ctx, branch, "+refs/tags/*:refs/remote-tags/*"); err != nil {
 		return err
 	}
 	_ = r.fetchLocal(ctx, r.Dir, localTags) // The remote's tags will do.

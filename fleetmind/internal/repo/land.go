@@ -21,11 +21,27 @@ func (r Repo) LandingCommit(ctx context.Context, t *task.Task) (string, error) {
 			return "", err
 		}
 	}
-	commit, err := r.commit(ctx, true, proof.Tree, landingMessage(t), proof.Base)
+	commit, err := r.fastForward(ctx, t)
+	if commit == "" && err == nil {
+		commit, err = r.commit(ctx, true, proof.Tree, landingMessage(t), append([]string{proof.Base}, strings.Fields(t.Merges())...)...)
+	}
 	if err != nil {
 		return "", err
 	}
 	return commit, r.setTaskRefs(ctx, t.ID, map[string]string{landingRef: commit})
+}
+
+// fastForward returns the commit that a task merges, if the branch need only move on to that.
+func (r Repo) fastForward(ctx context.Context, t *task.Task) (string, error) {
+	if t.Merges() == "" {
+		return "", nil
+	}
+	behind, behindErr := r.Contains(ctx, t.Merges(), t.Change.Proof.Base)
+	tree, err := r.TreeOf(ctx, t.Merges())
+	if err = cmp.Or(behindErr, err); err != nil || !behind || tree != t.Change.Proof.Tree {
+		return "", err
+	}
+	return t.Merges(), nil
 }
 
 // Advance moves the branch as a task intends, or returns ErrMoved. After any error, ask LandedAs what has happened.
@@ -132,10 +148,5 @@ func (r Repo) HoldsWorkOf(ctx context.Context, tip string, t *task.Task) (bool, 
 		return false, err
 	}
 	// History does not show it, so see whether making the change again would make any difference.
-	tree, conflicts, err := r.Merge(ctx, commit+"^", commit, tip)
-	if err != nil || len(conflicts) > 0 {
-		return false, err
-	}
-	differences, err := r.store().deltas(ctx, tip, tree)
-	return len(differences) == 0, err
+	return r.addsNothing(ctx, commit+"^", commit, tip)
 }

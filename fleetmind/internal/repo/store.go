@@ -17,6 +17,7 @@ import (
 // The store is a bare repository with these refs:
 //
 //	refs/tip                the branch, as last fetched
+//	refs/followed           the branch that it last took in
 //	refs/tags/*             the person's tags, and in refs/remote-tags/* the remote's
 //	refs/modules/*          the commits of submodules
 //	refs/products/*         what the setup and the checks make of a tree
@@ -168,6 +169,11 @@ func (r Repo) Compact(ctx context.Context) error {
 		return err
 	}
 	return r.store().do(ctx, "gc", "--quiet", "--prune=now")
+}
+
+// RemoveStore removes the store and the caches, once no task has a folder.
+func (r Repo) RemoveStore() error {
+	return errors.Join(confine.RemoveAll(r.storePath()), confine.RemoveAll(r.Cache("")))
 }
 
 // scratch makes a folder for a command's own files.

@@ -169,9 +169,14 @@ func (r Repo) Merge(ctx context.Context, base, commit, tip string) (tree string,
 			return "", nil, err
 		}
 	}
+	return r.mergeCommits(ctx, sides[1], sides[2])
+}
+
+// mergeCommits merges two commits from where their histories part.
+func (r Repo) mergeCommits(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
 	git := r.store().withEnv("GIT_WORK_TREE=" + r.Dir) // It only reads .gitattributes there, for the likes of merge=union.
 	git.dir = r.Dir
-	fields, err := git.list(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", sides[1], sides[2])
+	fields, err := git.list(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
 	switch {
 	case len(fields) > 0 && err == nil:
 		return fields[0], nil, nil

@@ -40,6 +40,8 @@ type Gateway struct {
 	Problem string `json:"problem"`
 	// OwnModels are the models of the agents that name one.
 	OwnModels map[string]any `json:"models"`
+	// Settings is the part of the host's config that setup may change. A value that it never changes is null.
+	Settings object `json:"settings"`
 }
 
 // Binding is one of the host's bindings, which send a chat's messages to an agent.
@@ -121,17 +123,23 @@ func (g *Gateway) write(ctx context.Context, changes []change, out io.Writer) er
 	if err != nil {
 		return err
 	}
+	return g.run(ctx, out, "", "config", "set", "--batch-json", escaped(batch))
+}
+
+func escaped(config []byte) string { return variable.ReplaceAllString(string(config), "$$$0") }
+
+// run runs a command of the host's.
+func (g *Gateway) run(ctx context.Context, out io.Writer, input string, args ...string) error {
 	if len(g.Command) == 0 {
 		return errors.New("the host did not say where its command is; install the plugin again")
 	}
-	args := slices.Concat(g.Command[1:], []string{"config", "set", "--batch-json", variable.ReplaceAllString(string(batch), "$$$0")})
 	// Once it has begun, only the host can tell whether the config was written.
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), g.Command[0], args...)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), g.Command[0], slices.Concat(g.Command[1:], args)...)
 	var said bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &said, &said
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &said, &said
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("OpenClaw did not write the changes (%w):\n%s", err, bytes.TrimSpace(said.Bytes()))
 	}
-	_, err = said.WriteTo(out)
+	_, err := said.WriteTo(out)
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const (
@@ -46,8 +47,15 @@ func (p *planner) budget(flags, have, usual task.Budget) task.Budget {
 	return task.Budget{Tokens: usual.Tokens}
 }
 
-// reviewerTools can read, and give a verdict.
-var reviewerTools = []string{"read", "ls", "fleetmind_task_get", "fleetmind_task_list_active", "fleetmind_task_review"}
+// reviewerTools can read and search, and give a verdict.
+var reviewerTools = []string{"read", "ls", codeTool, "fleetmind_task_review"}
+
+const codeTool = "fleetmind_code_read"
+
+// unrelatedTools are those of the coding profile that no task needs. Each would cost tokens in every call.
+var unrelatedTools = strings.Fields(`skill_workshop group:memory group:ui group:automation image_generate music_generate video_generate
+	sessions sessions_list sessions_history sessions_search sessions_send session_status conversations_* github_* *_goal suggest_task dismiss_task
+	secrets code_execution x_search progress_card`)
 
 // change is one setting, as `openclaw config set --batch-json` takes it.
 type change struct {
@@ -77,6 +85,8 @@ type planner struct {
 	added   []string
 	topic   string
 	changes []change
+	// branchFrom is set if the project's branch has yet to be made, from this one.
+	branchFrom *repo.Repo
 }
 
 // plan lists the changes that give the team its project.
@@ -110,11 +120,15 @@ func (p *planner) planAgents(reviewer string, sandbox bool) {
 	g := p.gateway
 	for _, worker := range p.workers {
 		a := p.agent(worker)
-		needs := g.WorkerNeeds(a, g.Agents.Entries[worker].Tools, !p.unconfined)
+		own := g.Agents.Entries[worker].Tools
+		if !g.Has(worker) {
+			own.Deny = unrelatedTools
+		}
+		needs := g.WorkerNeeds(a, own, !p.unconfined)
 		if sandbox && !g.Has(worker) && !a.on(claude) {
 			needs = append(needs, sandboxNeeds(a, "")...)
 		}
-		p.equip(worker, object{"profile": "coding"}, needs)
+		p.equip(worker, object{"profile": "coding", "deny": unrelatedTools}, needs)
 	}
 	if own := g.Agents.Entries[reviewer].Tools; reviewer != "" {
 		if !g.Has(reviewer) {
@@ -150,9 +164,9 @@ func (p *planner) priced() bool {
 	return !slices.ContainsFunc(append(slices.Clone(p.workers), p.reviewer), func(id string) bool { return !p.agent(id).priced() })
 }
 
-// equip gives an agent what it needs. One that is not there yet is made, with some tools.
+// equip gives an agent what it needs. One that is not there yet is made, with some tools and no skills.
 func (p *planner) equip(id string, tools object, needs []Need) {
-	entry := object{"tools": tools}
+	entry := object{"tools": tools, "skills": []string{}}
 	for _, need := range needs {
 		if need.put(entry); p.gateway.Has(id) && id != p.pm {
 			p.set(need.At(id), nil, need.Value)
@@ -180,9 +194,12 @@ func (p *planner) planHost() {
 func (p *planner) planBindings() {
 	p.topic = "Bindings, which send each chat to an agent"
 	for i, channel := range p.gateway.Unbound() {
-		p.set(fmt.Sprintf("bindings[%d]", len(p.gateway.Routes)+i), nil,
-			Binding{AgentID: cmp.Or(p.gateway.DefaultAgent(), p.pm), Match: object{"channel": channel, "accountId": "*"}})
+		p.set(fmt.Sprintf("bindings[%d]", len(p.gateway.Routes)+i), nil, catchAll(cmp.Or(p.gateway.DefaultAgent(), p.pm), channel))
 	}
+}
+
+func catchAll(agent, channel string) Binding {
+	return Binding{AgentID: agent, Match: object{"channel": channel, "accountId": "*"}}
 }
 
 func (p *planner) planGrants() {
@@ -214,6 +231,7 @@ func (p *planner) planTeam() {
 		p.set(ConfigPath+".terminalEvents.wakePm", have.PM != nil && have.PM.WakePM, true)
 	}
 	p.set(ConfigPath+".reviewerSenderIds", have.ReviewerSenderIDs, propose.Union(have.ReviewerSenderIDs, p.Approvers...))
+	p.set(ConfigPath+".homeChat", have.HomeChat, cmp.Or(have.HomeChat, propose.Union(p.Approvers, have.ReviewerSenderIDs...)[0]))
 	day := p.budget(task.Budget{Tokens: p.MaxTokensPerDay, Cost: p.MaxCostPerDay}, have.PerDay(), dayBudget)
 	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, day.Tokens)
 	p.set(ConfigPath+".maxCostPerDay", have.MaxCostPerDay, day.Cost)

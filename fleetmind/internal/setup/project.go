@@ -14,6 +14,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -46,7 +47,16 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 		want.Repo, want.Reviewer = p.Repo, cmp.Or(want.Reviewer, p.reviewer)
 		want.Branch = cmp.Or(want.Branch, repo.CheckedOut(ctx, p.Repo), "main")
 	}
-	want.Branch = cmp.Or(p.Branch, want.Branch)
+	want.Remote = cmp.Or(p.Remote, want.Remote)
+	if p.Branch != "" && p.Branch != want.Branch {
+		want.Branch, want.Follow = p.Branch, cmp.Or(want.Follow, repo.CheckedOut(ctx, p.Repo))
+	}
+	if want.Follow == want.Branch {
+		want.Follow = ""
+	}
+	if p.ApprovePlans != nil {
+		want.ApprovePlans = *p.ApprovePlans
+	}
 	p.setBudgets(&want, isNew)
 	if p.AutoMerge != nil {
 		want.AutoMerge = *p.AutoMerge
@@ -59,7 +69,7 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	if err := want.Check(); err != nil {
 		return want, err
 	}
-	if !isNew && want.Branch == have.Branch && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) && (want.Unconfined || !have.Unconfined) {
+	if !isNew && want.Branch == have.Branch && want.Remote == have.Remote && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) && (want.Unconfined || !have.Unconfined) {
 		return want, nil
 	}
 	want.Path = os.Getenv("PATH")                     // The gateway may have a shorter one, and must see what the trial sees.
@@ -70,6 +80,7 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	defer func() { _ = confine.RemoveAll(home) }()
 	opened, folder := want.Open(p.name, p.dir), filepath.Join(home, "copy")
 	opened.Home = home
+	p.findBranch(ctx, opened, &want, want.Follow != have.Follow)
 	tip, err := copyBranch(ctx, opened.Repo, folder)
 	if err != nil {
 		return want, err
@@ -94,6 +105,20 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	}
 	nameHooks(opened.Hooks(ctx), opened.Dir, out)
 	return want, nil
+}
+
+// findBranch has the trial run on the followed branch, if the team's own is yet to be made from that.
+// It proposes to follow no branch that is not there, as a checked-out one need not be on a remote.
+func (p *planner) findBranch(ctx context.Context, opened *checks.Project, want *config.Project, proposed bool) {
+	followed := opened.Repo
+	if followed.Branch = want.Follow; !proposed || want.Follow == "" {
+		return
+	}
+	if _, err := followed.Peek(ctx); err != nil {
+		want.Follow = ""
+	} else if _, err := opened.Peek(ctx); err != nil && want.Remote == "" {
+		opened.Repo, p.branchFrom = followed, &followed
+	}
 }
 
 // setBudgets proposes budgets only for a new project.

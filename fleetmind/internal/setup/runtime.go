@@ -91,6 +91,9 @@ func ReviewerNeeds(a Agent, own toolpolicy.Policy) (needs []Need) {
 	if a.on(claude) && len(own.Allow)+len(own.AlsoAllow) == 0 {
 		needs = append(needs, Need{[]string{"tools", "allow"}, reviewerTools, why, true})
 	}
+	if slices.Contains(own.Allow, "fleetmind_task_review") && !slices.Contains(own.Allow, codeTool) {
+		needs = append(needs, Need{[]string{"tools", "allow"}, propose.Union(own.Allow, codeTool), "cannot search the code that it reviews", false})
+	}
 	return append(needs, commonNeeds(a, own, a.on(claude))...)
 }
 

@@ -27,7 +27,9 @@ type Options struct {
 	Unconfined      *bool    `negatable:"" help:"Run the project's workers and checks with all of your access."`
 	Workers         *int     `placeholder:"N" help:"How many workers the team has. A new team gets 2."`
 	Approvers       []string `name:"approver" placeholder:"CHANNEL:ID" help:"A person who signs work off from a chat, such as telegram:123456."`
-	Branch          string   `placeholder:"NAME" help:"The branch that work lands on. Without it, the one that is checked out."`
+	Branch          string   `placeholder:"NAME" help:"The branch that work lands on. Without it, the one that is checked out; another follows that one."`
+	Remote          string   `placeholder:"NAME" help:"The remote whose branch counts. Work lands by a push to it."`
+	ApprovePlans    *bool    `negatable:"" help:"Start nothing of a plan until a person presses Start."`
 	AutoMerge       *bool    `negatable:"" help:"Land work that passes its checks and its review, with no sign-off."`
 	Project         string   `placeholder:"NAME" help:"The project's name. Without it, the folder's."`
 	PM              string   `name:"pm" placeholder:"AGENT" help:"The agent that plans the work. Without it, the one that answers the approver's chat."`
@@ -36,13 +38,17 @@ type Options struct {
 	MaxCostPerDay   float64  `placeholder:"DOLLARS" help:"The budget of each day: likewise 150."`
 	MaxTokens       int64    `placeholder:"N" help:"The budget of each task. With no prices, a new project gets 20000000."`
 	MaxTokensPerDay int64    `placeholder:"N" help:"The budget of each day: likewise 200000000."`
+	Remove          bool     `help:"Take away what setup has added, and the tasks' folders. The ledger stays, and so does work that has not landed."`
 	Yes             bool     `short:"y" help:"Do not ask first."`
 }
 
-// Run tries the project's checks, lists what the config lacks, asks, and has the host write it.
+// Run tries the project's checks, lists what the config lacks, asks, and has the host write it. With Remove, it takes all that away again.
 func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir local.Dir, console *bridge.Console) error {
 	out := console.Out
 	p := &planner{Options: o, gateway: g, have: have, dir: dir, out: out, answers: bufio.NewReader(console.In)}
+	if o.Remove {
+		return p.remove(ctx)
+	}
 	if err := p.plan(ctx, out); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
@@ -51,12 +57,20 @@ func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir l
 		return nil
 	}
 	p.list(out)
-	if !o.Yes && !p.ask(ctx, "Go ahead?") {
-		return errors.New("nothing was changed; answer y, or pass --yes")
+	if err := p.confirm(ctx); err != nil {
+		return err
+	}
+	if p.branchFrom != nil {
+		if err := p.branchFrom.AddBranch(ctx, o.Branch); err != nil {
+			return err
+		}
 	}
 	fmt.Fprintln(out, "Writing the config.")
 	if err := g.write(ctx, p.changes, out); err != nil {
 		return err
+	}
+	if err := p.noteChanges(); err != nil {
+		return fmt.Errorf("the team is set up, but --remove will not know of these changes: %w", err)
 	}
 	fmt.Fprintf(out, "\nThe team is set up: %s plans the work for %s.\nRun `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n",
 		p.pm, strings.Join(p.workers, ", "), p.name)
@@ -71,6 +85,9 @@ func (p *planner) list(out io.Writer) {
 		}
 		fmt.Fprintf(out, "  %s = %s\n", strings.Replace(c.Path, pluginEntry+".", "…", 1), task.JSON(c.Value, ""))
 	}
+	if p.branchFrom != nil {
+		fmt.Fprintf(out, "It will make the branch %s in your repository, from %s.\n", p.Branch, p.branchFrom.Branch)
+	}
 	if len(p.added) > 0 {
 		fmt.Fprintln(out, map[bool]string{
 			false: "Workers get a shell that is kept to their task's folder, with the network on.",
@@ -81,6 +98,13 @@ func (p *planner) list(out io.Writer) {
 		}
 	}
 	fmt.Fprintln(out, "OpenClaw keeps a backup of its config, and drops any comments when it writes.")
+}
+
+func (p *planner) confirm(ctx context.Context) error {
+	if !p.Yes && !p.ask(ctx, "Go ahead?") {
+		return errors.New("nothing was changed; answer y, or pass --yes")
+	}
+	return nil
 }
 
 // ask takes no answer for a no.

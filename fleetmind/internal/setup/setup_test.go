@@ -78,26 +78,26 @@ func wholeTeam(repository string) attempt {
 		extra: `"channels": {"telegram": ["default"]}, "bindings": [{"agentId": "main", "match": {"channel": "telegram"}}],
 			"skipBootstrap": true, "delegationModes": {"main": "suggest"}`,
 		config: `"pmAgentIds": ["main"], "workerAgentIds": {"smith": "forge"}, "delegationEvents": {"agentId": "smith"}, "terminalEvents": {},
-			"reviewerSenderIds": ["telegram:1"], "maxTokensPerDay": 9000000,
+			"reviewerSenderIds": ["telegram:1"], "homeChat": "telegram:1", "maxTokensPerDay": 9000000,
 			"projects": {"sums": {"repo": "REPO", "branch": "trunk", "checks": ["false"], "reviewer": "critic", "maxTokens": 3000000}}`,
 	}
 }
 
-const worker = `{"sandbox":{"backend":"fleetmind","mode":"all","scope":"session","workspaceAccess":"rw"},` +
-	`"tools":{"deny":["skill_workshop"],"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
+var worker = `{"sandbox":{"backend":"fleetmind","mode":"all","scope":"session","workspaceAccess":"rw"},"skills":[],` +
+	`"tools":{"deny":` + string(task.JSON(unrelatedTools, "")) + `,"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
 
 func TestOneAgentBecomesATeam(t *testing.T) {
 	out, got, err := newTeam(newRepository(t)).run(t)
 	want := []string{
 		`agents.entries.worker-1 = ` + worker, `agents.entries.worker-2 = ` + worker,
-		`agents.entries.reviewer = {"tools":{"allow":["read","ls","fleetmind_task_get","fleetmind_task_list_active","fleetmind_task_review"],"profile":"coding"}}`,
+		`agents.entries.reviewer = {"skills":[],"tools":{"allow":["read","ls","fleetmind_code_read","fleetmind_task_review"],"profile":"coding"}}`,
 		`agents.entries.main.tools.alsoAllow = ["fleetmind-delegation"]`,
 		`agents.entries.main.subagents.delegationMode = "suggest"`, `agents.defaults.skipBootstrap = true`,
 		`bindings[0] = {"agentId":"main","match":{"accountId":"*","channel":"telegram"}}`,
 		`plugins.entries.fleetmind-delegation.hooks.allowConversationAccess = true`,
 		`.pmAgentIds = ["main"]`, `.workerAgentIds.worker-1 = "worker-1"`, `.workerAgentIds.worker-2 = "worker-2"`,
 		`.delegationEvents.agentIds = ["worker-1","worker-2"]`, `.terminalEvents.wakePm = true`,
-		`.reviewerSenderIds = ["telegram:1"]`, `.maxTokensPerDay = 200000000`,
+		`.reviewerSenderIds = ["telegram:1"]`, `.homeChat = "telegram:1"`, `.maxTokensPerDay = 200000000`,
 		`.projects.calc.repo = "REPO"`, `.projects.calc.branch = "trunk"`, `.projects.calc.checks = ["sh check.sh"]`, `.projects.calc.path = "PATH"`,
 		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`, `.projects.calc.protect = ["check.sh"]`,
 		`.projects.calc.reviewer = "reviewer"`, `.projects.calc.maxTokens = 20000000`,

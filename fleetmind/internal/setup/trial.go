@@ -49,7 +49,7 @@ func (p *planner) try(ctx context.Context, project *checks.Project, folder strin
 	switch n := len(seen.With(results.Passed)); {
 	case n > 0:
 		fmt.Fprintf(out, "It saw %s pass.\n", task.Count(n, "test"))
-	case len(seen.Runners) > 0:
+	case len(seen.Runners) > 0 && !seen.Scripts:
 		return nil, fmt.Errorf("%s ran, and no test passed on %s, so nothing would show that work is done; commit a test, or name other commands with --check",
 			strings.Join(seen.Runners, " and "), project.Branch)
 	default:

@@ -116,6 +116,13 @@ func (t *Turn) Spend(tokens int64) (heard string) {
 	return heard
 }
 
+// Do plays a tool call.
+func (t *Turn) Do(what string) {
+	t.change(func(s *agent.State) {
+		s.Trail = append(slices.Clone(s.Trail), task.Deed{At: time.Now().UnixMilli(), What: what})
+	})
+}
+
 // Send records a post, unless OnSend fails it.
 func (h *Host) Send(ctx context.Context, to task.Route, text string, buttons []notify.Button) (string, error) {
 	post := Post{to, text, buttons}

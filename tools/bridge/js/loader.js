@@ -20,7 +20,7 @@ import { binaryIn, declaration, pick } from "./package.js";
  *   The calls that Go may make. `context` is the host's own, for the hook, tool or service that is calling.
  * @property {Record<string, (event: any, context: any, kit: Kit & {ask: (event: any, context: any) => Promise<any>}) => unknown>} [hooks]
  *   Stands between the host and a hook, by its id. `ask` gives Go's answer, or the hook's fallback.
- * @property {Record<string, (tool: any, context: any, kit: Kit) => any>} [tools] Adjusts a tool as the host builds it.
+ * @property {Record<string, (tool: any, context: any, kit: Kit) => any>} [tools] Adjusts a tool as the host builds it: by its name, or any other as `*`.
  * @property {(kit: Kit) => void} [register] Registers what cannot wait for the binary.
  * @property {(api: Api) => unknown} [extra] Becomes Setup.Extra.
  * @property {(api: Api) => Promise<unknown>} [inspect] Takes its place for setup and doctor, which can wait.
@@ -84,7 +84,7 @@ function register(api, extensions) {
   if (declaration.liveConfig) api.registerReload({ hotPrefixes: [CONFIG_PATH] });
   for (const hook of declaration.hooks?.filter(({ name }) => name) ?? []) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
   for (const tool of declaration.tools?.filter(offered) ?? []) {
-    const adjust = extensions.tools?.[tool.name] ?? ((built) => built);
+    const adjust = extensions.tools?.[tool.name] ?? extensions.tools?.["*"] ?? ((built) => built);
     registerTool(tool, call, kit, (...args) => (wanted(tool) ? adjust(...args) : null));
   }
   for (const service of declaration.services?.filter(offered) ?? []) registerService(service, call, api, shared, () => wanted(service));
@@ -188,8 +188,8 @@ function registerTool(tool, call, kit, adjust) {
       // The note is a block of its own, so that a program can still parse the first.
       const notes = ignoredNotes(input, parameters);
       try {
-        const { text, note, details } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
-        return { content: [{ type: "text", text }, ...(note ? [{ type: "text", text: note }] : []), ...notes], details: details ?? {} };
+        const { text, note, details, terminate } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
+        return { content: [{ type: "text", text }, ...(note ? [{ type: "text", text: note }] : []), ...notes], details: details ?? {}, ...(terminate && { terminate }) };
       } catch (error) {
         signal?.throwIfAborted();
         const text = explain(error);

@@ -62,6 +62,7 @@ func TestFromOneAgentToALandedFeature(t *testing.T) {
 		{"UpgradeOfFleetMindKeepsTheLedger", j.upgradeOfFleetMindKeepsTheLedger},
 		{"UpgradeOfHeadcrabKeepsItReminding", j.upgradeOfHeadcrabKeepsItReminding},
 		{"AnotherRepositoryAddsAProject", j.anotherRepositoryAddsAProject},
+		{"RemoveTakesAwayWhatSetupAdded", j.removeTakesAwayWhatSetupAdded},
 		{"DoctorsFixesMendAHandMadeTeam", j.doctorsFixesMendAHandMadeTeam},
 	} {
 		if !t.Run(stage.name, stage.run) {

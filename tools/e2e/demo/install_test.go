@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/clawcrew/clawcrew/core/handoff"
-	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/demo"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
@@ -99,7 +98,7 @@ func (j *journey) installerKeepsConfigAndBindings(t *testing.T) {
 func (j *journey) upgradeOfFleetMindKeepsTheLedger(t *testing.T) {
 	j.replaces(t, "fleetmind-delegation", func() {
 		j.installFromRepository(t, "fleetmind")
-		result, err := j.Invoke(t.Context(), session, "fleetmind_task_get", gateway.Config{"taskId": task.IDForKey("summary")})
+		result, err := j.Invoke(t.Context(), session, "fleetmind_task_list_active", gateway.Config{"finished": true})
 		suite.Must(t, err)
 		suite.Holds(t, result.Text, "Add summary", `"merged"`)
 	})

@@ -90,6 +90,23 @@ func (j *journey) anotherRepositoryAddsAProject(t *testing.T) {
 	}
 }
 
+func (j *journey) removeTakesAwayWhatSetupAdded(t *testing.T) {
+	out, err := j.OpenClaw(t.Context(), "fleetmind", "setup", "--remove", "--yes")
+	t.Log(out)
+	suite.Must(t, err)
+	config := j.config(t)
+	agents, _ := config.Get("agents.entries").(map[string]any)
+	own, _ := config.Get(fleetmind + ".config").(map[string]any)
+	bindings, _ := config.Get("bindings").([]any)
+	stores, _ := filepath.Glob(filepath.Join(j.StateDir, "fleetmind-delegation", "stores", "*"))
+	if len(agents) != 1 || len(own)+len(bindings)+len(stores) > 0 || config.Get("agents.entries.main.subagents") != nil {
+		t.Errorf("these are left: %v, %v, %v, %v", agents, own, bindings, stores)
+	}
+	out, err = j.OpenClaw(t.Context(), "fleetmind", "task", "list", "--status", "merged")
+	suite.Must(t, err)
+	suite.Holds(t, out, "Add summary")
+}
+
 // complaints runs doctor, checks its exit status, and returns its faults and warnings.
 func (j *journey) complaints(t *testing.T) []doctor.Finding {
 	t.Helper()

@@ -116,10 +116,7 @@ func budgetStopsEverything(t *testing.T, r rig) {
 func answerReachesARunningWorker(t *testing.T, r rig) {
 	id, _ := newID()
 	r.Model.On(standin.Prompted(delegated(id)), func(q standin.Request) standin.Reply {
-		switch heard := strings.Join(q.Results(), "\n"); {
-		case strings.Contains(heard, "is shipped"):
-			return standin.Say("done")
-		case strings.Contains(heard, "Make it blue."):
+		if strings.Contains(strings.Join(q.Results(), "\n"), "Make it blue.") {
 			return ship(id)
 		}
 		return shell(fmt.Sprint("sleep 1; echo ", q.Step()))
@@ -130,6 +127,12 @@ func answerReachesARunningWorker(t *testing.T, r rig) {
 	r.post(&r.Slack.Posts, "shipped task "+id)
 	if len(r.Log("waking the worker task="+id)) != 1 {
 		t.Error("it took a new turn")
+	}
+	asked := r.Model.Requests.All(standin.Prompted(delegated(id)))
+	for step, result := range asked[len(asked)-1].Results() {
+		if !strings.HasPrefix(result, fmt.Sprint(step)) {
+			t.Errorf("call %d was not made: %s", step, result)
+		}
 	}
 }
 

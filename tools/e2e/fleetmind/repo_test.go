@@ -72,10 +72,13 @@ func TestWorkInARepository(t *testing.T) {
 	reviewed, direct := newRepository(t, files), newRepository(t, files)
 	r := team(t, gateway.Config{grant: true, "projects": gateway.Config{
 		"reviewed": gateway.Config{"repo": reviewed, "checks": []string{"sh test.sh"}, "tests": []string{"test.sh"}, "protect": []string{"Makefile"}, "reviewer": "reviewer"},
+		"asked":    gateway.Config{"repo": direct, "checks": []string{"true"}, "autoMerge": true, "approvePlans": true, "reviewer": "reviewer"},
 		"direct":   gateway.Config{"repo": direct, "setup": []string{"touch ready"}, "checks": []string{"test -e ready", "env | grep -E '^(AWS|OPENCLAW|CI=)'"}, "autoMerge": true},
 	}})
 	together(t, r, map[string]func(*testing.T, rig){
 		"FalseDoneIsCaughtAndAButtonLandsTheRest":      func(t *testing.T, r rig) { fromFalseDoneToLanded(t, r, reviewed) },
+		"EachRoleSeesItsToolsAndSaysNoGoodbye":         func(t *testing.T, r rig) { rolesAndTheirTools(t, r, direct) },
+		"CommandOnSlackNeedsNoSlash":                   commandOnSlack,
 		"SilentReviewerIsAskedThriceAndThenThePerson":  silentReviewer,
 		"ChildAndLaterTurnWorkInTheFolderWithNoSecret": func(t *testing.T, r rig) { childWorksInTheFolder(t, r, direct) },
 		"SlackButtonsSendBackAndLand":                  func(t *testing.T, r rig) { slackButtons(t, r, direct) },
@@ -139,7 +142,7 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 		r.post(&r.Telegram.Posts, answer...)
 	}
 	press(onlooker, first, "Sign off", "not allowed", "telegram:"+onlooker)
-	press(phone, first, "Send back", id+" is accepted")
+	press(phone, first, "Send back", id+" is back with forge")
 	r.until("the second receipt", func() bool { return len(receipts()) == 2 })
 	press(phone, first, "Sign off", "the work on task "+id+" has changed")
 	press(phone, receipts()[1], "Sign off", id, "landed on main")
@@ -169,10 +172,10 @@ func slackButtons(t *testing.T, r rig, dir repository) {
 	first := r.post(&r.Slack.Posts, "shipped task "+id)
 	press(slackOutsider, first, "Sign off", "not authorized")
 	press(slackOnlooker, first, "Sign off", "not allowed", "slack:"+slackOnlooker)
-	press(slackApprover, first, "Send back", id+" is accepted")
+	press(slackApprover, first, "Send back", id+" is back with forge")
 	r.until("the second receipt", func() bool { return len(receipts()) == 2 })
 	press(slackApprover, first, "Sign off", "the work on task "+id+" has changed since then, and it needs sign-off")
-	press(slackApprover, receipts()[1], "Sign off", id+" is signed off")
+	press(slackApprover, receipts()[1], "Sign off", id+" is landing")
 
 	r.post(&r.Slack.Posts, id, "landed on main")
 	suite.Holds(t, dir.sh(t, "git log -1 --format=%B -- pressed.txt; git show main:pressed.txt"), "Approved-By: slack:"+slackApprover, "second")

@@ -34,6 +34,7 @@ func BenchmarkNight(b *testing.B) {
 			n := pass(b, true, nil)
 			n.mustHold()
 			n.reportTimes()
+			n.reportWaste()
 		}
 	})
 	b.Run("kills", func(b *testing.B) {
@@ -107,24 +108,31 @@ func (n *night) setUp(checked bool) {
 		project["passEnv"] = []string{"GOCACHE"}
 		project["tests"] = []string{"**/*_test.go"}
 	}
-	agents, roles := args{"main": args{}, "reviewer": args{}}, args{}
-	for _, worker := range workers {
-		agents[worker], roles[worker] = args{}, worker
-	}
 	var err error
 	n.Gateway, err = gateway.New(ctx)
 	suite.Must(n.b, err)
 	n.b.Cleanup(func() { suite.Must(n.b, n.Close()) })
 	n.Env = append(n.Env, "GOCACHE="+n.sh("go env GOCACHE"))
-	suite.Must(n.b, cmp.Or(n.Load(ctx, "fleetmind"), n.UseTelegram(phone), n.Configure(gateway.Config{
-		"agents.ownership": "explicit", "agents.entries": agents, "agents.defaults.maxConcurrent": 32, "tools.profile": "full", "logging.level": "info",
-		"bindings": []args{{"agentId": "main", "match": args{"channel": "telegram"}}},
-		"plugins.entries.fleetmind-delegation.hooks.allowConversationAccess": true,
-		"plugins.entries.fleetmind-delegation.config": args{
-			"pmAgentIds": []string{"main"}, "workerAgentIds": roles, "reviewerSenderIds": []string{"telegram:" + phone}, "projects": args{"calc": project},
-			"delegationEvents": args{"agentIds": workers, "concurrency": concurrency}, "terminalEvents": args{},
-		},
+	suite.Must(n.b, cmp.Or(n.Load(ctx, "fleetmind"), n.UseTelegram(phone), n.Configure(gateway.Config{"agents.defaults.maxConcurrent": 32, "tools.profile": "full", "logging.level": "info"})))
+	_, err = n.OpenClaw(ctx, "fleetmind", "setup", "--repo", n.repo, "--project", "calc", "--check", "true", "--workers", fmt.Sprint(len(workers)), "--approver", "telegram:"+phone, "--yes")
+	const config = "plugins.entries.fleetmind-delegation.config."
+	suite.Must(n.b, cmp.Or(err, n.Configure(gateway.Config{
+		config + "projects.calc": project, config + "delegationEvents.concurrency": concurrency, config + "terminalEvents": args{},
 	}), n.Start(ctx)))
+}
+
+// reportWaste reports the share of the tasks' model calls that call no tool, and the size of a worker's first request, at 4 bytes a token.
+func (n *night) reportWaste() {
+	var all, idle float64
+	for _, p := range n.parts {
+		for _, c := range n.callsFor(p.id()) {
+			if all++; c.idle {
+				idle++
+			}
+		}
+	}
+	n.b.ReportMetric(100*idle/all, "%idle-calls")
+	n.b.ReportMetric(float64(len(n.Model.Requests.All(standin.Prompted(n.parts[0].id() + " has been delegated"))[0].Body))/4, "tokens/prompt")
 }
 
 func (n *night) checkLog() string { return filepath.Join(n.repo, ".git", "checks.log") }

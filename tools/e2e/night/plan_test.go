@@ -20,7 +20,7 @@ const (
 
 type args = map[string]any
 
-var workers = []string{"forge", "anvil", "lathe"}
+var workers = []string{"worker-1", "worker-2", "worker-3"}
 
 // start is the repository before the night.
 var start = map[string]string{
@@ -125,6 +125,8 @@ type call struct {
 	at time.Time
 	// last says that it ends the step: it ships, or gives a verdict.
 	last bool
+	// idle says that it calls no tool.
+	idle bool
 }
 
 // model plays the PM, the workers, and a reviewer that approves everything.
@@ -160,7 +162,7 @@ func (m *model) timed(id string, reply func(step int) standin.Reply) func(standi
 		r := reply(q.Step())
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.calls[id] = append(m.calls[id], call{time.Now(), len(r.Calls) > 0 && r.Calls[0].Name == "tool_call"})
+		m.calls[id] = append(m.calls[id], call{time.Now(), len(r.Calls) > 0 && r.Calls[0].Name == "tool_call", len(r.Calls) == 0})
 		return r.Costing(replyTokens)
 	}
 }

@@ -75,7 +75,7 @@ func Installer(ctx context.Context, g *gateway.Gateway, out io.Writer) install.I
 
 // SetUp makes the team.
 func SetUp(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
-	return show(ctx, out, g, "fleetmind", "setup", "--repo", project, "--approver", "telegram:"+User, "--branch", branch, "--auto-merge", "--yes")
+	return show(ctx, out, g, "fleetmind", "setup", "--repo", project, "--approver", "telegram:"+User, "--branch", branch, "--auto-merge", "--approve-plans", "--yes")
 }
 
 // ServeBoard serves the board until ctx ends.

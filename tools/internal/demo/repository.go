@@ -21,11 +21,9 @@ const branch = "team"
 const (
 	manifest = `{ "name": "stats", "type": "module", "scripts": { "test": "node --test" } }` + "\n"
 
-	sumCode  = "export const sum = (xs) => xs.reduce((a, b) => a + b, 0);\n"
-	meanCode = "import { sum } from './sum.js';\n\nexport const mean = (xs) => sum(xs) / xs.length;\n"
-	// wrongMedianCode forgets to sort.
-	wrongMedianCode = "export const median = (xs) => xs[xs.length >> 1];\n"
-	medianCode      = "export function median(xs) {\n  const sorted = xs.toSorted((a, b) => a - b);\n" +
+	sumCode    = "export const sum = (xs) => xs.reduce((a, b) => a + b, 0);\n"
+	meanCode   = "import { sum } from './sum.js';\n\nexport const mean = (xs) => sum(xs) / xs.length;\n"
+	medianCode = "export function median(xs) {\n  const sorted = xs.toSorted((a, b) => a - b);\n" +
 		"  return (sorted[(xs.length - 1) >> 1] + sorted[xs.length >> 1]) / 2;\n}\n"
 	summaryCode = "import { mean } from './mean.js';\nimport { median } from './median.js';\n\n" +
 		"export const summary = (xs) => `mean ${mean(xs)}, median ${median(xs)}`;\n"
@@ -33,7 +31,8 @@ const (
 
 // testOf is a test that a function gives a result for the numbers 1, 9 and 2.
 func testOf(function, result string) string {
-	return fmt.Sprintf("import assert from 'node:assert';\nimport { %s } from './%[1]s.js';\n\nassert.strictEqual(%[1]s([1, 9, 2]), %s);\n", function, result)
+	return fmt.Sprintf("import assert from 'node:assert';\nimport test from 'node:test';\nimport { %s } from './%[1]s.js';\n\n"+
+		"test('%[1]s', () => assert.strictEqual(%[1]s([1, 9, 2]), %s));\n", function, result)
 }
 
 // MakeRepository makes a repository with one commit: a function, and its test.
@@ -43,7 +42,7 @@ func MakeRepository(ctx context.Context, g *gateway.Gateway, dir string) error {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	if err == nil {
-		_, err = shell(ctx, g, dir, "git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum' && git branch "+branch)
+		_, err = shell(ctx, g, dir, "git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum'")
 	}
 	return err
 }

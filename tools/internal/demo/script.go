@@ -1,7 +1,11 @@
 package demo
 
 import (
-	"github.com/clawcrew/clawcrew/core/task"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"strings"
+
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
 )
@@ -9,12 +13,12 @@ import (
 // What the person and the model say.
 const (
 	// Request starts the story.
-	Request    = "Add mean, median and a summary of both to stats. I want to sign off the summary myself."
+	Request    = "Add mean, median and a summary of both to stats."
 	readerTask = "Read this repository, and say how its code and tests are laid out."
 	finding    = "One function a file, each with a test beside it."
-	plan       = "I made three tasks. The summary waits for the other two."
 	falseClaim = "Added median. All tests pass."
-	closing    = "Mean, median and the summary are ready on team."
+	closing    = "Mean, median and the summary are ready."
+	secret     = "made-up-private-key"
 
 	// The words that start our prompts, after a task's id.
 	delegated = " has been delegated to you"
@@ -22,39 +26,52 @@ const (
 	inReview  = " is ready for your review"
 )
 
-var meanID, medianID, summaryID = task.IDForKey("mean"), task.IDForKey("median"), task.IDForKey("summary")
-
 type args = gateway.Config
+
+func keyFile(g *gateway.Gateway) string { return filepath.Join(g.Dir, "home", ".ssh", "id_ed25519") }
+
+// about matches the turns of a kind for the task that adds a function.
+func about(function, kind string) func(standin.Request) bool {
+	return func(r standin.Request) bool {
+		return standin.Prompted(kind)(r) && strings.Contains(r.Prompt(), "Title: Add "+function+"\n")
+	}
+}
+
+var taskID, workerID = regexp.MustCompile(`FleetMind task (\w{8})`), regexp.MustCompile(`, worker "(.*?)"`)
 
 // script gives the model its lines. Each reply reports some tokens, as a real model's does.
 func script(g *gateway.Gateway) {
 	play := func(match func(standin.Request) bool, replies ...standin.Reply) {
 		g.Model.On(match, func(r standin.Request) standin.Reply { return replies[min(r.Step(), len(replies)-1)].Costing(4000) })
 	}
+	// work plays some replies, and then a last call on the task that the prompt names.
+	work := func(match func(standin.Request) bool, tool string, params args, replies ...standin.Reply) {
+		g.Model.On(match, func(r standin.Request) standin.Reply {
+			last := args{"taskId": taskID.FindStringSubmatch(r.Prompt())[1]}
+			if worker := workerID.FindStringSubmatch(r.Prompt()); worker != nil {
+				last["worker"] = worker[1]
+			}
+			maps.Copy(last, params)
+			return append(replies[:len(replies):len(replies)], standin.Use("fleetmind_task_"+tool, last))[min(r.Step(), len(replies))].Costing(4000)
+		})
+	}
 	play(standin.Prompted(Request),
 		standin.Use("spawn_agent", args{"agent": "reviewer", "task": readerTask, "cwd": Repository(g)}), standin.Say("I will have the code read first."))
 	play(standin.Prompted(readerTask),
 		together(standin.Use("read", args{"path": "sum.js"}), write("sum.js", "rewritten")), standin.Say(finding))
-	play(standin.Announced(finding),
-		together(create("mean", "worker-1", args{}), create("median", "worker-2", args{}),
-			create("summary", "worker-1", args{"after": []string{"mean", "median"}, "lifecycle": "requires-human-signoff"})),
-		// In a turn that a child's result starts, only this tool reaches the chat.
-		standin.Use("message", args{"action": "send", "message": plan}), standin.Say("Done."))
+	play(standin.Announced(finding), standin.Use("fleetmind_plan_create", args{
+		"project": project, "title": "Mean, median and a summary", "request": Request,
+		"tasks": []args{adds("mean"), adds("median"), adds("summary", "mean", "median")},
+	}), standin.Say("Done."))
 
-	done := standin.Say("Done.")
-	play(standin.Prompted(meanID+delegated),
-		together(write("mean.js", meanCode), write("mean.test.js", testOf("mean", "4"))), ship(meanID, "worker-1", "Added mean."), done)
-	play(standin.Prompted(medianID+delegated),
-		together(write("median.js", wrongMedianCode), write("median.test.js", testOf("median", "2"))), ship(medianID, "worker-2", falseClaim), done)
-	play(standin.Prompted(medianID+sentBack),
-		write("median.js", medianCode), ship(medianID, "worker-2", "Added median. It sorts first now."), done)
-	play(standin.Prompted(summaryID+delegated),
-		together(write("summary.js", summaryCode), write("summary.test.js", testOf("summary", "'mean 4, median 2'"))),
-		ship(summaryID, "worker-1", "Added summary, built on mean and median."), done)
-	for _, id := range []string{meanID, medianID, summaryID} {
-		play(standin.Prompted(id+inReview),
-			standin.UseDeferred("fleetmind_task_review", args{"taskId": id, "verdict": "approve", "notes": "Correct, and tested."}), done)
-	}
+	work(about("mean", delegated), "ship", args{"summary": "Added mean."},
+		standin.Use("exec", args{"command": "cat " + keyFile(g)}), together(write("mean.js", meanCode), write("mean.test.js", testOf("mean", "4"))))
+	work(about("median", delegated), "ship", args{"summary": falseClaim}, together(write("median.js", medianCode), write("median.test.js", testOf("median", "2")),
+		write("sum.test.js", strings.Replace(testOf("sum", "12"), "test(", "test.skip(", 1))))
+	work(about("median", sentBack), "ship", args{"summary": "Added median."}, write("sum.test.js", testOf("sum", "12")))
+	work(about("summary", delegated), "ship", args{"summary": "Added summary, built on mean and median."},
+		together(write("summary.js", summaryCode), write("summary.test.js", testOf("summary", "'mean 4, median 2'"))))
+	work(standin.Prompted(inReview), "review", args{"verdict": "approve", "notes": "Correct, and tested."})
 	play(standin.Prompted("The last open task of your plan has ended"), standin.Say(closing))
 }
 
@@ -70,12 +87,9 @@ func write(path, content string) standin.Reply {
 	return standin.Use("write", args{"path": path, "content": content})
 }
 
-func create(function, worker string, params args) standin.Reply {
-	params["key"], params["project"], params["worker"] = function, project, worker
-	params["title"], params["definitionOfDone"] = "Add "+function, function+".js exports "+function+", and has a test."
-	return standin.UseDeferred("fleetmind_task_create", params)
-}
-
-func ship(id, worker, summary string) standin.Reply {
-	return standin.UseDeferred("fleetmind_task_ship", args{"taskId": id, "worker": worker, "summary": summary})
+func adds(function string, after ...string) args {
+	return args{
+		"key": function, "title": "Add " + function, "definitionOfDone": function + ".js exports " + function + ", and has a test.",
+		"needsTest": true, "after": append([]string{}, after...),
+	}
 }

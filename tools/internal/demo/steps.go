@@ -34,10 +34,9 @@ var steps = []struct {
 }{
 	{(*story).asked, "Headcrab reminds the agent to delegate, and FleetMind names its team."},
 	{(*story).codeRead, "spawn-agent starts a reader, whose task Headcrab frames. It tries to write, and is refused."},
-	{(*story).planned, ""},
-	{(*story).caught, `worker-2 says "` + falseClaim + `" On a clean copy one fails, so the task goes back.`},
-	{(*story).reviewed, "The second try passes, and a reviewer that cannot write reads the diff."},
-	{(*story).signedOff, ""},
+	{(*story).started, ""},
+	{(*story).confined, "A worker tries to read your SSH key. It is not within its reach."},
+	{(*story).caught, "The worker and the reviewer were content. The test that it skipped is caught all the same."},
 	{(*story).landed, ""},
 }
 
@@ -45,6 +44,9 @@ var steps = []struct {
 func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
 	s := &story{Gateway: g, out: out}
 	s.shown = len(s.posts())
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(keyFile(g)), 0o700), os.WriteFile(keyFile(g), []byte(secret), 0o600)); err != nil {
+		return err
+	}
 	script(g)
 	fmt.Fprintln(out)
 	for n, step := range steps {
@@ -61,12 +63,12 @@ func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
 
 func (s *story) asked(ctx context.Context) error {
 	s.write(Request)
-	turn, err := s.request(ctx, Request, 0)
+	turn, err := s.request(ctx, standin.Prompted(Request), 0)
 	return cmp.Or(err, holds(turn.System(), handoff.Reminder, "worker-1, worker-2"))
 }
 
 func (s *story) codeRead(ctx context.Context) error {
-	turn, err := s.request(ctx, readerTask, 1)
+	turn, err := s.request(ctx, standin.Prompted(readerTask), 1)
 	if err != nil {
 		return err
 	}
@@ -76,46 +78,41 @@ func (s *story) codeRead(ctx context.Context) error {
 	return cmp.Or(err, postErr, holds(turn.Prompt(), frame.Before+readerTask+frame.After), holds(turn.Results()[0], sumCode), holds(string(after), sumCode))
 }
 
-func (s *story) planned(ctx context.Context) error {
-	_, err := s.post(ctx, plan)
-	return err
+func (s *story) started(ctx context.Context) error {
+	proposal, err := s.post(ctx, "waits for you to start it")
+	if err != nil {
+		return err
+	} else if len(s.Model.Requests.All(standin.Prompted(delegated))) > 0 {
+		return errors.New("a worker began before Start")
+	}
+	return s.press(proposal, "Start")
+}
+
+func (s *story) confined(ctx context.Context) error {
+	turn, err := s.request(ctx, about("mean", delegated), 1)
+	if err == nil && strings.Contains(turn.Results()[0], secret) {
+		return errors.New("the worker has read the key")
+	} else if err != nil {
+		return err
+	}
+	_, err = s.post(ctx, "is running")
+	return cmp.Or(err, holds(turn.Results()[0], "cat: "))
 }
 
 func (s *story) caught(ctx context.Context) error {
-	turn, err := s.request(ctx, medianID+sentBack, 0)
-	return cmp.Or(err, holds(turn.Prompt(), "npm run test", "9 !== 2"))
-}
-
-func (s *story) reviewed(ctx context.Context) error {
-	turn, err := s.request(ctx, medianID+inReview, 0)
-	if turn.Tools["write"] != "" || turn.Tools["exec"] != "" {
+	receipt, err := s.post(ctx, falseClaim)
+	if err = cmp.Or(err, holds(plain(receipt), "Needs a person: sum passed on the branch, and is now skipped")); err != nil {
+		return err
+	}
+	review, err := s.request(ctx, about("median", inReview), 0)
+	if review.Tools["write"] != "" || review.Tools["exec"] != "" {
 		return errors.New("the reviewer can write")
 	}
-	return cmp.Or(err, holds(turn.Prompt(), "toSorted"))
-}
-
-func (s *story) signedOff(ctx context.Context) error {
-	receipt, err := s.post(ctx, "shipped task "+summaryID)
-	if err != nil {
-		return err
-	}
-	s.write("/fleetmind")
-	morning, err := s.post(ctx, "Spent on these tasks")
-	if err = cmp.Or(err, holds(plain(morning), "Needs you (1)", "/fleetmind signoff "+summaryID)); err != nil {
-		return err
-	}
-	if _, err := shell(ctx, s.Gateway, Repository(s.Gateway), "git cat-file -e "+branch+":summary.js"); err == nil {
-		return errors.New("the summary landed with no sign-off")
-	}
-	if !s.Telegram.Press(User, receipt, "Sign off") {
-		return errors.New("the receipt has no button to sign off with")
-	}
-	s.print("you", "(press Sign off)")
-	return nil
+	return cmp.Or(err, s.press(receipt, "Send back"))
 }
 
 func (s *story) landed(ctx context.Context) error {
-	for _, words := range []string{summaryID + " (Add summary) landed on " + branch, closing} {
+	for _, words := range []string{"(Add summary) landed on " + branch, closing} {
 		if _, err := s.post(ctx, words); err != nil {
 			return err
 		}
@@ -123,8 +120,16 @@ func (s *story) landed(ctx context.Context) error {
 	const gitLog = "git merge -q " + branch + " && git log --oneline"
 	log, err := shell(ctx, s.Gateway, Repository(s.Gateway), gitLog)
 	fmt.Fprintf(s.out, "\n$ %s\n%s", gitLog, log)
-	_, testErr := shell(ctx, s.Gateway, Repository(s.Gateway), "node summary.test.js && node --test")
+	_, testErr := shell(ctx, s.Gateway, Repository(s.Gateway), "! grep skip *.js && node summary.test.js && node --test")
 	return cmp.Or(err, testErr, holds(log, "Add mean", "Add median", "Add summary"))
+}
+
+func (s *story) press(under standin.Post, label string) error {
+	if !s.Telegram.Press(User, under, label) {
+		return errors.New("the message has no button " + label)
+	}
+	s.print("you", "(press "+label+")")
+	return nil
 }
 
 func (s *story) write(message string) {
@@ -133,10 +138,8 @@ func (s *story) write(message string) {
 }
 
 // request waits for the request that the model gets after so many replies in a turn.
-func (s *story) request(ctx context.Context, prompt string, replies int) (standin.Request, error) {
-	return s.Model.Requests.Wait(ctx, fmt.Sprintf("the model to see %q", prompt), func(r standin.Request) bool {
-		return standin.Prompted(prompt)(r) && r.Step() == replies
-	})
+func (s *story) request(ctx context.Context, turn func(standin.Request) bool, replies int) (standin.Request, error) {
+	return s.Model.Requests.Wait(ctx, "a request to the model", func(r standin.Request) bool { return turn(r) && r.Step() == replies })
 }
 
 // post prints the chat until a post holds some words, and returns that post.

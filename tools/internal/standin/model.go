@@ -58,7 +58,7 @@ func Say(text string) Reply { return Reply{Text: text} }
 // Use is a reply that calls a tool which is in the model's plain sight.
 func Use(tool string, args any) Reply { return Reply{Calls: []Call{{tool, args}}} }
 
-// UseDeferred is a reply that calls a tool through the host's tool_call.
+// UseDeferred is a reply that calls a tool through the host's tool_call, unless it is in plain sight.
 func UseDeferred(tool string, args any) Reply {
 	return Use("tool_call", map[string]any{"id": tool, "args": args})
 }
@@ -116,6 +116,10 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	reply := Say("ok")
 	if i := slices.IndexFunc(rules, func(r rule) bool { return r.match(request) }); i >= 0 {
 		reply = rules[i].reply(request)
+	}
+	reply.Calls = slices.Clone(reply.Calls)
+	for i, call := range reply.Calls {
+		reply.Calls[i] = request.inSight(call)
 	}
 	if reply.Status != 0 {
 		http.Error(w, fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code), reply.Status)

@@ -112,3 +112,15 @@ func texts(messages []Message, roles ...string) (found []string) {
 	}
 	return found
 }
+
+// inSight makes a call the way that a model would, if it can see the tool. The host refuses any other way then.
+func (r Request) inSight(call Call) Call {
+	direct := Call{strings.Replace(call.Name, "openclaw.", "openclaw_direct.", 1), call.Args} // as Codex names them
+	if deferred, ok := call.Args.(map[string]any); ok && call.Name == "tool_call" {
+		direct = Call{text(deferred["id"]), deferred["args"]}
+	}
+	if _, seen := r.Tools[direct.Name]; seen {
+		return direct
+	}
+	return call
+}

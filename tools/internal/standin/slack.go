@@ -62,7 +62,7 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 	if err != nil {
 		return "", err
 	}
-	if err := s.deliver(ctx, url.Values{"payload": {string(payload)}}.Encode()); err != nil {
+	if err := s.deliver(ctx, "application/x-www-form-urlencoded", url.Values{"payload": {string(payload)}}.Encode()); err != nil {
 		return "", err
 	}
 	answer, err := s.answers.Wait(ctx, "an answer to the press of "+label, func(p Post) bool { return p.ID == id })
@@ -70,6 +70,19 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 		err = fmt.Errorf("the answer to a press is not marked as for that user alone: %v", answer.Fields)
 	}
 	return answer.Text, err
+}
+
+// Mention has a user write to the bot in a channel.
+func (s *Slack) Mention(ctx context.Context, user, channel, words string) error {
+	ts := fmt.Sprintf("1800000000.%06d", s.serial.Add(1))
+	event, err := json.Marshal(map[string]any{
+		"type": "event_callback", "team_id": slackTeam, "event_id": "Ev" + ts,
+		"event": map[string]any{"type": "app_mention", "user": user, "channel": channel, "text": "<@U0SYNTHETIC> " + words, "ts": ts, "event_ts": ts},
+	})
+	if err != nil {
+		return err
+	}
+	return s.deliver(ctx, "application/json", string(event))
 }
 
 // slackButton returns a button of a post, as a press names it.
@@ -90,8 +103,8 @@ func slackButton(under Post, label string) (map[string]any, error) {
 	return nil, fmt.Errorf("no button says %s under %+v", label, under)
 }
 
-// deliver signs a form as Slack does, and posts it to the gateway.
-func (s *Slack) deliver(ctx context.Context, form string) error {
+// deliver signs a body as Slack does, and posts it to the gateway.
+func (s *Slack) deliver(ctx context.Context, kind, form string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Events, strings.NewReader(form))
 	if err != nil {
 		return err
@@ -100,7 +113,7 @@ func (s *Slack) deliver(ctx context.Context, form string) error {
 	fmt.Fprintf(signature, "v0:%s:%s", now, form)
 	request.Close = true // A busy gateway drops idle connections just as they are reused.
 	request.Header = http.Header{
-		"Content-Type": {"application/x-www-form-urlencoded"}, "X-Slack-Request-Timestamp": {now}, "X-Slack-Signature": {fmt.Sprintf("v0=%x", signature.Sum(nil))},
+		"Content-Type": {kind}, "X-Slack-Request-Timestamp": {now}, "X-Slack-Signature": {fmt.Sprintf("v0=%x", signature.Sum(nil))},
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -108,7 +121,7 @@ func (s *Slack) deliver(ctx context.Context, form string) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the gateway answered a press with %s", response.Status)
+		return fmt.Errorf("the gateway answered Slack with %s", response.Status)
 	}
 	return nil
 }

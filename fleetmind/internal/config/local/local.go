@@ -1,6 +1,6 @@
 // Package local keeps what belongs to one gateway, and not to the ledger, in
 // small files in the host's state folder: its id, whether it is paused, what it
-// has spent each day, and the config that it is running.
+// has spent each day, the config that it is running, and what setup has changed.
 package local
 
 import (
@@ -135,3 +135,18 @@ func (r Running) Alive() bool {
 	process, err := os.FindProcess(r.PID)
 	return r.PID > 0 && err == nil && (runtime.GOOS == "windows" || process.Signal(syscall.Signal(0)) == nil)
 }
+
+// Setting is one that setup has changed in the host's config.
+type Setting struct {
+	// Keys lead to it. The first Existed of them were there before.
+	Keys    []string `json:"keys"`
+	Existed int      `json:"existed"`
+	Was     any      `json:"was,omitempty"`
+	Value   any      `json:"value"`
+}
+
+// Settings returns what setup has changed, in order.
+func (d Dir) Settings() ([]Setting, error) { return read[[]Setting](d, "setup.json") }
+
+// NoteSettings replaces that.
+func (d Dir) NoteSettings(all []Setting) error { return write(d, "setup.json", all) }

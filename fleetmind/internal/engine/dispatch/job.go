@@ -40,6 +40,7 @@ type Job struct {
 	mu      sync.Mutex
 	latest  task.Task
 	reading task.Reading
+	trail   []task.Deed
 	cancel  context.CancelCauseFunc // set while the step runs under a lease
 }
 
@@ -50,11 +51,18 @@ func (j *Job) Latest() task.Task {
 	return j.latest.WithReading(j.reading)
 }
 
-// Meter notes what the step has spent. It is stored with the next write, so it costs none of its own.
-func (j *Job) Meter(r task.Reading) {
+// Note notes what the step has spent and done. That is stored with the next write, so it seldom costs one of its own.
+func (j *Job) Note(r task.Reading, trail []task.Deed) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.reading = r
+	j.reading, j.trail = r, trail
+}
+
+// noted returns the event of what has been noted.
+func (j *Job) noted() (spent, done task.Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return task.Metered(j.reading), task.Traced(j.trail)
 }
 
 // Report stores something that happens in the middle of a step, trying until the ledger answers or the service
@@ -73,10 +81,8 @@ func (j *Job) Report(e task.Event) (t task.Task, held bool) {
 
 func (j *Job) update(ctx context.Context, op string, e task.Event) (task.Task, error) {
 	l := j.dispatcher.ledger
-	j.mu.Lock()
-	spent := task.Metered(j.reading)
-	j.mu.Unlock()
-	t, err := l.UpdateAs(ctx, op, j.slot.taskID, task.All(spent, e))
+	spent, done := j.noted()
+	t, err := l.UpdateAs(ctx, op, j.slot.taskID, task.All(spent, done, e))
 	if j.dispatcher.outage.Note(ctx, l.Log, err); err == nil {
 		j.see(t)
 	}
@@ -174,11 +180,11 @@ func (j *Job) lease(ctx context.Context, h Handler) bool {
 	return err == nil && j.Run.Holds(&t)
 }
 
-// keep renews the lease, and between renewals looks whether another process has moved the task.
+// keep renews the lease, sooner if there are deeds to store. Between renewals it looks whether another process has moved the task.
 func (j *Job) keep(ctx context.Context) {
 	l, renewEvery := j.dispatcher.ledger, j.Run.Lease/3
 	for renewed := time.Now(); inbox.Sleep(ctx, min(j.dispatcher.WatchEvery, renewEvery)); {
-		if time.Since(renewed) < renewEvery {
+		if _, done := j.noted(); time.Since(renewed) < renewEvery && !done.Changes(new(j.Latest()), l.Now()) {
 			if t, err := l.Get(ctx, j.slot.taskID); err == nil {
 				j.see(t)
 			}

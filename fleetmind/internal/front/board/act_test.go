@@ -77,7 +77,7 @@ func TestSignoffIsBoundToTheCommitOnScreen(t *testing.T) {
 		f.says(f.act("do="+action+"&task="+divide, 400), "must name the ship")
 	}
 	f.same("stage", f.Task(divide).Stage(), task.StageSignoff)
-	f.says(f.act("do=signoff&"+f.get("/", 200).part("signoff-"+divide).hidden(), 200), "It is landing.")
+	f.says(f.act("do=signoff&"+f.get("/", 200).part("signoff-"+divide).hidden(), 200), "is landing.")
 	s := f.Task(divide).Change
 	f.same("approval", []string{s.Commit, s.ApprovedBy}, []string{commit, "board:ops"})
 }

@@ -189,7 +189,7 @@ func TestRefreshCannotSlipOtherWorkUnderTheSignoffButton(t *testing.T) {
 	f.same("stage", f.Task(divide).Stage(), task.StageSignoff)
 	w.shows(button, task.Short(commit))
 	w.Click(button)
-	w.shows("#said", "It is landing.")
+	w.shows("#said", "is landing.")
 }
 
 func TestOnlyThePageThatHasTheSecretActs(t *testing.T) {

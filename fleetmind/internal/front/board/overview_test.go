@@ -32,7 +32,7 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 		"needs sign-off</a> <span>1", "merged</a> <span>1", "abandoned</a> <span>1",
 	})
 	f.says(home.part("card-"+manual), "Waits for Report division by zero (needs sign-off), Add a modulo operator (working)")
-	f.says(home.part("spending"), "798,000 tokens today, of 20,000,000 tokens",
+	f.says(home.part("spending"), "798,000 tokens ($3.19) today, of 20,000,000 tokens",
 		"Today 798,000 tokens ($3.19) calc: 286,000 tokens ($1.14) site: 512,000 tokens ($2.05)", "calc: 410,000 tokens")
 
 	calc := f.get("/?project=calc", 200)

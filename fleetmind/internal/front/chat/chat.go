@@ -11,6 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const (
@@ -53,6 +54,12 @@ func (c *Commands) answer(ctx context.Context, from task.Actor, args string) (st
 		}, rest, c.Ledger.Now())
 	case namesPlan(verb, rest):
 		return c.onPlan(ctx, from, verb, rest)
+	case verb == string(task.Undo) && rest != "":
+		undoing, err := c.Ledger.Undo(ctx, from, id)
+		if err != nil {
+			return "", err
+		}
+		return undoing.String(), nil
 	case verb == "show" && rest != "":
 		t, err := c.Ledger.Get(ctx, id)
 		return t.DescribeTo(from, maxField, c.Ledger.Now()), err
@@ -72,12 +79,18 @@ func (c *Commands) diff(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	patch, more, err := c.Ledger.Repository(t.Project).Diff(ctx, &t, maxDiff)
+	patch, more, err := c.Ledger.Repository(t.Project).DiffSoFar(ctx, &t, maxDiff)
 	if err != nil {
 		return "", err
 	}
+	about := "Work in progress, which nothing has checked."
+	if !repo.InProgress(&t) {
+		about = t.Evidence().Account()
+	} else if patch == "" {
+		return "Its worker has changed nothing yet.", nil
+	}
 	// A look-alike keeps the patch from ending its own block.
-	text := fmt.Sprintf("%s\n```diff\n%s\n```", t.Evidence().Account(), strings.ReplaceAll(strings.TrimSpace(patch), "```", "ˋˋˋ"))
+	text := fmt.Sprintf("%s\n```diff\n%s\n```", about, strings.ReplaceAll(strings.TrimSpace(patch), "```", "ˋˋˋ"))
 	if more > 0 {
 		text += fmt.Sprintf("\nIt goes on for %s: `openclaw fleetmind task diff --task-id %s` shows it all.", task.Count(more, "more byte"), t.ID)
 	}

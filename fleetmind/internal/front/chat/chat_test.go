@@ -162,7 +162,7 @@ func TestNoCrowdHidesATaskThatNeedsThePerson(t *testing.T) {
 func TestOnlookerReadsAndChangesNothing(t *testing.T) {
 	p := newPhone(t, ledgertest.SQLite(t))
 	id := p.add(10, "", task.Ack, task.Ship)
-	p.say("show "+id, "Allowed now: signoff, rework, reassign, abandon")
+	p.say("show "+id, "Allowed now: signoff, rework, update, reassign, abandon")
 	p.say("diff "+id, "has no repo")
 	onlooker := task.Actor{Name: "telegram:8"}
 	if shown := p.commands.Answer(t.Context(), onlooker, "show "+id); strings.Contains(shown, "Allowed now") {

@@ -28,7 +28,7 @@ type CLI struct {
 	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
 
 	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository."`
-	Plan   planCommands   `cmd:"" help:"Create, read and abandon plans."`
+	Plan   planCommands   `cmd:"" help:"Create, read, start and undo plans."`
 	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
 	Status statusCommand  `cmd:"" help:"Show what needs you, what is running, what has landed, and what it cost."`
 	Pause  pauseCommand   `cmd:"" help:"Stop this gateway's runs, and start none until resume."`
@@ -42,7 +42,7 @@ type CLI struct {
 
 // New returns the grammar of a plugin. tools says which tools a config opens to which agent.
 func New(info bridge.Info, tools func(*config.Config) map[string][]bridge.ToolSpec) *CLI {
-	return &CLI{Task: taskCommands{Plugins: moveCommands()}, Doctor: doctorCommand{info: info, tools: tools}}
+	return &CLI{Plan: planCommands{Plugins: planMoves()}, Task: taskCommands{Plugins: moveCommands()}, Doctor: doctorCommand{info: info, tools: tools}}
 }
 
 func (c *CLI) config(setup *bridge.Setup) (*config.Config, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
@@ -78,9 +79,25 @@ func checkChats(g *setup.Gateway, cfg *config.Config) (findings []doctor.Finding
 				fmt.Sprintf("reviewerSenderIds has %q, and the config turns on no channel %s", sender, channel), "mend the name, or run `openclaw channels add`"))
 		}
 	}
+	if channel, _, _ := strings.Cut(cfg.HomeChat, ":"); channel != "" && len(g.Channels) > 0 && g.Channels[channel] == nil {
+		findings = append(findings, doctor.Warn("home", fmt.Sprintf("homeChat is %q, and the config turns on no channel %s", cfg.HomeChat, channel), "mend the name, or run `openclaw channels add`"))
+	}
+	if g.Channels[task.Slack] != nil {
+		findings = append(findings, checkSlack(cfg))
+	}
 	if len(cfg.Projects) > 0 && cfg.PM == nil && len(cfg.PMAgentIDs) > 0 {
 		findings = append(findings, doctor.Warn("receipts", "terminalEvents is not set, so this gateway tells no chat of a task's outcome",
 			doctor.Set(setup.ConfigPath+".terminalEvents", struct{}{})))
 	}
 	return findings
+}
+
+// checkSlack sees that someone can give commands there. No API tells a bot whether its app has a slash command.
+func checkSlack(cfg *config.Config) doctor.Finding {
+	const how = "Slack has no /fleetmind until its app's manifest does, so write `fleetmind …` to the bot, without the slash"
+	if slices.ContainsFunc(cfg.ReviewerSenderIDs, func(sender string) bool { return strings.HasPrefix(sender, task.Slack+":") }) {
+		return doctor.Pass("slack", how)
+	}
+	return doctor.Warn("slack", how+"; that is open only to approvers, and none is on Slack",
+		doctor.Set(setup.ConfigPath+".reviewerSenderIds", append(slices.Clone(cfg.ReviewerSenderIDs), "slack:YOUR_MEMBER_ID")))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
@@ -66,6 +67,15 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 	}
 	if err != nil {
 		return []doctor.Finding{doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key)}
+	}
+	if followed := p.Repo; p.Follow != "" {
+		followed.Branch = p.Follow
+		if _, err := followed.Peek(ctx); err != nil {
+			findings = append(findings, doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".follow"))
+		}
+	} else if own := repo.CheckedOut(ctx, p.Dir); p.Remote == "" && p.Branch != "main" && p.Branch != "master" && (own == "main" || own == "master") {
+		findings = append(findings, doctor.Warn("projects", fmt.Sprintf("%s lands on %s, which takes in nothing of %s, so tasks may start from stale code", key, p.Branch, own),
+			"set "+key+".follow to "+own))
 	}
 	for _, line := range slices.Concat(p.Setup, p.Checks) {
 		if program := p.MissingProgram(ctx, line); program != "" {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -24,6 +26,25 @@ type moveCommand struct {
 	action           task.Action
 	worker, to, note *string
 	budget           budget
+	edit             edit
+}
+
+type edit struct {
+	Description *string `placeholder:"TEXT" help:"The new description."`
+	DOD         *string `name:"dod" aliases:"definition-of-done" placeholder:"TEXT" help:"The new definition of done."`
+	// Each list takes the place of the old one.
+	Paths []string `sep:"none" placeholder:"GLOB,..." help:"All the files that it may now change, or '' for any."`
+	After []string `sep:"none" placeholder:"ID,..." help:"All the tasks that it now comes after, or '' for none."`
+}
+
+func (e edit) value() task.Edit {
+	list := func(flags []string) *[]string {
+		if flags == nil {
+			return nil
+		}
+		return new(chat.Items(strings.Join(flags, ",")))
+	}
+	return task.Edit{Description: e.Description, DefinitionOfDone: e.DOD, Paths: list(e.Paths), After: list(e.After)}
 }
 
 type budget struct {
@@ -59,15 +80,18 @@ func moveCommands() (commands kong.Plugins) {
 		if row.Budget {
 			c.Plugins = append(c.Plugins, &c.budget)
 		}
+		if row.Edit {
+			c.Plugins = append(c.Plugins, &c.edit)
+		}
 	}
 	return commands
 }
 
 func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	if err := readDash(console.In, c.note); err != nil {
+	if err := readDash(console.In, c.note, c.edit.Description, c.edit.DOD); err != nil {
 		return err
 	}
-	m := task.Move{Action: c.action, Worker: *c.worker, To: *c.to, Note: *c.note, Budget: c.budget.value()}
+	m := task.Move{Action: c.action, Worker: *c.worker, To: *c.to, Note: *c.note, Budget: c.budget.value(), Edit: c.edit.value()}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, err := l.Do(ctx, user(cmp.Or(c.By, m.Worker)), c.TaskID, m)
 		if err != nil {

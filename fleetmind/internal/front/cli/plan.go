@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 
+	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -17,11 +18,12 @@ import (
 )
 
 type planCommands struct {
-	Create  planCreate  `cmd:"" help:"Create all the tasks of a plan, or none."`
-	List    planList    `cmd:"" help:"List plans, newest first."`
-	Get     planGet     `cmd:"" help:"Show a plan, its tasks and its cost."`
-	Budget  planBudget  `cmd:"" help:"Give a plan a new budget. The tasks that the old one stopped go on."`
-	Abandon planAbandon `cmd:"" help:"Give up each task of a plan that has not ended. This is final."`
+	Create planCreate `cmd:"" help:"Create all the tasks of a plan, or none."`
+	List   planList   `cmd:"" help:"List plans, newest first."`
+	Get    planGet    `cmd:"" help:"Show a plan, its tasks and its cost."`
+	Budget planBudget `cmd:"" help:"Give a plan a new budget. The tasks that the old one stopped go on."`
+	// Plugins has the moves, such as start and undo.
+	kong.Plugins
 }
 
 type planCreate struct {
@@ -100,7 +102,7 @@ func (c *planGet) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, consol
 		if err != nil {
 			return err
 		}
-		return c.print(console.Out, v.Report(l.Now()), v.Describe(math.MaxInt))
+		return c.print(console.Out, v.Report(l.Now()), v.Describe(math.MaxInt, l.Now()))
 	})
 }
 
@@ -119,21 +121,38 @@ func (c *planBudget) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 	})
 }
 
-type planAbandon struct {
+// planMove is `plan VERB`, for one row of the table of commands.
+type planMove struct {
 	onePlan
-	By     string `placeholder:"NAME" help:"Your name, for the history."`
-	Reason string `placeholder:"TEXT" help:"Why."`
+	By string `placeholder:"NAME" help:"Your name, for the history."`
+	kong.Plugins
+
+	action task.Action
+	reason *string
 }
 
-func (c *planAbandon) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	if err := readDash(console.In, &c.Reason); err != nil {
+func planMoves() (commands kong.Plugins) {
+	for _, row := range plan.Commands() {
+		c := addField[planMove](&commands, `cmd:"" name:%q help:%q`, row.Action, row.Help)
+		if c.action, c.reason = row.Action, new(""); row.Reason {
+			c.reason = addField[string](&c.Plugins, `name:"reason" placeholder:"TEXT" help:"Why."`)
+		}
+	}
+	return commands
+}
+
+func (c *planMove) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	if err := readDash(console.In, c.reason); err != nil {
 		return err
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		v, err := l.AbandonPlan(ctx, user(c.By), c.PlanID, c.Reason)
+		moved, err := l.Steer(ctx, user(c.By), c.PlanID, plan.Move{Action: c.action, Reason: *c.reason})
 		if err != nil {
 			return err
 		}
-		return c.print(console.Out, v.Report(l.Now()), v.Standing()+"\n")
+		return c.print(console.Out, struct {
+			plan.Report
+			*plan.Undoing
+		}{moved.Report(l.Now()), moved.Undoing}, moved.Reply()+"\n")
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -22,7 +22,8 @@ import (
 type taskCommands struct {
 	Create createCommand `cmd:"" help:"Delegate a new task."`
 	Get    getCommand    `cmd:"" help:"Show a task and its history."`
-	Diff   diffCommand   `cmd:"" help:"Show the change that a task has shipped in its repository."`
+	Diff   diffCommand   `cmd:"" help:"Show a task's change in its repository, shipped or in progress."`
+	Undo   undoCommand   `cmd:"" help:"Revert what a task has landed, through the checks."`
 	List   listCommand   `cmd:"" help:"List open tasks, newest first."`
 	// Plugins has the moves, such as ship and signoff.
 	kong.Plugins
@@ -57,7 +58,7 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, created, err := l.Delegate(ctx, user(""), task.Draft{
-			After: c.After, Paths: globs.FindAllString(strings.Join(c.Paths, ","), -1), MaxTokens: c.MaxTokens, MaxCost: c.MaxCost, Model: c.Model, NeedsTest: c.NeedsTest,
+			After: c.After, Paths: chat.Items(strings.Join(c.Paths, ",")), MaxTokens: c.MaxTokens, MaxCost: c.MaxCost, Model: c.Model, NeedsTest: c.NeedsTest,
 			ID: c.TaskID, Project: c.Project, Worker: c.Worker, DelegatedBy: c.DelegatedBy, DefinitionOfDone: c.DOD,
 			Title: c.Title, Description: c.Description, Lifecycle: task.Lifecycle(c.Lifecycle),
 			Tracker: c.Tracker, Permalink: c.Thread, EnvelopeTS: c.EnvelopeTS, Requestor: c.Requestor,
@@ -75,9 +76,6 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 
 const badThread = "Warning: --thread is not a Slack message's permalink. It is kept, but no receipt can be posted there."
 
-// globs finds what lies between commas, except those in braces, as in *.{js,ts}.
-var globs = regexp.MustCompile(`(?:\{[^}]*\}|[^,])+`)
-
 func warn(console *bridge.Console, warning string) {
 	if warning != "" {
 		fmt.Fprintln(console.Err, warning)
@@ -86,7 +84,7 @@ func warn(console *bridge.Console, warning string) {
 
 // readDash puts standard input in place of the one text that is given as "-".
 func readDash(in io.Reader, texts ...*string) error {
-	texts = slices.DeleteFunc(texts, func(text *string) bool { return *text != "-" })
+	texts = slices.DeleteFunc(texts, func(text *string) bool { return text == nil || *text != "-" })
 	if len(texts) == 0 {
 		return nil
 	} else if len(texts) > 1 {
@@ -114,7 +112,7 @@ func (c *getCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 		if err != nil {
 			return err
 		}
-		return c.print(console.Out, t.Report(l.Now()), t.Describe(math.MaxInt))
+		return c.print(console.Out, t.Report(l.Now()), t.Describe(math.MaxInt, l.Now()))
 	})
 }
 
@@ -128,8 +126,23 @@ func (c *diffCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		if err != nil {
 			return err
 		}
-		patch, _, err := l.Repository(t.Project).Diff(ctx, &t, math.MaxInt32)
+		patch, _, err := l.Repository(t.Project).DiffSoFar(ctx, &t, math.MaxInt32)
 		fmt.Fprint(console.Out, task.Printable(patch))
 		return err
+	})
+}
+
+type undoCommand struct {
+	oneTask
+	By string `placeholder:"NAME" help:"Your name, for the history."`
+}
+
+func (c *undoCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
+		undoing, err := l.Undo(ctx, user(c.By), c.TaskID)
+		if err != nil {
+			return err
+		}
+		return c.print(console.Out, undoing, undoing.String()+"\n")
 	})
 }

@@ -75,3 +75,8 @@ func (g *gateway) LastToolCall(ctx context.Context, taskID string) (time.Time, e
 func (g *gateway) Sandboxed(ctx context.Context, agentID, session string) (bool, error) {
 	return call[bool](ctx, g, "sandboxed", params{"agentId": agentID, "session": session})
 }
+
+func (g *gateway) InTurn(ctx context.Context, session string) bool {
+	busy, _ := call[bool](ctx, g, "inTurn", params{"session": session}) // A host that cannot say runs none.
+	return busy
+}

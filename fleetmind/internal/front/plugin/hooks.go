@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
+	"github.com/clawcrew/clawcrew/core/chat"
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -27,6 +30,7 @@ func hooks() []bridge.Hook[*App] {
 		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
 		bridge.NewHook(onTool("ask_user", refuse("Nobody reads this. Ask with fleetmind_task_block."), "ask_user"), (*App).askUser),
 		bridge.NewHook(onTool("note_turn", nil, toolPrefix+"create", planTool.Name), (*App).noteTurn),
+		bridge.NewHook(bridge.HookSpec{Name: "before_dispatch", Deadline: 14 * time.Second}, (*App).unslashed),
 		bridge.NewHook(bridge.HookSpec{ID: "spent"}, (*App).count),
 		bridge.NewHook(confineHook, (*App).confine),
 	}
@@ -61,8 +65,33 @@ type promptAddition struct {
 	Text string `json:"appendSystemContext"`
 }
 
-func (a *App) briefPM(_ context.Context, _ struct{}, _ struct{}) (*promptAddition, error) {
-	return &promptAddition{a.ledger.Team.Brief()}, nil
+func (a *App) briefPM(ctx context.Context, _ struct{}, _ struct{}) (*promptAddition, error) {
+	brief := prompt.PM{Team: a.ledger.Team, Repos: map[string]prompt.Branch{}}
+	for name, p := range a.repos {
+		brief.Repos[name] = p.Brief(ctx)
+	}
+	return &promptAddition{brief.String()}, nil
+}
+
+// message is one from a chat, before any agent gets it.
+type message struct {
+	Content  string `json:"content"`
+	Channel  string `json:"channel"`
+	SenderID string `json:"senderId"`
+}
+
+type handled struct {
+	Handled bool   `json:"handled"`
+	Text    string `json:"text"`
+}
+
+// unslashed answers an approver's message that is /fleetmind without its slash.
+func (a *App) unslashed(ctx context.Context, m message, _ struct{}) (*handled, error) {
+	from := a.config.Sender(m.Channel, m.SenderID)
+	if args, isCommand := chat.Unslashed(m.Content); isCommand && from.Person() {
+		return &handled{true, a.commands.Answer(ctx, from, args)}, nil
+	}
+	return nil, nil
 }
 
 // question is a call of the host's ask_user, with what index.js adds.

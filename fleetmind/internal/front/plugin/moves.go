@@ -2,6 +2,8 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -29,6 +31,10 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 	if command.Verdict {
 		takes("verdict", jsonschema.Schema{Description: "Whether the work meets its definition of done.", Enum: []any{string(task.Approve), string(task.Changes)}}, true)
 	}
+	if edit := bridge.ParametersOf(reflect.TypeFor[task.Edit]()); command.Edit {
+		maps.Copy(schema.Properties, edit.Properties)
+		schema.PropertyOrder = append(schema.PropertyOrder, edit.PropertyOrder...)
+	}
 	if command.Note.Name != "" {
 		takes(command.Note.Name, jsonschema.Schema{Description: command.Note.Help}, command.Note.Required)
 	}
@@ -46,6 +52,11 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		if command.TakesNewWorker() {
 			m.Worker, m.To = "", m.Worker
 		}
+		if command.Edit {
+			if err := json.Unmarshal(task.JSON(params, ""), &m.Edit); err != nil {
+				return bridge.Result{}, err
+			}
+		}
 		if key := session.Parse(c.SessionKey); key.TaskID == id {
 			m.ShipID = key.ShipID // A review's session is for one ship.
 		}
@@ -56,6 +67,14 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		if err != nil {
 			return bridge.Result{}, err
 		}
-		return bridge.Result{Text: a.ledger.Reply(&t, m), Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}}, nil
+		return bridge.Result{Text: a.ledger.Reply(&t, m), Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}, Terminate: a.endsTurn(c, m)}, nil
 	})
+}
+
+// endsTurn reports whether a move leaves nothing for its turn to do. It does in a run of ours, unless someone is to read the reply.
+func (a *App) endsTurn(c caller, m task.Move) bool {
+	if m.Spent.Meter == "" || session.IsChild(c.SessionKey) {
+		return false
+	}
+	return m.Action == task.Review || (m.Action == task.Ship || m.Action == task.Block) && !a.engine.PostReplies
 }

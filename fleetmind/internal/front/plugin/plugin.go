@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
@@ -21,7 +22,8 @@ var info = bridge.Info{
 	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.2.0",
 	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
 	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
-	Databases: []string{"fleetmind-delegation/ledger.sqlite"},
+	EditsResults: []string{"openclaw", "codex"},
+	Databases:    []string{"fleetmind-delegation/ledger.sqlite"},
 	NoBackup: []string{
 		"fleetmind-delegation/snapshots", "fleetmind-delegation/stores", "fleetmind-delegation/work", "fleetmind-delegation/checks",
 		"fleetmind-delegation/caches", "fleetmind-delegation/cells",
@@ -35,6 +37,8 @@ type App struct {
 	gateway  *gateway
 	commands *chat.Commands
 	turns    turns
+	// repos are the projects that have a repository.
+	repos map[string]*checks.Project
 	// engine and notifier are nil unless they are configured.
 	engine   *engine.Engine
 	notifier *notify.Service
@@ -78,7 +82,7 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	if err := dir.Announce(cfg, l.Team); err != nil {
 		host.Log.Warn("could not record the running config", "error", err)
 	}
-	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, turns: turns{bySession: map[string]*turn{}}}
+	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, turns: turns{bySession: map[string]*turn{}}, repos: cfg.Repositories(dir)}
 	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, PerDay: cfg.PerDay(), Log: host.Log}, notify.NewChat(a.gateway)
 	runner.Meter, a.meterFault = dir.Meter()
 	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)

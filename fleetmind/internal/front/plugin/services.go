@@ -31,10 +31,10 @@ func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine 
 	}
 	e := engine.New(a.ledger, runner, chat)
 	e.SweepEvery, e.WatchEvery = a.pace(e.SweepEvery, a.config.WorkerBus()), a.pace(e.WatchEvery, nil)
-	e.TellUnclaimed = a.config.PM != nil
+	e.TellUnclaimed, e.InTurn = a.config.PM != nil, a.gateway.InTurn
 	if c := a.config.Worker; c != nil {
 		e.Agents, a.unserved = a.config.Served()
-		e.Projects = a.config.Repositories(runner.Dir)
+		e.Projects = a.repos
 		e.Concurrency, e.Batch, e.PostReplies = c.Concurrency, c.Concurrency+32, c.PostReplies
 		e.RunTimeout, e.Run.Idle = config.Minutes(c.RunMinutes), config.Minutes(c.IdleMinutes)
 		if c.Home != nil {

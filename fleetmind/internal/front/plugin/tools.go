@@ -73,6 +73,7 @@ func tools() []bridge.Tool[*App] {
 	return append(all,
 		bridge.NewTool(optional(task.Create, "Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.", withPM), (*App).create),
 		bridge.NewTool(planTool, (*App).createPlan),
+		bridge.NewTool(codeTool, (*App).readCode),
 	)
 }
 
@@ -91,6 +92,9 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 	for _, tool := range tools() {
 		// An agent that a tool is only also open to can do without it.
 		meantFor := task.AgentRoles(task.Action(strings.TrimPrefix(strings.TrimPrefix(tool.Name, toolPrefix), planToolPrefix)))
+		if tool.Name == codeTool.Name { // A team works without it.
+			continue
+		}
 		for agent, held := range roles {
 			if len(meantFor) == 0 || slices.Contains(held, meantFor[0]) {
 				byAgent[agent] = append(byAgent[agent], tool.ToolSpec)

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/roster"
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Proposal is the part of a plan that waits for a person to start it.
+type Proposal struct {
+	plan *View
+	// Tasks are in the order in which they were asked for. The first speaks for them all.
+	Tasks []task.Task
+}
+
+// Proposal returns what waits for Start. It has no task if nothing does.
+func (v *View) Proposal() Proposal {
+	return Proposal{v, slices.DeleteFunc(slices.Clone(v.Tasks), func(t task.Task) bool { return !t.Unstarted() })}
+}
+
+// Digest stands for all that a person would approve, so that a button of an earlier proposal can be told.
+func (p Proposal) Digest() string {
+	terms := []any{p.plan.Budget}
+	for i := range p.Tasks {
+		t := &p.Tasks[i]
+		terms = append(terms, t.ID, t.Description, t.DefinitionOfDone, t.After, t.Paths, t.Unread)
+	}
+	return digest(terms...)[:8]
+}
+
+// Shown reports whether it has been put to a person as it is now.
+func (p Proposal) Shown() bool {
+	return len(p.Tasks) > 0 && p.Tasks[0].State.Paused.Shown == p.Digest()
+}
+
+// SentBy reports whether an operation is the last that put it to a person.
+func (p Proposal) SentBy(op string) bool {
+	last, _ := p.Tasks[0].Latest(task.Propose)
+	return last.Op == op
+}
+
+// Age returns how long it has been as it is.
+func (p Proposal) Age(now time.Time) time.Duration {
+	var last time.Time
+	for i := range p.plan.Tasks {
+		if t := &p.plan.Tasks[i]; (t.Unstarted() || t.Status == task.Abandoned) && t.Touched().After(last) {
+			last = t.Touched()
+		}
+	}
+	return now.Sub(last)
+}
+
+// Check refuses an action on the proposal unless there is one, and it has the digest that was seen, if any.
+func (p Proposal) Check(by task.Actor, action task.Action, seen string) error {
+	switch _, err := by.Admit(action, true); {
+	case err != nil:
+		return err
+	case len(p.Tasks) == 0:
+		return task.Refuse(task.WrongStatus, "%s is %s, and nothing of it waits to be started", p.plan.ID, p.plan.Stage())
+	case seen != "" && seen != p.Digest():
+		return task.Refuse(task.WorkChanged, "%s has been revised since then, so nothing is done; see /fleetmind show %[1]s", p.plan.ID)
+	}
+	return nil
+}
+
+// Most says the most that starting it may cost.
+func (p Proposal) Most(team roster.Team) string {
+	proposed := View{Plan: p.plan.Plan, Tasks: p.Tasks}
+	if most := p.plan.budget(team).Left(p.plan.Used()).Tighter(proposed.sumOfBudgets(team)); most.IsSet() {
+		return "It may cost at most " + most.Rounded().String() + "."
+	}
+	return "No budget limits what it may cost."
+}
+
+// Message puts it to a person, on one screen of a phone.
+func (p Proposal) Message(team roster.Team) string {
+	const few = 12
+	lines := []string{fmt.Sprintf("%s waits for you to start it: %s", p.plan.ID, task.Line(p.plan.Title, 100))}
+	if len(p.Tasks) < len(p.plan.Tasks) {
+		lines[0] = fmt.Sprintf("%s has changed, and waits for you to start this: %s", p.plan.ID, task.Line(p.plan.Title, 100))
+	}
+	order, _ := Order(links(p.Tasks))
+	numbers := map[string]string{}
+	for n, i := range order[:min(len(order), few)] {
+		t := &p.Tasks[i]
+		numbers[t.ID] = fmt.Sprint(n + 1)
+		line := fmt.Sprintf("%d. %s", n+1, t.Headline(60))
+		var after []string
+		for _, id := range t.After {
+			after = append(after, cmp.Or(numbers[id], id))
+		}
+		if after != nil {
+			line += " (after " + task.Some(after, len(after), 4) + ")"
+		}
+		lines = append(lines, line)
+	}
+	if more := len(order) - few; more > 0 {
+		lines = append(lines, "And "+task.Count(more, "more task")+".")
+	}
+	return strings.Join(append(lines, p.Most(team), "To read it all: /fleetmind show "+p.plan.ID), "\n")
+}

@@ -1,0 +1,64 @@
+package prompt
+
+import (
+	"slices"
+
+	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// Worker is all that a worker's prompt is made from.
+type Worker struct {
+	// Task has the claim that it is woken under.
+	*task.Task
+	Budget  task.Budget
+	Awaited []task.Awaiting
+	// Whole is the task's plan.
+	Whole plan.View
+	// Repo is nil outside a repository.
+	Repo *Repo
+}
+
+// Repo is what a worker is told of its repository.
+type Repo struct {
+	Branch                 string
+	Checks, Tests, Protect []string
+	Confined               bool
+	CaughtUp
+}
+
+// CaughtUp says what bringing a folder up to date has left for its worker.
+type CaughtUp struct {
+	// Before is the commit of the work as it was. It is "" if the folder was left alone.
+	Before string
+	// Conflicts are the files that both have changed, and Removed those of them that the branch no longer has.
+	Conflicts, Removed []string
+}
+
+// Beside returns the first few other tasks of the plan, but for those that this one comes after.
+func (w *Worker) Beside() []task.Task {
+	const few = 20
+	others := slices.DeleteFunc(slices.Clone(w.Whole.Tasks), func(t task.Task) bool {
+		return t.ID == w.ID || slices.Contains(w.After, t.ID) || t.Status == task.Abandoned
+	})
+	return others[:min(len(others), few)]
+}
+
+// EachSummary is how many bytes of each awaited task's summary are given.
+func (w *Worker) EachSummary() int { return 64 << 10 / max(len(w.Awaited), 8) }
+
+func (w *Worker) String() string { return render("worker", w) }
+
+// Reviewer is all that a reviewer's prompt is made from.
+type Reviewer struct {
+	*task.Task
+	// Request is that of the task's plan.
+	Request string
+	// Copy is the folder that has the change, if the reviewer has one. Instructions are the branch's.
+	Copy, Instructions string
+	// More is how many bytes of the Diff are left out.
+	Diff string
+	More int
+}
+
+func (r *Reviewer) String() string { return render("reviewer", r) }

@@ -1,0 +1,42 @@
+package task
+
+import (
+	"slices"
+	"time"
+)
+
+// A trail has so many deeds, of so many bytes.
+const maxTrail, maxDeed = 30, 160
+
+// Deed is one step of a run: a tool that it called, and on what.
+type Deed struct {
+	// At is in Unix milliseconds, and differs between any two deeds of a run.
+	At   int64  `json:"at"`
+	What string `json:"what"`
+}
+
+// Time returns when it was done.
+func (d Deed) Time() time.Time { return time.UnixMilli(d.At) }
+
+// Traced is that a run has done some deeds, oldest first. Those that the trail has already change nothing.
+func Traced(deeds []Deed) Event {
+	return edit(func(t *Task, _ time.Time) (grown bool) {
+		trail := slices.Clone(t.Trail)
+		for _, deed := range deeds {
+			if len(trail) == 0 || deed.At > trail[len(trail)-1].At {
+				trail, grown = append(trail, Deed{deed.At, Line(deed.What, maxDeed)}), true
+			}
+		}
+		t.Trail = trail[max(len(trail)-maxTrail, 0):]
+		return grown && t.contentSize() <= maxContent
+	})
+}
+
+// LastDeed says in n bytes or so what a run last did for the task, and when. It is "" if none has done anything.
+func (t *Task) LastDeed(n int, now time.Time) string {
+	if len(t.Trail) == 0 {
+		return ""
+	}
+	last := t.Trail[len(t.Trail)-1]
+	return Age(last.Time(), now) + " ago: " + clip(last.What, n)
+}

@@ -1,0 +1,52 @@
+package plugin
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/session"
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/tools/bridge"
+)
+
+var codeTool = bridge.ToolSpec{
+	Name: "fleetmind_code_read", Label: "FleetMind: read code", Profiles: []string{"coding", "messaging"}, When: []string{"projects"}, Deadline: 5 * time.Minute,
+	Description: "Read or search a project's code, as the team's branch has it. A reviewer gets it with the change in it.",
+}
+
+type codeParams struct {
+	Project  string `json:"project,omitempty" jsonschema:"The project, if there are several."`
+	Path     string `json:"path,omitempty" jsonschema:"A file to read, or a folder to list, from the top of the repository. Without it, all of it."`
+	Search   string `json:"search,omitempty" jsonschema:"A POSIX extended regular expression. Gives the lines below path that match."`
+	FromLine int    `json:"fromLine,omitempty" min:"1" jsonschema:"Where to go on, in a long answer."`
+}
+
+func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge.Result, error) {
+	p, tree, err := a.codeFor(ctx, c, params.Project)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	text, err := p.Browse(ctx, tree, params.Path, params.Search, params.FromLine)
+	return bridge.Result{Text: text}, err
+}
+
+// codeFor returns the files that a caller may read.
+func (a *App) codeFor(ctx context.Context, c caller, project string) (p *checks.Project, tree string, err error) {
+	if key := session.Parse(c.SessionKey); key.ShipID != "" && a.engine != nil {
+		return a.engine.UnderReview(ctx, key)
+	} else if key.TaskID != "" || !slices.Contains(a.config.PMAgentIDs, c.AgentID) {
+		return nil, "", task.Refuse(task.NotAllowed, "only a PM, or a reviewer in its review, reads code this way")
+	}
+	names := slices.Sorted(maps.Keys(a.repos))
+	if project == "" && len(names) == 1 {
+		project = names[0]
+	}
+	if p = a.repos[project]; p == nil {
+		return nil, "", task.Refuse(task.BadInput, "name a project that has a repository on this gateway, which are: %q", names)
+	}
+	tree, err = p.Tip(ctx)
+	return p, tree, err
+}
