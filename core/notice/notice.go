@@ -134,6 +134,9 @@ func tell(it Item, now time.Time) telling {
 	t := it.Task
 	entry, _ := t.Did(it.ID)
 	told := telling{words: entry.Note, limit: maxSummary}
+	if entry.Action == task.Land {
+		it.Event = task.Land
+	}
 	switch it.Event {
 	case task.Ship:
 		told.headline = fmt.Sprintf("%s shipped task %s.", task.Name(it.Worker), t.Titled())

@@ -55,6 +55,12 @@ type Plan struct {
 	Budget    task.Budget  `json:"budget,omitzero"`
 	Members   []Member     `json:"tasks"`
 	Abandoned *Abandonment `json:"abandoned,omitempty"`
+	// Branch is where its tasks land, if its work goes by pull request.
+	Branch string `json:"branch,omitempty"`
+	Pull   *Pull  `json:"pull_request,omitempty"`
+	// Issue is set if it was planned from one.
+	Issue     *Issue       `json:"issue,omitempty"`
+	Watcher   *Lease       `json:"watcher,omitempty"`
 	ExpiresAt int64        `json:"expires_at,omitempty"`
 	Foreign   task.Foreign `json:"clawcrew_foreign,omitempty"`
 }

@@ -24,6 +24,16 @@ type Report struct {
 	Tokens int64        `json:"tokens"`
 	Cost   float64      `json:"cost"`
 	Tasks  []TaskReport `json:"tasks"`
+	Branch string       `json:"branch,omitempty"`
+	// Pull is null until there is one.
+	Pull  *PullReport `json:"pullRequest"`
+	Issue *Issue      `json:"issue,omitempty"`
+}
+
+// PullReport is the pull request of a Report.
+type PullReport struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
 }
 
 // TaskReport is a task of a Report.
@@ -35,7 +45,10 @@ type TaskReport struct {
 // Report returns the plan as programs read it.
 func (v *View) Report(now time.Time) Report {
 	used := v.Used()
-	r := Report{v.ID, v.Project, v.Title, v.Request, v.CreatedAt, v.CreatedBy, v.Abandoned, v.Stage(), used.Tokens, used.Cost, nil}
+	r := Report{v.ID, v.Project, v.Title, v.Request, v.CreatedAt, v.CreatedBy, v.Abandoned, v.Stage(), used.Tokens, used.Cost, nil, v.Branch, nil, v.Issue}
+	if v.Pull != nil {
+		r.Pull = &PullReport{v.Pull.Number, v.Pull.URL}
+	}
 	for i := range v.Tasks {
 		r.Tasks = append(r.Tasks, TaskReport{v.KeyOf(v.Tasks[i].ID), v.Tasks[i].Report(now)})
 	}
@@ -81,6 +94,12 @@ func (v *View) Describe(n int, now time.Time) string {
 	fmt.Fprintf(&b, "%s\nTitle: %s\nProject: %s\nCreated: %s by %s\n", v.Standing(), task.Line(v.Title, maxTitle), task.Name(v.Project), v.CreatedAt, task.Name(v.CreatedBy))
 	if a := v.Abandoned; a != nil {
 		fmt.Fprintf(&b, "Abandoned: %s\n", task.Line(string(a.At)+" by "+a.By, 400))
+	}
+	if v.Issue != nil {
+		fmt.Fprintf(&b, "Issue: %s\n", task.Name(v.Issue.URL))
+	}
+	if v.Pull != nil {
+		fmt.Fprintf(&b, "Pull request: %s\n", task.Name(v.Pull.URL))
 	}
 	if v.Request != "" {
 		fmt.Fprintf(&b, "Request:\n%s\n", task.Quote(v.Request, n))

@@ -16,6 +16,8 @@ const (
 	Proposed  Stage = "proposed"
 	Running   Stage = "running"
 	Done      Stage = "done"
+	InPull    Stage = "in pull request"
+	Merged    Stage = "merged"
 	Abandoned Stage = "abandoned"
 )
 
@@ -69,13 +71,17 @@ func (v *View) Open() bool {
 	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() })
 }
 
-// Stage follows from the tasks.
+// Stage follows from the tasks, and from the pull request if there is one.
 func (v *View) Stage() Stage {
 	switch {
+	case v.PullEnded():
+		return v.Pull.End
 	case slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() && !t.Unstarted() }):
 		return Running
 	case v.Open():
 		return Proposed
+	case v.Abandoned == nil && v.Pull != nil:
+		return InPull
 	case v.Abandoned == nil && slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Stage() != task.StageAbandoned }):
 		return Done
 	}
@@ -100,7 +106,7 @@ func (v *View) Used() (total task.Usage) {
 func (v *View) ToAbandon(by task.Actor, team roster.Team) (ids []string, err error) {
 	if _, err := by.Admit(task.Abandon, false); err != nil {
 		return nil, err
-	} else if !v.Open() {
+	} else if !v.Open() && v.Stage() != InPull {
 		return nil, task.Refuse(task.WrongStatus, "%s is %s, so it has no task left to abandon", v.ID, v.Stage())
 	}
 	order, _ := Order(links(v.Tasks))

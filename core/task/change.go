@@ -11,6 +11,8 @@ import (
 type RepoWork struct {
 	// InRepo marks such a task: its work is checked, and merged means landed.
 	InRepo bool `json:"clawcrew_in_repo,omitempty"`
+	// Branch is that of its plan, in a project whose work goes by pull request. Without one, it lands on the project's.
+	Branch string `json:"clawcrew_branch,omitempty"`
 	// Paths are globs of what the task may change. With none, it may change anything.
 	Paths  []string `json:"clawcrew_paths,omitempty"`
 	Folder *Folder  `json:"clawcrew_folder,omitempty"`

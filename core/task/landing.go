@@ -79,7 +79,8 @@ func FoundLanded(change, branch, tip string) Event {
 func (t Task) landed(l Landing, op string, now time.Time) (Task, error) {
 	t.Landing, t.MergedAt = &l, At(now)
 	t.enter(StageMerged)
-	entry := Entry{Op: op, Action: Land, By: ServiceName, Note: Short(l.Commit), Told: true}
+	unheardOf := t.Change != nil && t.Change.ApprovedBy == AutoMerged // This is then the receipt of its ship too.
+	entry := Entry{Op: op, Action: Land, By: ServiceName, Note: Short(l.Commit), Ready: unheardOf, Told: !unheardOf}
 	t.wakePM(&entry)
 	return t.log(entry, now)
 }

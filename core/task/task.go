@@ -169,7 +169,7 @@ type Entry struct {
 	Worker string `json:"worker"`
 	// Note is the start of the move's reason or summary.
 	Note string `json:"note,omitempty"`
-	// Ready marks where a ship in a repository has its proof and review and needs a person, and so gets its receipt.
+	// Ready marks where a ship in a repository gets its receipt: when it needs a person, or else when it lands.
 	Ready bool `json:"ready,omitempty"`
 	// Told marks an entry that the task's conversation gets a notice of.
 	Told bool `json:"told,omitempty"`

@@ -62,7 +62,7 @@ func TestTasksOfOnePlanShareItsBudgetAbandonedOnesIncluded(t *testing.T) {
 		r.Do(dropped, task.Abandon)
 		pass(time.Hour)
 		v, err := r.Plan(t.Context(), r.Task(id).Plan)
-		if must(t, err); v.Used().Cost < 30 || v.Used().Cost > 32 || r.Running() > 0 {
+		if must(t, err); v.Used().Cost < 30 || v.Used().Cost > 33 || r.Running() > 0 { // Two runs reach it at once, and each has one more call under way.
 			t.Errorf("the plan has taken %s, and %d still run", v.Used(), r.Running())
 		}
 		holds(t, r.Task(id).View(time.Now()).Command, "answer "+v.ID+" maxCost=6")

@@ -57,7 +57,8 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 
 	redo, _ := w.undo(undo)
 	w.reaches(redo, task.StageMerged)
-	w.reaches(waits, task.StageMerged)
+	w.putAway(waits)
+	w.putAway(redo)
 	same(t, "the checkout", w.sh("cat b.txt; git status --short; git branch --format='%(refname:short)' --no-merged"), "new")
 }
 

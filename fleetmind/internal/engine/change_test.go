@@ -88,7 +88,7 @@ func TestWhatSetupAndTheChecksMakeIsNotTheChange(t *testing.T) {
 	holds(t, w.woken(idle, 2).Message, "The change is empty", "what the setup and the checks make")
 	same(t, "what landed", w.landedFiles(busy), []string{"new.c", "settings"})
 	same(t, "the settings", strings.Join(strings.Fields(w.sh("cat settings")), ""), "123456789ten")
-	holds(t, w.told("shipped task "+busy), "Left out, as output of the setup or the checks: app, new.o")
+	holds(t, w.told(busy+" landed"), "Left out, as output of the setup or the checks: app, new.o")
 	w.putAway(busy)
 	same(t, "its branch", w.sh("git branch --list fleetmind/"+busy), "")
 }

@@ -30,7 +30,7 @@ func TestFleetMindsOwnToolsFindNothingThatTheyWouldMisread(t *testing.T) {
 		}
 	}
 	same(t, "what they announce", read, []string{first + " ship"})
-	same(t, "what they do not see", slices.Sorted(slices.Values(unread)), []string{"abandon", "land", "stall"})
+	same(t, "what they do not see", slices.Sorted(slices.Values(unread)), []string{"abandon", "stall"})
 
 	item, known := w.Table.Item(task.Key(waiting)), w.Table.Item(task.Key(plain))
 	same(t, "status", item["status"]["S"], "blocked")

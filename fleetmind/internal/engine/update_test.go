@@ -44,7 +44,7 @@ func TestUpdateLiftsNoBudgetAndMakesNoCircle(t *testing.T) {
 		holds(t, r.types("update "+a+" done=It is short."), "when the task goes on")
 		for cause, m := range map[error]task.Move{
 			task.NotAllowed: {Note: "More.", Budget: task.Budget{Cost: 9}},
-			task.BadInput:   {Edit: task.Edit{After: &[]string{"c"}}},
+			task.BadInput:   {Edit: task.Edit{After: &[]string{c}}},
 			task.NoSuchTask: {Edit: task.Edit{After: &[]string{"d"}}},
 		} {
 			m.Action = task.Update

@@ -156,7 +156,7 @@ func TestAFailureSaysWhyAndWritesNothing(t *testing.T) {
 		"name the command with --check":     func(a *attempt) { a.Checks = nil },
 		"is not a folder":                   func(a *attempt) { a.Repo += "/absent" },
 		"is not the top folder":             func(a *attempt) { a.Repo += "/sub" },
-		"no commit on a branch night":       func(a *attempt) { a.Branch = "night" },
+		"no commit on a branch night":       func(a *attempt) { a.config = `"projects": {"calc": {"repo": "REPO", "branch": "night"}}` },
 		"say who signs work off":            func(a *attempt) { a.Approvers = nil },
 		`"123" is not channel:id`:           func(a *attempt) { a.Approvers = []string{"123"} },
 		"must be from 1 to 64":              func(a *attempt) { a.Workers = new(0) },
