@@ -1,0 +1,89 @@
+package pull
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// rewrite replaces each match of a pattern.
+type rewrite struct {
+	pattern *regexp.Regexp
+	with    string
+}
+
+func rewriteAll(text string, rewrites []rewrite) string {
+	for _, r := range rewrites {
+		text = r.pattern.ReplaceAllString(text, r.with)
+	}
+	return text
+}
+
+const (
+	closingWord    = `(?i)((?:^|[^a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?))`
+	issueReference = `((?:[\w.-]+(?:/[\w.-]+)?)?[#!]\d|gh-\d|https?://\S+/(?:issues|pulls?)/\d)`
+)
+
+// defusals are what a forge acts on in a text. Each is changed in a way that a reader can see.
+var defusals = []rewrite{
+	// After a letter or a digit, an @ is part of an address or a version.
+	{regexp.MustCompile(`(^|[^A-Za-z0-9])@([\w-])`), "$1@ $2"},
+	{regexp.MustCompile(closingWord + `([^\pL\pN#!]+)` + issueReference), "$1${2}issue $3"},
+	{regexp.MustCompile(closingWord + `([#!]\d)`), "$1 issue $2"},
+	{regexp.MustCompile(`(?i)\[(\s*(?:skip[\s_-]+[\w -]+|[\w -]+[\s_-]skip|no[\s_-]+ci)\s*)\]`), "($1)"},
+	{regexp.MustCompile(`(?i)(skip)-(checks\s*:)`), "$1 $2"},
+	{regexp.MustCompile(`(?i)(\*\*\*no)_(ci\*\*\*)`), "$1 $2"},
+}
+
+// Defuse makes the words of a worker or a stranger safe for a commit message or a
+// pull request's title: they mention nobody, close no issue, and skip no CI.
+func Defuse(text string) string {
+	// Where two matches overlap, one pass finds only the first.
+	for {
+		defused := rewriteAll(text, defusals)
+		if defused == text {
+			return text
+		}
+		text = defused
+	}
+}
+
+// With a backslash before it, "<!--" would still be there for whoever searches the source for a marker.
+var htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r\n", "\n", "\r", "\n")
+
+var markdownEscapes = []rewrite{
+	{regexp.MustCompile("[\\\\`*_\\[\\]~|$]"), `\$0`},
+	// An address would become a link.
+	{regexp.MustCompile(`://`), `\://`},
+	{regexp.MustCompile(`(?i)(www)\.`), `$1\.`},
+	// The start of a line could make it code, a heading, a list or a rule.
+	{regexp.MustCompile(`(?m)^[ \t\f\v]+`), ""},
+	{regexp.MustCompile(`(?m)^[#+=:-]`), `\$0`},
+	{regexp.MustCompile(`(?m)^(\d+)([.)])`), `$1\$2`},
+}
+
+// Markdown defuses a text, and escapes it so that a forge shows it as plain text.
+// It keeps the line breaks, and drops the indentation.
+func Markdown(text string) string {
+	return rewriteAll(htmlEscaper.Replace(Defuse(text)), markdownEscapes)
+}
+
+var urlUserInfo = regexp.MustCompile(`://[^/\s]*@`)
+
+// Scrub removes from an error or a log the name and password of any URL, and the given secrets.
+func Scrub(text string, secrets ...string) string {
+	var forms []string
+	for _, secret := range secrets {
+		if secret != "" {
+			forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret))
+		}
+	}
+	// The longest go first, or one secret inside another would leave the rest of that other.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, form := range forms {
+		text = strings.ReplaceAll(text, form, "***")
+	}
+	return urlUserInfo.ReplaceAllString(text, "://")
+}
