@@ -119,7 +119,7 @@ func (r *run) modules() []string {
 func (r *run) programs() []func(context.Context) (string, error) {
 	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
 	if slices.Contains(r.modules(), "fleetmind") {
-		programs = append(programs, toolchain.HostWithRuntimes, toolchain.Moto, toolchain.Chromium, toolchain.GitTools,
+		programs = append(programs, toolchain.HostWithRuntimes, toolchain.Moto, toolchain.Gitea, toolchain.Chromium, toolchain.GitTools,
 			func(ctx context.Context) (string, error) { _, err := toolchain.Builders(ctx); return "", err })
 	}
 	return programs
@@ -212,13 +212,14 @@ func (r *run) test(ctx context.Context, packages []string) error {
 	}
 	if slices.Contains(r.modules(), "fleetmind") {
 		moto, motoErr := toolchain.Moto(ctx)
+		gitea, giteaErr := toolchain.Gitea(ctx)
 		_, browserErr := toolchain.Chromium(ctx)
 		_, gitErr := toolchain.GitTools(ctx)
 		builders, buildersErr := toolchain.Builders(ctx)
-		if err := errors.Join(motoErr, browserErr, gitErr, buildersErr); err != nil {
+		if err := errors.Join(motoErr, giteaErr, browserErr, gitErr, buildersErr); err != nil {
 			return err
 		}
-		env = append(env, toolchain.PathWith(append(builders, moto)...))
+		env = append(env, toolchain.PathWith(append(builders, moto, gitea)...))
 	}
 	return r.stream(ctx, env, "go", append(args, packages...)...)
 }

@@ -38,6 +38,22 @@ func Cache() (string, error) {
 // Moto returns the folder with moto_server.
 func Moto(ctx context.Context) (string, error) { return conda(ctx, "moto", "moto=5.1.22") }
 
+// Gitea returns a folder with only gitea in it. The folder that it comes in has a git too, which on PATH would hide the user's.
+func Gitea(ctx context.Context) (string, error) {
+	bin, err := conda(ctx, "gitea", "gitea=1.25")
+	if err != nil {
+		return "", err
+	}
+	alone := filepath.Join(filepath.Dir(bin), "alone")
+	if err := os.MkdirAll(alone, 0o755); err != nil {
+		return "", err
+	}
+	if err := os.Symlink(filepath.Join(bin, "gitea"), filepath.Join(alone, "gitea")); !errors.Is(err, os.ErrExist) {
+		return alone, err
+	}
+	return alone, nil
+}
+
 // Ripgrep returns the folder with rg, which a benchmark compares with.
 func Ripgrep(ctx context.Context) (string, error) { return conda(ctx, "ripgrep", "ripgrep>=14") }
 

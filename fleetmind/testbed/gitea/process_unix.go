@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package gitea
+
+import "syscall"
+
+func processAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Credential: credential()} }

@@ -1,0 +1,5 @@
+package gitea
+
+import "syscall"
+
+func processAttributes() *syscall.SysProcAttr { return nil }
