@@ -3,6 +3,7 @@ module github.com/clawcrew/clawcrew/fleetmind
 go 1.26.0
 
 require (
+	code.gitea.io/sdk/gitea v0.25.1
 	github.com/alecthomas/kong v1.17.0
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/aws/aws-sdk-go-v2 v1.51.1
@@ -16,6 +17,7 @@ require (
 	github.com/clawcrew/clawcrew/tools/bridge v0.0.0
 	github.com/gofrs/flock v0.13.2
 	github.com/google/go-cmp v0.7.0
+	github.com/google/go-github/v93 v93.0.0
 	github.com/google/jsonschema-go v0.4.3
 	github.com/google/uuid v1.6.0
 	github.com/natefinch/atomic v1.0.1
@@ -29,6 +31,14 @@ require (
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.45.0
 	modernc.org/sqlite v1.64.0
+)
+
+require (
+	github.com/42wim/httpsig v1.2.4 // indirect
+	github.com/davidmz/go-pageant v1.0.2 // indirect
+	github.com/go-fed/httpsig v1.1.0 // indirect
+	github.com/google/go-querystring v1.2.0 // indirect
+	github.com/hashicorp/go-version v1.9.0 // indirect
 )
 
 require (

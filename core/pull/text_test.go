@@ -13,12 +13,12 @@ import (
 func init() { _ = flag.Set("rapid.seed", "1") }
 
 var defusedTexts = map[string]string{
-	"thanks @maintainer":                         "thanks @ maintainer",
-	"@org/team, _@a_ and (@b)":                   "@ org/team, _@ a_ and (@ b)",
-	"@_@a":                                       "@ _@ a",
-	"fixes #12":                                  "fixes issue #12",
-	"FIXED#12":                                   "FIXED issue #12",
-	"Closes: owner/repo#12":                      "Closes: issue owner/repo#12",
+	"thanks @maintainer":       "thanks @ maintainer",
+	"@org/team, _@a_ and (@b)": "@ org/team, _@ a_ and (@ b)",
+	"@_@a":                     "@ _@ a",
+	"fixes #12":                "fixes issue #12",
+	"FIXED#12":                 "FIXED issue #12",
+	"Closes: owner/repo#12":    "Closes: issue owner/repo#12",
 	"resolves https://example.com/o/r/issues/12": "resolves issue https://example.com/o/r/issues/12",
 	"close GH-12, reopens !3":                    "close issue GH-12, reopens issue !3",
 	"**Fixes**\n#1 fixes #2":                     "**Fixes**\nissue #1 fixes issue #2",

@@ -1,0 +1,76 @@
+package forge
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v93/github"
+)
+
+// githubForge is a repository on GitHub, or on GitHub Enterprise.
+type githubForge struct {
+	*client
+	rest *github.Client
+}
+
+func openGitHub(c *client) (Forge, error) {
+	root := c.api.String() + "/"
+	rest, err := github.NewClient(github.WithHTTPClient(httpClient(c.fetch)), github.WithURLs(&root, &root), github.WithDisableRateLimitCheck())
+	if err != nil {
+		return nil, err
+	}
+	return &githubForge{c, rest}, nil
+}
+
+// githubPage asks for the largest pages that GitHub gives.
+var githubPage = github.ListOptions{PerPage: 100}
+
+// githubContents is needed to take a pull request out of draft.
+const githubContents = "Contents: Read and write"
+
+// githubPermissions are those of a fine-grained token.
+var githubPermissions = []permission{
+	{name: "Actions: Read-only", routes: []string{"/actions/"}, method: http.MethodGet, probe: "{repo}/actions/runs?per_page=1"},
+	{name: "Checks: Read-only", routes: []string{"/check-runs"}, method: http.MethodGet, probe: "{repo}/commits/{branch}/check-runs?per_page=1"},
+	{name: "Commit statuses: Read and write", routes: []string{"/status"}, method: http.MethodPost, probe: "{repo}/statuses/" + strings.Repeat("0", 40)},
+	{name: githubContents, routes: []string{"/git/", "/graphql"}, method: http.MethodPost, probe: "{repo}/git/refs"},
+	{name: "Issues: Read and write", routes: []string{"/issues"}, method: http.MethodPost, probe: "{repo}/issues", onlyForIssues: true},
+	{name: "Pull requests: Read and write", routes: []string{"/pulls"}, method: http.MethodPost, probe: "{repo}/pulls"},
+}
+
+func (g *githubForge) Lacks(ctx context.Context, issues bool) ([]string, error) {
+	_, user, err := g.rest.Users.Get(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	repo, err := g.repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Only a classic token has scopes, and one of them covers all that we do.
+	_, classic := user.Header["X-Oauth-Scopes"]
+	scopes := strings.Fields(strings.ReplaceAll(user.Header.Get("X-OAuth-Scopes"), ",", " "))
+	public := repo.DefaultBranch != "" && !repo.Private
+	covered := slices.Contains(scopes, "repo") || public && slices.Contains(scopes, "public_repo")
+	switch {
+	case classic && !covered:
+		return []string{"repo"}, nil
+	case !repo.Permissions.Push:
+		return []string{writeAccess}, nil
+	}
+	return g.probe(ctx, repo, issues)
+}
+
+func (g *githubForge) CanWrite(ctx context.Context, login string) (bool, error) {
+	if !validName.MatchString(login) {
+		return false, nil // It is an app, or an account that was deleted.
+	}
+	level, _, err := g.rest.Repositories.GetPermissionLevel(ctx, g.owner, g.name, login)
+	if statusOf(err) == http.StatusNotFound {
+		return false, nil
+	}
+	// The role "maintain" comes as write, and "triage" as read.
+	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
+}

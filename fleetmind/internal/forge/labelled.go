@@ -1,0 +1,73 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/pull"
+)
+
+// issueRecord is an issue as it is now, with what has happened to it.
+type issueRecord struct {
+	title, body string
+	updated     time.Time
+	// events has the oldest first.
+	events []issueEvent
+	// history returns the versions of the body, oldest first, or none if it was never edited.
+	history func(context.Context) ([]version, error)
+}
+
+// issueEvent puts on the label that we look for, or else changes the title.
+type issueEvent struct {
+	labels   bool
+	by       string
+	at       time.Time
+	oldTitle string
+}
+
+// version is the body of an issue from some time on.
+type version struct {
+	at time.Time
+	// text returns "" if the forge has lost it, or its author has deleted it.
+	text func() (string, error)
+}
+
+// asLabelled works out what the issue said when it was last labelled.
+func (r issueRecord) asLabelled(ctx context.Context) (pull.Labelled, bool, error) {
+	title := r.title
+	for _, event := range slices.Backward(r.events) {
+		if !event.labels {
+			title = event.oldTitle
+			continue
+		}
+		body, known, err := r.bodyAt(ctx, event.at)
+		if !known {
+			title, body = "", ""
+		}
+		return pull.Labelled{By: event.by, At: event.at, Title: title, Body: body, Changed: !known}, err == nil, err
+	}
+	return pull.Labelled{}, false, nil // Nobody is on record for the label, so it counts for nothing.
+}
+
+func (r issueRecord) bodyAt(ctx context.Context, at time.Time) (body string, known bool, err error) {
+	versions, err := r.history(ctx)
+	if _, down := errors.AsType[*Unavailable](err); down || ctx.Err() != nil {
+		return "", false, errors.Join(err, ctx.Err())
+	}
+	if err != nil {
+		// With no history to read, anything that has touched the issue since may have been an edit.
+		return r.body, !r.updated.After(at), nil
+	}
+	// Times are in whole seconds. An edit in the label's own second counts as later, since nobody had time to read it.
+	stood := len(versions) - 1
+	for stood > 0 && !versions[stood].at.Before(at) {
+		stood--
+	}
+	if stood == len(versions)-1 {
+		return r.body, true, nil
+	}
+	body, err = versions[stood].text()
+	return body, body != "", err
+}

@@ -1,0 +1,167 @@
+package github
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// issue is an issue, or the part of a pull request that is one.
+type issue struct {
+	number              int
+	author, title, body string
+	closed              bool
+	created, updated    time.Time
+	labels              []string
+	events, comments    []object
+	// versions has the oldest first, and is empty until the body is edited.
+	versions []object
+	pull     *pullRequest
+}
+
+func (i *issue) state() string {
+	if i.closed {
+		return "closed"
+	}
+	return "open"
+}
+
+func (i *issue) nodeID() string { return fmt.Sprint("node-", i.number) }
+
+// matches reports whether the issue is in the state that a list asks for.
+func (i *issue) matches(c *call) bool {
+	state := cmp.Or(c.FormValue("state"), "open")
+	return state == "all" || state == i.state()
+}
+
+func (i *issue) record(c *call, event string, details object) {
+	i.updated = now()
+	details["event"], details["actor"], details["created_at"] = event, account(c.user), i.updated
+	i.events = append(i.events, details)
+}
+
+func (s *Server) showIssue(i *issue) object {
+	labels, kind := []object{}, "issues"
+	for _, label := range i.labels {
+		labels = append(labels, object{"name": label})
+	}
+	shown := object{
+		"number": i.number, "node_id": i.nodeID(), "user": account(i.author), "title": i.title, "body": i.body,
+		"state": i.state(), "labels": labels, "created_at": i.created, "updated_at": i.updated,
+	}
+	if i.pull != nil {
+		shown["pull_request"], kind = object{}, "pull"
+	}
+	shown["html_url"] = fmt.Sprintf("%s/%s/%s/%s/%d", s.URL, s.owner, s.name, kind, i.number)
+	return shown
+}
+
+// inOrder sorts a list that has the oldest first as a request asks, which by default is the other way.
+func inOrder(c *call, items []object) []object {
+	if c.FormValue("direction") != "asc" {
+		slices.Reverse(items)
+	}
+	return items
+}
+
+func (s *Server) listIssues(c *call) (int, any) {
+	var found []object
+	wanted := c.FormValue("labels")
+	for _, i := range s.issues {
+		if i.matches(c) && (wanted == "" || slices.ContainsFunc(i.labels, func(label string) bool { return strings.EqualFold(label, wanted) })) {
+			found = append(found, s.showIssue(i))
+		}
+	}
+	return http.StatusOK, page(c, inOrder(c, found))
+}
+
+func (s *Server) addIssue(c *call, title, body string) *issue {
+	i := &issue{number: len(s.issues) + 1, author: c.user, title: title, body: body, created: now(), updated: now()}
+	s.issues = append(s.issues, i)
+	return i
+}
+
+func (s *Server) createIssue(c *call) (int, any) {
+	in := input[struct{ Title, Body string }](c)
+	if in.Title == "" {
+		return invalid("title is required")
+	}
+	return http.StatusCreated, s.showIssue(s.addIssue(c, in.Title, in.Body))
+}
+
+func (s *Server) getIssue(c *call) (int, any) { return http.StatusOK, s.showIssue(c.issue) }
+
+func (s *Server) editIssue(c *call) (int, any) {
+	i, in := c.issue, input[struct{ Title, Body, State *string }](c)
+	switch {
+	case c.user != i.author && !s.writes(c.user):
+		return notFound()
+	case in.Title != nil && len([]rune(*in.Title)) > maxTitle:
+		return invalid("title is too long")
+	}
+	if in.Title != nil && *in.Title != i.title {
+		i.record(c, "renamed", object{"rename": object{"from": i.title, "to": *in.Title}})
+		i.title = *in.Title
+	}
+	if in.Body != nil && *in.Body != i.body {
+		if i.versions == nil {
+			i.versions = []object{{"editedAt": i.created, "diff": i.body}}
+		}
+		i.body, i.updated = *in.Body, now()
+		i.versions = append(i.versions, object{"editedAt": i.updated, "diff": i.body})
+	}
+	if in.State != nil && *in.State != i.state() {
+		i.closed = !i.closed
+		i.record(c, map[bool]string{true: "closed", false: "reopened"}[i.closed], object{})
+	}
+	return s.getIssue(c)
+}
+
+const maxTitle = 256
+
+// DeleteOldVersions deletes the text of each earlier version of an issue, as its author may.
+func (s *Server) DeleteOldVersions(number int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	versions := s.issues[number-1].versions
+	for _, version := range versions[:max(len(versions)-1, 0)] {
+		version["deletedAt"], version["diff"] = now(), nil
+	}
+}
+
+func (s *Server) listEvents(c *call) (int, any) { return http.StatusOK, page(c, c.issue.events) }
+
+func (s *Server) addLabels(c *call) (int, any) {
+	for _, label := range input[struct{ Labels []string }](c).Labels {
+		if !slices.Contains(c.issue.labels, label) {
+			c.issue.labels = append(c.issue.labels, label)
+			c.issue.record(c, "labeled", object{"label": object{"name": label}})
+		}
+	}
+	return http.StatusOK, s.showIssue(c.issue)["labels"]
+}
+
+func (s *Server) removeLabel(c *call) (int, any) {
+	at := slices.Index(c.issue.labels, c.PathValue("label"))
+	if at < 0 {
+		return notFound()
+	}
+	c.issue.labels = slices.Delete(c.issue.labels, at, at+1)
+	c.issue.record(c, "unlabeled", object{"label": object{"name": c.PathValue("label")}})
+	return http.StatusOK, s.showIssue(c.issue)["labels"]
+}
+
+func (s *Server) listComments(c *call) (int, any) { return http.StatusOK, page(c, c.issue.comments) }
+
+func (s *Server) createComment(c *call) (int, any) {
+	body := input[struct{ Body string }](c).Body
+	if body == "" {
+		return invalid("body is required")
+	}
+	comment := object{"id": s.nextID(), "user": account(c.user), "body": body}
+	c.issue.comments, c.issue.updated = append(c.issue.comments, comment), now()
+	return http.StatusCreated, comment
+}

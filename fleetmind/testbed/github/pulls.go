@@ -1,0 +1,152 @@
+package github
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// pullRequest is what a pull request has beyond an issue.
+type pullRequest struct {
+	// headOwner is not the repository's owner if the branch is in a fork. A fork has the same branches as the repository.
+	headOwner, head, base  string
+	headCommit, baseCommit string
+	draft                  bool
+	// asked is true once somebody has asked whether these commits can be merged, and tried once that is known.
+	asked, tried bool
+	// mergeCommit is the trial's until the merge, and empty for a conflict.
+	mergeCommit           string
+	mergedAt              *time.Time
+	reviews, lineComments []object
+}
+
+// followBranches brings the open pull requests up to date with what was pushed. One whose branch is gone is closed.
+func (s *Server) followBranches() error {
+	tips, err := s.branches()
+	for _, i := range s.issues {
+		switch p := i.pull; {
+		case err != nil:
+			return err
+		case p == nil || i.closed:
+		case tips[p.head] == "" || tips[p.base] == "":
+			i.closed = true
+		case tips[p.head] != p.headCommit || tips[p.base] != p.baseCommit:
+			p.headCommit, p.baseCommit, p.asked, p.tried = tips[p.head], tips[p.base], false, false
+			_, err = git(s.Remote, "update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), p.headCommit)
+		}
+	}
+	return err
+}
+
+// listedPull is a pull request as a list shows it, without "merged" and "mergeable".
+func (s *Server) listedPull(i *issue) object {
+	p, shown, headRepo := i.pull, s.showIssue(i), repositoryID
+	if p.headOwner != s.owner {
+		headRepo = forkID
+	}
+	delete(shown, "pull_request")
+	shown["draft"], shown["merged_at"], shown["merge_commit_sha"] = p.draft, p.mergedAt, p.mergeCommit
+	shown["head"] = object{"label": p.headOwner + ":" + p.head, "ref": p.head, "sha": p.headCommit, "repo": object{"id": headRepo}}
+	shown["base"] = object{"label": s.owner + ":" + p.base, "ref": p.base, "sha": p.baseCommit, "repo": object{"id": repositoryID}}
+	return shown
+}
+
+func (s *Server) showPull(i *issue) object {
+	shown := s.listedPull(i)
+	shown["merged"], shown["mergeable"] = i.pull.mergedAt != nil, nil
+	if i.pull.tried && !i.closed {
+		shown["mergeable"] = i.pull.mergeCommit != ""
+	}
+	return shown
+}
+
+func (s *Server) listPulls(c *call) (int, any) {
+	var found []object
+	head := c.FormValue("head")
+	for _, i := range s.issues {
+		// GitHub ignores a filter that does not name the branch's owner.
+		if i.pull != nil && i.matches(c) && (!strings.Contains(head, ":") || head == i.pull.headOwner+":"+i.pull.head) {
+			found = append(found, s.listedPull(i))
+		}
+	}
+	return http.StatusOK, page(c, inOrder(c, found))
+}
+
+func (s *Server) createPull(c *call) (int, any) {
+	in := input[struct {
+		Title, Body, Head, Base string
+		Draft                   bool
+	}](c)
+	p := &pullRequest{headOwner: s.owner, head: in.Head, base: in.Base, draft: in.Draft}
+	if owner, branch, ok := strings.Cut(in.Head, ":"); ok {
+		p.headOwner, p.head = owner, branch
+	}
+	isSame := func(i *issue) bool {
+		return i.pull != nil && !i.closed && i.pull.headOwner == p.headOwner && i.pull.head == p.head && i.pull.base == p.base
+	}
+	switch ahead, err := git(s.Remote, "rev-list", "refs/heads/"+p.base+"..refs/heads/"+p.head); {
+	case err != nil || in.Title == "" || len([]rune(in.Title)) > maxTitle:
+		return invalid("title, head or base is invalid")
+	case p.draft && s.noDrafts:
+		return invalid("Draft pull requests are not supported in this repository.")
+	case slices.ContainsFunc(s.issues, isSame):
+		return invalid(fmt.Sprintf("A pull request already exists for %s:%s.", p.headOwner, p.head))
+	case ahead == "":
+		return invalid(fmt.Sprintf("No commits between %s and %s", p.base, p.head))
+	}
+	i := s.addIssue(c, in.Title, in.Body)
+	i.pull = p
+	if err := s.followBranches(); err != nil {
+		return failure(http.StatusInternalServerError, err.Error())
+	}
+	return http.StatusCreated, s.showPull(i)
+}
+
+// getPull answers "mergeable": null the first time after a push, as GitHub does while it tries the merge.
+func (s *Server) getPull(c *call) (int, any) {
+	p := c.issue.pull
+	if p.asked && !p.tried && !c.issue.closed {
+		p.mergeCommit, p.tried = s.tryMerge(p.baseCommit, p.headCommit), true
+	}
+	p.asked = true
+	return http.StatusOK, s.showPull(c.issue)
+}
+
+func (s *Server) editPull(c *call) (int, any) {
+	if status, answer := s.editIssue(c); status != http.StatusOK {
+		return status, answer
+	}
+	return http.StatusOK, s.showPull(c.issue)
+}
+
+var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
+
+func (s *Server) mergePull(c *call) (int, any) {
+	i, p := c.issue, c.issue.pull
+	if i.closed || p.draft {
+		return failure(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
+	}
+	in := input[struct {
+		Method string `json:"merge_method"`
+	}](c)
+	commit, err := s.merge(p, cmp.Or(in.Method, "merge"), fmt.Sprintf("%s (#%d)", i.title, i.number))
+	if err != nil {
+		return failure(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
+	}
+	i.closed, p.mergeCommit, p.mergedAt = true, commit, new(now())
+	messages, err := git(s.Remote, "log", "--format=%B", p.baseCommit+".."+p.headCommit)
+	if err != nil {
+		return failure(http.StatusInternalServerError, err.Error())
+	}
+	for _, m := range closingKeyword.FindAllStringSubmatch(i.title+"\n"+i.body+"\n"+messages, -1) {
+		if n, _ := strconv.Atoi(m[1]); p.base == defaultBranch && n >= 1 && n <= len(s.issues) {
+			s.issues[n-1].closed = true
+		}
+	}
+	return http.StatusOK, object{"sha": commit, "merged": true}
+}
