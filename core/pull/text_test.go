@@ -62,7 +62,7 @@ func TestMarkdownEscapesMarkup(t *testing.T) {
 
 var (
 	// forgeActs is what the forges' own documents say that they act on.
-	forgeActs = regexp.MustCompile(`(^|\W)@\w|(?i:\b(close[sd]?|fix(e[sd])?|resolve[sd]?|reopen(s|ed)?):?\s*((\w+/\w+)?[#!]\d|\bgh-\d)` +
+	forgeActs = regexp.MustCompile(`(^|\W)@\w|(?i:\b(close[sd]?|fix(e[sd])?|resolve[sd]?|reopen(s|ed)?)\b:?\s*((\w+/\w+)?[#!]\d|gh-\d)` +
 		`|\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|skip-checks: ?true)`)
 	escapedMark = regexp.MustCompile(`\\([[:punct:]])`)
 	liveMarkup  = regexp.MustCompile("[<>\\[\\]`*_~|\\\\]|://|(?m:^([ \t#+=-]|\\d+[.)]))")

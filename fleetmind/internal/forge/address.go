@@ -21,7 +21,7 @@ const (
 
 var (
 	// scpLike is git's short form of an ssh address. One letter before the colon is a drive on Windows.
-	scpLike   = regexp.MustCompile(`^(?:[^/]*@)?(\[[^/\]]+\]|[^/:@\\]{2,}):(.*)$`)
+	scpLike   = regexp.MustCompile(`^(?:[^/]*@)?(\[[[:xdigit:]:]+\]|[\w.-]{2,}):(.*)$`)
 	validName = regexp.MustCompile(`^[\w.-]*[\w-][\w.-]*$`)
 )
 
@@ -56,7 +56,11 @@ func locate(options Options) (address, error) {
 	case options.Kind == Gitea && last > 1:
 		server.Path = "/" + strings.Join(parts[:last-1], "/")
 	}
-	return address{api: apiOf(options.Kind, server), owner: parts[last-1], name: parts[last]}, nil
+	api, err := url.Parse(apiOf(options.Kind, server).String())
+	if err != nil {
+		return address{}, errNoHost
+	}
+	return address{api: api, owner: parts[last-1], name: parts[last]}, nil
 }
 
 // splitRemote returns the scheme and host of a remote, which a local one lacks, and its path.

@@ -66,6 +66,8 @@ func TestPullRequestGoesFromDraftToReady(t *testing.T) {
 		opened := f.openPull()
 		want := pull.Request{Number: 1, URL: f.people.Pulls()[0].URL, Title: "Add a sum", Body: "The plan.", Head: f.people.Tip(branch), Draft: true}
 		f.equal("opened", opened, want)
+		found, _ := f.findPull()
+		f.equal("found", found, want)
 
 		want.Title, want.Body = "Add two sums", "More."
 		f.ok(f.forge.EditPull(f.Context(), 1, want.Title, want.Body, false))

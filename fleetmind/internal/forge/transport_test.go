@@ -6,6 +6,9 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/pull"
 )
 
 const testToken = "synthetic-token"
@@ -30,6 +33,36 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 		if err == nil || strings.Contains(err.Error(), "synthetic") {
 			t.Errorf("%d: got %v", status, err)
 		}
+	}
+}
+
+func TestAnErrorSaysWhatIsWrong(t *testing.T) {
+	for want, handler := range map[string]http.HandlerFunc{
+		"check pullRequests.url": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
+		"larger than 16 MB":      func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, maxAnswer+1)) },
+		"unavailable: unexpected EOF": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", "100")
+		},
+		"unavailable until": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", time.Now().Add(time.Minute).UTC().Format(http.TimeFormat))
+			w.WriteHeader(http.StatusServiceUnavailable)
+		},
+	} {
+		if _, err := served(t, handler).Self(t.Context()); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q in it", err, want)
+		}
+	}
+}
+
+func TestAPageToSignInOnIsNoLog(t *testing.T) {
+	log, err := served(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, giteaAPI) {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprint(w, "<html>Sign in</html>")
+	}).LogEnd(t.Context(), pull.Check{Job: 1, URL: "/actions/runs/1/jobs/0"}, 100)
+	if log != "" || err != nil {
+		t.Errorf("got %q and %v", log, err)
 	}
 }
 
