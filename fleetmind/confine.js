@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { parseSession } from "./keys.js";
+import { isIssues, parseSession } from "./keys.js";
 import { instructionsIn, turnIn } from "./runs.js";
 import { CLAUDE, sandboxOf } from "./runtimes.js";
 
@@ -43,6 +43,7 @@ export const isTasksFolder = (api, folder) => folder?.startsWith(join(api.runtim
  * @param {Kit} kit @param {any} context
  */
 export function replaceInstructions(kit, context) {
+  if (isIssues(context.sessionKey)) context.bootstrapFiles = []; // They hold what the PM knows of its person, and a plan's words become public.
   if (!isTasksFolder(kit.api, context.workspaceDir)) return;
   const content = instructionsIn(kit, taskSessionOf(kit.api, context.sessionKey));
   context.bootstrapFiles = content ? [{ name: "AGENTS.md", path: join(context.workspaceDir, "AGENTS.md"), content, missing: false }] : [];

@@ -1,7 +1,8 @@
 import * as confine from "./confine.js";
 import { describeGateway } from "./gateway.js";
+import { isIssues } from "./keys.js";
 import { definePlugin } from "./loader.js";
-import { forRole } from "./roles.js";
+import { forRole, guardIssue, ISSUES } from "./roles.js";
 import * as runs from "./runs.js";
 import * as runtimes from "./runtimes.js";
 import { closeInterruptedTurns, startTurn } from "./sessions.js";
@@ -58,6 +59,7 @@ export default definePlugin({
   register(kit) {
     const { api } = kit;
     api.on("before_message_write", (event, context) => runs.onMessage(kit, event.message, context.sessionKey));
+    api.on("before_tool_call", ({ toolName }, context) => guardIssue(toolName, context.sessionKey), { priority: 110 });
     api.on("before_tool_call", (event, context) => runs.beforeTool(kit, context.sessionKey, event), { priority: 100 });
     api.on("before_tool_call", (_event, context) => steer.beforeMove(kit, context.sessionKey), { priority: 90, matcher: ["fleetmind_task_ship", "fleetmind_task_block"] });
     api.registerAgentToolResultMiddleware(({ result }, context) => steer.afterTool(kit, result, context.sessionKey), { runtimes: ["openclaw", "codex"] });
@@ -88,8 +90,8 @@ export default definePlugin({
   hooks: {
     // Without the grant that this hook needs, the same turns are ended as they start.
     async before_agent_run({ prompt }, context, kit) {
-      // The host would have a worker write notes on its task, which nobody ever reads.
-      if (context.trigger === "memory" && confine.isTasksFolder(kit.api, context.workspaceDir)) return { outcome: "block", reason: "a task keeps no memory" };
+      // The host would have a worker write notes on its task, which nobody ever reads, and a PM on an issue, which its other sessions would.
+      if (context.trigger === "memory" && (confine.isTasksFolder(kit.api, context.workspaceDir) || isIssues(context.sessionKey))) return { outcome: "block", reason: "a task keeps no memory" };
       const model = context.modelId && `${context.modelProviderId}/${context.modelId}`;
       const unfit = (/** @type {runs.Family} */ { turn }) => turn && model && runtimes.unfit(kit, turn, context.sessionKey, [model], prompt);
       if (await runs.mayRun(kit, { ...context, prompt, model }, unfit)) return undefined;
@@ -109,7 +111,10 @@ export default definePlugin({
       return family && kit.ask({ ...event, taskId: family.taskId, own: context.sessionKey === family.session }, context);
     },
 
-    before_prompt_build: (event, context, { ask, config }) => (config().pmAgentIds?.includes(context.agentId) ? ask(event, context) : undefined),
+    before_prompt_build(event, context, { ask, config }) {
+      if (isIssues(context.sessionKey)) return { toolsAllow: ISSUES };
+      return config().pmAgentIds?.includes(context.agentId) ? ask(event, context) : undefined;
+    },
   },
 });
 

@@ -18,6 +18,9 @@ export function parseSession(sessionKey) {
   return { agentId, taskId, review: after === ":review:", child: sessionKey.includes(":subagent:") };
 }
 
+/** Whether it is the session in which an issue is planned. @param {string} sessionKey */
+export const isIssues = (sessionKey = "") => /^agent:[^:]+:fleetmind-issue:/.test(sessionKey);
+
 /** Also takes a key that starts with a run's id, as that of its prompt does. @param {string} runId */
 export const isOurRun = (runId) => OUR_RUN.test(runId);
 

@@ -1,7 +1,7 @@
 // One adapter for each runtime that a run may be on: what it needs, and how its model calls are counted.
 import { Records, withoutMentions } from "./claude.js";
 import { sandboxBackend } from "./gateway.js";
-import { isPMsRun, parseSession } from "./keys.js";
+import { isIssues, isPMsRun, parseSession } from "./keys.js";
 import { configOf, costOf, loadRuntimePolicy, modelsOf, priceOf, runtimeOf } from "./models.js";
 import * as runs from "./runs.js";
 
@@ -161,7 +161,7 @@ export const sandboxOf = (api, sessionKey) =>
  * @param {Kit} kit @param {any} turn @param {string} session The turn's own, or a descendant's. @param {string[]} models
  */
 export function unfit(kit, turn, session, models, prompt = "") {
-  if (isPMsRun(turn.key)) return undefined; // A person would run that same session on the same model.
+  if (isPMsRun(turn.key) && !isIssues(session)) return undefined; // A person would run that same session on the same model.
   const { agentId = "" } = parseSession(session);
   const [cfg, sandbox] = [configOf(kit.api), sandboxOf(kit.api, session)];
   if (turn.folder && !turn.readOnly && sandbox.sandboxed) {
@@ -170,7 +170,7 @@ export function unfit(kit, turn, session, models, prompt = "") {
   }
   for (const model of models) {
     const adapter = adapters[runtimeFor(kit, agentId, model)];
-    if (!adapter && (turn.folder || turn.left?.tokens || turn.left?.cost)) return "other runtime";
+    if (!adapter && (turn.folder || isIssues(session) || turn.left?.tokens || turn.left?.cost)) return "other runtime";
     if (turn.left?.cost && !priceOf(cfg, model)) return "no price";
     const cause = adapter?.unfit?.(kit, { ...turn, agentId, sandbox, prompt });
     if (cause) return cause;

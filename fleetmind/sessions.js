@@ -1,7 +1,7 @@
 // Readies the host's sessions for our runs, and keeps the host from running them again by itself.
 import { randomUUID } from "node:crypto";
 import { withoutMentions } from "./claude.js";
-import { isOurRun, parseSession } from "./keys.js";
+import { isIssues, isOurRun, parseSession } from "./keys.js";
 import { split } from "./models.js";
 import { speaking } from "./runs.js";
 
@@ -20,7 +20,7 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
   const settings = {
     ...(folder && !readOnly && { spawnedCwd: folder }),
     // That mode would deny Claude Code its tool for reading. Our hook holds a reviewer there.
-    ...(readOnly && !onClaude && { permissionMode: "read-only", sessionRoot: folder }),
+    ...((readOnly || isIssues(sessionKey)) && !onClaude && { permissionMode: "read-only", sessionRoot: folder }),
     ...(context && !routed && { delivery: normalizeSessionDeliveryState({ context }) }),
   };
   await detached(async () => {
@@ -47,7 +47,7 @@ export async function closeInterruptedTurns(kit, config) {
   for (const agentId of Object.keys(config.agents?.entries ?? { main: {} })) {
     for (const { sessionKey, entry } of session.listSessionEntries({ agentId, readOnly: true })) {
       if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
-      if (!parseSession(sessionKey).taskId && !(await isOurTurn(kit.api, agentId, sessionKey, entry))) continue;
+      if (!parseSession(sessionKey).taskId && !isIssues(sessionKey) && !(await isOurTurn(kit.api, agentId, sessionKey, entry))) continue;
       const target = { agentId, sessionKey, preserveActivity: true };
       // The host's own plan to resume it would refuse every later turn there. A new revision drops that plan, and the mark of an abort.
       await patchSessionEntry({ ...target, update: () => ({ status: "killed", lifecycleRevision: randomUUID() }) });

@@ -128,12 +128,12 @@ func (c genCommand) Run(ctx context.Context) error {
 }
 
 type fetchCommand struct {
-	Program string `arg:"" enum:"node,host,moto,linters,chromium" help:"One of: ${enum}."`
+	Program string `arg:"" enum:"node,host,moto,gitea,linters,chromium" help:"One of: ${enum}."`
 }
 
 func (c fetchCommand) Run(ctx context.Context) error {
 	path, err := map[string]func(context.Context) (string, error){
-		"node": toolchain.Node, "host": toolchain.Host, "moto": toolchain.Moto,
+		"node": toolchain.Node, "host": toolchain.Host, "moto": toolchain.Moto, "gitea": toolchain.Gitea,
 		"linters": toolchain.Linters, "chromium": toolchain.Chromium,
 	}[c.Program](ctx)
 	if err == nil {

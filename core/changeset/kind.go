@@ -3,7 +3,10 @@ package changeset
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 var (
@@ -32,4 +35,12 @@ func Protected(file string) string {
 		return "is a tool's config"
 	}
 	return ""
+}
+
+// Matches reports whether a path is one that the globs name, or lies in a folder that they name.
+func Matches(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.TrimPrefix(path.Clean(glob), "/")
+		return glob == "." || doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -58,13 +59,13 @@ type Gateway struct {
 }
 
 // Morning is the view for someone who has been away: what needs them, what is running, what has landed,
-// and what it cost. It takes the open tasks, and those that may have ended lately.
-func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now time.Time) (string, error) {
+// and what it cost. It takes the open tasks, those that may have ended lately, and the plans whose pull request is open.
+func Morning(open iter.Seq2[task.Task, error], ended []task.Task, inPull []plan.Plan, g Gateway, now time.Time) (string, error) {
 	needs := map[task.Need]*section{}
 	for _, need := range task.Needs() {
 		needs[need] = &section{}
 	}
-	var running, waiting, landed, dropped section
+	var running, waiting, landed, dropped, pulls section
 	var used task.Usage
 	place := func(t *task.Task) {
 		name := func() string { return t.ID + " " + t.Headline(40) }
@@ -106,12 +107,15 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, g Gateway, now
 	for i := range ended {
 		place(&ended[i])
 	}
+	for _, p := range inPull {
+		pulls.add(p.ID, maxLanded, func() string { return p.ID + " " + task.Name(p.Pull.URL) })
+	}
 
 	var parts []string
 	if g.Paused {
 		parts = append(parts, "This gateway is paused. To go on: /fleetmind resume")
 	}
-	parts = slices.Concat(parts, needsYou(needs), running.under("Running"), inOneLine("Waiting or queued", waiting),
+	parts = slices.Concat(parts, needsYou(needs), pulls.under("Open pull requests"), running.under("Running"), inOneLine("Waiting or queued", waiting),
 		landed.under("Landed or done in the last day"), inOneLine("Abandoned", dropped))
 	return strings.Join(append(parts, g.cost(used)...), "\n\n"), nil
 }

@@ -58,7 +58,9 @@ func Message(items []Item, to task.Route, now time.Time) (string, []Button) {
 func Proposal(v *plan.View, team roster.Team, to task.Route) (string, []Button) {
 	proposal := v.Proposal()
 	lines, bound := []string{proposal.Message(team)}, v.ID+"@"+proposal.Digest()
-	if proposal.Tasks[0].Planner != nil {
+	if v.Issue != nil { // A plain reply would go to the PM's own session, which may not read an issue.
+		lines = append(lines, "It is for the issue "+task.Name(v.Issue.URL), "To change it: /fleetmind answer "+v.ID+" and your words")
+	} else if proposal.Tasks[0].Planner != nil {
 		lines = append(lines, "To change it, reply in words.")
 	}
 	if !slices.Contains(ButtonChannels, to.Provider) {
@@ -159,6 +161,8 @@ func tell(it Item, now time.Time) telling {
 		}
 	case task.Land:
 		told = landed(t, entry)
+	case task.News:
+		told.headline, told.words = cmp.Or(entry.Note, "There is news of "+t.Plan+"."), ""
 	case task.Stall:
 		told.headline, told.words = fmt.Sprintf("Task %s is held up. %s", t.Titled(), entry.Note), ""
 		if last, _ := t.Latest(task.Stall); last.Op == it.ID && t.State.Hold != nil {

@@ -12,7 +12,7 @@ func Await(records Records, t *task.Task) ([]task.Awaiting, error) {
 	return await(records, t.Plan, t.After)
 }
 
-func await(records Records, _ string, ids []string) (all []task.Awaiting, err error) {
+func await(records Records, planID string, ids []string) (all []task.Awaiting, err error) {
 	for _, id := range ids {
 		var a task.Awaiting
 		if a.Task, err = readOrGone(records, id); err != nil {
@@ -24,6 +24,18 @@ func await(records Records, _ string, ids []string) (all []task.Awaiting, err er
 			return nil, err
 		} else if undone {
 			a.Lost = "task " + a.UndoneBy + " undoes"
+		}
+		if a.Branch != "" && a.Plan != planID && a.Landed() != "" {
+			p, err := records.Plan(a.Plan)
+			switch {
+			case err != nil && !errors.Is(err, NoSuchPlan):
+				return nil, err
+			case p.PullEnded() && p.Pull.End == Merged, p.Pull == nil && a.Landing.ByHand():
+			case p.PullEnded() || p.Abandoned != nil:
+				a.Lost = "is in a pull request that was closed"
+			default:
+				a.Elsewhere = true
+			}
 		}
 		all = append(all, a)
 	}

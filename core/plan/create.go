@@ -46,7 +46,7 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 	if err := r.check(); err != nil {
 		return c, err
 	}
-	if c.Plan, c.Old, err = r.target(records, op, now); err != nil {
+	if c.Plan, c.Old, err = r.target(records, team, op, now); err != nil {
 		return Creation{}, err
 	}
 	if most := team.Projects[c.Plan.Project].MaxPlanCost; most > 0 && r.spec.MaxCost > most && !r.by.Person() {
@@ -107,12 +107,16 @@ func (p *Plan) idOf(key string) (id string, found bool) {
 	return "", false
 }
 
+func (p *Plan) holds(id string) bool {
+	return slices.ContainsFunc(p.Members, func(m Member) bool { return m.ID == id })
+}
+
 // freeID returns the id of the plan's next task. It steps over those of other plans' tasks. If this plan's own
 // task has it, another process is ahead of us: our write must then clash with that one's, and not double it.
 func (p *Plan) freeID(records Records) (string, error) {
 	for n := 0; ; n++ {
 		id := digest(p.ID, len(p.Members), n)[:8]
-		if slices.ContainsFunc(p.Members, func(m Member) bool { return m.ID == id }) {
+		if p.holds(id) {
 			continue
 		}
 		switch t, err := records.Task(id); {
@@ -138,6 +142,9 @@ func (r *Request) tasks(p *Plan, records Records, team roster.Team, op string, n
 		}
 		if d, err = team.Admit(r.by, d); err == nil {
 			d.After, d.Waits, err = r.awaited(p, records, d.After)
+		}
+		if err == nil && team.Projects[d.Project].PullRequests {
+			d.Branch, err = p.branchFor(d.Project)
 		}
 		member.Unasked = d.WokenFor != "" && !d.Proposed
 		if d.AnyWorker = d.Worker == ""; d.AnyWorker && err == nil {
@@ -191,7 +198,7 @@ func (r *Request) resolve(p *Plan, records Records, name string) (id string, fin
 		unknown = task.Refuse(task.NoSuchTask, "after names %q, which is the id or key of no task; create that one first. A plan's task is named by its id", task.Line(name, 100))
 	case r.place(name) >= 0:
 		return id, false, nil
-	case !isKey && task.CheckID(name) != nil:
+	case !isKey && (task.CheckID(name) != nil || r.issue != nil && !p.holds(name)):
 		return "", false, unknown
 	case !isKey:
 		id = name

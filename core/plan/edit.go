@@ -24,7 +24,11 @@ func Resolve(records Records, t task.Task, e task.Edit) (task.Edit, error) {
 	if err != nil {
 		return e, err
 	}
-	ids, waits, err := (&Request{}).awaited(&v.Plan, records, *e.After)
+	var r Request
+	if v.Issue != nil {
+		r.issue = &Asked{}
+	}
+	ids, waits, err := r.awaited(&v.Plan, records, *e.After)
 	if e.After, e.Waits = &ids, waits; err != nil {
 		return e, err
 	}

@@ -1,14 +1,44 @@
 package plan
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// BranchOf returns the name of a plan's own branch.
-func BranchOf(id string) string { return "fleetmind/" + id }
+// branchFor gives the plan a branch of its own, for a task in a project that has pull requests.
+func (p *Plan) branchFor(project string) (string, error) {
+	if project != p.Project {
+		return "", task.Refuse(task.BadInput, "a plan in project %s is one pull request, so its task cannot be in a plan of project %s; make a plan for each", project, p.Project)
+	}
+	p.Branch = "fleetmind/" + p.ID
+	return p.Branch, nil
+}
+
+// Adopt returns the plan, with its branch, of a task that has no branch although its project has pull requests: it was made before that was so,
+// or by another tool. stored is the record that it replaces, if any.
+func Adopt(records Records, t *task.Task, now time.Time) (p Plan, stored *Plan, err error) {
+	own := idPrefix + digest(t.ID)[:8]
+	for _, id := range []string{cmp.Or(t.Plan, own), own} {
+		if p, err = records.Plan(id); err == nil && p.Project == t.Project && !p.PullEnded() {
+			stored = new(p)
+			break
+		} else if err != nil && !errors.Is(err, NoSuchPlan) {
+			return p, nil, err
+		}
+	}
+	if stored == nil {
+		r := Request{drafts: []task.Draft{{Project: t.Project, DelegatedBy: t.DelegatedBy, Title: t.Headline(200)}}}
+		p = r.blank(own, digest(t.ID), now)
+		p.Members, p.ExpiresAt = []Member{{ID: t.ID, Call: p.Origin}}, t.ExpiresAt
+	}
+	p.Revision++
+	_, err = p.branchFor(t.Project)
+	return p, stored, err
+}
 
 // Pull is a plan's pull request, and what we have done on it. All of that is safe to do again, so it is noted afterwards.
 type Pull struct {
@@ -67,6 +97,22 @@ func (p Plan) WithPull(change func(*Pull)) Plan {
 
 // PullEnded reports whether its pull request has been merged or closed, after which its branch takes no more work.
 func (p *Plan) PullEnded() bool { return p.Pull != nil && p.Pull.End != "" }
+
+// Begun reports whether a person has started any of it.
+func (v *View) Begun() bool {
+	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Started() })
+}
+
+// Screened returns the plan as an agent that has unconfined tools may read it.
+func (v View) Screened() View {
+	if v.Tasks = slices.Clone(v.Tasks); v.Issue != nil {
+		v.Title, v.Request, v.Members = "A plan for an issue", task.Withheld, nil
+	}
+	for i := range v.Tasks {
+		v.Tasks[i] = v.Tasks[i].Screened()
+	}
+	return v
+}
 
 // Landed returns the tasks that have put a commit on the plan's own branch.
 func (v *View) Landed() []task.Task {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -19,6 +20,8 @@ type Request struct {
 	drafts []task.Draft
 	// alone marks a task that is asked for by itself. Its key is the whole ledger's, where a plan's keys are the plan's.
 	alone bool
+	// issue is set for the plan of one.
+	issue *Asked
 }
 
 // Whole asks for a plan, or for more tasks in one. from says who delegates them, and from where.
@@ -27,6 +30,33 @@ func Whole(by task.Actor, s Spec, from task.Draft) Request {
 	for _, t := range s.Tasks {
 		r.drafts = append(r.drafts, t.Draft(from))
 	}
+	return r
+}
+
+// Asked is an issue that is to be planned, with its text as it was labelled.
+type Asked struct {
+	Issue
+	Plan    string `json:"plan"`
+	Project string `json:"project"`
+	Title   string `json:"title"`
+	Body    string `json:"body"`
+}
+
+// Text returns the issue as its plan's request has it.
+func (a *Asked) Text() string {
+	return task.Head(strings.ToValidUTF8(strings.TrimSpace(a.Title+"\n\n"+a.Body), "\uFFFD"), maxRequest/2)
+}
+
+// ForIssue asks for the one plan of an issue, or for more tasks in it until it is started. Whatever
+// the spec says, they are in the issue's project, build on no other plan, and wait for Start.
+func ForIssue(by task.Actor, a Asked, s Spec, from task.Draft) Request {
+	from.Proposed, from.Source, from.WokenFor = true, &task.Source{Kind: task.FromIssue}, ""
+	s.Project, s.Request, s.Title, s.Tasks = a.Project, a.Text(), cmp.Or(s.Title, task.Line(a.Title, 200)), slices.Clone(s.Tasks)
+	for i := range s.Tasks {
+		s.Tasks[i].Project, s.Tasks[i].Tracker = "", ""
+	}
+	r := Whole(by, s, from)
+	r.issue = &a
 	return r
 }
 
@@ -112,22 +142,27 @@ const (
 )
 
 // target returns the plan that the tasks are to join, and the record of it that is stored now, if any.
-func (r *Request) target(records Records, op string, now time.Time) (p Plan, stored *Plan, err error) {
-	if id := r.drafts[0].WokenFor; id != "" {
-		if p, err = records.Plan(id); err == nil && p.Abandoned != nil {
-			err = task.Refuse(task.WrongStatus, "%s has been abandoned, and nobody has asked for more; tell the person what you would do", id)
+func (r *Request) target(records Records, team roster.Team, op string, now time.Time) (p Plan, stored *Plan, err error) {
+	if r.issue != nil {
+		return r.issuesPlan(records, op, now)
+	}
+	if id := cmp.Or(r.drafts[0].Into, r.drafts[0].WokenFor); id != "" {
+		if p, err = records.Plan(id); err == nil && (p.Abandoned != nil || p.PullEnded()) {
+			err = task.Refuse(task.WrongStatus, "%s has been abandoned or merged, and nobody has asked for more; tell the person what you would do", id)
 		}
 		return p, new(p), err
 	}
 	if r.spec.PlanID != "" {
 		v, err := Read(records, r.spec.PlanID)
-		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || !v.Open()) {
+		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || v.PullEnded() || !v.Open() && !v.Watched()) {
 			err = task.Refuse(task.WrongStatus, "%s has ended or been abandoned, and takes no more tasks; leave planId out, and name its tasks by id in after", v.ID)
 		}
 		return v.Plan, &v.Plan, err
 	}
 	origin := r.call(op)
-	if turn := r.drafts[0].Turn; r.alone && turn != "" {
+	if turn := r.drafts[0].Turn; r.alone && turn != "" && team.Projects[r.spec.Project].PullRequests {
+		origin = digest(turn, r.spec.Project) // A pull request is of one repository.
+	} else if r.alone && turn != "" {
 		origin = digest(turn)
 	}
 	// An origin has a fixed row of ids, so every process that serves it comes to the same one.
@@ -140,7 +175,7 @@ func (r *Request) target(records Records, op string, now time.Time) (p Plan, sto
 			return fresh, nil, nil
 		case err != nil:
 			return p, nil, err
-		case found.Origin != origin || found.Abandoned != nil || age > repeatsWhileRunning:
+		case found.Origin != origin || found.Abandoned != nil || found.PullEnded() || age > repeatsWhileRunning:
 			continue
 		case r.alone && (found.has(r.call(op)) || len(found.Members) < MaxTasks):
 			return found, &found, nil
@@ -151,9 +186,29 @@ func (r *Request) target(records Records, op string, now time.Time) (p Plan, sto
 		case errors.Is(err, NoSuchPlan): // An earlier try wrote the record, and did not get to the tasks.
 			fresh.Revision = found.Revision
 			return fresh, &found, nil
-		case err != nil || v.Open() || v.Stage() == Done && age < repeatsWhenDone:
+		case err != nil || v.Open() || v.Stage() == InPull || v.Stage() == Done && age < repeatsWhenDone:
 			return found, &found, err
 		}
+	}
+}
+
+func (r *Request) issuesPlan(records Records, op string, now time.Time) (p Plan, stored *Plan, err error) {
+	fresh := r.blank(r.issue.Plan, r.call(op), now)
+	fresh.Issue = &r.issue.Issue
+	found, err := records.Plan(fresh.ID)
+	if errors.Is(err, NoSuchPlan) {
+		return fresh, nil, nil
+	} else if err != nil {
+		return p, nil, err
+	}
+	switch v, err := found.View(records); {
+	case errors.Is(err, NoSuchPlan): // An earlier try wrote the record, and did not get to the tasks.
+		fresh.Revision = found.Revision
+		return fresh, &found, nil
+	case err == nil && !found.has(r.call(op)) && (r.spec.PlanID != found.ID || found.Abandoned != nil || v.Begun()):
+		return p, nil, task.Refuse(task.NotAllowed, "this issue has its plan, %s, and that can be added to only by its planId, until it is started", found.ID)
+	default:
+		return found, &found, err
 	}
 }
 

@@ -89,6 +89,19 @@ func revert(records Records, landed []task.Task, title string) (task.Draft, erro
 		Project: first.Project, Worker: first.Worker, Context: first.Context, Permalink: first.Permalink, Git: &task.GitWork{},
 		Title: fmt.Sprintf("Revert %q", task.Line(title, 100)), DefinitionOfDone: "That work is gone from the branch, all later work stays, and the checks pass.",
 	}
+	if id := onBranch(first); id != "" { // While its pull request is open, the revert joins that.
+		switch p, err := records.Plan(id); {
+		case err != nil && !errors.Is(err, NoSuchPlan):
+			return d, err
+		case p.Abandoned != nil && !p.PullEnded(), p.PullEnded() && p.Pull.End != Merged:
+			return d, task.Refuse(task.WrongStatus, "%s was given up before its pull request was merged, so there is nothing to undo", id)
+		case err == nil && !p.PullEnded():
+			d.Into = id
+		}
+	}
+	if first.From(task.FromIssue) {
+		d.Source = first.Source // It repeats that task's title.
+	}
 	lines := []string{"A person has asked to undo this work:"}
 	for i := range landed {
 		t := &landed[i]

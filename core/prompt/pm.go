@@ -24,6 +24,8 @@ type Branch struct {
 	Checks []string
 	// Subjects are those of people's latest commits.
 	Subjects []string
+	// ByPull says that each plan becomes a pull request.
+	ByPull bool
 }
 
 // WorkerIDs returns them in order.
@@ -37,10 +39,19 @@ type News struct {
 	Discussed []plan.View
 	Blocked   []task.Task
 	Ended     []plan.View
+	// ForIssue says that it is woken in the session of one, where it can do little, and may read words from a forge.
+	ForIssue bool
 }
 
 // Gather finds the news in some tasks. Each plan ends by itself, whatever else its session has open.
-func Gather(records plan.Records, taskIDs []string) (n News, err error) {
+func Gather(records plan.Records, taskIDs []string, forIssue bool) (n News, err error) {
+	n.ForIssue = forIssue
+	if read := records.Task; !forIssue {
+		records.Task = func(id string) (task.Task, error) {
+			t, err := read(id)
+			return t.Screened(), err
+		}
+	}
 	seen := map[string]bool{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(taskIDs))) {
 		switch t, err := records.Task(id); {
@@ -79,3 +90,11 @@ func (n *News) Repeats(reply string) bool {
 		return t.Question() != "" && strings.Contains(flat(reply), flat(t.Question())) && len(reply) < len(t.Question())+little
 	})
 }
+
+// Issue is what a PM reads in the session that plans one.
+type Issue struct {
+	plan.Asked
+	Branch Branch
+}
+
+func (i *Issue) String() string { return render("issue", i) }

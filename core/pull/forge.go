@@ -1,4 +1,5 @@
-// Package pull holds what we know of a pull request and its forge, and the rules for the text that we put there.
+// Package pull holds what we know of a pull request and its forge, and the rules for the text that
+// we put there, and for what comes back from there as work.
 package pull
 
 import "time"

@@ -36,6 +36,8 @@ type Project struct {
 	EscalateTo  string  `json:"escalateTo,omitempty"`
 	// ApprovePlans has each of its tasks wait for a person to start its plan.
 	ApprovePlans bool `json:"approvePlans,omitempty"`
+	// PullRequests has each of its plans land on a branch of its own.
+	PullRequests bool `json:"pullRequests,omitempty"`
 }
 
 func (team Team) workerNames() []string  { return slices.Sorted(maps.Keys(team.Workers)) }
@@ -55,7 +57,7 @@ func (team Team) Allows(model string) bool {
 // Admit returns a draft with its project's terms, or refuses what the actor may not ask for.
 func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 	project := team.Projects[d.Project]
-	d.InRepo, d.Proposed = project.Repo != "", d.Proposed || project.ApprovePlans && d.Git == nil
+	d.InRepo, d.Proposed = project.Repo != "", d.Proposed || project.ApprovePlans && d.Git == nil && d.Source == nil
 	if team.Home != nil && !d.Routed() {
 		d.Context = &task.DeliveryContext{Route: *team.Home}
 	}

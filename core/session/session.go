@@ -24,14 +24,19 @@ func Review(agentID, taskID, shipID string) string {
 	return Work(agentID, taskID) + ":review:" + shipID
 }
 
+// Issue returns the key of the session in which an issue is planned, and in which nothing else may happen.
+func Issue(agentID, planID string) string { return "agent:" + agentID + ":fleetmind-issue:" + planID }
+
 // Key is what a session's key tells.
 type Key struct {
 	AgentID string
 	// TaskID is set for a session that a task has to itself, and ShipID too if that is for a review.
 	TaskID, ShipID string
+	// IssuePlan is set for the session of an issue.
+	IssuePlan string
 }
 
-var keyPattern = regexp.MustCompile(`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$))?`)
+var keyPattern = regexp.MustCompile(`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$)|fleetmind-issue:([^:]*))?`)
 
 // Parse reads a session's key. One that is not an agent's gives the zero Key.
 func Parse(key string) Key {
@@ -39,7 +44,7 @@ func Parse(key string) Key {
 	if parts == nil {
 		return Key{}
 	}
-	return Key{AgentID: parts[1], TaskID: parts[2], ShipID: parts[3]}
+	return Key{AgentID: parts[1], TaskID: parts[2], ShipID: parts[3], IssuePlan: parts[4]}
 }
 
 // IsChild reports whether another session has spawned the one with this key.

@@ -33,6 +33,7 @@ type RepoWork struct {
 	// Previous is the content of the last ship that was sent back.
 	Previous *Content `json:"clawcrew_previous,omitempty"`
 	Remarks  []Remark `json:"clawcrew_remarks,omitempty"`
+	Source   *Source  `json:"clawcrew_source,omitempty"`
 	// Git is set for a task whose change git makes.
 	Git *GitWork `json:"clawcrew_git,omitempty"`
 	// UndoneBy is the task that was last made to undo this one's work. It counts only if that task is there, and not abandoned.
@@ -62,6 +63,11 @@ type Change struct {
 	Results []Result `json:"results,omitempty"`
 	// ApprovedBy is the person who signed it off, or AutoMerged.
 	ApprovedBy string `json:"approvedBy,omitempty"`
+}
+
+// ApprovedByPerson reports whether there is a change, and a person has signed it off.
+func (c *Change) ApprovedByPerson() bool {
+	return c != nil && c.ApprovedBy != "" && c.ApprovedBy != AutoMerged
 }
 
 // AutoMerged is the approver of work that needed no person.

@@ -41,6 +41,7 @@ const (
 	Release Action = "release" // the tasks that it waited for have finished
 	Prove   Action = "prove"   // the checks, or another gate of ours, have passed
 	Land    Action = "land"    // the work is on the branch
+	News    Action = "note"    // something has happened to its plan's pull request or issue
 	Stall   Action = "stall"   // something holds the task up
 )
 

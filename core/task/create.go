@@ -39,6 +39,8 @@ type Draft struct {
 	// Proposed has it wait for a person to start its plan.
 	Proposed bool
 	Git      *GitWork
+	Source   *Source
+	Branch   string
 
 	// Plan is the id of the plan that the task joins, and Key its name there.
 	Plan, Key string
@@ -46,6 +48,8 @@ type Draft struct {
 	Turn string
 	// WokenFor is the plan that the PM was woken for, if it is in such a turn, where no person has asked for anything.
 	WokenFor string
+	// Into is a plan that the service adds the task to.
+	Into string
 }
 
 // IDForKey returns the task id that a caller's key stands for. A key that is
@@ -79,7 +83,7 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	t.MaxCost, t.Model, t.NeedsTest = d.MaxCost, d.Model, d.NeedsTest
 	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
 	t.enter(StageQueued)
-	if t.Git = d.Git; d.Proposed {
+	if t.Git, t.Source, t.Branch = d.Git, d.Source, d.Branch; d.Proposed {
 		t.block(ByStart, "waiting for a person to start its plan", now)
 	} else if d.Waits {
 		t.wait(now)

@@ -5,6 +5,12 @@ import "time"
 // Unstarted reports whether the task waits for a person to start its plan.
 func (t *Task) Unstarted() bool { return t.BlockCause() == ByStart }
 
+// Started reports whether the task has been started by a person, or taken up by a worker.
+func (t *Task) Started() bool {
+	_, started := t.Latest(Start, Release, Ack)
+	return started || t.AcceptedAt != ""
+}
+
 // Proposed is that a person is to be sent the task's plan, which has this digest, unless they have been.
 func Proposed(digest string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {

@@ -247,7 +247,7 @@ func (t *Task) Touched() time.Time {
 		t.BlockedAt, t.UnblockedAt, t.AbandonedAt, t.LastNagAt, t.UpdatedAt, "",
 	}
 	for _, e := range slices.Backward(t.History) {
-		if e.Action != Stall { // A stall notice is not activity.
+		if e.Action != Stall && e.Action != News { // These notices are not activity.
 			stamps[len(stamps)-1] = e.At
 			break
 		}

@@ -48,6 +48,9 @@ func Printable(s string) string {
 	}, s)
 }
 
+// Head returns s, or its first n bytes and an ellipsis.
+func Head(s string, n int) string { return clip(s, n) }
+
 // Tail returns s, or an ellipsis and its last n bytes, cut between characters.
 func Tail(s string, n int) string {
 	if len(s) <= n {

@@ -50,7 +50,7 @@ func (p *Project) CheckAhead(ctx context.Context, tip string, queue []task.Task,
 	for i := 0; i < len(queue) && len(wanted) < 2*p.Width(); i++ { // Twice as many as can run, so that no slot waits for a landing.
 		t := &queue[i]
 		key := [2]string{last.tree, t.Change.Commit}
-		next, known := p.ahead.merges[key]
+		next, known := p.shared().ahead.merges[key]
 		if !known {
 			if next, err = p.mergeAhead(ctx, t, last.commit); err != nil {
 				return err
@@ -67,12 +67,12 @@ func (p *Project) CheckAhead(ctx context.Context, tip string, queue []task.Task,
 		}
 		last = next
 	}
-	p.ahead.mu.Lock()
-	defer p.ahead.mu.Unlock()
-	p.ahead.merges = merges
-	for tree, r := range p.ahead.runs {
+	p.shared().ahead.mu.Lock()
+	defer p.shared().ahead.mu.Unlock()
+	p.shared().ahead.merges = merges
+	for tree, r := range p.shared().ahead.runs {
 		if !wanted[tree] {
-			if delete(p.ahead.runs, tree); !r.taken {
+			if delete(p.shared().ahead.runs, tree); !r.taken {
 				r.cancel()
 			}
 		}
@@ -94,17 +94,17 @@ func (p *Project) mergeAhead(ctx context.Context, t *task.Task, onto string) (m 
 }
 
 func (p *Project) runAhead(ctx context.Context, tree string, on target, failed func()) *earlyRun {
-	p.ahead.mu.Lock()
-	defer p.ahead.mu.Unlock()
-	if r := p.ahead.runs[tree]; r != nil {
+	p.shared().ahead.mu.Lock()
+	defer p.shared().ahead.mu.Unlock()
+	if r := p.shared().ahead.runs[tree]; r != nil {
 		return r
-	} else if p.ahead.runs == nil {
-		p.ahead.runs = map[string]*earlyRun{}
+	} else if p.shared().ahead.runs == nil {
+		p.shared().ahead.runs = map[string]*earlyRun{}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	r := &earlyRun{cancel: cancel, done: make(chan struct{})}
-	p.ahead.runs[tree] = r
-	p.background.Go(func() {
+	p.shared().ahead.runs[tree] = r
+	p.shared().background.Go(func() {
 		defer cancel()
 		if ran, err := p.run(ctx, on); err == nil { // The proof meets any error again, and reports it.
 			r.run = ran
@@ -118,13 +118,13 @@ func (p *Project) runAhead(ctx context.Context, tree string, on target, failed f
 
 // runOrTake returns the run of a tree that was begun ahead, if there is one that no proof has had, and otherwise makes it.
 func (p *Project) runOrTake(ctx context.Context, tree string, on target) (*run, error) {
-	p.ahead.mu.Lock()
-	early := p.ahead.runs[tree]
+	p.shared().ahead.mu.Lock()
+	early := p.shared().ahead.runs[tree]
 	usable := early != nil && !early.taken && on.links == nil
 	if usable {
 		early.taken = true
 	}
-	p.ahead.mu.Unlock()
+	p.shared().ahead.mu.Unlock()
 	if usable {
 		select {
 		case <-ctx.Done():

@@ -18,7 +18,7 @@ import (
 
 func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.CommandRun {
 	t.Helper()
-	ran, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Timeout: limit}).Run(t.Context(), checks.ForChecks, folder, lines...)
+	ran, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: limit}}).Run(t.Context(), checks.ForChecks, folder, lines...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ func (p *Project) inCopy(ctx context.Context, taskID, commit, tip string, do fun
 	if err != nil {
 		return err
 	}
-	defer p.background.Go(func() { _ = confine.RemoveAll(folder) }) // The next start clears what is left.
+	defer p.shared().background.Go(func() { _ = confine.RemoveAll(folder) }) // The next start clears what is left.
 	if err := p.Copy(ctx, commit, tip, folder); err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (p *Project) inCopy(ctx context.Context, taskID, commit, tip string, do fun
 }
 
 // Wait waits until the copies that are done with are gone, and the checks that ran ahead have ended.
-func (p *Project) Wait() { p.background.Wait() }
+func (p *Project) Wait() { p.shared().background.Wait() }
 
 // DiskFull reports whether some output speaks of a full disk.
 func DiskFull(output string) bool {

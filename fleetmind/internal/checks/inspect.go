@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/changeset"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
@@ -52,7 +53,7 @@ func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, pro
 		if proof.FileCount++; proof.FileCount <= maxFiles {
 			proof.Files = append(proof.Files, task.File{Path: task.Line(e.Path, 200), Added: e.Added, Removed: e.Removed})
 		}
-		if len(t.Paths) > 0 && !Matches(t.Paths, e.Path) {
+		if len(t.Paths) > 0 && !changeset.Matches(t.Paths, e.Path) {
 			outside = append(outside, e.Path)
 		}
 	}
@@ -109,7 +110,7 @@ func leavingLinks(folder string, links []string, edits []repo.Edit) (leaving []s
 	for _, link := range links {
 		target, _ := root.Readlink(link)
 		inside := path.Join(path.Dir(link), target)
-		plainly := filepath.IsAbs(target) || !filepath.IsLocal(inside) || Matches([]string{".git"}, inside)
+		plainly := filepath.IsAbs(target) || !filepath.IsLocal(inside) || changeset.Matches([]string{".git"}, inside)
 		_, err := root.Stat(link)
 		changed := slices.ContainsFunc(edits, func(e repo.Edit) bool { return e.Path == link })
 		if plainly && changed || !plainly && err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -25,7 +25,9 @@ type judging struct {
 	results.Evidence
 }
 
-func (p *Project) isTest(file string) bool { return Matches(p.Tests, file) || changeset.IsTest(file) }
+func (p *Project) isTest(file string) bool {
+	return changeset.Matches(p.Tests, file) || changeset.IsTest(file)
+}
 
 // judge finds what passing checks cannot vouch for. earlier is a proof of the same change on another tip, if there is one.
 func (j *judging) judge(ctx context.Context, edits []repo.Edit, earlier *task.Proof) (err error) {
@@ -77,10 +79,9 @@ func (j *judging) flag(f task.Flag) {
 
 func (j *judging) flagsByPath(edits []repo.Edit) (flags []task.Flag) {
 	for _, e := range edits {
-		reason := changeset.Protected(e.Path)
+		reason := j.Protects(e.Path)
 		switch isTest := j.isTest(e.Path); {
-		case Matches(j.Protect, e.Path):
-			reason = "is protected"
+		case reason != "":
 		case isTest && e.Gone:
 			reason = "is a test, and is gone"
 		case isTest && e.Shorter:

@@ -102,8 +102,8 @@ func (p *Project) Flaky() map[string]int { return recall[map[string]int](p.Note(
 
 // noteFlaky adds to that list, and returns those that are new to it.
 func (p *Project) noteFlaky(names []string) (added []string, err error) {
-	p.listing.Lock()
-	defer p.listing.Unlock()
+	p.shared().listing.Lock()
+	defer p.shared().listing.Unlock()
 	list := map[string]int{}
 	maps.Copy(list, p.Flaky())
 	for _, name := range names {

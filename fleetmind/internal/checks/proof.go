@@ -6,13 +6,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/results"
@@ -24,6 +20,15 @@ import (
 type Project struct {
 	repo.Repo
 	Access
+	Rules
+
+	// whole is the project that On was called on.
+	whole    *Project
+	activity activity
+}
+
+// Rules are what a project's config says of its work.
+type Rules struct {
 	// Reviewer is the agent that must approve a change, if any.
 	Reviewer string
 	// Follow is the branch that its own takes in before a task starts, if any.
@@ -32,11 +37,22 @@ type Project struct {
 	Setup, Checks []string
 	// Timeout bounds each command.
 	Timeout time.Duration
-	// Tests, Protect and Results are globs.
-	Tests, Protect, Results []string
+	// Tests and Results are globs.
+	Tests, Results []string
 	// Concurrency is 0 for the default. See Width.
 	Concurrency int
+	// Pulls is nil unless its work goes by pull request.
+	Pulls *Pulls
+}
 
+// Pulls says where a project's pull requests are.
+type Pulls struct {
+	Forge, URL, TokenEnv, IssueLabel string
+	Poll                             time.Duration
+}
+
+// activity is what runs for a project, on whichever branch.
+type activity struct {
 	background      sync.WaitGroup
 	onBase, listing sync.Mutex
 	slots           slots
@@ -51,15 +67,24 @@ const (
 
 // Brief returns what whoever plans work in the project is told of its repository.
 func (p *Project) Brief(ctx context.Context) prompt.Branch {
-	return prompt.Branch{Name: p.Branch, Checks: p.Checks, Subjects: p.Subjects(ctx)}
+	return prompt.Branch{Name: p.Branch, Checks: p.Checks, Subjects: p.Subjects(ctx), ByPull: p.Pulls != nil}
 }
 
-// Matches reports whether a path is one that the globs name, or lies in a folder that they name.
-func Matches(globs []string, file string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.TrimPrefix(path.Clean(glob), "/")
-		return glob == "." || doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
-	})
+// On returns the project as a task sees it that lands on a plan's own branch. There the person decides on the forge.
+func (p *Project) On(branch string) *Project {
+	if branch == "" {
+		return p
+	}
+	on := &Project{Repo: p.Repo, Access: p.Access, Rules: p.Rules, whole: p}
+	on.Branch, on.Start, on.AutoMerge, on.Follow = branch, p.Branch, true, ""
+	return on
+}
+
+func (p *Project) shared() *activity {
+	if p.whole != nil {
+		return &p.whole.activity
+	}
+	return &p.activity
 }
 
 // Prove judges a task's change against the tip of the branch. Work that fails gives a proof that says why. An error is never
@@ -158,8 +183,8 @@ func (p *Project) WithoutProducts(ctx context.Context, t *task.Task) (task.Conte
 }
 
 func (p *Project) productsOf(ctx context.Context, t *task.Task, base string) (repo.Products, error) {
-	p.onBase.Lock() // Tasks that began together have one base, and one run serves them all.
-	defer p.onBase.Unlock()
+	p.shared().onBase.Lock() // Tasks that began together have one base, and one run serves them all.
+	defer p.shared().onBase.Unlock()
 	made, known, err := p.KnownProducts(ctx, base, p.commands())
 	if known || err != nil {
 		return made, err

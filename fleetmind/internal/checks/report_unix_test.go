@@ -28,7 +28,7 @@ func report(t testing.TB, saved, line string) (task.CommandRun, *results.Run) {
 			t.Fatal(err)
 		}
 	}
-	shell, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Timeout: time.Minute, Results: []string{"./*.xml"}}).OpenShell(t.Context(), checks.ForChecks, folder)
+	shell, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: time.Minute, Results: []string{"./*.xml"}}}).OpenShell(t.Context(), checks.ForChecks, folder)
 	if err != nil {
 		t.Fatal(err)
 	}

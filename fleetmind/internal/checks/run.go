@@ -51,12 +51,12 @@ type slots struct {
 }
 
 func (p *Project) takeSlot(ctx context.Context, alone bool) (release func(), err error) {
-	p.slots.once.Do(func() { p.slots.free = semaphore.NewWeighted(int64(p.Width())) })
+	p.shared().slots.once.Do(func() { p.shared().slots.free = semaphore.NewWeighted(int64(p.Width())) })
 	n := int64(1)
 	if alone {
 		n = int64(p.Width())
 	}
-	return func() { p.slots.free.Release(n) }, p.slots.free.Acquire(ctx, n)
+	return func() { p.shared().slots.free.Release(n) }, p.shared().slots.free.Acquire(ctx, n)
 }
 
 func (p *Project) run(ctx context.Context, on target) (r *run, err error) {
@@ -138,8 +138,8 @@ func (p *Project) baseResults(ctx context.Context, taskID, tip string) (*results
 	if known, _ := p.knownResults(ctx, tip); known != nil || len(p.Checks) == 0 {
 		return orNone(known), nil
 	}
-	p.onBase.Lock() // Tasks that began together have one base, and one run serves them all.
-	defer p.onBase.Unlock()
+	p.shared().onBase.Lock() // Tasks that began together have one base, and one run serves them all.
+	defer p.shared().onBase.Unlock()
 	if known, _ := p.knownResults(ctx, tip); known != nil {
 		return known, nil
 	}

@@ -112,7 +112,7 @@ func (c *Config) Check() error {
 			}
 		}
 	}
-	return nil
+	return c.checkForges()
 }
 
 // WorkerBus returns the worker service's bus, or nil.

@@ -79,8 +79,11 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project
 		// Whatever else may mend it, looking takes at most a tenth of the machine's time.
 		e.redBranch.Store(t.ID, redBranch{t.ShipID(), tip, time.Now().Add(10 * time.Since(began)), err})
 	}
-	if err == nil && proof.Passed && len(proof.Strays) == 0 && !t.Change.ByGit {
-		_, err = p.Share(ctx, t, content, tip)
+	if share := p.Share; err == nil && proof.Passed && len(proof.Strays) == 0 && !t.Change.ByGit {
+		if t.Branch != "" { // The forge would run its CI on each task's branch, and keep them all.
+			share = p.ShareHere
+		}
+		_, err = share(ctx, t, content, tip)
 	}
 	if err != nil {
 		return task.Outcome{}, err

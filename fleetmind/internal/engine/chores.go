@@ -32,7 +32,7 @@ func (e *Engine) doChores(ctx context.Context) {
 		chores = append(chores, &chore{every: min(10*e.SweepEvery, time.Minute), do: e.findUnclaimed})
 	}
 	if len(e.Agents) > 0 && len(e.Projects) > 0 {
-		chores = append(chores, &chore{every: max(often, e.SweepEvery), do: e.mindRepositories})
+		chores = append(chores, &chore{every: max(often, e.SweepEvery), do: e.mindRepositories}, &chore{every: min(20*e.SweepEvery, time.Minute), do: e.findLandedByHand})
 	}
 	tick := time.NewTicker(often)
 	defer tick.Stop()

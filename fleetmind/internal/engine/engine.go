@@ -15,6 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/pulls"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
@@ -39,6 +40,8 @@ type Engine struct {
 	PostReplies bool
 	// TellUnclaimed has this gateway say when nobody takes a task.
 	TellUnclaimed bool
+	// PM is the agent that plans issues, if this gateway has one.
+	PM string
 	// InTurn says whether an agent is at work in a session.
 	InTurn func(ctx context.Context, session string) bool
 	// Retry paces the tries of a step that is held up through no fault of its task.
@@ -63,7 +66,8 @@ type Engine struct {
 	redBranch    sync.Map // task id → redBranch
 	tidy         inbox.Inbox
 	turns        turns
-	queues       map[string]*queue // by project
+	watchers     func() map[string]*pulls.Watcher // by project
+	queues       map[string]*queue                // by project
 }
 
 // New returns an engine that serves no worker yet.
@@ -73,7 +77,7 @@ func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 		InTurn: func(context.Context, string) bool { return false },
 		ledger: l, runner: runner, chat: chat, dir: runner.Dir, log: l.Log,
 	}
-	e.Gates = e.gates()
+	e.Gates, e.watchers = e.gates(), sync.OnceValue(e.newWatchers)
 	return e
 }
 
@@ -81,6 +85,9 @@ func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 func (e *Engine) Changed(t task.Task) {
 	if t.Ended() {
 		e.recent.forget()
+	}
+	if t.Branch != "" && t.Ended() && e.watchers()[t.Project] != nil {
+		e.watchers()[t.Project].Changed(t)
 	}
 	e.Dispatcher.Changed(t)
 	if e.turns.end(&t) || t.ForGit() { // Tasks may be waiting for work that it undoes.
@@ -127,6 +134,9 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 			chores.Go(func() { e.serveQueue(ctx, p, q) })
 		}
 	}
+	for _, w := range e.watchers() {
+		chores.Go(func() { w.Serve(ctx) })
+	}
 	e.Queued = func(t *task.Task) {
 		if q := e.queues[t.Project]; q != nil && t.Stage() == task.StageLanding {
 			q.Sweep()
@@ -140,13 +150,23 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 	return e.runner.Meter.Save(time.Now())
 }
 
+func (e *Engine) newWatchers() map[string]*pulls.Watcher {
+	all := map[string]*pulls.Watcher{}
+	for name, p := range e.Projects {
+		if p.Pulls != nil {
+			all[name] = &pulls.Watcher{Project: p, Ledger: e.ledger, Runner: e.runner, Chat: e.chat, PM: e.PM, Ended: func() { e.recent.forget(); e.Sweep() }}
+		}
+	}
+	return all
+}
+
 // findSurvivors sorts the turns that outlived the last process: the dispatcher
 // joins those that their tasks still want, and the rest are stopped.
 func (e *Engine) findSurvivors(ctx context.Context) error {
 	held, err := e.runner.Host.Held(ctx)
 	wanted, atWork := map[string]bool{}, map[string]bool{}
 	for _, turn := range held {
-		t, err := e.ledger.Get(ctx, turn.TaskID)
+		t, err := e.ledger.Get(ctx, turn.TaskID) // The turn of an issue has none.
 		if c := t.State.Claim; err != nil && !ledger.Final(err) || c != nil && c.Running() && turnKey(&t) == turn.Key && e.serves(t.Worker) {
 			wanted[turn.Key], atWork[turn.TaskID] = true, true
 			continue
@@ -198,7 +218,7 @@ func (e *Engine) lane(t *task.Task, name string, width int) (string, int) {
 // project returns a task's project, which has a repository.
 func (e *Engine) project(t *task.Task) (*checks.Project, error) {
 	if p := e.Projects[t.Project]; p != nil {
-		return p, nil
+		return p.On(t.Branch), nil
 	}
 	return nil, repo.Troubled("no project", "", "The gateway that has it knows no repository for project %s; add projects.%[1]s.repo to its config.", t.Project)
 }
@@ -215,6 +235,12 @@ func (e *Engine) withProject(do projectStep) step {
 		p, err := e.project(&job.Task)
 		if err != nil {
 			return task.Outcome{}, err
+		} else if t := &job.Task; p.Pulls != nil && t.Branch == "" && t.Landing == nil {
+			adopted, err := e.ledger.Adopt(ctx, t)
+			if err != nil {
+				return task.Outcome{}, err
+			}
+			return task.Continue(adopted), nil
 		}
 		return do(ctx, job, p)
 	}

@@ -53,8 +53,8 @@ func serveUntilKilled(setting string) {
 	quick := task.Backoff{First: 50 * time.Millisecond, Max: 100 * time.Millisecond}
 	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{"forge": "forge-agent"}, e.Changed, quick.Max, quick.Max, quick, quick
 	e.Projects = map[string]*checks.Project{"demo": {
-		Repo:      repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
-		AutoMerge: true, Checks: []string{"sh test.sh"}, Timeout: time.Minute,
+		Repo:  repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
+		Rules: checks.Rules{AutoMerge: true, Checks: []string{"sh test.sh"}, Timeout: time.Minute},
 	}}
 	panic(e.Serve(context.Background()))
 }

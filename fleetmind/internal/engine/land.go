@@ -11,7 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
-// landLane has tasks land one at a time on each branch.
+// landLane has tasks land one at a time on each branch, and on the branches of its plans.
 func (e *Engine) landLane(t *task.Task) (string, int) {
 	name := "land"
 	if p := e.Projects[t.Project]; p != nil {
@@ -30,6 +30,13 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project)
 			e.notices.forget(projectScope(job), job.Began)
 		}
 		return outcome, err
+	}
+	if t.Branch != "" {
+		if whole, err := e.records(ctx).Plan(t.Plan); err != nil {
+			return task.Outcome{}, err
+		} else if whole.PullEnded() {
+			return task.Done(task.Needless("Its plan's pull request has ended.")), nil
+		}
 	}
 	tip, err := p.Tip(ctx)
 	if err == nil {

@@ -45,8 +45,8 @@ func (e *Engine) serveQueue(ctx context.Context, p *checks.Project, q *queue) {
 			continue
 		}
 		lane, _ := e.landLane(&head)
-		behind := slices.DeleteFunc(e.Waiting(lane), func(t task.Task) bool { return t.Project != head.Project || t.ID == head.ID })
-		if err := p.CheckAhead(ctx, tip, append([]task.Task{head}, behind...), q.Sweep); err != nil && ctx.Err() == nil {
+		behind := slices.DeleteFunc(e.Waiting(lane), func(t task.Task) bool { return t.Project != head.Project || t.Branch != head.Branch || t.ID == head.ID })
+		if err := p.On(head.Branch).CheckAhead(ctx, tip, append([]task.Task{head}, behind...), q.Sweep); err != nil && ctx.Err() == nil {
 			e.log.Warn("could not check the queue ahead, so its tasks are checked in turn", "project", head.Project, "error", err)
 		}
 	}
@@ -67,7 +67,7 @@ func (s *turns) take(t *task.Task) bool {
 		return true
 	}
 	for _, other := range s.holders {
-		if other.Project == t.Project && slices.ContainsFunc(other.Conflicts(), func(file string) bool { return slices.Contains(t.Conflicts(), file) }) {
+		if other.Project == t.Project && other.Branch == t.Branch && slices.ContainsFunc(other.Conflicts(), func(file string) bool { return slices.Contains(t.Conflicts(), file) }) {
 			return false
 		}
 	}

@@ -39,8 +39,8 @@ func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ..
 func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Project)) *workshop {
 	w := &workshop{rig: newRig(t, f)}
 	w.project = &checks.Project{
-		Repo: repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main", Home: string(w.dir), Project: "demo"}, AutoMerge: true,
-		Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}, Protect: []string{"Makefile"},
+		Repo:  repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main", Home: string(w.dir), Project: "demo", Protect: []string{"Makefile"}},
+		Rules: checks.Rules{AutoMerge: true, Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}},
 	}
 	w.project.WritePaths = []string{w.project.Dir} // The checks report to the tests through its .git.
 	must(t, os.Mkdir(w.project.Dir, 0o700))

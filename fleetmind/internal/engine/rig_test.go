@@ -22,6 +22,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -54,7 +55,9 @@ func TestMain(m *testing.M) {
 	if err := errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
 		panic(err)
 	}
-	ledgertest.Main(m)
+	status := ledgertest.Run(m)
+	forgetest.Stop()
+	os.Exit(status)
 }
 
 func same[T any](t testing.TB, what string, got, want T) {

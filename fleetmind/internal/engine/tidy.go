@@ -60,7 +60,7 @@ func (e *Engine) tidyFolders(ctx context.Context) {
 		if err != nil || e.Projects[t.Project] == nil || e.isInUse(id) {
 			continue
 		}
-		if err := e.tidyFolder(ctx, &t, e.Projects[t.Project]); err != nil && ctx.Err() == nil && e.notices.first(t.ID, "untidy", &t) {
+		if err := e.tidyFolder(ctx, &t, e.Projects[t.Project].On(t.Branch)); err != nil && ctx.Err() == nil && e.notices.first(t.ID, "untidy", &t) {
 			e.log.Warn("could not put a task's folder away; trying again", "task", t.ID, "error", err)
 		}
 	}

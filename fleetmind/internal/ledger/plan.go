@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -47,17 +48,32 @@ func (l *Ledger) Plans(ctx context.Context, project string, limit int) ([]plan.V
 	}, limit, l.name)
 }
 
-func (l *Ledger) updatePlan(ctx context.Context, id string, change func(plan.Plan) plan.Plan) error {
+// InPull returns those of the newest so many plans whose pull request is open.
+func (l *Ledger) InPull(ctx context.Context, newest int) ([]plan.Plan, error) {
+	plans, err := collect(l.Store.Plans(ctx), newest, l.name)
+	return slices.DeleteFunc(plans, func(p plan.Plan) bool { return p.Pull == nil || p.PullEnded() }), err
+}
+
+// Adopt puts a task on its plan's branch, in a project that has pull requests.
+func (l *Ledger) Adopt(ctx context.Context, t *task.Task) (task.Event, error) {
+	p, stored, err := plan.Adopt(l.Records(ctx, l.Store), t, l.Now())
+	if err == nil {
+		err = l.write(ctx, Write{Plans: []Change[plan.Plan]{{stored, &p}}})
+	}
+	return task.OnBranch(p.ID, p.Branch), err
+}
+
+// UpdatePlan stores what a change makes of a plan, and returns that.
+func (l *Ledger) UpdatePlan(ctx context.Context, id string, change func(plan.Plan) plan.Plan) (plan.Plan, error) {
 	read := func(ctx context.Context) (plan.Plan, error) { return lookUp(ctx, l.Store.Plan, id, plan.NotFound) }
 	p, err := read(ctx)
 	if err != nil {
-		return err
+		return p, err
 	}
-	_, err = swap(ctx, l, p.PK, p, read, func(old plan.Plan) (plan.Plan, *Write, error) {
+	return swap(ctx, l, p.PK, p, read, func(old plan.Plan) (plan.Plan, *Write, error) {
 		if next := change(old); next.Revision != old.Revision {
 			return next, &Write{Plans: []Change[plan.Plan]{{&old, &next}}}, nil
 		}
 		return old, nil, nil
 	})
-	return err
 }

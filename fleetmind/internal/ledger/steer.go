@@ -69,7 +69,7 @@ func (l *Ledger) abandon(ctx context.Context, by task.Actor, v *plan.View, reaso
 		return err
 	}
 	// The mark goes first, so that no task can join the plan behind us.
-	if err := l.updatePlan(ctx, v.ID, func(p plan.Plan) plan.Plan { return p.Abandon(by.Name, l.Now()) }); err != nil {
+	if _, err := l.UpdatePlan(ctx, v.ID, func(p plan.Plan) plan.Plan { return p.Abandon(by.Name, l.Now()) }); err != nil {
 		return err
 	}
 	var failed error
@@ -127,7 +127,7 @@ func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b task
 	}
 	ids, err := v.ToResume(by, b, l.Team)
 	if err == nil {
-		err = l.updatePlan(ctx, id, func(p plan.Plan) plan.Plan { return p.WithBudget(b) })
+		_, err = l.UpdatePlan(ctx, id, func(p plan.Plan) plan.Plan { return p.WithBudget(b) })
 	}
 	for i := 0; i < len(ids) && err == nil; i++ {
 		_, err = l.Do(ctx, by, ids[i], task.Move{Action: task.Answer, Note: "The plan has a new budget."})

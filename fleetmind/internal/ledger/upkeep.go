@@ -56,7 +56,7 @@ func (l *Ledger) Maintain(ctx context.Context) error {
 		}
 		if err == nil && !retained[t.Plan] {
 			retained[t.Plan] = true
-			err = l.updatePlan(ctx, t.Plan, func(p plan.Plan) plan.Plan { return p.Retained(now) })
+			_, err = l.UpdatePlan(ctx, t.Plan, func(p plan.Plan) plan.Plan { return p.Retained(now) })
 		}
 		if failed == nil && !errors.Is(err, plan.NoSuchPlan) {
 			failed = err

@@ -42,7 +42,7 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 			ids = append(ids, it.TaskID)
 		}
 	}
-	news, err := prompt.Gather(s.ledger.Records(ctx, s.ledger.Store), ids)
+	news, err := prompt.Gather(s.ledger.Records(ctx, s.ledger.Store), ids, session.Parse(q.session).IssuePlan != "")
 	message := news.String()
 	if message == "" || err != nil {
 		return err

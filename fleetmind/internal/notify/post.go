@@ -6,6 +6,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/session"
 )
 
 // post sends some receipts as one message, and has each PM that they concern read it in its next turn.
@@ -19,7 +20,7 @@ func (s *Service) post(ctx context.Context, q queue, items []item) error {
 	}
 	reminded := map[string]bool{}
 	for _, it := range items {
-		if p := it.task.Planner; p != nil && !reminded[p.Session] {
+		if p := it.task.Planner; p != nil && !reminded[p.Session] && mayRead(p.Session, items) {
 			reminded[p.Session] = true
 			if err := s.Remind(ctx, p.Session, it.PK, notice.Reminder(text)); err != nil {
 				s.ledger.Log.Warn("could not tell the PM's session of a receipt", "task", it.TaskID, "error", err)
@@ -44,4 +45,10 @@ func (s *Service) word(ctx context.Context, q queue, items []item) (text string,
 	}
 	text, buttons = notice.Message(told, q.to, s.ledger.Now())
 	return text, buttons, nil
+}
+
+// mayRead reports whether a session may be given a post. One with words from a forge is only for the session of its issue.
+func mayRead(key string, items []item) bool {
+	own := session.Parse(key).IssuePlan
+	return !slices.ContainsFunc(items, func(it item) bool { return it.task.Plan != own && (own != "" || it.task.Source != nil) })
 }

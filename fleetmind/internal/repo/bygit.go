@@ -14,7 +14,7 @@ import (
 func (r Repo) TipOf(ctx context.Context, branch string) (string, error) {
 	const ref = "refs/followed"
 	defer r.lock("fetch")()
-	r.Branch = branch
+	r.Branch, r.Start = branch, ""
 	refspec := "+" + r.branchRef() + ":" + ref
 	var err error
 	if r.Remote == "" {

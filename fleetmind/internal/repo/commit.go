@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -63,15 +64,15 @@ const (
 )
 
 func workMessage(t *task.Task) string {
-	return fmt.Sprintf("Work on task %s: %s\n\n%s%[1]s\nFleetMind-Worker: %[4]s", t.ID, t.Headline(60), workTrailer, t.Worker)
+	return fmt.Sprintf("Work on task %s: %s\n\n%s%[1]s\nFleetMind-Worker: %[4]s", t.ID, pull.Defuse(t.Headline(60)), workTrailer, t.Worker)
 }
 
 func landingMessage(t *task.Task) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s (task %s)\n\n", t.Headline(120), t.ID)
+	fmt.Fprintf(&b, "%s (task %s)\n\n", pull.Defuse(t.Headline(120)), t.ID)
 	// Indented, the worker's words cannot pass for one of the lines below them.
 	if t.Summary != "" {
-		fmt.Fprintf(&b, "%s\n\n", strings.ReplaceAll(task.Quote(t.Summary, 4000), "│ ", "    "))
+		fmt.Fprintf(&b, "%s\n\n", pull.Defuse(strings.ReplaceAll(task.Quote(t.Summary, 4000), "│ ", "    ")))
 	}
 	if t.Git != nil {
 		for _, undone := range t.Git.Undo {

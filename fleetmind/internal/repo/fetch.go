@@ -32,6 +32,9 @@ func (r Repo) branchRef() string { return "refs/heads/" + r.Branch }
 
 // Tip brings the branch and the tags into the store, and returns the commit that the branch is at. With a remote, it asks the remote.
 func (r Repo) Tip(ctx context.Context) (string, error) {
+	if r.Start != "" {
+		return r.planTip(ctx)
+	}
 	defer r.lock("fetch")()
 	if err := r.openStore(ctx); err != nil {
 		return "", err

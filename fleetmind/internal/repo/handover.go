@@ -8,13 +8,24 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// HandOver shares the work so far in a task's folder, for another gateway to start from. Strays stay behind.
+// HandOver shares the work so far in a task's folder, for another gateway to start from. Strays and changes to protected files stay behind.
 func (r Repo) HandOver(ctx context.Context, t *task.Task) error {
 	tip, c, err := r.lastWork(ctx, t)
 	if c.Commit == "" || err != nil {
 		return err
 	}
 	c, lacks, err := r.withoutStrays(ctx, t, c)
+	if err != nil {
+		return err
+	}
+	protected, err := r.protectedIn(ctx, c)
+	if err == nil && len(protected) > 0 && r.Remote != "" {
+		var tree string
+		if tree, err = r.undo(ctx, c.Commit, protected); err == nil {
+			c.Commit, err = r.commit(ctx, false, tree, workMessage(t), c.Base)
+		}
+		lacks = append(lacks, protected[0].path)
+	}
 	if err != nil {
 		return err
 	}

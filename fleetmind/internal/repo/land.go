@@ -53,15 +53,20 @@ func (r Repo) Advance(ctx context.Context, t *task.Task) error {
 	if r.Remote == "" {
 		return r.advanceHere(ctx, from, to)
 	}
-	if err := r.push(ctx, r.branchRef(), from, to); err != nil {
+	if err := r.push(ctx, r.branchRef(), r.expected(ctx, from), to); err != nil {
 		if tip, _ := r.Tip(ctx); tip != "" && tip != from {
 			return ErrMoved
+		}
+		if r.Start != "" {
+			return Troubled("push refused", err.Error(), "The remote %s refused the push to the plan's branch %s; allow that.", r.Remote, r.Branch)
 		}
 		branch, unshared := r.Share(ctx, t, t.Change.Content, from)
 		return cmp.Or(unshared, Troubled("push refused", err.Error(),
 			"The remote %s refused the push to %s. The work is on its branch %s: allow the push, or merge that yourself and abandon the task.", r.Remote, r.Branch, branch))
 	}
-	r.follow(ctx, to)
+	if r.Start == "" { // A plan's branch that the person has checked out is theirs to update.
+		r.follow(ctx, to)
+	}
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -23,6 +24,10 @@ type Repo struct {
 	Dir, Branch string
 	// Remote, if set, has the branch that counts.
 	Remote string
+	// Start is set if Branch is a plan's own. Until the remote has that, it stands where this branch does.
+	Start string
+	// Protect are globs of the project's own protected files.
+	Protect []string
 	// Home is our own folder, in which Project has its store and each task its folder.
 	Home, Project string
 }
@@ -34,7 +39,7 @@ func (t *Trouble) Error() string { return strings.TrimSpace(t.Reason + " " + t.W
 
 // Troubled returns a Trouble of a kind, with the output that shows it.
 func Troubled(kind task.HoldKind, output, format string, args ...any) error {
-	return &Trouble{task.Hold{Kind: kind, Reason: fmt.Sprintf(format, args...), Words: output}}
+	return &Trouble{task.Hold{Kind: kind, Reason: pull.Scrub(fmt.Sprintf(format, args...)), Words: pull.Scrub(output)}}
 }
 
 // CheckedOut returns the branch that a repository's folder is on, or "".
@@ -61,6 +66,15 @@ func (r Repo) Usable(ctx context.Context) error {
 
 // theirs runs git in the person's repository.
 func (r Repo) theirs() command { return command{dir: r.Dir} }
+
+// RemoteAddress returns that of the remote, which may hold credentials.
+func (r Repo) RemoteAddress(ctx context.Context) (string, error) {
+	// As it is written, it names the forge, wherever insteadOf sends git. But it may be only a shorthand for that.
+	if written, _ := r.theirs().run(ctx, "config", "--get", "remote."+r.Remote+".url"); strings.Contains(written, "://") || strings.Contains(written, "@") {
+		return written, nil
+	}
+	return r.theirs().run(ctx, "ls-remote", "--get-url", "--", r.Remote)
+}
 
 // commonDir returns the person's .git, which all their worktrees share.
 func (r Repo) commonDir(ctx context.Context) (string, error) {

@@ -17,6 +17,7 @@ import (
 // The store is a bare repository with these refs:
 //
 //	refs/tip                the branch, as last fetched
+//	refs/plans/*            the branches of plans, with pull requests
 //	refs/followed           the branch that it last took in
 //	refs/tags/*             the person's tags, and in refs/remote-tags/* the remote's
 //	refs/modules/*          the commits of submodules

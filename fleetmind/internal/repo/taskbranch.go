@@ -84,7 +84,7 @@ func (r Repo) deleteTaskBranches(ctx context.Context, id, but string) error {
 }
 
 // Share puts a change on the task's branch, in the person's repository and in the remote if there is one.
-// It returns the branch's name where the project's branch counts.
+// A change to a protected file is not pushed before a person has approved it. It returns the branch's name where the project's branch counts.
 func (r Repo) Share(ctx context.Context, t *task.Task, c task.Content, tip string) (string, error) {
 	c, onBranch, err := r.carry(ctx, t, c, tip)
 	if err != nil {
@@ -92,6 +92,10 @@ func (r Repo) Share(ctx context.Context, t *task.Task, c task.Content, tip strin
 	}
 	name, err := r.setTaskBranch(ctx, t.ID, c.Commit)
 	if err != nil || r.Remote == "" {
+		return name, err
+	}
+	// A forge would run an edited workflow with its secrets, on any branch.
+	if protected, err := r.protectedIn(ctx, c); err != nil || len(protected) > 0 && !t.Change.ApprovedByPerson() {
 		return name, err
 	}
 	if !onBranch {
@@ -102,6 +106,25 @@ func (r Repo) Share(ctx context.Context, t *task.Task, c task.Content, tip strin
 		err = Troubled("push refused", err.Error(), "The remote %s did not take the task's branch %s, which is in %s.", r.Remote, name, r.Dir)
 	}
 	return remote, err
+}
+
+// Protects says why only a person can approve a change to a file, as the end of a sentence. It is "" for any other.
+func (r Repo) Protects(file string) string {
+	if changeset.Matches(r.Protect, file) {
+		return "is protected"
+	}
+	return changeset.Protected(file)
+}
+
+func (r Repo) protectedIn(ctx context.Context, c task.Content) ([]delta, error) {
+	deltas, err := r.store().deltas(ctx, c.Base, c.Commit)
+	return slices.DeleteFunc(deltas, func(d delta) bool { return r.Protects(d.path) == "" }), err
+}
+
+// ShareHere is Share with no push.
+func (r Repo) ShareHere(ctx context.Context, t *task.Task, c task.Content, tip string) (string, error) {
+	r.Remote = ""
+	return r.Share(ctx, t, c, tip)
 }
 
 func (r Repo) pushTaskBranch(ctx context.Context, t *task.Task, c task.Content) (string, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -66,8 +67,16 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	if want.PassEnv = propose.Union(want.PassEnv, p.PassEnv...); p.Unconfined != nil {
 		want.Unconfined = *p.Unconfined
 	}
-	if err := want.Check(); err != nil {
+	if err := p.setPulls(&want); err != nil {
 		return want, err
+	} else if err := want.Check(); err != nil {
+		return want, err
+	}
+	if want.PullRequests != nil && (want.Remote != have.Remote || have.PullRequests == nil || *want.PullRequests != *have.PullRequests) {
+		if err := want.Open(p.name, p.dir).TryForge(ctx); err != nil {
+			return want, err
+		}
+		fmt.Fprintln(out, "The forge's token can do all that is needed. The gateway must have it in its environment too.")
 	}
 	if !isNew && want.Branch == have.Branch && want.Remote == have.Remote && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) && (want.Unconfined || !have.Unconfined) {
 		return want, nil
@@ -105,6 +114,24 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	}
 	nameHooks(opened.Hooks(ctx), opened.Dir, out)
 	return want, nil
+}
+
+func (p *planner) setPulls(project *config.Project) error {
+	var pulls config.PullRequests
+	if project.PullRequests != nil {
+		pulls = *project.PullRequests
+	}
+	pulls.Forge, pulls.URL, pulls.IssueLabel = cmp.Or(strings.ToLower(p.PullRequests), pulls.Forge), cmp.Or(p.ForgeURL, pulls.URL), cmp.Or(p.IssueLabel, pulls.IssueLabel)
+	if pulls == (config.PullRequests{}) {
+		return nil
+	} else if pulls.Forge != forge.GitHub && pulls.Forge != forge.Gitea {
+		return errors.New("say which forge the remote is on, with --pull-requests github or gitea")
+	}
+	if project.Follow != "" && p.Branch == "" { // The team no longer needs a branch of its own.
+		project.Branch = project.Follow
+	}
+	project.PullRequests, project.Remote, project.Follow = &pulls, cmp.Or(project.Remote, "origin"), ""
+	return nil
 }
 
 // findBranch has the trial run on the followed branch, if the team's own is yet to be made from that.

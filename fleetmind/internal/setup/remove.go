@@ -137,7 +137,7 @@ func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal)
 		} else if project == nil {
 			continue
 		}
-		saved, err := project.SaveWork(ctx, &t)
+		saved, err := project.On(t.Branch).SaveWork(ctx, &t)
 		if err != nil {
 			return fmt.Errorf("the work of task %s could not be saved: %w", t.ID, err)
 		}

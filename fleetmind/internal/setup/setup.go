@@ -29,6 +29,9 @@ type Options struct {
 	Approvers       []string `name:"approver" placeholder:"CHANNEL:ID" help:"A person who signs work off from a chat, such as telegram:123456."`
 	Branch          string   `placeholder:"NAME" help:"The branch that work lands on. Without it, the one that is checked out; another follows that one."`
 	Remote          string   `placeholder:"NAME" help:"The remote whose branch counts. Work lands by a push to it."`
+	PullRequests    string   `placeholder:"FORGE" help:"Make each plan a pull request, on github or gitea. The token is in GITHUB_TOKEN or GITEA_TOKEN."`
+	ForgeURL        string   `name:"forge-url" placeholder:"URL" help:"The address of the forge's API, if that does not follow from the remote's."`
+	IssueLabel      string   `placeholder:"LABEL" help:"Have each issue planned that a maintainer gives this label."`
 	ApprovePlans    *bool    `negatable:"" help:"Start nothing of a plan until a person presses Start."`
 	AutoMerge       *bool    `negatable:"" help:"Land work that passes its checks and its review, with no sign-off."`
 	Project         string   `placeholder:"NAME" help:"The project's name. Without it, the folder's."`

@@ -30,8 +30,8 @@ func (w world) gateway(seat int) local.Dir {
 
 func (w world) project(seat int) *checks.Project {
 	p := &checks.Project{
-		Repo:   repo.Repo{Dir: filepath.Join(w.Dir, fmt.Sprint("clone-", seat)), Branch: "main", Remote: "origin", Home: string(w.gateway(seat)), Project: codeProject},
-		Checks: []string{check}, Timeout: time.Minute, Concurrency: 4, // Its queue is checked ahead.
+		Repo:  repo.Repo{Dir: filepath.Join(w.Dir, fmt.Sprint("clone-", seat)), Branch: "main", Remote: "origin", Home: string(w.gateway(seat)), Project: codeProject},
+		Rules: checks.Rules{Checks: []string{check}, Timeout: time.Minute, Concurrency: 4}, // Its queue is checked ahead.
 	}
 	if w.Unchecked {
 		p.Checks = nil

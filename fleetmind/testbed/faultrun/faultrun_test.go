@@ -6,11 +6,14 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
 )
 
 func TestMain(m *testing.M) {
 	ServeRelay()
-	os.Exit(m.Run())
+	status := m.Run()
+	forgetest.Stop()
+	os.Exit(status)
 }
 
 func run(t *testing.T, options Options) *Report {

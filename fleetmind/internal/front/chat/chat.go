@@ -47,7 +47,7 @@ func (c *Commands) answer(ctx context.Context, from task.Actor, args string) (st
 	id := strings.ToLower(rest)
 	switch command := words.CommandFor(verb); {
 	case verb == "":
-		return c.Morning(ctx)
+		return c.Morning(ctx, func(t task.Task) task.Task { return t })
 	case verb == "list":
 		return words.List(func(in []task.Status) iter.Seq2[task.Task, error] {
 			return c.Ledger.Each(ctx, ledger.Query{Statuses: in})
@@ -118,14 +118,23 @@ func (c *Commands) move(ctx context.Context, from task.Actor, command *task.Comm
 	return strings.Join(answers, "\n"), err
 }
 
-// Morning is the view for someone who has been away.
-func (c *Commands) Morning(ctx context.Context) (string, error) {
+// Morning is the view for someone who has been away. shown gives each task as they may read it.
+func (c *Commands) Morning(ctx context.Context, shown func(task.Task) task.Task) (string, error) {
 	ended, err := c.Ledger.List(ctx, ledger.Query{Statuses: []task.Status{task.Merged, task.Abandoned}, Limit: lately})
 	if err != nil {
 		return "", err
 	}
+	plans, err := c.Ledger.InPull(ctx, lately)
+	if err != nil {
+		return "", err
+	}
+	for i := range ended {
+		ended[i] = shown(ended[i])
+	}
+	open := func(yield func(task.Task, error) bool) {
+		c.Ledger.Each(ctx, ledger.Query{})(func(t task.Task, err error) bool { return yield(shown(t), err) })
+	}
 	spending, unknown := c.Dir.Spending()
 	now := c.Ledger.Now()
-	return words.Morning(c.Ledger.Each(ctx, ledger.Query{}), ended,
-		words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, PerDay: c.PerDay}, now)
+	return words.Morning(open, ended, plans, words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, PerDay: c.PerDay}, now)
 }

@@ -93,6 +93,14 @@ func user(name string) task.Actor {
 	return actor
 }
 
+// shown keeps the words of a forge from an agent's shell.
+func shown[T interface{ Screened() T }](record T) T {
+	if user("").Person() {
+		return record
+	}
+	return record.Screened()
+}
+
 func warnings(console *bridge.Console) *slog.Logger {
 	return slog.New(slog.NewTextHandler(console.Err, &slog.HandlerOptions{
 		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {

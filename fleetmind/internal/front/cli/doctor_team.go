@@ -50,6 +50,9 @@ func checkProjects(ctx context.Context, setup *bridge.Setup, cfg *config.Config)
 			gateways, _ := dir.UserPath() // Before the gateway's first start, this terminal's is the best guess.
 			p.Path = cmp.Or(p.Path, gateways)
 			findings = append(findings, checkRepository(ctx, key, p.Open(name, dir))...)
+			if p.PullRequests != nil && p.PullRequests.IssueLabel != "" && len(cfg.PMAgentIDs) == 0 {
+				findings = append(findings, doctor.Warn("forge", key+" has an issueLabel, and this gateway has no PM to plan issues", "set pmAgentIds"))
+			}
 			if p.Reviewer != "" {
 				findings = append(findings, doctor.Agents(setup, key+".reviewer", p.Reviewer)...)
 			}
@@ -67,6 +70,13 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 	}
 	if err != nil {
 		return []doctor.Finding{doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key)}
+	}
+	if p.Pulls != nil {
+		if err := p.TryForge(ctx); err != nil {
+			findings = append(findings, doctor.Fail("forge", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".pullRequests"))
+		} else {
+			findings = append(findings, doctor.Pass("forge", fmt.Sprintf("%s: the token in %s can do all that is needed", key, p.Pulls.TokenEnv)))
+		}
 	}
 	if followed := p.Repo; p.Follow != "" {
 		followed.Branch = p.Follow

@@ -38,7 +38,7 @@ func (c *listCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		tasks := func(yield func(int, *task.Task) bool) {
 			n := 0
 			for t, err := range l.Each(ctx, q) {
-				if failure, more = err, n+1 == q.Limit; err != nil || more || !yield(n, &t) {
+				if failure, more = err, n+1 == q.Limit; err != nil || more || !yield(n, new(shown(t))) {
 					return
 				}
 				n++

@@ -80,6 +80,7 @@ func (c *planList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, conso
 		}
 		reports, rows := []plan.Report{}, [][]string{}
 		for _, v := range plans {
+			v = shown(v)
 			reports, rows = append(reports, v.Report(l.Now())), append(rows, v.Row(l.Now()))
 		}
 		if c.JSON {
@@ -102,6 +103,7 @@ func (c *planGet) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, consol
 		if err != nil {
 			return err
 		}
+		v = shown(v)
 		return c.print(console.Out, v.Report(l.Now()), v.Describe(math.MaxInt, l.Now()))
 	})
 }

@@ -112,6 +112,7 @@ func (c *getCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 		if err != nil {
 			return err
 		}
+		t = shown(t)
 		return c.print(console.Out, t.Report(l.Now()), t.Describe(math.MaxInt, l.Now()))
 	})
 }

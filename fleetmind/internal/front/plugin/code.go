@@ -19,13 +19,14 @@ var codeTool = bridge.ToolSpec{
 
 type codeParams struct {
 	Project  string `json:"project,omitempty" jsonschema:"The project, if there are several."`
+	PlanID   string `json:"planId,omitempty" jsonschema:"Reads this plan's own branch, in a project with pull requests."`
 	Path     string `json:"path,omitempty" jsonschema:"A file to read, or a folder to list, from the top of the repository. Without it, all of it."`
 	Search   string `json:"search,omitempty" jsonschema:"A POSIX extended regular expression. Gives the lines below path that match."`
 	FromLine int    `json:"fromLine,omitempty" min:"1" jsonschema:"Where to go on, in a long answer."`
 }
 
 func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge.Result, error) {
-	p, tree, err := a.codeFor(ctx, c, params.Project)
+	p, tree, err := a.codeFor(ctx, c, params.Project, params.PlanID)
 	if err != nil {
 		return bridge.Result{}, err
 	}
@@ -34,11 +35,25 @@ func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge
 }
 
 // codeFor returns the files that a caller may read.
-func (a *App) codeFor(ctx context.Context, c caller, project string) (p *checks.Project, tree string, err error) {
+func (a *App) codeFor(ctx context.Context, c caller, project, planID string) (p *checks.Project, tree string, err error) {
 	if key := session.Parse(c.SessionKey); key.ShipID != "" && a.engine != nil {
 		return a.engine.UnderReview(ctx, key)
 	} else if key.TaskID != "" || !slices.Contains(a.config.PMAgentIDs, c.AgentID) {
 		return nil, "", task.Refuse(task.NotAllowed, "only a PM, or a reviewer in its review, reads code this way")
+	}
+	var branch string
+	if issue, err := a.issueOf(ctx, c.SessionKey); err != nil {
+		return nil, "", err
+	} else if issue != nil {
+		project = issue.Project
+	} else if planID != "" {
+		v, err := a.ledger.Plan(ctx, planID)
+		if err == nil && v.Issue != nil { // No maintainer has accepted that work yet.
+			err = task.Refuse(task.NotAllowed, "%s comes from an issue, so its branch is not for this session", planID)
+		}
+		if project, branch = v.Project, v.Branch; err != nil {
+			return nil, "", err
+		}
 	}
 	names := slices.Sorted(maps.Keys(a.repos))
 	if project == "" && len(names) == 1 {
@@ -47,6 +62,6 @@ func (a *App) codeFor(ctx context.Context, c caller, project string) (p *checks.
 	if p = a.repos[project]; p == nil {
 		return nil, "", task.Refuse(task.BadInput, "name a project that has a repository on this gateway, which are: %q", names)
 	}
-	tree, err = p.Tip(ctx)
+	tree, err = p.On(branch).Tip(ctx)
 	return p, tree, err
 }

@@ -64,6 +64,9 @@ func (a *App) draft(c *creator, in *turn) task.Draft {
 }
 
 func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Result, error) {
+	if session.Parse(c.SessionKey).IssuePlan != "" {
+		return bridge.Result{}, task.Refuse(task.NotAllowed, "an issue is planned with %s", planTool.Name)
+	}
 	in, id := a.turns.of(c.SessionKey), ""
 	defer func() { in.update(func() { in.End(p.Key, id) }) }()
 	if err := in.begin(ctx, p.Key, p.After); err != nil {
@@ -85,7 +88,14 @@ func (a *App) createPlan(ctx context.Context, c creator, spec plan.Spec) (bridge
 	if err := in.count(len(spec.Tasks)); err != nil {
 		return bridge.Result{}, cmp.Or(spec.CheckLength(), err)
 	}
-	made, created, err := a.ledger.Submit(ctx, plan.Whole(a.config.Agent(c.AgentID), spec, a.draft(&c, in)))
+	request := plan.Whole(a.config.Agent(c.AgentID), spec, a.draft(&c, in))
+	issue, err := a.issueOf(ctx, c.SessionKey)
+	if err != nil {
+		return bridge.Result{}, err
+	} else if issue != nil {
+		request = plan.ForIssue(a.config.Agent(c.AgentID), *issue, spec, a.draft(&c, in))
+	}
+	made, created, err := a.ledger.Submit(ctx, request)
 	if !created {
 		_ = in.count(-len(spec.Tasks)) // which cannot be refused, and leaves room for the mended plan
 	}
@@ -93,5 +103,5 @@ func (a *App) createPlan(ctx context.Context, c creator, spec plan.Spec) (bridge
 		return bridge.Result{}, err
 	}
 	details := map[string]any{"planId": made.Plan.ID, "taskIds": made.TaskIDs(), "created": created}
-	return bridge.Result{Text: made.Reply(made.Describe(created), a.ledger.Team), Details: details}, nil
+	return bridge.Result{Text: made.Reply(made.Describe(created), a.ledger.Team), Details: details, Terminate: issue != nil && spec.PlanID == ""}, nil
 }

@@ -60,6 +60,9 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		if key := session.Parse(c.SessionKey); key.TaskID == id {
 			m.ShipID = key.ShipID // A review's session is for one ship.
 		}
+		if err := a.mayMove(ctx, c, id, m.Action); err != nil {
+			return bridge.Result{}, err
+		}
 		if a.engine != nil {
 			m.Spent, _ = call[task.Reading](ctx, a.gateway, "spent", map[string]any{"taskId": id, "session": c.SessionKey}) // The run's end stores it in any case.
 		}

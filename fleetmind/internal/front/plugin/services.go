@@ -35,6 +35,9 @@ func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine 
 	if c := a.config.Worker; c != nil {
 		e.Agents, a.unserved = a.config.Served()
 		e.Projects = a.repos
+		if len(a.config.PMAgentIDs) > 0 {
+			e.PM = a.config.PMAgentIDs[0]
+		}
 		e.Concurrency, e.Batch, e.PostReplies = c.Concurrency, c.Concurrency+32, c.PostReplies
 		e.RunTimeout, e.Run.Idle = config.Minutes(c.RunMinutes), config.Minutes(c.IdleMinutes)
 		if c.Home != nil {

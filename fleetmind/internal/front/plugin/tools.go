@@ -104,7 +104,7 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 	return byAgent
 }
 
-func (a *App) get(ctx context.Context, _ struct{}, p oneTask) (bridge.Result, error) {
+func (a *App) get(ctx context.Context, c caller, p oneTask) (bridge.Result, error) {
 	t, err := a.ledger.Get(ctx, p.TaskID)
 	switch {
 	case errors.Is(err, task.NoSuchTask):
@@ -112,10 +112,10 @@ func (a *App) get(ctx context.Context, _ struct{}, p oneTask) (bridge.Result, er
 	case err != nil:
 		return bridge.Result{}, err
 	}
-	return asJSON("task", t.Report(a.ledger.Now())), nil
+	return asJSON("task", new(shown(t, c)).Report(a.ledger.Now())), nil
 }
 
-func (a *App) listActive(ctx context.Context, _ struct{}, p listParams) (bridge.Result, error) {
+func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Result, error) {
 	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit + 1} // One more tells whether there are more.
 	if p.Status != "" {
 		q.Statuses = []task.Status{task.Status(p.Status)}
@@ -128,7 +128,7 @@ func (a *App) listActive(ctx context.Context, _ struct{}, p listParams) (bridge.
 	}
 	rows := make([]task.Row, min(len(tasks), p.Limit))
 	for i := range rows {
-		rows[i] = tasks[i].Row(a.ledger.Now())
+		rows[i] = new(shown(tasks[i], c)).Row(a.ledger.Now())
 	}
 	result := asJSON("tasks", rows)
 	if len(tasks) > p.Limit {
