@@ -45,11 +45,9 @@ type modules struct {
 	Modules []string `arg:"" optional:"" name:"module" help:"headcrab, spawnagent or fleetmind. All, if none is named."`
 }
 
-type demoCommand struct {
-	Board bool `help:"Leave the board open on the result, until Ctrl-C."`
-}
+type demoCommand struct{ demo.Options }
 
-func (c demoCommand) Run(ctx context.Context) error { return demo.Run(ctx, os.Stdout, c.Board) }
+func (c demoCommand) Run(ctx context.Context) error { return demo.Run(ctx, os.Stdout, c.Options) }
 
 type benchCommand struct{}
 

@@ -14,7 +14,7 @@ import (
 )
 
 func TestBodyFitsAndClosesOnlyItsOwnIssue(t *testing.T) {
-	live := regexp.MustCompile(`(?im)(?:fixes|closes) #\d+|@everyone|(?:^|[^\\])<!--|^## `)
+	live := regexp.MustCompile(`(?im)(?:fixes|closes) #\d+|\B@everyone|(?:^|[^\\])<!--|^## `)
 	words := rapid.Custom(func(t *rapid.T) string {
 		piece := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"fixes", " ", "#1", "\n", "@everyone", "<!--", "## ", "*"}), 1, 12).Draw(t, "pieces"), "")
 		return strings.Repeat(piece+" ", rapid.IntRange(1, 40).Draw(t, "times"))

@@ -29,13 +29,16 @@ const (
 )
 
 // Some config is there before the plugins are, as for the ones that ours replace.
-var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
-	return cmp.Or(demo.Prepare(ctx, g), g.Configure(gateway.Config{
+var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) (err error) {
+	forge, err = demo.OpenForge(ctx, g)
+	return cmp.Or(err, demo.Prepare(ctx, g), g.Configure(gateway.Config{
 		"gateway.tools.allow":                                       []string{"sessions_send"},
 		headcrab + ".config.agents":                                 []string{"main"},
 		"plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
 	}))
 }}
+
+var forge *demo.Forge
 
 func TestMain(m *testing.M) { shared.Main(m) }
 
@@ -48,6 +51,7 @@ type journey struct {
 
 func TestFromOneAgentToALandedFeature(t *testing.T) {
 	j := &journey{Gateway: shared.Get(t)}
+	defer forge.Close()
 	for _, stage := range []struct {
 		name string
 		run  func(*testing.T)
@@ -59,6 +63,7 @@ func TestFromOneAgentToALandedFeature(t *testing.T) {
 		{"TeamLandsTheFeature", j.teamLandsTheFeature},
 		{"PMHasOneRuleForWhereWorkGoes", j.pmHasOneRule},
 		{"BoardStaysOpenUntilItIsStopped", j.boardStaysOpen},
+		{"IssueBecomesAMergedPullRequest", j.issueBecomesAMergedPullRequest},
 		{"UpgradeOfFleetMindKeepsTheLedger", j.upgradeOfFleetMindKeepsTheLedger},
 		{"UpgradeOfHeadcrabKeepsItReminding", j.upgradeOfHeadcrabKeepsItReminding},
 		{"AnotherRepositoryAddsAProject", j.anotherRepositoryAddsAProject},

@@ -23,8 +23,14 @@ import (
 // User is the Telegram account that writes to the bot.
 const User = "4242"
 
-// Run sets a gateway up, plays the story on it, and removes it. With board, it first serves the board until ctx ends.
-func Run(ctx context.Context, out io.Writer, board bool) (err error) {
+// Options add to the demo.
+type Options struct {
+	Forge bool `help:"Go on to take an issue to a merged pull request, on a throwaway Gitea."`
+	Board bool `help:"Leave the board open on the result, until Ctrl-C."`
+}
+
+// Run sets a gateway up, plays the story on it, and removes it.
+func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 	plugins, err := workspace.Plugins()
 	if err != nil {
 		return err
@@ -38,6 +44,13 @@ func Run(ctx context.Context, out io.Writer, board bool) (err error) {
 	if err := Prepare(ctx, g); err != nil {
 		return err
 	}
+	var forge *Forge
+	if options.Forge {
+		if forge, err = OpenForge(ctx, g); err != nil {
+			return err
+		}
+		defer forge.Close()
+	}
 	fmt.Fprintln(out, "\n$ go run ./tools install --yes")
 	if err := Installer(ctx, g, out).Install(ctx, plugins); err != nil {
 		return err
@@ -49,11 +62,14 @@ func Run(ctx context.Context, out io.Writer, board bool) (err error) {
 	if err := g.Start(ctx); err != nil {
 		return err
 	}
-	if err := Play(ctx, out, g); err != nil {
+	if err = Play(ctx, out, g); err == nil && forge != nil {
+		err = forge.Play(ctx, out, g)
+	}
+	if err != nil {
 		return err
 	}
 	fmt.Fprintln(out, "\nEvery step happened.")
-	if board {
+	if options.Board {
 		err = ServeBoard(ctx, out, g)
 	}
 	fmt.Fprintln(out, "Removing the gateway.")

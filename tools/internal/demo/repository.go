@@ -25,6 +25,7 @@ const (
 	meanCode   = "import { sum } from './sum.js';\n\nexport const mean = (xs) => sum(xs) / xs.length;\n"
 	medianCode = "export function median(xs) {\n  const sorted = xs.toSorted((a, b) => a - b);\n" +
 		"  return (sorted[(xs.length - 1) >> 1] + sorted[xs.length >> 1]) / 2;\n}\n"
+	rangeCode   = "export const range = (xs) => Math.max(...xs) - Math.min(...xs);\n"
 	summaryCode = "import { mean } from './mean.js';\nimport { median } from './median.js';\n\n" +
 		"export const summary = (xs) => `mean ${mean(xs)}, median ${median(xs)}`;\n"
 )

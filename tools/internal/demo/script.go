@@ -39,22 +39,27 @@ func about(function, kind string) func(standin.Request) bool {
 
 var taskID, workerID = regexp.MustCompile(`FleetMind task (\w{8})`), regexp.MustCompile(`, worker "(.*?)"`)
 
-// script gives the model its lines. Each reply reports some tokens, as a real model's does.
+// actor gives the model its lines. Each reply reports some tokens, as a real model's does.
+type actor struct{ *standin.Model }
+
+func (a actor) play(match func(standin.Request) bool, replies ...standin.Reply) {
+	a.On(match, func(r standin.Request) standin.Reply { return replies[min(r.Step(), len(replies)-1)].Costing(4000) })
+}
+
+// work plays some replies, and then a last call on the task that the prompt names.
+func (a actor) work(match func(standin.Request) bool, tool string, params args, replies ...standin.Reply) {
+	a.On(match, func(r standin.Request) standin.Reply {
+		last := args{"taskId": taskID.FindStringSubmatch(r.Prompt())[1]}
+		if worker := workerID.FindStringSubmatch(r.Prompt()); worker != nil {
+			last["worker"] = worker[1]
+		}
+		maps.Copy(last, params)
+		return append(replies[:len(replies):len(replies)], standin.Use("fleetmind_task_"+tool, last))[min(r.Step(), len(replies))].Costing(4000)
+	})
+}
+
 func script(g *gateway.Gateway) {
-	play := func(match func(standin.Request) bool, replies ...standin.Reply) {
-		g.Model.On(match, func(r standin.Request) standin.Reply { return replies[min(r.Step(), len(replies)-1)].Costing(4000) })
-	}
-	// work plays some replies, and then a last call on the task that the prompt names.
-	work := func(match func(standin.Request) bool, tool string, params args, replies ...standin.Reply) {
-		g.Model.On(match, func(r standin.Request) standin.Reply {
-			last := args{"taskId": taskID.FindStringSubmatch(r.Prompt())[1]}
-			if worker := workerID.FindStringSubmatch(r.Prompt()); worker != nil {
-				last["worker"] = worker[1]
-			}
-			maps.Copy(last, params)
-			return append(replies[:len(replies):len(replies)], standin.Use("fleetmind_task_"+tool, last))[min(r.Step(), len(replies))].Costing(4000)
-		})
-	}
+	play, work := actor{g.Model}.play, actor{g.Model}.work
 	play(standin.Prompted(Request),
 		standin.Use("spawn_agent", args{"agent": "reviewer", "task": readerTask, "cwd": Repository(g)}), standin.Say("I will have the code read first."))
 	play(standin.Prompted(readerTask),
@@ -73,6 +78,18 @@ func script(g *gateway.Gateway) {
 		together(write("summary.js", summaryCode), write("summary.test.js", testOf("summary", "'mean 4, median 2'"))))
 	work(standin.Prompted(inReview), "review", args{"verdict": "approve", "notes": "Correct, and tested."})
 	play(standin.Prompted("The last open task of your plan has ended"), standin.Say(closing))
+}
+
+func scriptSequel(g *gateway.Gateway) {
+	play, work := actor{g.Model}.play, actor{g.Model}.work
+	play(standin.Prompted("a maintainer has labelled issue"),
+		standin.Use("read", args{"path": keyFile(g)}), standin.Use("fleetmind_code_read", args{"project": project}),
+		standin.Use("fleetmind_plan_create", args{"title": "Add range", "tasks": []args{adds("range")}}), standin.Say("Done."))
+	work(about("range", delegated), "ship", args{"summary": "Added range: the largest number less the smallest."},
+		together(write("range.js", rangeCode), write("range.test.js", testOf("range", "8"))))
+	work(func(r standin.Request) bool { return standin.Prompted(delegated)(r) && standin.Prompted(remark)(r) }, "ship", args{"summary": "The range of an empty list is 0."},
+		together(write("range.js", strings.Replace(rangeCode, "=> ", "=> xs.length && ", 1)),
+			write("range.test.js", testOf("range", "8")+"test('empty', () => assert.strictEqual(range([]), 0));\n")))
 }
 
 // together is one reply that makes all of the calls.

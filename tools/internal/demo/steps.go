@@ -27,30 +27,21 @@ type story struct {
 	shown int
 }
 
-// steps are in order. A step's note is printed only once it has been observed.
-var steps = []struct {
-	observe func(*story, context.Context) error
-	note    string
-}{
-	{(*story).asked, "Headcrab reminds the agent to delegate, and FleetMind names its team."},
-	{(*story).codeRead, "spawn-agent starts a reader, whose task Headcrab frames. It tries to write, and is refused."},
-	{(*story).started, ""},
-	{(*story).confined, "A worker tries to read your SSH key. It is not within its reach."},
-	{(*story).caught, "The worker and the reviewer were content. The test that it skipped is caught all the same."},
-	{(*story).landed, ""},
-}
-
-// Play has a team that [SetUp] made build the feature, and prints the chat as it goes.
-func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
+func newStory(g *gateway.Gateway, out io.Writer) *story {
 	s := &story{Gateway: g, out: out}
 	s.shown = len(s.posts())
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(keyFile(g)), 0o700), os.WriteFile(keyFile(g), []byte(secret), 0o600)); err != nil {
-		return err
-	}
-	script(g)
-	fmt.Fprintln(out)
+	return s
+}
+
+// step is one part of a story. Its note is printed only once it has been observed.
+type step struct {
+	observe func(context.Context) error
+	note    string
+}
+
+func (s *story) follow(ctx context.Context, steps []step) error {
 	for n, step := range steps {
-		if err := step.observe(s, ctx); err != nil {
+		if err := step.observe(ctx); err != nil {
 			s.showPosts()
 			return fmt.Errorf("step %d of %d did not happen: %w", n+1, len(steps), err)
 		}
@@ -59,6 +50,24 @@ func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
 		}
 	}
 	return nil
+}
+
+// Play has a team that [SetUp] made build the feature, and prints the chat as it goes.
+func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
+	s := newStory(g, out)
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(keyFile(g)), 0o700), os.WriteFile(keyFile(g), []byte(secret), 0o600)); err != nil {
+		return err
+	}
+	script(g)
+	fmt.Fprintln(out)
+	return s.follow(ctx, []step{
+		{s.asked, "Headcrab reminds the agent to delegate, and FleetMind names its team."},
+		{s.codeRead, "spawn-agent starts a reader, whose task Headcrab frames. It tries to write, and is refused."},
+		{s.started, ""},
+		{s.confined, "A worker tries to read your SSH key. It is not within its reach."},
+		{s.caught, "The worker and the reviewer were content. The test that it skipped is caught all the same."},
+		{s.landed, ""},
+	})
 }
 
 func (s *story) asked(ctx context.Context) error {
