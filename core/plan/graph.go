@@ -10,8 +10,9 @@ import (
 
 // The sizes in a graph, in pixels.
 const (
-	nodeWidth, nodeHeight = 164, 72
+	nodeWidth, nodeHeight = 164, 88
 	gapAcross, gapDown    = 12, 36
+	pitch                 = nodeWidth + gapAcross
 )
 
 // Graph is some tasks, laid out with each below those that it waits for.
@@ -28,8 +29,8 @@ type Node struct {
 	X, Y, Width, Height int
 }
 
-// Draw lays out a task's plan, with the tasks of other plans that it waits for. It returns nil for a task that stands alone.
-func Draw(records Records, t task.Task) (*Graph, error) {
+// Around returns the tasks of a task's plan, and those of other plans that it waits for.
+func Around(records Records, t task.Task) ([]task.Task, error) {
 	v, err := Of(records, t)
 	if err != nil {
 		return nil, err
@@ -41,35 +42,37 @@ func Draw(records Records, t task.Task) (*Graph, error) {
 			}
 		}
 	}
-	if len(v.Tasks) == 1 {
-		return nil, nil
-	}
-	return layOut(v.Tasks), nil
+	return v.Tasks, nil
 }
 
-func layOut(tasks []task.Task) *Graph {
+// Draw lays out some tasks, at most so many side by side.
+func Draw(tasks []task.Task, across int) *Graph {
 	after := links(tasks)
-	order, _ := Order(after) // An import could hold a circle, which is drawn all the same.
-	depths, rows, widest := make([]int, len(tasks)), make([][]int, len(tasks)+1), 0
-	for _, i := range order {
-		for _, awaited := range after[i] {
-			depths[i] = max(depths[i], depths[awaited]+1)
-		}
-		rows[depths[i]] = append(rows[depths[i]], i)
-		widest = max(widest, len(rows[depths[i]]))
-	}
-	graph, placed := &Graph{Width: widest*(nodeWidth+gapAcross) - gapAcross}, make([]Node, len(tasks))
-	// A row follows the order of the one above it, so that few edges cross.
-	above := func(i int) (x int) {
-		for _, awaited := range after[i] {
-			x += placed[awaited].X
-		}
-		return x / max(len(after[i]), 1)
-	}
+	rows, widest := inRows(after, across), 0
+	rowOf := make([]int, len(tasks))
 	for y, row := range rows {
-		slices.SortFunc(row, func(a, b int) int { return cmp.Or(cmp.Compare(above(a), above(b)), cmp.Compare(a, b)) })
+		widest = max(widest, len(row))
+		for _, i := range row {
+			rowOf[i] = y
+		}
+	}
+	// A row that an edge passes keeps to the columns of the widest, so that the gaps between them are free.
+	passed := make([]bool, len(rows))
+	for i := range tasks {
+		for _, awaited := range after[i] {
+			for y := rowOf[awaited] + 1; y < rowOf[i]; y++ {
+				passed[y] = true
+			}
+		}
+	}
+	graph, placed := &Graph{Width: widest*pitch + gapAcross}, make([]Node, len(tasks))
+	for y, row := range rows {
+		indent := (widest - len(row)) * pitch / 2
+		if passed[y] {
+			indent -= indent % pitch
+		}
 		for x, i := range row {
-			placed[i] = Node{&tasks[i], (2*x + widest - len(row)) * (nodeWidth + gapAcross) / 2, y * (nodeHeight + gapDown), nodeWidth, nodeHeight}
+			placed[i] = Node{&tasks[i], gapAcross + indent + x*pitch, y * (nodeHeight + gapDown), nodeWidth, nodeHeight}
 			graph.Nodes, graph.Height = append(graph.Nodes, placed[i]), placed[i].Y+nodeHeight
 		}
 	}
@@ -81,6 +84,34 @@ func layOut(tasks []task.Task) *Graph {
 	return graph
 }
 
+// inRows puts each task in a row below those that it waits for.
+func inRows(after [][]int, across int) (rows [][]int) {
+	order, _ := Order(after) // An import could hold a circle, which is drawn all the same.
+	depths, levels := make([]int, len(after)), make([][]int, len(after)+1)
+	for _, i := range order {
+		for _, awaited := range after[i] {
+			depths[i] = max(depths[i], depths[awaited]+1)
+		}
+		levels[depths[i]] = append(levels[depths[i]], i)
+	}
+	// A level follows the order of the one above it, so that few edges cross.
+	places := make([]float64, len(after))
+	above := func(i int) (sum float64) {
+		for _, awaited := range after[i] {
+			sum += places[awaited]
+		}
+		return sum / float64(max(len(after[i]), 1))
+	}
+	for _, level := range levels {
+		slices.SortFunc(level, func(a, b int) int { return cmp.Or(cmp.Compare(above(a), above(b)), cmp.Compare(a, b)) })
+		for n, i := range level {
+			places[i] = float64(n) - float64(len(level))/2
+		}
+		rows = slices.AppendSeq(rows, slices.Chunk(level, across))
+	}
+	return rows
+}
+
 // edge runs down the gap beside any rows that it skips, where a straight line would hide behind their tasks.
 func edge(from, to Node) string {
 	x, y, endX := from.X+nodeWidth/2, from.Y+nodeHeight, to.X+nodeWidth/2
@@ -90,7 +121,7 @@ func edge(from, to Node) string {
 		x, y = toX, y+gapDown
 	}
 	if to.Y > y+gapDown {
-		bend(to.X - gapAcross/2)
+		bend((to.X+nodeWidth/2)/pitch*pitch + gapAcross/2)
 		y = to.Y - gapDown
 		path += fmt.Sprint("V", y)
 	}

@@ -32,16 +32,23 @@ type Cache struct {
 // cached is a task, and what it is found by. It is replaced, and never changed.
 type cached struct {
 	task.Task
-	stage              task.Stage
+	need               task.Need
 	changed, needsFrom time.Time
 	// words has a space on either side of each word.
 	words string
 }
 
-func (c *cached) in(project string) bool { return project == "" || c.Project == project }
+func (c *cached) in(s Scope) bool {
+	return (s.Project == "" || c.Project == s.Project) && (s.Worker == "" || c.Worker == s.Worker)
+}
 
-func (c *cached) needsPerson(now time.Time) bool {
-	return !c.needsFrom.IsZero() && !c.needsFrom.After(now)
+func (c *cached) needsPerson(now time.Time) bool { return c.need != "" && !c.needsFrom.After(now) }
+
+func (c *cached) selected(s Selection) bool {
+	if s.Needs != nil {
+		return c.in(s.Scope) && c.needsPerson(s.Now) && slices.Contains(s.Needs, c.need)
+	}
+	return c.in(s.Scope) && (s.Stage == "" || c.Stage() == s.Stage)
 }
 
 func (c *cached) lacks(word string) bool {
@@ -61,7 +68,8 @@ func (c *Cache) Put(t task.Task) {
 	if c.tasks == nil {
 		c.tasks = map[string]*cached{}
 	}
-	c.tasks[t.ID] = &cached{t, t.Stage(), t.Touched(), t.NeedsPersonFrom(), " " + strings.Join(Words(SearchText(&t)), " ") + " "}
+	need, from := NeedOf(&t)
+	c.tasks[t.ID] = &cached{t, need, t.Touched(), from, " " + strings.Join(Words(SearchText(&t)), " ") + " "}
 }
 
 // PutReceipt notes how a receipt that the cache holds stands now.
@@ -106,8 +114,11 @@ func (c *Cache) matching(match func(*cached) bool) []*cached {
 	return slices.DeleteFunc(slices.Collect(maps.Values(c.tasks)), func(t *cached) bool { return !match(t) })
 }
 
-func pageOf(all []*cached, page Page) iter.Seq2[task.Task, error] {
+func pageOf(all []*cached, s Selection, page Page) iter.Seq2[task.Task, error] {
 	slices.SortFunc(all, func(a, b *cached) int { return cmp.Or(b.changed.Compare(a.changed), cmp.Compare(b.ID, a.ID)) })
+	if s.Needs != nil {
+		slices.Reverse(all)
+	}
 	return func(yield func(task.Task, error) bool) {
 		for _, t := range all[min(page.Offset, len(all)):min(page.Offset+page.Limit, len(all))] {
 			if !yield(t.Task, nil) {
@@ -127,36 +138,32 @@ func (c *Cache) Projects(context.Context) ([]string, error) {
 }
 
 // Count implements Catalog.
-func (c *Cache) Count(_ context.Context, project string, now time.Time) (map[task.Stage]StageCount, error) {
-	counts := map[task.Stage]StageCount{}
-	for _, t := range c.matching(func(t *cached) bool { return t.in(project) }) {
-		count := counts[t.stage]
-		if count.All++; t.needsPerson(now) {
-			count.NeedPerson++
+func (c *Cache) Count(_ context.Context, in Scope, now time.Time) (Counts, error) {
+	counts := Counts{map[task.Stage]int{}, map[task.Need]int{}}
+	for _, t := range c.matching(func(t *cached) bool { return t.in(in) }) {
+		if counts.Stages[t.Stage()]++; t.needsPerson(now) {
+			counts.Needs[t.need]++
 		}
-		counts[t.stage] = count
 	}
 	return counts, nil
 }
 
 // Select implements Catalog.
 func (c *Cache) Select(_ context.Context, s Selection, page Page) iter.Seq2[task.Task, error] {
-	return pageOf(c.matching(func(t *cached) bool {
-		return t.in(s.Project) && slices.Contains(s.Stages, t.stage) && (s.NeedPersonAt.IsZero() || t.needsPerson(s.NeedPersonAt))
-	}), page)
+	return pageOf(c.matching(func(t *cached) bool { return t.selected(s) }), s, page)
 }
 
 // Search implements Catalog. A whole id finds its task however old that is.
-func (c *Cache) Search(ctx context.Context, project string, words []string, page Page) (iter.Seq2[task.Task, error], int, error) {
+func (c *Cache) Search(ctx context.Context, s Selection, words []string, page Page) (iter.Seq2[task.Task, error], int, error) {
 	if len(words) == 1 && task.CheckID(words[0]) == nil {
 		if _, err := c.Task(ctx, words[0]); err != nil && !errors.Is(err, ErrMissing) {
 			return nil, 0, err
 		}
 	}
 	found := c.matching(func(t *cached) bool {
-		return len(words) > 0 && t.in(project) && !slices.ContainsFunc(words, t.lacks)
+		return len(words) > 0 && t.selected(s) && !slices.ContainsFunc(words, t.lacks)
 	})
-	return pageOf(found, page), len(found), nil
+	return pageOf(found, s, page), len(found), nil
 }
 
 // Malformed implements Catalog.

@@ -8,37 +8,55 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
 // Catalog finds tasks as a person looks for them: by stage, by need and by their
-// words. Its lists have the task that changed last first, and treat errors as
-// Store.Tasks does. An empty project stands for all of them.
+// words. Its lists treat errors as Store.Tasks does.
 type Catalog interface {
 	// Task returns one task, or ErrMissing.
 	Task(ctx context.Context, id string) (task.Task, error)
 	// Projects returns the names of the projects that have tasks, in order.
 	Projects(ctx context.Context) ([]string, error)
-	// Count counts the tasks of each stage that has any.
-	Count(ctx context.Context, project string, now time.Time) (map[task.Stage]StageCount, error)
+	// Count counts the tasks of each stage, and those that have each need at a time.
+	Count(ctx context.Context, in Scope, now time.Time) (Counts, error)
 	Select(ctx context.Context, s Selection, page Page) iter.Seq2[task.Task, error]
-	// Search finds the tasks that have each of the given Words, and counts them. See IsPrefix.
-	Search(ctx context.Context, project string, words []string, page Page) (iter.Seq2[task.Task, error], int, error)
+	// Search finds the tasks of a selection that have each of the given Words, and counts them. See IsPrefix.
+	Search(ctx context.Context, s Selection, words []string, page Page) (iter.Seq2[task.Task, error], int, error)
 	// Malformed returns the first few of the tasks that it knows to be unreadable.
 	Malformed(ctx context.Context, few int) ([]*Malformed, error)
-	// Stuck returns a few of the receipts that are stuck, oldest first, and counts them all.
+	// Stuck returns a few of the receipts that are stuck, oldest first, and counts them all. The project may be "", for all.
 	Stuck(ctx context.Context, project string, now time.Time, few int) ([]task.Receipt, int, error)
 }
 
-// StageCount is how many tasks a stage has, and how many of them need a person.
-type StageCount struct{ All, NeedPerson int }
+// Scope is the tasks of a project and of a worker. An empty name stands for all of them.
+type Scope struct{ Project, Worker string }
 
-// Selection is the tasks of some stages.
+// Counts has no entry for a stage or a need that no task has.
+type Counts struct {
+	Stages map[task.Stage]int
+	Needs  map[task.Need]int
+}
+
+// Selection is a list of the tasks in a scope: those of one stage, those that have some needs, or with neither, all.
+// A list of needs starts with the task that has waited longest, and any other with the one that changed last.
 type Selection struct {
-	Project string
-	Stages  []task.Stage
-	// NeedPersonAt, if set, keeps those that need a person at that time.
-	NeedPersonAt time.Time
+	Scope
+	Stage task.Stage
+	Needs []task.Need
+	// Now is when they have those needs.
+	Now time.Time
+}
+
+// NeedOf returns what a task that is left as it is will need of a person, and from when. It is "" if it never will.
+func NeedOf(t *task.Task) (task.Need, time.Time) {
+	from := t.NeedsPersonFrom()
+	if from.IsZero() || t.Stage() == task.StageNotLanded { // No move mends that, so it would be listed for ever.
+		return "", time.Time{}
+	}
+	return t.View(from).Need, from
 }
 
 // Page is a part of a list.
@@ -66,11 +84,11 @@ func SearchText(t *task.Task) string {
 // IsPrefix reports whether a word of a search also finds the longer words that start with it. A letter or two would find too many.
 func IsPrefix(word string) bool { return utf8.RuneCountInString(word) > 2 }
 
-// Words splits a text into its distinct runs of letters and digits, in lower case.
+// Words splits a text into its distinct runs of letters and digits, in lower case and without accents.
 // In a script that is written without spaces, each character is a word.
 func Words(text string) (words []string) {
 	var spaced strings.Builder
-	for _, r := range text {
+	for _, r := range stripAccents(text) {
 		switch {
 		case !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r):
 			spaced.WriteByte(' ')
@@ -87,4 +105,14 @@ func Words(text string) (words []string) {
 		}
 	}
 	return words
+}
+
+// stripAccents drops the accents of Latin, Greek and Cyrillic letters. In other scripts a mark makes another letter.
+func stripAccents(text string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text)))
 }

@@ -3,7 +3,6 @@ package ledger_test
 import (
 	"iter"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,21 +44,22 @@ func TestCatalogAgreesWithEachTasksOwnView(t *testing.T) {
 			life := lives[random.IntN(2)]
 			f.Do(id, life[:1+random.IntN(len(life))]...)
 		}
-		counts, needy := map[task.Stage]ledger.StageCount{}, []string{}
-		for _, id := range slices.Backward(all) {
+		f.Add(func(d *task.Draft) { d.Worker = "forge-2" })
+		in := ledger.Scope{Project: "demo", Worker: "forge"}
+		counts, needy := ledger.Counts{Stages: map[task.Stage]int{}, Needs: map[task.Need]int{}}, []string{}
+		for _, id := range all {
 			if v := f.Task(id).View(now); f.Task(id).Project == "demo" {
-				count := counts[v.Stage]
-				if count.All++; v.Need != "" {
-					count.NeedPerson, needy = count.NeedPerson+1, append(needy, id)
+				if counts.Stages[v.Stage]++; v.Need != "" {
+					counts.Needs[v.Need]++
+					needy = append(needy, id)
 				}
-				counts[v.Stage] = count
 			}
 		}
 		catalog := catalogOf(t, f)
-		got, err := catalog.Count(t.Context(), "demo", now)
+		got, err := catalog.Count(t.Context(), in, now)
 		must(t, err)
 		same(t, "counts", got, counts)
-		selection := ledger.Selection{Project: "demo", Stages: task.Stages(), NeedPersonAt: now}
+		selection := ledger.Selection{Scope: in, Needs: task.Needs(), Now: now}
 		same(t, "second page", idsOf(t, catalog.Select(t.Context(), selection, ledger.Page{Offset: 2, Limit: 50})), needy[2:])
 		projects, err := catalog.Projects(t.Context())
 		must(t, err)
@@ -73,19 +73,43 @@ func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
 		add := func(id, project, title string) string {
 			return f.Add(func(d *task.Draft) { d.ID, d.Project, d.Title = id, project, title })
 		}
-		merged := f.Do(add("aaaa0001", "demo", "Round the Refunds, ΟΔΟΣ"), task.Ack, task.Ship, task.Signoff, task.Merge)
+		merged := f.Do(add("aaaa0001", "demo", "Round the Refunds, ΟΔΟΣ café"), task.Ack, task.Ship, task.Signoff, task.Merge)
 		moved := f.Do(add("aaaa0002", "other", "refund_total 修复登录页面"), task.Reassign)
 		catalog := catalogOf(t, f)
 		for query, want := range map[string][]string{
 			"/REFUND": {moved, merged}, "demo/refund": {merged}, "dem/refund": nil, "/refund round": {merged}, "/efund": nil, "/re": nil,
 			"/aaaa": {moved, merged}, "/aaaa0002": {moved}, "/pixel": {moved}, "/forge": {merged}, "/note on ship": {merged},
-			"/登录": {moved}, "/οδος": {merged}, `/"round" OR NEAR(`: nil, `/total*"`: {moved}, "/%": nil, "demo/§": nil,
+			"/登录": {moved}, "/οδός": {merged}, "/cafe": {merged}, "/CAFE\u0301": {merged}, `/"round" OR NEAR(`: nil, `/total*"`: {moved}, "/%": nil, "demo/§": nil,
 		} {
 			project, text, _ := strings.Cut(query, "/")
-			found, total, err := catalog.Search(t.Context(), project, ledger.Words(text), ledger.Page{Limit: 10})
+			found, total, err := catalog.Search(t.Context(), ledger.Selection{Scope: ledger.Scope{Project: project}}, ledger.Words(text), ledger.Page{Limit: 10})
 			must(t, err)
 			same(t, query, idsOf(t, found), want)
 			same(t, query, total, len(want))
+		}
+	})
+}
+
+func TestSearchKeepsToItsWorkerStageOrNeed(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		tick(f)
+		first, second, queued := f.Do(f.Add(), task.Block), f.Do(f.Add(), task.Block), f.Add()
+		other := f.Add(func(d *task.Draft) { d.Worker = "forge-2" })
+		catalog := catalogOf(t, f)
+		for _, c := range []struct {
+			selection ledger.Selection
+			want      []string
+		}{
+			{ledger.Selection{Scope: ledger.Scope{Worker: "forge"}}, []string{queued, second, first}},
+			{ledger.Selection{Stage: task.StageQueued}, []string{other, queued}},
+			{ledger.Selection{Needs: []task.Need{task.NeedsAnswer}, Now: f.Now()}, []string{first, second}},
+		} {
+			for offset := range c.want {
+				found, total, err := catalog.Search(t.Context(), c.selection, []string{"forge"}, ledger.Page{Offset: offset, Limit: 2})
+				must(t, err)
+				same(t, "found", idsOf(t, found), c.want[offset:min(offset+2, total)])
+				same(t, "total", total, len(c.want))
+			}
 		}
 	})
 }
@@ -95,7 +119,7 @@ func TestCacheFollowsAnOldTaskToItsEndAndFindsAnyByItsID(t *testing.T) {
 	f.Now = func() time.Time { return now }
 	old := f.Add()
 	catalog := catalogOf(t, f)
-	cache, ended := catalog.(*ledger.Cache), ledger.Selection{Stages: []task.Stage{task.StageAbandoned}}
+	cache, ended := catalog.(*ledger.Cache), ledger.Selection{Stage: task.StageAbandoned}
 	// This takes it out of every index, as enough newer abandoned tasks would take it out of what is read.
 	f.Table.Set(task.Key(f.Do(old, task.Abandon)), ledgertest.Item{"GSI2PK": {"S": "elsewhere"}})
 	for _, want := range [][]string{{old}, nil} {
@@ -103,7 +127,7 @@ func TestCacheFollowsAnOldTaskToItsEndAndFindsAnyByItsID(t *testing.T) {
 		same(t, "abandoned", idsOf(t, catalog.Select(t.Context(), ended, ledger.Page{Limit: 10})), want)
 		now = now.Add(task.StaleAfter + time.Second)
 	}
-	found, _, err := catalog.Search(t.Context(), "", []string{old}, ledger.Page{Limit: 10})
+	found, _, err := catalog.Search(t.Context(), ledger.Selection{}, []string{old}, ledger.Page{Limit: 10})
 	must(t, err)
 	same(t, "found", idsOf(t, found), []string{old})
 }
@@ -118,7 +142,7 @@ func FuzzAnyTextFindsItsTask(f *testing.F) {
 		_, _, refused := l.Create(t.Context(), draft)
 		words := ledger.Words(text)
 		words = words[:min(len(words), 100)]
-		if _, total, err := l.Catalog().Search(t.Context(), "demo", words, ledger.Page{Limit: 1}); err != nil || total == 0 && refused == nil && len(words) > 0 {
+		if _, total, err := l.Catalog().Search(t.Context(), ledger.Selection{Scope: ledger.Scope{Project: "demo"}}, words, ledger.Page{Limit: 1}); err != nil || total == 0 && refused == nil && len(words) > 0 {
 			t.Errorf("%q found %d: %v", words, total, err)
 		}
 	})

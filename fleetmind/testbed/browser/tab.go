@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"testing"
 	"time"
 )
@@ -13,7 +14,12 @@ type Tab struct {
 	browser *Browser
 	session string
 	t       testing.TB
+	// The mouse is at one point, and last clicked at another.
+	mouse, clicked point
+	clickedAt      time.Time
 }
+
+type point struct{ X, Y float64 }
 
 // Tab opens an empty tab, which acts as the one in front until the test ends.
 func (b *Browser) Tab(t testing.TB) *Tab {
@@ -99,17 +105,48 @@ func (tab *Tab) Until(condition string) {
 	}
 }
 
-// Click scrolls to an element if it is out of sight, and clicks it with the mouse.
-func (tab *Tab) Click(selector string) {
+// Point scrolls to an element if it is out of sight, and moves the mouse to its middle.
+func (tab *Tab) Point(selector string) {
 	tab.t.Helper()
-	var x, y float64
 	middle := tab.Eval(fmt.Sprintf(`const e = $(%q); e.scrollIntoViewIfNeeded(); const r = e.getClientRects()[0];
-		(r.x + r.width / 2) + " " + (r.y + r.height / 2)`, selector))
-	if _, err := fmt.Sscan(middle, &x, &y); err != nil {
+		({ x: r.x + r.width / 2, y: r.y + r.height / 2 })`, selector))
+	if err := json.Unmarshal([]byte(middle), &tab.mouse); err != nil {
 		tab.t.Fatal(err)
 	}
+	tab.call("Input.dispatchMouseEvent", params{"type": "mouseMoved", "x": tab.mouse.X, "y": tab.mouse.Y}, nil)
+}
+
+// UnderMouse returns a script for the element that the mouse is on.
+func (tab *Tab) UnderMouse() string {
+	return fmt.Sprintf("document.elementFromPoint(%v, %v)", tab.mouse.X, tab.mouse.Y)
+}
+
+// Click clicks an element on purpose: once it has come to rest, and never as the second half of a double click.
+func (tab *Tab) Click(selector string) {
+	tab.t.Helper()
+	tab.Point(selector)
+	if math.Hypot(tab.mouse.X-tab.clicked.X, tab.mouse.Y-tab.clicked.Y) < 20 {
+		time.Sleep(time.Until(tab.clickedAt.Add(700 * time.Millisecond)))
+	}
+	tab.Until(fmt.Sprintf("$(%q).getAnimations().length === 0", selector))
+	tab.click(time.Now())
+}
+
+// ClickAgain clicks on the same spot, so long after the last click. However busy the machine is, the page is told just that time.
+func (tab *Tab) ClickAgain(gap time.Duration) {
+	tab.t.Helper()
+	at := tab.clickedAt.Add(gap)
+	time.Sleep(time.Until(at))
+	tab.click(at)
+}
+
+func (tab *Tab) click(at time.Time) {
+	tab.t.Helper()
+	tab.clicked, tab.clickedAt = tab.mouse, at
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		tab.call("Input.dispatchMouseEvent", params{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}, nil)
+		tab.call("Input.dispatchMouseEvent", params{
+			"type": kind, "x": tab.mouse.X, "y": tab.mouse.Y, "button": "left", "clickCount": 1, "timestamp": float64(at.UnixMicro()) / 1e6,
+		}, nil)
 	}
 }
 

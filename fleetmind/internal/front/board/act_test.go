@@ -54,8 +54,11 @@ func TestCreateMakesOneTaskHoweverOftenItsFormIsSent(t *testing.T) {
 
 func TestBudgetReceiptAndPauseAreMendedOnTheBoard(t *testing.T) {
 	f := sample(t)
-	f.says(f.act("do=answer&tokens=100&task="+spent, 400), "needs a higher budget")
-	f.act("do=answer&tokens=1024000&task="+spent, 200)
+	raise := f.get("/", 200).part("answer-" + spent)
+	f.says(raise, "New budget, in tokens")
+	f.says(f.act("do=answer&tokens=100&"+raise.hidden(), 400), "has spent 512,000 tokens", "needs a higher budget", "!maxTokens")
+	f.says(f.act("do=answer&cost=NaN&"+raise.hidden(), 400), "amount of dollars", "!maxCost")
+	f.act("do=answer&tokens=1024000&"+raise.hidden(), 200)
 	f.same("budget", []any{f.Task(spent).Stage(), f.Task(spent).MaxTokens}, []any{task.StageWorking, int64(1024000)})
 
 	f.act("do=retry&"+f.get("/", 200).part("stuck").hidden(), 200)
@@ -80,6 +83,21 @@ func TestSignoffIsBoundToTheCommitOnScreen(t *testing.T) {
 	f.says(f.act("do=signoff&"+f.get("/", 200).part("signoff-"+divide).hidden(), 200), "is landing.")
 	s := f.Task(divide).Change
 	f.same("approval", []string{s.Commit, s.ApprovedBy}, []string{commit, "board:ops"})
+}
+
+func TestNoticeIsAWarningWhenTheWorkCannotGoOn(t *testing.T) {
+	f := empty(t)
+	id := f.add("0000000a", "One")
+	tone := func(form string) string {
+		response := httptest.NewRecorder()
+		f.board.ServeHTTP(response, post(form+"&task="+id))
+		return response.Header().Get("Board-Tone")
+	}
+	f.same("all is well", tone("do=reassign&worker=anvil"), "done")
+	f.same("no such worker", tone("do=reassign&worker=anvl"), "warning")
+	f.act("do=pause", 200)
+	f.same("paused", tone("do=reassign&worker=forge"), "warning")
+	f.same("nothing is left to do", tone("do=abandon"), "done")
 }
 
 func TestActingNeedsTheSecretAndTheBoardsOwnOrigin(t *testing.T) {
@@ -123,7 +141,8 @@ func TestBadFormChangesNothingAndSaysWhy(t *testing.T) {
 	target := "&task=" + id + "&ship=" + before.ShipID()
 	f.says(f.act("do=rework&note=+"+target, 400), "reason")
 	f.says(f.act("do=ship"+target, 400), "is not something that the board does")
-	f.says(f.act("do=answer&note=Yes"+target, 409), "no worker is waiting")
+	f.says(f.act("do=answer&note=Yes&question=none"+target, 409), "no worker is waiting")
+	f.says(f.act("do=answer&note=Yes"+target, 400), "must name the question")
 	f.says(f.act("do=reassign&worker=anvil&tokens=-1"+target, 400), "whole number")
 	f.says(f.act("do=abandon&task=ffffffff", 404), "ffffffff")
 	f.says(f.act("do=retry&receipt=none", 404), "no such record")
@@ -135,8 +154,8 @@ func TestBadFormChangesNothingAndSaysWhy(t *testing.T) {
 func TestOnlyThisMachinesNamesAreAnswered(t *testing.T) {
 	f := empty(t)
 	for address, status := range map[string]int{
-		"[::1]:8/": 200, "localhost:8/board.js": 200, "localhost/templates/page.html": 404,
-		"rebound.example/": 403, "localhost.rebound.example/": 403, "127.0.0.1.rebound.example/board.js": 403,
+		"[::1]:8/": 200, "localhost:8/assets/board.js": 200, "localhost/templates/page.html": 404,
+		"rebound.example/": 403, "localhost.rebound.example/": 403, "127.0.0.1.rebound.example/assets/board.js": 403,
 	} {
 		f.serve(httptest.NewRequest("GET", "http://"+address, nil), status)
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -44,6 +45,7 @@ type board struct {
 	// cache is the catalog, on a store that has none of its own, and otherwise nil.
 	cache     *ledger.Cache
 	templates *template.Template
+	diffs     recentDiffs
 }
 
 // New returns the board of a ledger.
@@ -53,12 +55,13 @@ func New(l *ledger.Ledger, o Options) http.Handler {
 	b.templates = template.Must(template.New("").Funcs(templateFuncs(l.Now)).ParseFS(files, "templates/*.html"))
 
 	mux := http.NewServeMux()
-	for _, name := range []string{"board.css", "board.js", "morph.js"} {
-		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "assets/"+name) })
-	}
+	mux.Handle("GET /assets/{name}", http.FileServerFS(files))
 	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
 	mux.HandleFunc("GET /{$}", b.servePage)
-	mux.HandleFunc("POST /act", b.serveAction)
+	mux.HandleFunc("GET /file", b.serveFile)
+	mux.HandleFunc("GET /access", answer(b.access))
+	mux.HandleFunc("GET /landing", answer(b.landing))
+	mux.Handle("POST /act", http.MaxBytesHandler(answer(b.act), maxForm))
 	return onlyLoopback(http.NewCrossOriginProtection().Handler(mux))
 }
 
@@ -72,8 +75,12 @@ func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 			p.Problem = "The ledger is taking long to read. A large one from an older release is indexed first, once. This page keeps trying."
 		}
 	}
+	b.render(w, status, "page.html", p)
+}
+
+func (b *board) render(w http.ResponseWriter, status int, name string, data any) {
 	var html bytes.Buffer
-	if err := b.templates.ExecuteTemplate(&html, "page.html", p); err != nil {
+	if err := b.templates.ExecuteTemplate(&html, name, data); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -85,7 +92,7 @@ func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 func statusOf(err error) int {
 	_, unknown := errors.AsType[*unknownProject](err)
 	switch _, refused := errors.AsType[*task.Refusal](err); {
-	case unknown, errors.Is(err, task.NoSuchTask), errors.Is(err, ledger.ErrMissing):
+	case unknown, errors.Is(err, task.NoSuchTask), errors.Is(err, plan.NoSuchPlan), errors.Is(err, ledger.ErrMissing):
 		return http.StatusNotFound
 	case errors.Is(err, task.BadInput):
 		return http.StatusBadRequest

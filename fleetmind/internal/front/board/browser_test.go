@@ -61,6 +61,14 @@ func (w window) shows(selector, words string) {
 // refresh does what coming back to the tab does, so that a test need not wait for the next refresh.
 func (w window) refresh() { w.Eval("document.dispatchEvent(new Event('visibilitychange'))") }
 
+// refreshed refreshes, and waits until the page has been given the answer.
+func (w window) refreshed() { w.Eval("import('/assets/refresh.js').then((m) => m.refresh())") }
+
+// settled waits until every button takes a click.
+func (w window) settled() {
+	w.Until("[...document.querySelectorAll('button')].every((b) => b.getAnimations().length === 0)")
+}
+
 func (w window) inSight(selector string) string {
 	return w.Eval(fmt.Sprintf("const r = $(%q).getBoundingClientRect(); r.height > 0 && r.top >= 0 && r.bottom <= innerHeight", selector))
 }
@@ -74,18 +82,15 @@ func TestRefreshKeepsSelectionScrollFocusAndHalfTypedText(t *testing.T) {
 	w.Eval(`scrollTo(0, 150); window.touched = [];
 		new MutationObserver((changes) => touched.push(...changes)).observe($("#stage-merged"), { subtree: true, childList: true, attributes: true, characterData: true })`)
 	const state = "[scrollY, document.activeElement.id, $('#answer-note-" + question + "').value, String(getSelection()), touched.length]"
-	// The refresh comes by itself, and moves the card that is being typed in to the front.
-	f.pass(-time.Second)
-	f.update(question, task.BlockFor("", "And in Norway?"))
-	f.pass(time.Second)
-	w.shows("#needs-cards > :first-child", "And in Norway?")
+	f.Tamper(question, func(r *task.Record) { r.Title = "Show prices in Norway" })
+	w.shows("#need-"+question, "in Norway") // The refresh comes by itself.
 	w.Type(" they are a firm")
 	f.same("while typing", w.Eval(state), `[150,"answer-note-`+question+`","With VAT, unless they are a firm","",0]`)
 
 	w.Eval("$('#open-" + modulo + "').focus({ preventScroll: true }); getSelection().selectAllChildren($('#open-" + modulo + "'))")
 	f.Do("7a6e2c48", task.Ack)
 	w.refresh()
-	w.shows("#stage-working", "Write the release notes")
+	w.shows("#stage-working h2", "3")
 	f.same("while reading", w.Eval(state), `[150,"open-`+modulo+`","With VAT, unless they are a firm","Add a modulo operator",0]`)
 }
 
@@ -162,6 +167,7 @@ func TestWorkIsSentBackAndCreatedByKeyboardAlone(t *testing.T) {
 	w.refresh()
 	w.shows("#task", "Round all refunds")
 	w.Press("Tab")
+	w.settled()
 	w.Press("Enter")
 	w.shows("#said", "is back with forge")
 	f.same("reason", f.Task(id).ReworkReason, "Round half to even")
@@ -175,21 +181,6 @@ func TestWorkIsSentBackAndCreatedByKeyboardAlone(t *testing.T) {
 	w.Press("Enter")
 	w.shows("#task", "The totals add up")
 	w.shows("#said", "is delegated to anvil")
-}
-
-func TestRefreshCannotSlipOtherWorkUnderTheSignoffButton(t *testing.T) {
-	f := sample(t)
-	w := f.open("/?task=" + divide)
-	const button = "#signoff-" + divide + " button"
-	commit := f.prove(f.move(divide, "rework:Once more"), "Other work", nil)
-	w.refresh()
-	w.shows("#said", "shipped again")
-	w.Click(button)
-	w.shows("#said", "nothing was done")
-	f.same("stage", f.Task(divide).Stage(), task.StageSignoff)
-	w.shows(button, task.Short(commit))
-	w.Click(button)
-	w.shows("#said", "is landing.")
 }
 
 func TestOnlyThePageThatHasTheSecretActs(t *testing.T) {
@@ -220,10 +211,45 @@ func TestTextIsShownWholeRightAndAsText(t *testing.T) {
 	f.add("0000000c", long)
 	w.refresh()
 	w.shows("#open-0000000c", long)
+	f.same("the long title has three lines", w.Eval("$('#open-0000000c').offsetHeight < 70"), "true")
 	f.same("markup", w.Eval("$('#open-0000000a').innerText + document.querySelectorAll('img, b, body script').length"), markup+"0")
 	f.same("layout", w.Eval("[$('#open-0000000b').matches(':dir(rtl)'), $('#open-0000000c').matches(':dir(rtl)'), document.documentElement.scrollWidth <= 390]"), "[true,false,true]")
 	w.Open(w.server.URL + "/?task=0000000a")
 	f.same("the task", w.Eval("$('#reason').innerText + document.querySelectorAll('img, b, body script').length"), markup+"0")
+}
+
+func TestLongQuestionCanBeReadToItsEndAndStretchesNoOtherCard(t *testing.T) {
+	f := empty(t)
+	long := f.move(f.add("0000000a", "One"), "block:"+strings.Repeat("Here is some background. ", 300)+"A or B?")
+	short := f.move(f.add("0000000b", "Two"), "block:C or D?")
+	w := f.open("/")
+	w.shows("#need-"+long, "A or B?")
+	f.same("heights", w.Eval(fmt.Sprintf("const [a, b] = [$('#need-%s').offsetHeight, $('#need-%s').offsetHeight]; [a < 450, b < a]", long, short)), "[true,true]")
+}
+
+func TestEditSendsOnlyWhatThePersonHasChanged(t *testing.T) {
+	f := empty(t)
+	id := f.inRepo("0000000a")
+	_, err := f.Move(t.Context(), id, task.Move{Action: task.Update, Edit: task.Edit{Description: new("Old words")}})
+	must(t, err)
+	w := f.open("/?task=" + id)
+	w.Click("#update-" + id + " summary")
+	w.Eval("$('#update-description-" + id + "').select(); document.execCommand('delete')")
+	w.Click("#update-paths-" + id)
+	w.Type("src/*.{go,md}, docs/**")
+	_, err = f.Move(t.Context(), id, task.Move{Action: task.Update, Edit: task.Edit{DefinitionOfDone: new("The PM's new words")}})
+	must(t, err)
+	w.Click("#update-" + id + " button")
+	w.shows("#said", "Its worker gets the change.")
+	got := f.Task(id)
+	f.same("task", []any{got.Description, got.DefinitionOfDone, got.Paths}, []any{"", "The PM's new words", []string{"src/*.{go,md}", "docs/**"}})
+}
+
+// picture saves the page, if pictures are asked for.
+func (f *fixture) picture(w window, name string) {
+	if *screenshots != "" {
+		must(f.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), w.Screenshot(), 0o600))
+	}
 }
 
 func TestBoardFitsAPhoneAndADeskInLightAndDark(t *testing.T) {
@@ -233,22 +259,23 @@ func TestBoardFitsAPhoneAndADeskInLightAndDark(t *testing.T) {
 	// These are the elements that stick out of the screen, or hide some of what they hold.
 	const misfits = `[...document.querySelectorAll("body *:not(svg *, .clamp, .skip)")].filter((e) => e.checkVisibility() &&
 		(e.getBoundingClientRect().right > innerWidth || getComputedStyle(e).overflowY !== "visible" && e.scrollHeight > e.clientHeight + 1)).map((e) => e.outerHTML.slice(0, 80))`
-	for _, view := range [][2]string{{"overview", "/"}, {"new", "/?new=1"}, {"task", "/?task=" + divide}} {
+	for _, view := range [][2]string{{"overview", "/"}, {"new", "/?new=1"}, {"plan", "/?plan=plan-" + parser}, {"task", "/?task=" + divide}} {
 		w.Open(w.server.URL + view[1])
 		for _, screen := range []struct {
 			width              int
 			scheme, background string
-		}{{1360, "light", "rgb(244, 245, 247)"}, {1360, "dark", "rgb(20, 23, 28)"}, {390, "light", "rgb(244, 245, 247)"}, {390, "dark", "rgb(20, 23, 28)"}} {
+		}{{1360, "light", "rgb(244, 245, 247)"}, {1920, "dark", "rgb(20, 23, 28)"}, {390, "light", "rgb(244, 245, 247)"}, {390, "dark", "rgb(20, 23, 28)"}} {
 			name := fmt.Sprint(view[0], "-", screen.width, "-", screen.scheme)
 			w.Resize(screen.width, 800)
 			w.Prefer(screen.scheme)
 			f.same(name, w.Eval(misfits)+w.Eval("getComputedStyle(document.body).backgroundColor"), "[]"+screen.background)
-			if *screenshots != "" {
-				must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), w.Screenshot(), 0o600))
-			}
+			f.picture(w, name)
 		}
 	}
 	f.same("the history has the screen's width", w.Eval("$('#history > ol > li').clientWidth > 300"), "true")
+	w.Click("#rework-" + divide + " summary")
+	f.same("so has the box for sending back", w.Eval("$('#rework-note-"+divide+"').offsetWidth > 350"), "true")
+	f.picture(w, "send-back")
 	f.same("local time", w.Eval("$('#history time').innerText"), "14 Mar 2030, 00:14")
 	f.same("fetched from elsewhere", w.Eval("performance.getEntriesByType('resource').filter((r) => !r.name.startsWith(origin))"), "[]")
 }

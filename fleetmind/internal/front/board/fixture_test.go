@@ -49,6 +49,8 @@ func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 	}}
 	f.Now = func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }
 	f.Team = roster.Team{Workers: map[string]string{"forge": "forge-agent", "anvil": "anvil-agent"}, Projects: map[string]roster.Project{"demo": {}}}
+	f.Home = t.TempDir()
+	must(t, f.options.Dir.Announce(nil, f.Team)) // This process passes for a running gateway.
 	f.board = board.New(f.Ledger, f.options)
 	return f
 }
@@ -76,7 +78,8 @@ func (f *fixture) add(id, title string, adjust ...func(*task.Draft)) string {
 // plan stores the record of a plan, and returns what puts a task in it.
 func (f *fixture) plan(taskIDs ...string) func(*task.Draft) {
 	id := "plan-" + taskIDs[0]
-	p := plan.Plan{PK: plan.Key(id), ID: id, Format: plan.Format, Partition: plan.Partition, CreatedAt: task.At(f.Now())}
+	p := plan.Plan{PK: plan.Key(id), ID: id, Format: plan.Format, Partition: plan.Partition, CreatedAt: task.At(f.Now()), CreatedBy: "pm", Project: "calc"}
+	p.Title, p.Request = "Finish the calculator", "Make the calculator handle **negative numbers**, division by zero and modulo, and keep the manual in step."
 	for _, taskID := range taskIDs {
 		p.Members = append(p.Members, plan.Member{ID: taskID})
 	}
@@ -167,6 +170,7 @@ func (f *fixture) commit(files map[string]string) string {
 		git("init", "-q")
 	}
 	for name, text := range files {
+		must(f.t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		must(f.t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	git("add", "-A")
@@ -175,7 +179,7 @@ func (f *fixture) commit(files map[string]string) string {
 }
 
 // prove ships files for a task in calc, with a proof and a review, and returns the commit. The Makefile is protected.
-func (f *fixture) prove(id, summary string, files map[string]string) string {
+func (f *fixture) prove(id, summary string, files map[string]string, adjust ...func(*task.Proof)) string {
 	p := task.Proof{Branch: "main", Base: f.commit(nil), Commit: f.commit(files), Passed: true, FileCount: len(files), Commands: []task.CommandRun{
 		{Command: "go vet ./...", Seconds: 0.8}, {Command: "go test ./...", Seconds: 2.4, Output: "ok  \texample.com/calc\t0.004s\n"},
 	}}
@@ -189,12 +193,33 @@ func (f *fixture) prove(id, summary string, files map[string]string) string {
 			p.Flags = []task.Flag{{Path: file.Path, Reason: "is protected"}}
 		}
 	}
+	for _, change := range adjust {
+		change(&p)
+	}
+	// The team's store has all that is shipped.
+	store := filepath.Dir(f.Repository("calc").Objects())
+	must(f.t, os.MkdirAll(store, 0o700))
+	f.git("init", "-q", "--bare", store)
+	f.git("push", "-q", store, p.Commit+":refs/ships/"+p.Commit)
 	f.pass(time.Minute)
 	_, err := f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Content: task.Content{Base: p.Base, Commit: p.Commit}})
 	must(f.t, err)
 	f.update(id, task.Proved(p, task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}))
 	f.update(id, task.Actor{Name: "reviewer", Agent: true}.Asks(task.Move{Action: task.Review, Verdict: task.Approve, Note: "The zero case is **covered** now."}))
 	return p.Commit
+}
+
+// land puts work that is signed off on the branch.
+func (f *fixture) land(id string) {
+	change := f.Task(id).Change
+	approved, _ := change.Approved()
+	f.update(id, task.All(task.BeginLanding(approved, change.Commit), task.MarkLanded(change.Commit)))
+}
+
+// inRepo adds a task to calc, and has its worker accept it.
+func (f *fixture) inRepo(id string) string {
+	f.commit(nil)
+	return f.move(f.add(id, "Task "+id, in("calc")), "ack")
 }
 
 // The tasks of sample that tests look at.
@@ -215,9 +240,7 @@ func sample(t *testing.T) *fixture {
 	inPlan := f.plan(parser, modulo, divide, manual)
 	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc"), inPlan), "ack"), "A leading minus is part of the number.", nil)
 	f.spend(parser, 410_000)
-	change := f.Task(f.move(parser, "signoff")).Change
-	approved, _ := change.Approved()
-	f.update(parser, task.All(task.BeginLanding(approved, change.Commit), task.MarkLanded(change.Commit)))
+	f.land(f.move(parser, "signoff"))
 	f.move(f.add("8b17d0e3", "Try another font", in("site")), "abandon")
 	f.pass(24 * time.Hour)
 	f.spend(f.move(f.add(spent, "Translate the pricing page", in("site"), anvil, func(d *task.Draft) { d.MaxTokens = 500_000 }), "ack"), 512_000)

@@ -25,18 +25,28 @@ func isLink(address string) bool {
 	return err == nil && slices.Contains([]string{"http", "https", "mailto"}, u.Scheme)
 }
 
+func isWebLink(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+}
+
 // maxMarkup bounds a text's brackets and the like, since the time to match them grows with their square.
 const maxMarkup = 4000
 
+// starsOnly is the parser of emphasis, blind to underscores, which would make __init__.py a bold init.py.
+type starsOnly struct{ parser.InlineParser }
+
+func (starsOnly) Trigger() []byte { return []byte{'*'} }
+
 // markdown has no parsers for HTML, so that a tag stays text.
 var markdown = sync.OnceValue(func() goldmark.Markdown {
-	forHTML := func(p util.PrioritizedValue) bool {
-		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()
+	unwanted := func(p util.PrioritizedValue) bool {
+		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser() || p.Value == parser.NewEmphasisParser()
 	}
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), forHTML)...),
-			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), forHTML)...),
+			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), unwanted)...),
+			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), unwanted)...),
+			parser.WithInlineParsers(util.Prioritized(starsOnly{parser.NewEmphasisParser()}, 500)),
 			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 		)),
 		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,

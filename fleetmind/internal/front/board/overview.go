@@ -3,7 +3,6 @@ package board
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -37,6 +36,13 @@ type list struct {
 	Name          string
 	Cards         []card
 	Offset, Total int
+	// Kinds counts each need, in a list of the tasks that need a person.
+	Kinds []needCount
+}
+
+type needCount struct {
+	Need  task.Need
+	Count int
 }
 
 // Last is the place in the list of this page's last task.
@@ -48,10 +54,12 @@ func (p *page) overview(ctx context.Context) (*overview, error) {
 	// In a large ledger, the two counts take most of a page's time.
 	var stuck errgroup.Group
 	stuck.Go(func() (err error) {
-		o.Stuck, o.StuckCount, err = catalog.Stuck(ctx, p.Project, p.now, stuckSize)
+		if p.Worker == "" { // Receipts are found by project alone.
+			o.Stuck, o.StuckCount, err = catalog.Stuck(ctx, p.Project, p.now, stuckSize)
+		}
 		return err
 	})
-	counts, err := catalog.Count(ctx, p.Project, p.now)
+	counts, err := catalog.Count(ctx, p.scope(), p.now)
 	if err := cmp.Or(err, stuck.Wait()); err != nil {
 		return nil, err
 	}
@@ -62,7 +70,7 @@ func (p *page) overview(ctx context.Context) (*overview, error) {
 		return nil, err
 	}
 	for _, stage := range task.Stages() {
-		if counts[stage].All == 0 {
+		if counts.Stages[stage] == 0 {
 			continue
 		}
 		column, err := p.list(ctx, string(stage), counts, ledger.Page{Limit: columnSize})
@@ -74,16 +82,23 @@ func (p *page) overview(ctx context.Context) (*overview, error) {
 	return o, nil
 }
 
-func (p *page) list(ctx context.Context, name string, counts map[task.Stage]ledger.StageCount, part ledger.Page) (l *list, err error) {
-	l = &list{Name: name, Offset: part.Offset, Total: counts[task.Stage(name)].All}
-	selection := ledger.Selection{Project: p.Project, Stages: []task.Stage{task.Stage(name)}}
-	if name == needsYou {
-		selection.Stages, selection.NeedPersonAt = nil, p.now
-		for stage, count := range counts {
-			// No move mends a task that did not land, so it would stay here for ever. It has its column.
-			if count.NeedPerson > 0 && stage != task.StageNotLanded {
-				selection.Stages, l.Total = append(selection.Stages, stage), l.Total+count.NeedPerson
-			}
+// selection returns the tasks of the list with a name, or all of them for "".
+func (p *page) selection(name string) ledger.Selection {
+	switch {
+	case name != needsYou:
+		return ledger.Selection{Scope: p.scope(), Stage: task.Stage(name)}
+	case p.Need != "":
+		return ledger.Selection{Scope: p.scope(), Needs: []task.Need{p.Need}, Now: p.now}
+	}
+	return ledger.Selection{Scope: p.scope(), Needs: task.Needs(), Now: p.now}
+}
+
+func (p *page) list(ctx context.Context, name string, counts ledger.Counts, part ledger.Page) (l *list, err error) {
+	selection := p.selection(name)
+	l = &list{Name: name, Offset: part.Offset, Total: counts.Stages[selection.Stage]}
+	for _, need := range selection.Needs {
+		if n := counts.Needs[need]; n > 0 {
+			l.Kinds, l.Total = append(l.Kinds, needCount{need, n}), l.Total+n
 		}
 	}
 	l.Cards, err = p.cards(ctx, p.board.catalog.Select(ctx, selection, part))
@@ -95,7 +110,7 @@ func (p *page) part() ledger.Page {
 }
 
 func (p *page) stage(ctx context.Context) (*list, error) {
-	counts, err := p.board.catalog.Count(ctx, p.Project, p.now)
+	counts, err := p.board.catalog.Count(ctx, p.scope(), p.now)
 	if err != nil {
 		return nil, err
 	}
@@ -103,12 +118,12 @@ func (p *page) stage(ctx context.Context) (*list, error) {
 }
 
 func (p *page) search(ctx context.Context) (*list, error) {
-	found, total, err := p.board.catalog.Search(ctx, p.Project, ledger.Words(p.Query), p.part())
+	found, total, err := p.board.catalog.Search(ctx, p.selection(p.Stage), ledger.Words(p.Query), p.part())
 	if err != nil {
 		return nil, err
 	}
 	cards, err := p.cards(ctx, found)
-	return &list{fmt.Sprintf("Found for “%s”", p.Query), cards, p.part().Offset, total}, err
+	return &list{Name: p.Stage, Cards: cards, Offset: p.part().Offset, Total: total}, err
 }
 
 // spending is what this gateway's runs have taken, the latest day first.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 	f := sample(t)
 	home := f.get("/", 200)
 	f.same("sections", home.all(`id="(needs|stuck|stages|spending)"`), []string{"needs", "stuck", "stages", "spending"})
-	f.same("needs", home.part("needs").tasks(), []string{divide, question, spent, stalled})
+	f.same("needs", home.part("needs").tasks(), []string{stalled, spent, question, divide})
 	f.says(home, "(4) FleetMind board")
 	f.says(home.part("need-"+divide), "sign-off", "Makefile is protected.", "Div now returns ErrZero where it used to panic, as the spec describes.",
 		"Checks passed", "Sign off "+task.Short(f.Task(divide).Change.Commit))
@@ -49,10 +50,8 @@ func TestListsGoByLastChangeWithTrueCountsAndPages(t *testing.T) {
 	}
 	f.move(old, "ack", "ship")
 	home := f.get("/", 200)
-	for _, id := range []string{"needs", "stage-needs-sign-off"} {
-		f.says(home.part(id), "All 56 tasks")
-		f.same("first of "+id, home.part(id).tasks()[0], old)
-	}
+	f.says(home.part("needs"), "All 56 tasks")
+	f.says(home.part("stage-needs-sign-off"), "All 56 tasks")
 	first := f.get(home.part("all-needs-sign-off").all(`href="(.*?)"`)[0], 200)
 	second := f.get(first.all(`rel="next" href="(.*?)"`)[0], 200)
 	want := []string{old}
@@ -60,8 +59,9 @@ func TestListsGoByLastChangeWithTrueCountsAndPages(t *testing.T) {
 		want = append(want, fmt.Sprintf("%08x", i))
 	}
 	f.same("both pages", append(first.tasks(), second.tasks()...), want)
-	f.says(second.part("pages"), "Newer", "51 to 56", "!Older")
-	f.same("the same tasks need a person", f.get("/?stage=needs+you&page=2", 200).tasks(), want[50:])
+	f.says(second.part("pages"), "Previous", "51 to 56", "!Next")
+	slices.Reverse(want)
+	f.same("those that need a person, by longest wait", f.get("/?stage=needs+you&page=2", 200).tasks(), want[50:])
 	f.says(f.get("/?stage=queued&page=2", 200), "The list ends before this page.")
 }
 
@@ -78,6 +78,27 @@ func TestSearchGoesByIDTitleWorkerAndTextFinishedTasksIncluded(t *testing.T) {
 	f.same("and closes to it", f.get(link, 200).part("close").all(`href="(.*?)"`), []string{"/?project=calc&q=anvil"})
 }
 
+func TestFilterByWorkerIsExactKeepsTheStageAndIsNamedWhenNothingIsLeft(t *testing.T) {
+	t.Parallel()
+	ledgertest.Each(t, func(t *testing.T, l *ledgertest.Fixture) {
+		f := on(t, l)
+		by := func(worker string) func(*task.Draft) { return func(d *task.Draft) { d.Worker = worker } }
+		queued, blocked := f.add("0000000a", "Open the café", by("worker-1")), f.move(f.add("0000000b", "Café hours", by("worker-1")), "block")
+		f.add("0000000c", "Step 1 of the café", by("worker-10"))
+		home := f.loaded()
+		f.says(home, "Step 1")
+		for query, want := range map[string][]string{
+			"": {blocked, queued, blocked}, "&stage=queued": {queued}, "&q=cafe": {blocked, queued}, "&q=cafe&stage=queued": {queued}, "&need=question": {blocked},
+		} {
+			f.same(query, f.get("/?worker=worker-1"+query, 200).tasks(), want)
+		}
+		none := f.get("/?worker=worker-10&project=demo&stage=blocked", 200)
+		f.says(none.part("none"), "No task for worker “worker-10” in project “demo” is under “blocked”.")
+		f.same("the filter's form", none.part("search").hidden(), "stage=blocked")
+		f.says(f.get("/?worker=nobody", 200), "No tasks yet for worker “nobody”")
+	})
+}
+
 func TestWrongAddressSaysWhatIsWrong(t *testing.T) {
 	f := empty(t)
 	f.add("0000000a", "One", in("billing"))
@@ -88,6 +109,8 @@ func TestWrongAddressSaysWhatIsWrong(t *testing.T) {
 	f.says(f.get("/?task=ffffffff", 404).part("problem"), "ffffffff")
 	f.says(f.get("/?task=../x", 404).part("problem"), "../x")
 	f.says(f.get("/?stage=done", 400), `"done" is not a stage`)
+	f.says(f.get("/?need=tea", 400), `"tea" is not a need`)
+	f.says(f.get("/?plan=plan-ffffffff", 404), "plan-ffffffff was not found")
 	f.says(f.get("/?page=-1", 400), "page is a whole number")
 	f.says(f.get("/?q="+strings.Repeat("x", 201), 413), "at most 200 characters")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -18,7 +17,7 @@ import (
 // slowAfter is how long a page waits for a cache's read, before it shows what there is.
 const slowAfter = 3 * time.Second
 
-// page is what one request shows. At most one of Overview, List, Review and NewID is set.
+// page is what one request shows. At most one of Overview, List, Review, Plan and NewID is set.
 type page struct {
 	address
 	board *board
@@ -36,6 +35,7 @@ type page struct {
 	Overview *overview
 	List     *list
 	Review   *review
+	Plan     *planPage
 	// NewID is the id of the task that the form would make, so that sending it twice makes one.
 	NewID string
 }
@@ -62,6 +62,8 @@ func (p *page) load(ctx context.Context, query url.Values) (err error) {
 	switch {
 	case p.TaskID != "":
 		p.Review, err = p.review(ctx)
+	case p.PlanID != "":
+		p.Plan, err = p.plan(ctx)
 	case p.New:
 		p.NewID = task.IDForKey(p.board.ledger.NewID())
 	case p.Cache != nil && p.Cache.ReadAt.IsZero():
@@ -82,82 +84,3 @@ func (p *page) load(ctx context.Context, query url.Values) (err error) {
 type unknownProject struct{ name string }
 
 func (e *unknownProject) Error() string { return fmt.Sprintf("No such project: %q.", e.name) }
-
-// card is a task, as this page shows it.
-type card struct {
-	*task.Task
-	task.View
-	Page *page
-	// Stage hides the two that are embedded.
-	Stage task.Stage
-	// Awaited are the first few tasks that it still waits for, and MoreAwaited counts those not looked at.
-	Awaited     []card
-	MoreAwaited int
-}
-
-func (p *page) card(t task.Task) card {
-	return card{Task: &t, View: t.View(p.now), Page: p, Stage: t.Stage()}
-}
-
-// Can reports whether the board can make a move on the task now.
-func (c card) Can(action task.Action) bool {
-	return c.Page.CanAct && slices.Contains(c.AllowedTo(c.Page.board.Actor, c.Page.now), action)
-}
-
-// commandForm is the form that a row of the table of commands gives.
-type commandForm struct {
-	task.Command
-	Card card
-}
-
-// Forms are those of the commands that can be given now, and that have no form of their own in forms.html. Any actions narrow them.
-func (c card) Forms(only ...task.Action) (forms []commandForm) {
-	for _, command := range task.Commands(task.AsOperator) {
-		own := slices.Contains([]task.Action{task.Signoff, task.Merge, task.Rework, task.Answer}, command.Action)
-		if !own && (len(only) == 0 || slices.Contains(only, command.Action)) && c.Can(command.Action) {
-			forms = append(forms, commandForm{command, c})
-		}
-	}
-	return forms
-}
-
-// Budget is what the task may take.
-func (c card) Budget() task.Budget { return c.Page.board.ledger.Team.Budget(c.Task) }
-
-// cards takes the tasks of a list, and notes the records that cannot be read.
-func (p *page) cards(ctx context.Context, tasks iter.Seq2[task.Task, error]) (cards []card, err error) {
-	for t, err := range tasks {
-		if m, ok := errors.AsType[*ledger.Malformed](err); ok {
-			if !slices.ContainsFunc(p.Malformed, func(known *ledger.Malformed) bool { return known.Key == m.Key }) {
-				p.Malformed = append(p.Malformed, m)
-			}
-		} else if err != nil {
-			return nil, err
-		} else {
-			cards = append(cards, p.card(t))
-		}
-	}
-	for i := range cards {
-		if err := p.findAwaited(ctx, &cards[i]); err != nil {
-			return nil, err
-		}
-	}
-	return cards, nil
-}
-
-func (p *page) findAwaited(ctx context.Context, c *card) error {
-	const few = 4
-	for i := 0; c.Waiting() && i < len(c.After); i++ {
-		if len(c.Awaited) == few {
-			c.MoreAwaited = len(c.After) - i
-			break
-		}
-		switch t, err := p.board.catalog.Task(ctx, c.After[i]); {
-		case err != nil && !ledger.Final(err):
-			return err
-		case err == nil && !t.Finished():
-			c.Awaited = append(c.Awaited, p.card(t))
-		}
-	}
-	return nil
-}

@@ -3,25 +3,23 @@ package board
 import (
 	"context"
 	"errors"
+	"slices"
 
-	"github.com/clawcrew/clawcrew/core/patch"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// maxDiff is how many bytes of a diff a page shows.
-const maxDiff = 300 << 10
-
 // review is a task's own page.
 type review struct {
 	card
-	Plan *plan.Graph
+	// Graph is nil for a task that stands alone.
+	Graph       *graph
+	PlanProblem error
 	// Proof is that of the task's Evidence, if it has one.
 	Proof *task.Proof
-	Diff  []patch.File
-	// DiffLeftOut counts bytes.
-	DiffLeftOut              int
-	DiffProblem, PlanProblem error
+	// Diff is the whole change, and Since what has changed since a ship was sent back.
+	Diff, Since *diff
+	CanUndo     bool
 }
 
 func (p *page) review(ctx context.Context) (*review, error) {
@@ -33,31 +31,69 @@ func (p *page) review(ctx context.Context) (*review, error) {
 		return nil, err
 	}
 	p.board.remember(t)
-	r := &review{card: p.card(t)}
-	if r.Plan, r.PlanProblem = plan.Draw(p.board.ledger.Records(ctx, p.board.catalog), t); r.PlanProblem == nil {
+	r := &review{card: p.card(t), CanUndo: t.Landed() != "" && p.toUndo(ctx, t.ID) != nil}
+	around, err := plan.Around(p.board.ledger.Records(ctx, p.board.catalog), t)
+	if r.PlanProblem = err; err == nil {
 		r.PlanProblem = p.findAwaited(ctx, &r.card)
 	}
+	if len(around) > 1 {
+		r.Graph = &graph{plan.Draw(around, narrowGraph), p}
+	}
 	if s := t.Evidence(); s != nil && s.Proof != nil {
-		var text string
-		text, r.DiffLeftOut, r.DiffProblem = p.board.ledger.Repository(t.Project).Diff(ctx, &t, maxDiff)
-		r.Proof, r.Diff = s.Proof, patch.Parse(text)
+		r.Proof, r.Diff = s.Proof, p.board.diff(ctx, wholeChange, &t)
+		if t.Open() && t.Previous != nil {
+			r.Since = p.board.diff(ctx, sinceRework, &t)
+		}
 	}
 	return r, nil
 }
 
-// Flags returns the reasons why a person must look at a file.
-func (r *review) Flags(path string) (reasons []string) {
-	for _, flag := range r.Proof.Flags {
-		if flag.Path == path {
-			reasons = append(reasons, flag.Reason)
-		}
-	}
-	return reasons
+// Doubts are the reasons for a person to look that are not about a file or a test.
+func (r *review) Doubts() []string {
+	reasons := r.WhyPerson()
+	return reasons[min(len(r.Proof.Flags), len(reasons)):]
 }
 
-// remember keeps the cache, if there is one, from showing a task as it was before.
-func (b *board) remember(t task.Task) {
-	if b.cache != nil {
-		b.cache.Put(t)
+// IsBack reports whether the task stands where it does because it was sent back, for its ReworkReason.
+func (r *review) IsBack() bool {
+	return r.Stage == task.StageWorking && r.Need == "" && r.Reason != "" && len(r.Conflicts()) == 0
+}
+
+// Running reports whether a worker or a reviewer may be at work on the task.
+func (r *review) Running() bool { return r.Stage == task.StageWorking || r.Stage == task.StageReview }
+
+// LatestSteps returns the task's trail, newest first.
+func (r *review) LatestSteps() []task.Deed {
+	steps := slices.Clone(r.Trail)
+	slices.Reverse(steps)
+	return steps
+}
+
+// testGroup is the tests of which a proof says one thing.
+type testGroup struct {
+	Title string
+	task.Names
+	Worrying bool
+}
+
+// Unnamed counts those that the record does not name.
+func (g testGroup) Unnamed() int { return g.Count - len(g.First) }
+
+// TestGroups returns those that have any tests.
+func (r *review) TestGroups() []testGroup {
+	var tests task.Tests
+	if r.Proof.Tests != nil {
+		tests = *r.Proof.Tests
+	}
+	return slices.DeleteFunc([]testGroup{
+		{"Lost", tests.Lost, true}, {"Flaky", r.Proof.Flaky, true}, {"New", tests.New, false},
+		{"Failing without the change", tests.Failing, false}, {"Not compiling without the change", tests.Broken, false},
+	}, func(g testGroup) bool { return g.Count == 0 })
+}
+
+// remember keeps the cache, if there is one, from showing tasks as they were before.
+func (b *board) remember(tasks ...task.Task) {
+	for i := 0; b.cache != nil && i < len(tasks); i++ {
+		b.cache.Put(tasks[i])
 	}
 }

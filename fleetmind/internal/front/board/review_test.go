@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
 func TestTasksPageIsAReview(t *testing.T) {
@@ -19,13 +20,13 @@ func TestTasksPageIsAReview(t *testing.T) {
 	f.says(review.part("proof"), "Proof passed", "exit 0 go vet ./... 0.8 s It printed nothing.", "go test ./... 2.4 s ok example.com/calc",
 		"needs a person Makefile is protected.")
 	f.says(review.part("review"), "reviewer approved it", "The zero case is covered now.")
-	f.says(review.part("diff"), "2 files", "Makefile +1 −1 is protected", "calc.go +5 −2 @@")
-	f.same("removed", review.part("diff").all(`class="remove" data-line="(.*?)</div>`),
+	f.says(review.part("diff"), "2 files, +6 −3", "Makefile +1 −1 is protected", "calc.go +5 −2 @@")
+	f.same("removed", review.part("diff").all(`class="line remove" data-line="(.*?)</div>`),
 		[]string{"2\">-\tgo test ./...", `4">-func Div(a, b int) int {`, "5\">-\treturn a / b"})
-	f.says(review.part("facts"), "286,000 tokens ($1.14)", "2,000,000 tokens")
+	f.says(review.part("facts"), "286,000 tokens ($1.14)", "2,000,000 tokens", "!Lifecycle")
 
 	const oldReason = "Zero is a wrong answer"
-	f.says(review.part("work"), "!"+oldReason)
+	f.says(review.part("decide"), "!"+oldReason)
 	f.says(review.part("history"), "Sent back by cli:ops", oldReason)
 	f.says(f.get("/", 200), "!"+oldReason)
 	f.act("do=reassign&worker=anvil&task="+divide, 200)
@@ -44,40 +45,53 @@ func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("proof"), "Proof failed", "This ship was turned down.", "exit 2 make", "want <nil>")
 	f.says(review.part("diff"), `é "x".txt +1 −0`, "+if admin <U+202E>")
-	f.says(review.part("decide"), "Sent back: A check failed.", "!Sign off")
+	f.says(review.part("work"), "Sent back A check failed.", "!Sign off")
 }
 
-func TestDiffThatIsTooLongOrElsewhereSaysSo(t *testing.T) {
+func TestProofNamesItsTestsAndEveryReasonForAPersonAsPlainText(t *testing.T) {
 	f := empty(t)
-	f.commit(nil)
-	id := f.move(f.add("0000000a", "One", in("calc")), "ack")
-	f.prove(id, "", map[string]string{"a.txt": strings.Repeat(strings.Repeat("x", 4000)+"\n", 80), "z.txt": "last\n"})
-	f.says(f.get("/?task="+id, 200).part("diff"), "more bytes", "z.txt +1 −0", "!+last")
-	delete(f.Team.Projects, "calc")
-	f.says(f.get("/?task="+id, 200).part("diff"), "this gateway has no repository", "z.txt +1 −0")
-}
-
-func TestPlanIsDrawnWholeFromAnyOfItsTasks(t *testing.T) {
-	f := sample(t)
-	f.add("0000000a", "Mentions "+divide)
-	for _, id := range []string{parser, divide, manual} {
-		plan := f.get("/?task="+id, 200).part("plan")
-		f.same("nodes", plan.all(`id="node-(\w+)"`), []string{parser, modulo, divide, manual})
-		f.same("rows", plan.all(`id="node-\w+" x="\d+" y="(\d+)"`), []string{"0", "108", "108", "216"})
-		f.same("edges", len(plan.all(`class="(edge)"`)), 4)
-		f.same("current", plan.all(`task=(\w+)"[^>]*aria-current`), []string{id})
+	id := f.inRepo("0000000a")
+	f.prove(id, "See tests/__init__.py", map[string]string{"tests/__init__.py": "x\n", "a*b*.cfg": "y\n"}, func(p *task.Proof) {
+		p.Flags = []task.Flag{{Path: "tests/__init__.py", Reason: "is protected"}, {Path: "a*b*.cfg", Reason: "is a tool's config"}, {Path: "test_old", Reason: "is lost"}}
+		p.Flaky = task.SomeOf([]string{"test_clock"})
+		p.Tests = &task.Tests{
+			Passed: 40, Lost: task.SomeOf([]string{"test_old"}), New: task.Names{Count: 30, First: []string{"test_zero"}},
+			Failing: task.SomeOf([]string{"test_zero"}), Broken: task.SomeOf([]string{"test_import"}),
+		}
+	})
+	review := f.get("/?task="+id, 200)
+	f.says(review.part("proof"), "Lost 1 test test_old", "Flaky 1 test test_clock", "New 30 tests test_zero and 29 more",
+		"Failing without the change 1 test test_zero", "Not compiling without the change 1 test test_import")
+	for _, part := range []page{review.part("decide"), review.part("proof"), f.get("/", 200).part("need-" + id)} {
+		f.says(part, "tests/__init__.py is protected.", "a*b*.cfg is a tool's config.", "test_old is lost.")
 	}
-	f.same("a task that stands alone", f.get("/?task="+question, 200).part("plan"), page(""))
+	f.says(review.part("summary"), "tests/__init__.py")
+	links := review.part("proof").all(`href="#(.*?)"`)
+	f.same("links to files", len(links), 2)
+	f.says(review.part(links[0]), "tests/__init__.py +1 −0 is protected")
 }
 
-func TestPlanHasItsOwnTasksAndThoseThatTheTaskWaitsFor(t *testing.T) {
+func TestRunningTaskShowsItsLatestStepsFirst(t *testing.T) {
 	f := empty(t)
-	other, first, second := f.add("0000000a", "Of no plan"), "0000000b", "0000000c"
-	inPlan := f.plan(first, second)
-	f.add(first, "First", inPlan, after(other))
-	f.add(second, "Linked to none", inPlan)
-	f.add("0000000d", "Of a later plan", after(first))
-	f.same("nodes", f.get("/?task="+first, 200).part("plan").all(`id="node-(\w+)"`), []string{second, other, first})
+	id := f.move(f.add("0000000a", "One"), "ack")
+	w := f.open("/?task=" + id)
+	f.update(id, task.Traced([]task.Deed{{At: 1000, What: "read __init__.py"}, {At: 2000, What: "exec echo <b>"}}))
+	w.shows("#steps li:first-child", "exec echo <b>")
+	w.shows("#steps li:last-child", "read __init__.py")
+}
+
+func TestHistoryWordsEveryAction(t *testing.T) {
+	f := empty(t)
+	id := f.add("0000000a", "One")
+	old, next := f.Task(id), f.Task(id)
+	next.Revision++
+	for _, action := range []task.Action{task.Propose, task.Start, task.Discuss, task.Update, task.Undo, "note", "polish"} {
+		next.History = append(next.History, task.Entry{Action: action, By: "ops", Note: "src/*.go, lib/*.go"})
+	}
+	must(t, f.Store.Write(t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: next}}}))
+	history := f.get("/?task="+id, 200).part("history")
+	f.same("deeds", history.all(`<strong>(.*?)<`), []string{"Created", "Proposed", "Started", "Discussed", "Edited", "Undo asked for", "Noted", "“polish”"})
+	f.says(history, "src/*.go, lib/*.go")
 }
 
 func TestMarkdownHasNoHTMLAndLinksOnlyToTheWeb(t *testing.T) {

@@ -1,14 +1,14 @@
 package board
 
 import (
-	"cmp"
 	"fmt"
 	"html/template"
 	"math"
+	"slices"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/clawcrew/clawcrew/core/patch"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -18,27 +18,45 @@ var deeds = map[task.Action]string{
 	task.Create: "Created", task.Release: "Released", task.Ack: "Accepted", task.Block: "Blocked", task.Unblock: "Unblocked",
 	task.Answer: "Answered", task.Stall: "Marked as stalled", task.Ship: "Shipped", task.Prove: "Checked", task.Review: "Reviewed",
 	task.Rework: "Sent back", task.Signoff: "Signed off", task.Land: "Landed", task.Merge: "Marked as merged",
-	task.Reassign: "Reassigned", task.Abandon: "Abandoned",
+	task.Reassign: "Reassigned", task.Abandon: "Abandoned", task.Propose: "Proposed", task.Start: "Started",
+	task.Discuss: "Discussed", task.Update: "Edited", task.Undo: "Undo asked for", "note": "Noted",
+}
+
+// deed words an action, even one that a later release has written.
+func deed(a task.Action) string {
+	if words, known := deeds[a]; known {
+		return words
+	}
+	return "“" + task.Line(string(a), 40) + "”"
+}
+
+// inMarkdown reports whether an entry's note is an agent's prose. Any other may hold globs, file names or a command's output.
+func inMarkdown(e task.Entry) bool {
+	return e.By != task.ServiceName && slices.Contains([]task.Action{task.Ship, task.Block, task.Review}, e.Action)
 }
 
 func templateFuncs(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
-		"markdown": renderMarkdown,
-		"preview":  preview,
-		"line":     task.Line,
-		"whole":    func(s string) string { return task.Line(s, math.MaxInt) },
-		"short":    task.Short,
-		"count":    task.Count[int],
-		"tokens":   func(n int64) string { return task.Count(n, "token") },
-		"number":   func(n int) string { return strings.Fields(task.Count(n, "task"))[0] },
-		"next":     func(n int) int { return n + 1 },
-		"slug":     func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), " ", "-") },
-		"deed":     func(a task.Action) string { return cmp.Or(deeds[a], string(a)) },
-		"visible":  visible,
-		"isLink":   isLink,
-		"stamp":    task.At,
-		"minutes":  func(d time.Duration) string { return task.Count(int(d.Minutes()), "minute") },
-		"recent":   func() int { return ledger.RecentTasks },
+		"markdown":   renderMarkdown,
+		"line":       task.Line,
+		"preview":    preview,
+		"whole":      func(s string) string { return task.Line(s, math.MaxInt) },
+		"short":      task.Short,
+		"count":      task.Count[int],
+		"needs":      countNeeds,
+		"number":     func(n int) string { return strings.Fields(task.Count(n, "task"))[0] },
+		"next":       func(n int) int { return n + 1 },
+		"slug":       func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), " ", "-") },
+		"deed":       deed,
+		"inMarkdown": inMarkdown,
+		"join":       func(items []string) string { return strings.Join(items, ", ") },
+		"visible":    patch.Visible,
+		"output":     func(s string) string { return patch.Visible(strings.ReplaceAll(s, "\r\n", "\n")) },
+		"isWebLink":  isWebLink,
+		"isLink":     isLink,
+		"stamp":      task.At,
+		"minutes":    func(d time.Duration) string { return task.Count(int(d.Minutes()), "minute") },
+		"recent":     func() int { return ledger.RecentTasks },
 		"ago": func(at time.Time) string {
 			if now().Sub(at) < time.Minute {
 				return "just now" // Seconds would change the page at every refresh.
@@ -48,15 +66,12 @@ func templateFuncs(now func() time.Time) template.FuncMap {
 	}
 }
 
-// visible spells out the characters by which code could read as other than it is.
-func visible(s string) string {
-	var b strings.Builder
-	for _, r := range strings.TrimSuffix(strings.ReplaceAll(s, "\r\n", "\n"), "\r") {
-		if unicode.Is(unicode.Bidi_Control, r) || unicode.IsControl(r) && r != '\t' && r != '\n' {
-			fmt.Fprintf(&b, "<%U>", r)
-		} else {
-			b.WriteRune(r)
-		}
+func countNeeds(c needCount) string {
+	switch c.Need {
+	case task.NeedsStart:
+		return task.Count(c.Count, "plan") + " to start"
+	case task.NeedsHelp:
+		return task.Count(c.Count, "stalled task")
 	}
-	return b.String()
+	return task.Count(c.Count, string(c.Need))
 }

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"iter"
 	"slices"
@@ -18,10 +17,13 @@ var _ ledger.Catalog = (*Store)(nil)
 // unreadable is the stage of a task that was found malformed.
 const unreadable task.Stage = "unreadable"
 
-// catalogColumns returns a task's stage, changed and needs_from.
+// catalogColumns returns a task's stage, changed, need and needs_from.
 func catalogColumns(t *task.Task) []any {
-	from := t.NeedsPersonFrom()
-	return []any{string(t.Stage()), t.Touched().Unix(), sql.NullInt64{Int64: from.UnixMilli(), Valid: !from.IsZero()}}
+	columns := []any{string(t.Stage()), t.Touched().Unix(), nil, nil}
+	if need, from := ledger.NeedOf(t); need != "" {
+		columns[2], columns[3] = string(need), from.UnixMilli()
+	}
+	return columns
 }
 
 // The ways in which the catalog can be behind a task.
@@ -39,13 +41,13 @@ func (s *Store) catchUp(ctx context.Context, behind string) error {
 		var steps []step
 		for t, err := range read[task.Task](ctx, s, "SELECT id, doc FROM tasks WHERE "+behind+" LIMIT 200") {
 			if m, ok := errors.AsType[*ledger.Malformed](err); ok {
-				steps = append(steps, step{query: "UPDATE tasks SET stage = ?, reworded = 0 WHERE id = ?", args: []any{string(unreadable), m.Key}})
+				steps = append(steps, step{query: "UPDATE tasks SET stage = ?, need = NULL, reworded = 0 WHERE id = ?", args: []any{string(unreadable), m.Key}})
 				continue
 			} else if err != nil {
 				return err
 			}
 			steps = append(steps, wordsStep(&t), step{
-				query: "UPDATE tasks SET stage = ?, changed = ?, needs_from = ?, reworded = 0 WHERE id = ? AND revision = ?",
+				query: "UPDATE tasks SET stage = ?, changed = ?, need = ?, needs_from = ?, reworded = 0 WHERE id = ? AND revision = ?",
 				args:  append(catalogColumns(&t), t.ID, t.Revision),
 			})
 		}
@@ -60,14 +62,13 @@ func (s *Store) catchUp(ctx context.Context, behind string) error {
 	}
 }
 
-// numbers runs a query whose one row has two whole numbers.
-func (s *Store) numbers(ctx context.Context, query string, args ...any) (a, b int, err error) {
-	err = s.each(ctx, query, args, func(first string, second []byte) bool {
-		a, _ = strconv.Atoi(first) // They are counts.
-		b, _ = strconv.Atoi(string(second))
+// count counts the rows of a query, which is given from its FROM on.
+func (s *Store) count(ctx context.Context, from string, args ...any) (n int, err error) {
+	err = s.each(ctx, "SELECT count(*), ''"+from, args, func(count string, _ []byte) bool {
+		n, _ = strconv.Atoi(count) // It is a number.
 		return false
 	})
-	return a, b, err
+	return n, err
 }
 
 // Projects hops through the index from one project to the next.
@@ -82,28 +83,43 @@ func (s *Store) Projects(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-const inStage = " FROM tasks INDEXED BY tasks_by_stage WHERE stage = ?"
+// The ranges of the two indexes, each of which is in the order of changed.
+const (
+	inStage  = " FROM tasks INDEXED BY tasks_by_stage WHERE stage = ?"
+	withNeed = " FROM tasks INDEXED BY tasks_by_need WHERE need = ? AND needs_from <= ?"
+)
 
-// inProject narrows a query to a project, if one is named.
-func inProject(query, project string, args ...any) (string, []any) {
-	if project == "" {
-		return query, args
+// within narrows a query to a scope.
+func within(in ledger.Scope, query string, args ...any) (string, []any) {
+	if in.Project != "" {
+		query, args = query+" AND project = ?", append(args, in.Project)
 	}
-	return query + " AND project = ?", append(args, project)
+	if in.Worker != "" {
+		query, args = query+" AND worker = ?", append(args, in.Worker)
+	}
+	return query, args
 }
 
-// Count reads the index of stages once, and no task.
-func (s *Store) Count(ctx context.Context, project string, now time.Time) (map[task.Stage]ledger.StageCount, error) {
+// Count reads each index once, and no task.
+func (s *Store) Count(ctx context.Context, in ledger.Scope, now time.Time) (counts ledger.Counts, err error) {
 	if err := s.catchUp(ctx, unstaged); err != nil {
-		return nil, err
+		return counts, err
 	}
-	counts := map[task.Stage]ledger.StageCount{}
-	for _, stage := range task.Stages() {
-		query, args := inProject("SELECT count(*), count(*) FILTER (WHERE needs_from <= ?)"+inStage, project, now.UnixMilli(), string(stage))
-		if all, needPerson, err := s.numbers(ctx, query, args...); err != nil {
+	if counts.Stages, err = countEach(ctx, s, task.Stages(), in, inStage); err == nil {
+		counts.Needs, err = countEach(ctx, s, task.Needs(), in, withNeed, now.UnixMilli())
+	}
+	return counts, err
+}
+
+// countEach counts a range for each key, which is its first argument.
+func countEach[K ~string](ctx context.Context, s *Store, keys []K, in ledger.Scope, from string, args ...any) (map[K]int, error) {
+	from, args = within(in, from, args...)
+	counts := map[K]int{}
+	for _, key := range keys {
+		if n, err := s.count(ctx, from, append([]any{string(key)}, args...)...); err != nil {
 			return nil, err
-		} else if all > 0 {
-			counts[stage] = ledger.StageCount{All: all, NeedPerson: needPerson}
+		} else if n > 0 {
+			counts[key] = n
 		}
 	}
 	return counts, nil
@@ -121,22 +137,38 @@ func (s *Store) Malformed(ctx context.Context, few int) (found []*ledger.Malform
 	return found, nil
 }
 
-// Select merges one ordered index range for each stage.
+// Select reads only the tasks of the page.
 func (s *Store) Select(ctx context.Context, q ledger.Selection, page ledger.Page) iter.Seq2[task.Task, error] {
-	if len(q.Stages) == 0 {
-		return func(func(task.Task, error) bool) {}
-	}
-	part, filters := inProject("SELECT rowid AS n, changed"+inStage, q.Project)
-	if !q.NeedPersonAt.IsZero() {
-		part, filters = part+" AND needs_from <= ?", append(filters, q.NeedPersonAt.UnixMilli())
-	}
-	query, args := union(part, q.Stages, filters)
-	return s.page(ctx, query+" ORDER BY changed DESC", args, page)
+	query, args := listed(q)
+	return s.page(ctx, q, query, args, page)
 }
 
-// page reads the tasks of one page of a query that gives their rowids, as n, and changed.
-func (s *Store) page(ctx context.Context, query string, args []any, page ledger.Page) iter.Seq2[task.Task, error] {
-	return read[task.Task](ctx, s, "SELECT id, doc FROM ("+query+" LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n ORDER BY page.changed DESC, id DESC",
+// listed returns the query for the rowids of a selection, as n, and their changed. It merges one ordered index range for each stage or need.
+func listed(q ledger.Selection) (query string, args []any) {
+	const columns = "SELECT rowid AS n, changed"
+	switch part, filters := within(q.Scope, columns+inStage); {
+	case q.Needs != nil:
+		part, filters = within(q.Scope, columns+withNeed, q.Now.UnixMilli())
+		query, args = union(part, q.Needs, filters)
+	case q.Stage != "":
+		query, args = union(part, []task.Stage{q.Stage}, filters)
+	default:
+		query, args = union(part, task.Stages(), filters)
+	}
+	return query + " ORDER BY changed" + direction(q), args
+}
+
+func direction(q ledger.Selection) string {
+	if q.Needs != nil {
+		return " ASC"
+	}
+	return " DESC"
+}
+
+// page reads the tasks of one page of a query that gives their rowids, as n, and changed, in the order of a selection.
+func (s *Store) page(ctx context.Context, q ledger.Selection, query string, args []any, page ledger.Page) iter.Seq2[task.Task, error] {
+	order := " ORDER BY page.changed" + direction(q) + ", id" + direction(q)
+	return read[task.Task](ctx, s, "SELECT id, doc FROM ("+query+" LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n"+order,
 		append(args, page.Limit, page.Offset)...)
 }
 
@@ -144,8 +176,8 @@ func (s *Store) page(ctx context.Context, query string, args []any, page ledger.
 func (s *Store) Stuck(ctx context.Context, project string, now time.Time, few int) (stuck []task.Receipt, total int, err error) {
 	const from = ` FROM receipts WHERE tray = ? AND (at < ? OR due IS NULL OR due > 0 AND instr(doc, '"clawcrew_problem":'))`
 	for _, tray := range ledger.Undelivered() {
-		where, args := inProject(from, project, string(tray), string(task.At(now.Add(time.Second-1-task.StuckAfter))))
-		n, _, err := s.numbers(ctx, "SELECT count(*), 0"+where, args...)
+		where, args := within(ledger.Scope{Project: project}, from, string(tray), string(task.At(now.Add(time.Second-1-task.StuckAfter))))
+		n, err := s.count(ctx, where, args...)
 		if total += n; err != nil {
 			return nil, 0, err
 		}

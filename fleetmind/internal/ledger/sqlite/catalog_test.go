@@ -16,7 +16,7 @@ import (
 
 func search(t *testing.T, store *sqlite.Store, text string, page ledger.Page) (ids []string, total int) {
 	t.Helper()
-	tasks, total, err := store.Search(t.Context(), "", ledger.Words(text), page)
+	tasks, total, err := store.Search(t.Context(), ledger.Selection{}, ledger.Words(text), page)
 	must(t, err)
 	for found, err := range tasks {
 		must(t, err)
@@ -34,12 +34,13 @@ func TestReleasedLedgerIsCountedAndSearchedWhole(t *testing.T) {
 	f.Do("00000001", task.Ack) // It moves before anything has looked at the catalog.
 	nextDay := f.Task("00000002").Touched().Add(day)
 
-	counts, err := store.Count(t.Context(), "site", nextDay)
+	counts, err := store.Count(t.Context(), ledger.Scope{Project: "site"}, nextDay)
 	must(t, err)
-	same(t, "counts", counts, map[task.Stage]ledger.StageCount{
-		task.StageQueued: {All: 1}, task.StageWorking: {All: 2}, task.StageBlocked: {All: 1, NeedPerson: 1}, task.StageSignoff: {All: 1, NeedPerson: 1},
-		task.StageShipped: {All: 1}, task.StageSignedOff: {All: 1}, task.StageMerged: {All: 1}, task.StageAbandoned: {All: 1},
+	same(t, "stages", counts.Stages, map[task.Stage]int{
+		task.StageQueued: 1, task.StageWorking: 2, task.StageBlocked: 1, task.StageSignoff: 1,
+		task.StageShipped: 1, task.StageSignedOff: 1, task.StageMerged: 1, task.StageAbandoned: 1,
 	})
+	same(t, "needs", counts.Needs, map[task.Need]int{task.NeedsAnswer: 1, task.NeedsSignoff: 1})
 	_, stuck, err := store.Stuck(t.Context(), "site", nextDay, 1)
 	must(t, err)
 	malformed, err := store.Malformed(t.Context(), 5)
@@ -55,10 +56,28 @@ func TestReleasedLedgerIsCountedAndSearchedWhole(t *testing.T) {
 	restored, _ := at(t, sqlite.Path(t.TempDir()))
 	_, _, err = restored.Restore(t.Context(), snapshot, nextDay)
 	must(t, err)
-	for text, want := range map[string]string{"CAFÉ": "00000001", "pixel": "00000008"} {
+	for text, want := range map[string]string{"CAFÉ": "00000001", "cafe": "00000001", "pixel": "00000008"} {
 		found, _ := search(t, restored, text, ledger.Page{Limit: 5})
 		same(t, text, found, []string{want})
 	}
+}
+
+func TestCatalogOfFormat3IsMadeAgain(t *testing.T) {
+	path := sqlite.Path(t.TempDir())
+	store, f := at(t, path)
+	id := f.Do(f.Add(func(d *task.Draft) { d.Title = "Open the café" }), task.Block)
+	must(t, store.Close())
+	_, err := raw(t, path).Exec(`DROP TABLE plans; DROP INDEX tasks_by_need; ALTER TABLE tasks DROP need;
+		DROP INDEX tasks_by_stage; CREATE INDEX tasks_by_stage ON tasks (stage, changed, needs_from, project);
+		INSERT OR REPLACE INTO words (rowid, text) SELECT rowid, 'open the café' FROM tasks; PRAGMA user_version = 3`)
+	must(t, err)
+
+	store, _ = at(t, path)
+	found, _ := search(t, store, "cafe", ledger.Page{Limit: 5})
+	same(t, "found", found, []string{id})
+	counts, err := store.Count(t.Context(), ledger.Scope{Worker: "forge"}, time.Now())
+	must(t, err)
+	same(t, "needs", counts.Needs, map[task.Need]int{task.NeedsAnswer: 1})
 }
 
 func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {

@@ -54,7 +54,12 @@ var migrations = []string{
 	DROP INDEX receipts_by_tray;
 	CREATE INDEX receipts_by_tray ON receipts (tray, due, at DESC, project);`,
 	`CREATE TABLE plans (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, created_at TEXT NOT NULL, doc TEXT NOT NULL) STRICT;
-	CREATE INDEX plans_by_age ON plans (created_at);`,
+	CREATE INDEX plans_by_age ON plans (created_at);
+	DROP INDEX tasks_by_stage;
+	ALTER TABLE tasks ADD need TEXT;
+	UPDATE tasks SET stage = '';
+	CREATE INDEX tasks_by_stage ON tasks (stage, changed, project, worker);
+	CREATE INDEX tasks_by_need ON tasks (need, changed, needs_from, project, worker) WHERE need IS NOT NULL;`,
 }
 
 var schemaVersion = len(migrations)

@@ -20,32 +20,50 @@ const manyMatches = 1000
 
 // wordsStep enters a task's words under its rowid, which a snapshot keeps.
 func wordsStep(t *task.Task) step {
-	words := strings.Join(append(ledger.Words(ledger.SearchText(t)), projectWord(t.Project)), " ")
+	words := strings.Join(append(ledger.Words(ledger.SearchText(t)), scopeWords(ledger.Scope{Project: t.Project, Worker: t.Worker})...), " ")
 	return step{query: "INSERT OR REPLACE INTO words (rowid, text) VALUES ((SELECT rowid FROM tasks WHERE id = ?), ?)", args: []any{t.ID, words}}
 }
 
-// projectWord stands for a project in the index of words. No word of a text starts with its sign.
-func projectWord(project string) string { return fmt.Sprintf("§%.8x", sha256.Sum256([]byte(project))) }
+// scopeWords stand for a project and a worker in the index of words. No word of a text starts with their signs.
+func scopeWords(in ledger.Scope) (words []string) {
+	if in.Project != "" {
+		words = append(words, fmt.Sprintf("§%.8x", sha256.Sum256([]byte(in.Project))))
+	}
+	if in.Worker != "" {
+		words = append(words, fmt.Sprintf("¶%.8x", sha256.Sum256([]byte(in.Worker))))
+	}
+	return words
+}
 
 // Search asks the index of words.
-func (s *Store) Search(ctx context.Context, project string, words []string, page ledger.Page) (iter.Seq2[task.Task, error], int, error) {
+func (s *Store) Search(ctx context.Context, q ledger.Selection, words []string, page ledger.Page) (iter.Seq2[task.Task, error], int, error) {
 	for _, behind := range []string{unstaged, reworded} {
 		if err := s.catchUp(ctx, behind); err != nil {
 			return nil, 0, err
 		}
 	}
-	rows, err := s.matches(ctx, project, words)
-	total := len(rows)
-	if total > manyMatches {
-		rows, err = s.newest(ctx, rows, page)
-		page.Offset = 0
+	rows, err := s.matches(ctx, q.Scope, words)
+	if err != nil {
+		return nil, 0, err
 	}
-	const query = "SELECT rowid AS n, changed FROM tasks WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY changed DESC, id DESC"
-	return s.page(ctx, query, []any{string(task.JSON(rows, ""))}, page), total, err
+	total := len(rows)
+	switch {
+	case total > 0 && (q.Stage != "" || q.Needs != nil): // The index of words knows neither, so the whole list is walked.
+		rows, err = s.among(ctx, q, rows, total)
+		total = len(rows)
+	case total > manyMatches:
+		rows, err = s.among(ctx, q, rows, page.Offset+page.Limit)
+	default:
+		return s.page(ctx, q, byRowid, []any{string(task.JSON(rows, ""))}, page), total, nil
+	}
+	rows = rows[min(page.Offset, len(rows)):min(page.Offset+page.Limit, len(rows))]
+	return s.page(ctx, q, byRowid, []any{string(task.JSON(rows, ""))}, ledger.Page{Limit: page.Limit}), total, err
 }
 
+const byRowid = "SELECT rowid AS n, changed FROM tasks WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY changed DESC, id DESC"
+
 // matches returns the rowids of the tasks that have the words, in order.
-func (s *Store) matches(ctx context.Context, project string, words []string) (rows []int64, err error) {
+func (s *Store) matches(ctx context.Context, in ledger.Scope, words []string) (rows []int64, err error) {
 	if len(words) == 0 {
 		return nil, nil
 	}
@@ -57,8 +75,8 @@ func (s *Store) matches(ctx context.Context, project string, words []string) (ro
 		}
 		terms = append(terms, term)
 	}
-	if project != "" {
-		terms = append(terms, `"`+projectWord(project)+`"`)
+	for _, word := range scopeWords(in) {
+		terms = append(terms, `"`+word+`"`)
 	}
 	var unread error
 	err = s.each(ctx, "SELECT '', json_group_array(rowid) FROM words(?)", []any{strings.Join(terms, " ")}, func(_ string, list []byte) bool {
@@ -69,15 +87,15 @@ func (s *Store) matches(ctx context.Context, project string, words []string) (ro
 	return rows, errors.Join(err, unread)
 }
 
-// newest returns one page of some sorted rowids, by last change.
-func (s *Store) newest(ctx context.Context, rows []int64, page ledger.Page) (found []int64, err error) {
-	query, args := union("SELECT rowid, changed"+inStage, task.Stages(), nil)
-	err = s.each(ctx, query+" ORDER BY changed DESC", args, func(key string, _ []byte) bool {
+// among returns the first few rowids of a selection that are among some sorted ones.
+func (s *Store) among(ctx context.Context, q ledger.Selection, rows []int64, few int) (found []int64, err error) {
+	query, args := listed(q)
+	err = s.each(ctx, query, args, func(key string, _ []byte) bool {
 		row, _ := strconv.ParseInt(key, 10, 64) // It is a rowid.
 		if _, matches := slices.BinarySearch(rows, row); matches {
 			found = append(found, row)
 		}
-		return len(found) < page.Offset+page.Limit
+		return len(found) < few
 	})
-	return found[min(page.Offset, len(found)):], err
+	return found, err
 }

@@ -218,14 +218,14 @@ func taskStep(old, t *task.Task) step {
 	due := sql.NullInt64{Int64: t.Due().UnixMilli(), Valid: !t.Due().IsZero()}
 	args := append(catalogColumns(t), t.Revision, string(t.Status), t.Project, t.Worker, string(t.DelegatedAt), due, string(task.JSON(t, "")), t.ID)
 	if old == nil {
-		return step{args: args, query: `INSERT INTO tasks (stage, changed, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+		return step{args: args, query: `INSERT INTO tasks (stage, changed, need, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 	}
 	update := "UPDATE tasks SET "
 	if ledger.SearchText(old) != ledger.SearchText(t) {
 		update += reworded + ", "
 	}
-	return step{args: append(args, old.Revision), query: update + `stage = iif(stage = '', '', ?), changed = ?, needs_from = ?,
+	return step{args: append(args, old.Revision), query: update + `stage = iif(stage = '', '', ?), changed = ?, need = ?, needs_from = ?,
 			revision = ?, status = ?, project = ?, worker = ?, delegated_at = ?, due = ?, doc = ?
 		WHERE id = ? AND revision = ?`}
 }

@@ -1,27 +1,14 @@
-// Keeps the page fresh, sends its forms with the secret, and remembers the reader's place and drafts.
-import { morph } from "./morph.js";
+// Starts the page, handles its keys, and remembers the reader's place.
+import { checkAccess, readSecret } from "./access.js";
+import { noteSubjects, restoreDrafts } from "./drafts.js";
+import "./forms.js";
+import { report, show } from "./notices.js";
+import { refresh, showLocalTimes } from "./refresh.js";
 
-const REFRESH_MS = 5_000;
-const TIMEOUT_MS = 40_000;
 const view = document.body.dataset.view;
-const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {string} id */
 const byId = (id) => document.getElementById(id);
-
-/**
- * Shows a notice that stays in sight, or hides it for "".
- * @param {"offline" | "said"} id
- * @param {string} text
- * @param {boolean} bad
- */
-function tell(id, text, bad = true) {
-  const notice = byId(id);
-  if (!notice || notice.textContent === text) return;
-  notice.hidden = text === "";
-  notice.textContent = text;
-  notice.classList.toggle("bad", bad);
-}
 
 /**
  * Returns what an earlier page left under a key, once.
@@ -33,132 +20,26 @@ function take(key) {
   return value;
 }
 
-/** Moves the secret out of the address, which is then safe to share. */
-function readSecret() {
-  const secret = new URLSearchParams(location.hash.slice(1)).get("secret");
-  if (secret) {
-    localStorage.setItem("secret", secret);
-    history.replaceState(null, "", location.pathname + location.search);
-  }
-  document.documentElement.classList.toggle("has-secret", localStorage.getItem("secret") !== null);
+/** A running task's page is refreshed more often, for its steps. */
+function keepFresh() {
+  const wait = document.body.hasAttribute("data-running") ? 2_000 : 5_000;
+  setTimeout(async () => {
+    if (!document.hidden) await refresh(); // On DynamoDB, each look costs money.
+    keepFresh();
+  }, wait);
 }
 
-/** @param {Document} page */
-function showLocalTimes(page) {
-  for (const time of page.querySelectorAll("time")) {
-    const at = Date.parse(time.dateTime);
-    if (!Number.isNaN(at)) time.textContent = localTime.format(at);
-  }
+function useSecret() {
+  readSecret();
+  checkAccess();
 }
-
-/** @param {ParentNode} parent */
-const fieldsIn = (parent) => /** @type {NodeListOf<HTMLInputElement>} */ (parent.querySelectorAll(".act :is(input, textarea)[id]"));
-
-function restoreDrafts() {
-  for (const field of fieldsIn(document)) {
-    const draft = sessionStorage.getItem(`draft ${field.id}`);
-    if (!draft || field.value === draft) continue;
-    field.value = draft;
-    field.closest("details")?.toggleAttribute("open", true);
-  }
-}
-
-/**
- * The ship of each task as the reader first saw it. A decision names that one, so
- * a refresh cannot slip other work under the button.
- * @type {Map<string, string>}
- */
-const seenShips = new Map();
-
-function noteShips() {
-  for (const form of document.forms) {
-    const data = new FormData(form);
-    const [task, ship] = [data.get("task"), data.get("ship")];
-    if (typeof task !== "string" || typeof ship !== "string") continue;
-    if (!seenShips.has(task)) seenShips.set(task, ship);
-    if (seenShips.get(task) !== ship && byId("task")) tell("said", "The worker has shipped again. Load the page again to decide on the new work.");
-  }
-}
-
-let refreshes = 0;
-
-async function refresh() {
-  const mine = ++refreshes;
-  try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (mine !== refreshes) return;
-    if (!fresh.getElementById("main")) throw new Error("the answer is not the board");
-    if (response.status >= 500 && !byId("problem")) {
-      tell("offline", `This is how things last stood. The ledger cannot be read: ${fresh.getElementById("problem")?.firstChild?.textContent}`);
-      return;
-    }
-    showLocalTimes(fresh);
-    if (document.title !== fresh.title) document.title = fresh.title;
-    morph(document.body, fresh.body);
-    restoreDrafts();
-    noteShips();
-    tell("offline", "");
-  } catch {
-    tell("offline", "The board has stopped answering. This is how things last stood.");
-  }
-}
-
-async function keepFresh() {
-  if (!document.hidden) await refresh(); // On DynamoDB, each look costs money.
-  setTimeout(keepFresh, REFRESH_MS);
-}
-
-/** @type {WeakSet<HTMLFormElement>} */
-const sending = new WeakSet();
-
-/**
- * @param {HTMLFormElement} form
- * @param {HTMLElement | null} button
- */
-async function send(form, button) {
-  const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
-  const task = body.get("task") ?? "";
-  if (body.has("ship")) body.set("ship", seenShips.get(task) ?? "");
-  const headers = { Authorization: `Bearer ${localStorage.getItem("secret")}` };
-  tell("said", "Sending…", false);
-  const response = await fetch("/act", { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const said = (await response.text()).trim();
-  if (response.ok) {
-    for (const field of fieldsIn(form)) sessionStorage.removeItem(`draft ${field.id}`);
-    form.reset();
-    form.closest("details")?.removeAttribute("open");
-    if (form.dataset.then) {
-      sessionStorage.setItem("said", said);
-      location.replace(form.dataset.then);
-      return;
-    }
-  }
-  if (response.ok || response.status === 409) seenShips.delete(task);
-  await refresh();
-  tell("said", said, !response.ok);
-}
-
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
-  event.preventDefault();
-  if (sending.has(form)) return;
-  sending.add(form);
-  await send(form, event.submitter).catch(() => tell("said", "The board did not answer. Look at the task before you try again."));
-  sending.delete(form);
-});
-
-document.addEventListener("input", ({ target }) => {
-  const field = /** @type {HTMLInputElement} */ (target);
-  if (field.closest(".act")) sessionStorage.setItem(`draft ${field.id}`, field.value);
-});
 
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
-  if (target.id === "said") tell("said", "");
+  if (target.id === "said" || target.id === "news") show(target.id, "");
+  if (target.id === "catch-up") refresh({ catchUp: true });
   const link = target.closest("a");
-  if (!link || byId("close") || !/[?&](task|new)=/.test(link.search)) return;
+  if (!link || byId("close") || !/[?&](task|plan|new)=/.test(link.search)) return;
   sessionStorage.setItem(`place ${view}`, JSON.stringify({ id: link.id, top: link.getBoundingClientRect().top, scrollY }));
 });
 
@@ -166,7 +47,7 @@ document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
   const field = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement ? event.target : null;
   if (event.key === "Escape") {
-    tell("said", "");
+    show("said", "");
     if (field?.value) field.blur();
     else byId("close")?.click();
   } else if (event.key === "/" && !field) {
@@ -187,15 +68,17 @@ function restorePlace() {
   link?.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", readSecret);
-addEventListener("storage", readSecret);
+addEventListener("hashchange", useSecret);
+addEventListener("storage", useSecret);
+document.addEventListener("focusin", ({ target }) => target instanceof Element && target.matches(".act textarea") && checkAccess());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
-readSecret();
+useSecret();
 showLocalTimes(document);
 restoreDrafts();
-noteShips();
+noteSubjects();
 restorePlace();
 byId("new-title")?.focus();
-tell("said", take("said") ?? "", false);
-setTimeout(keepFresh, REFRESH_MS);
+const said = take("said");
+if (said) report(JSON.parse(said));
+keepFresh();

@@ -1,0 +1,76 @@
+// Brings the page up to date.
+import { checkAccess } from "./access.js";
+import { guardingButtons } from "./clicks.js";
+import { restoreDrafts, noteSubjects } from "./drafts.js";
+import { loadOpenFiles } from "./files.js";
+import { morph } from "./morph.js";
+import { announceNeeds, followOutcomes, show } from "./notices.js";
+import { holdLists, keepingPlace } from "./steady.js";
+
+export const TIMEOUT_MS = 40_000;
+const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const localClock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+
+/** @param {Document} page */
+export function showLocalTimes(page) {
+  for (const time of page.querySelectorAll("time")) {
+    const at = Date.parse(time.dateTime);
+    if (!Number.isNaN(at)) time.textContent = (time.hasAttribute("data-clock") ? localClock : localTime).format(at);
+  }
+}
+
+/**
+ * @typedef {object} Options
+ * @property {boolean} [catchUp] Even a list that is in use takes its changes.
+ * @property {string} [renewed] The id of a card that does.
+ */
+
+/**
+ * @param {Document} fresh
+ * @param {Options} options
+ */
+function apply(fresh, { catchUp = false, renewed = "" }) {
+  showLocalTimes(fresh);
+  announceNeeds(fresh);
+  const behind = !catchUp && holdLists(fresh, renewed);
+  document.getElementById("behind")?.toggleAttribute("hidden", !behind);
+  if (document.title !== fresh.title) document.title = fresh.title;
+  guardingButtons(() =>
+    keepingPlace(() => {
+      morph(document.body, fresh.body);
+      restoreDrafts();
+    }),
+  );
+  noteSubjects();
+  loadOpenFiles();
+}
+
+let refreshes = 0;
+
+/**
+ * The options of a refresh that a later one has overtaken pass to that.
+ * @type {Options}
+ */
+let owed = {};
+
+/** @param {Options} options */
+export async function refresh(options = {}) {
+  const mine = ++refreshes;
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  owed = { ...owed, ...options };
+  try {
+    const [response] = await Promise.all([fetch(location.href, { signal }), checkAccess(), followOutcomes(signal)]);
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (mine !== refreshes) return;
+    if (!fresh.getElementById("main")) throw new Error("the answer is not the board");
+    if (response.status >= 500 && !document.getElementById("problem")) {
+      show("offline", `This is how things last stood. The ledger cannot be read: ${fresh.getElementById("problem")?.firstChild?.textContent}`);
+      return;
+    }
+    apply(fresh, owed);
+    owed = {};
+    show("offline", "");
+  } catch {
+    show("offline", "The board has stopped answering, so its buttons do nothing. If you have restarted it, open the new link that it printed.");
+  }
+}

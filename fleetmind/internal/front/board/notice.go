@@ -1,0 +1,86 @@
+package board
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// notice tells a person what has come of an action.
+type notice struct {
+	text string
+	// tone is done, warning or bad. A notice with none only informs.
+	tone string
+	// follow is where the page asks for the next notice, while the outcome is open.
+	follow string
+}
+
+func done(text string) notice { return notice{text: text, tone: "done"} }
+
+// but makes the notice a warning, unless there is nothing to warn of.
+func (n notice) but(warning string) notice {
+	if warning != "" {
+		n.text, n.tone = n.text+" "+warning, "warning"
+	}
+	return n
+}
+
+// answer sends a notice, or else a refusal, as plain text.
+func answer(handle func(*http.Request) (notice, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		n, err := handle(r)
+		status := http.StatusOK
+		if err != nil {
+			n, status = notice{text: err.Error(), tone: "bad"}, statusOf(err)
+		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		w.Header().Set("Board-Tone", n.tone)
+		w.Header().Set("Board-Follow", n.follow)
+		w.WriteHeader(status)
+		fmt.Fprintln(w, strings.TrimSpace(n.text))
+	}
+}
+
+// obstacle says what keeps a task from going on by itself, if anything does.
+func (b *board) obstacle(t *task.Task) string {
+	running, _ := b.Dir.Running() // Where that cannot be read, no gateway is known to run.
+	switch v := t.View(b.ledger.Now()); {
+	case t.Ended():
+	case v.Need == task.NeedsHelp || v.Need == task.NeedsBudget:
+		return task.Line(v.Reason, maxReason)
+	case !running.Alive():
+		return "No gateway is running on this machine, so it waits for one."
+	case b.Dir.Paused() && (v.Stage == task.StageQueued || v.Stage == task.StageWorking):
+		return "This gateway is paused, so its worker does not run."
+	}
+	return ""
+}
+
+// maxReason is how many bytes of a reason a notice has. The task's page has the rest.
+const maxReason = 300
+
+func (b *board) landing(r *http.Request) (notice, error) {
+	t, err := b.ledger.Get(r.Context(), r.URL.Query().Get("task"))
+	if err != nil {
+		return notice{}, err
+	}
+	b.remember(t)
+	return b.landingOf(&t), nil
+}
+
+// landingOf says what has become of work in a repository that was signed off.
+func (b *board) landingOf(t *task.Task) notice {
+	follow := "/landing?task=" + t.ID
+	switch stage, obstacle := t.Stage(), b.obstacle(t); {
+	case t.Landed() != "":
+		return done(fmt.Sprintf("Task %s has landed as %s.", t.ID, task.Short(t.Landed())))
+	case stage != task.StageLanding && stage != task.StageChecking && stage != task.StageReview:
+		reason := task.Line(t.View(b.ledger.Now()).Reason, maxReason)
+		return notice{text: fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason), tone: "warning"}
+	case obstacle != "":
+		return notice{text: fmt.Sprintf("Task %s is signed off, and has not landed.", t.ID), follow: follow}.but(obstacle)
+	}
+	return notice{text: t.Standing(), follow: follow}
+}
