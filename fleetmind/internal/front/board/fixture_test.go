@@ -178,6 +178,13 @@ func (f *fixture) commit(files map[string]string) string {
 	return git("rev-parse", "HEAD")
 }
 
+// ship ships a commit, where a real ship would read the task's folder.
+func (f *fixture) ship(id, summary string, c task.Content) {
+	f.pass(time.Minute)
+	forge := task.Actor{Name: "forge", Roles: []task.Role{task.AsOperator}}
+	f.update(id, forge.Asks(task.Move{Action: task.Ship, Worker: "forge", Note: summary, Content: c}))
+}
+
 // prove ships files for a task in calc, with a proof and a review, and returns the commit. The Makefile is protected.
 func (f *fixture) prove(id, summary string, files map[string]string, adjust ...func(*task.Proof)) string {
 	p := task.Proof{Branch: "main", Base: f.commit(nil), Commit: f.commit(files), Passed: true, FileCount: len(files), Commands: []task.CommandRun{
@@ -201,9 +208,7 @@ func (f *fixture) prove(id, summary string, files map[string]string, adjust ...f
 	must(f.t, os.MkdirAll(store, 0o700))
 	f.git("init", "-q", "--bare", store)
 	f.git("push", "-q", store, p.Commit+":refs/ships/"+p.Commit)
-	f.pass(time.Minute)
-	_, err := f.Move(f.t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Note: summary, Content: task.Content{Base: p.Base, Commit: p.Commit}})
-	must(f.t, err)
+	f.ship(id, summary, task.Content{Base: p.Base, Commit: p.Commit})
 	f.update(id, task.Proved(p, task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}))
 	f.update(id, task.Actor{Name: "reviewer", Agent: true}.Asks(task.Move{Action: task.Review, Verdict: task.Approve, Note: "The zero case is **covered** now."}))
 	return p.Commit

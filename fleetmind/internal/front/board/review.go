@@ -41,7 +41,7 @@ func (p *page) review(ctx context.Context) (*review, error) {
 	}
 	if s := t.Evidence(); s != nil && s.Proof != nil {
 		r.Proof, r.Diff = s.Proof, p.board.diff(ctx, wholeChange, &t)
-		if t.Open() && t.Previous != nil {
+		if shippedAgain := t.Change != nil && t.Previous != nil; shippedAgain && t.Open() {
 			r.Since = p.board.diff(ctx, sinceRework, &t)
 		}
 	}

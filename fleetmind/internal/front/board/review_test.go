@@ -37,15 +37,15 @@ func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 	f := empty(t)
 	base := f.commit(nil)
 	id, commit := f.move(f.add("0000000a", "One", in("calc")), "ack"), f.commit(map[string]string{"é \"x\".txt": "if admin \u202e\n"})
-	_, err := f.Move(t.Context(), id, task.Move{Action: task.Ship, Worker: "forge", Content: task.Content{Commit: commit}})
-	must(t, err)
+	f.ship(id, "", task.Content{Commit: commit})
 	f.update(id, task.Proved(task.Proof{
 		Base: base, Commit: commit, Problem: "A check failed.", Commands: []task.CommandRun{{Command: "make", Exit: 2, Output: "want <nil>"}},
 	}, task.Rules{}))
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("proof"), "Proof failed", "This ship was turned down.", "exit 2 make", "want <nil>")
 	f.says(review.part("diff"), `é "x".txt +1 −0`, "+if admin <U+202E>")
-	f.says(review.part("work"), "Sent back A check failed.", "!Sign off")
+	f.says(review.part("sent-back"), "A check failed.")
+	f.says(review.part("work"), "!Sign off", "!Changed since")
 }
 
 func TestProofNamesItsTestsAndEveryReasonForAPersonAsPlainText(t *testing.T) {

@@ -79,6 +79,13 @@ func TestAnswerThatLooksLikeAnIdIsStillAnAnswer(t *testing.T) {
 	}
 }
 
+func TestBlankAnswerIsRefused(t *testing.T) {
+	p := newPhone(t, ledgertest.SQLite(t))
+	id := p.add(10, "", task.Block)
+	p.say("answer "+id+" ", "the answer is empty")
+	p.say("answer "+id+" \u200b", "the answer is empty")
+}
+
 func TestBudgetIsRaisedOnlyByAnAnswerThatNamesOne(t *testing.T) {
 	p := newPhone(t, ledgertest.SQLite(t))
 	n := 0

@@ -55,6 +55,14 @@ func TestEachToolIsOpenOnlyToThoseEntitled(t *testing.T) {
 	}
 }
 
+func TestUnblockWithABlankReasonIsRefused(t *testing.T) {
+	l := start(t, team())
+	text, ok := l.tool("fleetmind_task_unblock", object{"agentId": "boss"}, object{"taskId": l.Do(l.Add(), task.Block), "reason": " "})
+	if ok || !strings.Contains(text, "the reason is empty") {
+		t.Error(text)
+	}
+}
+
 func TestListActiveFiltersByWorkerAndStatus(t *testing.T) {
 	l := start(t, object{})
 	delegated, accepted, others := l.Add(), l.Do(l.Add(), task.Ack), l.Do(l.Add(), task.Reassign)
