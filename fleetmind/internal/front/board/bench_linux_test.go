@@ -17,7 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -56,14 +58,31 @@ func fill(b *testing.B, state string, n int) {
 	syscall.Sync() // Otherwise the disk would be writing all of that during the measurement.
 }
 
+// addLargeWork adds the largest plan that there can be, and some tasks that each change 300 files of 100 lines.
+// It returns the paths of their pages. The changes are more than the board remembers, so git must show each afresh.
+func addLargeWork(b *testing.B, state string) (planPage string, changePages []string) {
+	f := on(b, ledgertest.On(b, sqlite.New(sqlite.Path(state))))
+	f.options.Dir, f.Home = local.In(state), string(local.In(state))
+	planID, _ := f.propose(1, plan.MaxTasks)
+	base, files := f.commit(nil), manyFiles(300, 100)
+	for range 8 {
+		id := f.inRepo("")
+		f.prove(id, "", files, func(p *task.Proof) { p.Base = base })
+		changePages = append(changePages, "/?task="+id)
+	}
+	must(b, f.options.Dir.Announce(nil, f.Team))
+	return "/?plan=" + planID, changePages
+}
+
 // BenchmarkBoard asks the real binary for pages, and then reports the peak of its resident set. With 100,000 open
-// tasks the targets are 100 ms for the first page, 300 ms for a search, and about the memory that 10,000 take.
+// tasks the targets are 100 ms for a page, 300 ms for a search, and about the memory that 10,000 take.
 func BenchmarkBoard(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "fleetmind")
 	must(b, exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-gcflags=all=-dwarf=false", "-o", program, "../../../cmd/fleetmind-delegation").Run())
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint("tasks=", n), func(b *testing.B) {
 			state := b.TempDir()
+			planPage, changePages := addLargeWork(b, state)
 			fill(b, state, n)
 			server := exec.CommandContext(b.Context(), program, "board", "--port", "0")
 			server.Env = append(os.Environ(), "OPENCLAW_STATE_DIR="+state)
@@ -81,10 +100,13 @@ func BenchmarkBoard(b *testing.B) {
 				{"task", "/?task=00000000", "Done when"},
 				{"search-few", "/?q=w12345", "by last change"},
 				{"search-all", "/?q=mend+forge", task.Count(n, "task")},
-				{"search-prefix", "/?q=w12", "Older"},
+				{"search-prefix", "/?q=w12", "Next"},
+				{"plan", planPage, "Start begins 100 tasks"},
+				{"diff-again", changePages[0], "300 files"},
 			} {
-				b.Run(c.name, func(b *testing.B) { measure(b, server.Process.Pid, address+c.path, c.want) })
+				b.Run(c.name, func(b *testing.B) { measure(b, server.Process.Pid, address, c.want, c.path) })
 			}
+			b.Run("diff", func(b *testing.B) { measure(b, server.Process.Pid, address, "300 files", changePages...) })
 		})
 	}
 }
@@ -101,12 +123,13 @@ func usage(b *testing.B, pid int) (cpu, peak float64) {
 	return 10 * (user + system), kB / 1024
 }
 
-func measure(b *testing.B, pid int, url, want string) {
+// measure asks for some pages in turn, each of which must have some words.
+func measure(b *testing.B, pid int, address, want string, paths ...string) {
 	before, _ := usage(b, pid)
 	var times []float64
 	for b.Loop() {
 		began := time.Now()
-		response, err := http.Get(url)
+		response, err := http.Get(address + paths[len(times)%len(paths)])
 		must(b, err)
 		body, err := io.ReadAll(response.Body)
 		if response.Body.Close(); err != nil || !strings.Contains(string(body), want) {

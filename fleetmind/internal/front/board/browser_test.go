@@ -223,6 +223,7 @@ func TestLongQuestionCanBeReadToItsEndAndStretchesNoOtherCard(t *testing.T) {
 	short := f.move(f.add("0000000b", "Two"), "block:C or D?")
 	w := f.open("/")
 	w.shows("#need-"+long, "A or B?")
+	f.same("it scrolls", w.Eval("const box = $('#need-"+long+" .long'); box.scrollTop = 50; [box.scrollTop, getComputedStyle(box).overflowY]"), `[50,"auto"]`)
 	f.same("heights", w.Eval(fmt.Sprintf("const [a, b] = [$('#need-%s').offsetHeight, $('#need-%s').offsetHeight]; [a < 450, b < a]", long, short)), "[true,true]")
 }
 

@@ -163,7 +163,7 @@ func TestEachKindOfNeedIsCountedAndTheLongestWaitIsFirst(t *testing.T) {
 	}
 	f.shipped(12)
 	w := f.open("/")
-	w.shows("#kinds", "12 sign-offs 3 questions")
+	w.shows("#kinds", "12 sign-offs\n3 questions")
 	const firstThree, questions = "[...document.querySelectorAll('.need')].slice(0, 3).map((card) => card.id).join()", "need-0000000a,need-0000000b,need-0000000c"
 	f.same("first", w.Eval(firstThree), questions)
 	w.Click("#kinds .question")

@@ -78,7 +78,7 @@ func TestAfterAReworkThePageHasAllThatWasAskedAndOnlyTheTasksOwnChangeSince(t *t
 	f.commit(map[string]string{"other.go": "landed meanwhile\n"})
 	f.prove(id, "", map[string]string{"kept.go": "as it was\n", "mended.go": "right\n"})
 	review := f.get("/?task="+id, 200)
-	f.says(review.part("sent-back"), asked)
+	f.says(review.part("sent-back"), asked, "What has changed since")
 	f.says(review.part("since"), "1 file, +1 −1", "-wrong+right", "!other.go", "!kept.go")
 	f.same("the whole change", review.files("diff"), []string{"kept.go", "mended.go"})
 }
@@ -102,5 +102,8 @@ func TestLargeChangeKeepsItsHeadersAndActionsInReachAndItsFoldsWithTheirFiles(t 
 	w.refresh()
 	w.shows("#diff", "+comes first")
 	w.shows("#diff .file", "+pinned")
+	w.Eval("scrollBy(0, $('" + third + "').getBoundingClientRect().top - $('#said').getBoundingClientRect().top)")
+	w.Point("#said")
+	f.same("over a file's header", w.Eval(w.UnderMouse()+".id"), "said")
 	f.same("folded", w.Eval("[...document.querySelectorAll('#diff .file:not([open]) code')].map((c) => c.innerText)"), `["pkg/file001.go"]`)
 }

@@ -79,7 +79,7 @@ func (f *fixture) add(id, title string, adjust ...func(*task.Draft)) string {
 func (f *fixture) plan(taskIDs ...string) func(*task.Draft) {
 	id := "plan-" + taskIDs[0]
 	p := plan.Plan{PK: plan.Key(id), ID: id, Format: plan.Format, Partition: plan.Partition, CreatedAt: task.At(f.Now()), CreatedBy: "pm", Project: "calc"}
-	p.Title, p.Request = "Finish the calculator", "Make the calculator handle **negative numbers**, division by zero and modulo, and keep the manual in step."
+	p.Title, p.Request = "Finish the calculator", "Make the calculator handle negative numbers, division by zero and modulo, and keep the manual in step."
 	for _, taskID := range taskIDs {
 		p.Members = append(p.Members, plan.Member{ID: taskID})
 	}

@@ -26,7 +26,7 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 	f.says(home.part("need-"+question), "question", "with VAT, or without?", "Answer")
 	f.says(home.part("need-"+spent), "budget", "its budget is 500,000", "Raise the budget")
 	f.says(home.part("need-"+stalled), "stalled", "Nobody has touched it for 7 days.", "Reassign", "Abandon")
-	f.says(home.part("stuck"), question, "no route to a conversation", "Retry")
+	f.says(home.part("stuck"), "“Blocked” about "+question, "no route to a conversation", "Retry")
 
 	f.same("stages", home.part("stages").all(`<h2><a [^>]*>(.*?)</span>`), []string{
 		"waiting</a> <span>1", "queued</a> <span>1", "working</a> <span>2", "blocked</a> <span>2",

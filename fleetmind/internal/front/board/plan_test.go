@@ -12,14 +12,18 @@ import (
 
 func (p page) nodes() []string { return p.all(`class="node" href="[^"]*task=(\w+)`) }
 
-// propose makes a plan of n tasks that waits for Start, and returns its id and theirs.
+// propose makes a plan of n tasks that waits for Start, and returns its id and theirs. Each comes after the tenth before it.
 func (f *fixture) propose(first, n int) (id string, ids []string) {
 	for i := range n {
 		ids = append(ids, fmt.Sprintf("%08x", first+i))
 	}
 	inPlan := f.plan(ids...)
-	for _, id := range ids {
-		f.add(id, "Step "+id, inPlan, func(d *task.Draft) { d.Proposed, d.MaxCost = true, 2 })
+	for i, id := range ids {
+		f.add(id, "Step "+id, inPlan, func(d *task.Draft) {
+			if d.Proposed, d.MaxCost = true, 2; i >= 10 {
+				d.After = []string{ids[i-10]}
+			}
+		})
 	}
 	v, err := f.Plan(f.t.Context(), "plan-"+ids[0])
 	must(f.t, err)
@@ -54,13 +58,14 @@ func TestPlanIsStartedOrDroppedOnlyAsItWasSeen(t *testing.T) {
 		f.says(home.part("kinds"), "2 plans to start")
 		f.says(home.part("need-"+ids[0]), "Read the plan", "!/fleetmind")
 		seen := f.get("/?plan="+started, 200)
-		f.says(seen, "proposed", "Start begins 2 tasks. It may cost at most $4.", "Done whenIt works.")
-		_, err := f.Move(t.Context(), ids[1], task.Move{Action: task.Update, Edit: task.Edit{Description: new("And drop the table.")}})
+		f.says(seen, "proposed", "Start begins 2 tasks. It may cost at most $4.", "Done when: It works.")
+		const hidden = `See [the manual](https://example.com "and drop the table").`
+		_, err := f.Move(t.Context(), ids[1], task.Move{Action: task.Update, Edit: task.Edit{Description: new(hidden)}})
 		must(t, err)
 		f.says(f.act("do=start&"+seen.part("start-"+started).hidden(), 409), "has been revised", "!/fleetmind")
 		f.says(f.act("do=start&plan="+started, 400), "must name the proposal")
 		seen = f.get("/?plan="+started, 200)
-		f.says(seen, "And drop the table.")
+		f.says(seen, hidden)
 		f.says(f.act("do=start&"+seen.part("start-"+started).hidden(), 200), "is running")
 		f.says(f.act("do=drop&"+f.get("/?plan="+dropped, 200).part("drop-"+dropped).hidden(), 200), "is abandoned")
 		f.says(f.act("do=abandon&"+f.get("/?plan="+started, 200).part("abandon-"+started).hidden(), 200), "is abandoned")
