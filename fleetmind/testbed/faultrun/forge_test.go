@@ -32,7 +32,7 @@ import (
 // serveForge runs a gateway whose services are stopped and started again every second or two, until ctx ends.
 func serveForge(ctx context.Context, t *testing.T, f *ledgertest.Fixture, hosted *forgetest.Repo, clone string, dir local.Dir) {
 	l, host := ledger.New(f.Store, f.Log), hosttest.New(ctx)
-	l.Team, l.Home = f.Team, string(dir)
+	l.Home, l.Team = string(dir), roster.Team{Home: f.Team.Home, Projects: map[string]roster.Project{"demo": {Repo: clone, PullRequests: true}}}
 	host.OnTurn = func(ctx context.Context, turn *hosttest.Turn) (string, error) {
 		id := session.Parse(turn.Session).IssuePlan
 		if id == "" {
@@ -72,7 +72,7 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			f, hosted := ledgertest.SQLite(t), forgetest.New(t, kind)
 			t.Setenv(kind, hosted.Options.Token)
-			f.Team = roster.Team{Home: &task.Route{Provider: "telegram", Conversation: "7"}, Projects: map[string]roster.Project{"demo": {Repo: "repo", PullRequests: true}}}
+			f.Team.Home = &task.Route{Provider: "telegram", Conversation: "7"}
 			var mu sync.Mutex
 			random, lost := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
 			hosted.Proxy.Inject(func(r *http.Request) forgetest.Fault {
@@ -100,6 +100,11 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 			// A maintainer starts each plan, and asks for changes to each pull request once.
 			reviewed := map[string]bool{}
 			var plans []plan.View
+			defer func() {
+				if t.Failed() {
+					t.Log(f.Logged)
+				}
+			}()
 			ledgertest.Until(t, "each review to be answered", func() bool {
 				time.Sleep(200 * time.Millisecond)
 				plans, _ = f.Plans(ctx, "", 0) // The next look tries again.
