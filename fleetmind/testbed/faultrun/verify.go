@@ -106,7 +106,7 @@ func (a audit) count(k kind) map[string]int {
 
 func (a audit) moves() {
 	a.Moves += len(a.final.History)
-	a.require(a.final.Status == task.Merged, "is lost or stranded: its status is %q", a.final.Status)
+	a.require(a.final.Status == task.Merged, "is lost or stranded: its stage is %q, after %+v", a.final.Stage(), a.final.History[max(len(a.final.History)-4, 0):])
 	a.require(linearizable(a.records, a.final), "has a history that is not linearizable")
 	made := map[string]int{}
 	for _, entry := range a.final.History {

@@ -80,10 +80,14 @@ func report(out io.Writer, found figures, targets []target) error {
 		get("spawnagent Cleanup children-of-each"), get("spawnagent Cleanup left-by-spawn_agent"), get("spawnagent Cleanup left-by-sessions_spawn"))
 	fmt.Fprintf(out, "\nThe store of a repository of 10,000 files takes %.2g s and %.0f MB to make. After 100 tasks have landed, it holds %.0f refs, files or objects for them.\n",
 		get("engine Repository/files=10000 s/store"), get("engine Repository/files=10000 MB/store"), get("engine StoreAfterTasks left"))
-	fmt.Fprintln(out, "\n| The night run | Target | Measured |\n|---|---|---|")
-	for _, t := range nightTargets {
-		fmt.Fprintf(out, "| %s | %v | %s |\n", t.what, t.limit, mark(get(t.figure), t.limit))
+	table := func(title string, targets []single) {
+		fmt.Fprintf(out, "\n| %s | Target | Measured |\n|---|---|---|\n", title)
+		for _, t := range targets {
+			fmt.Fprintf(out, "| %s | %v | %s |\n", t.what, t.limit, mark(get(t.figure), t.limit))
+		}
 	}
+	table("Proof and the queue", proofTargets)
+	table("The night run", nightTargets)
 	fmt.Fprintf(out, "| Violations, with the checks turned off | Some | %.0f |\n", get("night Night/unchecked violations"))
 	fmt.Fprintf(out, "| The longest wait for a worker that is at its `concurrency`, in s | None | %.3g |\n", get("night Night/calm s/longest-wait"))
 	fmt.Fprintf(out, "| From a landing until the host first calls the next task's model, median, in s | None | %.3g |\n", get("night Night/calm s/first-call"))

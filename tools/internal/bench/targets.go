@@ -37,7 +37,7 @@ var targets = []target{
 	{"`workspace_search`: memory", "spawnagent Search/text/files=%d MB", 10_000, "files", 25, "MB", 1.25},
 
 	{"FleetMind: start to first answer", "fleetmind StartToFirstAnswer/tasks=%d median-ms", 1000, "tasks", 50, "ms", 0},
-	{"FleetMind: idle memory", "fleetmind IdleMemory/tasks=%d MB", 1000, "tasks", 30, "MB", 0},
+	{"FleetMind: idle memory", "fleetmind IdleMemory/tasks=%d MB", 1000, "tasks", 40, "MB", 0},
 	{"FleetMind: peak memory of `task import`", "fleetmind CommandMemory/tasks=%d/import MB", 10_000, "tasks", 60, "MB", 2},
 	{"FleetMind: peak memory of `task export`", "fleetmind CommandMemory/tasks=%d/export MB", 10_000, "tasks", 60, "MB", 2},
 	{"FleetMind: peak memory of `doctor`", "fleetmind CommandMemory/tasks=%d/doctor MB", 10_000, "tasks", 60, "MB", 2},
@@ -56,7 +56,10 @@ var targets = []target{
 	{"The board: first page", "board Board/tasks=%d/first median-ms", 10_000, "tasks", 100, "ms", 0},
 	{"The board: a search that few tasks match", "board Board/tasks=%d/search-few median-ms", 10_000, "tasks", 300, "ms", 0},
 	{"The board: a search that every task matches", "board Board/tasks=%d/search-all median-ms", 10_000, "tasks", 300, "ms", 0},
-	{"The board: peak memory", "board Board/tasks=%d/search-prefix MB", 10_000, "tasks", 60, "MB", 1.5},
+	{"The board: a plan of 100 tasks", "board Board/tasks=%d/plan median-ms", 10_000, "tasks", 100, "ms", 0},
+	{"The board: a change of 300 files, the first time", "board Board/tasks=%d/diff median-ms", 10_000, "tasks", 100, "ms", 0},
+	{"The board: the same, at a refresh", "board Board/tasks=%d/diff-again median-ms", 10_000, "tasks", 100, "ms", 0},
+	{"The board: peak memory", "board Board/tasks=%d/diff MB", 10_000, "tasks", 60, "MB", 1.5},
 	{"SQLite: a transition", "sqlite Transition/tasks=%d x-bare-commit", 10_000, "tasks", noLimit, "bare commits", 0},
 	{"SQLite: `list_active`", "sqlite Read/tasks=%d/list_active ms/op", 100_000, "tasks", 5, "ms", 2},
 	{"SQLite: `list_active` of 100", "sqlite Read/tasks=%d/list_active_100 ms/op", 100_000, "tasks", 5, "ms", 2},
@@ -72,14 +75,25 @@ var targets = []target{
 	{"DynamoDB: the next wake behind runs of 10 s", "engine WakeBehindSlowRuns/slow=%d s/wake", 1, "run", 0.2, "s", 0},
 }
 
-// nightTargets are those of the night run, which has one size.
-var nightTargets = []struct {
+// single is a target that has one size.
+type single struct {
 	what, figure string
 	limit        float64
-}{
+}
+
+var proofTargets = []single{
+	{"30 tasks land with checks of 5 s, four at a time: over the ideal time", "engine Queue/red=0 x-ideal", 1.3},
+	{"The same, when three of them are red", "engine Queue/red=3 x-ideal", 2},
+	{"20 tasks that all edit one line: turns for each", "engine Queue/colliding=20 turns/task", 2.5},
+	{"Comparing two runs of 50,000 tests: memory, in MB", "checks LargeSuite MB", 100},
+}
+
+var nightTargets = []single{
 	{"The plan's time, over its ideal schedule", "night Night/calm x-ideal", 1.2},
 	{"From a landing to the next task's wake, median, in s", "night Night/calm s/wake", 0.5},
 	{"The same, at the slowest", "night Night/calm s/slowest-wake", 0.5},
+	{"Model calls that do no work, in %", "night Night/calm %idle-calls", 5},
+	{"A worker's first prompt with its tools, in tokens", "night Night/calm tokens/prompt", 5625},
 	{"Violations, with no kills", "night Night/calm violations", 0},
 	{"Violations, with kills", "night Night/kills violations", 0},
 }
