@@ -108,7 +108,7 @@ func (p *planner) noted() ([]local.Setting, error) {
 	}
 	assume("agents.defaults.skipBootstrap", true)
 	assume(pluginEntry+".hooks.allowConversationAccess", true)
-	for _, key := range strings.Fields("pmAgentIds workerAgentIds delegationEvents.agentIds terminalEvents.wakePm reviewerSenderIds maxTokensPerDay") {
+	for key := range strings.FieldsSeq("pmAgentIds workerAgentIds delegationEvents.agentIds terminalEvents.wakePm reviewerSenderIds maxTokensPerDay") {
 		assume(ConfigPath+"."+key, nil)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.have.Repositories(p.dir))) {
