@@ -93,7 +93,8 @@ func (s *sequel) planned(ctx context.Context) error {
 		return err
 	}
 	turn, err := s.request(ctx, standin.Prompted(Wish), 2)
-	if tools := slices.Sorted(maps.Keys(turn.Tools)); err == nil && !slices.Equal(tools, []string{"fleetmind_code_read", "fleetmind_plan_create"}) {
+	own := []string{"fleetmind_code_read", "fleetmind_plan_create", "fleetmind_task_abandon", "fleetmind_task_update"} // The last two revise its proposal.
+	if tools := slices.Sorted(maps.Keys(turn.Tools)); err == nil && !slices.Equal(tools, own) {
 		return fmt.Errorf("the issue's session has the tools %q", tools)
 	} else if err != nil {
 		return err
