@@ -96,7 +96,8 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 			continue
 		}
 		for agent, held := range roles {
-			if len(meantFor) == 0 || slices.Contains(held, meantFor[0]) {
+			readsTasks := len(c.Agent(agent).Roles) > 0 // A project's reviewer has all that it needs in its prompt.
+			if len(meantFor) == 0 && readsTasks || len(meantFor) > 0 && slices.Contains(held, meantFor[0]) {
 				byAgent[agent] = append(byAgent[agent], tool.ToolSpec)
 			}
 		}
