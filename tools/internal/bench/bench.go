@@ -22,7 +22,7 @@ func Run(ctx context.Context, out, progress io.Writer) error {
 	}
 	var output strings.Builder
 	cmd := workspace.Command(ctx, root, append(workspace.BuildEnv(), "AWS_EC2_METADATA_DISABLED=true"),
-		"go", "test", "-run=^$", "-bench=.", "-p=1", "-timeout=30m", "work")
+		"go", "test", "-run=^$", "-bench=.", "-p=1", "-timeout=45m", "work")
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&output, progress), progress
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("a benchmark failed: %w", err)

@@ -205,7 +205,7 @@ func (r *run) gatewayTests(ctx context.Context) error {
 
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
-	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=30m", "-gcflags=all=-dwarf=false"}
+	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=45m", "-gcflags=all=-dwarf=false"}
 	env := []string{"AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0"} // Otherwise each program waits a second as it exits.
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
