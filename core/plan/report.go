@@ -70,22 +70,21 @@ func Columns() []string {
 
 // Row returns the plan as a list shows it.
 func (v *View) Row(now time.Time) []string {
-	return []string{v.ID, string(v.Stage()), v.progress(), v.Project, task.Age(v.CreatedAt.Time(), now), v.Used().String(), v.Title}
+	return []string{v.ID, string(v.Stage()), fmt.Sprintf("%d of %d", v.finished(), len(v.Tasks)), v.Project, task.Age(v.CreatedAt.Time(), now), v.Used().String(), v.Title}
 }
 
-func (v *View) progress() string {
-	finished := 0
+func (v *View) finished() (n int) {
 	for i := range v.Tasks {
 		if v.Tasks[i].Finished() {
-			finished++
+			n++
 		}
 	}
-	return fmt.Sprintf("%d of %d", finished, len(v.Tasks))
+	return n
 }
 
 // Standing says in a sentence how the plan stands.
 func (v *View) Standing() string {
-	return fmt.Sprintf("%s is %s, with %s tasks finished.", v.ID, v.Stage(), v.progress())
+	return fmt.Sprintf("%s is %s, with %d of %s finished.", v.ID, v.Stage(), v.finished(), task.Count(len(v.Tasks), "task"))
 }
 
 // Describe returns the plan for a person to read, with the first n bytes of its request.

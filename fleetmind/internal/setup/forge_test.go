@@ -24,7 +24,7 @@ func TestPullRequestsAreSetUpOnlyWithATokenThatCanDoTheJob(t *testing.T) {
 	}
 	t.Setenv("GITHUB_TOKEN", hosted.Options.Token)
 	out, settings, err := a.run(t)
-	for _, want := range []string{`.projects.calc.remote = "origin"`, `.projects.calc.pullRequests = {"forge":"github","url":"` + a.ForgeURL + `","issueLabel":"go"}`} {
+	for _, want := range []string{`.projects.calc.remote = "origin"`, `.projects.calc.pullRequests = {"forge":"github","issueLabel":"go","url":"` + a.ForgeURL + `"}`} {
 		if !slices.Contains(settings, want) || strings.Contains(out, hosted.Options.Token) {
 			t.Errorf("%v: no %s in %q, or the token is in: %s", err, want, settings, out)
 		}

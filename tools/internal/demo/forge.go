@@ -79,8 +79,10 @@ func (s *sequel) moved(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintln(s.out)
-	const poll = "plugins.entries.fleetmind-delegation.config.projects." + project + ".pullRequests.pollSeconds"
-	return s.Configure(gateway.Config{poll: 1}) // Nobody watches a demo for a minute between its steps.
+	const settings = "plugins.entries.fleetmind-delegation.config.projects." + project
+	const applied, poll = "hot reload applied (", settings + ".pullRequests.pollSeconds"
+	// Nobody watches a demo for a minute between its steps.
+	return cmp.Or(s.WaitLog(ctx, applied+settings+".branch", 1), s.Configure(gateway.Config{poll: 1}), s.WaitLog(ctx, applied+poll, 1))
 }
 
 func (s *sequel) planned(ctx context.Context) error {
@@ -114,7 +116,7 @@ func (s *sequel) opened(ctx context.Context) error {
 	}
 	s.pull = pulls[0].Number
 	fmt.Fprintf(s.out, "\nPull request #%d: %s\n\n%s\n\n", s.pull, pulls[0].Title, pulls[0].Body)
-	return holds(pulls[0].Body, "1 fails without this change", fmt.Sprint("Closes #", s.issue))
+	return holds(pulls[0].Body, "1 does not compile without this change", fmt.Sprint("Closes #", s.issue))
 }
 
 func (s *sequel) reviewed(ctx context.Context) error {
