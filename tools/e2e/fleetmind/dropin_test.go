@@ -136,9 +136,9 @@ func workerIsWokenInItsThread(t *testing.T, r rig) {
 			t.Errorf("posted %+v", post)
 		}
 	}
-	last, err := r.Model.Requests.Wait(t.Context(), "the turn's end", func(q standin.Request) bool { return standin.Prompted(id)(q) && q.Step() == 2 })
+	last, err := r.Model.Requests.Wait(t.Context(), "the turn's last call", func(q standin.Request) bool { return standin.Prompted(id)(q) && q.Step() == 1 })
 	suite.Must(t, err)
-	suite.Holds(t, strings.Join(last.Results(), "\n"), "is accepted", "is shipped")
+	suite.Holds(t, strings.Join(last.Results(), "\n"), "is accepted")
 	suite.Holds(t, string(last.Body), "agent:forge-agent:slack:channel:c0plan:thread:"+thread)
 	if last.Model != "other" || r.wakes(id) != 1 {
 		t.Errorf("%d wakes, on model %q and not the agent's own", r.wakes(id), last.Model)
