@@ -108,9 +108,9 @@ func budgetStopsEverything(t *testing.T, r rig) {
 		t.Errorf("the two sessions asked for %d tokens, and %d were counted", spent.Load(), counted)
 	}
 	suite.Holds(t, r.invoke("main", "unblock", args{"taskId": id}, true), "only a person")
-	r.Model.Script(id+" has been unblocked", shipAs("anvil", id).Costing(30), standin.Say("done").Costing(3))
+	r.Model.Script(id+" has been unblocked", shipAs("anvil", id).Costing(30))
 	r.say(phone, "/fleetmind answer "+id+" maxTokens=5k Just ship it.", "budget is now 5,000 tokens")
-	r.until("the count to go on", func() bool { return r.reaches(id, task.StageSignoff).Tokens == counted+33 })
+	r.until("the count to go on", func() bool { return r.reaches(id, task.StageSignoff).Tokens == counted+30 })
 }
 
 func answerReachesARunningWorker(t *testing.T, r rig) {
