@@ -70,7 +70,7 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	r.Kill()
 	all.Wait()
 	r.Model.Script(delegated(inThread), ship(inThread))
-	r.Model.Script(unfinished, ship(unfinished).Costing(50), standin.Say("done").Costing(5))
+	r.Model.Script(unfinished, ship(unfinished).Costing(50))
 	suite.Must(t, r.Start(t.Context()))
 
 	r.post(&r.Slack.Posts, "shipped task "+unfinished)
@@ -91,7 +91,7 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 			t.Errorf("the host ran again: %s", q.Prompt())
 		}
 	}
-	r.until("the whole count", func() bool { return r.reaches(unfinished, task.StageSignoff).Tokens == 755 })
+	r.until("the whole count", func() bool { return r.reaches(unfinished, task.StageSignoff).Tokens == 750 })
 	r.reaches(inThread, task.StageSignoff)
 	for _, id := range shipped {
 		if r.wakes(delegated(id)) != 1 {

@@ -114,7 +114,7 @@ func fromADMToMerged(t *testing.T, r rig) {
 }
 
 func pmTools(t *testing.T, r rig) {
-	if tools := visibleTools(t, r, "thirteen"); len(tools) != 13 {
+	if tools := visibleTools(t, r, "fourteen"); len(tools) != 14 {
 		t.Errorf("the tools are %v", tools)
 	}
 	id, _ := newID()
