@@ -18,7 +18,7 @@ export default definePlugin({
     "session-store-runtime#loadTranscriptEventsSync", "command-auth-native#resolveEffectiveAgentRuntime", "diagnostic-runtime#onInternalDiagnosticEvent",
   ],
 
-  tools: { "*": forRole },
+  tools: { "*": (tool, caller, kit) => runtimes.forRuntime(forRole(tool, caller, kit), caller, kit) },
 
   host: {
     ...runs.calls,

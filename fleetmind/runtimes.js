@@ -144,6 +144,19 @@ const adapters = {
   },
 };
 
+/**
+ * Keeps a tool from ending a turn on Codex. The host would interrupt it there once its next call has begun, then ask the model
+ * for last words, and report the usage of neither.
+ * @param {any} tool @param {{sessionKey?: string}} caller @param {Kit} kit
+ */
+export const forRuntime = (tool, { sessionKey }, kit) => tool && {
+  ...tool,
+  async execute(/** @type {unknown[]} */ ...args) {
+    const result = await tool.execute(...args);
+    return runs.turnIn(kit, sessionKey)?.meter?.runtime === "codex" ? { ...result, terminate: false } : result;
+  },
+};
+
 /** Loads what must then answer without a wait. @param {Kit} kit */
 export async function prepare({ memory }) {
   memory.set("runtime policy", await loadRuntimePolicy());
