@@ -34,6 +34,7 @@ const MAX_TRAIL = 30;
  * @property {Map<string, "working" | "ended" | "reported">} children By run id.
  * @property {number} childAt When a child last began or ended.
  * @property {{tokens: number, cost: number, unreported: number}} usage
+ * @property {Map<string, import("./models.js").Tokens>} lastCalls The last model call of each session, for a meter that needs it.
  * @property {number} replies How many model calls have succeeded in our run.
  * @property {{tokens: number, cost: number}} limit The totals at which it stops.
  * @property {string} reply The last words of our own run.
@@ -90,7 +91,7 @@ function found(kit, taskId, session) {
   /** @type {Family} */
   const family = {
     meter: randomUUID(), taskId, session, key: "", runId: "", closing: 0, commands: new Set(), turnAt: 0, held: false, ending: { status: "ok" }, active: new Map(), children: new Map(), childAt: 0,
-    usage: { tokens: 0, cost: 0, unreported: 0 }, replies: 0, limit: { tokens: Infinity, cost: Infinity }, reply: "", lastWords: "", cutOff: false,
+    usage: { tokens: 0, cost: 0, unreported: 0 }, lastCalls: new Map(), replies: 0, limit: { tokens: Infinity, cost: Infinity }, reply: "", lastWords: "", cutOff: false,
     stopped: false, closed: false, unread: "", heard: "", trail: [], changedAt: Date.now(), version: 1, watchers: new Set(),
   };
   all.families.add(family);

@@ -1,4 +1,5 @@
 // One adapter for each runtime that a run may be on: what it needs, and how its model calls are counted.
+import { isDeepStrictEqual } from "node:util";
 import { Records, withoutMentions } from "./claude.js";
 import { sandboxBackend } from "./gateway.js";
 import { isIssues, isPMsRun, parseSession } from "./keys.js";
@@ -17,7 +18,7 @@ import * as runs from "./runs.js";
  * @property {() => void} [stop] Comes just before the host is told to.
  * @property {() => Promise<void> | void} [end]
  *
- * @typedef {{kit: Kit, family: Family, spend: (tokens: Tokens, model?: string, cost?: number) => void, expect: (tokens: Tokens) => void, prompt: string, cwds: string[]}} Start
+ * @typedef {{kit: Kit, family: Family, sessionKey: string, spend: (tokens: Tokens, model?: string, cost?: number) => void, expect: (tokens: Tokens) => void, prompt: string, cwds: string[]}} Start
  * @typedef {{unfit?: (kit: Kit, asked: Asked) => string | undefined, meter: (start: Start) => Meter}} Adapter
  */
 
@@ -66,30 +67,42 @@ const adapters = {
     },
   },
 
-  // A stream has the turn's output so far, and then the input of the last call, which it may repeat.
+  // A stream has a snapshot of the last call, once that call's tools have run, and may repeat it. Before that it has the turn's
+  // output so far, but not if Codex has resumed an earlier thread. Then only its numbers tell a new snapshot from a repeat.
   codex: {
     // Its own sandbox reads everything, and it refuses a call that a hook has rewritten.
     unfit: (_kit, { confined, sandbox }) => (confined && !sandbox.sandboxed ? "bare codex" : undefined),
-    meter({ spend, expect }) {
+    meter({ family: { lastCalls }, sessionKey, spend, expect }) {
       const [streamed, written] = twoSources(spend);
-      let output = 0;
-      let awaited = 0;
-      /** @type {Tokens} */
-      let last = {};
-      const input = (/** @type {Tokens} */ tokens) => (streamed((last = tokens)), awaited--);
+      /** The turn's output, and how many calls have yet to have their snapshot. */
+      let [output, awaited] = [0, 0];
+      let hasOutputs = false;
+      const last = () => lastCalls.get(sessionKey) ?? {};
+      const count = () => {
+        awaited = Math.max(awaited - 1, 0);
+        streamed(hasOutputs ? { ...last(), output: 0 } : last());
+      };
       return {
-        usage({ outputTokens, inputTokens, cachedInputTokens: cacheRead = 0, cacheWriteInputTokens: cacheWrite = 0 }) {
+        usage({ outputTokens, inputTokens, activeContextTokens = inputTokens, cachedInputTokens: cacheRead = 0, cacheWriteInputTokens: cacheWrite = 0 }) {
           if (outputTokens !== undefined) {
             streamed({ output: outputTokens - output });
-            [output, awaited] = [outputTokens, awaited + 1];
-            expect(last); // The input is told only once the call's tools have run, and the next call is on its way.
-          } else if (inputTokens !== undefined && awaited > 0) {
-            input({ input: inputTokens - cacheRead - cacheWrite, cacheRead, cacheWrite });
+            [output, awaited, hasOutputs] = [outputTokens, hasOutputs ? awaited + 1 : 1, true];
+            expect(last()); // By the time of its snapshot, the next call is on its way.
+          } else if (inputTokens !== undefined) {
+            const call = { input: inputTokens - cacheRead - cacheWrite, output: activeContextTokens - inputTokens, cacheRead, cacheWrite };
+            if (hasOutputs ? awaited === 0 : isDeepStrictEqual(call, last())) return;
+            lastCalls.set(sessionKey, call);
+            count();
           }
         },
-        message: ({ usage }) => written(tokensOf(usage)), // The last of a turn has its total.
+        async beforeTool() {
+          if (hasOutputs) return;
+          awaited = 1;
+          expect(last());
+        },
+        message: ({ usage }) => written(tokensOf(usage)), // The last of a turn has its total, or on a resumed thread its last call.
         end() {
-          while (awaited > 0) input(last); // A call that was stopped before its input was told had at least as much as the one before.
+          while (awaited > 0) count(); // A call that was stopped before its snapshot had at least as much as the one before.
         },
       };
     },
@@ -210,7 +223,7 @@ export function meterFor(kit, family, { sessionKey, model, prompt = "", workspac
   const expect = (/** @type {Tokens} */ tokens) => runs.stopAtLimit(kit, family, total(tokens), costOf(priceOf(configOf(kit.api), usual), tokens));
   const runtime = runtimeFor(kit, agentId, usual);
   const cwds = [family.turn?.folder, workspaceDir].filter(Boolean);
-  return { runtime, ...(adapters[runtime] ?? adapters.openclaw).meter({ kit, family, spend, expect, prompt, cwds }) };
+  return { runtime, ...(adapters[runtime] ?? adapters.openclaw).meter({ kit, family, sessionKey, spend, expect, prompt, cwds }) };
 }
 
 /** Counts a call that the host's diagnostics tell of. They alone have those that it makes for a task by itself. @param {Kit} kit @param {any} event */

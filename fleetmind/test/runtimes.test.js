@@ -40,12 +40,27 @@ test("on Codex a repeated snapshot counts once, and a call that is stopped early
   const g = await Gateway.open(t);
   const stream = (data) => runs.onAgentEvent(g.kit, { stream: "usage", runId: turn.key, data });
   await g.run({ ...turn, model: "openai/any", left: { tokens: 150 } });
-  for (const data of [{ inputTokens: 999 }, { outputTokens: 1 }, { inputTokens: 99 }, { inputTokens: 99 }]) stream(data);
+  for (const data of [{ outputTokens: 1 }, { inputTokens: 99 }, { inputTokens: 99 }]) stream(data);
   assert.deepEqual([await tokens(g), g.aborted], [100, []]);
   stream({ outputTokens: 2 });
   assert.deepEqual(g.aborted, [OWN]);
   await g.finish(turn);
   assert.equal(await tokens(g), 200);
+});
+
+test("a thread that Codex has resumed is counted from its snapshots, and stopped before the tool of the call that spends its budget", async (t) => {
+  const g = await Gateway.open(t);
+  const snapshot = (runId, inputTokens) => runs.onAgentEvent(g.kit, { stream: "usage", runId, data: { inputTokens, activeContextTokens: inputTokens + 1 } });
+  await g.run({ ...turn, model: "openai/any" });
+  snapshot(turn.key, 99);
+  await g.finish(turn);
+  const next = { ...turn, key: `${turn.key}2`, model: "openai/any", left: { tokens: 500 } };
+  await g.run(next);
+  for (const input of [99, 149, 149, 199]) snapshot(next.key, input);
+  assert.deepEqual([(await g.state(next)).reading.tokens, g.aborted], [450, []]);
+  assert.equal((await runs.beforeTool(g.kit, turn.session)).block, true);
+  await g.finish(next);
+  assert.equal((await g.state(next)).reading.tokens, 650);
 });
 
 test("cached tokens have their own price, and a long prompt its tier", () => {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,10 +35,10 @@ const (
 
 type args = map[string]any
 
-// runtime is how a model calls tools on one, and what each of its replies costs there.
+// runtime is how a model calls tools on one, and what its tokens cost.
 type runtime struct {
 	name, model string
-	cost        float64
+	price
 	// over is by how many calls a budget may be passed.
 	over  int
 	shell func(command string) standin.Reply
@@ -47,12 +48,22 @@ type runtime struct {
 	spawn func(what string) standin.Reply
 }
 
-func price(input, cacheRead, output float64) float64 {
-	return ((tokens-cached-1)*input + cached*cacheRead + output) / 1e6
+// price is in dollars for a million tokens.
+type price struct{ input, cacheRead, output float64 }
+
+// cachedIn is how much of a job's nth call is cached. No two real calls report the same.
+func cachedIn(n int64) int { return cached - int(n) }
+
+// cost is that of a job's first calls.
+func (p price) cost(calls int64) (sum float64) {
+	for n := range calls {
+		sum += (float64(tokens-cachedIn(n)-1)*p.input + float64(cachedIn(n))*p.cacheRead + p.output) / 1e6
+	}
+	return sum
 }
 
 var runtimes = []runtime{{
-	name: "builtin", model: "priced/priced", cost: price(10, 1, 50), over: 1,
+	name: "builtin", model: "priced/priced", price: price{10, 1, 50}, over: 1,
 	shell: func(command string) standin.Reply { return standin.Use("exec", args{"command": command}) },
 	read:  func(path string) standin.Reply { return standin.Use("read", args{"path": path}) },
 	write: func(path, text string) standin.Reply {
@@ -61,7 +72,7 @@ var runtimes = []runtime{{
 	hosts: func(tool string, with args) standin.Reply { return standin.UseDeferred(tool, with) },
 	spawn: func(what string) standin.Reply { return standin.UseDeferred("sessions_spawn", args{"task": what}) },
 }, {
-	name: "codex", model: gateway.CodexModel, cost: price(2.5, 0.25, 15), over: 1,
+	name: "codex", model: gateway.CodexModel, price: price{2.5, 0.25, 15}, over: 1,
 	shell: func(command string) standin.Reply {
 		return standin.Use("openclaw_direct.sandbox_exec", args{"command": command})
 	},
@@ -72,7 +83,7 @@ var runtimes = []runtime{{
 	hosts: func(tool string, with args) standin.Reply { return standin.Use("openclaw."+tool, with) },
 	spawn: func(what string) standin.Reply { return standin.Use("sessions_spawn", args{"task": what}) },
 }, {
-	name: "claude", model: gateway.ClaudeModel, cost: price(2, 0.2, 10), over: 2,
+	name: "claude", model: gateway.ClaudeModel, price: price{2, 0.2, 10}, over: 2,
 	shell: func(command string) standin.Reply { return standin.Use("Bash", args{"command": command}) },
 	read:  func(path string) standin.Reply { return standin.Use("Read", args{"file_path": path}) },
 	write: func(path, text string) standin.Reply {
@@ -222,9 +233,9 @@ func (j *job) on(match func(standin.Request) bool, reply func(standin.Request) s
 		select {
 		case <-q.Gone:
 		default:
-			j.calls.Add(1)
+			r.Cached = cachedIn(j.calls.Add(1) - 1)
 		}
-		r.Tokens, r.Cached = tokens, cached
+		r.Tokens = tokens
 		return r
 	})
 }
@@ -260,7 +271,7 @@ func (j *job) approve() standin.Reply {
 func (j *job) billed() {
 	j.Helper()
 	got := j.until("the count to be the bill", func(t task.Report) bool { return t.Tokens == tokens*j.calls.Load() })
-	if want := j.cost * float64(j.calls.Load()); fmt.Sprintf("%.6f", got.Cost) != fmt.Sprintf("%.6f", want) {
+	if want := j.cost(j.calls.Load()); math.Abs(got.Cost-want) > 1e-5 { // On Codex, a stopped call counts as the one before.
 		j.Errorf("it is said to cost %v, and the bill is %v", got.Cost, want)
 	}
 }

@@ -44,7 +44,7 @@ func TestStop(t *testing.T) {
 		},
 		"ByABudgetInMoney": func(j *job) {
 			j.on(standin.Prompted(j.delegated()), func(q standin.Request) standin.Reply { return j.shell(fmt.Sprint("echo ", q.Step())) })
-			j.create("--max-cost", fmt.Sprint(2.5*j.cost))
+			j.create("--max-cost", fmt.Sprint(2.5*j.cost(1)))
 			suite.Holds(j, j.reaches(task.StageBlocked).Reason, "Its budget is spent")
 			if j.billed(); j.calls.Load() > int64(2+j.over) {
 				j.Errorf("a budget of two calls and a half got %d", j.calls.Load())
