@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { join, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { isIssues, parseSession } from "./keys.js";
-import { instructionsIn, turnIn } from "./runs.js";
-import { CLAUDE, sandboxOf } from "./runtimes.js";
+import { turnIn, turnOf } from "./runs.js";
+import { CLAUDE, mayRunOnCodex, sandboxOf } from "./runtimes.js";
 
 /** @typedef {import("./loader.js").Kit} Kit @typedef {import("./loader.js").Api} Api */
 
@@ -45,8 +45,10 @@ export const isTasksFolder = (api, folder) => folder?.startsWith(join(api.runtim
 export function replaceInstructions(kit, context) {
   if (isIssues(context.sessionKey)) context.bootstrapFiles = []; // They hold what the PM knows of its person, and a plan's words become public.
   if (!isTasksFolder(kit.api, context.workspaceDir)) return;
-  const content = instructionsIn(kit, taskSessionOf(kit.api, context.sessionKey));
-  context.bootstrapFiles = content ? [{ name: "AGENTS.md", path: join(context.workspaceDir, "AGENTS.md"), content, missing: false }] : [];
+  const content = turnOf(kit, taskSessionOf(kit.api, context.sessionKey))?.instructions;
+  // The host leaves a file at that path for Codex to find, which in a sandbox it does not.
+  const label = content && mayRunOnCodex(kit, context.sessionKey) && sandboxOf(kit.api, context.sessionKey).sandboxed ? "AGENTS.md, as on the branch" : "AGENTS.md";
+  context.bootstrapFiles = content ? [{ name: "AGENTS.md", path: join(context.workspaceDir, label), content, missing: false }] : [];
 }
 
 /** Offers the backend until the result is called. Without it, the host fails the turns of an agent that asks for it. @param {Kit} kit */

@@ -102,8 +102,8 @@ function found(kit, taskId, session) {
 /** The family whose turn is in progress in a session. @param {Kit} kit @param {string | undefined} sessionKey */
 export const speaking = (kit, sessionKey = "") => known(kit).speaking.get(sessionKey);
 
-/** @param {Kit} kit @param {string | undefined} session A task's own. */
-export const instructionsIn = (kit, session) => find(kit, (f) => f.session === session && f.turn?.instructions)?.turn.instructions;
+/** What the binary last asked for in a task's own session. @param {Kit} kit @param {string | undefined} session */
+export const turnOf = (kit, session) => find(kit, (f) => f.session === session && f.turn)?.turn;
 
 /** The turn that is in progress in a session of a family. @param {Kit} kit @param {string | undefined} sessionKey */
 export const turnIn = (kit, sessionKey) => [...(speaking(kit, sessionKey)?.active.values() ?? [])].findLast((turn) => turn.sessionKey === sessionKey);

@@ -160,3 +160,10 @@ func TestRemoveKnowsATeamOfWhichSetupTookNoNotes(t *testing.T) {
 		t.Errorf("%v: %s", err, got)
 	}
 }
+
+func TestBlockThatSetupMadeGoesAlthoughTheHostShowsDefaultsInIt(t *testing.T) {
+	config := plain[object](json.RawMessage(`{"own": 1, "terminalEvents": {"wakePm": true, "subjectPrefix": "fleetmind"}}`))
+	if takeBack(config, local.Setting{Keys: []string{"terminalEvents", "wakePm"}, Value: true}); len(config) != 1 {
+		t.Error(config)
+	}
+}

@@ -117,6 +117,9 @@ func (p *planner) noted() ([]local.Setting, error) {
 	return noted, nil
 }
 
+// serviceDefaults are what the host shows in a service's block that has nothing in it.
+var serviceDefaults = object{"subjectPrefix": "fleetmind"}
+
 // takeBack undoes one setting in a config, as far as it stands as setup left it.
 func takeBack(config object, s local.Setting) {
 	keys, value := s.Keys, s.Was
@@ -146,7 +149,8 @@ func takeBack(config object, s local.Setting) {
 		}
 		// A worker service with no agent would be a fault.
 		idle := n > 1 && keys[n-2] == "delegationEvents" && block["agentIds"] == nil && block["agentId"] == nil
-		if value = nil; !idle && (len(block) > 0 || n-1 <= s.Existed) {
+		empty := len(block) == 0 || reflect.DeepEqual(block, serviceDefaults)
+		if value = nil; !idle && (!empty || n-1 <= s.Existed) {
 			return
 		}
 	}
