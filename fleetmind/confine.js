@@ -5,7 +5,7 @@ import { join, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { isIssues, parseSession } from "./keys.js";
 import { turnIn, turnOf } from "./runs.js";
-import { CLAUDE, mayRunOnCodex, sandboxOf } from "./runtimes.js";
+import { CLAUDE, modelsFor, runtimeFor, sandboxOf } from "./runtimes.js";
 
 /** @typedef {import("./loader.js").Kit} Kit @typedef {import("./loader.js").Api} Api */
 
@@ -44,11 +44,12 @@ export const isTasksFolder = (api, folder) => folder?.startsWith(join(api.runtim
  */
 export function replaceInstructions(kit, context) {
   if (isIssues(context.sessionKey)) context.bootstrapFiles = []; // They hold what the PM knows of its person, and a plan's words become public.
-  if (!isTasksFolder(kit.api, context.workspaceDir)) return;
-  const content = turnOf(kit, taskSessionOf(kit.api, context.sessionKey))?.instructions;
-  // The host leaves a file at that path for Codex to find, which in a sandbox it does not.
-  const label = content && mayRunOnCodex(kit, context.sessionKey) && sandboxOf(kit.api, context.sessionKey).sandboxed ? "AGENTS.md, as on the branch" : "AGENTS.md";
-  context.bootstrapFiles = content ? [{ name: "AGENTS.md", path: join(context.workspaceDir, label), content, missing: false }] : [];
+  const { instructions: content, confined, model } = turnOf(kit, taskSessionOf(kit.api, context.sessionKey)) ?? {};
+  const { agentId = "" } = parseSession(context.sessionKey);
+  // On Codex the workspace stays the agent's. Codex would look in the folder by itself, but not from a sandbox.
+  const onCodex = confined && modelsFor(kit, { agentId, model }).some((name) => runtimeFor(kit, agentId, name) === "codex");
+  if (!isTasksFolder(kit.api, context.workspaceDir) && !onCodex) return;
+  context.bootstrapFiles = content ? [{ name: "AGENTS.md", path: join(context.workspaceDir, "AGENTS.md"), content, missing: false }] : [];
 }
 
 /** Offers the backend until the result is called. Without it, the host fails the turns of an agent that asks for it. @param {Kit} kit */

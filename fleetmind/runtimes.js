@@ -207,12 +207,6 @@ export function unfit(kit, turn, session, models, prompt = "") {
 /** Returns the models that one of our turns may run on. @param {Kit} kit @param {any} turn */
 export const modelsFor = ({ api }, { agentId, model }) => (model ? [model] : modelsOf(api, configOf(api), agentId));
 
-/** Says whether a session's agent, or its task, has a model on Codex. @param {Kit} kit @param {string} sessionKey */
-export function mayRunOnCodex(kit, sessionKey) {
-  const { agentId = "" } = parseSession(sessionKey);
-  return modelsFor(kit, { agentId, model: runs.turnOf(kit, sessionKey)?.model }).some((model) => runtimeFor(kit, agentId, model) === "codex");
-}
-
 /**
  * Starts to count a turn of a family.
  * @param {Kit} kit @param {Family} family @param {{sessionKey: string, model?: string, prompt?: string, workspaceDir?: string}} turn
