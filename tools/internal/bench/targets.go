@@ -84,7 +84,7 @@ type single struct {
 var proofTargets = []single{
 	{"30 tasks land with checks of 5 s, four at a time: over the ideal time", "engine Queue/red=0 x-ideal", 1.3},
 	{"The same, when three of them are red", "engine Queue/red=3 x-ideal", 2},
-	{"20 tasks that all edit one line: turns for each", "engine Queue/colliding=20 turns/task", 2.5},
+	{"20 tasks that all append to one file: turns for each", "engine Queue/colliding=20 turns/task", 2.5},
 	{"Comparing two runs of 50,000 tests: memory, in MB", "checks LargeSuite MB", 100},
 }
 

@@ -41,6 +41,8 @@ plugin.register({
   registerService: ignore,
   registerReload: ignore,
   registerInteractiveHandler: ignore,
+  registerHook: ignore,
+  registerAgentToolResultMiddleware: ignore,
 });
 
 /** @param {{hook?: string, tool?: string, input: unknown, context: object}} use */
