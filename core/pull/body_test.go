@@ -33,7 +33,8 @@ func checkBody(t rapid.TB, text string, tasks int) {
 func TestBodyClosesOnlyItsOwnIssue(t *testing.T) {
 	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"fixes", " ", "#1", "\n", "@everyone", "<!--", "## ", "*"}), 1, 12)
 	rapid.Check(t, func(t *rapid.T) {
-		checkBody(t, strings.Repeat("x "+strings.Join(pieces.Draw(t, "pieces"), "")+" ", rapid.IntRange(1, 5).Draw(t, "times")), 1)
+		text := strings.Repeat(strings.Join(pieces.Draw(t, "pieces"), "")+" ", rapid.IntRange(1, 5).Draw(t, "times"))
+		checkBody(t, text, rapid.IntRange(1, 3).Draw(t, "tasks"))
 	})
 }
 
