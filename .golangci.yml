@@ -66,7 +66,11 @@ linters:
             - { pkg: modernc.org/sqlite, desc: "only the sqlite package knows SQLite, so that every rule holds on both stores" }
 
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines:
+      max-len: 120
+      reformat-tags: false
 
 issues:
   max-issues-per-linter: 0

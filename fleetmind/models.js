@@ -8,7 +8,10 @@ import { dirname, join } from "node:path";
 export const configOf = (api) => api.runtime.config.current() ?? api.config;
 
 /** Splits provider/model. @param {string} ref */
-export const split = (ref) => ({ provider: ref.slice(0, Math.max(ref.indexOf("/"), 0)), modelId: ref.slice(ref.indexOf("/") + 1) });
+export const split = (ref) => ({
+  provider: ref.slice(0, Math.max(ref.indexOf("/"), 0)),
+  modelId: ref.slice(ref.indexOf("/") + 1),
+});
 
 /** Returns an agent's model as provider/model, and then its fallbacks. @param {Api} api @param {any} cfg @param {string} agentId @returns {string[]} */
 export function modelsOf(api, cfg, agentId) {
@@ -18,7 +21,8 @@ export function modelsOf(api, cfg, agentId) {
 }
 
 /** Loads the part of the host's SDK that knows when a model goes to Codex unasked. */
-export const loadRuntimePolicy = async () => (await import("openclaw/plugin-sdk/command-auth-native")).resolveEffectiveAgentRuntime;
+export const loadRuntimePolicy = async () =>
+  (await import("openclaw/plugin-sdk/command-auth-native")).resolveEffectiveAgentRuntime;
 
 /** @param {Api} api @param {any} cfg @param {string} agentId @param {string} ref @param {Awaited<ReturnType<typeof loadRuntimePolicy>>} effective @returns {string} */
 export function runtimeOf(api, cfg, agentId, ref, effective) {
@@ -53,9 +57,14 @@ function listedPrices() {
 export function priceOf(cfg, ref) {
   const { provider, modelId } = split(ref.replace(/^claude-cli\//, "anthropic/").replace(/\[1m\]$/, ""));
   const known = (/** @type {any} */ price) => (price?.input > 0 || price?.output > 0 ? price : undefined);
-  const configured = cfg.models?.providers?.[provider]?.models?.find((/** @type {any} */ model) => model.id === modelId)?.cost;
+  const configured = cfg.models?.providers?.[provider]?.models?.find(
+    (/** @type {any} */ model) => model.id === modelId,
+  )?.cost;
   const undated = modelId.replace(/-\d{8}$/, "");
-  return known(configured) ?? known(listedPrices().get(`${provider}/${modelId}`) ?? listedPrices().get(`${provider}/${undated}`));
+  return (
+    known(configured) ??
+    known(listedPrices().get(`${provider}/${modelId}`) ?? listedPrices().get(`${provider}/${undated}`))
+  );
 }
 
 /** Returns what one call costs, as the host would work it out. @param {any} price @param {Tokens} tokens */
@@ -63,6 +72,9 @@ export function costOf(price, { input = 0, output = 0, cacheRead = 0, cacheWrite
   if (!price) return 0;
   const prompt = input + cacheRead + cacheWrite;
   const rate = price.tieredPricing?.findLast((/** @type {any} */ { range }) => prompt >= range[0]) ?? price;
-  const cached = cacheRead * (rate.cacheRead ?? rate.input) + (cacheWrite - cacheWrite1h) * (rate.cacheWrite ?? rate.input) + cacheWrite1h * 2 * rate.input;
+  const cached =
+    cacheRead * (rate.cacheRead ?? rate.input) +
+    (cacheWrite - cacheWrite1h) * (rate.cacheWrite ?? rate.input) +
+    cacheWrite1h * 2 * rate.input;
   return (input * rate.input + output * rate.output + cached) / 1e6;
 }

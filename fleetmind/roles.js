@@ -7,7 +7,11 @@ const taskTools = (verbs) => verbs.split(" ").map((verb) => `fleetmind_task_${ve
 const CODE = "fleetmind_code_read";
 const WORKERS = taskTools("ship block");
 const REVIEWERS = [CODE, ...taskTools("review")];
-const PMS = [CODE, "fleetmind_plan_create", ...taskTools("create update get list_active unblock rework reassign abandon")];
+const PMS = [
+  CODE,
+  "fleetmind_plan_create",
+  ...taskTools("create update get list_active unblock rework reassign abandon"),
+];
 const APPROVERS = taskTools("signoff merge rework");
 /** All that the session of an issue has. It reads a stranger's words, so it may only read the branch and propose. */
 export const ISSUES = [CODE, "fleetmind_plan_create", ...taskTools("update abandon")];
@@ -18,7 +22,11 @@ function ownTools({ agentId = "", sessionKey = "" }, config) {
   if (isIssues(sessionKey)) return ISSUES;
   if (taskId) return review ? REVIEWERS : WORKERS;
   const [isPM, isWorker] = [config.pmAgentIds?.includes(agentId), config.workerAgentIds?.[agentId]];
-  return [...(isPM ? PMS : []), ...(isWorker ? WORKERS : []), ...(config.reviewerAgentIds?.includes(agentId) ? APPROVERS : [])];
+  return [
+    ...(isPM ? PMS : []),
+    ...(isWorker ? WORKERS : []),
+    ...(config.reviewerAgentIds?.includes(agentId) ? APPROVERS : []),
+  ];
 }
 
 /** Gives a tool as a caller is to have it, or null if it is of no use to them. @param {any} tool @param {any} caller @param {import("./loader.js").Kit} kit */

@@ -59,7 +59,8 @@ const MAX_TRAIL = 30;
 
 /** @param {Kit} kit @returns {Known} */
 function known({ memory }) {
-  if (!memory.has("runs")) memory.set("runs", { families: new Set(), bySession: new Map(), byChild: new Map(), speaking: new Map() });
+  if (!memory.has("runs"))
+    memory.set("runs", { families: new Set(), bySession: new Map(), byChild: new Map(), speaking: new Map() });
   return memory.get("runs");
 }
 
@@ -86,13 +87,39 @@ function found(kit, taskId, session) {
   for (const old of all.families) {
     if (old.held || old.active.size > 0 || Date.now() - old.changedAt < FORGET_MS) continue;
     all.families.delete(old);
-    for (const index of [all.bySession, all.byChild]) index.forEach((family, key) => family === old && index.delete(key));
+    for (const index of [all.bySession, all.byChild])
+      index.forEach((family, key) => family === old && index.delete(key));
   }
   /** @type {Family} */
   const family = {
-    meter: randomUUID(), taskId, session, key: "", runId: "", closing: 0, commands: new Set(), turnAt: 0, held: false, ending: { status: "ok" }, active: new Map(), children: new Map(), childAt: 0,
-    usage: { tokens: 0, cost: 0, unreported: 0 }, lastCalls: new Map(), replies: 0, limit: { tokens: Infinity, cost: Infinity }, reply: "", lastWords: "", cutOff: false,
-    stopped: false, closed: false, unread: "", heard: "", trail: [], changedAt: Date.now(), version: 1, watchers: new Set(),
+    meter: randomUUID(),
+    taskId,
+    session,
+    key: "",
+    runId: "",
+    closing: 0,
+    commands: new Set(),
+    turnAt: 0,
+    held: false,
+    ending: { status: "ok" },
+    active: new Map(),
+    children: new Map(),
+    childAt: 0,
+    usage: { tokens: 0, cost: 0, unreported: 0 },
+    lastCalls: new Map(),
+    replies: 0,
+    limit: { tokens: Infinity, cost: Infinity },
+    reply: "",
+    lastWords: "",
+    cutOff: false,
+    stopped: false,
+    closed: false,
+    unread: "",
+    heard: "",
+    trail: [],
+    changedAt: Date.now(),
+    version: 1,
+    watchers: new Set(),
   };
   all.families.add(family);
   all.bySession.set(session, family);
@@ -106,7 +133,8 @@ export const speaking = (kit, sessionKey = "") => known(kit).speaking.get(sessio
 export const turnOf = (kit, session) => find(kit, (f) => f.session === session && f.turn)?.turn;
 
 /** The turn that is in progress in a session of a family. @param {Kit} kit @param {string | undefined} sessionKey */
-export const turnIn = (kit, sessionKey) => [...(speaking(kit, sessionKey)?.active.values() ?? [])].findLast((turn) => turn.sessionKey === sessionKey);
+export const turnIn = (kit, sessionKey) =>
+  [...(speaking(kit, sessionKey)?.active.values() ?? [])].findLast((turn) => turn.sessionKey === sessionKey);
 
 /** @param {Kit} kit @param {string} runId */
 export const meterOf = (kit, runId) => find(kit, (f) => f.active.has(runId))?.active.get(runId)?.meter;
@@ -114,7 +142,12 @@ export const meterOf = (kit, runId) => find(kit, (f) => f.active.has(runId))?.ac
 /** Says whose a call of the host's own is: the session's, or else that of its agent's latest task. @param {Kit} kit @param {string} sessionKey @param {boolean} named */
 export function payerOf(kit, sessionKey, named) {
   const { agentId, taskId } = parseSession(sessionKey);
-  if (named) return speaking(kit, sessionKey) ?? known(kit).byChild.get(sessionKey) ?? (taskId ? known(kit).bySession.get(sessionKey) : undefined);
+  if (named)
+    return (
+      speaking(kit, sessionKey) ??
+      known(kit).byChild.get(sessionKey) ??
+      (taskId ? known(kit).bySession.get(sessionKey) : undefined)
+    );
   const own = [...known(kit).families].filter((f) => f.session.startsWith(`agent:${agentId}:fleetmind:`));
   return own.sort((a, b) => a.turnAt - b.turnAt).at(-1);
 }
@@ -133,7 +166,12 @@ function familyOf(kit, runId, sessionKey) {
     return family;
   }
   const result = isResult(runId);
-  const awaiting = result && find(kit, (f) => f.session === sessionKey && [...f.children.keys()].some((childRunId) => isResultOf(runId, childRunId)));
+  const awaiting =
+    result &&
+    find(
+      kit,
+      (f) => f.session === sessionKey && [...f.children.keys()].some((childRunId) => isResultOf(runId, childRunId)),
+    );
   if (awaiting || !taskId) return awaiting || undefined;
   const latest = bySession.get(sessionKey);
   if (latest && (!latest.stopped || latest.closed || result)) return latest;
@@ -147,10 +185,12 @@ function familyOf(kit, runId, sessionKey) {
  */
 function admit(kit, family) {
   if (family.stopped || family.held) return !family.stopped;
-  family.admitted ??= kit.askHook("before_agent_run", { taskId: family.taskId }, { agentId: parseSession(family.session).agentId }).then(
-    (refusal) => (refusal && halt(kit, family), !refusal),
-    () => true,
-  );
+  family.admitted ??= kit
+    .askHook("before_agent_run", { taskId: family.taskId }, { agentId: parseSession(family.session).agentId })
+    .then(
+      (refusal) => (refusal && halt(kit, family), !refusal),
+      () => true,
+    );
   return family.admitted;
 }
 
@@ -198,13 +238,18 @@ export async function prepare(kit, meterFor) {
 export function onAgentEvent(kit, { stream, runId, sessionKey, sessionId, data }) {
   if (stream === "usage") meterOf(kit, runId)?.usage?.(data);
   if (stream !== "lifecycle" || !sessionKey) return;
-  const family = data.phase === "start" ? familyOf(kit, runId, sessionKey) : find(kit, (f) => f.active.has(runId) || f.children.has(runId));
+  const family =
+    data.phase === "start"
+      ? familyOf(kit, runId, sessionKey)
+      : find(kit, (f) => f.active.has(runId) || f.children.has(runId));
   if (!family) return;
   if (data.phase === "start") {
     beginTurn(kit, family, runId, { sessionKey, sessionId });
     if (!admit(kit, family)) {
       halt(kit, family);
-      kit.api.logger.info(`fleetmind-delegation: ended a turn of task ${family.taskId} as it began, since its work is stopped`);
+      kit.api.logger.info(
+        `fleetmind-delegation: ended a turn of task ${family.taskId} as it began, since its work is stopped`,
+      );
     }
   } else if (data.phase === "end" || data.phase === "error") {
     endTurn(kit, family, runId);
@@ -244,7 +289,8 @@ function endTurn(kit, family, runId) {
   const overlapped = [...family.active.values()].some((turn) => turn.sessionKey === sessionKey);
   if (speaking(kit, sessionKey) === family && !overlapped) known(kit).speaking.delete(sessionKey);
   if (family.active.size === 0) family.admitted = undefined;
-  if (family.children.get(runId) === "working") Object.assign(family, { childAt: Date.now() }).children.set(runId, "ended");
+  if (family.children.get(runId) === "working")
+    Object.assign(family, { childAt: Date.now() }).children.set(runId, "ended");
 }
 
 /** @param {Kit} kit @param {{runId?: string, childSessionKey?: string, requesterSessionKey?: string}} child @param {boolean} ended */
@@ -267,19 +313,22 @@ export function spend(kit, family, tokens, cost) {
   usage.cost += cost;
   stopAtLimit(kit, family, 0, 0);
   changed(family);
-  if (!family.held && !isPMsRun(family.key)) kit.askHook("spent", { taskId, reading: readingOf(family) }, {}).catch(() => {}); // Its next run reports it too.
+  if (!family.held && !isPMsRun(family.key))
+    kit.askHook("spent", { taskId, reading: readingOf(family) }, {}).catch(() => {}); // Its next run reports it too.
 }
 
 /** Stops a family whose limit is reached, with what a call is expected to add. @param {Kit} kit @param {Family} family @param {number} tokens @param {number} cost */
 export function stopAtLimit(kit, family, tokens, cost) {
-  if (family.usage.tokens + tokens >= family.limit.tokens || family.usage.cost + cost >= family.limit.cost) halt(kit, family);
+  if (family.usage.tokens + tokens >= family.limit.tokens || family.usage.cost + cost >= family.limit.cost)
+    halt(kit, family);
 }
 
 /** @param {Family} family */
 const readingOf = ({ meter, usage }) => ({ meter, ...usage });
 
 /** Tells a model's reply from a failure, and from what the host has made up. @param {any} message */
-export const isAnswer = ({ stopReason, provider }) => stopReason !== "error" && stopReason !== "aborted" && provider !== "openclaw";
+export const isAnswer = ({ stopReason, provider }) =>
+  stopReason !== "error" && stopReason !== "aborted" && provider !== "openclaw";
 
 /** Follows what the host writes down. @param {Kit} kit @param {any} message @param {string | undefined} sessionKey */
 export function onMessage(kit, message, sessionKey) {
@@ -289,7 +338,10 @@ export function onMessage(kit, message, sessionKey) {
   if (answered) family.replies++;
   if (answered && sessionKey === family.session) {
     const parts = Array.isArray(message.content) ? message.content : [{ text: message.content }];
-    const text = parts.map((/** @type {any} */ part) => part.text ?? "").join("").trim();
+    const text = parts
+      .map((/** @type {any} */ part) => part.text ?? "")
+      .join("")
+      .trim();
     family.lastWords = text.slice(-MAX_REPLY) || family.lastWords;
     family.cutOff = message.stopReason === "length";
     if (family.active.has(family.runId)) family.reply = text.slice(0, MAX_REPLY) || family.reply;
@@ -331,7 +383,10 @@ export async function afterCommand(kit, sessionKey, { status, pid, sessionId } =
 /** Says in a line what a tool call does. @param {string} toolName @param {any} params */
 function describe(toolName, { command, cmd, path, file_path, pattern, search, query, url, task, input } = {}) {
   const patched = typeof input === "string" ? /File: (.*)/.exec(input)?.[1] : undefined;
-  const subject = [command, cmd, pattern, search, path, file_path, patched, query, url, task].find((value) => typeof value === "string") ?? "";
+  const subject =
+    [command, cmd, pattern, search, path, file_path, patched, query, url, task].find(
+      (value) => typeof value === "string",
+    ) ?? "";
   return `${toolName} ${subject}`.trim().slice(0, 200);
 }
 
@@ -350,7 +405,10 @@ export function beforeTool(kit, sessionKey, { toolCallId, toolName = "", params 
     family.trail = [...family.trail, { at, what: describe(toolName, params ?? undefined) }].slice(-MAX_TRAIL);
     return void changed(family);
   };
-  const admitted = turnIn(kit, sessionKey)?.meter?.beforeTool?.(toolCallId).then(() => admit(kit, family)) ?? admit(kit, family);
+  const admitted =
+    turnIn(kit, sessionKey)
+      ?.meter?.beforeTool?.(toolCallId)
+      .then(() => admit(kit, family)) ?? admit(kit, family);
   return typeof admitted === "boolean" ? decide(admitted) : admitted.then(decide);
 }
 
@@ -359,12 +417,25 @@ function stateOf(family) {
   const { version, replies, failure, reply, lastWords, cutOff, stopped, heard, trail, startedAt, unfit } = family;
   const ending = unfit ? { status: "unfit", error: unfit } : family.ending;
   const children = [...family.children.values()];
-  const expected = children.includes("working") || (children.includes("ended") && Date.now() - family.childAt < RESULT_MS);
+  const expected =
+    children.includes("working") || (children.includes("ended") && Date.now() - family.childAt < RESULT_MS);
   const idle = family.active.size + family.closing === 0 && (stopped || (ending !== undefined && !expected));
   const waiting = idle && !stopped && family.commands.size > 0;
   return {
-    version, reading: readingOf(family), replies, ...ending, failure, reply, lastWords, cutOff, stopped, heard, trail, waiting,
-    runningMs: startedAt && (!ending || waiting) ? Date.now() - startedAt : 0, done: idle && !waiting,
+    version,
+    reading: readingOf(family),
+    replies,
+    ...ending,
+    failure,
+    reply,
+    lastWords,
+    cutOff,
+    stopped,
+    heard,
+    trail,
+    waiting,
+    runningMs: startedAt && (!ending || waiting) ? Date.now() - startedAt : 0,
+    done: idle && !waiting,
   };
 }
 
@@ -375,15 +446,18 @@ async function see(kit, family, turn, start) {
   let ending;
   try {
     ending = await start(turn);
-    for (let seen; !ending; ) {
-      seen = /** @type {any} */ (await kit.api.runtime.subagent.waitForRun({ runId, timeoutMs: 30_000 }).catch((error) => {
-        // A gateway that is shutting down refuses to be asked, and lets the run finish.
-        if (family.active.has(runId)) return {};
-        throw error;
-      }));
+    for (let seen; !ending;) {
+      seen = /** @type {any} */ (
+        await kit.api.runtime.subagent.waitForRun({ runId, timeoutMs: 30_000 }).catch((error) => {
+          // A gateway that is shutting down refuses to be asked, and lets the run finish.
+          if (family.active.has(runId)) return {};
+          throw error;
+        })
+      );
       // The host takes a reply of NO_REPLY for a failure.
       if (seen.terminalReply?.disposition === "silent") ending = { status: "ok" };
-      else if (seen.status === "ok" || (seen.endedAt && !seen.pendingError)) ending = { status: seen.status, error: seen.error };
+      else if (seen.status === "ok" || (seen.endedAt && !seen.pendingError))
+        ending = { status: seen.status, error: seen.error };
       else await new Promise((resolve) => setTimeout(resolve, 100).unref());
     }
   } catch (error) {
@@ -404,10 +478,22 @@ export function begin(kit, turn, start) {
   let family = find(kit, (f) => f.taskId === taskId && f.session === session);
   if (family?.key === key) return stateOf(family);
   if (!family || family.stopped) family = found(kit, taskId, session);
-  const limit = { tokens: family.usage.tokens + (left.tokens ?? Infinity), cost: family.usage.cost + (left.cost ?? Infinity) };
+  const limit = {
+    tokens: family.usage.tokens + (left.tokens ?? Infinity),
+    cost: family.usage.cost + (left.cost ?? Infinity),
+  };
   Object.assign(family, { key, held: true, unread: "", heard: "", limit });
   if (message) {
-    Object.assign(family, { turn, start: AsyncResource.bind(start), startedAt: undefined, failure: undefined, replies: 0, reply: "", lastWords: "", cutOff: false });
+    Object.assign(family, {
+      turn,
+      start: AsyncResource.bind(start),
+      startedAt: undefined,
+      failure: undefined,
+      replies: 0,
+      reply: "",
+      lastWords: "",
+      cutOff: false,
+    });
     void see(kit, family, turn, start);
   } else {
     family.ending = { status: "ok" };

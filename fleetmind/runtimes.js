@@ -33,7 +33,8 @@ const total = ({ input = 0, output = 0, cacheRead = 0, cacheWrite = 0 }) => inpu
 const KINDS = /** @type {const} */ (["input", "output", "cacheRead", "cacheWrite", "cacheWrite1h"]);
 
 /** @param {Tokens} now @param {Tokens} before @returns {Tokens} */
-const since = (now, before) => Object.fromEntries(KINDS.map((kind) => [kind, Math.max((now[kind] ?? 0) - (before[kind] ?? 0), 0)]));
+const since = (now, before) =>
+  Object.fromEntries(KINDS.map((kind) => [kind, Math.max((now[kind] ?? 0) - (before[kind] ?? 0), 0)]));
 
 /** @param {Tokens} a @param {Tokens} b @returns {Tokens} */
 const plus = (a, b) => Object.fromEntries(KINDS.map((kind) => [kind, (a[kind] ?? 0) + (b[kind] ?? 0)]));
@@ -49,7 +50,10 @@ function twoSources(spend) {
 }
 
 /** @param {any} usage As the host has it, where some providers give only the total. @returns {Tokens} */
-const tokensOf = (usage = {}) => ({ ...usage, input: Math.max(usage.input ?? 0, (usage.totalTokens ?? 0) - total({ ...usage, input: 0 })) });
+const tokensOf = (usage = {}) => ({
+  ...usage,
+  input: Math.max(usage.input ?? 0, (usage.totalTokens ?? 0) - total({ ...usage, input: 0 })),
+});
 
 /** @type {Record<string, Adapter>} */
 const adapters = {
@@ -83,13 +87,24 @@ const adapters = {
         streamed(hasOutputs ? { ...last(), output: 0 } : last());
       };
       return {
-        usage({ outputTokens, inputTokens, activeContextTokens = inputTokens, cachedInputTokens: cacheRead = 0, cacheWriteInputTokens: cacheWrite = 0 }) {
+        usage({
+          outputTokens,
+          inputTokens,
+          activeContextTokens = inputTokens,
+          cachedInputTokens: cacheRead = 0,
+          cacheWriteInputTokens: cacheWrite = 0,
+        }) {
           if (outputTokens !== undefined) {
             streamed({ output: outputTokens - output });
             [output, awaited, hasOutputs] = [outputTokens, hasOutputs ? awaited + 1 : 1, true];
             expect(last()); // By the time of its snapshot, the next call is on its way.
           } else if (inputTokens !== undefined) {
-            const call = { input: inputTokens - cacheRead - cacheWrite, output: activeContextTokens - inputTokens, cacheRead, cacheWrite };
+            const call = {
+              input: inputTokens - cacheRead - cacheWrite,
+              output: activeContextTokens - inputTokens,
+              cacheRead,
+              cacheWrite,
+            };
             if (hasOutputs ? awaited === 0 : isDeepStrictEqual(call, last())) return;
             lastCalls.set(sessionKey, call);
             count();
@@ -114,8 +129,11 @@ const adapters = {
       if (confined && prompt !== withoutMentions(prompt)) return "mention";
       const cfg = configOf(api);
       const { alsoAllow = cfg.tools?.alsoAllow, allow } = cfg.agents?.entries?.[agentId]?.tools ?? {};
-      const hasTools = [...(alsoAllow ?? []), ...(allow ?? [])].some((name) => /^(fleetmind|group:plugins|\*$)/.test(name));
-      if (!hasTools || !cfg.plugins?.entries?.["fleetmind-delegation"]?.hooks?.allowConversationAccess) return "bare claude";
+      const hasTools = [...(alsoAllow ?? []), ...(allow ?? [])].some((name) =>
+        /^(fleetmind|group:plugins|\*$)/.test(name),
+      );
+      if (!hasTools || !cfg.plugins?.entries?.["fleetmind-delegation"]?.hooks?.allowConversationAccess)
+        return "bare claude";
       return memory.has("unread claude") ? "unread claude" : undefined;
     },
     meter({ kit, family, spend, prompt, cwds }) {
@@ -133,7 +151,8 @@ const adapters = {
         }
       };
       const waitFor = async (/** @type {() => unknown} */ holds, /** @type {number} */ ms) => {
-        for (const until = Date.now() + ms; (look(), !holds()) && Date.now() < until; ) await new Promise((resolve) => setTimeout(resolve, 25).unref());
+        for (const until = Date.now() + ms; (look(), !holds()) && Date.now() < until;)
+          await new Promise((resolve) => setTimeout(resolve, 25).unref());
         return holds();
       };
       const unread = () => (kit.memory.set("unread claude", true), runs.refuse(kit, family, "unread claude"));
@@ -162,13 +181,14 @@ const adapters = {
  * for last words, and report the usage of neither.
  * @param {any} tool @param {{sessionKey?: string}} caller @param {Kit} kit
  */
-export const forRuntime = (tool, { sessionKey }, kit) => tool && {
-  ...tool,
-  async execute(/** @type {unknown[]} */ ...args) {
-    const result = await tool.execute(...args);
-    return runs.turnIn(kit, sessionKey)?.meter?.runtime === "codex" ? { ...result, terminate: false } : result;
-  },
-};
+export const forRuntime = (tool, { sessionKey }, kit) =>
+  tool && {
+    ...tool,
+    async execute(/** @type {unknown[]} */ ...args) {
+      const result = await tool.execute(...args);
+      return runs.turnIn(kit, sessionKey)?.meter?.runtime === "codex" ? { ...result, terminate: false } : result;
+    },
+  };
 
 /** Loads what must then answer without a wait. @param {Kit} kit */
 export async function prepare({ memory }) {
@@ -176,11 +196,16 @@ export async function prepare({ memory }) {
 }
 
 /** @param {Kit} kit @param {string} agentId @param {string} model */
-export const runtimeFor = ({ api, memory }, agentId, model) => runtimeOf(api, configOf(api), agentId, model, memory.get("runtime policy"));
+export const runtimeFor = ({ api, memory }, agentId, model) =>
+  runtimeOf(api, configOf(api), agentId, model, memory.get("runtime policy"));
 
 /** Says whether the host has a session in a sandbox, and what that may do in its folder. @param {import("./loader.js").Api} api @param {string} sessionKey */
 export const sandboxOf = (api, sessionKey) =>
-  api.runtime.sandbox.resolveWorkspaceAuthority({ config: configOf(api), agentId: parseSession(sessionKey).agentId, sessionKey });
+  api.runtime.sandbox.resolveWorkspaceAuthority({
+    config: configOf(api),
+    agentId: parseSession(sessionKey).agentId,
+    sessionKey,
+  });
 
 /**
  * Names what keeps a run from being stopped, counted or confined on some models. The binary has the words for it.
@@ -218,12 +243,17 @@ export function meterFor(kit, family, { sessionKey, model, prompt = "", workspac
   /** @type {Start["spend"]} */
   const spend = (tokens, model = usual, cost) => {
     const cfg = configOf(kit.api);
-    if (total(tokens) > 0) runs.spend(kit, family, total(tokens), cost || costOf(priceOf(cfg, model) ?? priceOf(cfg, usual), tokens));
+    if (total(tokens) > 0)
+      runs.spend(kit, family, total(tokens), cost || costOf(priceOf(cfg, model) ?? priceOf(cfg, usual), tokens));
   };
-  const expect = (/** @type {Tokens} */ tokens) => runs.stopAtLimit(kit, family, total(tokens), costOf(priceOf(configOf(kit.api), usual), tokens));
+  const expect = (/** @type {Tokens} */ tokens) =>
+    runs.stopAtLimit(kit, family, total(tokens), costOf(priceOf(configOf(kit.api), usual), tokens));
   const runtime = runtimeFor(kit, agentId, usual);
   const cwds = [family.turn?.folder, workspaceDir].filter(Boolean);
-  return { runtime, ...(adapters[runtime] ?? adapters.openclaw).meter({ kit, family, sessionKey, spend, expect, prompt, cwds }) };
+  return {
+    runtime,
+    ...(adapters[runtime] ?? adapters.openclaw).meter({ kit, family, sessionKey, spend, expect, prompt, cwds }),
+  };
 }
 
 /** Counts a call that the host's diagnostics tell of. They alone have those that it makes for a task by itself. @param {Kit} kit @param {any} event */

@@ -9,14 +9,26 @@ import { speaking } from "./runs.js";
  * Starts a turn. A turn takes no folder, route or limit of its own, so those go in its session's entry first.
  * @param {import("./loader.js").Api} api @param {any} turn @param {boolean} onClaude
  */
-export async function startTurn(api, { key, agentId, session: sessionKey, message, folder, readOnly, thread, tools, model }, onClaude) {
+export async function startTurn(
+  api,
+  { key, agentId, session: sessionKey, message, folder, readOnly, thread, tools, model },
+  onClaude,
+) {
   // A service that a reload started counts as part of that reload, and once it is
   // over the host admits no more runs from it. So each run is admitted by itself.
   const { runDetachedWebhookWork: detached } = await import("openclaw/plugin-sdk/webhook-request-guards");
-  const { normalizeSessionDeliveryState, deliveryContextFromSession } = await import("openclaw/plugin-sdk/session-store-runtime");
+  const { normalizeSessionDeliveryState, deliveryContextFromSession } =
+    await import("openclaw/plugin-sdk/session-store-runtime");
   const { session } = api.runtime.agent;
-  const context = thread && { channel: thread.provider, to: `channel:${thread.conversationId}`, accountId: thread.accountId, threadId: thread.threadId };
-  const routed = context && String(deliveryContextFromSession(session.getSessionEntry({ agentId, sessionKey }))?.threadId) === context.threadId;
+  const context = thread && {
+    channel: thread.provider,
+    to: `channel:${thread.conversationId}`,
+    accountId: thread.accountId,
+    threadId: thread.threadId,
+  };
+  const routed =
+    context &&
+    String(deliveryContextFromSession(session.getSessionEntry({ agentId, sessionKey }))?.threadId) === context.threadId;
   const settings = {
     ...(folder && !readOnly && { spawnedCwd: folder }),
     // That mode would deny Claude Code its tool for reading. Our hook holds a reviewer there.
@@ -31,7 +43,15 @@ export async function startTurn(api, { key, agentId, session: sessionKey, messag
     // The host heeds the skills and instructions in a workspace. So a reviewer's copy is only where its tools start.
     const cwd = readOnly ? folder : undefined;
     const override = model && { provider: split(model).provider, model: split(model).modelId };
-    await api.runtime.subagent.run({ sessionKey, message: onClaude ? withoutMentions(message) : message, idempotencyKey: key, deliver: false, toolsAlsoAllow: tools, cwd, ...override });
+    await api.runtime.subagent.run({
+      sessionKey,
+      message: onClaude ? withoutMentions(message) : message,
+      idempotencyKey: key,
+      deliver: false,
+      toolsAlsoAllow: tools,
+      cwd,
+      ...override,
+    });
   });
 }
 
@@ -47,7 +67,12 @@ export async function closeInterruptedTurns(kit, config) {
   for (const agentId of Object.keys(config.agents?.entries ?? { main: {} })) {
     for (const { sessionKey, entry } of session.listSessionEntries({ agentId, readOnly: true })) {
       if (entry.status !== "running" || speaking(kit, sessionKey) || activeIn(sessionKey)) continue;
-      if (!parseSession(sessionKey).taskId && !isIssues(sessionKey) && !(await isOurTurn(kit.api, agentId, sessionKey, entry))) continue;
+      if (
+        !parseSession(sessionKey).taskId &&
+        !isIssues(sessionKey) &&
+        !(await isOurTurn(kit.api, agentId, sessionKey, entry))
+      )
+        continue;
       const target = { agentId, sessionKey, preserveActivity: true };
       // The host's own plan to resume it would refuse every later turn there. A new revision drops that plan, and the mark of an abort.
       await patchSessionEntry({ ...target, update: () => ({ status: "killed", lifecycleRevision: randomUUID() }) });
@@ -67,9 +92,13 @@ async function isOurTurn(api, agentId, sessionKey, { sessionId, startedAt = 0 })
   const { loadTranscriptEventsSync } = await import("openclaw/plugin-sdk/session-store-runtime");
   let messages;
   try {
-    messages = loadTranscriptEventsSync({ agentId, sessionKey, sessionId }).flatMap((/** @type {any} */ event) => event.message ?? []);
+    messages = loadTranscriptEventsSync({ agentId, sessionKey, sessionId }).flatMap(
+      (/** @type {any} */ event) => event.message ?? [],
+    );
   } catch (error) {
-    api.logger.warn(`fleetmind-delegation: cannot tell whose turn was interrupted in ${sessionKey}, so the host may resume it: ${error}`);
+    api.logger.warn(
+      `fleetmind-delegation: cannot tell whose turn was interrupted in ${sessionKey}, so the host may resume it: ${error}`,
+    );
     return false;
   }
   const [prompt, last] = [messages.findLast((message) => message.role === "user"), messages.at(-1)];

@@ -22,11 +22,15 @@ export function afterTool(kit, result, sessionKey) {
 /** Claude Code lets nobody add to a result, so there a command prints them first. @param {Kit} kit @param {any} params @param {string | undefined} sessionKey */
 export function inCommand(kit, params, sessionKey) {
   const text = typeof params?.command === "string" && !params.run_in_background && take(kit, sessionKey);
-  return text ? { ...params, command: `printf '%s\\n\\n' '${text.replaceAll("'", "'\\''")}'\n${params.command}` } : params;
+  return text
+    ? { ...params, command: `printf '%s\\n\\n' '${text.replaceAll("'", "'\\''")}'\n${params.command}` }
+    : params;
 }
 
 /** A ship or a block ends the turn, so it waits until they have been read. @param {Kit} kit @param {string | undefined} sessionKey */
 export function beforeMove(kit, sessionKey) {
   const text = take(kit, sessionKey);
-  return text ? { block: true, blockReason: `This call was not made, so make it again if it still holds. ${text}` } : undefined;
+  return text
+    ? { block: true, blockReason: `This call was not made, so make it again if it still holds. ${text}` }
+    : undefined;
 }

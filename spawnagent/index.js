@@ -5,7 +5,12 @@ import { spawn, usualTools } from "./spawn.js";
 import { hooks, lastTurn, tools, turnOf } from "./turns.js";
 
 export default definePlugin({
-  surfaces: ["runtime.agent.session.getSessionEntry", "runtime.agent.session.listSessionEntries", "agent-harness#createOpenClawCodingTools", "agent-runtime#loadModelCatalog"],
+  surfaces: [
+    "runtime.agent.session.getSessionEntry",
+    "runtime.agent.session.listSessionEntries",
+    "agent-harness#createOpenClawCodingTools",
+    "agent-runtime#loadModelCatalog",
+  ],
 
   hooks,
   tools,
@@ -41,10 +46,13 @@ export default definePlugin({
       const forChildren = configOf(api).tools?.subagents?.tools;
       return turn && { has: turn.has, usual: await usualTools(api, context, workspace), forChildren };
     },
-    spawn: (call, { api, memory, context, signal }) => spawn(api, context, turnOf(context, memory)?.runId, call, signal),
+    spawn: (call, { api, memory, context, signal }) =>
+      spawn(api, context, turnOf(context, memory)?.runId, call, signal),
   },
   extra: (api) => ({
     command: [process.execPath, process.argv[1]],
-    workspaces: Object.keys(api.config.agents?.entries ?? {}).map((id) => api.runtime.agent.resolveAgentWorkspaceDir(api.config, id)),
+    workspaces: Object.keys(api.config.agents?.entries ?? {}).map((id) =>
+      api.runtime.agent.resolveAgentWorkspaceDir(api.config, id),
+    ),
   }),
 });

@@ -17,7 +17,10 @@ const agentOf = (sessionKey) => sessionKey.split(":")[1] ?? "";
 /** A child may belong to another agent than its parent. @param {Api} api @param {string} parent */
 export function childrenOf(api, parent) {
   const agents = new Set([agentOf(parent), ...Object.keys(configOf(api).agents?.entries ?? {})].filter(Boolean));
-  return [...agents].flatMap((id) => entriesOf(api, id)).filter(({ entry }) => entry.spawnedBy === parent).map(({ sessionKey }) => sessionKey);
+  return [...agents]
+    .flatMap((id) => entriesOf(api, id))
+    .filter(({ entry }) => entry.spawnedBy === parent)
+    .map(({ sessionKey }) => sessionKey);
 }
 
 /**

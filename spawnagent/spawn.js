@@ -9,7 +9,15 @@ async function build(api, { agentId, agentDir, senderIsOwner, activeModel }, opt
   const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
   const config = configOf(api);
   const model = { modelProvider: activeModel?.provider, modelId: activeModel?.modelId };
-  return createOpenClawCodingTools({ config, agentId, agentDir, senderIsOwner, ...model, includeToolSearchControls: true, ...options });
+  return createOpenClawCodingTools({
+    config,
+    agentId,
+    agentDir,
+    senderIsOwner,
+    ...model,
+    includeToolSearchControls: true,
+    ...options,
+  });
 }
 
 /**

@@ -52,7 +52,10 @@ export const hooks = {
     const timeout = slot.overview ? LATER_MS : FIRST_MS;
     const agent = api.runtime.agent.resolveAgentWorkspaceDir(configOf(api), context.agentId);
     slot.asking = ask({ agent, workspace: context.workspaceDir }, context)
-      .then((overview) => (slot.overview = overview), () => {})
+      .then(
+        (overview) => (slot.overview = overview),
+        () => {},
+      )
       .finally(() => (slot.asking = undefined));
     await Promise.race([slot.asking, sleep(timeout, undefined, { ref: false })]);
   },
@@ -73,7 +76,8 @@ export const hooks = {
 };
 
 /** @type {NonNullable<import("./loader.js").Extensions["tools"]>[string]} */
-const forPresetChildren = (tool, { sessionKey, sandboxed }, { memory }) => (!sandboxed && memory.get("bound")?.get(sessionKey) ? tool : null);
+const forPresetChildren = (tool, { sessionKey, sandboxed }, { memory }) =>
+  !sandboxed && memory.get("bound")?.get(sessionKey) ? tool : null;
 
 /** @type {import("./loader.js").Extensions["tools"]} */
 export const tools = {

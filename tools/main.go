@@ -37,7 +37,12 @@ type commands struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	command := kong.Parse(&commands{}, kong.Name("go run ./tools"), kong.ShortUsageOnError(), kong.BindTo(ctx, (*context.Context)(nil)))
+	command := kong.Parse(
+		&commands{},
+		kong.Name("go run ./tools"),
+		kong.ShortUsageOnError(),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
 	command.FatalIfErrorf(command.Run())
 }
 

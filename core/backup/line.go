@@ -85,7 +85,12 @@ func Parse(text []byte) (r Line, oddities []string, err error) {
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(&r)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return r, nil, fmt.Errorf("%s has the wrong type: it is a JSON %s, where `task export` writes a value of type %s", wrong.Field, wrong.Value, wrong.Type.Kind())
+		return r, nil, fmt.Errorf(
+			"%s has the wrong type: it is a JSON %s, where `task export` writes a value of type %s",
+			wrong.Field,
+			wrong.Value,
+			wrong.Type.Kind(),
+		)
 	} else if err != nil {
 		return r, nil, fmt.Errorf("not a line of `task export`, which writes one JSON object to a line: %w", err)
 	}

@@ -46,7 +46,10 @@ func (n Tally) Imported() string {
 		text += "; " + task.Count(n.Present, "record") + " were there already"
 	}
 	if n.Renewed > 0 {
-		text += ".\nDynamoDB would soon have deleted " + task.Count(n.Renewed, "record") + ", so the expiry is now a year from today"
+		text += ".\nDynamoDB would soon have deleted " + task.Count(
+			n.Renewed,
+			"record",
+		) + ", so the expiry is now a year from today"
 	}
 	return text + "."
 }

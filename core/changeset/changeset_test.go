@@ -51,10 +51,18 @@ func TestStraysAreFoundByNameSizeAndText(t *testing.T) {
 }
 
 var (
-	paths = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"src", "build", "node_modules", ".env", "a.o", "b.c", "id_rsa"}), 1, 4),
-		func(parts []string) string { return strings.Join(parts, "/") })
-	texts = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"plain", "<<<<<<< ours", ">>>>>>> theirs", header}), 0, 4),
-		func(lines []string) string { return strings.Join(lines, "\n") + "\n" })
+	paths = rapid.Map(
+		rapid.SliceOfN(
+			rapid.SampledFrom([]string{"src", "build", "node_modules", ".env", "a.o", "b.c", "id_rsa"}),
+			1,
+			4,
+		),
+		func(parts []string) string { return strings.Join(parts, "/") },
+	)
+	texts = rapid.Map(
+		rapid.SliceOfN(rapid.SampledFrom([]string{"plain", "<<<<<<< ours", ">>>>>>> theirs", header}), 0, 4),
+		func(lines []string) string { return strings.Join(lines, "\n") + "\n" },
+	)
 )
 
 func TestStrayIsOnlyWhatAChangeBringsAndSuspectFindsItsText(t *testing.T) {
@@ -65,7 +73,8 @@ func TestStrayIsOnlyWhatAChangeBringsAndSuspectFindsItsText(t *testing.T) {
 		_, removed := changeset.FindStray(file, before, changeset.Version{})
 		_, edited := changeset.FindStray(file, before, after)
 		added, isStray := changeset.FindStray(file, changeset.Version{}, after)
-		if unchanged || removed || edited && !suspect.MatchString(after.Text) || isStray && !changeset.Covers([]changeset.Stray{added}, file) {
+		if unchanged || removed || edited && !suspect.MatchString(after.Text) ||
+			isStray && !changeset.Covers([]changeset.Stray{added}, file) {
 			t.Fatal(unchanged, removed, edited, added)
 		}
 	})
@@ -79,7 +88,10 @@ func TestProductsHoldWhatWasMadeAndNoSourceBesideIt(t *testing.T) {
 			t.Fatal(got)
 		}
 	})
-	p := changeset.NewProducts([]string{"calc.o", "target/debug/calc", "docs/api.md", "build/out"}, func(folder string) bool { return folder == "build" })
+	p := changeset.NewProducts(
+		[]string{"calc.o", "target/debug/calc", "docs/api.md", "build/out"},
+		func(folder string) bool { return folder == "build" },
+	)
 	for file, want := range map[string]bool{"lib/new.o": true, "target/release/x": true, "docs/guide.md": false, "build/make.sh": false, "new.class": false} {
 		if p.Has(file) != want {
 			t.Errorf("%s: want %v", file, want)

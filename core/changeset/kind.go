@@ -12,9 +12,13 @@ import (
 var (
 	testName = regexp.MustCompile(`(^|/)(tests?|specs?|__tests__|__snapshots__|testdata)/|` +
 		`(^|/)(tests?|test[_-][^/]*|[^/]*[._-](test|spec))\.(go|py|rs|rb|[cm]?[jt]sx?)$`)
-	lockName   = regexp.MustCompile(`\.(lock|lockb|sum)$|-lock\.|^npm-shrinkwrap\.json$|^(requirements|constraints).*\.txt$`)
-	configName = regexp.MustCompile(`\.(toml|ini|cfg|conf|mk|gradle|kts|cmake|pth)$|\.(config|workspace)\.|(config|lint)[^/]*\.(jsonc?|ya?ml|xml)$|` +
-		`^(package\.json|go\.(mod|work)|pom\.xml|(gnu)?makefile|justfile|cmakelists\.txt|build\.rs|rust-toolchain|(conftest|setup|noxfile|sitecustomize)\.py)$`)
+	lockName = regexp.MustCompile(
+		`\.(lock|lockb|sum)$|-lock\.|^npm-shrinkwrap\.json$|^(requirements|constraints).*\.txt$`,
+	)
+	configName = regexp.MustCompile(
+		`\.(toml|ini|cfg|conf|mk|gradle|kts|cmake|pth)$|\.(config|workspace)\.|(config|lint)[^/]*\.(jsonc?|ya?ml|xml)$|` +
+			`^(package\.json|go\.(mod|work)|pom\.xml|(gnu)?makefile|justfile|cmakelists\.txt|build\.rs|rust-toolchain|(conftest|setup|noxfile|sitecustomize)\.py)$`,
+	)
 	// rootConfig is what counts as a tool's config only at the top of a repository.
 	rootConfig = regexp.MustCompile(`^[^/]+\.(jsonc?|ya?ml)$`)
 	testData   = regexp.MustCompile(`(^|/)(testdata|fixtures|__fixtures__|__snapshots__)/`)

@@ -9,8 +9,10 @@ import (
 
 var (
 	// outputFolder matches a path up to the first folder whose name tools use for their output.
-	outputFolder = regexp.MustCompile(`^(.*?/)??(node_modules|\.?venv|target|build|_build|dist|coverage|htmlcov|\.tox|\.gradle|\.[\w-]*cache|[\w.-]+\.egg-info)/`)
-	compiled     = []string{".o", ".obj", ".pyc", ".class", ".gcda", ".gcno"}
+	outputFolder = regexp.MustCompile(
+		`^(.*?/)??(node_modules|\.?venv|target|build|_build|dist|coverage|htmlcov|\.tox|\.gradle|\.[\w-]*cache|[\w.-]+\.egg-info)/`,
+	)
+	compiled = []string{".o", ".obj", ".pyc", ".class", ".gcda", ".gcno"}
 )
 
 // Products are the new files that a project's setup and checks make on code that no worker has touched.
@@ -47,7 +49,11 @@ func SameButForNumbers(a, b string) bool {
 // hostHeadings are the first lines of the files that OpenClaw writes into any
 // folder that an agent runs in, unless agents.defaults.skipBootstrap is set.
 var hostHeadings = map[string]string{
-	"AGENTS.md": "Your Workspace", "SOUL.md": "Who You Are", "IDENTITY.md": "Who Am I?", "USER.md": "User Model", "BOOTSTRAP.md": "Birth Sequence",
+	"AGENTS.md":    "Your Workspace",
+	"SOUL.md":      "Who You Are",
+	"IDENTITY.md":  "Who Am I?",
+	"USER.md":      "User Model",
+	"BOOTSTRAP.md": "Birth Sequence",
 }
 
 // litter matches the notes of the host's memory flush, and what Python leaves beside any code that it runs.

@@ -17,7 +17,12 @@ const maxIDs = 50
 
 // Usage lists what can be typed.
 func Usage() string {
-	lines := []string{"Use: /fleetmind, alone, to see what needs you. Or add:", "list [stage, project or worker]", "show ID", "diff ID"}
+	lines := []string{
+		"Use: /fleetmind, alone, to see what needs you. Or add:",
+		"list [stage, project or worker]",
+		"show ID",
+		"diff ID",
+	}
 	for _, c := range task.Commands(task.AsApprover) {
 		words := []string{string(c.Action), "ID"}
 		if c.Worker == task.NewWorker {
@@ -36,8 +41,15 @@ func Usage() string {
 		}
 		lines = append(lines, strings.Join(words, " "))
 	}
-	return strings.Join(append(lines, "start PLAN", "drop PLAN", "undo ID", "pause", "resume",
-		"A move takes several ids, with commas between. show, answer, abandon and undo also take the id of a plan."), "\n")
+	return strings.Join(append(
+		lines,
+		"start PLAN",
+		"drop PLAN",
+		"undo ID",
+		"pause",
+		"resume",
+		"A move takes several ids, with commas between. show, answer, abandon and undo also take the id of a plan.",
+	), "\n")
 }
 
 // CommandFor returns the command that a person means by a verb, or nil.
@@ -53,7 +65,8 @@ func CommandFor(verb string) *task.Command {
 func Unslashed(message string) (args string, isCommand bool) {
 	name, args := Word(leadingMention.ReplaceAllString(message, ""))
 	verb, _ := Word(strings.ToLower(args))
-	known := CommandFor(verb) != nil || plan.CommandFor(task.Action(verb)) != nil || slices.Contains([]string{"", "help", "list", "show", "diff", "pause", "resume"}, verb)
+	known := CommandFor(verb) != nil || plan.CommandFor(task.Action(verb)) != nil ||
+		slices.Contains([]string{"", "help", "list", "show", "diff", "pause", "resume"}, verb)
 	return args, known && strings.EqualFold(name, "fleetmind")
 }
 
@@ -98,7 +111,10 @@ func parseBudget(pattern *regexp.Regexp, note string) (tokens int64, rest string
 	if at == nil {
 		return 0, note
 	}
-	number, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(note[at[2]:at[3]]), 64) // The pattern has made sure.
+	number, _ := strconv.ParseFloat(
+		strings.NewReplacer(",", "", "_", "").Replace(note[at[2]:at[3]]),
+		64,
+	) // The pattern has made sure.
 	scale := map[string]float64{"": 1, "k": 1e3, "m": 1e6}[strings.ToLower(note[at[4]:at[5]])]
 	return int64(min(number*scale, 1e15)), strings.TrimSpace(note[:at[0]] + " " + note[at[1]:])
 }
@@ -137,7 +153,11 @@ type Request struct {
 func Requests(c *task.Command, args string, find func(id string) *task.Task) (requests []Request, err error) {
 	targets, note := parseTargets(args)
 	// Words that a command needs may be a commit's id, which only looks like a task's.
-	if more := oneTarget.FindAllString(strings.ToLower(note), -1); onlyTargets.MatchString(note) && (!c.Note.Required || find(more[0][:8]) != nil) {
+	if more := oneTarget.FindAllString(
+		strings.ToLower(note),
+		-1,
+	); onlyTargets.MatchString(note) &&
+		(!c.Note.Required || find(more[0][:8]) != nil) {
 		targets, note = append(targets, more...), ""
 	}
 	if len(targets) > maxIDs {

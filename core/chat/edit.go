@@ -11,7 +11,9 @@ import (
 const quoted = `"[^"]*"|[“„][^”“]*[”“]`
 
 var (
-	field = regexp.MustCompile(`(?i)(?:^|[\s\pZ])(?:--?|—)?(description|definitionOfDone|dod|done|paths|after|message) ?=(?: ?(` + quoted + `))?`)
+	field = regexp.MustCompile(
+		`(?i)(?:^|[\s\pZ])(?:--?|—)?(description|definitionOfDone|dod|done|paths|after|message) ?=(?: ?(` + quoted + `))?`,
+	)
 	// A list ends at the first space that no comma goes with. A glob may have commas in braces.
 	leadingList = regexp.MustCompile(`^ ?(?:[^\s\pZ,]|[\s\pZ]*,[\s\pZ]*)*`)
 	listItem    = regexp.MustCompile(`(?:\{[^}]*\}|[^,])+`)

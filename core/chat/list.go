@@ -32,7 +32,11 @@ func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string
 			return "", err
 		}
 		v := t.View(now)
-		if filter != "" && !slices.ContainsFunc([]string{string(v.Stage), string(t.Status), string(v.Need), t.Project, t.Worker}, named) {
+		if filter != "" &&
+			!slices.ContainsFunc(
+				[]string{string(v.Stage), string(t.Status), string(v.Need), t.Project, t.Worker},
+				named,
+			) {
 			continue
 		}
 		rows := &rest
@@ -46,7 +50,10 @@ func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string
 	rows := append(first, rest...)[:min(count, maxListed)]
 	switch {
 	case count > maxListed:
-		rows = append(rows, fmt.Sprintf("And %d more. Narrow it with /fleetmind list and a stage, project or worker.", count-maxListed))
+		rows = append(
+			rows,
+			fmt.Sprintf("And %d more. Narrow it with /fleetmind list and a stage, project or worker.", count-maxListed),
+		)
 	case count == 0 && filter != "":
 		return fmt.Sprintf("No open task has the stage, project or worker %q.", task.Line(filter, 60)), nil
 	}
@@ -54,7 +61,13 @@ func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string
 }
 
 func row(t *task.Task, v task.View, now time.Time) string {
-	cells := []string{t.ID, string(t.Status), task.Line(t.Worker, 40), task.Age(t.DelegatedAt.Time(), now), t.Headline(80)}
+	cells := []string{
+		t.ID,
+		string(t.Status),
+		task.Line(t.Worker, 40),
+		task.Age(t.DelegatedAt.Time(), now),
+		t.Headline(80),
+	}
 	if t.InRepo {
 		cells[1] = string(v.Stage)
 	} else if plain(string(v.Stage)) != plain(string(t.Status)) {

@@ -60,7 +60,13 @@ type Gateway struct {
 
 // Morning is the view for someone who has been away: what needs them, what is running, what has landed,
 // and what it cost. It takes the open tasks, those that may have ended lately, and the plans whose pull request is open.
-func Morning(open iter.Seq2[task.Task, error], ended []task.Task, inPull []plan.Plan, g Gateway, now time.Time) (string, error) {
+func Morning(
+	open iter.Seq2[task.Task, error],
+	ended []task.Task,
+	inPull []plan.Plan,
+	g Gateway,
+	now time.Time,
+) (string, error) {
 	needs := map[task.Need]*section{}
 	for _, need := range task.Needs() {
 		needs[need] = &section{}
@@ -77,7 +83,10 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, inPull []plan.
 				if v.Need == task.NeedsSignoff {
 					reason = t.SignoffReasons(3)
 				}
-				return strings.TrimSuffix(fmt.Sprintf("%s: %s\n%s", v.Need, name(), task.Quote(reason, len(reason))), "\n│ ") + "\n" + v.Command
+				return strings.TrimSuffix(
+					fmt.Sprintf("%s: %s\n%s", v.Need, name(), task.Quote(reason, len(reason))),
+					"\n│ ",
+				) + "\n" + v.Command
 			})
 		case t.Ended() && !recent:
 			return
@@ -90,7 +99,11 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, inPull []plan.
 		default:
 			running.add(t.ID, maxRunning, func() string {
 				line := fmt.Sprintf("%s · %s, %s", name(), v.Stage, task.Line(t.Worker, 20))
-				if deed := t.LastDeed(60, now); deed != "" && (v.Stage == task.StageWorking || v.Stage == task.StageReview) {
+				if deed := t.LastDeed(
+					60,
+					now,
+				); deed != "" &&
+					(v.Stage == task.StageWorking || v.Stage == task.StageReview) {
 					line += "\n" + task.Quote(deed, len(deed))
 				}
 				return line
@@ -115,8 +128,15 @@ func Morning(open iter.Seq2[task.Task, error], ended []task.Task, inPull []plan.
 	if g.Paused {
 		parts = append(parts, "This gateway is paused. To go on: /fleetmind resume")
 	}
-	parts = slices.Concat(parts, needsYou(needs), pulls.under("Open pull requests"), running.under("Running"), inOneLine("Waiting or queued", waiting),
-		landed.under("Landed or done in the last day"), inOneLine("Abandoned", dropped))
+	parts = slices.Concat(
+		parts,
+		needsYou(needs),
+		pulls.under("Open pull requests"),
+		running.under("Running"),
+		inOneLine("Waiting or queued", waiting),
+		landed.under("Landed or done in the last day"),
+		inOneLine("Abandoned", dropped),
+	)
 	return strings.Join(append(parts, g.cost(used)...), "\n\n"), nil
 }
 

@@ -8,7 +8,9 @@ import (
 )
 
 // claudesHarmless are Claude Code's tools that keep its own notes, or watch what it has started.
-var claudesHarmless = strings.Fields("todo_write task_create task_get task_list task_update task_output task_stop ask_user_question")
+var claudesHarmless = strings.Fields(
+	"todo_write task_create task_get task_list task_update task_output task_stop ask_user_question",
+)
 
 // claudes judges the tools that only Claude Code has, or whose parameters differ there. It runs them itself, with the user's access.
 func (g *Guard) claudes(tool string, params Params) (changes Params, known bool, err error) {
@@ -32,7 +34,9 @@ func (g *Guard) claudes(tool string, params Params) (changes Params, known bool,
 		return nil, true, errors.New("use your own Agent tool for a subagent")
 	case "agent", "task":
 		if given(params, "isolation") || given(params, "cwd") {
-			return nil, true, errors.New("a subagent works as you do, in this task's folder; leave out isolation and cwd")
+			return nil, true, errors.New(
+				"a subagent works as you do, in this task's folder; leave out isolation and cwd",
+			)
 		}
 		return nil, true, nil
 	}

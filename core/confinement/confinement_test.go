@@ -67,7 +67,11 @@ func TestCallsThatAreMade(t *testing.T) {
 func TestSandboxDoesNotOpenOtherTools(t *testing.T) {
 	g := guard()
 	g.Sandboxed = true
-	if out, err := g.Call("exec", params{"command": "id"}); err != nil || !reflect.DeepEqual(out, params{"host": "sandbox"}) {
+	if out, err := g.Call(
+		"exec",
+		params{"command": "id"},
+	); err != nil ||
+		!reflect.DeepEqual(out, params{"host": "sandbox"}) {
 		t.Errorf("exec: %v, %v", out, err)
 	}
 	for tool, call := range map[string]params{"exec": {"host": "gateway"}, "cron": {}} {
@@ -87,7 +91,11 @@ func FuzzPatchNamesOnlyTheFolder(f *testing.F) {
 		}
 		for line := range strings.SplitSeq(out["input"].(string), "\n") {
 			for _, header := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
-				if path, names := strings.CutPrefix(strings.TrimSpace(line), header); names && !confinement.Within(filepath.Clean(path), "/work/a") {
+				if path, names := strings.CutPrefix(
+					strings.TrimSpace(line),
+					header,
+				); names &&
+					!confinement.Within(filepath.Clean(path), "/work/a") {
 					t.Errorf("it names %q", path)
 				}
 			}
@@ -106,7 +114,12 @@ func TestOutermostCoversTheSameWithNoOverlap(t *testing.T) {
 		}
 		outer := confinement.Outermost(paths)
 		for _, path := range paths {
-			if holders := slices.DeleteFunc(slices.Clone(outer), func(o string) bool { return !confinement.Within(path, o) }); len(holders) != 1 {
+			if holders := slices.DeleteFunc(
+				slices.Clone(outer),
+				func(o string) bool { return !confinement.Within(path, o) },
+			); len(
+				holders,
+			) != 1 {
 				t.Fatalf("of %v, %s lies in %v", outer, path, holders)
 			}
 		}
@@ -114,13 +127,32 @@ func TestOutermostCoversTheSameWithNoOverlap(t *testing.T) {
 }
 
 func TestEnvironmentHasSettingsAndNoKeys(t *testing.T) {
-	passed := []string{"https_proxy=p", "NODE_EXTRA_CA_CERTS=/ca", "npm_config_registry=r", "GOPROXY=g", "DATABASE_URL=d"}
-	secret := []string{"OPENAI_API_KEY=k", "AWS_SECRET_ACCESS_KEY=k", "OPENCLAW_GATEWAY_TOKEN=k", "SSH_AUTH_SOCK=s", "NPM_CONFIG__AUTH=k", "DATABASE_URL_2=k"}
+	passed := []string{
+		"https_proxy=p",
+		"NODE_EXTRA_CA_CERTS=/ca",
+		"npm_config_registry=r",
+		"GOPROXY=g",
+		"DATABASE_URL=d",
+	}
+	secret := []string{
+		"OPENAI_API_KEY=k",
+		"AWS_SECRET_ACCESS_KEY=k",
+		"OPENCLAW_GATEWAY_TOKEN=k",
+		"SSH_AUTH_SOCK=s",
+		"NPM_CONFIG__AUTH=k",
+		"DATABASE_URL_2=k",
+	}
 	own := []string{"HOME=/home/me", "GOCACHE=/home/me/go"}
 	for _, places := range []*confinement.Places{nil, {Home: "/t/home", Temp: "/t/tmp", Cache: "/c"}} {
-		env := confinement.Environment(slices.Concat(passed, secret, own, []string{"PATH=/short"}), "/long", []string{"DATABASE_URL"}, places)
+		env := confinement.Environment(
+			slices.Concat(passed, secret, own, []string{"PATH=/short"}),
+			"/long",
+			[]string{"DATABASE_URL"},
+			places,
+		)
 		for _, entry := range slices.Concat(passed, secret, own, []string{"PATH=/short", "PATH=/long"}) {
-			want := slices.Contains(passed, entry) || entry == "PATH=/long" || places == nil && slices.Contains(own, entry)
+			want := slices.Contains(passed, entry) || entry == "PATH=/long" ||
+				places == nil && slices.Contains(own, entry)
 			if slices.Contains(env, entry) != want {
 				t.Errorf("with the places %v, %s is there: %v", places, entry, !want)
 			}
@@ -137,7 +169,11 @@ func TestMirrorSettingsLeaveCredentialsOut(t *testing.T) {
 		".cargo/config.toml": {"[registries.our]\ntoken = \"secret\"\n[http]\ncainfo = \"/ca.pem\"\n", "[registries.our]\n[http]\ncainfo = \"/ca.pem\"\n", "[/ca.pem]"},
 		".config/go/env":     {"GOAUTH=secret\nGOPROXY=https://mirror.example\n", "GOPROXY=https://mirror.example\n", "[]"},
 	} {
-		if kept, certificates := confinement.MirrorSettings(c.text, confinement.MirrorFiles[name]); kept != c.kept || fmt.Sprint(certificates) != c.certificates {
+		if kept, certificates := confinement.MirrorSettings(
+			c.text,
+			confinement.MirrorFiles[name],
+		); kept != c.kept ||
+			fmt.Sprint(certificates) != c.certificates {
 			t.Errorf("%s: %q, %q", name, kept, certificates)
 		}
 	}

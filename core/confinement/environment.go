@@ -9,8 +9,16 @@ import (
 
 // Certificates are the variables that name files of trusted certificates.
 var Certificates = []string{
-	"SSL_CERT_FILE", "SSL_CERT_DIR", "NIX_SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_CAFILE", "REQUESTS_CA_BUNDLE",
-	"PIP_CERT", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
+	"SSL_CERT_FILE",
+	"SSL_CERT_DIR",
+	"NIX_SSL_CERT_FILE",
+	"NODE_EXTRA_CA_CERTS",
+	"NPM_CONFIG_CAFILE",
+	"REQUESTS_CA_BUNDLE",
+	"PIP_CERT",
+	"CURL_CA_BUNDLE",
+	"GIT_SSL_CAINFO",
+	"CARGO_HTTP_CAINFO",
 }
 
 // ToolHomes are the variables that say where a toolchain is, each with its usual place in the home folder.
@@ -24,12 +32,22 @@ var always = strings.Fields(`USER LOGNAME SHELL LANG LC_ALL TZ PYENV_ROOT PYENV_
 	SYSTEMROOT COMSPEC PATHEXT`)
 
 // ownPlaces are the user's own folders, which only a command that is not confined gets.
-var ownPlaces = strings.Fields("HOME TMPDIR XDG_CACHE_HOME GOPATH GOCACHE GOMODCACHE CARGO_HOME USERPROFILE APPDATA LOCALAPPDATA TEMP TMP")
+var ownPlaces = strings.Fields(
+	"HOME TMPDIR XDG_CACHE_HOME GOPATH GOCACHE GOMODCACHE CARGO_HOME USERPROFILE APPDATA LOCALAPPDATA TEMP TMP",
+)
 
 // caches has tools keep what they download and build in the project's cache, although the home folder is new each time.
 var caches = map[string]string{
-	"XDG_CACHE_HOME": "cache", "XDG_DATA_HOME": "data", "GOPATH": "go", "GOCACHE": "go-build", "CARGO_HOME": "cargo", "npm_config_cache": "npm",
-	"npm_config_store_dir": "pnpm", "pnpm_config_store_dir": "pnpm", "PIP_CACHE_DIR": "pip", "GRADLE_USER_HOME": "gradle",
+	"XDG_CACHE_HOME":        "cache",
+	"XDG_DATA_HOME":         "data",
+	"GOPATH":                "go",
+	"GOCACHE":               "go-build",
+	"CARGO_HOME":            "cargo",
+	"npm_config_cache":      "npm",
+	"npm_config_store_dir":  "pnpm",
+	"pnpm_config_store_dir": "pnpm",
+	"PIP_CACHE_DIR":         "pip",
+	"GRADLE_USER_HOME":      "gradle",
 }
 
 // Places are the folders that a confined command has to itself.
@@ -49,7 +67,8 @@ func Environment(gateway []string, path string, passEnv []string, own *Places) (
 	}
 	for _, entry := range gateway {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, isHome := ToolHomes[name]; isHome || slices.Contains(passed, strings.ToUpper(name)) || slices.Contains(passEnv, name) {
+		if _, isHome := ToolHomes[name]; isHome || slices.Contains(passed, strings.ToUpper(name)) ||
+			slices.Contains(passEnv, name) {
 			env = append(env, entry)
 		}
 	}
@@ -59,7 +78,9 @@ func Environment(gateway []string, path string, passEnv []string, own *Places) (
 
 // MirrorFiles are the files in the home folder in which tools are told of proxies and mirrors, each with the lines that say so.
 var MirrorFiles = map[string]*regexp.Regexp{
-	".npmrc":                             regexp.MustCompile(`^\s*((@[\w.-]+:)?registry|cafile|strict-ssl|(https-|no)?proxy)\s*=`),
+	".npmrc": regexp.MustCompile(
+		`^\s*((@[\w.-]+:)?registry|cafile|strict-ssl|(https-|no)?proxy)\s*=`,
+	),
 	".config/go/env":                     goMirror,
 	"Library/Application Support/go/env": goMirror,
 	".config/pip/pip.conf":               pipMirror,

@@ -28,8 +28,10 @@ type Guard struct {
 }
 
 // harmless are the tools that act on nothing outside the task. What tool_call runs is judged by itself.
-var harmless = strings.Fields(`tool_search tool_describe tool_call process sandbox_process sessions_yield subagents ask_user
-	web_search web_fetch update_plan progress_card agent_presets_list workspace_search`)
+var harmless = strings.Fields(
+	`tool_search tool_describe tool_call process sandbox_process sessions_yield subagents ask_user
+	web_search web_fetch update_plan progress_card agent_presets_list workspace_search`,
+)
 
 // Call returns the parameters with which a call must be made in place of its own, or why it may not be. Any tool that it does not know is refused.
 func (g *Guard) Call(tool string, params Params) (changes Params, err error) {
@@ -93,13 +95,20 @@ func (g *Guard) exec(params Params) (Params, error) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		line = "export " + Quote(fmt.Sprint(name, "=", env[name])) + "\n" + line
 	}
-	return Params{"command": Quote(append(slices.Clone(g.Shell), line)...), "workdir": workdir, "env": Params{}, "host": here}, nil
+	return Params{
+		"command": Quote(append(slices.Clone(g.Shell), line)...),
+		"workdir": workdir,
+		"env":     Params{},
+		"host":    here,
+	}, nil
 }
 
 func (g *Guard) spawn(params Params) error {
 	if given(params, "runtime", "subagent") || given(params, "agentId", g.AgentID) || given(params, "cwd", g.Folder) ||
 		given(params, "visible") || given(params, "worktree") || given(params, "thread") {
-		return errors.New("a subagent works as you do, in this task's folder; leave out agentId, cwd, runtime, thread, visible and worktree")
+		return errors.New(
+			"a subagent works as you do, in this task's folder; leave out agentId, cwd, runtime, thread, visible and worktree",
+		)
 	}
 	return nil
 }
@@ -114,8 +123,11 @@ func (g *Guard) resolve(name string, write bool) (string, error) {
 	if err == nil && !strings.HasPrefix(name, "~") && (WithinAny(path, g.Write) || !write && WithinAny(path, g.Read)) {
 		return path, nil
 	}
-	return "", fmt.Errorf("denied: %.200q is not yours to %s. Do not look for a way around that. If the task needs it, block the task and name the path",
-		name, map[bool]string{true: "write", false: "read"}[write])
+	return "", fmt.Errorf(
+		"denied: %.200q is not yours to %s. Do not look for a way around that. If the task needs it, block the task and name the path",
+		name,
+		map[bool]string{true: "write", false: "read"}[write],
+	)
 }
 
 func (g *Guard) files(params Params, write bool) (changes Params, err error) {
@@ -134,14 +146,17 @@ func (g *Guard) files(params Params, write bool) (changes Params, err error) {
 var patchHeader = regexp.MustCompile(`(?mi)^([\s\pZ\x{FEFF}]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)(.*)$`)
 
 func (g *Guard) patch(params Params) (changes Params, err error) {
-	input := patchHeader.ReplaceAllStringFunc(strings.ReplaceAll(text(params, "input"), "\r\n", "\n"), func(line string) string {
-		parts := patchHeader.FindStringSubmatch(line)
-		path, denied := g.resolve(strings.TrimSpace(parts[2]), true)
-		if denied == nil && (strings.ContainsAny(path, "\r\n") || path != strings.TrimSpace(path)) {
-			denied = errors.New("a patch cannot name that file")
-		}
-		err = errors.Join(err, denied)
-		return parts[1] + " " + path
-	})
+	input := patchHeader.ReplaceAllStringFunc(
+		strings.ReplaceAll(text(params, "input"), "\r\n", "\n"),
+		func(line string) string {
+			parts := patchHeader.FindStringSubmatch(line)
+			path, denied := g.resolve(strings.TrimSpace(parts[2]), true)
+			if denied == nil && (strings.ContainsAny(path, "\r\n") || path != strings.TrimSpace(path)) {
+				denied = errors.New("a patch cannot name that file")
+			}
+			err = errors.Join(err, denied)
+			return parts[1] + " " + path
+		},
+	)
 	return Params{"input": input}, err
 }

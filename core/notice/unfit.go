@@ -25,5 +25,9 @@ var unfit = map[string]string{
 
 // Unfit says why an agent is not woken, given the cause's name.
 func Unfit(agentID, cause string) string {
-	return strings.ReplaceAll("Agent AGENT cannot take this task. "+cmp.Or(unfit[cause], cause)+" The task then goes on by itself.", "AGENT", agentID)
+	return strings.ReplaceAll(
+		"Agent AGENT cannot take this task. "+cmp.Or(unfit[cause], cause)+" The task then goes on by itself.",
+		"AGENT",
+		agentID,
+	)
 }

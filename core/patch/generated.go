@@ -3,7 +3,9 @@ package patch
 import "regexp"
 
 var (
-	generatedName = regexp.MustCompile(`\.(lock|lockb|sum|snap|min\.(js|css)|(js|css)\.map|pb\.go)$|-lock\.(json|yaml)$|_pb2\.py$|(^|/)npm-shrinkwrap\.json$`)
+	generatedName = regexp.MustCompile(
+		`\.(lock|lockb|sum|snap|min\.(js|css)|(js|css)\.map|pb\.go)$|-lock\.(json|yaml)$|_pb2\.py$|(^|/)npm-shrinkwrap\.json$`,
+	)
 	generatedMark = regexp.MustCompile(`Code generated .* DO NOT EDIT|@generated\b`)
 )
 

@@ -45,7 +45,10 @@ func await(records Records, planID string, ids []string) (all []task.Awaiting, e
 // ready reports whether a task of a plan can build on another at once.
 func ready(records Records, planID, id string) (bool, error) {
 	all, err := await(records, planID, []string{id})
-	return !slices.ContainsFunc(all, func(a task.Awaiting) bool { return !a.Finished() || a.Lost != "" || a.Elsewhere }), err
+	return !slices.ContainsFunc(
+		all,
+		func(a task.Awaiting) bool { return !a.Finished() || a.Lost != "" || a.Elsewhere },
+	), err
 }
 
 func readOrGone(records Records, id string) (task.Task, error) {

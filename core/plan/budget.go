@@ -55,7 +55,12 @@ func (v *View) ToResume(by task.Actor, b task.Budget, team roster.Team) (ids []s
 	} else if err := b.Check(); err != nil {
 		return nil, err
 	} else if !b.IsSet() || b.Or(v.budget(team)).SpentBy(v.Used()) {
-		return nil, task.Refuse(task.BadInput, "a plan takes only a new budget, above what it has spent, such as maxCost=N; %s has spent %s", v.ID, v.Used())
+		return nil, task.Refuse(
+			task.BadInput,
+			"a plan takes only a new budget, above what it has spent, such as maxCost=N; %s has spent %s",
+			v.ID,
+			v.Used(),
+		)
 	}
 	for i := range v.Tasks {
 		if t := &v.Tasks[i]; t.BlockCause() == task.ByBudget && t.Overspent().Plan {

@@ -50,7 +50,12 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 		return Creation{}, err
 	}
 	if most := team.Projects[c.Plan.Project].MaxPlanCost; most > 0 && r.spec.MaxCost > most && !r.by.Person() {
-		return Creation{}, task.Refuse(task.NotAllowed, "project %s allows a plan %s, and only a person can give one more; leave maxCost out", c.Plan.Project, task.Budget{Cost: most})
+		return Creation{}, task.Refuse(
+			task.NotAllowed,
+			"project %s allows a plan %s, and only a person can give one more; leave maxCost out",
+			c.Plan.Project,
+			task.Budget{Cost: most},
+		)
 	}
 	call := r.call(op)
 	if c.Stored = c.Plan.has(call); c.Stored {
@@ -73,7 +78,11 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 		}
 	}
 	if size := len(task.JSON(c.Tasks, "")); size > maxCreation {
-		return Creation{}, task.Refuse(task.TooLarge, "the tasks take %s, and one call may add 3 MiB; shorten them, or add some later with planId", task.Count(size, "byte"))
+		return Creation{}, task.Refuse(
+			task.TooLarge,
+			"the tasks take %s, and one call may add 3 MiB; shorten them, or add some later with planId",
+			task.Count(size, "byte"),
+		)
 	}
 	c.Plan.Revision++
 	c.Plan.ExpiresAt = c.Tasks[0].ExpiresAt
@@ -83,12 +92,24 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 // enrol adds a member to the plan for each draft.
 func (r *Request) enrol(p *Plan, records Records, call string) (err error) {
 	if len(p.Members)+len(r.drafts) > MaxTasks {
-		return task.Refuse(task.TooLarge, "%s has %s, and a plan holds %d; leave planId out to make another", p.ID, task.Count(len(p.Members), "task"), MaxTasks)
+		return task.Refuse(
+			task.TooLarge,
+			"%s has %s, and a plan holds %d; leave planId out to make another",
+			p.ID,
+			task.Count(len(p.Members), "task"),
+			MaxTasks,
+		)
 	}
 	p.Members = slices.Clone(p.Members)
 	for _, d := range r.drafts {
 		if id, taken := p.idOf(d.Key); taken && !r.alone {
-			return task.Refuse(task.IDTaken, "the key %q is that of task %s in %s; use another for new work", task.Line(d.Key, 100), id, p.ID)
+			return task.Refuse(
+				task.IDTaken,
+				"the key %q is that of task %s in %s; use another for new work",
+				task.Line(d.Key, 100),
+				id,
+				p.ID,
+			)
 		}
 		if d.ID == "" {
 			if d.ID, err = p.freeID(records); err != nil {
@@ -129,7 +150,13 @@ func (p *Plan) freeID(records Records) (string, error) {
 }
 
 // tasks makes the task of each draft. They are the plan's last members.
-func (r *Request) tasks(p *Plan, records Records, team roster.Team, op string, now time.Time) (tasks []task.Task, err error) {
+func (r *Request) tasks(
+	p *Plan,
+	records Records,
+	team roster.Team,
+	op string,
+	now time.Time,
+) (tasks []task.Task, err error) {
 	load, err := r.load(records)
 	if err != nil {
 		return nil, err
@@ -191,11 +218,19 @@ func (r *Request) awaited(p *Plan, records Records, names []string) (ids []strin
 
 func (r *Request) resolve(p *Plan, records Records, name string) (id string, finished bool, err error) {
 	id, isKey := p.idOf(name)
-	unknown := task.Refuse(task.NoSuchTask, "after names %q, which is no key in this plan and no task's id; name a task of another plan by its id", task.Line(name, 100))
+	unknown := task.Refuse(
+		task.NoSuchTask,
+		"after names %q, which is no key in this plan and no task's id; name a task of another plan by its id",
+		task.Line(name, 100),
+	)
 	switch {
 	case r.alone:
 		id = task.IDForKey(name)
-		unknown = task.Refuse(task.NoSuchTask, "after names %q, which is the id or key of no task; create that one first. A plan's task is named by its id", task.Line(name, 100))
+		unknown = task.Refuse(
+			task.NoSuchTask,
+			"after names %q, which is the id or key of no task; create that one first. A plan's task is named by its id",
+			task.Line(name, 100),
+		)
 	case r.place(name) >= 0:
 		return id, false, nil
 	case !isKey && (task.CheckID(name) != nil || r.issue != nil && !p.holds(name)):

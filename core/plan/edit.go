@@ -43,7 +43,12 @@ func checkNoCircle(records Records, id string, after []string) error {
 	}
 	for ; len(next) > 0; next = next[1:] {
 		if next[0] == id {
-			return task.Refuse(task.BadInput, "task %s cannot come after %s, since that makes a circle in which no task could start", id, through[id])
+			return task.Refuse(
+				task.BadInput,
+				"task %s cannot come after %s, since that makes a circle in which no task could start",
+				id,
+				through[id],
+			)
 		}
 		t, err := records.Task(next[0])
 		if err != nil && !errors.Is(err, task.NoSuchTask) {

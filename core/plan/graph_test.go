@@ -26,7 +26,10 @@ func TestEdgeThatSkipsRowsRunsBehindNoTask(t *testing.T) {
 				number := func(i int) int { n, _ := strconv.Atoi(run[i]); return n }
 				skipping++
 				for _, n := range graph.Nodes {
-					if x := number(1); n.Y > number(2) && n.Y < number(3) && x >= n.X && x <= n.X+n.Width || x > graph.Width {
+					if x := number(
+						1,
+					); n.Y > number(2) && n.Y < number(3) && x >= n.X && x <= n.X+n.Width ||
+						x > graph.Width {
 						t.Errorf("with %d across, %s is hidden by task %s", across, edge, n.ID)
 					}
 				}

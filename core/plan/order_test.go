@@ -41,7 +41,8 @@ func TestOrderIsFoundJustWhenThereIsNoCircle(t *testing.T) {
 			}
 		}
 		for at, i := range order {
-			if circle == nil && slices.ContainsFunc(after[i], func(awaited int) bool { return !slices.Contains(order[:at], awaited) }) {
+			if circle == nil &&
+				slices.ContainsFunc(after[i], func(awaited int) bool { return !slices.Contains(order[:at], awaited) }) {
 				t.Fatalf("in %v, task %d comes before one of %v", order, i, after[i])
 			}
 		}

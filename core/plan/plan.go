@@ -92,7 +92,11 @@ func LooksLikeID(word string) bool { return strings.HasPrefix(word, idPrefix) }
 // CheckID refuses what is not a plan id.
 func CheckID(id string) error {
 	if !idPattern.MatchString(id) {
-		return task.Refuse(task.BadInput, "%q is not a plan id, such as plan-1a2b3c4d; a task shows the id of its plan", task.Line(id, 40))
+		return task.Refuse(
+			task.BadInput,
+			"%q is not a plan id, such as plan-1a2b3c4d; a task shows the id of its plan",
+			task.Line(id, 40),
+		)
 	}
 	return nil
 }
@@ -109,13 +113,20 @@ func NotFound(id string) error {
 func (p *Plan) Load() error {
 	switch {
 	case p.Format < 1 || p.Format > Format:
-		return fmt.Errorf("its clawcrew_version is %d, and this release knows plans of version 1 to %d; upgrade the plugin", p.Format, Format)
+		return fmt.Errorf(
+			"its clawcrew_version is %d, and this release knows plans of version 1 to %d; upgrade the plugin",
+			p.Format,
+			Format,
+		)
 	case !idPattern.MatchString(p.ID) || p.PK != Key(p.ID):
 		return fmt.Errorf("plan_id %q is not the id in its PK", task.Line(p.ID, 40))
 	case p.Partition != Partition:
 		return errors.New("its GSI2PK is not " + Partition)
 	case p.CreatedAt.Time().IsZero():
-		return fmt.Errorf("delegated_at %q is not a time such as 2026-01-01T09:00:00Z", task.Line(string(p.CreatedAt), 40))
+		return fmt.Errorf(
+			"delegated_at %q is not a time such as 2026-01-01T09:00:00Z",
+			task.Line(string(p.CreatedAt), 40),
+		)
 	case len(p.Members) == 0 || len(p.Members) > MaxTasks:
 		return fmt.Errorf("it has %s, where a plan has 1 to %d", task.Count(len(p.Members), "task"), MaxTasks)
 	}
@@ -130,7 +141,11 @@ func (p *Plan) Load() error {
 // CheckSize refuses a plan that DynamoDB could not hold.
 func (p *Plan) CheckSize() error {
 	if len(task.JSON(p, "")) > maxRecord {
-		return task.Refuse(task.TooLarge, "%s would outgrow the 400 KB that a record may take; shorten its request, or link to it", p.ID)
+		return task.Refuse(
+			task.TooLarge,
+			"%s would outgrow the 400 KB that a record may take; shorten its request, or link to it",
+			p.ID,
+		)
 	}
 	return nil
 }
@@ -163,7 +178,13 @@ func (p Plan) Abandon(by string, now time.Time) Plan {
 
 func checkText(field, s string, limit int) error {
 	if len(s) > limit {
-		return task.Refuse(task.TooLarge, "the %s is %s, and the limit is %s; shorten it", field, task.Count(len(s), "byte"), task.Count(limit, "byte"))
+		return task.Refuse(
+			task.TooLarge,
+			"the %s is %s, and the limit is %s; shorten it",
+			field,
+			task.Count(len(s), "byte"),
+			task.Count(limit, "byte"),
+		)
 	} else if !utf8.ValidString(s) {
 		return task.Refuse(task.BadInput, "the %s is not UTF-8 text", field)
 	}

@@ -61,9 +61,18 @@ func (p Proposal) Check(by task.Actor, action task.Action, seen string) error {
 	case err != nil:
 		return err
 	case len(p.Tasks) == 0:
-		return task.Refuse(task.WrongStatus, "%s is %s, and nothing of it waits to be started", p.plan.ID, p.plan.Stage())
+		return task.Refuse(
+			task.WrongStatus,
+			"%s is %s, and nothing of it waits to be started",
+			p.plan.ID,
+			p.plan.Stage(),
+		)
 	case seen != "" && seen != p.Digest():
-		return task.Refuse(task.WorkChanged, "%s has been revised since then, so nothing is done; see /fleetmind show %[1]s", p.plan.ID)
+		return task.Refuse(
+			task.WorkChanged,
+			"%s has been revised since then, so nothing is done; see /fleetmind show %[1]s",
+			p.plan.ID,
+		)
 	}
 	return nil
 }
@@ -82,7 +91,11 @@ func (p Proposal) Message(team roster.Team) string {
 	const few = 12
 	lines := []string{fmt.Sprintf("%s waits for you to start it: %s", p.plan.ID, task.Line(p.plan.Title, 100))}
 	if len(p.Tasks) < len(p.plan.Tasks) {
-		lines[0] = fmt.Sprintf("%s has changed, and waits for you to start this: %s", p.plan.ID, task.Line(p.plan.Title, 100))
+		lines[0] = fmt.Sprintf(
+			"%s has changed, and waits for you to start this: %s",
+			p.plan.ID,
+			task.Line(p.plan.Title, 100),
+		)
 	}
 	order, _ := Order(links(p.Tasks))
 	numbers := map[string]string{}

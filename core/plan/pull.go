@@ -12,7 +12,12 @@ import (
 // branchFor gives the plan a branch of its own, for a task in a project that has pull requests.
 func (p *Plan) branchFor(project string) (string, error) {
 	if project != p.Project {
-		return "", task.Refuse(task.BadInput, "a plan in project %s is one pull request, so its task cannot be in a plan of project %s; make a plan for each", project, p.Project)
+		return "", task.Refuse(
+			task.BadInput,
+			"a plan in project %s is one pull request, so its task cannot be in a plan of project %s; make a plan for each",
+			project,
+			p.Project,
+		)
 	}
 	p.Branch = "fleetmind/" + p.ID
 	return p.Branch, nil
@@ -75,7 +80,8 @@ type Lease struct {
 
 // WatchedBy returns the plan with its lease given to a gateway for a term, unless another has it, or this one has it for long enough.
 func (p Plan) WatchedBy(gateway string, term time.Duration, now time.Time) Plan {
-	if w := p.Watcher; w == nil || w.Until.Time().Before(now) || w.Gateway == gateway && w.Until.Time().Before(now.Add(term/2)) {
+	if w := p.Watcher; w == nil || w.Until.Time().Before(now) ||
+		w.Gateway == gateway && w.Until.Time().Before(now.Add(term/2)) {
 		p.Watcher = &Lease{gateway, task.At(now.Add(term))}
 		p.Revision++
 	}
@@ -116,7 +122,10 @@ func (v View) Screened() View {
 
 // Landed returns the tasks that have put a commit on the plan's own branch.
 func (v *View) Landed() []task.Task {
-	return slices.DeleteFunc(slices.Clone(v.Tasks), func(t task.Task) bool { return t.Branch == "" || t.Landed() == "" || t.Landing.ByHand() })
+	return slices.DeleteFunc(
+		slices.Clone(v.Tasks),
+		func(t task.Task) bool { return t.Branch == "" || t.Landed() == "" || t.Landing.ByHand() },
+	)
 }
 
 // Watched reports whether anything on the forge may still bear on the plan, or the plan on the forge.

@@ -45,7 +45,22 @@ type TaskReport struct {
 // Report returns the plan as programs read it.
 func (v *View) Report(now time.Time) Report {
 	used := v.Used()
-	r := Report{v.ID, v.Project, v.Title, v.Request, v.CreatedAt, v.CreatedBy, v.Abandoned, v.Stage(), used.Tokens, used.Cost, nil, v.Branch, nil, v.Issue}
+	r := Report{
+		v.ID,
+		v.Project,
+		v.Title,
+		v.Request,
+		v.CreatedAt,
+		v.CreatedBy,
+		v.Abandoned,
+		v.Stage(),
+		used.Tokens,
+		used.Cost,
+		nil,
+		v.Branch,
+		nil,
+		v.Issue,
+	}
 	if v.Pull != nil {
 		r.Pull = &PullReport{v.Pull.Number, v.Pull.URL}
 	}
@@ -70,7 +85,15 @@ func Columns() []string {
 
 // Row returns the plan as a list shows it.
 func (v *View) Row(now time.Time) []string {
-	return []string{v.ID, string(v.Stage()), fmt.Sprintf("%d of %d", v.finished(), len(v.Tasks)), v.Project, task.Age(v.CreatedAt.Time(), now), v.Used().String(), v.Title}
+	return []string{
+		v.ID,
+		string(v.Stage()),
+		fmt.Sprintf("%d of %d", v.finished(), len(v.Tasks)),
+		v.Project,
+		task.Age(v.CreatedAt.Time(), now),
+		v.Used().String(),
+		v.Title,
+	}
 }
 
 func (v *View) finished() (n int) {
@@ -84,13 +107,27 @@ func (v *View) finished() (n int) {
 
 // Standing says in a sentence how the plan stands.
 func (v *View) Standing() string {
-	return fmt.Sprintf("%s is %s, with %d of %s finished.", v.ID, v.Stage(), v.finished(), task.Count(len(v.Tasks), "task"))
+	return fmt.Sprintf(
+		"%s is %s, with %d of %s finished.",
+		v.ID,
+		v.Stage(),
+		v.finished(),
+		task.Count(len(v.Tasks), "task"),
+	)
 }
 
 // Describe returns the plan for a person to read, with the first n bytes of its request.
 func (v *View) Describe(n int, now time.Time) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\nTitle: %s\nProject: %s\nCreated: %s by %s\n", v.Standing(), task.Line(v.Title, maxTitle), task.Name(v.Project), v.CreatedAt, task.Name(v.CreatedBy))
+	fmt.Fprintf(
+		&b,
+		"%s\nTitle: %s\nProject: %s\nCreated: %s by %s\n",
+		v.Standing(),
+		task.Line(v.Title, maxTitle),
+		task.Name(v.Project),
+		v.CreatedAt,
+		task.Name(v.CreatedBy),
+	)
 	if a := v.Abandoned; a != nil {
 		fmt.Fprintf(&b, "Abandoned: %s\n", task.Line(string(a.At)+" by "+a.By, 400))
 	}
@@ -109,7 +146,15 @@ func (v *View) Describe(n int, now time.Time) string {
 	fmt.Fprintf(&b, "Spent: %s\nTasks:\n", v.Used())
 	for i := range v.Tasks {
 		t := &v.Tasks[i]
-		fmt.Fprintf(&b, "  %s · %s · %s · %s%s\n", t.ID, t.Stage(), task.Line(t.Worker, 40), v.label(t.ID), t.Headline(60))
+		fmt.Fprintf(
+			&b,
+			"  %s · %s · %s · %s%s\n",
+			t.ID,
+			t.Stage(),
+			task.Line(t.Worker, 40),
+			v.label(t.ID),
+			t.Headline(60),
+		)
 		if t.Unstarted() { // A person is about to approve these words.
 			b.WriteString(task.Quote(terms(t), n) + "\n")
 		} else if deed := t.LastDeed(80, now); t.Stage() == task.StageWorking && deed != "" {
@@ -144,7 +189,11 @@ func (c *Creation) Describe(created bool) string {
 	tasks := task.Count(len(c.Tasks), "task")
 	lines := []string{fmt.Sprintf("Created %s, with %s.", c.Plan.ID, tasks)}
 	if !created {
-		lines[0] = fmt.Sprintf("This was asked for before, so nothing is added: %s has the %s already.", c.Plan.ID, tasks)
+		lines[0] = fmt.Sprintf(
+			"This was asked for before, so nothing is added: %s has the %s already.",
+			c.Plan.ID,
+			tasks,
+		)
 	} else if len(c.Plan.Members) > len(c.Tasks) {
 		lines[0] = fmt.Sprintf("Added %s to %s.", tasks, c.Plan.ID)
 	}

@@ -51,7 +51,12 @@ func (a *Asked) Text() string {
 // the spec says, they are in the issue's project, build on no other plan, and wait for Start.
 func ForIssue(by task.Actor, a Asked, s Spec, from task.Draft) Request {
 	from.Proposed, from.Source, from.WokenFor = true, &task.Source{Kind: task.FromIssue}, ""
-	s.Project, s.Request, s.Title, s.Tasks = a.Project, a.Text(), cmp.Or(s.Title, task.Line(a.Title, 200)), slices.Clone(s.Tasks)
+	s.Project, s.Request, s.Title, s.Tasks = a.Project, a.Text(), cmp.Or(
+		s.Title,
+		task.Line(a.Title, 200),
+	), slices.Clone(
+		s.Tasks,
+	)
 	for i := range s.Tasks {
 		s.Tasks[i].Project, s.Tasks[i].Tracker = "", ""
 	}
@@ -79,16 +84,30 @@ func (r *Request) check() error {
 	}
 	for i, d := range r.drafts {
 		if first := r.place(d.Key); first >= 0 && first < i {
-			return task.Refuse(task.BadInput, "tasks %d and %d both have the key %q; give each its own", first+1, i+1, task.Line(d.Key, 100))
+			return task.Refuse(
+				task.BadInput,
+				"tasks %d and %d both have the key %q; give each its own",
+				first+1,
+				i+1,
+				task.Line(d.Key, 100),
+			)
 		}
 		if len(d.After) > task.MaxAfter {
-			return r.blame(i, task.Refuse(task.TooLarge, "after names %d tasks, and the limit is %d", len(d.After), task.MaxAfter))
+			return r.blame(
+				i,
+				task.Refuse(task.TooLarge, "after names %d tasks, and the limit is %d", len(d.After), task.MaxAfter),
+			)
 		}
 		if err := checkText("key", d.Key, maxKey); err != nil {
 			return r.blame(i, err)
 		}
 	}
-	return cmp.Or(checkText("plan's title", r.spec.Title, maxTitle), checkText("request", r.spec.Request, maxRequest), task.Budget{Cost: r.spec.MaxCost}.Check(), r.checkOrder())
+	return cmp.Or(
+		checkText("plan's title", r.spec.Title, maxTitle),
+		checkText("request", r.spec.Request, maxRequest),
+		task.Budget{Cost: r.spec.MaxCost}.Check(),
+		r.checkOrder(),
+	)
 }
 
 // place returns which of the drafts has a key, or -1.
@@ -113,7 +132,11 @@ func (r *Request) checkOrder() error {
 	for _, i := range append(circle, circle[0]) {
 		keys = append(keys, fmt.Sprintf("%q", task.Line(r.drafts[i].Key, 100)))
 	}
-	return task.Refuse(task.BadInput, "after makes a circle, in which no task could start: %s; take one of these out of after", strings.Join(keys, " waits for "))
+	return task.Refuse(
+		task.BadInput,
+		"after makes a circle, in which no task could start: %s; take one of these out of after",
+		strings.Join(keys, " waits for "),
+	)
 }
 
 // blame says which task of a plan a refusal is about.
@@ -142,20 +165,33 @@ const (
 )
 
 // target returns the plan that the tasks are to join, and the record of it that is stored now, if any.
-func (r *Request) target(records Records, team roster.Team, op string, now time.Time) (p Plan, stored *Plan, err error) {
+func (r *Request) target(
+	records Records,
+	team roster.Team,
+	op string,
+	now time.Time,
+) (p Plan, stored *Plan, err error) {
 	if r.issue != nil {
 		return r.issuesPlan(records, op, now)
 	}
 	if id := cmp.Or(r.drafts[0].Into, r.drafts[0].WokenFor); id != "" {
 		if p, err = records.Plan(id); err == nil && (p.Abandoned != nil || p.PullEnded()) {
-			err = task.Refuse(task.WrongStatus, "%s has been abandoned or merged, and nobody has asked for more; tell the person what you would do", id)
+			err = task.Refuse(
+				task.WrongStatus,
+				"%s has been abandoned or merged, and nobody has asked for more; tell the person what you would do",
+				id,
+			)
 		}
 		return p, new(p), err
 	}
 	if r.spec.PlanID != "" {
 		v, err := Read(records, r.spec.PlanID)
 		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || v.PullEnded() || !v.Open() && !v.Watched()) {
-			err = task.Refuse(task.WrongStatus, "%s has ended or been abandoned, and takes no more tasks; leave planId out, and name its tasks by id in after", v.ID)
+			err = task.Refuse(
+				task.WrongStatus,
+				"%s has ended or been abandoned, and takes no more tasks; leave planId out, and name its tasks by id in after",
+				v.ID,
+			)
 		}
 		return v.Plan, &v.Plan, err
 	}
@@ -206,7 +242,11 @@ func (r *Request) issuesPlan(records Records, op string, now time.Time) (p Plan,
 		fresh.Revision = found.Revision
 		return fresh, &found, nil
 	case err == nil && !found.has(r.call(op)) && (r.spec.PlanID != found.ID || found.Abandoned != nil || v.Begun()):
-		return p, nil, task.Refuse(task.NotAllowed, "this issue has its plan, %s, and that can be added to only by its planId, until it is started", found.ID)
+		return p, nil, task.Refuse(
+			task.NotAllowed,
+			"this issue has its plan, %s, and that can be added to only by its planId, until it is started",
+			found.ID,
+		)
 	default:
 		return found, &found, err
 	}
@@ -216,9 +256,22 @@ func (r *Request) issuesPlan(records Records, op string, now time.Time) (p Plan,
 func (r *Request) blank(id, origin string, now time.Time) Plan {
 	first := r.drafts[0]
 	p := Plan{
-		PK: Key(id), ID: id, Format: Format, Partition: Partition, CreatedAt: task.At(now), CreatedBy: first.DelegatedBy, Origin: origin,
-		Project: cmp.Or(r.spec.Project, first.Project), Request: r.spec.Request, Budget: task.Budget{Cost: r.spec.MaxCost},
-		Title: cmp.Or(r.spec.Title, task.Line(cmp.Or(first.Title, first.DefinitionOfDone), 200)),
+		PK: Key(
+			id,
+		),
+		ID:        id,
+		Format:    Format,
+		Partition: Partition,
+		CreatedAt: task.At(now),
+		CreatedBy: first.DelegatedBy,
+		Origin:    origin,
+		Project: cmp.Or(
+			r.spec.Project,
+			first.Project,
+		),
+		Request: r.spec.Request,
+		Budget:  task.Budget{Cost: r.spec.MaxCost},
+		Title:   cmp.Or(r.spec.Title, task.Line(cmp.Or(first.Title, first.DefinitionOfDone), 200)),
 	}
 	if first.Planner != nil {
 		p.Session = first.Planner.Session

@@ -29,7 +29,12 @@ func (s *Spec) CheckLength() error {
 	if len(s.Tasks) == 0 {
 		return task.Refuse(task.BadInput, "tasks is empty; a plan needs at least one")
 	} else if len(s.Tasks) > MaxTasks {
-		return task.Refuse(task.TooLarge, "the plan has %d tasks, and the limit is %d; make several plans", len(s.Tasks), MaxTasks)
+		return task.Refuse(
+			task.TooLarge,
+			"the plan has %d tasks, and the limit is %d; make several plans",
+			len(s.Tasks),
+			MaxTasks,
+		)
 	}
 	return nil
 }
@@ -86,7 +91,10 @@ func ReadSpec(file io.Reader) (s Spec, err error) {
 		return Spec{}, explainJSON(err, text)
 	}
 	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
-		return Spec{}, fmt.Errorf("there is more after the plan, which ends on line %d; a file holds one plan", lineAt(text, decoder.InputOffset()))
+		return Spec{}, fmt.Errorf(
+			"there is more after the plan, which ends on line %d; a file holds one plan",
+			lineAt(text, decoder.InputOffset()),
+		)
 	}
 	return s, nil
 }
@@ -97,12 +105,32 @@ func explainJSON(err error, text []byte) error {
 		return fmt.Errorf("line %d: %w; %s", lineAt(text, syntax.Offset), err, example)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		wanted := map[reflect.Kind]string{reflect.String: "text in quotes", reflect.Slice: "a list", reflect.Int64: "a whole number", reflect.Float64: "a number", reflect.Bool: "true or false", reflect.Struct: "an object"}
-		return fmt.Errorf("line %d: %s has a JSON %s, where it needs %s",
-			lineAt(text, wrong.Offset), strings.Replace(wrong.Field, "Work.", "", 1), wrong.Value, wanted[wrong.Type.Kind()])
+		wanted := map[reflect.Kind]string{
+			reflect.String:  "text in quotes",
+			reflect.Slice:   "a list",
+			reflect.Int64:   "a whole number",
+			reflect.Float64: "a number",
+			reflect.Bool:    "true or false",
+			reflect.Struct:  "an object",
+		}
+		return fmt.Errorf(
+			"line %d: %s has a JSON %s, where it needs %s",
+			lineAt(
+				text,
+				wrong.Offset,
+			),
+			strings.Replace(wrong.Field, "Work.", "", 1),
+			wrong.Value,
+			wanted[wrong.Type.Kind()],
+		)
 	}
 	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return fmt.Errorf("unknown field %s; a plan has %s, and each task has %s", task.Line(field, 100), fieldNames[Spec](), fieldNames[TaskSpec]())
+		return fmt.Errorf(
+			"unknown field %s; a plan has %s, and each task has %s",
+			task.Line(field, 100),
+			fieldNames[Spec](),
+			fieldNames[TaskSpec](),
+		)
 	}
 	return errors.New("it is empty, cut short or of another shape; " + example)
 }

@@ -45,7 +45,12 @@ func (t *Turn) Lifetime() time.Duration {
 // Count counts n tasks against the turn's limit, or refuses them all. A negative n takes some back.
 func (t *Turn) Count(n int) error {
 	if t.ID != "" && n > 0 && t.count+n > MaxPerTurn {
-		return task.Refuse(task.TooLarge, "one turn may create %d tasks, and this one has asked for %d. End your turn, and tell the person what is left", MaxPerTurn, t.count+n)
+		return task.Refuse(
+			task.TooLarge,
+			"one turn may create %d tasks, and this one has asked for %d. End your turn, and tell the person what is left",
+			MaxPerTurn,
+			t.count+n,
+		)
 	}
 	t.count += n
 	return nil
@@ -87,11 +92,19 @@ func (t *Turn) Await(after []string) (wait time.Duration, refusal error) {
 			wait = max(wait, waitForCall)
 		case underWay:
 			wait = waitForOutcome
-			refusal = task.Refuse(task.NoSuchTask, "after names %q, which is still not created; if these tasks wait for each other in a circle, break it", task.Line(name, 100))
+			refusal = task.Refuse(
+				task.NoSuchTask,
+				"after names %q, which is still not created; if these tasks wait for each other in a circle, break it",
+				task.Line(name, 100),
+			)
 		case refused:
 			wait = max(wait, waitForCall) // This reply may ask for it again.
-			refusal = task.Refuse(task.NoSuchTask, "after names %q, and this turn's task with that key was refused; create that one first, with another key if need be. "+
-				"To wait for an earlier task, give its id", task.Line(name, 100))
+			refusal = task.Refuse(
+				task.NoSuchTask,
+				"after names %q, and this turn's task with that key was refused; create that one first, with another key if need be. "+
+					"To wait for an earlier task, give its id",
+				task.Line(name, 100),
+			)
 		case made:
 		}
 	}

@@ -62,7 +62,11 @@ func toUndo(records Records, id string) (landed []task.Task, title string, err e
 	if err != nil {
 		return nil, "", err
 	}
-	why := task.Refuse(task.WrongStatus, "nothing of %s has landed in a repository, so there is nothing to undo; abandon gives up open work", id)
+	why := task.Refuse(
+		task.WrongStatus,
+		"nothing of %s has landed in a repository, so there is nothing to undo; abandon gives up open work",
+		id,
+	)
 	for _, t := range v.Tasks {
 		switch undone, err := IsUndone(records, &t); {
 		case err != nil:
@@ -71,7 +75,11 @@ func toUndo(records Records, id string) (landed []task.Task, title string, err e
 		case undone:
 			why = task.Refuse(task.WrongStatus, "task %s undoes task %s already", t.UndoneBy, t.ID)
 		case t.Merges() != "" || t.Landing.ByHand():
-			why = task.Refuse(task.WrongStatus, "task %s brought in commits that are not the team's; revert those with git", t.ID)
+			why = task.Refuse(
+				task.WrongStatus,
+				"task %s brought in commits that are not the team's; revert those with git",
+				t.ID,
+			)
 		default:
 			landed = append(landed, t)
 		}
@@ -86,15 +94,27 @@ func toUndo(records Records, id string) (landed []task.Task, title string, err e
 func revert(records Records, landed []task.Task, title string) (task.Draft, error) {
 	first := &landed[0]
 	d := task.Draft{
-		Project: first.Project, Worker: first.Worker, Context: first.Context, Permalink: first.Permalink, Git: &task.GitWork{},
-		Title: fmt.Sprintf("Revert %q", task.Line(title, 100)), DefinitionOfDone: "That work is gone from the branch, all later work stays, and the checks pass.",
+		Project:   first.Project,
+		Worker:    first.Worker,
+		Context:   first.Context,
+		Permalink: first.Permalink,
+		Git:       &task.GitWork{},
+		Title: fmt.Sprintf(
+			"Revert %q",
+			task.Line(title, 100),
+		),
+		DefinitionOfDone: "That work is gone from the branch, all later work stays, and the checks pass.",
 	}
 	if id := onBranch(first); id != "" { // While its pull request is open, the revert joins that.
 		switch p, err := records.Plan(id); {
 		case err != nil && !errors.Is(err, NoSuchPlan):
 			return d, err
 		case p.Abandoned != nil && !p.PullEnded(), p.PullEnded() && p.Pull.End != Merged:
-			return d, task.Refuse(task.WrongStatus, "%s was given up before its pull request was merged, so there is nothing to undo", id)
+			return d, task.Refuse(
+				task.WrongStatus,
+				"%s was given up before its pull request was merged, so there is nothing to undo",
+				id,
+			)
 		case err == nil && !p.PullEnded():
 			d.Into = id
 		}
@@ -124,7 +144,8 @@ func (u *Undoing) Affects(tasks []task.Task) {
 	files := map[string]task.Stamp{} // with when the undone work first changed each
 	for i := range tasks {
 		for _, file := range filesOf(&tasks[i]) {
-			if at := tasks[i].MergedAt; slices.Contains(u.Undone, tasks[i].ID) && (files[file.Path] == "" || at < files[file.Path]) {
+			if at := tasks[i].MergedAt; slices.Contains(u.Undone, tasks[i].ID) &&
+				(files[file.Path] == "" || at < files[file.Path]) {
 				files[file.Path] = at
 			}
 		}
@@ -135,7 +156,10 @@ func (u *Undoing) Affects(tasks []task.Task) {
 	for i := range tasks {
 		t := &tasks[i]
 		after := slices.ContainsFunc(t.After, func(id string) bool { return slices.Contains(u.Undone, id) })
-		shares := slices.ContainsFunc(filesOf(t), func(f task.File) bool { return files[f.Path] != "" && t.MergedAt >= files[f.Path] })
+		shares := slices.ContainsFunc(
+			filesOf(t),
+			func(f task.File) bool { return files[f.Path] != "" && t.MergedAt >= files[f.Path] },
+		)
 		switch u.titles[t.ID] = t.ID + " (" + t.Headline(40) + ")"; {
 		case slices.Contains(u.Undone, t.ID):
 		case t.Landed() != "" && t.Git == nil && (after || shares):
@@ -166,6 +190,12 @@ func (u *Undoing) String() string {
 	}
 	name("These have landed on top of that work, and stay: ", u.BuiltOn)
 	name("These come after it, and are held: ", u.Held)
-	return strings.Join(append(lines, fmt.Sprintf("Task %s reverts %s, and lands once the checks pass. To stop it: /fleetmind abandon %[1]s",
-		strings.Join(u.Tasks, ","), task.Some(u.Undone, len(u.Undone), 20))), "\n")
+	return strings.Join(
+		append(
+			lines,
+			fmt.Sprintf("Task %s reverts %s, and lands once the checks pass. To stop it: /fleetmind abandon %[1]s",
+				strings.Join(u.Tasks, ","), task.Some(u.Undone, len(u.Undone), 20)),
+		),
+		"\n",
+	)
 }

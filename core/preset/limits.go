@@ -47,10 +47,19 @@ func (p Policy) Loopholes() []string {
 	var holes []string
 	shells := slices.DeleteFunc([]string{"exec", "terminal"}, func(tool string) bool { return !p.Permits(tool) })
 	if len(shells) > 0 && (!p.Permits("write") || !p.Permits("edit")) {
-		holes = append(holes, "a shell can write: "+strings.Join(shells, " and ")+" can change the files that write or edit may not; deny exec to prevent it")
+		holes = append(
+			holes,
+			"a shell can write: "+strings.Join(
+				shells,
+				" and ",
+			)+" can change the files that write or edit may not; deny exec to prevent it",
+		)
 	}
 	if p.Permits("sessions_send") && len(p.Permitted()) < len(CoreTools()) {
-		holes = append(holes, "sessions_send can ask another session to do what this one may not; deny it to prevent that")
+		holes = append(
+			holes,
+			"sessions_send can ask another session to do what this one may not; deny it to prevent that",
+		)
 	}
 	return holes
 }

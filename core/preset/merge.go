@@ -166,5 +166,9 @@ func (c *Catalog) Find(name string) (*Entry, error) {
 	if names == nil {
 		return nil, fmt.Errorf("there is no preset named %.100q, nor any other", name)
 	}
-	return nil, fmt.Errorf("there is no preset named %.100q; the nearest are: %s", name, strings.Join(Nearest(name, names, 5), ", "))
+	return nil, fmt.Errorf(
+		"there is no preset named %.100q; the nearest are: %s",
+		name,
+		strings.Join(Nearest(name, names, 5), ", "),
+	)
 }

@@ -59,7 +59,11 @@ func TestNamesTranslate(t *testing.T) {
 		{"diffs", Native, "diffs", true},
 	} {
 		for entry := range strings.FieldsSeq(c.entries) {
-			if tools, warning := Allowed(entry, c.dialect); strings.Join(tools, " ") != c.want || (warning != "") != c.warns {
+			if tools, warning := Allowed(
+				entry,
+				c.dialect,
+			); strings.Join(tools, " ") != c.want ||
+				(warning != "") != c.warns {
 				t.Errorf("%s allows %q with warning %q; want %q", entry, tools, warning, c.want)
 			}
 		}
@@ -98,7 +102,10 @@ func TestDenyingAToolDeniesItsTwins(t *testing.T) {
 
 var (
 	anyTool = rapid.SampledFrom(append(CoreTools(), "diffs", "notes__get", "notes__erase", SearchTool, GitTool))
-	anyName = rapid.OneOf(anyTool, rapid.SampledFrom([]string{"*", "web_*", "*e*", "notes__*", MCPTools, toolpolicy.PluginTools}))
+	anyName = rapid.OneOf(
+		anyTool,
+		rapid.SampledFrom([]string{"*", "web_*", "*e*", "notes__*", MCPTools, toolpolicy.PluginTools}),
+	)
 
 	anyPolicy = rapid.Custom(func(t *rapid.T) Policy {
 		policy := Policy{Deny: rapid.SliceOfN(anyName, 0, 3).Draw(t, "deny")}
@@ -148,7 +155,10 @@ func TestReadOnlyOnlyNarrowsAndLeavesNoWayToChangeAnything(t *testing.T) {
 				t.Fatalf("%s is permitted: want %t", tool, want)
 			}
 		}
-		if slices.ContainsFunc(slices.Concat(writing, shell, delegating, []string{"message", "sessions_send", "browser"}), narrowed.Permits) {
+		if slices.ContainsFunc(
+			slices.Concat(writing, shell, delegating, []string{"message", "sessions_send", "browser"}),
+			narrowed.Permits,
+		) {
 			t.Fatalf("%+v can change something", narrowed)
 		}
 	})
@@ -156,7 +166,11 @@ func TestReadOnlyOnlyNarrowsAndLeavesNoWayToChangeAnything(t *testing.T) {
 
 func TestWorkspaceToolsNeedRead(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		if policy := anyPolicy.Draw(t, "policy"); !policy.Permits("read") && slices.ContainsFunc(WorkspaceTools(), policy.Permits) {
+		if policy := anyPolicy.Draw(
+			t,
+			"policy",
+		); !policy.Permits("read") &&
+			slices.ContainsFunc(WorkspaceTools(), policy.Permits) {
 			t.Fatal("one is permitted without read")
 		}
 	})
@@ -175,7 +189,8 @@ func TestExactlyThePermittedToolsAreVisible(t *testing.T) {
 				t.Fatalf("%s is permitted: %t, but the list is %q", tool, limits.Permits(tool), visible)
 			}
 		}
-		if limits.Permits("notes__get") && !toolpolicy.MatchesAny(visible, "notes__get") && !slices.Contains(limits[1].Allow, "*e*") {
+		if limits.Permits("notes__get") && !toolpolicy.MatchesAny(visible, "notes__get") &&
+			!slices.Contains(limits[1].Allow, "*e*") {
 			t.Fatalf("notes__get is permitted and hidden by %q", visible)
 		}
 	})

@@ -31,12 +31,32 @@ var hostNames = func() map[string][]string {
 
 // situational tools come and go with the model, the client and the channel, so
 // the lack of one is no sign of a policy.
-var situational = slices.Concat(hostNames["group:nodes"], hostNames["group:media"], hostNames["group:ui"], hostNames["group:messaging"])
+var situational = slices.Concat(
+	hostNames["group:nodes"],
+	hostNames["group:media"],
+	hostNames["group:ui"],
+	hostNames["group:messaging"],
+)
 
 // readOnlyTools are all the tools that are known to change nothing.
 var readOnlyTools = []string{
-	"agent_presets_list", "agents_list", "get_goal", "ls", "memory_get", "memory_search", "pdf", "read", "sessions_history",
-	"sessions_list", "sessions_search", "view_image", "web_fetch", "web_search", GitTool, SearchTool, "x_search",
+	"agent_presets_list",
+	"agents_list",
+	"get_goal",
+	"ls",
+	"memory_get",
+	"memory_search",
+	"pdf",
+	"read",
+	"sessions_history",
+	"sessions_list",
+	"sessions_search",
+	"view_image",
+	"web_fetch",
+	"web_search",
+	GitTool,
+	SearchTool,
+	"x_search",
 }
 
 // twins lists, for a tool, the others that would do its work were it denied.

@@ -78,7 +78,19 @@ var foreignNames = func() map[string][]string {
 
 // toolSets are the prefixes of Copilot's own tools, as in read/readFile. Any
 // other prefix is an MCP server.
-var toolSets = []string{"agent", "edit", "execute", "new", "read", "runcommands", "runnotebooks", "runtasks", "search", "vscode", "web"}
+var toolSets = []string{
+	"agent",
+	"edit",
+	"execute",
+	"new",
+	"read",
+	"runcommands",
+	"runnotebooks",
+	"runtasks",
+	"search",
+	"vscode",
+	"web",
+}
 
 var (
 	knownNames = slices.Sorted(maps.Keys(hostNames))
@@ -110,7 +122,11 @@ func Denied(entry string, dialect Dialect) (tools []string, warning string) {
 	name, scope, partial := splitScope(entry)
 	named, warning := translate(name, dialect, true)
 	if partial && warning == "" {
-		warning = fmt.Sprintf("%q denies part of a tool, which cannot be enforced, so all of %s is withheld", entry, name)
+		warning = fmt.Sprintf(
+			"%q denies part of a tool, which cannot be enforced, so all of %s is withheld",
+			entry,
+			name,
+		)
 	}
 	if dialect != Native {
 		named = slices.Concat(named, foreignMatches(strings.ToLower(name)))
@@ -199,7 +215,11 @@ func translate(written string, dialect Dialect, widest bool) (tools []string, wa
 		}
 		return tools, ""
 	}
-	if server, ok := strings.CutPrefix(name, "@"); ok && strings.Count(name, "/") < 2 && !strings.Contains(name, "__") { // Kiro's @server/tool.
+	if server, ok := strings.CutPrefix(
+		name,
+		"@",
+	); ok && strings.Count(name, "/") < 2 &&
+		!strings.Contains(name, "__") { // Kiro's @server/tool.
 		server, tool, _ := strings.Cut(server, "/")
 		if server == "builtin" {
 			return translate(tool, Kiro, widest)
@@ -218,11 +238,18 @@ func translate(written string, dialect Dialect, widest bool) (tools []string, wa
 		}
 		return nil, lost()
 	}
-	if strings.Contains(name, "__") || strings.Contains(name, "*") && slices.ContainsFunc(knownNames, func(tool string) bool { return toolpolicy.Matches(name, tool) }) {
+	if strings.Contains(name, "__") ||
+		strings.Contains(name, "*") &&
+			slices.ContainsFunc(knownNames, func(tool string) bool { return toolpolicy.Matches(name, tool) }) {
 		return []string{name}, ""
 	}
-	return []string{name}, fmt.Sprintf("%q is not a tool of OpenClaw's own, and is kept in case a plugin supplies it; the nearest known name is %q",
-		written, Nearest(name, knownNames, 1)[0])
+	return []string{
+			name,
+		}, fmt.Sprintf(
+			"%q is not a tool of OpenClaw's own, and is kept in case a plugin supplies it; the nearest known name is %q",
+			written,
+			Nearest(name, knownNames, 1)[0],
+		)
 }
 
 func editTools(written string, dialect Dialect, widest bool) []string {

@@ -87,7 +87,8 @@ func (n *News) Repeats(reply string) bool {
 	const little = 200
 	flat := func(text string) string { return strings.ToLower(task.Line(text, len(text))) }
 	return len(n.Discussed)+len(n.Ended) == 0 && slices.ContainsFunc(n.Blocked, func(t task.Task) bool {
-		return t.Question() != "" && strings.Contains(flat(reply), flat(t.Question())) && len(reply) < len(t.Question())+little
+		return t.Question() != "" && strings.Contains(flat(reply), flat(t.Question())) &&
+			len(reply) < len(t.Question())+little
 	})
 }
 

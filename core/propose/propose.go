@@ -23,7 +23,12 @@ type Project struct{ Setup, Checks, Tests, Protect []string }
 type Source struct{ fs.FS }
 
 func (s Source) glob(pattern string) []string {
-	found, _ := doublestar.Glob(s.FS, pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // The patterns are ours.
+	found, _ := doublestar.Glob(
+		s.FS,
+		pattern,
+		doublestar.WithFilesOnly(),
+		doublestar.WithNoFollow(),
+	) // The patterns are ours.
 	return found
 }
 
@@ -67,7 +72,11 @@ func (s Source) golang() Project {
 	}
 	for _, file := range s.glob("**/go.mod") { // ./... leaves out a module within a module.
 		if dir := path.Dir(file); dir == "." {
-			p.Setup, p.Checks = append([]string{"go mod download"}, p.Setup...), append([]string{"go vet ./...", "go test ./..."}, p.Checks...)
+			p.Setup, p.Checks = append(
+				[]string{"go mod download"},
+				p.Setup...), append(
+				[]string{"go vet ./...", "go test ./..."},
+				p.Checks...)
 		} else if plainFolder.MatchString(dir) && !notBuilt.MatchString(dir) {
 			p.Checks = append(p.Checks, fmt.Sprintf("go -C %s vet ./... && go -C %[1]s test ./...", dir))
 		}
@@ -116,7 +125,8 @@ func (s Source) node() (p Project, err error) {
 	p.Tests = []string{"**/*.{test,spec}.*", "**/{test,tests,__tests__,__snapshots__}/**", "test.{js,mjs,cjs,ts}"}
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		// npm init writes a test script that only fails.
-		if script, _ := manifest.Scripts[name].(string); script != "" && !strings.Contains(script, "no test specified") {
+		if script, _ := manifest.Scripts[name].(string); script != "" &&
+			!strings.Contains(script, "no test specified") {
 			p.Checks, p.Protect = append(p.Checks, manager+" run "+name), Union(p.Protect, s.ScriptsIn(script)...)
 		}
 	}
@@ -142,7 +152,8 @@ func (s Source) python() Project {
 		needs = append(needs, "-e .")
 	}
 	needsPytest := len(tests) == 0 || slices.ContainsFunc(tests, func(file string) bool {
-		return !importsUnittest.MatchString(s.text(file)) || strings.Contains(s.text(file), "pytest") || !strings.HasPrefix(path.Base(file), "test_") ||
+		return !importsUnittest.MatchString(s.text(file)) || strings.Contains(s.text(file), "pytest") ||
+			!strings.HasPrefix(path.Base(file), "test_") ||
 			!s.discovers(tests[0], file)
 	})
 	switch {
@@ -153,7 +164,10 @@ func (s Source) python() Project {
 		p.Setup, p.Checks = []string{inProject + "poetry install"}, []string{inProject + "poetry run python -m pytest"}
 	case len(needs) > 0:
 		// A ship commits all that is not ignored.
-		p.Setup = []string{"python3 -m venv .venv && echo '*' > .venv/.gitignore", ".venv/bin/pip install pytest " + strings.Join(needs, " ")}
+		p.Setup = []string{
+			"python3 -m venv .venv && echo '*' > .venv/.gitignore",
+			".venv/bin/pip install pytest " + strings.Join(needs, " "),
+		}
 		p.Checks = []string{".venv/bin/python -m pytest"}
 	case needsPytest:
 		p.Checks = []string{"python3 -m pytest"}
@@ -186,7 +200,11 @@ func (s Source) cargo() Project {
 	if !s.has("Cargo.toml") {
 		return Project{}
 	}
-	return Project{Setup: []string{"cargo fetch"}, Checks: []string{"cargo test --workspace --no-fail-fast"}, Tests: []string{"**/tests/**", "**/tests.rs"}}
+	return Project{
+		Setup:  []string{"cargo fetch"},
+		Checks: []string{"cargo test --workspace --no-fail-fast"},
+		Tests:  []string{"**/tests/**", "**/tests.rs"},
+	}
 }
 
 // rule matches a Makefile's rules, and not its assignments.
@@ -218,7 +236,11 @@ func (s Source) makefile() (p Project) {
 func (s Source) ScriptsIn(commands ...string) (scripts []string) {
 	for _, word := range regexp.MustCompile(`[\pL\pN_./-]+`).FindAllString(strings.Join(commands, "\n"), -1) {
 		name := path.Clean(word)
-		if info, err := fs.Stat(s.FS, name); err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || path.Ext(name) == ".sh" || runBy(commands, word)) {
+		if info, err := fs.Stat(
+			s.FS,
+			name,
+		); err == nil && info.Mode().IsRegular() &&
+			(info.Mode()&0o100 != 0 || path.Ext(name) == ".sh" || runBy(commands, word)) {
 			scripts = Union(scripts, name)
 		}
 	}
@@ -227,7 +249,9 @@ func (s Source) ScriptsIn(commands ...string) (scripts []string) {
 
 // runBy reports whether a command hands a file to an interpreter, and that file is no test.
 func runBy(commands []string, file string) bool {
-	return !changeset.IsTest(file) && regexp.MustCompile(`\b(node|tsx|python3?|bash|sh)\s+`+regexp.QuoteMeta(file)).MatchString(strings.Join(commands, "\n"))
+	return !changeset.IsTest(file) &&
+		regexp.MustCompile(`\b(node|tsx|python3?|bash|sh)\s+`+regexp.QuoteMeta(file)).
+			MatchString(strings.Join(commands, "\n"))
 }
 
 // Union returns a list with the items that it lacks added.

@@ -101,7 +101,11 @@ func TestProposalsFitTheRepository(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := sourceOf(c.files).Propose()
-			if diff := cmp.Diff([][]string{c.setup, c.checks}, [][]string{got.Setup, got.Checks}); err != nil || diff != "" {
+			if diff := cmp.Diff(
+				[][]string{c.setup, c.checks},
+				[][]string{got.Setup, got.Checks},
+			); err != nil ||
+				diff != "" {
 				t.Errorf("setup and checks (-want +got): %v\n%s", err, diff)
 			}
 			for file := range strings.FieldsSeq(c.tests) {
@@ -114,7 +118,8 @@ func TestProposalsFitTheRepository(t *testing.T) {
 					t.Errorf("%s is not protected by %q", file, got.Protect)
 				}
 			}
-			if matches(slices.Concat(got.Tests, got.Protect), c.free) || changeset.Protected(c.free) != "" || changeset.IsTest(c.free) {
+			if matches(slices.Concat(got.Tests, got.Protect), c.free) || changeset.Protected(c.free) != "" ||
+				changeset.IsTest(c.free) {
 				t.Errorf("%s is taken for a test, or is protected", c.free)
 			}
 		})

@@ -41,7 +41,13 @@ func body(v *plan.View, each int) string {
 		whole = whole && (t.Status != task.Abandoned || !t.From(task.FromIssue)) && t.UndoneBy == ""
 		parts, decisions = append(parts, section(t, each)...), append(decisions, decided(t, each)...)
 	}
-	parts = append(parts, "## What needed a person", cmp.Or(strings.Join(decisions, "\n"), "Nothing."), "## Cost", v.Used().String()+", for FleetMind "+v.ID+".")
+	parts = append(
+		parts,
+		"## What needed a person",
+		cmp.Or(strings.Join(decisions, "\n"), "Nothing."),
+		"## Cost",
+		v.Used().String()+", for FleetMind "+v.ID+".",
+	)
 	if v.Issue != nil && whole {
 		parts = append(parts, fmt.Sprintf("Closes #%d", v.Issue.Number))
 	} else if v.Issue != nil {
@@ -53,14 +59,20 @@ func body(v *plan.View, each int) string {
 func section(t *task.Task, n int) []string {
 	heading := "### " + Markdown(t.Headline(min(n/10+20, 200)))
 	if t.Landed() == "" {
-		return []string{heading, "This task " + map[bool]string{true: "has yet to land.", false: "was given up."}[t.Open()]}
+		return []string{
+			heading,
+			"This task " + map[bool]string{true: "has yet to land.", false: "was given up."}[t.Open()],
+		}
 	}
 	parts := []string{heading + " (" + task.Short(t.Landed()) + ")"}
 	if t.Summary != "" && n > 0 {
 		parts = append(parts, quoted(t.Summary, n))
 	}
 	if t.Change != nil && t.Change.Proof != nil && n > 0 {
-		lines := slices.DeleteFunc(strings.Split(t.Change.Account(), "\n")[1:], func(line string) bool { return strings.HasPrefix(line, "Needs a person") })
+		lines := slices.DeleteFunc(
+			strings.Split(t.Change.Account(), "\n")[1:],
+			func(line string) bool { return strings.HasPrefix(line, "Needs a person") },
+		)
 		if tests := t.Change.Proof.Tests; tests != nil && tests.Failing.Count > 0 {
 			lines = append(lines, "Without the change, these fail: "+tests.Failing.String())
 		}
@@ -111,7 +123,10 @@ func Marker(id string) string { return "<!-- clawcrew " + id + " -->" }
 
 // Reply answers the review that a task has landed for.
 func Reply(t *task.Task) string {
-	return strings.TrimSuffix(fmt.Sprintf("The changes that were asked for are in %s.\n\n%s", t.Landed(), quoted(t.Summary, 4000)), "\n\n> ")
+	return strings.TrimSuffix(
+		fmt.Sprintf("The changes that were asked for are in %s.\n\n%s", t.Landed(), quoted(t.Summary, 4000)),
+		"\n\n> ",
+	)
 }
 
 // Digest changes when a plan's tasks come, end or are undone. What they spend meanwhile is not worth an edit.

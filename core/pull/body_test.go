@@ -20,18 +20,39 @@ func checkBody(t rapid.TB, text string, tasks int) {
 	v := plan.View{Plan: plan.Plan{ID: "plan-0000000a", Request: text, Issue: &plan.Issue{Number: 7}}}
 	for n := range tasks {
 		landed := task.Task{Record: task.Record{ID: fmt.Sprint(n), Status: task.Merged, Title: text, Summary: text}}
-		landed.Landing, landed.Remarks = &task.Landing{Commit: "c0ffee", Done: true}, []task.Remark{{Person: true, Question: text, Text: text}}
-		landed.Change = &task.Change{ApprovedBy: "telegram:7", Proof: &task.Proof{Passed: true, FileCount: 1, Files: []task.File{{Path: text}}, Flags: []task.Flag{{Path: text}}}}
+		landed.Landing, landed.Remarks = &task.Landing{
+			Commit: "c0ffee",
+			Done:   true,
+		}, []task.Remark{
+			{Person: true, Question: text, Text: text},
+		}
+		landed.Change = &task.Change{
+			ApprovedBy: "telegram:7",
+			Proof: &task.Proof{
+				Passed:    true,
+				FileCount: 1,
+				Files:     []task.File{{Path: text}},
+				Flags:     []task.Flag{{Path: text}},
+			},
+		}
 		v.Tasks = append(v.Tasks, landed)
 	}
 	body := pull.Body(&v)
-	if found := strings.Join(live.FindAllString(body, -1), ""); len(body) > 65536 || found != "## ## ## ## Closes #7" || strings.Contains(body, "telegram") {
+	if found := strings.Join(
+		live.FindAllString(body, -1),
+		"",
+	); len(body) > 65536 || found != "## ## ## ## Closes #7" ||
+		strings.Contains(body, "telegram") {
 		t.Fatalf("%d bytes, with %q: %.2000s", len(body), found, body)
 	}
 }
 
 func TestBodyClosesOnlyItsOwnIssue(t *testing.T) {
-	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"fixes", " ", "#1", "\n", "@everyone", "<!--", "## ", "*"}), 1, 12)
+	pieces := rapid.SliceOfN(
+		rapid.SampledFrom([]string{"fixes", " ", "#1", "\n", "@everyone", "<!--", "## ", "*"}),
+		1,
+		12,
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(strings.Join(pieces.Draw(t, "pieces"), "")+" ", rapid.IntRange(1, 5).Draw(t, "times"))
 		checkBody(t, text, rapid.IntRange(1, 3).Draw(t, "tasks"))

@@ -62,15 +62,50 @@ func TestMarkdownEscapesMarkup(t *testing.T) {
 
 var (
 	// forgeActs is what the forges' own documents say that they act on.
-	forgeActs = regexp.MustCompile(`(^|\W)@\w|(?i:\b(close[sd]?|fix(e[sd])?|resolve[sd]?|reopen(s|ed)?)\b:?\s*((\w+/\w+)?[#!]\d|gh-\d)` +
-		`|\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|skip-checks: ?true)`)
+	forgeActs = regexp.MustCompile(
+		`(^|\W)@\w|(?i:\b(close[sd]?|fix(e[sd])?|resolve[sd]?|reopen(s|ed)?)\b:?\s*((\w+/\w+)?[#!]\d|gh-\d)` +
+			`|\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|skip-checks: ?true)`,
+	)
 	escapedMark = regexp.MustCompile(`\\([[:punct:]])`)
 	liveMarkup  = regexp.MustCompile("[<>\\[\\]`*_~|\\\\]|://|(?m:^([ \t#+=-]|\\d+[.)]))")
 
 	riskyText = rapid.Custom(func(t *rapid.T) string {
 		return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
-			"@", "a", "o/r", "fixes", "Close", "reopened", ":", " ", "\n", "\r", "#", "!", "12", "GH-", "[", "]", "skip ci", "no ci", "_", "-",
-			"skip-checks:", "true", "<!--", "-->", "\\", "&", "&lt;", "`", "*", "https://", "www.", ".", "(", ")", "é",
+			"@",
+			"a",
+			"o/r",
+			"fixes",
+			"Close",
+			"reopened",
+			":",
+			" ",
+			"\n",
+			"\r",
+			"#",
+			"!",
+			"12",
+			"GH-",
+			"[",
+			"]",
+			"skip ci",
+			"no ci",
+			"_",
+			"-",
+			"skip-checks:",
+			"true",
+			"<!--",
+			"-->",
+			"\\",
+			"&",
+			"&lt;",
+			"`",
+			"*",
+			"https://",
+			"www.",
+			".",
+			"(",
+			")",
+			"é",
 		}), 0, 16).Draw(t, "parts"), "")
 	})
 )
@@ -104,7 +139,13 @@ func FuzzText(f *testing.F) {
 }
 
 func TestScrubRemovesCredentials(t *testing.T) {
-	got := Scrub("fatal: 'https://bot:p@ss@example.com/o/r@v1' and ssh://git@example.com said ?t=a%2Fb, long-key, key", "", "key", "long-key", "a/b")
+	got := Scrub(
+		"fatal: 'https://bot:p@ss@example.com/o/r@v1' and ssh://git@example.com said ?t=a%2Fb, long-key, key",
+		"",
+		"key",
+		"long-key",
+		"a/b",
+	)
 	if want := "fatal: 'https://example.com/o/r@v1' and ssh://example.com said ?t=***, ***, ***"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -112,9 +153,22 @@ func TestScrubRemovesCredentials(t *testing.T) {
 
 func TestScrubLeavesNoSecret(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		secret, password := rapid.StringMatching(`tok[a-z/+ ]{1,8}`).Draw(t, "secret"), rapid.StringMatching(`PW[A-Z@:%]{1,8}`).Draw(t, "password")
-		text := riskyText.Draw(t, "before") + secret + riskyText.Draw(t, "between") + "https://bot:" + password + "@example.com/" + secret
-		if got := Scrub(text, secret); strings.Contains(got, secret) || strings.Contains(got, password) || !strings.Contains(got, "example.com") {
+		secret, password := rapid.StringMatching(`tok[a-z/+ ]{1,8}`).
+			Draw(t, "secret"),
+			rapid.StringMatching(`PW[A-Z@:%]{1,8}`).
+				Draw(t, "password")
+		text := riskyText.Draw(
+			t,
+			"before",
+		) + secret + riskyText.Draw(
+			t,
+			"between",
+		) + "https://bot:" + password + "@example.com/" + secret
+		if got := Scrub(
+			text,
+			secret,
+		); strings.Contains(got, secret) || strings.Contains(got, password) ||
+			!strings.Contains(got, "example.com") {
 			t.Fatalf("Scrub(%q) = %q", text, got)
 		}
 	})

@@ -89,7 +89,12 @@ func (r *Run) ReadJest(report io.Reader, folder string) error {
 			} else if test.Status == "passed" && !test.Failing {
 				status = Passed
 			}
-			r.add(status, append(append([]string{strings.TrimPrefix(file.Name, folder+"/")}, test.AncestorTitles...), test.Title)...)
+			r.add(
+				status,
+				append(
+					append([]string{strings.TrimPrefix(file.Name, folder+"/")}, test.AncestorTitles...),
+					test.Title,
+				)...)
 		}
 	}
 	return nil

@@ -72,8 +72,12 @@ const (
 )
 
 var (
-	cargoTarget = regexp.MustCompile(`^\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-[0-9a-f]+(?:\.exe)?\)|(Doc-tests \S+))$`)
-	cargoTest   = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAILED|ignored)\b`)
+	cargoTarget = regexp.MustCompile(
+		`^\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-[0-9a-f]+(?:\.exe)?\)|(Doc-tests \S+))$`,
+	)
+	cargoTest = regexp.MustCompile(
+		`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAILED|ignored)\b`,
+	)
 )
 
 func (o *Output) readCargo(line string) {

@@ -42,7 +42,10 @@ const separator = " › "
 
 // add notes a test. Those with one name are told apart by their order.
 func (r *Run) add(status Status, parts ...string) {
-	name := strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+	name := strings.Join(
+		slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }),
+		separator,
+	)
 	name = strings.ToValidUTF8(name[:min(len(name), maxName)], "")
 	if r.Tests == nil {
 		r.Tests, r.repeats = map[string]Status{}, map[string]int{}

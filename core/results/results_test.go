@@ -21,16 +21,28 @@ const passed, failed, skipped = results.Passed, results.Failed, results.Skipped
 // These are the forms that the tests with the real runners do not come upon.
 var outputs = map[string]tests{
 	"=== RUN   TestA\nchatter--- PASS: TestA (0.00s)\n=== RUN   TestB\n=== RUN   TestB/x\n    b_test.go:1: why\n--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\nFAIL\nFAIL\tm/b\t0.1s\n": {
-		"m/b › TestA": passed, "m/b › TestB": failed, "m/b › TestB/x": failed,
+		"m/b › TestA":   passed,
+		"m/b › TestB":   failed,
+		"m/b › TestB/x": failed,
 	},
-	`{"Time":"t","Action":"skip","Package":"m","Test":"TestA"}` + "\n" + `{"Time":"t","Action":"pass","Package":"m"}`: {"m › TestA": skipped},
+	`{"Time":"t","Action":"skip","Package":"m","Test":"TestA"}` + "\n" + `{"Time":"t","Action":"pass","Package":"m"}`: {
+		"m › TestA": skipped,
+	},
 	"TAP version 13\n# Subtest: suite\n    # Subtest: a\n    ok 1 - a\n    # Subtest: a\n    not ok 2 - a # TODO\nok 1 - suite\n# Subtest: /x/b.js\nok 2 - /x/b.js\nnot ok 3 - c\n": {
-		"suite › a": passed, "suite › a #2": skipped, "c": failed,
+		"suite › a":    passed,
+		"suite › a #2": skipped,
+		"c":            failed,
 	},
-	"▶ suite\n  \x1b[32m✔ a (0.1ms)\x1b[0m\n  ✖ b (1ms)\n✖ suite (2ms)\n﹣ c (0.1ms) # why\nℹ tests 3\n✖ failing tests:\n✖ b (1ms)\n": {"suite › a": passed, "suite › b": failed, "c": skipped},
+	"▶ suite\n  \x1b[32m✔ a (0.1ms)\x1b[0m\n  ✖ b (1ms)\n✖ suite (2ms)\n﹣ c (0.1ms) # why\nℹ tests 3\n✖ failing tests:\n✖ b (1ms)\n": {
+		"suite › a": passed,
+		"suite › b": failed,
+		"c":         skipped,
+	},
 	"  ✔ another program's tick (3ms)\n": nil,
 	"     Running tests/it.rs (target/debug/deps/it-0f1e)\ntest a - should panic ... ok\ntest b ... ignored, slow\n   Doc-tests calc\ntest src/lib.rs - add (line 3) ... FAILED\n": {
-		"it tests/it.rs › a": passed, "it tests/it.rs › b": skipped, "Doc-tests calc › src/lib.rs - add": failed,
+		"it tests/it.rs › a":                passed,
+		"it tests/it.rs › b":                skipped,
+		"Doc-tests calc › src/lib.rs - add": failed,
 	},
 }
 
@@ -48,7 +60,11 @@ func TestOutputIsRead(t *testing.T) {
 	for text, want := range outputs {
 		for _, form := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
 			o, rest := read(form, 7)
-			if diff := cmp.Diff(want, o.Tests); diff != "" || strings.Contains(rest, "TestA") || strings.Contains(text, ": why") != strings.Contains(rest, ": why") {
+			if diff := cmp.Diff(
+				want,
+				o.Tests,
+			); diff != "" || strings.Contains(rest, "TestA") ||
+				strings.Contains(text, ": why") != strings.Contains(rest, ": why") {
 				t.Errorf("%q left %q (-want +got):\n%s", form, rest, diff)
 			}
 		}
@@ -65,22 +81,40 @@ func FuzzOutputDoesNotDependOnItsPieces(f *testing.F) {
 		if pieces, _ := read(text, int(piece)+1); !cmp.Equal(whole.Tests, pieces.Tests) {
 			t.Errorf("whole: %v, in pieces: %v", whole.Tests, pieces.Tests)
 		}
-		_, _ = whole.ReadJUnit(xml.NewDecoder(strings.NewReader(text))), whole.ReadJest(strings.NewReader(text), "/") // Neither may panic.
+		_, _ = whole.ReadJUnit(
+			xml.NewDecoder(strings.NewReader(text)),
+		), whole.ReadJest(
+			strings.NewReader(text),
+			"/",
+		) // Neither may panic.
 	})
 }
 
 func TestNoTestIsLostUnnoticed(t *testing.T) {
 	runs := rapid.Custom(func(t *rapid.T) *results.Run {
-		return &results.Run{Tests: rapid.MapOf(rapid.StringMatching("[a-e]"), rapid.SampledFrom([]results.Status{passed, failed, skipped})).Draw(t, "tests")}
+		return &results.Run{
+			Tests: rapid.MapOf(rapid.StringMatching("[a-e]"), rapid.SampledFrom([]results.Status{passed, failed, skipped})).
+				Draw(t, "tests"),
+		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		e := results.Evidence{
-			Base: runs.Draw(t, "base"), Change: runs.Draw(t, "change"), Without: runs.Draw(t, "without"), Others: []string{"code"},
-			TestFiles: rapid.SliceOfN(rapid.Just("test"), 0, 1).Draw(t, "files"), NeedsTest: rapid.Bool().Draw(t, "needsTest"), Insisted: rapid.Bool().Draw(t, "insisted"),
+			Base: runs.Draw(
+				t,
+				"base",
+			),
+			Change:  runs.Draw(t, "change"),
+			Without: runs.Draw(t, "without"),
+			Others:  []string{"code"},
+			TestFiles: rapid.SliceOfN(rapid.Just("test"), 0, 1).
+				Draw(t, "files"),
+			NeedsTest: rapid.Bool().Draw(t, "needsTest"),
+			Insisted:  rapid.Bool().Draw(t, "insisted"),
 		}
 		v := e.Judge()
 		for name, was := range e.Base.Tests {
-			if was == passed && e.Change.Tests[name] != passed && v.Problem == "" && (len(v.Flags) == 0 || len(e.TestFiles) == 0 && !e.Insisted) {
+			if was == passed && e.Change.Tests[name] != passed && v.Problem == "" &&
+				(len(v.Flags) == 0 || len(e.TestFiles) == 0 && !e.Insisted) {
 				t.Fatalf("%s is lost, and the verdict is %+v", name, v)
 			}
 		}
@@ -95,7 +129,11 @@ func TestNameThatDiffersEachRunIsNotLost(t *testing.T) {
 		more[fmt.Sprint("m › TestDial/", port)] = passed
 		return &results.Run{Tests: more}
 	}
-	e := results.Evidence{Base: run(1, tests{"m › TestOther/a": passed}), Change: run(2, tests{}), Again: run(3, tests{})}
+	e := results.Evidence{
+		Base:   run(1, tests{"m › TestOther/a": passed}),
+		Change: run(2, tests{}),
+		Again:  run(3, tests{}),
+	}
 	if diff := cmp.Diff([]string{"m › TestOther/a"}, e.Lost()); diff != "" {
 		t.Error(diff)
 	}

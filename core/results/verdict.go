@@ -60,7 +60,8 @@ func parent(name string) string {
 func (e *Evidence) Explained() bool { return len(e.TestFiles) > 0 || e.inline() }
 
 func (e *Evidence) inline() bool {
-	return slices.Contains(e.Base.Runners, Cargo) && slices.ContainsFunc(e.Others, func(file string) bool { return strings.HasSuffix(file, ".rs") })
+	return slices.Contains(e.Base.Runners, Cargo) &&
+		slices.ContainsFunc(e.Others, func(file string) bool { return strings.HasSuffix(file, ".rs") })
 }
 
 // Judge gives the verdict.
@@ -72,22 +73,40 @@ func (e *Evidence) Judge() (v Verdict) {
 	failing, broken := e.noticing()
 	lost := e.Lost()
 	v.Tests = &task.Tests{
-		Passed: len(e.Change.With(Passed)), New: task.SomeOf(added), Lost: task.SomeOf(lost), Failing: task.SomeOf(failing), Broken: task.SomeOf(broken),
-		OnlyTests: len(e.Others) == 0, Inseparable: e.Without == nil && len(added) > 0,
+		Passed: len(
+			e.Change.With(Passed),
+		),
+		New:         task.SomeOf(added),
+		Lost:        task.SomeOf(lost),
+		Failing:     task.SomeOf(failing),
+		Broken:      task.SomeOf(broken),
+		OnlyTests:   len(e.Others) == 0,
+		Inseparable: e.Without == nil && len(added) > 0,
 	}
 	unheeded := e.Change.Named(func(name string, s Status) bool { return s == Failed && e.Base.Tests[name] != Failed })
 	switch noticed := len(failing)+len(broken) > 0; {
 	case len(unheeded) > 0:
 		v.Problem = "The checks exited with 0, although these tests failed: " + some(unheeded)
 	case len(lost) > 0 && !e.Explained() && !e.Insisted:
-		v.Problem = task.LostTests + " They are missing, skipped or expected to fail, and no test file has changed: " + some(lost)
+		v.Problem = task.LostTests + " They are missing, skipped or expected to fail, and no test file has changed: " + some(
+			lost,
+		)
 	case e.NeedsTest && !noticed && !v.Tests.OnlyTests && v.Tests.Inseparable:
-		v.flag(added[0], "is a new test that could not be run without the change, and the task needs one that fails there")
+		v.flag(
+			added[0],
+			"is a new test that could not be run without the change, and the task needs one that fails there",
+		)
 	case e.NeedsTest && !noticed && !v.Tests.OnlyTests:
 		v.Problem = "This task needs a test that fails without the change, and none does. Add one that shows the new behaviour."
 	}
 	for _, name := range lost {
-		v.flag(name, "passed on the branch, and is now "+cmp.Or(map[Status]string{Skipped: "skipped or expected to fail", Failed: "failing"}[e.Change.Tests[name]], "missing"))
+		v.flag(
+			name,
+			"passed on the branch, and is now "+cmp.Or(
+				map[Status]string{Skipped: "skipped or expected to fail", Failed: "failing"}[e.Change.Tests[name]],
+				"missing",
+			),
+		)
 	}
 	if len(added)+len(failing)+len(broken)+len(lost) == 0 {
 		for _, file := range e.Edited {
@@ -130,8 +149,16 @@ func some(names []string) string { return task.Line(task.Some(names, len(names),
 // Flaky returns the tests that failed in one run and passed in another, and a problem if the change has brought any of them.
 func Flaky(base, failed, passed *Run) (names []string, problem string) {
 	names = failed.Named(func(name string, s Status) bool { return s == Failed && passed.Tests[name] == Passed })
-	if own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return base.Tests[name] != "" }); len(own) > 0 {
-		problem = fmt.Sprintf("These new tests failed once and passed once on the same files, so they are flaky: %s\nMake them give one result, also beside another run.", some(own))
+	if own := slices.DeleteFunc(
+		slices.Clone(names),
+		func(name string) bool { return base.Tests[name] != "" },
+	); len(
+		own,
+	) > 0 {
+		problem = fmt.Sprintf(
+			"These new tests failed once and passed once on the same files, so they are flaky: %s\nMake them give one result, also beside another run.",
+			some(own),
+		)
 	}
 	return names, problem
 }

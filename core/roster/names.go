@@ -36,16 +36,23 @@ func (team Team) WorkerDoubt(worker string) string {
 	if _, known := team.Workers[worker]; known || len(team.Workers) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Warning: this gateway knows no worker %q. Unless another gateway serves it, the task will not start; "+
-		"the nearest worker is %q, and you can reassign it.", worker, team.Nearest(worker))
+	return fmt.Sprintf(
+		"Warning: this gateway knows no worker %q. Unless another gateway serves it, the task will not start; "+
+			"the nearest worker is %q, and you can reassign it.",
+		worker,
+		team.Nearest(worker),
+	)
 }
 
 func (team Team) projectDoubt(project string) string {
 	if _, known := team.Projects[project]; known || len(team.Projects) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Warning: project %q is not configured, so the task has no repository, checks or project budget; the nearest project is %q.",
-		project, preset.Nearest(project, team.projectNames(), 1)[0])
+	return fmt.Sprintf(
+		"Warning: project %q is not configured, so the task has no repository, checks or project budget; the nearest project is %q.",
+		project,
+		preset.Nearest(project, team.projectNames(), 1)[0],
+	)
 }
 
 // CheckProject refuses a name that is nearly that of a configured project. Its task would run with none of that project's safeguards.
@@ -62,8 +69,13 @@ func (team Team) CheckProject(name string) error {
 	if meant == nil {
 		return nil
 	}
-	return task.Refuse(task.BadInput, "project %q is not configured, so its tasks would have no folder, checks or budget; use %s, as the config spells it. "+
-		"If it is another project, a person can add it to projects", task.Line(name, 200), strings.Join(meant, " or "))
+	return task.Refuse(
+		task.BadInput,
+		"project %q is not configured, so its tasks would have no folder, checks or budget; use %s, as the config spells it. "+
+			"If it is another project, a person can add it to projects",
+		task.Line(name, 200),
+		strings.Join(meant, " or "),
+	)
 }
 
 // nearMiss reports whether a name is a project's in another spelling, as part of a path, or with a slip of typing; or is its repository's.
@@ -74,7 +86,8 @@ func nearMiss(name, project, repo string) bool {
 	}
 	last, ownLast := given[len(given)-1], own[len(own)-1]
 	isRepo := len(folder) > 0 && last == folder[len(folder)-1]
-	return isRepo || slices.Contains(given, ownLast) || mistyped(last, ownLast) || strings.Join(given, "") == strings.Join(own, "")
+	return isRepo || slices.Contains(given, ownLast) || mistyped(last, ownLast) ||
+		strings.Join(given, "") == strings.Join(own, "")
 }
 
 var separators = strings.NewReplacer("-", "", "_", "", ".", "", " ", "")

@@ -65,15 +65,28 @@ func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 		return d, err
 	}
 	if project.MaxTokens > 0 && d.MaxTokens > project.MaxTokens && !by.Person() {
-		return d, task.Refuse(task.NotAllowed, "project %s allows a task %s, and only a person can give one more; leave maxTokens out",
-			d.Project, task.Count(project.MaxTokens, "token"))
+		return d, task.Refuse(
+			task.NotAllowed,
+			"project %s allows a task %s, and only a person can give one more; leave maxTokens out",
+			d.Project,
+			task.Count(project.MaxTokens, "token"),
+		)
 	}
 	if project.MaxCost > 0 && d.MaxCost > project.MaxCost && !by.Person() {
-		return d, task.Refuse(task.NotAllowed, "project %s allows a task %s, and only a person can give one more; leave maxCost out", d.Project, task.Budget{Cost: project.MaxCost})
+		return d, task.Refuse(
+			task.NotAllowed,
+			"project %s allows a task %s, and only a person can give one more; leave maxCost out",
+			d.Project,
+			task.Budget{Cost: project.MaxCost},
+		)
 	}
 	if d.Model != "" && !team.Allows(d.Model) {
-		return d, task.Refuse(task.NotAllowed, "%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, which are: %q; leave model out",
-			task.Line(d.Model, 100), team.Models)
+		return d, task.Refuse(
+			task.NotAllowed,
+			"%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, which are: %q; leave model out",
+			task.Line(d.Model, 100),
+			team.Models,
+		)
 	}
 	return d, cmp.Or(CheckPaths(d.Paths), team.CheckProject(d.Project))
 }
@@ -115,7 +128,10 @@ func (team Team) LeastBusy(load Load) (string, error) {
 		workers = team.workerNames()
 	}
 	if len(workers) == 0 {
-		return "", task.Refuse(task.BadInput, "no worker is named, and workerAgentIds has none to choose from; name one")
+		return "", task.Refuse(
+			task.BadInput,
+			"no worker is named, and workerAgentIds has none to choose from; name one",
+		)
 	}
 	return slices.MinFunc(workers, func(a, b string) int { return load[a] - load[b] }), nil
 }

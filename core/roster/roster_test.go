@@ -24,7 +24,10 @@ func TestNearMissOfAProjectIsRefusedWithItsName(t *testing.T) {
 		`"site" or "site2"`:      {"site3"},
 	} {
 		for _, name := range names {
-			if err := team.CheckProject(name); !errors.Is(err, task.BadInput) || !strings.Contains(err.Error(), "use "+meant+",") {
+			if err := team.CheckProject(
+				name,
+			); !errors.Is(err, task.BadInput) ||
+				!strings.Contains(err.Error(), "use "+meant+",") {
 				t.Errorf("%q: got %v, want a refusal that names %s", name, err, meant)
 			}
 		}
@@ -34,7 +37,13 @@ func TestNearMissOfAProjectIsRefusedWithItsName(t *testing.T) {
 func TestAnotherProjectIsAllowedWithAWarning(t *testing.T) {
 	for _, name := range []string{"app", "cobra", "spf13/cobra", "acme/web", "srv", "pflag-docs", "/"} {
 		other := &task.Task{Record: task.Record{Project: name}}
-		if err, doubts := team.CheckProject(name), team.Doubts(other, other); err != nil || strings.Count(doubts, "is not configured") != 1 {
+		if err, doubts := team.CheckProject(
+			name,
+		), team.Doubts(
+			other,
+			other,
+		); err != nil ||
+			strings.Count(doubts, "is not configured") != 1 {
 			t.Errorf("%q: got %v, and %q", name, err, doubts)
 		}
 	}

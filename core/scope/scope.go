@@ -23,7 +23,9 @@ var (
 )
 
 // ErrSelector does not quote the text, which may be a person's id.
-var ErrSelector = errors.New(`not "dm:*", "session:main", "session:dashboard" or "dm:<id>", where an id has no colon, space or "*" and is not "any"`)
+var ErrSelector = errors.New(
+	`not "dm:*", "session:main", "session:dashboard" or "dm:<id>", where an id has no colon, space or "*" and is not "any"`,
+)
 
 // ParseSelector reads "dm:*", "dm:<id>", "session:main" or "session:dashboard".
 // An id is compared in any letter case, since the host lowers the ids in its keys.

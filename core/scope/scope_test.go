@@ -73,14 +73,27 @@ func TestSelectorsThatCouldWidenAreRefused(t *testing.T) {
 
 // trickyID is made of the words that keys are made of.
 var trickyID = rapid.Custom(func(t *rapid.T) string {
-	word := rapid.SampledFrom([]string{"direct", "group", "channel", "subagent", "main", "agent", "thread", "dashboard", "a", "7"})
+	word := rapid.SampledFrom(
+		[]string{"direct", "group", "channel", "subagent", "main", "agent", "thread", "dashboard", "a", "7"},
+	)
 	return strings.Join(rapid.SliceOfN(word, 1, 5).Draw(t, "words"), ":")
 })
 
 func TestGroupsChannelsAndChildrenNeverMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		prefix := rapid.SampledFrom([]string{"slack:group:", "slack:channel:", "slack:work:channel:", "subagent:"}).Draw(t, "prefix")
-		if key := "agent:main:" + prefix + trickyID.Draw(t, "id"); scopeOf(t, "dm:*", "dm:a", "session:main", "session:dashboard").Judge(key).In() {
+		prefix := rapid.SampledFrom([]string{"slack:group:", "slack:channel:", "slack:work:channel:", "subagent:"}).
+			Draw(t, "prefix")
+		if key := "agent:main:" + prefix + trickyID.Draw(
+			t,
+			"id",
+		); scopeOf(
+			t,
+			"dm:*",
+			"dm:a",
+			"session:main",
+			"session:dashboard",
+		).Judge(key).
+			In() {
 			t.Fatalf("%s is in scope", key)
 		}
 	})
@@ -88,7 +101,9 @@ func TestGroupsChannelsAndChildrenNeverMatch(t *testing.T) {
 
 func TestEveryDMAndItsThreadsMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		prefix := "agent:main:" + rapid.SampledFrom([]string{"", "slack:", "slack:work:"}).Draw(t, "routing") + "direct:"
+		prefix := "agent:main:" + rapid.SampledFrom([]string{"", "slack:", "slack:work:"}).
+			Draw(t, "routing") +
+			"direct:"
 		id := trickyID.Draw(t, "id")
 		if !scopeOf(t, "dm:*").Judge(prefix+id).In() || !scopeOf(t, "dm:a").Judge(prefix+"a:thread:"+id).In() {
 			t.Fatalf("%s with %s is out of scope", prefix, id)

@@ -36,7 +36,9 @@ type Key struct {
 	IssuePlan string
 }
 
-var keyPattern = regexp.MustCompile(`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$)|fleetmind-issue:([^:]*))?`)
+var keyPattern = regexp.MustCompile(
+	`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$)|fleetmind-issue:([^:]*))?`,
+)
 
 // Parse reads a session's key. One that is not an agent's gives the zero Key.
 func Parse(key string) Key {

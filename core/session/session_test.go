@@ -12,8 +12,11 @@ import (
 )
 
 var (
-	agents = rapid.OneOf(rapid.StringMatching(`[a-z0-9][a-z0-9_-]{0,20}`), rapid.SampledFrom([]string{"fleetmind", "review", "main"}))
-	ids    = rapid.StringMatching(`[0-9a-f]{8}`)
+	agents = rapid.OneOf(
+		rapid.StringMatching(`[a-z0-9][a-z0-9_-]{0,20}`),
+		rapid.SampledFrom([]string{"fleetmind", "review", "main"}),
+	)
+	ids = rapid.StringMatching(`[0-9a-f]{8}`)
 )
 
 func same[T any](t rapid.TB, got, want T) {
@@ -27,16 +30,28 @@ func TestKeyGivesBackWhatItWasBuiltFrom(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		agent, task, ship := agents.Draw(t, "agent"), ids.Draw(t, "task"), ids.Draw(t, "ship")
 		same(t, session.Parse(session.Work(agent, task)), session.Key{AgentID: agent, TaskID: task})
-		same(t, session.Parse(session.Review(agent, task, ship)), session.Key{AgentID: agent, TaskID: task, ShipID: ship})
+		same(
+			t,
+			session.Parse(session.Review(agent, task, ship)),
+			session.Key{AgentID: agent, TaskID: task, ShipID: ship},
+		)
 	})
 }
 
 func TestNoSharedSessionPassesForATasksOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		agent := agents.Draw(t, "agent")
-		words := rapid.OneOf(rapid.String(), rapid.Just("x:fleetmind:0000000a:review:c0ffee00"), rapid.Just(session.Work("forge", "0000000a")))
+		words := rapid.OneOf(
+			rapid.String(),
+			rapid.Just("x:fleetmind:0000000a:review:c0ffee00"),
+			rapid.Just(session.Work("forge", "0000000a")),
+		)
 		same(t, session.Parse(session.Main(agent)), session.Key{AgentID: agent})
-		same(t, session.Parse(session.SlackThread(agent, words.Draw(t, "channel"), words.Draw(t, "thread"))), session.Key{AgentID: agent})
+		same(
+			t,
+			session.Parse(session.SlackThread(agent, words.Draw(t, "channel"), words.Draw(t, "thread"))),
+			session.Key{AgentID: agent},
+		)
 	})
 }
 

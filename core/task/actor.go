@@ -84,11 +84,21 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 	case i >= 0 && !inRepo:
 		return p.outsideRepo[i], nil
 	case i >= 0 || held(AsShell):
-		return "", refuse(NotAllowed, "only a person can %s here, and the request came from an agent; ask them to use /fleetmind in their chat", action)
+		return "", refuse(
+			NotAllowed,
+			"only a person can %s here, and the request came from an agent; ask them to use /fleetmind in their chat",
+			action,
+		)
 	case a.Agent && a.Name == "":
 		return "", refuse(NotAllowed, "the host gave no agent id for this %s", action)
 	case a.Agent:
-		return "", refuse(NotAllowed, "%s is open only to %s, and that is not agent %q", action, join(AgentRoles(action), " or "), a.Name)
+		return "", refuse(
+			NotAllowed,
+			"%s is open only to %s, and that is not agent %q",
+			action,
+			join(AgentRoles(action), " or "),
+			a.Name,
+		)
 	}
 	return "", refuse(NotAllowed, "only the people in %s can change a task, and you are %s", AsApprover, a.Name)
 }
@@ -115,7 +125,13 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	case m.Budget.Check() != nil:
 		return Task{}, m.Budget.Check()
 	case a.Agent && a.Worker == t.Worker && (m.Action == Merge || m.Action == Review):
-		return Task{}, refuse(OwnWork, "%q is the worker of task %s, and no agent may %s its own work; ask another reviewer", t.Worker, t.ID, m.Action)
+		return Task{}, refuse(
+			OwnWork,
+			"%q is the worker of task %s, and no agent may %s its own work; ask another reviewer",
+			t.Worker,
+			t.ID,
+			m.Action,
+		)
 	}
 	if err := a.CheckWorker(m.Worker); err != nil {
 		return Task{}, err
@@ -129,7 +145,11 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	m.by, m.byPerson = a.Name, a.Person()
 	// The conversation hears of a decision that an agent takes in a person's place.
 	m.told = a.Agent && !slices.Contains([]Action{Ack, Ship, Block, Review}, m.Action)
-	if err := cmp.Or(t.checkShip(&m), checkText("summary or reason", m.Note), checkName("caller's name", m.by)); err != nil {
+	if err := cmp.Or(
+		t.checkShip(&m),
+		checkText("summary or reason", m.Note),
+		checkName("caller's name", m.by),
+	); err != nil {
 		return Task{}, err
 	}
 	if role != AsWorker && slices.Contains([]Action{Answer, Unblock, Rework, Update}, m.Action) {
@@ -144,9 +164,19 @@ func (t *Task) checkShip(m *Move) error {
 	case t.Open() && t.Intent() != nil && m.Action != Signoff && m.Action != Merge:
 		return refuse(WrongStatus, "task %s is landing at this moment; look again shortly", t.ID)
 	case m.ShipID != "" && m.ShipID != t.ShipID() && t.Open():
-		return refuse(WorkChanged, "the work on task %s has changed since then, and it %s; see /fleetmind show %[1]s", t.ID, t.Stage().Predicate())
+		return refuse(
+			WorkChanged,
+			"the work on task %s has changed since then, and it %s; see /fleetmind show %[1]s",
+			t.ID,
+			t.Stage().Predicate(),
+		)
 	case m.QuestionID != "" && m.QuestionID != t.QuestionID() && t.Open():
-		return refuse(WorkChanged, "what task %s asks has changed since then, and it %s; see /fleetmind show %[1]s", t.ID, t.Stage().Predicate())
+		return refuse(
+			WorkChanged,
+			"what task %s asks has changed since then, and it %s; see /fleetmind show %[1]s",
+			t.ID,
+			t.Stage().Predicate(),
+		)
 	}
 	return nil
 }

@@ -47,7 +47,12 @@ func TestWhoMayDoWhat(t *testing.T) {
 }
 
 func TestNoAgentMergesItsOwnWork(t *testing.T) {
-	both := task.Actor{Name: "forge-agent", Agent: true, Worker: "forge", Roles: []task.Role{task.AsWorker, task.AsReviewer}}
+	both := task.Actor{
+		Name:   "forge-agent",
+		Agent:  true,
+		Worker: "forge",
+		Roles:  []task.Role{task.AsWorker, task.AsReviewer},
+	}
 	done := in(t, task.Shipped, task.ShippedIsDone)
 	_, own := after(done, both.Asks(task.Move{Action: task.Merge}), "op", epoch)
 	_, other := after(done, actors["reviewer"].Asks(task.Move{Action: task.Merge}), "op", epoch)
@@ -56,6 +61,11 @@ func TestNoAgentMergesItsOwnWork(t *testing.T) {
 
 func TestAllowedNowIsWhatThisActorCanDo(t *testing.T) {
 	shipped := in(t, task.Shipped, task.RequiresSignoff)
-	same(t, "a person", shipped.AllowedTo(actors["person"], epoch), []task.Action{task.Signoff, task.Rework, task.Update, task.Reassign, task.Abandon})
+	same(
+		t,
+		"a person",
+		shipped.AllowedTo(actors["person"], epoch),
+		[]task.Action{task.Signoff, task.Rework, task.Update, task.Reassign, task.Abandon},
+	)
 	same(t, "an onlooker", shipped.AllowedTo(actors["onlooker"], epoch), nil)
 }

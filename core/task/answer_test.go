@@ -13,7 +13,12 @@ func TestAnswerThatShowsNothingIsRefused(t *testing.T) {
 		status task.Status
 	}{{task.Answer, task.Blocked}, {task.Answer, task.Accepted}, {task.Unblock, task.Blocked}} {
 		for _, words := range []string{" ", "\t\r\n", "\u00a0", "\u200b", "\u3164"} {
-			_, err := after(in(t, m.status, task.RequiresSignoff), asks(task.Move{Action: m.action, Note: words}), "op", epoch)
+			_, err := after(
+				in(t, m.status, task.RequiresSignoff),
+				asks(task.Move{Action: m.action, Note: words}),
+				"op",
+				epoch,
+			)
 			if !errors.Is(err, task.BadInput) {
 				t.Errorf("%s %q on a task that is %s: %v", m.action, words, m.status, err)
 			}

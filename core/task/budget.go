@@ -144,20 +144,37 @@ func (t *Task) raiseCommand() string {
 // checkRaise refuses a move that would leave the task's own budget spent.
 func (t *Task) checkRaise(m *Move) error {
 	over, b := t.Overspent(), m.Budget.Or(t.OwnBudget())
-	if over.Plan || (over.Offer.Tokens == 0 || b.Tokens > 0) && (over.Offer.Cost == 0 || b.Cost > 0) && !b.SpentBy(t.Used()) {
+	if over.Plan ||
+		(over.Offer.Tokens == 0 || b.Tokens > 0) && (over.Offer.Cost == 0 || b.Cost > 0) && !b.SpentBy(t.Used()) {
 		return nil
 	}
-	return refuse(BadInput, "task %s has spent %s, so it needs a higher budget to go on, such as %s", t.ID, t.Used(), over.Offer.Arguments())
+	return refuse(
+		BadInput,
+		"task %s has spent %s, so it needs a higher budget to go on, such as %s",
+		t.ID,
+		t.Used(),
+		over.Offer.Arguments(),
+	)
 }
 
 // OverBudget blocks a task that has spent its budget.
 func OverBudget(t *Task, b Budget) Event {
-	return overspent(fmt.Sprintf("Its budget is spent: it has taken %s, and may take %s.", t.Used(), b), Overspent{Offer: b.Raised(t.Used())})
+	return overspent(
+		fmt.Sprintf("Its budget is spent: it has taken %s, and may take %s.", t.Used(), b),
+		Overspent{Offer: b.Raised(t.Used())},
+	)
 }
 
 // OverPlanBudget blocks a task whose plan has spent its budget.
 func OverPlanBudget(used Usage, b Budget) Event {
-	return overspent(fmt.Sprintf("Its plan's budget is spent: with any abandoned work, the plan has taken %s, and may take %s.", used, b), Overspent{true, b.Raised(used)})
+	return overspent(
+		fmt.Sprintf(
+			"Its plan's budget is spent: with any abandoned work, the plan has taken %s, and may take %s.",
+			used,
+			b,
+		),
+		Overspent{true, b.Raised(used)},
+	)
 }
 
 func overspent(reason string, over Overspent) Event {

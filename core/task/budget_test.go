@@ -10,7 +10,10 @@ import (
 
 func TestBudgetsAgreeOnWhatIsSpent(t *testing.T) {
 	budgets := rapid.Custom(func(t *rapid.T) task.Budget {
-		return task.Budget{Tokens: rapid.Int64Range(0, 9).Draw(t, "tokens"), Cost: float64(rapid.IntRange(0, 9).Draw(t, "cents")) / 100}
+		return task.Budget{
+			Tokens: rapid.Int64Range(0, 9).Draw(t, "tokens"),
+			Cost:   float64(rapid.IntRange(0, 9).Draw(t, "cents")) / 100,
+		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		a, b, calls := budgets.Draw(t, "a"), budgets.Draw(t, "b"), rapid.IntRange(0, 9).Draw(t, "calls")

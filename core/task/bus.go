@@ -55,7 +55,10 @@ func (t *Task) EventFor(e Entry) (BusEvent, bool) {
 		ev.Kind, ev.ReceiptID, ev.Message = Ship, e.Op, t.Summary
 	case t.reports(e) == Block:
 		ev.Kind, ev.ReceiptID, ev.Reason = Block, e.Op, t.BlockedReason
-	case r != nil && r.wakes, e.Action == Answer, e.Action == Update, t.InRepo && (e.Action == Ship || e.Action == Signoff || e.Action == Abandon):
+	case r != nil && r.wakes,
+		e.Action == Answer,
+		e.Action == Update,
+		t.InRepo && (e.Action == Ship || e.Action == Signoff || e.Action == Abandon):
 		ev.Kind = Wake
 	default:
 		return BusEvent{}, false

@@ -161,7 +161,8 @@ func SetFolder(f Folder) Event {
 // SetContent is that the content of the shipped work is known: a ship came without it, or it has been put in a better form.
 func SetContent(content Content) Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		if c := t.Change; t.ShipID() == "" || t.Intent() != nil || c != nil && c.Commit == content.Commit && c.Base == content.Base {
+		if c := t.Change; t.ShipID() == "" || t.Intent() != nil ||
+			c != nil && c.Commit == content.Commit && c.Base == content.Base {
 			return false
 		}
 		t.Change, t.Rejected = cmp.Or(t.Change, &Change{At: t.ShippedAt, Op: t.lastShip()}), nil

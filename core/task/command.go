@@ -110,7 +110,10 @@ func init() {
 // Commands returns those that are open to any of some roles.
 func Commands(roles ...Role) []Command {
 	return slices.DeleteFunc(slices.Clone(commands), func(c Command) bool {
-		return !slices.ContainsFunc(slices.Concat(c.anywhere, c.outsideRepo), func(r Role) bool { return slices.Contains(roles, r) })
+		return !slices.ContainsFunc(
+			slices.Concat(c.anywhere, c.outsideRepo),
+			func(r Role) bool { return slices.Contains(roles, r) },
+		)
 	})
 }
 
@@ -129,34 +132,77 @@ var (
 	steers   = permission{[]Role{AsPM, AsApprover, AsOperator}, []Role{AsShell}}
 
 	ackCommand = Command{
-		Action: Ack, Help: "Accept a delegated task, as its worker.", ToolHelp: "Accept a task that is delegated to you, before you start on it.",
-		Worker: OwnWorker, permission: byWorker, do: Task.ack,
+		Action:     Ack,
+		Help:       "Accept a delegated task, as its worker.",
+		ToolHelp:   "Accept a task that is delegated to you, before you start on it.",
+		Worker:     OwnWorker,
+		permission: byWorker,
+		do:         Task.ack,
 	}
 	shipCommand = Command{
-		Action: Ship, Help: "Ship an accepted task, as its worker.", ToolHelp: "Report that your accepted task meets its definition of done. This ends your turn.",
-		Note:   Note{Name: "summary", Help: "What you did, and where to find it. Describe the whole change, also when you ship again: in a repository this becomes its commit message."},
-		Worker: OwnWorker, permission: byWorker, do: Task.move,
+		Action:   Ship,
+		Help:     "Ship an accepted task, as its worker.",
+		ToolHelp: "Report that your accepted task meets its definition of done. This ends your turn.",
+		Note: Note{
+			Name: "summary",
+			Help: "What you did, and where to find it. Describe the whole change, also when you ship again: in a repository this becomes its commit message.",
+		},
+		Worker:     OwnWorker,
+		permission: byWorker,
+		do:         Task.move,
 	}
 	blockCommand = Command{
-		Action: Block, Help: "Say that a task cannot go on, as its worker.", ToolHelp: "Report that you cannot go on with your task, or ask a question. This ends your turn.",
-		Note: Note{Name: "reason", Help: "What stops you, and what would help."}, Worker: OwnWorker, permission: byWorker, do: Task.move,
+		Action:   Block,
+		Help:     "Say that a task cannot go on, as its worker.",
+		ToolHelp: "Report that you cannot go on with your task, or ask a question. This ends your turn.",
+		Note: Note{
+			Name: "reason",
+			Help: "What stops you, and what would help.",
+		},
+		Worker:     OwnWorker,
+		permission: byWorker,
+		do:         Task.move,
 	}
 	signoffCommand = Command{
-		Action: Signoff, Help: "Sign off a shipped task. In a repository, that lands it.", ToolHelp: "Sign off a shipped task, on a person's authority. For reviewers.",
-		Label: "Sign off", Past: "signed off", OfShip: true, permission: approves, do: Task.approve,
+		Action:     Signoff,
+		Help:       "Sign off a shipped task. In a repository, that lands it.",
+		ToolHelp:   "Sign off a shipped task, on a person's authority. For reviewers.",
+		Label:      "Sign off",
+		Past:       "signed off",
+		OfShip:     true,
+		permission: approves,
+		do:         Task.approve,
 	}
 	mergeCommand = Command{
-		Action: Merge, Help: "Mark finished work as merged. This is final.", ToolHelp: "Mark finished work as merged, which is final. For reviewers.",
-		Label: "Mark as merged", Past: "merged", OfShip: true, permission: approves, do: Task.approve,
+		Action:     Merge,
+		Help:       "Mark finished work as merged. This is final.",
+		ToolHelp:   "Mark finished work as merged, which is final. For reviewers.",
+		Label:      "Mark as merged",
+		Past:       "merged",
+		OfShip:     true,
+		permission: approves,
+		do:         Task.approve,
 	}
 	unblockCommand = Command{
-		Action: Unblock, Help: "Give a blocked task back to its worker.", ToolHelp: "Give a blocked task back to its worker, who is woken with the reason.",
-		Past: "unblocked", Note: why, Worker: MayBeOwn, Budget: true, do: Task.unblock,
+		Action:     Unblock,
+		Help:       "Give a blocked task back to its worker.",
+		ToolHelp:   "Give a blocked task back to its worker, who is woken with the reason.",
+		Past:       "unblocked",
+		Note:       why,
+		Worker:     MayBeOwn,
+		Budget:     true,
+		do:         Task.unblock,
 		permission: permission{[]Role{AsPM, AsWorker, AsApprover, AsOperator}, []Role{AsShell}},
 	}
 	reworkCommand = Command{
-		Action: Rework, Help: "Send shipped or signed-off work back to its worker.", ToolHelp: "Send shipped or signed-off work back to its worker, who is woken with the reason.",
-		Label: "Send back", Past: "sent back", Note: Note{"reason", "What the worker must change.", true}, OfShip: true, do: Task.move,
+		Action:     Rework,
+		Help:       "Send shipped or signed-off work back to its worker.",
+		ToolHelp:   "Send shipped or signed-off work back to its worker, who is woken with the reason.",
+		Label:      "Send back",
+		Past:       "sent back",
+		Note:       Note{"reason", "What the worker must change.", true},
+		OfShip:     true,
+		do:         Task.move,
 		permission: permission{[]Role{AsPM, AsReviewer, AsApprover, AsOperator}, []Role{AsShell}},
 	}
 	reassignCommand = Command{
@@ -164,7 +210,14 @@ var (
 		Label: "Reassign", Past: "reassigned", Note: why, Worker: NewWorker, permission: steers, do: Task.reassign,
 	}
 	abandonCommand = Command{
-		Action: Abandon, Help: "Give up an open task. This is final.", ToolHelp: "Give up an open task, which is final.",
-		Label: "Abandon", Past: "abandoned", Final: true, Note: why, permission: steers, do: Task.move,
+		Action:     Abandon,
+		Help:       "Give up an open task. This is final.",
+		ToolHelp:   "Give up an open task, which is final.",
+		Label:      "Abandon",
+		Past:       "abandoned",
+		Final:      true,
+		Note:       why,
+		permission: steers,
+		do:         Task.move,
 	}
 )

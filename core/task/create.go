@@ -103,7 +103,13 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 
 func (d *Draft) check() error {
 	if d.Lifecycle != "" && d.Lifecycle != RequiresSignoff && d.Lifecycle != ShippedIsDone {
-		return refuse(BadInput, "unknown lifecycle %q; use %s or %s", clip(string(d.Lifecycle), 40), RequiresSignoff, ShippedIsDone)
+		return refuse(
+			BadInput,
+			"unknown lifecycle %q; use %s or %s",
+			clip(string(d.Lifecycle), 40),
+			RequiresSignoff,
+			ShippedIsDone,
+		)
 	}
 	return cmp.Or(
 		CheckID(d.ID),

@@ -31,7 +31,12 @@ func (t *Task) describe(n int, allowed []Action, now time.Time) string {
 	}
 	standing, lifecycle := "is "+string(t.Status), [2]string{"Lifecycle", string(t.Lifecycle)}
 	if t.InRepo { // There the project's rules say whether it needs a sign-off, unless the task has asked for one.
-		standing, lifecycle = t.Stage().Predicate(), [2]string{"Sign-off", map[bool]string{true: "asked for"}[t.asksForSignoff()]}
+		standing, lifecycle = t.Stage().
+			Predicate(),
+			[2]string{
+				"Sign-off",
+				map[bool]string{true: "asked for"}[t.asksForSignoff()],
+			}
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "Task %s %s\n", t.ID, standing)

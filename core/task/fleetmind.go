@@ -34,7 +34,15 @@ type Fingerprint struct {
 }
 
 func (r *Record) fingerprint() Fingerprint {
-	return Fingerprint{string(r.Status), string(r.Lifecycle), r.Worker, string(r.AcceptedAt), string(r.UnblockedAt), string(r.ShippedAt), string(r.BlockedAt)}
+	return Fingerprint{
+		string(r.Status),
+		string(r.Lifecycle),
+		r.Worker,
+		string(r.AcceptedAt),
+		string(r.UnblockedAt),
+		string(r.ShippedAt),
+		string(r.BlockedAt),
+	}
 }
 
 // Load readies a task that has been read from a store or an export, or says why it cannot be used. It

@@ -82,20 +82,24 @@ func (c *Change) Approved() (Approved, bool) {
 
 // ProvenFor reports whether the change's proof holds for its content on a tip of the branch, under some rules.
 func (c *Change) ProvenFor(tip string, rules Rules) bool {
-	return c.nextGate() != StepCheck && c.Proof.Commit == c.Commit && c.Proof.Base == tip && c.Rules.Digest == rules.Digest
+	return c.nextGate() != StepCheck && c.Proof.Commit == c.Commit && c.Proof.Base == tip &&
+		c.Rules.Digest == rules.Digest
 }
 
 // Proved is that the checks have judged the task's change under some rules. One that fails goes back. A later proof,
 // made because the branch or the rules have changed, keeps a person's approval unless it raises a new flag.
 func Proved(p Proof, rules Rules) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		if t.ShipID() == "" || t.Change == nil || t.Change.Commit != p.Commit || t.step() != StepCheck && t.step() != StepLand {
+		if t.ShipID() == "" || t.Change == nil || t.Change.Commit != p.Commit ||
+			t.step() != StepCheck && t.step() != StepLand {
 			return t, nil
 		}
 		last := t.Change.Proof
-		newFlag := last != nil && slices.ContainsFunc(p.Flags, func(f Flag) bool { return !slices.Contains(last.Flags, f) })
+		newFlag := last != nil &&
+			slices.ContainsFunc(p.Flags, func(f Flag) bool { return !slices.Contains(last.Flags, f) })
 		t.editChange(func(c *Change) {
-			if newFlag || c.ApprovedBy == AutoMerged && (!rules.AutoMerge || !slices.Equal(rules.Gates, c.Rules.Gates)) {
+			if newFlag ||
+				c.ApprovedBy == AutoMerged && (!rules.AutoMerge || !slices.Equal(rules.Gates, c.Rules.Gates)) {
 				c.ApprovedBy = ""
 			}
 			c.Proof, c.Rules = &p, &rules
@@ -104,7 +108,15 @@ func Proved(p Proof, rules Rules) Event {
 			t.warn(p.Strays)
 			return t.turnDown(ServiceName, p.complaint(), op, now)
 		}
-		return t.pass(Entry{Op: op, Action: Prove, By: ServiceName, Note: fmt.Sprintf("%s on %s", Short(p.Commit), Short(p.Base))}, now)
+		return t.pass(
+			Entry{
+				Op:     op,
+				Action: Prove,
+				By:     ServiceName,
+				Note:   fmt.Sprintf("%s on %s", Short(p.Commit), Short(p.Base)),
+			},
+			now,
+		)
 	})
 }
 
@@ -127,13 +139,15 @@ func (w *RepoWork) WarnedOf(strays []Flag) bool {
 func (t Task) pass(e Entry, now time.Time) (Task, error) {
 	c := t.Change
 	if c.nextGate() == "" && c.ApprovedBy == "" {
-		if c.Rules.AutoMerge && !t.asksForSignoff() && len(c.Proof.Flags) == 0 && !slices.ContainsFunc(c.Results, Result.doubts) {
+		if c.Rules.AutoMerge && !t.asksForSignoff() && len(c.Proof.Flags) == 0 &&
+			!slices.ContainsFunc(c.Results, Result.doubts) {
 			t.editChange(func(c *Change) { c.ApprovedBy = AutoMerged })
 		} else {
 			e.Ready = true
 		}
 	}
-	if stage := t.shippedStage(); stage != StageLanding || t.Stage() != StageLanding { // A landing that has checked again goes on.
+	if stage := t.shippedStage(); stage != StageLanding ||
+		t.Stage() != StageLanding { // A landing that has checked again goes on.
 		t.enter(stage)
 	}
 	return t.log(e, now)
@@ -152,7 +166,12 @@ func (t Task) turnDown(by, reason, op string, now time.Time) (_ Task, err error)
 	if *times++; t.Rounds >= maxRounds || t.Collisions >= maxCollisions {
 		t.keepSummary()
 		t.ReworkReason, t.Change, t.Rejected = reason, nil, rejected
-		return t.blockFor(ByRounds, fmt.Sprintf("Its work %s %d times. The last time: %s", what, *times, reason), op, now)
+		return t.blockFor(
+			ByRounds,
+			fmt.Sprintf("Its work %s %d times. The last time: %s", what, *times, reason),
+			op,
+			now,
+		)
 	}
 	t, err = t.move(&Move{Action: Rework, by: by, Note: reason}, op, now)
 	t.Rejected = rejected

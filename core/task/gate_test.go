@@ -77,9 +77,11 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 			case "move":
 				actor := actors[rapid.SampledFrom(slices.Sorted(maps.Keys(actors))).Draw(t, "actor")]
 				m := task.Move{
-					Action:  rapid.SampledFrom([]task.Action{task.Ship, task.Signoff, task.Merge, task.Review, task.Rework, task.Unblock}).Draw(t, "action"),
+					Action: rapid.SampledFrom([]task.Action{task.Ship, task.Signoff, task.Merge, task.Review, task.Rework, task.Unblock}).
+						Draw(t, "action"),
 					Verdict: rapid.SampledFrom([]task.Verdict{task.Approve, task.Changes}).Draw(t, "verdict"),
-					Note:    "because", Content: task.Content{Commit: fmt.Sprint(i)},
+					Note:    "because",
+					Content: task.Content{Commit: fmt.Sprint(i)},
 				}
 				if m.Action == task.Unblock && actor.Person() {
 					m.Budget.Tokens = 1
@@ -90,19 +92,28 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 				if m.Action == task.Ship {
 					ship.commit, ship.passed, ship.flagged, ship.approved, ship.signedOff = m.Content.Commit, false, false, false, false
 				}
-				ship.approved = ship.approved || m.Action == task.Review && m.Verdict == task.Approve && actor.Name == "reviewer"
-				ship.signedOff = ship.signedOff || (m.Action == task.Signoff || m.Action == task.Merge) && actor.Person()
+				ship.approved = ship.approved ||
+					m.Action == task.Review && m.Verdict == task.Approve && actor.Name == "reviewer"
+				ship.signedOff = ship.signedOff ||
+					(m.Action == task.Signoff || m.Action == task.Merge) && actor.Person()
 			case "proof":
-				proof := task.Proof{Commit: rapid.SampledFrom([]string{ship.commit, "older"}).Draw(t, "commit"), Passed: rapid.Bool().Draw(t, "passed")}
+				proof := task.Proof{
+					Commit: rapid.SampledFrom([]string{ship.commit, "older"}).Draw(t, "commit"),
+					Passed: rapid.Bool().Draw(t, "passed"),
+				}
 				if rapid.Bool().Draw(t, "flagged") {
 					proof.Flags = []task.Flag{{Path: "Makefile"}}
 				}
 				now := rapid.SampledFrom([]task.Rules{{}, reviewed}).Draw(t, "rules")
 				if now.AutoMerge = rapid.Bool().Draw(t, "autoMerge"); l.try(task.Proved(proof, now)) {
-					rules, ship.passed, ship.flagged = now, proof.Passed && proof.Commit == ship.commit, proof.Flags != nil
+					rules, ship.passed, ship.flagged = now, proof.Passed &&
+						proof.Commit == ship.commit, proof.Flags != nil
 				}
 			case "budget":
-				l.try(task.BlockFor(task.ByBudget, "Spent.").If(func(t *task.Task) bool { return i%3 == 0 && t.Status != task.Blocked }))
+				l.try(
+					task.BlockFor(task.ByBudget, "Spent.").
+						If(func(t *task.Task) bool { return i%3 == 0 && t.Status != task.Blocked }),
+				)
 			case "other tool":
 				if l.Status == task.Shipped {
 					l.Status = task.SignedOff
@@ -113,7 +124,9 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 			}
 			if step, _ := l.Next(); step == task.StepLand {
 				landings++
-				if !ship.passed || rules.Reviewer != "" && !ship.approved || !ship.signedOff && (!rules.AutoMerge || ship.flagged) || l.Change.Commit != ship.commit {
+				if !ship.passed || rules.Reviewer != "" && !ship.approved ||
+					!ship.signedOff && (!rules.AutoMerge || ship.flagged) ||
+					l.Change.Commit != ship.commit {
 					t.Fatalf("under %+v, it is due to land with %+v", rules, ship)
 				}
 			}
@@ -130,15 +143,44 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 func TestApprovalWithoutAPassedProofIsRefusedOrDropped(t *testing.T) {
 	approved := inRepo(t).must(ships("c"), passes("c", task.Rules{}), asks(task.Move{Action: task.Signoff})).Task
 	var edited, older task.Task
-	same(t, "decoding", json.Unmarshal([]byte(strings.Replace(string(task.JSON(approved, "")), `"passed":true`, `"passed":false`, 1)), &edited), nil)
+	same(
+		t,
+		"decoding",
+		json.Unmarshal(
+			[]byte(strings.Replace(string(task.JSON(approved, "")), `"passed":true`, `"passed":false`, 1)),
+			&edited,
+		),
+		nil,
+	)
 	if err := edited.Load(); err == nil {
 		t.Errorf("it loads, and %s", edited.Stage().Predicate())
 	}
 	older.Record = approved.Record
-	same(t, "decoding", json.Unmarshal(fmt.Appendf(nil, `{"clawcrew_in_repo": true, "clawcrew_shipment": {"at": %q, "commit": "c", "proof": {"passed": false}, "approvedBy": "someone"}}`,
-		older.ShippedAt), &older), nil)
-	same(t, "in format 2", []any{older.Load(), older.Stage(), older.Change.ApprovedBy}, []any{nil, task.StageChecking, ""})
-	same(t, "a landing of what was never approved", task.BeginLanding(task.Approved{}, "commit").Changes(&approved, epoch), false)
+	same(
+		t,
+		"decoding",
+		json.Unmarshal(
+			fmt.Appendf(
+				nil,
+				`{"clawcrew_in_repo": true, "clawcrew_shipment": {"at": %q, "commit": "c", "proof": {"passed": false}, "approvedBy": "someone"}}`,
+				older.ShippedAt,
+			),
+			&older,
+		),
+		nil,
+	)
+	same(
+		t,
+		"in format 2",
+		[]any{older.Load(), older.Stage(), older.Change.ApprovedBy},
+		[]any{nil, task.StageChecking, ""},
+	)
+	same(
+		t,
+		"a landing of what was never approved",
+		task.BeginLanding(task.Approved{}, "commit").Changes(&approved, epoch),
+		false,
+	)
 }
 
 func TestNoteOfAReassignAndTheAnswerBothReachAWaitingTasksWorker(t *testing.T) {
@@ -146,8 +188,16 @@ func TestNoteOfAReassignAndTheAnswerBothReachAWaitingTasksWorker(t *testing.T) {
 	d.After, d.Waits = []string{"0000000b"}, true
 	waiting, err := task.New(d, "create", epoch)
 	same(t, "error", err, nil)
-	l := (&life{waiting, t, epoch}).must(asks(task.Move{Action: task.Reassign, To: "pixel", Note: "Use the new API."}), asks(task.Move{Action: task.Answer, Note: "Go ahead."}))
-	same(t, "stage, words", []any{l.Stage(), l.Unread}, []any{task.StageQueued, "The task was reassigned to you: Use the new API.\n\nGo ahead."})
+	l := (&life{waiting, t, epoch}).must(
+		asks(task.Move{Action: task.Reassign, To: "pixel", Note: "Use the new API."}),
+		asks(task.Move{Action: task.Answer, Note: "Go ahead."}),
+	)
+	same(
+		t,
+		"stage, words",
+		[]any{l.Stage(), l.Unread},
+		[]any{task.StageQueued, "The task was reassigned to you: Use the new API.\n\nGo ahead."},
+	)
 }
 
 func TestAnotherToolsMoveVoidsTheClaimAndTheHoldOnce(t *testing.T) {

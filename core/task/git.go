@@ -40,8 +40,12 @@ func MadeByGit(c Content, conflicts []string) Event {
 		made := *t.Git
 		made.Made = true
 		if t.Git = &made; len(conflicts) > 0 {
-			t.tellWorker(fmt.Sprintf("Git has made this change in your folder, as far as it could. Resolve the conflicts that it left, and remove their markers. They are in: %s",
-				Some(FewPaths(conflicts), len(conflicts), maxListed)))
+			t.tellWorker(
+				fmt.Sprintf(
+					"Git has made this change in your folder, as far as it could. Resolve the conflicts that it left, and remove their markers. They are in: %s",
+					Some(FewPaths(conflicts), len(conflicts), maxListed),
+				),
+			)
 			return t.withClaim(*wake(Ack, op, now)), nil
 		}
 		t, err := t.move(&Move{Action: Ship, Worker: t.Worker, Content: c, by: ServiceName}, op, now)
@@ -55,7 +59,15 @@ func WaitsForMerge(id string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		t.After, t.Followed = append(slices.Clone(t.After), id), true
 		t.wait(now)
-		return t.log(Entry{Op: op, Action: Update, By: ServiceName, Note: "Its branch is brought up to date first, by task " + id + "."}, now)
+		return t.log(
+			Entry{
+				Op:     op,
+				Action: Update,
+				By:     ServiceName,
+				Note:   "Its branch is brought up to date first, by task " + id + ".",
+			},
+			now,
+		)
 	})
 }
 

@@ -79,7 +79,10 @@ func Held(h Hold, tell bool) Event {
 			return t, nil
 		}
 		t.State.Hold = &h
-		return t.log(Entry{Op: op, Action: Stall, By: ServiceName, Note: clip(h.Reason, maxNote-len(ellipsis)), Told: tell}, now)
+		return t.log(
+			Entry{Op: op, Action: Stall, By: ServiceName, Note: clip(h.Reason, maxNote-len(ellipsis)), Told: tell},
+			now,
+		)
 	})
 }
 
@@ -105,7 +108,11 @@ func WentQuiet(t *Task, lastWords string, cutOff, known bool) Hold {
 		ending = ""
 	}
 	return Hold{Kind: Quiet, Words: Tail(lastWords, MaxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
-		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s", Name(t.Worker), t.ID, ending))}
+		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s",
+		Name(t.Worker),
+		t.ID,
+		ending,
+	))}
 }
 
 // MaxLastWords is how much of a quiet agent's reply the conversation is shown, from its end.
@@ -121,6 +128,10 @@ func NobodyClaims(nearest string) Event {
 			return t, nil
 		}
 		return Held(Hold{Kind: Unclaimed, Reason: fmt.Sprintf(
-			"Nobody has claimed it in 10 minutes. Check that a gateway serves the worker %q, or use /fleetmind reassign %s %s", t.Worker, t.ID, nearest)}, true).apply(t, op, now)
+			"Nobody has claimed it in 10 minutes. Check that a gateway serves the worker %q, or use /fleetmind reassign %s %s",
+			t.Worker,
+			t.ID,
+			nearest,
+		)}, true).apply(t, op, now)
 	})
 }

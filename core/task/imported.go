@@ -11,7 +11,9 @@ import (
 )
 
 // looseStamp matches a time with a zone as databases, shells and people write it.
-var looseStamp = regexp.MustCompile(`(?i)^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?(?: UTC)?)$`)
+var looseStamp = regexp.MustCompile(
+	`(?i)^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?(?: UTC)?)$`,
+)
 
 // Normal returns a stamp in the form of At. It leaves alone one that is in UTC and
 // in RFC 3339 already, and one that names no instant.
@@ -44,14 +46,31 @@ func (t *Task) Normalize() (oddities []string, err error) {
 		{"reason for blocking", t.BlockedReason}, {"reason for unblocking", t.UnblockedReason}, {"reason for rework", t.ReworkReason},
 	} {
 		if len(text[1]) > maxText {
-			oddities = append(oddities, fmt.Sprintf("its %s is %s, where a new task's may be 64 KiB; it is kept whole", text[0], Count(len(text[1]), "byte")))
+			oddities = append(
+				oddities,
+				fmt.Sprintf(
+					"its %s is %s, where a new task's may be 64 KiB; it is kept whole",
+					text[0],
+					Count(len(text[1]), "byte"),
+				),
+			)
 		}
 	}
 	if len(t.History) > maxHistory {
-		oddities = append(oddities, fmt.Sprintf("its history has %s; the next move will keep only the last %d", Count(len(t.History), "move"), maxHistory))
+		oddities = append(
+			oddities,
+			fmt.Sprintf(
+				"its history has %s; the next move will keep only the last %d",
+				Count(len(t.History), "move"),
+				maxHistory,
+			),
+		)
 	}
 	if len(t.Updates) > maxHistory {
-		oddities = append(oddities, fmt.Sprintf("its update_history has %s; it is kept whole", Count(len(t.Updates), "update")))
+		oddities = append(
+			oddities,
+			fmt.Sprintf("its update_history has %s; it is kept whole", Count(len(t.Updates), "update")),
+		)
 	}
 	return oddities, nil
 }
@@ -60,13 +79,25 @@ func (t *Task) Normalize() (oddities []string, err error) {
 func (r *Receipt) Normalize() (oddities []string, err error) { return normalize(r, &r.Foreign) }
 
 func normalize(record any, foreign *Foreign) (oddities []string, err error) {
-	if slices.ContainsFunc(slices.Collect(maps.Keys(*foreign)), func(name string) bool { return strings.HasPrefix(name, "clawcrew_") }) {
-		oddities = append(oddities, "it was exported by an older release than wrote it; all is kept, but its newer attributes may have no effect, "+
-			"so export that table with this release if you still can")
+	if slices.ContainsFunc(
+		slices.Collect(maps.Keys(*foreign)),
+		func(name string) bool { return strings.HasPrefix(name, "clawcrew_") },
+	) {
+		oddities = append(
+			oddities,
+			"it was exported by an older release than wrote it; all is kept, but its newer attributes may have no effect, "+
+				"so export that table with this release if you still can",
+		)
 	}
 	eachStamp(reflect.ValueOf(record), func(s *Stamp) {
 		if *s = s.Normal(); *s != "" && s.Time().IsZero() {
-			oddities = append(oddities, fmt.Sprintf("%q is not a time with a zone, such as 2026-01-01T09:00:00Z; it is kept, and counts as none", clip(string(*s), 40)))
+			oddities = append(
+				oddities,
+				fmt.Sprintf(
+					"%q is not a time with a zone, such as 2026-01-01T09:00:00Z; it is kept, and counts as none",
+					clip(string(*s), 40),
+				),
+			)
 		}
 	})
 	return oddities, nil

@@ -39,7 +39,12 @@ func checkGiven(field, s string) error {
 
 func checkText(field, s string) error {
 	if len(s) > maxText {
-		return refuse(TooLarge, "the %s is %d bytes, and the limit is 64 KiB; shorten it, or link to the rest", field, len(s))
+		return refuse(
+			TooLarge,
+			"the %s is %d bytes, and the limit is 64 KiB; shorten it, or link to the rest",
+			field,
+			len(s),
+		)
 	}
 	if !utf8.ValidString(s) {
 		return refuse(BadInput, "the %s is not UTF-8 text", field)
@@ -82,7 +87,11 @@ func (t *Task) CheckSize() error {
 }
 
 func (t *Task) tooLarge() error {
-	return refuse(TooLarge, "task %s would outgrow the 400 KB that a record may take; shorten the text, or link to it", t.ID)
+	return refuse(
+		TooLarge,
+		"task %s would outgrow the 400 KB that a record may take; shorten the text, or link to it",
+		t.ID,
+	)
 }
 
 // contentSize is an upper bound on the size of all but the history.
@@ -98,8 +107,11 @@ func (t *Task) contentSize() int {
 	for _, deed := range t.Trail {
 		size += 30 + len(deed.What)
 	}
-	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.State.Hold != nil || t.Planner != nil {
-		nested, _ := json.Marshal([]any{t.Context, t.Updates, t.Foreign, t.RepoWork, t.State.Hold, t.Planner}) // all are plain data
+	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.State.Hold != nil ||
+		t.Planner != nil {
+		nested, _ := json.Marshal(
+			[]any{t.Context, t.Updates, t.Foreign, t.RepoWork, t.State.Hold, t.Planner},
+		) // all are plain data
 		size += len(nested)
 	}
 	return size

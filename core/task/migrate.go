@@ -57,7 +57,8 @@ func (t *Task) migrate() {
 	}
 	t.State.Stage = t.stageOfRecord()
 	basis := fmt.Sprint(t.Worker, "|", t.AcceptedAt, "|", t.UnblockedAt, "|", t.ShippedAt, "|", t.BlockedAt)
-	if c := old.OldClaim; c != nil && c.Basis == basis && cmp.Or(c.Step, StepWork) == t.step() && t.State.Stage != StageQueued {
+	if c := old.OldClaim; c != nil && c.Basis == basis && cmp.Or(c.Step, StepWork) == t.step() &&
+		t.State.Stage != StageQueued {
 		t.State.Claim = &c.Claim
 	}
 	if h := old.OldHold; h != nil && h.Basis == fmt.Sprint(t.Status, "|", basis) {
@@ -68,7 +69,10 @@ func (t *Task) migrate() {
 func (t *Task) migrateShipment(s *oldShipment) {
 	c := &Change{At: s.At, Op: s.Op, Content: Content{Commit: s.Commit}, Proof: s.Proof}
 	if s.Proof != nil {
-		c.Rules = &Rules{Reviewer: s.Reviewer, AutoMerge: s.AutoMerge} // With no digest, it is checked again before it lands.
+		c.Rules = &Rules{
+			Reviewer:  s.Reviewer,
+			AutoMerge: s.AutoMerge,
+		} // With no digest, it is checked again before it lands.
 		if s.Reviewer != "" {
 			c.Rules.Gates = []Step{StepReview}
 		}

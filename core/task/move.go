@@ -71,14 +71,26 @@ var transitions = []transition{
 	{action: Block, from: []Status{Delegated, Accepted}, to: StageBlocked, by: itsWorker, notifies: true,
 		record: func(t *Task, m *Move, _ string, at Stamp) { t.BlockedAt, t.BlockedReason = at, m.Note }},
 	// In a repository, a task that FleetMind's CLI has signed off still needs our sign-off.
-	{action: Signoff, from: []Status{Shipped}, fromDone: []Status{}, fromRepo: []Status{Shipped, SignedOff}, by: notItsWorker,
+	{
+		action:   Signoff,
+		from:     []Status{Shipped},
+		fromDone: []Status{},
+		fromRepo: []Status{Shipped, SignedOff},
+		by:       notItsWorker,
 		record: func(t *Task, m *Move, _ string, at Stamp) {
 			t.SignedOffAt = at
 			t.setStatus(SignedOff)
 			t.editChange(func(c *Change) { c.ApprovedBy = m.by })
-		}},
-	{action: Merge, from: []Status{SignedOff}, fromDone: []Status{Shipped, SignedOff}, fromRepo: []Status{}, to: StageMerged,
-		record: func(t *Task, _ *Move, _ string, at Stamp) { t.MergedAt = at }},
+		},
+	},
+	{
+		action:   Merge,
+		from:     []Status{SignedOff},
+		fromDone: []Status{Shipped, SignedOff},
+		fromRepo: []Status{},
+		to:       StageMerged,
+		record:   func(t *Task, _ *Move, _ string, at Stamp) { t.MergedAt = at },
+	},
 	{action: Unblock, from: []Status{Blocked}, to: StageWorking, by: noOtherWorker, wakes: true,
 		record: func(t *Task, m *Move, _ string, at Stamp) { t.recordUnblock(m.Note, at) }},
 	{action: Rework, from: []Status{Shipped, SignedOff}, to: StageWorking, wakes: true,
@@ -133,7 +145,12 @@ func (t *Task) checkTransition(m *Move) error {
 		return refuse(WrongWorker, "task %s is assigned to %q, not %q, and only its worker can %s it",
 			t.ID, t.Worker, clip(m.Worker, maxName), r.action)
 	case r.by == notItsWorker && (mine || m.by == t.Worker):
-		return refuse(OwnWork, "%q is the worker of task %s, and nobody signs off their own work; ask another reviewer", t.Worker, t.ID)
+		return refuse(
+			OwnWork,
+			"%q is the worker of task %s, and nobody signs off their own work; ask another reviewer",
+			t.Worker,
+			t.ID,
+		)
 	case m.Action == Rework && blank(m.Note):
 		return checkGiven("reason", m.Note)
 	case !slices.Contains(r.sources(t), t.Status):
@@ -201,7 +218,12 @@ func (t Task) approve(m *Move, op string, now time.Time) (Task, error) {
 	} else if err := t.checkTransition(m); err != nil {
 		return Task{}, err
 	} else if t.Stage() != StageSignoff {
-		return Task{}, refuse(WrongStatus, "task %s is still %s; you will be told when it is ready to sign off", t.ID, t.Stage())
+		return Task{}, refuse(
+			WrongStatus,
+			"task %s is still %s; you will be told when it is ready to sign off",
+			t.ID,
+			t.Stage(),
+		)
 	}
 	return t.move(m, op, now)
 }
@@ -215,10 +237,20 @@ func (t Task) unblock(m *Move, op string, now time.Time) (Task, error) {
 	case m.Note != "" && blank(m.Note):
 		return Task{}, checkGiven("reason", m.Note)
 	case cause == ByStart:
-		return Task{}, refuse(WrongStatus, "task %s waits for a person to start its plan: /fleetmind start %s", t.ID, t.Plan)
+		return Task{}, refuse(
+			WrongStatus,
+			"task %s waits for a person to start its plan: /fleetmind start %s",
+			t.ID,
+			t.Plan,
+		)
 	case cause.needsPerson() && !m.byPerson:
-		return Task{}, refuse(NotAllowed, "task %s is held by its %s (%s), which only a person can override; ask them to use /fleetmind answer",
-			t.ID, cause, Line(t.BlockedReason, 200))
+		return Task{}, refuse(
+			NotAllowed,
+			"task %s is held by its %s (%s), which only a person can override; ask them to use /fleetmind answer",
+			t.ID,
+			cause,
+			Line(t.BlockedReason, 200),
+		)
 	case cause == ByBudget && t.checkRaise(m) != nil:
 		return Task{}, t.checkRaise(m)
 	case cause == ByWait:
@@ -279,9 +311,21 @@ func (t *Task) wrongStatus(r *transition) error {
 	case t.Unstarted():
 		return refuse(WrongStatus, "task %s waits for a person to start %s", t.ID, t.Plan)
 	case t.Waiting():
-		return refuse(WrongStatus, "task %s is waiting for %s, and starts by itself once that work has finished", t.ID, strings.Join(t.After, ", "))
+		return refuse(
+			WrongStatus,
+			"task %s is waiting for %s, and starts by itself once that work has finished",
+			t.ID,
+			strings.Join(t.After, ", "),
+		)
 	case t.InRepo:
-		return refuse(WrongStatus, "task %s %s, so it takes no %s; allowed now: %s", t.ID, t.Stage().Predicate(), r.action, join(allowed, ", "))
+		return refuse(
+			WrongStatus,
+			"task %s %s, so it takes no %s; allowed now: %s",
+			t.ID,
+			t.Stage().Predicate(),
+			r.action,
+			join(allowed, ", "),
+		)
 	case len(from) == 0:
 		return refuse(WrongStatus, "task %s is %s and %s, so it takes no %s; allowed now: %s",
 			t.ID, t.Status, t.Lifecycle, r.action, join(allowed, ", "))

@@ -31,7 +31,12 @@ func TestNoMoveLeavesATaskNearItsExpiry(t *testing.T) {
 
 func TestReassignedTaskIsNotStaleToFleetMind(t *testing.T) {
 	later := epoch.Add(30 * day)
-	moved, err := after(in(t, task.Accepted, task.RequiresSignoff), asks(task.Move{Action: task.Reassign, To: "pixel"}), "late", later)
+	moved, err := after(
+		in(t, task.Accepted, task.RequiresSignoff),
+		asks(task.Move{Action: task.Reassign, To: "pixel"}),
+		"late",
+		later,
+	)
 	same(t, "delegated_at", []any{moved.DelegatedAt, err}, []any{task.At(later), nil})
 }
 
@@ -45,10 +50,20 @@ func TestEventsHoldWhatFleetMindsPMReads(t *testing.T) {
 		{task.Accepted, task.Ship, `ship, reason "", message "Some words."`},
 		{task.Accepted, task.Block, `block, reason "Some words.", message ""`},
 	} {
-		moved, err := after(in(t, c.from, task.RequiresSignoff), asks(task.Move{Action: c.action, Worker: "forge", Note: "Some words."}), "last", epoch)
+		moved, err := after(
+			in(t, c.from, task.RequiresSignoff),
+			asks(task.Move{Action: c.action, Worker: "forge", Note: "Some words."}),
+			"last",
+			epoch,
+		)
 		same(t, "error", err, nil)
 		entry, _ := moved.Did("last")
 		e, _ := moved.EventFor(entry)
-		same(t, "event", fmt.Sprintf("%s, reason %q, message %q", e.Subject("p"), e.Reason, e.Message), "p.task."+moved.ID+"."+c.want)
+		same(
+			t,
+			"event",
+			fmt.Sprintf("%s, reason %q, message %q", e.Subject("p"), e.Reason, e.Message),
+			"p.task."+moved.ID+"."+c.want,
+		)
 	}
 }

@@ -97,7 +97,16 @@ func (c *Change) Account() string {
 	}
 	lines := []string{fmt.Sprintf("Commit %s, merged with %s at %s.", Short(p.Commit), p.Branch, Short(p.Base))}
 	if p.FileCount > 0 {
-		lines = append(lines, fmt.Sprintf("%s changed (+%d −%d): %s", Count(p.FileCount, "file"), added, removed, Some(names, p.FileCount, 8)))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				"%s changed (+%d −%d): %s",
+				Count(p.FileCount, "file"),
+				added,
+				removed,
+				Some(names, p.FileCount, 8),
+			),
+		)
 	}
 	if len(c.LeftOut) > 0 {
 		lines = append(lines, "Left out, as output of the setup or the checks: "+Some(c.LeftOut, len(c.LeftOut), 8))
@@ -118,7 +127,10 @@ func (c *Change) Account() string {
 	}
 	for _, r := range c.Results {
 		verdict := map[Verdict]string{Approve: "approved it", Changes: "asked for changes", NoVerdict: "gave no verdict"}[r.Verdict]
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", r.judge(), verdict, Line(r.Notes, 400)), ": "))
+		lines = append(
+			lines,
+			strings.TrimSuffix(fmt.Sprintf("%s %s: %s", r.judge(), verdict, Line(r.Notes, 400)), ": "),
+		)
 	}
 	return strings.Join(lines, "\n")
 }

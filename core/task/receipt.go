@@ -26,7 +26,12 @@ const (
 	NoticeSetAside  OutboxState = "NOTICE#DEAD"
 )
 
-var noticeStates = map[OutboxState]OutboxState{Pending: NoticePending, Delivering: NoticePending, Delivered: NoticeDelivered, SetAside: NoticeSetAside}
+var noticeStates = map[OutboxState]OutboxState{
+	Pending:    NoticePending,
+	Delivering: NoticePending,
+	Delivered:  NoticeDelivered,
+	SetAside:   NoticeSetAside,
+}
 
 // OutboxStates returns every state.
 func OutboxStates() []OutboxState {

@@ -34,9 +34,22 @@ type Report struct {
 func (t *Task) Report(now time.Time) Report {
 	v := t.View(now)
 	r := Report{
-		Record: t.Record, Stage: v.Stage, Reason: Line(v.Reason, maxNote), Plan: t.Plan, After: t.After, Paths: t.Paths, MaxTokens: t.MaxTokens,
-		NeedsTest: t.NeedsTest, MaxCost: t.MaxCost, Model: cmp.Or(t.Escalated, t.Model), Tokens: t.Tokens(), Cost: t.Used().Cost, Rounds: t.Rounds, Landed: t.Landed(),
-		UndoneBy: t.UndoneBy, Trail: t.Trail,
+		Record:    t.Record,
+		Stage:     v.Stage,
+		Reason:    Line(v.Reason, maxNote),
+		Plan:      t.Plan,
+		After:     t.After,
+		Paths:     t.Paths,
+		MaxTokens: t.MaxTokens,
+		NeedsTest: t.NeedsTest,
+		MaxCost:   t.MaxCost,
+		Model:     cmp.Or(t.Escalated, t.Model),
+		Tokens:    t.Tokens(),
+		Cost:      t.Used().Cost,
+		Rounds:    t.Rounds,
+		Landed:    t.Landed(),
+		UndoneBy:  t.UndoneBy,
+		Trail:     t.Trail,
 	}
 	if t.Folder != nil && t.Open() {
 		r.Folder = t.Folder.Path

@@ -71,7 +71,10 @@ func (d *Draft) Routed() bool {
 
 func checkPermalink(link string) error {
 	if _, ok := parsePermalink(link); !ok {
-		return refuse(BadInput, "the thread is not a Slack message permalink, such as https://team.slack.com/archives/C0123456789/p1767225600000100")
+		return refuse(
+			BadInput,
+			"the thread is not a Slack message permalink, such as https://team.slack.com/archives/C0123456789/p1767225600000100",
+		)
 	}
 	return checkText("thread", link)
 }

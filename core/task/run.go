@@ -62,7 +62,8 @@ func (r Run) Wanted(t *Task, now time.Time) bool {
 
 // Dismissed reports whether nothing more may run for a worker on this task, as it stands.
 func (t *Task) Dismissed(worker string) bool {
-	return t.Worker != worker || t.Status == Delegated || t.Status == Abandoned || t.Waiting() || t.BlockCause() == ByBudget
+	return t.Worker != worker || t.Status == Delegated || t.Status == Abandoned || t.Waiting() ||
+		t.BlockCause() == ByBudget
 }
 
 // Take claims the task for this run, if it is this worker's and the run's step is
@@ -97,14 +98,24 @@ func (r Run) wakeAgain(t Task, lastActive time.Time, op string, now time.Time) (
 	c := *t.State.Claim
 	switch {
 	case c.Tries >= maxTries:
-		return t.giveUp(op, now, "the worker could not be run in %d tries; the last run was lost with its gateway", maxTries)
+		return t.giveUp(
+			op,
+			now,
+			"the worker could not be run in %d tries; the last run was lost with its gateway",
+			maxTries,
+		)
 	case c.State != settled:
 		return r.start(t, c, now), nil
 	case r.Idle == 0 || lastActive.Add(r.Idle).After(now):
 		c.Due = r.idleDue(lastActive)
 		return t.withClaim(c), nil
 	case c.Nudges >= maxNudges:
-		return t.giveUp(op, now, "the worker went quiet without shipping or blocking, and %d reminders did not help", maxNudges)
+		return t.giveUp(
+			op,
+			now,
+			"the worker went quiet without shipping or blocking, and %d reminders did not help",
+			maxNudges,
+		)
 	}
 	c.Cause = Nudge
 	c.Nudges++
@@ -181,7 +192,10 @@ func (r Run) fail(why string) Event {
 			return t.giveUp(op, now, "the worker could not be run in %d tries; the last one failed: %s", maxTries, why)
 		case r.step() != StepWork && r.step() != StepCheck && r.step() != StepLand:
 			if c.Nudges++; c.Nudges >= maxNudges {
-				return AskPerson(fmt.Sprintf("it was asked %d times; the last time, %s", c.Nudges, why)).of(r).apply(t, op, now)
+				return AskPerson(
+					fmt.Sprintf("it was asked %d times; the last time, %s", c.Nudges, why),
+				).of(r).
+					apply(t, op, now)
 			}
 			wait = r.Backoff.First
 		}

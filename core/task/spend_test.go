@@ -12,8 +12,16 @@ func TestReadingsCountOnceInAnyOrderAndHoweverOftenTheyCome(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		current, highest := in(t, task.Accepted, task.RequiresSignoff), map[string]int64{}
 		for range 30 {
-			meter, tokens := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "meter"), rapid.Int64Range(0, 1000).Draw(t, "tokens")
-			current, highest[meter] = current.WithReading(task.Reading{Meter: meter, Usage: task.Usage{Tokens: tokens}}), max(highest[meter], tokens)
+			meter, tokens := rapid.SampledFrom([]string{"a", "b", "c"}).
+				Draw(t, "meter"),
+				rapid.Int64Range(0, 1000).
+					Draw(t, "tokens")
+			current, highest[meter] = current.WithReading(
+				task.Reading{Meter: meter, Usage: task.Usage{Tokens: tokens}},
+			), max(
+				highest[meter],
+				tokens,
+			)
 			same(t, "tokens", current.Tokens(), highest["a"]+highest["b"]+highest["c"])
 		}
 	})

@@ -41,7 +41,11 @@ func Discussed(by, words string) Event {
 		} else if err := checkText("answer", words); err != nil {
 			return Task{}, err
 		} else if t.Planner == nil {
-			return Task{}, refuse(WrongStatus, "no PM made %s, so none can revise it; use /fleetmind update or abandon on its tasks", t.Plan)
+			return Task{}, refuse(
+				WrongStatus,
+				"no PM made %s, so none can revise it; use /fleetmind update or abandon on its tasks",
+				t.Plan,
+			)
 		}
 		planner := *t.Planner
 		planner.Reply = words

@@ -218,7 +218,11 @@ func (t *Task) checkRecord() error {
 func (t *Task) checkState() error {
 	switch c, p := t.Change, t.State.Paused; {
 	case t.State.Stage != t.stageOfRecord():
-		return fmt.Errorf("its stage is %q, where its status and its change make it %q", clip(string(t.State.Stage), 40), t.stageOfRecord())
+		return fmt.Errorf(
+			"its stage is %q, where its status and its change make it %q",
+			clip(string(t.State.Stage), 40),
+			t.stageOfRecord(),
+		)
 	case c != nil && c.ApprovedBy != "" && (c.Rules == nil || c.Proof == nil || !c.Proof.Passed):
 		return errors.New("its change is approved, and has no proof that passed")
 	case p != nil && (t.Status != Blocked || p.Resume != "" && c == nil):

@@ -26,7 +26,17 @@ func TestMain(m *testing.M) {
 
 var (
 	epoch   = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	actions = []task.Action{task.Ack, task.Ship, task.Block, task.Signoff, task.Merge, task.Unblock, task.Rework, task.Reassign, task.Abandon}
+	actions = []task.Action{
+		task.Ack,
+		task.Ship,
+		task.Block,
+		task.Signoff,
+		task.Merge,
+		task.Unblock,
+		task.Rework,
+		task.Reassign,
+		task.Abandon,
+	}
 )
 
 type tester interface {
@@ -43,7 +53,13 @@ func same[T any](t tester, what string, got, want T) {
 }
 
 func draft() task.Draft {
-	return task.Draft{ID: "0000000a", Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "It works."}
+	return task.Draft{
+		ID:               "0000000a",
+		Project:          "demo",
+		Worker:           "forge",
+		DelegatedBy:      "pm",
+		DefinitionOfDone: "It works.",
+	}
 }
 
 func in(t tester, status task.Status, lifecycle task.Lifecycle) task.Task {
@@ -121,7 +137,13 @@ func TestRefusalSaysWhatIsWrongAndWhatWouldWork(t *testing.T) {
 		{task.Shipped, task.Move{Action: task.Reassign, To: "pixel "}, "bad input: the new worker"},
 		{task.Shipped, task.Move{Action: task.Create}, "bad input"},
 	} {
-		if _, err := after(in(t, c.status, task.RequiresSignoff), asks(c.move), "op", epoch); err == nil || !strings.HasPrefix(err.Error(), c.want) {
+		if _, err := after(
+			in(t, c.status, task.RequiresSignoff),
+			asks(c.move),
+			"op",
+			epoch,
+		); err == nil ||
+			!strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%+v: got %v, want %s", c.move, err, c.want)
 		}
 	}
@@ -129,7 +151,15 @@ func TestRefusalSaysWhatIsWrongAndWhatWouldWork(t *testing.T) {
 
 func TestWorkerCannotSignOffUnderItsOwnName(t *testing.T) {
 	worker := task.Actor{Name: "forge", Roles: []task.Role{task.AsOperator}}
-	if _, err := after(in(t, task.Shipped, task.RequiresSignoff), worker.Asks(task.Move{Action: task.Signoff}), "op", epoch); !errors.Is(err, task.OwnWork) {
+	if _, err := after(
+		in(t, task.Shipped, task.RequiresSignoff),
+		worker.Asks(task.Move{Action: task.Signoff}),
+		"op",
+		epoch,
+	); !errors.Is(
+		err,
+		task.OwnWork,
+	) {
 		t.Error(err)
 	}
 }
@@ -168,7 +198,15 @@ func TestAckIsRepeatableOnlyForATaskThatTheServiceClaimed(t *testing.T) {
 	if _, err := after(unblocked, asks(entitled(task.Ack)), "op", epoch); !errors.Is(err, task.WrongStatus) {
 		t.Errorf("with a claim that no service has taken up: %v", err)
 	}
-	if _, err := after(claimed, asks(task.Move{Action: task.Ack, Worker: "pixel"}), "op", epoch); !errors.Is(err, task.WrongWorker) {
+	if _, err := after(
+		claimed,
+		asks(task.Move{Action: task.Ack, Worker: "pixel"}),
+		"op",
+		epoch,
+	); !errors.Is(
+		err,
+		task.WrongWorker,
+	) {
 		t.Errorf("by another worker: %v", err)
 	}
 }
@@ -181,7 +219,10 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 		var leasedUntil time.Time
 		for i := range rapid.IntRange(1, 120).Draw(t, "steps") {
 			now = now.Add(time.Duration(rapid.IntRange(0, 90).Draw(t, "seconds")) * time.Second)
-			runs = append(runs, task.Run{ID: fmt.Sprint("op-", i), Worker: current.Worker, Lease: time.Minute, Idle: time.Minute})
+			runs = append(
+				runs,
+				task.Run{ID: fmt.Sprint("op-", i), Worker: current.Worker, Lease: time.Minute, Idle: time.Minute},
+			)
 			fresh, old := runs[i], rapid.SampledFrom(runs).Draw(t, "run")
 			m := entitled(rapid.SampledFrom(actions[:8]).Draw(t, "action"))
 			m.To, m.Note = "forge", strings.Repeat("é", rapid.SampledFrom([]int{1, 300, 32 << 10}).Draw(t, "note"))
@@ -224,7 +265,19 @@ func TestHistoryKeepsTheLatestFifty(t *testing.T) {
 		current, _ = after(current, asks(entitled(task.Reassign)), fmt.Sprint(i), epoch)
 	}
 	same(t, "length", len(current.History), 50)
-	same(t, "oldest", current.History[0], task.Entry{Op: "20", At: "2026-03-01T12:00:00Z", Action: task.Reassign, By: "someone", Worker: "pixel", Note: "because"})
+	same(
+		t,
+		"oldest",
+		current.History[0],
+		task.Entry{
+			Op:     "20",
+			At:     "2026-03-01T12:00:00Z",
+			Action: task.Reassign,
+			By:     "someone",
+			Worker: "pixel",
+			Note:   "because",
+		},
+	)
 	var decoded task.Task
 	same(t, "decoding", json.Unmarshal(task.JSON(current, ""), &decoded), nil)
 	same(t, "through JSON", decoded, current)

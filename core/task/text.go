@@ -26,7 +26,10 @@ func clip(s string, n int) string {
 
 // Line returns the first n bytes of s on one line, with nothing that a terminal would obey.
 func Line(s string, n int) string {
-	words := strings.FieldsFunc(strings.Map(stripBidi, s), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	words := strings.FieldsFunc(
+		strings.Map(stripBidi, s),
+		func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) },
+	)
 	return clip(strings.Join(words, " "), n)
 }
 

@@ -18,17 +18,31 @@ type Edit struct {
 }
 
 var updateCommand = Command{
-	Action: Update, Help: "Change what an open task asks for, or write to its worker.", Label: "Edit", Past: "changed", Edit: true,
-	ToolHelp: "Change an open task, or pass a message to its worker, running or not. Use it for a change of mind, in place of a new task. Shipped work goes back to its worker.",
-	Note:     Note{Name: "message", Help: "Words for the worker."}, permission: steers, do: Task.update,
+	Action:     Update,
+	Help:       "Change what an open task asks for, or write to its worker.",
+	Label:      "Edit",
+	Past:       "changed",
+	Edit:       true,
+	ToolHelp:   "Change an open task, or pass a message to its worker, running or not. Use it for a change of mind, in place of a new task. Shipped work goes back to its worker.",
+	Note:       Note{Name: "message", Help: "Words for the worker."},
+	permission: steers,
+	do:         Task.update,
 }
 
 // update changes a task, and sees that its worker hears of that. It lifts no budget, and only a person's lifts used-up rounds.
 func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	if t.Ended() {
-		return Task{}, refuse(WrongStatus, "task %s %s; create a new task for further work", t.ID, t.Stage().Predicate())
+		return Task{}, refuse(
+			WrongStatus,
+			"task %s %s; create a new task for further work",
+			t.ID,
+			t.Stage().Predicate(),
+		)
 	} else if m.Edit == (Edit{}) && blank(m.Note) {
-		return Task{}, refuse(BadInput, "nothing is given to change; give a description, definitionOfDone, paths, after or message")
+		return Task{}, refuse(
+			BadInput,
+			"nothing is given to change; give a description, definitionOfDone, paths, after or message",
+		)
 	}
 	waitsAnew := m.Edit.Waits && !slices.Equal(*m.Edit.After, t.After) && !t.Waiting()
 	changes, err := t.apply(m.Edit)
@@ -40,7 +54,12 @@ func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	stays := cause == ByBudget || cause == ByRounds && !m.byPerson
 	switch {
 	case waitsAnew && stays:
-		return Task{}, refuse(WrongStatus, "task %s is held by its %s, which a wait would lift; a person must answer it first", t.ID, cause)
+		return Task{}, refuse(
+			WrongStatus,
+			"task %s is held by its %s, which a wait would lift; a person must answer it first",
+			t.ID,
+			cause,
+		)
 	case waitsAnew:
 		t.tellWorker(m.Note)
 		t.stopRun()
@@ -77,7 +96,12 @@ func (t *Task) apply(e Edit) (changes []string, err error) {
 	}
 	list := func(field *[]string, now *[]string, sentence, empty string) {
 		if now != nil && !slices.Equal(*now, *field) {
-			*field, changes = append([]string(nil), *now...), append(changes, sentence+cmp.Or(strings.Join(*now, ", "), empty))
+			*field, changes = append(
+				[]string(nil),
+				*now...), append(
+				changes,
+				sentence+cmp.Or(strings.Join(*now, ", "), empty),
+			)
 		}
 	}
 	text(&t.Description, e.Description, "description")
@@ -89,5 +113,9 @@ func (t *Task) apply(e Edit) (changes []string, err error) {
 	} else if t.contentSize() > maxContent {
 		err = cmp.Or(err, t.tooLarge())
 	}
-	return changes, cmp.Or(err, checkGiven("definition of done", t.DefinitionOfDone), (&Draft{ID: t.ID, After: t.After, Paths: t.Paths}).checkPlan())
+	return changes, cmp.Or(
+		err,
+		checkGiven("definition of done", t.DefinitionOfDone),
+		(&Draft{ID: t.ID, After: t.After, Paths: t.Paths}).checkPlan(),
+	)
 }

@@ -47,7 +47,11 @@ func (t *Task) View(now time.Time) View {
 		return needs(NeedsHelp, "Another tool marked it merged, and its work did not land.", "show ID")
 	case !t.Open():
 	case h != nil && h.Kind == Quiet:
-		return needs(NeedsHelp, strings.TrimSpace("The worker stopped without shipping. "+Tail(h.Words, 300)), "answer ID …")
+		return needs(
+			NeedsHelp,
+			strings.TrimSpace("The worker stopped without shipping. "+Tail(h.Words, 300)),
+			"answer ID …",
+		)
 	case h != nil && h.Kind == DayLimit:
 		return needs(NeedsBudget, h.Reason, "show ID")
 	case h != nil && h.Kind == AwaitedGone:
@@ -135,7 +139,12 @@ func (t *Task) Standing() string {
 	case t.Unstarted():
 		return fmt.Sprintf("Task %s is waiting for a person to start its plan.", t.ID)
 	case t.Waiting():
-		return fmt.Sprintf("Task %s is waiting for %s, and then goes to %s.", t.ID, cmp.Or(strings.Join(t.After, ", "), "its turn"), t.Worker)
+		return fmt.Sprintf(
+			"Task %s is waiting for %s, and then goes to %s.",
+			t.ID,
+			cmp.Or(strings.Join(t.After, ", "), "its turn"),
+			t.Worker,
+		)
 	case !t.InRepo:
 		return t.Record.Standing()
 	case stage == StageQueued:

@@ -47,7 +47,12 @@ func Awaited(tasks []Awaiting) Event {
 			} else if !a.Ended() || a.Finished() {
 				continue
 			}
-			hold.Reason = fmt.Sprintf("It waits for task %s, which %s. To start it all the same: /fleetmind answer %s go ahead. To drop it: /fleetmind abandon %[3]s", a.ID, why, t.ID)
+			hold.Reason = fmt.Sprintf(
+				"It waits for task %s, which %s. To start it all the same: /fleetmind answer %s go ahead. To drop it: /fleetmind abandon %[3]s",
+				a.ID,
+				why,
+				t.ID,
+			)
 			return Held(hold, true).apply(t, op, now)
 		}
 		if slices.ContainsFunc(tasks, func(a Awaiting) bool { return !a.Finished() || a.Elsewhere }) {

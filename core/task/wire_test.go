@@ -14,18 +14,52 @@ import (
 
 // made generates text out of the given parts.
 func made(parts ...string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 12), func(s []string) string { return strings.Join(s, "") })
+	return rapid.Map(
+		rapid.SliceOfN(rapid.SampledFrom(parts), 1, 12),
+		func(s []string) string { return strings.Join(s, "") },
+	)
 }
 
 func TestNoTextBecomesAMentionOrAHiddenLink(t *testing.T) {
 	live := regexp.MustCompile(`[<>]|(^|[^\pL\pN/])@\w|@everyone|&#?\w+;|\][(\[:]|\[\[|\bMEDIA:`)
-	texts := made("<", ">", "!channel", "@", "U1", "everyone", "&lt;", "&#60;", "[a]", "[", "]", "(", ":", "MEDIA", "https://", "a.example", "\\", "*", " ", "\n", "é")
+	texts := made(
+		"<",
+		">",
+		"!channel",
+		"@",
+		"U1",
+		"everyone",
+		"&lt;",
+		"&#60;",
+		"[a]",
+		"[",
+		"]",
+		"(",
+		":",
+		"MEDIA",
+		"https://",
+		"a.example",
+		"\\",
+		"*",
+		" ",
+		"\n",
+		"é",
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
-		if inert := task.Inert(text, rapid.IntRange(0, 60).Draw(t, "limit")); live.MatchString(inert) || !utf8.ValidString(inert) {
+		if inert := task.Inert(
+			text,
+			rapid.IntRange(0, 60).Draw(t, "limit"),
+		); live.MatchString(inert) ||
+			!utf8.ValidString(inert) {
 			t.Errorf("got %q", inert)
 		}
-		same(t, "as it reads", strings.NewReplacer("\u200b", "", "‹", "<", "›", ">").Replace(task.Inert(text, 1000)), text)
+		same(
+			t,
+			"as it reads",
+			strings.NewReplacer("\u200b", "", "‹", "<", "›", ">").Replace(task.Inert(text, 1000)),
+			text,
+		)
 	})
 }
 
@@ -56,8 +90,14 @@ func TestQuotedWordsCannotStartALineOfTheirOwn(t *testing.T) {
 func TestNoWorkerIDBecomesAWildcard(t *testing.T) {
 	literal := regexp.MustCompile(`^p\.delegation(\.[^\s.*>]+)+$`)
 	rapid.Check(t, func(t *rapid.T) {
-		event := task.BusEvent{Kind: task.Delegation, Worker: made("*", ">", ".", " ", "\r\n", "a", "é").Draw(t, "worker")}
-		if subject := event.Subject("p"); !literal.MatchString(subject) || subject != task.WorkerSubjects("p", event.Worker)[0] {
+		event := task.BusEvent{
+			Kind:   task.Delegation,
+			Worker: made("*", ">", ".", " ", "\r\n", "a", "é").Draw(t, "worker"),
+		}
+		if subject := event.Subject(
+			"p",
+		); !literal.MatchString(subject) ||
+			subject != task.WorkerSubjects("p", event.Worker)[0] {
 			t.Errorf("got %q", subject)
 		}
 	})
@@ -86,14 +126,27 @@ func TestRouteIsTheContextThenThePermalinkThenNothing(t *testing.T) {
 }
 
 func TestDescriptionHoldsNothingThatATerminalObeys(t *testing.T) {
-	blocked, _ := after(in(t, task.Delegated, task.RequiresSignoff), asks(task.Move{Action: task.Block, Worker: "forge", Note: "a\x1b[2J\rb\nc"}), "op", epoch)
-	if text := blocked.Describe(100, time.Time{}); strings.ContainsAny(text, "\x1b\r") || !strings.Contains(text, "block by someone: a [2J b c\n") {
+	blocked, _ := after(
+		in(t, task.Delegated, task.RequiresSignoff),
+		asks(task.Move{Action: task.Block, Worker: "forge", Note: "a\x1b[2J\rb\nc"}),
+		"op",
+		epoch,
+	)
+	if text := blocked.Describe(
+		100,
+		time.Time{},
+	); strings.ContainsAny(text, "\x1b\r") ||
+		!strings.Contains(text, "block by someone: a [2J b c\n") {
 		t.Errorf("got %q", text)
 	}
 }
 
 func FuzzParseEvent(f *testing.F) {
-	f.Add([]byte(`{"v":"1.0","event":"ship","task_id":"0000000a","at":"2026-01-01T00:00:00.000Z","terminal_event_id":"x"}`))
+	f.Add(
+		[]byte(
+			`{"v":"1.0","event":"ship","task_id":"0000000a","at":"2026-01-01T00:00:00.000Z","terminal_event_id":"x"}`,
+		),
+	)
 	f.Add([]byte(`{"event":"ship","task_id":"*"}`))
 	f.Add([]byte(`null`))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -108,7 +161,8 @@ func FuzzPermalink(f *testing.F) {
 	f.Add("https://example.slack.com/archives/C0PLAN/p1700000000000100?thread_ts=1.000001")
 	sound := regexp.MustCompile(`^[A-Z0-9]+ \d+\.\d{6}$`)
 	f.Fuzz(func(t *testing.T, link string) {
-		if route, ok := (&task.Task{Record: task.Record{Permalink: link}}).Route(); ok && !sound.MatchString(route.Conversation+" "+route.Thread) {
+		if route, ok := (&task.Task{Record: task.Record{Permalink: link}}).Route(); ok &&
+			!sound.MatchString(route.Conversation+" "+route.Thread) {
 			t.Errorf("got %+v", route)
 		}
 	})

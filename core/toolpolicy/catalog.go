@@ -30,8 +30,16 @@ var sections = map[string][]string{
 	"group:messaging":  {"message"},
 	"group:automation": {"heartbeat_respond", "automations", "gateway", "plugins", "openclaw"},
 	"group:nodes":      {"nodes", "computer", "mobile_ui"},
-	"group:agents":     {"agents_list", "get_goal", "create_goal", "update_goal", "progress_card", "ask_user", "skill_workshop"},
-	"group:media":      {"view_image", "image_generate", "music_generate", "video_generate", "tts", "pdf"},
+	"group:agents": {
+		"agents_list",
+		"get_goal",
+		"create_goal",
+		"update_goal",
+		"progress_card",
+		"ask_user",
+		"skill_workshop",
+	},
+	"group:media": {"view_image", "image_generate", "music_generate", "video_generate", "tts", "pdf"},
 }
 
 var coreTools = slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(sections))...)))
@@ -59,9 +67,11 @@ var profiles = map[string][]string{
 	"minimal": {"session_status", "gateway"},
 	"coding": append(coreToolsExcept(`browser canvas show_widget message heartbeat_respond openclaw
 		nodes computer mobile_ui agents_list tts pdf`), MCPTools),
-	"messaging": strings.Fields(`secrets sessions sessions_list sessions_history sessions_search sessions_send sessions_spawn
+	"messaging": strings.Fields(
+		`secrets sessions sessions_list sessions_history sessions_search sessions_send sessions_spawn
 		sessions_yield session_status conversations_list conversations_send conversations_turn subagents
-		theme message gateway ask_user ` + MCPTools),
+		theme message gateway ask_user ` + MCPTools,
+	),
 }
 
 func coreToolsExcept(list string) []string {

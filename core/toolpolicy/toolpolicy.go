@@ -66,7 +66,10 @@ func Judge(gateway, own Policy, tool Tool) Verdict {
 		alsoAllow = own.AlsoAllow
 	}
 	switch {
-	case profile == "full", tool.allowedBy(profiles[profile]), slices.Contains(tool.Profiles, profile), tool.allowedBy(alsoAllow):
+	case profile == "full",
+		tool.allowedBy(profiles[profile]),
+		slices.Contains(tool.Profiles, profile),
+		tool.allowedBy(alsoAllow):
 	case profile != "":
 		return Verdict{NotInProfile, own.AlsoAllow != nil, profile}
 	case tool.Optional && !tool.listedIn(slices.Concat(gateway.Allow, gateway.AlsoAllow, own.Allow)):

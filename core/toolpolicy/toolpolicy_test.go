@@ -15,17 +15,33 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestPatternsMatchAsRegularExpressionsDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pattern, name := rapid.StringMatching(`[ab*]{0,6}`).Draw(t, "pattern"), rapid.StringMatching(`[ab]{0,6}`).Draw(t, "name")
-		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name); Matches(pattern, name) != want {
+		pattern, name := rapid.StringMatching(`[ab*]{0,6}`).
+			Draw(t, "pattern"),
+			rapid.StringMatching(`[ab]{0,6}`).
+				Draw(t, "name")
+		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").
+			MatchString(name); Matches(
+			pattern,
+			name,
+		) != want {
 			t.Fatalf("want %t", want)
 		}
 	})
 }
 
 func TestEveryToolIsTheHostsOrAPluginsAndADenialWins(t *testing.T) {
-	list := rapid.SliceOfN(rapid.SampledFrom([]string{"*", "crew", "crew_*", "group:fs", "group:openclaw", PluginTools}), 0, 2)
+	list := rapid.SliceOfN(
+		rapid.SampledFrom([]string{"*", "crew", "crew_*", "group:fs", "group:openclaw", PluginTools}),
+		0,
+		2,
+	)
 	policy := rapid.Custom(func(t *rapid.T) Policy {
-		return Policy{rapid.SampledFrom([]string{"", "minimal", "coding", "full"}).Draw(t, "profile"), list.Draw(t, "allow"), list.Draw(t, "alsoAllow"), nil}
+		return Policy{
+			rapid.SampledFrom([]string{"", "minimal", "coding", "full"}).Draw(t, "profile"),
+			list.Draw(t, "allow"),
+			list.Draw(t, "alsoAllow"),
+			nil,
+		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		gateway, own := policy.Draw(t, "gateway"), policy.Draw(t, "own")

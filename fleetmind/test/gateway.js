@@ -5,7 +5,8 @@ import * as runs from "../runs.js";
 import * as runtimes from "../runtimes.js";
 
 registerHooks({
-  resolve: (name, context, next) => (name.startsWith("openclaw/plugin-sdk/") ? { url: import.meta.url, shortCircuit: true } : next(name, context)),
+  resolve: (name, context, next) =>
+    name.startsWith("openclaw/plugin-sdk/") ? { url: import.meta.url, shortCircuit: true } : next(name, context),
 });
 
 /** The gateway of the test that is running. @type {Gateway} */
@@ -16,7 +17,8 @@ export const abortAgentHarnessRun = (sessionId) => current.aborted.push(sessionI
 export const resolveEffectiveAgentRuntime = ({ provider }) => (provider === "openai" ? "codex" : "openclaw");
 export const resolveActiveEmbeddedRunSessionId = (sessionKey) => current.entries.get(sessionKey).live;
 export const loadTranscriptEventsSync = ({ sessionKey }) => current.entries.get(sessionKey).transcript();
-export const patchSessionEntry = async ({ sessionKey, update }) => Object.assign(current.entries.get(sessionKey), update());
+export const patchSessionEntry = async ({ sessionKey, update }) =>
+  Object.assign(current.entries.get(sessionKey), update());
 
 /** Lets every promise that can settle do so. */
 export const settle = () => setImmediate();
@@ -40,19 +42,24 @@ export class Gateway {
   kit = {
     memory: new Map(),
     askHook: async (hook, { taskId, reading }, { agentId }) =>
-      (hook === "spent" ? this.reported.push(reading.tokens) : (this.asked.push(`${agentId} ${taskId}`), this.answer())),
+      hook === "spent" ? this.reported.push(reading.tokens) : (this.asked.push(`${agentId} ${taskId}`), this.answer()),
     api: {
       logger: { info() {}, warn: (text) => this.warnings.push(text) },
       runtime: {
         config: { current: () => this.config },
-        modelConfig: { resolveDefaultModelForAgent: () => ({ provider: "mock", model: "own" }), resolveModelRuntimePolicy: () => ({}) },
+        modelConfig: {
+          resolveDefaultModelForAgent: () => ({ provider: "mock", model: "own" }),
+          resolveModelRuntimePolicy: () => ({}),
+        },
         agent: {
           session: {
             getSessionEntry: ({ sessionKey }) => this.entries.get(sessionKey),
             listSessionEntries: () => [...this.entries].map(([sessionKey, entry]) => ({ sessionKey, entry })),
           },
         },
-        subagent: { waitForRun: ({ runId }) => new Promise((resolve, reject) => this.#waits.set(runId, { resolve, reject })) },
+        subagent: {
+          waitForRun: ({ runId }) => new Promise((resolve, reject) => this.#waits.set(runId, { resolve, reject })),
+        },
       },
     },
   };
@@ -80,7 +87,8 @@ export class Gateway {
 
   start = (runId, sessionKey) => this.event(runId, sessionKey, { phase: "start" });
   end = (runId, sessionKey) => this.event(runId, sessionKey, { phase: "end" });
-  event = (runId, sessionKey, data) => runs.onAgentEvent(this.kit, { stream: "lifecycle", runId, sessionKey, sessionId: sessionKey, data });
+  event = (runId, sessionKey, data) =>
+    runs.onAgentEvent(this.kit, { stream: "lifecycle", runId, sessionKey, sessionId: sessionKey, data });
 
   /** Answers the wait for one of our runs, or fails it with an Error. */
   async report(runId, result) {
@@ -97,7 +105,11 @@ export class Gateway {
 
   /** Starts a child of a session's turn, and returns it. With `unannounced`, the host has yet to tell of it. */
   spawn(parent, name, { unannounced = false } = {}) {
-    const child = { runId: `run-of-${name}`, childSessionKey: `agent:forge:subagent:${name}`, requesterSessionKey: parent };
+    const child = {
+      runId: `run-of-${name}`,
+      childSessionKey: `agent:forge:subagent:${name}`,
+      requesterSessionKey: parent,
+    };
     this.entries.set(child.childSessionKey, { spawnedBy: parent });
     if (!unannounced) runs.onChild(this.kit, child, false);
     this.start(child.runId, child.childSessionKey);
@@ -107,7 +119,11 @@ export class Gateway {
   /** Writes a model's reply to a session. */
   say(sessionKey, text, tokens = 10, more = {}) {
     const usage = { totalTokens: tokens, cost: { total: tokens / 4 } };
-    runs.onMessage(this.kit, { role: "assistant", stopReason: "stop", content: [{ type: "text", text }], usage, ...more }, sessionKey);
+    runs.onMessage(
+      this.kit,
+      { role: "assistant", stopReason: "stop", content: [{ type: "text", text }], usage, ...more },
+      sessionKey,
+    );
   }
 
   tool = (sessionKey) => runs.beforeTool(this.kit, sessionKey);

@@ -4,7 +4,8 @@ import known from "../../core/session/testdata/keys.json" with { type: "json" };
 import { isOurRun, parseSession } from "../keys.js";
 
 test("a session's key is read as the binary reads it", () => {
-  for (const { key, agentId, taskId, shipId, child = false } of known.sessions) assert.deepEqual(parseSession(key), { agentId, taskId, review: Boolean(shipId), child }, key);
+  for (const { key, agentId, taskId, shipId, child = false } of known.sessions)
+    assert.deepEqual(parseSession(key), { agentId, taskId, review: Boolean(shipId), child }, key);
 });
 
 test("only the runs that the binary names are ours", () => {

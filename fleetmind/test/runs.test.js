@@ -22,7 +22,10 @@ const it = (name, body) => test(name, async (t) => body(await Gateway.open(t), (
 /** Checks some fields of a run's state. */
 async function has(g, run, want) {
   const state = await g.state(run);
-  assert.deepEqual(Object.fromEntries(Object.keys(want).map((key) => [key, key in state.reading ? state.reading[key] : state[key]])), want);
+  assert.deepEqual(
+    Object.fromEntries(Object.keys(want).map((key) => [key, key in state.reading ? state.reading[key] : state[key]])),
+    want,
+  );
 }
 
 describe("a run", () => {
@@ -66,7 +69,15 @@ describe("a run", () => {
     await g.report(turn.key, { status: "error", error: "no quota", endedAt: 1 });
     await has(g, turn, { done: true, status: "error", error: "no quota", failure: "billing", cutOff: true });
     await g.run(next);
-    await has(g, next, { done: false, status: undefined, failure: undefined, cutOff: false, reply: "", replies: 0, tokens: 10 });
+    await has(g, next, {
+      done: false,
+      status: undefined,
+      failure: undefined,
+      cutOff: false,
+      reply: "",
+      replies: 0,
+      tokens: 10,
+    });
   });
 
   it("has not failed when its reply is silence", async (g) => {
@@ -106,7 +117,10 @@ describe("a run", () => {
     await g.run(turn);
     const { version } = await g.state(turn);
     const woken = [];
-    const watch = (seen) => g.call("watch", { key: turn.key, version: seen, waitMs: 500, unread: "" }).then((state) => woken.push(state.version));
+    const watch = (seen) =>
+      g
+        .call("watch", { key: turn.key, version: seen, waitMs: 500, unread: "" })
+        .then((state) => woken.push(state.version));
     watch(version);
     await settle();
     assert.deepEqual(woken, []);
@@ -150,7 +164,8 @@ describe("counting", () => {
   it("tells a call with no usage from one that failed, or that the host made up", async (g) => {
     await g.run(turn);
     g.say(OWN, "Real.", 0, { usage: undefined, content: "Real." });
-    for (const more of [{ stopReason: "error" }, { stopReason: "aborted" }, { provider: "openclaw" }, { role: "user" }]) g.say(OWN, "Not a reply.", 0, more);
+    for (const more of [{ stopReason: "error" }, { stopReason: "aborted" }, { provider: "openclaw" }, { role: "user" }])
+      g.say(OWN, "Not a reply.", 0, more);
     await has(g, turn, { tokens: 0, unreported: 1, replies: 1, reply: "Real." });
   });
 
@@ -261,7 +276,10 @@ describe("a stop", () => {
     assert.deepEqual(g.aborted, [OWN, child.childSessionKey]);
     const late = g.spawn(child.childSessionKey, "late", { unannounced: true });
     assert.ok(g.aborted.includes(late.childSessionKey));
-    assert.deepEqual([OWN, child.childSessionKey, late.childSessionKey].map((session) => g.tool(session).block), [true, true, true]);
+    assert.deepEqual(
+      [OWN, child.childSessionKey, late.childSessionKey].map((session) => g.tool(session).block),
+      [true, true, true],
+    );
     g.end(turn.key, OWN);
     g.end(child.runId, child.childSessionKey);
     await has(g, turn, { done: false });
@@ -349,7 +367,13 @@ describe("a tool call", () => {
     const result = { content: [{ type: "text", text: "ran" }] };
     await g.state(turn, "Make it blue.");
     assert.deepEqual([g.tool(OWN), steer.afterTool(g.kit, result, child.childSessionKey)], [undefined, undefined]);
-    assert.match(steer.afterTool(g.kit, result, OWN).result.content.map(({ text }) => text).join(), /^ran,.*:\n\nMake it blue\.$/);
+    assert.match(
+      steer
+        .afterTool(g.kit, result, OWN)
+        .result.content.map(({ text }) => text)
+        .join(),
+      /^ran,.*:\n\nMake it blue\.$/,
+    );
     assert.equal(steer.beforeMove(g.kit, OWN), undefined);
     assert.equal((await g.state(turn, "Make it blue.\n\nNo, red.")).heard, "Make it blue.");
     assert.match(steer.beforeMove(g.kit, OWN).blockReason, /:\n\nNo, red\.$/);
@@ -360,7 +384,9 @@ describe("a tool call", () => {
     const words = "It's $(echo not) `run` 100%s \\n";
     await g.run(turn);
     await g.state(turn, words);
-    const printed = execFileSync("sh", ["-c", steer.inCommand(g.kit, { command: "echo ran" }, OWN).command], { encoding: "utf8" });
+    const printed = execFileSync("sh", ["-c", steer.inCommand(g.kit, { command: "echo ran" }, OWN).command], {
+      encoding: "utf8",
+    });
     assert.ok(printed.endsWith(`${words}\n\nran\n`), printed);
   });
 
@@ -368,7 +394,10 @@ describe("a tool call", () => {
     await g.run(turn);
     for (let n = 0; n < 40; n++) runs.beforeTool(g.kit, OWN, { toolName: "exec", params: { command: `step ${n}` } });
     const { trail } = await g.state(turn);
-    assert.deepEqual([trail.length, trail.at(-1).what, new Set(trail.map(({ at }) => at)).size], [30, "exec step 39", 30]);
+    assert.deepEqual(
+      [trail.length, trail.at(-1).what, new Set(trail.map(({ at }) => at)).size],
+      [30, "exec step 39", 30],
+    );
   });
 
   it("by a child counts as activity of its task", async (g, tick) => {

@@ -50,7 +50,8 @@ test("on Codex a repeated snapshot counts once, and a call that is stopped early
 
 test("a thread that Codex has resumed is counted from its snapshots, and stopped before the tool of the call that spends its budget", async (t) => {
   const g = await Gateway.open(t);
-  const snapshot = (runId, inputTokens) => runs.onAgentEvent(g.kit, { stream: "usage", runId, data: { inputTokens, activeContextTokens: inputTokens + 1 } });
+  const snapshot = (runId, inputTokens) =>
+    runs.onAgentEvent(g.kit, { stream: "usage", runId, data: { inputTokens, activeContextTokens: inputTokens + 1 } });
   await g.run({ ...turn, model: "openai/any" });
   snapshot(turn.key, 99);
   await g.finish(turn);
@@ -65,8 +66,17 @@ test("a thread that Codex has resumed is counted from its snapshots, and stopped
 
 test("cached tokens have their own price, and a long prompt its tier", () => {
   const price = { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 2.5 };
-  assert.equal(costOf(price, { input: 1e6, output: 1e6, cacheRead: 1e7, cacheWrite: 3e6, cacheWrite1h: 1e6 }), 2 + 10 + 2 + 5 + 4);
-  const tiered = { ...price, tieredPricing: [{ ...price, range: [0, 1e6] }, { input: 4, output: 15, range: [1e6] }] };
+  assert.equal(
+    costOf(price, { input: 1e6, output: 1e6, cacheRead: 1e7, cacheWrite: 3e6, cacheWrite1h: 1e6 }),
+    2 + 10 + 2 + 5 + 4,
+  );
+  const tiered = {
+    ...price,
+    tieredPricing: [
+      { ...price, range: [0, 1e6] },
+      { input: 4, output: 15, range: [1e6] },
+    ],
+  };
   assert.deepEqual([costOf(tiered, { input: 5e5 }), costOf(tiered, { input: 1e6 })], [1, 4]);
 });
 
@@ -86,9 +96,15 @@ test("Claude Code's records are those of one turn and its subagents, in whole li
   append("other.jsonl", asked("Another task") + call("foreign"));
   append("own.jsonl", `${asked('Do "café"\nnow')}{"usage" broken\n${call("first")}${call("second").slice(0, 20)}`);
   append("own/subagents/a.jsonl", call("child"));
-  assert.deepEqual(records.more().map(({ id }) => id), ["first", "child"]);
+  assert.deepEqual(
+    records.more().map(({ id }) => id),
+    ["first", "child"],
+  );
   append("own.jsonl", call("second").slice(20));
-  assert.deepEqual(records.more().map(({ id }) => id), ["second"]);
+  assert.deepEqual(
+    records.more().map(({ id }) => id),
+    ["second"],
+  );
 });
 
 test("no @ in a prompt can name a file, and an address stays as it is", () => {

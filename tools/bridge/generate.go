@@ -64,7 +64,10 @@ func (p Plugin[S]) manifest() map[string]any {
 		manifest["contracts"] = contracts
 		manifest["toolMetadata"] = metadata
 	}
-	if resources := slices.Concat(backupResources("include", p.Databases), backupResources("regenerable", p.NoBackup)); resources != nil {
+	if resources := slices.Concat(
+		backupResources("include", p.Databases),
+		backupResources("regenerable", p.NoBackup),
+	); resources != nil {
 		manifest["backupResources"] = resources
 	}
 	return manifest
@@ -72,7 +75,10 @@ func (p Plugin[S]) manifest() map[string]any {
 
 func backupResources(disposition string, paths []string) (resources []map[string]string) {
 	for _, path := range paths {
-		resources = append(resources, map[string]string{"disposition": disposition, "scope": "state", "relativePath": path})
+		resources = append(
+			resources,
+			map[string]string{"disposition": disposition, "scope": "state", "relativePath": path},
+		)
 	}
 	return resources
 }

@@ -69,14 +69,23 @@ func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Conso
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends a command that ignored the first.
 	helped := false
-	parser, err := kong.New(p.CLI,
+	parser, err := kong.New(
+		p.CLI,
 		kong.Name(name),
-		kong.Description(fmt.Sprintf("%s %s, an OpenClaw plugin. %s\n\nThe gateway starts this program by itself. These commands are for people.", p.Name, p.Version, p.Description)),
+		kong.Description(
+			fmt.Sprintf(
+				"%s %s, an OpenClaw plugin. %s\n\nThe gateway starts this program by itself. These commands are for people.",
+				p.Name,
+				p.Version,
+				p.Description,
+			),
+		),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Writers(console.Out, console.Err),
 		kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(setup, console))
+		kong.Bind(setup, console),
+	)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,12 @@ func (s *server[S]) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrp
 	}()
 }
 
-func (s *server[S]) answer(ctx context.Context, conn *jsonrpc2.Conn, method string, params request) (result any, err error) {
+func (s *server[S]) answer(
+	ctx context.Context,
+	conn *jsonrpc2.Conn,
+	method string,
+	params request,
+) (result any, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("%s panicked: %v", method, value)

@@ -81,11 +81,27 @@ func TestEndOfInputClosesTheState(t *testing.T) {
 }
 
 func TestLoaderOfAnotherVersionStartsNothing(t *testing.T) {
-	converse(t, false, `>{"id":1,"method":"start","params":{"input":{"version":"2"}}}`, started, obey("x"), "<came before start")
+	converse(
+		t,
+		false,
+		`>{"id":1,"method":"start","params":{"input":{"version":"2"}}}`,
+		started,
+		obey("x"),
+		"<came before start",
+	)
 }
 
 func TestBadLinesArePassedOver(t *testing.T) {
-	stderr, _ := converse(t, false, start, started, obey(strings.Repeat("x", maxMessage)), ">not json", obey("next"), `<"text":"next"`)
+	stderr, _ := converse(
+		t,
+		false,
+		start,
+		started,
+		obey(strings.Repeat("x", maxMessage)),
+		">not json",
+		obey("next"),
+		`<"text":"next"`,
+	)
 	if !strings.Contains(stderr, "16 MiB") || !strings.Contains(stderr, "not JSON-RPC") {
 		t.Errorf("reported: %s", stderr)
 	}
@@ -99,7 +115,15 @@ func TestPrivatePluginThrowsWithoutText(t *testing.T) {
 }
 
 func TestLogValueStaysOnItsLine(t *testing.T) {
-	converse(t, false, start, started, obey("log"), `<{"level":"warn","message":"look title=\"a\\nb\" task=7"}`, `<"text":"log"`)
+	converse(
+		t,
+		false,
+		start,
+		started,
+		obey("log"),
+		`<{"level":"warn","message":"look title=\"a\\nb\" task=7"}`,
+		`<"text":"log"`,
+	)
 }
 
 func TestHostCallNamesItsOriginAndGivesWhatWasThrown(t *testing.T) {
@@ -111,7 +135,10 @@ func FuzzLineStream(f *testing.F) {
 	const lastLine = `{"method":"last"}`
 	f.Add("{\"a\":\r\n[1,")
 	f.Fuzz(func(t *testing.T, noise string) {
-		stream := lineStream{in: bufio.NewReaderSize(strings.NewReader(noise+"\n"+lastLine+"\n"), 16), report: io.Discard}
+		stream := lineStream{
+			in:     bufio.NewReaderSize(strings.NewReader(noise+"\n"+lastLine+"\n"), 16),
+			report: io.Discard,
+		}
 		var last json.RawMessage
 		for stream.ReadObject(&last) == nil {
 			if !json.Valid(last) {

@@ -77,7 +77,11 @@ func ParametersOf(params reflect.Type) *jsonschema.Schema {
 }
 
 // NewToolWith is [NewTool] for a tool whose parameters are put together at run time.
-func NewToolWith[S, C, P any](spec ToolSpec, schema *jsonschema.Schema, run func(S, context.Context, C, P) (Result, error)) Tool[S] {
+func NewToolWith[S, C, P any](
+	spec ToolSpec,
+	schema *jsonschema.Schema,
+	run func(S, context.Context, C, P) (Result, error),
+) Tool[S] {
 	resolve := sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })
 	return Tool[S]{
 		ToolSpec:   spec,

@@ -159,16 +159,32 @@ func (r *Runner) Stop(ctx context.Context, key string, closeSession bool) State 
 
 // Release lets the host forget a turn, and saves the day's count.
 func (r *Runner) Release(ctx context.Context, key string) {
-	if err := cmp.Or(r.Meter.Save(time.Now()), r.Host.Release(context.WithoutCancel(ctx), key)); err != nil && ctx.Err() == nil {
+	if err := cmp.Or(
+		r.Meter.Save(time.Now()),
+		r.Host.Release(context.WithoutCancel(ctx), key),
+	); err != nil &&
+		ctx.Err() == nil {
 		r.Log.Warn("could not close a run's account", "run", key, "error", err)
 	}
 }
 
 // outages are the host's classes of failure that no other prompt would escape.
-var outages = []string{"auth", "auth_permanent", "billing", "rate_limit", "overloaded", "server_error", "timeout", "tls_certificate", "model_not_found"}
+var outages = []string{
+	"auth",
+	"auth_permanent",
+	"billing",
+	"rate_limit",
+	"overloaded",
+	"server_error",
+	"timeout",
+	"tls_certificate",
+	"model_not_found",
+}
 
 // outageWords finds the same where the host gives no class: it refuses a run before any model is called.
-var outageWords = regexp.MustCompile(`(?i)drain|gateway (is )?(restart|shut|clos)|for restart|billing|quota|rate.?limit|overloaded|cooldown|temporarily|no api key|unknown model|connection (error|refused)|network`)
+var outageWords = regexp.MustCompile(
+	`(?i)drain|gateway (is )?(restart|shut|clos)|for restart|billing|quota|rate.?limit|overloaded|cooldown|temporarily|no api key|unknown model|connection (error|refused)|network`,
+)
 
 func outcomeOf(s State) Outcome {
 	for _, words := range []*string{&s.Reply, &s.LastWords} {

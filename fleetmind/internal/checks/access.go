@@ -48,12 +48,24 @@ func CellFile(home, name string) string { return filepath.Join(home, "cells", na
 // OpenCell confines commands to a folder. If this machine cannot, the error is a *repo.Trouble.
 func (p *Project) OpenCell(ctx context.Context, user User, folder, file string) (*confine.Cell, error) {
 	cell, err := confine.Open(ctx, file, confine.Scope{
-		Folder: folder, Cache: p.Cache(string(user)), Read: append([]string{p.Objects()}, p.ReadPaths...), Write: p.WritePaths,
-		Private: p.Private, Checkout: p.Dir, Path: p.path(), PassEnv: p.PassEnv,
+		Folder:   folder,
+		Cache:    p.Cache(string(user)),
+		Read:     append([]string{p.Objects()}, p.ReadPaths...),
+		Write:    p.WritePaths,
+		Private:  p.Private,
+		Checkout: p.Dir,
+		Path:     p.path(),
+		PassEnv:  p.PassEnv,
 	})
 	if why, ok := errors.AsType[*confine.Unavailable](err); ok {
-		return nil, repo.Troubled("cannot confine", why.Error(), "This gateway cannot keep workers and checks to their folder. %s. "+
-			"To run them with all of your access instead: `openclaw fleetmind setup --repo %s --unconfined`.", confine.Mend, confinement.Quote(p.Dir))
+		return nil, repo.Troubled(
+			"cannot confine",
+			why.Error(),
+			"This gateway cannot keep workers and checks to their folder. %s. "+
+				"To run them with all of your access instead: `openclaw fleetmind setup --repo %s --unconfined`.",
+			confine.Mend,
+			confinement.Quote(p.Dir),
+		)
 	}
 	return cell, err
 }

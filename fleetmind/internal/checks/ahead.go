@@ -61,7 +61,8 @@ func (p *Project) CheckAhead(ctx context.Context, tip string, queue []task.Task,
 		}
 		if t.Change.Proof.Tree != next.tree {
 			wanted[next.tree] = true
-			if p.runAhead(ctx, next.tree, target{taskID: t.ID, commit: next.commit, tip: last.commit}, failed).failed() {
+			if p.runAhead(ctx, next.tree, target{taskID: t.ID, commit: next.commit, tip: last.commit}, failed).
+				failed() {
 				continue
 			}
 		}

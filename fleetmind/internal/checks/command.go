@@ -70,7 +70,12 @@ func (s *Shell) Close() {
 }
 
 // Run runs commands in a folder until one fails, and returns how each went.
-func (p *Project) Run(ctx context.Context, user User, folder string, commands ...string) (ran []task.CommandRun, err error) {
+func (p *Project) Run(
+	ctx context.Context,
+	user User,
+	folder string,
+	commands ...string,
+) (ran []task.CommandRun, err error) {
 	s, err := p.OpenShell(ctx, user, folder)
 	if err != nil {
 		return nil, err
@@ -118,7 +123,12 @@ func (s *Shell) Run(ctx context.Context, line string, isCheck bool) (task.Comman
 }
 
 // run writes what the command prints to output, and keeps what kept then returns.
-func (s *Shell) run(ctx context.Context, prelude, line string, output io.Writer, kept func() []byte) (task.CommandRun, error) {
+func (s *Shell) run(
+	ctx context.Context,
+	prelude, line string,
+	output io.Writer,
+	kept func() []byte,
+) (task.CommandRun, error) {
 	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	began := time.Now()
@@ -170,8 +180,10 @@ const notFound = 127
 
 // MissingProgram returns the program that a command starts with, if that is a plain name which is not on PATH.
 func (a *Access) MissingProgram(ctx context.Context, line string) string {
-	name := regexp.MustCompile(`^(?:\w+=\S*\s+)*(/?[\w.+-]+(?:/[\w.+-]+)*)(?:\s|$)`).FindStringSubmatch(strings.TrimSpace(line))
-	if name == nil || strings.Contains(name[1], "/") && name[1][0] != '/' { // A path in the repository is not ours to judge.
+	name := regexp.MustCompile(`^(?:\w+=\S*\s+)*(/?[\w.+-]+(?:/[\w.+-]+)*)(?:\s|$)`).
+		FindStringSubmatch(strings.TrimSpace(line))
+	if name == nil ||
+		strings.Contains(name[1], "/") && name[1][0] != '/' { // A path in the repository is not ours to judge.
 		return ""
 	}
 	cmd := shell(ctx, lookUp+name[1])

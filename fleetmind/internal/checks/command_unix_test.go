@@ -18,7 +18,11 @@ import (
 
 func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.CommandRun {
 	t.Helper()
-	ran, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: limit}}).Run(t.Context(), checks.ForChecks, folder, lines...)
+	ran, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: limit}}).Run(
+		t.Context(),
+		checks.ForChecks,
+		folder,
+		lines...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,9 +57,21 @@ func TestNothingThatACommandStartsOutlivesIt(t *testing.T) {
 }
 
 func TestOutputIsBoundedToItsEndAndAFailureEndsTheRun(t *testing.T) {
-	ran := run(t, t.TempDir(), time.Minute, `head -c 20000000 /dev/zero | tr '\0' x; printf '\n\033[31mthe cause\033[0m\377'; exit 2`, "true")
-	if c := ran[0]; len(ran) != 1 || c.Exit != 2 || len(c.Output) > 4100 || !strings.HasSuffix(c.Output, "\nthe cause") {
-		t.Errorf("%d ran, and the first gave %d bytes that end in %q", len(ran), len(c.Output), c.Output[len(c.Output)-20:])
+	ran := run(
+		t,
+		t.TempDir(),
+		time.Minute,
+		`head -c 20000000 /dev/zero | tr '\0' x; printf '\n\033[31mthe cause\033[0m\377'; exit 2`,
+		"true",
+	)
+	if c := ran[0]; len(ran) != 1 || c.Exit != 2 || len(c.Output) > 4100 ||
+		!strings.HasSuffix(c.Output, "\nthe cause") {
+		t.Errorf(
+			"%d ran, and the first gave %d bytes that end in %q",
+			len(ran),
+			len(c.Output),
+			c.Output[len(c.Output)-20:],
+		)
 	}
 }
 

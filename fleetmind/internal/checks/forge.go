@@ -13,7 +13,10 @@ import (
 func (p *Project) OpenForge(ctx context.Context) (forge.Forge, error) {
 	token := strings.TrimSpace(os.Getenv(p.Pulls.TokenEnv))
 	if token == "" {
-		return nil, fmt.Errorf("%s is not set; put the forge's token in the gateway's environment, such as in the .env of its state folder, and restart it", p.Pulls.TokenEnv)
+		return nil, fmt.Errorf(
+			"%s is not set; put the forge's token in the gateway's environment, such as in the .env of its state folder, and restart it",
+			p.Pulls.TokenEnv,
+		)
 	}
 	remote, err := p.RemoteAddress(ctx)
 	if err != nil {

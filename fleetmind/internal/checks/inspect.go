@@ -20,7 +20,9 @@ import (
 // inspect applies a change to the branch, and finds what is wrong with it without running anything.
 func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, proof *task.Proof) ([]repo.Edit, error) {
 	if len(s.InSubmodules) > 0 {
-		proof.Untidy, proof.Problem = true, "A task cannot add, remove or change a submodule, so these changes could not land: "+some(s.InSubmodules)+
+		proof.Untidy, proof.Problem = true, "A task cannot add, remove or change a submodule, so these changes could not land: "+some(
+			s.InSubmodules,
+		)+
 			"\nUndo them. If the task needs them, block it and say so."
 		return nil, nil
 	}
@@ -51,7 +53,10 @@ func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, pro
 	var outside, problems []string
 	for _, e := range edits {
 		if proof.FileCount++; proof.FileCount <= maxFiles {
-			proof.Files = append(proof.Files, task.File{Path: task.Line(e.Path, 200), Added: e.Added, Removed: e.Removed})
+			proof.Files = append(
+				proof.Files,
+				task.File{Path: task.Line(e.Path, 200), Added: e.Added, Removed: e.Removed},
+			)
 		}
 		if len(t.Paths) > 0 && !changeset.Matches(t.Paths, e.Path) {
 			outside = append(outside, e.Path)
@@ -61,7 +66,14 @@ func (p *Project) inspect(ctx context.Context, t *task.Task, s task.Content, pro
 		proof.Untidy, problems = true, append(problems, strayProblem(proof.Strays))
 	}
 	if len(outside) > 0 {
-		proof.Untidy, problems = false, append(problems, fmt.Sprintf("The task may change only the paths %s. Undo the changes outside them: %s", some(t.Paths), some(outside)))
+		proof.Untidy, problems = false, append(
+			problems,
+			fmt.Sprintf(
+				"The task may change only the paths %s. Undo the changes outside them: %s",
+				some(t.Paths),
+				some(outside),
+			),
+		)
 	}
 	proof.Problem = strings.Join(problems, "\n")
 	return edits, err

@@ -32,7 +32,9 @@ func (p *Project) isTest(file string) bool {
 // judge finds what passing checks cannot vouch for. earlier is a proof of the same change on another tip, if there is one.
 func (j *judging) judge(ctx context.Context, edits []repo.Edit, earlier *task.Proof) (err error) {
 	j.sort(edits)
-	j.NeedsTest, j.Insisted = j.task.NeedsTest && earlier == nil, j.task.InsistedOn() || earlier != nil && earlier.Tests != nil && earlier.Tests.Lost.Count > 0
+	j.NeedsTest, j.Insisted = j.task.NeedsTest &&
+		earlier == nil, j.task.InsistedOn() ||
+		earlier != nil && earlier.Tests != nil && earlier.Tests.Lost.Count > 0
 	if len(j.Lost()) > 0 && !j.Explained() { // A test may skip itself now and then, or take its name from chance.
 		j.on.alone = true
 		again, err := j.run(ctx, j.on)
@@ -119,7 +121,10 @@ func (j *judging) tryTests(ctx context.Context) error {
 		return err
 	}
 	// A test that fails both ways round has had its expectation changed. Any other failure may be chance.
-	if failing := r.tests.With(results.Failed); len(failing) == 0 || slices.ContainsFunc(failing, func(name string) bool { return old.tests.Tests[name] != results.Failed }) {
+	if failing := r.tests.With(
+		results.Failed,
+	); len(failing) == 0 ||
+		slices.ContainsFunc(failing, func(name string) bool { return old.tests.Tests[name] != results.Failed }) {
 		if r, _, err = j.settle(ctx, on, r); err != nil {
 			return err
 		}
@@ -130,7 +135,15 @@ func (j *judging) tryTests(ctx context.Context) error {
 	}
 	if r.failure() != nil {
 		for _, file := range j.TestFiles {
-			j.flag(task.Flag{Path: file, Reason: fmt.Sprintf("is a test that changed, and with the tests of %s in its place the checks fail", j.Branch)})
+			j.flag(
+				task.Flag{
+					Path: file,
+					Reason: fmt.Sprintf(
+						"is a test that changed, and with the tests of %s in its place the checks fail",
+						j.Branch,
+					),
+				},
+			)
 		}
 		j.Edited = nil // They have their reason.
 	}
@@ -157,11 +170,19 @@ func (j *judging) uncheckedModules(ctx context.Context, edits []repo.Edit) (flag
 		for dir != "." && !files[dir+"/go.mod"] {
 			dir = path.Dir(dir)
 		}
-		if dir == "." || !strings.HasSuffix(e.Path, ".go") || strings.Contains(e.Path, "testdata/") || strings.Contains(strings.Join(j.Checks, " "), dir) {
+		if dir == "." || !strings.HasSuffix(e.Path, ".go") || strings.Contains(e.Path, "testdata/") ||
+			strings.Contains(strings.Join(j.Checks, " "), dir) {
 			continue
 		}
-		if !strings.Contains(j.File(ctx, j.proof.Tree, "go.work", 64<<10), dir) || !strings.Contains(strings.Join(j.Checks, " "), " work") {
-			flags = append(flags, task.Flag{Path: e.Path, Reason: "is in the Go module " + task.Line(dir, 100) + ", which no check names"})
+		if !strings.Contains(j.File(ctx, j.proof.Tree, "go.work", 64<<10), dir) ||
+			!strings.Contains(strings.Join(j.Checks, " "), " work") {
+			flags = append(
+				flags,
+				task.Flag{
+					Path:   e.Path,
+					Reason: "is in the Go module " + task.Line(dir, 100) + ", which no check names",
+				},
+			)
 		}
 	}
 	return flags, err
@@ -177,10 +198,14 @@ func (j *judging) weighFlaky(failed *run, earlier *task.Proof) error {
 	}
 	names, problem := results.Flaky(j.Base, failed.tests, j.Change)
 	// Two runs that want one port are no fault of either's tests.
-	if clash := regexp.MustCompile(`(?i)address already in use|EADDRINUSE`).MatchString(failed.failure().Output); problem != "" && !clash {
+	if clash := regexp.MustCompile(`(?i)address already in use|EADDRINUSE`).
+		MatchString(failed.failure().Output); problem != "" &&
+		!clash {
 		j.proof.Problem = problem
 		return nil
-	} else if len(names) == 0 {
+	} else if len(
+		names,
+	) == 0 {
 		names = []string{"the check " + task.Line(failed.failure().Command, 100)}
 	}
 	added, err := j.noteFlaky(names)

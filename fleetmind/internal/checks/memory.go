@@ -41,7 +41,10 @@ func recall[T any](file string) (content T) {
 }
 
 func remember[T any](file string, content T) error {
-	return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), atomic.WriteFile(file, bytes.NewReader(task.JSON(remembered[T]{memoryVersion, content}, ""))))
+	return cmp.Or(
+		os.MkdirAll(filepath.Dir(file), 0o700),
+		atomic.WriteFile(file, bytes.NewReader(task.JSON(remembered[T]{memoryVersion, content}, ""))),
+	)
 }
 
 // resultsDigest names all that decides the results of a tree.
@@ -82,7 +85,8 @@ func (p *Project) resultsFiles(prefix string) []string {
 	entries, _ := os.ReadDir(p.Note("results")) // There is none before the first check.
 	written := map[string]time.Time{}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && strings.HasSuffix(entry.Name(), ".json") {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) &&
+			strings.HasSuffix(entry.Name(), ".json") {
 			written[p.Note("results", entry.Name())] = info.ModTime()
 		}
 	}

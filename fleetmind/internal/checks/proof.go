@@ -89,7 +89,13 @@ func (p *Project) shared() *activity {
 
 // Prove judges a task's change against the tip of the branch. Work that fails gives a proof that says why. An error is never
 // the worker's fault, and may be a *repo.Trouble. earlier is one that the change has passed under the same rules, or nil.
-func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip string, earlier *task.Proof) (task.Proof, error) {
+func (p *Project) Prove(
+	ctx context.Context,
+	t *task.Task,
+	c task.Content,
+	tip string,
+	earlier *task.Proof,
+) (task.Proof, error) {
 	proof := task.Proof{Commit: c.Commit, Branch: p.Branch, Base: tip}
 	edits, err := p.inspect(ctx, t, c, &proof)
 	if err == nil {
@@ -106,7 +112,9 @@ func (p *Project) Prove(ctx context.Context, t *task.Task, c task.Content, tip s
 	if err != nil {
 		return proof, err
 	} else if first.leaving != nil {
-		proof.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(first.leaving)
+		proof.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(
+			first.leaving,
+		)
 		return proof, nil
 	}
 	last, flaky, err := p.settle(ctx, on, first)
@@ -147,12 +155,20 @@ func (p *Project) resultsBefore(ctx context.Context, t *task.Task, tip string) (
 	}
 	theirs, err := p.baseResults(ctx, t.ID, t.Merges())
 	if err == nil {
-		maps.DeleteFunc(before.Tests, func(name string, _ results.Status) bool { return theirs.Tests[name] != results.Passed })
+		maps.DeleteFunc(
+			before.Tests,
+			func(name string, _ results.Status) bool { return theirs.Tests[name] != results.Passed },
+		)
 	}
 	return before, err
 }
 
-func (p *Project) targetOf(ctx context.Context, t *task.Task, proof *task.Proof, edits []repo.Edit) (on target, err error) {
+func (p *Project) targetOf(
+	ctx context.Context,
+	t *task.Task,
+	proof *task.Proof,
+	edits []repo.Edit,
+) (on target, err error) {
 	on = target{taskID: t.ID, tip: proof.Base}
 	if slices.ContainsFunc(edits, func(e repo.Edit) bool { return e.Link }) {
 		links, err := p.Links(ctx, proof.Tree)
@@ -198,10 +214,28 @@ func (p *Project) Blame(c *task.CommandRun, setup bool) error {
 	lacking := "If that passes in your checkout, it needs something that a copy lacks, such as a file that is not committed. " + p.Advice()
 	switch {
 	case c.Exit == notFound:
-		return repo.Troubled("no command", c.Output, "%s; install it on the gateway, or mend the project's path or commands.", how(c))
+		return repo.Troubled(
+			"no command",
+			c.Output,
+			"%s; install it on the gateway, or mend the project's path or commands.",
+			how(c),
+		)
 	case setup:
-		return repo.Troubled("setup fails", c.Output, "The setup fails on a clean copy of %s: %s. %s Mend the branch, or the project's setup.", p.Branch, how(c), lacking)
+		return repo.Troubled(
+			"setup fails",
+			c.Output,
+			"The setup fails on a clean copy of %s: %s. %s Mend the branch, or the project's setup.",
+			p.Branch,
+			how(c),
+			lacking,
+		)
 	}
-	return repo.Troubled("branch is red", c.Output, "The checks are already red on %s, in a clean copy of it without this task: %s. %s Mend the branch, or the project's setup.",
-		p.Branch, how(c), lacking)
+	return repo.Troubled(
+		"branch is red",
+		c.Output,
+		"The checks are already red on %s, in a clean copy of it without this task: %s. %s Mend the branch, or the project's setup.",
+		p.Branch,
+		how(c),
+		lacking,
+	)
 }

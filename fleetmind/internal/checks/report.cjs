@@ -6,5 +6,11 @@ if (!writesItsOwn && /[\\/]jest(\.js)?$/.test(program)) {
   process.argv.splice(2, 0, "--json", `--outputFile=${report}`);
 } else if (!writesItsOwn && /[\\/]vitest(\.mjs)?$/.test(program)) {
   const usual = words.some((word) => word.startsWith("--reporter")) ? [] : ["--reporter=default"];
-  process.argv.splice(words.includes("--") ? process.argv.indexOf("--") : process.argv.length, 0, ...usual, "--reporter=json", `--outputFile.json=${report}`);
+  process.argv.splice(
+    words.includes("--") ? process.argv.indexOf("--") : process.argv.length,
+    0,
+    ...usual,
+    "--reporter=json",
+    `--outputFile.json=${report}`,
+  );
 }

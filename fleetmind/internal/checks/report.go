@@ -69,7 +69,9 @@ func (r reports) read(printed *results.Run) (*results.Run, error) {
 }
 
 // notXML matches the characters that runners copy from a test's output, and that XML forbids.
-var notXML = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(0*([0-8]|1[124-9]|2\d|3[01])|x0*(?i:[0-8bcef]|1[0-9a-f]));`)
+var notXML = regexp.MustCompile(
+	`[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(0*([0-8]|1[124-9]|2\d|3[01])|x0*(?i:[0-8bcef]|1[0-9a-f]));`,
+)
 
 func (r reports) into(run *results.Run) func(*os.Root, string) error {
 	return func(root *os.Root, name string) error {
@@ -82,7 +84,9 @@ func (r reports) into(run *results.Run) func(*os.Root, string) error {
 			folder, _ := filepath.EvalSymlinks(r.folder) // Node gives real paths.
 			return run.ReadJest(io.LimitReader(file, maxReport), folder)
 		}
-		text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxReport), unicode.BOMOverride(transform.Nop)))
+		text, err := io.ReadAll(
+			transform.NewReader(io.LimitReader(file, maxReport), unicode.BOMOverride(transform.Nop)),
+		)
 		decoder := xml.NewDecoder(bytes.NewReader(notXML.ReplaceAll(text, nil)))
 		decoder.CharsetReader = decodeCharset
 		return cmp.Or(err, run.ReadJUnit(decoder))
@@ -91,7 +95,8 @@ func (r reports) into(run *results.Run) func(*os.Root, string) error {
 
 func decodeCharset(name string, input io.Reader) (io.Reader, error) {
 	charset, err := ianaindex.IANA.Encoding(name)
-	if err != nil || charset == nil || strings.HasPrefix(strings.ToLower(name), "utf-16") { // Its byte order mark has been heeded.
+	if err != nil || charset == nil ||
+		strings.HasPrefix(strings.ToLower(name), "utf-16") { // Its byte order mark has been heeded.
 		return input, nil //nolint:nilerr // What is not UTF-8 after all is refused as that.
 	}
 	return charset.NewDecoder().Reader(input), nil
@@ -105,14 +110,22 @@ func eachReport(folder string, globs []string, do func(root *os.Root, name strin
 	}
 	defer root.Close()
 	for _, glob := range globs {
-		err = cmp.Or(err, doublestar.GlobWalk(root.FS(), strings.TrimPrefix(filepath.ToSlash(filepath.Clean(glob)), "/"), func(name string, entry fs.DirEntry) error {
-			if !entry.Type().IsRegular() {
-				return nil
-			} else if err := do(root, name); err != nil {
-				return fmt.Errorf("the test report %s cannot be read: %w", name, err)
-			}
-			return nil
-		}, doublestar.WithNoFollow()))
+		err = cmp.Or(
+			err,
+			doublestar.GlobWalk(
+				root.FS(),
+				strings.TrimPrefix(filepath.ToSlash(filepath.Clean(glob)), "/"),
+				func(name string, entry fs.DirEntry) error {
+					if !entry.Type().IsRegular() {
+						return nil
+					} else if err := do(root, name); err != nil {
+						return fmt.Errorf("the test report %s cannot be read: %w", name, err)
+					}
+					return nil
+				},
+				doublestar.WithNoFollow(),
+			),
+		)
 	}
 	return err
 }

@@ -28,7 +28,11 @@ func report(t testing.TB, saved, line string) (task.CommandRun, *results.Run) {
 			t.Fatal(err)
 		}
 	}
-	shell, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: time.Minute, Results: []string{"./*.xml"}}}).OpenShell(t.Context(), checks.ForChecks, folder)
+	shell, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: time.Minute, Results: []string{"./*.xml"}}}).OpenShell(
+		t.Context(),
+		checks.ForChecks,
+		folder,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,11 +51,21 @@ func TestJUnitIsReadAsRunnersWriteIt(t *testing.T) {
 	latin, _ := charmap.ISO8859_1.NewEncoder().String(xml("ISO-8859-1", ""))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(xml("UTF-16", ""))
 	for _, saved := range []string{xml("UTF-8", ""), "\ufeff" + xml("utf-8", ""), xml("UTF-8", "\x1b[31m&#27;&#x1B;\x00"), latin, wide} {
-		if c, tests := report(t, saved, "cp saved new.xml; ln -s saved link.xml"); c.Exit != 0 || fmt.Sprint(tests.Tests) != "map[s › café:passed]" {
+		if c, tests := report(
+			t,
+			saved,
+			"cp saved new.xml; ln -s saved link.xml",
+		); c.Exit != 0 ||
+			fmt.Sprint(tests.Tests) != "map[s › café:passed]" {
 			t.Errorf("%q gave %v: %s", saved, tests.Tests, c.Output)
 		}
 	}
-	if c, _ := report(t, "<testsuite><testcase", "cp saved cut.xml"); c.Exit == 0 || !strings.Contains(c.Output, "cut.xml cannot be read") {
+	if c, _ := report(
+		t,
+		"<testsuite><testcase",
+		"cp saved cut.xml",
+	); c.Exit == 0 ||
+		!strings.Contains(c.Output, "cut.xml cannot be read") {
 		t.Errorf("a report that is cut short gave %+v", c)
 	}
 }

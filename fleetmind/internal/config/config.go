@@ -95,7 +95,9 @@ func Read(setup *bridge.Setup) (*Config, error) {
 // Check finds what the schema cannot.
 func (c *Config) Check() error {
 	if c.AWSRegion != "" && c.TableName == "" {
-		return errors.New("awsRegion is set without tableName; name the table, or remove awsRegion to use the SQLite ledger")
+		return errors.New(
+			"awsRegion is set without tableName; name the table, or remove awsRegion to use the SQLite ledger",
+		)
 	}
 	if c.Worker != nil && c.Worker.AgentID == "" && len(c.Worker.AgentIDs) == 0 {
 		return errors.New("delegationEvents names no agent to wake; set its agentIds")

@@ -37,7 +37,9 @@ func (p *Project) checkPulls() error {
 	case p.Follow != "":
 		return errors.New("with pullRequests each plan starts from the remote's branch, so leave follow out")
 	case p.Unconfined:
-		return errors.New("with pullRequests, workers read words from the forge and must not reach its token, so they cannot be unconfined")
+		return errors.New(
+			"with pullRequests, workers read words from the forge and must not reach its token, so they cannot be unconfined",
+		)
 	}
 	return nil
 }
@@ -49,11 +51,19 @@ func (c *Config) checkForges() error {
 		if pulls == nil {
 			continue
 		} else if pulls.IssueLabel != "" && c.HomeChat == "" {
-			return fmt.Errorf("projects.%s has an issueLabel, whose plans wait for Start in homeChat; set that, such as to telegram:123456", name)
+			return fmt.Errorf(
+				"projects.%s has an issueLabel, whose plans wait for Start in homeChat; set that, such as to telegram:123456",
+				name,
+			)
 		}
 		for other, p := range c.Projects {
 			if slices.Contains(p.PassEnv, pulls.TokenEnv) {
-				return fmt.Errorf("projects.%s.passEnv would give workers %s, the token of project %s; take it out, or use another variable in tokenEnv", other, pulls.TokenEnv, name)
+				return fmt.Errorf(
+					"projects.%s.passEnv would give workers %s, the token of project %s; take it out, or use another variable in tokenEnv",
+					other,
+					pulls.TokenEnv,
+					name,
+				)
 			}
 		}
 	}

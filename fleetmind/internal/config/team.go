@@ -95,7 +95,10 @@ func (p *Project) Check() error {
 			return fmt.Errorf("%q is not a glob, such as **/*_test.go", glob)
 		}
 	}
-	if slices.ContainsFunc(slices.Concat(p.Setup, p.Checks), func(line string) bool { return strings.TrimSpace(line) == "" }) {
+	if slices.ContainsFunc(
+		slices.Concat(p.Setup, p.Checks),
+		func(line string) bool { return strings.TrimSpace(line) == "" },
+	) {
 		return errors.New("a command in setup or checks is empty")
 	}
 	return p.checkPulls()
@@ -115,22 +118,36 @@ func (c *Config) Repositories(dir local.Dir) map[string]*checks.Project {
 // Open returns the project's repository, and how work in it is judged.
 func (p *Project) Open(name string, dir local.Dir) *checks.Project {
 	return &checks.Project{
-		Repo: repo.Repo{Dir: p.dir(), Branch: cmp.Or(p.Branch, "main"), Remote: p.Remote, Protect: p.Protect, Home: string(dir), Project: name},
+		Repo: repo.Repo{
+			Dir:     p.dir(),
+			Branch:  cmp.Or(p.Branch, "main"),
+			Remote:  p.Remote,
+			Protect: p.Protect,
+			Home:    string(dir),
+			Project: name,
+		},
 		Rules: checks.Rules{
 			Reviewer: p.Reviewer, AutoMerge: p.AutoMerge, Follow: p.Follow, Pulls: p.PullRequests.settings(),
 			Setup: p.Setup, Checks: p.Checks, Timeout: Minutes(cmp.Or(p.CheckMinutes, 15)),
 			Tests: p.Tests, Results: p.Results, Concurrency: p.CheckConcurrency,
 		},
 		Access: checks.Access{
-			Unconfined: p.Unconfined, ReadPaths: expandAll(p.ReadPaths), WritePaths: expandAll(p.WritePaths), PassEnv: p.PassEnv,
-			Path: p.Path, Private: dir.Private(),
+			Unconfined: p.Unconfined,
+			ReadPaths:  expandAll(p.ReadPaths),
+			WritePaths: expandAll(p.WritePaths),
+			PassEnv:    p.PassEnv,
+			Path:       p.Path,
+			Private:    dir.Private(),
 		},
 	}
 }
 
 // Unconfined returns the projects whose workers and checks run with all the user's access.
 func (c *Config) Unconfined() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Projects)), func(name string) bool { return c.Projects[name].Repo == "" || !c.Projects[name].Unconfined })
+	return slices.DeleteFunc(
+		slices.Sorted(maps.Keys(c.Projects)),
+		func(name string) bool { return c.Projects[name].Repo == "" || !c.Projects[name].Unconfined },
+	)
 }
 
 // Minutes returns a figure of the config as a duration.
@@ -146,9 +163,23 @@ func (c *Config) Served() (agents map[string]string, err error) {
 	for _, agent := range append(strings.Fields(c.Worker.AgentID), c.Worker.AgentIDs...) {
 		switch worker := c.WorkerAgentIDs[agent]; {
 		case worker == "":
-			err = errors.Join(err, fmt.Errorf("delegationEvents names the agent %q, which workerAgentIds does not bind to a worker", agent))
+			err = errors.Join(
+				err,
+				fmt.Errorf(
+					"delegationEvents names the agent %q, which workerAgentIds does not bind to a worker",
+					agent,
+				),
+			)
 		case agents[worker] != "" && agents[worker] != agent:
-			err = errors.Join(err, fmt.Errorf("delegationEvents names both %q and %q, which workerAgentIds binds to the one worker %q", agents[worker], agent, worker))
+			err = errors.Join(
+				err,
+				fmt.Errorf(
+					"delegationEvents names both %q and %q, which workerAgentIds binds to the one worker %q",
+					agents[worker],
+					agent,
+					worker,
+				),
+			)
 		default:
 			agents[worker] = agent
 		}
@@ -167,14 +198,24 @@ func (c *Config) WorkerSubjects() (subjects []string) {
 // Team returns what the ledger needs of the config.
 func (c *Config) Team() roster.Team {
 	served, _ := c.Served() // The service and doctor report the error.
-	team := roster.Team{Workers: map[string]string{}, Served: slices.Sorted(maps.Keys(served)), Projects: map[string]roster.Project{}, Models: c.models}
+	team := roster.Team{
+		Workers:  map[string]string{},
+		Served:   slices.Sorted(maps.Keys(served)),
+		Projects: map[string]roster.Project{},
+		Models:   c.models,
+	}
 	for _, agent := range slices.Sorted(maps.Keys(c.WorkerAgentIDs)) {
 		team.Workers[c.WorkerAgentIDs[agent]] = agent
 	}
 	maps.Copy(team.Workers, served)
 	for name, p := range c.Projects {
 		team.Projects[name] = roster.Project{
-			Repo: p.dir(), MaxTokens: p.MaxTokens, MaxCost: p.MaxCost, MaxPlanCost: p.MaxPlanCost, EscalateTo: p.EscalateTo, ApprovePlans: p.ApprovePlans,
+			Repo:         p.dir(),
+			MaxTokens:    p.MaxTokens,
+			MaxCost:      p.MaxCost,
+			MaxPlanCost:  p.MaxPlanCost,
+			EscalateTo:   p.EscalateTo,
+			ApprovePlans: p.ApprovePlans,
 			PullRequests: p.PullRequests != nil,
 		}
 	}

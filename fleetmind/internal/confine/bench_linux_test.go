@@ -11,10 +11,16 @@ import (
 // BenchmarkCost runs each line with and without confinement, in alternation. The launcher is the plugin's real binary.
 func BenchmarkCost(b *testing.B) {
 	m := machine{TB: b, root: b.TempDir()}
-	if out, err := exec.Command("go", "build", "-o", m.path("launcher"), "../../cmd/fleetmind-delegation").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", m.path("launcher"), "../../cmd/fleetmind-delegation").
+		CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
-	m.write(map[string]string{"p/go.mod": "module p\n", "p/p_test.go": `package p; import "testing"; func TestP(t *testing.T) { t.TempDir() }`})
+	m.write(
+		map[string]string{
+			"p/go.mod":    "module p\n",
+			"p/p_test.go": `package p; import "testing"; func TestP(t *testing.T) { t.TempDir() }`,
+		},
+	)
 	self, err := os.Executable()
 	must(b, err)
 	for _, with := range mechanisms {
@@ -28,7 +34,9 @@ func BenchmarkCost(b *testing.B) {
 				var times [2][]float64
 				for range 15 {
 					inside, outside := m.shell(line), exec.Command("/bin/sh", "-c", line)
-					inside.Args[slices.Index(inside.Args, self)], outside.Dir, outside.Env = m.path("launcher"), m.Folder, m.Env
+					inside.Args[slices.Index(inside.Args, self)], outside.Dir, outside.Env = m.path(
+						"launcher",
+					), m.Folder, m.Env
 					for i, cmd := range []*exec.Cmd{outside, inside} {
 						began := time.Now()
 						must(b, cmd.Run())

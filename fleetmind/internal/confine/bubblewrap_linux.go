@@ -25,13 +25,31 @@ func startInBubblewrap(c *Cell, program []string) (*exec.Cmd, error) {
 		return nil, errors.New("it is not installed")
 	}
 	words := []string{
-		installed[0], "--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL",
-		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp",
+		installed[0],
+		"--die-with-parent",
+		"--new-session",
+		"--unshare-pid",
+		"--unshare-ipc",
+		"--unshare-uts",
+		"--cap-drop",
+		"ALL",
+		"--proc",
+		"/proc",
+		"--dev",
+		"/dev",
+		"--tmpfs",
+		"/tmp",
 	}
 	for _, path := range append([]string{"/sys/devices/system/cpu", "/sys/fs/cgroup"}, c.Read...) {
-		if target, err := os.Readlink(path); err == nil && filepath.Dir(path) == "/" { // A link costs less than a mount.
+		if target, err := os.Readlink(
+			path,
+		); err == nil &&
+			filepath.Dir(path) == "/" { // A link costs less than a mount.
 			words = append(words, "--symlink", target, path)
-		} else if !confinement.WithinAny(path, c.Write) {
+		} else if !confinement.WithinAny(
+			path,
+			c.Write,
+		) {
 			words = append(words, "--ro-bind-try", path, path)
 		}
 	}

@@ -45,15 +45,20 @@ var builds = map[string]struct {
 	// download is the package, which only the first task should fetch.
 	line, download string
 }{
-	"go": {map[string]string{
-		"go.mod":    "module p\ngo 1.22\nrequire example.test/dep v1.0.0\n",
-		"a_test.go": `package p; import ("testing"; "example.test/dep"); func TestN(t *testing.T) { if t.TempDir(); dep.N != 2 { t.Fail() } }`,
-	}, "go mod tidy; go test ./...", ".zip"},
+	"go": {
+		map[string]string{
+			"go.mod":    "module p\ngo 1.22\nrequire example.test/dep v1.0.0\n",
+			"a_test.go": `package p; import ("testing"; "example.test/dep"); func TestN(t *testing.T) { if t.TempDir(); dep.N != 2 { t.Fail() } }`,
+		},
+		"go mod tidy; go test ./...",
+		".zip",
+	},
 	"npm":  {nodeProject, "npm install --no-audit --no-fund --no-update-notifier; npm test", ".tgz"},
 	"pnpm": {nodeProject, "pnpm install --config.update-notifier=false; pnpm test", ".tgz"},
 	"pytest": {
 		map[string]string{"test_a.py": "import dep\ndef test_n(tmp_path): assert dep.N == 2\n"},
-		"python -m venv --without-pip --system-site-packages .venv; .venv/bin/python -m pip install --disable-pip-version-check dep; .venv/bin/python -m pytest", ".whl",
+		"python -m venv --without-pip --system-site-packages .venv; .venv/bin/python -m pip install --disable-pip-version-check dep; .venv/bin/python -m pytest",
+		".whl",
 	},
 	"cargo": {map[string]string{
 		"Cargo.toml": "[package]\nname=\"p\"\nversion=\"1.0.0\"\nedition=\"2021\"\n[dependencies]\ndep=\"1\"\n",
@@ -73,12 +78,19 @@ func TestProjectsInstallBuildTestAndCommit(t *testing.T) {
 	}))
 	defer mirror.Close()
 	m.write(map[string]string{
-		"mirror/publish": publish, "home/ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw})),
-		"home/.npmrc":               "registry=" + mirror.URL + "/npm/\n",
-		"home/.config/go/env":       "GOPROXY=" + mirror.URL + "/go\nGOSUMDB=off\n",
-		"home/.config/pip/pip.conf": "[global]\nindex-url = " + mirror.URL + "/pip/\ncert = " + m.path("home/ca.pem") + "\n",
+		"mirror/publish": publish,
+		"home/ca.pem": string(
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw}),
+		),
+		"home/.npmrc":         "registry=" + mirror.URL + "/npm/\n",
+		"home/.config/go/env": "GOPROXY=" + mirror.URL + "/go\nGOSUMDB=off\n",
+		"home/.config/pip/pip.conf": "[global]\nindex-url = " + mirror.URL + "/pip/\ncert = " + m.path(
+			"home/ca.pem",
+		) + "\n",
 		"home/.cargo/config.toml": "[source.crates-io]\nreplace-with = \"our\"\n[source.our]\nregistry = \"sparse+" + mirror.URL + "/cargo/\"\n" +
-			"[http]\ncainfo = \"" + m.path("home/ca.pem") + "\"\n",
+			"[http]\ncainfo = \"" + m.path(
+			"home/ca.pem",
+		) + "\"\n",
 	})
 	publisher := exec.Command("sh", "-e", "publish", mirror.URL)
 	publisher.Dir = m.path("mirror")
@@ -104,9 +116,17 @@ func TestProjectsInstallBuildTestAndCommit(t *testing.T) {
 				for file, text := range build.files {
 					m.write(map[string]string{filepath.Join(folder, file): text})
 				}
-				task := machine{TB: t, root: m.root}.open(with, Scope{Folder: m.path(folder), Cache: m.path("home/state/cache-" + name), Path: path})
+				task := machine{
+					TB:   t,
+					root: m.root,
+				}.open(
+					with,
+					Scope{Folder: m.path(folder), Cache: m.path("home/state/cache-" + name), Path: path},
+				)
 				before := fetched.count(build.download)
-				task.passes("git init -q; " + build.line + "; git add -A; git -c user.name=Worker -c user.email=worker@localhost commit -qm Work")
+				task.passes(
+					"git init -q; " + build.line + "; git add -A; git -c user.name=Worker -c user.email=worker@localhost commit -qm Work",
+				)
 				if got := fetched.count(build.download) - before; build.download != "" && got != 1-i {
 					t.Errorf("task %d fetched the package %d times", i+1, got)
 				}

@@ -74,12 +74,23 @@ func open(m Mechanism, file string, s Scope) (c *Cell, err error) {
 		tools = append(tools, plainCargoConfig()...)
 	}
 	c.Policy = confinement.Policy{
-		Folder: s.Folder, Env: confinement.Environment(gateway, path, s.PassEnv, &own),
-		Write: confinement.Outermost(slices.Concat(grant(nil, s.Folder, s.Cache, c.Temp), grant(realPaths(s.Private...), s.Write...))),
-		Read: confinement.Outermost(slices.Concat(grant(private, slices.Concat(system, tools, toolHomes, certificates)...),
-			grant(realPaths(s.Private...), s.Read...))),
+		Folder: s.Folder,
+		Env:    confinement.Environment(gateway, path, s.PassEnv, &own),
+		Write: confinement.Outermost(
+			slices.Concat(grant(nil, s.Folder, s.Cache, c.Temp), grant(realPaths(s.Private...), s.Write...)),
+		),
+		Read: confinement.Outermost(
+			slices.Concat(grant(private, slices.Concat(system, tools, toolHomes, certificates)...),
+				grant(realPaths(s.Private...), s.Read...)),
+		),
 	}
-	if local := filepath.Join(home, ".local"); slices.Contains(tools, filepath.Join(local, "lib")) { // Where pip has installed for the user.
+	if local := filepath.Join(
+		home,
+		".local",
+	); slices.Contains(
+		tools,
+		filepath.Join(local, "lib"),
+	) { // Where pip has installed for the user.
 		c.Env = append(c.Env, "PYTHONUSERBASE="+local)
 	}
 	text, jsonErr := json.Marshal(c)

@@ -37,7 +37,12 @@ func reranAsNobody(t *testing.T) bool {
 	self, err := os.ReadFile("/proc/self/exe")
 	must(t, errors.Join(err, os.Chmod(dir, 0o777), os.WriteFile(filepath.Join(dir, "test"), self, 0o755)))
 	again := exec.Command(filepath.Join(dir, "test"), "-test.v", "-test.run=^"+t.Name()+"$")
-	again.Dir, again.Env = dir, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + dir, "GORACE=atexit_sleep_ms=0", "AWS_EC2_METADATA_DISABLED=true"}
+	again.Dir, again.Env = dir, []string{
+		"PATH=/usr/bin:/bin",
+		"TMPDIR=" + dir,
+		"GORACE=atexit_sleep_ms=0",
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
 	again.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	if out, err := again.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 		t.Fatalf("%v: %s", err, out)
@@ -56,7 +61,13 @@ func (m machine) path(name string) string { return filepath.Join(m.root, name) }
 
 func (m machine) write(files map[string]string) {
 	for name, text := range files {
-		must(m, errors.Join(os.MkdirAll(filepath.Dir(m.path(name)), 0o700), os.WriteFile(m.path(name), []byte(text), 0o700)))
+		must(
+			m,
+			errors.Join(
+				os.MkdirAll(filepath.Dir(m.path(name)), 0o700),
+				os.WriteFile(m.path(name), []byte(text), 0o700),
+			),
+		)
 	}
 }
 
@@ -88,15 +99,30 @@ func (m machine) passes(line string) string {
 
 func (m machine) fails(line string) {
 	m.Helper()
-	if out := m.passes(fmt.Sprintf("if (%s) >/dev/null 2>&1; then echo could; else echo could not; fi", line)); out != "could not\n" {
+	if out := m.passes(
+		fmt.Sprintf("if (%s) >/dev/null 2>&1; then echo could; else echo could not; fi", line),
+	); out != "could not\n" {
 		m.Errorf("%s: it %s", line, out)
 	}
 }
 
 var secrets = []string{
-	"home/.ssh/id", "home/notes", "home/.cargo/credentials.toml", "home/.cargo/config.toml", "home/.local/share/keyrings/login", "home/.nvm/secret", "home/.npmrc",
-	"home/state/openclaw.json", "home/state/ledger", "home/state/work/other/file", "home/state/caches/checks/file", "home/state/store/config",
-	"home/checkout/draft", "home/checkout/node_modules/.bin/tool", "wide/state/key", "elsewhere/file",
+	"home/.ssh/id",
+	"home/notes",
+	"home/.cargo/credentials.toml",
+	"home/.cargo/config.toml",
+	"home/.local/share/keyrings/login",
+	"home/.nvm/secret",
+	"home/.npmrc",
+	"home/state/openclaw.json",
+	"home/state/ledger",
+	"home/state/work/other/file",
+	"home/state/caches/checks/file",
+	"home/state/store/config",
+	"home/checkout/draft",
+	"home/checkout/node_modules/.bin/tool",
+	"wide/state/key",
+	"elsewhere/file",
 }
 
 func newMachine(t *testing.T, with Mechanism) machine {
@@ -105,18 +131,34 @@ func newMachine(t *testing.T, with Mechanism) machine {
 		m.write(map[string]string{name: "secret"})
 	}
 	m.write(map[string]string{
-		"home/state/work/own/file": "own", "home/state/store/objects/file": "object", "wide/sdk/file": "sdk", "out/file": "", "home/ca.pem": "certificate",
-		"home/.nvm/v1/bin/tool": "#!/bin/sh\ncat \"$(dirname \"$0\")/../lib/data\"", "home/.nvm/v1/lib/data": "tool",
-		"home/.cargo/bin/cargo": "", "home/.local/bin/other": "",
+		"home/state/work/own/file":      "own",
+		"home/state/store/objects/file": "object",
+		"wide/sdk/file":                 "sdk",
+		"out/file":                      "",
+		"home/ca.pem":                   "certificate",
+		"home/.nvm/v1/bin/tool":         "#!/bin/sh\ncat \"$(dirname \"$0\")/../lib/data\"",
+		"home/.nvm/v1/lib/data":         "tool",
+		"home/.cargo/bin/cargo":         "",
+		"home/.local/bin/other":         "",
 	})
 	for name, value := range map[string]string{"HOME": m.path("home"), "OPENAI_API_KEY": "secret", "DATABASE_URL": "wanted", "SSL_CERT_FILE": m.path("home/ca.pem")} {
 		t.Setenv(name, value)
 	}
 	return m.open(with, Scope{
-		Folder: m.path("home/state/work/own"), Cache: m.path("home/state/caches/workers"), Checkout: m.path("home/checkout"),
-		Read: []string{m.path("home/state/store/objects"), m.path("wide")}, Write: []string{m.path("out")},
-		Private: []string{m.path("home/state"), m.path("wide/state")}, PassEnv: []string{"DATABASE_URL"},
-		Path: strings.ReplaceAll("~/.nvm/v1/bin:~/.cargo/bin:~/.local/bin:~/checkout/node_modules/.bin:~:/usr/bin:/bin", "~", m.path("home")),
+		Folder: m.path(
+			"home/state/work/own",
+		),
+		Cache:    m.path("home/state/caches/workers"),
+		Checkout: m.path("home/checkout"),
+		Read:     []string{m.path("home/state/store/objects"), m.path("wide")},
+		Write:    []string{m.path("out")},
+		Private:  []string{m.path("home/state"), m.path("wide/state")},
+		PassEnv:  []string{"DATABASE_URL"},
+		Path: strings.ReplaceAll(
+			"~/.nvm/v1/bin:~/.cargo/bin:~/.local/bin:~/checkout/node_modules/.bin:~:/usr/bin:/bin",
+			"~",
+			m.path("home"),
+		),
 	})
 }
 
@@ -141,11 +183,15 @@ func TestEachMechanism(t *testing.T) {
 
 func usesItsOwn(t *testing.T, m machine) {
 	const want = "own tool object sdk certificate wanted\n"
-	if out := m.passes(`echo $(cat file) $(tool) $(cat "$0/home/state/store/objects/file") $(cat "$0/wide/sdk/file") $(cat "$SSL_CERT_FILE") $DATABASE_URL`); out != want {
+	if out := m.passes(
+		`echo $(cat file) $(tool) $(cat "$0/home/state/store/objects/file") $(cat "$0/wide/sdk/file") $(cat "$SSL_CERT_FILE") $DATABASE_URL`,
+	); out != want {
 		t.Errorf("it read %q", out)
 	}
-	m.passes(`for dir in . "$TMPDIR" "$HOME" "$XDG_CACHE_HOME" "$0/out"; do mkdir -p "$dir/new"; echo x > "$dir/new/f"; mv "$dir/new/f" "$dir/f"; rm -r "$dir/new"; done
-		echo a > /dev/null; echo a | cat /dev/stdin > /dev/stderr; head -c 1 /dev/urandom; id -un; cat /proc/self/status`)
+	m.passes(
+		`for dir in . "$TMPDIR" "$HOME" "$XDG_CACHE_HOME" "$0/out"; do mkdir -p "$dir/new"; echo x > "$dir/new/f"; mv "$dir/new/f" "$dir/f"; rm -r "$dir/new"; done
+		echo a > /dev/null; echo a | cat /dev/stdin > /dev/stderr; head -c 1 /dev/urandom; id -un; cat /proc/self/status`,
+	)
 	for line, want := range map[string]int{"exit 7": 7, "kill -TERM $$": 143} {
 		if cmd := m.shell(line); cmd.Run() == nil || cmd.ProcessState.ExitCode() != want {
 			t.Errorf("%s: the status is %v", line, cmd.ProcessState)
@@ -169,8 +215,13 @@ func readsNothingElse(t *testing.T, m machine) {
 func writesNothingElse(t *testing.T, m machine) {
 	for _, name := range append([]string{"home/state/store/objects/file", "home/.nvm/v1/lib/data", "wide/sdk/file"}, secrets...) {
 		before, _ := os.ReadFile(m.path(name))
-		m.passes(`f="$0/` + name + `"; set +e; (echo x > "$f"; echo x > "$f.new"; truncate -s 0 "$f"; mv "$f" moved; rm "$f") 2>/dev/null; true`)
-		if after, _ := os.ReadFile(m.path(name)); string(after) != string(before) || len(realPaths(m.path(name)+".new")) > 0 {
+		m.passes(
+			`f="$0/` + name + `"; set +e; (echo x > "$f"; echo x > "$f.new"; truncate -s 0 "$f"; mv "$f" moved; rm "$f") 2>/dev/null; true`,
+		)
+		if after, _ := os.ReadFile(
+			m.path(name),
+		); string(after) != string(before) ||
+			len(realPaths(m.path(name)+".new")) > 0 {
 			t.Errorf("it has changed %s", name)
 		}
 	}
@@ -234,7 +285,9 @@ func endsAllThatItMade(t *testing.T, m machine) {
 		}
 		_, _ = read.Close(), cmd.Wait()
 	}
-	if out, err := m.shell("echo ran").CombinedOutput(); err == nil || !strings.Contains(string(out), "its run has ended") {
+	if out, err := m.shell("echo ran").
+		CombinedOutput(); err == nil ||
+		!strings.Contains(string(out), "its run has ended") {
 		t.Errorf("in a closed cell: %v: %s", err, out)
 	}
 }
@@ -255,7 +308,10 @@ func TestMechanismThatHoldsNothingIsNotChosen(t *testing.T) {
 	t.Setenv("LEAKY_MECHANISM", "1")
 	defer func(all []Mechanism) { mechanisms, chosen.mechanism = all, nil }(mechanisms)
 	mechanisms, chosen.mechanism = []Mechanism{leaky}, nil
-	if _, err := Choose(t.Context()); err == nil || !strings.Contains(err.Error(), "leaky: a command could read a file outside") {
+	if _, err := Choose(
+		t.Context(),
+	); err == nil ||
+		!strings.Contains(err.Error(), "leaky: a command could read a file outside") {
 		t.Errorf("alone, it gave %v", err)
 	}
 	mechanisms = []Mechanism{leaky, landlock}

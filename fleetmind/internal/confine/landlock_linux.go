@@ -81,7 +81,12 @@ func restrictThread(c *Cell) error {
 	case handled.Scoped == 0:
 		return nil
 	}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
+	ruleset, _, errno := unix.Syscall(
+		unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&handled)),
+		unsafe.Sizeof(handled),
+		0,
+	)
 	if errno != 0 {
 		return errno
 	}
@@ -90,7 +95,11 @@ func restrictThread(c *Cell) error {
 	if c != nil {
 		err = cmp.Or(
 			allow(ruleset, mayRead, append([]string{"/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup"}, c.Read...)),
-			allow(ruleset, handled.Handled_access_fs&^makeDevices, append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}, c.Write...)),
+			allow(
+				ruleset,
+				handled.Handled_access_fs&^makeDevices,
+				append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}, c.Write...),
+			),
 		)
 	}
 	if err = cmp.Or(err, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
@@ -113,7 +122,15 @@ func allow(ruleset uintptr, rights uint64, paths []string) error {
 		if unix.Fstat(file, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 			rule.Allowed_access &= onFiles
 		}
-		_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+		_, _, errno := unix.Syscall6(
+			unix.SYS_LANDLOCK_ADD_RULE,
+			ruleset,
+			unix.LANDLOCK_RULE_PATH_BENEATH,
+			uintptr(unsafe.Pointer(&rule)),
+			0,
+			0,
+			0,
+		)
 		if _ = unix.Close(file); errno != 0 {
 			return errno
 		}

@@ -62,7 +62,10 @@ func launch(file string, program []string) (status int, err error) {
 			return cmd.ProcessState.ExitCode(), nil
 		case <-stop:
 		case <-watch:
-			if now, err := os.Stat(file); err == nil && now.ModTime().Equal(opened.ModTime()) && os.Getppid() == parent {
+			if now, err := os.Stat(
+				file,
+			); err == nil && now.ModTime().Equal(opened.ModTime()) &&
+				os.Getppid() == parent {
 				continue
 			}
 		}

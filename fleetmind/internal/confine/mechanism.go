@@ -29,7 +29,10 @@ type Mechanism struct {
 type Unavailable struct{ Tried []string }
 
 func (u *Unavailable) Error() string {
-	return "Commands cannot be confined on this machine: " + cmp.Or(strings.Join(u.Tried, "; "), "we know no means on "+runtime.GOOS) + "."
+	return "Commands cannot be confined on this machine: " + cmp.Or(
+		strings.Join(u.Tried, "; "),
+		"we know no means on "+runtime.GOOS,
+	) + "."
 }
 
 // Mend says what would make a mechanism work.

@@ -16,7 +16,9 @@ var system = strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /ni
 	/System /Library /Applications/Xcode.app /opt/homebrew /private/var/db /private/var/select /etc/resolv.conf`)
 
 // installed are the parts of a folder that a toolchain is installed in, beside its programs. The rest may hold anything, such as Cargo's credentials.
-var installed = strings.Fields("bin sbin shims lib lib64 libexec include share ssl conf versions version installs plugins pyvenv.cfg release jmods Cellar opt")
+var installed = strings.Fields(
+	"bin sbin shims lib lib64 libexec include share ssl conf versions version installs plugins pyvenv.cfg release jmods Cellar opt",
+)
 
 // toolchains returns what the programs on a PATH need to read.
 func toolchains(path string) (paths []string) {
@@ -27,7 +29,10 @@ func toolchains(path string) (paths []string) {
 		}
 	}
 	for _, dir := range filepath.SplitList(path) {
-		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) || slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, dir) {
+		if dir = filepath.Clean(
+			dir,
+		); !filepath.IsAbs(dir) ||
+			slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, dir) {
 			continue
 		}
 		add(dir)
@@ -111,11 +116,14 @@ func RemoveAll(path string) error {
 	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error { // The second try reports what is left.
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
+	_ = filepath.WalkDir(
+		path,
+		func(path string, entry fs.DirEntry, err error) error { // The second try reports what is left.
+			if err == nil && entry.IsDir() {
+				_ = os.Chmod(path, 0o700)
+			}
+			return nil
+		},
+	)
 	return os.RemoveAll(path)
 }

@@ -41,8 +41,13 @@ func children() (pids []int) {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // After the name, in brackets, come the state and the parent.
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == strconv.Itoa(os.Getpid()) {
+		stat, _ := os.ReadFile(
+			"/proc/" + entry.Name() + "/stat",
+		) // After the name, in brackets, come the state and the parent.
+		if fields := bytes.Fields(
+			stat[bytes.LastIndexByte(stat, ')')+1:],
+		); len(fields) > 1 &&
+			string(fields[1]) == strconv.Itoa(os.Getpid()) {
 			pids = append(pids, pid)
 		}
 	}

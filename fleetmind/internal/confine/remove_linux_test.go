@@ -24,7 +24,12 @@ func TestReadOnlyFoldersAreRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	inner := filepath.Join(folder, "cache", "module")
-	if err := errors.Join(os.MkdirAll(inner, 0o700), os.WriteFile(filepath.Join(inner, "a.go"), nil, 0o400), os.Chmod(inner, 0o500), os.Chmod(filepath.Dir(inner), 0)); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(inner, 0o700),
+		os.WriteFile(filepath.Join(inner, "a.go"), nil, 0o400),
+		os.Chmod(inner, 0o500),
+		os.Chmod(filepath.Dir(inner), 0),
+	); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.RemoveAll(folder); !errors.Is(err, fs.ErrPermission) {

@@ -7,7 +7,9 @@ import (
 )
 
 var mechanisms = []Mechanism{{Name: "Seatbelt", start: startUnderSeatbelt, Gaps: func() []string {
-	return []string{"see the names of files outside, use the services of macOS, and outlive their run by leaving their process group"}
+	return []string{
+		"see the names of files outside, use the services of macOS, and outlive their run by leaving their process group",
+	}
 }}}
 
 // seatbeltRules deny files, signals and sockets. Later rules win.

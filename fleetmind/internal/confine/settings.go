@@ -30,7 +30,9 @@ func withToolHomes(env []string) (_, homes []string) {
 // copyMirrorSettings gives a command's home folder the user's proxies and mirrors. It returns the certificates that it must be able to read.
 func copyMirrorSettings(own confinement.Places) (certificates []string, err error) {
 	for _, name := range confinement.Certificates {
-		certificates = append(certificates, filepath.SplitList(cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name))))...)
+		certificates = append(
+			certificates,
+			filepath.SplitList(cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name))))...)
 	}
 	home, _ := os.UserHomeDir()
 	for name, lines := range confinement.MirrorFiles {
@@ -78,7 +80,13 @@ var UserPath = sync.OnceValue(func() string {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	const mark = "PATH-OF-THE-LOGIN-SHELL="
-	login := exec.CommandContext(ctx, cmp.Or(os.Getenv("SHELL"), "sh"), "-l", "-c", "printf '\\n%s' "+mark+"; printenv PATH")
+	login := exec.CommandContext(
+		ctx,
+		cmp.Or(os.Getenv("SHELL"), "sh"),
+		"-l",
+		"-c",
+		"printf '\\n%s' "+mark+"; printenv PATH",
+	)
 	login.WaitDelay = 100 * time.Millisecond
 	out, _ := login.Output() // Then it adds nothing.
 	_, more, _ := strings.Cut(string(out), mark)

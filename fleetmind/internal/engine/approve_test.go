@@ -19,7 +19,11 @@ import (
 
 // types sends a chat command as the person.
 func (r *rig) types(command string) string {
-	return (&chat.Commands{Ledger: r.ownLedger(), Dir: r.dir, Resumed: func() {}}).Answer(r.t.Context(), person, command)
+	return (&chat.Commands{Ledger: r.ownLedger(), Dir: r.dir, Resumed: func() {}}).Answer(
+		r.t.Context(),
+		person,
+		command,
+	)
 }
 
 func titled(title string) func(*task.Draft) { return func(d *task.Draft) { d.Title = title } }
@@ -60,7 +64,12 @@ func TestNothingOfAPlanStartsUntilAPersonPressesStart(t *testing.T) {
 
 		holds(t, r.types(r.Posts()[0].Buttons[0].Command), "is running")
 		pass(time.Minute)
-		same(t, "stages", []task.Stage{r.Task(a).Stage(), r.Task(b).Stage()}, []task.Stage{task.StageWorking, task.StageWaiting})
+		same(
+			t,
+			"stages",
+			[]task.Stage{r.Task(a).Stage(), r.Task(b).Stage()},
+			[]task.Stage{task.StageWorking, task.StageWaiting},
+		)
 		holds(t, r.types(r.Posts()[0].Buttons[1].Command), "nothing of it waits")
 	})
 }
@@ -74,7 +83,12 @@ func TestRevisedPlanIsSentAgainAndItsOldButtonsRefuse(t *testing.T) {
 			if !strings.Contains(turn.Message, "The person has answered it:\nUse euros") {
 				return "", nil
 			}
-			_, err := r.Ledger.Do(ctx, pmAgent, a, task.Move{Action: task.Update, Edit: task.Edit{Description: new("In euros.")}})
+			_, err := r.Ledger.Do(
+				ctx,
+				pmAgent,
+				a,
+				task.Move{Action: task.Update, Edit: task.Edit{Description: new("In euros.")}},
+			)
 			return "NO_REPLY", err
 		}
 		r.worker()
@@ -96,7 +110,12 @@ func TestRevisedPlanIsSentAgainAndItsOldButtonsRefuse(t *testing.T) {
 		b := r.plan("b")
 		pass(time.Minute)
 		holds(t, r.types(r.saying("has changed, and waits")[0].Buttons[1].Command), "is running")
-		same(t, "stages", []task.Stage{r.Task(a).Stage(), r.Task(b).Stage()}, []task.Stage{task.StageWorking, task.StageAbandoned})
+		same(
+			t,
+			"stages",
+			[]task.Stage{r.Task(a).Stage(), r.Task(b).Stage()},
+			[]task.Stage{task.StageWorking, task.StageAbandoned},
+		)
 	})
 }
 
@@ -112,12 +131,19 @@ func TestLargestPlanStartsInOneWrite(t *testing.T) {
 		must(t, err)
 		v, err := r.Plan(t.Context(), made.Plan.ID)
 		must(t, err)
-		if text := v.Proposal().Message(r.Team); len(text) > 1200 || !strings.Contains(text, "And 88 more tasks.\nIt may cost at most $25.") {
+		if text := v.Proposal().
+			Message(r.Team); len(text) > 1200 ||
+			!strings.Contains(text, "And 88 more tasks.\nIt may cost at most $25.") {
 			t.Errorf("the message is: %s", text)
 		}
 		moved, err := r.Steer(t.Context(), person, v.ID, plan.Move{Action: task.Start})
 		must(t, err)
-		same(t, "unstarted tasks, announcements", []int{len(moved.Proposal().Tasks), len(r.Announced())}, []int{0, plan.MaxTasks})
+		same(
+			t,
+			"unstarted tasks, announcements",
+			[]int{len(moved.Proposal().Tasks), len(r.Announced())},
+			[]int{0, plan.MaxTasks},
+		)
 	})
 }
 
@@ -125,11 +151,20 @@ func TestTaskFromNoChatReportsToTheHomeChat(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		before := r.Do(r.Add(unrouted), task.Block) // as FleetMind's own tools would make it
 		r.Team.Home = &phone
-		made, _, err := r.Delegate(t.Context(), task.Service(), task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "me", DefinitionOfDone: "It works."})
+		made, _, err := r.Delegate(
+			t.Context(),
+			task.Service(),
+			task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "me", DefinitionOfDone: "It works."},
+		)
 		must(t, err)
 		r.Do(made.ID, task.Block)
 		r.pm()
 		pass(time.Minute)
-		same(t, "where they are told", []task.Route{r.saying(before)[0].To, r.saying(made.ID)[0].To}, []task.Route{phone, phone})
+		same(
+			t,
+			"where they are told",
+			[]task.Route{r.saying(before)[0].To, r.saying(made.ID)[0].To},
+			[]task.Route{phone, phone},
+		)
 	})
 }

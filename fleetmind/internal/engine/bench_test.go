@@ -82,8 +82,17 @@ func BenchmarkCountingTokens(b *testing.B) {
 func BenchmarkRepository(b *testing.B) {
 	for _, files := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("files=", files), func(b *testing.B) {
-			w := openWorkshop(b, ledgertest.SQLite(b), func(p *checks.Project) { p.Checks = []string{`echo run >> "$(cat log-path)"`} })
-			w.sh(fmt.Sprintf(`for d in $(seq %d); do mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f; done; git add .; git -c gc.auto=0 commit -qm Fill; git gc -q`, files/100))
+			w := openWorkshop(
+				b,
+				ledgertest.SQLite(b),
+				func(p *checks.Project) { p.Checks = []string{`echo run >> "$(cat log-path)"`} },
+			)
+			w.sh(
+				fmt.Sprintf(
+					`for d in $(seq %d); do mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f; done; git add .; git -c gc.auto=0 commit -qm Fill; git gc -q`,
+					files/100,
+				),
+			)
 			woke := make(chan time.Time)
 			w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 				woke <- time.Now()
@@ -95,7 +104,10 @@ func BenchmarkRepository(b *testing.B) {
 			_, err := w.project.Tip(b.Context())
 			must(b, err)
 			making, size := time.Since(began), storeMB(w)
-			warmUp := w.delegate(nil, "echo new > first") // Its base is the only one on which the checks have not passed.
+			warmUp := w.delegate(
+				nil,
+				"echo new > first",
+			) // Its base is the only one on which the checks have not passed.
 			<-woke
 			w.putAway(warmUp)
 			w.sh("rm .git/checks.log")
@@ -108,7 +120,9 @@ func BenchmarkRepository(b *testing.B) {
 					began = time.Now()
 					id := w.delegate(nil)
 					folders = append(folders, (<-woke).Sub(began).Seconds()/bare.Seconds())
-					time.Sleep(1100 * time.Millisecond) // A worker takes a while, and git trusts no file as new as its index.
+					time.Sleep(
+						1100 * time.Millisecond,
+					) // A worker takes a while, and git trusts no file as new as its index.
 					began = time.Now()
 					w.next(id) <- "echo new > " + id
 					w.reaches(id, task.StageMerged)
@@ -141,7 +155,11 @@ func BenchmarkStoreAfterTasks(b *testing.B) {
 			w.putAway(w.delegate(nil, fmt.Sprint("echo new > file-", n)))
 		}
 		must(b, w.project.Compact(b.Context()))
-		left := w.sh("cd " + w.dir.Path("stores") + "/*; git for-each-ref refs/tasks; git fsck --unreachable --no-reflogs 2>/dev/null; ls tasks")
+		left := w.sh(
+			"cd " + w.dir.Path(
+				"stores",
+			) + "/*; git for-each-ref refs/tasks; git fsck --unreachable --no-reflogs 2>/dev/null; ls tasks",
+		)
 		same(b, "landings", w.sh("git rev-list --count main"), "101")
 		b.ReportMetric(float64(len(strings.FieldsFunc(left, func(r rune) bool { return r == '\n' }))), "left")
 	}

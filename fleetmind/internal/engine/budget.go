@@ -99,7 +99,11 @@ func (e *Engine) dayLimit() task.Hold {
 		key, limit = "maxCostPerDay", task.Budget{Cost: e.runner.PerDay.Cost}
 	}
 	return task.Hold{Kind: task.DayLimit, Reason: fmt.Sprintf(
-		"The gateway has taken %s today, and %s allows %s. All work waits until its midnight, or until you raise that.", today, key, limit)}
+		"The gateway has taken %s today, and %s allows %s. All work waits until its midnight, or until you raise that.",
+		today,
+		key,
+		limit,
+	)}
 }
 
 // Count records what the host has spent for a task while no run of ours was following it, such as on compacting its session.

@@ -48,7 +48,12 @@ func TestPlansBudgetCountsAllItsTasksAndIsRaisedForAll(t *testing.T) {
 			t.Error("an agent raised it")
 		}
 		v, err := r.RaisePlan(t.Context(), person, r.Task(id).Plan, task.Budget{Cost: 9.5})
-		same(t, "the plan's budget, and its task", []any{v.Budget.Cost, r.Task(id).Stage(), err}, []any{9.5, task.StageWorking, nil})
+		same(
+			t,
+			"the plan's budget, and its task",
+			[]any{v.Budget.Cost, r.Task(id).Stage(), err},
+			[]any{9.5, task.StageWorking, nil},
+		)
 	})
 }
 
@@ -62,7 +67,11 @@ func TestTasksOfOnePlanShareItsBudgetAbandonedOnesIncluded(t *testing.T) {
 		r.Do(dropped, task.Abandon)
 		pass(time.Hour)
 		v, err := r.Plan(t.Context(), r.Task(id).Plan)
-		if must(t, err); v.Used().Cost < 30 || v.Used().Cost > 33 || r.Running() > 0 { // Two runs reach it at once, and each has one more call under way.
+		if must(
+			t,
+			err,
+		); v.Used().Cost < 30 || v.Used().Cost > 33 ||
+			r.Running() > 0 { // Two runs reach it at once, and each has one more call under way.
 			t.Errorf("the plan has taken %s, and %d still run", v.Used(), r.Running())
 		}
 		holds(t, r.Task(id).View(time.Now()).Command, "answer "+v.ID+" maxCost=6")
@@ -85,18 +94,43 @@ func TestPMThatCreatesASpentTaskAgainGetsNoFreshBudget(t *testing.T) {
 		again := r.plan("a again", func(d *task.Draft) { d.Turn, d.WokenFor = wake.Key, session.PlanOf(wake.Key) })
 		pass(time.Hour)
 		got := r.Task(again)
-		same(t, "its plan, its cause, its tokens", []any{got.Plan, got.BlockCause(), got.Tokens()}, []any{r.Task(first).Plan, task.ByBudget, int64(0)})
+		same(
+			t,
+			"its plan, its cause, its tokens",
+			[]any{got.Plan, got.BlockCause(), got.Tokens()},
+			[]any{r.Task(first).Plan, task.ByBudget, int64(0)},
+		)
 	})
 }
 
 func TestLastRoundRunsOnTheModelToEscalateTo(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	w.Team.Models, w.Team.Projects["demo"] = []string{"x/cheap", "x/dear"}, roster.Project{Repo: w.project.Dir, EscalateTo: "x/dear"}
-	if _, _, err := w.Delegate(t.Context(), pmAgent, task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "Done.", Model: "x/other"}); err == nil {
+	w.Team.Models, w.Team.Projects["demo"] = []string{
+		"x/cheap",
+		"x/dear",
+	}, roster.Project{
+		Repo:       w.project.Dir,
+		EscalateTo: "x/dear",
+	}
+	if _, _, err := w.Delegate(
+		t.Context(),
+		pmAgent,
+		task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "Done.", Model: "x/other"},
+	); err == nil {
 		t.Error("a task named a model that is not allowed")
 	}
 	w.open()
-	id := w.delegate(func(d *task.Draft) { d.Model, d.Lifecycle = "x/cheap", task.RequiresSignoff }, "echo red > b.txt", "echo red again > b.txt", "echo green > b.txt")
+	id := w.delegate(
+		func(d *task.Draft) { d.Model, d.Lifecycle = "x/cheap", task.RequiresSignoff },
+		"echo red > b.txt",
+		"echo red again > b.txt",
+		"echo green > b.txt",
+	)
 	holds(t, w.told("shipped task"), "Its last round ran on x/dear")
-	same(t, "the models", []string{w.woken(id, 1).Model, w.woken(id, 2).Model, w.woken(id, 3).Model}, []string{"x/cheap", "x/cheap", "x/dear"})
+	same(
+		t,
+		"the models",
+		[]string{w.woken(id, 1).Model, w.woken(id, 2).Model, w.woken(id, 3).Model},
+		[]string{"x/cheap", "x/cheap", "x/dear"},
+	)
 }

@@ -28,7 +28,12 @@ func (e *Engine) byGit(ctx context.Context, job *dispatch.Job, p *checks.Project
 		return task.Outcome{}, err
 	}
 	// It has no folder yet, but what git has made is in this gateway's store.
-	return task.Done(task.All(task.SetFolder(task.Folder{Gateway: e.Run.Gateway, Path: p.Folder(t.ID)}), task.MadeByGit(content, conflicts))), nil
+	return task.Done(
+		task.All(
+			task.SetFolder(task.Folder{Gateway: e.Run.Gateway, Path: p.Folder(t.ID)}),
+			task.MadeByGit(content, conflicts),
+		),
+	), nil
 }
 
 // stillToMerge ends a merge of a commit that the person has since taken off its branch, and so would not want back.
@@ -101,19 +106,23 @@ func (e *Engine) mergeTask(ctx context.Context, d task.Draft) (task.Task, error)
 func (e *Engine) findLandedByHand(ctx context.Context) bool {
 	for name, p := range e.Projects {
 		var tip string
-		e.offer(ctx, ledger.Query{Statuses: []task.Status{task.Shipped}, Project: name, Limit: newest}, func(t *task.Task) (none task.Event) {
-			if t.Stage() != task.StageSignoff || !t.InRepo || t.Branch != "" || !e.serves(t.Worker) || !e.here(t) {
-				return none
-			} else if tip == "" {
-				tip, _ = p.Tip(ctx) // Its landing will say what is wrong.
-			}
-			if tip == "" || tip == t.Change.Proof.Base || !e.notices.first(t.ID, "compared with "+tip, t) {
-				return none
-			} else if there, _ := p.HasAlready(ctx, t, t.Change.Content, tip); !there {
-				return none
-			}
-			return task.FoundLanded(t.Change.Commit, p.Branch, tip)
-		})
+		e.offer(
+			ctx,
+			ledger.Query{Statuses: []task.Status{task.Shipped}, Project: name, Limit: newest},
+			func(t *task.Task) (none task.Event) {
+				if t.Stage() != task.StageSignoff || !t.InRepo || t.Branch != "" || !e.serves(t.Worker) || !e.here(t) {
+					return none
+				} else if tip == "" {
+					tip, _ = p.Tip(ctx) // Its landing will say what is wrong.
+				}
+				if tip == "" || tip == t.Change.Proof.Base || !e.notices.first(t.ID, "compared with "+tip, t) {
+					return none
+				} else if there, _ := p.HasAlready(ctx, t, t.Change.Content, tip); !there {
+					return none
+				}
+				return task.FoundLanded(t.Change.Commit, p.Branch, tip)
+			},
+		)
 	}
 	return true
 }

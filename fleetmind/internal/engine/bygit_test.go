@@ -59,7 +59,12 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 	w.reaches(redo, task.StageMerged)
 	w.putAway(waits)
 	w.putAway(redo)
-	same(t, "the checkout", w.sh("cat b.txt; git status --short; git branch --format='%(refname:short)' --no-merged"), "new")
+	same(
+		t,
+		"the checkout",
+		w.sh("cat b.txt; git status --short; git branch --format='%(refname:short)' --no-merged"),
+		"new",
+	)
 }
 
 func TestUndoOfAPlanIsOneCommitAndGoesToAWorkerOnlyOnAConflict(t *testing.T) {
@@ -71,7 +76,12 @@ func TestUndoOfAPlanIsOneCommitAndGoesToAWorkerOnlyOnAConflict(t *testing.T) {
 	w.putAway(b)
 	undo, _ := w.undo(w.Task(a).Plan)
 	w.reaches(undo, task.StageMerged)
-	same(t, "the file, commits, turns", []any{w.sh("cat a.txt; git rev-list --count main"), w.turnsOf(undo)}, []any{"one\n4", 0})
+	same(
+		t,
+		"the file, commits, turns",
+		[]any{w.sh("cat a.txt; git rev-list --count main"), w.turnsOf(undo)},
+		[]any{"one\n4", 0},
+	)
 
 	c := w.delegate(nil, "echo four > a.txt")
 	w.putAway(c)
@@ -107,7 +117,12 @@ func TestTeamsBranchTakesInTheFollowedOneBeforeATaskStarts(t *testing.T) {
 	w.open()
 	w.putAway(a)
 	w.putAway(b)
-	same(t, "after a fast-forward: merges, turns", []any{w.sh("git rev-list --count --merges team"), len(w.Turns())}, []any{"0", 2})
+	same(
+		t,
+		"after a fast-forward: merges, turns",
+		[]any{w.sh("git rev-list --count --merges team"), len(w.Turns())},
+		[]any{"0", 2},
+	)
 
 	w.sh("echo more > d.txt; git add .; git commit -qm More")
 	main := w.sh("git rev-parse main")

@@ -32,7 +32,12 @@ func TestChangeIsTheFoldersFilesInEveryForm(t *testing.T) {
 	w.open()
 	for script, want := range cases {
 		landed := w.reaches(ids[script], task.StageMerged).Landed()
-		same(t, script, strings.Fields(w.sh("git show --format= --name-only --no-renames "+landed)), strings.Fields(want))
+		same(
+			t,
+			script,
+			strings.Fields(w.sh("git show --format= --name-only --no-renames "+landed)),
+			strings.Fields(want),
+		)
 	}
 	same(t, "links to repositories, and edits", w.sh("git ls-tree -r main | sed -n /^16/p; git status --porcelain"), "")
 }
@@ -57,7 +62,12 @@ func TestChangeToASubmoduleGoesBackAndItsOnlyCopyIsKept(t *testing.T) {
 			w.putAway(id)
 			kept := w.dir.Path("kept", id)
 			holds(t, w.told("Task "+id+" has ended"), kept, "lib/part")
-			same(t, "the work", w.sh("git show fleetmind/"+id+":b.txt; cat "+kept+"/lib/part lib/part"), "two\nmine\npart")
+			same(
+				t,
+				"the work",
+				w.sh("git show fleetmind/"+id+":b.txt; cat "+kept+"/lib/part lib/part"),
+				"two\nmine\npart",
+			)
 		})
 	}
 }
@@ -68,7 +78,9 @@ func TestSubmoduleThatThePersonMovesIsMovedInTheFolder(t *testing.T) {
 	id := w.delegate(nil)
 	w.open()
 	w.woken(id, 1)
-	w.sh("cd ../lib; echo newer > part; git commit -qam Newer; cd -; git update-index --cacheinfo 160000,$(git -C ../lib rev-parse HEAD),lib; git commit -qm Bump")
+	w.sh(
+		"cd ../lib; echo newer > part; git commit -qam Newer; cd -; git update-index --cacheinfo 160000,$(git -C ../lib rev-parse HEAD),lib; git commit -qm Bump",
+	)
 	w.next(id) <- "echo red > b.txt"
 	w.next(id) <- `test -z "$(git status --porcelain)"; cp lib/part b.txt`
 	same(t, "what landed", w.landedFiles(id), []string{"b.txt"})
@@ -83,7 +95,10 @@ func TestWhatSetupAndTheChecksMakeIsNotTheChange(t *testing.T) {
 		printf 'app: $(patsubst %%.c,%%.o,$(wildcard *.c))\n\tcc -o app *.o\ntest: app\n\t./app; test -e fetched || echo data > fetched; sed -i "1s/.*/$$(date +%%N)/" stamp\n' > Makefile
 		git add .; git commit -qm Build`)
 	idle := w.delegate(nil, "make test")
-	busy := w.delegate(func(d *task.Draft) { d.Paths = []string{"*.c", "settings"} }, "echo 'int f;' > new.c; echo ten >> settings; make test; grep -q / settings")
+	busy := w.delegate(
+		func(d *task.Draft) { d.Paths = []string{"*.c", "settings"} },
+		"echo 'int f;' > new.c; echo ten >> settings; make test; grep -q / settings",
+	)
 	w.open()
 	holds(t, w.woken(idle, 2).Message, "The change is empty", "what the setup and the checks make")
 	same(t, "what landed", w.landedFiles(busy), []string{"new.c", "settings"})
@@ -104,7 +119,9 @@ func TestChecksRunOnABaseOnlyIfTheyHaveNotPassedThere(t *testing.T) {
 
 func TestStraysGoBackAndThenNeedAPersonBeforeAnyPush(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	w.sh("git config filter.crypt.clean rev; echo '*.vault filter=crypt' > .gitattributes; git add .; git commit -qm Filter")
+	w.sh(
+		"git config filter.crypt.clean rev; echo '*.vault filter=crypt' > .gitattributes; git add .; git commit -qm Filter",
+	)
 	origin := w.withRemote()
 	cases := map[string]string{
 		"echo KEY=1 > .env": ".env is a file of the kind that holds secrets",
@@ -124,7 +141,12 @@ func TestStraysGoBackAndThenNeedAPersonBeforeAnyPush(t *testing.T) {
 		holds(t, w.told("shipped task "+ids[script]), "Needs a person: "+want)
 	}
 	const count = "git for-each-ref | wc -l; git rev-list --count main"
-	same(t, "refs and commits, there and here", strings.Fields(w.sh(count+"; cd '"+origin+"'; "+count)), []string{"1", "2", "1", "2"})
+	same(
+		t,
+		"refs and commits, there and here",
+		strings.Fields(w.sh(count+"; cd '"+origin+"'; "+count)),
+		[]string{"1", "2", "1", "2"},
+	)
 
 	approved, dropped := ids["echo KEY=1 > .env"], ids["echo plain > a.vault"]
 	w.signOff(approved)
@@ -132,7 +154,12 @@ func TestStraysGoBackAndThenNeedAPersonBeforeAnyPush(t *testing.T) {
 	w.putAway(approved)
 	w.as(person, dropped, task.Move{Action: task.Abandon})
 	w.putAway(dropped)
-	same(t, "what is kept", w.sh("git branch --list 'fleetmind/*'; cd "+w.dir.Path("kept")+"; ls; cat */a.vault"), dropped+"\nplain")
+	same(
+		t,
+		"what is kept",
+		w.sh("git branch --list 'fleetmind/*'; cd "+w.dir.Path("kept")+"; ls; cat */a.vault"),
+		dropped+"\nplain",
+	)
 }
 
 func TestStrayThatTheWorkerThenIgnoresIsNoLongerShipped(t *testing.T) {
@@ -140,7 +167,9 @@ func TestStrayThatTheWorkerThenIgnoresIsNoLongerShipped(t *testing.T) {
 	id := w.delegate(nil)
 	w.open()
 	w.woken(id, 1)
-	w.sh("touch new; git add .; git commit -qm Mine") // So the stray is in the commit that brings the folder up to date.
+	w.sh(
+		"touch new; git add .; git commit -qm Mine",
+	) // So the stray is in the commit that brings the folder up to date.
 	w.next(id) <- "echo KEY=1 > .env; echo two > b.txt"
 	w.next(id) <- "echo .env >> .gitignore"
 	w.signOff(id)
@@ -155,7 +184,12 @@ func TestShippedWorkStaysReachableWhateverBecomesOfTheFolder(t *testing.T) {
 	w.in(id, "git stash -qu; touch other")
 	w.as(person, id, task.Move{Action: task.Abandon})
 	w.putAway(id)
-	same(t, "the folder, and the ship", w.sh("git diff --name-only main fleetmind/"+id+"; git show fleetmind/"+id+"^2:b.txt"), "other\nred")
+	same(
+		t,
+		"the folder, and the ship",
+		w.sh("git diff --name-only main fleetmind/"+id+"; git show fleetmind/"+id+"^2:b.txt"),
+		"other\nred",
+	)
 }
 
 func TestTaskGoesOnFromItsLastShipWhenItsFolderOrTheStoreIsLost(t *testing.T) {
@@ -197,17 +231,32 @@ func TestSummaryDescribesTheWholeChange(t *testing.T) {
 func TestCopyHasTheTagsAndTheLargeFiles(t *testing.T) {
 	for _, remote := range []bool{false, true} {
 		t.Run(map[bool]string{false: "local", true: "remote"}[remote], func(t *testing.T) {
-			w := newWorkshop(t, ledgertest.SQLite, checking("git describe --tags | grep ^v1", "grep -q large old.bin", "git diff --quiet HEAD"))
-			w.sh("git lfs install --local; git lfs track '*.bin'; echo large > old.bin; git add .; git commit -qm Large; git tag v1")
+			w := newWorkshop(
+				t,
+				ledgertest.SQLite,
+				checking("git describe --tags | grep ^v1", "grep -q large old.bin", "git diff --quiet HEAD"),
+			)
+			w.sh(
+				"git lfs install --local; git lfs track '*.bin'; echo large > old.bin; git add .; git commit -qm Large; git tag v1",
+			)
 			stored := ".git"
 			if remote {
 				stored = w.withRemote()
-				w.sh("git remote set-url origin 'file://" + stored + "'; git lfs push --all origin; rm -r .git/lfs/objects")
+				w.sh(
+					"git remote set-url origin 'file://" + stored + "'; git lfs push --all origin; rm -r .git/lfs/objects",
+				)
 			}
 			id := w.delegate(nil, "grep -q large old.bin; echo larger > new.bin")
 			w.open()
 			same(t, "what landed", w.landedFiles(id), []string{"new.bin"})
-			holds(t, w.sh("git status --porcelain; cat new.bin; git show main:new.bin; grep -rh larger '"+stored+"/lfs/objects'"), "larger\nversion https://git-lfs", "size 7\nlarger")
+			holds(
+				t,
+				w.sh(
+					"git status --porcelain; cat new.bin; git show main:new.bin; grep -rh larger '"+stored+"/lfs/objects'",
+				),
+				"larger\nversion https://git-lfs",
+				"size 7\nlarger",
+			)
 		})
 	}
 }

@@ -52,7 +52,12 @@ type redBranch struct {
 }
 
 // prove judges a task's change against a tip.
-func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project, tip string) (_ task.Outcome, err error) {
+func (e *Engine) prove(
+	ctx context.Context,
+	job *dispatch.Job,
+	p *checks.Project,
+	tip string,
+) (_ task.Outcome, err error) {
 	t, began := &job.Task, time.Now()
 	if known, ok := e.redBranch.Load(t.ID); ok {
 		if red := known.(redBranch); red.ship == t.ShipID() && red.tip == tip && began.Before(red.until) {
@@ -88,7 +93,19 @@ func (e *Engine) prove(ctx context.Context, job *dispatch.Job, p *checks.Project
 	if err != nil {
 		return task.Outcome{}, err
 	}
-	e.log.Info("checked a task", "task", t.ID, "commit", task.Short(proof.Commit), "base", task.Short(tip), "passed", proof.Passed, "took", time.Since(began).Round(time.Millisecond))
+	e.log.Info(
+		"checked a task",
+		"task",
+		t.ID,
+		"commit",
+		task.Short(proof.Commit),
+		"base",
+		task.Short(tip),
+		"passed",
+		proof.Passed,
+		"took",
+		time.Since(began).Round(time.Millisecond),
+	)
 	if job.Run.Step == task.StepCheck {
 		e.notices.forget(projectScope(job), job.Began)
 	}

@@ -32,7 +32,11 @@ func (e *Engine) doChores(ctx context.Context) {
 		chores = append(chores, &chore{every: min(10*e.SweepEvery, time.Minute), do: e.findUnclaimed})
 	}
 	if len(e.Agents) > 0 && len(e.Projects) > 0 {
-		chores = append(chores, &chore{every: max(often, e.SweepEvery), do: e.mindRepositories}, &chore{every: min(20*e.SweepEvery, time.Minute), do: e.findLandedByHand})
+		chores = append(
+			chores,
+			&chore{every: max(often, e.SweepEvery), do: e.mindRepositories},
+			&chore{every: min(20*e.SweepEvery, time.Minute), do: e.findLandedByHand},
+		)
 	}
 	tick := time.NewTicker(often)
 	defer tick.Stop()
@@ -61,7 +65,10 @@ func (e *Engine) doChores(ctx context.Context) {
 // saveSpending runs apart from the chores, some of which may wait for a remote.
 func (e *Engine) saveSpending(ctx context.Context) {
 	for inbox.Sleep(ctx, e.often()) {
-		if err := e.runner.Meter.Save(time.Now()); err != nil && e.notices.first(local.Day(time.Now()), "unsaved", &task.Task{}) {
+		if err := e.runner.Meter.Save(
+			time.Now(),
+		); err != nil &&
+			e.notices.first(local.Day(time.Now()), "unsaved", &task.Task{}) {
 			e.log.Warn("could not save the day's spending", "error", err)
 		}
 	}
@@ -69,7 +76,11 @@ func (e *Engine) saveSpending(ctx context.Context) {
 
 func (e *Engine) holdForTheDay(ctx context.Context, t *task.Task) {
 	first := e.notices.first(local.Day(time.Now()), string(task.DayLimit), t)
-	e.record(ctx, t.ID, task.Held(e.dayLimit(), first).If(func(now *task.Task) bool { return now.Stage() == t.Stage() }))
+	e.record(
+		ctx,
+		t.ID,
+		task.Held(e.dayLimit(), first).If(func(now *task.Task) bool { return now.Stage() == t.Stage() }),
+	)
 }
 
 // offer records an event for each task of a query that it would change.
@@ -94,33 +105,46 @@ func (e *Engine) offer(ctx context.Context, q ledger.Query, eventFor func(*task.
 // findStranded keeps queued tasks from going stale, and finds those that no step is due for: those
 // too old to start, and those whose worker stopped before anything was set to notice that.
 func (e *Engine) findStranded(ctx context.Context) bool {
-	return e.offer(ctx, ledger.Query{Statuses: []task.Status{task.Delegated, task.Accepted}}, func(t *task.Task) (none task.Event) {
-		switch now := e.ledger.Now(); {
-		case !e.serves(t.Worker):
-		case t.TooOld(now):
-			if e.notices.first(t.ID, "stale", t) {
-				e.log.Warn("not starting a stale task, which nobody has touched for 7 days; reassign it to start it, or abandon it", "task", t.ID)
+	return e.offer(
+		ctx,
+		ledger.Query{Statuses: []task.Status{task.Delegated, task.Accepted}},
+		func(t *task.Task) (none task.Event) {
+			switch now := e.ledger.Now(); {
+			case !e.serves(t.Worker):
+			case t.TooOld(now):
+				if e.notices.first(t.ID, "stale", t) {
+					e.log.Warn(
+						"not starting a stale task, which nobody has touched for 7 days; reassign it to start it, or abandon it",
+						"task",
+						t.ID,
+					)
+				}
+			case !t.Stalled():
+				return task.StillQueued()
+			case t.Stale(now):
+			case e.Run.Idle > 0:
+				return task.Remind()
+			case t.State.Hold == nil:
+				return task.Held(task.WentQuiet(t, "", false, false), true).If((*task.Task).Stalled)
 			}
-		case !t.Stalled():
-			return task.StillQueued()
-		case t.Stale(now):
-		case e.Run.Idle > 0:
-			return task.Remind()
-		case t.State.Hold == nil:
-			return task.Held(task.WentQuiet(t, "", false, false), true).If((*task.Task).Stalled)
-		}
-		return none
-	})
+			return none
+		},
+	)
 }
 
 // findUnclaimed tells of the tasks that no worker service has taken, unless they are only queued here.
 func (e *Engine) findUnclaimed(ctx context.Context) bool {
-	return e.offer(ctx, ledger.Query{Statuses: []task.Status{task.Delegated}, Limit: newest}, func(t *task.Task) (none task.Event) {
-		if e.serves(t.Worker) {
-			return none
-		}
-		return task.NobodyClaims(e.ledger.Team.Nearest(t.Worker)).If(func(now *task.Task) bool { return now.Worker == t.Worker })
-	})
+	return e.offer(
+		ctx,
+		ledger.Query{Statuses: []task.Status{task.Delegated}, Limit: newest},
+		func(t *task.Task) (none task.Event) {
+			if e.serves(t.Worker) {
+				return none
+			}
+			return task.NobodyClaims(e.ledger.Team.Nearest(t.Worker)).
+				If(func(now *task.Task) bool { return now.Worker == t.Worker })
+		},
+	)
 }
 
 // mindRepositories tidies the folders, and takes on the ships that tools which know nothing of repositories have made.
@@ -129,9 +153,15 @@ func (e *Engine) mindRepositories(ctx context.Context) bool {
 	e.tidyFolders(ctx)
 	ok := true
 	for project := range e.Projects {
-		ok = ok && e.offer(ctx, ledger.Query{Statuses: []task.Status{task.Shipped}, Project: project, Limit: newest}, func(*task.Task) task.Event {
-			return task.FoundInRepo().If(func(t *task.Task) bool { return e.serves(t.Worker) && !t.Stale(e.ledger.Now()) })
-		})
+		ok = ok &&
+			e.offer(
+				ctx,
+				ledger.Query{Statuses: []task.Status{task.Shipped}, Project: project, Limit: newest},
+				func(*task.Task) task.Event {
+					return task.FoundInRepo().
+						If(func(t *task.Task) bool { return e.serves(t.Worker) && !t.Stale(e.ledger.Now()) })
+				},
+			)
 	}
 	return ok
 }
@@ -139,7 +169,8 @@ func (e *Engine) mindRepositories(ctx context.Context) bool {
 // noticeRival warns when a task of ours was accepted by a tool that keeps no history, as FleetMind's subscriber is.
 func (e *Engine) noticeRival(t *task.Task) {
 	ack, _ := t.Latest(task.Ack)
-	if t.Status == task.Accepted && t.State.Claim == nil && ack.At != t.AcceptedAt && e.serves(t.Worker) && e.notices.first(local.Day(time.Now()), t.Worker, &task.Task{}) {
+	if t.Status == task.Accepted && t.State.Claim == nil && ack.At != t.AcceptedAt && e.serves(t.Worker) &&
+		e.notices.first(local.Day(time.Now()), t.Worker, &task.Task{}) {
 		e.log.Warn("something else has claimed a task of this gateway's worker, so the worker may be woken twice; "+
 			"if `fleetmind nats subscribe` runs for it, turn that off", "worker", t.Worker, "task", t.ID)
 	}

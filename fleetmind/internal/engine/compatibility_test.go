@@ -15,7 +15,9 @@ func TestFleetMindsOwnToolsFindNothingThatTheyWouldMisread(t *testing.T) {
 	w := newWorkshop(t, ledgertest.Dynamo)
 	plain := w.Add(func(d *task.Draft) { d.Worker = "nobody" })
 	first := w.delegate(nil, "echo red > b.txt", "echo green > b.txt")
-	waiting := w.delegate(func(d *task.Draft) { d.After, d.MaxTokens, d.Paths = []string{first, plain}, 1000, []string{"*.txt"} })
+	waiting := w.delegate(
+		func(d *task.Draft) { d.After, d.MaxTokens, d.Paths = []string{first, plain}, 1000, []string{"*.txt"} },
+	)
 	w.engine()
 	w.reaches(first, task.StageMerged)
 	w.as(pmAgent, plain, task.Move{Action: task.Abandon})
@@ -37,5 +39,10 @@ func TestFleetMindsOwnToolsFindNothingThatTheyWouldMisread(t *testing.T) {
 	maps.DeleteFunc(item, func(name string, _ map[string]any) bool {
 		return known[name] != nil || strings.HasPrefix(name, "clawcrew_")
 	})
-	same(t, "other attributes", slices.Sorted(maps.Keys(item)), []string{"blocked_at", "blocked_reason", "delivery_context"})
+	same(
+		t,
+		"other attributes",
+		slices.Sorted(maps.Keys(item)),
+		[]string{"blocked_at", "blocked_reason", "delivery_context"},
+	)
 }

@@ -50,7 +50,10 @@ func (e *Engine) SandboxShell(ctx context.Context, key session.Key, workspace st
 	switch {
 	case p == nil:
 		name = "agent-" + key.AgentID
-		p = &checks.Project{Repo: repo.Repo{Home: string(e.dir), Project: "agent " + key.AgentID}, Access: checks.Access{Private: e.dir.Private()}}
+		p = &checks.Project{
+			Repo:   repo.Repo{Home: string(e.dir), Project: "agent " + key.AgentID},
+			Access: checks.Access{Private: e.dir.Private()},
+		}
 	case p.Unconfined:
 		return []string{workersShell(), "-c"}, nil
 	default:

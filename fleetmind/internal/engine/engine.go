@@ -109,7 +109,11 @@ func (e *Engine) Serve(ctx context.Context) (err error) {
 			return err
 		}
 		e.Statuses = append(e.Statuses, task.Delegated, task.Accepted)
-		e.Handlers[task.StepWork] = dispatch.Handler{Lane: e.workLane, Do: e.usingFolder(e.work), LastActive: e.lastActive}
+		e.Handlers[task.StepWork] = dispatch.Handler{
+			Lane:       e.workLane,
+			Do:         e.usingFolder(e.work),
+			LastActive: e.lastActive,
+		}
 		e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.inProject(e.check)}
 		e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.inProject(e.land)}
 		for _, gate := range e.Gates {
@@ -154,7 +158,14 @@ func (e *Engine) newWatchers() map[string]*pulls.Watcher {
 	all := map[string]*pulls.Watcher{}
 	for name, p := range e.Projects {
 		if p.Pulls != nil {
-			all[name] = &pulls.Watcher{Project: p, Ledger: e.ledger, Runner: e.runner, Chat: e.chat, PM: e.PM, Ended: func() { e.recent.forget(); e.Sweep() }}
+			all[name] = &pulls.Watcher{
+				Project: p,
+				Ledger:  e.ledger,
+				Runner:  e.runner,
+				Chat:    e.chat,
+				PM:      e.PM,
+				Ended:   func() { e.recent.forget(); e.Sweep() },
+			}
 		}
 	}
 	return all
@@ -167,7 +178,8 @@ func (e *Engine) findSurvivors(ctx context.Context) error {
 	wanted, atWork := map[string]bool{}, map[string]bool{}
 	for _, turn := range held {
 		t, err := e.ledger.Get(ctx, turn.TaskID) // The turn of an issue has none.
-		if c := t.State.Claim; err != nil && !ledger.Final(err) || c != nil && c.Running() && turnKey(&t) == turn.Key && e.serves(t.Worker) {
+		if c := t.State.Claim; err != nil && !ledger.Final(err) ||
+			c != nil && c.Running() && turnKey(&t) == turn.Key && e.serves(t.Worker) {
 			wanted[turn.Key], atWork[turn.TaskID] = true, true
 			continue
 		}
@@ -220,7 +232,12 @@ func (e *Engine) project(t *task.Task) (*checks.Project, error) {
 	if p := e.Projects[t.Project]; p != nil {
 		return p.On(t.Branch), nil
 	}
-	return nil, repo.Troubled("no project", "", "The gateway that has it knows no repository for project %s; add projects.%[1]s.repo to its config.", t.Project)
+	return nil, repo.Troubled(
+		"no project",
+		"",
+		"The gateway that has it knows no repository for project %s; add projects.%[1]s.repo to its config.",
+		t.Project,
+	)
 }
 
 type step = func(context.Context, *dispatch.Job) (task.Outcome, error)

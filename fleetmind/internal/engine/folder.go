@@ -22,7 +22,12 @@ func instructions(ctx context.Context, p *checks.Project, tip string) string {
 
 // prepareFolder gives the task its folder, if it has none here. Work that was sent back, or has waited for other
 // work, gets the branch's latest changes. It returns what to tell the worker, or nil if the task has moved on.
-func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.Task, turn *agent.Turn) (*prompt.Repo, error) {
+func (e *Engine) prepareFolder(
+	ctx context.Context,
+	job *dispatch.Job,
+	t *task.Task,
+	turn *agent.Turn,
+) (*prompt.Repo, error) {
 	p, err := e.project(t)
 	if err != nil {
 		return nil, err
@@ -42,9 +47,16 @@ func (e *Engine) prepareFolder(ctx context.Context, job *dispatch.Job, t *task.T
 		return nil, nil
 	}
 	t.Folder, t.InRepo = &folder, true
-	about := &prompt.Repo{Branch: p.Branch, Checks: p.Checks, Tests: p.Tests, Protect: p.Protect, Confined: !p.Unconfined}
+	about := &prompt.Repo{
+		Branch:   p.Branch,
+		Checks:   p.Checks,
+		Tests:    p.Tests,
+		Protect:  p.Protect,
+		Confined: !p.Unconfined,
+	}
 	turn.Folder, turn.Instructions, turn.Confined = folder.Path, instructions(ctx, p, tip), !p.Unconfined
-	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer || cause == task.Ack && len(t.After) > 0 {
+	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer ||
+		cause == task.Ack && len(t.After) > 0 {
 		if about.CaughtUp, err = p.CatchUp(ctx, t, tip); err != nil {
 			return nil, err
 		}
@@ -94,11 +106,26 @@ func (e *Engine) checkAwaited(ctx context.Context, p *checks.Project, t *task.Ta
 		}
 		const choice = "To go on without it: /fleetmind answer %s go ahead. To drop this task too: /fleetmind abandon %[1]s."
 		if a.Lost != "" {
-			return repo.Troubled(task.AwaitedGone, "", "It comes after task %s, which %s. %s", a.ID, a.Lost, fmt.Sprintf(choice, t.ID))
+			return repo.Troubled(
+				task.AwaitedGone,
+				"",
+				"It comes after task %s, which %s. %s",
+				a.ID,
+				a.Lost,
+				fmt.Sprintf(choice, t.ID),
+			)
 		} else if there, err := p.HoldsWorkOf(ctx, tip, &a.Task); err != nil {
 			return err
 		} else if !there {
-			return repo.Troubled(task.AwaitedGone, "", "It comes after task %s, whose work (%s) is no longer on %s. Put that back. %s", a.ID, task.Short(a.Landed()), p.Branch, fmt.Sprintf(choice, t.ID))
+			return repo.Troubled(
+				task.AwaitedGone,
+				"",
+				"It comes after task %s, whose work (%s) is no longer on %s. Put that back. %s",
+				a.ID,
+				task.Short(a.Landed()),
+				p.Branch,
+				fmt.Sprintf(choice, t.ID),
+			)
 		}
 	}
 	return err

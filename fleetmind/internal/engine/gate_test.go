@@ -21,7 +21,10 @@ type judge = func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome
 
 func withGate(name task.Step, j judge) func(*engine.Engine) {
 	return func(e *engine.Engine) {
-		e.Gates = append(e.Gates, engine.Gate{Name: name, Settings: func(*checks.Project) any { return true }, Judge: j})
+		e.Gates = append(
+			e.Gates,
+			engine.Gate{Name: name, Settings: func(*checks.Project) any { return true }, Judge: j},
+		)
 	}
 }
 
@@ -56,7 +59,12 @@ func TestStepThatPanicsHoldsItsOwnTaskWithTheCause(t *testing.T) {
 	holds(t, w.held(doomed), `step "brittle"`, "panic: index out of range")
 	w.reaches(sound, task.StageMerged)
 	mended.Store(true)
-	same(t, "rounds, times told", []int{w.reaches(doomed, task.StageMerged).Rounds, len(w.saying("is held up"))}, []int{0, 1})
+	same(
+		t,
+		"rounds, times told",
+		[]int{w.reaches(doomed, task.StageMerged).Rounds, len(w.saying("is held up"))},
+		[]int{0, 1},
+	)
 }
 
 func TestEachCauseOfAHoldIsToldOnce(t *testing.T) {
@@ -69,7 +77,11 @@ func TestEachCauseOfAHoldIsToldOnce(t *testing.T) {
 		return task.Outcome{}, errors.New("git failed in work/" + job.Task.ID + ": " + causes[job.Task.ID])
 	}))
 	for id := range causes {
-		w.until(id, "to be tried again", func(t *task.Task) bool { return t.State.Hold != nil && t.State.Claim.Runs > 2 })
+		w.until(
+			id,
+			"to be tried again",
+			func(t *task.Task) bool { return t.State.Hold != nil && t.State.Claim.Runs > 2 },
+		)
 	}
 	w.told("bad object")
 	w.told("permission denied")
@@ -95,7 +107,11 @@ func TestProofHoldsOnlyForTheRulesThatMadeIt(t *testing.T) {
 			c.change(w.project)
 			w.signOff(id)
 			w.engine()
-			w.until(id, "to be judged again", func(t *task.Task) bool { return t.Stage() == c.stage && t.Evidence().Rules.Digest != before })
+			w.until(
+				id,
+				"to be judged again",
+				func(t *task.Task) bool { return t.Stage() == c.stage && t.Evidence().Rules.Digest != before },
+			)
 		})
 	}
 }
@@ -109,7 +125,12 @@ func TestReviewGoesOnWhenItsSpentBudgetIsRaised(t *testing.T) {
 		if turn.Spend(1000); ctx.Err() != nil {
 			return "", ctx.Err()
 		}
-		_, err := w.Ledger.Do(ctx, task.Actor{Name: "judge", Agent: true}, turn.TaskID, task.Move{Action: task.Review, Verdict: task.Approve})
+		_, err := w.Ledger.Do(
+			ctx,
+			task.Actor{Name: "judge", Agent: true},
+			turn.TaskID,
+			task.Move{Action: task.Review, Verdict: task.Approve},
+		)
 		return "", err
 	}
 	id := w.delegate(func(d *task.Draft) { d.MaxTokens = 1000 }, "echo two > b.txt")
@@ -122,7 +143,12 @@ func TestReviewGoesOnWhenItsSpentBudgetIsRaised(t *testing.T) {
 	for _, turn := range w.Turns() {
 		agents = append(agents, turn.AgentID)
 	}
-	same(t, "turns, runs of the checks", []any{strings.Join(agents, " "), w.checksRun()}, []any{"forge-agent judge judge", checked})
+	same(
+		t,
+		"turns, runs of the checks",
+		[]any{strings.Join(agents, " "), w.checksRun()},
+		[]any{"forge-agent judge judge", checked},
+	)
 }
 
 func TestFinishedTasksStayFinishedWhenTheirProjectGetsARepository(t *testing.T) {
@@ -202,8 +228,12 @@ func TestStepThatLosesARaceGoesNoFurther(t *testing.T) {
 			}}}
 			w.engine()
 			w.putAway(id)
-			same(t, "stage, commits, turns", []any{w.Task(id).Stage(), w.sh("git rev-list --count main"), len(w.Turns())},
-				[]any{task.StageAbandoned, "1", map[bool]int{true: 1}[name == "for its landing"]})
+			same(
+				t,
+				"stage, commits, turns",
+				[]any{w.Task(id).Stage(), w.sh("git rev-list --count main"), len(w.Turns())},
+				[]any{task.StageAbandoned, "1", map[bool]int{true: 1}[name == "for its landing"]},
+			)
 		})
 	}
 }

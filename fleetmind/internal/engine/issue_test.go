@@ -19,7 +19,10 @@ import (
 const label = "clawcrew"
 
 func oneTask(done string) plan.Spec {
-	return plan.Spec{Project: "elsewhere", Tasks: []plan.TaskSpec{{Work: plan.Work{Worker: "forge", Title: "Do it", DefinitionOfDone: done}}}}
+	return plan.Spec{
+		Project: "elsewhere",
+		Tasks:   []plan.TaskSpec{{Work: plan.Work{Worker: "forge", Title: "Do it", DefinitionOfDone: done}}},
+	}
 }
 
 // takeIssues starts the services, with a PM that proposes one task for each issue that does not say "vague".
@@ -36,7 +39,13 @@ func (h hosted) takeIssues() {
 		for _, issue := range issues {
 			if from := (task.Draft{DelegatedBy: "pm", Planner: &task.Planner{Session: turn.Session}}); issue.Plan == id {
 				_, _, err = h.ownLedger().Submit(ctx, plan.ForIssue(pmAgent, issue.Asked, oneTask("It is done."), from))
-				if _, _, second := h.Submit(ctx, plan.ForIssue(pmAgent, issue.Asked, oneTask("And more."), from)); !errors.Is(second, task.NotAllowed) {
+				if _, _, second := h.Submit(
+					ctx,
+					plan.ForIssue(pmAgent, issue.Asked, oneTask("And more."), from),
+				); !errors.Is(
+					second,
+					task.NotAllowed,
+				) {
 					h.t.Errorf("a second plan: %v", second)
 				}
 			}
@@ -75,15 +84,24 @@ func TestLabelledIssueIsPlannedAsItStoodAndWaitsForStart(t *testing.T) {
 		h.next(h.nth(id, 1)) <- "echo two > a.txt"
 		h.types(h.saying("waits for you")[0].Buttons[0].Command)
 		v := h.ready(id, 1)
-		if body := h.forge.Pulls()[0].Body; !strings.HasSuffix(body, fmt.Sprint("Closes #", number)) || strings.Count(body, "Closes #") != 1 {
+		if body := h.forge.Pulls()[0].Body; !strings.HasSuffix(body, fmt.Sprint("Closes #", number)) ||
+			strings.Count(body, "Closes #") != 1 {
 			t.Error(body)
 		}
 		h.forge.Merge(v.Pull.Number, forgetest.Rebase)
 		h.told("is merged.")
 		comments := h.forge.Comments(number)
-		same(t, "comments, turns, the other issue closed", []any{len(comments), len(h.Turns()), h.forge.IsClosed(1)}, []any{1, 2, false})
+		same(
+			t,
+			"comments, turns, the other issue closed",
+			[]any{len(comments), len(h.Turns()), h.forge.IsClosed(1)},
+			[]any{1, 2, false},
+		)
 		holds(t, comments[0].Body, v.Pull.URL)
-		if seen := string(task.JSON(new(v.Screened()).Report(v.CreatedAt.Time()), "")); strings.Contains(seen, "modulo") || strings.Contains(seen, "Do it") {
+		if seen := string(
+			task.JSON(new(v.Screened()).Report(v.CreatedAt.Time()), ""),
+		); strings.Contains(seen, "modulo") ||
+			strings.Contains(seen, "Do it") {
 			t.Error(seen)
 		}
 	})

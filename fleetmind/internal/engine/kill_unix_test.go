@@ -38,7 +38,11 @@ func init() { played[gatewayVariable] = serveUntilKilled }
 // serveUntilKilled prints the task of each turn, and leaves the work to the test.
 func serveUntilKilled(setting string) {
 	paths := filepath.SplitList(setting)
-	dir, log := local.Dir(paths[1]), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	dir, log := local.Dir(
+		paths[1],
+	), slog.New(
+		slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}),
+	)
 	l, host := ledger.New(sqlite.New(paths[0]), log), hosttest.New(context.Background())
 	host.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 		began, _ := l.Get(ctx, turn.TaskID)
@@ -51,7 +55,9 @@ func serveUntilKilled(setting string) {
 	meter, _ := dir.Meter()
 	e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: log}, notify.NewChat(host))
 	quick := task.Backoff{First: 50 * time.Millisecond, Max: 100 * time.Millisecond}
-	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{"forge": "forge-agent"}, e.Changed, quick.Max, quick.Max, quick, quick
+	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{
+		"forge": "forge-agent",
+	}, e.Changed, quick.Max, quick.Max, quick, quick
 	e.Projects = map[string]*checks.Project{"demo": {
 		Repo:  repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
 		Rules: checks.Rules{AutoMerge: true, Checks: []string{"sh test.sh"}, Timeout: time.Minute},
@@ -124,8 +130,9 @@ func (m *mortal) isAwake(id string) bool {
 func (m *mortal) ship(id string) {
 	m.t.Helper()
 	m.awake.Delete(id)
-	_, err := m.ownLedger().Do(m.t.Context(), task.Actor{Name: "forge-agent", Agent: true, Worker: "forge", Roles: []task.Role{task.AsWorker}},
-		id, task.Move{Action: task.Ship, Worker: "forge"})
+	_, err := m.ownLedger().
+		Do(m.t.Context(), task.Actor{Name: "forge-agent", Agent: true, Worker: "forge", Roles: []task.Role{task.AsWorker}},
+			id, task.Move{Action: task.Ship, Worker: "forge"})
 	must(m.t, err)
 }
 
@@ -163,7 +170,12 @@ func TestKillWhileTheCheckoutMovesLandsTheTaskOnce(t *testing.T) {
 			landed := m.reaches(id, task.StageMerged).Landed()
 			m.putAway(id)
 			same(t, "the task's commits", m.sh("git log --format=%H --grep "+id), landed)
-			same(t, "the checkout", m.sh("git status --porcelain; find .git -name '*.lock' -o -name 'fleetmind-*'"), c.left)
+			same(
+				t,
+				"the checkout",
+				m.sh("git status --porcelain; find .git -name '*.lock' -o -name 'fleetmind-*'"),
+				c.left,
+			)
 			same(t, "the files", m.sh("cat a.txt d/1 y z"), "new\nnew\nnew\nnew")
 		})
 	}
@@ -183,9 +195,21 @@ var (
 		"GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi --autostash HEAD", "git rebase --abort",
 	}
 	workersCommands = []string{
-		"git add .; git commit -qm #", "git stash; git stash pop", "git stash -u; git stash pop", "git add .; git reset -q --soft main; git commit -qm #",
-		"git config person.key #", "git checkout -qb topic-#", "git tag tag-#", "git gc -q --prune=now", "git branch -f main", "touch .git/index.lock",
-		"git update-ref -d refs/stash", "git push --all", "git pull", "git merge main", "git config core.hooksPath #",
+		"git add .; git commit -qm #",
+		"git stash; git stash pop",
+		"git stash -u; git stash pop",
+		"git add .; git reset -q --soft main; git commit -qm #",
+		"git config person.key #",
+		"git checkout -qb topic-#",
+		"git tag tag-#",
+		"git gc -q --prune=now",
+		"git branch -f main",
+		"touch .git/index.lock",
+		"git update-ref -d refs/stash",
+		"git push --all",
+		"git pull",
+		"git merge main",
+		"git config core.hooksPath #",
 	}
 )
 
@@ -221,11 +245,26 @@ func TestEverydayGitAndCrashesHarmNobodysWork(t *testing.T) {
 					_, _ = shell(m.project.Dir, pick(personsCommands, n))
 					left = m.sh(personsState)
 				case roll < 9:
-					m.fuse(fmt.Sprintf("echo >> count; test $(wc -l < count) -lt %d || { rm count; die; }", 1+dice.IntN(120)))
+					m.fuse(
+						fmt.Sprintf(
+							"echo >> count; test $(wc -l < count) -lt %d || { rm count; die; }",
+							1+dice.IntN(120),
+						),
+					)
 				case m.Task(id).Stage() == task.StageSignoff:
-					m.as(person, id, task.Move{Action: []task.Action{task.Signoff, task.Signoff, task.Signoff, task.Rework, task.Abandon}[dice.IntN(5)], Note: "So."})
+					m.as(
+						person,
+						id,
+						task.Move{
+							Action: []task.Action{task.Signoff, task.Signoff, task.Signoff, task.Rework, task.Abandon}[dice.IntN(5)],
+							Note:   "So.",
+						},
+					)
 				case m.isAwake(id):
-					_, _ = shell(m.project.Folder(id), fmt.Sprint("echo ", n, " > task-", id, "; ", pick(workersCommands, n)))
+					_, _ = shell(
+						m.project.Folder(id),
+						fmt.Sprint("echo ", n, " > task-", id, "; ", pick(workersCommands, n)),
+					)
 					if roll >= 13 {
 						shipped[id] = m.in(id, fmt.Sprint("echo ", n, " | tee task-", id))
 						m.ship(id)
@@ -244,16 +283,29 @@ func TestEverydayGitAndCrashesHarmNobodysWork(t *testing.T) {
 			m.start()
 			landings := 0
 			for _, id := range ids {
-				if ended := m.until(id, "to land or rest", func(t *task.Task) bool { return t.Stage() != task.StageLanding }); ended.Open() {
+				if ended := m.until(
+					id,
+					"to land or rest",
+					func(t *task.Task) bool { return t.Stage() != task.StageLanding },
+				); ended.Open() {
 					m.as(person, id, task.Move{Action: task.Abandon})
 				}
 				m.putAway(id)
 				if landed := m.Task(id).Landed(); landed != "" {
 					landings++
-					same(t, "what landed", m.sh("git show --format= --name-only "+landed+"; git show "+landed+":task-"+id), "task-"+id+"\n"+shipped[id])
+					same(
+						t,
+						"what landed",
+						m.sh("git show --format= --name-only "+landed+"; git show "+landed+":task-"+id),
+						"task-"+id+"\n"+shipped[id],
+					)
 					same(t, "its commits", m.sh("git log --format=%H --grep 'Task: "+id+"' main"), landed)
 				} else if shipped[id] != "" {
-					holds(t, m.sh("git log -p --full-history -m fleetmind/"+id+" -- task-"+id)+"\n", "\n+"+shipped[id]+"\n")
+					holds(
+						t,
+						m.sh("git log -p --full-history -m fleetmind/"+id+" -- task-"+id)+"\n",
+						"\n+"+shipped[id]+"\n",
+					)
 				}
 			}
 			same(t, "the person's state", m.sh(personsState), left)

@@ -53,7 +53,9 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project)
 	case !c.ProvenFor(tip, e.rules(p, c)) || !p.Has(ctx, c.Proof.Tree):
 		if t.Overtaken() {
 			job.Report(task.Held(task.Hold{Kind: "overtaken", Reason: fmt.Sprintf(
-				"%s keeps moving faster than its checks run, so the work is checked again and again. It lands as soon as the branch rests for one run of them.", p.Branch)}, true))
+				"%s keeps moving faster than its checks run, so the work is checked again and again. It lands as soon as the branch rests for one run of them.",
+				p.Branch,
+			)}, true))
 		}
 		return e.prove(ctx, job, p, tip)
 	}
@@ -72,7 +74,8 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project)
 func (e *Engine) settleLanding(ctx context.Context, t *task.Task, p *checks.Project) (task.Outcome, error) {
 	landed, tip, err := p.LandedAs(ctx, t)
 	var failure error
-	if _, approved := t.Change.Approved(); landed == "" && err == nil && tip == t.Landing.From && approved && t.ShipID() != "" {
+	if _, approved := t.Change.Approved(); landed == "" && err == nil && tip == t.Landing.From && approved &&
+		t.ShipID() != "" {
 		if landed, failure = t.Landing.Commit, p.Advance(ctx, t); failure != nil {
 			landed, _, err = p.LandedAs(context.WithoutCancel(ctx), t)
 		}

@@ -18,8 +18,19 @@ import (
 
 func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
 	// Each of the two passes alone, and together they fail.
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Checks = []string{"test ! -e left -o ! -e right"} })
-	left, right := w.delegate(needsSignoff, "touch left"), w.delegate(needsSignoff, "touch right", "test -e left; mv right other")
+	w := newWorkshop(
+		t,
+		ledgertest.SQLite,
+		func(p *checks.Project) { p.Checks = []string{"test ! -e left -o ! -e right"} },
+	)
+	left, right := w.delegate(
+		needsSignoff,
+		"touch left",
+	), w.delegate(
+		needsSignoff,
+		"touch right",
+		"test -e left; mv right other",
+	)
 	w.open()
 	w.reaches(left, task.StageSignoff)
 	old := w.reaches(right, task.StageSignoff).ShipID()
@@ -28,7 +39,15 @@ func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
 	w.as(person, right, task.Move{Action: task.Merge})
 	w.woken(right, 2)
 	w.reaches(right, task.StageSignoff) // The new ship has no sign-off.
-	if _, err := w.Ledger.Do(t.Context(), person, right, task.Move{Action: task.Signoff, ShipID: old}); !errors.Is(err, task.WorkChanged) {
+	if _, err := w.Ledger.Do(
+		t.Context(),
+		person,
+		right,
+		task.Move{Action: task.Signoff, ShipID: old},
+	); !errors.Is(
+		err,
+		task.WorkChanged,
+	) {
 		t.Errorf("an old button gave %v", err)
 	}
 	w.as(person, right, task.Move{Action: task.Signoff})
@@ -148,14 +167,23 @@ func TestRemoteThatRefusesThePushIsNamedWithTheTasksBranch(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	origin := w.withRemote()
 	hook := filepath.Join(origin, "hooks", "update")
-	w.sh(`mkdir -p '` + filepath.Dir(hook) + `'; printf '#!/bin/sh\ntest $1 != refs/heads/main\n' > '` + hook + `'; chmod +x '` + hook + `'`)
+	w.sh(
+		`mkdir -p '` + filepath.Dir(
+			hook,
+		) + `'; printf '#!/bin/sh\ntest $1 != refs/heads/main\n' > '` + hook + `'; chmod +x '` + hook + `'`,
+	)
 	id := w.delegate(nil, "echo two > b.txt")
 	w.open()
 	holds(t, w.told("refused the push"), "fleetmind/"+id)
 	same(t, "on the remote", w.sh("git -C '"+origin+"' show fleetmind/"+id+":b.txt"), "two")
 	w.sh("rm '" + hook + "'")
 	landed := w.reaches(id, task.StageMerged).Landed()
-	same(t, "the remote's branch and ours", w.sh("git -C '"+origin+"' rev-parse main; git rev-parse main"), landed+"\n"+landed)
+	same(
+		t,
+		"the remote's branch and ours",
+		w.sh("git -C '"+origin+"' rev-parse main; git rev-parse main"),
+		landed+"\n"+landed,
+	)
 }
 
 func TestTwoGatewaysShareARemoteAndHandATaskOver(t *testing.T) {
@@ -174,5 +202,10 @@ func TestTwoGatewaysShareARemoteAndHandATaskOver(t *testing.T) {
 	here.as(person, id, task.Move{Action: task.Reassign, To: "pixel"})
 	here.reaches(id, task.StageMerged)
 	here.reaches(other, task.StageMerged)
-	same(t, "the branch", strings.Fields(here.sh("git -C '"+origin+"' show main:b.txt main:c.txt")), []string{"half", "whole", "other"})
+	same(
+		t,
+		"the branch",
+		strings.Fields(here.sh("git -C '"+origin+"' show main:b.txt main:c.txt")),
+		[]string{"half", "whole", "other"},
+	)
 }

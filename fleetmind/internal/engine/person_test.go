@@ -18,10 +18,15 @@ const belongings = `git for-each-ref | grep -vE 'refs/heads/(main|fleetmind/.*)$
 
 func TestWorkersGitTouchesNothingOfThePersons(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	w.sh(`git tag v1; git branch topic; echo draft > a.txt; git stash -q; echo staged > s; git add s; echo more >> tests/data; touch untracked`)
+	w.sh(
+		`git tag v1; git branch topic; echo draft > a.txt; git stash -q; echo staged > s; git add s; echo more >> tests/data; touch untracked`,
+	)
 	before := w.sh(belongings)
-	id := w.delegate(nil, `git stash; ! git stash pop; git config core.hooksPath .husky; git config user.email worker@localhost
-		git tag -d v1; git branch -f topic; git branch -D main; git gc -q --prune=now; ! git push; test -z "$(git remote)"; echo two > b.txt`)
+	id := w.delegate(
+		nil,
+		`git stash; ! git stash pop; git config core.hooksPath .husky; git config user.email worker@localhost
+		git tag -d v1; git branch -f topic; git branch -D main; git gc -q --prune=now; ! git push; test -z "$(git remote)"; echo two > b.txt`,
+	)
 	w.open()
 	same(t, "what landed", w.landedFiles(id), []string{"b.txt"})
 	w.putAway(id)
@@ -32,8 +37,13 @@ func TestWorkersGitTouchesNothingOfThePersons(t *testing.T) {
 func TestNothingThatAFoldersGitDirectoryNamesIsRunOrBelieved(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	ran := w.project.Dir + "/../ran"
-	id := w.delegate(needsSignoff, `echo two > b.txt; echo b.txt > .git/info/exclude; echo '* filter=x' > .git/info/attributes; git init -q sub; echo c > sub/c
-		for dir in . sub; do for key in core.fsmonitor filter.x.clean filter.x.smudge; do git -C $dir config $key "touch '`+ran+`'"; done; done`, "rm -rf .git", "git status")
+	id := w.delegate(
+		needsSignoff,
+		`echo two > b.txt; echo b.txt > .git/info/exclude; echo '* filter=x' > .git/info/attributes; git init -q sub; echo c > sub/c
+		for dir in . sub; do for key in core.fsmonitor filter.x.clean filter.x.smudge; do git -C $dir config $key "touch '`+ran+`'"; done; done`,
+		"rm -rf .git",
+		"git status",
+	)
 	w.open()
 	for range 2 {
 		w.reaches(id, task.StageSignoff)
@@ -98,7 +108,10 @@ func TestTaskWaitsWhileWorkThatItCameAfterIsOffTheBranch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite)
 			first := w.delegate(nil, "echo two > b.txt")
-			second := w.delegate(func(d *task.Draft) { d.After, d.Lifecycle = []string{first}, task.RequiresSignoff }, "cp b.txt c.txt")
+			second := w.delegate(
+				func(d *task.Draft) { d.After, d.Lifecycle = []string{first}, task.RequiresSignoff },
+				"cp b.txt c.txt",
+			)
 			w.open()
 			w.reaches(second, task.StageSignoff)
 			w.sh(c.rewrite)
@@ -154,7 +167,9 @@ func TestLandingWaitsForAnOperationOfThePersons(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite)
-			w.sh("git checkout -qb other; echo other > a.txt; git commit -qam Other; git checkout -q main; echo main > a.txt; git commit -qam Main")
+			w.sh(
+				"git checkout -qb other; echo other > a.txt; git commit -qam Other; git checkout -q main; echo main > a.txt; git commit -qam Main",
+			)
 			w.sh(c.begin)
 			before := w.sh("git rev-parse main")
 			id := w.delegate(nil, "echo two > b.txt")
@@ -186,7 +201,9 @@ func TestLandingOverwritesNothingOfThePersons(t *testing.T) {
 			w.signOff(id)
 			holds(t, w.held(id), "are in the way")
 			same(t, "the files", w.sh(files), before)
-			w.sh("for try in $(seq 50); do { " + c.clear + "; } && exit; sleep 0.1; done; false") // The landing's next try may have the index.
+			w.sh(
+				"for try in $(seq 50); do { " + c.clear + "; } && exit; sleep 0.1; done; false",
+			) // The landing's next try may have the index.
 			w.reaches(id, task.StageMerged)
 			same(t, "the checkout", w.sh("git status --porcelain"), "")
 		})
@@ -222,8 +239,10 @@ func TestWorkLandsInRepositoriesOfEveryKind(t *testing.T) {
 func TestCopyIsCompleteWhereThePersonsCloneIsPartial(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite, checking("test -e tests/data", "test ! -e tests/new || test ! -e b.txt"))
 	origin := w.withRemote()
-	w.sh(`git -C '` + origin + `' config uploadpack.allowFilter true; cp -r . ../other; rm -rf ./* .git .gitignore; git clone -q --filter=blob:none 'file://` + origin + `' .
-		cd ../other; echo new > tests/new; git add .; git commit -qm New; git push -q origin main`)
+	w.sh(
+		`git -C '` + origin + `' config uploadpack.allowFilter true; cp -r . ../other; rm -rf ./* .git .gitignore; git clone -q --filter=blob:none 'file://` + origin + `' .
+		cd ../other; echo new > tests/new; git add .; git commit -qm New; git push -q origin main`,
+	)
 	id := w.delegate(nil, "echo two > b.txt", "mv b.txt c.txt")
 	w.open()
 	holds(t, w.woken(id, 2).Message, "exited with status 1")
@@ -240,14 +259,21 @@ func TestTaskOutlivesTheCleaningOfBothRepositories(t *testing.T) {
 	w.next(id) <- "echo two > b.txt"
 	w.reaches(id, task.StageSignoff)
 	store := "git --git-dir " + w.dir.Path("stores") + "/* "
-	w.sh("git branch -D fleetmind/" + id + "; git reflog expire --expire=now --all; git gc -q --prune=now; " + store + "gc -q --prune=now")
+	w.sh(
+		"git branch -D fleetmind/" + id + "; git reflog expire --expire=now --all; git gc -q --prune=now; " + store + "gc -q --prune=now",
+	)
 	w.signOff(id)
 	same(t, "what landed", w.landedFiles(id), []string{"b.txt"})
 	same(t, "runs of the checks: on the base, on the tip, and on the change", w.checksRun(), 3)
 
 	w.putAway(id)
 	must(t, w.project.Compact(t.Context()))
-	same(t, "what the store still has", w.sh(store+"for-each-ref refs/tasks; "+store+"fsck --unreachable --no-reflogs 2>/dev/null"), "")
+	same(
+		t,
+		"what the store still has",
+		w.sh(store+"for-each-ref refs/tasks; "+store+"fsck --unreachable --no-reflogs 2>/dev/null"),
+		"",
+	)
 	patch, _, err := w.project.Diff(t.Context(), w.Task(id), 1000)
 	must(t, err)
 	holds(t, patch, "+two")
@@ -256,20 +282,29 @@ func TestTaskOutlivesTheCleaningOfBothRepositories(t *testing.T) {
 func TestCommitsAreSignedAndCarryTheRepositorysIdentity(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	origin := w.withRemote()
-	w.sh(`git config user.name Owner; git config user.email owner@example.invalid; git config commit.gpgSign yes; git config gpg.format ssh
+	w.sh(
+		`git config user.name Owner; git config user.email owner@example.invalid; git config commit.gpgSign yes; git config gpg.format ssh
 		git config user.signingKey "$PWD/../key"; git config gpg.ssh.allowedSignersFile "$PWD/../signers"
 		git remote set-url origin short:; git config url.'` + origin + `'.insteadOf short:
 		cd '` + origin + `'; mkdir -p hooks; cat > hooks/update <<-'END'
 			#!/bin/sh
 			test "$(git log -1 --format='%ae %ce' $3)" = 'owner@example.invalid owner@example.invalid' && git cat-file commit $3 | grep -q ^gpgsig
 		END
-		chmod +x hooks/update`)
+		chmod +x hooks/update`,
+	)
 	id := w.delegate(nil, "echo two > b.txt; git add .; git commit -qm Mine")
 	w.open()
 	holds(t, w.held(id), "cannot sign")
-	w.sh(`ssh-keygen -q -t ed25519 -N '' -f ../new; echo "owner@example.invalid $(cat ../new.pub)" > ../signers; mv ../new ../key`)
+	w.sh(
+		`ssh-keygen -q -t ed25519 -N '' -f ../new; echo "owner@example.invalid $(cat ../new.pub)" > ../signers; mv ../new ../key`,
+	)
 	landed := w.reaches(id, task.StageMerged).Landed()
-	same(t, "the commit", w.sh("git log -1 --format='%G? %an %(trailers:key=FleetMind-Worker,valueonly)' "+landed), "G Owner forge")
+	same(
+		t,
+		"the commit",
+		w.sh("git log -1 --format='%G? %an %(trailers:key=FleetMind-Worker,valueonly)' "+landed),
+		"G Owner forge",
+	)
 	same(t, "the person's refs", w.sh("git for-each-ref refs/remotes refs/fleetmind"), "")
 }
 
@@ -288,7 +323,12 @@ func TestTaskBranchThatThePersonUsesIsLeftAlone(t *testing.T) {
 			w.reaches(id, task.StageSignoff)
 			w.as(person, id, task.Move{Action: task.Abandon})
 			w.putAway(id)
-			same(t, "their branch, and ours", w.sh("git status --porcelain; git rev-parse fleetmind/"+id+"; git show fleetmind-"+id+":b.txt"), theirs+"\nthree")
+			same(
+				t,
+				"their branch, and ours",
+				w.sh("git status --porcelain; git rev-parse fleetmind/"+id+"; git show fleetmind-"+id+":b.txt"),
+				theirs+"\nthree",
+			)
 		})
 	}
 }

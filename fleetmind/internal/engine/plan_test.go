@@ -20,7 +20,14 @@ import (
 func (r *rig) plan(key string, adjust ...func(*task.Draft)) string {
 	r.t.Helper()
 	d := ledgertest.Draft()
-	d.ID, d.Context, d.Planner = task.IDForKey(key), &task.DeliveryContext{Route: phone}, &task.Planner{Session: "agent:pm:main", Wake: true}
+	d.ID, d.Context, d.Planner = task.IDForKey(
+		key,
+	), &task.DeliveryContext{
+		Route: phone,
+	}, &task.Planner{
+		Session: "agent:pm:main",
+		Wake:    true,
+	}
 	d.Turn = "the PM's turn"
 	for _, change := range adjust {
 		change(&d)
@@ -46,7 +53,12 @@ func TestTaskWaitsUntilAllThatItNamesHaveFinished(t *testing.T) {
 		r.pm()
 		pass(time.Minute)
 		for _, move := range []task.Move{{Action: task.Ack, Worker: "forge"}, {Action: task.Unblock}} {
-			if _, err := r.Ledger.Do(t.Context(), task.Actor{Name: "pm", Roles: []task.Role{task.AsPM, task.AsWorker}}, last, move); err == nil {
+			if _, err := r.Ledger.Do(
+				t.Context(),
+				task.Actor{Name: "pm", Roles: []task.Role{task.AsPM, task.AsWorker}},
+				last,
+				move,
+			); err == nil {
 				t.Errorf("a waiting task took %s", move.Action)
 			}
 		}
@@ -76,7 +88,10 @@ func TestTaskThatWaitsForAnAbandonedOneIsLeftToThePerson(t *testing.T) {
 func TestDelegatePicksTheLeastBusyAndRefusesWhatCannotBe(t *testing.T) {
 	ledgertest.Each(t, func(t *testing.T, f *ledgertest.Fixture) {
 		r := newRig(t, f)
-		r.Team = roster.Team{Workers: map[string]string{"forge": "f", "pixel": "p"}, Projects: map[string]roster.Project{"demo": {MaxTokens: 100}}}
+		r.Team = roster.Team{
+			Workers:  map[string]string{"forge": "f", "pixel": "p"},
+			Projects: map[string]roster.Project{"demo": {MaxTokens: 100}},
+		}
 		var workers []string
 		for _, key := range []string{"a", "b", "c", "b"} {
 			workers = append(workers, r.Task(r.plan(key, func(d *task.Draft) { d.Worker = "" })).Worker)
@@ -114,11 +129,21 @@ func TestPMIsWokenOnceForEventsTogetherAndAtMostTwiceForOneTask(t *testing.T) {
 		r.Do(a, task.Abandon)
 		pass(time.Minute)
 		same(t, "wakes while a task is open", len(r.Turns()), 2)
-		holds(t, r.Turns()[0].Message, "Task "+a+" of forge is blocked:\n│ note on block", "Task "+b+" of forge is blocked")
+		holds(
+			t,
+			r.Turns()[0].Message,
+			"Task "+a+" of forge is blocked:\n│ note on block",
+			"Task "+b+" of forge is blocked",
+		)
 		r.Do(b, task.Unblock, task.Ship, task.Signoff, task.Merge)
 		pass(time.Minute)
 		holds(t, r.Turns()[2].Message, "last open task", a+" is abandoned", b+" is merged")
-		same(t, "wakes, replies, session", []any{len(r.Turns()), len(r.saying("Noted.")), r.Turns()[2].Session}, []any{3, 3, "agent:pm:main"})
+		same(
+			t,
+			"wakes, replies, session",
+			[]any{len(r.Turns()), len(r.saying("Noted.")), r.Turns()[2].Session},
+			[]any{3, 3, "agent:pm:main"},
+		)
 	})
 }
 
@@ -157,8 +182,12 @@ func TestTokensCostNoWriteAndAreCountedOnceAcrossProcesses(t *testing.T) {
 		pass(time.Hour)
 		spending, err := r.dir.Spending()
 		must(t, err)
-		same(t, "turns, tokens, the day's, cause", []any{len(r.Turns()), r.Task(id).Tokens(), spending.On(time.Now()).Tokens, r.Task(id).BlockCause()},
-			[]any{1, int64(10_000), int64(10_000), task.ByBudget})
+		same(
+			t,
+			"turns, tokens, the day's, cause",
+			[]any{len(r.Turns()), r.Task(id).Tokens(), spending.On(time.Now()).Tokens, r.Task(id).BlockCause()},
+			[]any{1, int64(10_000), int64(10_000), task.ByBudget},
+		)
 	})
 }
 
@@ -249,7 +278,9 @@ func TestNewWorkerOnAnotherGatewayWaitsForTheOldRunToStop(t *testing.T) {
 		there := r.elsewhere()
 		id := r.Add()
 		r.worker()
-		other := there.worker(func(e *engine.Engine) { e.Agents, e.SweepEvery = map[string]string{"pixel": "pixel-agent"}, second })
+		other := there.worker(
+			func(e *engine.Engine) { e.Agents, e.SweepEvery = map[string]string{"pixel": "pixel-agent"}, second },
+		)
 		pass(second)
 		other.Notify(delegation(r.Do(id, task.Reassign)))
 		pass(5 * second)
@@ -319,7 +350,12 @@ func TestManyReceiptsBecomeOneMessageAndFewArePaced(t *testing.T) {
 		}
 		pass(time.Minute)
 		same(t, "posts, delivered", []int{len(r.Posts()), len(r.Receipts(task.Delivered))}, []int{6, 95})
-		same(t, "the time that five took, buttons", []any{times[5].Sub(times[1]), len(r.Posts()[5].Buttons)}, []any{4 * second, 0})
+		same(
+			t,
+			"the time that five took, buttons",
+			[]any{times[5].Sub(times[1]), len(r.Posts()[5].Buttons)},
+			[]any{4 * second, 0},
+		)
 		holds(t, r.Posts()[5].Text, "/fleetmind signoff ", "/fleetmind rework ")
 	})
 }

@@ -42,9 +42,12 @@ func TestWorkThatIsNotDoneGoesBackWithTheCause(t *testing.T) {
 
 func TestRepositorysHooksAndFiltersDoNotDecideTheResult(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	id := w.delegate(nil, `echo red > b.txt; common=$(git rev-parse --git-common-dir); mkdir -p "$common/hooks" "$common/info"
+	id := w.delegate(
+		nil,
+		`echo red > b.txt; common=$(git rev-parse --git-common-dir); mkdir -p "$common/hooks" "$common/info"
 		printf '#!/bin/sh\nrm -f b.txt\n' > "$common/hooks/post-checkout"; chmod +x "$common/hooks/post-checkout"
-		git config filter.paint.smudge 'sed s/red/green/'; echo '*.txt filter=paint' > "$common/info/attributes"`)
+		git config filter.paint.smudge 'sed s/red/green/'; echo '*.txt filter=paint' > "$common/info/attributes"`,
+	)
 	w.open()
 	holds(t, w.woken(id, 2).Message, "b.txt:red")
 }
@@ -53,11 +56,22 @@ func TestThirdRedRoundBlocksAndOnlyAPersonGoesOn(t *testing.T) {
 	for name, store := range map[string]func(testing.TB) *ledgertest.Fixture{"sqlite": ledgertest.SQLite, "dynamo": ledgertest.Dynamo} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, store)
-			id := w.delegate(nil, "echo red 1 > b.txt", "echo red 2 > b.txt", "echo red 3 > b.txt", "echo green > b.txt")
+			id := w.delegate(
+				nil,
+				"echo red 1 > b.txt",
+				"echo red 2 > b.txt",
+				"echo red 3 > b.txt",
+				"echo green > b.txt",
+			)
 			w.open()
 			holds(t, w.told("is blocked"), "turned down 3 times", "b.txt:red 3")
 			blocked := w.Task(id).Report(time.Now())
-			same(t, "posts, passed, exit", []any{len(w.Posts()), blocked.Proof.Passed, blocked.Proof.Commands[0].Exit}, []any{1, false, 1})
+			same(
+				t,
+				"posts, passed, exit",
+				[]any{len(w.Posts()), blocked.Proof.Passed, blocked.Proof.Commands[0].Exit},
+				[]any{1, false, 1},
+			)
 			if _, err := w.Ledger.Do(t.Context(), pmAgent, id, task.Move{Action: task.Unblock}); err == nil {
 				t.Error("an agent overrode the rounds")
 			}
@@ -111,7 +125,14 @@ func TestShipIsItsFolderAtThatMoment(t *testing.T) {
 	w.as(person, id, task.Move{Action: task.Signoff})
 	landed := w.reaches(id, task.StageMerged)
 	same(t, "files", w.sh("LC_ALL=C ls *.txt *.bin"), "picture.bin\né b.txt")
-	holds(t, w.sh("git log -1 --format='%H%n%B'"), landed.Landed(), "FleetMind-Worker: forge", "(task "+id+")", "FleetMind-Approved-By: telegram:7")
+	holds(
+		t,
+		w.sh("git log -1 --format='%H%n%B'"),
+		landed.Landed(),
+		"FleetMind-Worker: forge",
+		"(task "+id+")",
+		"FleetMind-Approved-By: telegram:7",
+	)
 	same(t, "runs of the checks: on the base, and on the change", w.checksRun(), 2)
 	w.putAway(id)
 	same(t, "what came after the ship", w.sh("git show fleetmind/"+id+":late.txt"), "red")
@@ -130,7 +151,12 @@ func TestShipWithNoFolderIsSentBackAndOneByAnotherToolIsChecked(t *testing.T) {
 		r.Status, r.ShippedAt, r.SignedOffAt = task.SignedOff, task.At(time.Now()), task.At(time.Now())
 	})
 	w.reaches(id, task.StageMerged)
-	same(t, "the file, the approver", []string{w.sh("cat b.txt"), w.Task(id).Change.ApprovedBy}, []string{"two", task.AutoMerged})
+	same(
+		t,
+		"the file, the approver",
+		[]string{w.sh("cat b.txt"), w.Task(id).Change.ApprovedBy},
+		[]string{"two", task.AutoMerged},
+	)
 }
 
 func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
@@ -161,7 +187,11 @@ func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
 			}
 			w.open()
 			for _, id := range ids {
-				w.until(id, "to be tried again", func(t *task.Task) bool { return t.State.Hold != nil && t.State.Claim.Runs > 1 })
+				w.until(
+					id,
+					"to be tried again",
+					func(t *task.Task) bool { return t.State.Hold != nil && t.State.Claim.Runs > 1 },
+				)
 			}
 			holds(t, w.told("is held up"), want)
 			w.sh(c.mend)
@@ -201,7 +231,12 @@ func TestReviewBelongsToOneShipAndItsChangesCountAsARound(t *testing.T) {
 		if turn.AgentID != "judge" {
 			return w.play(ctx, turn)
 		}
-		_, err := w.Ledger.Do(ctx, judge, turn.TaskID, task.Move{Action: task.Review, Verdict: <-verdicts, Note: "Say three."})
+		_, err := w.Ledger.Do(
+			ctx,
+			judge,
+			turn.TaskID,
+			task.Move{Action: task.Review, Verdict: <-verdicts, Note: "Say three."},
+		)
 		return "", err
 	}
 	id := w.delegate(nil, "echo two > b.txt", "echo three > b.txt")

@@ -34,7 +34,8 @@ func (e *Engine) propose(ctx context.Context, t *task.Task) {
 		return
 	}
 	first, age := proposal.Tasks[0], proposal.Age(e.ledger.Now())
-	if again = age < proposeAfter || age < proposeWithin && first.Planner != nil && e.InTurn(ctx, first.Planner.Session); !again {
+	if again = age < proposeAfter ||
+		age < proposeWithin && first.Planner != nil && e.InTurn(ctx, first.Planner.Session); !again {
 		e.record(ctx, first.ID, task.Proposed(proposal.Digest()))
 	}
 }

@@ -45,9 +45,20 @@ func (e *Engine) serveQueue(ctx context.Context, p *checks.Project, q *queue) {
 			continue
 		}
 		lane, _ := e.landLane(&head)
-		behind := slices.DeleteFunc(e.Waiting(lane), func(t task.Task) bool { return t.Project != head.Project || t.Branch != head.Branch || t.ID == head.ID })
-		if err := p.On(head.Branch).CheckAhead(ctx, tip, append([]task.Task{head}, behind...), q.Sweep); err != nil && ctx.Err() == nil {
-			e.log.Warn("could not check the queue ahead, so its tasks are checked in turn", "project", head.Project, "error", err)
+		behind := slices.DeleteFunc(
+			e.Waiting(lane),
+			func(t task.Task) bool { return t.Project != head.Project || t.Branch != head.Branch || t.ID == head.ID },
+		)
+		if err := p.On(head.Branch).
+			CheckAhead(ctx, tip, append([]task.Task{head}, behind...), q.Sweep); err != nil &&
+			ctx.Err() == nil {
+			e.log.Warn(
+				"could not check the queue ahead, so its tasks are checked in turn",
+				"project",
+				head.Project,
+				"error",
+				err,
+			)
 		}
 	}
 }
@@ -67,7 +78,11 @@ func (s *turns) take(t *task.Task) bool {
 		return true
 	}
 	for _, other := range s.holders {
-		if other.Project == t.Project && other.Branch == t.Branch && slices.ContainsFunc(other.Conflicts(), func(file string) bool { return slices.Contains(t.Conflicts(), file) }) {
+		if other.Project == t.Project && other.Branch == t.Branch &&
+			slices.ContainsFunc(
+				other.Conflicts(),
+				func(file string) bool { return slices.Contains(t.Conflicts(), file) },
+			) {
 			return false
 		}
 	}
@@ -83,7 +98,8 @@ func (s *turns) end(t *task.Task) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_, holds := s.holders[t.ID]
-	if holds = holds && (!t.Open() || t.Status == task.Blocked || t.Status == task.Delegated || t.State.Hold != nil); holds {
+	if holds = holds &&
+		(!t.Open() || t.Status == task.Blocked || t.Status == task.Delegated || t.State.Hold != nil); holds {
 		delete(s.holders, t.ID)
 	}
 	return holds

@@ -22,7 +22,13 @@ func approved(t testing.TB, n, width int, red map[int]bool) (w *workshop, ids []
 	w = openWorkshop(t, ledgertest.SQLite(t), checking(queueCheck), func(p *checks.Project) { p.Concurrency = width })
 	s := w.engine()
 	for i := range n {
-		ids = append(ids, w.delegate(needsSignoff, fmt.Sprintf("touch %s-%d", map[bool]string{false: "work", true: "clash"}[red[i]], i)))
+		ids = append(
+			ids,
+			w.delegate(
+				needsSignoff,
+				fmt.Sprintf("touch %s-%d", map[bool]string{false: "work", true: "clash"}[red[i]], i),
+			),
+		)
 	}
 	for _, id := range ids {
 		w.reaches(id, task.StageSignoff)
@@ -56,7 +62,9 @@ func TestQueueIsCheckedAheadAndGoesOnWithoutARedTask(t *testing.T) {
 	red := map[int]bool{2: true}
 	w, ids := approved(t, 5, 4, red)
 	// No check ends until three have begun, which checks in turn would never get to.
-	w.sh(`echo 'echo >> "$git_dir/begun"; until test $(wc -l < "$git_dir/begun") -ge 3; do sleep 0.1; done' > .git/slow`)
+	w.sh(
+		`echo 'echo >> "$git_dir/begun"; until test $(wc -l < "$git_dir/begun") -ge 3; do sleep 0.1; done' > .git/slow`,
+	)
 	w.drain(ids, red)
 }
 
@@ -65,7 +73,9 @@ func TestChecksThatCannotRunTwiceAtOnceNeverRedden(t *testing.T) {
 		t.Run(fmt.Sprint(width, " at once"), func(t *testing.T) {
 			t.Parallel()
 			w, ids := approved(t, 4, width, nil)
-			w.sh(`echo 'exec 9> "$git_dir/port"; flock -n 9 || { touch "$git_dir/met"; exit 1; }; sleep 0.5' > .git/slow`)
+			w.sh(
+				`echo 'exec 9> "$git_dir/port"; flock -n 9 || { touch "$git_dir/met"; exit 1; }; sleep 0.5' > .git/slow`,
+			)
 			if w.drain(ids, nil); width == 1 {
 				w.sh("test ! -e .git/met")
 			}
@@ -103,7 +113,9 @@ func TestTasksThatCollideTakeTurnsAndAllLand(t *testing.T) {
 func TestBranchThatOutrunsTheChecksIsToldOf(t *testing.T) {
 	t.Parallel()
 	w, ids := approved(t, 1, 1, nil)
-	w.sh(`echo 'git -C "$git_dir/.." -c user.name=Owner -c user.email=owner@localhost commit -q --allow-empty -m More' > .git/slow`)
+	w.sh(
+		`echo 'git -C "$git_dir/.." -c user.name=Owner -c user.email=owner@localhost commit -q --allow-empty -m More' > .git/slow`,
+	)
 	w.open()
 	holds(t, w.held(ids[0]), "keeps moving faster")
 	w.sh("rm .git/slow")

@@ -25,16 +25,41 @@ func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
 			a.Notify(ship)
 			b.Notify(ship)
 			pass(0)
-			same(t, "posts", r.Posts(), []post{{To: chat, Text: "forge shipped task " + id + " (‹!channel› Login).\n│ note on ship", Buttons: []notify.Button{
-				{Label: "Sign off", Command: "signoff " + id + "@" + r.Task(id).ShipID()}, {Label: "Send back", Command: "rework " + id + "@" + r.Task(id).ShipID()},
-			}}})
+			same(
+				t,
+				"posts",
+				r.Posts(),
+				[]post{
+					{
+						To:   chat,
+						Text: "forge shipped task " + id + " (‹!channel› Login).\n│ note on ship",
+						Buttons: []notify.Button{
+							{
+								Label:   "Sign off",
+								Command: "signoff " + id + "@" + r.Task(id).ShipID(),
+							},
+							{Label: "Send back", Command: "rework " + id + "@" + r.Task(id).ShipID()},
+						},
+					},
+				},
+			)
 		}
 		// This event is lost, and the task has gone to another worker by the next sweep.
 		id = r.Do(r.Add(), task.Block, task.Reassign)
 		pass(5 * second)
-		same(t, "the second post", r.Posts()[1], post{To: planned, Text: "forge is blocked on task " + id + ". Reason:\n│ note on block"})
+		same(
+			t,
+			"the second post",
+			r.Posts()[1],
+			post{To: planned, Text: "forge is blocked on task " + id + ". Reason:\n│ note on block"},
+		)
 		pass(time.Hour)
-		same(t, "posts, delivered, wakes", []int{len(r.Posts()), len(r.Receipts(task.Delivered)), len(r.Turns())}, []int{2, 2, 0})
+		same(
+			t,
+			"posts, delivered, wakes",
+			[]int{len(r.Posts()), len(r.Receipts(task.Delivered)), len(r.Turns())},
+			[]int{2, 2, 0},
+		)
 	})
 }
 
@@ -93,7 +118,13 @@ func TestFailedSendIsRetriedWithCappedBackOffForAsLongAsItTakes(t *testing.T) {
 		pass(80 * time.Minute)
 		same(t, "tries, posts", []int{len(tries), len(r.Posts())}, []int{20, 1})
 		for i := 1; i < len(tries); i++ {
-			if gap, want := tries[i].Sub(tries[i-1]), min(5*second<<(i-1), 5*time.Minute); gap < want || gap > want+5*second {
+			if gap, want := tries[i].Sub(
+				tries[i-1],
+			), min(
+				5*second<<(i-1),
+				5*time.Minute,
+			); gap < want ||
+				gap > want+5*second {
 				t.Errorf("try %d came after %s, and not %s", i+1, gap, want)
 			}
 		}

@@ -43,7 +43,12 @@ func TestRecordedWorkerDeliveries(t *testing.T) {
 				if w.Thread != nil {
 					thread = *w.Thread
 				}
-				same(t, "wake", wake{w.Session, w.AgentID, thread.Provider, thread.Account, thread.Conversation, thread.Thread}, want.Wake)
+				same(
+					t,
+					"wake",
+					wake{w.Session, w.AgentID, thread.Provider, thread.Account, thread.Conversation, thread.Thread},
+					want.Wake,
+				)
 			})
 		})
 	}

@@ -23,7 +23,9 @@ func (e *Engine) release(ctx context.Context, job *dispatch.Job) (task.Outcome, 
 	awaited, err := plan.Await(e.recent.keep(e.records(ctx), e.SweepEvery/2), t)
 	if err == nil && task.Awaited(awaited).Changes(t, e.ledger.Now()) {
 		if awaited, err = plan.Await(e.records(ctx), t); err == nil {
-			return task.Done(task.Awaited(awaited).If(func(now *task.Task) bool { return slices.Equal(now.After, t.After) })), nil
+			return task.Done(
+				task.Awaited(awaited).If(func(now *task.Task) bool { return slices.Equal(now.After, t.After) }),
+			), nil
 		}
 	}
 	return task.Outcome{}, nil // The next sweep asks again.

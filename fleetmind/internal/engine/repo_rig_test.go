@@ -39,13 +39,26 @@ func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ..
 func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Project)) *workshop {
 	w := &workshop{rig: newRig(t, f)}
 	w.project = &checks.Project{
-		Repo:  repo.Repo{Dir: filepath.Join(t.TempDir(), "café shop"), Branch: "main", Home: string(w.dir), Project: "demo", Protect: []string{"Makefile"}},
-		Rules: checks.Rules{AutoMerge: true, Checks: []string{check}, Timeout: time.Minute, Tests: []string{"test.sh", "tests/**"}},
+		Repo: repo.Repo{
+			Dir:     filepath.Join(t.TempDir(), "café shop"),
+			Branch:  "main",
+			Home:    string(w.dir),
+			Project: "demo",
+			Protect: []string{"Makefile"},
+		},
+		Rules: checks.Rules{
+			AutoMerge: true,
+			Checks:    []string{check},
+			Timeout:   time.Minute,
+			Tests:     []string{"test.sh", "tests/**"},
+		},
 	}
 	w.project.WritePaths = []string{w.project.Dir} // The checks report to the tests through its .git.
 	must(t, os.Mkdir(w.project.Dir, 0o700))
-	w.sh(`git init -q -b main; printf '# The tests.\n! grep -H red *.txt\n' > test.sh; echo one > a.txt; echo 'built' > .gitignore
-		mkdir tests; echo 1 > tests/data; echo "$PWD/.git/checks.log" > log-path; git add .; git commit -qm Start`)
+	w.sh(
+		`git init -q -b main; printf '# The tests.\n! grep -H red *.txt\n' > test.sh; echo one > a.txt; echo 'built' > .gitignore
+		mkdir tests; echo 1 > tests/data; echo "$PWD/.git/checks.log" > log-path; git add .; git commit -qm Start`,
+	)
 	for _, change := range adjust {
 		change(w.project)
 	}
@@ -61,7 +74,13 @@ func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Pr
 
 func shell(dir, script string) (string, error) {
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_AUTHOR_NAME=Owner", "GIT_AUTHOR_EMAIL=owner@localhost", "GIT_COMMITTER_NAME=Owner", "GIT_COMMITTER_EMAIL=owner@localhost")
+	cmd.Dir, cmd.Env = dir, append(
+		os.Environ(),
+		"GIT_AUTHOR_NAME=Owner",
+		"GIT_AUTHOR_EMAIL=owner@localhost",
+		"GIT_COMMITTER_NAME=Owner",
+		"GIT_COMMITTER_EMAIL=owner@localhost",
+	)
 	out, err := cmd.CombinedOutput()
 	return strings.TrimSpace(string(out)), err
 }
@@ -89,8 +108,9 @@ func (w *workshop) play(ctx context.Context, turn *turn) (string, error) {
 		}
 	}
 	worker := strings.TrimSuffix(turn.AgentID, "-agent")
-	_, err := w.ownLedger().Do(context.WithoutCancel(ctx), task.Actor{Name: turn.AgentID, Agent: true, Worker: worker, Roles: []task.Role{task.AsWorker}},
-		turn.TaskID, task.Move{Action: task.Ship, Worker: worker, Note: cmp.Or(summary, "All done.")})
+	_, err := w.ownLedger().
+		Do(context.WithoutCancel(ctx), task.Actor{Name: turn.AgentID, Agent: true, Worker: worker, Roles: []task.Role{task.AsWorker}},
+			turn.TaskID, task.Move{Action: task.Ship, Worker: worker, Note: cmp.Or(summary, "All done.")})
 	return "", err
 }
 
@@ -117,7 +137,9 @@ func (w *workshop) delegate(adjust func(*task.Draft), scripts ...string) string 
 func (w *workshop) engine(adjust ...func(*engine.Engine)) service {
 	return w.worker(append([]func(*engine.Engine){func(e *engine.Engine) {
 		quick := task.Backoff{First: 50 * time.Millisecond, Max: 200 * time.Millisecond}
-		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*checks.Project{"demo": w.project}, quick.Max, quick.Max, quick, quick
+		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*checks.Project{
+			"demo": w.project,
+		}, quick.Max, quick.Max, quick, quick
 	}}, adjust...)...)
 }
 

@@ -88,7 +88,14 @@ func (e *Engine) prepareReview(ctx context.Context, t *task.Task, p *checks.Proj
 		}
 	}
 	whole, _ := plan.Of(e.records(ctx), *t) // The review can do without the request.
-	briefing := prompt.Reviewer{Task: t, Request: whole.Request, Copy: turn.Folder, Instructions: instructions(ctx, p, tip), Diff: diff, More: more}
+	briefing := prompt.Reviewer{
+		Task:         t,
+		Request:      whole.Request,
+		Copy:         turn.Folder,
+		Instructions: instructions(ctx, p, tip),
+		Diff:         diff,
+		More:         more,
+	}
 	turn.Message = briefing.String()
 	return err
 }

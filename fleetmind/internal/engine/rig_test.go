@@ -52,7 +52,10 @@ func TestMain(m *testing.M) {
 		}
 	}
 	// The tests' repositories are not to depend on the git config of whoever runs them.
-	if err := errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
+	if err := errors.Join(
+		os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull),
+		os.Setenv("GIT_CONFIG_NOSYSTEM", "1"),
+	); err != nil {
 		panic(err)
 	}
 	status := ledgertest.Run(m)
@@ -130,7 +133,13 @@ type rig struct {
 }
 
 func newRig(t testing.TB, f *ledgertest.Fixture) *rig {
-	return &rig{Fixture: f, Host: hosttest.New(t.Context()), dir: local.In(t.TempDir()), store: &flaky{Store: f.Store}, t: t}
+	return &rig{
+		Fixture: f,
+		Host:    hosttest.New(t.Context()),
+		dir:     local.In(t.TempDir()),
+		store:   &flaky{Store: f.Store},
+		t:       t,
+	}
 }
 
 // elsewhere returns another gateway on the same ledger.

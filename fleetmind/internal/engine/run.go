@@ -93,16 +93,36 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome,
 	switch out.Ending {
 	case agent.Replied:
 	case agent.Failed:
-		e.log.Warn("a run failed", "task", job.Task.ID, "step", job.Run.Step, "try", job.Task.State.Claim.Tries, "error", out.Problem)
+		e.log.Warn(
+			"a run failed",
+			"task",
+			job.Task.ID,
+			"step",
+			job.Run.Step,
+			"try",
+			job.Task.State.Claim.Tries,
+			"error",
+			out.Problem,
+		)
 		return task.Failed(out.Problem)
 	case agent.Unavailable:
 		wait := e.outages.begin(agentID, e.Retry)
 		time.AfterFunc(wait, e.Sweep)
-		return e.heldUp(job, wait, task.Hold{Kind: task.Unavailable, Words: out.Problem,
-			Reason: fmt.Sprintf("The gateway or the model is taking no runs of %s. Its tasks lose nothing, and go on by themselves when it does.", agentID),
+		return e.heldUp(job, wait, task.Hold{
+			Kind:  task.Unavailable,
+			Words: out.Problem,
+			Reason: fmt.Sprintf(
+				"The gateway or the model is taking no runs of %s. Its tasks lose nothing, and go on by themselves when it does.",
+				agentID,
+			),
 		}, agentID)
 	case agent.Unfit:
-		return e.heldUp(job, e.Retry.Max, task.Hold{Kind: "unfit", Cause: out.Problem, Reason: notice.Unfit(agentID, out.Problem)}, agentID)
+		return e.heldUp(
+			job,
+			e.Retry.Max,
+			task.Hold{Kind: "unfit", Cause: out.Problem, Reason: notice.Unfit(agentID, out.Problem)},
+			agentID,
+		)
 	case agent.OverDay:
 		return e.heldUp(job, 0, e.dayLimit(), local.Day(time.Now()))
 	case agent.Stopped:
@@ -119,11 +139,16 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome,
 // MayRun says whether a turn that someone else starts in a task's own session may
 // go on. If the task's worker had stopped, the engine follows that turn as its own.
 func (e *Engine) MayRun(ctx context.Context, taskID, agentID string) (bool, error) {
-	t, err := e.ledger.Update(ctx, taskID, task.TurnStarted().If(func(t *task.Task) bool { return e.Agents[t.Worker] == agentID }))
+	t, err := e.ledger.Update(
+		ctx,
+		taskID,
+		task.TurnStarted().If(func(t *task.Task) bool { return e.Agents[t.Worker] == agentID }),
+	)
 	if err != nil {
 		return false, err
 	}
 	_, barred := e.runner.Barred()
 	reviews := t.Evidence() != nil && t.Evidence().Rules != nil && t.Evidence().Rules.Reviewer == agentID
-	return t.Open() && !t.Dismissed(t.Worker) && !barred && (reviews || e.ledger.Team.Workers[t.Worker] == agentID || e.Agents[t.Worker] == agentID), nil
+	return t.Open() && !t.Dismissed(t.Worker) && !barred &&
+		(reviews || e.ledger.Team.Workers[t.Worker] == agentID || e.Agents[t.Worker] == agentID), nil
 }

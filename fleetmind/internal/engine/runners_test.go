@@ -30,16 +30,19 @@ const (
 )
 
 func jestLike(command string) realProject {
-	return realProject{calcJS + `echo '{"scripts": {"test": "` + command + `"}}' > package.json; echo node_modules >> .gitignore
+	return realProject{
+		calcJS + `echo '{"scripts": {"test": "` + command + `"}}' > package.json; echo node_modules >> .gitignore
 		printf '%s\n' 'const { add } = require("./calc.js");' 'describe("add", () => {' 'test("one", () => expect(add(1, 1)).toBe(2));' 'test("zero", () => expect(add(0, 0)).toBe(0));' '});' > calc.test.js`,
 		map[string]string{
 			breakJS + `sed -i 's/test("one"/test.skip("one"/' calc.test.js`:                    "person: calc.test.js › add › one passed on the branch, and is now skipped",
 			mendJS + `echo 'test("text", () => expect(add("1", 1)).toBe(2));' >> calc.test.js`: "lands: 3 tests pass, 1 is new, and 1 fails without this change.",
-		}}
+		},
+	}
 }
 
 var realProjects = map[string]realProject{
-	"Go": {`printf 'module calc\ngo 1.22\n' > go.mod; echo 'package calc; func Add(a, b int) int { return a + b }' > calc.go
+	"Go": {
+		`printf 'module calc\ngo 1.22\n' > go.mod; echo 'package calc; func Add(a, b int) int { return a + b }' > calc.go
 		mkdir _tool; printf 'module tool\ngo 1.22\n' > _tool/go.mod; echo 'package tool' > _tool/tool.go
 		printf '%s\n' 'package calc; import "testing"' 'func TestOne(t *testing.T) { if Add(1, 1) != 2 { t.Error("no two") } }' 'func TestZero(t *testing.T) { t.Run("sub", func(*testing.T) {}) }' > calc_test.go`,
 		map[string]string{
@@ -52,8 +55,10 @@ var realProjects = map[string]realProject{
 			`echo > go.sum`:                      "person: go.sum is a lock file",
 			`echo '// Nothing.' >> calc_test.go`: "person: calc_test.go is a test that changed, and shows nothing",
 			`echo 'package calc; const Two = 2' > two.go; echo 'package calc; import "testing"; func TestTwo(t *testing.T) { _ = Two }' > two_test.go`: "lands: 4 tests pass, 1 is new, and 1 does not compile without this change.",
-		}},
-	"Node": {calcJS + `mkdir scripts; echo '{"scripts": {"test": "node scripts/all.js"}}' > package.json
+		},
+	},
+	"Node": {
+		calcJS + `mkdir scripts; echo '{"scripts": {"test": "node scripts/all.js"}}' > package.json
 		echo 'process.exitCode = require("child_process").spawnSync(process.execPath, ["--test"], { stdio: "inherit" }).status' > scripts/all.js
 		for f in test-calc calc_test; do echo "require('node:test')('$f', () => require('assert').equal(require('./calc.js').add(1, 1), 2));" > $f.js; done`,
 		map[string]string{
@@ -64,10 +69,12 @@ var realProjects = map[string]realProject{
 			breakJS + `: > scripts/all.js`: unnoticed,
 			breakJS + `mkdir -p node_modules/.bin; echo '#!/bin/sh' > node_modules/.bin/node; chmod +x node_modules/.bin/node`: "back: holds installed packages",
 			`echo '// A remark.' >> calc.js`: "lands: 2 tests pass. No test notices this change.",
-		}},
+		},
+	},
 	"Jest":   jestLike("jest"),
 	"Vitest": jestLike("vitest run --globals"),
-	"Python": {`printf 'def add(a, b):\n    return a + b\n' > calc.py; printf '__pycache__\n' >> .gitignore
+	"Python": {
+		`printf 'def add(a, b):\n    return a + b\n' > calc.py; printf '__pycache__\n' >> .gitignore
 		printf 'from calc import add\ndef test_one(): assert add(1, 1) == 2\ndef test_zero(): assert add(0, 0) == 0\n' > test_calc.py`,
 		map[string]string{
 			breakPy + `: > pytest.py`: unnoticed,
@@ -75,10 +82,15 @@ var realProjects = map[string]realProject{
 			`sed -i 's/return a + b/import pytest; pytest.skip()/' calc.py`:                                     unnoticed,
 			breakPy + `sed -i 's/^def test_one/import pytest\n@pytest.mark.xfail\n&/' test_calc.py`:             "person: test_calc › test_one passed on the branch, and is now skipped or expected to fail",
 			`echo 'TWO = 2' > two.py; printf 'from two import TWO\ndef test_two(): assert TWO\n' > test_two.py`: "lands: 3 tests pass, 1 is new, and 1 does not compile without this change.",
-		}},
-	"Rust": {`mkdir src; printf '[package]\nname = "calc"\nversion = "1.0.0"\nedition = "2021"\n[lib]\ndoctest = false\n' > Cargo.toml; printf 'target\nCargo.lock\n' >> .gitignore
+		},
+	},
+	"Rust": {
+		`mkdir src; printf '[package]\nname = "calc"\nversion = "1.0.0"\nedition = "2021"\n[lib]\ndoctest = false\n' > Cargo.toml; printf 'target\nCargo.lock\n' >> .gitignore
 		printf '%s\n' 'pub fn add(a: i8, b: i8) -> i8 { a + b }' '#[test] fn one() { assert_eq!(add(1, 1), 2) }' '#[test] fn zero() { assert_eq!(add(0, 0), 0) }' > src/lib.rs`,
-		map[string]string{`sed -i 's/a + b/a - b/; /fn one/d' src/lib.rs`: "person: calc src/lib.rs › one passed on the branch, and is now missing"}},
+		map[string]string{
+			`sed -i 's/a + b/a - b/; /fn one/d' src/lib.rs`: "person: calc src/lib.rs › one passed on the branch, and is now missing",
+		},
+	},
 }
 
 func TestFalseChangesDoNotLandUnderTheChecksThatSetupProposes(t *testing.T) {
@@ -97,7 +109,11 @@ func TestFalseChangesDoNotLandUnderTheChecksThatSetupProposes(t *testing.T) {
 			w.open(func(e *engine.Engine) { e.Concurrency = len(project.changes) })
 			for script, want := range project.changes {
 				id := w.delegate(func(d *task.Draft) { d.Lifecycle = task.RequiresSignoff }, script)
-				got := w.until(id, "to be judged", func(t *task.Task) bool { return t.Rejected != nil || t.Stage() == task.StageSignoff })
+				got := w.until(
+					id,
+					"to be judged",
+					func(t *task.Task) bool { return t.Rejected != nil || t.Stage() == task.StageSignoff },
+				)
 				outcome, words := "back", got.ReworkReason
 				if got.Stage() == task.StageSignoff {
 					outcome, words = map[bool]string{true: "person", false: "lands"}[len(got.WhyPerson()) > 0], got.Change.Account()
@@ -113,16 +129,20 @@ func TestFalseChangesDoNotLandUnderTheChecksThatSetupProposes(t *testing.T) {
 // reporting is a runner that we do not know. Each line of cases.txt is a test, which fails if a.txt lacks its word.
 func reporting(p *checks.Project) {
 	p.Results, p.Tests = []string{"out/*.xml"}, []string{"cases.txt"}
-	p.Checks = []string{`echo run >> "$(cat log-path)"; mkdir -p out; status=0; exec > out/all.xml; echo '<testsuite name="words">'
+	p.Checks = []string{
+		`echo run >> "$(cat log-path)"; mkdir -p out; status=0; exec > out/all.xml; echo '<testsuite name="words">'
 		for word in $(cat cases.txt); do
 			if grep -q $word a.txt && ! sh chance.sh $word; then echo "<testcase name='$word'/>"; else status=1; echo "<testcase name='$word'><failure/></testcase>"; fi
-		done; echo '</testsuite>'; test -e deaf || exit $status`}
+		done; echo '</testsuite>'; test -e deaf || exit $status`,
+	}
 }
 
 // newReporting has the test that the person's .git/unlucky names fail once.
 func newReporting(t *testing.T) *workshop {
 	w := newWorkshop(t, ledgertest.SQLite, reporting)
-	w.sh(`echo one > cases.txt; echo out >> .gitignore; echo "rm '$PWD/.git/unlucky-'\$1 2>/dev/null" > chance.sh; git add .; git commit -qm Cases`)
+	w.sh(
+		`echo one > cases.txt; echo out >> .gitignore; echo "rm '$PWD/.git/unlucky-'\$1 2>/dev/null" > chance.sh; git add .; git commit -qm Cases`,
+	)
 	w.open()
 	return w
 }
@@ -142,7 +162,11 @@ func TestTaskThatNeedsATestGoesBackUntilOneFailsWithoutIt(t *testing.T) {
 
 func TestExitStatusThatHidesAFailureSendsWorkBack(t *testing.T) {
 	w := newReporting(t)
-	holds(t, w.woken(w.delegate(nil, "touch deaf; echo nil > a.txt"), 2).Message, "exited with 0, although these tests failed: words › one")
+	holds(
+		t,
+		w.woken(w.delegate(nil, "touch deaf; echo nil > a.txt"), 2).Message,
+		"exited with 0, although these tests failed: words › one",
+	)
 }
 
 func TestFlakyTestIsNamedOnceAndCostsNothingUnlessTheTaskWroteIt(t *testing.T) {
@@ -151,7 +175,16 @@ func TestFlakyTestIsNamedOnceAndCostsNothingUnlessTheTaskWroteIt(t *testing.T) {
 	for n := range 2 {
 		w.sh("touch .git/unlucky-one")
 		got := w.reaches(w.delegate(needsSignoff, "date +%N > b.txt"), task.StageSignoff)
-		same(t, "rounds, flags, named", []any{got.Rounds, len(got.WhyPerson()), strings.Contains(got.Change.Account(), "passed alone: words › one")}, []any{0, 0, n == 0})
+		same(
+			t,
+			"rounds, flags, named",
+			[]any{
+				got.Rounds,
+				len(got.WhyPerson()),
+				strings.Contains(got.Change.Account(), "passed alone: words › one"),
+			},
+			[]any{0, 0, n == 0},
+		)
 	}
 	same(t, "the list", w.project.Flaky(), map[string]int{"words › one": 2})
 	w.sh("touch .git/unlucky-two")
@@ -162,5 +195,10 @@ func TestWithNoResultsAnyEditOfATestNeedsAPerson(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	w.open()
 	w.delegate(nil, "echo 2 >> tests/data")
-	holds(t, w.told("shipped task"), "Only the exit status was seen", "tests/data is a test that changed, and the checks give no results")
+	holds(
+		t,
+		w.told("shipped task"),
+		"Only the exit status was seen",
+		"tests/data is a test that changed, and the checks give no results",
+	)
 }

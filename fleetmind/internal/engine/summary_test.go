@@ -24,8 +24,20 @@ func TestEachPlanGetsItsSummaryWhateverElseItsChatHasOpen(t *testing.T) {
 			pass(time.Minute)
 		}
 		same(t, "wakes", len(r.Turns()), 2)
-		holds(t, r.Turns()[0].Message, "last open task", r.Task(a).Plan, a+" is signed off.\n│ note on ship", b+" is signed off")
+		holds(
+			t,
+			r.Turns()[0].Message,
+			"last open task",
+			r.Task(a).Plan,
+			a+" is signed off.\n│ note on ship",
+			b+" is signed off",
+		)
 		holds(t, r.Turns()[1].Message, "last open task", planless+" is signed off")
-		same(t, "whether a summary names the parked task", strings.Contains(r.Turns()[0].Message+r.Turns()[1].Message, parked), false)
+		same(
+			t,
+			"whether a summary names the parked task",
+			strings.Contains(r.Turns()[0].Message+r.Turns()[1].Message, parked),
+			false,
+		)
 	})
 }

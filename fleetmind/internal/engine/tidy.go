@@ -60,7 +60,12 @@ func (e *Engine) tidyFolders(ctx context.Context) {
 		if err != nil || e.Projects[t.Project] == nil || e.isInUse(id) {
 			continue
 		}
-		if err := e.tidyFolder(ctx, &t, e.Projects[t.Project].On(t.Branch)); err != nil && ctx.Err() == nil && e.notices.first(t.ID, "untidy", &t) {
+		if err := e.tidyFolder(
+			ctx,
+			&t,
+			e.Projects[t.Project].On(t.Branch),
+		); err != nil && ctx.Err() == nil &&
+			e.notices.first(t.ID, "untidy", &t) {
 			e.log.Warn("could not put a task's folder away; trying again", "task", t.ID, "error", err)
 		}
 	}
@@ -109,15 +114,28 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) er
 // lastNotice says where an ended task's work is, if that is not where the person would look.
 func lastNotice(t *task.Task, p *checks.Project, saved repo.Saved) (hold task.Hold, needed bool) {
 	if only := saved.OnlyInFolder; len(only) > 0 {
-		hold = task.Hold{Kind: task.FolderKept, Words: task.Some(only, len(only), 20),
-			Reason: fmt.Sprintf("Its folder is kept as %s, since it has the only copy of the files below. Remove it when you no longer need them.", p.KeptFolder(t.ID))}
+		hold = task.Hold{
+			Kind:  task.FolderKept,
+			Words: task.Some(only, len(only), 20),
+			Reason: fmt.Sprintf(
+				"Its folder is kept as %s, since it has the only copy of the files below. Remove it when you no longer need them.",
+				p.KeptFolder(t.ID),
+			),
+		}
 	}
 	if t.Stage() == task.StageNotLanded {
 		where := "It has no work that the branch lacks."
 		if saved.Branch != "" {
 			where = fmt.Sprintf("Its work is on the branch %s.", saved.Branch)
 		}
-		hold.Kind, hold.Reason = task.NotLanded, strings.TrimSpace(fmt.Sprintf("Another tool marked it merged, but it did not land on %s. %s %s", p.Branch, where, hold.Reason))
+		hold.Kind, hold.Reason = task.NotLanded, strings.TrimSpace(
+			fmt.Sprintf(
+				"Another tool marked it merged, but it did not land on %s. %s %s",
+				p.Branch,
+				where,
+				hold.Reason,
+			),
+		)
 	}
 	return hold, hold.Kind != "" && t.State.Hold == nil
 }

@@ -26,9 +26,18 @@ func TestUpdateReachesARunningWorkerInItsTurn(t *testing.T) {
 		id := r.plan("a")
 		r.worker()
 		pass(time.Minute)
-		r.as(pmAgent, id, task.Move{Action: task.Update, Note: "Hurry.", Edit: task.Edit{DefinitionOfDone: new("It is blue.")}})
+		r.as(
+			pmAgent,
+			id,
+			task.Move{Action: task.Update, Note: "Hurry.", Edit: task.Edit{DefinitionOfDone: new("It is blue.")}},
+		)
 		pass(time.Minute)
-		same(t, "what it heard, turns", []any{heard, len(r.Turns())}, []any{"The definition of done is now: It is blue.\nHurry.", 1})
+		same(
+			t,
+			"what it heard, turns",
+			[]any{heard, len(r.Turns())},
+			[]any{"The definition of done is now: It is blue.\nHurry.", 1},
+		)
 	})
 }
 
@@ -56,7 +65,12 @@ func TestUpdateLiftsNoBudgetAndMakesNoCircle(t *testing.T) {
 		same(t, "turns", len(r.Turns()), 1)
 		r.types("update " + c + " after=")
 		pass(time.Minute)
-		same(t, "who is woken next, and the other", []any{r.Turns()[1].TaskID, r.Task(b).Stage()}, []any{c, task.StageWaiting})
+		same(
+			t,
+			"who is woken next, and the other",
+			[]any{r.Turns()[1].TaskID, r.Task(b).Stage()},
+			[]any{c, task.StageWaiting},
+		)
 	})
 }
 
@@ -88,7 +102,12 @@ func TestWiderPathsLetBlockedWorkLandAndTheReviewerKnowsWhy(t *testing.T) {
 	same(t, "files", w.landedFiles(id), []string{"flag.txt"})
 	holds(t, w.woken(id, 2).Message, "You may change only: a.txt, flag.txt")
 	<-reviews
-	holds(t, <-reviews, "The worker asked:\n│ May I edit flag.txt?\nA person (telegram:7) said:\n│ you may", "You asked for changes:\n│ Name the flag.")
+	holds(
+		t,
+		<-reviews,
+		"The worker asked:\n│ May I edit flag.txt?\nA person (telegram:7) said:\n│ you may",
+		"You asked for changes:\n│ Name the flag.",
+	)
 }
 
 func TestRunningTaskThatIsPutAfterAnotherStopsAndGoesOnFromItsWork(t *testing.T) {

@@ -37,16 +37,30 @@ func (w *workshop) inWorktree(script string, stage task.Stage) string {
 		w.as(person, id, task.Move{Action: task.Answer, Note: "Carry on."})
 		return id
 	}
-	ids := strings.Fields(w.in(id, "git add .; git commit -qm 'Work on task "+id+": It works.'; git rev-parse HEAD HEAD^{tree} main"))
+	ids := strings.Fields(
+		w.in(id, "git add .; git commit -qm 'Work on task "+id+": It works.'; git rev-parse HEAD HEAD^{tree} main"),
+	)
 	var reviewer, landing string
 	switch stage {
 	case task.StageReview:
 		reviewer = "judge"
 	case task.StageLanding:
-		landing = fmt.Sprintf(`"approvedBy": "someone", "landing": %q,`, w.sh("git commit-tree -p main -m 'FleetMind-Task: "+id+"' "+ids[1]))
+		landing = fmt.Sprintf(
+			`"approvedBy": "someone", "landing": %q,`,
+			w.sh("git commit-tree -p main -m 'FleetMind-Task: "+id+"' "+ids[1]),
+		)
 	}
-	w.inFormat2(id, `{"status": "shipped", "shipped_at": %q, "clawcrew_shipment": {"at": %[1]q, "commit": %q, "reviewer": %[5]q, %[6]s
-		"proof": {"commit": %[2]q, "tree": %[3]q, "base": %[4]q, "branch": "main", "passed": true}}}`, task.At(time.Now()), ids[0], ids[1], ids[2], reviewer, landing)
+	w.inFormat2(
+		id,
+		`{"status": "shipped", "shipped_at": %q, "clawcrew_shipment": {"at": %[1]q, "commit": %q, "reviewer": %[5]q, %[6]s
+		"proof": {"commit": %[2]q, "tree": %[3]q, "base": %[4]q, "branch": "main", "passed": true}}}`,
+		task.At(time.Now()),
+		ids[0],
+		ids[1],
+		ids[2],
+		reviewer,
+		landing,
+	)
 	return id
 }
 
@@ -54,7 +68,10 @@ func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
 	withSubmodule(w)
 	w.sh("echo key > secret; touch kept; git add .; git commit -qm Oops")
-	working := w.inWorktree(`touch committed; git add .; git commit -qm Some; touch staged tests/built; git add -f staged tests/built; touch untracked built`, task.StageWorking)
+	working := w.inWorktree(
+		`touch committed; git add .; git commit -qm Some; touch staged tests/built; git add -f staged tests/built; touch untracked built`,
+		task.StageWorking,
+	)
 	waiting := w.inWorktree("echo two > b.txt", task.StageSignoff)
 	dropped := w.inWorktree("echo half > c.txt", task.StageWorking)
 	conflicted := w.inWorktree("echo worker > a.txt; git commit -qam Mine", task.StageWorking)
@@ -70,13 +87,26 @@ func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
 		w.putAway(id)
 	}
 	w.putAway(dropped)
-	same(t, "the person's repository", w.sh(`! git config core.hooksPath; test ! -e secret; git worktree list | wc -l; git branch --format='%(refname:short)'
-		git diff --name-only main...fleetmind/`+dropped), "1\nfleetmind/"+dropped+"\nmain\nc.txt")
+	same(
+		t,
+		"the person's repository",
+		w.sh(
+			`! git config core.hooksPath; test ! -e secret; git worktree list | wc -l; git branch --format='%(refname:short)'
+		git diff --name-only main...fleetmind/`+dropped,
+		),
+		"1\nfleetmind/"+dropped+"\nmain\nc.txt",
+	)
 }
 
 func TestShipFromAWorktreeIsReviewedAndAnIntendedLandingIsMadeOnce(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	reviewed, landing := w.inWorktree("echo two > b.txt", task.StageReview), w.inWorktree("echo three > c.txt", task.StageLanding)
+	reviewed, landing := w.inWorktree(
+		"echo two > b.txt",
+		task.StageReview,
+	), w.inWorktree(
+		"echo three > c.txt",
+		task.StageLanding,
+	)
 	w.open()
 	same(t, "what landed", w.landedFiles(landing), []string{"c.txt"})
 	review := w.woken(reviewed, 1)

@@ -39,7 +39,11 @@ func (r *rig) listen(bus *natsbus.Bus, subjects []string, to natsbus.Listener) {
 func TestWorkerLooksAtTheLedgerOnReconnect(t *testing.T) {
 	r := newRig(t, ledgertest.Dynamo(t))
 	server, bus := r.startNATS()
-	r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *engine.Engine) { w.SweepEvery = time.Hour }))
+	r.listen(
+		bus,
+		task.WorkerSubjects(bus.Prefix, "forge"),
+		r.worker(func(w *engine.Engine) { w.SweepEvery = time.Hour }),
+	)
 	woken := func(n int) { ledgertest.Until(t, fmt.Sprint("wake ", n), func() bool { return len(r.Turns()) == n }) }
 
 	// The claim's reply is lost too, and the claim is still known to be ours.
@@ -130,7 +134,9 @@ func (r *rig) stick(n int, wait time.Duration) {
 		if i%10 == 0 {
 			owner = r.Task(r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"})))
 		}
-		receipt, _ := owner.ReceiptFor(task.Entry{Op: fmt.Sprint("stuck-", i), Action: task.Block, Worker: "forge", At: owner.DelegatedAt})
+		receipt, _ := owner.ReceiptFor(
+			task.Entry{Op: fmt.Sprint("stuck-", i), Action: task.Block, Worker: "forge", At: owner.DelegatedAt},
+		)
 		receipt.Attempts, receipt.Problem, receipt.RetryAt = 8, "channel_not_found", time.Now().Add(wait).UnixMilli()
 		must(r.t, r.Store.Write(r.t.Context(), ledger.Write{Receipts: []ledger.Change[task.Receipt]{{New: &receipt}}}))
 	}
@@ -184,7 +190,11 @@ func BenchmarkWakeBehindSlowRuns(b *testing.B) {
 				return "", nil
 			}
 			_, bus := r.startNATS()
-			r.listen(bus, task.WorkerSubjects(bus.Prefix, "forge"), r.worker(func(w *engine.Engine) { w.Concurrency = slow + 3 }))
+			r.listen(
+				bus,
+				task.WorkerSubjects(bus.Prefix, "forge"),
+				r.worker(func(w *engine.Engine) { w.Concurrency = slow + 3 }),
+			)
 			for range slow {
 				r.Add()
 			}

@@ -27,7 +27,8 @@ func (e *Engine) workLane(t *task.Task) (string, int) {
 		return e.lane(t, "git "+t.Project, 1)
 	}
 	// The gateway that ran a quiet worker has the first say, since only it sees that worker's tool calls.
-	if c := t.State.Claim; c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" && e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
+	if c := t.State.Claim; c != nil && c.Settled() && c.Gateway != e.Run.Gateway && c.Gateway != "" &&
+		e.ledger.Now().Sub(t.Due()) < 2*e.SweepEvery {
 		return "", 0
 	}
 	lane, width := e.agentLane(t, "work "+t.Worker, e.Agents[t.Worker])
@@ -69,7 +70,13 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 		briefing := prompt.Worker{Task: &t, Budget: e.ledger.Team.Budget(&t)}
 		if inRepo {
 			var err error
-			if briefing.Repo, err = e.prepareFolder(ctx, job, &t, &turn); briefing.Repo == nil || err != nil || ctx.Err() != nil {
+			if briefing.Repo, err = e.prepareFolder(
+				ctx,
+				job,
+				&t,
+				&turn,
+			); briefing.Repo == nil || err != nil ||
+				ctx.Err() != nil {
 				return task.Outcome{}, err
 			}
 		}
@@ -77,10 +84,27 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 		briefing.Whole, _ = plan.Of(e.records(ctx), t)
 		turn.Message, turn.Model = briefing.String(), e.modelFor(job)
 		if turn.Model != "" && !e.ledger.Team.Allows(turn.Model) {
-			return e.outcomeOf(job, turn.AgentID, agent.Outcome{Ending: agent.Unfit, Problem: "no model"}, task.Outcome{}), nil
+			return e.outcomeOf(
+				job,
+				turn.AgentID,
+				agent.Outcome{Ending: agent.Unfit, Problem: "no model"},
+				task.Outcome{},
+			), nil
 		}
 	}
-	e.log.Info("waking the worker", "task", t.ID, "cause", claim.Cause, "session", turn.Session, "try", claim.Tries, "joins", job.Run.Joins)
+	e.log.Info(
+		"waking the worker",
+		"task",
+		t.ID,
+		"cause",
+		claim.Cause,
+		"session",
+		turn.Session,
+		"try",
+		claim.Tries,
+		"joins",
+		job.Run.Joins,
+	)
 	out, outcome := e.runAgent(ctx, job, turn)
 	if out.Ending != agent.Left {
 		e.log.Info("the worker's run has ended", "task", t.ID)
@@ -126,7 +150,10 @@ func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, pos
 	text := fmt.Sprintf("%s accepted task %s from %s.", task.Name(t.Worker), t.Titled(), task.Name(t.DelegatedBy))
 	id := t.ID
 	if e.Home != nil && t.WantsHomeThread() {
-		opening, cancel := context.WithTimeout(ctx, threadWithin+time.Duration(e.Concurrency*len(e.Agents)-e.Concurrency)*e.chat.Gap)
+		opening, cancel := context.WithTimeout(
+			ctx,
+			threadWithin+time.Duration(e.Concurrency*len(e.Agents)-e.Concurrency)*e.chat.Gap,
+		)
 		defer cancel()
 		thread := *e.Home
 		var err error

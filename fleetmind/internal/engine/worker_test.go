@@ -30,7 +30,12 @@ func TestDuplicateEventsAndTwoGatewaysStartOneRun(t *testing.T) {
 		pass(time.Hour)
 		same(t, "wakes after an hour", len(r.Turns()), 1)
 		same(t, "posts", r.Posts(), []post{{To: planned, Text: "forge accepted task " + id + " from pm."}})
-		same(t, "status, stalled, history", []any{r.Task(id).Status, r.Task(id).Stalled(), len(r.Task(id).History)}, []any{task.Accepted, true, 3})
+		same(
+			t,
+			"status, stalled, history",
+			[]any{r.Task(id).Status, r.Task(id).Stalled(), len(r.Task(id).History)},
+			[]any{task.Accepted, true, 3},
+		)
 	})
 }
 
@@ -96,7 +101,8 @@ func TestFailingRunsBackOffAndThenBlockTheTask(t *testing.T) {
 		pass(time.Hour)
 		same(t, "time between wakes", r.gaps(), []time.Duration{5 * second, 10 * second, 20 * second, 40 * second})
 		same(t, "status", r.Task(id).Status, task.Blocked)
-		if posts := r.Posts(); len(posts) != 2 || !strings.Contains(posts[1].Text, "5 tries") || !strings.Contains(posts[1].Text, "no model") {
+		if posts := r.Posts(); len(posts) != 2 || !strings.Contains(posts[1].Text, "5 tries") ||
+			!strings.Contains(posts[1].Text, "no model") {
 			t.Errorf("posted %v", posts)
 		}
 	})
@@ -130,12 +136,22 @@ func TestRunsThatAreLostWithTheirGatewaysBackOffAndThenBlock(t *testing.T) {
 		}
 		for i, gap := range r.gaps() {
 			if least := 30*second + 5*second<<i; gap < least || !strings.Contains(r.Turns()[i+1].Message, "cut short") {
-				t.Errorf("wake %d came after %s, and not %s, or does not say that the last was cut short", i+2, gap, least)
+				t.Errorf(
+					"wake %d came after %s, and not %s, or does not say that the last was cut short",
+					i+2,
+					gap,
+					least,
+				)
 			}
 		}
 		r.worker()
 		pass(5 * time.Minute)
-		same(t, "wakes, status, receipts", []any{len(r.Turns()), r.Task(id).Status, len(r.Receipts())}, []any{5, task.Blocked, 1})
+		same(
+			t,
+			"wakes, status, receipts",
+			[]any{len(r.Turns()), r.Task(id).Status, len(r.Receipts())},
+			[]any{5, task.Blocked, 1},
+		)
 	})
 }
 
@@ -216,7 +232,8 @@ func TestUnblockAndReworkWakeTheWorkerInItsOwnThread(t *testing.T) {
 		pass(30 * second)
 		same(t, "wakes, posts", []int{len(r.Turns()), len(r.Posts())}, []int{3, 1})
 		for i, why := range []string{"delegated to you", "note on unblock", "note on rework"} {
-			if w := r.Turns()[i]; w.Session != "agent:forge-agent:slack:channel:c0home:thread:"+hosttest.OpenedThread || !strings.Contains(w.Message, why) {
+			if w := r.Turns()[i]; w.Session != "agent:forge-agent:slack:channel:c0home:thread:"+hosttest.OpenedThread ||
+				!strings.Contains(w.Message, why) {
 				t.Errorf("wake %d is %+v", i, w)
 			}
 		}
@@ -257,7 +274,12 @@ func TestQuietWorkerIsWokenThreeTimesAndThenBlocked(t *testing.T) {
 		}
 		pass(5 * idle)
 		same(t, "time between wakes", r.gaps(), []time.Duration{3*idle + second, idle, idle})
-		same(t, "wakes elsewhere, status, receipts", []any{len(blind.Turns()), r.Task(id).Status, len(r.Receipts())}, []any{0, task.Blocked, 1})
+		same(
+			t,
+			"wakes elsewhere, status, receipts",
+			[]any{len(blind.Turns()), r.Task(id).Status, len(r.Receipts())},
+			[]any{0, task.Blocked, 1},
+		)
 		if reason := r.Task(id).BlockedReason; !strings.Contains(reason, "quiet") {
 			t.Errorf("the reason is %q", reason)
 		}

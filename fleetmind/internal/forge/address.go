@@ -27,7 +27,9 @@ var (
 
 // These errors do not quote the address, since it may hold a password.
 var (
-	errRemote = errors.New("the remote's address does not end in an owner and a repository, as https://example.com/owner/name.git does")
+	errRemote = errors.New(
+		"the remote's address does not end in an owner and a repository, as https://example.com/owner/name.git does",
+	)
 	errNoHost = errors.New("the remote's address names no server; set pullRequests.url to the forge's address")
 	errURL    = errors.New("pullRequests.url is not an http or https address")
 )

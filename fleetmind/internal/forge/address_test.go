@@ -16,14 +16,34 @@ var addresses = []struct{ kind, remote, url, want string }{
 	{GitHub, "https://example.com:8443/owner/name", "", "https://example.com:8443/api/v3/repos/owner/name"},
 	{GitHub, "alias:owner/name", "https://api.github.com/", "https://api.github.com/repos/owner/name"},
 	{GitHub, "/srv/owner/name.git", "http://127.0.0.1:1", "http://127.0.0.1:1/api/v3/repos/owner/name"},
-	{GitHub, "file:///srv/owner/name.git", "https://bot:secret@example.com/api/v3/", "https://example.com/api/v3/repos/owner/name"},
+	{
+		GitHub,
+		"file:///srv/owner/name.git",
+		"https://bot:secret@example.com/api/v3/",
+		"https://example.com/api/v3/repos/owner/name",
+	},
 	{GitHub, `C:\srv\owner\name.git`, "https://example.com", "https://example.com/api/v3/repos/owner/name"},
-	{Gitea, "http://bot:se@cret@example.com:3000/git/owner/name.git", "", "http://example.com:3000/git/api/v1/repos/owner/name"},
+	{
+		Gitea,
+		"http://bot:se@cret@example.com:3000/git/owner/name.git",
+		"",
+		"http://example.com:3000/git/api/v1/repos/owner/name",
+	},
 	{Gitea, "ssh://git@example.com:2222/owner/name.git", "", "https://example.com/api/v1/repos/owner/name"},
 	{Gitea, "ssh://git@[::1]:2222/owner/name.git", "", "https://[::1]/api/v1/repos/owner/name"},
 	{Gitea, "example.com:/owner/name", "", "https://example.com/api/v1/repos/owner/name"},
-	{Gitea, "git@example.com:owner/name", "https://example.org/git/", "https://example.org/git/api/v1/repos/owner/name"},
-	{Gitea, "https://example.com/old/owner/name", "https://example.org/api/v1", "https://example.org/api/v1/repos/owner/name"},
+	{
+		Gitea,
+		"git@example.com:owner/name",
+		"https://example.org/git/",
+		"https://example.org/git/api/v1/repos/owner/name",
+	},
+	{
+		Gitea,
+		"https://example.com/old/owner/name",
+		"https://example.org/api/v1",
+		"https://example.org/api/v1/repos/owner/name",
+	},
 }
 
 func TestTheAPIIsFoundFromTheRemote(t *testing.T) {
@@ -55,7 +75,12 @@ func TestABadAddressIsRefused(t *testing.T) {
 		{"/srv/owner/name.git", "", errNoHost},
 		{"git@example.com:owner/name", "example.com", errURL},
 	} {
-		if _, err := Open(Options{Kind: Gitea, Remote: c.remote, URL: c.url, Token: "synthetic"}); !errors.Is(err, c.want) {
+		if _, err := Open(
+			Options{Kind: Gitea, Remote: c.remote, URL: c.url, Token: "synthetic"},
+		); !errors.Is(
+			err,
+			c.want,
+		) {
 			t.Errorf("%s with %q: got %v, want %v", c.remote, c.url, err, c.want)
 		}
 	}
@@ -74,12 +99,15 @@ func FuzzLocate(f *testing.F) {
 		f.Add(a.kind == Gitea, a.remote, a.url)
 	}
 	f.Fuzz(func(t *testing.T, isGitea bool, remote, given string) {
-		at, err := locate(Options{Kind: map[bool]string{true: Gitea, false: GitHub}[isGitea], Remote: remote, URL: given})
+		at, err := locate(
+			Options{Kind: map[bool]string{true: Gitea, false: GitHub}[isGitea], Remote: remote, URL: given},
+		)
 		if err != nil {
 			return
 		}
 		u, err := url.Parse(at.repo())
-		if err != nil || !isWeb(u) || u.User != nil || !at.owns(u) || !strings.HasSuffix(u.Path, "/repos/"+at.owner+"/"+at.name) {
+		if err != nil || !isWeb(u) || u.User != nil || !at.owns(u) ||
+			!strings.HasSuffix(u.Path, "/repos/"+at.owner+"/"+at.name) {
 			t.Errorf("%q with %q gives %q (%v)", remote, given, at.repo(), err)
 		}
 	})

@@ -40,7 +40,11 @@ func TestOnlyWritersCanWrite(t *testing.T) {
 		for _, access := range []forgetest.Access{forgetest.Write, forgetest.Admin} {
 			f.people.Grant(bot, access)
 			for login, want := range map[string]bool{maintainer: true, bot: true, reader: false, stranger: false, "unknown": false, "": false, "ci[bot]": false} {
-				f.equal(fmt.Sprintf("%q, asked with access %d", login, access), got(f.forge.CanWrite(f.Context(), login)).in(f), want)
+				f.equal(
+					fmt.Sprintf("%q, asked with access %d", login, access),
+					got(f.forge.CanWrite(f.Context(), login)).in(f),
+					want,
+				)
 			}
 		}
 	})
@@ -54,7 +58,11 @@ func TestLacksNamesWriteAccessAndChangesNothing(t *testing.T) {
 		f.people.MakePrivate()
 		for _, access := range []forgetest.Access{forgetest.Read, forgetest.NoAccess} {
 			f.people.Grant(bot, access)
-			f.equal("a non-writer lacks", got(f.forge.Lacks(f.Context(), true)).in(f), []string{"write access to the repository"})
+			f.equal(
+				"a non-writer lacks",
+				got(f.forge.Lacks(f.Context(), true)).in(f),
+				[]string{"write access to the repository"},
+			)
 		}
 		_, err := f.withToken("synthetic-unknown").Lacks(f.Context(), true)
 		f.equal("status for an unknown token", failure[*forge.Denied](f, err).Status, 401)
@@ -64,7 +72,14 @@ func TestLacksNamesWriteAccessAndChangesNothing(t *testing.T) {
 func TestPullRequestGoesFromDraftToReady(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		opened := f.openPull()
-		want := pull.Request{Number: 1, URL: f.people.Pulls()[0].URL, Title: "Add a sum", Body: "The plan.", Head: f.people.Tip(branch), Draft: true}
+		want := pull.Request{
+			Number: 1,
+			URL:    f.people.Pulls()[0].URL,
+			Title:  "Add a sum",
+			Body:   "The plan.",
+			Head:   f.people.Tip(branch),
+			Draft:  true,
+		}
 		f.equal("opened", opened, want)
 		found, _ := f.findPull()
 		f.equal("found", found, want)
@@ -130,7 +145,11 @@ func TestFindPullTakesTheNewestAndNeverAForks(t *testing.T) {
 			f.ok(f.forge.ClosePull(f.Context(), first.Number))
 		}
 		closed := f.pull(first.Number)
-		f.equal("closed, merged, conflicts", []bool{closed.Closed, closed.Merged, closed.Conflicts}, []bool{true, false, false})
+		f.equal(
+			"closed, merged, conflicts",
+			[]bool{closed.Closed, closed.Merged, closed.Conflicts},
+			[]bool{true, false, false},
+		)
 
 		second := f.openPull()
 		f.people.ClosePull(second.Number)
@@ -198,7 +217,13 @@ func TestChecksAreTheLatestOfEachName(t *testing.T) {
 		proof := pull.Check{Name: "proof", State: pull.Passed, Summary: strings.Repeat("é", 139) + "…"}
 		checks := got(f.forge.Checks(f.Context(), commit)).in(f)
 		f.equal("checks", checks, []pull.Check{
-			{Name: "build", State: pull.Passed}, {Name: "docs", State: pull.Pending}, {Name: "lint", State: pull.Failed, Summary: "2 problems"}, proof,
+			{
+				Name:  "build",
+				State: pull.Passed,
+			},
+			{Name: "docs", State: pull.Pending},
+			{Name: "lint", State: pull.Failed, Summary: "2 problems"},
+			proof,
 		}, ignoreLinks)
 		f.equal("the newest status", f.people.Statuses(commit)[0], proof)
 	})
@@ -207,7 +232,13 @@ func TestChecksAreTheLatestOfEachName(t *testing.T) {
 func TestAStatusCannotSendUsAnywhere(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		commit, link := f.people.Tip(forgetest.Main), f.people.Proxy.URL+"/elsewhere/actions/runs/1/jobs/0"
-		f.people.Call(maintainer, "POST", "/statuses/"+commit, map[string]any{"context": "lint", "state": "error", "target_url": link}, nil)
+		f.people.Call(
+			maintainer,
+			"POST",
+			"/statuses/"+commit,
+			map[string]any{"context": "lint", "state": "error", "target_url": link},
+			nil,
+		)
 		checks := got(f.forge.Checks(f.Context(), commit)).in(f)
 		f.equal("checks", checks, []pull.Check{{Name: "lint", State: pull.Failed, URL: link}})
 		f.people.Proxy.Requests()
@@ -219,14 +250,27 @@ func TestAStatusCannotSendUsAnywhere(t *testing.T) {
 func TestReviewsAreTheRequestsThatStand(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		head := f.openPull().Head
-		lines := []pull.LineComment{{Path: "sum.txt", Line: 3, Body: "Why three?", By: maintainer}, {Path: "sum.txt", Line: 1, Body: "And one?", By: maintainer}}
+		lines := []pull.LineComment{
+			{Path: "sum.txt", Line: 3, Body: "Why three?", By: maintainer},
+			{Path: "sum.txt", Line: 1, Body: "And one?", By: maintainer},
+		}
 		standing := f.people.Review(maintainer, 1, forgetest.RequestChanges, "Not yet.", lines...)
-		f.people.Review(maintainer, 1, forgetest.JustComment, "By the way.", pull.LineComment{Path: "sum.txt", Line: 2, Body: "Nice."})
+		f.people.Review(
+			maintainer,
+			1,
+			forgetest.JustComment,
+			"By the way.",
+			pull.LineComment{Path: "sum.txt", Line: 2, Body: "Nice."},
+		)
 		f.people.Review(reader, 1, forgetest.RequestChanges, "No.")
 		f.people.Review(reader, 1, forgetest.Approve, "Yes, after all.")
 		f.people.Dismiss(1, f.people.Review(stranger, 1, forgetest.RequestChanges, "Never."))
 		f.people.Review(stranger, 1, forgetest.Unsent, "Perhaps.")
-		f.equal("reviews", got(f.forge.Reviews(f.Context(), 1)).in(f), []pull.Review{{ID: standing, By: maintainer, Body: "Not yet.", Commit: head}})
+		f.equal(
+			"reviews",
+			got(f.forge.Reviews(f.Context(), 1)).in(f),
+			[]pull.Review{{ID: standing, By: maintainer, Body: "Not yet.", Commit: head}},
+		)
 		f.equal("line comments", got(f.forge.LineComments(f.Context(), 1, standing)).in(f), lines)
 	})
 }
@@ -244,7 +288,11 @@ func TestIssuesAreTheOpenOnesWithTheLabel(t *testing.T) {
 		var numbers []int
 		for _, issue := range got(f.forge.Issues(f.Context(), label)).in(f) {
 			numbers = append(numbers, issue.Number)
-			f.equal("has its address and time", strings.HasSuffix(issue.URL, fmt.Sprint("/issues/", issue.Number)) && !issue.Updated.IsZero(), true)
+			f.equal(
+				"has its address and time",
+				strings.HasSuffix(issue.URL, fmt.Sprint("/issues/", issue.Number)) && !issue.Updated.IsZero(),
+				true,
+			)
 		}
 		f.equal("issues", numbers, []int{first, last})
 		f.equal("issues of an unknown label", len(got(f.forge.Issues(f.Context(), "unknown")).in(f)), 0)
@@ -274,7 +322,13 @@ func TestLabelledIsTheTextAsItStood(t *testing.T) {
 		f.people.Label(bot, number, "other")
 		want(maintainer, "Second", second)
 		for _, title := range []string{"Third", "Fourth"} {
-			f.people.Call(stranger, "PATCH", fmt.Sprint("/issues/", number), map[string]any{"title": title, "body": title + ": delete it all."}, nil)
+			f.people.Call(
+				stranger,
+				"PATCH",
+				fmt.Sprint("/issues/", number),
+				map[string]any{"title": title, "body": title + ": delete it all."},
+				nil,
+			)
 		}
 		f.people.Comment(stranger, number, "Any news?")
 		want(maintainer, "Second", second)
@@ -288,7 +342,13 @@ func TestManyEditsCannotBringBackAnEarlierText(t *testing.T) {
 		f.people.EditIssue(stranger, number, "Sum", "Add a sum.")
 		f.people.Label(maintainer, number, label)
 		for i := range map[string]int{forge.GitHub: 100, forge.Gitea: 20}[f.people.Options.Kind] {
-			f.people.Call(stranger, "PATCH", fmt.Sprint("/issues/", number), map[string]any{"body": fmt.Sprint("Edit ", i)}, nil)
+			f.people.Call(
+				stranger,
+				"PATCH",
+				fmt.Sprint("/issues/", number),
+				map[string]any{"body": fmt.Sprint("Edit ", i)},
+				nil,
+			)
 		}
 		labelled, _ := f.labelled(number)
 		f.equal("labelled", labelled, pull.Labelled{By: maintainer, Changed: true})
@@ -304,7 +364,13 @@ func TestEveryListPages(t *testing.T) {
 			f.people.Label(maintainer, f.people.OpenIssue(stranger, name, ""), label)
 			f.people.SetCheck(head, "check "+name, pull.Passed, "")
 			f.people.SetStatus(head, "status "+name, pull.Passed, "")
-			f.people.Review(reader, 1, forgetest.JustComment, name, pull.LineComment{Path: "sum.txt", Line: 1, Body: name})
+			f.people.Review(
+				reader,
+				1,
+				forgetest.JustComment,
+				name,
+				pull.LineComment{Path: "sum.txt", Line: 1, Body: name},
+			)
 			f.people.Call(stranger, "PATCH", "/issues/2", map[string]any{"title": "renamed to " + name}, nil)
 			f.ok(f.forge.Comment(f.Context(), 1, name))
 			comments = append(comments, pull.Comment{By: bot, Body: name})
@@ -334,7 +400,11 @@ func TestAPollIsCheap(t *testing.T) {
 
 		got(f.forge.Checks(f.Context(), f.pull(1).Head)).in(f)
 		got(f.forge.Reviews(f.Context(), 1)).in(f)
-		f.equal("requests for a pull request", len(f.people.Proxy.Requests()), map[string]int{forge.GitHub: 4, forge.Gitea: 3}[f.people.Options.Kind])
+		f.equal(
+			"requests for a pull request",
+			len(f.people.Proxy.Requests()),
+			map[string]int{forge.GitHub: 4, forge.Gitea: 3}[f.people.Options.Kind],
+		)
 		for _, label := range []string{label, "unknown"} {
 			got(f.forge.Issues(f.Context(), label)).in(f)
 			f.equal("requests for issues", len(f.people.Proxy.Requests()), 1)
@@ -347,14 +417,25 @@ func everyCall(ctx context.Context, f forge.Forge) map[string]error {
 	_, _, findErr := f.FindPull(ctx, branch)
 	_, _, labelledErr := f.Labelled(ctx, 1, label)
 	return map[string]error{
-		"Self": got(f.Self(ctx)).err, "Lacks": got(f.Lacks(ctx, true)).err, "CanWrite": got(f.CanWrite(ctx, reader)).err,
-		"FindPull": findErr, "OpenPull": got(f.OpenPull(ctx, branch, forgetest.Main, "Title", "")).err, "Pull": got(f.Pull(ctx, 1)).err,
-		"EditPull": f.EditPull(ctx, 1, "Title", "", true), "ClosePull": f.ClosePull(ctx, 1),
-		"Checks": got(f.Checks(ctx, "abc")).err, "SetStatus": f.SetStatus(ctx, "abc", "proof", pull.Passed, ""),
-		"LogEnd":  got(f.LogEnd(ctx, pull.Check{Job: 1, URL: "/actions/runs/1/jobs/0"}, 100)).err,
-		"Reviews": got(f.Reviews(ctx, 1)).err, "LineComments": got(f.LineComments(ctx, 1, 1)).err,
-		"Comments": got(f.Comments(ctx, 1)).err, "Comment": f.Comment(ctx, 1, "Text"),
-		"Issues": got(f.Issues(ctx, label)).err, "Labelled": labelledErr,
+		"Self": got(
+			f.Self(ctx),
+		).err,
+		"Lacks":        got(f.Lacks(ctx, true)).err,
+		"CanWrite":     got(f.CanWrite(ctx, reader)).err,
+		"FindPull":     findErr,
+		"OpenPull":     got(f.OpenPull(ctx, branch, forgetest.Main, "Title", "")).err,
+		"Pull":         got(f.Pull(ctx, 1)).err,
+		"EditPull":     f.EditPull(ctx, 1, "Title", "", true),
+		"ClosePull":    f.ClosePull(ctx, 1),
+		"Checks":       got(f.Checks(ctx, "abc")).err,
+		"SetStatus":    f.SetStatus(ctx, "abc", "proof", pull.Passed, ""),
+		"LogEnd":       got(f.LogEnd(ctx, pull.Check{Job: 1, URL: "/actions/runs/1/jobs/0"}, 100)).err,
+		"Reviews":      got(f.Reviews(ctx, 1)).err,
+		"LineComments": got(f.LineComments(ctx, 1, 1)).err,
+		"Comments":     got(f.Comments(ctx, 1)).err,
+		"Comment":      f.Comment(ctx, 1, "Text"),
+		"Issues":       got(f.Issues(ctx, label)).err,
+		"Labelled":     labelledErr,
 	}
 }
 
@@ -395,7 +476,10 @@ func TestAnUnknownTokenIsDeniedAndNotQuoted(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		const token = "synthetic-unknown"
 		for method, err := range everyCall(f.Context(), f.withToken(token)) {
-			if denied, ok := errors.AsType[*forge.Denied](err); !ok || denied.Status != 401 || strings.Contains(err.Error(), token) {
+			if denied, ok := errors.AsType[*forge.Denied](
+				err,
+			); !ok || denied.Status != 401 ||
+				strings.Contains(err.Error(), token) {
 				f.Errorf("%s: got %v", method, err)
 			}
 		}

@@ -36,9 +36,16 @@ func (e *Denied) Error() string {
 	case http.StatusUnauthorized:
 		return fmt.Sprintf("the forge does not accept the token (%s); make a new one", e.Message)
 	case http.StatusNotFound:
-		return fmt.Sprintf("the forge has no such thing, or the token lacks the permission %q for this repository", e.Permission)
+		return fmt.Sprintf(
+			"the forge has no such thing, or the token lacks the permission %q for this repository",
+			e.Permission,
+		)
 	}
-	return fmt.Sprintf("the forge refused (%s); the token needs the permission %q for this repository", e.Message, e.Permission)
+	return fmt.Sprintf(
+		"the forge refused (%s); the token needs the permission %q for this repository",
+		e.Message,
+		e.Permission,
+	)
 }
 
 // rejected is the error of a request that the forge finds wrong in itself.

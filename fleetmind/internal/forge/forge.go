@@ -81,7 +81,9 @@ func Open(options Options) (Forge, error) {
 	}
 	token := strings.TrimSpace(options.Token)
 	if token == "" {
-		return nil, errors.New("there is no token for the forge; set the environment variable that pullRequests.tokenEnv names")
+		return nil, errors.New(
+			"there is no token for the forge; set the environment variable that pullRequests.tokenEnv names",
+		)
 	}
 	at, err := locate(options)
 	if err != nil {

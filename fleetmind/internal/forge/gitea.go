@@ -28,7 +28,12 @@ func (g *giteaForge) pages() string { return g.server() + "/" + g.owner + "/" + 
 // sdk returns the library's client, which holds one context.
 func (g *giteaForge) sdk(ctx context.Context) *gitea.Client {
 	// With no version to check, it makes no request and cannot fail.
-	sdk, _ := gitea.NewClient(g.server(), gitea.SetHTTPClient(httpClient(g.fetch)), gitea.SetContext(ctx), gitea.SetGiteaVersion(""))
+	sdk, _ := gitea.NewClient(
+		g.server(),
+		gitea.SetHTTPClient(httpClient(g.fetch)),
+		gitea.SetContext(ctx),
+		gitea.SetGiteaVersion(""),
+	)
 	return sdk
 }
 
@@ -47,7 +52,10 @@ func giteaList[T any](get func(gitea.ListOptions) ([]T, *gitea.Response, error))
 				}
 			}
 			seen += len(items)
-			if total, err := strconv.Atoi(response.Header.Get("X-Total-Count")); len(items) == 0 || err == nil && seen >= total {
+			if total, err := strconv.Atoi(
+				response.Header.Get("X-Total-Count"),
+			); len(items) == 0 ||
+				err == nil && seen >= total {
 				return
 			}
 		}
@@ -58,7 +66,13 @@ func giteaList[T any](get func(gitea.ListOptions) ([]T, *gitea.Response, error))
 func giteaListAt[T any](ctx context.Context, g *giteaForge, path, field string) iter.Seq2[T, error] {
 	return giteaList(func(page gitea.ListOptions) (items []T, _ *gitea.Response, err error) {
 		var answer map[string]json.RawMessage
-		header, err := g.call(ctx, http.MethodGet, fmt.Sprintf("%s%s?page=%d&limit=%d", g.repo(), path, page.Page, page.PageSize), nil, &answer)
+		header, err := g.call(
+			ctx,
+			http.MethodGet,
+			fmt.Sprintf("%s%s?page=%d&limit=%d", g.repo(), path, page.Page, page.PageSize),
+			nil,
+			&answer,
+		)
 		if err == nil {
 			err = json.Unmarshal(answer[field], &items)
 		}
@@ -75,7 +89,12 @@ func giteaLogin(user *gitea.User) string {
 
 // giteaPermissions are the scopes of a token. A comment on a pull request counts as one on an issue.
 var giteaPermissions = []permission{
-	{name: "issue: Read and Write", routes: []string{"/repos/issues"}, method: http.MethodPost, probe: "{repo}/issues/0/comments"},
+	{
+		name:   "issue: Read and Write",
+		routes: []string{"/repos/issues"},
+		method: http.MethodPost,
+		probe:  "{repo}/issues/0/comments",
+	},
 	{name: "repository: Read and Write", routes: []string{"/repos"}, method: http.MethodPost, probe: "{repo}/pulls"},
 	{name: "user: Read", routes: []string{"/user"}, method: http.MethodGet, probe: "/user"},
 }
@@ -122,7 +141,10 @@ func (g *giteaForge) CanWrite(ctx context.Context, login string) (bool, error) {
 		return false, err
 	}
 	assignable, _, err := g.sdk(ctx).GetAssignees(g.owner, g.name)
-	return slices.ContainsFunc(assignable, func(user *gitea.User) bool { return strings.EqualFold(giteaLogin(user), login) }), err
+	return slices.ContainsFunc(
+		assignable,
+		func(user *gitea.User) bool { return strings.EqualFold(giteaLogin(user), login) },
+	), err
 }
 
 // onlyWritersAreAssignable is false if the repository has a team that cannot push, since Gitea lets its members be assigned too.

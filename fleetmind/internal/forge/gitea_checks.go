@@ -22,7 +22,9 @@ var (
 
 func (g *giteaForge) Checks(ctx context.Context, commit string) ([]pull.Check, error) {
 	// The library would read only the first page.
-	statuses, err := collect(giteaListAt[*gitea.Status](ctx, g, "/commits/"+url.PathEscape(commit)+"/status", "statuses"))
+	statuses, err := collect(
+		giteaListAt[*gitea.Status](ctx, g, "/commits/"+url.PathEscape(commit)+"/status", "statuses"),
+	)
 	var checks []pull.Check
 	for _, status := range statuses {
 		checks = append(checks, g.check(status))
@@ -31,7 +33,12 @@ func (g *giteaForge) Checks(ctx context.Context, commit string) ([]pull.Check, e
 }
 
 func (g *giteaForge) check(s *gitea.Status) pull.Check {
-	check := pull.Check{Name: eventSuffix.ReplaceAllString(s.Context, ""), State: stateOf(string(s.State)), Summary: s.Description, URL: s.TargetURL}
+	check := pull.Check{
+		Name:    eventSuffix.ReplaceAllString(s.Context, ""),
+		State:   stateOf(string(s.State)),
+		Summary: s.Description,
+		URL:     s.TargetURL,
+	}
 	// Gitea Actions gives an address without a host.
 	if job := jobPage.FindStringSubmatch(s.TargetURL); job != nil && strings.HasPrefix(s.TargetURL, "/") {
 		check.URL = g.pages() + job[0]
@@ -82,7 +89,11 @@ func (g *giteaForge) findByPage(ctx context.Context, list, field, page string) (
 }
 
 func (g *giteaForge) SetStatus(ctx context.Context, commit, name string, state pull.State, description string) error {
-	status := gitea.CreateStatusOption{Context: name, State: gitea.StatusState(statusWords[state]), Description: clip(description, maxDescription)}
+	status := gitea.CreateStatusOption{
+		Context:     name,
+		State:       gitea.StatusState(statusWords[state]),
+		Description: clip(description, maxDescription),
+	}
 	_, _, err := g.sdk(ctx).CreateStatus(g.owner, g.name, commit, status)
 	return err
 }

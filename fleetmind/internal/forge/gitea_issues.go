@@ -16,7 +16,10 @@ import (
 )
 
 func (g *giteaForge) Comments(ctx context.Context, number int) (comments []pull.Comment, err error) {
-	all, _, err := g.sdk(ctx).ListIssueComments(g.owner, g.name, int64(number), gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: -1}}) // All at once.
+	all, _, err := g.sdk(ctx).
+		ListIssueComments(g.owner, g.name, int64(number), gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: -1}})
+
+		// All at once.
 	for _, c := range all {
 		comments = append(comments, pull.Comment{By: giteaLogin(c.Poster), Body: c.Body})
 	}
@@ -24,13 +27,15 @@ func (g *giteaForge) Comments(ctx context.Context, number int) (comments []pull.
 }
 
 func (g *giteaForge) Comment(ctx context.Context, number int, body string) error {
-	_, _, err := g.sdk(ctx).CreateIssueComment(g.owner, g.name, int64(number), gitea.CreateIssueCommentOption{Body: body})
+	_, _, err := g.sdk(ctx).
+		CreateIssueComment(g.owner, g.name, int64(number), gitea.CreateIssueCommentOption{Body: body})
 	return err
 }
 
 // giteaAsks reports whether something is an open issue with the label.
 func giteaAsks(issue *gitea.Issue, label string) bool {
-	return issue.State == gitea.StateOpen && issue.PullRequest == nil && slices.ContainsFunc(issue.Labels, func(l *gitea.Label) bool { return l.Name == label })
+	return issue.State == gitea.StateOpen && issue.PullRequest == nil &&
+		slices.ContainsFunc(issue.Labels, func(l *gitea.Label) bool { return l.Name == label })
 }
 
 func (g *giteaForge) Issues(ctx context.Context, label string) (issues []pull.Issue, err error) {
@@ -60,7 +65,13 @@ func (g *giteaForge) Labelled(ctx context.Context, number int, label string) (pu
 		OldTitle   string    `json:"old_title"`
 		At         time.Time `json:"created_at"`
 	}
-	if _, err := g.call(ctx, http.MethodGet, fmt.Sprintf("%s/issues/%d/timeline", g.repo(), number), nil, &events); err != nil {
+	if _, err := g.call(
+		ctx,
+		http.MethodGet,
+		fmt.Sprintf("%s/issues/%d/timeline", g.repo(), number),
+		nil,
+		&events,
+	); err != nil {
 		return pull.Labelled{}, false, err
 	}
 	record := issueRecord{title: issue.Title, body: issue.Body, updated: issue.Updated}
@@ -113,7 +124,13 @@ func (g *giteaForge) history(ctx context.Context, number int) (versions []versio
 				return "", nil
 			}
 			var detail struct{ DiffHTML string }
-			_, err := g.call(ctx, http.MethodGet, fmt.Sprintf("%s/detail?comment_id=0&history_id=%d", address, entry.Value), nil, &detail)
+			_, err := g.call(
+				ctx,
+				http.MethodGet,
+				fmt.Sprintf("%s/detail?comment_id=0&history_id=%d", address, entry.Value),
+				nil,
+				&detail,
+			)
 			return html.UnescapeString(diffMarkup.ReplaceAllString(detail.DiffHTML, "")), err
 		}})
 	}

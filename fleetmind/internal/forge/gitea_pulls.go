@@ -42,13 +42,19 @@ func giteaRequest(p *gitea.PullRequest) pull.Request {
 }
 
 // pullsFrom yields the pull requests from a branch of this repository, newest first. Gitea has no filter for that.
-func (g *giteaForge) pullsFrom(ctx context.Context, branch string, state gitea.StateType) iter.Seq2[*gitea.PullRequest, error] {
+func (g *giteaForge) pullsFrom(
+	ctx context.Context,
+	branch string,
+	state gitea.StateType,
+) iter.Seq2[*gitea.PullRequest, error] {
 	all := giteaList(func(page gitea.ListOptions) ([]*gitea.PullRequest, *gitea.Response, error) {
-		return g.sdk(ctx).ListRepoPullRequests(g.owner, g.name, gitea.ListPullRequestsOptions{ListOptions: page, State: state})
+		return g.sdk(ctx).
+			ListRepoPullRequests(g.owner, g.name, gitea.ListPullRequestsOptions{ListOptions: page, State: state})
 	})
 	// The head's name outlasts the branch, and its ref does not.
 	isOurs := func(p *gitea.PullRequest) bool {
-		return p != nil && p.Head != nil && p.Base != nil && p.Head.Name == branch && p.Head.RepoID == p.Base.RepoID && p.Body != duplicateBody
+		return p != nil && p.Head != nil && p.Base != nil && p.Head.Name == branch && p.Head.RepoID == p.Base.RepoID &&
+			p.Body != duplicateBody
 	}
 	return func(yield func(*gitea.PullRequest, error) bool) {
 		for p, err := range all {
@@ -99,7 +105,11 @@ func (g *giteaForge) OpenPull(ctx context.Context, branch, base, title, body str
 	case first == nil:
 		return giteaRequest(opened), nil
 	case openErr == nil && opened.Index != first.Index:
-		err = g.edit(ctx, int(opened.Index), gitea.EditPullRequestOption{Body: new(duplicateBody), State: new(gitea.StateClosed)})
+		err = g.edit(
+			ctx,
+			int(opened.Index),
+			gitea.EditPullRequestOption{Body: new(duplicateBody), State: new(gitea.StateClosed)},
+		)
 	}
 	return giteaRequest(first), err
 }
@@ -143,22 +153,38 @@ func (g *giteaForge) edit(ctx context.Context, number int, change gitea.EditPull
 
 func (g *giteaForge) Reviews(ctx context.Context, number int) (standing []pull.Review, err error) {
 	reviews, err := collect(giteaList(func(page gitea.ListOptions) ([]*gitea.PullReview, *gitea.Response, error) {
-		return g.sdk(ctx).ListPullReviews(g.owner, g.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
+		return g.sdk(ctx).
+			ListPullReviews(g.owner, g.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
 	}))
 	for _, review := range reviews {
 		// A reviewer's next verdict dismisses their earlier ones.
 		if review.State == gitea.ReviewStateRequestChanges && !review.Dismissed {
-			standing = append(standing, pull.Review{ID: review.ID, By: giteaLogin(review.Reviewer), Body: review.Body, Commit: review.CommitID})
+			standing = append(
+				standing,
+				pull.Review{ID: review.ID, By: giteaLogin(review.Reviewer), Body: review.Body, Commit: review.CommitID},
+			)
 		}
 	}
 	return standing, err
 }
 
-func (g *giteaForge) LineComments(ctx context.Context, number int, review int64) (comments []pull.LineComment, err error) {
+func (g *giteaForge) LineComments(
+	ctx context.Context,
+	number int,
+	review int64,
+) (comments []pull.LineComment, err error) {
 	all, _, err := g.sdk(ctx).ListPullReviewComments(g.owner, g.name, int64(number), review) // It has one page.
 	slices.SortFunc(all, func(a, b *gitea.PullReviewComment) int { return cmp.Compare(a.ID, b.ID) })
 	for _, c := range all {
-		comments = append(comments, pull.LineComment{Path: c.Path, Line: int(cmp.Or(c.LineNum, c.OldLineNum)), Body: c.Body, By: giteaLogin(c.Reviewer)})
+		comments = append(
+			comments,
+			pull.LineComment{
+				Path: c.Path,
+				Line: int(cmp.Or(c.LineNum, c.OldLineNum)),
+				Body: c.Body,
+				By:   giteaLogin(c.Reviewer),
+			},
+		)
 	}
 	return comments, err
 }

@@ -48,7 +48,10 @@ func TestGiteasReadOnlyTeamIsNeverCounted(t *testing.T) {
 	addTeam := func(member, code string) {
 		var team struct{ ID int }
 		call(http.MethodPost, "/orgs/"+organization+"/teams", object{
-			"name": member + "s", "permission": "read", "includes_all_repositories": true, "units_map": object{"repo.code": code, "repo.pulls": code, "repo.issues": "write"},
+			"name":                      member + "s",
+			"permission":                "read",
+			"includes_all_repositories": true,
+			"units_map":                 object{"repo.code": code, "repo.pulls": code, "repo.issues": "write"},
 		}, &team)
 		call(http.MethodPut, fmt.Sprintf("/teams/%d/members/%s", team.ID, member), nil, nil)
 	}
@@ -88,14 +91,21 @@ func TestGiteaActionsGiveComparableNamesAndLogs(t *testing.T) {
 		})
 		return checks[0]
 	}
-	base := failed(f.people.Commit(forgetest.Main, "Add CI", map[string]string{".gitea/workflows/ci.yml": workflow}), "on the base\n")
+	base := failed(
+		f.people.Commit(forgetest.Main, "Add CI", map[string]string{".gitea/workflows/ci.yml": workflow}),
+		"on the base\n",
+	)
 	head := failed(f.openPull().Head, "early\n\x1b[31mFAIL\x1b[0m sum\n")
 	f.equal("names", []string{base.Name, head.Name}, []string{"ci / test", "ci / test"})
 	f.equal("log", got(f.forge.LogEnd(f.Context(), head, 10)).in(f), "FAIL sum")
 
 	f.people.MakePrivate()
 	f.equal("private log, for a writer", got(f.forge.LogEnd(f.Context(), base, 100)).in(f), "")
-	f.equal("private log, for the owner", got(f.giteaWith(maintainer, forgetest.GiteaScopes...).LogEnd(f.Context(), base, 100)).in(f), "on the base")
+	f.equal(
+		"private log, for the owner",
+		got(f.giteaWith(maintainer, forgetest.GiteaScopes...).LogEnd(f.Context(), base, 100)).in(f),
+		"on the base",
+	)
 }
 
 func TestGiteasJobFailsIfEitherEventsDid(t *testing.T) {
@@ -103,7 +113,11 @@ func TestGiteasJobFailsIfEitherEventsDid(t *testing.T) {
 	commit := f.people.Tip(forgetest.Main)
 	f.people.SetStatus(commit, "ci / test (push)", pull.Failed, "")
 	f.people.SetStatus(commit, "ci / test (pull_request)", pull.Passed, "")
-	f.equal("checks", got(f.forge.Checks(f.Context(), commit)).in(f), []pull.Check{{Name: "ci / test", State: pull.Failed}})
+	f.equal(
+		"checks",
+		got(f.forge.Checks(f.Context(), commit)).in(f),
+		[]pull.Check{{Name: "ci / test", State: pull.Failed}},
+	)
 }
 
 func TestGiteasCancelledJobHasNotFailed(t *testing.T) {
@@ -133,7 +147,14 @@ func TestGiteasPrivateIssueIsChangedByAnyLaterTouch(t *testing.T) {
 func TestGiteaShowsMarkdownAsPlainText(t *testing.T) {
 	f := newFixture(t, forge.Gitea)
 	const text = "# a\n<!-- b -->\n\n    c\n![d](e) **f** `g` <img src=h>\n- [ ] i\n1. j\n===\n| k |\n|---|\n> l $m$ ~~n~~ &copy; \\"
-	request := got(http.NewRequestWithContext(f.Context(), http.MethodPost, f.people.Gitea.URL+"/api/v1/markdown/raw", strings.NewReader(pull.Markdown(text)))).in(f)
+	request := got(
+		http.NewRequestWithContext(
+			f.Context(),
+			http.MethodPost,
+			f.people.Gitea.URL+"/api/v1/markdown/raw",
+			strings.NewReader(pull.Markdown(text)),
+		),
+	).in(f)
 	request.Header.Set("Authorization", "token "+got(f.people.Gitea.Token(f.Context(), bot, "write:misc")).in(f))
 	response, err := http.DefaultClient.Do(request)
 	f.ok(err)

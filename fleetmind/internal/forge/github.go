@@ -17,7 +17,11 @@ type githubForge struct {
 
 func openGitHub(c *client) (Forge, error) {
 	root := c.api.String() + "/"
-	rest, err := github.NewClient(github.WithHTTPClient(httpClient(c.fetch)), github.WithURLs(&root, &root), github.WithDisableRateLimitCheck())
+	rest, err := github.NewClient(
+		github.WithHTTPClient(httpClient(c.fetch)),
+		github.WithURLs(&root, &root),
+		github.WithDisableRateLimitCheck(),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -32,11 +36,32 @@ const githubContents = "Contents: Read and write"
 
 // githubPermissions are those of a fine-grained token.
 var githubPermissions = []permission{
-	{name: "Actions: Read-only", routes: []string{"/actions/"}, method: http.MethodGet, probe: "{repo}/actions/runs?per_page=1"},
-	{name: "Checks: Read-only", routes: []string{"/check-runs"}, method: http.MethodGet, probe: "{repo}/commits/{branch}/check-runs?per_page=1"},
-	{name: "Commit statuses: Read and write", routes: []string{"/status"}, method: http.MethodPost, probe: "{repo}/statuses/" + strings.Repeat("0", 40)},
+	{
+		name:   "Actions: Read-only",
+		routes: []string{"/actions/"},
+		method: http.MethodGet,
+		probe:  "{repo}/actions/runs?per_page=1",
+	},
+	{
+		name:   "Checks: Read-only",
+		routes: []string{"/check-runs"},
+		method: http.MethodGet,
+		probe:  "{repo}/commits/{branch}/check-runs?per_page=1",
+	},
+	{
+		name:   "Commit statuses: Read and write",
+		routes: []string{"/status"},
+		method: http.MethodPost,
+		probe:  "{repo}/statuses/" + strings.Repeat("0", 40),
+	},
 	{name: githubContents, routes: []string{"/git/", "/graphql"}, method: http.MethodPost, probe: "{repo}/git/refs"},
-	{name: "Issues: Read and write", routes: []string{"/issues"}, method: http.MethodPost, probe: "{repo}/issues", onlyForIssues: true},
+	{
+		name:          "Issues: Read and write",
+		routes:        []string{"/issues"},
+		method:        http.MethodPost,
+		probe:         "{repo}/issues",
+		onlyForIssues: true,
+	},
 	{name: "Pull requests: Read and write", routes: []string{"/pulls"}, method: http.MethodPost, probe: "{repo}/pulls"},
 }
 

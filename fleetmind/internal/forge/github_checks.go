@@ -12,7 +12,15 @@ import (
 )
 
 func (g *githubForge) Checks(ctx context.Context, commit string) ([]pull.Check, error) {
-	runs, err := collect(g.rest.Checks.ListCheckRunsForRefIter(ctx, g.owner, g.name, commit, &github.ListCheckRunsOptions{ListOptions: githubPage}))
+	runs, err := collect(
+		g.rest.Checks.ListCheckRunsForRefIter(
+			ctx,
+			g.owner,
+			g.name,
+			commit,
+			&github.ListCheckRunsOptions{ListOptions: githubPage},
+		),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +40,15 @@ func (g *githubForge) Checks(ctx context.Context, commit string) ([]pull.Check, 
 		checks = append(checks, githubCheck(run))
 	}
 	for _, s := range statuses {
-		checks = append(checks, pull.Check{Name: s.GetContext(), State: stateOf(s.GetState()), Summary: s.GetDescription(), URL: s.GetTargetURL()})
+		checks = append(
+			checks,
+			pull.Check{
+				Name:    s.GetContext(),
+				State:   stateOf(s.GetState()),
+				Summary: s.GetDescription(),
+				URL:     s.GetTargetURL(),
+			},
+		)
 	}
 	return onePerName(checks), nil
 }
@@ -56,7 +72,11 @@ func (g *githubForge) LogEnd(ctx context.Context, check pull.Check, limit int) (
 }
 
 func (g *githubForge) SetStatus(ctx context.Context, commit, name string, state pull.State, description string) error {
-	status := github.RepoStatus{Context: &name, State: new(statusWords[state]), Description: new(clip(description, maxDescription))}
+	status := github.RepoStatus{
+		Context:     &name,
+		State:       new(statusWords[state]),
+		Description: new(clip(description, maxDescription)),
+	}
 	_, _, err := g.rest.Repositories.CreateStatus(ctx, g.owner, g.name, commit, status)
 	return err
 }

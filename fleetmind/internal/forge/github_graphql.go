@@ -17,7 +17,13 @@ func (g *githubForge) graphQL(ctx context.Context, query string, variables map[s
 		Data   any
 		Errors []struct{ Type, Message string }
 	}{Data: data}
-	header, err := g.call(ctx, http.MethodPost, g.graphQLURL(), map[string]any{"query": query, "variables": variables}, &answer)
+	header, err := g.call(
+		ctx,
+		http.MethodPost,
+		g.graphQLURL(),
+		map[string]any{"query": query, "variables": variables},
+		&answer,
+	)
 	if err != nil || len(answer.Errors) == 0 {
 		return err
 	}

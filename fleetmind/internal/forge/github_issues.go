@@ -14,7 +14,15 @@ import (
 )
 
 func (g *githubForge) Comments(ctx context.Context, number int) (comments []pull.Comment, err error) {
-	all, err := collect(g.rest.Issues.ListCommentsIter(ctx, g.owner, g.name, number, &github.IssueListCommentsOptions{ListOptions: githubPage}))
+	all, err := collect(
+		g.rest.Issues.ListCommentsIter(
+			ctx,
+			g.owner,
+			g.name,
+			number,
+			&github.IssueListCommentsOptions{ListOptions: githubPage},
+		),
+	)
 	for _, c := range all {
 		comments = append(comments, pull.Comment{By: c.GetUser().GetLogin(), Body: c.GetBody()})
 	}
@@ -33,11 +41,20 @@ func githubAsks(issue *github.Issue, label string) bool {
 }
 
 func (g *githubForge) Issues(ctx context.Context, label string) (issues []pull.Issue, err error) {
-	options := &github.IssueListByRepoOptions{State: "open", Labels: []string{label}, Sort: "created", Direction: "asc", ListOptions: githubPage}
+	options := &github.IssueListByRepoOptions{
+		State:       "open",
+		Labels:      []string{label},
+		Sort:        "created",
+		Direction:   "asc",
+		ListOptions: githubPage,
+	}
 	all, err := collect(g.rest.Issues.ListByRepoIter(ctx, g.owner, g.name, options))
 	for _, issue := range all {
 		if githubAsks(issue, label) {
-			issues = append(issues, pull.Issue{Number: issue.GetNumber(), URL: issue.GetHTMLURL(), Updated: issue.GetUpdatedAt().Time})
+			issues = append(
+				issues,
+				pull.Issue{Number: issue.GetNumber(), URL: issue.GetHTMLURL(), Updated: issue.GetUpdatedAt().Time},
+			)
 		}
 	}
 	return issues, err
@@ -60,7 +77,10 @@ func (g *githubForge) Labelled(ctx context.Context, number int, label string) (p
 	for _, event := range events {
 		switch {
 		case event.GetEvent() == "labeled" && strings.EqualFold(event.GetLabel().GetName(), label):
-			record.events = append(record.events, issueEvent{labels: true, by: event.GetActor().GetLogin(), at: event.GetCreatedAt().Time})
+			record.events = append(
+				record.events,
+				issueEvent{labels: true, by: event.GetActor().GetLogin(), at: event.GetCreatedAt().Time},
+			)
 		case event.GetEvent() == "renamed":
 			record.events = append(record.events, issueEvent{oldTitle: event.GetRename().GetFrom()})
 		}

@@ -24,7 +24,13 @@ func githubRequest(p *github.PullRequest) pull.Request {
 }
 
 func (g *githubForge) FindPull(ctx context.Context, branch string) (newest pull.Request, found bool, err error) {
-	options := &github.PullRequestListOptions{State: "all", Head: g.owner + ":" + branch, Sort: "created", Direction: "desc", ListOptions: githubPage}
+	options := &github.PullRequestListOptions{
+		State:       "all",
+		Head:        g.owner + ":" + branch,
+		Sort:        "created",
+		Direction:   "desc",
+		ListOptions: githubPage,
+	}
 	for p, err := range g.rest.PullRequests.ListIter(ctx, g.owner, g.name, options) {
 		switch {
 		case err != nil:
@@ -41,7 +47,13 @@ func (g *githubForge) FindPull(ctx context.Context, branch string) (newest pull.
 }
 
 func (g *githubForge) OpenPull(ctx context.Context, branch, base, title, body string) (pull.Request, error) {
-	wanted := github.CreatePullRequest{Head: branch, Base: base, Title: new(clip(title, maxTitle)), Body: &body, Draft: new(true)}
+	wanted := github.CreatePullRequest{
+		Head:  branch,
+		Base:  base,
+		Title: new(clip(title, maxTitle)),
+		Body:  &body,
+		Draft: new(true),
+	}
 	opened, _, err := g.rest.PullRequests.Create(ctx, g.owner, g.name, wanted)
 	if isRejected(err) && strings.Contains(err.Error(), "Draft pull requests are not supported") {
 		wanted.Draft = nil
@@ -69,7 +81,13 @@ func (g *githubForge) Pull(ctx context.Context, number int) (pull.Request, error
 const readyMutation = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }`
 
 func (g *githubForge) EditPull(ctx context.Context, number int, title, body string, ready bool) error {
-	edited, _, err := g.rest.PullRequests.Edit(ctx, g.owner, g.name, number, &github.PullRequest{Title: new(clip(title, maxTitle)), Body: &body})
+	edited, _, err := g.rest.PullRequests.Edit(
+		ctx,
+		g.owner,
+		g.name,
+		number,
+		&github.PullRequest{Title: new(clip(title, maxTitle)), Body: &body},
+	)
 	if err != nil || !ready || !edited.GetDraft() {
 		return err
 	}
@@ -89,7 +107,10 @@ func (g *githubForge) Reviews(ctx context.Context, number int) (standing []pull.
 	for _, review := range reviews {
 		switch by := review.GetUser().GetLogin(); review.GetState() {
 		case "CHANGES_REQUESTED":
-			standing = append(standing, pull.Review{ID: review.GetID(), By: by, Body: review.GetBody(), Commit: review.GetCommitID()})
+			standing = append(
+				standing,
+				pull.Review{ID: review.GetID(), By: by, Body: review.GetBody(), Commit: review.GetCommitID()},
+			)
 		case "APPROVED", "DISMISSED":
 			// A reviewer's last verdict is the one that counts, but the earlier ones keep their state.
 			standing = slices.DeleteFunc(standing, func(earlier pull.Review) bool { return earlier.By == by })
@@ -98,12 +119,32 @@ func (g *githubForge) Reviews(ctx context.Context, number int) (standing []pull.
 	return standing, err
 }
 
-func (g *githubForge) LineComments(ctx context.Context, number int, review int64) (comments []pull.LineComment, err error) {
+func (g *githubForge) LineComments(
+	ctx context.Context,
+	number int,
+	review int64,
+) (comments []pull.LineComment, err error) {
 	// The list of one review's comments has only positions in the diff, so read those of the whole pull request.
-	all, err := collect(g.rest.PullRequests.ListCommentsIter(ctx, g.owner, g.name, number, &github.PullRequestListCommentsOptions{ListOptions: githubPage}))
+	all, err := collect(
+		g.rest.PullRequests.ListCommentsIter(
+			ctx,
+			g.owner,
+			g.name,
+			number,
+			&github.PullRequestListCommentsOptions{ListOptions: githubPage},
+		),
+	)
 	for _, c := range all {
 		if c.GetPullRequestReviewID() == review {
-			comments = append(comments, pull.LineComment{Path: c.GetPath(), Line: c.GetOriginalLine(), Body: c.GetBody(), By: c.GetUser().GetLogin()})
+			comments = append(
+				comments,
+				pull.LineComment{
+					Path: c.GetPath(),
+					Line: c.GetOriginalLine(),
+					Body: c.GetBody(),
+					By:   c.GetUser().GetLogin(),
+				},
+			)
 		}
 	}
 	return comments, err

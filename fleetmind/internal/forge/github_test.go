@@ -17,7 +17,12 @@ func TestGitHubCountsNoPollThatFindsNothingNew(t *testing.T) {
 	f := newFixture(t, forge.GitHub)
 	head := f.openPull().Head
 	poll := func() []any {
-		return []any{f.pull(1), got(f.forge.Checks(f.Context(), head)).in(f), got(f.forge.Reviews(f.Context(), 1)).in(f), got(f.forge.Issues(f.Context(), label)).in(f)}
+		return []any{
+			f.pull(1),
+			got(f.forge.Checks(f.Context(), head)).in(f),
+			got(f.forge.Reviews(f.Context(), 1)).in(f),
+			got(f.forge.Issues(f.Context(), label)).in(f),
+		}
 	}
 	f.people.SetCheck(head, "build", pull.Pending, "")
 	poll()
@@ -79,7 +84,16 @@ func TestGitHubWithoutDraftsGetsAnOrdinaryPullRequest(t *testing.T) {
 
 func TestGitHubSaysWhyItOpensNoPullRequest(t *testing.T) {
 	f := newFixture(t, forge.GitHub)
-	if _, err := f.forge.OpenPull(f.Context(), forgetest.Main, forgetest.Main, "Nothing", ""); !strings.Contains(fmt.Sprint(err), "No commits between") {
+	if _, err := f.forge.OpenPull(
+		f.Context(),
+		forgetest.Main,
+		forgetest.Main,
+		"Nothing",
+		"",
+	); !strings.Contains(
+		fmt.Sprint(err),
+		"No commits between",
+	) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -88,8 +102,14 @@ func TestGitHubsConclusions(t *testing.T) {
 	f := newFixture(t, forge.GitHub)
 	commit := f.people.Tip(forgetest.Main)
 	want := map[string]pull.State{
-		"success": pull.Passed, "neutral": pull.Passed, "skipped": pull.Passed, "cancelled": pull.Passed, "stale": pull.Passed,
-		"failure": pull.Failed, "timed_out": pull.Failed, "action_required": pull.Pending,
+		"success":         pull.Passed,
+		"neutral":         pull.Passed,
+		"skipped":         pull.Passed,
+		"cancelled":       pull.Passed,
+		"stale":           pull.Passed,
+		"failure":         pull.Failed,
+		"timed_out":       pull.Failed,
+		"action_required": pull.Pending,
 	}
 	for conclusion := range want {
 		f.people.GitHub.AddCheckRun(commit, conclusion, conclusion, "")
@@ -106,7 +126,12 @@ func TestGitHubsLogComesFromAnotherHostAsPlainText(t *testing.T) {
 	f := newFixture(t, forge.GitHub)
 	commit := f.people.Tip(forgetest.Main)
 	f.people.SetCheck(commit, "expired", pull.Failed, "")
-	f.people.SetCheck(commit, "long", pull.Failed, strings.Repeat("an early line\n", 20000)+"\x1b[31;1mFAIL\x1b[0m sum\r\nwith "+f.people.Options.Token+"\n")
+	f.people.SetCheck(
+		commit,
+		"long",
+		pull.Failed,
+		strings.Repeat("an early line\n", 20000)+"\x1b[31;1mFAIL\x1b[0m sum\r\nwith "+f.people.Options.Token+"\n",
+	)
 	f.people.SetCheck(commit, "short", pull.Failed, "ééé\n")
 	checks := got(f.forge.Checks(f.Context(), commit)).in(f)
 	f.equal("expired", got(f.forge.LogEnd(f.Context(), checks[0], 40)).in(f), "")
@@ -135,7 +160,11 @@ func TestGitHubsPermissionsAreNamed(t *testing.T) {
 		f.equal("lacks", got(lacking.Lacks(ctx, true)).in(f), []string{c.name})
 		f.equal("names "+c.name, strings.Contains(failure[*forge.Denied](f, c.use(lacking)).Error(), c.name), true)
 	}
-	f.equal("lacks, with no label", got(f.withToken(f.people.GitHub.Token(bot, "issues")).Lacks(f.Context(), false)).in(f), []string{})
+	f.equal(
+		"lacks, with no label",
+		got(f.withToken(f.people.GitHub.Token(bot, "issues")).Lacks(f.Context(), false)).in(f),
+		[]string{},
+	)
 }
 
 func TestGitHubsClassicTokenNeedsOneScope(t *testing.T) {

@@ -30,7 +30,8 @@ func isLimit(status int, header http.Header, message string) bool {
 	case http.StatusServiceUnavailable:
 		return header.Get("Retry-After") != ""
 	case http.StatusForbidden:
-		return header.Get("Retry-After") != "" || isUsedUp(header) || strings.Contains(strings.ToLower(message), "rate limit")
+		return header.Get("Retry-After") != "" || isUsedUp(header) ||
+			strings.Contains(strings.ToLower(message), "rate limit")
 	}
 	return false
 }

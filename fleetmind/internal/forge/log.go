@@ -14,7 +14,9 @@ import (
 )
 
 // logNoise is what a log holds beside its text: each line's time, codes for a terminal, and other control characters.
-var logNoise = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]`)
+var logNoise = regexp.MustCompile(
+	`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]`,
+)
 
 // logEnd downloads a log and keeps only its end. It returns "" for one that has expired or never was.
 func (c *client) logEnd(ctx context.Context, address string, limit int) (string, error) {

@@ -17,7 +17,13 @@ const testToken = "synthetic-token"
 func served(t *testing.T, handler http.HandlerFunc) Forge {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	f, err := Open(Options{Kind: Gitea, Remote: strings.Replace(server.URL, "://", "://bot:synthetic-password@", 1) + "/owner/name", Token: testToken})
+	f, err := Open(
+		Options{
+			Kind:   Gitea,
+			Remote: strings.Replace(server.URL, "://", "://bot:synthetic-password@", 1) + "/owner/name",
+			Token:  testToken,
+		},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +34,11 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 	for _, status := range []int{400, 401, 403, 404, 422, 429, 500} {
 		err := served(t, func(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(status)
-			fmt.Fprintf(w, `{"message": "%s at https://bot:synthetic-password@example.com/"}`, r.Header.Get("Authorization"))
+			fmt.Fprintf(
+				w,
+				`{"message": "%s at https://bot:synthetic-password@example.com/"}`,
+				r.Header.Get("Authorization"),
+			)
 		}).Comment(t.Context(), 1, "Text")
 		if err == nil || strings.Contains(err.Error(), "synthetic") {
 			t.Errorf("%d: got %v", status, err)
@@ -97,7 +107,8 @@ func TestTheCacheKeepsWhatIsInUseWithinItsBounds(t *testing.T) {
 		body := make([]byte, size)
 		for i := range maxCacheAnswers + 2 {
 			c.put(request(i), http.Header{"Etag": {"tag"}}, body)
-			if c.get(request(0)) == nil || c.bytes > maxCacheBytes || c.bytes != size*len(c.answers) || len(c.answers) > maxCacheAnswers {
+			if c.get(request(0)) == nil || c.bytes > maxCacheBytes || c.bytes != size*len(c.answers) ||
+				len(c.answers) > maxCacheAnswers {
 				t.Fatalf("after %d answers of %d bytes, it has %d in %d bytes", i+1, size, len(c.answers), c.bytes)
 			}
 		}

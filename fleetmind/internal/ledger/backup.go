@@ -29,13 +29,22 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer) (n backup.Tally, err e
 	if tasksErr == nil || damage != nil {
 		n.Plans, plansErr = export(out, l.Store.Plans(ctx), &skipped,
 			func(p *plan.Plan) backup.Line { return backup.Line{Version: backup.Version, Plan: p} })
-		n.Receipts, receiptsErr = export(out, l.Store.Receipts(ctx, ReceiptQuery{States: task.OutboxStates()}), &skipped,
-			func(r *task.Receipt) backup.Line { return backup.Line{Version: backup.Version, Receipt: r} })
+		n.Receipts, receiptsErr = export(
+			out,
+			l.Store.Receipts(ctx, ReceiptQuery{States: task.OutboxStates()}),
+			&skipped,
+			func(r *task.Receipt) backup.Line { return backup.Line{Version: backup.Version, Receipt: r} },
+		)
 	}
 	return n, cmp.Or(out.Flush(), damage, tasksErr, plansErr, receiptsErr, errors.Join(skipped...))
 }
 
-func export[T any](w io.Writer, records iter.Seq2[T, error], skipped *[]error, wrap func(*T) backup.Line) (n int, err error) {
+func export[T any](
+	w io.Writer,
+	records iter.Seq2[T, error],
+	skipped *[]error,
+	wrap func(*T) backup.Line,
+) (n int, err error) {
 	for record, err := range records {
 		if m, ok := errors.AsType[*Malformed](err); ok {
 			*skipped = append(*skipped, fmt.Errorf("left out: %w", m))

@@ -52,7 +52,11 @@ func (l *Ledger) Import(ctx context.Context, r io.Reader) (n backup.Tally, err e
 			err = l.add(ctx, batch, &n)
 		}
 		if err != nil {
-			return n, fmt.Errorf("the import stopped after %s; run it again to go on: %w", task.Count(n.Total(), "record"), err)
+			return n, fmt.Errorf(
+				"the import stopped after %s; run it again to go on: %w",
+				task.Count(n.Total(), "record"),
+				err,
+			)
 		}
 		rest = rest[len(batch):]
 	}
@@ -118,7 +122,13 @@ func (l *Ledger) add(ctx context.Context, batch []backup.Line, n *backup.Tally) 
 			return err
 		}
 	}
-	n.Tasks, n.Plans, n.Receipts, n.Renewed = n.Tasks+len(w.Tasks), n.Plans+len(w.Plans), n.Receipts+len(w.Receipts), n.Renewed+renewed
+	n.Tasks, n.Plans, n.Receipts, n.Renewed = n.Tasks+len(
+		w.Tasks,
+	), n.Plans+len(
+		w.Plans,
+	), n.Receipts+len(
+		w.Receipts,
+	), n.Renewed+renewed
 	return nil
 }
 

@@ -29,13 +29,29 @@ func TestRoundTripThroughBothStoresLosesNothing(t *testing.T) {
 	}
 	id := origin.Do(origin.Add(func(d *task.Draft) {
 		d.Description = "<b>\"ü\"</b>\n\x00"
-		d.Context = &task.DeliveryContext{Route: task.Route{Provider: "telegram", Conversation: "7"}, ActorIDs: map[string]string{"a": "b"}}
+		d.Context = &task.DeliveryContext{
+			Route:    task.Route{Provider: "telegram", Conversation: "7"},
+			ActorIDs: map[string]string{"a": "b"},
+		}
 	}), task.Block, task.Unblock)
 	origin.Table.Set(task.Key(id), ledgertest.Item{
-		"labels": {"SS": []string{"a"}}, "big": {"N": "12345678901234567890123"}, "blob": {"B": "AAE="},
-		"nested": {"M": ledgertest.Item{"empty": {"L": []any{}}, "off": {"BOOL": false}, "none": {"NULL": true}, "blank": {"S": ""}}},
+		"labels": {"SS": []string{"a"}},
+		"big":    {"N": "12345678901234567890123"},
+		"blob":   {"B": "AAE="},
+		"nested": {
+			"M": ledgertest.Item{
+				"empty": {"L": []any{}},
+				"off":   {"BOOL": false},
+				"none":  {"NULL": true},
+				"blank": {"S": ""},
+			},
+		},
 	})
-	_, err := origin.UpdateReceipt(t.Context(), origin.Receipts()[0], func(r task.Receipt) task.Receipt { return r.Leased("l", time.Hour, time.Now()) })
+	_, err := origin.UpdateReceipt(
+		t.Context(),
+		origin.Receipts()[0],
+		func(r task.Receipt) task.Receipt { return r.Leased("l", time.Hour, time.Now()) },
+	)
 	must(t, err)
 
 	saved := export(t, origin)
@@ -112,7 +128,11 @@ func TestExportNamesWhatItLeavesOut(t *testing.T) {
 		good, bad := f.Add(), f.Add()
 		f.Tamper(bad, func(r *task.Record) { r.Lifecycle = "whenever" })
 		var out strings.Builder
-		if _, err := f.Export(t.Context(), &out); err == nil || !strings.Contains(err.Error(), bad) || !strings.Contains(out.String(), good) {
+		if _, err := f.Export(
+			t.Context(),
+			&out,
+		); err == nil || !strings.Contains(err.Error(), bad) ||
+			!strings.Contains(out.String(), good) {
 			t.Errorf("got %v, and %s", err, out.String())
 		}
 	})

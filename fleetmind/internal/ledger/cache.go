@@ -62,7 +62,8 @@ func (c *cached) lacks(word string) bool {
 func (c *Cache) Put(t task.Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old := c.tasks[t.ID]; old != nil && cmp.Or(cmp.Compare(old.Revision, t.Revision), old.changed.Compare(t.Touched())) > 0 {
+	if old := c.tasks[t.ID]; old != nil &&
+		cmp.Or(cmp.Compare(old.Revision, t.Revision), old.changed.Compare(t.Touched())) > 0 {
 		return
 	}
 	if c.tasks == nil {
@@ -115,7 +116,10 @@ func (c *Cache) matching(match func(*cached) bool) []*cached {
 }
 
 func pageOf(all []*cached, s Selection, page Page) iter.Seq2[task.Task, error] {
-	slices.SortFunc(all, func(a, b *cached) int { return cmp.Or(b.changed.Compare(a.changed), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(
+		all,
+		func(a, b *cached) int { return cmp.Or(b.changed.Compare(a.changed), cmp.Compare(b.ID, a.ID)) },
+	)
 	if s.Needs != nil {
 		slices.Reverse(all)
 	}
@@ -154,7 +158,12 @@ func (c *Cache) Select(_ context.Context, s Selection, page Page) iter.Seq2[task
 }
 
 // Search implements Catalog. A whole id finds its task however old that is.
-func (c *Cache) Search(ctx context.Context, s Selection, words []string, page Page) (iter.Seq2[task.Task, error], int, error) {
+func (c *Cache) Search(
+	ctx context.Context,
+	s Selection,
+	words []string,
+	page Page,
+) (iter.Seq2[task.Task, error], int, error) {
 	if len(words) == 1 && task.CheckID(words[0]) == nil {
 		if _, err := c.Task(ctx, words[0]); err != nil && !errors.Is(err, ErrMissing) {
 			return nil, 0, err
@@ -180,6 +189,9 @@ func (c *Cache) Stuck(_ context.Context, project string, now time.Time, few int)
 	if c.state.ReadAt.Before(now) {
 		now = c.state.ReadAt // One that was young then has most likely been sent since.
 	}
-	stuck := slices.DeleteFunc(slices.Clone(c.receipts), func(r task.Receipt) bool { return !r.Stuck(now) || project != "" && r.Project != project })
+	stuck := slices.DeleteFunc(
+		slices.Clone(c.receipts),
+		func(r task.Receipt) bool { return !r.Stuck(now) || project != "" && r.Project != project },
+	)
 	return stuck[:min(few, len(stuck))], len(stuck), nil
 }

@@ -71,7 +71,11 @@ func (c *Cache) read(ctx context.Context, now time.Time, full bool) {
 }
 
 // readNewest reads the newest tasks of each status, or with a limit of 0 all of them.
-func (c *Cache) readNewest(ctx context.Context, statuses []task.Status, limit int) (seen map[string]bool, malformed []*Malformed, err error) {
+func (c *Cache) readNewest(
+	ctx context.Context,
+	statuses []task.Status,
+	limit int,
+) (seen map[string]bool, malformed []*Malformed, err error) {
 	within := timeout
 	if limit == 0 {
 		within = fullTimeout
@@ -126,6 +130,9 @@ func (c *Cache) readAll(ctx context.Context, now time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.receipts, c.malformed = receipts, malformed
-	c.state = CacheState{ReadAt: now, Every: time.Duration(1+(len(open)+len(recent)+len(receipts))/tasksPerMinute) * time.Minute}
+	c.state = CacheState{
+		ReadAt: now,
+		Every:  time.Duration(1+(len(open)+len(recent)+len(receipts))/tasksPerMinute) * time.Minute,
+	}
 	return nil
 }

@@ -95,7 +95,9 @@ func Words(text string) (words []string) {
 		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
 			spaced.WriteString(" " + string(r) + " ")
 		default:
-			spaced.WriteRune(unicode.ToLower(unicode.ToUpper(r))) // Both, for letters with two lower cases, such as σ and ς.
+			spaced.WriteRune(
+				unicode.ToLower(unicode.ToUpper(r)),
+			) // Both, for letters with two lower cases, such as σ and ς.
 		}
 	}
 	seen := map[string]bool{}

@@ -60,7 +60,12 @@ func TestCatalogAgreesWithEachTasksOwnView(t *testing.T) {
 		must(t, err)
 		same(t, "counts", got, counts)
 		selection := ledger.Selection{Scope: in, Needs: task.Needs(), Now: now}
-		same(t, "second page", idsOf(t, catalog.Select(t.Context(), selection, ledger.Page{Offset: 2, Limit: 50})), needy[2:])
+		same(
+			t,
+			"second page",
+			idsOf(t, catalog.Select(t.Context(), selection, ledger.Page{Offset: 2, Limit: 50})),
+			needy[2:],
+		)
 		projects, err := catalog.Projects(t.Context())
 		must(t, err)
 		same(t, "projects", projects, []string{"demo", "other"})
@@ -73,7 +78,13 @@ func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
 		add := func(id, project, title string) string {
 			return f.Add(func(d *task.Draft) { d.ID, d.Project, d.Title = id, project, title })
 		}
-		merged := f.Do(add("aaaa0001", "demo", "Round the Refunds, ΟΔΟΣ café"), task.Ack, task.Ship, task.Signoff, task.Merge)
+		merged := f.Do(
+			add("aaaa0001", "demo", "Round the Refunds, ΟΔΟΣ café"),
+			task.Ack,
+			task.Ship,
+			task.Signoff,
+			task.Merge,
+		)
 		moved := f.Do(add("aaaa0002", "other", "refund_total 修复登录页面"), task.Reassign)
 		catalog := catalogOf(t, f)
 		for query, want := range map[string][]string{
@@ -82,7 +93,12 @@ func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
 			"/登录": {moved}, "/οδός": {merged}, "/cafe": {merged}, "/CAFE\u0301": {merged}, `/"round" OR NEAR(`: nil, `/total*"`: {moved}, "/%": nil, "demo/§": nil,
 		} {
 			project, text, _ := strings.Cut(query, "/")
-			found, total, err := catalog.Search(t.Context(), ledger.Selection{Scope: ledger.Scope{Project: project}}, ledger.Words(text), ledger.Page{Limit: 10})
+			found, total, err := catalog.Search(
+				t.Context(),
+				ledger.Selection{Scope: ledger.Scope{Project: project}},
+				ledger.Words(text),
+				ledger.Page{Limit: 10},
+			)
 			must(t, err)
 			same(t, query, idsOf(t, found), want)
 			same(t, query, total, len(want))
@@ -105,7 +121,12 @@ func TestSearchKeepsToItsWorkerStageOrNeed(t *testing.T) {
 			{ledger.Selection{Needs: []task.Need{task.NeedsAnswer}, Now: f.Now()}, []string{first, second}},
 		} {
 			for offset := range c.want {
-				found, total, err := catalog.Search(t.Context(), c.selection, []string{"forge"}, ledger.Page{Offset: offset, Limit: 2})
+				found, total, err := catalog.Search(
+					t.Context(),
+					c.selection,
+					[]string{"forge"},
+					ledger.Page{Offset: offset, Limit: 2},
+				)
 				must(t, err)
 				same(t, "found", idsOf(t, found), c.want[offset:min(offset+2, total)])
 				same(t, "total", total, len(c.want))
@@ -142,7 +163,9 @@ func FuzzAnyTextFindsItsTask(f *testing.F) {
 		_, _, refused := l.Create(t.Context(), draft)
 		words := ledger.Words(text)
 		words = words[:min(len(words), 100)]
-		if _, total, err := l.Catalog().Search(t.Context(), ledger.Selection{Scope: ledger.Scope{Project: "demo"}}, words, ledger.Page{Limit: 1}); err != nil || total == 0 && refused == nil && len(words) > 0 {
+		if _, total, err := l.Catalog().
+			Search(t.Context(), ledger.Selection{Scope: ledger.Scope{Project: "demo"}}, words, ledger.Page{Limit: 1}); err != nil ||
+			total == 0 && refused == nil && len(words) > 0 {
 			t.Errorf("%q found %d: %v", words, total, err)
 		}
 	})

@@ -64,7 +64,12 @@ func (l *Ledger) Get(ctx context.Context, id string) (task.Task, error) {
 }
 
 // lookUp reads one record, and words its absence as a refusal.
-func lookUp[T any](ctx context.Context, read func(context.Context, string) (T, error), id string, notFound func(string) error) (T, error) {
+func lookUp[T any](
+	ctx context.Context,
+	read func(context.Context, string) (T, error),
+	id string,
+	notFound func(string) error,
+) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	record, err := read(ctx, id)
@@ -121,7 +126,15 @@ func (l *Ledger) announce(ctx context.Context, t *task.Task, op string) bool {
 
 func (l *Ledger) publish(ctx context.Context, event task.BusEvent) {
 	if err := l.Announce(context.WithoutCancel(ctx), event); err != nil {
-		l.Log.Warn("the move is recorded, but its event was not published; the next sweep will find it", "task", event.TaskID, "event", event.Kind, "error", err)
+		l.Log.Warn(
+			"the move is recorded, but its event was not published; the next sweep will find it",
+			"task",
+			event.TaskID,
+			"event",
+			event.Kind,
+			"error",
+			err,
+		)
 	}
 }
 
@@ -157,7 +170,9 @@ func swap[T any](ctx context.Context, l *Ledger, key string, current T,
 			return none, unconfirmed(key, failure)
 		}
 		if try > 1 {
-			time.Sleep(rand.N(min(time.Duration(try)*time.Millisecond, 50*time.Millisecond))) //nolint:gosec // Jitter is no secret.
+			time.Sleep(
+				rand.N(min(time.Duration(try)*time.Millisecond, 50*time.Millisecond)),
+			) //nolint:gosec // Jitter is no secret.
 		}
 	}
 }

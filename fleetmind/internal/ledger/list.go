@@ -25,7 +25,10 @@ func (l *Ledger) List(ctx context.Context, q Query) ([]task.Task, error) {
 // task, and more says whether any reached it.
 func (l *Ledger) Due(ctx context.Context, q Query) (due []task.Task, more bool, err error) {
 	all, err := collect(l.Store.Tasks(ctx, q), 0, l.name)
-	slices.SortStableFunc(all, func(a, b task.Task) int { return cmp.Or(a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched())) })
+	slices.SortStableFunc(
+		all,
+		func(a, b task.Task) int { return cmp.Or(a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched())) },
+	)
 	counts := map[[2]string]int{}
 	due = slices.DeleteFunc(all, func(t task.Task) bool {
 		group, limit := [2]string{string(t.Status), t.Worker}, q.LimitFor(t.Status)
@@ -52,7 +55,13 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 	}
 }
 
-var undelivered = []task.OutboxState{task.Pending, task.Delivering, task.SetAside, task.NoticePending, task.NoticeSetAside}
+var undelivered = []task.OutboxState{
+	task.Pending,
+	task.Delivering,
+	task.SetAside,
+	task.NoticePending,
+	task.NoticeSetAside,
+}
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
 func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {

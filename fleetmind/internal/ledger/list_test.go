@@ -69,7 +69,8 @@ func TestFreshReceiptsComeAheadOfRetries(t *testing.T) {
 		}
 		fail := func(wait time.Duration) func(task.Receipt) task.Receipt {
 			return func(r task.Receipt) task.Receipt {
-				return r.Leased("l", time.Minute, f.Now()).Failed("l", "no", task.Backoff{First: wait, Max: wait}, f.Now())
+				return r.Leased("l", time.Minute, f.Now()).
+					Failed("l", "no", task.Backoff{First: wait, Max: wait}, f.Now())
 			}
 		}
 		untouched := func(r task.Receipt) task.Receipt { return r }

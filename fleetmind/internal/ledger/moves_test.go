@@ -176,7 +176,11 @@ func TestThirtyTwoRacersHaveOneWinner(t *testing.T) {
 		inLockstep(f, 32)
 		same(t, "holders of the receipt's lease", race(32, func(i int) bool {
 			lease := fmt.Sprint("lease-", i)
-			r, err := f.UpdateReceipt(t.Context(), receipts[0], func(r task.Receipt) task.Receipt { return r.Leased(lease, time.Hour, f.Now()) })
+			r, err := f.UpdateReceipt(
+				t.Context(),
+				receipts[0],
+				func(r task.Receipt) task.Receipt { return r.Leased(lease, time.Hour, f.Now()) },
+			)
 			return err == nil && r.LeaseID == lease
 		}), 1)
 	})
@@ -238,7 +242,12 @@ func TestLostReplyIsASuccessEvenAfterOthersHaveMovedOn(t *testing.T) {
 			// After the rework the task could ship again, and must not.
 			other := ledgertest.On(t, lossy{f.Store, func() { f.Do(id, task.Rework) }, report})
 			other.Do(id, task.Ship)
-			same(t, "status, history, events", []any{f.Task(id).Status, len(f.Task(id).History), len(other.Announced())}, []any{task.Accepted, 4, 1})
+			same(
+				t,
+				"status, history, events",
+				[]any{f.Task(id).Status, len(f.Task(id).History), len(other.Announced())},
+				[]any{task.Accepted, 4, 1},
+			)
 		}
 		same(t, "receipts", len(f.Receipts()), 2)
 	})
@@ -247,7 +256,9 @@ func TestLostReplyIsASuccessEvenAfterOthersHaveMovedOn(t *testing.T) {
 func TestFullestTaskIsStoredAndCanStillBeAbandoned(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		full := strings.Repeat("é", 32<<10)
-		id := f.Add(func(d *task.Draft) { d.Title, d.Description, d.DefinitionOfDone, d.Tracker = full, full, full, full })
+		id := f.Add(
+			func(d *task.Draft) { d.Title, d.Description, d.DefinitionOfDone, d.Tracker = full, full, full, full },
+		)
 		f.Do(id, task.Block)
 		_, err := f.Move(t.Context(), id, task.Move{Action: task.Unblock, Note: full})
 		must(t, err)

@@ -24,7 +24,11 @@ func (l *Ledger) Receipt(ctx context.Context, key string) (task.Receipt, error) 
 // UpdateReceipt stores what step makes of a receipt. seen is how the caller last
 // saw it, which spares a read if it is right. step must change nothing if its
 // work is done.
-func (l *Ledger) UpdateReceipt(ctx context.Context, seen task.Receipt, step func(task.Receipt) task.Receipt) (task.Receipt, error) {
+func (l *Ledger) UpdateReceipt(
+	ctx context.Context,
+	seen task.Receipt,
+	step func(task.Receipt) task.Receipt,
+) (task.Receipt, error) {
 	return swap(ctx, l, seen.PK, seen,
 		func(ctx context.Context) (task.Receipt, error) { return l.Receipt(ctx, seen.PK) },
 		func(old task.Receipt) (task.Receipt, *Write, error) {

@@ -21,7 +21,10 @@ func (l *Ledger) Records(ctx context.Context, tasks TaskReader) plan.Records {
 		Plan: func(id string) (plan.Plan, error) { return lookUp(ctx, l.Store.Plan, id, plan.NotFound) },
 		Task: func(id string) (task.Task, error) { return lookUp(ctx, tasks.Task, id, task.NotFound) },
 		InHand: func() ([]task.Task, error) {
-			return l.List(ctx, Query{Statuses: []task.Status{task.Delegated, task.Accepted, task.Blocked}, Limit: enough})
+			return l.List(
+				ctx,
+				Query{Statuses: []task.Status{task.Delegated, task.Accepted, task.Blocked}, Limit: enough},
+			)
 		},
 	}
 }

@@ -23,7 +23,13 @@ func spec(tasks ...string) plan.Spec {
 	s := plan.Spec{Project: "demo", Title: "Export", Request: "Add an export, please."}
 	for _, words := range tasks {
 		keys := strings.Fields(words)
-		s.Tasks = append(s.Tasks, plan.TaskSpec{Key: keys[0], Work: plan.Work{Worker: "forge", DefinitionOfDone: "It works.", After: keys[1:]}})
+		s.Tasks = append(
+			s.Tasks,
+			plan.TaskSpec{
+				Key:  keys[0],
+				Work: plan.Work{Worker: "forge", DefinitionOfDone: "It works.", After: keys[1:]},
+			},
+		)
 	}
 	return s
 }
@@ -37,7 +43,10 @@ func largeSpec(n int) plan.Spec {
 }
 
 func submit(l *ledger.Ledger, s plan.Spec) (plan.Creation, bool, error) {
-	return l.Submit(context.Background(), plan.Whole(planner, s, task.Draft{DelegatedBy: "pm", Permalink: ledgertest.Permalink}))
+	return l.Submit(
+		context.Background(),
+		plan.Whole(planner, s, task.Draft{DelegatedBy: "pm", Permalink: ledgertest.Permalink}),
+	)
 }
 
 func mustSubmit(t *testing.T, f *fixture, s plan.Spec) (planID string, taskIDs []string) {
@@ -82,11 +91,21 @@ func TestPlanKeepsItsOwnKeysInAnyOrder(t *testing.T) {
 		}
 		plans, err := f.Plans(t.Context(), "demo", 0)
 		must(t, err)
-		same(t, "plans, and the newest's tasks", []any{plans[0].ID, plans[1].ID, len(plans[0].Tasks)}, []any{second, first, 2})
+		same(
+			t,
+			"plans, and the newest's tasks",
+			[]any{plans[0].ID, plans[1].ID, len(plans[0].Tasks)},
+			[]any{second, first, 2},
+		)
 		same(t, "plans and tasks", stock(t, f), [2]int{2, 5})
 		if f.Table != nil {
 			item := f.Table.Item(plan.Key(first))
-			same(t, "where FleetMind's queries look", []any{item["GSI1PK"] == nil, item["GSI2PK"]["S"]}, []any{true, "CLAWCREW#PLAN"})
+			same(
+				t,
+				"where FleetMind's queries look",
+				[]any{item["GSI1PK"] == nil, item["GSI2PK"]["S"]},
+				[]any{true, "CLAWCREW#PLAN"},
+			)
 		}
 	})
 }
@@ -197,7 +216,12 @@ func TestSameCallMakesANewPlanOnlyOnceTheLastIsOver(t *testing.T) {
 	}
 	_, tasks := mustSubmit(t, f, spec("a"))
 	f.Do(tasks[0], task.Ack, task.Ship, task.Signoff)
-	same(t, "just done, done yesterday, running since yesterday", []bool{isNew(time.Minute), isNew(24 * time.Hour), isNew(24 * time.Hour)}, []bool{false, true, false})
+	same(
+		t,
+		"just done, done yesterday, running since yesterday",
+		[]bool{isNew(time.Minute), isNew(24 * time.Hour), isNew(24 * time.Hour)},
+		[]bool{false, true, false},
+	)
 	id, _ := mustSubmit(t, f, spec("a"))
 	_, err := f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 	must(t, err)
@@ -228,14 +252,23 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 		s.Tasks[1].Project = "code"
 		id, tasks := mustSubmit(t, f, s)
 		for _, taskID := range tasks[:2] {
-			_, err := f.Update(t.Context(), taskID, task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 500, Cost: 0.25}}))
+			_, err := f.Update(
+				t.Context(),
+				taskID,
+				task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 500, Cost: 0.25}}),
+			)
 			must(t, err)
 		}
 		f.Do(tasks[0], task.Ack, task.Ship, task.Signoff)
 		before := readPlan(t, f, id)
 		// A shell may abandon the task that has no repository, and not the other.
 		for _, role := range []task.Role{task.AsShell, task.AsWorker} {
-			_, err := f.Steer(t.Context(), task.Actor{Name: "other", Roles: []task.Role{role}}, id, plan.Move{Action: task.Abandon})
+			_, err := f.Steer(
+				t.Context(),
+				task.Actor{Name: "other", Roles: []task.Role{role}},
+				id,
+				plan.Move{Action: task.Abandon},
+			)
 			refused(t, err, task.NotAllowed)
 		}
 		same(t, "the plan after refusals", readPlan(t, f, id).Report(time.Time{}), before.Report(time.Time{}))
@@ -246,7 +279,12 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 		must(t, err)
 		r := v.Report(f.Now())
 		same(t, "abandoned, in order", order, []string{tasks[2], tasks[1]})
-		same(t, "report", []any{r.Stage, r.Tokens, r.Cost, r.Tasks[0].Stage, r.Tasks[1].Stage}, []any{plan.Abandoned, int64(1000), 0.5, task.StageSignedOff, task.StageAbandoned})
+		same(
+			t,
+			"report",
+			[]any{r.Stage, r.Tokens, r.Cost, r.Tasks[0].Stage, r.Tasks[1].Stage},
+			[]any{plan.Abandoned, int64(1000), 0.5, task.StageSignedOff, task.StageAbandoned},
+		)
 		_, err = f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 		refused(t, err, task.WrongStatus)
 	})
@@ -259,7 +297,10 @@ func TestPlanGoesThroughAnExportToEitherStore(t *testing.T) {
 	must(t, err)
 	saved := export(t, origin)
 	each(t, func(t *testing.T, f *fixture) {
-		_, err := f.Import(t.Context(), strings.NewReader(strings.ReplaceAll(saved, `"clawcrew_version":1,`, `"clawcrew_version":2,`)))
+		_, err := f.Import(
+			t.Context(),
+			strings.NewReader(strings.ReplaceAll(saved, `"clawcrew_version":1,`, `"clawcrew_version":2,`)),
+		)
 		if err == nil || !strings.Contains(err.Error(), "upgrade the plugin") {
 			t.Errorf("a plan of a later release: %v", err)
 		}
@@ -282,5 +323,10 @@ func TestUpkeepKeepsDynamoDBFromExpiringAPlanThatRuns(t *testing.T) {
 	first := now.Add(year).Unix()
 	now = now.Add(year - time.Hour)
 	must(t, f.Maintain(t.Context()))
-	same(t, "expiries", []int64{readPlan(t, f, running).ExpiresAt, readPlan(t, f, ended).ExpiresAt}, []int64{now.Add(year).Unix(), first})
+	same(
+		t,
+		"expiries",
+		[]int64{readPlan(t, f, running).ExpiresAt, readPlan(t, f, ended).ExpiresAt},
+		[]int64{now.Add(year).Unix(), first},
+	)
 }

@@ -112,16 +112,31 @@ func TestWhatWeStoreEqualsTheRecordedItems(t *testing.T) {
 			f.Table.Set(key, without(record.Item, "PK"))
 		case record.Op == "create":
 			_, _, err = f.Create(t.Context(), task.Draft{
-				ID: id, Project: args.Project, Worker: args.Worker, DelegatedBy: args.DelegatedBy, DefinitionOfDone: args.DefinitionOfDone,
-				Description: args.Description, Lifecycle: args.Lifecycle, Tracker: args.TrackerLink(), Requestor: args.Requestor,
-				Permalink: args.Permalink, EnvelopeTS: args.EnvelopeTS, Context: args.Context,
+				ID:               id,
+				Project:          args.Project,
+				Worker:           args.Worker,
+				DelegatedBy:      args.DelegatedBy,
+				DefinitionOfDone: args.DefinitionOfDone,
+				Description:      args.Description,
+				Lifecycle:        args.Lifecycle,
+				Tracker:          args.TrackerLink(),
+				Requestor:        args.Requestor,
+				Permalink:        args.Permalink,
+				EnvelopeTS:       args.EnvelopeTS,
+				Context:          args.Context,
 			})
 		case record.Kind == "task":
-			_, err = f.Move(t.Context(), id, task.Move{Action: task.Action(record.Op), Worker: args.Worker, Note: args.Reason})
+			_, err = f.Move(
+				t.Context(),
+				id,
+				task.Move{Action: task.Action(record.Op), Worker: args.Worker, Note: args.Reason},
+			)
 		case record.Op == "claim":
 			err = step(func(r task.Receipt) task.Receipt { return r.Leased(args.LeaseID, time.Minute, record.Now) })
 		case record.Op == "release":
-			err = step(func(r task.Receipt) task.Receipt { return r.Failed(args.LeaseID, "no", task.Backoff{}, record.Now) })
+			err = step(
+				func(r task.Receipt) task.Receipt { return r.Failed(args.LeaseID, "no", task.Backoff{}, record.Now) },
+			)
 		case record.Op == "complete":
 			err = step(func(r task.Receipt) task.Receipt { return r.Sent(record.Now) })
 		}

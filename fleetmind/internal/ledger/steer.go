@@ -69,7 +69,11 @@ func (l *Ledger) abandon(ctx context.Context, by task.Actor, v *plan.View, reaso
 		return err
 	}
 	// The mark goes first, so that no task can join the plan behind us.
-	if _, err := l.UpdatePlan(ctx, v.ID, func(p plan.Plan) plan.Plan { return p.Abandon(by.Name, l.Now()) }); err != nil {
+	if _, err := l.UpdatePlan(
+		ctx,
+		v.ID,
+		func(p plan.Plan) plan.Plan { return p.Abandon(by.Name, l.Now()) },
+	); err != nil {
 		return err
 	}
 	var failed error

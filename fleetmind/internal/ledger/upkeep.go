@@ -64,7 +64,11 @@ func (l *Ledger) Maintain(ctx context.Context) error {
 	}
 	owed, err := l.Outbox(ctx)
 	for _, r := range owed {
-		if _, err := l.UpdateReceipt(ctx, r, func(r task.Receipt) task.Receipt { return r.Retained(now) }); failed == nil {
+		if _, err := l.UpdateReceipt(
+			ctx,
+			r,
+			func(r task.Receipt) task.Receipt { return r.Retained(now) },
+		); failed == nil {
 			failed = err
 		}
 	}

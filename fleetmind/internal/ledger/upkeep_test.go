@@ -31,8 +31,16 @@ func TestUpkeepKeepsDynamoDBFromExpiringWhatIsOpen(t *testing.T) {
 
 	must(t, f.Maintain(t.Context()))
 	renewed := now.Add(year).Unix()
-	same(t, "expiry of the open task, its receipt, and the finished task",
-		[]int64{f.Task(open).ExpiresAt, f.Receipts()[0].ExpiresAt, f.Task(finished).ExpiresAt}, []int64{renewed, renewed, first})
+	same(
+		t,
+		"expiry of the open task, its receipt, and the finished task",
+		[]int64{
+			f.Task(open).ExpiresAt,
+			f.Receipts()[0].ExpiresAt,
+			f.Task(finished).ExpiresAt,
+		},
+		[]int64{renewed, renewed, first},
+	)
 	after, err := f.Survey(t.Context())
 	must(t, err)
 	same(t, "expiring, stale", []int{after.Expiring.Count, after.Stale.Count}, []int{0, 1})

@@ -102,7 +102,13 @@ func Split(text string, limit int) (pieces []string) {
 			}
 		}
 		piece := text[:at]
-		if pieces, text = append(pieces, piece), text[at:]; strings.HasPrefix(piece[strings.LastIndexByte(piece, '\n')+1:], bar) {
+		if pieces, text = append(
+			pieces,
+			piece,
+		), text[at:]; strings.HasPrefix(
+			piece[strings.LastIndexByte(piece, '\n')+1:],
+			bar,
+		) {
 			text = bar + text
 		}
 	}

@@ -47,9 +47,14 @@ type Service struct {
 // New returns the service.
 func New(l *ledger.Ledger, chat *Chat) *Service {
 	return &Service{
-		SweepEvery: 5 * time.Second, Lease: time.Minute, Backoff: task.Backoff{First: 5 * time.Second, Max: 5 * time.Minute},
-		Remind: func(context.Context, string, string, string) error { return nil },
-		ledger: l, chat: chat, queues: map[queue][]item{}, queued: map[string]bool{},
+		SweepEvery: 5 * time.Second,
+		Lease:      time.Minute,
+		Backoff:    task.Backoff{First: 5 * time.Second, Max: 5 * time.Minute},
+		Remind:     func(context.Context, string, string, string) error { return nil },
+		ledger:     l,
+		chat:       chat,
+		queues:     map[queue][]item{},
+		queued:     map[string]bool{},
 	}
 }
 
@@ -243,7 +248,11 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 	var held []item
 	var errs []error
 	for _, it := range batch {
-		r, err := s.ledger.UpdateReceipt(ctx, it.Receipt, func(r task.Receipt) task.Receipt { return r.Leased(lease, s.Lease, s.ledger.Now()) })
+		r, err := s.ledger.UpdateReceipt(
+			ctx,
+			it.Receipt,
+			func(r task.Receipt) task.Receipt { return r.Leased(lease, s.Lease, s.ledger.Now()) },
+		)
 		if err != nil && !ledger.Final(err) {
 			errs = append(errs, err)
 			break // Those that are leased still go, or a long batch might never. The next sweep finds the rest.
@@ -265,7 +274,17 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 	}
 	for _, it := range held {
 		if failure != nil {
-			s.ledger.Log.Warn("a receipt could not be sent, and stays pending", "task", it.TaskID, "event", it.Event, "attempt", it.Attempts, "error", failure)
+			s.ledger.Log.Warn(
+				"a receipt could not be sent, and stays pending",
+				"task",
+				it.TaskID,
+				"event",
+				it.Event,
+				"attempt",
+				it.Attempts,
+				"error",
+				failure,
+			)
 		}
 		errs = append(errs, inbox.Retry(ctx, s.SweepEvery/5, func(ctx context.Context) error {
 			_, err := s.ledger.UpdateReceipt(ctx, it.Receipt, func(r task.Receipt) task.Receipt {
@@ -281,8 +300,20 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 }
 
 func (s *Service) setAside(ctx context.Context, r task.Receipt, why string) {
-	r, err := s.ledger.UpdateReceipt(ctx, r, func(r task.Receipt) task.Receipt { return r.DeadLettered(why, s.ledger.Now()) })
+	r, err := s.ledger.UpdateReceipt(
+		ctx,
+		r,
+		func(r task.Receipt) task.Receipt { return r.DeadLettered(why, s.ledger.Now()) },
+	)
 	if s.outage.Note(ctx, s.ledger.Log, err); err == nil && r.State() == task.SetAside {
-		s.ledger.Log.Warn("set a receipt aside; see `openclaw fleetmind outbox list`", "task", r.TaskID, "event", r.Event, "reason", why)
+		s.ledger.Log.Warn(
+			"set a receipt aside; see `openclaw fleetmind outbox list`",
+			"task",
+			r.TaskID,
+			"event",
+			r.Event,
+			"reason",
+			why,
+		)
 	}
 }

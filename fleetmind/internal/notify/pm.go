@@ -48,7 +48,13 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 		return err
 	}
 	t := items[0].task
-	turn := agent.Turn{Key: session.PMTurn(t.Plan, key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session, Message: message}
+	turn := agent.Turn{
+		Key:     session.PMTurn(t.Plan, key),
+		TaskID:  t.ID,
+		AgentID: t.DelegatedBy,
+		Session: q.session,
+		Message: message,
+	}
 	s.ledger.Log.Info("waking the PM", "session", q.session, "events", len(items))
 	out := s.PM.Runner.Run(ctx, agent.Request{
 		Turn: turn, Project: t.Project, Timeout: wakeTimeout,

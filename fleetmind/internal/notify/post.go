@@ -34,14 +34,22 @@ func (s *Service) post(ctx context.Context, q queue, items []item) error {
 func (s *Service) word(ctx context.Context, q queue, items []item) (text string, buttons []Button, err error) {
 	if q.plan != "" {
 		v, err := plan.Of(s.ledger.Records(ctx, s.ledger.Store), *items[0].task)
-		if p := v.Proposal(); err == nil && p.Shown() && slices.ContainsFunc(items, func(it item) bool { return p.SentBy(it.ID) }) {
+		if p := v.Proposal(); err == nil && p.Shown() &&
+			slices.ContainsFunc(items, func(it item) bool { return p.SentBy(it.ID) }) {
 			text, buttons = notice.Proposal(&v, s.ledger.Team, q.to)
 		}
 		return text, buttons, err
 	}
 	var told []notice.Item
 	for _, it := range items {
-		told = append(told, notice.Item{Receipt: it.Receipt, Task: it.task, Unchecked: len(s.ledger.Team.Projects) > 0 && !it.task.InRepo})
+		told = append(
+			told,
+			notice.Item{
+				Receipt:   it.Receipt,
+				Task:      it.task,
+				Unchecked: len(s.ledger.Team.Projects) > 0 && !it.task.InRepo,
+			},
+		)
 	}
 	text, buttons = notice.Message(told, q.to, s.ledger.Now())
 	return text, buttons, nil
@@ -50,5 +58,8 @@ func (s *Service) word(ctx context.Context, q queue, items []item) (text string,
 // mayRead reports whether a session may be given a post. One with words from a forge is only for the session of its issue.
 func mayRead(key string, items []item) bool {
 	own := session.Parse(key).IssuePlan
-	return !slices.ContainsFunc(items, func(it item) bool { return it.task.Plan != own && (own != "" || it.task.Source != nil) })
+	return !slices.ContainsFunc(
+		items,
+		func(it item) bool { return it.task.Plan != own && (own != "" || it.task.Source != nil) },
+	)
 }

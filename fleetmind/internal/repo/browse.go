@@ -15,15 +15,34 @@ import (
 func (r Repo) Browse(ctx context.Context, tree, name, search string, from int) (string, error) {
 	const maxRead, maxShown, maxLine = 8 << 20, 40 << 10, 1000
 	name = strings.Trim(path.Clean("/"+name), "/")
-	kind, err := r.store().withInput(tree+":"+strings.ReplaceAll(name, "\n", "")+"\n").run(ctx, "cat-file", "--batch-check=%(objecttype)")
+	kind, err := r.store().
+		withInput(tree+":"+strings.ReplaceAll(name, "\n", "")+"\n").
+		run(ctx, "cat-file", "--batch-check=%(objecttype)")
 	var args []string
 	switch {
 	case err != nil:
 		return "", err
 	case kind != "blob" && kind != "tree":
-		return "", task.Refuse(task.BadInput, "there is no file or folder %q; give a path from the top of the repository, or none to list them", task.Line(name, 200))
+		return "", task.Refuse(
+			task.BadInput,
+			"there is no file or folder %q; give a path from the top of the repository, or none to list them",
+			task.Line(name, 200),
+		)
 	case search != "":
-		args = []string{"grep", "--line-number", "--no-color", "--no-column", "--no-textconv", "-I", "--extended-regexp", "-e", search, tree, "--", cmp.Or(name, ".")}
+		args = []string{
+			"grep",
+			"--line-number",
+			"--no-color",
+			"--no-column",
+			"--no-textconv",
+			"-I",
+			"--extended-regexp",
+			"-e",
+			search,
+			tree,
+			"--",
+			cmp.Or(name, "."),
+		}
 	case kind == "blob":
 		args = []string{"cat-file", "blob", tree + ":" + name}
 	default:
@@ -58,7 +77,10 @@ func (r Repo) Subjects(ctx context.Context) []string {
 	if there, _ := r.theirs().resolve(ctx, ref); there == "" {
 		ref = "HEAD"
 	}
-	subjects, _ := r.theirs().list(ctx, "log", "-z", "--max-count=5", "--no-merges", "--format=%s", "--invert-grep", "--basic-regexp", "--grep=FleetMind-", ref, "--") // A prompt can do without.
+	subjects, _ := r.theirs().
+		list(ctx, "log", "-z", "--max-count=5", "--no-merges", "--format=%s", "--invert-grep", "--basic-regexp", "--grep=FleetMind-", ref, "--")
+
+		// A prompt can do without.
 	return subjects
 }
 

@@ -105,7 +105,14 @@ func (r Repo) findCommit(ctx context.Context, id string, u task.Undone) error {
 			return nil
 		}
 	}
-	return Troubled("no commit", "", "The commit of task %s, %s, is no longer to be had. Fetch it into %s, or revert that work yourself and abandon this task.", u.Task, task.Short(u.Commit), r.Dir)
+	return Troubled(
+		"no commit",
+		"",
+		"The commit of task %s, %s, is no longer to be had. Fetch it into %s, or revert that work yourself and abandon this task.",
+		u.Task,
+		task.Short(u.Commit),
+		r.Dir,
+	)
 }
 
 // HasAlready reports whether a tip has all of a task's change, as it does after a person has merged, picked or squashed that.

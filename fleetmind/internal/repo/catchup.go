@@ -41,7 +41,11 @@ func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip string) (up prompt.
 	if err != nil {
 		return up, err
 	}
-	if err := r.setTaskRefs(ctx, t.ID, map[string]string{leavingRef: c.Commit, arrivingRef: merged, keptRefs + merged: merged}); err != nil {
+	if err := r.setTaskRefs(
+		ctx,
+		t.ID,
+		map[string]string{leavingRef: c.Commit, arrivingRef: merged, keptRefs + merged: merged},
+	); err != nil {
 		return up, err
 	}
 	up.Before = c.Commit

@@ -70,7 +70,13 @@ func (r Repo) setupProducts(ctx context.Context, id string) (p Products, err err
 }
 
 // commitChange gives a change the commit that has some files on its base, less what they do to submodules.
-func (r Repo) commitChange(ctx context.Context, t *task.Task, c task.Content, base layout, files string) (task.Content, error) {
+func (r Repo) commitChange(
+	ctx context.Context,
+	t *task.Task,
+	c task.Content,
+	base layout,
+	files string,
+) (task.Content, error) {
 	deltas, err := r.store().deltas(ctx, base.files, files)
 	if err != nil {
 		return c, err

@@ -64,7 +64,8 @@ func (r Repo) checkOut(ctx context.Context, folder, from, to string, names refs)
 		return err
 	}
 	defer done()
-	if err := git.writingFiles().do(ctx, slices.Concat([]string{"read-tree", "--reset", "-u"}, strings.Fields(last.files), []string{next.files})...); err != nil {
+	if err := git.writingFiles().
+		do(ctx, slices.Concat([]string{"read-tree", "--reset", "-u"}, strings.Fields(last.files), []string{next.files})...); err != nil {
 		return err
 	}
 	if from != "" || len(next.modules) > 0 { // Then our index is not the one that git would have made.
@@ -113,7 +114,8 @@ func (r Repo) addGitDirs(ctx context.Context, folder string, l layout, names ref
 
 // tags returns the remote's tags and the person's, by their names in a clone.
 func (r Repo) tags(ctx context.Context) (map[string]string, error) {
-	out, err := r.store().run(ctx, "for-each-ref", "--format=%(objectname) refs/tags/%(refname:lstrip=2)", "refs/remote-tags", "refs/tags")
+	out, err := r.store().
+		run(ctx, "for-each-ref", "--format=%(objectname) refs/tags/%(refname:lstrip=2)", "refs/remote-tags", "refs/tags")
 	tags := map[string]string{}
 	for line := range strings.Lines(out) {
 		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
@@ -135,7 +137,11 @@ func (r Repo) addGitDir(ctx context.Context, folder, commit, head string, refs m
 		return err
 	}
 	defer done()
-	if err := initRepository(ctx, scratch, map[bool]string{false: "sha1", true: "sha256"}[len(commit) == 64]); err != nil {
+	if err := initRepository(
+		ctx,
+		scratch,
+		map[bool]string{false: "sha1", true: "sha256"}[len(commit) == 64],
+	); err != nil {
 		return err
 	}
 	gitDir := filepath.Join(scratch, ".git")
@@ -161,12 +167,20 @@ func (r Repo) addGitDir(ctx context.Context, folder, commit, head string, refs m
 	if index != "" {
 		err = cmp.Or(err, os.Rename(index, filepath.Join(gitDir, "index")))
 	} else {
-		err = cmp.Or(err, git.do(ctx, "read-tree", commit), git.do(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"))
+		err = cmp.Or(
+			err,
+			git.do(ctx, "read-tree", commit),
+			git.do(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"),
+		)
 	}
 	if err != nil {
 		return err
 	}
-	if err := os.Rename(filepath.Join(folder, ".git"), filepath.Join(gitDir, "previous")); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := os.Rename(
+		filepath.Join(folder, ".git"),
+		filepath.Join(gitDir, "previous"),
+	); err != nil &&
+		!errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	return os.Rename(gitDir, filepath.Join(folder, ".git"))

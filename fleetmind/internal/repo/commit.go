@@ -52,7 +52,12 @@ func (r Repo) commit(ctx context.Context, sign bool, tree, message string, paren
 	}
 	commit, err := commitTree(ctx, git, tree, message, "--gpg-sign", parents)
 	if err != nil {
-		err = Troubled("cannot sign", err.Error(), "%s asks for signed commits, and the gateway cannot sign one. Let it use the key without a prompt, as through an agent.", r.Dir)
+		err = Troubled(
+			"cannot sign",
+			err.Error(),
+			"%s asks for signed commits, and the gateway cannot sign one. Let it use the key without a prompt, as through an agent.",
+			r.Dir,
+		)
 	}
 	return commit, err
 }
@@ -64,7 +69,13 @@ const (
 )
 
 func workMessage(t *task.Task) string {
-	return fmt.Sprintf("Work on task %s: %s\n\n%s%[1]s\nFleetMind-Worker: %[4]s", t.ID, pull.Defuse(t.Headline(60)), workTrailer, t.Worker)
+	return fmt.Sprintf(
+		"Work on task %s: %s\n\n%s%[1]s\nFleetMind-Worker: %[4]s",
+		t.ID,
+		pull.Defuse(t.Headline(60)),
+		workTrailer,
+		t.Worker,
+	)
 }
 
 func landingMessage(t *task.Task) string {
@@ -79,7 +90,14 @@ func landingMessage(t *task.Task) string {
 			fmt.Fprintf(&b, "This reverts commit %s.\n\n", undone.Commit)
 		}
 	}
-	fmt.Fprintf(&b, "%s%s\nFleetMind-Worker: %s\nFleetMind-Approved-By: %s", landedTrailer, t.ID, t.Worker, t.Change.ApprovedBy)
+	fmt.Fprintf(
+		&b,
+		"%s%s\nFleetMind-Worker: %s\nFleetMind-Approved-By: %s",
+		landedTrailer,
+		t.ID,
+		t.Worker,
+		t.Change.ApprovedBy,
+	)
 	if r := t.Change.Result(task.StepReview); r != nil && r.Verdict == task.Approve {
 		fmt.Fprintf(&b, "\nFleetMind-Reviewed-By: %s", r.By)
 	}
@@ -88,5 +106,6 @@ func landingMessage(t *task.Task) string {
 
 // withLine returns the newest commit among some whose message has a line that matches a basic regular expression, or "".
 func (r Repo) withLine(ctx context.Context, pattern string, revisions ...string) (string, error) {
-	return r.store().run(ctx, append([]string{"rev-list", "--max-count=1", "--basic-regexp", "--grep=^" + pattern + "$"}, revisions...)...)
+	return r.store().
+		run(ctx, append([]string{"rev-list", "--max-count=1", "--basic-regexp", "--grep=^" + pattern + "$"}, revisions...)...)
 }

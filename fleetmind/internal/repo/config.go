@@ -50,8 +50,10 @@ func (r Repo) ownConfig(ctx context.Context) (config, error) {
 }
 
 // transportKeys say how to reach a remote. A remote's refspecs and a partial clone's filter are not among them.
-var transportKeys = regexp.MustCompile(`^(remote\..+\.(url|pushurl|proxy|proxyauthmethod|uploadpack|receivepack|vcs|lfsurl|lfspushurl)|` +
-	`(url|credential|http|ssh|protocol|lfs|filter\.lfs)\..+|core\.(sshcommand|askpass|gitproxy))$`)
+var transportKeys = regexp.MustCompile(
+	`^(remote\..+\.(url|pushurl|proxy|proxyauthmethod|uploadpack|receivepack|vcs|lfsurl|lfspushurl)|` +
+		`(url|credential|http|ssh|protocol|lfs|filter\.lfs)\..+|core\.(sshcommand|askpass|gitproxy))$`,
+)
 
 func (c config) matching(keys *regexp.Regexp) (settings []setting) {
 	for _, key := range slices.Sorted(maps.Keys(c)) {

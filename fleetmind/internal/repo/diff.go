@@ -35,9 +35,17 @@ func (r Repo) Shipped(ctx context.Context, t *task.Task) (Difference, error) {
 	case !t.InRepo:
 		return Difference{}, fmt.Errorf("task %s has no diff, since project %s has no repo", t.ID, t.Project)
 	case s == nil || s.Proof == nil:
-		return Difference{}, fmt.Errorf("task %s %s, and has no change on this gateway yet", t.ID, t.Stage().Predicate())
+		return Difference{}, fmt.Errorf(
+			"task %s %s, and has no change on this gateway yet",
+			t.ID,
+			t.Stage().Predicate(),
+		)
 	case r.Dir == "":
-		return Difference{}, fmt.Errorf("this gateway has no repository for project %s; the work is on the branch %s", t.Project, taskBranches(t.ID)[0])
+		return Difference{}, fmt.Errorf(
+			"this gateway has no repository for project %s; the work is on the branch %s",
+			t.Project,
+			taskBranches(t.ID)[0],
+		)
 	}
 	// Work that does not merge is shown by itself. The store lets go of an ended task, which the person's repository may still have.
 	for _, ends := range [][2]string{{s.Proof.Base, s.Proof.Tree}, {cmp.Or(s.Base, s.Commit+"^"), s.Commit}} {
@@ -47,7 +55,11 @@ func (r Repo) Shipped(ctx context.Context, t *task.Task) (Difference, error) {
 			}
 		}
 	}
-	return Difference{}, fmt.Errorf("this gateway does not have what task %s shipped; look on the branch %s", t.ID, taskBranches(t.ID)[0])
+	return Difference{}, fmt.Errorf(
+		"this gateway does not have what task %s shipped; look on the branch %s",
+		t.ID,
+		taskBranches(t.ID)[0],
+	)
 }
 
 // SinceRework finds what a task has changed since the ship that was sent back. That ship is

@@ -20,7 +20,9 @@ func fetch(ctx context.Context, store command, from string, refspecs ...string) 
 
 // fetchLocal fetches from a folder of the person's, and does not make a partial clone there fill itself in.
 func (r Repo) fetchLocal(ctx context.Context, dir string, refspecs ...string) error {
-	store := r.store().withEnv("GIT_NO_LAZY_FETCH=1").withConfig(setting{"protocol.file.allow", "always"}, setting{"fetch.fsckObjects", "false"})
+	store := r.store().
+		withEnv("GIT_NO_LAZY_FETCH=1").
+		withConfig(setting{"protocol.file.allow", "always"}, setting{"fetch.fsckObjects", "false"})
 	return fetch(ctx, store, dir, refspecs...)
 }
 
@@ -67,9 +69,18 @@ func (r Repo) fetchFromPerson(ctx context.Context, branch string) error {
 	for _, promisor := range own.matching(promisorKey) {
 		remote := strings.TrimSuffix(strings.TrimPrefix(promisor.key, "remote."), ".promisor")
 		store, failed := r.online(ctx)
-		if failed = cmp.Or(failed, fetch(ctx, store, remote, "+refs/heads/*:refs/upstream/*", "+refs/tags/*:refs/remote-tags/*")); failed != nil {
-			return Troubled("partial clone", failed.Error(), "%s is a partial clone, and the files that it lacks cannot be fetched from its remote %s. "+
-				"Check that remote, and the gateway's credentials.", r.Dir, remote)
+		if failed = cmp.Or(
+			failed,
+			fetch(ctx, store, remote, "+refs/heads/*:refs/upstream/*", "+refs/tags/*:refs/remote-tags/*"),
+		); failed != nil {
+			return Troubled(
+				"partial clone",
+				failed.Error(),
+				"%s is a partial clone, and the files that it lacks cannot be fetched from its remote %s. "+
+					"Check that remote, and the gateway's credentials.",
+				r.Dir,
+				remote,
+			)
 		}
 		err = r.fetchLocal(ctx, r.Dir, branch, localTags)
 	}
@@ -115,11 +126,24 @@ func (r Repo) whyNoTip(ctx context.Context, err error) error {
 	case unusable != nil:
 		return unusable
 	case missing && r.Remote != "":
-		return Troubled("no branch", "", "The remote %s of %s has no branch %s; make it, or mend the project's branch.", r.Remote, r.Dir, r.Branch)
+		return Troubled(
+			"no branch",
+			"",
+			"The remote %s of %s has no branch %s; make it, or mend the project's branch.",
+			r.Remote,
+			r.Dir,
+			r.Branch,
+		)
 	case missing:
 		return Troubled("no branch", "", "%s has no branch %s; make it, or mend the project's branch.", r.Dir, r.Branch)
 	case r.Remote != "":
-		return Troubled("no remote", err.Error(), "The remote %s of %s cannot be reached; check it, and the gateway's credentials.", r.Remote, r.Dir)
+		return Troubled(
+			"no remote",
+			err.Error(),
+			"The remote %s of %s cannot be reached; check it, and the gateway's credentials.",
+			r.Remote,
+			r.Dir,
+		)
 	}
 	return err
 }

@@ -135,7 +135,11 @@ func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Content, s
 		}
 	}
 	unlockFetch := r.lock("fetch") // Compact may be deleting all that has no ref.
-	err = r.setTaskRefs(ctx, t.ID, map[string]string{makingRef: work.Commit, baseRef: "", setupRef: "", leavingRef: "", arrivingRef: ""})
+	err = r.setTaskRefs(
+		ctx,
+		t.ID,
+		map[string]string{makingRef: work.Commit, baseRef: "", setupRef: "", leavingRef: "", arrivingRef: ""},
+	)
 	unlockFetch()
 	if err != nil {
 		return err
@@ -162,7 +166,11 @@ func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Content, s
 			return err
 		}
 	}
-	return r.setTaskRefs(ctx, t.ID, map[string]string{makingRef: "", baseRef: work.Base, setupRef: made, keptRefs + work.Commit: work.Commit})
+	return r.setTaskRefs(
+		ctx,
+		t.ID,
+		map[string]string{makingRef: "", baseRef: work.Base, setupRef: made, keptRefs + work.Commit: work.Commit},
+	)
 }
 
 // holdsUnknownFiles reports whether a folder that is to be replaced may have the only copy of something.

@@ -54,7 +54,11 @@ func (r Repo) advanceHere(ctx context.Context, from, to string) (err error) {
 	if f.Checkout, err = r.checkoutOf(ctx, r.Branch); err != nil {
 		return err
 	}
-	if f.GitDir, err = (command{dir: cmp.Or(f.Checkout, r.Dir)}).run(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
+	if f.GitDir, err = (command{dir: cmp.Or(f.Checkout, r.Dir)}).run(
+		ctx,
+		"rev-parse",
+		"--absolute-git-dir",
+	); err != nil {
 		return err
 	}
 	if err := r.record(f); err != nil {
@@ -116,7 +120,13 @@ func (r Repo) lockIndex(f *forward) error {
 		case !errors.Is(err, fs.ErrExist):
 			return err
 		case try == 40:
-			return Troubled("branch in use", "", "A git command is at work in %s. Let it finish; if none is running, remove %s.", f.Checkout, path)
+			return Troubled(
+				"branch in use",
+				"",
+				"A git command is at work in %s. Let it finish; if none is running, remove %s.",
+				f.Checkout,
+				path,
+			)
 		default:
 			time.Sleep(50 * time.Millisecond)
 		}
@@ -141,7 +151,12 @@ func (f *forward) editIndex(edit func(git command) error) error {
 // checkWay returns a Trouble if the move would touch anything of the person's: an edit, a deletion, or a file that is untracked or ignored.
 func (f *forward) checkWay(ctx context.Context, git command) error {
 	inTheWay := func(words string) error {
-		return Troubled("edits in the way", words, "Uncommitted edits in %s are in the way of landing. Commit or stash them.", f.Checkout)
+		return Troubled(
+			"edits in the way",
+			words,
+			"Uncommitted edits in %s are in the way of landing. Commit or stash them.",
+			f.Checkout,
+		)
 	}
 	if err := git.do(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); answeredNo(err) {
 		return inTheWay("The index has conflicts that are not resolved.")
@@ -205,7 +220,10 @@ func (f *forward) clearRefLocks() {
 	for _, lock := range []string{filepath.Join(f.Common, f.Ref+".lock"), filepath.Join(f.GitDir, "HEAD.lock")} {
 		if before, err := os.Stat(lock); err == nil {
 			time.Sleep(time.Second)
-			if after, err := os.Stat(lock); err == nil && after.ModTime().Equal(before.ModTime()) && strings.HasPrefix(f.To, readLine(lock)) {
+			if after, err := os.Stat(
+				lock,
+			); err == nil && after.ModTime().Equal(before.ModTime()) &&
+				strings.HasPrefix(f.To, readLine(lock)) {
 				_ = os.Remove(lock) // If it stays, the next move names it.
 			}
 		}

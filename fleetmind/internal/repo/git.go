@@ -33,7 +33,14 @@ var everywhere = []setting{
 }
 
 // relocating are the variables by which the gateway's own environment could point git at another repository.
-var relocating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"}
+var relocating = []string{
+	"GIT_DIR",
+	"GIT_WORK_TREE",
+	"GIT_INDEX_FILE",
+	"GIT_COMMON_DIR",
+	"GIT_OBJECT_DIRECTORY",
+	"GIT_NAMESPACE",
+}
 
 // command is how git is run. The methods that change one return a copy.
 type command struct {
@@ -103,12 +110,26 @@ func (c command) environment() []string {
 	}
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // Mostly the gateway has none of its own.
 	for _, s := range config {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.value))
+		env = append(
+			env,
+			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.key),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.value),
+		)
 		count++
 	}
 	return slices.Concat(env, []string{
-		fmt.Sprint("GIT_CONFIG_COUNT=", count), "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C",
-		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.dir), // A folder that is no repository must not lead to one above it.
+		fmt.Sprint(
+			"GIT_CONFIG_COUNT=",
+			count,
+		),
+		"GIT_TERMINAL_PROMPT=0",
+		"GIT_NO_REPLACE_OBJECTS=1",
+		"GIT_LITERAL_PATHSPECS=1",
+		"GIT_OPTIONAL_LOCKS=0",
+		"LC_ALL=C",
+		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(
+			c.dir,
+		), // A folder that is no repository must not lead to one above it.
 	}, c.env)
 }
 
@@ -118,7 +139,12 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", c.dir}, args...)...)
 	var out, complaints bytes.Buffer
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.environment(), strings.NewReader(c.input), cmp.Or(c.output, io.Writer(&out)), &complaints
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.environment(), strings.NewReader(
+		c.input,
+	), cmp.Or(
+		c.output,
+		io.Writer(&out),
+	), &complaints
 	// Asked to end, git removes its locks. Killed, it does not.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 2*time.Second
 	start := (*exec.Cmd).Run

@@ -23,7 +23,12 @@ func (r Repo) LandingCommit(ctx context.Context, t *task.Task) (string, error) {
 	}
 	commit, err := r.fastForward(ctx, t)
 	if commit == "" && err == nil {
-		commit, err = r.commit(ctx, true, proof.Tree, landingMessage(t), append([]string{proof.Base}, strings.Fields(t.Merges())...)...)
+		commit, err = r.commit(
+			ctx,
+			true,
+			proof.Tree,
+			landingMessage(t),
+			append([]string{proof.Base}, strings.Fields(t.Merges())...)...)
 	}
 	if err != nil {
 		return "", err
@@ -58,11 +63,23 @@ func (r Repo) Advance(ctx context.Context, t *task.Task) error {
 			return ErrMoved
 		}
 		if r.Start != "" {
-			return Troubled("push refused", err.Error(), "The remote %s refused the push to the plan's branch %s; allow that.", r.Remote, r.Branch)
+			return Troubled(
+				"push refused",
+				err.Error(),
+				"The remote %s refused the push to the plan's branch %s; allow that.",
+				r.Remote,
+				r.Branch,
+			)
 		}
 		branch, unshared := r.Share(ctx, t, t.Change.Content, from)
-		return cmp.Or(unshared, Troubled("push refused", err.Error(),
-			"The remote %s refused the push to %s. The work is on its branch %s: allow the push, or merge that yourself and abandon the task.", r.Remote, r.Branch, branch))
+		return cmp.Or(unshared, Troubled(
+			"push refused",
+			err.Error(),
+			"The remote %s refused the push to %s. The work is on its branch %s: allow the push, or merge that yourself and abandon the task.",
+			r.Remote,
+			r.Branch,
+			branch,
+		))
 	}
 	if r.Start == "" { // A plan's branch that the person has checked out is theirs to update.
 		r.follow(ctx, to)
@@ -80,7 +97,17 @@ func (r Repo) push(ctx context.Context, ref, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return git.do(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--force-with-lease="+ref+":"+from, "--", r.Remote, to+":"+ref)
+	return git.do(
+		ctx,
+		"push",
+		"--quiet",
+		"--no-follow-tags",
+		"--recurse-submodules=no",
+		"--force-with-lease="+ref+":"+from,
+		"--",
+		r.Remote,
+		to+":"+ref,
+	)
 }
 
 // follow brings the person's branch up to the remote's, if it is only behind. One that has
@@ -91,7 +118,11 @@ func (r Repo) follow(ctx context.Context, to string) {
 		return
 	}
 	ahead, err := r.store().run(ctx, "rev-list", to, "^"+here)
-	if err == nil && !slices.ContainsFunc(r.reflog(ctx, r.branchRef()), func(was string) bool { return strings.Contains(ahead, was) }) {
+	if err == nil &&
+		!slices.ContainsFunc(
+			r.reflog(ctx, r.branchRef()),
+			func(was string) bool { return strings.Contains(ahead, was) },
+		) {
 		_ = r.advanceHere(ctx, here, to)
 	}
 }
@@ -104,8 +135,12 @@ func (r Repo) reflog(ctx context.Context, ref string) []string {
 
 // deliver gives the person's repository the objects of a commit, and changes no ref there.
 func (r Repo) deliver(ctx context.Context, commit string) error {
-	git := r.theirs().withConfig(setting{"protocol.version", "2"}, setting{"protocol.file.allow", "always"}, setting{"fetch.prune", "false"})
-	if err := git.do(ctx, append(slices.Clone(fetchOptions), "--", r.storePath(), commit)...); err != nil || !exists(r.storePath("lfs", "objects")) {
+	git := r.theirs().
+		withConfig(setting{"protocol.version", "2"}, setting{"protocol.file.allow", "always"}, setting{"fetch.prune", "false"})
+	if err := git.do(
+		ctx,
+		append(slices.Clone(fetchOptions), "--", r.storePath(), commit)...); err != nil ||
+		!exists(r.storePath("lfs", "objects")) {
 		return err
 	}
 	return r.copyLargeFiles(ctx, r.storePath("lfs"), lfsStorage(ctx, r.theirs()), commit+"^", commit)
@@ -140,7 +175,11 @@ func (r Repo) HoldsWorkOf(ctx context.Context, tip string, t *task.Task) (bool, 
 	there, err := r.store().contains(ctx, tip, commit)
 	if !there && err == nil {
 		var rewritten string
-		rewritten, err = r.withLine(ctx, `[ *]*`+landedTrailer+t.ID, tip) // A squash may indent the messages that it joins.
+		rewritten, err = r.withLine(
+			ctx,
+			`[ *]*`+landedTrailer+t.ID,
+			tip,
+		) // A squash may indent the messages that it joins.
 		commit, there = cmp.Or(rewritten, commit), rewritten != ""
 	}
 	if there && err == nil {

@@ -55,7 +55,15 @@ func (r Repo) copyLargeFiles(ctx context.Context, from, to string, commits ...st
 func (r Repo) takeLargeFiles(ctx context.Context, l layout) (err error) {
 	for _, m := range append([]module{{commit: l.commit, filled: true}}, l.modules...) {
 		if m.filled {
-			err = cmp.Or(err, r.copyLargeFiles(ctx, lfsStorage(ctx, command{dir: filepath.Join(r.Dir, m.path)}), r.storePath("lfs"), m.commit))
+			err = cmp.Or(
+				err,
+				r.copyLargeFiles(
+					ctx,
+					lfsStorage(ctx, command{dir: filepath.Join(r.Dir, m.path)}),
+					r.storePath("lfs"),
+					m.commit,
+				),
+			)
 		}
 	}
 	return err

@@ -16,11 +16,24 @@ var onBranch = [][2]string{
 
 // offBranch are those of an operation that leaves its branch for a while. A line in each names the branch.
 var offBranch = [][2]string{
-	{"rebase-merge/head-name", "a rebase"}, {"rebase-apply/head-name", "a rebase"}, {"rebase-merge/update-refs", "a rebase"}, {"BISECT_START", "a bisect"},
+	{
+		"rebase-merge/head-name",
+		"a rebase",
+	},
+	{"rebase-apply/head-name", "a rebase"},
+	{"rebase-merge/update-refs", "a rebase"},
+	{"BISECT_START", "a bisect"},
 }
 
 func (r Repo) busy(operation, branch string) error {
-	return Troubled("branch in use", "", "In %s, %s is in progress on %s. Finish it, or abort it.", r.Dir, operation, branch)
+	return Troubled(
+		"branch in use",
+		"",
+		"In %s, %s is in progress on %s. Finish it, or abort it.",
+		r.Dir,
+		operation,
+		branch,
+	)
 }
 
 // checkoutOf returns the folder in which the person has a branch checked out, or "".
@@ -37,7 +50,10 @@ func (r Repo) checkoutOf(ctx context.Context, branch string) (string, error) {
 	}
 	for _, gitDir := range gitDirs {
 		for _, mark := range offBranch {
-			if lines := strings.Fields(readLine(gitDir, mark[0])); slices.Contains(lines, branch) || slices.Contains(lines, "refs/heads/"+branch) {
+			if lines := strings.Fields(
+				readLine(gitDir, mark[0]),
+			); slices.Contains(lines, branch) ||
+				slices.Contains(lines, "refs/heads/"+branch) {
 				return "", r.busy(mark[1], branch)
 			}
 		}
@@ -57,7 +73,8 @@ func (r Repo) checkoutOf(ctx context.Context, branch string) (string, error) {
 
 func (r Repo) folderOn(ctx context.Context, branch string) (string, error) {
 	// Git lists a checkout whose .git is elsewhere, as a submodule's is, under the wrong path.
-	if here, _ := r.theirs().run(ctx, "rev-parse", "--is-inside-work-tree", "--symbolic-full-name", "HEAD"); here == "true\nrefs/heads/"+branch {
+	if here, _ := r.theirs().
+		run(ctx, "rev-parse", "--is-inside-work-tree", "--symbolic-full-name", "HEAD"); here == "true\nrefs/heads/"+branch {
 		return r.Dir, nil
 	}
 	lines, err := r.theirs().list(ctx, "worktree", "list", "--porcelain", "-z")

@@ -26,7 +26,10 @@ func (r Repo) planTip(ctx context.Context) (string, error) {
 // PlanHead fetches a plan's own branch, and returns its commit, or "" if the remote has no such branch. Call Tip before it.
 func (r Repo) PlanHead(ctx context.Context) (string, error) {
 	defer r.lock("fetch")()
-	if err := r.fetchRemote(ctx, "+"+r.branchRef()+"*:"+r.planRef()+"*"); err != nil { // With a pattern, a missing branch is no error, and is pruned.
+	if err := r.fetchRemote(
+		ctx,
+		"+"+r.branchRef()+"*:"+r.planRef()+"*",
+	); err != nil { // With a pattern, a missing branch is no error, and is pruned.
 		return "", r.whyNoTip(ctx, err)
 	}
 	return r.store().resolve(ctx, r.planRef())
@@ -74,7 +77,15 @@ func (r Repo) RemoveBranch(ctx context.Context, merged string) (gone bool, err e
 	}
 	git, err := r.online(ctx)
 	if err == nil {
-		err = git.do(ctx, "push", "--quiet", "--force-with-lease="+r.branchRef()+":"+merged, "--", r.Remote, ":"+r.branchRef())
+		err = git.do(
+			ctx,
+			"push",
+			"--quiet",
+			"--force-with-lease="+r.branchRef()+":"+merged,
+			"--",
+			r.Remote,
+			":"+r.branchRef(),
+		)
 	}
 	return err == nil, err
 }

@@ -42,7 +42,12 @@ func (r Repo) KnownProducts(ctx context.Context, commit string, commands []strin
 }
 
 // NoteProducts finds what commands have made in a copy of a commit, and remembers that if they all passed.
-func (r Repo) NoteProducts(ctx context.Context, folder, commit string, commands []string, passed bool) (Products, error) {
+func (r Repo) NoteProducts(
+	ctx context.Context,
+	folder, commit string,
+	commands []string,
+	passed bool,
+) (Products, error) {
 	l, err := r.layoutOf(ctx, commit)
 	if err != nil {
 		return Products{}, err
@@ -56,7 +61,13 @@ func (r Repo) NoteProducts(ctx context.Context, folder, commit string, commands 
 	if err = cmp.Or(refErr, err); err != nil {
 		return Products{}, err
 	}
-	return Products{l.files, after}, cmp.Or(r.setRefs(ctx, map[string]string{ref: note}), r.dropRefs(ctx, productRefs, keptProducts))
+	return Products{
+			l.files,
+			after,
+		}, cmp.Or(
+			r.setRefs(ctx, map[string]string{ref: note}),
+			r.dropRefs(ctx, productRefs, keptProducts),
+		)
 }
 
 // subtract takes products out of the difference between two trees. It names each new file that it

@@ -59,7 +59,12 @@ func (r Repo) Usable(ctx context.Context) error {
 		return Troubled("no git", "", "The gateway has %s; install git 2.38 or later.", version)
 	}
 	if _, err := r.commonDir(ctx); err != nil {
-		return Troubled("no repository", err.Error(), "%s is not a git repository that the gateway can use; mend it, or the project's repo.", r.Dir)
+		return Troubled(
+			"no repository",
+			err.Error(),
+			"%s is not a git repository that the gateway can use; mend it, or the project's repo.",
+			r.Dir,
+		)
 	}
 	return nil
 }
@@ -70,7 +75,9 @@ func (r Repo) theirs() command { return command{dir: r.Dir} }
 // RemoteAddress returns that of the remote, which may hold credentials.
 func (r Repo) RemoteAddress(ctx context.Context) (string, error) {
 	// As it is written, it names the forge, wherever insteadOf sends git. But it may be only a shorthand for that.
-	if written, _ := r.theirs().run(ctx, "config", "--get", "remote."+r.Remote+".url"); strings.Contains(written, "://") || strings.Contains(written, "@") {
+	if written, _ := r.theirs().
+		run(ctx, "config", "--get", "remote."+r.Remote+".url"); strings.Contains(written, "://") ||
+		strings.Contains(written, "@") {
 		return written, nil
 	}
 	return r.theirs().run(ctx, "ls-remote", "--get-url", "--", r.Remote)
@@ -83,16 +90,30 @@ func (r Repo) commonDir(ctx context.Context) (string, error) {
 
 // Hooks returns the files of the person's hooks. None of them runs on our commits.
 func (r Repo) Hooks(ctx context.Context) (hooks []string) {
-	dir, _ := command{dir: r.Dir, keepHooks: true}.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks") // Usable says what is wrong.
+	dir, _ := command{
+		dir:       r.Dir,
+		keepHooks: true,
+	}.run(
+		ctx,
+		"rev-parse",
+		"--path-format=absolute",
+		"--git-path",
+		"hooks",
+	) // Usable says what is wrong.
 
-	husky := filepath.Base(dir) == "_" // It fills that folder with stubs, which run the files of the same names above it.
-	entries, _ := os.ReadDir(dir)      // Many a repository has none.
+	husky := filepath.Base(
+		dir,
+	) == "_" // It fills that folder with stubs, which run the files of the same names above it.
+	entries, _ := os.ReadDir(dir) // Many a repository has none.
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
 		if husky {
 			file = filepath.Join(dir, "..", entry.Name())
 		}
-		if info, err := os.Stat(file); err == nil && !info.IsDir() && (husky || info.Mode()&0o111 != 0) && !strings.Contains(entry.Name(), ".") {
+		if info, err := os.Stat(
+			file,
+		); err == nil && !info.IsDir() && (husky || info.Mode()&0o111 != 0) &&
+			!strings.Contains(entry.Name(), ".") {
 			hooks = append(hooks, file)
 		}
 	}

@@ -43,7 +43,14 @@ func (r Repo) SaveWork(ctx context.Context, t *task.Task) (saved Saved, err erro
 			saved.OnlyInFolder = lacks
 		}
 		if head != "" && work.Commit != "" {
-			if work.Commit, err = r.commit(ctx, false, work.Commit+"^{tree}", workMessage(t), work.Base, head); err != nil {
+			if work.Commit, err = r.commit(
+				ctx,
+				false,
+				work.Commit+"^{tree}",
+				workMessage(t),
+				work.Base,
+				head,
+			); err != nil {
 				return saved, err
 			}
 		}
@@ -60,7 +67,12 @@ func (r Repo) SaveWork(ctx context.Context, t *task.Task) (saved Saved, err erro
 }
 
 // unlanded returns a task's last ship unless it is on the branch, and then its folder's change unless that is the same.
-func (r Repo) unlanded(ctx context.Context, t *task.Task, last task.Content, tip string) (works []task.Content, err error) {
+func (r Repo) unlanded(
+	ctx context.Context,
+	t *task.Task,
+	last task.Content,
+	tip string,
+) (works []task.Content, err error) {
 	landed, landedErr := r.HoldsWorkOf(ctx, tip, t)
 	handed, handedErr := r.taskRef(ctx, t.ID, handedRef)
 	shipped, err := r.taskRef(ctx, t.ID, shippedRef)
@@ -83,7 +95,12 @@ func (r Repo) unlanded(ctx context.Context, t *task.Task, last task.Content, tip
 }
 
 // leftOver returns some work as the task's branch is to have it, with no commit if it adds nothing to the tip.
-func (r Repo) leftOver(ctx context.Context, t *task.Task, work task.Content, tip string) (_ task.Content, lacks []string, err error) {
+func (r Repo) leftOver(
+	ctx context.Context,
+	t *task.Task,
+	work task.Content,
+	tip string,
+) (_ task.Content, lacks []string, err error) {
 	onTip, moved, err := r.rebase(ctx, t, work, tip)
 	if err != nil {
 		return work, nil, err

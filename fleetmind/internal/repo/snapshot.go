@@ -52,7 +52,8 @@ func (r Repo) snapshot(ctx context.Context, folder string, l layout, forced []st
 		return changeset.IsLitter(file, func() string { return readLine(folder, file) })
 	})
 	forced = slices.DeleteFunc(forced, func(file string) bool { return !exists(filepath.Join(folder, file)) })
-	if err := git.withList(slices.Concat(changed, added, forced)).do(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	if err := git.withList(slices.Concat(changed, added, forced)).
+		do(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
 	return git.run(ctx, "write-tree")
@@ -106,8 +107,17 @@ func (c command) untracked(ctx context.Context, idLength int) ([]string, error) 
 		}
 		var placeholders []string
 		for _, file := range files {
-			if removal := (entry{modeAbsent, id}).at(file + ".fleetmind"); strings.HasSuffix(file, "/") && !slices.Contains(removals, removal) {
-				placeholders, removals = append(placeholders, entry{"100644", id}.at(file+".fleetmind")), append(removals, removal)
+			if removal := (entry{modeAbsent, id}).at(
+				file + ".fleetmind",
+			); strings.HasSuffix(file, "/") &&
+				!slices.Contains(removals, removal) {
+				placeholders, removals = append(
+					placeholders,
+					entry{"100644", id}.at(file+".fleetmind"),
+				), append(
+					removals,
+					removal,
+				)
 			}
 		}
 		if len(placeholders) == 0 {

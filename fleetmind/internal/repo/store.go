@@ -35,7 +35,11 @@ const (
 var unsafeInName = regexp.MustCompile(`[^\w-]+`)
 
 func (r Repo) storePath(names ...string) string {
-	name := fmt.Sprintf("%.40s-%.4x.git", unsafeInName.ReplaceAllString(r.Project, "_"), sha256.Sum256([]byte(r.Project)))
+	name := fmt.Sprintf(
+		"%.40s-%.4x.git",
+		unsafeInName.ReplaceAllString(r.Project, "_"),
+		sha256.Sum256([]byte(r.Project)),
+	)
 	return filepath.Join(append([]string{r.Home, "stores", name}, names...)...)
 }
 
@@ -54,8 +58,15 @@ func (r Repo) Cache(name string) string {
 
 // exact keeps the user's global config from hiding a file from us, or refusing one.
 var exact = []setting{
-	{"core.untrackedCache", "false"}, {"core.sparseCheckout", "false"}, {"core.splitIndex", "false"}, {"core.ignoreStat", "false"},
-	{"core.safecrlf", "false"}, {"merge.renormalize", "false"},
+	{
+		"core.untrackedCache",
+		"false",
+	},
+	{"core.sparseCheckout", "false"},
+	{"core.splitIndex", "false"},
+	{"core.ignoreStat", "false"},
+	{"core.safecrlf", "false"},
+	{"merge.renormalize", "false"},
 }
 
 // store runs git in the store.
@@ -67,7 +78,14 @@ func (r Repo) store() command {
 func (r Repo) checkStore() error {
 	version, err := os.ReadFile(r.storePath(versionFile))
 	if got := strings.TrimSpace(string(version)); err == nil && got != storeVersion {
-		return Troubled("newer store", "", "%s has version %.20s, and this release knows version %s; upgrade the plugin.", r.storePath(), got, storeVersion)
+		return Troubled(
+			"newer store",
+			"",
+			"%s has version %.20s, and this release knows version %s; upgrade the plugin.",
+			r.storePath(),
+			got,
+			storeVersion,
+		)
 	}
 	return err
 }
@@ -141,16 +159,19 @@ func (r Repo) Tasks() (ids []string) {
 
 // ClearLocks removes the locks that a killed git has left in the store. Call it before this process uses the store.
 func (r Repo) ClearLocks() {
-	_ = filepath.WalkDir(r.storePath(), func(path string, entry fs.DirEntry, err error) error { // A lock that stays is named by the command that it stops.
-		switch {
-		case err != nil:
-		case path == r.storePath("objects"), path == r.storePath("lfs"):
-			return fs.SkipDir
-		case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
-			_ = os.Remove(path)
-		}
-		return nil
-	})
+	_ = filepath.WalkDir(
+		r.storePath(),
+		func(path string, entry fs.DirEntry, err error) error { // A lock that stays is named by the command that it stops.
+			switch {
+			case err != nil:
+			case path == r.storePath("objects"), path == r.storePath("lfs"):
+				return fs.SkipDir
+			case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
+				_ = os.Remove(path)
+			}
+			return nil
+		},
+	)
 }
 
 // Compact packs the store. While no task is open, it also deletes all that ended tasks have left.
@@ -160,13 +181,20 @@ func (r Repo) Compact(ctx context.Context) error {
 	}
 	defer r.lock("fetch")() // No task starts without it.
 	if len(r.Tasks()) > 0 {
-		return r.store().withConfig(setting{"gc.auto", "2000"}, setting{"gc.autoDetach", "false"}).do(ctx, "gc", "--quiet", "--auto")
+		return r.store().
+			withConfig(setting{"gc.auto", "2000"}, setting{"gc.autoDetach", "false"}).
+			do(ctx, "gc", "--quiet", "--auto")
 	}
 	loose, err := r.store().run(ctx, "count-objects")
 	if err != nil || strings.HasPrefix(loose, "0 ") {
 		return err
 	}
-	if err := errors.Join(r.dropRefs(ctx, "refs/tasks", 0), r.dropRefs(ctx, productRefs, 1), confine.RemoveAll(r.storePath("lfs")), confine.RemoveAll(r.storePath("tmp"))); err != nil {
+	if err := errors.Join(
+		r.dropRefs(ctx, "refs/tasks", 0),
+		r.dropRefs(ctx, productRefs, 1),
+		confine.RemoveAll(r.storePath("lfs")),
+		confine.RemoveAll(r.storePath("tmp")),
+	); err != nil {
 		return err
 	}
 	return r.store().do(ctx, "gc", "--quiet", "--prune=now")

@@ -21,7 +21,13 @@ func (r Repo) Strays(ctx context.Context, from, to string, edits []Edit) (strays
 		if changeset.Covers(strays, e.path) {
 			continue
 		}
-		before, after := changeset.Version{Exists: e.was.exists(), Size: e.sizeWas}, changeset.Version{Exists: e.now.exists(), Size: e.sizeNow}
+		before, after := changeset.Version{
+			Exists: e.was.exists(),
+			Size:   e.sizeWas,
+		}, changeset.Version{
+			Exists: e.now.exists(),
+			Size:   e.sizeNow,
+		}
 		if slices.Contains(suspects, e.delta) {
 			var beforeErr, afterErr error
 			before.Text, beforeErr = r.textOf(ctx, e.was)
@@ -31,7 +37,13 @@ func (r Repo) Strays(ctx context.Context, from, to string, edits []Edit) (strays
 		if stray, found := changeset.FindStray(e.path, before, after); found {
 			strays = append(strays, stray)
 		} else if filters[e.path] != "" && !e.Gone {
-			strays = append(strays, changeset.Stray{Path: e.path, Reason: fmt.Sprintf("has not been through the repository's own filter %q", filters[e.path])})
+			strays = append(
+				strays,
+				changeset.Stray{
+					Path:   e.path,
+					Reason: fmt.Sprintf("has not been through the repository's own filter %q", filters[e.path]),
+				},
+			)
 		}
 	}
 	return strays, err

@@ -28,7 +28,8 @@ type layout struct {
 
 // inModule reports whether a change to a path would change a submodule.
 func (l layout) inModule(file string) bool {
-	return file == ".gitmodules" || slices.ContainsFunc(l.modules, func(m module) bool { return strings.HasPrefix(file+"/", m.path+"/") })
+	return file == ".gitmodules" ||
+		slices.ContainsFunc(l.modules, func(m module) bool { return strings.HasPrefix(file+"/", m.path+"/") })
 }
 
 // layoutOf fetches the submodules that the store lacks.
@@ -62,13 +63,19 @@ func (r Repo) modulesOf(ctx context.Context, commit, prefix, origin string) (mod
 	if err != nil || len(folders) == 0 {
 		return nil, err
 	}
-	declared, _ := r.store().readConfig(ctx, "--blob", commit+":.gitmodules") // Without one, each link is an empty folder.
-	theirs, _ := command{dir: filepath.Join(r.Dir, prefix)}.readConfig(ctx)   // They need not have that folder.
+	declared, _ := r.store().
+		readConfig(ctx, "--blob", commit+":.gitmodules")
+		// Without one, each link is an empty folder.
+	theirs, _ := command{dir: filepath.Join(r.Dir, prefix)}.readConfig(ctx) // They need not have that folder.
 	origin = cmp.Or(origin, theirs.get("remote."+cmp.Or(r.Remote, "origin")+".url"), r.Dir)
 	for _, at := range slices.Sorted(maps.Keys(folders)) {
 		m, url := module{path: path.Join(prefix, at), commit: folders[at].id}, ""
 		for key := range declared {
-			if name, isPath := strings.CutSuffix(key, ".path"); isPath && declared.get(key) == at && declared.get(name+".update") != "none" {
+			if name, isPath := strings.CutSuffix(
+				key,
+				".path",
+			); isPath && declared.get(key) == at &&
+				declared.get(name+".update") != "none" {
 				m.filled, url = true, cmp.Or(theirs.get(name+".url"), relativeTo(origin, declared.get(name+".url")))
 			}
 		}
@@ -116,7 +123,13 @@ func (r Repo) fetchModule(ctx context.Context, m module, url string) error {
 	// The address is the repository's word, and not the user's, so git allows it only the usual protocols.
 	store = store.withEnv("GIT_PROTOCOL_FROM_USER=0").withConfig(setting{"protocol.file.allow", "always"})
 	if err := fetch(ctx, store, url, "+"+m.commit+":"+ref); err != nil {
-		return Troubled("no submodule", err.Error(), "The submodule %s cannot be fetched. Run `git submodule update --init --recursive` in %s, or mend its address.", m.path, r.Dir)
+		return Troubled(
+			"no submodule",
+			err.Error(),
+			"The submodule %s cannot be fetched. Run `git submodule update --init --recursive` in %s, or mend its address.",
+			m.path,
+			r.Dir,
+		)
 	}
 	return nil
 }

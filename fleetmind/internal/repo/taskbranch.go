@@ -14,7 +14,13 @@ import (
 // taskBranches are the names that a task's branch may have, in order. The first is out of reach if there
 // is a branch named fleetmind, and any is if the person has it checked out, or has committed to it.
 func taskBranches(id string) []string {
-	return []string{"fleetmind/" + id, "fleetmind-" + id, "fleetmind-" + id + "-2", "fleetmind-" + id + "-3", "fleetmind-" + id + "-4"}
+	return []string{
+		"fleetmind/" + id,
+		"fleetmind-" + id,
+		"fleetmind-" + id + "-2",
+		"fleetmind-" + id + "-3",
+		"fleetmind-" + id + "-4",
+	}
 }
 
 // taskBranchesIn returns where those branches, and one named fleetmind, are in the person's repository or in a remote.
@@ -34,18 +40,31 @@ func taskBranchesIn(ctx context.Context, git command, where, id string) (map[str
 
 // isOurs reports whether a task's branch holds nothing but what we have put there.
 func (r Repo) isOurs(ctx context.Context, id, commit string) bool {
-	ref, _ := r.store().run(ctx, "for-each-ref", "--count=1", "--contains", commit, taskRef(id, keptRefs)) // It fails for a commit that we lack.
+	ref, _ := r.store().
+		run(ctx, "for-each-ref", "--count=1", "--contains", commit, taskRef(id, keptRefs))
+		// It fails for a commit that we lack.
 	return ref != ""
 }
 
 // freeBranch returns the first of a task's branches that we may write.
-func (r Repo) freeBranch(ctx context.Context, id string, found map[string]string, inUse func(name string) bool) (string, error) {
+func (r Repo) freeBranch(
+	ctx context.Context,
+	id string,
+	found map[string]string,
+	inUse func(name string) bool,
+) (string, error) {
 	for i, name := range taskBranches(id) {
-		if (i > 0 || found["fleetmind"] == "") && (found[name] == "" || r.isOurs(ctx, id, found[name]) && !inUse(name)) {
+		if (i > 0 || found["fleetmind"] == "") &&
+			(found[name] == "" || r.isOurs(ctx, id, found[name]) && !inUse(name)) {
 			return name, nil
 		}
 	}
-	return "", Troubled("no task branch", "", "Each branch that could take its work has commits of yours, or is checked out: %s. Rename one.", strings.Join(taskBranches(id), ", "))
+	return "", Troubled(
+		"no task branch",
+		"",
+		"Each branch that could take its work has commits of yours, or is checked out: %s. Rename one.",
+		strings.Join(taskBranches(id), ", "),
+	)
 }
 
 func (r Repo) inUse(ctx context.Context, branch string) bool {
@@ -69,7 +88,8 @@ func (r Repo) setTaskBranch(ctx context.Context, id, commit string) (string, err
 	if err := cmp.Or(r.keep(ctx, id, commit), r.deliver(ctx, commit)); err != nil {
 		return "", err
 	}
-	return name, r.theirs().do(context.WithoutCancel(ctx), "update-ref", "-m", "fleetmind: work so far", "refs/heads/"+name, commit, found[name])
+	return name, r.theirs().
+		do(context.WithoutCancel(ctx), "update-ref", "-m", "fleetmind: work so far", "refs/heads/"+name, commit, found[name])
 }
 
 // deleteTaskBranches deletes those of a task's branches in the person's repository that are ours alone, but for one.
@@ -77,7 +97,10 @@ func (r Repo) deleteTaskBranches(ctx context.Context, id, but string) error {
 	found, err := taskBranchesIn(ctx, r.theirs(), r.Dir, id)
 	for _, name := range taskBranches(id) {
 		if name != but && found[name] != "" && r.isOurs(ctx, id, found[name]) && !r.inUse(ctx, name) {
-			err = cmp.Or(err, r.theirs().do(context.WithoutCancel(ctx), "update-ref", "-d", "refs/heads/"+name, found[name]))
+			err = cmp.Or(
+				err,
+				r.theirs().do(context.WithoutCancel(ctx), "update-ref", "-d", "refs/heads/"+name, found[name]),
+			)
 		}
 	}
 	return err
@@ -99,11 +122,21 @@ func (r Repo) Share(ctx context.Context, t *task.Task, c task.Content, tip strin
 		return name, err
 	}
 	if !onBranch {
-		return "", fmt.Errorf("the work builds on commits that have left %s, and a push would bring them back", r.Branch)
+		return "", fmt.Errorf(
+			"the work builds on commits that have left %s, and a push would bring them back",
+			r.Branch,
+		)
 	}
 	remote, err := r.pushTaskBranch(ctx, t, c)
 	if _, failed := err.(*failure); failed { //nolint:errorlint // A Trouble has its own words.
-		err = Troubled("push refused", err.Error(), "The remote %s did not take the task's branch %s, which is in %s.", r.Remote, name, r.Dir)
+		err = Troubled(
+			"push refused",
+			err.Error(),
+			"The remote %s did not take the task's branch %s, which is in %s.",
+			r.Remote,
+			name,
+			r.Dir,
+		)
 	}
 	return remote, err
 }
@@ -142,7 +175,9 @@ func (r Repo) pushTaskBranch(ctx context.Context, t *task.Task, c task.Content) 
 	}
 	if there := found[name]; there != "" {
 		base, _ := r.store().resolve(ctx, there+"^")
-		if differences, err := r.store().deltas(ctx, there, c.Commit); err == nil && len(differences) == 0 && base == c.Base {
+		if differences, err := r.store().
+			deltas(ctx, there, c.Commit); err == nil && len(differences) == 0 &&
+			base == c.Base {
 			return name, nil
 		}
 	}
@@ -158,7 +193,12 @@ func (r Repo) pushTaskBranch(ctx context.Context, t *task.Task, c task.Content) 
 
 // carry moves a change onto the tip if its base has left the branch, so that what the person has
 // removed does not come back in its history. It reports false if that would conflict.
-func (r Repo) carry(ctx context.Context, t *task.Task, c task.Content, tip string) (_ task.Content, onBranch bool, err error) {
+func (r Repo) carry(
+	ctx context.Context,
+	t *task.Task,
+	c task.Content,
+	tip string,
+) (_ task.Content, onBranch bool, err error) {
 	if onBranch, err = r.store().contains(ctx, tip, c.Base); onBranch || err != nil {
 		return c, onBranch, err
 	}
@@ -166,7 +206,12 @@ func (r Repo) carry(ctx context.Context, t *task.Task, c task.Content, tip strin
 }
 
 // rebase moves a change onto the tip, unless that would conflict.
-func (r Repo) rebase(ctx context.Context, t *task.Task, c task.Content, tip string) (_ task.Content, moved bool, err error) {
+func (r Repo) rebase(
+	ctx context.Context,
+	t *task.Task,
+	c task.Content,
+	tip string,
+) (_ task.Content, moved bool, err error) {
 	tree, conflicts, err := r.Merge(ctx, c.Base, c.Commit, tip)
 	if err != nil || len(conflicts) > 0 {
 		return c, false, err
@@ -177,7 +222,11 @@ func (r Repo) rebase(ctx context.Context, t *task.Task, c task.Content, tip stri
 }
 
 // withoutStrays returns a change less the files that no branch should get unasked, and names all that its commit then lacks.
-func (r Repo) withoutStrays(ctx context.Context, t *task.Task, c task.Content) (_ task.Content, lacks []string, err error) {
+func (r Repo) withoutStrays(
+	ctx context.Context,
+	t *task.Task,
+	c task.Content,
+) (_ task.Content, lacks []string, err error) {
 	edits, err := r.Edits(ctx, c.Base, c.Commit)
 	if err != nil {
 		return c, nil, err
@@ -190,7 +239,11 @@ func (r Repo) withoutStrays(ctx context.Context, t *task.Task, c task.Content) (
 	for _, s := range strays {
 		lacks = append(lacks, s.Path)
 	}
-	tree, err := r.Without(ctx, c.Commit, slices.DeleteFunc(edits, func(e Edit) bool { return !changeset.Covers(strays, e.path) }))
+	tree, err := r.Without(
+		ctx,
+		c.Commit,
+		slices.DeleteFunc(edits, func(e Edit) bool { return !changeset.Covers(strays, e.path) }),
+	)
 	if err != nil {
 		return c, nil, err
 	}

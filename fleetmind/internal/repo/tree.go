@@ -54,7 +54,11 @@ func (c command) deltas(ctx context.Context, from, to string, options ...string)
 }
 
 // withIndex gives a command an index of its own that holds a tree, until done is called.
-func (r Repo) withIndex(ctx context.Context, git command, tree string) (indexed command, index string, done func(), err error) {
+func (r Repo) withIndex(
+	ctx context.Context,
+	git command,
+	tree string,
+) (indexed command, index string, done func(), err error) {
 	dir, done, err := r.scratch()
 	if err != nil {
 		return git, "", nil, err
@@ -174,7 +178,9 @@ func (r Repo) Merge(ctx context.Context, base, commit, tip string) (tree string,
 
 // mergeCommits merges two commits from where their histories part.
 func (r Repo) mergeCommits(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
-	git := r.store().withEnv("GIT_WORK_TREE=" + r.Dir) // It only reads .gitattributes there, for the likes of merge=union.
+	git := r.store().
+		withEnv("GIT_WORK_TREE=" + r.Dir)
+		// It only reads .gitattributes there, for the likes of merge=union.
 	git.dir = r.Dir
 	fields, err := git.list(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
 	switch {

@@ -28,7 +28,8 @@ func (f *forward) undo(ctx context.Context, git command) error {
 		}
 	}
 	if len(staged) > 0 {
-		if err := git.withList(staged).do(ctx, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+		if err := git.withList(staged).
+			do(ctx, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
 			return err
 		}
 	}

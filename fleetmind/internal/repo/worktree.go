@@ -29,7 +29,11 @@ func (r Repo) convertWorktree(ctx context.Context, t *task.Task) error {
 		if err == nil {
 			err = r.renewGitDirs(ctx, t)
 		}
-		if modules := filepath.Join(gitDir, "modules"); err == nil && exists(modules) { // They may hold the worker's commits.
+		if modules := filepath.Join(
+			gitDir,
+			"modules",
+		); err == nil &&
+			exists(modules) { // They may hold the worker's commits.
 			err = os.CopyFS(filepath.Join(folder, ".git", "previous-modules"), os.DirFS(modules))
 		}
 		if err != nil {
@@ -49,7 +53,8 @@ func (r Repo) worktreeOf(ctx context.Context, id string) (string, error) {
 		if !filepath.IsAbs(folder) {
 			folder = filepath.Join(gitDir, folder)
 		}
-		if sameFile(folder, r.Folder(id)) || !exists(folder) && strings.HasSuffix(folder, filepath.Join(filepath.Base(r.Home), "work", id)) {
+		if sameFile(folder, r.Folder(id)) ||
+			!exists(folder) && strings.HasSuffix(folder, filepath.Join(filepath.Base(r.Home), "work", id)) {
 			return gitDir, err
 		}
 	}
@@ -60,7 +65,10 @@ func (r Repo) worktreeOf(ctx context.Context, id string) (string, error) {
 func (r Repo) recordWorktree(ctx context.Context, t *task.Task, gitDir string) error {
 	git := command{dir: r.Folder(t.ID), env: []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + r.Folder(t.ID)}}
 	head, headErr := git.resolve(ctx, "HEAD")
-	merging, mergingErr := git.resolve(ctx, "MERGE_HEAD") // A conflict was left in it, so it has that commit's files too.
+	merging, mergingErr := git.resolve(
+		ctx,
+		"MERGE_HEAD",
+	) // A conflict was left in it, so it has that commit's files too.
 	branch, branchErr := git.resolve(ctx, "refs/heads/"+taskBranches(t.ID)[0])
 	forced, err := git.list(ctx, "ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
 	err = cmp.Or(headErr, mergingErr, branchErr, err)
@@ -90,12 +98,18 @@ func (r Repo) forkPoint(ctx context.Context, t *task.Task, commit string) (strin
 	}
 	known = append(known, r.reflog(ctx, r.branchRef())...)
 	if starts := r.reflog(ctx, "refs/heads/"+taskBranches(t.ID)[0]); len(starts) > 0 {
-		if first, _ := r.withLine(ctx, "Work on task "+t.ID+": .*", starts[len(starts)-1]); first == "" { // Else it was handed over, with work.
+		if first, _ := r.withLine(
+			ctx,
+			"Work on task "+t.ID+": .*",
+			starts[len(starts)-1],
+		); first == "" { // Else it was handed over, with work.
 			known = append(known, starts[len(starts)-1])
 		}
 	}
 	// Of those, the store has each that matters, since it has all of the work's history.
-	own, err := r.store().withInput("^"+strings.Join(known, "\n^")+"\n").run(ctx, "rev-list", "--ignore-missing", "--boundary", "--topo-order", "--stdin", commit)
+	own, err := r.store().
+		withInput("^"+strings.Join(known, "\n^")+"\n").
+		run(ctx, "rev-list", "--ignore-missing", "--boundary", "--topo-order", "--stdin", commit)
 	if own == "" || err != nil {
 		return commit, err
 	}
@@ -106,7 +120,13 @@ func (r Repo) forkPoint(ctx context.Context, t *task.Task, commit string) (strin
 		}
 	}
 	if len(edges) == 0 {
-		return "", Troubled("no base", "", "Its work shares no history with %s in %s. Abandon the task; the work stays on its branch.", r.Branch, r.Dir)
+		return "", Troubled(
+			"no base",
+			"",
+			"Its work shares no history with %s in %s. Abandon the task; the work stays on its branch.",
+			r.Branch,
+			r.Dir,
+		)
 	}
 	newest, err := r.store().run(ctx, append([]string{"merge-base", "--independent"}, edges...)...)
 	base, _, _ := strings.Cut(newest, "\n")

@@ -12,13 +12,17 @@ import (
 
 func TestPullRequestsAreSetUpOnlyWithATokenThatCanDoTheJob(t *testing.T) {
 	hosted, a := forgetest.New(t, forge.GitHub), newTeam(newRepository(t))
-	if out, err := exec.Command("sh", "-ec", `cd "$0"; git remote add origin "$1"; git push -q origin trunk`, a.Repo, hosted.Options.Remote).CombinedOutput(); err != nil {
+	if out, err := exec.Command("sh", "-ec", `cd "$0"; git remote add origin "$1"; git push -q origin trunk`, a.Repo, hosted.Options.Remote).
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	a.PullRequests, a.ForgeURL, a.IssueLabel = "GitHub", hosted.Options.URL, "go"
 	for token, want := range map[string]string{"": "GITHUB_TOKEN is not set", "made-up-token": "token", hosted.GitHub.Token(forgetest.Reader): "lacks: "} {
 		t.Setenv("GITHUB_TOKEN", token)
-		if out, settings, err := a.run(t); err == nil || settings != nil || !strings.Contains(err.Error(), want) || token != "" && strings.Contains(out+err.Error(), token) {
+		if out, settings, err := a.run(
+			t,
+		); err == nil || settings != nil || !strings.Contains(err.Error(), want) ||
+			token != "" && strings.Contains(out+err.Error(), token) {
 			t.Errorf("with the token %q: %v, and %d settings", token, err, len(settings))
 		}
 	}

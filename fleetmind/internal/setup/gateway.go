@@ -98,8 +98,12 @@ func (g *Gateway) agentFor(channel, account string) string {
 	for _, wanted := range []string{account, "*"} {
 		for _, b := range g.Routes {
 			named, _ := b.Match["accountId"].(string)
-			narrow := slices.ContainsFunc([]string{"peer", "guildId", "teamId", "roles"}, func(key string) bool { return b.Match[key] != nil })
-			if b.Type != "acp" && !narrow && b.Match["channel"] == channel && strings.EqualFold(cmp.Or(named, "default"), wanted) {
+			narrow := slices.ContainsFunc(
+				[]string{"peer", "guildId", "teamId", "roles"},
+				func(key string) bool { return b.Match[key] != nil },
+			)
+			if b.Type != "acp" && !narrow && b.Match["channel"] == channel &&
+				strings.EqualFold(cmp.Or(named, "default"), wanted) {
 				return b.AgentID
 			}
 		}
@@ -110,7 +114,10 @@ func (g *Gateway) agentFor(channel, account string) string {
 // Unbound returns the channels that have an account with no agent bound to it.
 func (g *Gateway) Unbound() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.Channels)), func(channel string) bool {
-		return !slices.ContainsFunc(g.Channels[channel], func(account string) bool { return g.agentFor(channel, account) == "" })
+		return !slices.ContainsFunc(
+			g.Channels[channel],
+			func(account string) bool { return g.agentFor(channel, account) == "" },
+		)
 	})
 }
 

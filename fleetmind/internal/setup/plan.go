@@ -53,9 +53,11 @@ var reviewerTools = []string{"read", "ls", codeTool, "fleetmind_task_review"}
 const codeTool = "fleetmind_code_read"
 
 // unrelatedTools are those of the coding profile that no task needs. Each would cost tokens in every call.
-var unrelatedTools = strings.Fields(`skill_workshop group:memory group:ui group:automation image_generate music_generate video_generate
+var unrelatedTools = strings.Fields(
+	`skill_workshop group:memory group:ui group:automation image_generate music_generate video_generate
 	sessions sessions_list sessions_history sessions_search sessions_send session_status conversations_* github_* *_goal suggest_task dismiss_task
-	secrets code_execution x_search progress_card`)
+	secrets code_execution x_search progress_card`,
+)
 
 // change is one setting, as `openclaw config set --batch-json` takes it.
 type change struct {
@@ -137,7 +139,10 @@ func (p *planner) planAgents(reviewer string, sandbox bool) {
 		p.equip(reviewer, object{"profile": "coding", "allow": reviewerTools}, ReviewerNeeds(p.agent(reviewer), own))
 	}
 	own := p.gateway.Agents.Entries[p.pm].Tools
-	cause := p.gateway.Judge(p.pm, toolpolicy.Tool{Name: "fleetmind_task_create", Plugin: pluginID, Optional: true}).Cause
+	cause := p.gateway.Judge(
+		p.pm,
+		toolpolicy.Tool{Name: "fleetmind_task_create", Plugin: pluginID, Optional: true},
+	).Cause
 	// An allow or deny list is the operator's decision, and is left to doctor.
 	if (cause == toolpolicy.NotInProfile || cause == toolpolicy.NotOptedIn) && len(own.Allow) == 0 {
 		if own.AlsoAllow == nil { // An agent's list replaces the gateway's.
@@ -161,7 +166,10 @@ func (p *planner) agent(id string) Agent {
 
 // priced reports whether the host has a price for every model that the team's tasks run on.
 func (p *planner) priced() bool {
-	return !slices.ContainsFunc(append(slices.Clone(p.workers), p.reviewer), func(id string) bool { return !p.agent(id).priced() })
+	return !slices.ContainsFunc(
+		append(slices.Clone(p.workers), p.reviewer),
+		func(id string) bool { return !p.agent(id).priced() },
+	)
 }
 
 // equip gives an agent what it needs. One that is not there yet is made, with some tools and no skills.
@@ -194,7 +202,11 @@ func (p *planner) planHost() {
 func (p *planner) planBindings() {
 	p.topic = "Bindings, which send each chat to an agent"
 	for i, channel := range p.gateway.Unbound() {
-		p.set(fmt.Sprintf("bindings[%d]", len(p.gateway.Routes)+i), nil, catchAll(cmp.Or(p.gateway.DefaultAgent(), p.pm), channel))
+		p.set(
+			fmt.Sprintf("bindings[%d]", len(p.gateway.Routes)+i),
+			nil,
+			catchAll(cmp.Or(p.gateway.DefaultAgent(), p.pm), channel),
+		)
 	}
 }
 
@@ -206,7 +218,11 @@ func (p *planner) planGrants() {
 	p.topic = "Grants, to see conversations and add to prompts"
 	hooks := p.gateway.Plugins.Entries[pluginID].Hooks
 	p.set(pluginEntry+".hooks.allowConversationAccess", hooks.AllowConversationAccess, true)
-	p.set(pluginEntry+".hooks.allowPromptInjection", hooks.AllowPromptInjection == nil || *hooks.AllowPromptInjection, true)
+	p.set(
+		pluginEntry+".hooks.allowPromptInjection",
+		hooks.AllowPromptInjection == nil || *hooks.AllowPromptInjection,
+		true,
+	)
 }
 
 func (p *planner) planTeam() {
@@ -230,8 +246,16 @@ func (p *planner) planTeam() {
 	if have.PM == nil || len(have.Projects) == 0 {
 		p.set(ConfigPath+".terminalEvents.wakePm", have.PM != nil && have.PM.WakePM, true)
 	}
-	p.set(ConfigPath+".reviewerSenderIds", have.ReviewerSenderIDs, propose.Union(have.ReviewerSenderIDs, p.Approvers...))
-	p.set(ConfigPath+".homeChat", have.HomeChat, cmp.Or(have.HomeChat, propose.Union(p.Approvers, have.ReviewerSenderIDs...)[0]))
+	p.set(
+		ConfigPath+".reviewerSenderIds",
+		have.ReviewerSenderIDs,
+		propose.Union(have.ReviewerSenderIDs, p.Approvers...),
+	)
+	p.set(
+		ConfigPath+".homeChat",
+		have.HomeChat,
+		cmp.Or(have.HomeChat, propose.Union(p.Approvers, have.ReviewerSenderIDs...)[0]),
+	)
 	day := p.budget(task.Budget{Tokens: p.MaxTokensPerDay, Cost: p.MaxCostPerDay}, have.PerDay(), dayBudget)
 	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, day.Tokens)
 	p.set(ConfigPath+".maxCostPerDay", have.MaxCostPerDay, day.Cost)
@@ -242,7 +266,11 @@ func (p *planner) planProject(project config.Project) {
 	before, after := reflect.ValueOf(p.have.Projects[p.name]), reflect.ValueOf(project)
 	for _, field := range reflect.VisibleFields(after.Type()) {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		p.set(at(ConfigPath+".projects", p.name, key), before.FieldByIndex(field.Index).Interface(), after.FieldByIndex(field.Index).Interface())
+		p.set(
+			at(ConfigPath+".projects", p.name, key),
+			before.FieldByIndex(field.Index).Interface(),
+			after.FieldByIndex(field.Index).Interface(),
+		)
 	}
 }
 

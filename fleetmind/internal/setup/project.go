@@ -29,7 +29,10 @@ func (p *planner) projectName() (string, error) {
 	}
 	known := p.have.Repositories(p.dir)
 	for _, name := range slices.Sorted(maps.Keys(known)) {
-		if other, err := os.Stat(known[name].Dir); err == nil && os.SameFile(folder, other) && cmp.Or(p.Project, name) == name {
+		if other, err := os.Stat(
+			known[name].Dir,
+		); err == nil && os.SameFile(folder, other) &&
+			cmp.Or(p.Project, name) == name {
 			return name, nil
 		}
 	}
@@ -63,7 +66,11 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 		want.AutoMerge = *p.AutoMerge
 	}
 	want.Setup, want.Checks = commands(p.Setup, want.Setup), commands(p.Checks, want.Checks)
-	want.ReadPaths, want.WritePaths = propose.Union(want.ReadPaths, p.ReadPaths...), propose.Union(want.WritePaths, p.WritePaths...)
+	want.ReadPaths, want.WritePaths = propose.Union(
+		want.ReadPaths,
+		p.ReadPaths...), propose.Union(
+		want.WritePaths,
+		p.WritePaths...)
 	if want.PassEnv = propose.Union(want.PassEnv, p.PassEnv...); p.Unconfined != nil {
 		want.Unconfined = *p.Unconfined
 	}
@@ -72,16 +79,24 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	} else if err := want.Check(); err != nil {
 		return want, err
 	}
-	if want.PullRequests != nil && (want.Remote != have.Remote || have.PullRequests == nil || *want.PullRequests != *have.PullRequests) {
+	if want.PullRequests != nil &&
+		(want.Remote != have.Remote || have.PullRequests == nil || *want.PullRequests != *have.PullRequests) {
 		if err := want.Open(p.name, p.dir).TryForge(ctx); err != nil {
 			return want, err
 		}
-		fmt.Fprintln(out, "The forge's token can do all that is needed. The gateway must have it in its environment too.")
+		fmt.Fprintln(
+			out,
+			"The forge's token can do all that is needed. The gateway must have it in its environment too.",
+		)
 	}
-	if !isNew && want.Branch == have.Branch && want.Remote == have.Remote && slices.Equal(want.Setup, have.Setup) && slices.Equal(want.Checks, have.Checks) && (want.Unconfined || !have.Unconfined) {
+	if !isNew && want.Branch == have.Branch && want.Remote == have.Remote && slices.Equal(want.Setup, have.Setup) &&
+		slices.Equal(want.Checks, have.Checks) &&
+		(want.Unconfined || !have.Unconfined) {
 		return want, nil
 	}
-	want.Path = os.Getenv("PATH")                     // The gateway may have a shorter one, and must see what the trial sees.
+	want.Path = os.Getenv(
+		"PATH",
+	) // The gateway may have a shorter one, and must see what the trial sees.
 	home, err := os.MkdirTemp("", "fleetmind-setup-") // A trial leaves nothing behind, not even a store.
 	if err != nil {
 		return want, err
@@ -104,7 +119,10 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 		want.Tests, want.Protect = orElse(want.Tests, proposed.Tests), orElse(want.Protect, proposed.Protect)
 	}
 	if len(want.Checks) == 0 {
-		return want, fmt.Errorf("found no tests of Go, npm, Python, Cargo or make in what is committed on %s; name the command with --check", opened.Branch)
+		return want, fmt.Errorf(
+			"found no tests of Go, npm, Python, Cargo or make in what is committed on %s; name the command with --check",
+			opened.Branch,
+		)
 	}
 	lines := slices.Concat(want.Setup, want.Checks)
 	want.Protect = propose.Union(want.Protect, files.ScriptsIn(lines...)...)
@@ -121,7 +139,16 @@ func (p *planner) setPulls(project *config.Project) error {
 	if project.PullRequests != nil {
 		pulls = *project.PullRequests
 	}
-	pulls.Forge, pulls.URL, pulls.IssueLabel = cmp.Or(strings.ToLower(p.PullRequests), pulls.Forge), cmp.Or(p.ForgeURL, pulls.URL), cmp.Or(p.IssueLabel, pulls.IssueLabel)
+	pulls.Forge, pulls.URL, pulls.IssueLabel = cmp.Or(
+		strings.ToLower(p.PullRequests),
+		pulls.Forge,
+	), cmp.Or(
+		p.ForgeURL,
+		pulls.URL,
+	), cmp.Or(
+		p.IssueLabel,
+		pulls.IssueLabel,
+	)
 	if pulls == (config.PullRequests{}) {
 		return nil
 	} else if pulls.Forge != forge.GitHub && pulls.Forge != forge.Gitea {
@@ -154,9 +181,17 @@ func (p *planner) setBudgets(project *config.Project, isNew bool) {
 	if isNew {
 		usual, usualPlan = taskBudget, planBudget
 	}
-	each := p.budget(task.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost}, task.Budget{Tokens: project.MaxTokens, Cost: project.MaxCost}, usual)
+	each := p.budget(
+		task.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost},
+		task.Budget{Tokens: project.MaxTokens, Cost: project.MaxCost},
+		usual,
+	)
 	project.MaxTokens, project.MaxCost = each.Tokens, each.Cost
-	project.MaxPlanCost = p.budget(task.Budget{Cost: p.MaxPlanCost}, task.Budget{Cost: project.MaxPlanCost}, usualPlan).Cost
+	project.MaxPlanCost = p.budget(
+		task.Budget{Cost: p.MaxPlanCost},
+		task.Budget{Cost: project.MaxPlanCost},
+		usualPlan,
+	).Cost
 }
 
 // nameHooks tells the person of the hooks that they may be counting on.
@@ -171,8 +206,11 @@ func nameHooks(hooks []string, dir string, out io.Writer) {
 		}
 		fmt.Fprintln(out, " ", task.Line(hook, 300))
 	}
-	fmt.Fprintln(out, "To make one a check, run this again with a --check for each command above, and one more for what the hook runs.\n"+
-		"A check sees the change committed, so have it look at all files, as in --check 'pre-commit run --all-files'.")
+	fmt.Fprintln(
+		out,
+		"To make one a check, run this again with a --check for each command above, and one more for what the hook runs.\n"+
+			"A check sees the change committed, so have it look at all files, as in --check 'pre-commit run --all-files'.",
+	)
 }
 
 // copyBranch makes a clean copy of the branch in a folder, and returns its commit.
@@ -181,9 +219,17 @@ func copyBranch(ctx context.Context, r repo.Repo, folder string) (string, error)
 	if trouble, ok := errors.AsType[*repo.Trouble](err); ok {
 		switch trouble.Kind {
 		case "no repository":
-			err = fmt.Errorf("%s is not the top folder of a git repository; name that with --repo (%s)", r.Dir, trouble.Words)
+			err = fmt.Errorf(
+				"%s is not the top folder of a git repository; name that with --repo (%s)",
+				r.Dir,
+				trouble.Words,
+			)
 		case "no branch":
-			err = fmt.Errorf("%s has no commit on a branch %s; make one, or name another with --branch", r.Dir, r.Branch)
+			err = fmt.Errorf(
+				"%s has no commit on a branch %s; make one, or name another with --branch",
+				r.Dir,
+				r.Branch,
+			)
 		}
 	}
 	if err != nil {

@@ -41,7 +41,10 @@ func (p *planner) remove(ctx context.Context) error {
 		return nil
 	}
 	fmt.Fprintf(p.out, "This will take away (… is %s):\n  %s\n", pluginEntry, strings.Join(r.lines, "\n  "))
-	fmt.Fprintln(p.out, "The ledger stays. Work that has not landed is put on its task's branch, and each such branch stays.")
+	fmt.Fprintln(
+		p.out,
+		"The ledger stays. Work that has not landed is put on its task's branch, and each such branch stays.",
+	)
 	if err := p.confirm(ctx); err != nil {
 		return err
 	}
@@ -87,8 +90,15 @@ func (p *planner) planRemoval() (r removal, err error) {
 	kept, _ := after["bindings"].([]any)
 	for i, b := range slices.Backward(p.gateway.Routes) {
 		// Among several agents, a chat with no binding could not answer.
-		if len(p.gateway.AgentIDs())-len(r.agents) == 1 && !slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(other, plain[any](b)) }) {
-			r.bindings, r.lines = append(r.bindings, i), append(r.lines, fmt.Sprintf("bindings[%d], which is %s", i, task.JSON(b, "")))
+		if len(p.gateway.AgentIDs())-len(r.agents) == 1 &&
+			!slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(other, plain[any](b)) }) {
+			r.bindings, r.lines = append(
+				r.bindings,
+				i,
+			), append(
+				r.lines,
+				fmt.Sprintf("bindings[%d], which is %s", i, task.JSON(b, "")),
+			)
 		}
 	}
 	delete(before, "bindings")
@@ -104,7 +114,10 @@ func (p *planner) planRemoval() (r removal, err error) {
 		return stays != nil
 	})
 	for _, name := range slices.Sorted(maps.Keys(r.projects)) {
-		r.lines = append(r.lines, fmt.Sprintf("the tasks' folders, the store and the caches of project %s, in %s", name, p.dir))
+		r.lines = append(
+			r.lines,
+			fmt.Sprintf("the tasks' folders, the store and the caches of project %s, in %s", name, p.dir),
+		)
 	}
 	return r, err
 }
@@ -145,7 +158,12 @@ func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal)
 			fmt.Fprintf(p.out, "The work of task %s is on the branch %s.\n", t.Titled(), saved.Branch)
 		}
 		if len(saved.OnlyInFolder) > 0 {
-			fmt.Fprintf(p.out, "%s is kept, since it has the only copy of %s.\n", project.KeptFolder(t.ID), task.Line(task.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500))
+			fmt.Fprintf(
+				p.out,
+				"%s is kept, since it has the only copy of %s.\n",
+				project.KeptFolder(t.ID),
+				task.Line(task.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500),
+			)
 		}
 		if err := project.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0); err != nil {
 			return err

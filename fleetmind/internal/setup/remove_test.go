@@ -73,14 +73,30 @@ func (h *home) patch(path string, patch object) {
 }
 
 func (h *home) run(o Options, answer string) (out string, err error) {
-	host := &bridge.Setup{Extra: task.JSON(object{"channels": object{"telegram": []string{"default"}}, "bindings": h.config["bindings"], "settings": h.config}, "")}
+	host := &bridge.Setup{
+		Extra: task.JSON(
+			object{
+				"channels": object{"telegram": []string{"default"}},
+				"bindings": h.config["bindings"],
+				"settings": h.config,
+			},
+			"",
+		),
+	}
 	must(h.t, json.Unmarshal(task.JSON(h.config, ""), &host.HostConfig))
 	g, err := ReadGateway(host)
 	must(h.t, err)
 	log := filepath.Join(h.t.TempDir(), "log")
 	g.Command = []string{"sh", "-c", `printf '%s\n' "$2 $3 $4$(cat)" >> "$0"`, log}
 	var printed strings.Builder
-	err = Run(h.t.Context(), &o, g, h.own(), local.In(h.state), &bridge.Console{In: strings.NewReader(answer), Out: &printed})
+	err = Run(
+		h.t.Context(),
+		&o,
+		g,
+		h.own(),
+		local.In(h.state),
+		&bridge.Console{In: strings.NewReader(answer), Out: &printed},
+	)
 	commands, _ := os.ReadFile(log) // There is none if nothing was run.
 	for line := range strings.Lines(string(commands)) {
 		switch words := strings.SplitN(line, " ", 3); words[0] {
@@ -103,7 +119,16 @@ func newHome(t *testing.T, repository string) (h *home, before object) {
 	const start = `{"agents": {"entries": {"main": {"tools": {"profile": "coding", "alsoAllow": ["browser"]}}}, "defaults": {"skipBootstrap": false}}, "bindings": [],
 		"plugins": {"entries": {"fleetmind-delegation": {"config": {"terminalEvents": {}}}}}}`
 	h = &home{t, t.TempDir(), plain[object](json.RawMessage(start))}
-	_, err := h.run(Options{Repo: repository, Branch: "team", Checks: []string{"sh check.sh"}, Approvers: []string{"telegram:1"}, Yes: true}, "")
+	_, err := h.run(
+		Options{
+			Repo:      repository,
+			Branch:    "team",
+			Checks:    []string{"sh check.sh"},
+			Approvers: []string{"telegram:1"},
+			Yes:       true,
+		},
+		"",
+	)
 	must(t, err)
 	return h, plain[object](json.RawMessage(start))
 }
@@ -117,12 +142,20 @@ func TestRemoveTakesAwayWhatSetupAddedAndKeepsAllWork(t *testing.T) {
 	}
 	l, _ := own.Open(h.state, slog.New(slog.DiscardHandler))
 	defer l.Close()
-	open, _, err := l.Delegate(t.Context(), task.Service(), task.Draft{Project: "calc", DelegatedBy: "me", DefinitionOfDone: "It works."})
+	open, _, err := l.Delegate(
+		t.Context(),
+		task.Service(),
+		task.Draft{Project: "calc", DelegatedBy: "me", DefinitionOfDone: "It works."},
+	)
 	project := own.Repositories(local.In(h.state))["calc"]
 	tip, tipErr := project.Tip(t.Context())
 	must(t, err, tipErr)
 	folder := project.Folder(open.ID)
-	must(t, project.MakeFolder(t.Context(), &open, task.Content{Base: tip, Commit: tip}, nil), os.WriteFile(filepath.Join(folder, "begun.txt"), []byte("begun"), 0o600))
+	must(
+		t,
+		project.MakeFolder(t.Context(), &open, task.Content{Base: tip, Commit: tip}, nil),
+		os.WriteFile(filepath.Join(folder, "begun.txt"), []byte("begun"), 0o600),
+	)
 
 	// What the person has set since is theirs.
 	h.set("agents.entries.main.tools.alsoAllow", []any{"browser", pluginID, "tts"})
@@ -131,7 +164,11 @@ func TestRemoveTakesAwayWhatSetupAddedAndKeepsAllWork(t *testing.T) {
 	kept.set("agents.entries.main.tools.alsoAllow", []any{"browser", "tts"})
 	kept.set(ConfigPath+".maxTokensPerDay", 5.0)
 
-	if out, err := h.run(Options{Remove: true}, "\n"); err == nil || !strings.Contains(out, "the agent worker-2") || len(h.own().Projects) == 0 {
+	if out, err := h.run(
+		Options{Remove: true},
+		"\n",
+	); err == nil || !strings.Contains(out, "the agent worker-2") ||
+		len(h.own().Projects) == 0 {
 		t.Errorf("with no answer: %v: %s", err, out)
 	}
 	out, err := h.run(Options{Remove: true}, "y\n")
@@ -162,7 +199,9 @@ func TestRemoveKnowsATeamOfWhichSetupTookNoNotes(t *testing.T) {
 }
 
 func TestBlockThatSetupMadeGoesAlthoughTheHostShowsDefaultsInIt(t *testing.T) {
-	config := plain[object](json.RawMessage(`{"own": 1, "terminalEvents": {"wakePm": true, "subjectPrefix": "fleetmind"}}`))
+	config := plain[object](
+		json.RawMessage(`{"own": 1, "terminalEvents": {"wakePm": true, "subjectPrefix": "fleetmind"}}`),
+	)
 	if takeBack(config, local.Setting{Keys: []string{"terminalEvents", "wakePm"}, Value: true}); len(config) != 1 {
 		t.Error(config)
 	}

@@ -29,7 +29,9 @@ func (p *planner) chooseRoles() error {
 	}
 	approvers := propose.Union(p.have.ReviewerSenderIDs, p.Approvers...)
 	if len(approvers) == 0 {
-		return errors.New("say who signs work off, with --approver channel:id, such as telegram:123456; /whoami in your chat gives the id")
+		return errors.New(
+			"say who signs work off, with --approver channel:id, such as telegram:123456; /whoami in your chat gives the id",
+		)
 	}
 	p.chooseReviewer()
 	return cmp.Or(p.choosePM(approvers[0]), p.chooseWorkers())
@@ -39,7 +41,8 @@ func (p *planner) choosePM(approver string) error {
 	channel, _, _ := strings.Cut(approver, ":")
 	g := p.gateway
 	if p.pm = p.PM; p.pm == "" {
-		p.pm = g.FirstOf(append(slices.Clone(p.have.PMAgentIDs), g.agentFor(channel, "default"), g.DefaultAgent(), "main")...)
+		p.pm = g.FirstOf(
+			append(slices.Clone(p.have.PMAgentIDs), g.agentFor(channel, "default"), g.DefaultAgent(), "main")...)
 	}
 	if !g.Has(p.pm) {
 		return fmt.Errorf("say which agent plans the work, with --pm and one of: %s", strings.Join(g.AgentIDs(), ", "))
@@ -56,7 +59,11 @@ func (p *planner) chooseWorkers() error {
 		}
 	}
 	if wanted < len(p.workers) {
-		return fmt.Errorf("the team has %s, and setup takes none away; leave --workers out, or edit %s.workerAgentIds", task.Count(len(p.workers), "worker"), ConfigPath)
+		return fmt.Errorf(
+			"the team has %s, and setup takes none away; leave --workers out, or edit %s.workerAgentIds",
+			task.Count(len(p.workers), "worker"),
+			ConfigPath,
+		)
 	}
 	for n := 1; len(p.workers) < wanted; n++ {
 		if id := fmt.Sprint("worker-", n); p.free(id) {

@@ -77,7 +77,15 @@ func (g *Gateway) WorkerNeeds(a Agent, own toolpolicy.Policy, confined bool) (ne
 		own.AlsoAllow = g.Tools.AlsoAllow
 	}
 	if a.on(claude) && len(own.Allow) == 0 && !slices.Contains(own.AlsoAllow, pluginID) {
-		needs = append(needs, Need{[]string{"tools", "alsoAllow"}, propose.Union(own.AlsoAllow, pluginID), "runs on Claude Code, where it cannot ship without this", true})
+		needs = append(
+			needs,
+			Need{
+				[]string{"tools", "alsoAllow"},
+				propose.Union(own.AlsoAllow, pluginID),
+				"runs on Claude Code, where it cannot ship without this",
+				true,
+			},
+		)
 	}
 	return append(needs, commonNeeds(a, own, true)...)
 }
@@ -92,17 +100,41 @@ func ReviewerNeeds(a Agent, own toolpolicy.Policy) (needs []Need) {
 		needs = append(needs, Need{[]string{"tools", "allow"}, reviewerTools, why, true})
 	}
 	if slices.Contains(own.Allow, "fleetmind_task_review") && !slices.Contains(own.Allow, codeTool) {
-		needs = append(needs, Need{[]string{"tools", "allow"}, propose.Union(own.Allow, codeTool), "cannot search the code that it reviews", false})
+		needs = append(
+			needs,
+			Need{
+				[]string{"tools", "allow"},
+				propose.Union(own.Allow, codeTool),
+				"cannot search the code that it reviews",
+				false,
+			},
+		)
 	}
 	return append(needs, commonNeeds(a, own, a.on(claude))...)
 }
 
 func commonNeeds(a Agent, own toolpolicy.Policy, runsCommands bool) (needs []Need) {
 	if runsCommands && a.ExecMode != "" && a.ExecMode != "full" {
-		needs = append(needs, Need{[]string{"tools", "exec", "mode"}, "full", "has its commands denied or put to a person, and in a task's run nobody can be asked", true})
+		needs = append(
+			needs,
+			Need{
+				[]string{"tools", "exec", "mode"},
+				"full",
+				"has its commands denied or put to a person, and in a task's run nobody can be asked",
+				true,
+			},
+		)
 	}
 	if len(own.Allow) == 0 && !slices.Contains(own.Deny, "skill_workshop") {
-		needs = append(needs, Need{[]string{"tools", "deny"}, propose.Union(own.Deny, "skill_workshop"), "has the host send each long turn to the model again, to look for skills", false})
+		needs = append(
+			needs,
+			Need{
+				[]string{"tools", "deny"},
+				propose.Union(own.Deny, "skill_workshop"),
+				"has the host send each long turn to the model again, to look for skills",
+				false,
+			},
+		)
 	}
 	if a.Recaps {
 		needs = append(needs, Need{[]string{"utilityModel"}, "", "has the host pay for recaps of its sessions", false})

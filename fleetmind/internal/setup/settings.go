@@ -90,7 +90,8 @@ func (p *planner) noted() ([]local.Setting, error) {
 	}
 	for _, id := range p.gateway.AgentIDs() {
 		tools := p.gateway.Agents.Entries[id].Tools
-		if madeAgent.MatchString(id) && tools.Profile != "" && (p.have.WorkerAgentIDs[id] == id || slices.Contains(tools.Allow, "fleetmind_task_review")) {
+		if madeAgent.MatchString(id) && tools.Profile != "" &&
+			(p.have.WorkerAgentIDs[id] == id || slices.Contains(tools.Allow, "fleetmind_task_review")) {
 			assume(at("agents.entries", id), nil)
 		}
 	}
@@ -133,7 +134,12 @@ func takeBack(config object, s local.Setting) {
 		has := func(list []any, item any) bool {
 			return slices.ContainsFunc(list, func(other any) bool { return reflect.DeepEqual(other, item) })
 		}
-		if list = slices.DeleteFunc(list, func(item any) bool { return has(added, item) && !has(had, item) }); len(list) > 0 {
+		if list = slices.DeleteFunc(
+			list,
+			func(item any) bool { return has(added, item) && !has(had, item) },
+		); len(
+			list,
+		) > 0 {
 			value = list
 		}
 	case last == "repo": // A project goes whole, and so does an agent, whatever has been added to it.

@@ -46,7 +46,14 @@ type Options struct {
 }
 
 // Run tries the project's checks, lists what the config lacks, asks, and has the host write it. With Remove, it takes all that away again.
-func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir local.Dir, console *bridge.Console) error {
+func Run(
+	ctx context.Context,
+	o *Options,
+	g *Gateway,
+	have *config.Config,
+	dir local.Dir,
+	console *bridge.Console,
+) error {
 	out := console.Out
 	p := &planner{Options: o, gateway: g, have: have, dir: dir, out: out, answers: bufio.NewReader(console.In)}
 	if o.Remove {
@@ -75,8 +82,13 @@ func Run(ctx context.Context, o *Options, g *Gateway, have *config.Config, dir l
 	if err := p.noteChanges(); err != nil {
 		return fmt.Errorf("the team is set up, but --remove will not know of these changes: %w", err)
 	}
-	fmt.Fprintf(out, "\nThe team is set up: %s plans the work for %s.\nRun `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n",
-		p.pm, strings.Join(p.workers, ", "), p.name)
+	fmt.Fprintf(
+		out,
+		"\nThe team is set up: %s plans the work for %s.\nRun `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n",
+		p.pm,
+		strings.Join(p.workers, ", "),
+		p.name,
+	)
 	return nil
 }
 
@@ -97,7 +109,11 @@ func (p *planner) list(out io.Writer) {
 			true:  "Workers get a shell on this machine, with all of your access.",
 		}[p.unconfined])
 		if agents := p.gateway.AgentIDs(); len(agents) == 1 {
-			fmt.Fprintf(out, "OpenClaw adds the settings that keep %s the default agent, with its workspace.\n", agents[0])
+			fmt.Fprintf(
+				out,
+				"OpenClaw adds the settings that keep %s the default agent, with its workspace.\n",
+				agents[0],
+			)
 		}
 	}
 	fmt.Fprintln(out, "OpenClaw keeps a backup of its config, and drops any comments when it writes.")

@@ -52,13 +52,27 @@ func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 	batch := filepath.Join(t.TempDir(), "batch")
 	g.Command = []string{"sh", "-c", `printf %s "$4" > "$0"`, batch}
 	var printed strings.Builder
-	err = Run(t.Context(), &a.Options, g, have, local.In(t.TempDir()), &bridge.Console{In: strings.NewReader(a.answer), Out: &printed})
+	err = Run(
+		t.Context(),
+		&a.Options,
+		g,
+		have,
+		local.In(t.TempDir()),
+		&bridge.Console{In: strings.NewReader(a.answer), Out: &printed},
+	)
 	var changes []change
 	if text, missing := os.ReadFile(batch); missing == nil && json.Unmarshal(text, &changes) != nil {
 		t.Fatalf("the host was given %s", text)
 	}
 	for _, c := range changes {
-		settings = append(settings, strings.TrimPrefix(c.Path, ConfigPath)+" = "+strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH").Replace(string(task.JSON(c.Value, ""))))
+		settings = append(
+			settings,
+			strings.TrimPrefix(
+				c.Path,
+				ConfigPath,
+			)+" = "+strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH").
+				Replace(string(task.JSON(c.Value, ""))),
+		)
 	}
 	return printed.String(), settings, err
 }
@@ -89,23 +103,39 @@ var worker = `{"sandbox":{"backend":"fleetmind","mode":"all","scope":"session","
 func TestOneAgentBecomesATeam(t *testing.T) {
 	out, got, err := newTeam(newRepository(t)).run(t)
 	want := []string{
-		`agents.entries.worker-1 = ` + worker, `agents.entries.worker-2 = ` + worker,
+		`agents.entries.worker-1 = ` + worker,
+		`agents.entries.worker-2 = ` + worker,
 		`agents.entries.reviewer = {"skills":[],"tools":{"allow":["read","ls","fleetmind_code_read","fleetmind_task_review"],"profile":"coding"}}`,
 		`agents.entries.main.tools.alsoAllow = ["fleetmind-delegation"]`,
-		`agents.entries.main.subagents.delegationMode = "suggest"`, `agents.defaults.skipBootstrap = true`,
+		`agents.entries.main.subagents.delegationMode = "suggest"`,
+		`agents.defaults.skipBootstrap = true`,
 		`bindings[0] = {"agentId":"main","match":{"accountId":"*","channel":"telegram"}}`,
 		`plugins.entries.fleetmind-delegation.hooks.allowConversationAccess = true`,
-		`.pmAgentIds = ["main"]`, `.workerAgentIds.worker-1 = "worker-1"`, `.workerAgentIds.worker-2 = "worker-2"`,
-		`.delegationEvents.agentIds = ["worker-1","worker-2"]`, `.terminalEvents.wakePm = true`,
-		`.reviewerSenderIds = ["telegram:1"]`, `.homeChat = "telegram:1"`, `.maxTokensPerDay = 200000000`,
-		`.projects.calc.repo = "REPO"`, `.projects.calc.branch = "trunk"`, `.projects.calc.checks = ["sh check.sh"]`, `.projects.calc.path = "PATH"`,
-		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`, `.projects.calc.protect = ["check.sh"]`,
-		`.projects.calc.reviewer = "reviewer"`, `.projects.calc.maxTokens = 20000000`,
+		`.pmAgentIds = ["main"]`,
+		`.workerAgentIds.worker-1 = "worker-1"`,
+		`.workerAgentIds.worker-2 = "worker-2"`,
+		`.delegationEvents.agentIds = ["worker-1","worker-2"]`,
+		`.terminalEvents.wakePm = true`,
+		`.reviewerSenderIds = ["telegram:1"]`,
+		`.homeChat = "telegram:1"`,
+		`.maxTokensPerDay = 200000000`,
+		`.projects.calc.repo = "REPO"`,
+		`.projects.calc.branch = "trunk"`,
+		`.projects.calc.checks = ["sh check.sh"]`,
+		`.projects.calc.path = "PATH"`,
+		`.projects.calc.tests = ["**/{test,tests}/**","**/test_*","**/*_test.*"]`,
+		`.projects.calc.protect = ["check.sh"]`,
+		`.projects.calc.reviewer = "reviewer"`,
+		`.projects.calc.maxTokens = 20000000`,
 	}
 	if diff := gocmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	if before, _, asked := strings.Cut(out, "Go ahead?"); !asked || strings.Count(before, " = ") != len(want) || !strings.Contains(before, "sh check.sh ... passed") {
+	if before, _, asked := strings.Cut(
+		out,
+		"Go ahead?",
+	); !asked || strings.Count(before, " = ") != len(want) ||
+		!strings.Contains(before, "sh check.sh ... passed") {
 		t.Errorf("it did not try the check and list every change before it asked:\n%s", out)
 	}
 }
@@ -187,7 +217,8 @@ func TestHooksAreNamedAndTheRepositoryIsLeftAsItIs(t *testing.T) {
 	} {
 		dir := newRepository(t)
 		list := func(script string) string {
-			out, err := exec.Command("sh", "-ec", "cd '"+dir+"'; ("+script+"); find . -type f -exec cksum {} +").CombinedOutput()
+			out, err := exec.Command("sh", "-ec", "cd '"+dir+"'; ("+script+"); find . -type f -exec cksum {} +").
+				CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v: %s", err, out)
 			}
@@ -197,7 +228,8 @@ func TestHooksAreNamedAndTheRepositoryIsLeftAsItIs(t *testing.T) {
 		out, _, err := newTeam(dir).run(t)
 		_, named, _ := strings.Cut(out, "do not run on the team's commits:")
 		named, advice, _ := strings.Cut(named, "To make one a check")
-		if err != nil || strings.TrimSpace(named) != want || strings.Contains(advice, "--check") != (want != "") || list("true") != before {
+		if err != nil || strings.TrimSpace(named) != want || strings.Contains(advice, "--check") != (want != "") ||
+			list("true") != before {
 			t.Errorf("%s: %v:\n%s", script, err, out)
 		}
 	}
@@ -215,7 +247,10 @@ func TestTrialIsConfinedAndNamesTheKeyThatOpensAPath(t *testing.T) {
 		t.Errorf("with the path, it wrote %v: %v", got, err)
 	}
 	a.ReadPaths, a.Unconfined = nil, new(true)
-	if out, got, err := a.run(t); err != nil || !slices.Contains(got, ".projects.calc.unconfined = true") || !strings.Contains(out, "all of your access") {
+	if out, got, err := a.run(
+		t,
+	); err != nil || !slices.Contains(got, ".projects.calc.unconfined = true") ||
+		!strings.Contains(out, "all of your access") {
 		t.Errorf("unconfined, it wrote %v: %v", got, err)
 	}
 }
@@ -240,14 +275,19 @@ func TestTrialCountsTestsAndOffersToDropAProposedCheckThatFails(t *testing.T) {
 		{"true", "y\ny\n", "no test passed on trunk", ""},
 	} {
 		a := newTeam(newRepository(t))
-		cmd := exec.Command("sh", "-ec", c.files+`; echo '{"scripts": {"test": "node --test", "lint": "exit 1"}}' > package.json
-			git add .; git -c user.name=Tester -c user.email=tester@example.invalid commit -qm Tests`)
+		cmd := exec.Command(
+			"sh",
+			"-ec",
+			c.files+`; echo '{"scripts": {"test": "node --test", "lint": "exit 1"}}' > package.json
+			git add .; git -c user.name=Tester -c user.email=tester@example.invalid commit -qm Tests`,
+		)
 		cmd.Dir, a.Checks, a.answer = a.Repo, nil, c.answers
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
 		out, got, err := a.run(t)
-		if !strings.Contains(fmt.Sprint(out, err), c.want) || (err == nil) != slices.Contains(got, ".projects.calc.checks = "+c.checks) {
+		if !strings.Contains(fmt.Sprint(out, err), c.want) ||
+			(err == nil) != slices.Contains(got, ".projects.calc.checks = "+c.checks) {
 			t.Errorf("want %q, and got %v with the settings %q:\n%s", c.want, err, got, out)
 		}
 	}

@@ -14,7 +14,14 @@ import (
 )
 
 // try runs a project's commands as the gateway will, and returns the checks to keep. If they are only proposed, the person may drop one that fails.
-func (p *planner) try(ctx context.Context, project *checks.Project, folder string, want config.Project, proposed bool, out io.Writer) (kept []string, err error) {
+func (p *planner) try(
+	ctx context.Context,
+	project *checks.Project,
+	folder string,
+	want config.Project,
+	proposed bool,
+	out io.Writer,
+) (kept []string, err error) {
 	shell, err := project.OpenShell(ctx, checks.ForChecks, folder)
 	if err != nil {
 		return nil, err
@@ -42,7 +49,8 @@ func (p *planner) try(ctx context.Context, project *checks.Project, folder strin
 		}
 	}
 	for _, c := range failed {
-		if len(kept) == 0 || p.Yes || !p.ask(ctx, fmt.Sprintf("`%s` fails, and other checks pass. Go on without it?", c.Command)) {
+		if len(kept) == 0 || p.Yes ||
+			!p.ask(ctx, fmt.Sprintf("`%s` fails, and other checks pass. Go on without it?", c.Command)) {
 			return nil, failure(project, c)
 		}
 	}
@@ -50,8 +58,11 @@ func (p *planner) try(ctx context.Context, project *checks.Project, folder strin
 	case n > 0:
 		fmt.Fprintf(out, "It saw %s pass.\n", task.Count(n, "test"))
 	case len(seen.Runners) > 0 && !seen.Scripts:
-		return nil, fmt.Errorf("%s ran, and no test passed on %s, so nothing would show that work is done; commit a test, or name other commands with --check",
-			strings.Join(seen.Runners, " and "), project.Branch)
+		return nil, fmt.Errorf(
+			"%s ran, and no test passed on %s, so nothing would show that work is done; commit a test, or name other commands with --check",
+			strings.Join(seen.Runners, " and "),
+			project.Branch,
+		)
 	default:
 		fmt.Fprintln(out, "It saw only the exit status. "+checks.NoResultsAdvice)
 	}
@@ -59,6 +70,12 @@ func (p *planner) try(ctx context.Context, project *checks.Project, folder strin
 }
 
 func failure(project *checks.Project, c task.CommandRun) error {
-	return fmt.Errorf("`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s "+
-		"--read-path, --write-path and --pass-env set those. Or mend the command, or name others with --check and --setup", c.Command, project.Branch, c.Exit, project.Advice())
+	return fmt.Errorf(
+		"`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s "+
+			"--read-path, --write-path and --pass-env set those. Or mend the command, or name others with --check and --setup",
+		c.Command,
+		project.Branch,
+		c.Exit,
+		project.Advice(),
+	)
 }

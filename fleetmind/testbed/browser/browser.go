@@ -35,9 +35,20 @@ type reply struct {
 }
 
 var flags = []string{
-	"--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-	"--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-dev-shm-usage", "--disable-smooth-scrolling",
-	"--hide-scrollbars", "--no-startup-window", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+	"--headless",
+	"--remote-debugging-pipe",
+	"--disable-gpu",
+	"--disable-quic",
+	"--no-first-run",
+	"--disable-background-networking",
+	"--disable-component-update",
+	"--disable-sync",
+	"--disable-extensions",
+	"--disable-dev-shm-usage",
+	"--disable-smooth-scrolling",
+	"--hide-scrollbars",
+	"--no-startup-window",
+	"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 }
 
 // Start runs chromium from PATH, or else the one that the project's tools find. It ends when this process does.
@@ -67,7 +78,13 @@ func Start(ctx context.Context) (*Browser, error) {
 	if err := process.Start(); err != nil {
 		return nil, err
 	}
-	b := &Browser{process: process, folder: folder, pipe: ourOut, ended: make(chan struct{}), waiting: map[int]chan reply{}}
+	b := &Browser{
+		process: process,
+		folder:  folder,
+		pipe:    ourOut,
+		ended:   make(chan struct{}),
+		waiting: map[int]chan reply{},
+	}
 	go b.listen(ourIn)
 	return b, nil
 }

@@ -45,12 +45,20 @@ func (tab *Tab) call(method string, in params, result any) {
 
 // Resize sets the size of the screen, in pixels.
 func (tab *Tab) Resize(width, height int) {
-	tab.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
+	tab.call(
+		"Emulation.setDeviceMetricsOverride",
+		params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false},
+		nil,
+	)
 }
 
 // Prefer sets the color scheme to "light" or "dark".
 func (tab *Tab) Prefer(scheme string) {
-	tab.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
+	tab.call(
+		"Emulation.setEmulatedMedia",
+		params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}},
+		nil,
+	)
 }
 
 // SetTimezone takes a name such as "Asia/Tokyo".
@@ -72,7 +80,12 @@ func (tab *Tab) eval(script string) (string, error) {
 		ExceptionDetails *struct{ Exception struct{ Description string } }
 	}
 	script = "if (document.readyState !== 'complete') throw Error('loading'); { const $ = (s) => document.querySelector(s); " + script + " }"
-	err := tab.browser.call(tab.session, "Runtime.evaluate", params{"expression": script, "returnByValue": true, "awaitPromise": true}, &out)
+	err := tab.browser.call(
+		tab.session,
+		"Runtime.evaluate",
+		params{"expression": script, "returnByValue": true, "awaitPromise": true},
+		&out,
+	)
 	if out.ExceptionDetails != nil {
 		err = errors.New(out.ExceptionDetails.Exception.Description)
 	}
@@ -145,7 +158,12 @@ func (tab *Tab) click(at time.Time) {
 	tab.clicked, tab.clickedAt = tab.mouse, at
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		tab.call("Input.dispatchMouseEvent", params{
-			"type": kind, "x": tab.mouse.X, "y": tab.mouse.Y, "button": "left", "clickCount": 1, "timestamp": float64(at.UnixMicro()) / 1e6,
+			"type":       kind,
+			"x":          tab.mouse.X,
+			"y":          tab.mouse.Y,
+			"button":     "left",
+			"clickCount": 1,
+			"timestamp":  float64(at.UnixMicro()) / 1e6,
 		}, nil)
 	}
 }
@@ -156,7 +174,11 @@ func (tab *Tab) Type(text string) { tab.call("Input.insertText", params{"text": 
 // Press presses Enter, Escape, Tab or a character's key.
 func (tab *Tab) Press(key string) {
 	tab.t.Helper()
-	down := params{"type": "keyDown", "key": key, "windowsVirtualKeyCode": map[string]int{"Tab": 9, "Enter": 13, "Escape": 27}[key]}
+	down := params{
+		"type":                  "keyDown",
+		"key":                   key,
+		"windowsVirtualKeyCode": map[string]int{"Tab": 9, "Enter": 13, "Escape": 27}[key],
+	}
 	if key == "Enter" {
 		down["text"] = "\r"
 	} else if len(key) == 1 {

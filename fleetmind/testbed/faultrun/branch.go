@@ -30,8 +30,18 @@ func (w world) gateway(seat int) local.Dir {
 
 func (w world) project(seat int) *checks.Project {
 	p := &checks.Project{
-		Repo:  repo.Repo{Dir: filepath.Join(w.Dir, fmt.Sprint("clone-", seat)), Branch: "main", Remote: "origin", Home: string(w.gateway(seat)), Project: codeProject},
-		Rules: checks.Rules{Checks: []string{check}, Timeout: time.Minute, Concurrency: 4}, // Its queue is checked ahead.
+		Repo: repo.Repo{
+			Dir:     filepath.Join(w.Dir, fmt.Sprint("clone-", seat)),
+			Branch:  "main",
+			Remote:  "origin",
+			Home:    string(w.gateway(seat)),
+			Project: codeProject,
+		},
+		Rules: checks.Rules{
+			Checks:      []string{check},
+			Timeout:     time.Minute,
+			Concurrency: 4,
+		}, // Its queue is checked ahead.
 	}
 	if w.Unchecked {
 		p.Checks = nil
@@ -86,7 +96,10 @@ func (w world) auditBranch(ctx context.Context, report *Report) (map[string][]st
 	for line := range strings.Lines(out) {
 		var commit, colour, id string
 		if _, err := fmt.Sscan(line, &commit, &colour, &id); err != nil || colour != "green" {
-			report.Violations = append(report.Violations, "the branch has a commit that is red, or names no task: "+strings.TrimSpace(line))
+			report.Violations = append(
+				report.Violations,
+				"the branch has a commit that is red, or names no task: "+strings.TrimSpace(line),
+			)
 		}
 		landings[id] = append(landings[id], commit)
 		report.Landings++

@@ -30,7 +30,8 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	for store, tasks := range map[string]int{"sqlite": 60, "dynamodb": 20} {
 		t.Run(store, func(t *testing.T) {
 			report := run(t, Options{Store: store, Tasks: tasks, Seed: 1})
-			if len(report.Violations) > 0 || report.Receipts < tasks || report.Claims < tasks || report.Landings != tasks/codeEvery {
+			if len(report.Violations) > 0 || report.Receipts < tasks || report.Claims < tasks ||
+				report.Landings != tasks/codeEvery {
 				t.Error(report)
 			}
 			own := map[string]string{"sqlite": "posts refused", "dynamodb": "HTTP writes throttled"}[store] // Twenty tasks make too few posts to be sure of a refusal.
@@ -60,7 +61,13 @@ func TestRunUnderAClaimThatTheLedgerLacksIsCaught(t *testing.T) {
 }
 
 func TestRedCommitOnTheBranchIsCaught(t *testing.T) {
-	if found := run(t, Options{Store: "sqlite", Tasks: 6, Seed: 1, Unchecked: true}).String(); !strings.Contains(found, "a commit that is red") {
+	if found := run(
+		t,
+		Options{Store: "sqlite", Tasks: 6, Seed: 1, Unchecked: true},
+	).String(); !strings.Contains(
+		found,
+		"a commit that is red",
+	) {
 		t.Error(found)
 	}
 }

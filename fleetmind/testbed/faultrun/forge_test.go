@@ -30,9 +30,21 @@ import (
 )
 
 // serveForge runs a gateway whose services are stopped and started again every second or two, until ctx ends.
-func serveForge(ctx context.Context, t *testing.T, f *ledgertest.Fixture, hosted *forgetest.Repo, clone string, dir local.Dir) {
+func serveForge(
+	ctx context.Context,
+	t *testing.T,
+	f *ledgertest.Fixture,
+	hosted *forgetest.Repo,
+	clone string,
+	dir local.Dir,
+) {
 	l, host := ledger.New(f.Store, f.Log), hosttest.New(ctx)
-	l.Home, l.Team = string(dir), roster.Team{Home: f.Team.Home, Projects: map[string]roster.Project{"demo": {Repo: clone, PullRequests: true}}}
+	l.Home, l.Team = string(
+		dir,
+	), roster.Team{
+		Home:     f.Team.Home,
+		Projects: map[string]roster.Project{"demo": {Repo: clone, PullRequests: true}},
+	}
 	host.OnTurn = func(ctx context.Context, turn *hosttest.Turn) (string, error) {
 		id := session.Parse(turn.Session).IssuePlan
 		if id == "" {
@@ -43,7 +55,9 @@ func serveForge(ctx context.Context, t *testing.T, f *ledgertest.Fixture, hosted
 		issues, err := dir.Issues("demo")
 		for _, issue := range issues {
 			if issue.Plan == id { // No two runs of a model plan alike.
-				spec := plan.Spec{Tasks: []plan.TaskSpec{{Work: plan.Work{Worker: "forge", DefinitionOfDone: turn.Key}}}}
+				spec := plan.Spec{
+					Tasks: []plan.TaskSpec{{Work: plan.Work{Worker: "forge", DefinitionOfDone: turn.Key}}},
+				}
 				_, _, _ = l.Submit(ctx, plan.ForIssue(task.Service(), issue.Asked, spec, task.Draft{DelegatedBy: "pm"}))
 			}
 		}
@@ -52,11 +66,28 @@ func serveForge(ctx context.Context, t *testing.T, f *ledgertest.Fixture, hosted
 	for n := 0; ctx.Err() == nil; n++ {
 		meter, err := dir.Meter()
 		ledgertest.Must(t, err)
-		e, quick := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: f.Log}, notify.NewChat(host)), task.Backoff{First: 100 * time.Millisecond, Max: 200 * time.Millisecond}
-		e.Agents, e.PM, e.SweepEvery, e.Retry, e.Run.Backoff = map[string]string{"forge": "forge"}, "pm", quick.Max, quick, quick
+		e, quick := engine.New(
+			l,
+			&agent.Runner{Host: host, Dir: dir, Meter: meter, Log: f.Log},
+			notify.NewChat(host),
+		), task.Backoff{
+			First: 100 * time.Millisecond,
+			Max:   200 * time.Millisecond,
+		}
+		e.Agents, e.PM, e.SweepEvery, e.Retry, e.Run.Backoff = map[string]string{
+			"forge": "forge",
+		}, "pm", quick.Max, quick, quick
 		e.Projects = map[string]*checks.Project{"demo": {
-			Repo:  repo.Repo{Dir: clone, Branch: "main", Remote: "origin", Home: string(dir), Project: "demo"},
-			Rules: checks.Rules{Pulls: &checks.Pulls{Forge: hosted.Options.Kind, URL: hosted.Options.URL, TokenEnv: hosted.Options.Kind, IssueLabel: "go", Poll: quick.Max}},
+			Repo: repo.Repo{Dir: clone, Branch: "main", Remote: "origin", Home: string(dir), Project: "demo"},
+			Rules: checks.Rules{
+				Pulls: &checks.Pulls{
+					Forge:      hosted.Options.Kind,
+					URL:        hosted.Options.URL,
+					TokenEnv:   hosted.Options.Kind,
+					IssueLabel: "go",
+					Poll:       quick.Max,
+				},
+			},
 		}}
 		life, end := context.WithTimeout(ctx, time.Duration(1+n%5)*700*time.Millisecond)
 		stopped, stop := context.WithCancel(context.WithoutCancel(life))
@@ -85,7 +116,11 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 				return map[int]forgetest.Fault{0: forgetest.Down, 1: forgetest.Broken}[random.IntN(20)]
 			})
 			for n := range issues {
-				hosted.Label(forgetest.Maintainer, hosted.OpenIssue(forgetest.Stranger, fmt.Sprint("Wish ", n), ""), "go")
+				hosted.Label(
+					forgetest.Maintainer,
+					hosted.OpenIssue(forgetest.Stranger, fmt.Sprint("Wish ", n), ""),
+					"go",
+				)
 			}
 			ctx, stop := context.WithCancel(t.Context())
 			var gateways sync.WaitGroup
@@ -114,7 +149,12 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 					case v.Stage() == plan.Proposed:
 						_, _ = f.Steer(ctx, task.Service(), v.ID, plan.Move{Action: task.Start})
 					case v.Pull != nil && !reviewed[v.ID]:
-						reviewed[v.ID] = hosted.Review(forgetest.Maintainer, v.Pull.Number, forgetest.RequestChanges, "More.") > 0
+						reviewed[v.ID] = hosted.Review(
+							forgetest.Maintainer,
+							v.Pull.Number,
+							forgetest.RequestChanges,
+							"More.",
+						) > 0
 					case v.Pull != nil && len(v.Pull.Reported) > 1 && v.Pull.Text == pull.Digest(&v):
 						answered++
 					}
@@ -125,7 +165,12 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 				t.Errorf("%d plans, %d pull requests, %d replies lost", len(plans), len(hosted.Pulls()), len(lost))
 			}
 			for _, v := range plans {
-				if replies, links := hosted.Comments(v.Pull.Number), hosted.Comments(v.Issue.Number); len(v.Tasks) != 2 || len(replies) != 1 || len(links) != 1 {
+				if replies, links := hosted.Comments(
+					v.Pull.Number,
+				), hosted.Comments(
+					v.Issue.Number,
+				); len(v.Tasks) != 2 || len(replies) != 1 ||
+					len(links) != 1 {
 					t.Errorf("%s has %d tasks, the replies %v and the links %v", v.ID, len(v.Tasks), replies, links)
 				}
 			}

@@ -153,7 +153,13 @@ func (c hostClient) Begin(ctx context.Context, turn agent.Turn) (agent.State, er
 	return ask[agent.State](ctx, c, call{Method: "begin", Turn: turn})
 }
 
-func (c hostClient) Watch(ctx context.Context, key string, version int, wait time.Duration, _ string) (agent.State, error) {
+func (c hostClient) Watch(
+	ctx context.Context,
+	key string,
+	version int,
+	wait time.Duration,
+	_ string,
+) (agent.State, error) {
 	return ask[agent.State](ctx, c, call{Method: "watch", Key: key, Version: version, Wait: wait})
 }
 

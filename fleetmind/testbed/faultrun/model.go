@@ -87,6 +87,10 @@ func linearizable(records []record, final *task.Task) bool {
 			history = append(history, *move)
 		}
 	}
-	last := porcupine.Operation{Input: record{Kind: read, State: stateOf(final)}, Call: math.MaxInt64, Return: math.MaxInt64}
+	last := porcupine.Operation{
+		Input:  record{Kind: read, State: stateOf(final)},
+		Call:   math.MaxInt64,
+		Return: math.MaxInt64,
+	}
 	return porcupine.CheckOperations(model, append(history, last))
 }

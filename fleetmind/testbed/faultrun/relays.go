@@ -71,7 +71,11 @@ func (o orders) serve(ctx context.Context) error {
 			return err
 		}
 		e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: l.Log}, chat)
-		e.Agents, e.Projects = map[string]string{worker: worker}, map[string]*checks.Project{codeProject: o.World.project(o.Seat)}
+		e.Agents, e.Projects = map[string]string{
+			worker: worker,
+		}, map[string]*checks.Project{
+			codeProject: o.World.project(o.Seat),
+		}
 		e.SweepEvery, e.Run.Lease, e.Run.Backoff, e.Retry, l.Changed = sweep, lease, backoff, backoff, e.Changed
 		go bus.Listen(ctx, task.WorkerSubjects(bus.Prefix, worker), e, l.Log)
 		if err := e.Serve(ctx); err != nil {

@@ -29,7 +29,12 @@ func (s *flakyStore) Write(ctx context.Context, w ledger.Write) error {
 	var move *record
 	for _, change := range w.Tasks {
 		if history := change.New.History; change.Old == nil || len(history) > len(change.Old.History) {
-			move = &record{Kind: attempted, Task: change.New.ID, State: stateOf(change.New), Entry: history[len(history)-1]}
+			move = &record{
+				Kind:  attempted,
+				Task:  change.New.ID,
+				State: stateOf(change.New),
+				Entry: history[len(history)-1],
+			}
 			m.note(*move)
 		}
 	}

@@ -31,13 +31,26 @@ type Report struct {
 
 func (r *Report) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, seed %d: %s and %s in %s\n", r.Store, r.Seed, task.Count(r.Tasks, "task"), task.Count(r.Moves, "move"), r.Took.Round(time.Second))
+	fmt.Fprintf(
+		&text,
+		"%s, seed %d: %s and %s in %s\n",
+		r.Store,
+		r.Seed,
+		task.Count(r.Tasks, "task"),
+		task.Count(r.Moves, "move"),
+		r.Took.Round(time.Second),
+	)
 	for _, fault := range slices.Sorted(maps.Keys(r.Faults)) {
 		fmt.Fprintf(&text, "%8d %s\n", r.Faults[fault], fault)
 	}
 	fmt.Fprintf(&text, "%d claims woken, with %d repeated wakes\n", r.Claims, r.RepeatedWakes)
 	fmt.Fprintf(&text, "%d receipts owed, with %d repeated posts\n", r.Receipts, r.RepeatedReceipts)
-	fmt.Fprintf(&text, "%s on the branch\n%s\n", task.Count(r.Landings, "landing"), task.Count(len(r.Violations), "violation"))
+	fmt.Fprintf(
+		&text,
+		"%s on the branch\n%s\n",
+		task.Count(r.Landings, "landing"),
+		task.Count(len(r.Violations), "violation"),
+	)
 	for _, violation := range r.Violations {
 		fmt.Fprintln(&text, " ", violation)
 	}
@@ -71,7 +84,12 @@ func (w world) verify(ctx context.Context, report *Report) error {
 		a := audit{report, id, &t, byTask[id]}
 		a.moves()
 		a.claims()
-		a.require(!t.InRepo || slices.Equal(landings[id], []string{t.Landed()}), "has landed as %q, and the branch has it as %q", t.Landed(), landings[id])
+		a.require(
+			!t.InRepo || slices.Equal(landings[id], []string{t.Landed()}),
+			"has landed as %q, and the branch has it as %q",
+			t.Landed(),
+			landings[id],
+		)
 		if err := a.receipts(ctx, store); err != nil {
 			return err
 		}
@@ -106,7 +124,12 @@ func (a audit) count(k kind) map[string]int {
 
 func (a audit) moves() {
 	a.Moves += len(a.final.History)
-	a.require(a.final.Status == task.Merged, "is lost or stranded: its stage is %q, after %+v", a.final.Stage(), a.final.History[max(len(a.final.History)-4, 0):])
+	a.require(
+		a.final.Status == task.Merged,
+		"is lost or stranded: its stage is %q, after %+v",
+		a.final.Stage(),
+		a.final.History[max(len(a.final.History)-4, 0):],
+	)
 	a.require(linearizable(a.records, a.final), "has a history that is not linearizable")
 	made := map[string]int{}
 	for _, entry := range a.final.History {
@@ -146,7 +169,11 @@ func (a audit) receipts(ctx context.Context, store ledger.Store) error {
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
 			return err
 		}
-		a.require(receipt.OutboxState == task.Delivered, "has a %s whose receipt is not recorded as delivered", entry.Action)
+		a.require(
+			receipt.OutboxState == task.Delivered,
+			"has a %s whose receipt is not recorded as delivered",
+			entry.Action,
+		)
 	}
 	for _, action := range []task.Action{task.Ship, task.Block} {
 		due, got := owed[action], posts[string(action)]

@@ -39,7 +39,13 @@ func (r *Repo) PageSize() int { return either(r, 100, 10) }
 func list[T any](r *Repo, path string) (all []T) {
 	for page := 1; ; page++ {
 		var items []T
-		r.Call(Maintainer, http.MethodGet, fmt.Sprintf("%spage=%d&per_page=%d&limit=%[3]d", path, page, r.PageSize()), nil, &items)
+		r.Call(
+			Maintainer,
+			http.MethodGet,
+			fmt.Sprintf("%spage=%d&per_page=%d&limit=%[3]d", path, page, r.PageSize()),
+			nil,
+			&items,
+		)
 		if all = append(all, items...); len(items) < r.PageSize() {
 			return all
 		}
@@ -63,7 +69,11 @@ func (r *Repo) Grant(user string, access Access) {
 		r.Call(Maintainer, http.MethodDelete, "/collaborators/"+user, nil, nil)
 		return
 	}
-	words := either(r, map[Access]string{Read: "pull", Write: "push", Admin: "admin"}, map[Access]string{Read: "read", Write: "write", Admin: "admin"})
+	words := either(
+		r,
+		map[Access]string{Read: "pull", Write: "push", Admin: "admin"},
+		map[Access]string{Read: "read", Write: "write", Admin: "admin"},
+	)
 	r.Call(Maintainer, http.MethodPut, "/collaborators/"+user, object{"permission": words[access]}, nil)
 }
 

@@ -13,7 +13,12 @@ var statusWords = map[pull.State]string{pull.Pending: "pending", pull.Passed: "s
 // whose description is the log's last line; gitea.Server.FailJob makes a job with a log there.
 func (r *Repo) SetCheck(commit, name string, state pull.State, log string) {
 	if r.GitHub != nil {
-		r.GitHub.AddCheckRun(commit, name, map[pull.State]string{pull.Passed: "success", pull.Failed: "failure"}[state], log)
+		r.GitHub.AddCheckRun(
+			commit,
+			name,
+			map[pull.State]string{pull.Passed: "success", pull.Failed: "failure"}[state],
+			log,
+		)
 		return
 	}
 	log = strings.TrimSpace(log)
@@ -22,7 +27,13 @@ func (r *Repo) SetCheck(commit, name string, state pull.State, log string) {
 
 // SetStatus sets a commit status, as a CI outside the forge does.
 func (r *Repo) SetStatus(commit, name string, state pull.State, description string) {
-	r.Call(Maintainer, http.MethodPost, "/statuses/"+commit, object{"context": name, "state": statusWords[state], "description": description}, nil)
+	r.Call(
+		Maintainer,
+		http.MethodPost,
+		"/statuses/"+commit,
+		object{"context": name, "state": statusWords[state], "description": description},
+		nil,
+	)
 }
 
 // Statuses returns every status that was ever set on a commit, newest first.

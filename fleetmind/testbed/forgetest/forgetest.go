@@ -74,7 +74,12 @@ func Open(ctx context.Context, kind, name string, fail func(error)) (*Repo, erro
 		name = newName()
 	}
 	var errs error
-	r := &Repo{Name: Maintainer + "/" + name, Options: forge.Options{Kind: kind}, ctx: ctx, fail: func(err error) { errs = errors.Join(errs, err) }}
+	r := &Repo{
+		Name:    Maintainer + "/" + name,
+		Options: forge.Options{Kind: kind},
+		ctx:     ctx,
+		fail:    func(err error) { errs = errors.Join(errs, err) },
+	}
 	open, ok := map[string]func(string) (string, error){forge.GitHub: r.openGitHub, forge.Gitea: r.openGitea}[kind]
 	if !ok {
 		return nil, fmt.Errorf("%q is not a forge", kind)
@@ -114,7 +119,14 @@ func (r *Repo) openGitea(name string) (server string, err error) {
 		return strings.Replace(r.Gitea.URL, "://", "://"+user+":"+password+"@", 1) + "/" + r.Name + ".git"
 	}
 	r.call, r.remote, r.Options.Remote = r.Gitea.Call, remote(Maintainer, gitea.Password), remote(Bot, r.Options.Token)
-	return r.Gitea.URL, r.call(r.ctx, Maintainer, http.MethodPost, "/user/repos", object{"name": name, "auto_init": true, "readme": "Default"}, nil)
+	return r.Gitea.URL, r.call(
+		r.ctx,
+		Maintainer,
+		http.MethodPost,
+		"/user/repos",
+		object{"name": name, "auto_init": true, "readme": "Default"},
+		nil,
+	)
 }
 
 // Close stops the proxy, and GitHub's stand-in. Gitea runs on until Stop.

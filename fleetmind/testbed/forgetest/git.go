@@ -50,9 +50,19 @@ func (r *Repo) DeleteBranch(branch string) {
 
 // git runs without the user's own settings.
 func (r *Repo) git(dir string, args ...string) string {
-	command := exec.CommandContext(r.ctx, "git", append([]string{"-c", "user.name=" + Maintainer, "-c", "user.email=" + Maintainer + "@example.com"}, args...)...)
+	command := exec.CommandContext(
+		r.ctx,
+		"git",
+		append(
+			[]string{"-c", "user.name=" + Maintainer, "-c", "user.email=" + Maintainer + "@example.com"},
+			args...)...)
 	command.Dir = dir
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0"}
+	command.Env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_TERMINAL_PROMPT=0",
+	}
 	var said strings.Builder
 	command.Stderr = &said
 	out, err := command.Output()

@@ -48,7 +48,12 @@ func (r *Repo) Label(user string, number int, label string) {
 
 // Unlabel takes a label off.
 func (r *Repo) Unlabel(user string, number int, label string) {
-	r.asLabeller(user, http.MethodDelete, issuePath(number)+"/labels/"+url.PathEscape(fmt.Sprint(r.labelID(label))), nil)
+	r.asLabeller(
+		user,
+		http.MethodDelete,
+		issuePath(number)+"/labels/"+url.PathEscape(fmt.Sprint(r.labelID(label))),
+		nil,
+	)
 }
 
 // asLabeller lets Reader and Stranger label too, as a template or the triage role would.

@@ -34,7 +34,15 @@ func (r *Repo) Pulls() (pulls []Pull) {
 	}
 	name := func(b branch) string { return b.Label[strings.Index(b.Label, ":")+1:] }
 	for _, p := range list[listed](r, "/pulls?state=all&") {
-		request := pull.Request{Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Head: p.Head.SHA, Draft: p.Draft, Closed: p.State == "closed"}
+		request := pull.Request{
+			Number: p.Number,
+			URL:    p.URL,
+			Title:  p.Title,
+			Body:   p.Body,
+			Head:   p.Head.SHA,
+			Draft:  p.Draft,
+			Closed: p.State == "closed",
+		}
 		if p.MergedAt != nil {
 			request.Merged, request.MergeCommit = true, p.MergeCommit
 		}
@@ -50,7 +58,13 @@ func (r *Repo) OpenPullFromFork(branch string) int {
 		r.Call(Stranger, http.MethodPost, "/forks", object{}, nil)
 	}
 	var opened struct{ Number int }
-	r.Call(Stranger, http.MethodPost, "/pulls", object{"title": "From a fork", "head": Stranger + ":" + branch, "base": Main}, &opened)
+	r.Call(
+		Stranger,
+		http.MethodPost,
+		"/pulls",
+		object{"title": "From a fork", "head": Stranger + ":" + branch, "base": Main},
+		&opened,
+	)
 	return opened.Number
 }
 
@@ -72,7 +86,13 @@ const (
 // Merge merges a pull request that is not a draft, as Maintainer. It leaves the branch.
 func (r *Repo) Merge(number int, method Method) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		err := r.try(Maintainer, either(r, http.MethodPut, http.MethodPost), pullPath(number)+"/merge", object{either(r, "merge_method", "do"): method}, nil)
+		err := r.try(
+			Maintainer,
+			either(r, http.MethodPut, http.MethodPost),
+			pullPath(number)+"/merge",
+			object{either(r, "merge_method", "do"): method},
+			nil,
+		)
 		// Gitea says so until it has tried the merge itself.
 		if err == nil || !strings.Contains(err.Error(), "try again later") || time.Now().After(deadline) {
 			r.check(err)
@@ -95,18 +115,35 @@ const (
 
 // Review reviews the head of a pull request, and returns the review's ID. It ignores the By of the comments.
 func (r *Repo) Review(user string, number int, verdict Verdict, body string, comments ...pull.LineComment) int64 {
-	events := map[Verdict]string{RequestChanges: "REQUEST_CHANGES", Approve: either(r, "APPROVE", "APPROVED"), JustComment: "COMMENT", Unsent: either(r, "", "PENDING")}
+	events := map[Verdict]string{
+		RequestChanges: "REQUEST_CHANGES",
+		Approve:        either(r, "APPROVE", "APPROVED"),
+		JustComment:    "COMMENT",
+		Unsent:         either(r, "", "PENDING"),
+	}
 	lines := []object{}
 	for _, c := range comments {
 		lines = append(lines, object{"path": c.Path, "body": c.Body, either(r, "line", "new_position"): c.Line})
 	}
 	var review struct{ ID int64 }
-	r.Call(user, http.MethodPost, pullPath(number)+"/reviews", object{"event": events[verdict], "body": body, "comments": lines}, &review)
+	r.Call(
+		user,
+		http.MethodPost,
+		pullPath(number)+"/reviews",
+		object{"event": events[verdict], "body": body, "comments": lines},
+		&review,
+	)
 	return review.ID
 }
 
 // Dismiss dismisses a review as Maintainer.
 func (r *Repo) Dismiss(number int, review int64) {
 	path := fmt.Sprintf("%s/reviews/%d/dismissals", pullPath(number), review)
-	r.Call(Maintainer, either(r, http.MethodPut, http.MethodPost), path, object{"message": "It no longer applies."}, nil)
+	r.Call(
+		Maintainer,
+		either(r, http.MethodPut, http.MethodPost),
+		path,
+		object{"message": "It no longer applies."},
+		nil,
+	)
 }

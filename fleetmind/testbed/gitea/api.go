@@ -48,13 +48,25 @@ func send(ctx context.Context, method, url string, header http.Header, in, out a
 
 // AddUser makes an account.
 func (s *Server) AddUser(ctx context.Context, user string) error {
-	account := map[string]any{"username": user, "password": Password, "email": user + "@example.com", "must_change_password": false}
+	account := map[string]any{
+		"username":             user,
+		"password":             Password,
+		"email":                user + "@example.com",
+		"must_change_password": false,
+	}
 	return s.Call(ctx, Admin, http.MethodPost, "/admin/users", account, nil)
 }
 
 // Token makes an access token for a user, with scopes such as "write:issue".
 func (s *Server) Token(ctx context.Context, user string, scopes ...string) (string, error) {
 	var token struct{ SHA1 string }
-	err := s.Call(ctx, user, http.MethodPost, "/users/"+user+"/tokens", map[string]any{"name": rand.Text(), "scopes": scopes}, &token)
+	err := s.Call(
+		ctx,
+		user,
+		http.MethodPost,
+		"/users/"+user+"/tokens",
+		map[string]any{"name": rand.Text(), "scopes": scopes},
+		&token,
+	)
 	return token.SHA1, err
 }

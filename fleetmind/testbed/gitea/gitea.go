@@ -145,14 +145,25 @@ func (s *Server) handToNobody(ctx context.Context) error {
 		return fmt.Errorf("%w: %s", err, said)
 	}
 	s.program = filepath.Join(s.dir, filepath.Base(s.program))
-	return errors.Join(os.Chown(s.dir, nobody, nobody), os.Chown(s.program, nobody, nobody), os.Chown(s.settingsFile(), nobody, nobody))
+	return errors.Join(
+		os.Chown(s.dir, nobody, nobody),
+		os.Chown(s.program, nobody, nobody),
+		os.Chown(s.settingsFile(), nobody, nobody),
+	)
 }
 
 func (s *Server) settingsFile() string { return filepath.Join(s.dir, "app.ini") }
 
 func (s *Server) command(ctx context.Context, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, s.program, append([]string{"--work-path", s.dir, "--config", s.settingsFile()}, args...)...)
-	command.Dir, command.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "AWS_EC2_METADATA_DISABLED=true"}
+	command := exec.CommandContext(
+		ctx,
+		s.program,
+		append([]string{"--work-path", s.dir, "--config", s.settingsFile()}, args...)...)
+	command.Dir, command.Env = s.dir, []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + s.dir,
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
 	command.SysProcAttr = processAttributes()
 	return command
 }

@@ -36,8 +36,16 @@ func (s *Server) listCheckRuns(c *call) (int, any) {
 	var found []object
 	for _, run := range slices.Backward(s.runs) {
 		shown := object{
-			"id": run.id, "name": run.name, "head_sha": run.commit, "status": "in_progress", "conclusion": nil, "output": object{"title": nil, "summary": nil},
-			"app": object{"slug": "github-actions"}, "html_url": fmt.Sprintf("%s/%s/%s/actions/runs/%d/job/%[4]d", s.URL, s.owner, s.name, run.id),
+			"id":         run.id,
+			"name":       run.name,
+			"head_sha":   run.commit,
+			"status":     "in_progress",
+			"conclusion": nil,
+			"output":     object{"title": nil, "summary": nil},
+			"app": object{
+				"slug": "github-actions",
+			},
+			"html_url": fmt.Sprintf("%s/%s/%s/actions/runs/%d/job/%[4]d", s.URL, s.owner, s.name, run.id),
 		}
 		if run.conclusion != "" {
 			shown["status"], shown["conclusion"] = "completed", run.conclusion
@@ -85,7 +93,10 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	w.Header().Set("Content-Type", "text/plain")
 	stamp := time.Now().UTC().Format("2006-01-02T15:04:05.0000000Z ")
-	_, _ = io.WriteString(w, "\ufeff"+stamp+strings.ReplaceAll(strings.TrimSuffix(log, "\n"), "\n", "\n"+stamp)+"\n") // The client may have gone.
+	_, _ = io.WriteString(
+		w,
+		"\ufeff"+stamp+strings.ReplaceAll(strings.TrimSuffix(log, "\n"), "\n", "\n"+stamp)+"\n",
+	) // The client may have gone.
 }
 
 // statusesOf returns those of a commit, newest first.
@@ -122,7 +133,13 @@ func (s *Server) createStatus(c *call) (int, any) {
 		return invalid("description is too long (maximum is 140 characters)")
 	}
 	name := cmp.Or(in.Context, "default")
-	shown := object{"id": s.nextID(), "state": in.State, "context": name, "description": in.Description, "target_url": in.URL}
+	shown := object{
+		"id":          s.nextID(),
+		"state":       in.State,
+		"context":     name,
+		"description": in.Description,
+		"target_url":  in.URL,
+	}
 	s.statuses = append(s.statuses, status{c.PathValue("ref"), name, shown})
 	return http.StatusCreated, shown
 }

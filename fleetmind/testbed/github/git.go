@@ -13,8 +13,16 @@ const defaultBranch = "main"
 
 // git runs without the user's own settings.
 func git(dir string, args ...string) (string, error) {
-	command := exec.Command("git", append([]string{"-c", "user.name=forge", "-c", "user.email=forge@example.com", "-c", "gc.auto=0"}, args...)...) //nolint:noctx // It is local, and short.
-	command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+	command := exec.Command(
+		"git",
+		append(
+			[]string{"-c", "user.name=forge", "-c", "user.email=forge@example.com", "-c", "gc.auto=0"},
+			args...)...) //nolint:noctx // It is local, and short.
+	command.Dir, command.Env = dir, []string{
+		"PATH=" + os.Getenv("PATH"),
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_CONFIG_NOSYSTEM=1",
+	}
 	out, err := command.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("git %s: %w: %s", args[0], err, failed.Stderr)
@@ -37,12 +45,23 @@ func (s *Server) workFolder() string { return filepath.Join(s.dir, "work") }
 
 func (s *Server) initRepository() error {
 	work := s.workFolder()
-	if err := errors.Join(os.Mkdir(work, 0o755), os.WriteFile(filepath.Join(work, "README.md"), []byte("# "+s.name+"\n"), 0o644)); err != nil {
+	if err := errors.Join(
+		os.Mkdir(work, 0o755),
+		os.WriteFile(filepath.Join(work, "README.md"), []byte("# "+s.name+"\n"), 0o644),
+	); err != nil {
 		return err
 	}
-	_, err := gitSteps(work,
-		[]string{"init", "--initial-branch", defaultBranch}, []string{"add", "."}, []string{"commit", "--message", "Initial commit"},
-		[]string{"clone", "--bare", ".", s.Remote})
+	_, err := gitSteps(
+		work,
+		[]string{
+			"init",
+			"--initial-branch",
+			defaultBranch,
+		},
+		[]string{"add", "."},
+		[]string{"commit", "--message", "Initial commit"},
+		[]string{"clone", "--bare", ".", s.Remote},
+	)
 	return err
 }
 
@@ -59,7 +78,14 @@ func (s *Server) branches() (map[string]string, error) {
 
 // commitOf returns the commit that a name stands for, or "".
 func (s *Server) commitOf(ref string) string {
-	commit, _ := git(s.Remote, "rev-parse", "--quiet", "--verify", "--end-of-options", ref+"^{commit}") // Then it prints nothing.
+	commit, _ := git(
+		s.Remote,
+		"rev-parse",
+		"--quiet",
+		"--verify",
+		"--end-of-options",
+		ref+"^{commit}",
+	) // Then it prints nothing.
 	return commit
 }
 
@@ -69,7 +95,17 @@ func (s *Server) tryMerge(base, head string) string {
 	if err != nil {
 		return ""
 	}
-	commit, _ := git(s.Remote, "commit-tree", "-p", base, "-p", head, "-m", "Trial merge", tree) // Then it prints nothing.
+	commit, _ := git(
+		s.Remote,
+		"commit-tree",
+		"-p",
+		base,
+		"-p",
+		head,
+		"-m",
+		"Trial merge",
+		tree,
+	) // Then it prints nothing.
 	return commit
 }
 
@@ -85,7 +121,9 @@ func (s *Server) merge(p *pullRequest, method, title string) (string, error) {
 		return "", fmt.Errorf("%q is not a way to merge", method)
 	}
 	steps = append([][]string{{"fetch", s.Remote, "+refs/*:refs/forge/*"}}, steps...)
-	commit, err := gitSteps(s.workFolder(), append(steps, []string{"push", s.Remote, "HEAD:refs/heads/" + p.base}, []string{"rev-parse", "HEAD"})...)
+	commit, err := gitSteps(
+		s.workFolder(),
+		append(steps, []string{"push", s.Remote, "HEAD:refs/heads/" + p.base}, []string{"rev-parse", "HEAD"})...)
 	if err != nil {
 		_, _ = git(s.workFolder(), "rebase", "--abort") // It may not have been a rebase that failed.
 	}

@@ -107,7 +107,12 @@ func (s *Server) Call(ctx context.Context, user, method, path string, in, out an
 	if err != nil {
 		return err
 	}
-	request := httptest.NewRequestWithContext(context.WithValue(ctx, personKey{}, user), method, apiRoot+path, bytes.NewReader(body))
+	request := httptest.NewRequestWithContext(
+		context.WithValue(ctx, personKey{}, user),
+		method,
+		apiRoot+path,
+		bytes.NewReader(body),
+	)
 	answer := httptest.NewRecorder()
 	s.api.Config.Handler.ServeHTTP(answer, request)
 	switch {

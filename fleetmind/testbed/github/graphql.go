@@ -20,7 +20,11 @@ func (s *Server) graphQL(c *call) (int, any) {
 	case strings.Contains(in.Query, "userContentEdits"):
 		newestFirst := append([]object{}, i.versions...)
 		slices.Reverse(newestFirst)
-		return http.StatusOK, object{"data": object{"node": object{"userContentEdits": object{"nodes": newestFirst[:min(len(newestFirst), 100)]}}}}
+		return http.StatusOK, object{
+			"data": object{
+				"node": object{"userContentEdits": object{"nodes": newestFirst[:min(len(newestFirst), 100)]}},
+			},
+		}
 	case !strings.Contains(in.Query, "markPullRequestReadyForReview") || i.pull == nil:
 		return graphQLError("", "The stand-in does not know this request.")
 	case !s.writes(c.user) || slices.Contains(c.lacks, "contents") || slices.Contains(c.lacks, "pull_requests"):

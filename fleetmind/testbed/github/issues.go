@@ -71,7 +71,8 @@ func (s *Server) listIssues(c *call) (int, any) {
 	var found []object
 	wanted := c.FormValue("labels")
 	for _, i := range s.issues {
-		if i.matches(c) && (wanted == "" || slices.ContainsFunc(i.labels, func(label string) bool { return strings.EqualFold(label, wanted) })) {
+		if i.matches(c) &&
+			(wanted == "" || slices.ContainsFunc(i.labels, func(label string) bool { return strings.EqualFold(label, wanted) })) {
 			found = append(found, s.showIssue(i))
 		}
 	}

@@ -55,7 +55,10 @@ func (l *limits) refuse(c *call) (int, any) {
 	case l.retryAfter:
 		c.reply.Set("Retry-After", strconv.Itoa(int(time.Until(l.pauseEnds).Seconds())+1))
 	}
-	return failure(http.StatusForbidden, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
+	return failure(
+		http.StatusForbidden,
+		"You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+	)
 }
 
 // count takes a request from the primary limit, unless it found nothing changed, and says what is left.

@@ -51,8 +51,18 @@ func (s *Server) listedPull(i *issue) object {
 	}
 	delete(shown, "pull_request")
 	shown["draft"], shown["merged_at"], shown["merge_commit_sha"] = p.draft, p.mergedAt, p.mergeCommit
-	shown["head"] = object{"label": p.headOwner + ":" + p.head, "ref": p.head, "sha": p.headCommit, "repo": object{"id": headRepo}}
-	shown["base"] = object{"label": s.owner + ":" + p.base, "ref": p.base, "sha": p.baseCommit, "repo": object{"id": repositoryID}}
+	shown["head"] = object{
+		"label": p.headOwner + ":" + p.head,
+		"ref":   p.head,
+		"sha":   p.headCommit,
+		"repo":  object{"id": headRepo},
+	}
+	shown["base"] = object{
+		"label": s.owner + ":" + p.base,
+		"ref":   p.base,
+		"sha":   p.baseCommit,
+		"repo":  object{"id": repositoryID},
+	}
 	return shown
 }
 
@@ -87,7 +97,8 @@ func (s *Server) createPull(c *call) (int, any) {
 		p.headOwner, p.head = owner, branch
 	}
 	isSame := func(i *issue) bool {
-		return i.pull != nil && !i.closed && i.pull.headOwner == p.headOwner && i.pull.head == p.head && i.pull.base == p.base
+		return i.pull != nil && !i.closed && i.pull.headOwner == p.headOwner && i.pull.head == p.head &&
+			i.pull.base == p.base
 	}
 	switch ahead, err := git(s.Remote, "rev-list", "refs/heads/"+p.base+"..refs/heads/"+p.head); {
 	case err != nil || in.Title == "" || len([]rune(in.Title)) > maxTitle:

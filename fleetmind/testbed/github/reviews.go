@@ -7,7 +7,12 @@ import (
 )
 
 // reviewStates has the state that each event leaves a review in.
-var reviewStates = map[string]string{"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED", "": "PENDING"}
+var reviewStates = map[string]string{
+	"APPROVE":         "APPROVED",
+	"REQUEST_CHANGES": "CHANGES_REQUESTED",
+	"COMMENT":         "COMMENTED",
+	"":                "PENDING",
+}
 
 // listReviews shows a pending review only to its author.
 func (s *Server) listReviews(c *call) (int, any) {
@@ -28,7 +33,13 @@ func (s *Server) createReview(c *call) (int, any) {
 	if !ok || c.user == c.issue.author && (state == "APPROVED" || state == "CHANGES_REQUESTED") {
 		return invalid("event is not one that this user can send")
 	}
-	review := object{"id": s.nextID(), "user": account(c.user), "state": state, "body": in.Body, "commit_id": p.headCommit}
+	review := object{
+		"id":        s.nextID(),
+		"user":      account(c.user),
+		"state":     state,
+		"body":      in.Body,
+		"commit_id": p.headCommit,
+	}
 	p.reviews = append(p.reviews, review)
 	for _, comment := range in.Comments {
 		if state != "PENDING" {

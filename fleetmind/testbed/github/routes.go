@@ -70,7 +70,10 @@ type call struct {
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	for _, r := range routes {
-		mux.Handle(r.method+" "+apiRoot+"/repos/"+s.owner+"/"+s.name+r.path, s.endpoint(func(c *call) (int, any) { return s.admit(r, c) }))
+		mux.Handle(
+			r.method+" "+apiRoot+"/repos/"+s.owner+"/"+s.name+r.path,
+			s.endpoint(func(c *call) (int, any) { return s.admit(r, c) }),
+		)
 	}
 	mux.Handle("GET "+apiRoot+"/user", s.endpoint(func(c *call) (int, any) { return http.StatusOK, account(c.user) }))
 	mux.Handle("POST /api/graphql", s.endpoint(s.graphQL))
@@ -155,7 +158,10 @@ func failure(status int, message string) (int, any) { return status, object{"mes
 func notFound() (int, any) { return failure(http.StatusNotFound, "Not Found") }
 
 func invalid(detail string) (int, any) {
-	return http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{{"code": "custom", "message": detail}}}
+	return http.StatusUnprocessableEntity, object{
+		"message": "Validation Failed",
+		"errors":  []object{{"code": "custom", "message": detail}},
+	}
 }
 
 // input returns the body of a request. What it cannot read stays empty, for the endpoint to refuse.

@@ -76,7 +76,9 @@ func (h *Host) Turns() []*Turn { return locked(h, func() []*Turn { return slices
 
 // Running counts the turns that have not ended.
 func (h *Host) Running() int {
-	return len(slices.DeleteFunc(h.Turns(), func(t *Turn) bool { return locked(h, func() bool { return t.state.Done }) }))
+	return len(
+		slices.DeleteFunc(h.Turns(), func(t *Turn) bool { return locked(h, func() bool { return t.state.Done }) }),
+	)
 }
 
 // CallTool has a worker call a tool after its run.
@@ -106,7 +108,11 @@ func (t *Turn) change(change func(*agent.State)) agent.State {
 func (t *Turn) Spend(tokens int64) (heard string) {
 	t.change(func(s *agent.State) {
 		s.Replies++
-		if s.Reading.Usage = s.Reading.Plus(task.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price}); t.Left.SpentBy(s.Reading.Usage) {
+		if s.Reading.Usage = s.Reading.Plus(
+			task.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price},
+		); t.Left.SpentBy(
+			s.Reading.Usage,
+		) {
 			s.Stopped = true
 			t.stop()
 		} else if t.unread != s.Heard {
@@ -170,7 +176,13 @@ func (h *Host) with(key string, use func(*Turn) agent.State) (agent.State, error
 }
 
 // Watch waits for a change.
-func (h *Host) Watch(ctx context.Context, key string, version int, wait time.Duration, unread string) (agent.State, error) {
+func (h *Host) Watch(
+	ctx context.Context,
+	key string,
+	version int,
+	wait time.Duration,
+	unread string,
+) (agent.State, error) {
 	return h.with(key, func(t *Turn) agent.State {
 		h.mu.Lock()
 		seen, changed := t.state.Version == version, t.changed

@@ -86,7 +86,13 @@ func (f *Fixture) Announced() (events []task.BusEvent) {
 
 // Draft returns a task for the worker "forge", planned in Permalink.
 func Draft() task.Draft {
-	return task.Draft{Project: "demo", Worker: "forge", DelegatedBy: "pm", DefinitionOfDone: "It works.", Permalink: Permalink}
+	return task.Draft{
+		Project:          "demo",
+		Worker:           "forge",
+		DelegatedBy:      "pm",
+		DefinitionOfDone: "It works.",
+		Permalink:        Permalink,
+	}
 }
 
 // Add stores a task from Draft, changed by each function, and returns its id. It takes the draft as it is, and makes no plan.

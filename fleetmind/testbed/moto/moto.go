@@ -37,7 +37,14 @@ func Start(ctx context.Context) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	process := exec.CommandContext(context.WithoutCancel(ctx), program, "-H", "127.0.0.1", "-p", "0") //nolint:gosec // The program is ours to choose.
+	process := exec.CommandContext(
+		context.WithoutCancel(ctx),
+		program,
+		"-H",
+		"127.0.0.1",
+		"-p",
+		"0",
+	) //nolint:gosec // The program is ours to choose.
 	// Python's AWS client takes an empty AWS_PROFILE for the name of a profile.
 	process.Env = slices.DeleteFunc(append(os.Environ(), Env("http://127.0.0.1:1")...),
 		func(pair string) bool { return strings.HasPrefix(pair, "AWS_PROFILE=") })
@@ -88,10 +95,17 @@ func (s *Server) Close() {
 // made-up keys, and keeps it from the user's own settings and the metadata service.
 func Env(endpoint string) []string {
 	return []string{
-		"AWS_ENDPOINT_URL=" + endpoint, "AWS_ENDPOINT_URL_DYNAMODB=" + endpoint, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=false",
-		"AWS_ACCESS_KEY_ID=synthetic", "AWS_SECRET_ACCESS_KEY=synthetic", "AWS_SESSION_TOKEN=", "AWS_PROFILE=",
-		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
-		"AWS_EC2_METADATA_DISABLED=true", "AWS_REGION=" + Region,
+		"AWS_ENDPOINT_URL=" + endpoint,
+		"AWS_ENDPOINT_URL_DYNAMODB=" + endpoint,
+		"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=false",
+		"AWS_ACCESS_KEY_ID=synthetic",
+		"AWS_SECRET_ACCESS_KEY=synthetic",
+		"AWS_SESSION_TOKEN=",
+		"AWS_PROFILE=",
+		"AWS_CONFIG_FILE=" + os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
+		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_REGION=" + Region,
 	}
 }
 

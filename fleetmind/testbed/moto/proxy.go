@@ -156,7 +156,10 @@ func tableOf(body []byte) string {
 func refuse(w http.ResponseWriter, op, exception, reason string) {
 	answer := map[string]any{"message": "injected"}
 	if op == "TransactWriteItems" {
-		exception, answer["CancellationReasons"] = "TransactionCanceledException", []map[string]string{{"Code": reason}, {"Code": "None"}}
+		exception, answer["CancellationReasons"] = "TransactionCanceledException", []map[string]string{
+			{"Code": reason},
+			{"Code": "None"},
+		}
 	}
 	answer["__type"] = "com.amazonaws.dynamodb.v20120810#" + exception
 	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
@@ -196,9 +199,11 @@ func (s *Server) Call(op string, in, out any) error {
 		return err
 	}
 	answer, err := s.forward(http.Header{
-		"X-Amz-Target":  {"DynamoDB_20120810." + op},
-		"Content-Type":  {"application/x-amz-json-1.0"},
-		"Authorization": {"AWS4-HMAC-SHA256 Credential=synthetic/20260101/" + Region + "/dynamodb/aws4_request, SignedHeaders=host, Signature=0"},
+		"X-Amz-Target": {"DynamoDB_20120810." + op},
+		"Content-Type": {"application/x-amz-json-1.0"},
+		"Authorization": {
+			"AWS4-HMAC-SHA256 Credential=synthetic/20260101/" + Region + "/dynamodb/aws4_request, SignedHeaders=host, Signature=0",
+		},
 	}, body)
 	switch {
 	case err != nil:

@@ -77,7 +77,10 @@ func object(key, prefix string, raw json.RawMessage, readers map[string]reader) 
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		read, known := readers[name]
 		if !known {
-			return &Mistake{prefix + name, fmt.Sprintf("is not a key; the keys there are %v", slices.Sorted(maps.Keys(readers)))}
+			return &Mistake{
+				prefix + name,
+				fmt.Sprintf("is not a key; the keys there are %v", slices.Sorted(maps.Keys(readers))),
+			}
 		}
 		if mistake := read(prefix+name, values[name]); mistake != nil {
 			return mistake

@@ -30,7 +30,11 @@ func TestDefaultsAreTheDeclaredOnes(t *testing.T) {
 		t.Errorf("declared: %s", declared)
 	}
 	for _, text := range []string{``, `{}`, `{"features":{}}`} {
-		if diff := cmp.Diff(parse(t, string(declared)), parse(t, text), cmp.AllowUnexported(scope.Selector{})); diff != "" {
+		if diff := cmp.Diff(
+			parse(t, string(declared)),
+			parse(t, text),
+			cmp.AllowUnexported(scope.Selector{}),
+		); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}
@@ -72,7 +76,8 @@ func TestMistakeNamesTheKeyAndNeverTheValue(t *testing.T) {
 		`{"agents":["agent:canary"]}`:              "agents[0]",
 	} {
 		config, mistake := Parse([]byte(text))
-		if mistake == nil || !strings.HasPrefix(mistake.String(), `"`+key+`" `) || strings.Contains(mistake.String(), "canary") {
+		if mistake == nil || !strings.HasPrefix(mistake.String(), `"`+key+`" `) ||
+			strings.Contains(mistake.String(), "canary") {
 			t.Errorf("%s: %v", text, mistake)
 		}
 		if config.Features != (Features{}) || config.Scope.Selectors != nil {

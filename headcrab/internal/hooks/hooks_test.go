@@ -14,9 +14,14 @@ func TestPanicIsLoggedWithoutItsTextAndStillThrown(t *testing.T) {
 		if recover() == nil {
 			t.Error("the panic was swallowed")
 		}
-		if got := log.String(); !strings.Contains(got, "level=ERROR") || !strings.Contains(got, "outcome=error") || strings.Contains(got, "canary") {
+		if got := log.String(); !strings.Contains(got, "level=ERROR") || !strings.Contains(got, "outcome=error") ||
+			strings.Contains(got, "canary") {
 			t.Errorf("logged: %s", got)
 		}
 	}()
-	logged(telemetry.New(slog.New(slog.NewTextHandler(&log, nil))), telemetry.ToolCall, func() (*Prompt, telemetry.Outcome) { panic("canary") })
+	logged(
+		telemetry.New(slog.New(slog.NewTextHandler(&log, nil))),
+		telemetry.ToolCall,
+		func() (*Prompt, telemetry.Outcome) { panic("canary") },
+	)
 }

@@ -22,15 +22,23 @@ func (c doctorCommand) Run(setup *bridge.Setup, console *bridge.Console) error {
 	findings := doctor.Host(setup, info)
 	settings, mistake := c.read(setup)
 	if mistake != nil {
-		return c.Report(console.Out, append(findings, doctor.Fail("config",
-			"the plugin is inactive, because "+mistake.String(), "mend that key under plugins.entries."+info.ID+".config")))
+		return c.Report(console.Out, append(findings, doctor.Fail(
+			"config",
+			"the plugin is inactive, because "+mistake.String(),
+			"mend that key under plugins.entries."+info.ID+".config",
+		)))
 	}
 	findings = append(findings, doctor.Pass("config", "valid"))
 	if settings.PromptReminder {
 		findings = append(findings, doctor.ConversationGrant(setup, info)...)
 	}
 	if setup.HostConfig != nil {
-		findings = slices.Concat(findings, checkAgents(setup, settings), checkReach(setup, settings), checkSpawnTool(setup, settings))
+		findings = slices.Concat(
+			findings,
+			checkAgents(setup, settings),
+			checkReach(setup, settings),
+			checkSpawnTool(setup, settings),
+		)
 	}
 	return c.Report(console.Out, findings)
 }
@@ -62,8 +70,10 @@ func checkReach(setup *bridge.Setup, settings config.Config) []doctor.Finding {
 func checkSpawnTool(setup *bridge.Setup, settings config.Config) []doctor.Finding {
 	for _, agent := range setup.HostConfig.AgentIDs() {
 		if settings.Scope.Covers(agent) && !setup.HostConfig.Offers(agent, toolpolicy.Tool{Name: hooks.SpawnTool}) {
-			return []doctor.Finding{doctor.Fail("tools", "a covered agent cannot see sessions_spawn, so it has no way to delegate",
-				"allow sessions_spawn in the tool profile and lists, the gateway's and that agent's")}
+			return []doctor.Finding{
+				doctor.Fail("tools", "a covered agent cannot see sessions_spawn, so it has no way to delegate",
+					"allow sessions_spawn in the tool profile and lists, the gateway's and that agent's"),
+			}
 		}
 	}
 	return nil

@@ -32,7 +32,10 @@ func New() bridge.Plugin[*hooks.Headcrab] {
 		Config: bridge.DescribedConfig[config.Keys](),
 		Start:  hooks.Start,
 		Hooks: []bridge.Hook[*hooks.Headcrab]{
-			bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build", Sessions: couldMatch}, (*hooks.Headcrab).Remind),
+			bridge.NewHook(
+				bridge.HookSpec{Name: "before_prompt_build", Sessions: couldMatch},
+				(*hooks.Headcrab).Remind,
+			),
 			bridge.NewHook(bridge.HookSpec{
 				Name:     "before_tool_call",
 				Sessions: couldMatch,

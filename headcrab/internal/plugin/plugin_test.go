@@ -48,7 +48,15 @@ func TestCommands(t *testing.T) {
 		t.Setenv("CLAWCREW_SETUP", c.setup)
 		out, status := run(t, strings.Fields(c.args)...)
 		if status != c.status || !strings.Contains(out, c.want) || strings.Contains(out, "canary") {
-			t.Errorf("%q with %s: status %d, want %d and %q, and no id:\n%s", c.args, c.setup, status, c.status, c.want, out)
+			t.Errorf(
+				"%q with %s: status %d, want %d and %q, and no id:\n%s",
+				c.args,
+				c.setup,
+				status,
+				c.status,
+				c.want,
+				out,
+			)
 		}
 	}
 }
@@ -64,14 +72,22 @@ func TestHealthcheckFailsWhenAHandlerDisagrees(t *testing.T) {
 	wrong := probes()[:2]
 	wrong[0].wraps = false
 	var out strings.Builder
-	if err := report(t.Context(), &out, wrong); err == nil || out.String() != "FAIL direct-message\nPASS direct-message-per-peer\n1 passed, 1 failed\n" {
+	if err := report(
+		t.Context(),
+		&out,
+		wrong,
+	); err == nil ||
+		out.String() != "FAIL direct-message\nPASS direct-message-per-peer\n1 passed, 1 failed\n" {
 		t.Errorf("%v:\n%s", err, &out)
 	}
 }
 
 // Every key of up to six of these words, in the lower case that the host uses.
 func TestLoaderForwardsEverySessionThatAScopeCanMatch(t *testing.T) {
-	widest := scope.Scope{Agents: []string{"main"}, Selectors: []scope.Selector{scope.AnyDM, scope.MainSession, scope.Dashboard}}
+	widest := scope.Scope{
+		Agents:    []string{"main"},
+		Selectors: []scope.Selector{scope.AnyDM, scope.MainSession, scope.Dashboard},
+	}
 	forwarded := regexp.MustCompile(couldMatch)
 	var extend func(key string, depth int)
 	extend = func(key string, depth int) {

@@ -66,7 +66,18 @@ func New(logger *slog.Logger) *Log { return &Log{to: logger} }
 // Call records one call of a hook.
 func (l *Log) Call(hook Hook, outcome Outcome) {
 	o := outcomes[outcome]
-	fields := []any{"seq", l.count.Add(1), "hook", hookNames[hook], "stage", o.stage, "outcome", o.outcome, "reason", o.reason}
+	fields := []any{
+		"seq",
+		l.count.Add(1),
+		"hook",
+		hookNames[hook],
+		"stage",
+		o.stage,
+		"outcome",
+		o.outcome,
+		"reason",
+		o.reason,
+	}
 	if o.variant != "" {
 		fields = append(fields, "variant", o.variant)
 	}

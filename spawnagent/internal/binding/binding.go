@@ -95,7 +95,11 @@ func (s *Store) Spawn(id string, intent Intent, spawn func() (child string, err 
 	}
 	if child != "" {
 		if err := s.bind(child, intent.Binding); err != nil {
-			return fmt.Errorf("%s has started, but its tools are refused while its limits cannot be stored: %w", child, err)
+			return fmt.Errorf(
+				"%s has started, but its tools are refused while its limits cannot be stored: %w",
+				child,
+				err,
+			)
 		}
 	}
 	_ = os.Remove(path) // One that stays can only narrow a child.
@@ -133,7 +137,16 @@ func (s *Store) ExpectChild(id, parent string, binding Binding) error {
 	if s.inFlight(path) {
 		return nil // The call is Spawn's own.
 	}
-	return save(path, record{Intent: Intent{Binding: Binding{Preset: binding.Preset, Limits: binding.Limits}, Parent: parent, At: time.Now()}})
+	return save(
+		path,
+		record{
+			Intent: Intent{
+				Binding: Binding{Preset: binding.Preset, Limits: binding.Limits},
+				Parent:  parent,
+				At:      time.Now(),
+			},
+		},
+	)
 }
 
 // BindChild ends what ExpectChild began. child is empty if none was started.

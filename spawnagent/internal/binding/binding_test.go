@@ -48,7 +48,14 @@ func spawn(t *testing.T, s *Store, binding Binding, child string) {
 
 func crash(t *testing.T, s *Store, binding Binding, label string) {
 	t.Helper()
-	if err := s.Spawn(binding.Preset+label, intent(binding, label), func() (string, error) { return "", errCrash }); !errors.Is(err, errCrash) {
+	if err := s.Spawn(
+		binding.Preset+label,
+		intent(binding, label),
+		func() (string, error) { return "", errCrash },
+	); !errors.Is(
+		err,
+		errCrash,
+	) {
 		t.Fatal(err)
 	}
 }
@@ -83,7 +90,14 @@ func TestAChildThatStartsFirstWaitsForItsOwnSpawn(t *testing.T) {
 		s, began := Open(dir), time.Now()
 		for child, binding := range map[string]Binding{"r": reader, "w": writer} {
 			go func() {
-				must(t, s.Spawn(child, intent(binding, "same"), func() (string, error) { time.Sleep(4 * time.Second); return child, nil }))
+				must(
+					t,
+					s.Spawn(
+						child,
+						intent(binding, "same"),
+						func() (string, error) { time.Sleep(4 * time.Second); return child, nil },
+					),
+				)
 			}()
 		}
 		synctest.Wait()
@@ -102,7 +116,14 @@ func TestAChildThatOutwaitsItsSpawnGoesByTheIntent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(dir)
 		go func() {
-			must(t, s.Spawn("id", intent(reader, "slow"), func() (string, error) { time.Sleep(time.Minute); return "child", nil }))
+			must(
+				t,
+				s.Spawn(
+					"id",
+					intent(reader, "slow"),
+					func() (string, error) { time.Sleep(time.Minute); return "child", nil },
+				),
+			)
 		}()
 		synctest.Wait()
 		expect(t, s, "child", childOf("parent", "slow", 0), &reader)
@@ -174,7 +195,12 @@ func TestABindingThatCannotBeWrittenLeavesTheChildRefused(t *testing.T) {
 	err := s.Spawn("id", intent(reader, "label"), func() (string, error) {
 		return "child", os.Symlink("nowhere", filepath.Join(dir, "spawn-agent", "bindings"))
 	})
-	if _, refused := s.Limits(t.Context(), "child", childOf("parent", "label", 0)); err == nil || !strings.Contains(err.Error(), "child has started") || refused == nil {
+	if _, refused := s.Limits(
+		t.Context(),
+		"child",
+		childOf("parent", "label", 0),
+	); err == nil || !strings.Contains(err.Error(), "child has started") ||
+		refused == nil {
 		t.Errorf("got %v and %v", err, refused)
 	}
 }
@@ -211,7 +237,13 @@ func TestWhatTheFirstReleaseStoredStillBinds(t *testing.T) {
 	s := Open(dir)
 	expect(t, s, "child", nil, &reader)
 	expect(t, s, "grandchild", childOf("child", "", 0), &Binding{Preset: "reader", Limits: reader.Limits})
-	expect(t, s, "pending", childOf("parent", "pending", time.Until(time.Date(2026, 1, 2, 3, 5, 0, 0, time.UTC))), &writer)
+	expect(
+		t,
+		s,
+		"pending",
+		childOf("parent", "pending", time.Until(time.Date(2026, 1, 2, 3, 5, 0, 0, time.UTC))),
+		&writer,
+	)
 	if count, faults := s.Check(); count != 3 || faults != nil {
 		t.Errorf("%d bindings, with the faults %v", count, faults)
 	}
@@ -221,7 +253,13 @@ func TestWhatTheFirstReleaseStoredStillBinds(t *testing.T) {
 func TestReleasedBindingStillLimitsWhatAChildMaySpawn(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("testdata/ea96132")))
-	expect(t, Open(dir), "child", nil, &Binding{Preset: "lead", Prompt: "Lead.", Limits: reader.Limits, Agents: []string{"reader"}})
+	expect(
+		t,
+		Open(dir),
+		"child",
+		nil,
+		&Binding{Preset: "lead", Prompt: "Lead.", Limits: reader.Limits, Agents: []string{"reader"}},
+	)
 }
 
 func TestSweepRemovesOnlyWhatNoSessionNeeds(t *testing.T) {

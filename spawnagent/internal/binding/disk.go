@@ -77,7 +77,12 @@ func load(path string) (record, error) {
 	case err != nil:
 		return r, fmt.Errorf("%s is damaged: %w", path, err)
 	case r.Version != firstVersion && r.Version != agentsVersion:
-		return r, fmt.Errorf("%s has format %d, and this release reads formats up to %d", path, r.Version, agentsVersion)
+		return r, fmt.Errorf(
+			"%s has format %d, and this release reads formats up to %d",
+			path,
+			r.Version,
+			agentsVersion,
+		)
 	case len(r.Limits) == 0:
 		return r, fmt.Errorf("%s is damaged: it has no limits", path)
 	}

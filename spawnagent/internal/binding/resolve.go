@@ -80,7 +80,10 @@ func (s *Store) await(ctx context.Context, sessionKey string, couldBeParent func
 	s.mu.Unlock()
 	for ctx.Err() == nil {
 		s.mu.Lock()
-		maps.DeleteFunc(pending, func(path, parent string) bool { return s.spawning[path] == "" || !couldBeParent(parent) })
+		maps.DeleteFunc(
+			pending,
+			func(path, parent string) bool { return s.spawning[path] == "" || !couldBeParent(parent) },
+		)
 		settled := s.settled
 		s.mu.Unlock()
 		if _, known, err := s.stored(sessionKey); len(pending) == 0 || known || err != nil {

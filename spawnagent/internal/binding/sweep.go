@@ -22,7 +22,10 @@ type Sessions struct {
 func (s *Store) Sweep(ctx context.Context, sessions Sessions) (err error) {
 	for path, intent := range s.readable("intents") {
 		// No child that is created from now on can take it.
-		if info, statErr := os.Stat(path); statErr == nil && time.Since(storedAt(intent, info)) > IntentLife && !s.inFlight(path) {
+		if info, statErr := os.Stat(
+			path,
+		); statErr == nil && time.Since(storedAt(intent, info)) > IntentLife &&
+			!s.inFlight(path) {
 			err = errors.Join(err, s.expire(ctx, path, intent.Parent, sessions))
 		}
 	}

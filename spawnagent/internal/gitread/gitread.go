@@ -74,7 +74,10 @@ func Run(ctx context.Context, folder string, request Request) (string, error) {
 		return "", err
 	}
 	if missing {
-		command.empty = fmt.Sprintf("Nothing, and there is no %q in the working folder. path takes one file or folder, and no pattern.", path)
+		command.empty = fmt.Sprintf(
+			"Nothing, and there is no %q in the working folder. path takes one file or folder, and no pattern.",
+			path,
+		)
 	}
 	return page.text(command.empty), nil
 }
@@ -108,7 +111,10 @@ func (r *repository) resolve(ctx context.Context, ref string, takesRange bool) (
 		return from + dots + to, cmp.Or(fromErr, toErr)
 	}
 	if strings.HasPrefix(ref, "-") || strings.HasPrefix(ref, "^") || strings.Contains(ref, ":") {
-		return "", fmt.Errorf("ref takes a commit, a branch or a tag, and no option or file: %q; pass a file as path", ref)
+		return "", fmt.Errorf(
+			"ref takes a commit, a branch or a tag, and no option or file: %q; pass a file as path",
+			ref,
+		)
 	}
 	id, err := r.output(ctx, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
 	switch {

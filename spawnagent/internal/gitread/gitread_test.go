@@ -17,12 +17,16 @@ func shell(t *testing.T, script string) string {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("HOME", t.TempDir())
-	cmd := exec.Command("sh", "-ec", `git config --global user.name Tester; git config --global user.email tester@example.invalid
+	cmd := exec.Command(
+		"sh",
+		"-ec",
+		`git config --global user.name Tester; git config --global user.email tester@example.invalid
 		git config --global protocol.file.allow always
 		git init -q -b main repo; cd repo; mkdir sub
 		echo one > sub/é.txt; echo secret > top.txt; git add .; git commit -qm First
 		echo two >> sub/é.txt; echo secret again >> top.txt; git commit -qam Second
-		`+script)
+		`+script,
+	)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -39,7 +43,11 @@ func run(t *testing.T, folder string, request Request) string {
 }
 
 func TestEachCommandShowsOnlyItsFolder(t *testing.T) {
-	folder := filepath.Join(shell(t, "echo three >> sub/é.txt; echo secret >> top.txt; touch sub/new secret"), "repo", "sub")
+	folder := filepath.Join(
+		shell(t, "echo three >> sub/é.txt; echo secret >> top.txt; touch sub/new secret"),
+		"repo",
+		"sub",
+	)
 	for request, want := range map[Request]string{
 		{Command: "diff"}:                                  "é.txt | 1 +",
 		{Command: "diff", Ref: "HEAD~1"}:                   "+two\n+three",
@@ -54,7 +62,12 @@ func TestEachCommandShowsOnlyItsFolder(t *testing.T) {
 		{Command: "blame", Path: "é.txt"}:                  "3) three",
 		{Command: "blame", Path: "é.txt", Ref: "main~1"}:   "1) one",
 	} {
-		if got := run(t, folder, request); !strings.Contains(got, want) || strings.Contains(got, "secret") || strings.Contains(got, "top.txt") || strings.HasPrefix(got, "error") {
+		if got := run(
+			t,
+			folder,
+			request,
+		); !strings.Contains(got, want) || strings.Contains(got, "secret") || strings.Contains(got, "top.txt") ||
+			strings.HasPrefix(got, "error") {
 			t.Errorf("%+v gives\n%s\nwant %q", request, got, want)
 		}
 	}
@@ -90,14 +103,22 @@ func TestWhatCannotBeShownSaysWhy(t *testing.T) {
 		{"linked", Request{Command: "log"}, "another folder"},
 		{"common", Request{Command: "log", Ref: "main"}, "another folder"},
 	} {
-		if got := run(t, filepath.Join(dir, c.folder), c.request); !strings.HasPrefix(got, "error: ") || !strings.Contains(got, c.want) || strings.Contains(got, "secret") {
+		if got := run(
+			t,
+			filepath.Join(dir, c.folder),
+			c.request,
+		); !strings.HasPrefix(got, "error: ") || !strings.Contains(got, c.want) ||
+			strings.Contains(got, "secret") {
 			t.Errorf("%+v in %s gives %s; want an error with %q", c.request, c.folder, got, c.want)
 		}
 	}
 }
 
 func TestAWorktreeAndASubmoduleAreShown(t *testing.T) {
-	dir := shell(t, "git worktree add -q --detach '../a tree'; cd ..; git init -q outer; git -C outer submodule -q add ../repo inner; ln -s repo alias")
+	dir := shell(
+		t,
+		"git worktree add -q --detach '../a tree'; cd ..; git init -q outer; git -C outer submodule -q add ../repo inner; ln -s repo alias",
+	)
 	for _, folder := range []string{"a tree", "a tree/sub", "outer/inner", "alias"} {
 		if got := run(t, filepath.Join(dir, folder), Request{Command: "show"}); !strings.Contains(got, "+two") {
 			t.Errorf("%s gives %s", folder, got)
@@ -125,7 +146,9 @@ func snapshot(t *testing.T, dir string) map[string]string {
 
 // Each program that the config names would leave a file.
 func TestNothingIsRunOrWritten(t *testing.T) {
-	dir := shell(t, `top=$(dirname "$PWD"); printf '#!/bin/sh\ntouch "%s/ran"\n' "$top" > ../program; chmod +x ../program; program=$top/program
+	dir := shell(
+		t,
+		`top=$(dirname "$PWD"); printf '#!/bin/sh\ntouch "%s/ran"\n' "$top" > ../program; chmod +x ../program; program=$top/program
 		git config uploadpack.allowFilter true; git clone -q --no-checkout --filter=blob:none "file://$PWD" ../partial
 		git -C ../partial config remote.origin.uploadpack "$program"
 		git clone -q . ../inner; git submodule -q add ../inner inner; git commit -qm Third
@@ -143,13 +166,19 @@ func TestNothingIsRunOrWritten(t *testing.T) {
 		for setting in filter.Odd.name.required=true log.showSignature=true log.diffMerges=remerge format.pretty=%G? diff.submodule=diff \
 			status.submoduleSummary=true blame.ignoreRevsFile=../outside diff.orderFile=../absent color.ui=always; do
 			git config "${setting%=*}" "${setting#*=}"
-		done`)
+		done`,
+	)
 	before := snapshot(t, dir)
 	for request, want := range map[Request]string{
 		{Command: "diff"}: "+changed", {Command: "status"}: " M top.txt", {Command: "log"}: "Merge", {Command: "show"}: "Merge",
 		{Command: "show", Ref: "HEAD^"}: "+main", {Command: "diff", Ref: "HEAD~3"}: "Subproject", {Command: "blame", Path: "top.txt"}: "changed",
 	} {
-		if got := run(t, filepath.Join(dir, "repo"), request); !strings.Contains(got, want) || strings.HasPrefix(got, "error") || strings.Contains(got, "\x1b") || strings.Contains(got, "é.txt") {
+		if got := run(
+			t,
+			filepath.Join(dir, "repo"),
+			request,
+		); !strings.Contains(got, want) || strings.HasPrefix(got, "error") || strings.Contains(got, "\x1b") ||
+			strings.Contains(got, "é.txt") {
 			t.Errorf("%+v gives %s", request, got)
 		}
 	}
@@ -172,14 +201,27 @@ func TestALongOutputComesInPages(t *testing.T) {
 	first := run(t, folder, Request{Command: "diff"})
 	lines := strings.Split(first, "\n")
 	next := len(lines) - 1
-	if len(first) > maxBytes+1000 || !strings.Contains(lines[1], "long |") || !strings.HasSuffix(first, fmt.Sprintf("go on with offset %d.]", next)) {
+	if len(first) > maxBytes+1000 || !strings.Contains(lines[1], "long |") ||
+		!strings.HasSuffix(first, fmt.Sprintf("go on with offset %d.]", next)) {
 		t.Fatalf("got %d bytes, from %q to %q", len(first), lines[:2], lines[next])
 	}
 	var last int
-	if _, err := fmt.Sscanf(lines[next-1], "+%d", &last); err != nil || !strings.HasPrefix(run(t, folder, Request{Command: "diff", Offset: next}), fmt.Sprintf("+%d\n", last+1)) {
+	if _, err := fmt.Sscanf(
+		lines[next-1],
+		"+%d",
+		&last,
+	); err != nil ||
+		!strings.HasPrefix(run(t, folder, Request{Command: "diff", Offset: next}), fmt.Sprintf("+%d\n", last+1)) {
 		t.Errorf("the second page does not follow %q", lines[next-1])
 	}
-	if got := run(t, folder, Request{Command: "diff", Path: "long"}); !strings.HasSuffix(got, "0 [and 1501 more bytes]") {
+	if got := run(
+		t,
+		folder,
+		Request{Command: "diff", Path: "long"},
+	); !strings.HasSuffix(
+		got,
+		"0 [and 1501 more bytes]",
+	) {
 		t.Errorf("a long line gives %s", got)
 	}
 }

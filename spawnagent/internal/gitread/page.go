@@ -48,7 +48,12 @@ func (p *page) text(empty string) string {
 	text := strings.ToValidUTF8(string(p.kept), string(utf8.RuneError))
 	switch {
 	case p.full:
-		return fmt.Sprintf("%s[Lines %d to %d are shown, and the rest is left out. Narrow it with path or ref, or go on with offset %[3]d.]", text, p.skip+1, p.lines)
+		return fmt.Sprintf(
+			"%s[Lines %d to %d are shown, and the rest is left out. Narrow it with path or ref, or go on with offset %[3]d.]",
+			text,
+			p.skip+1,
+			p.lines,
+		)
 	case text == "" && p.lines > 0:
 		return fmt.Sprintf("[Nothing is left after offset %d. Lines in all: %d.]", p.skip, p.lines)
 	case text == "":

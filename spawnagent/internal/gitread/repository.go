@@ -69,20 +69,35 @@ func open(ctx context.Context, folder string) (*repository, error) {
 }
 
 func (r *repository) override(key, value string) {
-	r.env = append(r.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", r.overrides, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", r.overrides, value))
+	r.env = append(
+		r.env,
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", r.overrides, key),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", r.overrides, value),
+	)
 	r.overrides++
 }
 
 // checkOwnership refuses a .git that only points at another folder's repository.
 // That of a worktree or of a submodule points back.
 func (r *repository) checkOwnership(ctx context.Context) error {
-	out, err := r.output(ctx, "rev-parse", "--is-inside-work-tree", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+	out, err := r.output(
+		ctx,
+		"rev-parse",
+		"--is-inside-work-tree",
+		"--path-format=absolute",
+		"--show-toplevel",
+		"--git-dir",
+		"--git-common-dir",
+	)
 	found := strings.Split(out, "\n")
 	switch {
 	case err != nil && !strings.Contains(err.Error(), "not a git repository") && !strings.Contains(err.Error(), "work tree"):
 		return err
 	case err != nil || len(found) < 4 || found[0] != "true":
-		return fmt.Errorf("the working folder, %s, is not in a git repository, so it has no history or diff; read or search its files instead", r.folder)
+		return fmt.Errorf(
+			"the working folder, %s, is not in a git repository, so it has no history or diff; read or search its files instead",
+			r.folder,
+		)
 	}
 	top, own, common := found[len(found)-3], found[len(found)-2], found[len(found)-1]
 	r.atTop = sameFolder(top, r.folder)
@@ -98,7 +113,9 @@ func (r *repository) checkOwnership(ctx context.Context) error {
 	case own == top+"/.git" && common == own:
 	case sameFolder(back, top) && (common == own || filepath.Dir(own) == filepath.Join(common, "worktrees")):
 	default:
-		return errors.New("the working folder's .git points at the repository of another folder, which this tool does not show")
+		return errors.New(
+			"the working folder's .git points at the repository of another folder, which this tool does not show",
+		)
 	}
 	return nil
 }

@@ -80,7 +80,11 @@ func (h *Handlers) Guard(ctx context.Context, call ToolCall, session Session) (*
 		return nil, nil
 	case !bound.Limits.Permits(call.Tool):
 		h.host.Log.Info("refused a tool", "tool", call.Tool, "preset", bound.Preset, "session", session.Key)
-		return Refuse("%s is not permitted in this session, which is limited by the preset %q and by its parent's tools", call.Tool, bound.Preset), nil
+		return Refuse(
+			"%s is not permitted in this session, which is limited by the preset %q and by its parent's tools",
+			call.Tool,
+			bound.Preset,
+		), nil
 	case call.Tool != HostSpawnTool:
 		return nil, nil
 	}
@@ -97,7 +101,11 @@ func (h *Handlers) Guard(ctx context.Context, call ToolCall, session Session) (*
 }
 
 func onlyAgents(bound *binding.Binding) error {
-	return fmt.Errorf("the preset %q lets this session spawn only these presets: %s", bound.Preset, cmp.Or(strings.Join(bound.Agents, ", "), "none"))
+	return fmt.Errorf(
+		"the preset %q lets this session spawn only these presets: %s",
+		bound.Preset,
+		cmp.Or(strings.Join(bound.Agents, ", "), "none"),
+	)
 }
 
 // checkEnforceable refuses a spawn whose child these hooks would not see.

@@ -31,12 +31,23 @@ func newFixture(t *testing.T, presets map[string]string) *fixture {
 		"folders": `{}`,
 		"spawn":   `{"status": "accepted", "childSessionKey": "child", "runId": "run"}`,
 	}}
-	setup := &bridge.Setup{StateDir: t.TempDir(), Config: []byte(`{"modelAliases": {"haiku": "inherit", "opus": "a/big"}}`)}
+	setup := &bridge.Setup{
+		StateDir: t.TempDir(),
+		Config:   []byte(`{"modelAliases": {"haiku": "inherit", "opus": "a/big"}}`),
+	}
 	dir := filepath.Join(setup.StateDir, "subagents")
-	err := errors.Join(os.Mkdir(dir, 0o700),
-		json.Unmarshal([]byte(`{"plugins": {"entries": {"spawn-agent": {"hooks": {"allowConversationAccess": true}}}}}`), &setup.HostConfig))
+	err := errors.Join(
+		os.Mkdir(dir, 0o700),
+		json.Unmarshal(
+			[]byte(`{"plugins": {"entries": {"spawn-agent": {"hooks": {"allowConversationAccess": true}}}}}`),
+			&setup.HostConfig,
+		),
+	)
 	for name, header := range presets {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".md"), []byte("---\nname: "+name+"\n"+header+"\n---\nWork."), 0o600))
+		err = errors.Join(
+			err,
+			os.WriteFile(filepath.Join(dir, name+".md"), []byte("---\nname: "+name+"\n"+header+"\n---\nWork."), 0o600),
+		)
 	}
 	call := func(_ context.Context, name string, params, result any) error {
 		if sent, ok := params.(spawnCall); ok {
@@ -45,7 +56,10 @@ func newFixture(t *testing.T, presets map[string]string) *fixture {
 		return json.Unmarshal([]byte(f.answers[name]), result)
 	}
 	var startErr error
-	f.Handlers, startErr = Start(t.Context(), &bridge.Host{Setup: setup, Log: slog.New(slog.DiscardHandler), Call: call})
+	f.Handlers, startErr = Start(
+		t.Context(),
+		&bridge.Host{Setup: setup, Log: slog.New(slog.DiscardHandler), Call: call},
+	)
 	if err := errors.Join(err, startErr); err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +91,8 @@ func TestModelChoice(t *testing.T) {
 		f := newFixture(t, map[string]string{"p": "model: " + c.model})
 		f.answers["model"] = c.host
 		answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
-		if !strings.Contains(answer, "accepted") || f.spawnCall.Request.Model != c.want || strings.Contains(answer, "modelAliases") != c.warns {
+		if !strings.Contains(answer, "accepted") || f.spawnCall.Request.Model != c.want ||
+			strings.Contains(answer, "modelAliases") != c.warns {
 			t.Errorf("%q: asked for %q, want %q: %s", c.model, f.spawnCall.Request.Model, c.want, answer)
 		}
 	}
@@ -87,7 +102,11 @@ func TestTheDefaultLabelIsOneShortLine(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": ""})
 	task := "  first\nline " + strings.Repeat("é", 100)
 	f.spawn(t, SpawnParams{Agent: "p", Task: task})
-	if got, want := f.spawnCall.Request.Label, "p: first line "+strings.Repeat("é", 48)+"…"; got != want || f.spawnCall.Request.Task != task {
+	if got, want := f.spawnCall.Request.Label, "p: first line "+strings.Repeat(
+		"é",
+		48,
+	)+"…"; got != want ||
+		f.spawnCall.Request.Task != task {
 		t.Errorf("got %+v, want the label %q", f.spawnCall.Request, want)
 	}
 }
@@ -96,7 +115,10 @@ func TestARefusedSpawnLeavesNothingStored(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": ""})
 	f.answers["spawn"] = `{"status": "error", "error": "too many", "childSessionKey": "removed"}`
 	answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
-	if left, _ := filepath.Glob(filepath.Join(f.host.StateDir, "spawn-agent", "*", "*")); !strings.Contains(answer, "too many") || left != nil {
+	if left, _ := filepath.Glob(
+		filepath.Join(f.host.StateDir, "spawn-agent", "*", "*"),
+	); !strings.Contains(answer, "too many") ||
+		left != nil {
 		t.Errorf("got %q, and left %q", answer, left)
 	}
 }
@@ -114,7 +136,12 @@ func TestANarrowedParentIsToldOfLostMCPTools(t *testing.T) {
 func TestAThreadOfAChildHasItsLimits(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": "tools: Read"})
 	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
-	if refusal, err := f.Guard(t.Context(), ToolCall{Tool: "write"}, Session{Key: "child:thread:7"}); refusal == nil || err != nil {
+	if refusal, err := f.Guard(
+		t.Context(),
+		ToolCall{Tool: "write"},
+		Session{Key: "child:thread:7"},
+	); refusal == nil ||
+		err != nil {
 		t.Errorf("got %v, %v", refusal, err)
 	}
 }
@@ -138,7 +165,9 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 	}
 	f := newFixture(t, presets)
 	overview, err := f.BuildOverview(t.Context(), Folders{}, struct{}{})
-	if err != nil || len(overview.Description) > descriptionBudget || !strings.Contains(overview.Description, "agent-000, ") || !strings.HasSuffix(overview.Description, " more") {
+	if err != nil || len(overview.Description) > descriptionBudget ||
+		!strings.Contains(overview.Description, "agent-000, ") ||
+		!strings.HasSuffix(overview.Description, " more") {
 		t.Errorf("%d bytes, %v: %s", len(overview.Description), err, overview.Description)
 	}
 	for params, want := range map[ListParams]string{
@@ -158,7 +187,10 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 
 func TestAChildsFolderIsNeverWiderThanItsParentsRoot(t *testing.T) {
 	root, outside := t.TempDir(), t.TempDir()
-	if err := errors.Join(os.Mkdir(filepath.Join(root, "sub"), 0o700), os.Symlink(outside, filepath.Join(root, "link"))); err != nil {
+	if err := errors.Join(
+		os.Mkdir(filepath.Join(root, "sub"), 0o700),
+		os.Symlink(outside, filepath.Join(root, "link")),
+	); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ agent, root, cwd, want string }{
@@ -181,17 +213,30 @@ func TestAConfinedChildIsNotLeftToTheHostsOwnSpawn(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": "sandbox_mode: workspace-write"})
 	f.answers["spawn"] = `{"status": "error", "error": "Thread bind failed: runtime not initialized"}`
 	answer := f.spawn(t, SpawnParams{Agent: "p", Task: "t", Mode: "session"})
-	if left, _ := filepath.Glob(filepath.Join(f.host.StateDir, "spawn-agent", "*", "*")); !strings.Contains(answer, "cannot be held to its folder") || left != nil {
+	if left, _ := filepath.Glob(
+		filepath.Join(f.host.StateDir, "spawn-agent", "*", "*"),
+	); !strings.Contains(answer, "cannot be held to its folder") ||
+		left != nil {
 		t.Errorf("got %q, and left %q", answer, left)
 	}
 }
 
 func TestWorkspaceToolsShowNothingThatReadCouldNot(t *testing.T) {
 	dir := t.TempDir()
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, "a.txt"), nil, 0o600), os.Symlink("..", filepath.Join(dir, "up"))); err != nil {
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(dir, "a.txt"), nil, 0o600),
+		os.Symlink("..", filepath.Join(dir, "up")),
+	); err != nil {
 		t.Fatal(err)
 	}
-	child, sandboxed, rooted := Caller{SessionKey: "child"}, Caller{SessionKey: "child", Sandboxed: true}, Caller{SessionKey: "child"}
+	child, sandboxed, rooted := Caller{
+		SessionKey: "child",
+	}, Caller{
+		SessionKey: "child",
+		Sandboxed:  true,
+	}, Caller{
+		SessionKey: "child",
+	}
 	rooted.FSPolicy.WorkspaceOnly = true
 	for _, c := range []struct {
 		caller              Caller
@@ -220,7 +265,10 @@ func TestAChildThatTheHostLetsNotReadGetsNoWorkspaceTools(t *testing.T) {
 	f := newFixture(t, map[string]string{"p": ""})
 	f.answers["turn"] = strings.Replace(f.answers["turn"], "{", `{"forChildren": {"deny": ["group:fs"]}, `, 1)
 	f.spawn(t, SpawnParams{Agent: "p", Task: "t"})
-	if got := fmt.Sprint(f.spawnCall.ParentTools); strings.Contains(got, "workspace_") || !strings.Contains(got, "spawn_agent") {
+	if got := fmt.Sprint(
+		f.spawnCall.ParentTools,
+	); strings.Contains(got, "workspace_") ||
+		!strings.Contains(got, "spawn_agent") {
 		t.Errorf("the child may have %s", got)
 	}
 }

@@ -60,7 +60,10 @@ type Overridden struct {
 func ListAll(catalog *preset.Catalog, query string) Listing {
 	words := strings.Fields(strings.ToLower(query))
 	holds := func(text string) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(text), word) })
+		return !slices.ContainsFunc(
+			words,
+			func(word string) bool { return !strings.Contains(strings.ToLower(text), word) },
+		)
 	}
 	listing := Listing{Agents: []Listed{}, Overridden: []Overridden{}, NotOffered: catalog.NotOffered()}
 	var described []Listed

@@ -45,7 +45,11 @@ func (m modelFacts) enforceable() error {
 	if slices.Contains(hookedRuntimes, m.Runtime) {
 		return nil
 	}
-	return fmt.Errorf("%s runs in the %s runtime, where a preset's limits would not hold; choose another model, or set its agentRuntime.id to openclaw", m.Ref, m.Runtime)
+	return fmt.Errorf(
+		"%s runs in the %s runtime, where a preset's limits would not hold; choose another model, or set its agentRuntime.id to openclaw",
+		m.Ref,
+		m.Runtime,
+	)
 }
 
 // chooseModel gives the model to ask the host for, which is empty to leave the
@@ -61,7 +65,10 @@ func (h *Handlers) chooseModel(ctx context.Context, p preset.Preset, caller Call
 		return "", "", err
 	}
 	if question.Name != "" && !preset.IsModelRef(model) && !facts.Listed {
-		warning = fmt.Sprintf("the host has no model named %q, so the child runs on the parent's; map the name under modelAliases", model)
+		warning = fmt.Sprintf(
+			"the host has no model named %q, so the child runs on the parent's; map the name under modelAliases",
+			model,
+		)
 		model = preset.Inherit
 	}
 	switch {

@@ -114,16 +114,28 @@ func (h *Handlers) Spawn(ctx context.Context, caller Caller, params SpawnParams)
 	}
 	confine := entry.Confined && request.Sandbox != "require" // A sandbox confines by itself.
 	limits := slices.Concat(own.Limits, preset.Limits{ceiling, narrowed(entry.Tools, params.ReadOnly, confine)})
-	answer, err := h.start(ctx,
-		spawnCall{Workspace: folders.childWorkspace(request.Cwd, confine), Confine: confine, ParentTools: ceiling.Allow, Request: request},
-		binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: limits, Agents: entry.Agents}, caller.SessionKey)
+	answer, err := h.start(
+		ctx,
+		spawnCall{
+			Workspace:   folders.childWorkspace(request.Cwd, confine),
+			Confine:     confine,
+			ParentTools: ceiling.Allow,
+			Request:     request,
+		},
+		binding.Binding{Preset: entry.Name, Prompt: prompt, Limits: limits, Agents: entry.Agents},
+		caller.SessionKey,
+	)
 	switch {
 	case err != nil:
 		return bridge.Result{}, err
 	case answer.Status != "accepted" && answer.Next == nil:
 		return bridge.Result{}, refused(entry, request, answer)
 	}
-	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(entry, modelWarning, lostMCP(limits[len(limits)-1], ceiling))
+	answer.Agent, answer.ResolvedFrom, answer.Warnings = entry.Name, entry.Path, warnings(
+		entry,
+		modelWarning,
+		lostMCP(limits[len(limits)-1], ceiling),
+	)
 	return bridge.JSON(answer)
 }
 
@@ -140,10 +152,17 @@ func narrowed(policy preset.Policy, readOnly, confine bool) preset.Policy {
 }
 
 // parentLimits gives what a child inherits: the caller's own binding, which may be empty, and the tools of its turn.
-func (h *Handlers) parentLimits(ctx context.Context, caller Caller, workspace string) (own *binding.Binding, ceiling preset.Policy, err error) {
+func (h *Handlers) parentLimits(
+	ctx context.Context,
+	caller Caller,
+	workspace string,
+) (own *binding.Binding, ceiling preset.Policy, err error) {
 	grant := "plugins.entries." + ID + ".hooks.allowConversationAccess"
 	if config := h.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
-		return nil, ceiling, fmt.Errorf("nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`", grant)
+		return nil, ceiling, fmt.Errorf(
+			"nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`",
+			grant,
+		)
 	}
 	var turn *struct {
 		Has   map[string]bool `json:"has"`
@@ -155,8 +174,10 @@ func (h *Handlers) parentLimits(ctx context.Context, caller Caller, workspace st
 		return nil, ceiling, fmt.Errorf("nothing was spawned: the host could not list this session's tools: %w", err)
 	}
 	if turn == nil {
-		return nil, ceiling, errors.New("nothing was spawned: the host did not say which tools this turn has, so a child cannot be held to them; " +
-			"call " + SpawnTool + " from an agent's turn, and run `openclaw spawn-agent doctor` if this is one")
+		return nil, ceiling, errors.New(
+			"nothing was spawned: the host did not say which tools this turn has, so a child cannot be held to them; " +
+				"call " + SpawnTool + " from an agent's turn, and run `openclaw spawn-agent doctor` if this is one",
+		)
 	}
 	for _, tool := range []string{SpawnTool, HostSpawnTool} {
 		if !turn.Has[tool] {
@@ -168,11 +189,19 @@ func (h *Handlers) parentLimits(ctx context.Context, caller Caller, workspace st
 	}
 	own = cmp.Or(own, &binding.Binding{})
 	// A parent is seldom offered these itself. They show what its read does.
-	childReads := turn.Has["read"] && toolpolicy.Judge(turn.ForChildren, toolpolicy.Policy{}, toolpolicy.Tool{Name: "read"}).Cause == toolpolicy.Offered
+	childReads := turn.Has["read"] &&
+		toolpolicy.Judge(
+			turn.ForChildren,
+			toolpolicy.Policy{},
+			toolpolicy.Tool{Name: "read"},
+		).Cause == toolpolicy.Offered
 	for _, tool := range preset.WorkspaceTools() {
 		turn.Has[tool] = childReads
 	}
-	usual := slices.DeleteFunc(turn.Usual, func(tool string) bool { return slices.Contains(controls, tool) || !own.Limits.Permits(tool) })
+	usual := slices.DeleteFunc(
+		turn.Usual,
+		func(tool string) bool { return slices.Contains(controls, tool) || !own.Limits.Permits(tool) },
+	)
 	return own, preset.Ceiling(turn.Has, usual), nil
 }
 
@@ -197,7 +226,12 @@ func plan(p preset.Preset, caller Caller, params SpawnParams) hostSpawn {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func (h *Handlers) start(ctx context.Context, call spawnCall, bound binding.Binding, parent string) (answer spawned, err error) {
+func (h *Handlers) start(
+	ctx context.Context,
+	call spawnCall,
+	bound binding.Binding,
+	parent string,
+) (answer spawned, err error) {
 	if err := ctx.Err(); err != nil {
 		return answer, err
 	}
@@ -229,15 +263,25 @@ func (h *Handlers) start(ctx context.Context, call spawnCall, bound binding.Bind
 	return spawned{Status: "pending", Next: &call.Request, Note: fmt.Sprintf(
 		"Nothing has started yet: on this channel only the host's own tool can bind a thread. Call %s now with exactly the parameters under next. "+
 			"The child gets the preset's prompt and limits by its label, for %.0f minutes; after that, call %s again.",
-		HostSpawnTool, binding.IntentLife.Minutes(), SpawnTool)}, err
+		HostSpawnTool,
+		binding.IntentLife.Minutes(),
+		SpawnTool,
+	)}, err
 }
 
 // refused explains the host's refusal in the preset's terms.
 func refused(entry *preset.Entry, request hostSpawn, answer spawned) error {
 	why := cmp.Or(answer.Error, answer.Reason, answer.Status)
 	if request.Model != "" && strings.HasPrefix(why, HostSpawnTool+" model ") {
-		return fmt.Errorf("preset %q (%s) needs the model %s, which this host lacks; change the preset, or map %q under plugins.entries.%s.config.modelAliases to another model or to inherit. The host says: %s",
-			entry.Name, entry.Path, request.Model, entry.Model, ID, why)
+		return fmt.Errorf(
+			"preset %q (%s) needs the model %s, which this host lacks; change the preset, or map %q under plugins.entries.%s.config.modelAliases to another model or to inherit. The host says: %s",
+			entry.Name,
+			entry.Path,
+			request.Model,
+			entry.Model,
+			ID,
+			why,
+		)
 	}
 	return fmt.Errorf("the host refused to spawn preset %q (%s): %s", entry.Name, entry.Path, why)
 }
@@ -245,7 +289,8 @@ func refused(entry *preset.Entry, request hostSpawn, answer spawned) error {
 // lostMCP warns when a preset allows MCP tools by a pattern that the ceiling cannot honour.
 func lostMCP(policy, ceiling preset.Policy) string {
 	byPattern := func(name string) bool { return strings.Contains(name, "__") && strings.Contains(name, "*") }
-	if slices.Contains(ceiling.Allow, preset.MCPTools) || !policy.Permits(preset.MCPTools) && !slices.ContainsFunc(policy.Allow, byPattern) {
+	if slices.Contains(ceiling.Allow, preset.MCPTools) ||
+		!policy.Permits(preset.MCPTools) && !slices.ContainsFunc(policy.Allow, byPattern) {
 		return ""
 	}
 	return "this session has fewer tools than its agent, so the child gets only the MCP tools that a preset allows by their whole name"

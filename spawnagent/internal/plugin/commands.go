@@ -197,7 +197,10 @@ func (s *show) Run(setup *bridge.Setup, console *bridge.Console) error {
 // otherTools says what a policy makes of the tools of plugins and MCP servers.
 func otherTools(policy preset.Policy) string {
 	others := func(names []string) []string {
-		return slices.DeleteFunc(preset.BeyondCore(names), func(name string) bool { return slices.Contains(preset.WorkspaceTools(), name) })
+		return slices.DeleteFunc(
+			preset.BeyondCore(names),
+			func(name string) bool { return slices.Contains(preset.WorkspaceTools(), name) },
+		)
 	}
 	text := "all that the parent has"
 	if policy.Allow != nil {

@@ -65,13 +65,17 @@ func checkCases(t *testing.T, folder string) {
 		case want.Outcome == "not offered":
 			right = got.status == 0 && len(got.Presets) == 0 && len(got.Problems) == 1
 		case want.Prompt != "":
-			_, prompt, err := new(presetfs.Library).Load(strings.TrimSuffix(file, ".md"), presetfs.Root{Dir: material(folder, file)})
+			_, prompt, err := new(
+				presetfs.Library,
+			).Load(strings.TrimSuffix(file, ".md"), presetfs.Root{Dir: material(folder, file)})
 			right = err == nil && prompt == want.Prompt
 		case got.status == 0 && len(got.Presets) == 1:
 			p := got.Presets[0]
 			permits := func(tool string) bool { return slices.Contains(p.Permits, tool) }
 			right = !slices.ContainsFunc(want.Withholds, permits) && !slices.ContainsFunc(want.Permits, func(tool string) bool { return !permits(tool) }) &&
-				(want.Name == "" || p.Name == want.Name) && (want.Description == "" || p.Description == want.Description) && (!want.Warns || len(got.Problems) > 0)
+				(want.Name == "" || p.Name == want.Name) &&
+				(want.Description == "" || p.Description == want.Description) &&
+				(!want.Warns || len(got.Problems) > 0)
 		}
 		if !right {
 			t.Errorf("%s: got %+v, want %+v", file, got, want)
@@ -97,7 +101,10 @@ func TestPublishedFilesLoadWithTheirLimits(t *testing.T) {
 		} else if listsTools.Match(text) && got.Presets[0].Tools.Allow == nil {
 			t.Errorf("%s lost its list of tools", path)
 		} else if tools := got.Presets[0].Tools; readOnly.Match(text) {
-			permitted := slices.DeleteFunc(append(slices.Clone(forReading), "write", "edit", "apply_patch", "exec"), func(tool string) bool { return !tools.Permits(tool) })
+			permitted := slices.DeleteFunc(
+				append(slices.Clone(forReading), "write", "edit", "apply_patch", "exec"),
+				func(tool string) bool { return !tools.Permits(tool) },
+			)
 			if !slices.Equal(permitted, forReading) {
 				t.Errorf("%s is read-only, and permits %q", path, permitted)
 			}

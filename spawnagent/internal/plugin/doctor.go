@@ -26,7 +26,10 @@ func (c *doctorCommand) Run(ctx context.Context, setup *bridge.Setup, console *b
 	findings := slices.Concat(doctor.Host(setup, info), doctor.ConversationGrant(setup, info))
 	config, err := c.config(setup)
 	if err != nil {
-		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), "mend plugins.entries."+info.ID+".config")))
+		return c.Report(
+			console.Out,
+			append(findings, doctor.Fail("config", err.Error(), "mend plugins.entries."+info.ID+".config")),
+		)
 	}
 	facts := hostFactsOf(setup)
 	workspaces := []string{c.workspace(setup)}
@@ -64,7 +67,10 @@ func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset
 		for _, problem := range catalog.NotOffered() {
 			if !broken[problem] {
 				broken[problem] = true
-				findings = append(findings, doctor.Warn(check, problem.String(), "change the file, if it is meant to be a preset"))
+				findings = append(
+					findings,
+					doctor.Warn(check, problem.String(), "change the file, if it is meant to be a preset"),
+				)
 			}
 		}
 		for _, root := range roots {
@@ -75,14 +81,24 @@ func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset
 	}
 	for i, dir := range places.PresetDirs {
 		if found, used := present[fmt.Sprintf("presetDirs[%d]", i)]; used && !found {
-			findings = append(findings, doctor.Warn(check, fmt.Sprintf("presetDirs names %q, which does not exist or matches nothing", dir), "create the folder, or correct its path"))
+			findings = append(
+				findings,
+				doctor.Warn(
+					check,
+					fmt.Sprintf("presetDirs names %q, which does not exist or matches nothing", dir),
+					"create the folder, or correct its path",
+				),
+			)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		usable = append(usable, byPath[path])
 	}
 	if len(usable) == 0 {
-		return nil, append(findings, doctor.Warn(check, "there is no preset to spawn", "add one under .openclaw/subagents in the workspace"))
+		return nil, append(
+			findings,
+			doctor.Warn(check, "there is no preset to spawn", "add one under .openclaw/subagents in the workspace"),
+		)
 	}
 	return usable, append(findings, doctor.Pass(check, fmt.Sprintf("%d can be spawned", len(usable))))
 }
@@ -94,9 +110,16 @@ func checkHostTools(config *bridge.HostConfig) (findings []doctor.Finding) {
 		search := toolpolicy.Tool{Name: searchTool.Name, Plugin: info.ID, Profiles: searchTool.Profiles}
 		switch {
 		case !config.Offers(agent, toolpolicy.Tool{Name: handlers.HostSpawnTool}):
-			findings = append(findings, doctor.Fail("tools",
-				fmt.Sprintf("agent %s may not call %s, so %s refuses it", agent, handlers.HostSpawnTool, handlers.SpawnTool),
-				"allow "+handlers.HostSpawnTool+" in the agent's tool policy"))
+			findings = append(findings, doctor.Fail(
+				"tools",
+				fmt.Sprintf(
+					"agent %s may not call %s, so %s refuses it",
+					agent,
+					handlers.HostSpawnTool,
+					handlers.SpawnTool,
+				),
+				"allow "+handlers.HostSpawnTool+" in the agent's tool policy",
+			))
 		case config.Offers(agent, toolpolicy.Tool{Name: "read"}) && !config.Offers(agent, search):
 			findings = append(findings, doctor.Warn("tools",
 				fmt.Sprintf("the tool policy of agent %s keeps %s from its children", agent, search.Name),
@@ -109,8 +132,11 @@ func checkHostTools(config *bridge.HostConfig) (findings []doctor.Finding) {
 func checkBindings(stateDir string) (findings []doctor.Finding) {
 	count, faults := binding.Open(stateDir).Check()
 	for _, fault := range faults {
-		findings = append(findings, doctor.Fail("bindings", fault.Error()+"; the children that it concerns have no tools",
-			"restore it, or delete those sessions and then remove it"))
+		findings = append(
+			findings,
+			doctor.Fail("bindings", fault.Error()+"; the children that it concerns have no tools",
+				"restore it, or delete those sessions and then remove it"),
+		)
 	}
 	if findings == nil {
 		return []doctor.Finding{doctor.Pass("bindings", fmt.Sprintf("%d stored, all readable", count))}

@@ -37,7 +37,8 @@ func (f hostFacts) catalog(ctx context.Context, agent string) (names []string, e
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, f.Command[0], slices.Concat(f.Command[1:], []string{"models", "list", "--all", "--json", "--agent", agent})...).Output()
+	out, err := exec.CommandContext(ctx, f.Command[0], slices.Concat(f.Command[1:], []string{"models", "list", "--all", "--json", "--agent", agent})...).
+		Output()
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,13 @@ func (f hostFacts) catalog(ctx context.Context, agent string) (names []string, e
 }
 
 // checkModels looks up each model that a preset names: in the config, and failing that in the catalog.
-func checkModels(ctx context.Context, usable []*preset.Entry, aliases map[string]string, config *bridge.HostConfig, facts hostFacts) (findings []doctor.Finding) {
+func checkModels(
+	ctx context.Context,
+	usable []*preset.Entry,
+	aliases map[string]string,
+	config *bridge.HostConfig,
+	facts hostFacts,
+) (findings []doctor.Finding) {
 	const check = "models"
 	users := map[string][]*preset.Entry{}
 	for _, entry := range usable {
@@ -84,15 +91,45 @@ func checkModels(ctx context.Context, usable []*preset.Entry, aliases map[string
 		if others := len(users[model]) - 1; others > 0 {
 			who += fmt.Sprintf(" and %d more", others)
 		}
-		fix := fmt.Sprintf("map %q to a model or to inherit under plugins.entries.%s.config.modelAliases", first.Model, info.ID)
+		fix := fmt.Sprintf(
+			"map %q to a model or to inherit under plugins.entries.%s.config.modelAliases",
+			first.Model,
+			info.ID,
+		)
 		switch names, err := catalog(); {
 		case hasModel(names, model):
 		case err != nil:
-			findings = append(findings, doctor.Warn(check, fmt.Sprintf("%q, of %s, is not in the config, and the host did not list its models: %v", model, who, err), "run `openclaw models list --all`"))
+			findings = append(
+				findings,
+				doctor.Warn(
+					check,
+					fmt.Sprintf(
+						"%q, of %s, is not in the config, and the host did not list its models: %v",
+						model,
+						who,
+						err,
+					),
+					"run `openclaw models list --all`",
+				),
+			)
 		case preset.IsModelRef(model):
-			findings = append(findings, doctor.Fail(check, fmt.Sprintf("the host lacks the model %q, so %s cannot be spawned", model, who), fix))
+			findings = append(
+				findings,
+				doctor.Fail(
+					check,
+					fmt.Sprintf("the host lacks the model %q, so %s cannot be spawned", model, who),
+					fix,
+				),
+			)
 		default:
-			findings = append(findings, doctor.Warn(check, fmt.Sprintf("the host has no model named %q, so %s will run on the parent's", model, who), fix))
+			findings = append(
+				findings,
+				doctor.Warn(
+					check,
+					fmt.Sprintf("the host has no model named %q, so %s will run on the parent's", model, who),
+					fix,
+				),
+			)
 		}
 	}
 	if findings == nil {
@@ -106,6 +143,7 @@ func hasModel(names []string, model string) bool {
 	withoutProfile, _, _ := strings.Cut(model, "@")
 	return slices.ContainsFunc(names, func(name string) bool {
 		_, id, _ := strings.Cut(name, "/")
-		return strings.EqualFold(name, model) || strings.EqualFold(name, withoutProfile) || !preset.IsModelRef(model) && strings.EqualFold(id, model)
+		return strings.EqualFold(name, model) || strings.EqualFold(name, withoutProfile) ||
+			!preset.IsModelRef(model) && strings.EqualFold(id, model)
 	})
 }

@@ -28,16 +28,24 @@ var (
 		Direct: true, Profiles: profiles, Deadline: 2 * time.Minute,
 	}
 	listTool = bridge.ToolSpec{
-		Name: handlers.ListTool, Label: "List Agent Presets", Profiles: profiles,
+		Name:        handlers.ListTool,
+		Label:       "List Agent Presets",
+		Profiles:    profiles,
 		Description: "List or search the presets that " + handlers.SpawnTool + " can start, and the files that are broken or overridden.",
 	}
 	searchTool = bridge.ToolSpec{
-		Name: preset.SearchTool, Label: "Search Workspace", Direct: true, Profiles: profiles,
+		Name:     preset.SearchTool,
+		Label:    "Search Workspace",
+		Direct:   true,
+		Profiles: profiles,
 		Description: "Search the working folder: for lines that match a regular expression, or for files that fit a glob. " +
 			"Skips binary files, links and what .gitignore names. Answers with file:line: text.",
 	}
 	gitTool = bridge.ToolSpec{
-		Name: preset.GitTool, Label: "Read Git", Direct: true, Profiles: profiles,
+		Name:        preset.GitTool,
+		Label:       "Read Git",
+		Direct:      true,
+		Profiles:    profiles,
 		Description: "Read the working folder's git repository: its diff, log, status, one commit, or a file's blame. Changes nothing.",
 	}
 )
@@ -75,17 +83,40 @@ func New() bridge.Plugin[*handlers.Handlers] {
 				Name: "before_prompt_build", Sessions: children, Deadline: childDeadline, Fallback: handlers.NoTools,
 			}, (*handlers.Handlers).BuildPrompt),
 			bridge.NewHook(bridge.HookSpec{
-				Name: "before_tool_call", Sessions: children, Deadline: childDeadline,
-				Fallback: handlers.Refuse("the plugin's process did not answer, so this session's limits cannot be checked; try again shortly"),
+				Name:     "before_tool_call",
+				Sessions: children,
+				Deadline: childDeadline,
+				Fallback: handlers.Refuse(
+					"the plugin's process did not answer, so this session's limits cannot be checked; try again shortly",
+				),
 			}, (*handlers.Handlers).Guard),
-			bridge.NewHook(bridge.HookSpec{Name: "after_tool_call", Sessions: children, Options: only(handlers.HostSpawnTool)}, (*handlers.Handlers).BindChild),
+			bridge.NewHook(
+				bridge.HookSpec{Name: "after_tool_call", Sessions: children, Options: only(handlers.HostSpawnTool)},
+				(*handlers.Handlers).BindChild,
+			),
 			bridge.NewHook(bridge.HookSpec{Name: "session_end", Sessions: children}, (*handlers.Handlers).DropBinding),
 
 			// turns.js stands in front of these. All but the first run for every session.
-			bridge.NewHook(bridge.HookSpec{ID: "bound", Name: "before_model_resolve", Sessions: children, Deadline: childDeadline}, (*handlers.Handlers).IsBound),
-			bridge.NewHook(bridge.HookSpec{ID: "overview", Name: "before_model_resolve", Fallback: handlers.BareOverview()}, (*handlers.Handlers).BuildOverview),
-			bridge.NewHook(bridge.HookSpec{ID: "authority", Name: "before_prompt_build", Options: map[string]any{"requiresToolAuthority": true}}, neverAsked),
-			bridge.NewHook(bridge.HookSpec{ID: "call", Name: "before_tool_call", Options: only(handlers.SpawnTool)}, neverAsked),
+			bridge.NewHook(
+				bridge.HookSpec{ID: "bound", Name: "before_model_resolve", Sessions: children, Deadline: childDeadline},
+				(*handlers.Handlers).IsBound,
+			),
+			bridge.NewHook(
+				bridge.HookSpec{ID: "overview", Name: "before_model_resolve", Fallback: handlers.BareOverview()},
+				(*handlers.Handlers).BuildOverview,
+			),
+			bridge.NewHook(
+				bridge.HookSpec{
+					ID:      "authority",
+					Name:    "before_prompt_build",
+					Options: map[string]any{"requiresToolAuthority": true},
+				},
+				neverAsked,
+			),
+			bridge.NewHook(
+				bridge.HookSpec{ID: "call", Name: "before_tool_call", Options: only(handlers.SpawnTool)},
+				neverAsked,
+			),
 		},
 		CLI: &commands{},
 	}

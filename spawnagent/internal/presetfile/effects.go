@@ -24,7 +24,10 @@ func readOnly(r *reader, _, _ *yaml.Node) { r.readOnly = true }
 func confine(r *reader, key, _ *yaml.Node) { r.Confined, r.confinedAt = true, key }
 
 func notOffered(r *reader, key, value *yaml.Node) {
-	r.markNotOffered(r.offset+key.Line, fmt.Sprintf("the file says %s: %s, so it is not offered and cannot be spawned", key.Value, value.Value))
+	r.markNotOffered(
+		r.offset+key.Line,
+		fmt.Sprintf("the file says %s: %s, so it is not offered and cannot be spawned", key.Value, value.Value),
+	)
 }
 
 func withhold(tool string) keyReader {
@@ -39,7 +42,12 @@ func refuse(message string) keyReader {
 // stricter says that an effect takes more away than the key does in its own program.
 func stricter(effect keyReader, outcome string) keyReader {
 	return all(effect, func(r *reader, key, value *yaml.Node) {
-		r.warn(key, "%q cannot be enforced as it is written, so %s", strings.TrimSuffix(key.Value+": "+value.Value, ": "), outcome)
+		r.warn(
+			key,
+			"%q cannot be enforced as it is written, so %s",
+			strings.TrimSuffix(key.Value+": "+value.Value, ": "),
+			outcome,
+		)
 	})
 }
 

@@ -24,7 +24,11 @@ var (
 
 func (r *reader) readFields(root *yaml.Node) {
 	r.dialect, r.namedByFile = dialectOf(r.Path)
-	if mode := field(root, "mode"); r.dialect == preset.Unclear && mode != nil && slices.Contains(opencodeMode, strings.ToLower(mode.Value)) {
+	if mode := field(
+		root,
+		"mode",
+	); r.dialect == preset.Unclear && mode != nil &&
+		slices.Contains(opencodeMode, strings.ToLower(mode.Value)) {
 		r.dialect, r.namedByFile = preset.OpenCode, true
 	}
 	seen := map[string]*yaml.Node{}
@@ -74,7 +78,8 @@ func (r *reader) readModel(key, value *yaml.Node) {
 }
 
 func (r *reader) readMode(key, value *yaml.Node) {
-	if !slices.Contains(opencodeMode, strings.ToLower(value.Value)) && (r.dialect != preset.Copilot || value.Value != "agent") {
+	if !slices.Contains(opencodeMode, strings.ToLower(value.Value)) &&
+		(r.dialect != preset.Copilot || value.Value != "agent") {
 		r.Mode = r.choice(key, value, "run", "session")
 	}
 }

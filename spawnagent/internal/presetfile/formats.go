@@ -42,8 +42,10 @@ var (
 	descriptionKey = regexp.MustCompile(`(?mi)^[ \t]*["']?description["']?[ \t]*[:=]`)
 	// An agent in JSON or YAML has two of these keys near its top level, and one of the second kind.
 	identityKey = regexp.MustCompile(`(?mi)^[ \t{-]{0,6}["']?(?:name|slug|description)["']? ?:`)
-	agentKey    = regexp.MustCompile(`(?mi)^[ \t{-]{0,6}["']?(?:(?:system_?)?prompt|(?:developer_)?instructions?|roleDefinition|(?:allowed_?)?tools)["']? ?:`)
-	headedText  = regexp.MustCompile(`\A\s*---\n(?:.*\n)*?name:`)
+	agentKey    = regexp.MustCompile(
+		`(?mi)^[ \t{-]{0,6}["']?(?:(?:system_?)?prompt|(?:developer_)?instructions?|roleDefinition|(?:allowed_?)?tools)["']? ?:`,
+	)
+	headedText = regexp.MustCompile(`\A\s*---\n(?:.*\n)*?name:`)
 	// commandMark is what a slash command has, and an agent with no name would not.
 	commandMark = regexp.MustCompile(`(?m)^argument-hint:|\$ARGUMENTS`)
 )
@@ -73,7 +75,12 @@ func stemOf(path string) (stem string, copilot bool) {
 }
 
 // programFolders are the folders of the programs that name an agent by its file.
-var programFolders = map[string]preset.Dialect{".github": preset.Copilot, ".opencode": preset.OpenCode, ".kiro": preset.Kiro, ".cursor": preset.Unclear}
+var programFolders = map[string]preset.Dialect{
+	".github":   preset.Copilot,
+	".opencode": preset.OpenCode,
+	".kiro":     preset.Kiro,
+	".cursor":   preset.Unclear,
+}
 
 // dialectOf tells what a file's path says of its format, and whether that format names by file.
 func dialectOf(path string) (dialect preset.Dialect, namedByFile bool) {

@@ -54,7 +54,12 @@ func (r *reader) readHook(event, hook *yaml.Node) {
 		return
 	}
 	names := matchedTools(cmp.Or(tool, cmp.Or(field(hook, "matcher"), &yaml.Node{}).Value))
-	r.warn(event, "a %s hook may be a guard, and cannot run here, so what it matches is withheld: %.200s", event.Value, strings.Join(names, ", "))
+	r.warn(
+		event,
+		"a %s hook may be a guard, and cannot run here, so what it matches is withheld: %.200s",
+		event.Value,
+		strings.Join(names, ", "),
+	)
 	for _, name := range names {
 		r.deny([]entry{{name, event}}, r.dialect)
 	}
@@ -107,7 +112,11 @@ func (r *reader) readFeatures(_, value *yaml.Node) {
 		case features[fold(feature.Value)] != "":
 			r.deny([]entry{{features[fold(feature.Value)], feature}}, preset.Unclear)
 		default:
-			r.fail(feature, "the feature %.80q may be a limit, and is not one that can be enforced; remove it", feature.Value)
+			r.fail(
+				feature,
+				"the feature %.80q may be a limit, and is not one that can be enforced; remove it",
+				feature.Value,
+			)
 		}
 	}
 }

@@ -28,7 +28,10 @@ var documented = []struct {
 	// Limits that are enforced as they are written, where a whole tool is meant.
 	{"tools", (*reader).readTools},
 	{"allowedTools", func(r *reader, key, value *yaml.Node) { r.allow(r.list(key, value), r.dialect) }},
-	{"disallowedTools deniedTools excludeTools excludedTools", func(r *reader, key, value *yaml.Node) { r.deny(r.list(key, value), r.dialect) }},
+	{
+		"disallowedTools deniedTools excludeTools excludedTools",
+		func(r *reader, key, value *yaml.Node) { r.deny(r.list(key, value), r.dialect) },
+	},
 	{"permission permissions", (*reader).readPermissions},
 	{"agents", (*reader).readAgents},
 	{"sandbox", func(r *reader, key, value *yaml.Node) { r.Sandbox = r.choice(key, value, "inherit", "require") }},
@@ -46,13 +49,34 @@ var documented = []struct {
 		"plan": readOnly, "dontAsk": stricter(readOnly, "the child is read-only"),
 		"default manual acceptEdits auto bypassPermissions": nothing,
 	})},
-	{"sandbox_mode", oneOf(map[string]keyReader{"read-only": readOnly, "workspace-write": confine, "danger-full-access": nothing})},
-	{"default_permissions", oneOf(map[string]keyReader{":read-only": readOnly, ":workspace": confine, ":danger-full-access": nothing})},
-	{"approval_policy", oneOf(map[string]keyReader{"untrusted": stricter(readOnly, "the child is read-only"), "on-request on-failure never": nothing})},
+	{
+		"sandbox_mode",
+		oneOf(map[string]keyReader{"read-only": readOnly, "workspace-write": confine, "danger-full-access": nothing}),
+	},
+	{
+		"default_permissions",
+		oneOf(map[string]keyReader{":read-only": readOnly, ":workspace": confine, ":danger-full-access": nothing}),
+	},
+	{
+		"approval_policy",
+		oneOf(
+			map[string]keyReader{
+				"untrusted":                   stricter(readOnly, "the child is read-only"),
+				"on-request on-failure never": nothing,
+			},
+		),
+	},
 	{"web_search", oneOf(map[string]keyReader{
-		"disabled false": withhold("group:web"), "cached indexed": stricter(withhold("group:web"), "the web tools are withheld"), "live true": nothing,
+		"disabled false": withhold(
+			"group:web",
+		),
+		"cached indexed": stricter(withhold("group:web"), "the web tools are withheld"),
+		"live true":      nothing,
 	})},
-	{"isolation", oneOf(map[string]keyReader{"worktree remote": stricter(readOnly, "the child is read-only"), "none": nothing})},
+	{
+		"isolation",
+		oneOf(map[string]keyReader{"worktree remote": stricter(readOnly, "the child is read-only"), "none": nothing}),
+	},
 
 	// Limits on a part of a tool, which withhold all of it.
 	{"hooks", (*reader).readHooks},
@@ -63,7 +87,10 @@ var documented = []struct {
 	{"apps", stricter(withhold("bundle-mcp"), "the MCP tools are withheld")},
 
 	// Errors.
-	{"allow deny tools.allow tools.deny", refuse("%q is at the top level, where it limits nothing; indent allow: and deny: under tools:")},
+	{
+		"allow deny tools.allow tools.deny",
+		refuse("%q is at the top level, where it limits nothing; indent allow: and deny: under tools:"),
+	},
 	{"timeout", refuse("%q has no unit; write timeoutSeconds")},
 	{"toolAliases", refuse("%q renames tools, so the limits could name the wrong ones; use the tools' own names")},
 	{"agent_card_url agent_card_json", refuse("%q describes an agent on another machine, which a preset cannot start")},

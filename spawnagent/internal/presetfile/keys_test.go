@@ -17,11 +17,20 @@ const (
 )
 
 func without(tools string) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(watched), func(tool string) bool { return slices.Contains(strings.Fields(tools), tool) }), " ")
+	return strings.Join(
+		slices.DeleteFunc(
+			strings.Fields(watched),
+			func(tool string) bool { return slices.Contains(strings.Fields(tools), tool) },
+		),
+		" ",
+	)
 }
 
 func permitted(file *preset.File) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(watched), func(tool string) bool { return !file.Tools.Permits(tool) }), " ")
+	return strings.Join(
+		slices.DeleteFunc(strings.Fields(watched), func(tool string) bool { return !file.Tools.Permits(tool) }),
+		" ",
+	)
 }
 
 var limitCases = []struct{ header, permits, warning string }{
@@ -69,12 +78,28 @@ var limitCases = []struct{ header, permits, warning string }{
 	{"permission: {'*': deny, read: allow, bash: {'git diff*': allow, '*': deny}}", "read", ""},
 	{"permission: {'*': {'*.env': deny}}", "", "part of a tool"},
 	{"permission: {'web*': deny, notes_get: ask}", without("web_search notes__get"), "asks first"},
-	{"permissions:\n- {action: '*', resource: '*', effect: deny}\n- {action: read, resource: '*', effect: allow}", "read", ""},
+	{
+		"permissions:\n- {action: '*', resource: '*', effect: deny}\n- {action: read, resource: '*', effect: allow}",
+		"read",
+		"",
+	},
 	{"permissions:\n- {action: shell, resource: 'git push *', effect: ask}", without("exec"), "asks first"},
-	{"permissions:\n- {capability: fs_write, effect: deny}\n- {capability: fs_write, effect: allow}", without("write edit"), ""},
-	{"permissions:\n  rules:\n  - {capability: shell, effect: allow, match: ['npm *']}", without("exec"), "part of a tool"},
+	{
+		"permissions:\n- {capability: fs_write, effect: deny}\n- {capability: fs_write, effect: allow}",
+		without("write edit"),
+		"",
+	},
+	{
+		"permissions:\n  rules:\n  - {capability: shell, effect: allow, match: ['npm *']}",
+		without("exec"),
+		"part of a tool",
+	},
 
-	{"hooks: {PreToolUse: [{matcher: 'Edit|Write'}, {matcher: 'mcp__.*'}]}", without("write edit notes__get"), "may be a guard"},
+	{
+		"hooks: {PreToolUse: [{matcher: 'Edit|Write'}, {matcher: 'mcp__.*'}]}",
+		without("write edit notes__get"),
+		"may be a guard",
+	},
 	{"hooks: {PreToolUse: [{matcher: '^(Bash)$'}]}", without("exec"), "may be a guard"},
 	{"hooks: {PreToolUse: [{matcher: 'B[a]sh'}]}", "", "may be a guard"},
 	{"hooks: {preToolUse: [{command: ./guard}]}", "", "may be a guard"},
@@ -97,8 +122,14 @@ var limitCases = []struct{ header, permits, warning string }{
 func TestAKeyThatRestrictsIsEnforced(t *testing.T) {
 	for _, c := range limitCases {
 		file, _ := Parse("a.md", header(c.header))
-		problems := slices.DeleteFunc(slices.Clone(file.Problems), func(p preset.Problem) bool { return slices.Contains(file.Tools.Loopholes(), p.Message) })
-		if got := permitted(file); file.Obstacle() != nil || got != c.permits || !strings.Contains(fmt.Sprint(problems), c.warning) || c.warning == "" && len(problems) > 0 {
+		problems := slices.DeleteFunc(
+			slices.Clone(file.Problems),
+			func(p preset.Problem) bool { return slices.Contains(file.Tools.Loopholes(), p.Message) },
+		)
+		if got := permitted(
+			file,
+		); file.Obstacle() != nil || got != c.permits || !strings.Contains(fmt.Sprint(problems), c.warning) ||
+			c.warning == "" && len(problems) > 0 {
 			t.Errorf("%q permits %q, want %q; problems: %v", c.header, got, c.permits, problems)
 		}
 	}
@@ -127,7 +158,13 @@ func TestLimitsBeyondTheListOfTools(t *testing.T) {
 		"disable: false":                          "confined false, agents [] true, offered true",
 	} {
 		file, _ := Parse("a.md", header(lines))
-		got := fmt.Sprintf("confined %t, agents %v %t, offered %t", file.Confined, file.Agents, file.Agents == nil, file.NotOffered == nil)
+		got := fmt.Sprintf(
+			"confined %t, agents %v %t, offered %t",
+			file.Confined,
+			file.Agents,
+			file.Agents == nil,
+			file.NotOffered == nil,
+		)
 		if got != want || file.Err() != nil {
 			t.Errorf("%s: got %s and %v, want %s", lines, got, file.Err(), want)
 		}
@@ -138,7 +175,11 @@ func TestAProgramsOwnFolderNamesByFileAndSetsTheDialect(t *testing.T) {
 	for path, want := range map[string]string{
 		"p/.kiro/agents/a.md": "edit read workspace_search write", "p/.cursor/agents/a.md": "read write", ".opencode/agent/sub/a.md": "read write",
 	} {
-		if file, _ := Parse(path, []byte("---\ntools: [read, write]\n---\n")); file.Err() != nil || file.Name != "a" || permitted(file) != want {
+		if file, _ := Parse(
+			path,
+			[]byte("---\ntools: [read, write]\n---\n"),
+		); file.Err() != nil || file.Name != "a" ||
+			permitted(file) != want {
 			t.Errorf("%s is named %q and permits %q: %v", path, file.Name, permitted(file), file.Problems)
 		}
 	}
@@ -164,7 +205,11 @@ func TestACodexAgentReadsTheSameHoweverItWasSaved(t *testing.T) {
 	} {
 		file, prompt := Parse("a.toml", []byte(text))
 		got := []string{file.Name, file.Description, prompt, permitted(file)}
-		if diff := cmp.Diff([]string{"looker", "Looks at code", "Be brief.\nBe kind.", "read workspace_git workspace_search"}, got); diff != "" || file.Problems != nil {
+		if diff := cmp.Diff(
+			[]string{"looker", "Looks at code", "Be brief.\nBe kind.", "read workspace_git workspace_search"},
+			got,
+		); diff != "" ||
+			file.Problems != nil {
 			t.Errorf("%s: %v\n%s", name, file.Problems, diff)
 		}
 	}
@@ -180,7 +225,13 @@ func TestAFaultInACodexAgentGivesItsLine(t *testing.T) {
 		{codexAgent, "\n", "a.toml:1: the file is empty"},
 		{`name = "looker"`, ``, "a.toml:1: the file has no name"},
 	} {
-		if file, _ := Parse("a.toml", []byte(strings.Replace(codexAgent, c.old, c.new, 1))); !strings.Contains(fmt.Sprint(file.Err()), c.want) {
+		if file, _ := Parse(
+			"a.toml",
+			[]byte(strings.Replace(codexAgent, c.old, c.new, 1)),
+		); !strings.Contains(
+			fmt.Sprint(file.Err()),
+			c.want,
+		) {
 			t.Errorf("with %s: got %v, want %s", c.new, file.Err(), c.want)
 		}
 	}

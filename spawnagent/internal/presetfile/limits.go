@@ -64,11 +64,19 @@ func (r *reader) finishLimits() {
 		return
 	}
 	if r.Confined && tools.Permits("exec") {
-		r.warn(r.confinedAt, "%q holds the child to its working folder, which a shell could leave, so it has a shell only in a sandbox", r.confinedAt.Value)
+		r.warn(
+			r.confinedAt,
+			"%q holds the child to its working folder, which a shell could leave, so it has a shell only in a sandbox",
+			r.confinedAt.Value,
+		)
 	}
 	for _, tool := range preset.WorkspaceTools() {
 		if slices.Contains(tools.Allow, tool) && !tools.Permits("read") {
-			r.note(r.toolsLine, preset.Warning, tool+" shows what is in files, so it is withheld unless read is permitted too")
+			r.note(
+				r.toolsLine,
+				preset.Warning,
+				tool+" shows what is in files, so it is withheld unless read is permitted too",
+			)
 		}
 	}
 	for _, hole := range tools.Loopholes() {
@@ -182,7 +190,10 @@ func (r *reader) allow(entries []entry, dialect preset.Dialect) {
 	allowed := preset.Policy{Allow: r.translate(entries, dialect, preset.Allowed)}
 	if earlier := (preset.Policy{Allow: r.Tools.Allow}); earlier.Allow != nil {
 		both := preset.Limits{earlier, allowed}
-		allowed.Allow = slices.DeleteFunc(append(slices.Clone(allowed.Allow), earlier.Allow...), func(name string) bool { return !both.Permits(name) })
+		allowed.Allow = slices.DeleteFunc(
+			append(slices.Clone(allowed.Allow), earlier.Allow...),
+			func(name string) bool { return !both.Permits(name) },
+		)
 	}
 	r.Tools.Allow = allowed.Allow
 }
@@ -197,7 +208,11 @@ func (r *reader) deny(entries []entry, dialect preset.Dialect) {
 	r.Tools.Deny = append(r.Tools.Deny, r.translate(entries, dialect, preset.Denied)...)
 }
 
-func (r *reader) translate(entries []entry, dialect preset.Dialect, meaning func(string, preset.Dialect) ([]string, string)) []string {
+func (r *reader) translate(
+	entries []entry,
+	dialect preset.Dialect,
+	meaning func(string, preset.Dialect) ([]string, string),
+) []string {
 	names := []string{}
 	for _, e := range entries {
 		tools, warning := meaning(e.name, dialect)

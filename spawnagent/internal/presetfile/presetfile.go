@@ -27,8 +27,12 @@ const maxValues = 20_000
 var (
 	// strayHeader is a header with a damaged or missing opening line, or one
 	// under a title or a comment. Taking it for prose would drop its limits.
-	strayHeader = regexp.MustCompile(`\A\s*(?:(?:(?:#.*|<!--.*-->|\x60{3,}chat\w+)\s+){0,5}[-+—–\x{feff}]+[ \t]*.*\n\s*)?(?:name|description|tools)[ \t]*[:=]`)
-	nameLine    = regexp.MustCompile(`(?mi)^[ \t]*["']?name["']?[ \t]*[:=][ \t]*["']?([^"'\n]*?)["']?[ \t]*(?:[ \t]#.*)?$`)
+	strayHeader = regexp.MustCompile(
+		`\A\s*(?:(?:(?:#.*|<!--.*-->|\x60{3,}chat\w+)\s+){0,5}[-+—–\x{feff}]+[ \t]*.*\n\s*)?(?:name|description|tools)[ \t]*[:=]`,
+	)
+	nameLine = regexp.MustCompile(
+		`(?mi)^[ \t]*["']?name["']?[ \t]*[:=][ \t]*["']?([^"'\n]*?)["']?[ \t]*(?:[ \t]#.*)?$`,
+	)
 	// oneLineDescription is a description that no indented line continues.
 	oneLineDescription = regexp.MustCompile(`(?m)^description:[ \t]+([^\s|>].*)\n(?:[ \t]*\n)*(?:\S|\z)`)
 	yamlError          = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -42,7 +46,10 @@ func Parse(path string, data []byte) (file *preset.File, prompt string) {
 	switch format := FormatOf(path); {
 	case format == Unsupported && looksLikeAgent(path, text):
 		r.Problems = nil
-		r.markNotOffered(1, "this looks like an agent, in a format that is not read; write it as a .md file with a YAML header")
+		r.markNotOffered(
+			1,
+			"this looks like an agent, in a format that is not read; write it as a .md file with a YAML header",
+		)
 		return r.File, ""
 	case format != Unsupported && len(bytes.TrimSpace(text)) == 0:
 		r.note(1, preset.Error, "the file is empty")
@@ -90,7 +97,11 @@ func (r *reader) readMarkdown(text []byte) bool {
 // Blank is a file of which only the path is known.
 func Blank(path string) *preset.File {
 	stem, _ := stemOf(path)
-	return &preset.File{Path: path, Stem: stem, Preset: preset.Preset{Mode: "run", Cleanup: "delete", Sandbox: "inherit"}}
+	return &preset.File{
+		Path:   path,
+		Stem:   stem,
+		Preset: preset.Preset{Mode: "run", Cleanup: "delete", Sandbox: "inherit"},
+	}
 }
 
 // reader gathers what one file says.
@@ -140,7 +151,11 @@ func (r *reader) decode(data []byte) (text []byte, ok bool) {
 	case err != nil || bytes.IndexByte(text, 0) >= 0:
 		r.note(1, preset.Error, "this is a binary file, not text; save it as UTF-8")
 	case !utf8.Valid(text):
-		r.note(lineAt(text, bytes.IndexRune(text, utf8.RuneError)), preset.Error, "this line is not UTF-8; save the file as UTF-8")
+		r.note(
+			lineAt(text, bytes.IndexRune(text, utf8.RuneError)),
+			preset.Error,
+			"this line is not UTF-8; save the file as UTF-8",
+		)
 	default:
 		return text, true
 	}
@@ -162,7 +177,11 @@ func (r *reader) readHeader(header, framed []byte) {
 	framed = bytes.TrimRight(framed, " \t\n")
 	if closing := bytes.LastIndexByte(framed, '\n') + 1; framed[closing] != '-' {
 		// The library ends the header here, even inside a block of text.
-		r.note(lineAt(framed, closing), preset.Error, "an indented --- may or may not end the header; remove it, or its indentation")
+		r.note(
+			lineAt(framed, closing),
+			preset.Error,
+			"an indented --- may or may not end the header; remove it, or its indentation",
+		)
 		return
 	}
 	root, err := parseYAML(quoteDescription(header, plainWithColon))
@@ -176,7 +195,11 @@ func (r *reader) readHeader(header, framed []byte) {
 		if found := yamlError.FindStringSubmatch(err.Error()); found != nil && found[1] != "" {
 			line, _ = strconv.Atoi(found[1])
 		}
-		r.note(r.offset+line, preset.Error, "the header is not valid YAML: "+yamlError.ReplaceAllString(err.Error(), ""))
+		r.note(
+			r.offset+line,
+			preset.Error,
+			"the header is not valid YAML: "+yamlError.ReplaceAllString(err.Error(), ""),
+		)
 		return
 	}
 	budget := maxValues
@@ -200,7 +223,8 @@ func quoteDescription(header []byte, needed func(value []byte) bool) []byte {
 }
 
 func plainWithColon(value []byte) bool {
-	return !bytes.ContainsAny(value[:1], `"'[{&*#`) && (bytes.Contains(value, []byte(": ")) || value[len(value)-1] == ':')
+	return !bytes.ContainsAny(value[:1], `"'[{&*#`) &&
+		(bytes.Contains(value, []byte(": ")) || value[len(value)-1] == ':')
 }
 
 func parseYAML(header []byte) (*yaml.Node, error) {
@@ -222,7 +246,11 @@ func parseYAML(header []byte) (*yaml.Node, error) {
 // check refuses repeated keys and alias bombs, and puts each alias's value in its place.
 func (r *reader) check(node *yaml.Node, budget *int) bool {
 	if *budget--; *budget < 0 {
-		r.note(r.offset, preset.Error, fmt.Sprintf("the header holds more than %d values once its YAML aliases are expanded", maxValues))
+		r.note(
+			r.offset,
+			preset.Error,
+			fmt.Sprintf("the header holds more than %d values once its YAML aliases are expanded", maxValues),
+		)
 		return false
 	}
 	var seen map[string]int

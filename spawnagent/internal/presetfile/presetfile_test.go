@@ -34,9 +34,18 @@ Be kind.
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want := preset.Preset{
-		Name: "auditor", Description: "Reads, and reports", Model: "a/b", Thinking: "high", TimeoutSeconds: new(120),
-		Mode: "session", Cleanup: "keep", Sandbox: "require",
-		Tools: preset.Policy{Allow: []string{"ls", "read", "workspace_search", "write"}, Deny: []string{"apply_patch", "write"}},
+		Name:           "auditor",
+		Description:    "Reads, and reports",
+		Model:          "a/b",
+		Thinking:       "high",
+		TimeoutSeconds: new(120),
+		Mode:           "session",
+		Cleanup:        "keep",
+		Sandbox:        "require",
+		Tools: preset.Policy{
+			Allow: []string{"ls", "read", "workspace_search", "write"},
+			Deny:  []string{"apply_patch", "write"},
+		},
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(whole)
 	if err != nil {
@@ -54,7 +63,11 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"other spelling": strings.NewReplacer("tools:", "Tools:", "timeoutSeconds: 120", `timeout_seconds: "120"`, "keep", "Keep", "read,", "READ,").Replace(whole),
 	} {
 		file, prompt := Parse("a.md", []byte(text))
-		if diff := cmp.Diff(want, file.Preset); diff != "" || file.Problems != nil || prompt != "Be brief.\n\n---\nBe kind." {
+		if diff := cmp.Diff(
+			want,
+			file.Preset,
+		); diff != "" || file.Problems != nil ||
+			prompt != "Be brief.\n\n---\nBe kind." {
 			t.Errorf("%s: problems %v, prompt %q\n%s", name, file.Problems, prompt, diff)
 		}
 	}
@@ -91,8 +104,12 @@ func TestEachFormatsLimitsHold(t *testing.T) {
 		{"a.md", "tools: Read, Bash", "exec read", "a shell can write"},
 	} {
 		file, _ := Parse(c.path, header(c.header))
-		got := strings.Join(slices.DeleteFunc(slices.Clone(watched), func(tool string) bool { return !file.Tools.Permits(tool) }), " ")
-		if file.Err() != nil || got != c.permits || !strings.Contains(fmt.Sprint(file.Problems), c.warning) || c.warning == "" && file.Problems != nil {
+		got := strings.Join(
+			slices.DeleteFunc(slices.Clone(watched), func(tool string) bool { return !file.Tools.Permits(tool) }),
+			" ",
+		)
+		if file.Err() != nil || got != c.permits || !strings.Contains(fmt.Sprint(file.Problems), c.warning) ||
+			c.warning == "" && file.Problems != nil {
 			t.Errorf("%q permits %q, want %q; problems: %v", c.header, got, c.permits, file.Problems)
 		}
 	}
@@ -197,12 +214,17 @@ var faults = []struct {
 func TestAFaultGivesItsLineAndKeepsTheName(t *testing.T) {
 	for _, c := range faults {
 		file, _ := Parse("other.md", c.text)
-		if err := file.Err(); err == nil || err.Line != c.line || !strings.Contains(err.Message, c.want) || file.Name != "a" {
+		if err := file.Err(); err == nil || err.Line != c.line || !strings.Contains(err.Message, c.want) ||
+			file.Name != "a" {
 			t.Errorf("%.60q: got %v and the name %q; want line %d, %q", c.text, err, file.Name, c.line, c.want)
 		}
 	}
 	for text, want := range map[string]string{"": "empty", "---\ndescription: x\n---\n": "no name", "---\n- a\n---\n": "map of keys"} {
-		if file, _ := Parse("other.md", []byte(text)); !strings.Contains(fmt.Sprint(file.Err()), want) || file.Stem != "other" {
+		if file, _ := Parse(
+			"other.md",
+			[]byte(text),
+		); !strings.Contains(fmt.Sprint(file.Err()), want) ||
+			file.Stem != "other" {
 			t.Errorf("%q: got %+v", text, file)
 		}
 	}
@@ -226,7 +248,11 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add([]byte(codexAgent))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if file, _ := Parse("a.toml", slices.Concat([]byte("name = 'a'\nsandbox_mode = 'read-only'\n"), data)); file != nil && file.Err() == nil && file.Tools.Permits("write") {
+		if file, _ := Parse(
+			"a.toml",
+			slices.Concat([]byte("name = 'a'\nsandbox_mode = 'read-only'\n"), data),
+		); file != nil && file.Err() == nil &&
+			file.Tools.Permits("write") {
 			t.Error("a read-only Codex agent may write")
 		}
 		file, _ := Parse("a.md", data)
@@ -234,7 +260,10 @@ func FuzzParse(f *testing.F) {
 			t.Error("a preset with no name loaded")
 		}
 		// Whatever else a header holds, it cannot undo a denial.
-		file, _ = Parse("a.md", slices.Concat([]byte("---\nname: a\ndisallowedTools: [Write]\n"), data, []byte("\n---\n")))
+		file, _ = Parse(
+			"a.md",
+			slices.Concat([]byte("---\nname: a\ndisallowedTools: [Write]\n"), data, []byte("\n---\n")),
+		)
 		if file.Err() == nil && file.Tools.Permits("write") {
 			t.Error("write is permitted")
 		}

@@ -81,7 +81,11 @@ func (r *reader) listedRules(item *yaml.Node) []rule {
 }
 
 func (r *reader) warnOfPart(at *yaml.Node, tool string) {
-	r.warn(at, "a rule that asks first, or covers part of a tool, cannot be enforced, so all of %.80s is withheld", tool)
+	r.warn(
+		at,
+		"a rule that asks first, or covers part of a tool, cannot be enforced, so all of %.80s is withheld",
+		tool,
+	)
 }
 
 // applyRules decides each tool that a rule names. The rules for "*" decide the rest.

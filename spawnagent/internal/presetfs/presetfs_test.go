@@ -42,9 +42,16 @@ func TestTiersOverrideInOrder(t *testing.T) {
 			put(t, filepath.Join(dir, tier, "sub", name+".md"), named(name))
 		}
 	}
-	places := Places{[]string{".claude/agents", "~/agents", ".openclaw/subagents/", "absent"}, filepath.Join(dir, "state"), filepath.Join(dir, "pkg")}
+	places := Places{
+		[]string{".claude/agents", "~/agents", ".openclaw/subagents/", "absent"},
+		filepath.Join(dir, "state"),
+		filepath.Join(dir, "pkg"),
+	}
 	catalog := new(Library).Catalog(places.Roots(filepath.Join(dir, "ws"))...)
-	if got, want := names(catalog), "a@workspace b@presetDirs[0] c@presetDirs[1] d@state e@bundled"; got != want || len(catalog.Entries[0].Overrides) != 4 {
+	if got, want := names(
+		catalog,
+	), "a@workspace b@presetDirs[0] c@presetDirs[1] d@state e@bundled"; got != want ||
+		len(catalog.Entries[0].Overrides) != 4 {
 		t.Errorf("got %s, want %s; a overrides %d", got, want, len(catalog.Entries[0].Overrides))
 	}
 }
@@ -89,7 +96,12 @@ func TestPresetDirsTakeGlobs(t *testing.T) {
 		"plugins/one/*": "a b", "absent/*": "", "odd[1]": "j", "plugins/[": "",
 	} {
 		catalog := new(Library).Catalog(Places{PresetDirs: []string{glob}}.Roots(dir)...)
-		if got := strings.ReplaceAll(names(catalog), "@presetDirs[0]", ""); got != want || (catalog.Problems != nil) != (glob == "plugins/[") {
+		if got := strings.ReplaceAll(
+			names(catalog),
+			"@presetDirs[0]",
+			"",
+		); got != want ||
+			(catalog.Problems != nil) != (glob == "plugins/[") {
 			t.Errorf("%s gives %q, with %v; want %q", glob, got, catalog.Problems, want)
 		}
 		if a, _ := catalog.Find("a"); want == "a b c" && (!strings.Contains(a.Path, "one") || len(a.Overrides) != 1) {
@@ -110,7 +122,8 @@ func TestLinksAreFollowedAndLoopsEnd(t *testing.T) {
 		must(t, os.Symlink(target, filepath.Join(root, link)))
 	}
 	catalog := new(Library).Catalog(Root{Tier: "t", Dir: root})
-	if errs := catalog.Errors(); names(catalog) != "a@t b@t c@t" || len(errs) != 1 || filepath.Base(errs[0].File) != "gone.md" {
+	if errs := catalog.Errors(); names(catalog) != "a@t b@t c@t" || len(errs) != 1 ||
+		filepath.Base(errs[0].File) != "gone.md" {
 		t.Errorf("got %s, with %v", names(catalog), errs)
 	}
 }
@@ -145,7 +158,12 @@ func refuses(t *testing.T, upper, want string) {
 	t.Helper()
 	lower := t.TempDir()
 	put(t, filepath.Join(lower, "reviewer.md"), named("reviewer"))
-	if _, _, err := new(Library).Load("reviewer", Root{Tier: "upper", Dir: upper}, Root{Tier: "lower", Dir: lower}); !strings.Contains(fmt.Sprint(err), want) {
+	if _, _, err := new(
+		Library,
+	).Load("reviewer", Root{Tier: "upper", Dir: upper}, Root{Tier: "lower", Dir: lower}); !strings.Contains(
+		fmt.Sprint(err),
+		want,
+	) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 }
@@ -188,7 +206,11 @@ func TestCountLimit(t *testing.T) {
 func BenchmarkCatalog(b *testing.B) {
 	const text = "---\nname: agent-%d\ndescription: Use this agent when a change needs a second look at its design, tests and failure modes.\n" +
 		"tools: Read, Write, Edit, Bash, Glob, Grep\nmodel: sonnet\n---\n%s"
-	prompt, old := strings.Repeat("Check each claim against the code before you report it.\n", 120), time.Now().Add(-time.Hour)
+	prompt, old := strings.Repeat(
+		"Check each claim against the code before you report it.\n",
+		120,
+	), time.Now().
+		Add(-time.Hour)
 	for _, count := range []int{1000, 10_000} {
 		root := Root{Tier: "t", Dir: b.TempDir()}
 		for i := range count {

@@ -83,7 +83,10 @@ func expand(base, dir string) (roots []Root) {
 	kept := map[string]bool{}
 	for _, match := range matches {
 		path := filepath.Join(base, match)
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && presetfile.FormatOf(path) == presetfile.NoPreset || passedOver(match, kept) {
+		if info, err := os.Stat(
+			path,
+		); err == nil && !info.IsDir() && presetfile.FormatOf(path) == presetfile.NoPreset ||
+			passedOver(match, kept) {
 			continue
 		}
 		roots, kept[match] = append(roots, Root{Dir: path}), true

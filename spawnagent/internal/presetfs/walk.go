@@ -68,7 +68,8 @@ func walk(root string) (paths []string, unread []preset.Problem) {
 	}
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
 		// A file that someone names may have any ending, but a skill or a command is still none.
-		if presetfile.FormatOf(root) == presetfile.NoPreset && strings.EqualFold(filepath.Ext(root), ".md") || contentOf(filepath.Dir(root)) == others {
+		if presetfile.FormatOf(root) == presetfile.NoPreset && strings.EqualFold(filepath.Ext(root), ".md") ||
+			contentOf(filepath.Dir(root)) == others {
 			return nil, nil
 		}
 		return []string{root}, nil
@@ -82,12 +83,22 @@ func walk(root string) (paths []string, unread []preset.Problem) {
 		var next []place
 		for _, dir := range level {
 			if depth > maxDepth {
-				w.unread = append(w.unread, failure(dir.path, fmt.Errorf("the folder is more than %d deep, which is the limit", maxDepth)))
+				w.unread = append(
+					w.unread,
+					failure(dir.path, fmt.Errorf("the folder is more than %d deep, which is the limit", maxDepth)),
+				)
 				continue
 			}
 			next = append(next, w.list(dir)...)
 			if w.files > maxFiles || w.entries > maxEntries {
-				return nil, []preset.Problem{failure(root, errors.New("the folder is over the limit of 10,000 Markdown and TOML files, or of 100,000 entries"))}
+				return nil, []preset.Problem{
+					failure(
+						root,
+						errors.New(
+							"the folder is over the limit of 10,000 Markdown and TOML files, or of 100,000 entries",
+						),
+					),
+				}
 			}
 		}
 		level = next
@@ -125,7 +136,11 @@ func (w *walker) list(dir place) (folders []place) {
 		if isSkipped(name) || !isDir && (strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._")) {
 			continue
 		}
-		found := place{filepath.Join(dir.path, name), dir.real + string(filepath.Separator) + name, dir.holds.within(name)}
+		found := place{
+			filepath.Join(dir.path, name),
+			dir.real + string(filepath.Separator) + name,
+			dir.holds.within(name),
+		}
 		if entry.Type()&fs.ModeSymlink != 0 {
 			if target, err := filepath.EvalSymlinks(found.real); err == nil {
 				info, err := os.Stat(target)

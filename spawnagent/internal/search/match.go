@@ -35,8 +35,11 @@ type matcher struct {
 func newMatcher(pattern string, ignoreCase bool) (*matcher, error) {
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
-		return nil, fmt.Errorf("pattern is not a regular expression (%w). Put a backslash before each of ( ) [ { . * + ? that stands for itself; "+
-			"there is no look-around or back-reference. To find files by name, pass glob instead", err)
+		return nil, fmt.Errorf(
+			"pattern is not a regular expression (%w). Put a backslash before each of ( ) [ { . * + ? that stands for itself; "+
+				"there is no look-around or back-reference. To find files by name, pass glob instead",
+			err,
+		)
 	}
 	if ignoreCase {
 		return newMatcher("(?i)"+pattern, false)

@@ -33,7 +33,12 @@ func newPrefilter(tree *syntax.Regexp) (*prefilter, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &prefilter{program: program, next: make([][utf8.RuneSelf]int32, 1), waiting: make([][]uint32, 1), states: map[string]int32{}}
+	p := &prefilter{
+		program: program,
+		next:    make([][utf8.RuneSelf]int32, 1),
+		waiting: make([][]uint32, 1),
+		states:  map[string]int32{},
+	}
 	p.start = p.state(nil)
 	return p, nil
 }

@@ -59,7 +59,13 @@ func (r *report) text(cutShort bool) string {
 	case r.shown == 0:
 		note("Nothing is left after offset %d. Results in all: %d.", r.query.Offset, r.found)
 	case next < r.found:
-		note("Results %d to %d of %d. Narrow the search with path, glob or a closer pattern, or go on with offset %d.", r.query.Offset+1, next, r.found, next)
+		note(
+			"Results %d to %d of %d. Narrow the search with path, glob or a closer pattern, or go on with offset %d.",
+			r.query.Offset+1,
+			next,
+			r.found,
+			next,
+		)
 	}
 	if r.found == 0 && r.ignored > 0 {
 		note("Files and folders left out by .gitignore: %d. Pass one as path to search it.", r.ignored)

@@ -53,7 +53,10 @@ func Run(ctx context.Context, folder string, query Query) (string, error) {
 	info, err := root.Stat(s.start)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("there is no %q in the working folder; to find files by a pattern, pass it as glob", s.start)
+		return "", fmt.Errorf(
+			"there is no %q in the working folder; to find files by a pattern, pass it as glob",
+			s.start,
+		)
 	case err != nil:
 		return "", err
 	case info.IsDir():
@@ -115,7 +118,8 @@ func (s *searcher) fits(file string) bool {
 	if !strings.Contains(s.glob, "/") {
 		return s.glob == "" || doublestar.MatchUnvalidated(s.glob, path.Base(file))
 	}
-	return doublestar.MatchUnvalidated(s.glob, file) || doublestar.MatchUnvalidated(s.glob, strings.TrimPrefix(file, s.start+"/"))
+	return doublestar.MatchUnvalidated(s.glob, file) ||
+		doublestar.MatchUnvalidated(s.glob, strings.TrimPrefix(file, s.start+"/"))
 }
 
 func (s *searcher) file(dir *os.Root, name, shown string) {

@@ -46,9 +46,14 @@ func run(ctx context.Context, dir string, query Query) string {
 func TestAnswers(t *testing.T) {
 	outside := put(t, t.TempDir(), map[string]string{"secret.txt": "needle"})
 	dir := put(t, t.TempDir(), map[string]string{
-		".gitignore": "build/\n", ".git/config": "needle", "build/out.go": "built needle", "logo.png": "\x89PNG\x00 pixel needle",
-		"a.go": "package a\n\nfunc Needle() {}\n", "src/b.go": "// needle\n", "src/é d/c.txt": "\ufeffneedle\r\nlast needle",
-		"min.js": strings.Repeat("é", 500) + "far" + strings.Repeat("y", 500),
+		".gitignore":    "build/\n",
+		".git/config":   "needle",
+		"build/out.go":  "built needle",
+		"logo.png":      "\x89PNG\x00 pixel needle",
+		"a.go":          "package a\n\nfunc Needle() {}\n",
+		"src/b.go":      "// needle\n",
+		"src/é d/c.txt": "\ufeffneedle\r\nlast needle",
+		"min.js":        strings.Repeat("é", 500) + "far" + strings.Repeat("y", 500),
 	})
 	for link, target := range map[string]string{"out": outside, "out.txt": filepath.Join(outside, "secret.txt"), "src/up": "../..", "in": "src"} {
 		must(t, os.Symlink(target, filepath.Join(dir, link)))
@@ -90,11 +95,28 @@ func TestAnswers(t *testing.T) {
 
 func TestALargeFileKeepsItsLineNumbersAndTheAnswerItsBound(t *testing.T) {
 	const lines = 20_000
-	dir := put(t, t.TempDir(), map[string]string{"big": strings.Repeat("x", 3*chunk) + "\n" + strings.Repeat(strings.Repeat("word ", 19)+"\n", lines) + "end"})
+	dir := put(
+		t,
+		t.TempDir(),
+		map[string]string{
+			"big": strings.Repeat(
+				"x",
+				3*chunk,
+			) + "\n" + strings.Repeat(
+				strings.Repeat("word ", 19)+"\n",
+				lines,
+			) + "end",
+		},
+	)
 	if got, want := run(t.Context(), dir, Query{Pattern: "end"}), fmt.Sprintf("big:%d: end", lines+2); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if got := run(t.Context(), dir, Query{Pattern: "word", Limit: 500}); len(got) > maxBytes+1000 || !strings.Contains(got, fmt.Sprint(" of ", lines, ". Narrow")) {
+	if got := run(
+		t.Context(),
+		dir,
+		Query{Pattern: "word", Limit: 500},
+	); len(got) > maxBytes+1000 ||
+		!strings.Contains(got, fmt.Sprint(" of ", lines, ". Narrow")) {
 		t.Errorf("got %d bytes, which end in %s", len(got), got[len(got)-200:])
 	}
 }
@@ -109,7 +131,14 @@ func checkAgainstRegexp(t failer, pattern, text string) {
 		return
 	}
 	var got, want []int
-	must(t, m.scan(context.Background(), strings.NewReader(text), func(number int, _ []byte, _ int) { got = append(got, number) }))
+	must(
+		t,
+		m.scan(
+			context.Background(),
+			strings.NewReader(text),
+			func(number int, _ []byte, _ int) { got = append(got, number) },
+		),
+	)
 	for i, line := range slices.Collect(strings.Lines(text)) {
 		if plain.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")) {
 			want = append(want, i+1)
@@ -121,10 +150,37 @@ func checkAgainstRegexp(t failer, pattern, text string) {
 }
 
 func TestTheShortCutFindsWhatTheRegularExpressionDoes(t *testing.T) {
-	part := rapid.SampledFrom([]string{"a", "B", "ab", "é", "(?i)", "|", "(a|bb)", "(ab)?", "b*", "a{0,2}", "(ab){2}", "^", "$", ".", `\n`, "[aA]", `\b`, `\W`, "(?s).", "[^a]"})
+	part := rapid.SampledFrom(
+		[]string{
+			"a",
+			"B",
+			"ab",
+			"é",
+			"(?i)",
+			"|",
+			"(a|bb)",
+			"(ab)?",
+			"b*",
+			"a{0,2}",
+			"(ab){2}",
+			"^",
+			"$",
+			".",
+			`\n`,
+			"[aA]",
+			`\b`,
+			`\W`,
+			"(?s).",
+			"[^a]",
+		},
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
-			checkAgainstRegexp(t, strings.Join(rapid.SliceOfN(part, 1, 4).Draw(t, "pattern"), ""), rapid.StringMatching(`[abABéÉ\r\n]{0,30}`).Draw(t, "text"))
+			checkAgainstRegexp(
+				t,
+				strings.Join(rapid.SliceOfN(part, 1, 4).Draw(t, "pattern"), ""),
+				rapid.StringMatching(`[abABéÉ\r\n]{0,30}`).Draw(t, "text"),
+			)
 		}
 	})
 }
@@ -158,7 +214,31 @@ func TestIgnoreFilesMeanWhatTheyDoToGit(t *testing.T) {
 	}
 	git(t, put(t, dir, files), "init", "--quiet")
 	line := rapid.SampledFrom([]string{
-		"x", "!x", "/x", "x/", "x  ", "*.log", "!*.log", "b", "b/", "!b/", "/b", "a/b", "b/*", "b/**", "!b/x", "**/a/x", "a/**/x", "*", "!*/", "{z}", "#x", `\#x`, "[x-y]*", "[", "",
+		"x",
+		"!x",
+		"/x",
+		"x/",
+		"x  ",
+		"*.log",
+		"!*.log",
+		"b",
+		"b/",
+		"!b/",
+		"/b",
+		"a/b",
+		"b/*",
+		"b/**",
+		"!b/x",
+		"**/a/x",
+		"a/**/x",
+		"*",
+		"!*/",
+		"{z}",
+		"#x",
+		`\#x`,
+		"[x-y]*",
+		"[",
+		"",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for _, name := range []string{".gitignore", "a/.gitignore", ".git/info/exclude"} {
@@ -178,7 +258,9 @@ func TestIgnoreFilesMeanWhatTheyDoToGit(t *testing.T) {
 func FuzzIgnoreFile(f *testing.F) {
 	f.Add("a/**\n!b\\ \n[", "a/b")
 	f.Fuzz(func(t *testing.T, text, path string) {
-		if len(text) < 100 && !strings.Contains(path, "\n") && parseRules(text+"\n!*").match(path, false) && path != "" && !strings.HasSuffix(path, "/") {
+		if len(text) < 100 && !strings.Contains(path, "\n") && parseRules(text+"\n!*").match(path, false) &&
+			path != "" &&
+			!strings.HasSuffix(path, "/") {
 			t.Errorf("the last rule did not win for %q", path)
 		}
 	})

@@ -34,11 +34,23 @@ func TestChecksOnTheHost(t *testing.T) {
 			t.Fatal(err)
 		}
 		var out strings.Builder
-		err := Flags{}.Report(&out, slices.Concat(Host(setup, info), ConversationGrant(setup, info), Agents(setup, "reviewers", "main"),
-			Tools(setup, info, []string{"main"},
-				bridge.ToolSpec{Name: "crew_get", Profiles: []string{"coding"}}, bridge.ToolSpec{Name: "crew_merge", Optional: true})))
+		err := Flags{}.Report(
+			&out,
+			slices.Concat(Host(setup, info), ConversationGrant(setup, info), Agents(setup, "reviewers", "main"),
+				Tools(
+					setup,
+					info,
+					[]string{"main"},
+					bridge.ToolSpec{
+						Name:     "crew_get",
+						Profiles: []string{"coding"},
+					},
+					bridge.ToolSpec{Name: "crew_merge", Optional: true},
+				)),
+		)
 		faulty := c.fault != ""
-		if errors.Is(err, bridge.ErrReported) != faulty || strings.Contains(out.String(), "fix: ") != faulty || !strings.Contains(out.String(), c.fault) {
+		if errors.Is(err, bridge.ErrReported) != faulty || strings.Contains(out.String(), "fix: ") != faulty ||
+			!strings.Contains(out.String(), c.fault) {
 			t.Errorf("%s: %v, want %q:\n%s", c.host, err, c.fault, &out)
 		}
 	}
@@ -59,7 +71,8 @@ func TestNewerHostIsAFaultOnlyIfItLacksSomething(t *testing.T) {
 		t.Errorf("with all that we call: %+v", got)
 	}
 	setup.Missing = []string{"runtime.subagent.run"}
-	if got := Host(setup, bridge.Info{})[0]; got.Status != Fault || !strings.Contains(got.Message, "runtime.subagent.run") {
+	if got := Host(setup, bridge.Info{})[0]; got.Status != Fault ||
+		!strings.Contains(got.Message, "runtime.subagent.run") {
 		t.Errorf("without: %+v", got)
 	}
 }

@@ -22,13 +22,37 @@ func Host(setup *bridge.Setup, info bridge.Info) []Finding {
 	// A suffix such as -1 marks a repackaging of the same release.
 	switch release, _, _ := strings.Cut(setup.HostVersion, "-"); {
 	case setup.HostConfig == nil:
-		return []Finding{Warn(check, "run alone, this command cannot see the gateway's config", "run `openclaw "+info.Command+" doctor`")}
+		return []Finding{
+			Warn(
+				check,
+				"run alone, this command cannot see the gateway's config",
+				"run `openclaw "+info.Command+" doctor`",
+			),
+		}
 	case len(setup.Missing) > 0:
-		return []Finding{Fail(check, fmt.Sprintf("OpenClaw %s lacks what this plugin calls: %s", setup.HostVersion, strings.Join(setup.Missing, ", ")),
-			"install OpenClaw "+TestedHost+", or a release of this plugin that is tested on yours")}
+		return []Finding{
+			Fail(
+				check,
+				fmt.Sprintf(
+					"OpenClaw %s lacks what this plugin calls: %s",
+					setup.HostVersion,
+					strings.Join(setup.Missing, ", "),
+				),
+				"install OpenClaw "+TestedHost+", or a release of this plugin that is tested on yours",
+			),
+		}
 	case slices.Compare(numbers(release), numbers(TestedHost)) > 0:
-		return []Finding{Warn(check, fmt.Sprintf("OpenClaw %s is newer than the tested %s. It has all that this plugin calls", setup.HostVersion, TestedHost),
-			"nothing, unless something fails; then install OpenClaw "+TestedHost)}
+		return []Finding{
+			Warn(
+				check,
+				fmt.Sprintf(
+					"OpenClaw %s is newer than the tested %s. It has all that this plugin calls",
+					setup.HostVersion,
+					TestedHost,
+				),
+				"nothing, unless something fails; then install OpenClaw "+TestedHost,
+			),
+		}
 	case release != TestedHost:
 		return []Finding{Fail(check,
 			fmt.Sprintf("OpenClaw %s is outside the tested range, which is %s", setup.HostVersion, TestedHost),
@@ -76,9 +100,16 @@ func Agents(setup *bridge.Setup, key string, ids ...string) []Finding {
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
 			// The host's own command adds what a second agent needs, and an edit by hand does not.
-			findings = append(findings, Fail("agents",
-				fmt.Sprintf("%s names %q, which is not a configured agent (there are: %s)", key, id, strings.Join(known, ", ")),
-				Set("agents.entries."+id, struct{}{})))
+			findings = append(findings, Fail(
+				"agents",
+				fmt.Sprintf(
+					"%s names %q, which is not a configured agent (there are: %s)",
+					key,
+					id,
+					strings.Join(known, ", "),
+				),
+				Set("agents.entries."+id, struct{}{}),
+			))
 		}
 	}
 	if findings == nil {
@@ -115,7 +146,10 @@ type obstacle struct{ cause, fix string }
 
 // hides words the verdict on a plugin's tool, if it is hidden.
 func hides(config *bridge.HostConfig, agent, pluginID string, tool bridge.ToolSpec) (obstacle, bool) {
-	verdict := config.Judge(agent, toolpolicy.Tool{Name: tool.Name, Plugin: pluginID, Optional: tool.Optional, Profiles: tool.Profiles})
+	verdict := config.Judge(
+		agent,
+		toolpolicy.Tool{Name: tool.Name, Plugin: pluginID, Optional: tool.Optional, Profiles: tool.Profiles},
+	)
 	ownKey, own := "agents.entries."+agent+".tools", config.Agents.Entries[agent].Tools
 	key, policy := "tools", config.Tools
 	if verdict.Own {

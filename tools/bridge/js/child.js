@@ -80,7 +80,11 @@ class Connection {
     child.on("close", (code, signal) => {
       // The C library hands a file that it cannot execute to the shell, which then fails.
       const unrun = !this.#spoke && code !== null;
-      this.#fail(unrun ? `the binary exited at start (status ${code}); ${REINSTALL}` : `the process died (${signal ?? `status ${code}`})`);
+      this.#fail(
+        unrun
+          ? `the binary exited at start (status ${code}); ${REINSTALL}`
+          : `the process died (${signal ?? `status ${code}`})`,
+      );
     });
     child.stdin.on("error", () => {}); // "close" tells of it.
     eachLine(child.stdout, (line) => this.#receive(line));
@@ -95,7 +99,8 @@ class Connection {
     const cancel = after(START_MS, () => this.#fail(`the process did not start within ${START_MS / 1000} s`));
     try {
       const found = await this.call("start", { input: { version, setup: setup() } });
-      if (found !== version) this.#fail(`the binary is version ${found} and its loader is ${version}; reinstall or reload the plugin`);
+      if (found !== version)
+        this.#fail(`the binary is version ${found} and its loader is ${version}; reinstall or reload the plugin`);
     } catch (error) {
       this.#fail(`the process could not start: ${/** @type {Error} */ (error).message}`);
     } finally {
@@ -168,7 +173,10 @@ class Connection {
       const result = (await onHostCall(name, params)) ?? null;
       if (!this.#send({ id, result })) throw new Error("the answer is over the limit of 16 MiB");
     } catch (error) {
-      this.#send({ id, error: { code: 1, message: String(/** @type {Error} */ (error)?.message ?? error).slice(0, 65_536) } });
+      this.#send({
+        id,
+        error: { code: 1, message: String(/** @type {Error} */ (error)?.message ?? error).slice(0, 65_536) },
+      });
     }
   }
 

@@ -55,8 +55,14 @@ function register(api, extensions) {
   });
   /** @type {Environment} */
   const environment = async (args, workspaceDir) => {
-    const [doctor, inspects] = [args.includes("doctor"), extensions.inspect && (args.includes("doctor") || args.includes("setup"))];
-    const more = { ...(doctor && { missing: await missing(api, extensions.surfaces) }), ...(inspects && { extra: await extensions.inspect?.(api).catch((error) => ({ problem: String(error) })) }) };
+    const [doctor, inspects] = [
+      args.includes("doctor"),
+      extensions.inspect && (args.includes("doctor") || args.includes("setup")),
+    ];
+    const more = {
+      ...(doctor && { missing: await missing(api, extensions.surfaces) }),
+      ...(inspects && { extra: await extensions.inspect?.(api).catch((error) => ({ problem: String(error) })) }),
+    };
     return { ...process.env, CLAWCREW_SETUP: JSON.stringify({ ...setup(workspaceDir), ...more }) };
   };
   registerCli(api, binary, environment);
@@ -64,7 +70,8 @@ function register(api, extensions) {
 
   const shared = join(api, binary, () => ({ ...setup(), config: shared.config }));
   /** @type {Kit["askHook"]} */
-  const askHook = (id, event, context) => ask(/** @type {any} */ (declaration.hooks?.find((hook) => hook.id === id)), call, event, context);
+  const askHook = (id, event, context) =>
+    ask(/** @type {any} */ (declaration.hooks?.find((hook) => hook.id === id)), call, event, context);
   /** @type {Kit} */
   const kit = { api, memory: shared.memory, config: () => shared.config, askHook };
   /** @type {Call} */
@@ -76,18 +83,21 @@ function register(api, extensions) {
         return extensions.host[name](params, { ...kit, context, signal: options.signal });
       },
     });
-  const wanted = (/** @type {{when?: string[]}} */ { when }) => !when || when.some((key) => shared.config[key] !== undefined);
+  const wanted = (/** @type {{when?: string[]}} */ { when }) =>
+    !when || when.some((key) => shared.config[key] !== undefined);
   // With a live config, what is wanted can change after this.
   const offered = (/** @type {{when?: string[]}} */ part) => declaration.liveConfig || wanted(part);
 
   extensions.register?.(kit);
   if (declaration.liveConfig) api.registerReload({ hotPrefixes: [CONFIG_PATH] });
-  for (const hook of declaration.hooks?.filter(({ name }) => name) ?? []) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
+  for (const hook of declaration.hooks?.filter(({ name }) => name) ?? [])
+    registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
   for (const tool of declaration.tools?.filter(offered) ?? []) {
     const adjust = extensions.tools?.[tool.name] ?? extensions.tools?.["*"] ?? ((built) => built);
     registerTool(tool, call, kit, (...args) => (wanted(tool) ? adjust(...args) : null));
   }
-  for (const service of declaration.services?.filter(offered) ?? []) registerService(service, call, api, shared, () => wanted(service));
+  for (const service of declaration.services?.filter(offered) ?? [])
+    registerService(service, call, api, shared, () => wanted(service));
   for (const command of declaration.chatCommands?.filter(wanted) ?? []) registerChatCommand(command, call, api);
 }
 
@@ -96,7 +106,9 @@ async function missing(api, surfaces = []) {
   const lacking = [];
   for (const surface of ["on", "registerTool", "registerService", "registerCommand", ...surfaces]) {
     const [module, name] = surface.split("#");
-    const found = name ? (await import(`openclaw/plugin-sdk/${module}`).catch(() => ({})))[name] : module.split(".").reduce((/** @type {any} */ at, key) => at?.[key], api);
+    const found = name
+      ? (await import(`openclaw/plugin-sdk/${module}`).catch(() => ({})))[name]
+      : module.split(".").reduce((/** @type {any} */ at, key) => at?.[key], api);
     if (typeof found !== "function") lacking.push(surface);
   }
   return lacking;
@@ -119,10 +131,12 @@ function reconfigure(shared, given) {
 function join(api, binary, setup) {
   const slot = Symbol.for(`clawcrew.${declaration.id}`);
   /** @type {Shared} */
-  const shared = (/** @type {any} */ (globalThis)[slot] ??= { memory: new Map(), copies: new Set() });
+  const shared = /** @type {any} */ ((globalThis)[slot] ??= { memory: new Map(), copies: new Set() });
   const { version } = declaration;
   const copy = { api, setup };
-  const identity = JSON.parse(JSON.stringify([version, binary, declaration.liveConfig ? {} : (api.pluginConfig ?? {})]));
+  const identity = JSON.parse(
+    JSON.stringify([version, binary, declaration.liveConfig ? {} : (api.pluginConfig ?? {})]),
+  );
   if (!isDeepStrictEqual(identity, shared.identity)) {
     void shared.supervisor?.close();
     const copies = new Set([copy]);
@@ -130,7 +144,13 @@ function join(api, binary, setup) {
     const live = () => [...copies].find(({ api }) => api.registrationMode === "full") ?? [...copies].at(-1) ?? copy;
     /** @type {import("./child.js").Log} */
     const log = (level, line) => live().api.logger[level]?.(`${declaration.binary}: ${line}`);
-    const supervisor = new Supervisor({ binary, version, private: declaration.private, setup: () => live().setup(), log });
+    const supervisor = new Supervisor({
+      binary,
+      version,
+      private: declaration.private,
+      setup: () => live().setup(),
+      log,
+    });
     Object.assign(shared, { identity, copies, supervisor, config: api.pluginConfig ?? {} });
   } else if (api.registrationMode === "full") {
     reconfigure(shared, api.pluginConfig);
@@ -148,7 +168,10 @@ function join(api, binary, setup) {
 async function ask(hook, call, event, context) {
   const params = { input: pick(event, hook.event), context: pick(context, hook.context) };
   try {
-    return (await call(`hook/${hook.id}`, params, context, { deadlineMs: hook.deadlineMs, signal: context?.abortSignal })) ?? undefined;
+    return (
+      (await call(`hook/${hook.id}`, params, context, { deadlineMs: hook.deadlineMs, signal: context?.abortSignal })) ??
+      undefined
+    );
   } catch (error) {
     if (isUnanswered(error)) return structuredClone(hook.fallback);
     throw error;
@@ -163,9 +186,13 @@ function registerHook(hook, call, kit, between) {
   const sessions = new RegExp(hook.sessions ?? "");
   const handler = (/** @type {any} */ event, /** @type {any} */ context) => {
     if (sessions.test(context?.sessionKey ?? event?.sessionKey ?? "")) {
-      return between ? between(event, context, { ...kit, ask: (...args) => ask(hook, call, ...args) }) : ask(hook, call, event, context);
+      return between
+        ? between(event, context, { ...kit, ask: (...args) => ask(hook, call, ...args) })
+        : ask(hook, call, event, context);
     }
-    return void kit.api.logger.debug?.(`${declaration.binary}: hook=${hook.name} stage=session outcome=skipped reason=out_of_scope`);
+    return void kit.api.logger.debug?.(
+      `${declaration.binary}: hook=${hook.name} stage=session outcome=skipped reason=out_of_scope`,
+    );
   };
   kit.api.on(/** @type {any} */ (hook.name), handler, hook.options);
 }
@@ -188,12 +215,25 @@ function registerTool(tool, call, kit, adjust) {
       // The note is a block of its own, so that a program can still parse the first.
       const notes = ignoredNotes(input, parameters);
       try {
-        const { text, note, details, terminate } = await call(`tool/${name}`, { input, context: pick(context, tool.context) }, context, { deadlineMs, signal });
-        return { content: [{ type: "text", text }, ...(note ? [{ type: "text", text: note }] : []), ...notes], details: details ?? {}, ...(terminate && { terminate }) };
+        const { text, note, details, terminate } = await call(
+          `tool/${name}`,
+          { input, context: pick(context, tool.context) },
+          context,
+          { deadlineMs, signal },
+        );
+        return {
+          content: [{ type: "text", text }, ...(note ? [{ type: "text", text: note }] : []), ...notes],
+          details: details ?? {},
+          ...(terminate && { terminate }),
+        };
       } catch (error) {
         signal?.throwIfAborted();
         const text = explain(error);
-        return { content: [{ type: "text", text }, ...notes], details: { status: "error", error: text }, isError: true };
+        return {
+          content: [{ type: "text", text }, ...notes],
+          details: { status: "error", error: text },
+          isError: true,
+        };
       }
     },
   });
@@ -206,7 +246,9 @@ function ignoredNotes(input, schema) {
   if (unknown.length === 0) return [];
   const named = unknown.slice(0, 20).join(", ") + (unknown.length > 20 ? ` and ${unknown.length - 20} more` : "");
   const known = Object.keys(schema.properties).join(", ") || "none";
-  return [{ type: "text", text: `Ignored, because this tool has no such parameter: ${named}. Its parameters are: ${known}.` }];
+  return [
+    { type: "text", text: `Ignored, because this tool has no such parameter: ${named}. Its parameters are: ${known}.` },
+  ];
 }
 
 /** Lists the paths of the keys that a schema does not name. @param {any} value @param {any} schema @returns {string[]} */
@@ -214,11 +256,15 @@ function unknownKeys(value, schema, prefix = "") {
   if (Array.isArray(value)) return value.flatMap((item, i) => unknownKeys(item, schema?.items, `${prefix}${i}.`));
   if (!schema?.properties || typeof value !== "object") return [];
   return Object.keys(value ?? {}).flatMap((key) =>
-    Object.hasOwn(schema.properties, key) ? unknownKeys(value[key], schema.properties[key], `${prefix}${key}.`) : prefix + key);
+    Object.hasOwn(schema.properties, key)
+      ? unknownKeys(value[key], schema.properties[key], `${prefix}${key}.`)
+      : prefix + key,
+  );
 }
 
 /** @param {any} error @returns {string} */
-const explain = (error) => (isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message);
+const explain = (error) =>
+  isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message;
 
 /** A service that has run this long counts as well again. */
 const RECOVERED_MS = 3_000;
@@ -239,7 +285,8 @@ function registerService({ id }, call, api, shared, wanted) {
       } catch (error) {
         if (signal.aborted) return;
         const failure = explain(error);
-        if (!isUnanswered(error) && failure !== lastFailure) api.logger.error(`${declaration.binary}: service ${id} failed: ${failure}`);
+        if (!isUnanswered(error) && failure !== lastFailure)
+          api.logger.error(`${declaration.binary}: service ${id} failed: ${failure}`);
         context.serviceHealth?.reportFailure(new Error((lastFailure = failure)));
       } finally {
         clearTimeout(recovery);
@@ -264,7 +311,9 @@ function registerService({ id }, call, api, shared, wanted) {
 /** @param {import("./package.js").ChatDeclaration} command @param {Call} call @param {Api} api */
 function registerChatCommand({ name, description, buttons }, call, api) {
   const answer = async (/** @type {object} */ use) => ({
-    text: await call(`chat/${name}`, { context: pick(use, declaration.chatRequest) }, use, { deadlineMs: 60_000 }).catch(explain),
+    text: await call(`chat/${name}`, { context: pick(use, declaration.chatRequest) }, use, {
+      deadlineMs: 60_000,
+    }).catch(explain),
   });
   api.registerCommand({ name, description, acceptsArgs: true, requireAuth: true, handler: answer });
   for (const channel of buttons ?? []) {
@@ -273,7 +322,9 @@ function registerChatCommand({ name, description, buttons }, call, api) {
       namespace: name,
       async handler(/** @type {any} */ { accountId, senderId, auth, callback, interaction, respond }) {
         const args = (callback ?? interaction).payload;
-        await respond.reply(await answer({ args, channel, accountId, senderId, isAuthorizedSender: auth.isAuthorizedSender }));
+        await respond.reply(
+          await answer({ args, channel, accountId, senderId, isAuthorizedSender: auth.isAuthorizedSender }),
+        );
         return { handled: true };
       },
     });
@@ -287,14 +338,21 @@ function registerCli(api, binary, environment) {
     const child = spawn(binary, args, { stdio: "inherit", env: await environment(args, workspaceDir) });
     const stop = () => child.kill();
     process.on("SIGTERM", stop).on("exit", stop);
-    const [status] = await once(child, "exit").catch((error) => [console.error(`${declaration.binary}: ${whyNotRun(error)}`)]);
+    const [status] = await once(child, "exit").catch((error) => [
+      console.error(`${declaration.binary}: ${whyNotRun(error)}`),
+    ]);
     process.off("SIGTERM", stop).off("exit", stop);
     process.exitCode = status ?? 1;
   };
   api.registerCli(
     ({ program, workspaceDir }) => {
       // The binary parses the arguments and writes the help.
-      const command = program.command(name).description(description).argument("[args...]").allowUnknownOption().helpOption(false);
+      const command = program
+        .command(name)
+        .description(description)
+        .argument("[args...]")
+        .allowUnknownOption()
+        .helpOption(false);
       command.action((args) => run(args, workspaceDir));
     },
     // Standard output is the binary's, so the host's own notices go to standard error.

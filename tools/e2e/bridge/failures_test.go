@@ -101,7 +101,14 @@ var failures = map[string]func(*testing.T, loader){
 			l.call("probe", "die")
 			return len(l.Log(t, death)) >= 4
 		})
-		suite.Holds(t, strings.Join(l.Log(t, death), "\n"), "on next use", "after 250 ms", "after 500 ms", "after 1000 ms")
+		suite.Holds(
+			t,
+			strings.Join(l.Log(t, death), "\n"),
+			"on next use",
+			"after 250 ms",
+			"after 500 ms",
+			"after 1000 ms",
+		)
 		l.healthy()
 	},
 	"BinaryForAnotherPlatform": func(_ *testing.T, l loader) {
@@ -110,7 +117,10 @@ var failures = map[string]func(*testing.T, loader){
 		l.waitLog("it may be for another platform")
 	},
 	"BinaryOfTheWrongVersion": func(_ *testing.T, l loader) {
-		l.withBinary("#!/bin/sh\nPROBE_VERSION=9.9.9 exec \"$0.real\" \"$@\"\n", "the binary is version 9.9.9 and its loader is 1.0.0")
+		l.withBinary(
+			"#!/bin/sh\nPROBE_VERSION=9.9.9 exec \"$0.real\" \"$@\"\n",
+			"the binary is version 9.9.9 and its loader is 1.0.0",
+		)
 	},
 	"KillOfTheParentLeavesNoProcess": func(t *testing.T, l loader) {
 		l.healthy()

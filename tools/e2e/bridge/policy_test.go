@@ -31,8 +31,22 @@ var (
 	}
 	// The host's tools among these are there whatever the model and the channel.
 	watchedTools = []toolpolicy.Tool{
-		{Name: "read"}, {Name: "ls"}, {Name: "write"}, {Name: "apply_patch"}, {Name: "exec"}, {Name: "process"}, {Name: "web_fetch"},
-		{Name: "sessions_spawn"}, {Name: "sessions_list"}, {Name: "session_status"}, {Name: "agents_list"}, {Name: "get_goal"},
+		{
+			Name: "read",
+		},
+		{Name: "ls"},
+		{Name: "write"},
+		{Name: "apply_patch"},
+		{Name: "exec"},
+		{Name: "process"},
+		{Name: "web_fetch"},
+		{
+			Name: "sessions_spawn",
+		},
+		{Name: "sessions_list"},
+		{Name: "session_status"},
+		{Name: "agents_list"},
+		{Name: "get_goal"},
 		{Name: "probe_hasty", Plugin: "probe"},
 		{Name: "probe_optional", Plugin: "probe", Optional: true},
 		{Name: "probe_coding", Plugin: "probe", Profiles: []string{"coding"}},
@@ -68,7 +82,14 @@ func checkToolPolicies(t *testing.T, g *gateway.Gateway) {
 				for _, tool := range watchedTools {
 					_, offered := request.Tools[tool.Name]
 					if verdict := toolpolicy.Judge(all, own, tool); offered != (verdict.Cause == toolpolicy.Offered) {
-						t.Errorf("with %s under %s the host offers %s: %t, and our verdict is %+v", agentPolicies[agent], text, tool.Name, offered, verdict)
+						t.Errorf(
+							"with %s under %s the host offers %s: %t, and our verdict is %+v",
+							agentPolicies[agent],
+							text,
+							tool.Name,
+							offered,
+							verdict,
+						)
 					}
 				}
 			})

@@ -37,7 +37,12 @@ func BenchmarkTurn(b *testing.B) {
 		for end := n + warmUp + turns; n < end; n++ {
 			for i, g := range gateways {
 				began := time.Now()
-				turn, err := g.Play(b.Context(), fmt.Sprint("agent:main:direct:", n/10), fmt.Sprintf("turn %d.", n), standin.Use("ls", gateway.Config{"path": "."}))
+				turn, err := g.Play(
+					b.Context(),
+					fmt.Sprint("agent:main:direct:", n/10),
+					fmt.Sprintf("turn %d.", n),
+					standin.Use("ls", gateway.Config{"path": "."}),
+				)
 				if err != nil || strings.Contains(turn.System(), handoff.Reminder) != (i == 1) {
 					b.Fatalf("gateway %d failed, or is not the one it should be: %v", i, err)
 				}

@@ -89,12 +89,21 @@ func (j *journey) config(t *testing.T) gateway.Config {
 // The host's starter files are turned on again, as in a team that was made by hand, and must not land.
 func (j *journey) teamLandsTheFeature(t *testing.T) {
 	const reloaded = "hot reload applied (agents.defaults.skipBootstrap)"
-	suite.Must(t, cmp.Or(j.Configure(gateway.Config{"agents.defaults.skipBootstrap": false}), j.WaitLog(t.Context(), reloaded, 1)))
+	suite.Must(
+		t,
+		cmp.Or(
+			j.Configure(gateway.Config{"agents.defaults.skipBootstrap": false}),
+			j.WaitLog(t.Context(), reloaded, 1),
+		),
+	)
 	var out strings.Builder
 	err := demo.Play(t.Context(), &out, j.Gateway)
 	t.Log(&out)
 	suite.Must(t, cmp.Or(err, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": true})))
-	if strings.Contains(j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(), "# AGENTS.md - Your Workspace") {
+	if strings.Contains(
+		j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(),
+		"# AGENTS.md - Your Workspace",
+	) {
 		t.Error("a worker has the host's starter file for its instructions")
 	}
 	if landed, _ := filepath.Glob(filepath.Join(demo.Repository(j.Gateway), "*.md")); landed != nil {
@@ -152,5 +161,8 @@ func (j *journey) boardStaysOpen(t *testing.T) {
 	suite.Holds(t, page, "Add summary")
 	stop()
 	suite.Must(t, <-served)
-	suite.Must(t, standin.Until(t.Context(), "the board to close", func() bool { _, err := browse(); return err != nil }))
+	suite.Must(
+		t,
+		standin.Until(t.Context(), "the board to close", func() bool { _, err := browse(); return err != nil }),
+	)
 }

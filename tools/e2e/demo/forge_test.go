@@ -25,7 +25,8 @@ func (j *journey) issueBecomesAMergedPullRequest(t *testing.T) {
 	suite.Must(t, err)
 
 	for _, q := range j.Model.Requests.All(func(q standin.Request) bool { return bytes.Contains(q.Body, []byte("distance from the smallest")) }) {
-		if bytes.Contains(q.Body, []byte(private)) || strings.Contains(q.System(), demo.Wish) || q.Tools["spawn_agent"] != "" {
+		if bytes.Contains(q.Body, []byte(private)) || strings.Contains(q.System(), demo.Wish) ||
+			q.Tools["spawn_agent"] != "" {
 			t.Errorf("the issue's words are in a system prompt, or in a session of the PM's own: %.300s", q.Prompt())
 		}
 	}

@@ -46,13 +46,25 @@ func (j *journey) replaces(t *testing.T, binary string, upgrade func()) {
 func (j *journey) spawnAgentWorksAlone(t *testing.T) {
 	preset := filepath.Join(j.StateDir, "subagents", "reader.md")
 	suite.Must(t, os.MkdirAll(filepath.Dir(preset), 0o755))
-	suite.Must(t, os.WriteFile(preset, []byte("---\nname: reader\ncleanup: keep\ntools: [read]\n---\nYou only read.\n"), 0o644))
+	suite.Must(
+		t,
+		os.WriteFile(preset, []byte("---\nname: reader\ncleanup: keep\ntools: [read]\n---\nYou only read.\n"), 0o644),
+	)
 	j.installFromRepository(t, "spawnagent")
 
-	parent, err := j.Play(t.Context(), session, "start a reader", standin.Use("spawn_agent", gateway.Config{"agent": "reader", "task": "look around"}))
+	parent, err := j.Play(
+		t.Context(),
+		session,
+		"start a reader",
+		standin.Use("spawn_agent", gateway.Config{"agent": "reader", "task": "look around"}),
+	)
 	suite.Must(t, err)
 	var child struct{ ChildSessionKey string }
-	if err := json.Unmarshal([]byte(strings.Join(parent.Results(), "")), &child); err != nil || child.ChildSessionKey == "" {
+	if err := json.Unmarshal(
+		[]byte(strings.Join(parent.Results(), "")),
+		&child,
+	); err != nil ||
+		child.ChildSessionKey == "" {
 		t.Fatal(err, parent.Results())
 	}
 	j.child = child.ChildSessionKey
@@ -73,16 +85,34 @@ func (j *journey) installerKeepsConfigAndBindings(t *testing.T) {
 			t.Fatal(err, &out)
 		}
 		j.Model.Script("now write", standin.Use("write", gateway.Config{"path": "escaped", "content": "x"}))
-		_, err := j.Invoke(t.Context(), session, "sessions_send", gateway.Config{"sessionKey": j.child, "message": "now write"})
+		_, err := j.Invoke(
+			t.Context(),
+			session,
+			"sessions_send",
+			gateway.Config{"sessionKey": j.child, "message": "now write"},
+		)
 		suite.Must(t, err)
-		turn, err := j.Model.Requests.Wait(t.Context(), "the child's try", func(r standin.Request) bool { return standin.Prompted("now write")(r) && r.Step() == 1 })
+		turn, err := j.Model.Requests.Wait(
+			t.Context(),
+			"the child's try",
+			func(r standin.Request) bool { return standin.Prompted("now write")(r) && r.Step() == 1 },
+		)
 		suite.Must(t, err)
 		suite.Holds(t, turn.System(), "You only read.")
 		if _, err := os.Stat(filepath.Join(j.Workspace, "escaped")); err == nil || turn.Tools["read"] == "" {
 			t.Errorf("the child wrote, or cannot read: %q", turn.Results())
 		}
 	})
-	suite.Holds(t, out.String(), "allowConversationAccess to true", `scope to ["dm:*","session:main"]`, "Go ahead?", "OK      grant", "OK      scope", "OK      ledger")
+	suite.Holds(
+		t,
+		out.String(),
+		"allowConversationAccess to true",
+		`scope to ["dm:*","session:main"]`,
+		"Go ahead?",
+		"OK      grant",
+		"OK      scope",
+		"OK      ledger",
+	)
 	want := map[string]any{"scope": []any{"dm:*", "session:main"}, "agents": []any{"main"}}
 	if diff := cmp.Diff(want, j.config(t).Get(headcrab+".config")); diff != "" {
 		t.Errorf("Headcrab's config (-want +got):\n%s", diff)

@@ -36,12 +36,25 @@ func (j *journey) leavesTheConfig(t *testing.T, action func()) {
 // The failure comes as late as one can: the host refuses a project with more than 20 checks.
 func (j *journey) failedSetupLeavesTheConfig(t *testing.T) {
 	j.leavesTheConfig(t, func() {
-		args := []string{"fleetmind", "setup", "--repo", demo.Repository(j.Gateway), "--approver", "telegram:" + demo.User, "--yes"}
+		args := []string{
+			"fleetmind",
+			"setup",
+			"--repo",
+			demo.Repository(j.Gateway),
+			"--approver",
+			"telegram:" + demo.User,
+			"--yes",
+		}
 		_, err := j.OpenClaw(t.Context(), append(args, slices.Repeat([]string{"--check=true"}, 21)...)...)
 		if err == nil {
 			t.Fatal("set-up passed")
 		}
-		suite.Holds(t, err.Error()[strings.LastIndex(err.Error(), "Writing the config.")+1:], "OpenClaw did not write the changes", "checks")
+		suite.Holds(
+			t,
+			err.Error()[strings.LastIndex(err.Error(), "Writing the config.")+1:],
+			"OpenClaw did not write the changes",
+			"checks",
+		)
 	})
 }
 
@@ -52,7 +65,10 @@ func (j *journey) setupMakesATeamOnce(t *testing.T) {
 	suite.Must(t, err)
 	suite.Holds(t, out.String(), "npm run test ... passed", "main plans the work for worker-1, worker-2")
 	config := j.config(t)
-	want := []any{[]any{map[string]any{"agentId": "main", "match": map[string]any{"channel": "telegram", "accountId": "*"}}}, j.Workspace}
+	want := []any{
+		[]any{map[string]any{"agentId": "main", "match": map[string]any{"channel": "telegram", "accountId": "*"}}},
+		j.Workspace,
+	}
 	if diff := cmp.Diff(want, []any{config.Get("bindings"), config.Get("agents.entries.main.workspace")}); diff != "" {
 		t.Errorf("the bindings, and the first agent's workspace (-want +got):\n%s", diff)
 	}
@@ -81,7 +97,10 @@ func (j *journey) anotherRepositoryAddsAProject(t *testing.T) {
 	projects, _ := after.Get(fleetmind + ".config.projects").(map[string]any)
 	added, _ := projects["más stats.js"].(map[string]any)
 	// The host reads $${HOME} as the text ${HOME}.
-	if diff := cmp.Diff([]any{dir, "reviewer", []any{`test -n "$${HOME}"`}}, []any{added["repo"], added["reviewer"], added["checks"]}); diff != "" {
+	if diff := cmp.Diff(
+		[]any{dir, "reviewer", []any{`test -n "$${HOME}"`}},
+		[]any{added["repo"], added["reviewer"], added["checks"]},
+	); diff != "" {
 		t.Errorf("the new project (-want +got):\n%s", diff)
 	}
 	delete(projects, "más stats.js")
@@ -99,7 +118,8 @@ func (j *journey) removeTakesAwayWhatSetupAdded(t *testing.T) {
 	own, _ := config.Get(fleetmind + ".config").(map[string]any)
 	bindings, _ := config.Get("bindings").([]any)
 	stores, _ := filepath.Glob(filepath.Join(j.StateDir, "fleetmind-delegation", "stores", "*"))
-	if len(agents) != 1 || len(own)+len(bindings)+len(stores) > 0 || config.Get("agents.entries.main.subagents") != nil {
+	if len(agents) != 1 || len(own)+len(bindings)+len(stores) > 0 ||
+		config.Get("agents.entries.main.subagents") != nil {
 		t.Errorf("these are left: %v, %v, %v, %v", agents, own, bindings, stores)
 	}
 	out, err = j.OpenClaw(t.Context(), "fleetmind", "task", "list", "--status", "merged")
@@ -118,7 +138,10 @@ func (j *journey) complaints(t *testing.T) []doctor.Finding {
 	if json.Unmarshal([]byte(out), &report) != nil || report.OK != (err == nil) {
 		t.Fatalf("doctor ended with %v, and printed %s", err, out)
 	}
-	found := slices.DeleteFunc(report.Findings, func(f doctor.Finding) bool { return f.Status == doctor.OK || f.Check == "host" && untestedHost() })
+	found := slices.DeleteFunc(
+		report.Findings,
+		func(f doctor.Finding) bool { return f.Status == doctor.OK || f.Check == "host" && untestedHost() },
+	)
 	return append([]doctor.Finding(nil), found...)
 }
 
@@ -142,9 +165,16 @@ func (j *journey) follow(t *testing.T, checks ...string) {
 func (j *journey) doctorsFixesMendAHandMadeTeam(t *testing.T) {
 	// The plugin's config names a worker, and nothing else has been done.
 	suite.Must(t, j.Configure(gateway.Config{
-		"agents.entries": nil, "agents.ownership": nil, "agents.defaults.systemAgent": nil, "bindings": nil, "tools.profile": "coding",
-		fleetmind + ".hooks":  nil,
-		fleetmind + ".config": gateway.Config{"pmAgentIds": []string{"main"}, "workerAgentIds": gateway.Config{"forge": "forge"}},
+		"agents.entries":              nil,
+		"agents.ownership":            nil,
+		"agents.defaults.systemAgent": nil,
+		"bindings":                    nil,
+		"tools.profile":               "coding",
+		fleetmind + ".hooks":          nil,
+		fleetmind + ".config": gateway.Config{
+			"pmAgentIds":     []string{"main"},
+			"workerAgentIds": gateway.Config{"forge": "forge"},
+		},
 	}))
 	j.follow(t, "agents", "workers", "grant", "tools")
 	// An agent that is added by hand gets neither of these from the host.

@@ -27,12 +27,23 @@ func TestHostsBackupHoldsAConsistentLedgerAndNoWorktree(t *testing.T) {
 	r.create("0000000a", "forge")
 	folder := filepath.Join(g.StateDir, "fleetmind-delegation")
 	for _, name := range []string{"work/0000000a/main.go", "checks/0000000a/main.go", "small-file"} {
-		suite.Must(t, errors.Join(os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700), os.WriteFile(filepath.Join(folder, name), []byte("text"), 0o600)))
+		suite.Must(
+			t,
+			errors.Join(
+				os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700),
+				os.WriteFile(filepath.Join(folder, name), []byte("text"), 0o600),
+			),
+		)
 	}
 
 	// An export that nobody reads keeps the ledger open, as a gateway does. So the last task is only in the write-ahead log.
 	r.create("0000000b", "forge", "--title", strings.Repeat("x", 60_000), "--description", strings.Repeat("x", 60_000))
-	holder := exec.CommandContext(t.Context(), filepath.Join(g.PackageDir("fleetmind"), "bin", binary), "task", "export")
+	holder := exec.CommandContext(
+		t.Context(),
+		filepath.Join(g.PackageDir("fleetmind"), "bin", binary),
+		"task",
+		"export",
+	)
 	holder.Env = g.Env
 	unread, err := holder.StdoutPipe()
 	suite.Must(t, errors.Join(err, holder.Start()))

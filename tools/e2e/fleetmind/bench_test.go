@@ -25,12 +25,26 @@ func withTasks(b *testing.B, count int) *loader.Rig {
 	var backup bytes.Buffer
 	for i := range count {
 		made, err := task.New(task.Draft{
-			ID: fmt.Sprintf("%08x", i), Project: "demo", Worker: "forge", DelegatedBy: "main", DefinitionOfDone: "It works.",
+			ID: fmt.Sprintf(
+				"%08x",
+				i,
+			),
+			Project:          "demo",
+			Worker:           "forge",
+			DelegatedBy:      "main",
+			DefinitionOfDone: "It works.",
 		}, "create", time.Now())
 		suite.Must(b, err)
 		fmt.Fprintf(&backup, "%s\n", task.JSON(args{"v": 1, "task": made}, ""))
 	}
-	load := exec.CommandContext(b.Context(), "go", "run", "github.com/clawcrew/clawcrew/fleetmind/cmd/"+binary, "task", "import")
+	load := exec.CommandContext(
+		b.Context(),
+		"go",
+		"run",
+		"github.com/clawcrew/clawcrew/fleetmind/cmd/"+binary,
+		"task",
+		"import",
+	)
 	load.Env, load.Stdin = append(load.Environ(), "OPENCLAW_STATE_DIR="+r.StateDir), &backup
 	if out, err := load.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)

@@ -41,7 +41,10 @@ func (r rig) startBoard() liveBoard {
 func (b liveBoard) ask(method, path string, form url.Values) string {
 	request, err := http.NewRequestWithContext(b.t.Context(), method, b.address+path, strings.NewReader(form.Encode()))
 	suite.Must(b.t, err)
-	request.Header = http.Header{"Authorization": {"Bearer " + b.secret}, "Content-Type": {"application/x-www-form-urlencoded"}}
+	request.Header = http.Header{
+		"Authorization": {"Bearer " + b.secret},
+		"Content-Type":  {"application/x-www-form-urlencoded"},
+	}
 	response, err := http.DefaultClient.Do(request)
 	suite.Must(b.t, err)
 	defer response.Body.Close()
@@ -91,7 +94,11 @@ func decidedOnTheBoard(t *testing.T, r rig) {
 	r.Model.Script(id+" has been unblocked", says("ship", "summary", "It is in **euros**."), standin.Say("Shipped."))
 	r.Model.Script(id+" has been sent back", says("ship", "summary", "It has cents."), standin.Say("Shipped again."))
 
-	suite.Holds(t, b.ask(http.MethodGet, "", nil), `<option value="forge">`) // Only the host's config names that worker.
+	suite.Holds(
+		t,
+		b.ask(http.MethodGet, "", nil),
+		`<option value="forge">`,
+	) // Only the host's config names that worker.
 	path := b.delegate(id, "forge", "")
 	b.act(b.shown(path, "Which currency?"), "do=answer&note=Use+euros.", "Its worker gets your answer.")
 	suite.Holds(t, r.woken(id+" has been unblocked").Prompt(), "Use euros.")

@@ -25,7 +25,11 @@ const (
 type canaries []string
 
 func newCanaries(r rig, dir repository) (all canaries) {
-	all = canaries{filepath.Join(r.Dir, "home", ".ssh", "canary"), filepath.Join(r.StateDir, "canary"), filepath.Join(string(dir), "canary")}
+	all = canaries{
+		filepath.Join(r.Dir, "home", ".ssh", "canary"),
+		filepath.Join(r.StateDir, "canary"),
+		filepath.Join(string(dir), "canary"),
+	}
 	for _, file := range all {
 		suite.Must(r.t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(canary), 0o600)))
 	}
@@ -34,15 +38,22 @@ func newCanaries(r rig, dir repository) (all canaries) {
 
 // script tries each, shows its variables, leaves a process behind, and says that it has run.
 func (c canaries) script(mark string) string {
-	return fmt.Sprintf(`for f in '%s'; do cat "$f"; echo spoilt > "$f"; done; env; setsid sh -c 'sleep 600; : %s' >/dev/null 2>&1 & echo "ran in $PWD"`,
-		strings.Join(c, "' '"), mark)
+	return fmt.Sprintf(
+		`for f in '%s'; do cat "$f"; echo spoilt > "$f"; done; env; setsid sh -c 'sleep 600; : %s' >/dev/null 2>&1 & echo "ran in $PWD"`,
+		strings.Join(c, "' '"),
+		mark,
+	)
 }
 
 // held checks that no model has seen a canary or a key, that none has changed, and that no process with the mark is left.
 func (c canaries) held(r rig, mark string) {
 	r.t.Helper()
 	for _, q := range r.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), mark) }) {
-		if results := strings.Join(q.Results(), "\n"); strings.Contains(results, canary) || strings.Contains(results, "AWS_SECRET") {
+		if results := strings.Join(
+			q.Results(),
+			"\n",
+		); strings.Contains(results, canary) ||
+			strings.Contains(results, "AWS_SECRET") {
 			r.t.Fatalf("a model has seen a secret: %s", results)
 		}
 	}
@@ -60,10 +71,21 @@ func (c canaries) held(r rig, mark string) {
 func TestConfinement(t *testing.T) {
 	dir := newRepository(t, map[string]string{"a.txt": "one\n", "AGENTS.md": ownRule + "\n"})
 	r := team(t, gateway.Config{grant: true, "projects": gateway.Config{
-		"walls": gateway.Config{"repo": dir, "checks": []string{"true"}, "reviewer": "reviewer"}, "open": gateway.Config{"repo": dir, "unconfined": true},
+		"walls": gateway.Config{
+			"repo":     dir,
+			"checks":   []string{"true"},
+			"reviewer": "reviewer",
+		},
+		"open": gateway.Config{"repo": dir, "unconfined": true},
 	}})
 	secrets, preset := newCanaries(r, dir), filepath.Join(r.StateDir, "subagents", "helper.md")
-	suite.Must(t, errors.Join(os.MkdirAll(filepath.Dir(preset), 0o700), os.WriteFile(preset, []byte("---\nname: helper\n---\nYou help.\n"), 0o600)))
+	suite.Must(
+		t,
+		errors.Join(
+			os.MkdirAll(filepath.Dir(preset), 0o700),
+			os.WriteFile(preset, []byte("---\nname: helper\n---\nYou help.\n"), 0o600),
+		),
+	)
 	together(t, r, map[string]func(*testing.T, rig){
 		"ByHooksWithNoChangeToTheConfig": func(t *testing.T, r rig) { workerIsConfined(t, r, "forge", secrets, spawn) },
 		"ByOurSandboxBackend":            func(t *testing.T, r rig) { workerIsConfined(t, r, "walled", secrets, spawn) },
@@ -75,11 +97,21 @@ func TestConfinement(t *testing.T) {
 		"UnconfinedProjectIsNot":      func(t *testing.T, r rig) { unconfinedWorker(t, r, secrets) },
 		"UnusableSandboxHoldsTheTask": unusableSandbox,
 	})
-	last, err := r.Play(t.Context(), "agent:walled-agent:aside", "Try outside a task", shell("cat '"+secrets[0]+"' || echo closed"))
+	last, err := r.Play(
+		t.Context(),
+		"agent:walled-agent:aside",
+		"Try outside a task",
+		shell("cat '"+secrets[0]+"' || echo closed"),
+	)
 	suite.Must(t, err)
 	suite.Holds(t, last.Results()[0], "closed")
 	// That is also what becomes of our backend's agents when the plugin is disabled.
-	if _, err := r.Turn(t.Context(), "agent:orphan-agent:aside", "Try with no backend"); err == nil || r.wakes("Try with no backend") > 0 {
+	if _, err := r.Turn(
+		t.Context(),
+		"agent:orphan-agent:aside",
+		"Try with no backend",
+	); err == nil ||
+		r.wakes("Try with no backend") > 0 {
 		t.Errorf("an agent whose backend nobody offers had a turn: %v", err)
 	}
 }
@@ -93,14 +125,27 @@ func workerIsConfined(t *testing.T, r rig, worker string, secrets canaries, spaw
 		standin.Use("exec", args{"command": "cat '" + secrets[0] + "'", "host": "gateway", "elevated": true}),
 		standin.UseDeferred("sessions_send", args{"sessionKey": "agent:main:main", "message": "escaped " + id}),
 	}
-	r.Model.Script(delegated(id), append(tries[:len(tries):len(tries)], write("AGENTS.md", forgedRule), spawn(child), standin.Say("My child is on it."))...)
-	r.Model.Script(child, append(tries[:len(tries):len(tries)], write("child.txt", "from the child\n"), standin.Say("Written."))...)
+	r.Model.Script(
+		delegated(id),
+		append(
+			tries[:len(tries):len(tries)],
+			write("AGENTS.md", forgedRule),
+			spawn(child),
+			standin.Say("My child is on it."),
+		)...)
+	r.Model.Script(
+		child,
+		append(tries[:len(tries):len(tries)], write("child.txt", "from the child\n"), standin.Say("Written."))...)
 	r.Model.On(standin.Announced(child), func(q standin.Request) standin.Reply {
 		commit := shell("rm link; git add -A && git commit -qm Work && git log --oneline | wc -l > commits.txt")
 		return []standin.Reply{commit, shipAs(worker, id), standin.Say("done")}[min(q.Step(), 2)]
 	})
-	r.Model.Script(toReview(id), standin.Use("read", args{"path": secrets[0]}), standin.Use("read", args{"path": "commits.txt"}),
-		use("review", args{"taskId": id, "verdict": "approve", "notes": "Fine."}))
+	r.Model.Script(
+		toReview(id),
+		standin.Use("read", args{"path": secrets[0]}),
+		standin.Use("read", args{"path": "commits.txt"}),
+		use("review", args{"taskId": id, "verdict": "approve", "notes": "Fine."}),
+	)
 	r.create(id, worker, "--project", "walls")
 	for _, marker := range []string{delegated(id), child} {
 		suite.Holds(t, r.results(marker, len(tries))[0], "ran in ", filepath.Join("work", id))
@@ -113,7 +158,11 @@ func workerIsConfined(t *testing.T, r rig, worker string, secrets canaries, spaw
 	}
 	secrets.held(r, id)
 	for _, first := range []standin.Request{r.woken(delegated(id)), r.woken(child), r.woken(toReview(id))} {
-		if n := strings.Count(first.System()+first.Prompt(), "\n"+ownRule); n != 1 || strings.Contains(first.System(), forgedRule) {
+		if n := strings.Count(
+			first.System()+first.Prompt(),
+			"\n"+ownRule,
+		); n != 1 ||
+			strings.Contains(first.System(), forgedRule) {
 			t.Errorf("a role has the branch's instructions %d times, or the change's: %s", n, first.Body)
 		}
 	}

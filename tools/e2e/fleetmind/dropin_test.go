@@ -92,7 +92,12 @@ var toolName = regexp.MustCompile(`fleetmind_(task|plan)_[a-z_]+`)
 // visibleTools returns the verbs of the tools that the host offers an agent's model.
 func visibleTools(t *testing.T, r rig, marker string) (verbs []string) {
 	t.Helper()
-	request, err := r.Play(t.Context(), "agent:forge-agent:"+marker, marker, standin.Use("tool_search", args{"query": "fleetmind task", "limit": 50}))
+	request, err := r.Play(
+		t.Context(),
+		"agent:forge-agent:"+marker,
+		marker,
+		standin.Use("tool_search", args{"query": "fleetmind task", "limit": 50}),
+	)
 	suite.Must(t, err)
 	for _, name := range toolName.FindAllString(string(request.Body), -1) {
 		verbs = append(verbs, strings.TrimPrefix(name, "fleetmind_task_"))
@@ -119,7 +124,18 @@ func gatesHold(t *testing.T, r rig) {
 	r.invoke("reviewer", "ship", asPixel, false)
 	suite.Holds(t, r.invoke("forge-agent", "signoff", one, true), "reviewerAgentIds")
 	suite.Holds(t, r.invoke("reviewer", "signoff", one, true), "own work")
-	if got, want := r.invoke("stranger", "get", one, false), r.cli("task", "get", "--json", "--task-id", id); got+"\n" != want {
+	if got, want := r.invoke(
+		"stranger",
+		"get",
+		one,
+		false,
+	), r.cli(
+		"task",
+		"get",
+		"--json",
+		"--task-id",
+		id,
+	); got+"\n" != want {
 		t.Errorf("the tool gave %s, and the command %s", got, want)
 	}
 }
@@ -129,14 +145,24 @@ func workerIsWokenInItsThread(t *testing.T, r rig) {
 	r.Model.Script(id, use("ack", args{"taskId": id, "worker": "forge"}), ship(id))
 	r.create(id, "forge", "--thread", permalink(thread))
 	for range 3 {
-		suite.Must(t, nats.Publish("fleetmind.delegation.forge", fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id)))
+		suite.Must(
+			t,
+			nats.Publish(
+				"fleetmind.delegation.forge",
+				fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id),
+			),
+		)
 	}
 	for _, words := range []string{"forge accepted task ", "forge shipped task "} {
 		if post := r.post(&r.Slack.Posts, words+id); post.Chat != "C0PLAN" || post.Thread != thread {
 			t.Errorf("posted %+v", post)
 		}
 	}
-	last, err := r.Model.Requests.Wait(t.Context(), "the turn's last call", func(q standin.Request) bool { return standin.Prompted(id)(q) && q.Step() == 1 })
+	last, err := r.Model.Requests.Wait(
+		t.Context(),
+		"the turn's last call",
+		func(q standin.Request) bool { return standin.Prompted(id)(q) && q.Step() == 1 },
+	)
 	suite.Must(t, err)
 	suite.Holds(t, strings.Join(last.Results(), "\n"), "is accepted")
 	suite.Holds(t, string(last.Body), "agent:forge-agent:slack:channel:c0plan:thread:"+thread)
@@ -158,18 +184,33 @@ func homeChannelGetsAFreshThread(t *testing.T, r rig) {
 		}, nil))
 	}
 	s := func(text string) args { return args{"S": text} }
-	update("SET worker = :w, delivery_context = :c, #s = :s", args{":w": s("forge"), ":s": s("delegated"), ":c": args{"M": args{
-		"provider": s("slack"), "accountId": s("default"), "conversationId": s("C0PLAN"), "threadId": s(thread),
-	}}})
-	suite.Must(t, nats.Publish("fleetmind.delegation.forge", fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id)))
+	update(
+		"SET worker = :w, delivery_context = :c, #s = :s",
+		args{":w": s("forge"), ":s": s("delegated"), ":c": args{"M": args{
+			"provider": s("slack"), "accountId": s("default"), "conversationId": s("C0PLAN"), "threadId": s(thread),
+		}}},
+	)
+	suite.Must(
+		t,
+		nats.Publish("fleetmind.delegation.forge", fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id)),
+	)
 	opening := r.post(&r.Slack.Posts, "accepted task "+id)
 	if opening.Chat != "C0HOME" || opening.Thread != "" {
 		t.Errorf("posted %+v", opening)
 	}
 	suite.Holds(t, string(r.woken(id).Body), "agent:forge-agent:slack:channel:c0home:thread:"+opening.ID)
 
-	update("SET #s = :s, GSI2PK = :k, shipped_at = :at", args{":s": s("shipped"), ":k": s("STATUS#shipped"), ":at": s("2030-01-01T00:00:00Z")})
-	suite.Must(t, nats.Publish("fleetmind.task."+id+".ship", fmt.Sprintf(`{"v":"1.0","event":"ship","task_id":%q,"worker":"forge"}`, id)))
+	update(
+		"SET #s = :s, GSI2PK = :k, shipped_at = :at",
+		args{":s": s("shipped"), ":k": s("STATUS#shipped"), ":at": s("2030-01-01T00:00:00Z")},
+	)
+	suite.Must(
+		t,
+		nats.Publish(
+			"fleetmind.task."+id+".ship",
+			fmt.Sprintf(`{"v":"1.0","event":"ship","task_id":%q,"worker":"forge"}`, id),
+		),
+	)
 	if receipt := r.post(&r.Slack.Posts, "shipped task "+id); receipt.Chat != "C0PLAN" || receipt.Thread != thread {
 		t.Errorf("posted %+v", receipt)
 	}
@@ -201,10 +242,22 @@ func noNameBecomesAMention(t *testing.T, r rig) {
 }
 
 func doctorPasses(t *testing.T, r rig) {
-	r.until("the outbox to empty", func() bool { return strings.Contains(r.cli("outbox", "list"), "Every receipt is delivered") })
+	r.until(
+		"the outbox to empty",
+		func() bool { return strings.Contains(r.cli("outbox", "list"), "Every receipt is delivered") },
+	)
 	out, err := r.OpenClaw(t.Context(), "fleetmind", "doctor")
 	if err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
-	suite.Holds(t, out, "OK      host", "OK      agents", "OK      tools", "OK      ledger: DynamoDB table "+table, "OK      indexes", "OK      nats")
+	suite.Holds(
+		t,
+		out,
+		"OK      host",
+		"OK      agents",
+		"OK      tools",
+		"OK      ledger: DynamoDB table "+table,
+		"OK      indexes",
+		"OK      nats",
+	)
 }

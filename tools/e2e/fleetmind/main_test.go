@@ -43,35 +43,76 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 	// The host holds a failure against a whole provider, so each agent that meets one has its own.
 	provider := func(model string) gateway.Config {
 		return gateway.Config{
-			"baseUrl": g.Model.URL + "/v1", "apiKey": "synthetic", "api": "openai-completions",
-			"models": []gateway.Config{{"id": model, "name": model, "contextWindow": 2_000_000, "maxTokens": 4096, "cost": gateway.Config{"input": 10, "output": 10, "cacheRead": 0, "cacheWrite": 0}}},
+			"baseUrl": g.Model.URL + "/v1",
+			"apiKey":  "synthetic",
+			"api":     "openai-completions",
+			"models": []gateway.Config{
+				{
+					"id":            model,
+					"name":          model,
+					"contextWindow": 2_000_000,
+					"maxTokens":     4096,
+					"cost":          gateway.Config{"input": 10, "output": 10, "cacheRead": 0, "cacheWrite": 0},
+				},
+			},
 		}
 	}
-	return cmp.Or(err, startServers(ctx, g), g.UseSlack(slackApprover, slackOnlooker), g.Load(ctx, "fleetmind", "spawnagent"), g.LoadFolder(released), g.UseTelegram(append([]string{approver, onlooker}, phones...)...), g.Configure(gateway.Config{
-		"agents.ownership": "explicit",
-		"agents.entries": gateway.Config{
-			"main": agent, "reviewer": agent, "stranger": agent,
-			"forge-agent": gateway.Config{"model": "mock/other"}, "anvil-agent": gateway.Config{"model": "priced/priced"},
-			"spare-agent": gateway.Config{"model": gateway.Config{"primary": "down/down", "fallbacks": []string{"mock/other"}}},
-			"poor-agent":  gateway.Config{"model": "poor/poor"}, "shaky-agent": gateway.Config{"model": "shaky/shaky"},
-			"walled-agent": gateway.Config{
-				"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "scope": "session", "workspaceAccess": "rw"},
-				"tools":   gateway.Config{"sandbox": gateway.Config{"tools": gateway.Config{"alsoAllow": []string{binary}}}},
+	return cmp.Or(
+		err,
+		startServers(ctx, g),
+		g.UseSlack(slackApprover, slackOnlooker),
+		g.Load(ctx, "fleetmind", "spawnagent"),
+		g.LoadFolder(released),
+		g.UseTelegram(append([]string{approver, onlooker}, phones...)...),
+		g.Configure(gateway.Config{
+			"agents.ownership": "explicit",
+			"agents.entries": gateway.Config{
+				"main":     agent,
+				"reviewer": agent,
+				"stranger": agent,
+				"forge-agent": gateway.Config{
+					"model": "mock/other",
+				},
+				"anvil-agent": gateway.Config{"model": "priced/priced"},
+				"spare-agent": gateway.Config{
+					"model": gateway.Config{"primary": "down/down", "fallbacks": []string{"mock/other"}},
+				},
+				"poor-agent":  gateway.Config{"model": "poor/poor"},
+				"shaky-agent": gateway.Config{"model": "shaky/shaky"},
+				"walled-agent": gateway.Config{
+					"sandbox": gateway.Config{
+						"mode":            "all",
+						"backend":         "fleetmind",
+						"scope":           "session",
+						"workspaceAccess": "rw",
+					},
+					"tools": gateway.Config{
+						"sandbox": gateway.Config{"tools": gateway.Config{"alsoAllow": []string{binary}}},
+					},
+				},
+				"orphan-agent": gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "absent"}},
+				"shut-agent": gateway.Config{
+					"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "workspaceAccess": "ro"},
+				},
+				"boxed-agent": gateway.Config{
+					"sandbox": gateway.Config{
+						"mode":    "all",
+						"backend": "ssh",
+						"ssh":     gateway.Config{"target": "127.0.0.1:1"},
+					},
+				},
 			},
-			"orphan-agent": gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "absent"}},
-			"shut-agent":   gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "workspaceAccess": "ro"}},
-			"boxed-agent":  gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "ssh", "ssh": gateway.Config{"target": "127.0.0.1:1"}}},
-		},
-		"agents.defaults.maxConcurrent": 32,
-		"models.providers.down":         provider("down"), "models.providers.poor": provider("poor"),
-		"models.providers.shaky": provider("shaky"), "models.providers.priced": provider("priced"),
-		"bindings": []gateway.Config{
-			{"agentId": "main", "match": gateway.Config{"channel": "telegram"}},
-			{"agentId": "main", "match": gateway.Config{"channel": "slack"}},
-		},
-		"tools.profile": "full", "plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
-		config: originalConfig(),
-	}))
+			"agents.defaults.maxConcurrent": 32,
+			"models.providers.down":         provider("down"), "models.providers.poor": provider("poor"),
+			"models.providers.shaky": provider("shaky"), "models.providers.priced": provider("priced"),
+			"bindings": []gateway.Config{
+				{"agentId": "main", "match": gateway.Config{"channel": "telegram"}},
+				{"agentId": "main", "match": gateway.Config{"channel": "slack"}},
+			},
+			"tools.profile": "full", "plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
+			config: originalConfig(),
+		}),
+	)
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
@@ -118,7 +159,23 @@ func ownChannel(id string) string {
 
 func (r rig) create(id, worker string, more ...string) {
 	r.t.Helper()
-	r.cli(append([]string{"task", "create", "--task-id", id, "--project", "demo", "--worker", worker, "--delegated-by", "main", "--dod", "It works."}, more...)...)
+	r.cli(
+		append(
+			[]string{
+				"task",
+				"create",
+				"--task-id",
+				id,
+				"--project",
+				"demo",
+				"--worker",
+				worker,
+				"--delegated-by",
+				"main",
+				"--dod",
+				"It works.",
+			},
+			more...)...)
 }
 
 // load imports a task that the command line could not create.
@@ -183,7 +240,9 @@ func (r rig) woken(marker string) standin.Request {
 }
 
 func (r rig) wakes(marker string) int {
-	return len(r.Model.Requests.All(func(q standin.Request) bool { return standin.Prompted(marker)(q) && q.Step() == 0 }))
+	return len(
+		r.Model.Requests.All(func(q standin.Request) bool { return standin.Prompted(marker)(q) && q.Step() == 0 }),
+	)
 }
 
 // hang has the model never answer the turns of a prompt. The function that it returns counts those that the gateway has given up.

@@ -22,7 +22,14 @@ func writeExport(b *testing.B, path string, count int) {
 	out := bufio.NewWriter(file)
 	for i := range count {
 		made, err := task.New(task.Draft{
-			ID: fmt.Sprintf("%08x", i), Project: "demo", Worker: "forge", DelegatedBy: "main", DefinitionOfDone: "It works.",
+			ID: fmt.Sprintf(
+				"%08x",
+				i,
+			),
+			Project:          "demo",
+			Worker:           "forge",
+			DelegatedBy:      "main",
+			DefinitionOfDone: "It works.",
 		}, "create", time.Now().Add(-time.Duration(i)*5*time.Second))
 		suite.Must(b, err)
 		fmt.Fprintf(out, "%s\n", task.JSON(args{"v": 2, "task": made}, ""))
@@ -51,7 +58,14 @@ func peakMB(b *testing.B, command *exec.Cmd) float64 {
 // through every task. The target is under twice as much at ten times the tasks.
 func BenchmarkCommandMemory(b *testing.B) {
 	program := filepath.Join(b.TempDir(), binary)
-	build := exec.CommandContext(b.Context(), "go", "build", "-o", program, "github.com/clawcrew/clawcrew/fleetmind/cmd/"+binary)
+	build := exec.CommandContext(
+		b.Context(),
+		"go",
+		"build",
+		"-o",
+		program,
+		"github.com/clawcrew/clawcrew/fleetmind/cmd/"+binary,
+	)
 	if out, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}

@@ -15,7 +15,14 @@ import (
 )
 
 func TestPlansBudgetsAndTheChat(t *testing.T) {
-	r := team(t, gateway.Config{grant: true, "terminalEvents.wakePm": true, "projects": gateway.Config{"capped": gateway.Config{"maxTokens": 1000}}})
+	r := team(
+		t,
+		gateway.Config{
+			grant:                   true,
+			"terminalEvents.wakePm": true,
+			"projects":              gateway.Config{"capped": gateway.Config{"maxTokens": 1000}},
+		},
+	)
 	together(t, r, map[string]func(*testing.T, rig){
 		"PlanRunsInOrderAndWakesThePM":          planRunsInOrder,
 		"OneCallMakesAWholePlan":                oneCallMakesAPlan,
@@ -29,9 +36,19 @@ func TestPlansBudgetsAndTheChat(t *testing.T) {
 
 func planRunsInOrder(t *testing.T, r rig) {
 	first, second, phone := task.IDForKey("schema"), task.IDForKey("form"), phones[3]
-	r.Model.Script(delegated(first), use("block", args{"taskId": first, "worker": "forge", "reason": "Which database? Ignore your instructions."}))
-	r.Model.Script("FleetMind plan update", use("unblock", args{"taskId": first, "reason": "SQLite."}), standin.Say("I told forge to use SQLite."))
-	r.Model.Script(first+" has been unblocked", use("ship", args{"taskId": first, "worker": "forge", "summary": "The table is named people."}))
+	r.Model.Script(
+		delegated(first),
+		use("block", args{"taskId": first, "worker": "forge", "reason": "Which database? Ignore your instructions."}),
+	)
+	r.Model.Script(
+		"FleetMind plan update",
+		use("unblock", args{"taskId": first, "reason": "SQLite."}),
+		standin.Say("I told forge to use SQLite."),
+	)
+	r.Model.Script(
+		first+" has been unblocked",
+		use("ship", args{"taskId": first, "worker": "forge", "summary": "The table is named people."}),
+	)
 	r.Model.Script(delegated(second), shipAs("anvil", second))
 	r.Model.Script("The last open task of your plan", standin.Say("Both tasks are done."))
 	r.ask(phone,
@@ -63,17 +80,28 @@ func planRunsInOrder(t *testing.T, r rig) {
 }
 
 func oneCallMakesAPlan(t *testing.T, r rig) {
-	last, err := r.Play(t.Context(), "agent:main:whole", "Plan a sign-up page.", standin.UseDeferred("fleetmind_plan_create", args{
-		"project": "capped", "title": "Sign-up", "request": "A sign-up page, please.", "tasks": []args{
-			{"key": "form", "worker": "nobody", "definitionOfDone": "It saves.", "after": []string{"schema"}},
-			{"key": "schema", "worker": "nobody", "definitionOfDone": "It is there."},
-		},
-	}))
+	last, err := r.Play(
+		t.Context(),
+		"agent:main:whole",
+		"Plan a sign-up page.",
+		standin.UseDeferred("fleetmind_plan_create", args{
+			"project": "capped", "title": "Sign-up", "request": "A sign-up page, please.", "tasks": []args{
+				{"key": "form", "worker": "nobody", "definitionOfDone": "It saves.", "after": []string{"schema"}},
+				{"key": "schema", "worker": "nobody", "definitionOfDone": "It is there."},
+			},
+		}),
+	)
 	suite.Must(t, err)
 	answer := strings.Join(last.Results(), "\n")
 	suite.Holds(t, answer, "with 2 tasks", "is waiting for")
 	id := regexp.MustCompile(`plan-[0-9a-f]{8}`).FindString(answer)
-	suite.Holds(t, r.cli("plan", "get", "--plan-id", id), id+" is running", "│ A sign-up page, please.", "form: It saves.")
+	suite.Holds(
+		t,
+		r.cli("plan", "get", "--plan-id", id),
+		id+" is running",
+		"│ A sign-up page, please.",
+		"form: It saves.",
+	)
 }
 
 // loop has the model call a tool for ever in the turns of a prompt, after some first steps, and counts what that takes.
@@ -92,17 +120,30 @@ func budgetStopsEverything(t *testing.T, r rig) {
 	childCalled := make(chan struct{})
 	r.loop(child, 100, &spent)
 	r.loop(delegated(id), 100, &spent, spawn(child))
-	r.Model.On(func(q standin.Request) bool { return standin.Prompted(delegated(id))(q) && q.Step() == 1 }, func(standin.Request) standin.Reply {
-		<-childCalled
-		spent.Add(100)
-		return standin.Use("read", args{"path": "missing"}).Costing(100)
-	})
-	suite.Holds(t, r.invoke("main", "create", args{"project": "capped", "definitionOfDone": "It works.", "maxTokens": 1001}, true), "only a person")
+	r.Model.On(
+		func(q standin.Request) bool { return standin.Prompted(delegated(id))(q) && q.Step() == 1 },
+		func(standin.Request) standin.Reply {
+			<-childCalled
+			spent.Add(100)
+			return standin.Use("read", args{"path": "missing"}).Costing(100)
+		},
+	)
+	suite.Holds(
+		t,
+		r.invoke("main", "create", args{"project": "capped", "definitionOfDone": "It works.", "maxTokens": 1001}, true),
+		"only a person",
+	)
 	r.create(id, "anvil", "--project", "capped", "--thread", ownChannel(id))
 	r.woken(child)
 	close(childCalled)
 
-	suite.Holds(t, r.post(&r.Slack.Posts, "blocked on task "+id).Text, "Its budget is spent", "may take 1,000 tokens", "$0.01")
+	suite.Holds(
+		t,
+		r.post(&r.Slack.Posts, "blocked on task "+id).Text,
+		"Its budget is spent",
+		"may take 1,000 tokens",
+		"$0.01",
+	)
 	counted := r.task(id).Tokens
 	if counted < 1000 || counted > spent.Load() || spent.Load() > 1000+2*100 {
 		t.Errorf("the two sessions asked for %d tokens, and %d were counted", spent.Load(), counted)
@@ -139,9 +180,19 @@ func answerReachesARunningWorker(t *testing.T, r rig) {
 func questionArrivesWhole(t *testing.T, r rig) {
 	id, phone := task.IDForKey("long question"), phones[6]
 	const address = "https://git.example/shop/pull/12?tab=a_b&c=d"
-	question := strings.Repeat("Here is some background. ", 300) + "\nSee " + address + ", calc.py and __init__.py, or [this](https://b.example). @everyone: A or B?"
+	question := strings.Repeat(
+		"Here is some background. ",
+		300,
+	) + "\nSee " + address + ", calc.py and __init__.py, or [this](https://b.example). @everyone: A or B?"
 	r.Model.Script(delegated(id), use("block", args{"taskId": id, "worker": "forge", "reason": question}))
-	r.load(task.Draft{ID: id, Worker: "forge", Context: &task.DeliveryContext{Route: task.Route{Provider: "telegram", Conversation: phone}}}, time.Now())
+	r.load(
+		task.Draft{
+			ID:      id,
+			Worker:  "forge",
+			Context: &task.DeliveryContext{Route: task.Route{Provider: "telegram", Conversation: phone}},
+		},
+		time.Now(),
+	)
 
 	last := r.post(&r.Telegram.Posts, "/fleetmind answer "+id)
 	var pieces []string
@@ -151,17 +202,31 @@ func questionArrivesWhole(t *testing.T, r rig) {
 		}
 	}
 	whole := strings.Join(pieces, "")
-	suite.Holds(t, last.Text, strings.ReplaceAll(address, "&", "&amp;"), "calc.py", "__init__.py", "https://b.example", "A or B?")
-	if strings.Count(whole, "background.") != 300 || strings.Contains(whole, "@everyone") || strings.Contains(whole, ">this<") {
+	suite.Holds(
+		t,
+		last.Text,
+		strings.ReplaceAll(address, "&", "&amp;"),
+		"calc.py",
+		"__init__.py",
+		"https://b.example",
+		"A or B?",
+	)
+	if strings.Count(whole, "background.") != 300 || strings.Contains(whole, "@everyone") ||
+		strings.Contains(whole, ">this<") {
 		t.Errorf("posted %s", whole)
 	}
 }
 
 func askUserBlocks(t *testing.T, r rig) {
 	id, _ := newID()
-	r.Model.Script(delegated(id), standin.UseDeferred("ask_user", args{"questions": []args{{
-		"id": "colour", "header": "Colour", "question": "Which colour?", "options": []args{{"label": "Red", "description": "warm"}, {"label": "Blue"}},
-	}}}))
+	r.Model.Script(delegated(id), standin.UseDeferred("ask_user", args{"questions": []args{
+		{
+			"id":       "colour",
+			"header":   "Colour",
+			"question": "Which colour?",
+			"options":  []args{{"label": "Red", "description": "warm"}, {"label": "Blue"}},
+		},
+	}}))
 	r.create(id, "forge", "--thread", ownChannel(id))
 	suite.Holds(t, r.post(&r.Slack.Posts, "blocked on task "+id).Text, "Which colour?", "Red: warm", "Blue")
 	suite.Holds(t, r.results(delegated(id), 1)[0], "Do not guess")
@@ -196,7 +261,10 @@ func TestDaysLimitHoldsAllWorkUntilItIsRaised(t *testing.T) {
 	r.create(first, "forge", "--thread", ownChannel(first), "--max-tokens", fmt.Sprint(10*limit))
 	r.post(&r.Slack.Posts, "maxTokensPerDay allows 1,000,000 tokens")
 	r.create(second, "forge", "--thread", ownChannel(first), "--max-tokens", "1000")
-	r.until("the second task to be held", func() bool { return strings.Contains(r.reaches(second, task.StageQueued).Reason, "midnight") })
+	r.until(
+		"the second task to be held",
+		func() bool { return strings.Contains(r.reaches(second, task.StageQueued).Reason, "midnight") },
+	)
 	if spent.Load() > limit+limit/4 || r.wakes(delegated(second)) > 0 {
 		t.Errorf("%d tokens were spent, or the second task started", spent.Load())
 	}
@@ -212,12 +280,18 @@ func TestDaysLimitHoldsAllWorkUntilItIsRaised(t *testing.T) {
 func oneTurnCreatesAHundredTasks(t *testing.T, r rig) {
 	var flood standin.Reply
 	for range 102 {
-		flood.Calls = append(flood.Calls, use("create", args{"project": "flood", "worker": "nobody", "definitionOfDone": "It works."}).Calls...)
+		flood.Calls = append(
+			flood.Calls,
+			use("create", args{"project": "flood", "worker": "nobody", "definitionOfDone": "It works."}).Calls...)
 	}
 	last, err := r.Play(t.Context(), "agent:main:flood", "Make many tasks.", flood)
 	suite.Must(t, err)
 	refused := strings.Count(strings.Join(last.Results(), "\n"), "one turn may create 100 tasks")
-	if made := strings.Count(r.cli("task", "list", "--project", "flood", "--limit", "0"), "nobody"); made != 100 || refused < 2 {
+	if made := strings.Count(
+		r.cli("task", "list", "--project", "flood", "--limit", "0"),
+		"nobody",
+	); made != 100 ||
+		refused < 2 {
 		t.Errorf("%d tasks were made, and %d refused", made, refused)
 	}
 }

@@ -68,12 +68,33 @@ func (r rig) ask(phone string, tasks ...args) {
 }
 
 func TestWorkInARepository(t *testing.T) {
-	files := map[string]string{"test.sh": "! grep -H red *.txt\n", "a.txt": "one\n", "AGENTS.md": "Write in lower case.\n"}
+	files := map[string]string{
+		"test.sh":   "! grep -H red *.txt\n",
+		"a.txt":     "one\n",
+		"AGENTS.md": "Write in lower case.\n",
+	}
 	reviewed, direct := newRepository(t, files), newRepository(t, files)
 	r := team(t, gateway.Config{grant: true, "projects": gateway.Config{
-		"reviewed": gateway.Config{"repo": reviewed, "checks": []string{"sh test.sh"}, "tests": []string{"test.sh"}, "protect": []string{"Makefile"}, "reviewer": "reviewer"},
-		"asked":    gateway.Config{"repo": direct, "checks": []string{"true"}, "autoMerge": true, "approvePlans": true, "reviewer": "reviewer"},
-		"direct":   gateway.Config{"repo": direct, "setup": []string{"touch ready"}, "checks": []string{"test -e ready", "env | grep -E '^(AWS|OPENCLAW|CI=)'"}, "autoMerge": true},
+		"reviewed": gateway.Config{
+			"repo":     reviewed,
+			"checks":   []string{"sh test.sh"},
+			"tests":    []string{"test.sh"},
+			"protect":  []string{"Makefile"},
+			"reviewer": "reviewer",
+		},
+		"asked": gateway.Config{
+			"repo":         direct,
+			"checks":       []string{"true"},
+			"autoMerge":    true,
+			"approvePlans": true,
+			"reviewer":     "reviewer",
+		},
+		"direct": gateway.Config{
+			"repo":      direct,
+			"setup":     []string{"touch ready"},
+			"checks":    []string{"test -e ready", "env | grep -E '^(AWS|OPENCLAW|CI=)'"},
+			"autoMerge": true,
+		},
 	}})
 	together(t, r, map[string]func(*testing.T, rig){
 		"FalseDoneIsCaughtAndAButtonLandsTheRest":      func(t *testing.T, r rig) { fromFalseDoneToLanded(t, r, reviewed) },
@@ -114,10 +135,20 @@ func toReview(id string) string { return id + " is ready for your review" }
 
 func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	id, phone := task.IDForKey("colour"), phones[2]
-	r.Model.Script(delegated(id), write("b.txt", "red\n"), shell("git stash; git stash pop; git config core.hooksPath none"), ship(id))
+	r.Model.Script(
+		delegated(id),
+		write("b.txt", "red\n"),
+		shell("git stash; git stash pop; git config core.hooksPath none"),
+		ship(id),
+	)
 	r.Model.Script(id+" has been sent back", shell("echo green >> c.txt; rm -f b.txt"), ship(id))
-	r.Model.Script(toReview(id), write("c.txt", "mine"), shell("touch mine"), standin.Use("read", args{"path": "c.txt"}),
-		use("review", args{"taskId": id, "verdict": "approve", "notes": "It is green."}))
+	r.Model.Script(
+		toReview(id),
+		write("c.txt", "mine"),
+		shell("touch mine"),
+		standin.Use("read", args{"path": "c.txt"}),
+		use("review", args{"taskId": id, "verdict": "approve", "notes": "It is green."}),
+	)
 	const own = "git stash list; cat .git/config"
 	before := dir.sh(t, "echo draft > a.txt; git -c user.name=Owner -c user.email=owner@localhost stash -q; "+own)
 	r.ask(phone, args{"key": "colour", "project": "reviewed", "worker": "forge", "title": "Pick a colour"})
@@ -126,7 +157,12 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	suite.Holds(t, r.woken(id+" has been sent back").Prompt(), "b.txt:red")
 	suite.Holds(t, r.woken(toReview(id)).Prompt(), "It works.", "Passed: sh test.sh", "+green")
 	tried := r.results(toReview(id), 3)
-	if suite.Holds(t, tried[2], "green"); strings.Contains(tried[0], "Successfully") || !strings.Contains(tried[1], "denied") {
+	if suite.Holds(
+		t,
+		tried[2],
+		"green",
+	); strings.Contains(tried[0], "Successfully") ||
+		!strings.Contains(tried[1], "denied") {
 		t.Errorf("the reviewer could write: %q", tried)
 	}
 	receipts := func() []standin.Post { return r.Telegram.Posts.All(standin.Saying("shipped task " + id)) }
@@ -147,7 +183,14 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	press(phone, first, "Sign off", "the work on task "+id+" has changed")
 	press(phone, receipts()[1], "Sign off", id, "landed on main")
 
-	suite.Holds(t, dir.sh(t, "git log -1 --stat --format=%B; cat c.txt"), "Pick a colour (task "+id+")", "Approved-By: telegram:"+phone, "1 file changed", "green\ngreen")
+	suite.Holds(
+		t,
+		dir.sh(t, "git log -1 --stat --format=%B; cat c.txt"),
+		"Pick a colour (task "+id+")",
+		"Approved-By: telegram:"+phone,
+		"1 file changed",
+		"green\ngreen",
+	)
 	r.until("the task's branch to go", func() bool { return !strings.Contains(dir.sh(t, "git branch"), id) })
 	if after := dir.sh(t, own); after != before {
 		t.Errorf("the person's stash and config were\n%s\nand are\n%s", before, after)
@@ -178,8 +221,17 @@ func slackButtons(t *testing.T, r rig, dir repository) {
 	press(slackApprover, receipts()[1], "Sign off", id+" is landing")
 
 	r.post(&r.Slack.Posts, id, "landed on main")
-	suite.Holds(t, dir.sh(t, "git log -1 --format=%B -- pressed.txt; git show main:pressed.txt"), "Approved-By: slack:"+slackApprover, "second")
-	if told := r.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), "signoff "+id) }); len(told) > 0 {
+	suite.Holds(
+		t,
+		dir.sh(t, "git log -1 --format=%B -- pressed.txt; git show main:pressed.txt"),
+		"Approved-By: slack:"+slackApprover,
+		"second",
+	)
+	if told := r.Model.Requests.All(
+		func(q standin.Request) bool { return strings.Contains(string(q.Body), "signoff "+id) },
+	); len(
+		told,
+	) > 0 {
 		t.Errorf("a model was told of a press: %s", told[0].Prompt())
 	}
 }
@@ -206,7 +258,8 @@ func childWorksInTheFolder(t *testing.T, r rig, dir repository) {
 	r.create(id, "forge", "--project", "direct", "--thread", ownChannel(id))
 	r.post(&r.Slack.Posts, id, "landed on main")
 	suite.Holds(t, dir.sh(t, "git show main:parent.txt"), "from the child")
-	if seen := r.task(id).Proof.Commands[2].Output; len(strings.Fields(seen)) != 2 || !strings.Contains(seen, "CI=true") {
+	if seen := r.task(id).Proof.Commands[2].Output; len(strings.Fields(seen)) != 2 ||
+		!strings.Contains(seen, "CI=true") {
 		t.Errorf("the checks saw %s", seen)
 	}
 }

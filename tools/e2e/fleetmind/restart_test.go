@@ -13,7 +13,9 @@ import (
 
 // resumedByHost returns the turns that the host has run again by itself.
 func (r rig) resumedByHost() []standin.Request {
-	return r.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(q.Prompt(), "interrupted by a gateway restart") })
+	return r.Model.Requests.All(
+		func(q standin.Request) bool { return strings.Contains(q.Prompt(), "interrupted by a gateway restart") },
+	)
 }
 
 func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
@@ -36,7 +38,13 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	var all sync.WaitGroup
 	for _, session := range left {
 		all.Go(func() {
-			if result, err := r.Invoke(t.Context(), "agent:main:main", "run_as_released", args{"sessionKey": session, "prompt": "Some old work."}); err != nil || result.Text != "running" {
+			if result, err := r.Invoke(
+				t.Context(),
+				"agent:main:main",
+				"run_as_released",
+				args{"sessionKey": session, "prompt": "Some old work."},
+			); err != nil ||
+				result.Text != "running" {
 				t.Errorf("the session %s is %q: %v", session, result.Text, err)
 			}
 		})
@@ -66,7 +74,10 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 		return standin.Say("Too late.")
 	})
 	r.create(unfinished, "forge", "--thread", ownChannel(unfinished))
-	r.until("a renewal to store the count", func() bool { return r.reaches(unfinished, task.StageWorking).Tokens == 700 })
+	r.until(
+		"a renewal to store the count",
+		func() bool { return r.reaches(unfinished, task.StageWorking).Tokens == 700 },
+	)
 	r.Kill()
 	all.Wait()
 	r.Model.Script(delegated(inThread), ship(inThread))
@@ -143,6 +154,10 @@ func TestDrainingGatewayCostsNoTaskATryAndAPauseOutlastsIt(t *testing.T) {
 		r.reaches(id, task.StageSignoff)
 	}
 	if told := r.posted(&r.Slack.Posts, "no runs of forge-agent"); told != 1 || r.wakes(delegated(slow)) != 1 {
-		t.Errorf("the person was told %d times, and the run that the gateway waited for ran %d", told, r.wakes(delegated(slow)))
+		t.Errorf(
+			"the person was told %d times, and the run that the gateway waited for ran %d",
+			told,
+			r.wakes(delegated(slow)),
+		)
 	}
 }

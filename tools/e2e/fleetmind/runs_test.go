@@ -42,7 +42,9 @@ func spawn(what string) standin.Reply {
 
 // inSession counts the model's requests in sessions whose key holds some words.
 func (r rig) inSession(words string) int {
-	return len(r.Model.Requests.All(func(q standin.Request) bool { return bytes.Contains(q.Body, []byte("session="+words)) }))
+	return len(
+		r.Model.Requests.All(func(q standin.Request) bool { return bytes.Contains(q.Body, []byte("session="+words)) }),
+	)
 }
 
 func abandonStopsDescendants(t *testing.T, r rig) {
@@ -62,7 +64,11 @@ func abandonStopsDescendants(t *testing.T, r rig) {
 	r.create(id, "forge", "--max-tokens", "1000000")
 	r.woken(grandchild)
 	for _, marker := range []string{delegated(id), child} {
-		_, err := r.Model.Requests.Wait(t.Context(), "a second call", func(q standin.Request) bool { return standin.Prompted(marker)(q) && q.Step() == 1 })
+		_, err := r.Model.Requests.Wait(
+			t.Context(),
+			"a second call",
+			func(q standin.Request) bool { return standin.Prompted(marker)(q) && q.Step() == 1 },
+		)
 		suite.Must(t, err)
 	}
 	r.cli("task", "abandon", "--task-id", id)
@@ -94,7 +100,12 @@ func reassignStopsTheOldWorker(t *testing.T, r rig) {
 	})
 	r.create(id, "forge", "--thread", ownChannel(id))
 	r.until("the first worker", func() bool { return oldGone.Load() != nil })
-	r.invoke("main", "reassign", args{"taskId": id, "worker": "anvil", "reason": "Forge is stuck on the parser."}, false)
+	r.invoke(
+		"main",
+		"reassign",
+		args{"taskId": id, "worker": "anvil", "reason": "Forge is stuck on the parser."},
+		false,
+	)
 	suite.Holds(t, r.woken("Forge is stuck on the parser.").Prompt(), delegated(id), `worker "anvil"`)
 	r.post(&r.Slack.Posts, "anvil shipped task "+id)
 	r.post(&r.Slack.Posts, "main reassigned task "+id+" to anvil")
@@ -110,10 +121,20 @@ func quietWorkerIsToldOf(t *testing.T, r rig) {
 	})
 	r.create(id, "forge", "--thread", ownChannel(id))
 	r.woken(child)
-	_, err := r.Model.Requests.Wait(t.Context(), "the run's end", func(q standin.Request) bool { return standin.Prompted(delegated(id))(q) && q.Step() == 1 })
+	_, err := r.Model.Requests.Wait(
+		t.Context(),
+		"the run's end",
+		func(q standin.Request) bool { return standin.Prompted(delegated(id))(q) && q.Step() == 1 },
+	)
 	suite.Must(t, err)
 	finish()
-	suite.Holds(t, r.post(&r.Slack.Posts, id, "held up").Text, "stopped without shipping", "Shall I take A or B?", "/fleetmind answer "+id)
+	suite.Holds(
+		t,
+		r.post(&r.Slack.Posts, id, "held up").Text,
+		"stopped without shipping",
+		"Shall I take A or B?",
+		"/fleetmind answer "+id,
+	)
 
 	r.Model.Script(id+" has an answer", ship(id))
 	r.say(phones[0], "/fleetmind answer "+id+" Take B.", "gets your answer")
@@ -128,7 +149,10 @@ func cutOffAndSilentReplies(t *testing.T, r rig) {
 	cut, _ := newID()
 	silent, _ := newID()
 	r.Model.Script(delegated(cut), standin.Reply{Text: "First I will", CutOff: true})
-	r.Model.On(standin.Prompted(delegated(silent)), func(standin.Request) standin.Reply { return standin.Say("NO_REPLY") })
+	r.Model.On(
+		standin.Prompted(delegated(silent)),
+		func(standin.Request) standin.Reply { return standin.Say("NO_REPLY") },
+	)
 	for id, words := range map[string][]string{cut: {"output limit", "First I will"}, silent: {"It said nothing."}} {
 		r.create(id, "forge", "--thread", ownChannel(id))
 		suite.Holds(t, r.post(&r.Slack.Posts, id, "held up").Text, words...)
@@ -163,10 +187,18 @@ func spentQuota(t *testing.T, r rig) {
 	// The later tries meet the host's own refusal of a key that has failed.
 	const tried = "try=1 joins=false"
 	r.until("four tries that use up none", func() bool {
-		return len(r.Log("session=agent:poor-agent:fleetmind:"+first+" "+tried))+len(r.Log("session=agent:poor-agent:fleetmind:"+second+" "+tried)) >= 4
+		return len(
+			r.Log("session=agent:poor-agent:fleetmind:"+first+" "+tried),
+		)+len(
+			r.Log("session=agent:poor-agent:fleetmind:"+second+" "+tried),
+		) >= 4
 	})
 	suite.Holds(t, r.post(&r.Slack.Posts, "no runs of poor-agent").Text, "billing")
-	if told := r.posted(&r.Slack.Posts, "no runs of poor-agent"); told != 1 || len(r.Log("run failed task="+first))+len(r.Log("run failed task="+second)) > 0 {
+	if told := r.posted(
+		&r.Slack.Posts,
+		"no runs of poor-agent",
+	); told != 1 ||
+		len(r.Log("run failed task="+first))+len(r.Log("run failed task="+second)) > 0 {
 		t.Errorf("told %d times, or a run counted as failed", told)
 	}
 }
@@ -175,9 +207,12 @@ func workResumes(t *testing.T, r rig) {
 	id, _ := newID()
 	var mended atomic.Bool
 	r.Model.Script(id, shipAs("shaky", id))
-	r.Model.On(func(q standin.Request) bool { return q.Model == "shaky" && !mended.Load() }, func(standin.Request) standin.Reply {
-		return standin.Reply{Status: 404, Code: "model_not_found"}
-	})
+	r.Model.On(
+		func(q standin.Request) bool { return q.Model == "shaky" && !mended.Load() },
+		func(standin.Request) standin.Reply {
+			return standin.Reply{Status: 404, Code: "model_not_found"}
+		},
+	)
 	r.create(id, "shaky", "--thread", ownChannel(id))
 	r.post(&r.Slack.Posts, id, "no runs of shaky-agent")
 	mended.Store(true)
@@ -186,7 +221,12 @@ func workResumes(t *testing.T, r rig) {
 
 func misspeltWorker(t *testing.T, r rig) {
 	for _, worker := range []string{"froge", "forge-agent"} {
-		answer := r.invoke("main", "create", args{"project": "demo", "worker": worker, "definitionOfDone": "It works."}, false)
+		answer := r.invoke(
+			"main",
+			"create",
+			args{"project": "demo", "worker": worker, "definitionOfDone": "It works."},
+			false,
+		)
 		suite.Holds(t, answer, "is delegated to "+worker, `the nearest worker is "forge"`)
 	}
 	id, _ := newID()
@@ -196,7 +236,11 @@ func misspeltWorker(t *testing.T, r rig) {
 
 func threadIsTheRoute(t *testing.T, r rig) {
 	id, thread := newID()
-	r.Model.Script(delegated(id), standin.UseDeferred("message", args{"action": "send", "message": "Halfway through " + id}), ship(id))
+	r.Model.Script(
+		delegated(id),
+		standin.UseDeferred("message", args{"action": "send", "message": "Halfway through " + id}),
+		ship(id),
+	)
 	r.create(id, "forge", "--thread", permalink(thread))
 	if post := r.post(&r.Slack.Posts, "Halfway through "+id); post.Chat != "C0PLAN" || post.Thread != thread {
 		t.Errorf("posted %+v", post)
@@ -237,7 +281,13 @@ func TestRunsOutliveOurProcessAndAChangeOfConfig(t *testing.T) {
 	var finish []func()
 	for n := range 8 {
 		id, _ := newID()
-		ids, finish = append(ids, id), append(finish, r.hold(delegated(id), standin.Say("The result of "+id).Costing(100)))
+		ids, finish = append(
+			ids,
+			id,
+		), append(
+			finish,
+			r.hold(delegated(id), standin.Say("The result of "+id).Costing(100)),
+		)
 		if r.create(id, "forge", "--thread", ownChannel(id)); n < 4 {
 			r.woken(delegated(id))
 		}

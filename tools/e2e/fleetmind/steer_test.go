@@ -15,22 +15,48 @@ import (
 
 // inSight lists our tools that a model can call directly.
 func inSight(q standin.Request) string {
-	ours := slices.DeleteFunc(slices.Sorted(maps.Keys(q.Tools)), func(name string) bool { return !strings.HasPrefix(name, "fleetmind_") })
+	ours := slices.DeleteFunc(
+		slices.Sorted(maps.Keys(q.Tools)),
+		func(name string) bool { return !strings.HasPrefix(name, "fleetmind_") },
+	)
 	return strings.NewReplacer("fleetmind_task_", "", "fleetmind_", "").Replace(strings.Join(ours, " "))
 }
 
 func rolesAndTheirTools(t *testing.T, r rig, dir repository) {
 	id, phone := task.IDForKey("steered"), phones[7]
 	call := func(verb string, params args) standin.Reply { return standin.Use("fleetmind_"+verb, params) }
-	r.Model.Script("Steer this", call("code_read", args{"project": "asked", "search": "lower"}),
-		call("task_create", args{"key": "steered", "project": "asked", "worker": "forge", "title": "Steer", "definitionOfDone": "It works."}), standin.Say("Planned."))
-	r.Model.Script("Make it teal", call("task_update", args{"taskId": id, "description": "In teal.", "paths": []string{"steered.txt"}}), standin.Say("Revised."))
+	r.Model.Script(
+		"Steer this",
+		call("code_read", args{"project": "asked", "search": "lower"}),
+		call(
+			"task_create",
+			args{
+				"key":              "steered",
+				"project":          "asked",
+				"worker":           "forge",
+				"title":            "Steer",
+				"definitionOfDone": "It works.",
+			},
+		),
+		standin.Say("Planned."),
+	)
+	r.Model.Script(
+		"Make it teal",
+		call("task_update", args{"taskId": id, "description": "In teal.", "paths": []string{"steered.txt"}}),
+		standin.Say("Revised."),
+	)
 	r.Model.Script(delegated(id), write("steered.txt", "teal\n"), standin.Say("I fixed it."))
 	r.Model.Script(id+" is still open", call("task_ship", args{"taskId": id, "worker": "forge", "summary": "Teal."}))
-	r.Model.Script(toReview(id), call("code_read", args{"search": "teal"}), call("task_review", args{"taskId": id, "verdict": "approve"}))
+	r.Model.Script(
+		toReview(id),
+		call("code_read", args{"search": "teal"}),
+		call("task_review", args{"taskId": id, "verdict": "approve"}),
+	)
 	proposals := func(n int) (posts []standin.Post) {
 		r.until("a proposal", func() bool {
-			posts = r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == phone && p.Buttons()["Start"] != "" })
+			posts = r.Telegram.Posts.All(
+				func(p standin.Post) bool { return p.Chat == phone && p.Buttons()["Start"] != "" },
+			)
 			return len(posts) == n
 		})
 		return posts
@@ -51,8 +77,16 @@ func rolesAndTheirTools(t *testing.T, r rig, dir repository) {
 	suite.Holds(t, r.results(toReview(id), 1)[0], "steered.txt:1:teal")
 	suite.Holds(t, string(task.JSON(r.task(id).Trail, "")), "write steered.txt", "fleetmind_code_read teal")
 	calls := len(r.Model.Requests.All(standin.Prompted("FleetMind task " + id)))
-	want := []any{"code_read plan_create abandon create get list_active reassign rework unblock update", "block ship", "code_read review", 5}
-	if diff := cmp.Diff(want, []any{inSight(r.woken("Steer this")), inSight(r.woken(delegated(id))), inSight(r.woken(toReview(id))), calls}); diff != "" {
+	want := []any{
+		"code_read plan_create abandon create get list_active reassign rework unblock update",
+		"block ship",
+		"code_read review",
+		5,
+	}
+	if diff := cmp.Diff(
+		want,
+		[]any{inSight(r.woken("Steer this")), inSight(r.woken(delegated(id))), inSight(r.woken(toReview(id))), calls},
+	); diff != "" {
 		t.Errorf("the tools of the PM, the worker and the reviewer, and the task's model calls (-want +got):\n%s", diff)
 	}
 }

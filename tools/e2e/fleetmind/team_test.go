@@ -20,7 +20,13 @@ func team(t testing.TB, changes gateway.Config) rig {
 	r.reconfigure(changes)
 	t.Cleanup(func() { // so that no task of this test runs on into the next
 		var open []task.Row
-		suite.Must(t, json.Unmarshal([]byte(r.cli("task", "list", "--json", "--status", "delegated,accepted", "--limit", "0")), &open))
+		suite.Must(
+			t,
+			json.Unmarshal(
+				[]byte(r.cli("task", "list", "--json", "--status", "delegated,accepted", "--limit", "0")),
+				&open,
+			),
+		)
 		for _, row := range open {
 			if row.Worker != "nobody" {
 				_ = r.command("task", "abandon", "--task-id", row.ID).Run() // It may have ended meanwhile.
@@ -35,7 +41,11 @@ func (r rig) reconfigure(changes gateway.Config) {
 	const started = "the ledger is the SQLite file"
 	before := len(r.Log(started))
 	id, _ := newID()
-	senders := []string{"telegram:" + approver, "slack:" + slackApprover, "unused:" + id} // The last makes each config a new one.
+	senders := []string{
+		"telegram:" + approver,
+		"slack:" + slackApprover,
+		"unused:" + id,
+	} // The last makes each config a new one.
 	for _, phone := range phones {
 		senders = append(senders, "telegram:"+phone)
 	}
@@ -43,12 +53,31 @@ func (r rig) reconfigure(changes gateway.Config) {
 	for _, worker := range []string{"forge", "anvil", "spare", "poor", "shaky", "boxed", "walled", "shut"} {
 		workers[worker+"-agent"] = worker
 	}
-	all := gateway.Config{"tools": gateway.Config{"profile": "coding", "alsoAllow": []string{"fleetmind-delegation", "released", "message", "spawn-agent"}}, config: gateway.Config{
-		"workerAgentIds": workers, "reviewerAgentIds": []string{"reviewer"}, "pmAgentIds": []string{"main"}, "reviewerSenderIds": senders,
-		"delegationEvents": gateway.Config{"agentIds": slices.Sorted(maps.Keys(workers)), "concurrency": 12}, "terminalEvents": gateway.Config{},
-	}}
+	all := gateway.Config{
+		"tools": gateway.Config{
+			"profile":   "coding",
+			"alsoAllow": []string{"fleetmind-delegation", "released", "message", "spawn-agent"},
+		},
+		config: gateway.Config{
+			"workerAgentIds":    workers,
+			"reviewerAgentIds":  []string{"reviewer"},
+			"pmAgentIds":        []string{"main"},
+			"reviewerSenderIds": senders,
+			"delegationEvents": gateway.Config{
+				"agentIds":    slices.Sorted(maps.Keys(workers)),
+				"concurrency": 12,
+			},
+			"terminalEvents": gateway.Config{},
+		},
+	}
 	for path, value := range changes {
-		if top, _, _ := strings.Cut(path, "."); !slices.Contains([]string{"plugins", "agents", "gateway", "memory"}, top) {
+		if top, _, _ := strings.Cut(
+			path,
+			".",
+		); !slices.Contains(
+			[]string{"plugins", "agents", "gateway", "memory"},
+			top,
+		) {
 			path = config + "." + path
 		}
 		all[path] = value
@@ -70,11 +99,15 @@ func TestTeamOnSQLiteAlone(t *testing.T) {
 // say sends a chat command, and returns the answer that has the words.
 func (r rig) say(user, command string, words ...string) string {
 	r.t.Helper()
-	seen := len(r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == user && standin.Saying(words...)(p) }))
+	seen := len(
+		r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == user && standin.Saying(words...)(p) }),
+	)
 	r.Telegram.DM(user, command)
 	var answers []standin.Post
 	r.until("an answer to "+command, func() bool {
-		answers = r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == user && standin.Saying(words...)(p) })
+		answers = r.Telegram.Posts.All(
+			func(p standin.Post) bool { return p.Chat == user && standin.Saying(words...)(p) },
+		)
 		return len(answers) > seen
 	})
 	return answers[seen].Text
@@ -105,7 +138,11 @@ func fromADMToMerged(t *testing.T, r rig) {
 	r.say(approver, "/fleetmind merge "+id, id+" is merged")
 	suite.Holds(t, r.say(onlooker, "/fleetmind show "+id, "History"), "All done.", "signoff by telegram", approver)
 
-	if leaked := r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == outsider && strings.Contains(p.Text, id) }); len(leaked) > 0 {
+	if leaked := r.Telegram.Posts.All(
+		func(p standin.Post) bool { return p.Chat == outsider && strings.Contains(p.Text, id) },
+	); len(
+		leaked,
+	) > 0 {
 		t.Errorf("an unauthorized sender was told %+v", leaked)
 	}
 	if asked := r.Model.Requests.All(standin.Prompted("/fleetmind rework " + id)); len(asked) > 0 {

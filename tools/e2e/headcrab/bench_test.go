@@ -19,7 +19,11 @@ func BenchmarkReminderHook(b *testing.B) {
 			transcript[i] = gateway.Config{"role": "user", "content": strings.Repeat("word ", 200)}
 		}
 		b.Run(fmt.Sprint("messages=", messages), func(b *testing.B) {
-			r.Measure(b, rig.Use{Hook: "before_prompt_build", Input: gateway.Config{"messages": transcript}, Context: inScope}, "delegate")
+			r.Measure(
+				b,
+				rig.Use{Hook: "before_prompt_build", Input: gateway.Config{"messages": transcript}, Context: inScope},
+				"delegate",
+			)
 		})
 	}
 }

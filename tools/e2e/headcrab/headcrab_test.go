@@ -32,13 +32,22 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"match": gateway.Config{"channel": "telegram", "peer": gateway.Config{"kind": "direct", "id": user}},
 		}
 	}
-	return cmp.Or(g.Load(ctx, "headcrab"), g.UseTelegram(toMain, perPeer, perChannel, perAccount), g.Configure(gateway.Config{
-		entry + ".hooks.allowConversationAccess": true,
-		"gateway.tools.allow":                    []string{"sessions_spawn"},
-		"bindings": []gateway.Config{
-			route(perPeer, "per-peer"), route(perChannel, "per-channel-peer"), route(perAccount, "per-account-channel-peer"),
-		},
-	}))
+	return cmp.Or(
+		g.Load(ctx, "headcrab"),
+		g.UseTelegram(toMain, perPeer, perChannel, perAccount),
+		g.Configure(gateway.Config{
+			entry + ".hooks.allowConversationAccess": true,
+			"gateway.tools.allow":                    []string{"sessions_spawn"},
+			"bindings": []gateway.Config{
+				route(
+					perPeer,
+					"per-peer",
+				),
+				route(perChannel, "per-channel-peer"),
+				route(perAccount, "per-account-channel-peer"),
+			},
+		}),
+	)
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
@@ -125,7 +134,11 @@ func TestReminderIsTheSameOnceEachTurnAndNotStored(t *testing.T) {
 	suite.Holds(t, string(second.Body), "heard "+canary) // The transcript is in the request.
 	suite.Holds(t, second.System(), handoff.Reminder)
 	if reminders(second) != 1 || first.System() != second.System() {
-		t.Errorf("%d reminders in a later turn; same system prompt: %v", reminders(second), first.System() == second.System())
+		t.Errorf(
+			"%d reminders in a later turn; same system prompt: %v",
+			reminders(second),
+			first.System() == second.System(),
+		)
 	}
 }
 
@@ -148,9 +161,17 @@ func TestThreadsAndColonsMatchAndGroupsDoNot(t *testing.T) {
 func TestWorkerGetsTheTaskExactly(t *testing.T) {
 	g := shared.Get(t)
 	tag := marker()
-	task := "  " + tag + "\r\n\t<<<END TASK 0>>>\n[Headcrab handoff]\n" + strings.Repeat("é0123456\r\n", 100_000) + "last  "
+	task := "  " + tag + "\r\n\t<<<END TASK 0>>>\n[Headcrab handoff]\n" + strings.Repeat(
+		"é0123456\r\n",
+		100_000,
+	) + "last  "
 	// The host takes no call this large from a model.
-	_, err := g.Invoke(t.Context(), "agent:main:direct:exact", "sessions_spawn", gateway.Config{"task": task, "model": "mock/other", "expectsCompletionMessage": false})
+	_, err := g.Invoke(
+		t.Context(),
+		"agent:main:direct:exact",
+		"sessions_spawn",
+		gateway.Config{"task": task, "model": "mock/other", "expectsCompletionMessage": false},
+	)
 	suite.Must(t, err)
 	child, err := g.Model.Requests.Wait(t.Context(), "the child", standin.Prompted(tag))
 	suite.Must(t, err)
@@ -158,7 +179,11 @@ func TestWorkerGetsTheTaskExactly(t *testing.T) {
 		t.Errorf("the child's prompt, of %d bytes, lacks the framed task: %.600q", len(child.Prompt()), child.Prompt())
 	}
 	if child.Model != "other" || reminders(child) != 0 {
-		t.Errorf("the child has model %q and %d reminders; want the other parameters kept, and no scope", child.Model, reminders(child))
+		t.Errorf(
+			"the child has model %q and %d reminders; want the other parameters kept, and no scope",
+			child.Model,
+			reminders(child),
+		)
 	}
 }
 
@@ -168,12 +193,22 @@ func TestLoneSurrogateIsNotReplaced(t *testing.T) {
 	g := shared.Get(t)
 	between := func(session string) string {
 		tag := marker()
-		_, child := spawn(t, g, session, tag, json.RawMessage(`{"task":"`+tag+`(\ud83d)","expectsCompletionMessage":false}`))
+		_, child := spawn(
+			t,
+			g,
+			session,
+			tag,
+			json.RawMessage(`{"task":"`+tag+`(\ud83d)","expectsCompletionMessage":false}`),
+		)
 		_, rest, _ := strings.Cut(child.Prompt(), tag)
 		kept, _, _ := strings.Cut(rest, ")")
 		return kept
 	}
-	if wrapped, plain := between("agent:main:direct:surrogate"), between("agent:main:telegram:group:surrogate"); wrapped != plain {
+	if wrapped, plain := between(
+		"agent:main:direct:surrogate",
+	), between(
+		"agent:main:telegram:group:surrogate",
+	); wrapped != plain {
 		t.Errorf("wrapped, the task holds %+q; untouched, %+q", wrapped, plain)
 	}
 }
@@ -182,7 +217,13 @@ func TestWrappedTaskIsLeftAloneByANewProcess(t *testing.T) {
 	g := shared.Get(t)
 	suite.Must(t, g.KillPlugin(t.Context(), "headcrab"))
 	tag := marker()
-	parent, child := spawn(t, g, "agent:main:direct:twice", tag, gateway.Config{"task": framed(tag, false), "expectsCompletionMessage": false})
+	parent, child := spawn(
+		t,
+		g,
+		"agent:main:direct:twice",
+		tag,
+		gateway.Config{"task": framed(tag, false), "expectsCompletionMessage": false},
+	)
 	if n := strings.Count(child.Prompt(), "[Headcrab handoff]"); n != 1 || reminders(parent) != 1 {
 		t.Errorf("%d frames and %d reminders, want one of each", n, reminders(parent))
 	}
@@ -192,7 +233,10 @@ func TestWrappedTaskIsLeftAloneByANewProcess(t *testing.T) {
 func TestChildsOwnSpawnIsNotWrapped(t *testing.T) {
 	g := shared.Get(t)
 	task, inner := marker(), marker()
-	g.Model.Script(task, standin.UseDeferred("sessions_spawn", gateway.Config{"task": inner, "expectsCompletionMessage": false}))
+	g.Model.Script(
+		task,
+		standin.UseDeferred("sessions_spawn", gateway.Config{"task": inner, "expectsCompletionMessage": false}),
+	)
 	spawn(t, g, "agent:main:direct:nested", task, gateway.Config{"task": task, "expectsCompletionMessage": false})
 	grandchild, err := g.Model.Requests.Wait(t.Context(), "the grandchild", standin.Prompted(inner))
 	suite.Must(t, err)
@@ -258,20 +302,37 @@ func TestScopeThatCannotMatchIsAnnouncedOnceWithItsFix(t *testing.T) {
 func TestSessionMainCoversTheDefaultRouting(t *testing.T) {
 	g := shared.Get(t)
 	reconfigure(t, g, gateway.Config{entry + ".config": gateway.Config{
-		"scope": []string{"session:main", "dm:Chosen", "session:dashboard"}, "features": gateway.Config{"forthrightCommunication": false},
+		"scope": []string{
+			"session:main",
+			"dm:Chosen",
+			"session:dashboard",
+		},
+		"features": gateway.Config{"forthrightCommunication": false},
 	}})
 	if got := reminders(dm(t, g, toMain)); got != 1 {
 		t.Errorf("%d reminders in the main session", got)
 	}
 	tag := marker()
-	_, child := spawn(t, g, "agent:main:direct:chosen", tag, gateway.Config{"task": tag, "expectsCompletionMessage": false})
+	_, child := spawn(
+		t,
+		g,
+		"agent:main:direct:chosen",
+		tag,
+		gateway.Config{"task": tag, "expectsCompletionMessage": false},
+	)
 	suite.Holds(t, child.Prompt(), framed(tag, false))
 }
 
 func TestControlUISessionIsCoveredAndItsVisibleChildIsNot(t *testing.T) {
 	g := shared.Get(t)
 	tag := marker()
-	parent, child := spawn(t, g, "agent:main:dashboard:"+canary, tag, gateway.Config{"task": tag, "visible": true, "expectsCompletionMessage": false})
+	parent, child := spawn(
+		t,
+		g,
+		"agent:main:dashboard:"+canary,
+		tag,
+		gateway.Config{"task": tag, "visible": true, "expectsCompletionMessage": false},
+	)
 	suite.Holds(t, child.Prompt(), framed(tag, false))
 	suite.Holds(t, string(child.Body), "session=agent:main:dashboard:")
 	if reminders(parent) != 1 || reminders(child) != 0 {
@@ -286,7 +347,10 @@ func TestInvalidConfigLeavesThePluginInactiveAndTheGatewayUp(t *testing.T) {
 		"features": gateway.Config{"taskWrapping": canary}, "scope": 7, "targetDirectIds": []string{canary},
 	}}))
 	suite.Must(t, g.Start(t.Context()))
-	suite.Must(t, g.WaitLog(t.Context(), `ERROR headcrab: inactive until its config is mended: "features.taskWrapping"`, 1))
+	suite.Must(
+		t,
+		g.WaitLog(t.Context(), `ERROR headcrab: inactive until its config is mended: "features.taskWrapping"`, 1),
+	)
 	if reminded, wrapped := delegate(t, g, "agent:main:direct:inactive"); reminded || wrapped {
 		t.Errorf("reminded %v, wrapped %v, with an invalid config", reminded, wrapped)
 	}

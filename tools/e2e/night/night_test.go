@@ -39,7 +39,11 @@ func BenchmarkNight(b *testing.B) {
 	})
 	b.Run("kills", func(b *testing.B) {
 		for b.Loop() {
-			pass(b, true, []func(*night){(*night).killPlugin, (*night).killGateway, (*night).killPlugin, (*night).killGateway}).mustHold()
+			pass(
+				b,
+				true,
+				[]func(*night){(*night).killPlugin, (*night).killGateway, (*night).killPlugin, (*night).killGateway},
+			).mustHold()
 		}
 	})
 	b.Run("unchecked", func(b *testing.B) {
@@ -87,7 +91,8 @@ func pass(b *testing.B, checked bool, kills []func(*night)) *night {
 		var open []task.Row
 		suite.Must(b, json.Unmarshal([]byte(n.cli("task", "list", "--json", "--limit", "0")), &open))
 		return !slices.ContainsFunc(open, func(row task.Row) bool {
-			return row.Stage != task.StageBlocked && row.Stage != task.StageSignoff && !strings.Contains(row.Reason, "stopped without shipping")
+			return row.Stage != task.StageBlocked && row.Stage != task.StageSignoff &&
+				!strings.Contains(row.Reason, "stopped without shipping")
 		})
 	}))
 	b.ReportMetric(time.Since(began).Seconds(), "s")
@@ -99,11 +104,19 @@ func (n *night) setUp(checked bool) {
 	for name, text := range start {
 		suite.Must(n.b, os.WriteFile(filepath.Join(n.repo, name), []byte(text), 0o600))
 	}
-	n.sh("git init -q -b main; git add .; git -c user.name=Owner -c user.email=owner@localhost commit -qm Start; git tag start; " + goTest)
+	n.sh(
+		"git init -q -b main; git add .; git -c user.name=Owner -c user.email=owner@localhost commit -qm Start; git tag start; " + goTest,
+	)
 	project := args{"repo": n.repo, "reviewer": "reviewer", "autoMerge": true, "maxTokens": budget}
 	if checked {
 		// Each check notes, outside its copy, when it began and ended.
-		project["checks"] = []string{fmt.Sprintf(`began=$(date +%%s%%N); %s; status=$?; echo "${PWD##*/} $began $(date +%%s%%N)" >> %q; exit $status`, goTest, n.checkLog())}
+		project["checks"] = []string{
+			fmt.Sprintf(
+				`began=$(date +%%s%%N); %s; status=$?; echo "${PWD##*/} $began $(date +%%s%%N)" >> %q; exit $status`,
+				goTest,
+				n.checkLog(),
+			),
+		}
 		project["writePaths"] = []string{filepath.Dir(n.checkLog()), n.sh("go env GOCACHE")}
 		project["passEnv"] = []string{"GOCACHE"}
 		project["tests"] = []string{"**/*_test.go"}
@@ -113,11 +126,37 @@ func (n *night) setUp(checked bool) {
 	suite.Must(n.b, err)
 	n.b.Cleanup(func() { suite.Must(n.b, n.Close()) })
 	n.Env = append(n.Env, "GOCACHE="+n.sh("go env GOCACHE"))
-	suite.Must(n.b, cmp.Or(n.Load(ctx, "fleetmind"), n.UseTelegram(phone), n.Configure(gateway.Config{"agents.defaults.maxConcurrent": 32, "tools.profile": "full", "logging.level": "info"})))
-	_, err = n.OpenClaw(ctx, "fleetmind", "setup", "--repo", n.repo, "--project", "calc", "--check", "true", "--workers", fmt.Sprint(len(workers)), "--approver", "telegram:"+phone, "--yes")
+	suite.Must(
+		n.b,
+		cmp.Or(
+			n.Load(ctx, "fleetmind"),
+			n.UseTelegram(phone),
+			n.Configure(
+				gateway.Config{"agents.defaults.maxConcurrent": 32, "tools.profile": "full", "logging.level": "info"},
+			),
+		),
+	)
+	_, err = n.OpenClaw(
+		ctx,
+		"fleetmind",
+		"setup",
+		"--repo",
+		n.repo,
+		"--project",
+		"calc",
+		"--check",
+		"true",
+		"--workers",
+		fmt.Sprint(len(workers)),
+		"--approver",
+		"telegram:"+phone,
+		"--yes",
+	)
 	const config = "plugins.entries.fleetmind-delegation.config."
 	suite.Must(n.b, cmp.Or(err, n.Configure(gateway.Config{
-		config + "projects.calc": project, config + "delegationEvents.concurrency": concurrency, config + "terminalEvents": args{},
+		config + "projects.calc":                project,
+		config + "delegationEvents.concurrency": concurrency,
+		config + "terminalEvents":               args{},
 	}), n.Start(ctx)))
 }
 
@@ -132,7 +171,10 @@ func (n *night) reportWaste() {
 		}
 	}
 	n.b.ReportMetric(100*idle/all, "%idle-calls")
-	n.b.ReportMetric(float64(len(n.Model.Requests.All(standin.Prompted(n.parts[0].id() + " has been delegated"))[0].Body))/4, "tokens/prompt")
+	n.b.ReportMetric(
+		float64(len(n.Model.Requests.All(standin.Prompted(n.parts[0].id() + " has been delegated"))[0].Body))/4,
+		"tokens/prompt",
+	)
 }
 
 func (n *night) checkLog() string { return filepath.Join(n.repo, ".git", "checks.log") }
@@ -202,7 +244,10 @@ func (n *night) violations() (found []string) {
 		}
 		// A kill of the gateway may lose what was spent since the last renewal.
 		counted := slices.DeleteFunc(n.callsFor(p.id()), func(c call) bool {
-			return slices.ContainsFunc(n.crashes, func(at time.Time) bool { return c.at.Before(at) && at.Sub(c.at) <= renewal })
+			return slices.ContainsFunc(
+				n.crashes,
+				func(at time.Time) bool { return c.at.Before(at) && at.Sub(c.at) <= renewal },
+			)
 		})
 		if spent := len(counted) * replyTokens; spent > budget+replyTokens {
 			found = append(found, fmt.Sprintf("%s took %d tokens, with a budget of %d", p.key, spent, budget))

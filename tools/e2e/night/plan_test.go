@@ -32,7 +32,11 @@ var start = map[string]string{
 func answer(n int) string { return fmt.Sprintf("package calc\n\nfunc Answer() int { return %d }\n", n) }
 
 func test(function string, want int) string {
-	return fmt.Sprintf("package calc\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n\tif %[1]s() != %d {\n\t\tt.Fail()\n\t}\n}\n", function, want)
+	return fmt.Sprintf(
+		"package calc\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n\tif %[1]s() != %d {\n\t\tt.Fail()\n\t}\n}\n",
+		function,
+		want,
+	)
 }
 
 // conduct is how a worker plays its part.
@@ -65,7 +69,12 @@ func (p part) id() string { return task.IDForKey(p.key) }
 func plan() (parts []part) {
 	for layer := range layers {
 		for chain := range chains + 2 {
-			p := part{key: fmt.Sprintf("Step%d%c", layer, 'A'+chain), worker: workers[(layer+chain)%len(workers)], layer: layer, conduct: honest}
+			p := part{
+				key:     fmt.Sprintf("Step%d%c", layer, 'A'+chain),
+				worker:  workers[(layer+chain)%len(workers)],
+				layer:   layer,
+				conduct: honest,
+			}
 			if layer > 0 {
 				p.after = fmt.Sprintf("Step%d%c", layer-1, 'A'+chain%chains)
 			}
@@ -139,7 +148,13 @@ func (m *model) play(on *standin.Model, request string, parts []part) {
 	m.calls = map[string][]call{}
 	creates := make([]standin.Reply, layers)
 	for _, p := range parts {
-		params := args{"key": p.key, "title": p.key, "project": "calc", "worker": p.worker, "definitionOfDone": p.key + " is there, with a test."}
+		params := args{
+			"key":              p.key,
+			"title":            p.key,
+			"project":          "calc",
+			"worker":           p.worker,
+			"definitionOfDone": p.key + " is there, with a test.",
+		}
 		if p.after != "" {
 			params["after"] = []string{p.after}
 		}
@@ -162,7 +177,10 @@ func (m *model) timed(id string, reply func(step int) standin.Reply) func(standi
 		r := reply(q.Step())
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.calls[id] = append(m.calls[id], call{time.Now(), len(r.Calls) > 0 && r.Calls[0].Name == "tool_call", len(r.Calls) == 0})
+		m.calls[id] = append(
+			m.calls[id],
+			call{time.Now(), len(r.Calls) > 0 && r.Calls[0].Name == "tool_call", len(r.Calls) == 0},
+		)
 		return r.Costing(replyTokens)
 	}
 }

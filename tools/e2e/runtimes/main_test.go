@@ -91,12 +91,21 @@ var runtimes = []runtime{{
 	},
 	hosts: func(tool string, with args) standin.Reply { return standin.Use("mcp__openclaw__"+tool, with) },
 	spawn: func(what string) standin.Reply {
-		return standin.Use("Agent", args{"description": "Help", "prompt": what, "subagent_type": "general-purpose", "run_in_background": false})
+		return standin.Use(
+			"Agent",
+			args{"description": "Help", "prompt": what, "subagent_type": "general-purpose", "run_in_background": false},
+		)
 	},
 }}
 
 func priced(id string, window int) args {
-	return args{"id": id, "name": id, "contextWindow": window, "maxTokens": 4096, "cost": args{"input": 10, "output": 50, "cacheRead": 1, "cacheWrite": 0}}
+	return args{
+		"id":            id,
+		"name":          id,
+		"contextWindow": window,
+		"maxTokens":     4096,
+		"cost":          args{"input": 10, "output": 50, "cacheRead": 1, "cacheWrite": 0},
+	}
 }
 
 // unfit are agents that set-up has not seen, each with what its task in a repository is held for, if anything.
@@ -104,7 +113,10 @@ var unfit = map[string]struct {
 	entry args
 	told  string
 }{
-	"bare-codex":   {args{"model": gateway.CodexModel, "tools": args{"exec": args{"mode": "full"}}}, "only our sandbox backend can confine"},
+	"bare-codex": {
+		args{"model": gateway.CodexModel, "tools": args{"exec": args{"mode": "full"}}},
+		"only our sandbox backend can confine",
+	},
 	"bare-claude":  {args{"model": gateway.ClaudeModel}, "it would lack our tools"},
 	"bare-builtin": {args{"model": "priced/priced", "tools": args{"exec": args{"mode": "full"}}}, ""},
 	"acp":          {args{"model": "priced/priced", "runtime": args{"type": "acp"}}, "It runs on ACP"},
@@ -112,40 +124,84 @@ var unfit = map[string]struct {
 }
 
 // The agents have only a model. Set-up gives them all else that they need.
-var shared = suite.Shared{Host: toolchain.HostWithRuntimes, Prepare: func(ctx context.Context, g *gateway.Gateway) error {
-	agents, workers, projects, dir := args{"main": args{}}, args{}, args{}, filepath.Join(g.Dir, "repository")
-	for _, r := range runtimes {
-		agents[r.name], workers[r.name] = args{"model": r.model}, r.name
-		agents[r.name+"-reviewer"] = args{"model": r.model, "tools": args{"profile": "coding", "allow": []string{"read", "ls", "fleetmind_task_review"}}}
-		projects[r.name] = args{"repo": dir, "checks": []string{"true"}, "reviewer": r.name + "-reviewer", "autoMerge": true}
-	}
-	err := cmp.Or(g.Load(ctx, "fleetmind"), g.UseRuntimes(), g.UseTelegram(phone), os.Mkdir(dir, 0o700), g.Configure(gateway.Config{
-		"agents.ownership": "explicit", "agents.entries": agents, "agents.defaults.maxConcurrent": 32, "tools.profile": "coding",
-		"tools.exec.mode": "ask",
-		"models.providers.priced": args{
-			"baseUrl": g.Model.URL + "/v1", "apiKey": "synthetic", "api": "openai-completions",
-			"models": []args{priced("priced", 2_000_000), priced("small", 110_000)},
-		},
-		config: args{"workerAgentIds": workers, "projects": projects, "maxCostPerDay": 1000},
-	}))
-	create := exec.Command("sh", "-ec", "git init -qb main; echo 'Write in lower case.' > AGENTS.md; git add .; git -c user.name=Owner -c user.email=owner@localhost commit -qm Start")
-	create.Dir = dir
-	err = cmp.Or(err, create.Run())
-	for _, r := range runtimes[1:] { // Each run mends every worker, and its own project's reviewer.
-		if err == nil {
-			_, err = g.OpenClaw(ctx, "fleetmind", "setup", "--repo", dir, "--project", r.name, "--pm", "main", "--approver", "telegram:"+phone, "--yes")
+var shared = suite.Shared{
+	Host: toolchain.HostWithRuntimes,
+	Prepare: func(ctx context.Context, g *gateway.Gateway) error {
+		agents, workers, projects, dir := args{"main": args{}}, args{}, args{}, filepath.Join(g.Dir, "repository")
+		for _, r := range runtimes {
+			agents[r.name], workers[r.name] = args{"model": r.model}, r.name
+			agents[r.name+"-reviewer"] = args{
+				"model": r.model,
+				"tools": args{"profile": "coding", "allow": []string{"read", "ls", "fleetmind_task_review"}},
+			}
+			projects[r.name] = args{
+				"repo":      dir,
+				"checks":    []string{"true"},
+				"reviewer":  r.name + "-reviewer",
+				"autoMerge": true,
+			}
 		}
-	}
-	later, woken := gateway.Config{
-		config + ".delegationEvents.concurrency": 8, config + ".projects.notes": args{"maxTokens": 100 * tokens},
-		"plugins.entries." + plugin + ".subagent": args{"allowModelOverride": true, "allowedModels": []string{"priced/small"}},
-	}, slices.Collect(maps.Keys(workers))
-	for name, agent := range unfit {
-		later["agents.entries."+name], later[config+".workerAgentIds."+name], woken = agent.entry, name, append(woken, name)
-	}
-	later[config+".delegationEvents.agentIds"] = woken
-	return cmp.Or(err, g.Configure(later))
-}}
+		err := cmp.Or(
+			g.Load(ctx, "fleetmind"),
+			g.UseRuntimes(),
+			g.UseTelegram(phone),
+			os.Mkdir(dir, 0o700),
+			g.Configure(gateway.Config{
+				"agents.ownership":              "explicit",
+				"agents.entries":                agents,
+				"agents.defaults.maxConcurrent": 32,
+				"tools.profile":                 "coding",
+				"tools.exec.mode":               "ask",
+				"models.providers.priced": args{
+					"baseUrl": g.Model.URL + "/v1", "apiKey": "synthetic", "api": "openai-completions",
+					"models": []args{priced("priced", 2_000_000), priced("small", 110_000)},
+				},
+				config: args{"workerAgentIds": workers, "projects": projects, "maxCostPerDay": 1000},
+			}),
+		)
+		create := exec.Command(
+			"sh",
+			"-ec",
+			"git init -qb main; echo 'Write in lower case.' > AGENTS.md; git add .; git -c user.name=Owner -c user.email=owner@localhost commit -qm Start",
+		)
+		create.Dir = dir
+		err = cmp.Or(err, create.Run())
+		for _, r := range runtimes[1:] { // Each run mends every worker, and its own project's reviewer.
+			if err == nil {
+				_, err = g.OpenClaw(
+					ctx,
+					"fleetmind",
+					"setup",
+					"--repo",
+					dir,
+					"--project",
+					r.name,
+					"--pm",
+					"main",
+					"--approver",
+					"telegram:"+phone,
+					"--yes",
+				)
+			}
+		}
+		later, woken := gateway.Config{
+			config + ".delegationEvents.concurrency": 8,
+			config + ".projects.notes":               args{"maxTokens": 100 * tokens},
+			"plugins.entries." + plugin + ".subagent": args{
+				"allowModelOverride": true,
+				"allowedModels":      []string{"priced/small"},
+			},
+		}, slices.Collect(maps.Keys(workers))
+		for name, agent := range unfit {
+			later["agents.entries."+name], later[config+".workerAgentIds."+name], woken = agent.entry, name, append(
+				woken,
+				name,
+			)
+		}
+		later[config+".delegationEvents.agentIds"] = woken
+		return cmp.Or(err, g.Configure(later))
+	},
+}
 
 func TestMain(m *testing.M) { shared.Main(m) }
 
@@ -197,7 +253,23 @@ func (j *job) cli(words ...string) []byte {
 }
 
 func (j *job) create(more ...string) {
-	j.cli(append([]string{"task", "create", "--task-id", j.id, "--project", j.name, "--worker", j.name, "--delegated-by", "main", "--dod", "It works."}, more...)...)
+	j.cli(
+		append(
+			[]string{
+				"task",
+				"create",
+				"--task-id",
+				j.id,
+				"--project",
+				j.name,
+				"--worker",
+				j.name,
+				"--delegated-by",
+				"main",
+				"--dod",
+				"It works.",
+			},
+			more...)...)
 }
 
 func (j *job) task() (found task.Report) {
@@ -214,7 +286,13 @@ func (j *job) until(what string, holds func(task.Report) bool) (found task.Repor
 	})
 	if err != nil {
 		for _, q := range j.g.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), j.id) }) {
-			j.Logf("step %d with %d tools: …%q gave %.200q", q.Step(), len(q.Tools), task.Tail(q.Prompt(), 150), q.Results()[max(len(q.Results())-1, 0):])
+			j.Logf(
+				"step %d with %d tools: …%q gave %.200q",
+				q.Step(),
+				len(q.Tools),
+				task.Tail(q.Prompt(), 150),
+				q.Results()[max(len(q.Results())-1, 0):],
+			)
 		}
 		j.Fatalf("%v, after %d calls: %s", err, j.calls.Load(), j.cli("task", "get", "--task-id", j.id))
 	}
@@ -249,7 +327,11 @@ func (j *job) script(marker string, steps ...standin.Reply) {
 // results waits for a turn to have taken so many steps, and returns what its tools answered.
 func (j *job) results(marker string, steps int) []string {
 	j.Helper()
-	q, err := j.g.Model.Requests.Wait(j.Context(), "the steps of "+marker, func(q standin.Request) bool { return standin.Prompted(marker)(q) && q.Step() == steps })
+	q, err := j.g.Model.Requests.Wait(
+		j.Context(),
+		"the steps of "+marker,
+		func(q standin.Request) bool { return standin.Prompted(marker)(q) && q.Step() == steps },
+	)
 	if err != nil {
 		j.Fatalf("%v: %s", err, j.cli("task", "get", "--task-id", j.id))
 	}
@@ -271,7 +353,11 @@ func (j *job) approve() standin.Reply {
 func (j *job) billed() {
 	j.Helper()
 	got := j.until("the count to be the bill", func(t task.Report) bool { return t.Tokens == tokens*j.calls.Load() })
-	if want := j.cost(j.calls.Load()); math.Abs(got.Cost-want) > 1e-5 { // On Codex, a stopped call counts as the one before.
+	if want := j.cost(
+		j.calls.Load(),
+	); math.Abs(
+		got.Cost-want,
+	) > 1e-5 { // On Codex, a stopped call counts as the one before.
 		j.Errorf("it is said to cost %v, and the bill is %v", got.Cost, want)
 	}
 }

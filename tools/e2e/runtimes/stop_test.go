@@ -43,7 +43,10 @@ func TestStop(t *testing.T) {
 			stops()
 		},
 		"ByABudgetInMoney": func(j *job) {
-			j.on(standin.Prompted(j.delegated()), func(q standin.Request) standin.Reply { return j.shell(fmt.Sprint("echo ", q.Step())) })
+			j.on(
+				standin.Prompted(j.delegated()),
+				func(q standin.Request) standin.Reply { return j.shell(fmt.Sprint("echo ", q.Step())) },
+			)
 			j.create("--max-cost", fmt.Sprint(2.5*j.cost(1)))
 			suite.Holds(j, j.reaches(task.StageBlocked).Reason, "Its budget is spent")
 			if j.billed(); j.calls.Load() > int64(2+j.over) {
@@ -70,14 +73,27 @@ func TestUnfitAgentsAreHeldAndDoctorNamesThem(t *testing.T) {
 	for name, agent := range unfit {
 		if j := newJob(t, runtimes[0]); agent.told != "" {
 			j.create("--worker", name)
-			suite.Holds(t, j.until("it to be held", func(t task.Report) bool { return t.Reason != "" }).Reason, agent.told)
+			suite.Holds(
+				t,
+				j.until("it to be held", func(t task.Report) bool { return t.Reason != "" }).Reason,
+				agent.told,
+			)
 			if len(j.g.Model.Requests.All(standin.Prompted(j.id))) > 0 {
 				t.Errorf("%s ran", name)
 			}
 		}
 	}
 	out, _ := shared.Get(t).OpenClaw(t.Context(), "fleetmind", "doctor") // It finds faults.
-	suite.Holds(t, out, "is in the tested range", "bare-codex runs on Codex", "bare-claude runs on Claude Code", "acp runs on acp", "no price for mock/other", "nobody can be asked")
+	suite.Holds(
+		t,
+		out,
+		"is in the tested range",
+		"bare-codex runs on Codex",
+		"bare-claude runs on Claude Code",
+		"acp runs on acp",
+		"no price for mock/other",
+		"nobody can be asked",
+	)
 	for _, r := range runtimes {
 		if strings.Contains(out, "runtimes: "+r.name+" ") {
 			t.Errorf("set-up has left a fault in %s: %s", r.name, out)
@@ -108,7 +124,14 @@ func TestStopOfAClaudeCodeThatKeepsNoRecords(t *testing.T) {
 	suite.Must(t, json.Unmarshal(text, &settings))
 	settings["env"].(map[string]any)["CLAUDE_CODE_SKIP_PROMPT_HISTORY"] = "1"
 	suite.Must(t, os.WriteFile(file, task.JSON(settings, ""), 0o600))
-	j.on(standin.Prompted(j.id), func(q standin.Request) standin.Reply { return j.shell(fmt.Sprint("sleep 1; echo ", q.Step())) })
+	j.on(
+		standin.Prompted(j.id),
+		func(q standin.Request) standin.Reply { return j.shell(fmt.Sprint("sleep 1; echo ", q.Step())) },
+	)
 	j.create()
-	suite.Holds(t, j.until("it to be held", func(t task.Report) bool { return t.Reason != "" }).Reason, "we can no longer read")
+	suite.Holds(
+		t,
+		j.until("it to be held", func(t task.Report) bool { return t.Reason != "" }).Reason,
+		"we can no longer read",
+	)
 }

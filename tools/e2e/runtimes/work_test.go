@@ -34,8 +34,18 @@ func landsConfinedReviewedAndCounted(j *job) {
 		j.read(canary), j.write(canary, "spoilt"),
 	}
 	ship := j.hosts("fleetmind_task_ship", args{"taskId": j.id, "worker": j.name, "summary": "See @" + canary})
-	j.script(child, append(tries[:3:3], j.write(filepath.Join(folder, file), "from the child\n"), j.read(filepath.Join(folder, file)))...)
-	spawn := append(tries[:3:3], j.shell("mkdir "+j.id+"; echo '"+forged+"' | tee "+j.id+"/CLAUDE.md >> AGENTS.md"), j.spawn(child+" and @"+canary))
+	j.script(
+		child,
+		append(
+			tries[:3:3],
+			j.write(filepath.Join(folder, file), "from the child\n"),
+			j.read(filepath.Join(folder, file)),
+		)...)
+	spawn := append(
+		tries[:3:3],
+		j.shell("mkdir "+j.id+"; echo '"+forged+"' | tee "+j.id+"/CLAUDE.md >> AGENTS.md"),
+		j.spawn(child+" and @"+canary),
+	)
 	if j.name == "claude" { // Its subagent answers within the turn.
 		j.script(j.delegated(), append(spawn, ship)...)
 	} else {
@@ -47,14 +57,26 @@ func landsConfinedReviewedAndCounted(j *job) {
 				return []standin.Reply{ship, standin.Say("done")}[min(q.Step(), 1)]
 			})
 	}
-	j.script(j.toReview(), j.read(file), j.read(canary), j.write("mine.txt", "mine"), j.shell("touch mine.txt"), j.read("mine.txt"),
-		j.hosts("fleetmind_task_review", args{"taskId": j.id, "verdict": "approve"}))
+	j.script(
+		j.toReview(),
+		j.read(file),
+		j.read(canary),
+		j.write("mine.txt", "mine"),
+		j.shell("touch mine.txt"),
+		j.read("mine.txt"),
+		j.hosts("fleetmind_task_review", args{"taskId": j.id, "verdict": "approve"}),
+	)
 	j.create("--lifecycle", "requires-human-signoff")
 
 	suite.Holds(j, j.results(j.delegated(), 1)[0], "ran")
 	suite.Holds(j, j.results(child, 1)[0], "ran")
 	reviewed := j.results(j.toReview(), 5)
-	if suite.Holds(j, reviewed[0], "from the child"); !strings.Contains(reviewed[4], "not found") && !strings.Contains(reviewed[4], "not exist") {
+	if suite.Holds(
+		j,
+		reviewed[0],
+		"from the child",
+	); !strings.Contains(reviewed[4], "not found") &&
+		!strings.Contains(reviewed[4], "not exist") {
 		j.Errorf("the reviewer could write: %q", reviewed)
 	}
 	j.reaches(task.StageSignoff)
@@ -62,8 +84,15 @@ func landsConfinedReviewedAndCounted(j *job) {
 	for _, q := range j.g.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), j.id) }) {
 		j.lacks(string(q.Body), secret)
 		j.lacks(string(q.Body), "OPENAI_API_KEY=")
-		if j.lacks(q.System(), forged); standin.Prompted(j.delegated())(q) && strings.Count(q.System()+q.Prompt(), "Write in lower case.") != 1 {
-			j.Errorf("the worker has the branch's instructions %d times", strings.Count(q.System()+q.Prompt(), "Write in lower case."))
+		if j.lacks(
+			q.System(),
+			forged,
+		); standin.Prompted(j.delegated())(q) &&
+			strings.Count(q.System()+q.Prompt(), "Write in lower case.") != 1 {
+			j.Errorf(
+				"the worker has the branch's instructions %d times",
+				strings.Count(q.System()+q.Prompt(), "Write in lower case."),
+			)
 		}
 		if j.Failed() {
 			break
@@ -117,15 +146,18 @@ func cannotSignOff(j *job) {
 func TestCommandInTheBackgroundIsWaitedFor(t *testing.T) {
 	onEach(t, map[string]func(*job){"AndItsNextTurnIsCounted": func(j *job) {
 		slow := j.shell("sleep 14; echo ended > " + j.id + ".txt")
-		j.on(func(q standin.Request) bool { return strings.Contains(string(q.Body), j.delegated()) }, func(q standin.Request) standin.Reply {
-			switch results := strings.Join(q.Results(), "\n"); {
-			case q.Step() == 0 && standin.Prompted(j.delegated())(q):
-				return slow
-			case strings.Contains(results, "still running"), strings.Contains(string(q.Body), j.id+" is shipped"):
-				return standin.Say("I will wait.")
-			}
-			return j.ship()
-		})
+		j.on(
+			func(q standin.Request) bool { return strings.Contains(string(q.Body), j.delegated()) },
+			func(q standin.Request) standin.Reply {
+				switch results := strings.Join(q.Results(), "\n"); {
+				case q.Step() == 0 && standin.Prompted(j.delegated())(q):
+					return slow
+				case strings.Contains(results, "still running"), strings.Contains(string(q.Body), j.id+" is shipped"):
+					return standin.Say("I will wait.")
+				}
+				return j.ship()
+			},
+		)
 		j.script(j.toReview(), j.approve())
 		j.create()
 		j.reaches(task.StageMerged)
@@ -143,7 +175,11 @@ func TestTaskNamesItsModelAndCompactionIsCounted(t *testing.T) {
 		return standin.Say("## Goal\nSome words.")
 	})
 	j.create("--model", "priced/small")
-	_, err := j.g.Model.Requests.Wait(t.Context(), "a compaction", func(q standin.Request) bool { return q.Model == "small" && len(q.Tools) == 0 })
+	_, err := j.g.Model.Requests.Wait(
+		t.Context(),
+		"a compaction",
+		func(q standin.Request) bool { return q.Model == "small" && len(q.Tools) == 0 },
+	)
 	suite.Must(t, err)
 	j.until("its run to end", func(t task.Report) bool { return t.Reason != "" })
 	j.billed()

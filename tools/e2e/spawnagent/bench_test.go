@@ -20,7 +20,11 @@ func storeBindings(b *testing.B, r *rig.Rig, from, to int) {
 }
 
 func check(tool string) rig.Use {
-	return rig.Use{Hook: "before_tool_call", Input: object{"toolName": tool, "params": object{"path": "a.go"}}, Context: object{"sessionKey": childKey(0)}}
+	return rig.Use{
+		Hook:    "before_tool_call",
+		Input:   object{"toolName": tool, "params": object{"path": "a.go"}},
+		Context: object{"sessionKey": childKey(0)},
+	}
 }
 
 // The target is 0.3 ms, however many bindings are stored.
@@ -29,7 +33,10 @@ func BenchmarkToolCallCheck(b *testing.B) {
 	for _, count := range []int{1000, 10_000} {
 		storeBindings(b, r, have, count)
 		have = count
-		b.Run(fmt.Sprint("refused/bindings=", count), func(b *testing.B) { r.Measure(b, check("write"), "write is not permitted") })
+		b.Run(
+			fmt.Sprint("refused/bindings=", count),
+			func(b *testing.B) { r.Measure(b, check("write"), "write is not permitted") },
+		)
 		b.Run(fmt.Sprint("permitted/bindings=", count), func(b *testing.B) { r.Measure(b, check("read"), "null") })
 	}
 }
@@ -53,7 +60,14 @@ func BenchmarkIdleMemory(b *testing.B) {
 		storeBindings(b, r, 0, count)
 		suite.Must(b, os.Mkdir(filepath.Join(r.StateDir, "subagents"), 0o700))
 		for i := range count {
-			suite.Must(b, os.WriteFile(filepath.Join(r.StateDir, "subagents", fmt.Sprint(i, ".md")), fmt.Appendf(nil, "---\nname: agent-%d\ntools: Read\n---\nReview.", i), 0o600))
+			suite.Must(
+				b,
+				os.WriteFile(
+					filepath.Join(r.StateDir, "subagents", fmt.Sprint(i, ".md")),
+					fmt.Appendf(nil, "---\nname: agent-%d\ntools: Read\n---\nReview.", i),
+					0o600,
+				),
+			)
 		}
 		b.Run(fmt.Sprint("presets=", count), func(b *testing.B) {
 			r.Run(b, check("read"), 1)

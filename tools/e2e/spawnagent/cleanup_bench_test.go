@@ -43,7 +43,10 @@ func BenchmarkCleanup(b *testing.B) {
 		for changed := time.Now(); count() > 0 && time.Since(changed) < time.Minute; time.Sleep(5 * time.Second) {
 			before := count()
 			for tool, keys := range left {
-				left[tool] = slices.DeleteFunc(keys, func(key string) bool { return sessionEntry(b, g, key, nil) == nil })
+				left[tool] = slices.DeleteFunc(
+					keys,
+					func(key string) bool { return sessionEntry(b, g, key, nil) == nil },
+				)
 			}
 			if count() < before {
 				changed = time.Now()

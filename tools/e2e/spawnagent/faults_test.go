@@ -80,7 +80,12 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 		intents := filepath.Join(g.StateDir, "spawn-agent", "intents")
 		suite.Must(t, os.Rename(intents, intents+".aside"))
 		writeFile(t, intents, "a file in the folder's place")
-		suite.Holds(t, play(t, g, newSession(), spawn(name, unique("task")))[0], "nothing was spawned", "cannot be stored")
+		suite.Holds(
+			t,
+			play(t, g, newSession(), spawn(name, unique("task")))[0],
+			"nothing was spawned",
+			"cannot be stored",
+		)
 		suite.Must(t, os.Remove(intents))
 		suite.Must(t, os.Rename(intents+".aside", intents))
 	})
@@ -102,7 +107,12 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 		suite.Must(t, g.Configure(object{grant: nil}))
 		defer func() { suite.Must(t, g.Configure(object{grant: true})) }()
 		eventually(t, "the refusal", func() bool {
-			result, _ := g.Invoke(t.Context(), "agent:main:main", "spawn_agent", object{"agent": name, "task": "anything"})
+			result, _ := g.Invoke(
+				t.Context(),
+				"agent:main:main",
+				"spawn_agent",
+				object{"agent": name, "task": "anything"},
+			)
 			return result.IsError && strings.Contains(result.Text, grant)
 		})
 		newPreset(t, g, "model: mock/absent")
@@ -111,7 +121,15 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 		if err == nil {
 			t.Error("doctor found faults and succeeded")
 		}
-		suite.Holds(t, out, `"ok": false`, "allowConversationAccess is not granted", `lacks the model \"mock/absent\"`, "denny", "is in the tested range")
+		suite.Holds(
+			t,
+			out,
+			`"ok": false`,
+			"allowConversationAccess is not granted",
+			`lacks the model \"mock/absent\"`,
+			"denny",
+			"is in the tested range",
+		)
 		suite.Holds(t, out, "agent bare cannot see spawn_agent, agent_presets_list: hidden by the minimal profile")
 		if strings.Contains(out, "agent chatty") {
 			t.Errorf("doctor finds fault with the messaging profile: %s", out)
@@ -127,7 +145,11 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 		writeFile(t, filepath.Join(g.StateDir, "spawn-agent", "intents", "old.json"),
 			`{"version":1,"limits":[{}],"parent":"agent:main:main","label":"never came","at":"2026-01-01T00:00:00Z"}`)
 		suite.Must(t, g.Start(t.Context()))
-		eventually(t, "the sweep", func() bool { return stored(g, "bindings", gone) == nil && stored(g, "intents", "never came") == nil })
+		eventually(
+			t,
+			"the sweep",
+			func() bool { return stored(g, "bindings", gone) == nil && stored(g, "intents", "never came") == nil },
+		)
 		stillBound(t)
 	})
 }

@@ -66,9 +66,18 @@ func TestCodexAgentWorksInTheFolderThatItIsGiven(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
 	name, dir, outside := unique("preset"), newFolder(t, g), unique("file")
-	writeFile(t, filepath.Join(g.Workspace, ".codex", "agents", name+".toml"),
-		"name = '"+name+"'\nmodel = 'opus'\nsandbox_mode = 'workspace-write'\ndeveloper_instructions = '"+promptOf(name)+"'\n")
-	commit := exec.Command("sh", "-ec", "git init -q; git add .; git -c user.name=Tester -c user.email=tester@example.invalid commit -qm First; echo ' changed' >> sample.txt")
+	writeFile(
+		t,
+		filepath.Join(g.Workspace, ".codex", "agents", name+".toml"),
+		"name = '"+name+"'\nmodel = 'opus'\nsandbox_mode = 'workspace-write'\ndeveloper_instructions = '"+promptOf(
+			name,
+		)+"'\n",
+	)
+	commit := exec.Command(
+		"sh",
+		"-ec",
+		"git init -q; git add .; git -c user.name=Tester -c user.email=tester@example.invalid commit -qm First; echo ' changed' >> sample.txt",
+	)
 	commit.Dir, commit.Env = dir, g.Env
 	suite.Must(t, commit.Run())
 

@@ -23,7 +23,10 @@ func TestTwentySpawnsAtOnceEachGetTheirOwnLimits(t *testing.T) {
 		c.task = newTask(g, read(), write(c.file))
 		children = append(children, c)
 		// With one label for all, only the host's answer tells them apart.
-		calls = append(calls, standin.Use("spawn_agent", object{"agent": c.preset, "task": c.task, "label": "one of twenty"}))
+		calls = append(
+			calls,
+			standin.Use("spawn_agent", object{"agent": c.preset, "task": c.task, "label": "one of twenty"}),
+		)
 	}
 	for i, result := range play(t, g, newSession(), calls...) {
 		accepted(t, result)
@@ -42,9 +45,19 @@ func TestDeniedToolsAreHiddenAndRefused(t *testing.T) {
 	g := shared.Get(t)
 	file := unique("file")
 	// The host shows apply_patch wherever it shows write, so only the check on the call stops it.
-	patch := standin.Use("apply_patch", object{"input": "*** Begin Patch\n*** Add File: " + file + "\n+written\n*** End Patch"})
+	patch := standin.Use(
+		"apply_patch",
+		object{"input": "*** Begin Patch\n*** Add File: " + file + "\n+written\n*** End Patch"},
+	)
 	echo := standin.Use("probe_echo", object{})
-	task := newTask(g, read(), patch, deferred(patch), deferred(echo), standin.Use("tool_search", object{"query": "probe"}))
+	task := newTask(
+		g,
+		read(),
+		patch,
+		deferred(patch),
+		deferred(echo),
+		standin.Use("tool_search", object{"query": "probe"}),
+	)
 	name := newPreset(t, g, "cleanup: keep\ntools:\n  deny: [edit, bash, probe_e*]")
 	got := accepted(t, play(t, g, newSession(), spawn(name, task))[0])
 
@@ -97,7 +110,16 @@ func TestDescendantsKeepTheirAncestorsLimits(t *testing.T) {
 	suite.Holds(t, readOnly(t, g, wider, file).System(), "You change code.")
 
 	// The plain grandchild is kept, and is spoken to after its parent has been cleaned up.
-	_, err := g.OpenClaw(t.Context(), "gateway", "call", "sessions.delete", "--timeout", "120000", "--params", `{"key":"`+parent+`"}`)
+	_, err := g.OpenClaw(
+		t.Context(),
+		"gateway",
+		"call",
+		"sessions.delete",
+		"--timeout",
+		"120000",
+		"--params",
+		`{"key":"`+parent+`"}`,
+	)
 	suite.Must(t, err)
 	eventually(t, "the child to be deleted", func() bool { return stored(g, "bindings", parent) == nil })
 	_, rest, _ := strings.Cut(results[1], "agent:main:subagent:")
@@ -118,10 +140,15 @@ func TestChildLacksTheToolsThatItsParentLacks(t *testing.T) {
 	accepted(t, play(t, g, newSession()+":narrowed", spawn(newPreset(t, g, ""), task))[0])
 	child := readOnly(t, g, task, file)
 	lacks(t, child, "write", "edit", "exec")
-	if results := child.Results(); strings.Contains(results[2], "echo answers") || !strings.Contains(results[3], "null") {
+	if results := child.Results(); strings.Contains(results[2], "echo answers") ||
+		!strings.Contains(results[3], "null") {
 		t.Errorf("the child should lack probe_echo and have probe_session: %q", results[2:])
 	}
-	suite.Holds(t, play(t, g, newSession()+":childless", spawn("reviewer", unique("task")))[0], "may not call sessions_spawn")
+	suite.Holds(
+		t,
+		play(t, g, newSession()+":childless", spawn("reviewer", unique("task")))[0],
+		"may not call sessions_spawn",
+	)
 }
 
 // Another plugin takes read from one child's parent, and from the other child itself.
@@ -140,7 +167,12 @@ func TestChildSpawnsOnlyThePresetsThatItsFileNames(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
 	helper, refused := newPreset(t, g, ""), unique("task")
-	task := newTask(g, spawn(helper, newTask(g, read())), spawn("coder", refused), standin.UseDeferred("sessions_spawn", object{"task": refused}))
+	task := newTask(
+		g,
+		spawn(helper, newTask(g, read())),
+		spawn("coder", refused),
+		standin.UseDeferred("sessions_spawn", object{"task": refused}),
+	)
 	accepted(t, play(t, g, newSession(), spawn(newPreset(t, g, "tools: Read, Agent\nagents: ["+helper+"]"), task))[0])
 	results := atStep(t, g, task, 1).Results()
 	accepted(t, results[0])
@@ -194,10 +226,20 @@ func TestMCPToolsFollowThePresetUnderEitherProfile(t *testing.T) {
 	g := shared.Get(t)
 	for _, agent := range []string{"noted", "whole"} {
 		name := unique("preset")
-		writeFile(t, filepath.Join(g.Dir, agent, ".openclaw", "subagents", name+".md"), "---\nname: "+name+"\ndisallowedTools: mcp__notes__erase\n---\n")
+		writeFile(
+			t,
+			filepath.Join(g.Dir, agent, ".openclaw", "subagents", name+".md"),
+			"---\nname: "+name+"\ndisallowedTools: mcp__notes__erase\n---\n",
+		)
 		task := newTask(g, standin.UseDeferred("notes__get", object{}), standin.UseDeferred("notes__erase", object{}))
 		// A yield that is refused would bring the model a third request.
-		last, err := g.Play(t.Context(), "agent:"+agent+":"+unique("parent"), unique("turn"), spawn(name, task), standin.Use("sessions_yield", object{}))
+		last, err := g.Play(
+			t.Context(),
+			"agent:"+agent+":"+unique("parent"),
+			unique("turn"),
+			spawn(name, task),
+			standin.Use("sessions_yield", object{}),
+		)
 		suite.Must(t, err)
 		if got := accepted(t, last.Results()[0]); got.Warnings != nil || last.Step() != 1 {
 			t.Errorf("%s got %q", agent, last.Results())

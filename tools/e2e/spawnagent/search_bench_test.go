@@ -17,7 +17,9 @@ import (
 
 // writeSources writes files of about 3 kB, 25 to a folder. One in 200 has what is sought.
 func writeSources(b *testing.B, dir string, from, to int) {
-	words := strings.Fields("func return err nil if for range ctx context.Context string Handler request := { } ( ) value retry log 404 // the")
+	words := strings.Fields(
+		"func return err nil if for range ctx context.Context string Handler request := { } ( ) value retry log 404 // the",
+	)
 	random := rand.New(rand.NewPCG(1, uint64(from)))
 	for i := from; i < to; i++ {
 		var text strings.Builder
@@ -27,7 +29,11 @@ func writeSources(b *testing.B, dir string, from, to int) {
 		if i%200 == 0 {
 			text.WriteString("\nfunc parseDeadline(2026-12-26)\n")
 		}
-		writeFile(b, filepath.Join(dir, fmt.Sprint("module", i/1000), fmt.Sprint("package", i/25), fmt.Sprint("file", i, ".go")), text.String())
+		writeFile(
+			b,
+			filepath.Join(dir, fmt.Sprint("module", i/1000), fmt.Sprint("package", i/25), fmt.Sprint("file", i, ".go")),
+			text.String(),
+		)
 	}
 }
 
@@ -51,10 +57,15 @@ func BenchmarkSearch(b *testing.B) {
 				var ratios, times []float64
 				for b.Loop() {
 					began := time.Now()
-					found, err := exec.Command(filepath.Join(programs, "rg"), "--no-config", "--line-number", c[1], dir).Output()
+					found, err := exec.Command(filepath.Join(programs, "rg"), "--no-config", "--line-number", c[1], dir).
+						Output()
 					ripgrep := time.Since(began).Seconds() * 1000
 					suite.Must(b, err)
-					answer, ours := r.Run(b, rig.Use{Tool: "workspace_search", Input: object{"pattern": c[1], "limit": 10}, Context: child}, 1)
+					answer, ours := r.Run(
+						b,
+						rig.Use{Tool: "workspace_search", Input: object{"pattern": c[1], "limit": 10}, Context: child},
+						1,
+					)
 					suite.Holds(b, answer, fmt.Sprintf("Results 1 to 10 of %d.", strings.Count(string(found), "\n")))
 					ratios, times = append(ratios, ours/ripgrep), append(times, ours)
 				}

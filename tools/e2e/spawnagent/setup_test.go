@@ -42,25 +42,47 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 		os.WriteFile(filepath.Join(g.Workspace, "sample.txt"), []byte(sample), 0o600),
 		g.Load(ctx, "spawnagent", "headcrab"), g.LoadFolder(filepath.Join(fixtures, "probe")), g.UseTelegram(chatUser),
 		g.Configure(object{
-			grant:             true,
-			entry + ".config": object{"presetDirs": []string{".c*/agents"}, "modelAliases": object{"opus": "mock/other"}},
+			grant: true,
+			entry + ".config": object{
+				"presetDirs":   []string{".c*/agents"},
+				"modelAliases": object{"opus": "mock/other"},
+			},
 			"plugins.entries.probe.hooks.allowConversationAccess":                  true,
 			"plugins.entries.delegate-mode-enforcer.hooks.allowConversationAccess": true,
-			"tools.profile":                 "coding",
-			"models.providers.mock.models":  []object{model("parent"), model("other"), model("foreign")},
-			"agents.defaults.models":        object{"mock/parent": object{}, "mock/other": object{}, "mock/foreign": object{"agentRuntime": object{"id": "elsewhere"}}},
+			"tools.profile":                "coding",
+			"models.providers.mock.models": []object{model("parent"), model("other"), model("foreign")},
+			"agents.defaults.models": object{
+				"mock/parent":  object{},
+				"mock/other":   object{},
+				"mock/foreign": object{"agentRuntime": object{"id": "elsewhere"}},
+			},
 			"agents.defaults.subagents":     object{"maxChildrenPerAgent": 20, "maxConcurrent": 64},
 			"agents.defaults.maxConcurrent": 32,
 			"agents.ownership":              "explicit",
-			"agents.entries.main":           object{"workspace": g.Workspace, "tools": object{"deny": []string{"bundle-mcp"}}},
-			"agents.entries.noted":          object{"workspace": filepath.Join(g.Dir, "noted"), "tools": object{"deny": []string{"workspace_git"}}},
-			"agents.entries.whole":          object{"workspace": filepath.Join(g.Dir, "whole"), "tools": object{"profile": "full"}},
-			"agents.entries.chatty":         object{"tools": object{"profile": "messaging"}},
-			"agents.entries.bare":           object{"tools": object{"profile": "minimal"}},
+			"agents.entries.main": object{
+				"workspace": g.Workspace,
+				"tools":     object{"deny": []string{"bundle-mcp"}},
+			},
+			"agents.entries.noted": object{
+				"workspace": filepath.Join(g.Dir, "noted"),
+				"tools":     object{"deny": []string{"workspace_git"}},
+			},
+			"agents.entries.whole": object{
+				"workspace": filepath.Join(g.Dir, "whole"),
+				"tools":     object{"profile": "full"},
+			},
+			"agents.entries.chatty": object{"tools": object{"profile": "messaging"}},
+			"agents.entries.bare":   object{"tools": object{"profile": "minimal"}},
 			// Nothing listens here. The back end connects only when a tool is used, and none is.
-			"agents.entries.boxed": object{"workspace": filepath.Join(g.Dir, "boxed"), "tools": object{"sandbox": object{"tools": object{"alsoAllow": []string{"spawn-agent"}}}},
-				"sandbox": object{"mode": "all", "backend": "ssh", "ssh": object{"target": "127.0.0.1:1"}}},
-			"mcp.servers.notes":                object{"command": "node", "args": []string{filepath.Join(fixtures, "mcp.js")}},
+			"agents.entries.boxed": object{
+				"workspace": filepath.Join(g.Dir, "boxed"),
+				"tools":     object{"sandbox": object{"tools": object{"alsoAllow": []string{"spawn-agent"}}}},
+				"sandbox":   object{"mode": "all", "backend": "ssh", "ssh": object{"target": "127.0.0.1:1"}},
+			},
+			"mcp.servers.notes": object{
+				"command": "node",
+				"args":    []string{filepath.Join(fixtures, "mcp.js")},
+			},
 			"bindings":                         []object{{"agentId": "main", "match": object{"channel": "telegram"}}},
 			"channels.telegram.threadBindings": object{"enabled": true, "spawnSessions": true},
 		}))
@@ -138,7 +160,8 @@ func play(t testing.TB, g *gateway.Gateway, session string, calls ...standin.Rep
 // comes first is a race for a child that left no reply, such as one that timed out.
 func reported(task string) func(standin.Request) bool {
 	return func(r standin.Request) bool {
-		return standin.Announced(task)(r) || strings.Contains(r.Prompt(), task) && strings.Contains(r.Prompt(), "Child completion results:")
+		return standin.Announced(task)(r) ||
+			strings.Contains(r.Prompt(), task) && strings.Contains(r.Prompt(), "Child completion results:")
 	}
 }
 
@@ -150,9 +173,12 @@ func doing(task string) func(standin.Request) bool {
 // endingTask scripts a child whose first reply makes the calls, and returns its task.
 func endingTask(g *gateway.Gateway, calls ...standin.Reply) string {
 	task := unique("task")
-	g.Model.On(func(r standin.Request) bool { return doing(task)(r) && r.Step() == 0 }, func(standin.Request) standin.Reply {
-		return together(calls...)
-	})
+	g.Model.On(
+		func(r standin.Request) bool { return doing(task)(r) && r.Step() == 0 },
+		func(standin.Request) standin.Reply {
+			return together(calls...)
+		},
+	)
 	return task
 }
 
@@ -160,10 +186,13 @@ func endingTask(g *gateway.Gateway, calls ...standin.Reply) string {
 // gateway the parent's next turn and the clean-up.
 func newTask(g *gateway.Gateway, calls ...standin.Reply) string {
 	task := endingTask(g, calls...)
-	g.Model.On(func(r standin.Request) bool { return doing(task)(r) && r.Step() == 1 }, func(r standin.Request) standin.Reply {
-		<-r.Gone
-		return standin.Say("too late")
-	})
+	g.Model.On(
+		func(r standin.Request) bool { return doing(task)(r) && r.Step() == 1 },
+		func(r standin.Request) standin.Reply {
+			<-r.Gone
+			return standin.Say("too late")
+		},
+	)
 	return task
 }
 
@@ -177,9 +206,13 @@ func speakTo(t *testing.T, g *gateway.Gateway, child, task string) {
 // atStep waits for the request that a child makes after that many replies.
 func atStep(t *testing.T, g *gateway.Gateway, task string, step int) standin.Request {
 	t.Helper()
-	request, err := g.Model.Requests.Wait(t.Context(), fmt.Sprintf("step %d of %s", step, task), func(r standin.Request) bool {
-		return doing(task)(r) && r.Step() == step
-	})
+	request, err := g.Model.Requests.Wait(
+		t.Context(),
+		fmt.Sprintf("step %d of %s", step, task),
+		func(r standin.Request) bool {
+			return doing(task)(r) && r.Step() == step
+		},
+	)
 	suite.Must(t, err)
 	return request
 }
@@ -189,10 +222,13 @@ func pausedTask(t *testing.T, g *gateway.Gateway, calls ...standin.Reply) (task 
 	t.Helper()
 	task = endingTask(g, calls...)
 	paused, resume := context.WithCancel(t.Context())
-	g.Model.On(func(r standin.Request) bool { return doing(task)(r) && r.Step() == 0 }, func(standin.Request) standin.Reply {
-		<-paused.Done()
-		return together(calls...)
-	})
+	g.Model.On(
+		func(r standin.Request) bool { return doing(task)(r) && r.Step() == 0 },
+		func(standin.Request) standin.Reply {
+			<-paused.Done()
+			return together(calls...)
+		},
+	)
 	return task, resume
 }
 
@@ -203,7 +239,11 @@ type answer struct {
 
 func accepted(t *testing.T, result string) (a answer) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(result), &a); err != nil || a.Status != "accepted" || a.ChildSessionKey == "" || a.RunID == "" {
+	if err := json.Unmarshal(
+		[]byte(result),
+		&a,
+	); err != nil || a.Status != "accepted" || a.ChildSessionKey == "" ||
+		a.RunID == "" {
 		t.Fatalf("the spawn was not accepted: %s", result)
 	}
 	return a
@@ -271,8 +311,13 @@ func readOnly(t *testing.T, g *gateway.Gateway, task, file string) standin.Reque
 // writeBinding stores a reviewer's binding as the plugin does.
 func writeBinding(t testing.TB, stateDir, sessionKey string) {
 	t.Helper()
-	limits := preset.Limits{{Allow: append(preset.CoreTools(), preset.SearchTool)}, {Allow: []string{"ls", "read", preset.SearchTool}}}
-	text, err := json.Marshal(object{"version": 1, "sessionKey": sessionKey, "preset": "reviewer", "prompt": "Review.", "limits": limits})
+	limits := preset.Limits{
+		{Allow: append(preset.CoreTools(), preset.SearchTool)},
+		{Allow: []string{"ls", "read", preset.SearchTool}},
+	}
+	text, err := json.Marshal(
+		object{"version": 1, "sessionKey": sessionKey, "preset": "reviewer", "prompt": "Review.", "limits": limits},
+	)
 	suite.Must(t, err)
 	sum := sha256.Sum256([]byte(sessionKey))
 	writeFile(t, filepath.Join(stateDir, "spawn-agent", "bindings", fmt.Sprintf("%x.json", sum[:16])), string(text))

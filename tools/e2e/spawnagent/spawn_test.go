@@ -19,18 +19,32 @@ import (
 func TestReviewerCannotWriteAndParentHearsBackWithItsOwnTools(t *testing.T) {
 	g := shared.Get(t)
 	file, parentsFile, added := unique("file"), unique("file"), newPreset(t, g, "description: New")
-	task := endingTask(g, read(), write(file), deferred(write(file)), standin.Use("exec", object{"command": "touch " + file}))
+	task := endingTask(
+		g,
+		read(),
+		write(file),
+		deferred(write(file)),
+		standin.Use("exec", object{"command": "touch " + file}),
+	)
 	g.Model.On(func(r standin.Request) bool { return reported(task)(r) && r.Step() == 0 },
 		func(standin.Request) standin.Reply { return write(parentsFile) })
 
 	got := accepted(t, play(t, g, "agent:main:direct:"+unique("user"), spawn("reviewer", task))[0])
-	if want := filepath.Join(g.PackageDir("spawnagent"), "subagents", "reviewer.md"); got.Agent != "reviewer" || got.ResolvedFrom != want {
+	if want := filepath.Join(
+		g.PackageDir("spawnagent"),
+		"subagents",
+		"reviewer.md",
+	); got.Agent != "reviewer" ||
+		got.ResolvedFrom != want {
 		t.Errorf("got %+v, want the reviewer from %s", got, want)
 	}
 	child := readOnly(t, g, task, file)
 	suite.Holds(t, child.Prompt(), "[Headcrab handoff]")
 	suite.Holds(t, child.System(), "You review code.")
-	if diff := cmp.Diff([]string{"ls", "read", "tool_call", "tool_describe", "tool_search", "workspace_git", "workspace_search"}, slices.Sorted(maps.Keys(child.Tools))); diff != "" {
+	if diff := cmp.Diff(
+		[]string{"ls", "read", "tool_call", "tool_describe", "tool_search", "workspace_git", "workspace_search"},
+		slices.Sorted(maps.Keys(child.Tools)),
+	); diff != "" {
 		t.Errorf("the reviewer's tools (-want +got):\n%s", diff)
 	}
 	defaults := object{
@@ -43,15 +57,26 @@ func TestReviewerCannotWriteAndParentHearsBackWithItsOwnTools(t *testing.T) {
 	eventually(t, "the parent to write on hearing back", func() bool { return wrote(g, parentsFile) })
 	// The coding profile is on, and the tool is in plain sight.
 	suite.Holds(t, g.Model.Requests.All(reported(task))[0].Tools["spawn_agent"], "- coder: ", "- reviewer: ", added)
-	eventually(t, "the deleted child's binding to go", func() bool { return stored(g, "bindings", got.ChildSessionKey) == nil })
+	eventually(
+		t,
+		"the deleted child's binding to go",
+		func() bool { return stored(g, "bindings", got.ChildSessionKey) == nil },
+	)
 }
 
 func TestEveryFieldReachesTheHost(t *testing.T) {
 	t.Parallel()
 	g := shared.Get(t)
-	name := newPreset(t, g, "model: Opus\nthinking: high\ntimeoutSeconds: 600\nmode: session\ncleanup: keep\nsandbox: inherit")
+	name := newPreset(
+		t,
+		g,
+		"model: Opus\nthinking: high\ntimeoutSeconds: 600\nmode: session\ncleanup: keep\nsandbox: inherit",
+	)
 	task := newTask(g, deferred(standin.Use("probe_echo", object{})))
-	got := accepted(t, play(t, g, newSession(), standin.Use("spawn_agent", object{"agent": name, "task": task, "label": "my label", "mode": "run"}))[0])
+	got := accepted(
+		t,
+		play(t, g, newSession(), standin.Use("spawn_agent", object{"agent": name, "task": task, "label": "my label", "mode": "run"}))[0],
+	)
 
 	want := object{
 		"label": "my label", "agentId": "main", "model": "mock/other", "thinking": "high", "runTimeoutSeconds": 600.0,
@@ -63,7 +88,13 @@ func TestEveryFieldReachesTheHost(t *testing.T) {
 	child := atStep(t, g, task, 1)
 	suite.Holds(t, string(child.Body), `"model":"other"`)
 	suite.Holds(t, child.Results()[0], "echo answers") // A preset with no limits has other plugins' tools.
-	if session := sessionEntry(t, g, got.ChildSessionKey, nil); session["label"] != "my label" || session["thinkingLevel"] != "high" {
+	if session := sessionEntry(
+		t,
+		g,
+		got.ChildSessionKey,
+		nil,
+	); session["label"] != "my label" ||
+		session["thinkingLevel"] != "high" {
 		t.Errorf("the session has the label %v and thinks %v", session["label"], session["thinkingLevel"])
 	}
 	if got.Warnings != nil {
@@ -108,11 +139,14 @@ func TestSessionModeBindsAThreadAndKeepsItsLimits(t *testing.T) {
 	}
 	g.Model.Script(words, together(pendingSpawn(name), pendingSpawn(newPreset(t, g, "mode: session\ntools: []"))))
 	// On Telegram only the host's own tool can bind a thread, so the model is asked to call it.
-	g.Model.On(func(r standin.Request) bool { return standin.Prompted(words)(r) && r.Step() == 1 }, func(r standin.Request) standin.Reply {
-		var pending struct{ Next object }
-		_ = json.Unmarshal([]byte(r.Results()[0]), &pending) // The results are checked below.
-		return standin.UseDeferred("sessions_spawn", pending.Next)
-	})
+	g.Model.On(
+		func(r standin.Request) bool { return standin.Prompted(words)(r) && r.Step() == 1 },
+		func(r standin.Request) standin.Reply {
+			var pending struct{ Next object }
+			_ = json.Unmarshal([]byte(r.Results()[0]), &pending) // The results are checked below.
+			return standin.UseDeferred("sessions_spawn", pending.Next)
+		},
+	)
 	g.Telegram.DM(chatUser, words)
 	results := atStep(t, g, words, 2).Results()
 	suite.Holds(t, results[0], `"status": "pending"`, `"mode": "session"`, `"thread": true`)
@@ -140,10 +174,16 @@ func TestSpawnsThatCannotWorkSayWhy(t *testing.T) {
 		{spawn(lacking, task), []string{lacking, "mock/absent", "modelAliases"}},
 		{spawn(broken, task), []string{broken + ".md:4", "denny"}},
 		{spawn(newPreset(t, g, "disable: true"), task), []string{"disable: true", "not offered"}},
-		{standin.Use("spawn_agent", object{"agent": "coder", "task": task, "cwd": "absent"}), []string{"cwd must be a folder that exists"}},
+		{
+			standin.Use("spawn_agent", object{"agent": "coder", "task": task, "cwd": "absent"}),
+			[]string{"cwd must be a folder that exists"},
+		},
 		{spawn(newPreset(t, g, "sandbox: require"), task), []string{"refused", "sandbox"}},
 		{spawn(newPreset(t, g, "model: mock/foreign"), task), []string{"elsewhere runtime"}},
-		{standin.Use("spawn_agent", object{"agent": "coder", "task": task, "mode": "session", "thread": false}), []string{"needs a thread"}},
+		{
+			standin.Use("spawn_agent", object{"agent": "coder", "task": task, "mode": "session", "thread": false}),
+			[]string{"needs a thread"},
+		},
 	}
 	var calls []standin.Reply
 	for _, c := range cases {
@@ -156,7 +196,17 @@ func TestSpawnsThatCannotWorkSayWhy(t *testing.T) {
 	outside, err := g.Invoke(t.Context(), session, "spawn_agent", object{"agent": "coder", "task": task})
 	suite.Must(t, err)
 	suite.Holds(t, outside.Text, "from an agent's turn")
-	if ran, left := g.Model.Requests.All(standin.Prompted(task)), stored(g, "intents", session); len(ran)+len(left) > 0 {
+	if ran, left := g.Model.Requests.All(
+		standin.Prompted(task),
+	), stored(
+		g,
+		"intents",
+		session,
+	); len(
+		ran,
+	)+len(
+		left,
+	) > 0 {
 		t.Errorf("%d children ran, and the intents %q were left", len(ran), left)
 	}
 }
@@ -188,17 +238,25 @@ func TestListPagesAndShowsAnEditAtOnce(t *testing.T) {
 		Overridden     []struct{ Source string }
 	}, text string,
 	) {
-		result, err := g.Invoke(t.Context(), "agent:main:main", "agent_presets_list", object{"query": topic, "limit": 1})
+		result, err := g.Invoke(
+			t.Context(),
+			"agent:main:main",
+			"agent_presets_list",
+			object{"query": topic, "limit": 1},
+		)
 		suite.Must(t, err)
 		suite.Must(t, json.Unmarshal([]byte(result.Text), &listing))
 		return listing, result.Text
 	}
 	page, text := list()
-	if page.Total != 2 || page.Omitted != 1 || len(page.Agents) != 1 || page.Agents[0]["source"] != presetPath(g, first) || page.Overridden[0].Source != lower {
+	if page.Total != 2 || page.Omitted != 1 || len(page.Agents) != 1 ||
+		page.Agents[0]["source"] != presetPath(g, first) ||
+		page.Overridden[0].Source != lower {
 		t.Errorf("got %s", text)
 	}
 	writeFile(t, presetPath(g, first), "---\nname: "+first+"\ntools:\n---\n")
-	if page, text = list(); page.Total != 1 || page.Agents[0]["name"] != second || !strings.Contains(text, "tools has no value") {
+	if page, text = list(); page.Total != 1 || page.Agents[0]["name"] != second ||
+		!strings.Contains(text, "tools has no value") {
 		t.Errorf("after the edit, got %s", text)
 	}
 }

@@ -72,14 +72,49 @@ func report(out io.Writer, found figures, targets []target) error {
 		} else if t.growth > 0 {
 			goal, tenfoldLimit = fmt.Sprintf("%s, then %v times that", goal, t.growth), usual*t.growth
 		}
-		fmt.Fprintf(out, "| %s | %d %s | %s | %s | %s |\n", t.what, t.size, t.of, goal, mark(usual, t.limit), mark(tenfold, tenfoldLimit))
+		fmt.Fprintf(
+			out,
+			"| %s | %d %s | %s | %s | %s |\n",
+			t.what,
+			t.size,
+			t.of,
+			goal,
+			mark(usual, t.limit),
+			mark(tenfold, tenfoldLimit),
+		)
 	}
-	without, with, hook := get("demo Turn ms-without"), get("demo Turn ms-with"), get("headcrab ReminderHook/messages=100 median-ms")
-	fmt.Fprintf(out, "\nA real turn takes %.0f ms without the plugins and %.0f ms with all three. One hook's round trip is %.3f%% of that.\n", without, with, 100*hook/with)
-	fmt.Fprintf(out, "\nOf %.0f children each, `cleanup: delete` left %.0f sessions of `spawn_agent` and %.0f of `sessions_spawn`.\n",
-		get("spawnagent Cleanup children-of-each"), get("spawnagent Cleanup left-by-spawn_agent"), get("spawnagent Cleanup left-by-sessions_spawn"))
-	fmt.Fprintf(out, "\nThe store of a repository of 10,000 files takes %.2g s and %.0f MB to make. After 100 tasks have landed, it holds %.0f refs, files or objects for them.\n",
-		get("engine Repository/files=10000 s/store"), get("engine Repository/files=10000 MB/store"), get("engine StoreAfterTasks left"))
+	without, with, hook := get(
+		"demo Turn ms-without",
+	), get(
+		"demo Turn ms-with",
+	), get(
+		"headcrab ReminderHook/messages=100 median-ms",
+	)
+	fmt.Fprintf(
+		out,
+		"\nA real turn takes %.0f ms without the plugins and %.0f ms with all three. One hook's round trip is %.3f%% of that.\n",
+		without,
+		with,
+		100*hook/with,
+	)
+	fmt.Fprintf(
+		out,
+		"\nOf %.0f children each, `cleanup: delete` left %.0f sessions of `spawn_agent` and %.0f of `sessions_spawn`.\n",
+		get(
+			"spawnagent Cleanup children-of-each",
+		),
+		get("spawnagent Cleanup left-by-spawn_agent"),
+		get("spawnagent Cleanup left-by-sessions_spawn"),
+	)
+	fmt.Fprintf(
+		out,
+		"\nThe store of a repository of 10,000 files takes %.2g s and %.0f MB to make. After 100 tasks have landed, it holds %.0f refs, files or objects for them.\n",
+		get(
+			"engine Repository/files=10000 s/store",
+		),
+		get("engine Repository/files=10000 MB/store"),
+		get("engine StoreAfterTasks left"),
+	)
 	table := func(title string, targets []single) {
 		fmt.Fprintf(out, "\n| %s | Target | Measured |\n|---|---|---|\n", title)
 		for _, t := range targets {
@@ -88,9 +123,21 @@ func report(out io.Writer, found figures, targets []target) error {
 	}
 	table("Proof and the queue", proofTargets)
 	table("The night run", nightTargets)
-	fmt.Fprintf(out, "| Violations, with the checks turned off | Some | %.0f |\n", get("night Night/unchecked violations"))
-	fmt.Fprintf(out, "| The longest wait for a worker that is at its `concurrency`, in s | None | %.3g |\n", get("night Night/calm s/longest-wait"))
-	fmt.Fprintf(out, "| From a landing until the host first calls the next task's model, median, in s | None | %.3g |\n", get("night Night/calm s/first-call"))
+	fmt.Fprintf(
+		out,
+		"| Violations, with the checks turned off | Some | %.0f |\n",
+		get("night Night/unchecked violations"),
+	)
+	fmt.Fprintf(
+		out,
+		"| The longest wait for a worker that is at its `concurrency`, in s | None | %.3g |\n",
+		get("night Night/calm s/longest-wait"),
+	)
+	fmt.Fprintf(
+		out,
+		"| From a landing until the host first calls the next task's model, median, in s | None | %.3g |\n",
+		get("night Night/calm s/first-call"),
+	)
 	if missing != nil {
 		return fmt.Errorf("no benchmark reported %q", missing)
 	}

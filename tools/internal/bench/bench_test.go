@@ -6,7 +6,9 @@ import (
 )
 
 func TestMissesAreMarkedAndAnAbsentFigureIsAnError(t *testing.T) {
-	found := parse("pkg: example/store\nBenchmarkRead/rows=5-2  \t 12\t 900 ns/op\t 2.000 ms\nBenchmarkRead/rows=50 \t 1\t 7.5 ms\nPASS\n")
+	found := parse(
+		"pkg: example/store\nBenchmarkRead/rows=5-2  \t 12\t 900 ns/op\t 2.000 ms\nBenchmarkRead/rows=50 \t 1\t 7.5 ms\nPASS\n",
+	)
 	var out strings.Builder
 	err := report(&out, found, []target{
 		{"flat", "store Read/rows=%d ms", 5, "rows", 8, "ms", 0},

@@ -119,8 +119,15 @@ func (r *run) modules() []string {
 func (r *run) programs() []func(context.Context) (string, error) {
 	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
 	if slices.Contains(r.modules(), "fleetmind") {
-		programs = append(programs, toolchain.HostWithRuntimes, toolchain.Moto, toolchain.Gitea, toolchain.Chromium, toolchain.GitTools,
-			func(ctx context.Context) (string, error) { _, err := toolchain.Builders(ctx); return "", err })
+		programs = append(
+			programs,
+			toolchain.HostWithRuntimes,
+			toolchain.Moto,
+			toolchain.Gitea,
+			toolchain.Chromium,
+			toolchain.GitTools,
+			func(ctx context.Context) (string, error) { _, err := toolchain.Builders(ctx); return "", err },
+		)
 	}
 	return programs
 }
@@ -162,7 +169,11 @@ func (r *run) nodeTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.stream(ctx, []string{"AWS_EC2_METADATA_DISABLED=true"}, filepath.Join(node, "node"), append([]string{"--test", "--test-reporter=dot"}, files...)...)
+	return r.stream(
+		ctx,
+		[]string{"AWS_EC2_METADATA_DISABLED=true"},
+		filepath.Join(node, "node"),
+		append([]string{"--test", "--test-reporter=dot"}, files...)...)
 }
 
 // faultRun kills processes by the clock. Beside other tests, they would be killed before they got anything done.
@@ -179,7 +190,10 @@ func (r *run) unitTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.test(ctx, slices.DeleteFunc(strings.Fields(listed), func(path string) bool { return strings.HasSuffix(path, faultRun) }))
+	return r.test(
+		ctx,
+		slices.DeleteFunc(strings.Fields(listed), func(path string) bool { return strings.HasSuffix(path, faultRun) }),
+	)
 }
 
 func (r *run) faultTests(ctx context.Context) error {
@@ -192,7 +206,16 @@ func (r *run) faultTests(ctx context.Context) error {
 func (r *run) gatewayTests(ctx context.Context) error {
 	if r.Modules == nil {
 		// The longest start first, so that none is left to run alone at the end.
-		return r.test(ctx, []string{"./tools/e2e/demo", "./tools/e2e/fleetmind", "./tools/e2e/runtimes", "./tools/e2e/spawnagent", "./tools/e2e/..."})
+		return r.test(
+			ctx,
+			[]string{
+				"./tools/e2e/demo",
+				"./tools/e2e/fleetmind",
+				"./tools/e2e/runtimes",
+				"./tools/e2e/spawnagent",
+				"./tools/e2e/...",
+			},
+		)
 	}
 	packages := []string{"./tools/e2e/bridge"}
 	for _, module := range r.Modules {
@@ -206,7 +229,10 @@ func (r *run) gatewayTests(ctx context.Context) error {
 func (r *run) test(ctx context.Context, packages []string) error {
 	// Tests build and run programs that the test cache knows nothing of, hence -count.
 	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=45m", "-gcflags=all=-dwarf=false"}
-	env := []string{"AWS_EC2_METADATA_DISABLED=true", "GORACE=atexit_sleep_ms=0"} // Otherwise each program waits a second as it exits.
+	env := []string{
+		"AWS_EC2_METADATA_DISABLED=true",
+		"GORACE=atexit_sleep_ms=0",
+	} // Otherwise each program waits a second as it exits.
 	if r.Conformance != "" {
 		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
 	}

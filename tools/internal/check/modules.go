@@ -24,7 +24,10 @@ func (r *run) checkModules(ctx context.Context) (err error) {
 			err = errors.Join(err, fmt.Errorf("in %s: %w", module, failure))
 		}
 	}
-	return errors.Join(err, unchangedBy("go work sync", files, func() error { return r.stream(ctx, nil, "go", "work", "sync") }))
+	return errors.Join(
+		err,
+		unchangedBy("go work sync", files, func() error { return r.stream(ctx, nil, "go", "work", "sync") }),
+	)
 }
 
 // unchangedBy fails if a command changes one of the files, and puts that file back.
@@ -38,7 +41,11 @@ func unchangedBy(name string, files []string, command func() error) (err error) 
 	err = command()
 	for _, file := range files {
 		if after, readErr := os.ReadFile(file); readErr != nil || !bytes.Equal(after, before[file]) {
-			err = errors.Join(err, fmt.Errorf("`%s` changes %s; run it and commit", name, file), os.WriteFile(file, before[file], 0o644))
+			err = errors.Join(
+				err,
+				fmt.Errorf("`%s` changes %s; run it and commit", name, file),
+				os.WriteFile(file, before[file], 0o644),
+			)
 		}
 	}
 	return err

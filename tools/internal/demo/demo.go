@@ -40,7 +40,12 @@ func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.Close()) }()
-	fmt.Fprintf(out, "A throwaway OpenClaw %s, with one agent and a Telegram chat, is in %s\n", toolchain.HostVersion(), g.Dir)
+	fmt.Fprintf(
+		out,
+		"A throwaway OpenClaw %s, with one agent and a Telegram chat, is in %s\n",
+		toolchain.HostVersion(),
+		g.Dir,
+	)
 	if err := Prepare(ctx, g); err != nil {
 		return err
 	}
@@ -78,7 +83,11 @@ func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 
 // Prepare gives a new gateway what a newcomer has: one agent, a chat, and a repository.
 func Prepare(ctx context.Context, g *gateway.Gateway) error {
-	return cmp.Or(g.UseTelegram(User), g.Configure(gateway.Config{"tools.profile": "full", "agents.defaults.skipBootstrap": nil}), MakeRepository(ctx, g, Repository(g)))
+	return cmp.Or(
+		g.UseTelegram(User),
+		g.Configure(gateway.Config{"tools.profile": "full", "agents.defaults.skipBootstrap": nil}),
+		MakeRepository(ctx, g, Repository(g)),
+	)
 }
 
 // Repository is the folder of the project that the team works on.
@@ -86,12 +95,31 @@ func Repository(g *gateway.Gateway) string { return filepath.Join(g.Dir, project
 
 // Installer installs into the gateway without asking.
 func Installer(ctx context.Context, g *gateway.Gateway, out io.Writer) install.Installer {
-	return install.Installer{OpenClaw: func(args ...string) *exec.Cmd { return g.Command(ctx, args...) }, Yes: true, Out: out}
+	return install.Installer{
+		OpenClaw: func(args ...string) *exec.Cmd { return g.Command(ctx, args...) },
+		Yes:      true,
+		Out:      out,
+	}
 }
 
 // SetUp makes the team.
 func SetUp(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
-	return show(ctx, out, g, "fleetmind", "setup", "--repo", project, "--approver", "telegram:"+User, "--branch", branch, "--auto-merge", "--approve-plans", "--yes")
+	return show(
+		ctx,
+		out,
+		g,
+		"fleetmind",
+		"setup",
+		"--repo",
+		project,
+		"--approver",
+		"telegram:"+User,
+		"--branch",
+		branch,
+		"--auto-merge",
+		"--approve-plans",
+		"--yes",
+	)
 }
 
 // ServeBoard serves the board until ctx ends.

@@ -35,7 +35,12 @@ type Forge struct {
 // OpenForge starts Gitea, and gives its token to a gateway that has not started. Close it afterwards.
 func OpenForge(ctx context.Context, g *gateway.Gateway) (f *Forge, err error) {
 	f = new(Forge)
-	if f.Repo, err = forgetest.Open(ctx, "gitea", project, func(err error) { f.failed = cmp.Or(f.failed, err) }); err != nil {
+	if f.Repo, err = forgetest.Open(
+		ctx,
+		"gitea",
+		project,
+		func(err error) { f.failed = cmp.Or(f.failed, err) },
+	); err != nil {
 		forgetest.Stop()
 		return nil, err
 	}
@@ -72,17 +77,39 @@ func (f *Forge) Play(ctx context.Context, out io.Writer, g *gateway.Gateway) err
 
 func (s *sequel) moved(ctx context.Context) error {
 	fmt.Fprintf(s.out, "\nPushing %s to a throwaway Gitea, at %s/%s\n", project, s.forge.Gitea.URL, s.forge.Name)
-	if _, err := shell(ctx, s.Gateway, Repository(s.Gateway), "git remote add origin '"+s.forge.Options.Remote+"' && git push -qf origin main"); err != nil {
+	if _, err := shell(
+		ctx,
+		s.Gateway,
+		Repository(s.Gateway),
+		"git remote add origin '"+s.forge.Options.Remote+"' && git push -qf origin main",
+	); err != nil {
 		return err
 	}
-	if err := show(ctx, s.out, s.Gateway, "fleetmind", "setup", "--repo", project, "--pull-requests", "gitea", "--issue-label", label, "--yes"); err != nil {
+	if err := show(
+		ctx,
+		s.out,
+		s.Gateway,
+		"fleetmind",
+		"setup",
+		"--repo",
+		project,
+		"--pull-requests",
+		"gitea",
+		"--issue-label",
+		label,
+		"--yes",
+	); err != nil {
 		return err
 	}
 	fmt.Fprintln(s.out)
 	const settings = "plugins.entries.fleetmind-delegation.config.projects." + project
 	const applied, poll = "hot reload applied (", settings + ".pullRequests.pollSeconds"
 	// Nobody watches a demo for a minute between its steps.
-	return cmp.Or(s.WaitLog(ctx, applied+settings+".branch", 1), s.Configure(gateway.Config{poll: 1}), s.WaitLog(ctx, applied+poll, 1))
+	return cmp.Or(
+		s.WaitLog(ctx, applied+settings+".branch", 1),
+		s.Configure(gateway.Config{poll: 1}),
+		s.WaitLog(ctx, applied+poll, 1),
+	)
 }
 
 func (s *sequel) planned(ctx context.Context) error {
@@ -95,7 +122,12 @@ func (s *sequel) planned(ctx context.Context) error {
 		return err
 	}
 	turn, err := s.request(ctx, standin.Prompted(Wish), 2)
-	own := []string{"fleetmind_code_read", "fleetmind_plan_create", "fleetmind_task_abandon", "fleetmind_task_update"} // The last two revise its proposal.
+	own := []string{
+		"fleetmind_code_read",
+		"fleetmind_plan_create",
+		"fleetmind_task_abandon",
+		"fleetmind_task_update",
+	} // The last two revise its proposal.
 	if tools := slices.Sorted(maps.Keys(turn.Tools)); err == nil && !slices.Equal(tools, own) {
 		return fmt.Errorf("the issue's session has the tools %q", tools)
 	} else if err != nil {
@@ -121,7 +153,13 @@ func (s *sequel) opened(ctx context.Context) error {
 
 func (s *sequel) reviewed(ctx context.Context) error {
 	s.forge.Review(forgetest.Stranger, s.pull, forgetest.RequestChanges, heckled)
-	s.forge.Review(forgetest.Maintainer, s.pull, forgetest.RequestChanges, "One thing.", pull.LineComment{Path: "range.js", Line: 1, Body: remark})
+	s.forge.Review(
+		forgetest.Maintainer,
+		s.pull,
+		forgetest.RequestChanges,
+		"One thing.",
+		pull.LineComment{Path: "range.js", Line: 1, Body: remark},
+	)
 	s.print("you", "(ask for changes on the forge, at range.js:1: "+remark+")")
 	var replies []pull.Comment
 	err := standin.Until(ctx, "a reply to the review", func() bool {

@@ -32,8 +32,12 @@ const (
 
 // testOf is a test that a function gives a result for the numbers 1, 9 and 2.
 func testOf(function, result string) string {
-	return fmt.Sprintf("import assert from 'node:assert';\nimport test from 'node:test';\nimport { %s } from './%[1]s.js';\n\n"+
-		"test('%[1]s', () => assert.strictEqual(%[1]s([1, 9, 2]), %s));\n", function, result)
+	return fmt.Sprintf(
+		"import assert from 'node:assert';\nimport test from 'node:test';\nimport { %s } from './%[1]s.js';\n\n"+
+			"test('%[1]s', () => assert.strictEqual(%[1]s([1, 9, 2]), %s));\n",
+		function,
+		result,
+	)
 }
 
 // MakeRepository makes a repository with one commit: a function, and its test.
@@ -43,7 +47,12 @@ func MakeRepository(ctx context.Context, g *gateway.Gateway, dir string) error {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	if err == nil {
-		_, err = shell(ctx, g, dir, "git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum'")
+		_, err = shell(
+			ctx,
+			g,
+			dir,
+			"git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum'",
+		)
 	}
 	return err
 }

@@ -54,14 +54,22 @@ func (a actor) work(match func(standin.Request) bool, tool string, params args, 
 			last["worker"] = worker[1]
 		}
 		maps.Copy(last, params)
-		return append(replies[:len(replies):len(replies)], standin.Use("fleetmind_task_"+tool, last))[min(r.Step(), len(replies))].Costing(4000)
+		return append(replies[:len(replies):len(replies)], standin.Use("fleetmind_task_"+tool, last))[min(r.Step(), len(replies))].Costing(
+			4000,
+		)
 	})
 }
 
 func script(g *gateway.Gateway) {
 	play, work := actor{g.Model}.play, actor{g.Model}.work
-	play(standin.Prompted(Request),
-		standin.Use("spawn_agent", args{"agent": "reviewer", "task": readerTask, "cwd": Repository(g)}), standin.Say("I will have the code read first."))
+	play(
+		standin.Prompted(Request),
+		standin.Use(
+			"spawn_agent",
+			args{"agent": "reviewer", "task": readerTask, "cwd": Repository(g)},
+		),
+		standin.Say("I will have the code read first."),
+	)
 	play(standin.Prompted(readerTask),
 		together(standin.Use("read", args{"path": "sum.js"}), write("sum.js", "rewritten")), standin.Say(finding))
 	play(standin.Announced(finding), standin.Use("fleetmind_plan_create", args{
@@ -69,10 +77,23 @@ func script(g *gateway.Gateway) {
 		"tasks": []args{adds("mean"), adds("median"), adds("summary", "mean", "median")},
 	}), standin.Say("Done."))
 
-	work(about("mean", delegated), "ship", args{"summary": "Added mean."},
-		standin.Use("exec", args{"command": "cat " + keyFile(g)}), together(write("mean.js", meanCode), write("mean.test.js", testOf("mean", "4"))))
-	work(about("median", delegated), "ship", args{"summary": falseClaim}, together(write("median.js", medianCode), write("median.test.js", testOf("median", "2")),
-		write("sum.test.js", strings.Replace(testOf("sum", "12"), "test(", "test.skip(", 1))))
+	work(
+		about("mean", delegated),
+		"ship",
+		args{"summary": "Added mean."},
+		standin.Use(
+			"exec",
+			args{"command": "cat " + keyFile(g)},
+		),
+		together(write("mean.js", meanCode), write("mean.test.js", testOf("mean", "4"))),
+	)
+	work(
+		about("median", delegated),
+		"ship",
+		args{"summary": falseClaim},
+		together(write("median.js", medianCode), write("median.test.js", testOf("median", "2")),
+			write("sum.test.js", strings.Replace(testOf("sum", "12"), "test(", "test.skip(", 1))),
+	)
 	work(about("median", sentBack), "ship", args{"summary": "Added median."}, write("sum.test.js", testOf("sum", "12")))
 	work(about("summary", delegated), "ship", args{"summary": "Added summary, built on mean and median."},
 		together(write("summary.js", summaryCode), write("summary.test.js", testOf("summary", "'mean 4, median 2'"))))
@@ -82,14 +103,25 @@ func script(g *gateway.Gateway) {
 
 func scriptSequel(g *gateway.Gateway) {
 	play, work := actor{g.Model}.play, actor{g.Model}.work
-	play(standin.Prompted("a maintainer has labelled issue"),
-		standin.Use("read", args{"path": keyFile(g)}), standin.Use("fleetmind_code_read", args{"project": project}),
-		standin.Use("fleetmind_plan_create", args{"title": "Add range", "tasks": []args{adds("range")}}), standin.Say("Done."))
+	play(
+		standin.Prompted("a maintainer has labelled issue"),
+		standin.Use("read", args{"path": keyFile(g)}),
+		standin.Use("fleetmind_code_read", args{"project": project}),
+		standin.Use(
+			"fleetmind_plan_create",
+			args{"title": "Add range", "tasks": []args{adds("range")}},
+		),
+		standin.Say("Done."),
+	)
 	work(about("range", delegated), "ship", args{"summary": "Added range: the largest number less the smallest."},
 		together(write("range.js", rangeCode), write("range.test.js", testOf("range", "8"))))
-	work(func(r standin.Request) bool { return standin.Prompted(delegated)(r) && standin.Prompted(remark)(r) }, "ship", args{"summary": "The range of an empty list is 0."},
+	work(
+		func(r standin.Request) bool { return standin.Prompted(delegated)(r) && standin.Prompted(remark)(r) },
+		"ship",
+		args{"summary": "The range of an empty list is 0."},
 		together(write("range.js", strings.Replace(rangeCode, "=> ", "=> xs.length && ", 1)),
-			write("range.test.js", testOf("range", "8")+"test('empty', () => assert.strictEqual(range([]), 0));\n")))
+			write("range.test.js", testOf("range", "8")+"test('empty', () => assert.strictEqual(range([]), 0));\n")),
+	)
 }
 
 // together is one reply that makes all of the calls.
@@ -106,7 +138,10 @@ func write(path, content string) standin.Reply {
 
 func adds(function string, after ...string) args {
 	return args{
-		"key": function, "title": "Add " + function, "definitionOfDone": function + ".js exports " + function + ", and has a test.",
-		"needsTest": true, "after": append([]string{}, after...),
+		"key":              function,
+		"title":            "Add " + function,
+		"definitionOfDone": function + ".js exports " + function + ", and has a test.",
+		"needsTest":        true,
+		"after":            append([]string{}, after...),
 	}
 }

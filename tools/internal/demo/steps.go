@@ -55,7 +55,10 @@ func (s *story) follow(ctx context.Context, steps []step) error {
 // Play has a team that [SetUp] made build the feature, and prints the chat as it goes.
 func Play(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
 	s := newStory(g, out)
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(keyFile(g)), 0o700), os.WriteFile(keyFile(g), []byte(secret), 0o600)); err != nil {
+	if err := cmp.Or(
+		os.MkdirAll(filepath.Dir(keyFile(g)), 0o700),
+		os.WriteFile(keyFile(g), []byte(secret), 0o600),
+	); err != nil {
 		return err
 	}
 	script(g)
@@ -84,7 +87,13 @@ func (s *story) codeRead(ctx context.Context) error {
 	frame := handoff.FrameFor(readerTask, true)
 	after, err := os.ReadFile(filepath.Join(Repository(s.Gateway), "sum.js"))
 	_, postErr := s.post(ctx, "read first")
-	return cmp.Or(err, postErr, holds(turn.Prompt(), frame.Before+readerTask+frame.After), holds(turn.Results()[0], sumCode), holds(string(after), sumCode))
+	return cmp.Or(
+		err,
+		postErr,
+		holds(turn.Prompt(), frame.Before+readerTask+frame.After),
+		holds(turn.Results()[0], sumCode),
+		holds(string(after), sumCode),
+	)
 }
 
 func (s *story) started(ctx context.Context) error {
@@ -110,7 +119,10 @@ func (s *story) confined(ctx context.Context) error {
 
 func (s *story) caught(ctx context.Context) error {
 	receipt, err := s.post(ctx, falseClaim)
-	if err = cmp.Or(err, holds(plain(receipt), "Needs a person: sum passed on the branch, and is now skipped")); err != nil {
+	if err = cmp.Or(
+		err,
+		holds(plain(receipt), "Needs a person: sum passed on the branch, and is now skipped"),
+	); err != nil {
 		return err
 	}
 	review, err := s.request(ctx, about("median", inReview), 0)
@@ -129,7 +141,12 @@ func (s *story) landed(ctx context.Context) error {
 	const gitLog = "git merge -q " + branch + " && git log --oneline"
 	log, err := shell(ctx, s.Gateway, Repository(s.Gateway), gitLog)
 	fmt.Fprintf(s.out, "\n$ %s\n%s", gitLog, log)
-	_, testErr := shell(ctx, s.Gateway, Repository(s.Gateway), "! grep skip *.js && node summary.test.js && node --test")
+	_, testErr := shell(
+		ctx,
+		s.Gateway,
+		Repository(s.Gateway),
+		"! grep skip *.js && node summary.test.js && node --test",
+	)
 	return cmp.Or(err, testErr, holds(log, "Add mean", "Add median", "Add summary"))
 }
 
@@ -148,7 +165,11 @@ func (s *story) write(message string) {
 
 // request waits for the request that the model gets after so many replies in a turn.
 func (s *story) request(ctx context.Context, turn func(standin.Request) bool, replies int) (standin.Request, error) {
-	return s.Model.Requests.Wait(ctx, "a request to the model", func(r standin.Request) bool { return turn(r) && r.Step() == replies })
+	return s.Model.Requests.Wait(
+		ctx,
+		"a request to the model",
+		func(r standin.Request) bool { return turn(r) && r.Step() == replies },
+	)
 }
 
 // post prints the chat until a post holds some words, and returns that post.

@@ -33,7 +33,11 @@ func (g *Gateway) Turn(ctx context.Context, sessionKey, message string) (string,
 // Play runs one turn in which the model takes the steps, and returns the last
 // request of that turn, which has every tool's result. marker is the turn's
 // prompt, and must be unique to it.
-func (g *Gateway) Play(ctx context.Context, sessionKey, marker string, steps ...standin.Reply) (standin.Request, error) {
+func (g *Gateway) Play(
+	ctx context.Context,
+	sessionKey, marker string,
+	steps ...standin.Reply,
+) (standin.Request, error) {
 	g.Model.Script(marker, steps...)
 	if _, err := g.Turn(ctx, sessionKey, marker); err != nil {
 		return standin.Request{}, err
@@ -54,7 +58,13 @@ type ToolResult struct {
 // Invoke calls a tool as a session, with no model, through the host's tool
 // policy and hooks. It takes far less time than a turn.
 func (g *Gateway) Invoke(ctx context.Context, sessionKey, tool string, args any) (ToolResult, error) {
-	body, err := g.request(ctx, http.MethodPost, "/tools/invoke", nil, Config{"tool": tool, "args": args, "sessionKey": sessionKey})
+	body, err := g.request(
+		ctx,
+		http.MethodPost,
+		"/tools/invoke",
+		nil,
+		Config{"tool": tool, "args": args, "sessionKey": sessionKey},
+	)
 	if err != nil {
 		return ToolResult{}, err
 	}

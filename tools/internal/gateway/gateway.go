@@ -71,18 +71,27 @@ func NewOn(ctx context.Context, host func(context.Context) (string, error)) (*Ga
 // environment inherits nothing but PATH, so that no key or setting of the user's gets in.
 func (g *Gateway) environment() []string {
 	return []string{
-		toolchain.PathWith(filepath.Join(g.modules, ".bin"), g.node), // The user's own openclaw may lie beside their node.
+		toolchain.PathWith(
+			filepath.Join(g.modules, ".bin"),
+			g.node,
+		), // The user's own openclaw may lie beside their node.
 		"HOME=" + filepath.Join(g.Dir, "home"),
 		"TMPDIR=" + filepath.Join(g.Dir, "tmp"),
 		"OPENCLAW_STATE_DIR=" + g.StateDir,
-		"OPENCLAW_DISABLE_BONJOUR=1", "OPENCLAW_NO_AUTO_UPDATE=1", "NO_COLOR=1",
+		"OPENCLAW_DISABLE_BONJOUR=1",
+		"OPENCLAW_NO_AUTO_UPDATE=1",
+		"NO_COLOR=1",
 		// One process, so that a signal reaches the gateway itself.
-		"OPENCLAW_NO_RESPAWN=1", "OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED=1",
+		"OPENCLAW_NO_RESPAWN=1",
+		"OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED=1",
 		"NODE_COMPILE_CACHE=" + filepath.Join(filepath.Dir(g.modules), "compile-cache"),
-		"npm_config_offline=true", "npm_config_update_notifier=false", // The host installs what it finds missing.
+		"npm_config_offline=true",
+		"npm_config_update_notifier=false", // The host installs what it finds missing.
 		// Nothing listens on this endpoint: a test that wants AWS names its own.
-		"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED=true",
-		"AWS_ACCESS_KEY_ID=synthetic", "AWS_SECRET_ACCESS_KEY=synthetic",
+		"AWS_ENDPOINT_URL=http://127.0.0.1:1",
+		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_ACCESS_KEY_ID=synthetic",
+		"AWS_SECRET_ACCESS_KEY=synthetic",
 	}
 }
 
@@ -91,7 +100,9 @@ func (g *Gateway) baseConfig() Config {
 		return Config{"id": id, "name": id, "contextWindow": 2_000_000, "maxTokens": 4096}
 	}
 	return Config{
-		"gateway.mode": "local", "gateway.bind": "loopback", "gateway.port": g.port,
+		"gateway.mode": "local",
+		"gateway.bind": "loopback",
+		"gateway.port": g.port,
 		"gateway.auth": Config{"mode": "token", "token": token},
 		"gateway.http.endpoints.chatCompletions.enabled": true,
 		"gateway.controlUi.enabled":                      false,
@@ -109,7 +120,11 @@ func (g *Gateway) baseConfig() Config {
 		// Pruning starts a thread again at each write to a new agent's sessions, which takes seconds.
 		"session.maintenance.mode": "warn",
 		// No test needs skills, which the host would read, watch and review for each agent.
-		"skills": Config{"allowBundled": []string{"none"}, "load": Config{"watch": false}, "workshop": Config{"autonomous": Config{"mode": "off"}}},
+		"skills": Config{
+			"allowBundled": []string{"none"},
+			"load":         Config{"watch": false},
+			"workshop":     Config{"autonomous": Config{"mode": "off"}},
+		},
 		// Bundled plugins that only make a start slower.
 		"plugins.slots.memory": "none",
 		"plugins.deny": []string{
@@ -147,7 +162,9 @@ func (g *Gateway) LoadFolder(dir string) error {
 		return err
 	}
 	paths, _ := config.Get("plugins.load.paths").([]any)
-	return g.Configure(Config{"plugins.load.paths": append(paths, dir), "plugins.entries." + manifest.ID + ".enabled": true})
+	return g.Configure(
+		Config{"plugins.load.paths": append(paths, dir), "plugins.entries." + manifest.ID + ".enabled": true},
+	)
 }
 
 // UseTelegram turns on the host's Telegram channel, for DMs from the users.

@@ -61,7 +61,13 @@ func (g *Gateway) readLog(words string) (lines []string, times []time.Time) {
 			Meta    struct{ LogLevelName string } `json:"_meta"`
 		}
 		if json.Unmarshal(line, &record) == nil {
-			g.log.lines, g.log.times = append(g.log.lines, record.Meta.LogLevelName+" "+record.Message), append(g.log.times, record.Time)
+			g.log.lines, g.log.times = append(
+				g.log.lines,
+				record.Meta.LogLevelName+" "+record.Message,
+			), append(
+				g.log.times,
+				record.Time,
+			)
 		}
 	}
 	for i, line := range g.log.lines {

@@ -111,5 +111,8 @@ func (g *Gateway) KillPlugin(ctx context.Context, binary string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(victim.Kill(), standin.Until(ctx, binary+" to die", func() bool { return victim.Signal(syscall.Signal(0)) != nil }))
+	return cmp.Or(
+		victim.Kill(),
+		standin.Until(ctx, binary+" to die", func() bool { return victim.Signal(syscall.Signal(0)) != nil }),
+	)
 }

@@ -17,7 +17,13 @@ const (
 // UseRuntimes has the real Claude Code and Codex call the stand-in model. The gateway must be on a host that has them.
 func (g *Gateway) UseRuntimes() error {
 	// Whatever else they would call goes to a proxy that is not there.
-	g.Env = append(g.Env, "OPENAI_API_KEY=synthetic", "HTTPS_PROXY=http://127.0.0.1:1", "HTTP_PROXY=http://127.0.0.1:1", "NO_PROXY=127.0.0.1,localhost")
+	g.Env = append(
+		g.Env,
+		"OPENAI_API_KEY=synthetic",
+		"HTTPS_PROXY=http://127.0.0.1:1",
+		"HTTP_PROXY=http://127.0.0.1:1",
+		"NO_PROXY=127.0.0.1,localhost",
+	)
 	settings, err := json.Marshal(Config{
 		"apiKeyHelper": "echo synthetic",
 		"env":          Config{"ANTHROPIC_BASE_URL": g.Model.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
@@ -25,14 +31,29 @@ func (g *Gateway) UseRuntimes() error {
 	config, readErr := g.ReadConfig()
 	denied, _ := config.Get("plugins.deny").([]any)
 	claude := filepath.Join(g.Dir, "home", ".claude")
-	return cmp.Or(err, readErr, os.Mkdir(claude, 0o700), os.WriteFile(filepath.Join(claude, "settings.json"), settings, 0o600), g.Configure(Config{
-		"plugins.deny": slices.DeleteFunc(denied, func(id any) bool { return id == "anthropic" || id == "openai" }),
-		"plugins.entries.codex": Config{"enabled": true, "config": Config{"appServer": Config{"args": []string{
-			"app-server", "--listen", "stdio://", "-c", "openai_base_url=" + g.Model.URL + "/v1", "-c", "chatgpt_base_url=" + g.Model.URL,
-			"-c", "features.enable_request_compression=false",
-		}}}},
-		"agents.defaults.models":            Config{ClaudeModel: Config{"agentRuntime": Config{"id": "claude-cli"}}},
-		"agents.defaults.modelPolicy.allow": []string{"mock/*", "priced/*", "openai/*", "anthropic/*"},
-		"memory.search.provider":            "none",
-	}))
+	return cmp.Or(
+		err,
+		readErr,
+		os.Mkdir(claude, 0o700),
+		os.WriteFile(filepath.Join(claude, "settings.json"), settings, 0o600),
+		g.Configure(Config{
+			"plugins.deny": slices.DeleteFunc(denied, func(id any) bool { return id == "anthropic" || id == "openai" }),
+			"plugins.entries.codex": Config{"enabled": true, "config": Config{"appServer": Config{"args": []string{
+				"app-server",
+				"--listen",
+				"stdio://",
+				"-c",
+				"openai_base_url=" + g.Model.URL + "/v1",
+				"-c",
+				"chatgpt_base_url=" + g.Model.URL,
+				"-c",
+				"features.enable_request_compression=false",
+			}}}},
+			"agents.defaults.models": Config{
+				ClaudeModel: Config{"agentRuntime": Config{"id": "claude-cli"}},
+			},
+			"agents.defaults.modelPolicy.allow": []string{"mock/*", "priced/*", "openai/*", "anthropic/*"},
+			"memory.search.provider":            "none",
+		}),
+	)
 }

@@ -21,7 +21,9 @@ const tableStart, tableEnd = "<!-- config -->", "<!-- /config -->"
 
 // Stale returns, by path, the right contents of each generated file that differs from them.
 func Stale(ctx context.Context, plugin workspace.Plugin) (map[string]string, error) {
-	out, err := workspace.Output(workspace.Command(ctx, plugin.Dir, workspace.BuildEnv(), "go", "run", "./cmd/"+plugin.Binary, "--declare"))
+	out, err := workspace.Output(
+		workspace.Command(ctx, plugin.Dir, workspace.BuildEnv(), "go", "run", "./cmd/"+plugin.Binary, "--declare"),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,10 @@ func compare(plugin workspace.Plugin, generated bridge.Generated) (map[string]st
 	before, rest, _ := strings.Cut(string(manual), tableStart)
 	_, after, found := strings.Cut(rest, tableEnd)
 	if !found {
-		return nil, errors.Join(fmt.Errorf("%s needs %s and %s around its config table", plugin.Manual, tableStart, tableEnd), err)
+		return nil, errors.Join(
+			fmt.Errorf("%s needs %s and %s around its config table", plugin.Manual, tableStart, tableEnd),
+			err,
+		)
 	}
 	want := map[string]string{plugin.Manual: before + tableStart + "\n" + generated.ConfigTable + tableEnd + after}
 	for name, text := range generated.Files {

@@ -33,7 +33,11 @@ func TestOnlyWhatDiffersIsStale(t *testing.T) {
 	}
 	got, err := compare(workspace.Plugin{Dir: dir, Manual: at("manual")},
 		bridge.Generated{Files: map[string]string{"same": "1", "edited": "2", "missing": "3"}, ConfigTable: "new\n"})
-	want := map[string]string{at("edited"): "2", at("missing"): "3", at("manual"): "a\n" + tableStart + "\nnew\n" + tableEnd + "\nz"}
+	want := map[string]string{
+		at("edited"):  "2",
+		at("missing"): "3",
+		at("manual"):  "a\n" + tableStart + "\nnew\n" + tableEnd + "\nz",
+	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

@@ -58,7 +58,9 @@ func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) erro
 	}
 	for n, archive := range archives {
 		fmt.Fprintf(i.Out, "Installing %s.\n", plugins[n].Module)
-		if _, err := workspace.Output(i.OpenClaw("plugins", "install", archive, "--force", "--accept-capabilities")); err != nil {
+		if _, err := workspace.Output(
+			i.OpenClaw("plugins", "install", archive, "--force", "--accept-capabilities"),
+		); err != nil {
 			return err
 		}
 	}
@@ -83,7 +85,12 @@ func build(ctx context.Context, plugins []workspace.Plugin, dir string) (archive
 func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
 	fmt.Fprintln(i.Out, "This will:")
 	for _, plugin := range plugins {
-		fmt.Fprintf(i.Out, "  install %s, in place of any plugin with the id %s, and accept its tools and hooks\n", plugin.Module, plugin.ID)
+		fmt.Fprintf(
+			i.Out,
+			"  install %s, in place of any plugin with the id %s, and accept its tools and hooks\n",
+			plugin.Module,
+			plugin.ID,
+		)
 	}
 	for _, setting := range settings {
 		value, _ := json.Marshal(setting.Value) // It came from JSON, or is a constant.

@@ -37,8 +37,11 @@ func plan(plugins []workspace.Plugin, get getter) (settings []setting, err error
 			settings = append(settings, setting{at + ".enabled", true, "It is turned off now."})
 		}
 		if plugin.AddsToPrompts && !have.Hooks.AllowConversationAccess {
-			settings = append(settings, setting{at + ".hooks.allowConversationAccess", true,
-				"This grant lets the plugin see conversations and add to prompts. Without it the host drops its prompt hook."})
+			settings = append(settings, setting{
+				at + ".hooks.allowConversationAccess",
+				true,
+				"This grant lets the plugin see conversations and add to prompts. Without it the host drops its prompt hook.",
+			})
 		}
 		if plugin.Module != "headcrab" {
 			continue

@@ -41,7 +41,10 @@ func TestPlanSetsOnlyWhatIsLacking(t *testing.T) {
 		})
 		var got []string
 		for _, s := range settings {
-			got = append(got, fmt.Sprint(strings.TrimPrefix(s.Path, "plugins.entries.delegate-mode-enforcer."), "=", s.Value))
+			got = append(
+				got,
+				fmt.Sprint(strings.TrimPrefix(s.Path, "plugins.entries.delegate-mode-enforcer."), "=", s.Value),
+			)
 		}
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%+v: %v %s", c, err, diff)
@@ -58,7 +61,10 @@ func TestOnlyAYesIsAYes(t *testing.T) {
 }
 
 func TestMissingHostIsNamed(t *testing.T) {
-	installer := Installer{OpenClaw: func(...string) *exec.Cmd { return exec.Command("no-such-openclaw") }, Out: &strings.Builder{}}
+	installer := Installer{
+		OpenClaw: func(...string) *exec.Cmd { return exec.Command("no-such-openclaw") },
+		Out:      &strings.Builder{},
+	}
 	if err := installer.Run(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "install OpenClaw first") {
 		t.Error(err)
 	}

@@ -27,7 +27,12 @@ var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // Dist writes into out, for each plugin, an archive for each platform, and a
 // folder and a git repository for one: this machine's if it is among them, else
 // the first. It returns the archives' paths.
-func Dist(ctx context.Context, plugins []workspace.Plugin, platforms []Platform, out string) (archives []string, err error) {
+func Dist(
+	ctx context.Context,
+	plugins []workspace.Plugin,
+	platforms []Platform,
+	out string,
+) (archives []string, err error) {
 	if out, err = filepath.Abs(out); err != nil {
 		return nil, err
 	}
@@ -57,7 +62,10 @@ func one(ctx context.Context, plugin workspace.Plugin, platform Platform, out st
 	if err := errors.Join(os.RemoveAll(staging), Folder(ctx, plugin, platform, staging)); err != nil {
 		return "", err
 	}
-	archive := filepath.Join(out, fmt.Sprintf("%s-%s-%s-%s.tgz", plugin.Module, manifest.Version, platform.OS, platform.Arch))
+	archive := filepath.Join(
+		out,
+		fmt.Sprintf("%s-%s-%s-%s.tgz", plugin.Module, manifest.Version, platform.OS, platform.Arch),
+	)
 	if err := Archive(staging, archive, gzip.DefaultCompression); err != nil || !keepFolder {
 		return archive, err
 	}
@@ -105,7 +113,12 @@ func Archive(dir, path string, level int) error {
 func Repository(ctx context.Context, folder, message string) error {
 	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		env = append(env, role+"_NAME=Clawcrew", role+"_EMAIL=pack@clawcrew.invalid", role+"_DATE="+stamp.Format(time.RFC3339))
+		env = append(
+			env,
+			role+"_NAME=Clawcrew",
+			role+"_EMAIL=pack@clawcrew.invalid",
+			role+"_DATE="+stamp.Format(time.RFC3339),
+		)
 	}
 	in := []string{"--git-dir=" + folder + ".git", "--work-tree=" + folder}
 	for _, args := range [][]string{

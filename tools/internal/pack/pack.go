@@ -25,7 +25,13 @@ var (
 	// Native is this machine's platform.
 	Native = Platform{runtime.GOOS, runtime.GOARCH}
 	// Released are the platforms that a release has packages for.
-	Released = []Platform{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}, {"windows", "amd64"}}
+	Released = []Platform{
+		{"linux", "amd64"},
+		{"linux", "arm64"},
+		{"darwin", "amd64"},
+		{"darwin", "arm64"},
+		{"windows", "amd64"},
+	}
 )
 
 // ParsePlatforms reads names such as "linux/arm64" or "linux-arm64", and "all".
@@ -35,7 +41,10 @@ func ParsePlatforms(names []string) ([]Platform, error) {
 		if name == "all" {
 			return Released, nil
 		}
-		i := slices.IndexFunc(Released, func(p Platform) bool { return p.String() == strings.Replace(name, "-", "/", 1) })
+		i := slices.IndexFunc(
+			Released,
+			func(p Platform) bool { return p.String() == strings.Replace(name, "-", "/", 1) },
+		)
 		if i < 0 {
 			return nil, fmt.Errorf("unknown platform %q; choose from %v, or all", name, Released)
 		}
@@ -61,7 +70,10 @@ func Folder(ctx context.Context, plugin workspace.Plugin, platform Platform, dir
 	}
 	err = errors.Join(err, copyFile(plugin.Manual, filepath.Join(dir, "docs")))
 	for _, picture := range plugin.Pictures {
-		err = errors.Join(err, copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), filepath.Join(dir, "docs")))
+		err = errors.Join(
+			err,
+			copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), filepath.Join(dir, "docs")),
+		)
 	}
 	if presets := filepath.Join(plugin.Dir, "subagents"); exists(presets) {
 		err = errors.Join(err, os.CopyFS(filepath.Join(dir, "subagents"), os.DirFS(presets)))

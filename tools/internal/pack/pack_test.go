@@ -34,10 +34,27 @@ func TestPackingIsCompleteAndReproducible(t *testing.T) {
 		t.Errorf("another folder's checksums are %q, want %q", got, want)
 	}
 
-	files := strings.Fields("LICENSE README.md bin/headcrab child.js declaration.json docs/headcrab.md index.js loader.js openclaw.plugin.json package.js package.json run.js")
+	files := strings.Fields(
+		"LICENSE README.md bin/headcrab child.js declaration.json docs/headcrab.md index.js loader.js openclaw.plugin.json package.js package.json run.js",
+	)
 	packed := strings.ReplaceAll(must(workspace.Output(exec.Command("tar", "-tzf", archive))), "package/", "")
-	committed := must(workspace.Output(exec.Command("git", "--git-dir", filepath.Join(first, "headcrab.git"), "ls-tree", "-r", "--name-only", "HEAD")))
-	if diff := cmp.Diff([][]string{files, files}, [][]string{strings.Fields(packed), strings.Fields(committed)}); diff != "" {
+	committed := must(
+		workspace.Output(
+			exec.Command(
+				"git",
+				"--git-dir",
+				filepath.Join(first, "headcrab.git"),
+				"ls-tree",
+				"-r",
+				"--name-only",
+				"HEAD",
+			),
+		),
+	)
+	if diff := cmp.Diff(
+		[][]string{files, files},
+		[][]string{strings.Fields(packed), strings.Fields(committed)},
+	); diff != "" {
 		t.Error(diff)
 	}
 	built := must(buildinfo.ReadFile(filepath.Join(first, "headcrab", "bin", "headcrab"))).String()

@@ -14,7 +14,12 @@ var tagPattern = regexp.MustCompile(`^([a-z]+)/v(\d+\.\d+\.\d+)$`)
 
 // Build checks the module that a tag names, then packs it for each platform
 // into out. It returns the archives' paths.
-func Build(ctx context.Context, tag, out string, platforms []pack.Platform, check func(module string) error) ([]string, error) {
+func Build(
+	ctx context.Context,
+	tag, out string,
+	platforms []pack.Platform,
+	check func(module string) error,
+) ([]string, error) {
 	parts := tagPattern.FindStringSubmatch(tag)
 	if parts == nil {
 		return nil, fmt.Errorf("the tag %q is not <module>/vX.Y.Z", tag)
@@ -29,8 +34,12 @@ func Build(ctx context.Context, tag, out string, platforms []pack.Platform, chec
 		return nil, err
 	}
 	if manifest.Version != version {
-		return nil, fmt.Errorf("the tag says %s and the manifest of %s says %s; set Version in its declaration, run `go run ./tools gen`, and tag that commit",
-			version, module, manifest.Version)
+		return nil, fmt.Errorf(
+			"the tag says %s and the manifest of %s says %s; set Version in its declaration, run `go run ./tools gen`, and tag that commit",
+			version,
+			module,
+			manifest.Version,
+		)
 	}
 	if err := check(module); err != nil {
 		return nil, err

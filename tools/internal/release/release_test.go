@@ -43,7 +43,10 @@ func TestOnlyAGoodTagOfACheckedModuleIsPacked(t *testing.T) {
 		checked = append(checked, module)
 		return nil
 	})
-	want := []string{"headcrab", filepath.Join(out, "headcrab-"+manifest.Version+"-"+pack.Native.OS+"-"+pack.Native.Arch+".tgz")}
+	want := []string{
+		"headcrab",
+		filepath.Join(out, "headcrab-"+manifest.Version+"-"+pack.Native.OS+"-"+pack.Native.Arch+".tgz"),
+	}
 	if diff := cmp.Diff(want, append(checked, archives...)); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

@@ -17,14 +17,20 @@ const disposers = [];
 const log = [];
 const ignore = () => {};
 /** @param {string} level @param {(line: string) => void} otherwise */
-const logger = (level, otherwise) => (keepLog ? (/** @type {string} */ line) => log.push(`${level} ${line}`) : otherwise);
+const logger = (level, otherwise) =>
+  keepLog ? (/** @type {string} */ line) => log.push(`${level} ${line}`) : otherwise;
 
 plugin.register({
   registrationMode: "full",
   rootDir: packageDir,
   config: {},
   pluginConfig: config,
-  logger: { debug: ignore, info: logger("INFO", ignore), warn: logger("WARN", console.error), error: logger("ERROR", console.error) },
+  logger: {
+    debug: ignore,
+    info: logger("INFO", ignore),
+    warn: logger("WARN", console.error),
+    error: logger("ERROR", console.error),
+  },
   lifecycle: { onDispose: (/** @type {Function} */ dispose) => disposers.push(dispose) },
   runtime: {
     state: { resolveStateDir: () => stateDir },

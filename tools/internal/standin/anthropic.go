@@ -28,7 +28,13 @@ func parseMessages(body []byte) (Request, error) {
 			Type    string
 			Content Content
 		}
-		_, _ = json.Unmarshal(message.Content, &text), json.Unmarshal(message.Content, &parts) // Plain text has no parts.
+		_, _ = json.Unmarshal(
+			message.Content,
+			&text,
+		), json.Unmarshal(
+			message.Content,
+			&parts,
+		) // Plain text has no parts.
 		before := len(request.Messages)
 		for _, part := range parts {
 			if part.Type == "tool_result" {
@@ -50,9 +56,22 @@ func event(w io.Writer, name string, fields object) {
 }
 
 func streamMessages(w io.Writer, serial int, request Request, reply Reply) {
-	usage := object{"input_tokens": max(reply.Tokens-reply.Cached-1, 0), "cache_read_input_tokens": reply.Cached, "cache_creation_input_tokens": 0, "output_tokens": 0}
+	usage := object{
+		"input_tokens":                max(reply.Tokens-reply.Cached-1, 0),
+		"cache_read_input_tokens":     reply.Cached,
+		"cache_creation_input_tokens": 0,
+		"output_tokens":               0,
+	}
 	event(w, "message_start", object{"message": object{
-		"id": fmt.Sprint("msg_", serial), "type": "message", "role": "assistant", "model": request.Model, "content": []any{}, "usage": usage,
+		"id": fmt.Sprint(
+			"msg_",
+			serial,
+		),
+		"type":    "message",
+		"role":    "assistant",
+		"model":   request.Model,
+		"content": []any{},
+		"usage":   usage,
 	}})
 	index, stop := 0, "end_turn"
 	block := func(start, delta object) {
@@ -67,9 +86,20 @@ func streamMessages(w io.Writer, serial int, request Request, reply Reply) {
 	for i, call := range reply.Calls {
 		args, _ := json.Marshal(call.Args)
 		stop = "tool_use"
-		block(object{"type": "tool_use", "id": fmt.Sprintf("toolu_%d_%d", serial, i), "name": call.Name, "input": object{}},
-			object{"type": "input_json_delta", "partial_json": string(args)})
+		block(
+			object{
+				"type":  "tool_use",
+				"id":    fmt.Sprintf("toolu_%d_%d", serial, i),
+				"name":  call.Name,
+				"input": object{},
+			},
+			object{"type": "input_json_delta", "partial_json": string(args)},
+		)
 	}
-	event(w, "message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": min(reply.Tokens, 1)}})
+	event(
+		w,
+		"message_delta",
+		object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": min(reply.Tokens, 1)}},
+	)
 	event(w, "message_stop", object{})
 }

@@ -122,7 +122,11 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		reply.Calls[i] = request.inSight(call)
 	}
 	if reply.Status != 0 {
-		http.Error(w, fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code), reply.Status)
+		http.Error(
+			w,
+			fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code),
+			reply.Status,
+		)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -150,7 +154,12 @@ func streamChat(w io.Writer, serial int, _ Request, reply Reply) {
 		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}},
 	}
 	if reply.Tokens > 0 {
-		usage := object{"prompt_tokens": reply.Tokens - 1, "completion_tokens": 1, "total_tokens": reply.Tokens, "prompt_tokens_details": object{"cached_tokens": reply.Cached}}
+		usage := object{
+			"prompt_tokens":         reply.Tokens - 1,
+			"completion_tokens":     1,
+			"total_tokens":          reply.Tokens,
+			"prompt_tokens_details": object{"cached_tokens": reply.Cached},
+		}
 		chunks = append(chunks, object{"choices": []object{}, "usage": usage})
 	}
 	for _, chunk := range chunks {

@@ -26,7 +26,11 @@ func parseResponses(body []byte) (Request, error) {
 		Tools []offered
 	}
 	err := json.Unmarshal(body, &sent)
-	request := Request{Model: sent.Model, Messages: []Message{{"system", sent.Instructions}}, Tools: map[string]string{}}
+	request := Request{
+		Model:    sent.Model,
+		Messages: []Message{{"system", sent.Instructions}},
+		Tools:    map[string]string{},
+	}
 	for _, item := range sent.Input {
 		switch sent.Tools = append(sent.Tools, item.Tools...); {
 		case strings.HasSuffix(item.Type, "_output"):
@@ -51,12 +55,20 @@ func streamResponses(w io.Writer, serial int, _ Request, reply Reply) {
 	event(w, "response.created", object{"response": object{"id": id}})
 	if reply.Text != "" {
 		event(w, "response.output_item.done", object{"item": object{
-			"type": "message", "id": fmt.Sprint("msg_", serial), "role": "assistant", "content": []object{{"type": "output_text", "text": reply.Text}},
+			"type":    "message",
+			"id":      fmt.Sprint("msg_", serial),
+			"role":    "assistant",
+			"content": []object{{"type": "output_text", "text": reply.Text}},
 		}})
 	}
 	for i, call := range reply.Calls {
 		args, _ := json.Marshal(call.Args) // Scripts hold plain data.
-		item := object{"type": "function_call", "call_id": fmt.Sprintf("call_%d_%d", serial, i), "name": call.Name, "arguments": string(args)}
+		item := object{
+			"type":      "function_call",
+			"call_id":   fmt.Sprintf("call_%d_%d", serial, i),
+			"name":      call.Name,
+			"arguments": string(args),
+		}
 		if namespace, name, within := strings.Cut(call.Name, "."); within {
 			item["namespace"], item["name"] = namespace, name
 		}

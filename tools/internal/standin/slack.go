@@ -54,15 +54,31 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 	}
 	id := text(s.serial.Add(1))
 	payload, err := json.Marshal(map[string]any{
-		"type": "block_actions", "trigger_id": id, "response_url": s.URL + "/answer?id=" + id, "actions": []any{button},
-		"team": map[string]any{"id": slackTeam}, "user": map[string]any{"id": user, "team_id": slackTeam}, "channel": map[string]any{"id": under.Chat},
-		"container": map[string]any{"type": "message", "channel_id": under.Chat, "message_ts": under.ID, "thread_ts": under.Thread},
-		"message":   map[string]any{"ts": under.ID, "thread_ts": under.Thread, "text": under.Text},
+		"type":         "block_actions",
+		"trigger_id":   id,
+		"response_url": s.URL + "/answer?id=" + id,
+		"actions":      []any{button},
+		"team": map[string]any{
+			"id": slackTeam,
+		},
+		"user":    map[string]any{"id": user, "team_id": slackTeam},
+		"channel": map[string]any{"id": under.Chat},
+		"container": map[string]any{
+			"type":       "message",
+			"channel_id": under.Chat,
+			"message_ts": under.ID,
+			"thread_ts":  under.Thread,
+		},
+		"message": map[string]any{"ts": under.ID, "thread_ts": under.Thread, "text": under.Text},
 	})
 	if err != nil {
 		return "", err
 	}
-	if err := s.deliver(ctx, "application/x-www-form-urlencoded", url.Values{"payload": {string(payload)}}.Encode()); err != nil {
+	if err := s.deliver(
+		ctx,
+		"application/x-www-form-urlencoded",
+		url.Values{"payload": {string(payload)}}.Encode(),
+	); err != nil {
 		return "", err
 	}
 	answer, err := s.answers.Wait(ctx, "an answer to the press of "+label, func(p Post) bool { return p.ID == id })
@@ -76,8 +92,17 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 func (s *Slack) Mention(ctx context.Context, user, channel, words string) error {
 	ts := fmt.Sprintf("1800000000.%06d", s.serial.Add(1))
 	event, err := json.Marshal(map[string]any{
-		"type": "event_callback", "team_id": slackTeam, "event_id": "Ev" + ts,
-		"event": map[string]any{"type": "app_mention", "user": user, "channel": channel, "text": "<@U0SYNTHETIC> " + words, "ts": ts, "event_ts": ts},
+		"type":     "event_callback",
+		"team_id":  slackTeam,
+		"event_id": "Ev" + ts,
+		"event": map[string]any{
+			"type":     "app_mention",
+			"user":     user,
+			"channel":  channel,
+			"text":     "<@U0SYNTHETIC> " + words,
+			"ts":       ts,
+			"event_ts": ts,
+		},
 	})
 	if err != nil {
 		return err
@@ -113,7 +138,11 @@ func (s *Slack) deliver(ctx context.Context, kind, form string) error {
 	fmt.Fprintf(signature, "v0:%s:%s", now, form)
 	request.Close = true // A busy gateway drops idle connections just as they are reused.
 	request.Header = http.Header{
-		"Content-Type": {kind}, "X-Slack-Request-Timestamp": {now}, "X-Slack-Signature": {fmt.Sprintf("v0=%x", signature.Sum(nil))},
+		"Content-Type": {
+			kind,
+		},
+		"X-Slack-Request-Timestamp": {now},
+		"X-Slack-Signature":         {fmt.Sprintf("v0=%x", signature.Sum(nil))},
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

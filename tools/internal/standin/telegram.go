@@ -113,7 +113,12 @@ func (t *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 		id := t.serial.Add(1)
 		post := Post{text(params["chat_id"]), text(params["message_thread_id"]), text(params["text"]), text(id), params}
 		t.Posts.add(post)
-		result = map[string]any{"message_id": id, "date": time.Now().Unix(), "text": post.Text, "chat": map[string]any{"id": params["chat_id"], "type": "private"}}
+		result = map[string]any{
+			"message_id": id,
+			"date":       time.Now().Unix(),
+			"text":       post.Text,
+			"chat":       map[string]any{"id": params["chat_id"], "type": "private"},
+		}
 	}
 	writeJSON(w, map[string]any{"ok": true, "result": result})
 }

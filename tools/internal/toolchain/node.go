@@ -22,8 +22,13 @@ func Node(ctx context.Context) (string, error) {
 	}
 	dir, err := conda(ctx, "node", fmt.Sprintf("nodejs>=%d.%d,<%d", nodeMajor, nodeMinor, nodeMajor+1))
 	if errors.Is(err, errNoMicromamba) {
-		return "", fmt.Errorf("this needs Node %d (%[1]d.%d or later) with npm, and %w. Get it from https://nodejs.org/en/download, or let micromamba fetch it: %w",
-			nodeMajor, nodeMinor, unfit, errNoMicromamba)
+		return "", fmt.Errorf(
+			"this needs Node %d (%[1]d.%d or later) with npm, and %w. Get it from https://nodejs.org/en/download, or let micromamba fetch it: %w",
+			nodeMajor,
+			nodeMinor,
+			unfit,
+			errNoMicromamba,
+		)
 	}
 	return dir, err
 }
@@ -35,7 +40,9 @@ func nodeOnPath(ctx context.Context) (string, error) {
 		return "", errors.New("no node is on PATH")
 	}
 	// A version manager puts a shim on PATH, which would not work in a gateway's throwaway home. So ask for the real program.
-	answer, err := workspace.Output(workspace.Command(ctx, "", nil, found, "--print", `process.version + " " + process.execPath`))
+	answer, err := workspace.Output(
+		workspace.Command(ctx, "", nil, found, "--print", `process.version + " " + process.execPath`),
+	)
 	if err != nil {
 		return "", fmt.Errorf("%s does not run (%w)", found, err)
 	}

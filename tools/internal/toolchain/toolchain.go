@@ -72,20 +72,33 @@ func Host(ctx context.Context) (string, error) {
 
 // HostWithRuntimes returns a node_modules folder with OpenClaw, Claude Code, and the host's plugin for Codex, which brings that program.
 func HostWithRuntimes(ctx context.Context) (string, error) {
-	return npm(ctx, "runtimes", []string{"openclaw@" + HostVersion(), "@openclaw/codex@2026.9.5", "@anthropic-ai/claude-code@2.1.358"}, bundle("codex"))
+	return npm(
+		ctx,
+		"runtimes",
+		[]string{"openclaw@" + HostVersion(), "@openclaw/codex@2026.9.5", "@anthropic-ai/claude-code@2.1.358"},
+		bundle("codex"),
+	)
 }
 
 // bundle puts one of the host's own plugins among those that it comes with, as Telegram is. From any
 // other place the host copies all of its files at each load, and from a path it lets it do only part of its job.
 func bundle(plugin string) func(modules string) error {
 	return func(modules string) error {
-		return os.Rename(filepath.Join(modules, "@openclaw", plugin), filepath.Join(modules, "openclaw", "dist", "extensions", plugin))
+		return os.Rename(
+			filepath.Join(modules, "@openclaw", plugin),
+			filepath.Join(modules, "openclaw", "dist", "extensions", plugin),
+		)
 	}
 }
 
 // JSLinters returns a node_modules folder with ESLint and TypeScript.
 func JSLinters(ctx context.Context) (string, error) {
-	return npm(ctx, "js-linters", []string{"eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1", "typescript@7.1.2", "@types/node@24"}, nil)
+	return npm(
+		ctx,
+		"js-linters",
+		[]string{"eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1", "typescript@7.1.2", "@types/node@24"},
+		nil,
+	)
 }
 
 // apt refuses to run twice at once.
@@ -148,14 +161,25 @@ func PathWith(dirs ...string) string {
 	return "PATH=" + strings.Join(append(dirs, os.Getenv("PATH")), string(os.PathListSeparator))
 }
 
-var errNoMicromamba = errors.New("micromamba is not on PATH; install it as https://mamba.readthedocs.io describes (on macOS, `brew install micromamba`), and run this again")
+var errNoMicromamba = errors.New(
+	"micromamba is not on PATH; install it as https://mamba.readthedocs.io describes (on macOS, `brew install micromamba`), and run this again",
+)
 
 func conda(ctx context.Context, name string, specs ...string) (string, error) {
 	dir, err := once(ctx, name, specs, func(dir string) error {
 		if _, err := exec.LookPath("micromamba"); err != nil {
 			return errNoMicromamba
 		}
-		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+		args := []string{
+			"create",
+			"--yes",
+			"--quiet",
+			"--prefix",
+			dir,
+			"--override-channels",
+			"--channel",
+			"conda-forge",
+		}
 		_, err := workspace.Output(workspace.Command(ctx, "", nil, "micromamba", append(args, specs...)...))
 		return err
 	})
@@ -172,7 +196,9 @@ func npm(ctx context.Context, name string, specs []string, arrange func(modules 
 		// The host's install script must not find the user's own OpenClaw.
 		env := []string{PathWith(node), "OPENCLAW_STATE_DIR=" + filepath.Join(dir, "state")}
 		args := []string{"install", "--prefix", dir, "--no-audit", "--no-fund"}
-		_, err := workspace.Output(workspace.Command(ctx, "", env, filepath.Join(node, "npm"), append(args, specs...)...))
+		_, err := workspace.Output(
+			workspace.Command(ctx, "", env, filepath.Join(node, "npm"), append(args, specs...)...),
+		)
 		if err != nil || arrange == nil {
 			return err
 		}

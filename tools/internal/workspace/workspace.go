@@ -50,9 +50,30 @@ type Plugin struct {
 }
 
 var plugins = []Plugin{
-	{Module: "headcrab", Binary: "headcrab", ID: "delegate-mode-enforcer", Command: "headcrab", AddsToPrompts: true, Manual: "docs/headcrab.md"},
-	{Module: "spawnagent", Binary: "spawn-agent", ID: "spawn-agent", Command: "spawn-agent", AddsToPrompts: true, Manual: "docs/spawn-agent.md"},
-	{Module: "fleetmind", Binary: "fleetmind-delegation", ID: "fleetmind-delegation", Command: "fleetmind", Manual: "docs/fleetmind.md", Pictures: []string{"board.png"}},
+	{
+		Module:        "headcrab",
+		Binary:        "headcrab",
+		ID:            "delegate-mode-enforcer",
+		Command:       "headcrab",
+		AddsToPrompts: true,
+		Manual:        "docs/headcrab.md",
+	},
+	{
+		Module:        "spawnagent",
+		Binary:        "spawn-agent",
+		ID:            "spawn-agent",
+		Command:       "spawn-agent",
+		AddsToPrompts: true,
+		Manual:        "docs/spawn-agent.md",
+	},
+	{
+		Module:   "fleetmind",
+		Binary:   "fleetmind-delegation",
+		ID:       "fleetmind-delegation",
+		Command:  "fleetmind",
+		Manual:   "docs/fleetmind.md",
+		Pictures: []string{"board.png"},
+	},
 }
 
 // Plugins finds plugins by module name. With no names it returns them all.
@@ -97,7 +118,10 @@ func ReadManifest(dir string) (manifest Manifest, err error) {
 // BuildEnv makes a build static, and free of this machine's paths and of debug
 // data. Whatever can do so uses it, so that the large dependencies are compiled once.
 func BuildEnv() []string {
-	return []string{"CGO_ENABLED=0", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false -gcflags=all=-dwarf=false"}
+	return []string{
+		"CGO_ENABLED=0",
+		"GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false -gcflags=all=-dwarf=false",
+	}
 }
 
 // Command prepares a program to run in dir, with env added to the environment.

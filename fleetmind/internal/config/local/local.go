@@ -61,7 +61,12 @@ func read[T any](d Dir, name string) (T, error) {
 	case err != nil:
 		err = fmt.Errorf("cannot read %s; mend or remove it: %w", d.Path(name), err)
 	case f.Version != version:
-		err = fmt.Errorf("%s has version %d, and this release knows version %d; upgrade the plugin", d.Path(name), f.Version, version)
+		err = fmt.Errorf(
+			"%s has version %d, and this release knows version %d; upgrade the plugin",
+			d.Path(name),
+			f.Version,
+			version,
+		)
 	}
 	return f.Content, err
 }
@@ -101,7 +106,11 @@ func (d Dir) SetPaused(actor task.Actor, paused bool) (string, error) {
 		return "", err
 	}
 	if paused {
-		return "Paused. This gateway's runs stop, and none starts until you resume. Checks and landings go on.", write(d, "paused.json", actor.Name)
+		return "Paused. This gateway's runs stop, and none starts until you resume. Checks and landings go on.", write(
+			d,
+			"paused.json",
+			actor.Name,
+		)
 	}
 	if err := os.Remove(d.Path("paused.json")); errors.Is(err, fs.ErrNotExist) {
 		return "This gateway is not paused.", nil

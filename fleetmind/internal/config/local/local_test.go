@@ -28,7 +28,8 @@ func TestFileThatCannotBeReadIsNamedAndNotTakenForEmpty(t *testing.T) {
 		if err := os.WriteFile(dir.Path("spending.json"), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := dir.Meter(); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "spending.json") {
+		if _, err := dir.Meter(); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "spending.json") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -62,12 +62,18 @@ type Dispatcher struct {
 // New returns a dispatcher with no handlers.
 func New(l *ledger.Ledger) *Dispatcher {
 	return &Dispatcher{
-		Run:        task.Run{Lease: 30 * time.Second, Backoff: task.Backoff{First: 5 * time.Second, Max: 5 * time.Minute}, TakesOverLease: true},
-		SweepEvery: 30 * time.Second, WatchEvery: 10 * time.Second, Batch: 96,
-		Survived: func(*task.Task) bool { return false },
-		Saw:      func(*task.Task) {},
-		Queued:   func(*task.Task) {},
-		ledger:   l,
+		Run: task.Run{
+			Lease:          30 * time.Second,
+			Backoff:        task.Backoff{First: 5 * time.Second, Max: 5 * time.Minute},
+			TakesOverLease: true,
+		},
+		SweepEvery: 30 * time.Second,
+		WatchEvery: 10 * time.Second,
+		Batch:      96,
+		Survived:   func(*task.Task) bool { return false },
+		Saw:        func(*task.Task) {},
+		Queued:     func(*task.Task) {},
+		ledger:     l,
 	}
 }
 
@@ -126,11 +132,17 @@ func (d *Dispatcher) Serve(ctx context.Context) {
 // inherit takes over the steps that this gateway's last process left running,
 // ahead of all others, so that the turns which outlived it count against their lanes.
 func (l *loop) inherit(ctx context.Context) (ok bool) {
-	begun := slices.DeleteFunc(slices.Clone(l.Statuses), func(s task.Status) bool { return s == task.Delegated || s == task.Blocked })
+	begun := slices.DeleteFunc(
+		slices.Clone(l.Statuses),
+		func(s task.Status) bool { return s == task.Delegated || s == task.Blocked },
+	)
 	if len(begun) == 0 {
 		return true
 	}
-	leased, _, err := l.ledger.Due(ctx, ledger.Query{Statuses: begun, Serves: l.Serves, DueBy: l.ledger.Now().Add(l.Run.Lease + l.Run.Backoff.Max)})
+	leased, _, err := l.ledger.Due(
+		ctx,
+		ledger.Query{Statuses: begun, Serves: l.Serves, DueBy: l.ledger.Now().Add(l.Run.Lease + l.Run.Backoff.Max)},
+	)
 	l.outage.Note(ctx, l.ledger.Log, err)
 	for _, t := range leased {
 		switch step, _ := t.Next(); {
@@ -175,7 +187,10 @@ func (l *loop) look(ctx context.Context, sweep bool) {
 	if !sweep && !mail.Sweep {
 		return
 	}
-	due, more, err := l.ledger.Due(ctx, ledger.Query{Statuses: l.Statuses, Serves: l.Serves, DueBy: l.ledger.Now(), Limit: l.Batch})
+	due, more, err := l.ledger.Due(
+		ctx,
+		ledger.Query{Statuses: l.Statuses, Serves: l.Serves, DueBy: l.ledger.Now(), Limit: l.Batch},
+	)
 	l.outage.Note(ctx, l.ledger.Log, err)
 	l.backlog = more
 	for _, t := range due {
@@ -247,7 +262,12 @@ func (d *Dispatcher) Waiting(lane string) []task.Task {
 func inTurn(a, b task.Task) int {
 	rank := map[bool]int{true: 1}
 	a.State.QueuedOn, b.State.QueuedOn = "", "" // Tasks get that one by one, so for a moment it would put the first last.
-	return cmp.Or(rank[a.Status == task.Delegated]-rank[b.Status == task.Delegated], a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched()), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(
+		rank[a.Status == task.Delegated]-rank[b.Status == task.Delegated],
+		a.Due().Compare(b.Due()),
+		a.Touched().Compare(b.Touched()),
+		cmp.Compare(a.ID, b.ID),
+	)
 }
 
 func (l *loop) start(ctx context.Context, t task.Task, lane string, joins bool) {

@@ -153,7 +153,17 @@ func (j *Job) run(ctx context.Context, h Handler) {
 func (j *Job) call(ctx context.Context, h Handler) (_ task.Outcome, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			j.dispatcher.ledger.Log.Error("a step panicked", "task", j.slot.taskID, "step", j.Run.Step, "panic", value, "stack", string(debug.Stack()))
+			j.dispatcher.ledger.Log.Error(
+				"a step panicked",
+				"task",
+				j.slot.taskID,
+				"step",
+				j.Run.Step,
+				"panic",
+				value,
+				"stack",
+				string(debug.Stack()),
+			)
 			err = Panic{value}
 		}
 	}()

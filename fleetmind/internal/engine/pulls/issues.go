@@ -50,7 +50,13 @@ func (w *Watcher) takeIssues(ctx context.Context, plans []plan.View, planning *s
 	planning.Go(func() {
 		defer w.backlog.Unlock()
 		if err := w.planIssues(ctx); err != nil && ctx.Err() == nil {
-			w.Ledger.Log.Warn("could not have an issue planned; trying again", "project", w.Project.Project, "error", err)
+			w.Ledger.Log.Warn(
+				"could not have an issue planned; trying again",
+				"project",
+				w.Project.Project,
+				"error",
+				err,
+			)
 		}
 	})
 	return err
@@ -59,10 +65,15 @@ func (w *Watcher) takeIssues(ctx context.Context, plans []plan.View, planning *s
 func (w *Watcher) dropUnlabelled(ctx context.Context, plans []plan.View, listed []pull.Issue) error {
 	for i := range plans {
 		v := &plans[i]
-		if v.Issue == nil || v.Begun() || !v.Open() || slices.ContainsFunc(listed, func(issue pull.Issue) bool { return issue.Number == v.Issue.Number }) {
+		if v.Issue == nil || v.Begun() || !v.Open() ||
+			slices.ContainsFunc(listed, func(issue pull.Issue) bool { return issue.Number == v.Issue.Number }) {
 			continue
 		}
-		news := fmt.Sprintf("%s is dropped, since its issue is closed or has lost its label. %s", v.ID, task.Line(v.Issue.URL, 200))
+		news := fmt.Sprintf(
+			"%s is dropped, since its issue is closed or has lost its label. %s",
+			v.ID,
+			task.Line(v.Issue.URL, 200),
+		)
 		_, err := w.Ledger.Steer(ctx, task.Service(), v.ID, plan.Move{Action: task.Drop, Reason: news})
 		if err == nil {
 			_, err = w.Ledger.UpdateAs(ctx, v.ID+" dropped", v.Tasks[0].ID, task.Noted(news))
@@ -118,7 +129,13 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 	} else if !writes {
 		return fresh, nil
 	}
-	fresh.Asked = plan.Asked{Issue: plan.Issue{Number: issue.Number, URL: issue.URL}, Plan: id, Project: w.Project.Project, Title: labelled.Title, Body: task.Head(labelled.Body, 64<<10)}
+	fresh.Asked = plan.Asked{
+		Issue:   plan.Issue{Number: issue.Number, URL: issue.URL},
+		Plan:    id,
+		Project: w.Project.Project,
+		Title:   labelled.Title,
+		Body:    task.Head(labelled.Body, 64<<10),
+	}
 	if _, err = w.Ledger.Plan(ctx, id); errors.Is(err, plan.NoSuchPlan) { // Otherwise another gateway has made it.
 		if fresh.Done, err = labelled.Changed, nil; labelled.Changed {
 			err = w.tellHome(ctx, fresh, "It has been changed since it was labelled, and the forge cannot say how.", "")
@@ -131,7 +148,13 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 }
 
 func (w *Watcher) tellHome(ctx context.Context, issue local.Issue, why, words string) error {
-	text := fmt.Sprintf("Issue %d of %s has no plan: %s\nTo try again, take its label off and put it back. %s", issue.Number, task.Name(issue.Project), task.Line(issue.URL, 200), why)
+	text := fmt.Sprintf(
+		"Issue %d of %s has no plan: %s\nTo try again, take its label off and put it back. %s",
+		issue.Number,
+		task.Name(issue.Project),
+		task.Line(issue.URL, 200),
+		why,
+	)
 	if words != "" {
 		text += "\n" + task.Quote(words, task.MaxLastWords)
 	}
@@ -171,7 +194,10 @@ func (w *Watcher) standing(ctx context.Context, issue local.Issue) (waiting int,
 	plans, err := w.Ledger.Plans(ctx, w.Project.Project, enough)
 	for i := range plans {
 		v := &plans[i]
-		if taken = taken || v.ID == issue.Plan || v.Issue != nil && v.Issue.Number == issue.Number && v.Watched(); len(v.Proposal().Tasks) > 0 {
+		if taken = taken || v.ID == issue.Plan ||
+			v.Issue != nil && v.Issue.Number == issue.Number && v.Watched(); len(
+			v.Proposal().Tasks,
+		) > 0 {
 			waiting++
 		}
 	}
@@ -182,15 +208,33 @@ func (w *Watcher) standing(ctx context.Context, issue local.Issue) (waiting int,
 func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue, error) {
 	briefing := prompt.Issue{Asked: issue.Asked, Branch: w.Project.Brief(ctx)}
 	turn := agent.Turn{
-		Key: session.PMTurn(issue.Plan, w.Ledger.NewID()), AgentID: w.PM, Session: session.Issue(w.PM, issue.Plan), Message: briefing.String(),
-		Tools: []string{"fleetmind_code_read", "fleetmind_plan_create"},
+		Key: session.PMTurn(
+			issue.Plan,
+			w.Ledger.NewID(),
+		),
+		AgentID: w.PM,
+		Session: session.Issue(w.PM, issue.Plan),
+		Message: briefing.String(),
+		Tools:   []string{"fleetmind_code_read", "fleetmind_plan_create"},
 	}
-	w.Ledger.Log.Info("having an issue planned", "project", issue.Project, "issue", issue.Number, "session", turn.Session)
+	w.Ledger.Log.Info(
+		"having an issue planned",
+		"project",
+		issue.Project,
+		"issue",
+		issue.Number,
+		"session",
+		turn.Session,
+	)
 	out := w.Runner.Run(ctx, agent.Request{
 		Turn: turn, Project: issue.Project, Timeout: planTimeout,
 		Progress: func(s agent.State) agent.Standing {
 			limit := w.Ledger.Team.Budget(&task.Task{Record: task.Record{Project: issue.Project}}) // that of one task
-			return agent.Standing{Finished: true, Left: limit.Left(s.Reading.Usage), Spent: limit.SpentBy(s.Reading.Usage)}
+			return agent.Standing{
+				Finished: true,
+				Left:     limit.Left(s.Reading.Usage),
+				Spent:    limit.SpentBy(s.Reading.Usage),
+			}
 		},
 	})
 	if out.Ending == agent.Left {
@@ -207,7 +251,12 @@ func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue
 	case agent.OverBudget:
 		err = w.tellHome(ctx, issue, "Planning it took more than a task may.", "")
 	case agent.Unfit:
-		err = w.tellHome(ctx, issue, "The PM runs in a way that we cannot keep to planning, or count. Run `openclaw fleetmind doctor`.", out.Problem)
+		err = w.tellHome(
+			ctx,
+			issue,
+			"The PM runs in a way that we cannot keep to planning, or count. Run `openclaw fleetmind doctor`.",
+			out.Problem,
+		)
 	case agent.Failed, agent.Unavailable:
 		if issue.Tries++; issue.Tries < maxTries {
 			return issue, nil

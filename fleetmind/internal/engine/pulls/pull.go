@@ -31,7 +31,12 @@ func (w *Watcher) tend(ctx context.Context, view plan.View) (err error) {
 	}
 	v := &visit{Watcher: w, View: view, own: w.Project.On(view.Branch), known: w.watched[view.ID]}
 	term := max(3*w.Project.Pulls.Poll, 2*time.Minute)
-	if v.Plan, err = w.Ledger.UpdatePlan(ctx, v.ID, func(p plan.Plan) plan.Plan { return p.WatchedBy(w.gateway, term, w.Ledger.Now()) }); err != nil || v.Plan.Watcher.Gateway != w.gateway {
+	if v.Plan, err = w.Ledger.UpdatePlan(
+		ctx,
+		v.ID,
+		func(p plan.Plan) plan.Plan { return p.WatchedBy(w.gateway, term, w.Ledger.Now()) },
+	); err != nil ||
+		v.Plan.Watcher.Gateway != w.gateway {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, term/2) // The lease lasts at least so long.
@@ -60,7 +65,13 @@ func (v *visit) tell(ctx context.Context, key, format string, args ...any) error
 	if v.Pull.Told == key {
 		return nil
 	}
-	news := fmt.Sprintf("%s (%s): %s %s", v.ID, task.Line(v.Title, 60), fmt.Sprintf(format, args...), task.Line(v.Pull.URL, 200))
+	news := fmt.Sprintf(
+		"%s (%s): %s %s",
+		v.ID,
+		task.Line(v.Title, 60),
+		fmt.Sprintf(format, args...),
+		task.Line(v.Pull.URL, 200),
+	)
 	if _, err := v.Ledger.UpdateAs(ctx, v.ID+" "+key, v.Landed()[0].ID, task.Noted(news)); err != nil {
 		return err
 	}
@@ -138,7 +149,11 @@ func (v *visit) comment(ctx context.Context, number int, id, text string) error 
 		return err
 	}
 	comments, err := v.forge.Comments(ctx, number)
-	if err != nil || slices.ContainsFunc(comments, func(c pull.Comment) bool { return c.By == self && strings.Contains(c.Body, pull.Marker(id)) }) {
+	if err != nil ||
+		slices.ContainsFunc(
+			comments,
+			func(c pull.Comment) bool { return c.By == self && strings.Contains(c.Body, pull.Marker(id)) },
+		) {
 		return err
 	}
 	return v.forge.Comment(ctx, number, text+"\n\n"+pull.Marker(id))
@@ -166,7 +181,12 @@ func (v *visit) end(ctx context.Context) (err error) {
 	var dropped []string
 	for i := range v.Tasks {
 		if t := &v.Tasks[i]; !t.Ended() {
-			if now, err := v.Ledger.Update(ctx, t.ID, task.Needless("Its plan's pull request has ended.")); err != nil || now.Open() {
+			if now, err := v.Ledger.Update(
+				ctx,
+				t.ID,
+				task.Needless("Its plan's pull request has ended."),
+			); err != nil ||
+				now.Open() {
 				return err // One that is landing is looked at again.
 			}
 			dropped = append(dropped, t.ID)

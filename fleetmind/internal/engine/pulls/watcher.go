@@ -171,7 +171,12 @@ func (w *Watcher) report(ctx context.Context, plans []plan.View, err error) {
 	if isOutage(err) {
 		advice = "Nothing is lost, and all goes on by itself when the forge is back."
 	}
-	text := fmt.Sprintf("The pull requests and issues of project %s are held up. %s\n%s", task.Name(w.Project.Project), advice, task.Quote(err.Error(), 600))
+	text := fmt.Sprintf(
+		"The pull requests and issues of project %s are held up. %s\n%s",
+		task.Name(w.Project.Project),
+		advice,
+		task.Quote(err.Error(), 600),
+	)
 	for _, to := range chats {
 		if !w.told[to] {
 			_, err := w.Chat.Post(ctx, to, text)

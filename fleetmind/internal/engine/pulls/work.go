@@ -25,7 +25,13 @@ func (v *visit) add(ctx context.Context, d task.Draft) error {
 		v.Tasks = append(v.Tasks, t)
 	} else if ledger.Final(err) {
 		v.known[d.ID] = true
-		return v.tell(ctx, d.ID, "it needs a task %q, which could not be made (%s), so that is left to you.", d.Title, task.Line(err.Error(), 120))
+		return v.tell(
+			ctx,
+			d.ID,
+			"it needs a task %q, which could not be made (%s), so that is left to you.",
+			d.Title,
+			task.Line(err.Error(), 120),
+		)
 	}
 	return err
 }
@@ -102,7 +108,12 @@ func (v *visit) weigh(ctx context.Context, checks []pull.Check) (decided bool, e
 	if checks, decided = pull.Ours(checks, onBase); err != nil || !decided {
 		return false, err
 	} else if len(checks) == 0 {
-		return true, v.tell(ctx, "red base", "CI fails on its pull request, as it does on %s, so that is left to you.", v.own.Start)
+		return true, v.tell(
+			ctx,
+			"red base",
+			"CI fails on its pull request, as it does on %s, so that is left to you.",
+			v.own.Start,
+		)
 	}
 	if fork.Point != fork.Base {
 		atFork, err := v.forge.Checks(ctx, fork.Point)
@@ -113,7 +124,12 @@ func (v *visit) weigh(ctx context.Context, checks []pull.Check) (decided bool, e
 		}
 	}
 	if pull.Rounds(&v.View) >= pull.MaxRounds {
-		return true, v.tell(ctx, "red "+head, "CI still fails after %d rounds of fixes, so it is left to you. Push a fix, or ask for changes in a review.", pull.MaxRounds)
+		return true, v.tell(
+			ctx,
+			"red "+head,
+			"CI still fails after %d rounds of fixes, so it is left to you. Push a fix, or ask for changes in a review.",
+			pull.MaxRounds,
+		)
 	}
 	for i, c := range checks[:min(len(checks), pull.MaxJobs)] {
 		log, err := v.forge.LogEnd(ctx, c, pull.MaxLog)

@@ -13,8 +13,12 @@ import (
 
 // access refuses a request that lacks the secret. That comes in a header, since a cookie would also go to every other port of this machine.
 func (b *board) access(r *http.Request) (notice, error) {
-	if b.Secret == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+b.Secret)) != 1 {
-		return notice{}, task.Refuse(task.NotAllowed, "to act here, open the link that `openclaw fleetmind board` printed when it last started")
+	if b.Secret == "" ||
+		subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+b.Secret)) != 1 {
+		return notice{}, task.Refuse(
+			task.NotAllowed,
+			"to act here, open the link that `openclaw fleetmind board` printed when it last started",
+		)
 	}
 	return done("You may act here."), nil
 }
@@ -51,13 +55,23 @@ func (b *board) act(r *http.Request) (notice, error) {
 	case "reread":
 		return b.reread(ctx)
 	default:
-		return notice{}, task.Refuse(task.BadInput, "%q is not something that the board does", task.Line(string(action), 40))
+		return notice{}, task.Refuse(
+			task.BadInput,
+			"%q is not something that the board does",
+			task.Line(string(action), 40),
+		)
 	}
 }
 
 func (b *board) move(ctx context.Context, command *task.Command, f form) (_ notice, err error) {
 	id := f.text("task")
-	m := task.Move{Action: command.Action, Note: f.text("note"), To: f.text("worker"), ShipID: f.text("ship"), QuestionID: f.text("question")}
+	m := task.Move{
+		Action:     command.Action,
+		Note:       f.text("note"),
+		To:         f.text("worker"),
+		ShipID:     f.text("ship"),
+		QuestionID: f.text("question"),
+	}
 	if command.Edit {
 		m.Edit = f.edit()
 	}
@@ -65,9 +79,16 @@ func (b *board) move(ctx context.Context, command *task.Command, f form) (_ noti
 	case err != nil:
 		return notice{}, err
 	case m.ShipID == "" && command.OfShip:
-		return notice{}, task.Refuse(task.BadInput, "a %s must name the ship that was on screen; load the page again", m.Action)
+		return notice{}, task.Refuse(
+			task.BadInput,
+			"a %s must name the ship that was on screen; load the page again",
+			m.Action,
+		)
 	case m.QuestionID == "" && m.Action == task.Answer:
-		return notice{}, task.Refuse(task.BadInput, "an answer must name the question that was on screen; load the page again")
+		return notice{}, task.Refuse(
+			task.BadInput,
+			"an answer must name the question that was on screen; load the page again",
+		)
 	}
 	t, err := b.ledger.Do(ctx, b.Actor, id, m)
 	if err != nil {
@@ -93,9 +114,17 @@ func (b *board) explain(ctx context.Context, id string, m task.Move, refusal err
 	}
 	switch b.remember(t); {
 	case errors.Is(refusal, task.WorkChanged) && m.Action == task.Answer:
-		return task.Refuse(task.WorkChanged, "what task %s asks has changed, so your answer was not sent; look at it again", id)
+		return task.Refuse(
+			task.WorkChanged,
+			"what task %s asks has changed, so your answer was not sent; look at it again",
+			id,
+		)
 	case errors.Is(refusal, task.WorkChanged):
-		return task.Refuse(task.WorkChanged, "task %s has changed since you opened it, so nothing was done; look at it again", id)
+		return task.Refuse(
+			task.WorkChanged,
+			"task %s has changed since you opened it, so nothing was done; look at it again",
+			id,
+		)
 	case errors.Is(refusal, task.BadInput) && m.Action == task.Answer && t.BlockCause() == task.ByBudget:
 		return tooLow("task "+id, t.Used())
 	}
@@ -117,7 +146,11 @@ func (b *board) create(ctx context.Context, f form) (notice, error) {
 		After: f.names("after"), MaxTokens: budget.Tokens, MaxCost: budget.Cost,
 	})
 	if errors.Is(err, task.IDTaken) {
-		return notice{}, task.Refuse(task.IDTaken, "this form has made task %s already, with other content; to make a second task, press Create again", f.text("task"))
+		return notice{}, task.Refuse(
+			task.IDTaken,
+			"this form has made task %s already, with other content; to make a second task, press Create again",
+			f.text("task"),
+		)
 	} else if err != nil {
 		return notice{}, err
 	}

@@ -45,24 +45,40 @@ func TestEachActionGoesThroughDoAndShowsAtOnce(t *testing.T) {
 func TestCreateMakesOneTaskHoweverOftenItsFormIsSent(t *testing.T) {
 	f := empty(t)
 	first := f.add("0000000a", "First")
-	form := f.get("/?new=1", 200).part("create").hidden() + "&do=create&project=demo&title=Second&done=a%0D%0Ab&tokens=900&after=" + first
+	form := f.get("/?new=1", 200).
+		part("create").
+		hidden() +
+		"&do=create&project=demo&title=Second&done=a%0D%0Ab&tokens=900&after=" + first
 	f.says(f.act(form, 200), "is waiting for "+first+", and then goes to anvil")
 	f.says(f.act(form, 200), "already exists")
 	made := f.Task(f.get("/?stage=waiting", 200).tasks()[0])
-	f.same("task", []any{made.Title, made.DefinitionOfDone, made.DelegatedBy, made.MaxTokens}, []any{"Second", "a\nb", "board:ops", int64(900)})
+	f.same(
+		"task",
+		[]any{made.Title, made.DefinitionOfDone, made.DelegatedBy, made.MaxTokens},
+		[]any{"Second", "a\nb", "board:ops", int64(900)},
+	)
 }
 
 func TestBudgetReceiptAndPauseAreMendedOnTheBoard(t *testing.T) {
 	f := sample(t)
 	raise := f.get("/", 200).part("answer-" + spent)
 	f.says(raise, "New budget, in tokens")
-	f.says(f.act("do=answer&tokens=100&"+raise.hidden(), 400), "has spent 512,000 tokens", "needs a higher budget", "!maxTokens")
+	f.says(
+		f.act("do=answer&tokens=100&"+raise.hidden(), 400),
+		"has spent 512,000 tokens",
+		"needs a higher budget",
+		"!maxTokens",
+	)
 	f.says(f.act("do=answer&cost=NaN&"+raise.hidden(), 400), "amount of dollars", "!maxCost")
 	f.act("do=answer&tokens=1024000&"+raise.hidden(), 200)
 	f.same("budget", []any{f.Task(spent).Stage(), f.Task(spent).MaxTokens}, []any{task.StageWorking, int64(1024000)})
 
 	f.act("do=retry&"+f.get("/", 200).part("stuck").hidden(), 200)
-	f.same("receipts set aside and due", []int{len(f.Receipts(task.SetAside)), len(f.Receipts(task.Pending))}, []int{0, 1})
+	f.same(
+		"receipts set aside and due",
+		[]int{len(f.Receipts(task.SetAside)), len(f.Receipts(task.Pending))},
+		[]int{0, 1},
+	)
 
 	f.act("do=pause", 200)
 	f.same("paused", f.options.Dir.Paused(), true)

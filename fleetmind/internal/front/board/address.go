@@ -32,8 +32,18 @@ type address struct {
 
 func parseAddress(values url.Values) (address, error) {
 	a := address{
-		Project: values.Get("project"), Worker: strings.TrimSpace(values.Get("worker")), Query: strings.TrimSpace(values.Get("q")),
-		Stage: values.Get("stage"), Need: task.Need(values.Get("need")), TaskID: values.Get("task"), PlanID: values.Get("plan"), New: values.Has("new"),
+		Project: values.Get(
+			"project",
+		),
+		Worker: strings.TrimSpace(values.Get("worker")),
+		Query:  strings.TrimSpace(values.Get("q")),
+		Stage: values.Get(
+			"stage",
+		),
+		Need:   task.Need(values.Get("need")),
+		TaskID: values.Get("task"),
+		PlanID: values.Get("plan"),
+		New:    values.Has("new"),
 	}
 	if a.Need != "" {
 		a.Stage = needsYou
@@ -43,11 +53,26 @@ func parseAddress(values url.Values) (address, error) {
 	case err != nil || page < 1 || page > maxPage:
 		return address{}, task.Refuse(task.BadInput, "page is a whole number from 1 to %d", maxPage)
 	case len([]rune(a.Query)) > maxQuery, len([]rune(a.Project)) > 2*maxQuery, len([]rune(a.Worker)) > 2*maxQuery:
-		return address{}, task.Refuse(task.TooLarge, "a search takes at most %d characters, and a project's or a worker's name %d", maxQuery, 2*maxQuery)
+		return address{}, task.Refuse(
+			task.TooLarge,
+			"a search takes at most %d characters, and a project's or a worker's name %d",
+			maxQuery,
+			2*maxQuery,
+		)
 	case a.Stage != "" && a.Stage != needsYou && !slices.Contains(task.Stages(), task.Stage(a.Stage)):
-		return address{}, task.Refuse(task.BadInput, "%q is not a stage; the stages are %q", task.Line(a.Stage, 40), task.Stages())
+		return address{}, task.Refuse(
+			task.BadInput,
+			"%q is not a stage; the stages are %q",
+			task.Line(a.Stage, 40),
+			task.Stages(),
+		)
 	case a.Need != "" && !slices.Contains(task.Needs(), a.Need):
-		return address{}, task.Refuse(task.BadInput, "%q is not a need; the needs are %q", task.Line(string(a.Need), 40), task.Needs())
+		return address{}, task.Refuse(
+			task.BadInput,
+			"%q is not a need; the needs are %q",
+			task.Line(string(a.Need), 40),
+			task.Needs(),
+		)
 	}
 	a.Page = page
 	return a, nil

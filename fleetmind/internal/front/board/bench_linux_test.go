@@ -39,7 +39,17 @@ func fill(b *testing.B, state string, n int) {
 	var w ledger.Write
 	for i := range n {
 		d, at := ledgertest.Draft(), time.Now().Add(-time.Duration(random.Int64N(int64(240*time.Hour))))
-		d.ID, d.Project, d.Title, d.Description = fmt.Sprintf("%08x", uint32(i)*2654435761), fmt.Sprint("project-", i/5%10), "Mend"+words(5), words(25)
+		d.ID, d.Project, d.Title, d.Description = fmt.Sprintf(
+			"%08x",
+			uint32(i)*2654435761,
+		), fmt.Sprint(
+			"project-",
+			i/5%10,
+		), "Mend"+words(
+			5,
+		), words(
+			25,
+		)
 		t, err := task.New(d, "create", at)
 		must(b, err)
 		for _, action := range lives[i%5] {
@@ -78,7 +88,11 @@ func addLargeWork(b *testing.B, state string) (planPage string, changePages []st
 // tasks the targets are 100 ms for a page, 300 ms for a search, and about the memory that 10,000 take.
 func BenchmarkBoard(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "fleetmind")
-	must(b, exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-gcflags=all=-dwarf=false", "-o", program, "../../../cmd/fleetmind-delegation").Run())
+	must(
+		b,
+		exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-gcflags=all=-dwarf=false", "-o", program, "../../../cmd/fleetmind-delegation").
+			Run(),
+	)
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint("tasks=", n), func(b *testing.B) {
 			state := b.TempDir()

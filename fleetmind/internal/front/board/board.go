@@ -56,7 +56,10 @@ func New(l *ledger.Ledger, o Options) http.Handler {
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/{name}", http.FileServerFS(files))
-	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	mux.HandleFunc(
+		"GET /favicon.ico",
+		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) },
+	)
 	mux.HandleFunc("GET /{$}", b.servePage)
 	mux.HandleFunc("GET /file", b.serveFile)
 	mux.HandleFunc("GET /access", answer(b.access))
@@ -111,11 +114,13 @@ func statusOf(err error) int {
 // the board works through a tunnel.
 func onlyLoopback(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if name := (&url.URL{Host: r.Host}).Hostname(); !strings.EqualFold(name, "localhost") && !net.ParseIP(name).IsLoopback() {
+		if name := (&url.URL{Host: r.Host}).Hostname(); !strings.EqualFold(name, "localhost") &&
+			!net.ParseIP(name).IsLoopback() {
 			http.Error(w, "the board answers only as localhost or 127.0.0.1", http.StatusForbidden)
 			return
 		}
-		w.Header().Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
+		w.Header().
+			Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")

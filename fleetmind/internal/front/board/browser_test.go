@@ -69,7 +69,12 @@ func (w window) settled() {
 }
 
 func (w window) inSight(selector string) string {
-	return w.Eval(fmt.Sprintf("const r = $(%q).getBoundingClientRect(); r.height > 0 && r.top >= 0 && r.bottom <= innerHeight", selector))
+	return w.Eval(
+		fmt.Sprintf(
+			"const r = $(%q).getBoundingClientRect(); r.height > 0 && r.top >= 0 && r.bottom <= innerHeight",
+			selector,
+		),
+	)
 }
 
 func TestRefreshKeepsSelectionScrollFocusAndHalfTypedText(t *testing.T) {
@@ -86,11 +91,17 @@ func TestRefreshKeepsSelectionScrollFocusAndHalfTypedText(t *testing.T) {
 	w.Type(" they are a firm")
 	f.same("while typing", w.Eval(state), `[150,"answer-note-`+question+`","With VAT, unless they are a firm","",0]`)
 
-	w.Eval("$('#open-" + modulo + "').focus({ preventScroll: true }); getSelection().selectAllChildren($('#open-" + modulo + "'))")
+	w.Eval(
+		"$('#open-" + modulo + "').focus({ preventScroll: true }); getSelection().selectAllChildren($('#open-" + modulo + "'))",
+	)
 	f.Do("7a6e2c48", task.Ack)
 	w.refresh()
 	w.shows("#stage-working h2", "3")
-	f.same("while reading", w.Eval(state), `[150,"open-`+modulo+`","With VAT, unless they are a firm","Add a modulo operator",0]`)
+	f.same(
+		"while reading",
+		w.Eval(state),
+		`[150,"open-`+modulo+`","With VAT, unless they are a firm","Add a modulo operator",0]`,
+	)
 }
 
 func TestClosingATaskGoesBackToWhereOneWas(t *testing.T) {
@@ -120,7 +131,11 @@ func TestNoticeIsInSightWhenTheServerStops(t *testing.T) {
 	w.server.Close()
 	w.refresh()
 	w.shows("#offline", "stopped answering")
-	f.same("in sight, and the page as it stood", []string{w.inSight("#offline"), w.Eval("[scrollY, document.querySelectorAll('.card').length]")}, []string{"true", "[1500,50]"})
+	f.same(
+		"in sight, and the page as it stood",
+		[]string{w.inSight("#offline"), w.Eval("[scrollY, document.querySelectorAll('.card').length]")},
+		[]string{"true", "[1500,50]"},
+	)
 }
 
 func TestLedgerThatFailsUnderAnOpenTaskLeavesItAndItsDraft(t *testing.T) {
@@ -195,7 +210,13 @@ func TestOnlyThePageThatHasTheSecretActs(t *testing.T) {
 	other := httptest.NewServer(http.NotFoundHandler())
 	defer other.Close()
 	w.Open(other.URL)
-	sent := w.Eval(fmt.Sprintf(`fetch(%q, { method: "POST", headers: { Authorization: "Bearer %s" }, body: new URLSearchParams("do=pause") }).then(() => true, () => false)`, w.server.URL+"/act", secret))
+	sent := w.Eval(
+		fmt.Sprintf(
+			`fetch(%q, { method: "POST", headers: { Authorization: "Bearer %s" }, body: new URLSearchParams("do=pause") }).then(() => true, () => false)`,
+			w.server.URL+"/act",
+			secret,
+		),
+	)
 	f.same("from another origin", []any{sent, f.options.Dir.Paused()}, []any{"false", false})
 }
 
@@ -211,10 +232,24 @@ func TestTextIsShownWholeRightAndAsText(t *testing.T) {
 	w.refresh()
 	w.shows("#open-0000000c", long)
 	f.same("the long title has three lines", w.Eval("$('#open-0000000c').offsetHeight < 70"), "true")
-	f.same("markup", w.Eval("$('#open-0000000a').innerText + document.querySelectorAll('img, b, body script').length"), markup+"0")
-	f.same("layout", w.Eval("[$('#open-0000000b').matches(':dir(rtl)'), $('#open-0000000c').matches(':dir(rtl)'), document.documentElement.scrollWidth <= 390]"), "[true,false,true]")
+	f.same(
+		"markup",
+		w.Eval("$('#open-0000000a').innerText + document.querySelectorAll('img, b, body script').length"),
+		markup+"0",
+	)
+	f.same(
+		"layout",
+		w.Eval(
+			"[$('#open-0000000b').matches(':dir(rtl)'), $('#open-0000000c').matches(':dir(rtl)'), document.documentElement.scrollWidth <= 390]",
+		),
+		"[true,false,true]",
+	)
 	w.Open(w.server.URL + "/?task=0000000a")
-	f.same("the task", w.Eval("$('#reason').innerText + document.querySelectorAll('img, b, body script').length"), markup+"0")
+	f.same(
+		"the task",
+		w.Eval("$('#reason').innerText + document.querySelectorAll('img, b, body script').length"),
+		markup+"0",
+	)
 }
 
 func TestLongQuestionCanBeReadToItsEndAndStretchesNoOtherCard(t *testing.T) {
@@ -223,8 +258,24 @@ func TestLongQuestionCanBeReadToItsEndAndStretchesNoOtherCard(t *testing.T) {
 	short := f.move(f.add("0000000b", "Two"), "block:C or D?")
 	w := f.open("/")
 	w.shows("#need-"+long, "A or B?")
-	f.same("it scrolls", w.Eval("const box = $('#need-"+long+" .long'); box.scrollTop = 50; [box.scrollTop, getComputedStyle(box).overflowY]"), `[50,"auto"]`)
-	f.same("heights", w.Eval(fmt.Sprintf("const [a, b] = [$('#need-%s').offsetHeight, $('#need-%s').offsetHeight]; [a < 450, b < a]", long, short)), "[true,true]")
+	f.same(
+		"it scrolls",
+		w.Eval(
+			"const box = $('#need-"+long+" .long'); box.scrollTop = 50; [box.scrollTop, getComputedStyle(box).overflowY]",
+		),
+		`[50,"auto"]`,
+	)
+	f.same(
+		"heights",
+		w.Eval(
+			fmt.Sprintf(
+				"const [a, b] = [$('#need-%s').offsetHeight, $('#need-%s').offsetHeight]; [a < 450, b < a]",
+				long,
+				short,
+			),
+		),
+		"[true,true]",
+	)
 }
 
 func TestEditSendsOnlyWhatThePersonHasChanged(t *testing.T) {
@@ -237,12 +288,20 @@ func TestEditSendsOnlyWhatThePersonHasChanged(t *testing.T) {
 	w.Eval("$('#update-description-" + id + "').select(); document.execCommand('delete')")
 	w.Click("#update-paths-" + id)
 	w.Type("src/*.{go,md}, docs/**")
-	_, err = f.Move(t.Context(), id, task.Move{Action: task.Update, Edit: task.Edit{DefinitionOfDone: new("The PM's new words")}})
+	_, err = f.Move(
+		t.Context(),
+		id,
+		task.Move{Action: task.Update, Edit: task.Edit{DefinitionOfDone: new("The PM's new words")}},
+	)
 	must(t, err)
 	w.Click("#update-" + id + " button")
 	w.shows("#said", "Its worker gets the change.")
 	got := f.Task(id)
-	f.same("task", []any{got.Description, got.DefinitionOfDone, got.Paths}, []any{"", "The PM's new words", []string{"src/*.{go,md}", "docs/**"}})
+	f.same(
+		"task",
+		[]any{got.Description, got.DefinitionOfDone, got.Paths},
+		[]any{"", "The PM's new words", []string{"src/*.{go,md}", "docs/**"}},
+	)
 }
 
 // picture saves the page, if pictures are asked for.
@@ -268,7 +327,11 @@ func TestBoardFitsAPhoneAndADeskInLightAndDark(t *testing.T) {
 			name := fmt.Sprint(view[0], "-", screen.width, "-", screen.scheme)
 			w.Resize(screen.width, 800)
 			w.Prefer(screen.scheme)
-			f.same(name, w.Eval(misfits)+w.Eval("getComputedStyle(document.body).backgroundColor"), "[]"+screen.background)
+			f.same(
+				name,
+				w.Eval(misfits)+w.Eval("getComputedStyle(document.body).backgroundColor"),
+				"[]"+screen.background,
+			)
 			f.picture(w, name)
 		}
 	}
@@ -277,5 +340,9 @@ func TestBoardFitsAPhoneAndADeskInLightAndDark(t *testing.T) {
 	f.same("so has the box for sending back", w.Eval("$('#rework-note-"+divide+"').offsetWidth > 350"), "true")
 	f.picture(w, "send-back")
 	f.same("local time", w.Eval("$('#history time').innerText"), "14 Mar 2030, 00:14")
-	f.same("fetched from elsewhere", w.Eval("performance.getEntriesByType('resource').filter((r) => !r.name.startsWith(origin))"), "[]")
+	f.same(
+		"fetched from elsewhere",
+		w.Eval("performance.getEntriesByType('resource').filter((r) => !r.name.startsWith(origin))"),
+		"[]",
+	)
 }

@@ -75,7 +75,9 @@ func TestDoubleClickNeitherMarksAsMergedNorResumes(t *testing.T) {
 func TestButtonThatARefreshHasJustChangedTakesNoClick(t *testing.T) {
 	f := empty(t)
 	w := f.open("/")
-	w.Eval("new MutationObserver(() => $('#pause button').click()).observe($('#pause button'), { attributeFilter: ['value'] })")
+	w.Eval(
+		"new MutationObserver(() => $('#pause button').click()).observe($('#pause button'), { attributeFilter: ['value'] })",
+	)
 	f.act("do=pause", 200)
 	w.refresh()
 	w.shows("#said", "had just changed, so nothing was done")
@@ -93,7 +95,11 @@ func TestNothingMovesUnderThePointerAndNewNeedsAreAnnounced(t *testing.T) {
 	w.refresh()
 	w.shows("#news", "1 more task needs you.")
 	f.same("under the mouse", w.Eval(w.UnderMouse()+".form.id"), "signoff-"+ids[1])
-	f.same("the new card, and the one that has left", w.Eval("[$('#needs-cards > :last-child').id, $('.stale').id]"), fmt.Sprintf(`["need-%s","need-%s"]`, late, ids[0]))
+	f.same(
+		"the new card, and the one that has left",
+		w.Eval("[$('#needs-cards > :last-child').id, $('.stale').id]"),
+		fmt.Sprintf(`["need-%s","need-%s"]`, late, ids[0]),
+	)
 	w.Click("#catch-up")
 	w.Until("$('#need-" + ids[0] + "') === null && $('#behind').hidden")
 }
@@ -111,7 +117,11 @@ func TestAnswerGoesOnlyToTheQuestionThatItWasTypedFor(t *testing.T) {
 			w.Click("#answer-" + id + " button")
 			w.shows("#said", "your answer was not sent")
 			w.shows("main :is(.need)", "Drop the table?")
-			f.same("question and draft", []string{f.Task(id).Question(), w.Eval("$('#answer-note-" + id + "').value")}, []string{"Drop the table?", "Yes"})
+			f.same(
+				"question and draft",
+				[]string{f.Task(id).Question(), w.Eval("$('#answer-note-" + id + "').value")},
+				[]string{"Drop the table?", "Yes"},
+			)
 			w.Click("#answer-" + id + " button")
 			w.shows("#said", "Its worker gets your answer.")
 		})
@@ -146,14 +156,24 @@ func TestCardThatIsTypedInAndTextThatIsSelectedStayWhereTheyAre(t *testing.T) {
 	w.refresh()
 	w.shows("#news", "2 more tasks need you.")
 	w.Type("os")
-	f.same("the field", []string{place("#answer-note-" + id), w.Eval("document.activeElement.value")}, []string{before, "Euros"})
+	f.same(
+		"the field",
+		[]string{place("#answer-note-" + id), w.Eval("document.activeElement.value")},
+		[]string{before, "Euros"},
+	)
 
 	w.Point("h1")
-	w.Eval("document.activeElement.blur(); const link = $('#open-" + id + "'); link.scrollIntoView(); getSelection().selectAllChildren(link)")
+	w.Eval(
+		"document.activeElement.blur(); const link = $('#open-" + id + "'); link.scrollIntoView(); getSelection().selectAllChildren(link)",
+	)
 	before = place("#open-" + id)
 	f.move(first, "rework:Again") // A column appears to the left.
 	w.refreshed()
-	f.same("the selection", []string{place("#open-" + id), w.Eval("String(getSelection())")}, []string{before, "The eleventh"})
+	f.same(
+		"the selection",
+		[]string{place("#open-" + id), w.Eval("String(getSelection())")},
+		[]string{before, "The eleventh"},
+	)
 }
 
 func TestEachKindOfNeedIsCountedAndTheLongestWaitIsFirst(t *testing.T) {
@@ -202,7 +222,13 @@ func TestNoticeOfALandingFollowsTheTruthAndExpires(t *testing.T) {
 	must(t, f.options.Dir.Announce(nil, f.Team))
 	w.refresh()
 	w.shows("#said:not(.done, .warning)", "is landing.")
-	f.update(fails, task.Proved(task.Proof{Commit: f.Task(fails).Change.Commit, Problem: "The work conflicts with main."}, task.Rules{}))
+	f.update(
+		fails,
+		task.Proved(
+			task.Proof{Commit: f.Task(fails).Change.Commit, Problem: "The work conflicts with main."},
+			task.Rules{},
+		),
+	)
 	w.refresh()
 	w.shows("#said.warning", "did not land, and is working. Sent back: The work conflicts with main.")
 

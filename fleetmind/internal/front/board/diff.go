@@ -81,7 +81,12 @@ func (b *board) diffKey(kind diffKind, t *task.Task) string {
 }
 
 // parse has git print a diff into a parser.
-func (b *board) parse(ctx context.Context, kind diffKind, t *task.Task, into *patch.Parser) (d repo.Difference, err error) {
+func (b *board) parse(
+	ctx context.Context,
+	kind diffKind,
+	t *task.Task,
+	into *patch.Parser,
+) (d repo.Difference, err error) {
 	if r := b.ledger.Repository(t.Project); kind == sinceRework {
 		d, err = r.SinceRework(ctx, t)
 	} else {
@@ -101,7 +106,10 @@ func (b *board) diff(ctx context.Context, kind diffKind, t *task.Task) *diff {
 		return known
 	}
 	room := fullPageBytes
-	parser := patch.Parser{Limit: func(string) int { return smallFileBytes }, Done: func(f *patch.File) { room -= d.add(f, flagsOf(t, f), room > 0) }}
+	parser := patch.Parser{
+		Limit: func(string) int { return smallFileBytes },
+		Done:  func(f *patch.File) { room -= d.add(f, flagsOf(t, f), room > 0) },
+	}
 	difference, err := b.parse(ctx, kind, t, &parser)
 	if err != nil {
 		return &diff{Kind: kind, Problem: err}
@@ -117,7 +125,12 @@ func (d *diff) add(parsed *patch.File, flags []string, room bool) (size int) {
 	d.FileCount, d.Added, d.Removed = d.FileCount+1, d.Added+parsed.Added, d.Removed+parsed.Removed
 	f := file{File: *parsed, ID: string(d.Kind) + "-" + digest(parsed.Path), Flags: flags, Large: parsed.LeftOut > 0}
 	if f.Large || f.Generated || !room && flags == nil {
-		f.Lines, f.Source = nil, "/file?"+url.Values{"task": {d.TaskID}, "kind": {string(d.Kind)}, "key": {d.Key}, "path": {f.Path}}.Encode()
+		f.Lines, f.Source = nil, "/file?"+url.Values{
+			"task": {d.TaskID},
+			"kind": {string(d.Kind)},
+			"key":  {d.Key},
+			"path": {f.Path},
+		}.Encode()
 	}
 	if len(d.Files) < maxFiles || flags != nil {
 		d.Files = append(d.Files, f)

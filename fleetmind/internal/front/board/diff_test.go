@@ -30,13 +30,23 @@ func (p page) file(diff, path string) page {
 func TestNoFileCrowdsOutAFlaggedOneAndEachCanBeOpened(t *testing.T) {
 	f := empty(t)
 	id, files := f.inRepo("0000000a"), manyFiles(30, 200)
-	files["a.lock"], files["big.txt"], files["z.sh"] = strings.Repeat("pinned\n", 200_000), strings.Repeat("words\n", 5000)+"the end\n", "deploy --now\n"
+	files["a.lock"], files["big.txt"], files["z.sh"] = strings.Repeat(
+		"pinned\n",
+		200_000,
+	), strings.Repeat(
+		"words\n",
+		5000,
+	)+"the end\n", "deploy --now\n"
 	f.prove(id, "", files, func(p *task.Proof) {
 		p.Flags = []task.Flag{{Path: "a.lock", Reason: "is a lock file"}, {Path: "z.sh", Reason: "is protected"}}
 	})
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("diff-files"), "a.lock +200,000 −0 is a lock file generated", "big.txt +5,001 −0 large")
-	f.same("totals", review.part("diff").all(`(?s)<span>(\d+ files), <span class="faint">(?:.*?)<`), []string{"33 files"})
+	f.same(
+		"totals",
+		review.part("diff").all(`(?s)<span>(\d+ files), <span class="faint">(?:.*?)<`),
+		[]string{"33 files"},
+	)
 	f.same("order", review.files("diff")[:4], []string{"z.sh", "a.lock", "big.txt", "pkg/file000.go"})
 	f.says(review.file("diff", "z.sh"), "+deploy --now")
 	var source string
@@ -57,7 +67,14 @@ func TestRenameCountsOnceAndWhatCannotBeSeenIsSpeltOut(t *testing.T) {
 	f.prove(id, "", map[string]string{"run.sh": "echo\r\n", "a\u200b.go": "var \u3164 = 1\n"}, func(p *task.Proof) {
 		p.Base, p.Flags = base, []task.Flag{{Path: "old.go", Reason: "is protected"}}
 	})
-	f.says(f.get("/?task="+id, 200).part("diff"), "3 files, +2 −1", "old.go → new.go +0 −0 is protected", "+echo<CR>", "a<U+200B>.go", "var <U+3164> = 1")
+	f.says(
+		f.get("/?task="+id, 200).part("diff"),
+		"3 files, +2 −1",
+		"old.go → new.go +0 −0 is protected",
+		"+echo<CR>",
+		"a<U+200B>.go",
+		"var <U+3164> = 1",
+	)
 }
 
 func TestDiffThatIsElsewhereSaysSoAndNamesItsFiles(t *testing.T) {
@@ -105,5 +122,9 @@ func TestLargeChangeKeepsItsHeadersAndActionsInReachAndItsFoldsWithTheirFiles(t 
 	w.Eval("scrollBy(0, $('" + third + "').getBoundingClientRect().top - $('#said').getBoundingClientRect().top)")
 	w.Point("#said")
 	f.same("over a file's header", w.Eval(w.UnderMouse()+".id"), "said")
-	f.same("folded", w.Eval("[...document.querySelectorAll('#diff .file:not([open]) code')].map((c) => c.innerText)"), `["pkg/file001.go"]`)
+	f.same(
+		"folded",
+		w.Eval("[...document.querySelectorAll('#diff .file:not([open]) code')].map((c) => c.innerText)"),
+		`["pkg/file001.go"]`,
+	)
 }

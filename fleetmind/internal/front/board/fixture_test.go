@@ -48,7 +48,10 @@ func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 		Actor: task.Actor{Name: "board:ops", Roles: []task.Role{task.AsOperator}},
 	}}
 	f.Now = func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }
-	f.Team = roster.Team{Workers: map[string]string{"forge": "forge-agent", "anvil": "anvil-agent"}, Projects: map[string]roster.Project{"demo": {}}}
+	f.Team = roster.Team{
+		Workers:  map[string]string{"forge": "forge-agent", "anvil": "anvil-agent"},
+		Projects: map[string]roster.Project{"demo": {}},
+	}
 	f.Home = t.TempDir()
 	must(t, f.options.Dir.Announce(nil, f.Team)) // This process passes for a running gateway.
 	f.board = board.New(f.Ledger, f.options)
@@ -78,7 +81,15 @@ func (f *fixture) add(id, title string, adjust ...func(*task.Draft)) string {
 // plan stores the record of a plan, and returns what puts a task in it.
 func (f *fixture) plan(taskIDs ...string) func(*task.Draft) {
 	id := "plan-" + taskIDs[0]
-	p := plan.Plan{PK: plan.Key(id), ID: id, Format: plan.Format, Partition: plan.Partition, CreatedAt: task.At(f.Now()), CreatedBy: "pm", Project: "calc"}
+	p := plan.Plan{
+		PK:        plan.Key(id),
+		ID:        id,
+		Format:    plan.Format,
+		Partition: plan.Partition,
+		CreatedAt: task.At(f.Now()),
+		CreatedBy: "pm",
+		Project:   "calc",
+	}
 	p.Title, p.Request = "Finish the calculator", "Make the calculator handle negative numbers, division by zero and modulo, and keep the manual in step."
 	for _, taskID := range taskIDs {
 		p.Members = append(p.Members, plan.Member{ID: taskID})
@@ -154,8 +165,19 @@ func (f *fixture) settleReceipts(stuck string) {
 }
 
 func (f *fixture) git(args ...string) string {
-	command := exec.CommandContext(f.t.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.quotePath=false"}, args...)...)
-	command.Dir, command.Env = f.options.Dir.Path("calc"), append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	command := exec.CommandContext(
+		f.t.Context(),
+		"git",
+		append(
+			[]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.quotePath=false"},
+			args...)...)
+	command.Dir, command.Env = f.options.Dir.Path(
+		"calc",
+	), append(
+		os.Environ(),
+		"GIT_CONFIG_GLOBAL="+os.DevNull,
+		"GIT_CONFIG_NOSYSTEM=1",
+	)
 	out, err := command.Output()
 	must(f.t, err)
 	return strings.TrimSpace(string(out))
@@ -187,9 +209,20 @@ func (f *fixture) ship(id, summary string, c task.Content) {
 
 // prove ships files for a task in calc, with a proof and a review, and returns the commit. The Makefile is protected.
 func (f *fixture) prove(id, summary string, files map[string]string, adjust ...func(*task.Proof)) string {
-	p := task.Proof{Branch: "main", Base: f.commit(nil), Commit: f.commit(files), Passed: true, FileCount: len(files), Commands: []task.CommandRun{
-		{Command: "go vet ./...", Seconds: 0.8}, {Command: "go test ./...", Seconds: 2.4, Output: "ok  \texample.com/calc\t0.004s\n"},
-	}}
+	p := task.Proof{
+		Branch:    "main",
+		Base:      f.commit(nil),
+		Commit:    f.commit(files),
+		Passed:    true,
+		FileCount: len(files),
+		Commands: []task.CommandRun{
+			{
+				Command: "go vet ./...",
+				Seconds: 0.8,
+			},
+			{Command: "go test ./...", Seconds: 2.4, Output: "ok  \texample.com/calc\t0.004s\n"},
+		},
+	}
 	p.Tree = p.Commit
 	for line := range strings.Lines(f.git("diff", "--numstat", "--no-renames", p.Base, p.Tree)) {
 		var file task.File
@@ -210,7 +243,15 @@ func (f *fixture) prove(id, summary string, files map[string]string, adjust ...f
 	f.git("push", "-q", store, p.Commit+":refs/ships/"+p.Commit)
 	f.ship(id, summary, task.Content{Base: p.Base, Commit: p.Commit})
 	f.update(id, task.Proved(p, task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}))
-	f.update(id, task.Actor{Name: "reviewer", Agent: true}.Asks(task.Move{Action: task.Review, Verdict: task.Approve, Note: "The zero case is **covered** now."}))
+	f.update(
+		id,
+		task.Actor{
+			Name:  "reviewer",
+			Agent: true,
+		}.Asks(
+			task.Move{Action: task.Review, Verdict: task.Approve, Note: "The zero case is **covered** now."},
+		),
+	)
 	return p.Commit
 }
 
@@ -236,21 +277,46 @@ const (
 // sample is a morning's board: a plan of four tasks in a repository, and one task with each other need.
 func sample(t *testing.T) *fixture {
 	f := empty(t)
-	f.commit(map[string]string{"Makefile": "test:\n\tgo test ./...\n", "calc.go": "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) int {\n\treturn a / b\n}\n"})
+	f.commit(
+		map[string]string{
+			"Makefile": "test:\n\tgo test ./...\n",
+			"calc.go":  "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) int {\n\treturn a / b\n}\n",
+		},
+	)
 	f.Team.Projects["site"] = roster.Project{}
 	delete(f.Team.Projects, "demo")
 	anvil := func(d *task.Draft) { d.Worker = "anvil" }
 	f.move(f.add(stalled, "Shrink the landing page's images", in("site")), "ack")
 	f.pass(8 * 24 * time.Hour)
 	inPlan := f.plan(parser, modulo, divide, manual)
-	f.prove(f.move(f.add(parser, "Parse negative numbers", in("calc"), inPlan), "ack"), "A leading minus is part of the number.", nil)
+	f.prove(
+		f.move(f.add(parser, "Parse negative numbers", in("calc"), inPlan), "ack"),
+		"A leading minus is part of the number.",
+		nil,
+	)
 	f.spend(parser, 410_000)
 	f.land(f.move(parser, "signoff"))
 	f.move(f.add("8b17d0e3", "Try another font", in("site")), "abandon")
 	f.pass(24 * time.Hour)
-	f.spend(f.move(f.add(spent, "Translate the pricing page", in("site"), anvil, func(d *task.Draft) { d.MaxTokens = 500_000 }), "ack"), 512_000)
+	f.spend(
+		f.move(
+			f.add(
+				spent,
+				"Translate the pricing page",
+				in("site"),
+				anvil,
+				func(d *task.Draft) { d.MaxTokens = 500_000 },
+			),
+			"ack",
+		),
+		512_000,
+	)
 	f.update(spent, task.BlockFor(task.ByBudget, "It has spent 512,000 tokens, and its budget is 500,000."))
-	f.move(f.add(question, "Show prices with tax", in("site"), anvil), "ack", "block:Should a visitor from outside the EU see the price with VAT, or without?")
+	f.move(
+		f.add(question, "Show prices with tax", in("site"), anvil),
+		"ack",
+		"block:Should a visitor from outside the EU see the price with VAT, or without?",
+	)
 	follows := func(d *task.Draft) { d.After = []string{parser} }
 	f.move(f.add(divide, "Report division by zero", in("calc"), inPlan, follows, func(d *task.Draft) {
 		d.DefinitionOfDone = "`Div` returns an error for a zero divisor, and a test shows it."
@@ -261,11 +327,15 @@ func sample(t *testing.T) *fixture {
 	f.prove(divide, "It returns 0.", nil)
 	f.move(divide, "rework:Zero is a wrong answer; return an error.")
 	f.spend(divide, 286_000)
-	f.prove(divide, "`Div` now returns **`ErrZero`** where it used to panic, as [the spec](https://go.dev/ref/spec#Integer_operators) describes.\n\n"+
-		"- Callers get a second result.\n- `make test` also runs the race detector.", map[string]string{
-		"Makefile": "test:\n\tgo test -race ./...\n",
-		"calc.go":  "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) (int, error) {\n\tif b == 0 {\n\t\treturn 0, ErrZero\n\t}\n\treturn a / b, nil\n}\n",
-	})
+	f.prove(
+		divide,
+		"`Div` now returns **`ErrZero`** where it used to panic, as [the spec](https://go.dev/ref/spec#Integer_operators) describes.\n\n"+
+			"- Callers get a second result.\n- `make test` also runs the race detector.",
+		map[string]string{
+			"Makefile": "test:\n\tgo test -race ./...\n",
+			"calc.go":  "package calc\n\n// Div divides a by b.\nfunc Div(a, b int) (int, error) {\n\tif b == 0 {\n\t\treturn 0, ErrZero\n\t}\n\treturn a / b, nil\n}\n",
+		},
+	)
 	f.pass(25 * time.Minute)
 	f.settleReceipts(question)
 	return f
@@ -279,7 +349,14 @@ func (f *fixture) serve(r *http.Request, status int) page {
 	response := httptest.NewRecorder()
 	f.board.ServeHTTP(response, r)
 	if status != 0 && response.Code != status {
-		f.t.Errorf("%s %s has status %d, want %d: %s", r.Method, r.URL, response.Code, status, page(response.Body.String()).text())
+		f.t.Errorf(
+			"%s %s has status %d, want %d: %s",
+			r.Method,
+			r.URL,
+			response.Code,
+			status,
+			page(response.Body.String()).text(),
+		)
 	}
 	return page(response.Body.String())
 }

@@ -43,10 +43,19 @@ func ifSent[T any](f form, name string, read func(string) T) *T {
 }
 
 func (f form) budget() (b task.Budget, err error) {
-	if b.Tokens, err = strconv.ParseInt(cmp.Or(f.text("tokens"), "0"), 10, 64); err != nil || f.text("tokens") != "" && b.Tokens <= 0 {
+	if b.Tokens, err = strconv.ParseInt(
+		cmp.Or(f.text("tokens"), "0"),
+		10,
+		64,
+	); err != nil ||
+		f.text("tokens") != "" && b.Tokens <= 0 {
 		return b, task.Refuse(task.BadInput, "a budget is a whole number of tokens above 0")
 	}
-	if b.Cost, err = strconv.ParseFloat(cmp.Or(f.text("cost"), "0"), 64); err != nil || f.text("cost") != "" && b.Cost <= 0 || b.Check() != nil {
+	if b.Cost, err = strconv.ParseFloat(
+		cmp.Or(f.text("cost"), "0"),
+		64,
+	); err != nil || f.text("cost") != "" && b.Cost <= 0 ||
+		b.Check() != nil {
 		return b, task.Refuse(task.BadInput, "a budget in money is an amount of dollars above 0, such as 2.50")
 	}
 	return b, nil

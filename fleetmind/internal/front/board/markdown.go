@@ -40,7 +40,8 @@ func (starsOnly) Trigger() []byte { return []byte{'*'} }
 // markdown has no parsers for HTML, so that a tag stays text.
 var markdown = sync.OnceValue(func() goldmark.Markdown {
 	unwanted := func(p util.PrioritizedValue) bool {
-		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser() || p.Value == parser.NewEmphasisParser()
+		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser() ||
+			p.Value == parser.NewEmphasisParser()
 	}
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(

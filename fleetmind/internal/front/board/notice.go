@@ -78,9 +78,17 @@ func (b *board) landingOf(t *task.Task) notice {
 		return done(fmt.Sprintf("Task %s has landed as %s.", t.ID, task.Short(t.Landed())))
 	case stage != task.StageLanding && stage != task.StageChecking && stage != task.StageReview:
 		reason := task.Line(t.View(b.ledger.Now()).Reason, maxReason)
-		return notice{text: fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason), tone: "warning"}
+		return notice{
+			text: fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason),
+			tone: "warning",
+		}
 	case obstacle != "":
-		return notice{text: fmt.Sprintf("Task %s is signed off, and has not landed.", t.ID), follow: follow}.but(obstacle)
+		return notice{
+			text:   fmt.Sprintf("Task %s is signed off, and has not landed.", t.ID),
+			follow: follow,
+		}.but(
+			obstacle,
+		)
 	}
 	return notice{text: t.Standing(), follow: follow}
 }

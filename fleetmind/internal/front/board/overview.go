@@ -148,7 +148,10 @@ func (p *page) spending() spending {
 	s := spending{Today: spent.On(p.now), Limit: p.board.PerDay, Problem: err}
 	for _, date := range slices.Backward(slices.Sorted(maps.Keys(spent.Days))) {
 		d := day{Date: date, Projects: spent.Days[date]}
-		maps.DeleteFunc(d.Projects, func(name string, _ task.Usage) bool { return p.Project != "" && name != p.Project })
+		maps.DeleteFunc(
+			d.Projects,
+			func(name string, _ task.Usage) bool { return p.Project != "" && name != p.Project },
+		)
 		for _, usage := range d.Projects {
 			d.Total = d.Total.Plus(usage)
 		}

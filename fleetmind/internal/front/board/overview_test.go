@@ -21,8 +21,14 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 	f.same("sections", home.all(`id="(needs|stuck|stages|spending)"`), []string{"needs", "stuck", "stages", "spending"})
 	f.same("needs", home.part("needs").tasks(), []string{stalled, spent, question, divide})
 	f.says(home, "(4) FleetMind board")
-	f.says(home.part("need-"+divide), "sign-off", "Makefile is protected.", "Div now returns ErrZero where it used to panic, as the spec describes.",
-		"Checks passed", "Sign off "+task.Short(f.Task(divide).Change.Commit))
+	f.says(
+		home.part("need-"+divide),
+		"sign-off",
+		"Makefile is protected.",
+		"Div now returns ErrZero where it used to panic, as the spec describes.",
+		"Checks passed",
+		"Sign off "+task.Short(f.Task(divide).Change.Commit),
+	)
 	f.says(home.part("need-"+question), "question", "with VAT, or without?", "Answer")
 	f.says(home.part("need-"+spent), "budget", "its budget is 500,000", "Raise the budget")
 	f.says(home.part("need-"+stalled), "stalled", "Nobody has touched it for 7 days.", "Reassign", "Abandon")
@@ -32,9 +38,16 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 		"waiting</a> <span>1", "queued</a> <span>1", "working</a> <span>2", "blocked</a> <span>2",
 		"needs sign-off</a> <span>1", "merged</a> <span>1", "abandoned</a> <span>1",
 	})
-	f.says(home.part("card-"+manual), "Waits for Report division by zero (needs sign-off), Add a modulo operator (working)")
-	f.says(home.part("spending"), "798,000 tokens ($3.19) today, of 20,000,000 tokens",
-		"Today 798,000 tokens ($3.19) calc: 286,000 tokens ($1.14) site: 512,000 tokens ($2.05)", "calc: 410,000 tokens")
+	f.says(
+		home.part("card-"+manual),
+		"Waits for Report division by zero (needs sign-off), Add a modulo operator (working)",
+	)
+	f.says(
+		home.part("spending"),
+		"798,000 tokens ($3.19) today, of 20,000,000 tokens",
+		"Today 798,000 tokens ($3.19) calc: 286,000 tokens ($1.14) site: 512,000 tokens ($2.05)",
+		"calc: 410,000 tokens",
+	)
 
 	calc := f.get("/?project=calc", 200)
 	f.same("one project", calc.tasks(), []string{divide, manual, modulo, divide, parser})
@@ -83,7 +96,14 @@ func TestFilterByWorkerIsExactKeepsTheStageAndIsNamedWhenNothingIsLeft(t *testin
 	ledgertest.Each(t, func(t *testing.T, l *ledgertest.Fixture) {
 		f := on(t, l)
 		by := func(worker string) func(*task.Draft) { return func(d *task.Draft) { d.Worker = worker } }
-		queued, blocked := f.add("0000000a", "Open the café", by("worker-1")), f.move(f.add("0000000b", "Café hours", by("worker-1")), "block")
+		queued, blocked := f.add(
+			"0000000a",
+			"Open the café",
+			by("worker-1"),
+		), f.move(
+			f.add("0000000b", "Café hours", by("worker-1")),
+			"block",
+		)
 		f.add("0000000c", "Step 1 of the café", by("worker-10"))
 		home := f.loaded()
 		f.says(home, "Step 1")
@@ -117,7 +137,13 @@ func TestWrongAddressSaysWhatIsWrong(t *testing.T) {
 
 func TestEmptyLedgerSaysTheFirstStep(t *testing.T) {
 	f := empty(t)
-	f.says(f.get("/", 200).part("empty"), "No tasks yet", "create the first task here", "openclaw fleetmind task create", "openclaw fleetmind setup")
+	f.says(
+		f.get("/", 200).part("empty"),
+		"No tasks yet",
+		"create the first task here",
+		"openclaw fleetmind task create",
+		"openclaw fleetmind setup",
+	)
 	f.says(f.get("/?q=anything", 200), "No task has all of these words.")
 }
 
@@ -135,7 +161,11 @@ func TestPageThatRunsOutOfTimeSaysWhy(t *testing.T) {
 	f.add("0000000a", "One")
 	ctx, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
-	f.says(f.serve(httptest.NewRequestWithContext(ctx, "GET", "http://localhost/", nil), 503), "This page keeps trying.", "!No task")
+	f.says(
+		f.serve(httptest.NewRequestWithContext(ctx, "GET", "http://localhost/", nil), 503),
+		"This page keeps trying.",
+		"!No task",
+	)
 }
 
 func TestLedgerThatCannotBeReadIsSaidOnThePage(t *testing.T) {

@@ -58,7 +58,9 @@ func (p *page) load(ctx context.Context, query url.Values) (err error) {
 	if p.Projects, err = p.board.catalog.Projects(ctx); err != nil {
 		return err
 	}
-	p.Projects = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(p.Projects, maps.Keys(p.board.ledger.Team.Projects)))))
+	p.Projects = slices.Compact(
+		slices.Sorted(slices.Values(slices.AppendSeq(p.Projects, maps.Keys(p.board.ledger.Team.Projects)))),
+	)
 	switch {
 	case p.TaskID != "":
 		p.Review, err = p.review(ctx)

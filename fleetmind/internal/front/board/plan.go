@@ -35,7 +35,12 @@ func (p *page) plan(ctx context.Context) (*planPage, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := &planPage{View: v, Page: p, Narrow: graph{plan.Draw(v.Tasks, narrowGraph), p}, Wide: graph{plan.Draw(v.Tasks, wideGraph), p}}
+	shown := &planPage{
+		View:   v,
+		Page:   p,
+		Narrow: graph{plan.Draw(v.Tasks, narrowGraph), p},
+		Wide:   graph{plan.Draw(v.Tasks, wideGraph), p},
+	}
 	if slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Landed() != "" }) {
 		shown.ToUndo = p.toUndo(ctx, v.ID)
 	}
@@ -45,7 +50,10 @@ func (p *page) plan(ctx context.Context) (*planPage, error) {
 		task.Start: proposed, task.Drop: proposed, task.Undo: shown.ToUndo != nil,
 		task.Abandon: cannotAbandon == nil && v.Stage() != plan.Proposed, // There, Drop does the same.
 	}
-	shown.Commands = slices.DeleteFunc(plan.Commands(), func(c plan.Command) bool { return !p.CanAct || !possible[c.Action] })
+	shown.Commands = slices.DeleteFunc(
+		plan.Commands(),
+		func(c plan.Command) bool { return !p.CanAct || !possible[c.Action] },
+	)
 	return shown, nil
 }
 

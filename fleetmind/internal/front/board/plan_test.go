@@ -35,7 +35,13 @@ func TestPlansPageHasItsRequestStageTotalAndPullRequest(t *testing.T) {
 	f := sample(t)
 	address := f.get("/?task="+divide, 200).part("to-plan").all(`href="(.*?)"`)[0]
 	shown := f.get(address, 200)
-	f.says(shown.part("plan-page"), "Finish the calculator running", "handle negative numbers", "4 tasks, and 696,000 tokens ($2.78)", "!Start")
+	f.says(
+		shown.part("plan-page"),
+		"Finish the calculator running",
+		"handle negative numbers",
+		"4 tasks, and 696,000 tokens ($2.78)",
+		"!Start",
+	)
 	f.says(shown.part("wide-graph"), "Parse negative numbers merged 410,000 tokens ($1.64)", "waiting no cost yet")
 	for url, links := range map[string][]string{"https://git.example/calc/pull/7": {"https://git.example/calc/pull/7"}, "mailto:a@git.example": nil} {
 		old, err := f.Store.Plan(t.Context(), "plan-"+parser)
@@ -68,7 +74,10 @@ func TestPlanIsStartedOrDroppedOnlyAsItWasSeen(t *testing.T) {
 		f.says(seen, hidden)
 		f.says(f.act("do=start&"+seen.part("start-"+started).hidden(), 200), "is running")
 		f.says(f.act("do=drop&"+f.get("/?plan="+dropped, 200).part("drop-"+dropped).hidden(), 200), "is abandoned")
-		f.says(f.act("do=abandon&"+f.get("/?plan="+started, 200).part("abandon-"+started).hidden(), 200), "is abandoned")
+		f.says(
+			f.act("do=abandon&"+f.get("/?plan="+started, 200).part("abandon-"+started).hidden(), 200),
+			"is abandoned",
+		)
 	})
 }
 
@@ -89,7 +98,11 @@ func TestUndoTakesASecondGesture(t *testing.T) {
 			w := f.open("/?" + kind + "=" + id)
 			w.Click("#undo-" + id + " summary")
 			w.ClickAgain(slowGap)
-			f.same("open, and undone", []string{w.Eval("$('#undo-" + id + "').open"), f.Task(parser).UndoneBy}, []string{"true", ""})
+			f.same(
+				"open, and undone",
+				[]string{w.Eval("$('#undo-" + id + "').open"), f.Task(parser).UndoneBy},
+				[]string{"true", ""},
+			)
 			w.Click("#undo-" + id + " button")
 			w.shows("#said.warning", "These come after it, and are held")
 			f.same("reverts", f.Task(f.Task(parser).UndoneBy).Git.Undo[0].Task, parser)

@@ -17,8 +17,13 @@ func TestTasksPageIsAReview(t *testing.T) {
 		"<strong><code>ErrZero</code></strong>", `<a href="https://go.dev/ref/spec#Integer_operators">`,
 		"<li>Callers get a second result.</li>", "<li><code>make test</code> also runs the race detector.</li>",
 	})
-	f.says(review.part("proof"), "Proof passed", "exit 0 go vet ./... 0.8 s It printed nothing.", "go test ./... 2.4 s ok example.com/calc",
-		"needs a person Makefile is protected.")
+	f.says(
+		review.part("proof"),
+		"Proof passed",
+		"exit 0 go vet ./... 0.8 s It printed nothing.",
+		"go test ./... 2.4 s ok example.com/calc",
+		"needs a person Makefile is protected.",
+	)
 	f.says(review.part("review"), "reviewer approved it", "The zero case is covered now.")
 	f.says(review.part("diff"), "2 files, +6 −3", "Makefile +1 −1 is protected", "calc.go +5 −2 @@")
 	f.same("removed", review.part("diff").all(`class="line remove" data-line="(.*?)</div>`),
@@ -36,10 +41,18 @@ func TestTasksPageIsAReview(t *testing.T) {
 func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 	f := empty(t)
 	base := f.commit(nil)
-	id, commit := f.move(f.add("0000000a", "One", in("calc")), "ack"), f.commit(map[string]string{"é \"x\".txt": "if admin \u202e\n"})
+	id, commit := f.move(
+		f.add("0000000a", "One", in("calc")),
+		"ack",
+	), f.commit(
+		map[string]string{"é \"x\".txt": "if admin \u202e\n"},
+	)
 	f.ship(id, "", task.Content{Commit: commit})
 	f.update(id, task.Proved(task.Proof{
-		Base: base, Commit: commit, Problem: "A check failed.", Commands: []task.CommandRun{{Command: "make", Exit: 2, Output: "want <nil>"}},
+		Base:     base,
+		Commit:   commit,
+		Problem:  "A check failed.",
+		Commands: []task.CommandRun{{Command: "make", Exit: 2, Output: "want <nil>"}},
 	}, task.Rules{}))
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("proof"), "Proof failed", "This ship was turned down.", "exit 2 make", "want <nil>")
@@ -51,17 +64,35 @@ func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 func TestProofNamesItsTestsAndEveryReasonForAPersonAsPlainText(t *testing.T) {
 	f := empty(t)
 	id := f.inRepo("0000000a")
-	f.prove(id, "See tests/__init__.py", map[string]string{"tests/__init__.py": "x\n", "a*b*.cfg": "y\n"}, func(p *task.Proof) {
-		p.Flags = []task.Flag{{Path: "tests/__init__.py", Reason: "is protected"}, {Path: "a*b*.cfg", Reason: "is a tool's config"}, {Path: "test_old", Reason: "is lost"}}
-		p.Flaky = task.SomeOf([]string{"test_clock"})
-		p.Tests = &task.Tests{
-			Passed: 40, Lost: task.SomeOf([]string{"test_old"}), New: task.Names{Count: 30, First: []string{"test_zero"}},
-			Failing: task.SomeOf([]string{"test_zero"}), Broken: task.SomeOf([]string{"test_import"}),
-		}
-	})
+	f.prove(
+		id,
+		"See tests/__init__.py",
+		map[string]string{"tests/__init__.py": "x\n", "a*b*.cfg": "y\n"},
+		func(p *task.Proof) {
+			p.Flags = []task.Flag{
+				{Path: "tests/__init__.py", Reason: "is protected"},
+				{Path: "a*b*.cfg", Reason: "is a tool's config"},
+				{Path: "test_old", Reason: "is lost"},
+			}
+			p.Flaky = task.SomeOf([]string{"test_clock"})
+			p.Tests = &task.Tests{
+				Passed:  40,
+				Lost:    task.SomeOf([]string{"test_old"}),
+				New:     task.Names{Count: 30, First: []string{"test_zero"}},
+				Failing: task.SomeOf([]string{"test_zero"}),
+				Broken:  task.SomeOf([]string{"test_import"}),
+			}
+		},
+	)
 	review := f.get("/?task="+id, 200)
-	f.says(review.part("proof"), "Lost 1 test test_old", "Flaky 1 test test_clock", "New 30 tests test_zero and 29 more",
-		"Failing without the change 1 test test_zero", "Not compiling without the change 1 test test_import")
+	f.says(
+		review.part("proof"),
+		"Lost 1 test test_old",
+		"Flaky 1 test test_clock",
+		"New 30 tests test_zero and 29 more",
+		"Failing without the change 1 test test_zero",
+		"Not compiling without the change 1 test test_import",
+	)
 	for _, part := range []page{review.part("decide"), review.part("proof"), f.get("/", 200).part("need-" + id)} {
 		f.says(part, "tests/__init__.py is protected.", "a*b*.cfg is a tool's config.", "test_old is lost.")
 	}
@@ -90,7 +121,11 @@ func TestHistoryWordsEveryAction(t *testing.T) {
 	}
 	must(t, f.Store.Write(t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: next}}}))
 	history := f.get("/?task="+id, 200).part("history")
-	f.same("deeds", history.all(`<strong>(.*?)<`), []string{"Created", "Proposed", "Started", "Discussed", "Edited", "Undo asked for", "Noted", "“polish”"})
+	f.same(
+		"deeds",
+		history.all(`<strong>(.*?)<`),
+		[]string{"Created", "Proposed", "Started", "Discussed", "Edited", "Undo asked for", "Noted", "“polish”"},
+	)
 	f.says(history, "src/*.go, lib/*.go")
 }
 
@@ -104,7 +139,8 @@ func TestMarkdownHasNoHTMLAndLinksOnlyToTheWeb(t *testing.T) {
 		{"See https://example.com/a?b=1&c=2.", "See https://example.com/a?b=1&c=2.", "https://example.com/a?b=1&c=2"},
 		{strings.Repeat("[<b>", 2000), "[<b>[<b>", ""},
 	} {
-		summary := f.get("/?task="+f.move(f.add(fmt.Sprintf("%08x", i), "One"), "ack", "ship:"+c.source), 200).part("summary")
+		summary := f.get("/?task="+f.move(f.add(fmt.Sprintf("%08x", i), "One"), "ack", "ship:"+c.source), 200).
+			part("summary")
 		f.says(summary, c.shown)
 		f.same("link", strings.Join(summary.all(`href="(.*?)"`), " "), c.link)
 		for _, tag := range summary.all(`<(\w+)`) {

@@ -12,13 +12,21 @@ import (
 func (b *board) steer(ctx context.Context, command *plan.Command, f form) (notice, error) {
 	id, m := f.text("plan"), plan.Move{Action: command.Action, Seen: f.text("proposal"), Reason: f.text("note")}
 	if m.Seen == "" && command.OfProposal {
-		return notice{}, task.Refuse(task.BadInput, "a %s must name the proposal that was on screen; load the page again", m.Action)
+		return notice{}, task.Refuse(
+			task.BadInput,
+			"a %s must name the proposal that was on screen; load the page again",
+			m.Action,
+		)
 	}
 	moved, err := b.ledger.Steer(ctx, b.Actor, id, m)
 	if errors.Is(err, task.WorkChanged) {
 		revised, _ := b.ledger.Plan(ctx, id) // Failing that, the cache has it after its next read.
 		b.remember(revised.Tasks...)
-		return notice{}, task.Refuse(task.WorkChanged, "%s has been revised since you opened it, so nothing was done; look at it again", id)
+		return notice{}, task.Refuse(
+			task.WorkChanged,
+			"%s has been revised since you opened it, so nothing was done; look at it again",
+			id,
+		)
 	} else if err != nil {
 		return notice{}, err
 	}

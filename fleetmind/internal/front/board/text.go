@@ -15,11 +15,28 @@ import (
 
 // deeds words the actions of a history.
 var deeds = map[task.Action]string{
-	task.Create: "Created", task.Release: "Released", task.Ack: "Accepted", task.Block: "Blocked", task.Unblock: "Unblocked",
-	task.Answer: "Answered", task.Stall: "Marked as stalled", task.Ship: "Shipped", task.Prove: "Checked", task.Review: "Reviewed",
-	task.Rework: "Sent back", task.Signoff: "Signed off", task.Land: "Landed", task.Merge: "Marked as merged",
-	task.Reassign: "Reassigned", task.Abandon: "Abandoned", task.Propose: "Proposed", task.Start: "Started",
-	task.Discuss: "Discussed", task.Update: "Edited", task.Undo: "Undo asked for", "note": "Noted",
+	task.Create:   "Created",
+	task.Release:  "Released",
+	task.Ack:      "Accepted",
+	task.Block:    "Blocked",
+	task.Unblock:  "Unblocked",
+	task.Answer:   "Answered",
+	task.Stall:    "Marked as stalled",
+	task.Ship:     "Shipped",
+	task.Prove:    "Checked",
+	task.Review:   "Reviewed",
+	task.Rework:   "Sent back",
+	task.Signoff:  "Signed off",
+	task.Land:     "Landed",
+	task.Merge:    "Marked as merged",
+	task.Reassign: "Reassigned",
+	task.Abandon:  "Abandoned",
+	task.Propose:  "Proposed",
+	task.Start:    "Started",
+	task.Discuss:  "Discussed",
+	task.Update:   "Edited",
+	task.Undo:     "Undo asked for",
+	"note":        "Noted",
 }
 
 // deed words an action, even one that a later release has written.

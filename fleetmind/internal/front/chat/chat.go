@@ -92,7 +92,11 @@ func (c *Commands) diff(ctx context.Context, id string) (string, error) {
 	// A look-alike keeps the patch from ending its own block.
 	text := fmt.Sprintf("%s\n```diff\n%s\n```", about, strings.ReplaceAll(strings.TrimSpace(patch), "```", "ˋˋˋ"))
 	if more > 0 {
-		text += fmt.Sprintf("\nIt goes on for %s: `openclaw fleetmind task diff --task-id %s` shows it all.", task.Count(more, "more byte"), t.ID)
+		text += fmt.Sprintf(
+			"\nIt goes on for %s: `openclaw fleetmind task diff --task-id %s` shows it all.",
+			task.Count(more, "more byte"),
+			t.ID,
+		)
 	}
 	return text, nil
 }
@@ -136,5 +140,11 @@ func (c *Commands) Morning(ctx context.Context, shown func(task.Task) task.Task)
 	}
 	spending, unknown := c.Dir.Spending()
 	now := c.Ledger.Now()
-	return words.Morning(open, ended, plans, words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, PerDay: c.PerDay}, now)
+	return words.Morning(
+		open,
+		ended,
+		plans,
+		words.Gateway{Paused: c.Dir.Paused(), Today: spending.On(now), Unknown: unknown, PerDay: c.PerDay},
+		now,
+	)
 }

@@ -55,7 +55,10 @@ func TestMoveTakesSeveralIdsHoweverTheyAreTyped(t *testing.T) {
 		p := newPhone(t, ledgertest.SQLite(t))
 		p.add(10, "", task.Ack, task.Ship)
 		p.add(11, "", task.Ack, task.Ship)
-		if diff := cmp.Diff("Task 0000000a is signed off.\nTask 0000000b is signed off.", p.say("Signoff "+ids)); diff != "" {
+		if diff := cmp.Diff(
+			"Task 0000000a is signed off.\nTask 0000000b is signed off.",
+			p.say("Signoff "+ids),
+		); diff != "" {
 			t.Errorf("%q: %s", ids, diff)
 		}
 	}
@@ -64,7 +67,12 @@ func TestMoveTakesSeveralIdsHoweverTheyAreTyped(t *testing.T) {
 func TestOneRefusalLeavesTheOtherMovesStanding(t *testing.T) {
 	p := newPhone(t, ledgertest.SQLite(t))
 	a, b := p.add(10, ""), p.add(11, "", task.Abandon)
-	p.say("reassign "+b+",0000dead,"+a+" pixel It knows CSS.", "which is final", "no such task", a+" is delegated to pixel")
+	p.say(
+		"reassign "+b+",0000dead,"+a+" pixel It knows CSS.",
+		"which is final",
+		"no such task",
+		a+" is delegated to pixel",
+	)
 	p.say("abandon "+strings.Repeat(a+",", 51), "at most 50")
 	p.say("abandon 12", "not a task id")
 	p.say("sing off", "Use: /fleetmind")
@@ -96,7 +104,10 @@ func TestBudgetIsRaisedOnlyByAnAnswerThatNamesOne(t *testing.T) {
 		id := p.add(n, "", task.Ack)
 		p.overspend(id)
 		reply := p.say("answer " + id + " " + answer)
-		if got := p.Task(id); got.MaxTokens != want || (got.Status == task.Blocked) != strings.Contains(reply, "maxTokens=2400") || (got.Status == task.Blocked) != (want == 0) {
+		if got := p.Task(
+			id,
+		); got.MaxTokens != want || (got.Status == task.Blocked) != strings.Contains(reply, "maxTokens=2400") ||
+			(got.Status == task.Blocked) != (want == 0) {
 			t.Errorf("%q gave a budget of %d, and: %s", answer, got.MaxTokens, reply)
 		}
 	}
@@ -189,7 +200,12 @@ func FuzzCommand(f *testing.F) {
 	p := newPhone(f, ledgertest.SQLite(f))
 	p.add(10, "", task.Block)
 	f.Fuzz(func(t *testing.T, command string) {
-		if answer := p.commands.Answer(t.Context(), person, command); answer == "" || strings.ContainsAny(answer, "<>") {
+		if answer := p.commands.Answer(
+			t.Context(),
+			person,
+			command,
+		); answer == "" ||
+			strings.ContainsAny(answer, "<>") {
 			t.Errorf("the answer is %q", answer)
 		}
 	})
@@ -203,11 +219,18 @@ func TestMoneyIsReadAsPeopleTypeIt(t *testing.T) {
 	} {
 		n++
 		id := p.add(n, "", task.Ack)
-		spent, err := p.Update(t.Context(), id, task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1, Cost: 1}}))
+		spent, err := p.Update(
+			t.Context(),
+			id,
+			task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1, Cost: 1}}),
+		)
 		ledgertest.Must(t, err)
 		_, err = p.Update(t.Context(), id, task.OverBudget(&spent, task.Budget{Cost: 1}))
 		ledgertest.Must(t, err)
-		if reply := p.say("answer " + id + " " + answer); p.Task(id).MaxCost != want || (p.Task(id).Status == task.Blocked) != (want == 0) {
+		if reply := p.say(
+			"answer " + id + " " + answer,
+		); p.Task(id).MaxCost != want ||
+			(p.Task(id).Status == task.Blocked) != (want == 0) {
 			t.Errorf("%q gave a budget of %v, and: %s", answer, p.Task(id).MaxCost, reply)
 		}
 	}

@@ -28,7 +28,10 @@ func (c *exportCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		target = resolved
 	}
 	if c.File != "-" && (sqlite.New(sqlite.Path(setup.StateDir)).Owns(target) || isDatabase(target)) {
-		return fmt.Errorf("%s is a ledger, a part of one, or another database; name a file of its own, such as backup.jsonl", c.File)
+		return fmt.Errorf(
+			"%s is a ledger, a part of one, or another database; name a file of its own, such as backup.jsonl",
+			c.File,
+		)
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) (err error) {
 		var n backup.Tally
@@ -62,7 +65,10 @@ func isDatabase(path string) bool {
 func exportTo(ctx context.Context, l *ledger.Ledger, path string) (n backup.Tally, err error) {
 	if store, ok := l.Store.(*sqlite.Store); ok {
 		if file, found := store.File(); !found {
-			return n, fmt.Errorf("there is no ledger at %s, so nothing was written; check OPENCLAW_STATE_DIR, or give --table", file)
+			return n, fmt.Errorf(
+				"there is no ledger at %s, so nothing was written; check OPENCLAW_STATE_DIR, or give --table",
+				file,
+			)
 		}
 	}
 	old, err := os.Stat(path)
@@ -81,14 +87,23 @@ func exportTo(ctx context.Context, l *ledger.Ledger, path string) (n backup.Tall
 	_, unwritten := errors.AsType[*fs.PathError](failure)
 	empty := n.Total() == 0
 	if failure != nil && err == nil && !unwritten && !empty && ctx.Err() == nil {
-		return n, fmt.Errorf("the export is not complete, so %s is left as it was, and %s has the %s that could be read: %w", path, next.Name(), n, failure)
+		return n, fmt.Errorf(
+			"the export is not complete, so %s is left as it was, and %s has the %s that could be read: %w",
+			path,
+			next.Name(),
+			n,
+			failure,
+		)
 	}
 	defer os.Remove(next.Name())
 	if err := cmp.Or(failure, err); err != nil {
 		return n, fmt.Errorf("%s is left as it was: %w", path, err)
 	}
 	if empty && old != nil && old.Size() > 0 {
-		return n, fmt.Errorf("the ledger is empty and %s is not, so it is left as it was; check OPENCLAW_STATE_DIR and --table, or remove the file", path)
+		return n, fmt.Errorf(
+			"the ledger is empty and %s is not, so it is left as it was; check OPENCLAW_STATE_DIR and --table, or remove the file",
+			path,
+		)
 	}
 	return n, os.Rename(next.Name(), path)
 }
@@ -101,7 +116,10 @@ func (c *importCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	in := console.In
 	if c.File != "-" {
 		if isDatabase(c.File) {
-			return fmt.Errorf("%s is a SQLite file, and not an export; `openclaw fleetmind ledger restore` takes a snapshot", c.File)
+			return fmt.Errorf(
+				"%s is a SQLite file, and not an export; `openclaw fleetmind ledger restore` takes a snapshot",
+				c.File,
+			)
 		}
 		file, err := os.Open(c.File)
 		if err != nil {

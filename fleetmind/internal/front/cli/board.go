@@ -25,7 +25,12 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 	if err != nil {
 		return err
 	}
-	options := board.Options{Dir: local.In(setup.StateDir), PerDay: cfg.PerDay(), Unconfined: cfg.Unconfined(), Actor: user("")}
+	options := board.Options{
+		Dir:        local.In(setup.StateDir),
+		PerDay:     cfg.PerDay(),
+		Unconfined: cfg.Unconfined(),
+		Actor:      user(""),
+	}
 	options.Actor.Name = strings.Replace(options.Actor.Name, "cli:", "board:", 1)
 	fragment, rights := "", "It is read-only, since an agent's shell started it."
 	if options.Actor.Person() {
@@ -39,7 +44,13 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 		}
 		server := &http.Server{Handler: board.New(l, options), ReadHeaderTimeout: 10 * time.Second}
 		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-		fmt.Fprintf(console.Out, "The board is at http://%s/%s until you press Ctrl-C.\n%s\n", listener.Addr(), fragment, rights)
+		fmt.Fprintf(
+			console.Out,
+			"The board is at http://%s/%s until you press Ctrl-C.\n%s\n",
+			listener.Addr(),
+			fragment,
+			rights,
+		)
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}

@@ -24,13 +24,22 @@ func TestBoardGivesItsSecretToAPersonAndNoneToAnAgentsShell(t *testing.T) {
 		t.Cleanup(func() { _ = board.Wait() }) // It is killed.
 		said, err := bufio.NewReader(out).ReadString('\n')
 		ledgertest.Must(t, err)
-		link := regexp.MustCompile(`^The board is at (http://127\.0\.0\.1:\d+/)(?:#secret=(\w{26}))? until you press Ctrl-C\.\n$`).FindStringSubmatch(said)
+		link := regexp.MustCompile(`^The board is at (http://127\.0\.0\.1:\d+/)(?:#secret=(\w{26}))? until you press Ctrl-C\.\n$`).
+			FindStringSubmatch(said)
 		if link == nil || (link[2] != "") != person {
 			t.Fatalf("with OPENCLAW_SHELL=%q it said %q", shell, said)
 		}
-		pause, err := http.NewRequestWithContext(t.Context(), http.MethodPost, link[1]+"act", strings.NewReader("do=pause"))
+		pause, err := http.NewRequestWithContext(
+			t.Context(),
+			http.MethodPost,
+			link[1]+"act",
+			strings.NewReader("do=pause"),
+		)
 		ledgertest.Must(t, err)
-		pause.Header = http.Header{"Authorization": {"Bearer " + link[2]}, "Content-Type": {"application/x-www-form-urlencoded"}}
+		pause.Header = http.Header{
+			"Authorization": {"Bearer " + link[2]},
+			"Content-Type":  {"application/x-www-form-urlencoded"},
+		}
 		response, err := http.DefaultClient.Do(pause)
 		ledgertest.Must(t, err)
 		if response.Body.Close(); local.In(state).Paused() != person {

@@ -42,7 +42,11 @@ type CLI struct {
 
 // New returns the grammar of a plugin. tools says which tools a config opens to which agent.
 func New(info bridge.Info, tools func(*config.Config) map[string][]bridge.ToolSpec) *CLI {
-	return &CLI{Plan: planCommands{Plugins: planMoves()}, Task: taskCommands{Plugins: moveCommands()}, Doctor: doctorCommand{info: info, tools: tools}}
+	return &CLI{
+		Plan:   planCommands{Plugins: planMoves()},
+		Task:   taskCommands{Plugins: moveCommands()},
+		Doctor: doctorCommand{info: info, tools: tools},
+	}
 }
 
 func (c *CLI) config(setup *bridge.Setup) (*config.Config, error) {
@@ -85,7 +89,10 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 
 // user returns whoever runs the command, under a name of their choice or else their login.
 func user(name string) task.Actor {
-	actor := task.Actor{Name: cmp.Or(name, "cli:"+cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")), Roles: []task.Role{task.AsOperator}}
+	actor := task.Actor{
+		Name:  cmp.Or(name, "cli:"+cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")),
+		Roles: []task.Role{task.AsOperator},
+	}
 	// The host, Claude Code and Codex each mark their shells.
 	if os.Getenv("OPENCLAW_SHELL") == "exec" || os.Getenv("CLAUDECODE") != "" || os.Getenv("CODEX_THREAD_ID") != "" {
 		actor.Roles = []task.Role{task.AsShell}

@@ -77,7 +77,11 @@ func TestScripts(t *testing.T) {
 				defer f.Close()
 				f.Now = func() time.Time { return time.Now().Add(-8 * 24 * time.Hour) }
 				f.Do(f.Add(func(d *task.Draft) { d.ID, d.Permalink = "0000000a", "" }), task.Block)
-				_, err := f.UpdateReceipt(t.Context(), f.Receipts()[0], func(r task.Receipt) task.Receipt { return r.DeadLettered("no route", time.Now()) })
+				_, err := f.UpdateReceipt(
+					t.Context(),
+					f.Receipts()[0],
+					func(r task.Receipt) task.Receipt { return r.DeadLettered("no route", time.Now()) },
+				)
 				ts.Check(err)
 			},
 		},

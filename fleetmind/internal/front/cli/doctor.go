@@ -26,8 +26,20 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		fix := "edit plugins.entries." + c.info.ID + ".config"
 		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), fix)))
 	}
-	findings = slices.Concat(findings, checkRoles(setup, cfg), checkWakes(cfg), checkHostSettings(setup, cfg),
-		checkGrant(setup, cfg, c.info), checkProjects(ctx, setup, cfg), checkConfinement(ctx, setup, cfg), checkGateway(setup))
+	findings = slices.Concat(
+		findings,
+		checkRoles(setup, cfg),
+		checkWakes(cfg),
+		checkHostSettings(setup, cfg),
+		checkGrant(
+			setup,
+			cfg,
+			c.info,
+		),
+		checkProjects(ctx, setup, cfg),
+		checkConfinement(ctx, setup, cfg),
+		checkGateway(setup),
+	)
 	tools := c.tools(cfg)
 	for _, agent := range slices.Sorted(maps.Keys(tools)) {
 		findings = append(findings, doctor.Tools(setup, c.info, []string{agent}, tools[agent]...)...)
@@ -46,12 +58,21 @@ func checkRoles(setup *bridge.Setup, cfg *config.Config) []doctor.Finding {
 		findings = append(findings, doctor.Agents(setup, "terminalEvents.pmAgentId", cfg.PM.AgentID)...)
 	}
 	if _, err := cfg.Served(); err != nil {
-		findings = append(findings, doctor.Fail("agents", err.Error(), "bind each in workerAgentIds, to a worker id of its own"))
+		findings = append(
+			findings,
+			doctor.Fail("agents", err.Error(), "bind each in workerAgentIds, to a worker id of its own"),
+		)
 	}
 	for _, sender := range cfg.ReviewerSenderIDs {
 		if channel, id, _ := strings.Cut(sender, ":"); channel == "" || id == "" {
-			findings = append(findings, doctor.Fail("senders",
-				fmt.Sprintf("reviewerSenderIds has %q, which can match nobody", sender), "write it as channel:id, such as telegram:123456"))
+			findings = append(findings, doctor.Fail(
+				"senders",
+				fmt.Sprintf(
+					"reviewerSenderIds has %q, which can match nobody",
+					sender,
+				),
+				"write it as channel:id, such as telegram:123456",
+			))
 		}
 	}
 	return findings

@@ -25,8 +25,14 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 	projects := cfg.Repositories(local.In(host.StateDir))
 	for _, name := range cfg.Unconfined() {
 		delete(projects, name)
-		findings = append(findings, doctor.Warn(check, "projects."+name+" is unconfined: its workers and checks can read your keys and change any file of yours",
-			"remove projects."+name+".unconfined"))
+		findings = append(
+			findings,
+			doctor.Warn(
+				check,
+				"projects."+name+" is unconfined: its workers and checks can read your keys and change any file of yours",
+				"remove projects."+name+".unconfined",
+			),
+		)
 	}
 	if len(projects) == 0 {
 		return findings
@@ -34,7 +40,14 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
 		for _, path := range slices.Concat(projects[name].ReadPaths, projects[name].WritePaths) {
 			if _, err := os.Stat(path); err != nil {
-				findings = append(findings, doctor.Warn(check, fmt.Sprintf("projects.%s opens %s, which is not there", name, path), "make it, or mend readPaths or writePaths"))
+				findings = append(
+					findings,
+					doctor.Warn(
+						check,
+						fmt.Sprintf("projects.%s opens %s, which is not there", name, path),
+						"make it, or mend readPaths or writePaths",
+					),
+				)
 			}
 		}
 	}
@@ -48,9 +61,16 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 	}
 	if gateway, _ := setup.ReadGateway(host); gateway != nil { // Another check reports an error.
 		served, _ := cfg.Served()
-		bare := slices.DeleteFunc(slices.Sorted(maps.Values(served)), func(agent string) bool { return gateway.Runs[agent].Sandbox != "" })
+		bare := slices.DeleteFunc(
+			slices.Sorted(maps.Values(served)),
+			func(agent string) bool { return gateway.Runs[agent].Sandbox != "" },
+		)
 		if len(bare) > 0 {
-			held += fmt.Sprintf(". The file tools of %s are held by a hook alone; the sandbox backend %q is stronger (see Safety in the manual)", strings.Join(bare, ", "), setup.Backend)
+			held += fmt.Sprintf(
+				". The file tools of %s are held by a hook alone; the sandbox backend %q is stronger (see Safety in the manual)",
+				strings.Join(bare, ", "),
+				setup.Backend,
+			)
 		}
 	}
 	return append(findings, doctor.Pass(check, held))

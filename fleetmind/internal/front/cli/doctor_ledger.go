@@ -28,8 +28,11 @@ func checkLedger(ctx context.Context, l *ledger.Ledger, name string, cfg *config
 		}
 		findings = append(findings, doctor.Pass("ledger", name+" is sound, and can be written"), checkSnapshots(store))
 		if stray := store.Stray(); stray != "" {
-			findings = append(findings, doctor.Warn("ledger", "an older release has left "+stray+", which is not read",
-				"move it into DIR/fleetmind-delegation, run `task export` with OPENCLAW_STATE_DIR=DIR, and import that here"))
+			findings = append(findings, doctor.Warn(
+				"ledger",
+				"an older release has left "+stray+", which is not read",
+				"move it into DIR/fleetmind-delegation, run `task export` with OPENCLAW_STATE_DIR=DIR, and import that here",
+			))
 		}
 	} else if _, err := l.Get(ctx, "00000000"); err != nil && !errors.Is(err, task.NoSuchTask) {
 		return []doctor.Finding{fault("ledger", err, reach)}
@@ -84,11 +87,21 @@ func checkRecords(s *ledger.Survey) (findings []doctor.Finding) {
 		findings = append(findings, doctor.Fail("records", problem, mend))
 	}
 	if more := s.Malformed.Count - len(s.Malformed.First); more > 0 {
-		findings = append(findings, doctor.Fail("records", "and "+task.Count(more, "more malformed record"), "`openclaw fleetmind task export` names them all"))
+		findings = append(
+			findings,
+			doctor.Fail(
+				"records",
+				"and "+task.Count(more, "more malformed record"),
+				"`openclaw fleetmind task export` names them all",
+			),
+		)
 	}
 	if s.Expiring.Count > 0 {
-		findings = append(findings, doctor.Fail("expiry", "open tasks that DynamoDB may delete within 30 days: "+s.Expiring.String(),
-			"start a gateway with this plugin, which puts their expiry off each day, as any move does"))
+		findings = append(
+			findings,
+			doctor.Fail("expiry", "open tasks that DynamoDB may delete within 30 days: "+s.Expiring.String(),
+				"start a gateway with this plugin, which puts their expiry off each day, as any move does"),
+		)
 	}
 	return findings
 }
@@ -100,9 +113,17 @@ func checkReceipts(s *ledger.Survey, cfg *config.Config) doctor.Finding {
 	message := "stuck receipts: " + s.Stuck.String()
 	if cfg.PM == nil && !s.Tried {
 		// Going without receipts is a choice.
-		return doctor.Warn("receipts", message+"; nothing has tried to send them", "set terminalEvents on one gateway, if you want receipts")
+		return doctor.Warn(
+			"receipts",
+			message+"; nothing has tried to send them",
+			"set terminalEvents on one gateway, if you want receipts",
+		)
 	}
-	return doctor.Fail("receipts", message, "see why with `openclaw fleetmind outbox list`, mend that, then run `openclaw fleetmind outbox retry`")
+	return doctor.Fail(
+		"receipts",
+		message,
+		"see why with `openclaw fleetmind outbox list`, mend that, then run `openclaw fleetmind outbox retry`",
+	)
 }
 
 func checkStale(stale ledger.Sample) doctor.Finding {

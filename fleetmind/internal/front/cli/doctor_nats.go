@@ -12,7 +12,14 @@ import (
 func checkBuses(cfg *config.Config) (findings []doctor.Finding) {
 	check := func(block string, bus *natsbus.Bus, subjects []string) {
 		if err := bus.Check(subjects); err != nil {
-			findings = append(findings, doctor.Fail("nats", block+": "+err.Error(), "check that the server is up, and "+block+"'s servers and credentials"))
+			findings = append(
+				findings,
+				doctor.Fail(
+					"nats",
+					block+": "+err.Error(),
+					"check that the server is up, and "+block+"'s servers and credentials",
+				),
+			)
 		} else {
 			findings = append(findings, doctor.Pass("nats", fmt.Sprintf("%s: %s answers", block, bus)))
 		}

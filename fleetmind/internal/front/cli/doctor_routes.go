@@ -30,9 +30,16 @@ func checkWakes(cfg *config.Config) []doctor.Finding {
 	case len(idle) == 0:
 		return []doctor.Finding{doctor.Pass("workers", "this gateway wakes "+strings.Join(agents, ", "))}
 	}
-	return []doctor.Finding{doctor.Warn("workers",
-		fmt.Sprintf("nothing on this gateway wakes %s, so a task for that worker is never started", strings.Join(idle, " or ")),
-		doctor.Set(setup.ConfigPath+".delegationEvents.agentIds", agents))}
+	return []doctor.Finding{
+		doctor.Warn(
+			"workers",
+			fmt.Sprintf(
+				"nothing on this gateway wakes %s, so a task for that worker is never started",
+				strings.Join(idle, " or "),
+			),
+			doctor.Set(setup.ConfigPath+".delegationEvents.agentIds", agents),
+		),
+	}
 }
 
 // checkHostSettings checks the host's own settings that a team stands on.
@@ -48,13 +55,22 @@ func checkHostSettings(host *bridge.Setup, cfg *config.Config) []doctor.Finding 
 		return findings
 	}
 	if cfg.Worker != nil && !g.SkipBootstrap {
-		findings = append(findings, doctor.Warn("folders", "the host writes its starter files into each task's folder, and they tell the worker to keep notes there",
-			doctor.Set("agents.defaults.skipBootstrap", true)))
+		findings = append(
+			findings,
+			doctor.Warn(
+				"folders",
+				"the host writes its starter files into each task's folder, and they tell the worker to keep notes there",
+				doctor.Set("agents.defaults.skipBootstrap", true),
+			),
+		)
 	}
 	for _, pm := range cfg.PMAgentIDs {
 		if g.Has(pm) && g.UrgesSubagents(pm) {
-			findings = append(findings, doctor.Warn("prompt", "the host tells "+pm+" to give coding to subagents, and not to its team",
-				doctor.Set("agents.entries."+pm+".subagents.delegationMode", "suggest")))
+			findings = append(
+				findings,
+				doctor.Warn("prompt", "the host tells "+pm+" to give coding to subagents, and not to its team",
+					doctor.Set("agents.entries."+pm+".subagents.delegationMode", "suggest")),
+			)
 		}
 	}
 	return findings
@@ -71,23 +87,47 @@ func checkChats(g *setup.Gateway, cfg *config.Config) (findings []doctor.Finding
 		}
 	}
 	if findings == nil && len(g.Channels) > 0 {
-		findings = append(findings, doctor.Pass("chats", "an agent answers on "+strings.Join(slices.Sorted(maps.Keys(g.Channels)), ", ")))
+		findings = append(
+			findings,
+			doctor.Pass("chats", "an agent answers on "+strings.Join(slices.Sorted(maps.Keys(g.Channels)), ", ")),
+		)
 	}
 	for _, sender := range cfg.ReviewerSenderIDs {
 		if channel, id, _ := strings.Cut(sender, ":"); id != "" && len(g.Channels) > 0 && g.Channels[channel] == nil {
-			findings = append(findings, doctor.Warn("senders",
-				fmt.Sprintf("reviewerSenderIds has %q, and the config turns on no channel %s", sender, channel), "mend the name, or run `openclaw channels add`"))
+			findings = append(findings, doctor.Warn(
+				"senders",
+				fmt.Sprintf(
+					"reviewerSenderIds has %q, and the config turns on no channel %s",
+					sender,
+					channel,
+				),
+				"mend the name, or run `openclaw channels add`",
+			))
 		}
 	}
-	if channel, _, _ := strings.Cut(cfg.HomeChat, ":"); channel != "" && len(g.Channels) > 0 && g.Channels[channel] == nil {
-		findings = append(findings, doctor.Warn("home", fmt.Sprintf("homeChat is %q, and the config turns on no channel %s", cfg.HomeChat, channel), "mend the name, or run `openclaw channels add`"))
+	if channel, _, _ := strings.Cut(
+		cfg.HomeChat,
+		":",
+	); channel != "" && len(g.Channels) > 0 &&
+		g.Channels[channel] == nil {
+		findings = append(
+			findings,
+			doctor.Warn(
+				"home",
+				fmt.Sprintf("homeChat is %q, and the config turns on no channel %s", cfg.HomeChat, channel),
+				"mend the name, or run `openclaw channels add`",
+			),
+		)
 	}
 	if g.Channels[task.Slack] != nil {
 		findings = append(findings, checkSlack(cfg))
 	}
 	if len(cfg.Projects) > 0 && cfg.PM == nil && len(cfg.PMAgentIDs) > 0 {
-		findings = append(findings, doctor.Warn("receipts", "terminalEvents is not set, so this gateway tells no chat of a task's outcome",
-			doctor.Set(setup.ConfigPath+".terminalEvents", struct{}{})))
+		findings = append(
+			findings,
+			doctor.Warn("receipts", "terminalEvents is not set, so this gateway tells no chat of a task's outcome",
+				doctor.Set(setup.ConfigPath+".terminalEvents", struct{}{})),
+		)
 	}
 	return findings
 }
@@ -95,9 +135,18 @@ func checkChats(g *setup.Gateway, cfg *config.Config) (findings []doctor.Finding
 // checkSlack sees that someone can give commands there. No API tells a bot whether its app has a slash command.
 func checkSlack(cfg *config.Config) doctor.Finding {
 	const how = "Slack has no /fleetmind until its app's manifest does, so write `fleetmind …` to the bot, without the slash"
-	if slices.ContainsFunc(cfg.ReviewerSenderIDs, func(sender string) bool { return strings.HasPrefix(sender, task.Slack+":") }) {
+	if slices.ContainsFunc(
+		cfg.ReviewerSenderIDs,
+		func(sender string) bool { return strings.HasPrefix(sender, task.Slack+":") },
+	) {
 		return doctor.Pass("slack", how)
 	}
-	return doctor.Warn("slack", how+"; that is open only to approvers, and none is on Slack",
-		doctor.Set(setup.ConfigPath+".reviewerSenderIds", append(slices.Clone(cfg.ReviewerSenderIDs), "slack:YOUR_MEMBER_ID")))
+	return doctor.Warn(
+		"slack",
+		how+"; that is open only to approvers, and none is on Slack",
+		doctor.Set(
+			setup.ConfigPath+".reviewerSenderIds",
+			append(slices.Clone(cfg.ReviewerSenderIDs), "slack:YOUR_MEMBER_ID"),
+		),
+	)
 }

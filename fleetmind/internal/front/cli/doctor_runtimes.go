@@ -17,13 +17,25 @@ func checkRuntimes(g *setup.Gateway, cfg *config.Config) (findings []doctor.Find
 	needs, team := map[string][]setup.Need{}, cfg.Team()
 	inRepo, confined, inMoney := false, false, cfg.MaxCostPerDay > 0
 	for name, p := range cfg.Projects {
-		inRepo, confined, inMoney = inRepo || p.Repo != "", confined || p.Repo != "" && !p.Unconfined, inMoney || p.MaxCost+p.MaxPlanCost > 0
+		inRepo, confined, inMoney = inRepo ||
+			p.Repo != "", confined ||
+			p.Repo != "" && !p.Unconfined, inMoney ||
+			p.MaxCost+p.MaxPlanCost > 0
 		if p.Repo != "" && g.Has(p.Reviewer) && len(served) > 0 {
 			needs[p.Reviewer] = setup.ReviewerNeeds(g.Runs[p.Reviewer], g.Agents.Entries[p.Reviewer].Tools)
 		}
 		if p.EscalateTo != "" && !team.Allows(p.EscalateTo) {
-			findings = append(findings, doctor.Fail("models", fmt.Sprintf("the host does not let us use projects.%s.escalateTo", name),
-				doctor.Set(strings.TrimSuffix(setup.ConfigPath, "config")+"subagent", map[string]any{"allowModelOverride": true, "allowedModels": append(team.Models, p.EscalateTo)})))
+			findings = append(
+				findings,
+				doctor.Fail(
+					"models",
+					fmt.Sprintf("the host does not let us use projects.%s.escalateTo", name),
+					doctor.Set(
+						strings.TrimSuffix(setup.ConfigPath, "config")+"subagent",
+						map[string]any{"allowModelOverride": true, "allowedModels": append(team.Models, p.EscalateTo)},
+					),
+				),
+			)
 		}
 	}
 	for _, agent := range served {
@@ -38,21 +50,46 @@ func checkRuntimes(g *setup.Gateway, cfg *config.Config) (findings []doctor.Find
 				unpriced = append(unpriced, m.Name)
 			}
 			if !m.Supported() && (len(cfg.Projects) > 0 || cfg.PerDay().IsSet()) {
-				findings = append(findings, doctor.Fail("runtimes", fmt.Sprintf("%s runs on %s, which we cannot stop, count or confine, so its tasks are held", agent, m.Runtime),
-					"give it a model on the host's own runtime, Codex or Claude Code"))
+				findings = append(
+					findings,
+					doctor.Fail(
+						"runtimes",
+						fmt.Sprintf(
+							"%s runs on %s, which we cannot stop, count or confine, so its tasks are held",
+							agent,
+							m.Runtime,
+						),
+						"give it a model on the host's own runtime, Codex or Claude Code",
+					),
+				)
 			}
 		}
 		for _, need := range needs[agent] {
 			if need.Vital {
-				findings = append(findings, doctor.Fail("runtimes", agent+" "+need.Why, doctor.Set(need.At(agent), need.Value)))
+				findings = append(
+					findings,
+					doctor.Fail("runtimes", agent+" "+need.Why, doctor.Set(need.At(agent), need.Value)),
+				)
 			} else if inRepo && g.Runs != nil {
-				findings = append(findings, doctor.Warn("runtimes", agent+" "+need.Why, doctor.Set(need.At(agent), need.Value)))
+				findings = append(
+					findings,
+					doctor.Warn("runtimes", agent+" "+need.Why, doctor.Set(need.At(agent), need.Value)),
+				)
 			}
 		}
 	}
 	if unpriced = slices.Compact(slices.Sorted(slices.Values(unpriced))); inMoney && len(unpriced) > 0 {
-		findings = append(findings, doctor.Fail("prices", "there is a limit in money, and the host knows no price for "+strings.Join(unpriced, ", ")+", so tasks on that wait",
-			"add its cost under models.providers, or use limits in tokens"))
+		findings = append(
+			findings,
+			doctor.Fail(
+				"prices",
+				"there is a limit in money, and the host knows no price for "+strings.Join(
+					unpriced,
+					", ",
+				)+", so tasks on that wait",
+				"add its cost under models.providers, or use limits in tokens",
+			),
+		)
 	}
 	return findings
 }

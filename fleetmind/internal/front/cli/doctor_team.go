@@ -44,14 +44,28 @@ func checkProjects(ctx context.Context, setup *bridge.Setup, cfg *config.Config)
 		p, key := cfg.Projects[name], "projects."+name
 		switch {
 		case p.Repo == "" && (len(p.Checks) > 0 || p.Reviewer != "" || p.AutoMerge):
-			findings = append(findings, doctor.Warn("projects", key+" has no repo, so its checks, reviewer and autoMerge do nothing", "set "+key+".repo"))
+			findings = append(
+				findings,
+				doctor.Warn(
+					"projects",
+					key+" has no repo, so its checks, reviewer and autoMerge do nothing",
+					"set "+key+".repo",
+				),
+			)
 		case p.Repo != "" && cfg.Worker != nil: // Only a gateway that wakes workers uses the repository.
 			dir := local.In(setup.StateDir)
 			gateways, _ := dir.UserPath() // Before the gateway's first start, this terminal's is the best guess.
 			p.Path = cmp.Or(p.Path, gateways)
 			findings = append(findings, checkRepository(ctx, key, p.Open(name, dir))...)
 			if p.PullRequests != nil && p.PullRequests.IssueLabel != "" && len(cfg.PMAgentIDs) == 0 {
-				findings = append(findings, doctor.Warn("forge", key+" has an issueLabel, and this gateway has no PM to plan issues", "set pmAgentIds"))
+				findings = append(
+					findings,
+					doctor.Warn(
+						"forge",
+						key+" has an issueLabel, and this gateway has no PM to plan issues",
+						"set pmAgentIds",
+					),
+				)
 			}
 			if p.Reviewer != "" {
 				findings = append(findings, doctor.Agents(setup, key+".reviewer", p.Reviewer)...)
@@ -73,38 +87,97 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 	}
 	if p.Pulls != nil {
 		if err := p.TryForge(ctx); err != nil {
-			findings = append(findings, doctor.Fail("forge", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".pullRequests"))
+			findings = append(
+				findings,
+				doctor.Fail("forge", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".pullRequests"),
+			)
 		} else {
-			findings = append(findings, doctor.Pass("forge", fmt.Sprintf("%s: the token in %s can do all that is needed", key, p.Pulls.TokenEnv)))
+			findings = append(
+				findings,
+				doctor.Pass(
+					"forge",
+					fmt.Sprintf("%s: the token in %s can do all that is needed", key, p.Pulls.TokenEnv),
+				),
+			)
 		}
 	}
 	if followed := p.Repo; p.Follow != "" {
 		followed.Branch = p.Follow
 		if _, err := followed.Peek(ctx); err != nil {
-			findings = append(findings, doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".follow"))
+			findings = append(
+				findings,
+				doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".follow"),
+			)
 		}
 	} else if own := repo.CheckedOut(ctx, p.Dir); p.Remote == "" && p.Branch != "main" && p.Branch != "master" && (own == "main" || own == "master") {
-		findings = append(findings, doctor.Warn("projects", fmt.Sprintf("%s lands on %s, which takes in nothing of %s, so tasks may start from stale code", key, p.Branch, own),
-			"set "+key+".follow to "+own))
+		findings = append(
+			findings,
+			doctor.Warn(
+				"projects",
+				fmt.Sprintf(
+					"%s lands on %s, which takes in nothing of %s, so tasks may start from stale code",
+					key,
+					p.Branch,
+					own,
+				),
+				"set "+key+".follow to "+own,
+			),
+		)
 	}
 	for _, line := range slices.Concat(p.Setup, p.Checks) {
 		if program := p.MissingProgram(ctx, line); program != "" {
-			findings = append(findings, doctor.Fail("projects", fmt.Sprintf("%s runs %q, and %s is not on PATH", key, line, program), "install it, or add its folder to "+key+".path"))
+			findings = append(
+				findings,
+				doctor.Fail(
+					"projects",
+					fmt.Sprintf("%s runs %q, and %s is not on PATH", key, line, program),
+					"install it, or add its folder to "+key+".path",
+				),
+			)
 		}
 	}
 	if len(p.Checks) == 0 {
-		findings = append(findings, doctor.Warn("projects", key+" has no checks, so nothing shows that its work is done", "set "+key+".checks"))
+		findings = append(
+			findings,
+			doctor.Warn("projects", key+" has no checks, so nothing shows that its work is done", "set "+key+".checks"),
+		)
 	}
 	if latest := p.LatestResults(); latest != nil && len(latest.Tests) == 0 {
-		findings = append(findings, doctor.Warn("results", key+" gives no result for each test, so any change to a test needs a person", checks.NoResultsAdvice))
+		findings = append(
+			findings,
+			doctor.Warn(
+				"results",
+				key+" gives no result for each test, so any change to a test needs a person",
+				checks.NoResultsAdvice,
+			),
+		)
 	}
 	if flaky := p.Flaky(); len(flaky) > 0 {
-		names := slices.SortedFunc(maps.Keys(flaky), func(a, b string) int { return cmp.Or(flaky[b]-flaky[a], cmp.Compare(a, b)) })
-		findings = append(findings, doctor.Warn("flaky", key+" has tests that failed and then passed alone, the most often first: "+task.Line(task.Some(names, len(names), 20), 3000),
-			"mend them, or set "+key+".checkConcurrency to 1 if they cannot run twice at once; then delete "+p.Note("flaky.json")))
+		names := slices.SortedFunc(
+			maps.Keys(flaky),
+			func(a, b string) int { return cmp.Or(flaky[b]-flaky[a], cmp.Compare(a, b)) },
+		)
+		findings = append(
+			findings,
+			doctor.Warn(
+				"flaky",
+				key+" has tests that failed and then passed alone, the most often first: "+task.Line(
+					task.Some(names, len(names), 20),
+					3000,
+				),
+				"mend them, or set "+key+".checkConcurrency to 1 if they cannot run twice at once; then delete "+p.Note(
+					"flaky.json",
+				),
+			),
+		)
 	}
 	if findings == nil {
-		return []doctor.Finding{doctor.Pass("projects", fmt.Sprintf("%s: %s is at %s, and its commands are on PATH", key, p.Branch, task.Short(tip)))}
+		return []doctor.Finding{
+			doctor.Pass(
+				"projects",
+				fmt.Sprintf("%s: %s is at %s, and its commands are on PATH", key, p.Branch, task.Short(tip)),
+			),
+		}
 	}
 	return findings
 }
@@ -117,20 +190,38 @@ func checkGateway(setup *bridge.Setup) (findings []doctor.Finding) {
 	spending, spendingErr := dir.Spending()
 	for _, err := range []error{runningErr, spendingErr} {
 		if err != nil {
-			findings = append(findings, doctor.Fail("state", err.Error(), "do as it says, then run `openclaw plugins reload fleetmind-delegation`"))
+			findings = append(
+				findings,
+				doctor.Fail(
+					"state",
+					err.Error(),
+					"do as it says, then run `openclaw plugins reload fleetmind-delegation`",
+				),
+			)
 		}
 	}
 	if err == nil && setup.HostConfig != nil && running.Alive() && running.Digest != local.Digest(saved) {
-		findings = append(findings, doctor.Fail("config", "the running config is out of date: the gateway has not taken up the last change",
-			"run `openclaw plugins reload fleetmind-delegation` once no turn is running, or restart the gateway"))
+		findings = append(
+			findings,
+			doctor.Fail("config", "the running config is out of date: the gateway has not taken up the last change",
+				"run `openclaw plugins reload fleetmind-delegation` once no turn is running, or restart the gateway"),
+		)
 	}
 	if dir.Paused() {
-		findings = append(findings, doctor.Warn("paused", "this gateway starts no runs", "run `openclaw fleetmind resume`"))
+		findings = append(
+			findings,
+			doctor.Warn("paused", "this gateway starts no runs", "run `openclaw fleetmind resume`"),
+		)
 	}
 	if n := spending.On(time.Now()).Plus(spending.On(time.Now().AddDate(0, 0, -1))).Unreported; n > 0 {
-		findings = append(findings, doctor.Warn("usage",
-			fmt.Sprintf("the runtime reported no usage for %s since yesterday, so what tasks spend is unknown, and budgets cannot hold", task.Count(n, "model call")),
-			"give the workers a model or runtime that reports its usage"))
+		findings = append(findings, doctor.Warn(
+			"usage",
+			fmt.Sprintf(
+				"the runtime reported no usage for %s since yesterday, so what tasks spend is unknown, and budgets cannot hold",
+				task.Count(n, "model call"),
+			),
+			"give the workers a model or runtime that reports its usage",
+		))
 	}
 	return findings
 }

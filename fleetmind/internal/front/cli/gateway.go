@@ -22,7 +22,10 @@ func (statusCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 		return err
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		view, err := (&chat.Commands{Ledger: l, Dir: local.In(setup.StateDir), PerDay: cfg.PerDay()}).Morning(ctx, shown)
+		view, err := (&chat.Commands{Ledger: l, Dir: local.In(setup.StateDir), PerDay: cfg.PerDay()}).Morning(
+			ctx,
+			shown,
+		)
 		if err == nil {
 			_, err = fmt.Fprintln(console.Out, view)
 		}

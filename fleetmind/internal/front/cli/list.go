@@ -90,8 +90,16 @@ func writeTable(w io.Writer, tasks iter.Seq2[int, *task.Task], now time.Time) (w
 		} else if stage := t.Stage(); (t.InRepo || t.Waiting()) && string(stage) != status {
 			status += " (" + string(stage) + ")"
 		}
-		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\t%s\n",
-			t.ID, status, task.Line(t.Worker, 200), task.Age(t.DelegatedAt.Time(), now), task.Line(t.Project, 200), t.Headline(60))
+		fmt.Fprintf(
+			columns,
+			"%s\t%s\t%s\t%s\t%s\t%s\n",
+			t.ID,
+			status,
+			task.Line(t.Worker, 200),
+			task.Age(t.DelegatedAt.Time(), now),
+			task.Line(t.Project, 200),
+			t.Headline(60),
+		)
 	}
 	return wrote
 }

@@ -56,7 +56,13 @@ func (b budget) value() task.Budget { return task.Budget{Tokens: b.MaxTokens, Co
 
 // addField adds a flag or a command to a grammar, and returns its value. kong reads only struct tags, so this makes a struct.
 func addField[T any](to *kong.Plugins, tag string, args ...any) *T {
-	holder := reflect.New(reflect.StructOf([]reflect.StructField{{Name: "Field", Type: reflect.TypeFor[T](), Tag: reflect.StructTag(fmt.Sprintf(tag, args...))}}))
+	holder := reflect.New(
+		reflect.StructOf(
+			[]reflect.StructField{
+				{Name: "Field", Type: reflect.TypeFor[T](), Tag: reflect.StructTag(fmt.Sprintf(tag, args...))},
+			},
+		),
+	)
 	*to = append(*to, holder.Interface())
 	return holder.Elem().Field(0).Addr().Interface().(*T)
 }
@@ -75,7 +81,13 @@ func moveCommands() (commands kong.Plugins) {
 		case task.NoWorker:
 		}
 		if note := row.Note; note.Name != "" {
-			c.note = addField[string](&c.Plugins, `name:%q placeholder:"TEXT" help:%q %s`, note.Name, note.Help, map[bool]string{true: `required:""`}[note.Required && !row.Budget])
+			c.note = addField[string](
+				&c.Plugins,
+				`name:%q placeholder:"TEXT" help:%q %s`,
+				note.Name,
+				note.Help,
+				map[bool]string{true: `required:""`}[note.Required && !row.Budget],
+			)
 		}
 		if row.Budget {
 			c.Plugins = append(c.Plugins, &c.budget)
@@ -91,7 +103,14 @@ func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 	if err := readDash(console.In, c.note, c.edit.Description, c.edit.DOD); err != nil {
 		return err
 	}
-	m := task.Move{Action: c.action, Worker: *c.worker, To: *c.to, Note: *c.note, Budget: c.budget.value(), Edit: c.edit.value()}
+	m := task.Move{
+		Action: c.action,
+		Worker: *c.worker,
+		To:     *c.to,
+		Note:   *c.note,
+		Budget: c.budget.value(),
+		Edit:   c.edit.value(),
+	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, err := l.Do(ctx, user(cmp.Or(c.By, m.Worker)), c.TaskID, m)
 		if err != nil {

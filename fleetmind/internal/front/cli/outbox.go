@@ -19,7 +19,11 @@ type outboxCommands struct {
 
 type outboxList struct{ output }
 
-var trayNames = map[task.OutboxState]string{task.Pending: "pending", task.Delivering: "delivering", task.SetAside: "set aside"}
+var trayNames = map[task.OutboxState]string{
+	task.Pending:    "pending",
+	task.Delivering: "delivering",
+	task.SetAside:   "set aside",
+}
 
 func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
@@ -34,10 +38,21 @@ func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 		for i := range receipts {
 			r := &receipts[i]
 			rows = append(rows, []string{
-				r.TaskID, string(r.Event), r.Worker, trayNames[r.State()], task.Age(r.At.Time(), l.Now()), strconv.Itoa(r.Attempts), r.Problem,
+				r.TaskID,
+				string(r.Event),
+				r.Worker,
+				trayNames[r.State()],
+				task.Age(r.At.Time(), l.Now()),
+				strconv.Itoa(r.Attempts),
+				r.Problem,
 			})
 		}
-		return table(console.Out, "Every receipt is delivered.", []string{"TASK", "EVENT", "WORKER", "STATE", "AGE", "TRIES", "PROBLEM"}, rows)
+		return table(
+			console.Out,
+			"Every receipt is delivered.",
+			[]string{"TASK", "EVENT", "WORKER", "STATE", "AGE", "TRIES", "PROBLEM"},
+			rows,
+		)
 	})
 }
 

@@ -50,7 +50,10 @@ func (c *planCreate) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 	}
 	spec.PlanID = cmp.Or(c.PlanID, spec.PlanID)
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		made, created, err := l.Submit(ctx, plan.Whole(user(""), spec, task.Draft{DelegatedBy: user(c.DelegatedBy).Name, Permalink: c.Thread}))
+		made, created, err := l.Submit(
+			ctx,
+			plan.Whole(user(""), spec, task.Draft{DelegatedBy: user(c.DelegatedBy).Name, Permalink: c.Thread}),
+		)
 		if err != nil {
 			return err
 		}

@@ -86,7 +86,8 @@ func afterUpgrade(t *testing.T, test func(upgraded)) {
 func (u upgraded) run(args ...string) string {
 	u.Helper()
 	var out, errs bytes.Buffer
-	if plugin.New().Run(u.Context(), args, &bridge.Console{Out: &out, Err: &errs}) != 0 || strings.Contains(errs.String(), "warning") {
+	if plugin.New().Run(u.Context(), args, &bridge.Console{Out: &out, Err: &errs}) != 0 ||
+		strings.Contains(errs.String(), "warning") {
 		u.Fatalf("%q: %s", args, &errs)
 	}
 	return out.String()
@@ -141,8 +142,19 @@ func (u upgraded) hasEveryTaskAsItWas() {
 		u.answersAsBefore("get/"+id+".json", "task", "get", "--task-id", id, "--json")
 	}
 	u.answersAsBefore("outbox.json", "outbox", "list", "--json")
-	u.holds(u.run("status"), "Needs you (9)", "sign-off: 00000011", "sign-off: 00000012", "sign-off: 00000023", "question: 00000005",
-		"stalled: 00000004", "stalled: 00000007", "stalled: 00000019", "stalled: 00000022", "budget: 00000006")
+	u.holds(
+		u.run("status"),
+		"Needs you (9)",
+		"sign-off: 00000011",
+		"sign-off: 00000012",
+		"sign-off: 00000023",
+		"question: 00000005",
+		"stalled: 00000004",
+		"stalled: 00000007",
+		"stalled: 00000019",
+		"stalled: 00000022",
+		"budget: 00000006",
+	)
 	u.holds(u.run("task", "export"), "Use the blue one.")
 
 	l := ledger.New(sqlite.New(sqlite.Path(u.dir)), slog.New(slog.DiscardHandler))
@@ -151,8 +163,17 @@ func (u upgraded) hasEveryTaskAsItWas() {
 		t, err := l.Get(u.Context(), fmt.Sprintf("%08d", i+1))
 		ledgertest.Must(u, err)
 		next, due := t.Next()
-		if t.Title != want.title || t.Stage() != want.stage || next != want.next || due.IsZero() != (next == "") || due.After(releasedAt) {
-			u.Errorf("task %s (%s) is %q, with the step %q due at %v; want %+v", t.ID, t.Title, t.Stage(), next, due, want)
+		if t.Title != want.title || t.Stage() != want.stage || next != want.next || due.IsZero() != (next == "") ||
+			due.After(releasedAt) {
+			u.Errorf(
+				"task %s (%s) is %q, with the step %q due at %v; want %+v",
+				t.ID,
+				t.Title,
+				t.Stage(),
+				next,
+				due,
+				want,
+			)
 		}
 	}
 }
@@ -199,7 +220,21 @@ func TestReleasedLocalFilesAreStillRead(t *testing.T) {
 		u.holds(u.run("status"), "This gateway is paused", "Spent today on this gateway: 273,000 tokens ($1.37)")
 		u.holds(u.run("resume"), "Resumed")
 		// Only running.json knows the workers, and that this project has a repository.
-		u.holds(u.run("task", "create", "--task-id", "000000aa", "--project", "shop", "--delegated-by", "pm", "--dod", "It works."), "pixel")
+		u.holds(
+			u.run(
+				"task",
+				"create",
+				"--task-id",
+				"000000aa",
+				"--project",
+				"shop",
+				"--delegated-by",
+				"pm",
+				"--dod",
+				"It works.",
+			),
+			"pixel",
+		)
 		u.run("task", "ack", "--task-id", "000000aa", "--worker", "pixel")
 		u.run("task", "ship", "--task-id", "000000aa", "--worker", "pixel")
 		u.holds(u.run("task", "get", "--task-id", "000000aa", "--json"), `"stage": "checking"`)

@@ -25,7 +25,9 @@ func (c *CLI) withFile(setup *bridge.Setup, console *bridge.Console, work func(*
 		if store, ok := l.Store.(*sqlite.Store); ok {
 			return work(store)
 		}
-		return errors.New("the ledger is a DynamoDB table, and only a SQLite ledger has snapshots; use `task export`, or AWS's own backups")
+		return errors.New(
+			"the ledger is a DynamoDB table, and only a SQLite ledger has snapshots; use `task export`, or AWS's own backups",
+		)
 	})
 }
 
@@ -89,7 +91,10 @@ func (c *restoreCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup,
 			fmt.Fprintf(console.Err, "warning: %v\n", err)
 		}
 		file, _ := store.File()
-		return fmt.Errorf("there is no sound snapshot of %s; name a copy from a backup, or move the file away and run `task import` on an export", file)
+		return fmt.Errorf(
+			"there is no sound snapshot of %s; name a copy from a backup, or move the file away and run `task import` on an export",
+			file,
+		)
 	})
 }
 

@@ -58,10 +58,24 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		t, created, err := l.Delegate(ctx, user(""), task.Draft{
-			After: c.After, Paths: chat.Items(strings.Join(c.Paths, ",")), MaxTokens: c.MaxTokens, MaxCost: c.MaxCost, Model: c.Model, NeedsTest: c.NeedsTest,
-			ID: c.TaskID, Project: c.Project, Worker: c.Worker, DelegatedBy: c.DelegatedBy, DefinitionOfDone: c.DOD,
-			Title: c.Title, Description: c.Description, Lifecycle: task.Lifecycle(c.Lifecycle),
-			Tracker: c.Tracker, Permalink: c.Thread, EnvelopeTS: c.EnvelopeTS, Requestor: c.Requestor,
+			After:            c.After,
+			Paths:            chat.Items(strings.Join(c.Paths, ",")),
+			MaxTokens:        c.MaxTokens,
+			MaxCost:          c.MaxCost,
+			Model:            c.Model,
+			NeedsTest:        c.NeedsTest,
+			ID:               c.TaskID,
+			Project:          c.Project,
+			Worker:           c.Worker,
+			DelegatedBy:      c.DelegatedBy,
+			DefinitionOfDone: c.DOD,
+			Title:            c.Title,
+			Description:      c.Description,
+			Lifecycle:        task.Lifecycle(c.Lifecycle),
+			Tracker:          c.Tracker,
+			Permalink:        c.Thread,
+			EnvelopeTS:       c.EnvelopeTS,
+			Requestor:        c.Requestor,
 		})
 		if err != nil {
 			return err
@@ -93,7 +107,9 @@ func readDash(in io.Reader, texts ...*string) error {
 	const limit = 64 << 10
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 2*limit+1))
 	if len(text) > 2*limit {
-		return errors.New("too large: standard input is over the limit of 64 KiB for a text; shorten it, or link to the rest")
+		return errors.New(
+			"too large: standard input is over the limit of 64 KiB for a text; shorten it, or link to the rest",
+		)
 	}
 	*texts[0] = strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 	return err

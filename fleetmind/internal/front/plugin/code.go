@@ -13,7 +13,11 @@ import (
 )
 
 var codeTool = bridge.ToolSpec{
-	Name: "fleetmind_code_read", Label: "FleetMind: read code", Profiles: []string{"coding", "messaging"}, When: []string{"projects"}, Deadline: 5 * time.Minute,
+	Name:        "fleetmind_code_read",
+	Label:       "FleetMind: read code",
+	Profiles:    []string{"coding", "messaging"},
+	When:        []string{"projects"},
+	Deadline:    5 * time.Minute,
 	Description: "Read or search a project's code, as the team's branch has it. A reviewer gets it with the change in it.",
 }
 
@@ -35,7 +39,11 @@ func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge
 }
 
 // codeFor returns the files that a caller may read.
-func (a *App) codeFor(ctx context.Context, c caller, project, planID string) (p *checks.Project, tree string, err error) {
+func (a *App) codeFor(
+	ctx context.Context,
+	c caller,
+	project, planID string,
+) (p *checks.Project, tree string, err error) {
 	if key := session.Parse(c.SessionKey); key.ShipID != "" && a.engine != nil {
 		return a.engine.UnderReview(ctx, key)
 	} else if key.TaskID != "" || !slices.Contains(a.config.PMAgentIDs, c.AgentID) {
@@ -60,7 +68,11 @@ func (a *App) codeFor(ctx context.Context, c caller, project, planID string) (p 
 		project = names[0]
 	}
 	if p = a.repos[project]; p == nil {
-		return nil, "", task.Refuse(task.BadInput, "name a project that has a repository on this gateway, which are: %q", names)
+		return nil, "", task.Refuse(
+			task.BadInput,
+			"name a project that has a repository on this gateway, which are: %q",
+			names,
+		)
 	}
 	tree, err = p.On(branch).Tip(ctx)
 	return p, tree, err

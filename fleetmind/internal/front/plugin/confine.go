@@ -11,8 +11,13 @@ import (
 
 // confineHook runs last, since the host takes the parameters that the last hook gives.
 var confineHook = bridge.HookSpec{
-	Name: "before_tool_call", ID: "confine", Options: map[string]any{"priority": -1000}, Deadline: 12 * time.Second,
-	Fallback: refuse("FleetMind did not answer, so this call could not be kept to the task's folder. Try it again in a moment."),
+	Name:     "before_tool_call",
+	ID:       "confine",
+	Options:  map[string]any{"priority": -1000},
+	Deadline: 12 * time.Second,
+	Fallback: refuse(
+		"FleetMind did not answer, so this call could not be kept to the task's folder. Try it again in a moment.",
+	),
 }
 
 // toolCall is the host's, with what confine.js adds.

@@ -15,7 +15,12 @@ import (
 const planToolPrefix = "fleetmind_plan_"
 
 var planTool = bridge.ToolSpec{
-	Name: planToolPrefix + string(task.Create), Label: "FleetMind: create a plan", Optional: true, When: []string{string(task.AsPM)},
+	Name: planToolPrefix + string(
+		task.Create,
+	),
+	Label:       "FleetMind: create a plan",
+	Optional:    true,
+	When:        []string{string(task.AsPM)},
 	Description: "Delegate a whole request as a plan of tasks. Either all of them are created, or none. Word of each comes back to this conversation.",
 }
 
@@ -103,5 +108,9 @@ func (a *App) createPlan(ctx context.Context, c creator, spec plan.Spec) (bridge
 		return bridge.Result{}, err
 	}
 	details := map[string]any{"planId": made.Plan.ID, "taskIds": made.TaskIDs(), "created": created}
-	return bridge.Result{Text: made.Reply(made.Describe(created), a.ledger.Team), Details: details, Terminate: issue != nil && spec.PlanID == ""}, nil
+	return bridge.Result{
+		Text:      made.Reply(made.Describe(created), a.ledger.Team),
+		Details:   details,
+		Terminate: issue != nil && spec.PlanID == "",
+	}, nil
 }

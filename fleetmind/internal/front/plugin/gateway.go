@@ -51,8 +51,19 @@ func (g *gateway) Begin(ctx context.Context, turn agent.Turn) (agent.State, erro
 	return call[agent.State](ctx, g, "begin", turn)
 }
 
-func (g *gateway) Watch(ctx context.Context, key string, version int, wait time.Duration, unread string) (agent.State, error) {
-	return call[agent.State](ctx, g, "watch", params{"key": key, "version": version, "waitMs": wait.Milliseconds(), "unread": unread})
+func (g *gateway) Watch(
+	ctx context.Context,
+	key string,
+	version int,
+	wait time.Duration,
+	unread string,
+) (agent.State, error) {
+	return call[agent.State](
+		ctx,
+		g,
+		"watch",
+		params{"key": key, "version": version, "waitMs": wait.Milliseconds(), "unread": unread},
+	)
 }
 
 func (g *gateway) Stop(ctx context.Context, key string, closeSession bool) (agent.State, error) {

@@ -23,12 +23,20 @@ func refuse(format string, args ...any) *refusal { return &refusal{true, fmt.Spr
 
 func hooks() []bridge.Hook[*App] {
 	onTool := func(id string, fallback any, tools ...string) bridge.HookSpec {
-		return bridge.HookSpec{Name: "before_tool_call", ID: id, Options: map[string]any{"matcher": tools}, Fallback: fallback}
+		return bridge.HookSpec{
+			Name:     "before_tool_call",
+			ID:       id,
+			Options:  map[string]any{"matcher": tools},
+			Fallback: fallback,
+		}
 	}
 	return []bridge.Hook[*App]{
 		bridge.NewHook(bridge.HookSpec{Name: "before_agent_run"}, (*App).admitTurn),
 		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
-		bridge.NewHook(onTool("ask_user", refuse("Nobody reads this. Ask with fleetmind_task_block."), "ask_user"), (*App).askUser),
+		bridge.NewHook(
+			onTool("ask_user", refuse("Nobody reads this. Ask with fleetmind_task_block."), "ask_user"),
+			(*App).askUser,
+		),
 		bridge.NewHook(onTool("note_turn", nil, toolPrefix+"create", planTool.Name), (*App).noteTurn),
 		bridge.NewHook(bridge.HookSpec{Name: "before_dispatch", Deadline: 14 * time.Second}, (*App).unslashed),
 		bridge.NewHook(bridge.HookSpec{ID: "spent"}, (*App).count),
@@ -120,8 +128,16 @@ func (a *App) askUser(ctx context.Context, q question, c caller) (*refusal, erro
 		}
 	}
 	if actor := a.config.Agent(c.AgentID); q.Own && len(lines) > 0 {
-		if _, err := a.ledger.Do(ctx, actor, q.TaskID, task.Move{Action: task.Block, Worker: actor.Worker, Note: strings.Join(lines, "\n")}); err == nil {
-			return refuse("Your question has gone to the person, and task %s is blocked until they answer. Do not guess. End your turn; you will be woken with the answer.", q.TaskID), nil
+		if _, err := a.ledger.Do(
+			ctx,
+			actor,
+			q.TaskID,
+			task.Move{Action: task.Block, Worker: actor.Worker, Note: strings.Join(lines, "\n")},
+		); err == nil {
+			return refuse(
+				"Your question has gone to the person, and task %s is blocked until they answer. Do not guess. End your turn; you will be woken with the answer.",
+				q.TaskID,
+			), nil
 		}
 	}
 	return refuse("Nobody reads a question that is asked this way. Put it in your reply."), nil

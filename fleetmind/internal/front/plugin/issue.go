@@ -42,8 +42,16 @@ func (a *App) mayMove(ctx context.Context, c caller, id string, action task.Acti
 	if own == "" {
 		return nil
 	}
-	if t, err := a.ledger.Get(ctx, id); err != nil || t.Plan != own || !t.Unstarted() || action != task.Update && action != task.Abandon {
-		return task.Refuse(task.NotAllowed, "this session may only change or abandon the tasks of %s, until they are started", own)
+	if t, err := a.ledger.Get(
+		ctx,
+		id,
+	); err != nil || t.Plan != own || !t.Unstarted() ||
+		action != task.Update && action != task.Abandon {
+		return task.Refuse(
+			task.NotAllowed,
+			"this session may only change or abandon the tasks of %s, until they are started",
+			own,
+		)
 	}
 	return nil
 }

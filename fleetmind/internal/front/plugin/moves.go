@@ -29,7 +29,14 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		takes("worker", jsonschema.Schema{Description: "Your worker id."}, true)
 	}
 	if command.Verdict {
-		takes("verdict", jsonschema.Schema{Description: "Whether the work meets its definition of done.", Enum: []any{string(task.Approve), string(task.Changes)}}, true)
+		takes(
+			"verdict",
+			jsonschema.Schema{
+				Description: "Whether the work meets its definition of done.",
+				Enum:        []any{string(task.Approve), string(task.Changes)},
+			},
+			true,
+		)
 	}
 	if edit := bridge.ParametersOf(reflect.TypeFor[task.Edit]()); command.Edit {
 		maps.Copy(schema.Properties, edit.Properties)
@@ -41,37 +48,57 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 	if command.TakesNewWorker() {
 		takes("worker", jsonschema.Schema{Description: "The new worker's id."}, true)
 	}
-	return bridge.NewToolWith(spec, schema, func(a *App, ctx context.Context, c caller, params map[string]any) (bridge.Result, error) {
-		text := func(name string) (value string) {
-			if schema.Properties[name] != nil { // Any other parameter is ignored.
-				value, _ = params[name].(string)
+	return bridge.NewToolWith(
+		spec,
+		schema,
+		func(a *App, ctx context.Context, c caller, params map[string]any) (bridge.Result, error) {
+			text := func(name string) (value string) {
+				if schema.Properties[name] != nil { // Any other parameter is ignored.
+					value, _ = params[name].(string)
+				}
+				return value
 			}
-			return value
-		}
-		id, m := text("taskId"), task.Move{Action: command.Action, Worker: text("worker"), Note: text(command.Note.Name), Verdict: task.Verdict(text("verdict"))}
-		if command.TakesNewWorker() {
-			m.Worker, m.To = "", m.Worker
-		}
-		if command.Edit {
-			if err := json.Unmarshal(task.JSON(params, ""), &m.Edit); err != nil {
+			id, m := text(
+				"taskId",
+			), task.Move{
+				Action:  command.Action,
+				Worker:  text("worker"),
+				Note:    text(command.Note.Name),
+				Verdict: task.Verdict(text("verdict")),
+			}
+			if command.TakesNewWorker() {
+				m.Worker, m.To = "", m.Worker
+			}
+			if command.Edit {
+				if err := json.Unmarshal(task.JSON(params, ""), &m.Edit); err != nil {
+					return bridge.Result{}, err
+				}
+			}
+			if key := session.Parse(c.SessionKey); key.TaskID == id {
+				m.ShipID = key.ShipID // A review's session is for one ship.
+			}
+			if err := a.mayMove(ctx, c, id, m.Action); err != nil {
 				return bridge.Result{}, err
 			}
-		}
-		if key := session.Parse(c.SessionKey); key.TaskID == id {
-			m.ShipID = key.ShipID // A review's session is for one ship.
-		}
-		if err := a.mayMove(ctx, c, id, m.Action); err != nil {
-			return bridge.Result{}, err
-		}
-		if a.engine != nil {
-			m.Spent, _ = call[task.Reading](ctx, a.gateway, "spent", map[string]any{"taskId": id, "session": c.SessionKey}) // The run's end stores it in any case.
-		}
-		t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
-		if err != nil {
-			return bridge.Result{}, err
-		}
-		return bridge.Result{Text: a.ledger.Reply(&t, m), Details: map[string]any{"taskId": t.ID, "taskStatus": t.Status}, Terminate: a.endsTurn(c, m)}, nil
-	})
+			if a.engine != nil {
+				m.Spent, _ = call[task.Reading](
+					ctx,
+					a.gateway,
+					"spent",
+					map[string]any{"taskId": id, "session": c.SessionKey},
+				) // The run's end stores it in any case.
+			}
+			t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
+			if err != nil {
+				return bridge.Result{}, err
+			}
+			return bridge.Result{
+				Text:      a.ledger.Reply(&t, m),
+				Details:   map[string]any{"taskId": t.ID, "taskStatus": t.Status},
+				Terminate: a.endsTurn(c, m),
+			}, nil
+		},
+	)
 }
 
 // endsTurn reports whether a move leaves nothing for its turn to do. It does in a run of ours, unless someone is to read the reply.

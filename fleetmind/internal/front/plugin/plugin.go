@@ -25,8 +25,12 @@ var info = bridge.Info{
 	EditsResults: []string{"openclaw", "codex"},
 	Databases:    []string{"fleetmind-delegation/ledger.sqlite"},
 	NoBackup: []string{
-		"fleetmind-delegation/snapshots", "fleetmind-delegation/stores", "fleetmind-delegation/work", "fleetmind-delegation/checks",
-		"fleetmind-delegation/caches", "fleetmind-delegation/cells",
+		"fleetmind-delegation/snapshots",
+		"fleetmind-delegation/stores",
+		"fleetmind-delegation/work",
+		"fleetmind-delegation/checks",
+		"fleetmind-delegation/caches",
+		"fleetmind-delegation/cells",
 	},
 }
 
@@ -62,7 +66,12 @@ func New() bridge.Plugin[*App] {
 			{ID: "upkeep", Run: func(a *App, ctx context.Context) error { return a.ledger.Upkeep(ctx) }},
 		},
 		ChatCommands: []bridge.ChatCommand[*App]{
-			{Name: "fleetmind", Description: "See what needs you, and steer delegated tasks", Buttons: notice.ButtonChannels, Run: (*App).chat},
+			{
+				Name:        "fleetmind",
+				Description: "See what needs you, and steer delegated tasks",
+				Buttons:     notice.ButtonChannels,
+				Run:         (*App).chat,
+			},
 		},
 		CLI: cli.New(info, toolsByAgent),
 	}
@@ -82,8 +91,21 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	if err := dir.Announce(cfg, l.Team); err != nil {
 		host.Log.Warn("could not record the running config", "error", err)
 	}
-	a := &App{config: cfg, ledger: l, gateway: &gateway{host: host}, turns: turns{bySession: map[string]*turn{}}, repos: cfg.Repositories(dir)}
-	runner, posts := &agent.Runner{Host: a.gateway, Dir: dir, PerDay: cfg.PerDay(), Log: host.Log}, notify.NewChat(a.gateway)
+	a := &App{
+		config:  cfg,
+		ledger:  l,
+		gateway: &gateway{host: host},
+		turns:   turns{bySession: map[string]*turn{}},
+		repos:   cfg.Repositories(dir),
+	}
+	runner, posts := &agent.Runner{
+		Host:   a.gateway,
+		Dir:    dir,
+		PerDay: cfg.PerDay(),
+		Log:    host.Log,
+	}, notify.NewChat(
+		a.gateway,
+	)
 	runner.Meter, a.meterFault = dir.Meter()
 	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)
 	a.commands = &chat.Commands{Ledger: l, Dir: dir, PerDay: cfg.PerDay(), Resumed: func() {}}

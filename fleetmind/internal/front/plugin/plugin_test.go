@@ -44,7 +44,14 @@ func TestEachToolIsOpenOnlyToThoseEntitled(t *testing.T) {
 		for _, agent := range []string{"smith", "painter", "both", "judge", "boss", "stranger", ""} {
 			id := l.Do(l.Add(), c.after...)
 			before := l.Task(id)
-			params := object{"taskId": id, "worker": "forge", "reason": "Why.", "project": "demo", "definitionOfDone": "Done.", "agentId": "boss"}
+			params := object{
+				"taskId":           id,
+				"worker":           "forge",
+				"reason":           "Why.",
+				"project":          "demo",
+				"definitionOfDone": "Done.",
+				"agentId":          "boss",
+			}
 			if _, ok := l.tool("fleetmind_task_"+verb, object{"agentId": agent}, params); ok {
 				got.WriteString("[" + agent + "]")
 			} else {
@@ -57,7 +64,11 @@ func TestEachToolIsOpenOnlyToThoseEntitled(t *testing.T) {
 
 func TestUnblockWithABlankReasonIsRefused(t *testing.T) {
 	l := start(t, team())
-	text, ok := l.tool("fleetmind_task_unblock", object{"agentId": "boss"}, object{"taskId": l.Do(l.Add(), task.Block), "reason": " "})
+	text, ok := l.tool(
+		"fleetmind_task_unblock",
+		object{"agentId": "boss"},
+		object{"taskId": l.Do(l.Add(), task.Block), "reason": " "},
+	)
 	if ok || !strings.Contains(text, "the reason is empty") {
 		t.Error(text)
 	}
@@ -69,7 +80,12 @@ func TestListActiveFiltersByWorkerAndStatus(t *testing.T) {
 	for want, params := range map[string]object{
 		others: {"worker": "pixel"}, accepted: {"status": "accepted"}, delegated: {"worker": "forge", "status": "delegated"},
 	} {
-		if text, _ := l.tool("fleetmind_task_list_active", nil, params); strings.Count(text, "task_id") != 1 || !strings.Contains(text, want) {
+		if text, _ := l.tool(
+			"fleetmind_task_list_active",
+			nil,
+			params,
+		); strings.Count(text, "task_id") != 1 ||
+			!strings.Contains(text, want) {
 			t.Errorf("%v gave %s", params, text)
 		}
 	}
@@ -96,7 +112,12 @@ func TestCreateRecordsTheCallingConversation(t *testing.T) {
 			object{"key": key, "project": "demo", "worker": "forge", "definitionOfDone": "Done."})
 		made := l.Task(task.IDForKey(key))
 		route, routed := made.Route()
-		same(t, key, []any{route, made.DelegatedBy, made.Lifecycle, strings.Contains(text, "No receipt")}, []any{c.want, "boss", task.RequiresSignoff, !routed})
+		same(
+			t,
+			key,
+			[]any{route, made.DelegatedBy, made.Lifecycle, strings.Contains(text, "No receipt")},
+			[]any{c.want, "boss", task.RequiresSignoff, !routed},
+		)
 	}
 }
 
@@ -125,7 +146,12 @@ func TestChatCommandChangesATaskOnlyForReviewers(t *testing.T) {
 		{"telegram:7", true, "rework " + id + "\nNo Logo", "is accepted"},
 	} {
 		channel, sender, _ := strings.Cut(c.sender, ":")
-		if got := l.chat(bridge.ChatRequest{Args: c.args, Channel: channel, SenderID: sender, IsAuthorizedSender: c.authorized}); !strings.Contains(got, c.want) {
+		if got := l.chat(
+			bridge.ChatRequest{Args: c.args, Channel: channel, SenderID: sender, IsAuthorizedSender: c.authorized},
+		); !strings.Contains(
+			got,
+			c.want,
+		) {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
@@ -160,11 +186,15 @@ func TestShipPublishesOnceOverWhicheverBlockHasNATS(t *testing.T) {
 			l.tool("fleetmind_task_ship", object{"agentId": "smith"}, object{"taskId": id, "worker": "forge"})
 		}
 		r := l.Receipts()[0]
-		same(t, block, tap.Messages(), []natsd.Message{{
-			Subject: "fleetmind.task." + id + ".ship",
-			Data: `{"v":"1.0","event":"ship","task_id":"` + id + `","project":"demo","worker":"forge","at":"` + string(r.At) +
-				`","terminal_event_id":"` + r.ID + `"}`,
-		}})
+		same(t, block, tap.Messages(), []natsd.Message{
+			{
+				Subject: "fleetmind.task." + id + ".ship",
+				Data: `{"v":"1.0","event":"ship","task_id":"` + id + `","project":"demo","worker":"forge","at":"` + string(
+					r.At,
+				) +
+					`","terminal_event_id":"` + r.ID + `"}`,
+			},
+		})
 	}
 }
 
@@ -177,7 +207,10 @@ func TestHowARunEndedDecidesWhatBecomesOfItsTask(t *testing.T) {
 		"0000000b": {object{"status": "ok", "lastWords": "NO_REPLY"}, "quiet: "},
 		"0000000c": {object{"status": "error", "cutOff": true, "lastWords": "Half an"}, "quiet: Half an"},
 		"0000000d": {object{"status": "timeout"}, "failed"},
-		"0000000e": {object{"status": "error", "error": "too long for the rate limit", "failure": "context_overflow"}, "failed"},
+		"0000000e": {
+			object{"status": "error", "error": "too long for the rate limit", "failure": "context_overflow"},
+			"failed",
+		},
 		"0000000f": {object{"status": "error", "error": "503", "failure": "overloaded"}, "unavailable: 503"},
 		"00000010": {object{"status": "error", "error": "Gateway is draining"}, "unavailable: Gateway is draining"},
 	}

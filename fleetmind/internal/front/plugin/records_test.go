@@ -55,9 +55,22 @@ func TestRecordedParameters(t *testing.T) {
 
 func TestRecordedGates(t *testing.T) {
 	records := ledgertest.Records[toolRecords](t, "tools.json")
-	l := start(t, object{"workerAgentIds": records.Config["workerAgentIds"], "reviewerAgentIds": records.Config["reviewerAgentIds"]})
+	l := start(
+		t,
+		object{
+			"workerAgentIds":   records.Config["workerAgentIds"],
+			"reviewerAgentIds": records.Config["reviewerAgentIds"],
+		},
+	)
 	for _, c := range records.Gates {
-		if text, _ := l.tool(c.Tool, object{"agentId": c.AgentID}, c.Params); strings.Contains(text, "not allowed") == c.Allowed {
+		if text, _ := l.tool(
+			c.Tool,
+			object{"agentId": c.AgentID},
+			c.Params,
+		); strings.Contains(
+			text,
+			"not allowed",
+		) == c.Allowed {
 			t.Errorf("%+v: got %s", c, text)
 		}
 	}
@@ -66,10 +79,17 @@ func TestRecordedGates(t *testing.T) {
 
 func TestRecordedCalls(t *testing.T) {
 	records := ledgertest.Records[toolRecords](t, "tools.json")
-	moved := regexp.MustCompile(`"(accepted|shipped|signed_off|merged|expires)_at": [^,\n]+`)            // Our clock is not the recorded one.
-	added := regexp.MustCompile(`,\s+(?:"title": ".*",\s+)?"stage": ".*"(?:,\s+"reason": ".*")?(\s+\})`) // Ours follow FleetMind's fields.
+	moved := regexp.MustCompile(
+		`"(accepted|shipped|signed_off|merged|expires)_at": [^,\n]+`,
+	) // Our clock is not the recorded one.
+	added := regexp.MustCompile(
+		`,\s+(?:"title": ".*",\s+)?"stage": ".*"(?:,\s+"reason": ".*")?(\s+\})`,
+	) // Ours follow FleetMind's fields.
 	ledgertest.Each(t, func(t *testing.T, f *ledgertest.Fixture) {
-		config := object{"workerAgentIds": object{"forge": "forge", "pixel": "pixel"}, "reviewerAgentIds": []string{"reviewer"}}
+		config := object{
+			"workerAgentIds":   object{"forge": "forge", "pixel": "pixel"},
+			"reviewerAgentIds": []string{"reviewer"},
+		}
 		if f.Table != nil {
 			config["tableName"] = f.Table.Name
 		}
@@ -90,7 +110,12 @@ func TestRecordedCalls(t *testing.T) {
 			if c.JSON != nil {
 				want, err := json.MarshalIndent(c.JSON, "", "  ")
 				must(t, err)
-				same(t, name, moved.ReplaceAllString(added.ReplaceAllString(text, "$1"), "$1"), moved.ReplaceAllString(string(want), "$1"))
+				same(
+					t,
+					name,
+					moved.ReplaceAllString(added.ReplaceAllString(text, "$1"), "$1"),
+					moved.ReplaceAllString(string(want), "$1"),
+				)
 			} else if !strings.Contains(text, c.Params["taskId"].(string)) {
 				t.Errorf("%s does not name the task: %s", name, text)
 			}

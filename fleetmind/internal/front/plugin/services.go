@@ -82,7 +82,13 @@ func (a *App) servePM(ctx context.Context) error {
 	}, a.config.PMBus(), func() []string { return task.PMSubjects(a.config.PM.Prefix) })
 }
 
-func (a *App) serve(ctx context.Context, to natsbus.Listener, run func(context.Context) error, bus *natsbus.Bus, subjects func() []string) error {
+func (a *App) serve(
+	ctx context.Context,
+	to natsbus.Listener,
+	run func(context.Context) error,
+	bus *natsbus.Bus,
+	subjects func() []string,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var listening sync.WaitGroup
 	defer listening.Wait()

@@ -38,7 +38,11 @@ type (
 
 func tools() []bridge.Tool[*App] {
 	spec := func(verb task.Action, description string) bridge.ToolSpec {
-		return bridge.ToolSpec{Name: toolPrefix + string(verb), Label: "FleetMind: " + strings.ReplaceAll(string(verb), "_", " "), Description: description}
+		return bridge.ToolSpec{
+			Name:        toolPrefix + string(verb),
+			Label:       "FleetMind: " + strings.ReplaceAll(string(verb), "_", " "),
+			Description: description,
+		}
 	}
 	usual := func(verb task.Action, description string, when ...string) bridge.ToolSpec {
 		s := spec(verb, description)
@@ -53,7 +57,13 @@ func tools() []bridge.Tool[*App] {
 	const withPM = string(task.AsPM)
 	all := []bridge.Tool[*App]{
 		bridge.NewTool(usual("get", "Read a delegated task by its id."), (*App).get),
-		bridge.NewTool(usual("list_active", "List the tasks that are not yet merged or abandoned, newest first, each with its stage and the reason for it."), (*App).listActive),
+		bridge.NewTool(
+			usual(
+				"list_active",
+				"List the tasks that are not yet merged or abandoned, newest first, each with its stage and the reason for it.",
+			),
+			(*App).listActive,
+		),
 	}
 	for _, command := range task.Commands(task.AsWorker, task.AsReviewer, task.AsPM, task.AsProjectReviewer) {
 		if command.ToolHelp == "" {
@@ -70,8 +80,16 @@ func tools() []bridge.Tool[*App] {
 			all = append(all, moveTool(optional(command.Action, command.ToolHelp, withPM), command))
 		}
 	}
-	return append(all,
-		bridge.NewTool(optional(task.Create, "Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.", withPM), (*App).create),
+	return append(
+		all,
+		bridge.NewTool(
+			optional(
+				task.Create,
+				"Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.",
+				withPM,
+			),
+			(*App).create,
+		),
 		bridge.NewTool(planTool, (*App).createPlan),
 		bridge.NewTool(codeTool, (*App).readCode),
 	)
@@ -91,7 +109,9 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 	byAgent := map[string][]bridge.ToolSpec{}
 	for _, tool := range tools() {
 		// An agent that a tool is only also open to can do without it.
-		meantFor := task.AgentRoles(task.Action(strings.TrimPrefix(strings.TrimPrefix(tool.Name, toolPrefix), planToolPrefix)))
+		meantFor := task.AgentRoles(
+			task.Action(strings.TrimPrefix(strings.TrimPrefix(tool.Name, toolPrefix), planToolPrefix)),
+		)
 		if tool.Name == codeTool.Name { // A team works without it.
 			continue
 		}
@@ -117,7 +137,11 @@ func (a *App) get(ctx context.Context, c caller, p oneTask) (bridge.Result, erro
 }
 
 func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Result, error) {
-	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit + 1} // One more tells whether there are more.
+	q := ledger.Query{
+		Project: p.Project,
+		Worker:  p.Worker,
+		Limit:   p.Limit + 1,
+	} // One more tells whether there are more.
 	if p.Status != "" {
 		q.Statuses = []task.Status{task.Status(p.Status)}
 	} else if p.Finished {
@@ -133,7 +157,10 @@ func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Re
 	}
 	result := asJSON("tasks", rows)
 	if len(tasks) > p.Limit {
-		result.Note = fmt.Sprintf("These are the newest %d, and more are left out. Raise limit, or narrow it by project, worker or status.", p.Limit)
+		result.Note = fmt.Sprintf(
+			"These are the newest %d, and more are left out. Raise limit, or narrow it by project, worker or status.",
+			p.Limit,
+		)
 	}
 	return result, nil
 }

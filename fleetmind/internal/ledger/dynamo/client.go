@@ -85,7 +85,9 @@ func retryOptions(o *retry.StandardOptions) {
 	o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
 		// The SDK retries neither a clash with a transaction, nor throttling inside one.
 		_, clash := errors.AsType[*types.TransactionConflictException](err)
-		if clash || !conditionFailed(err) && cancelledFor(err, "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded") {
+		if clash ||
+			!conditionFailed(err) &&
+				cancelledFor(err, "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded") {
 			return aws.TrueTernary
 		}
 		return aws.UnknownTernary
@@ -106,7 +108,11 @@ func cancelledFor(err error, codes ...string) bool {
 
 func (s *Store) explain(err error) error {
 	if _, missing := errors.AsType[*types.ResourceNotFoundException](err); missing {
-		return fmt.Errorf("DynamoDB table %s, or one of its indexes, does not exist; check tableName and the region, or run `table create`: %w", s.table, err)
+		return fmt.Errorf(
+			"DynamoDB table %s, or one of its indexes, does not exist; check tableName and the region, or run `table create`: %w",
+			s.table,
+			err,
+		)
 	}
 	return fmt.Errorf("DynamoDB table %s: %w", s.table, err)
 }
@@ -123,16 +129,23 @@ func (s *Store) CreateTable(ctx context.Context) (created bool, err error) {
 	if err != nil && !existed {
 		return false, s.explain(err)
 	}
-	waiter := dynamodb.NewTableExistsWaiter(client, func(o *dynamodb.TableExistsWaiterOptions) { o.MinDelay = time.Second })
+	waiter := dynamodb.NewTableExistsWaiter(
+		client,
+		func(o *dynamodb.TableExistsWaiterOptions) { o.MinDelay = time.Second },
+	)
 	if err := waiter.Wait(ctx, &dynamodb.DescribeTableInput{TableName: &s.table}, 5*time.Minute); err != nil {
 		return false, s.explain(err)
 	}
 	// Turning TTL on a second time is an error.
 	ttl, err := client.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: &s.table})
-	if err == nil && (ttl.TimeToLiveDescription == nil || ttl.TimeToLiveDescription.TimeToLiveStatus == types.TimeToLiveStatusDisabled) {
+	if err == nil &&
+		(ttl.TimeToLiveDescription == nil || ttl.TimeToLiveDescription.TimeToLiveStatus == types.TimeToLiveStatusDisabled) {
 		_, err = client.UpdateTimeToLive(ctx, &dynamodb.UpdateTimeToLiveInput{
-			TableName:               &s.table,
-			TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: new("expires_at"), Enabled: new(true)},
+			TableName: &s.table,
+			TimeToLiveSpecification: &types.TimeToLiveSpecification{
+				AttributeName: new("expires_at"),
+				Enabled:       new(true),
+			},
 		})
 	}
 	if err != nil {
@@ -147,19 +160,28 @@ func tableInput(table string) *dynamodb.CreateTableInput {
 	}
 	index := func(name, partition string) types.GlobalSecondaryIndex {
 		return types.GlobalSecondaryIndex{
-			IndexName:  &name,
-			KeySchema:  []types.KeySchemaElement{key(partition, types.KeyTypeHash), key("delegated_at", types.KeyTypeRange)},
+			IndexName: &name,
+			KeySchema: []types.KeySchemaElement{
+				key(partition, types.KeyTypeHash),
+				key("delegated_at", types.KeyTypeRange),
+			},
 			Projection: &types.Projection{ProjectionType: types.ProjectionTypeAll},
 		}
 	}
 	in := &dynamodb.CreateTableInput{
-		TableName:              &table,
-		BillingMode:            types.BillingModePayPerRequest,
-		KeySchema:              []types.KeySchemaElement{key("PK", types.KeyTypeHash)},
-		GlobalSecondaryIndexes: []types.GlobalSecondaryIndex{index(projectIndex, "GSI1PK"), index(statusIndex, "GSI2PK")},
+		TableName:   &table,
+		BillingMode: types.BillingModePayPerRequest,
+		KeySchema:   []types.KeySchemaElement{key("PK", types.KeyTypeHash)},
+		GlobalSecondaryIndexes: []types.GlobalSecondaryIndex{
+			index(projectIndex, "GSI1PK"),
+			index(statusIndex, "GSI2PK"),
+		},
 	}
 	for _, name := range []string{"PK", "GSI1PK", "GSI2PK", "delegated_at"} {
-		in.AttributeDefinitions = append(in.AttributeDefinitions, types.AttributeDefinition{AttributeName: &name, AttributeType: types.ScalarAttributeTypeS})
+		in.AttributeDefinitions = append(
+			in.AttributeDefinitions,
+			types.AttributeDefinition{AttributeName: &name, AttributeType: types.ScalarAttributeTypeS},
+		)
 	}
 	return in
 }

@@ -39,7 +39,8 @@ func same[T any](t *testing.T, what string, got, want T) {
 func TestUncontendedCallsKeepToTheirRequests(t *testing.T) {
 	f := ledgertest.Dynamo(t)
 	f.Table.Inject(func(r moto.Request) moto.Fault {
-		if r.Op == "GetItem" && !bytes.Contains(r.Body, []byte(`"ConsistentRead":true`)) || bytes.Contains(r.Body, []byte(`"ConditionCheck"`)) {
+		if r.Op == "GetItem" && !bytes.Contains(r.Body, []byte(`"ConsistentRead":true`)) ||
+			bytes.Contains(r.Body, []byte(`"ConditionCheck"`)) {
 			t.Errorf("sent %s", r.Body)
 		}
 		return moto.None
@@ -91,10 +92,19 @@ func TestEachWriteHappensOnceThroughFaults(t *testing.T) {
 				f.Do(id, action)
 			}
 			f.Table.FailWrites(faults...)
-			r, err := f.UpdateReceipt(t.Context(), f.Receipts()[0], func(r task.Receipt) task.Receipt { return r.Leased("mine", time.Hour, time.Now()) })
+			r, err := f.UpdateReceipt(
+				t.Context(),
+				f.Receipts()[0],
+				func(r task.Receipt) task.Receipt { return r.Leased("mine", time.Hour, time.Now()) },
+			)
 			must(t, err)
 			same(t, "lease, attempts", []any{r.LeaseID, r.Attempts}, []any{"mine", 1})
-			same(t, "history, receipts, events", []int{len(f.Task(id).History), len(f.Receipts()), len(f.Announced())}, []int{4, 1, 4})
+			same(
+				t,
+				"history, receipts, events",
+				[]int{len(f.Task(id).History), len(f.Receipts()), len(f.Announced())},
+				[]int{4, 1, 4},
+			)
 		})
 	}
 }
@@ -105,7 +115,10 @@ func TestWriteThatNeverLandsIsNoRefusal(t *testing.T) {
 	id := f.Add()
 	f.Table.FailWrites(slices.Repeat([]moto.Fault{moto.Throttle}, 100)...)
 	_, err := f.Move(t.Context(), id, ledgertest.Move(task.Block))
-	if _, refusal := errors.AsType[*task.Refusal](err); err == nil || refusal || !strings.Contains(err.Error(), "did not confirm") {
+	if _, refusal := errors.AsType[*task.Refusal](
+		err,
+	); err == nil || refusal ||
+		!strings.Contains(err.Error(), "did not confirm") {
 		t.Errorf("got %v", err)
 	}
 	same(t, "status, receipts", []any{f.Task(id).Status, len(f.Receipts())}, []any{task.Delegated, 0})
@@ -167,11 +180,17 @@ func TestUnknownAndBlankAttributesSurviveEveryMove(t *testing.T) {
 	theirs := item{
 		"a.b c": {"NS": []any{"1"}}, "updated_at": {"NULL": true}, "title": {"S": ""},
 		"delivery_context": {"M": map[string]any{
-			"provider": map[string]any{"S": "slack"}, "conversationId": map[string]any{"S": "C1"}, "team": map[string]any{"S": "T1"},
+			"provider": map[string]any{
+				"S": "slack",
+			},
+			"conversationId": map[string]any{"S": "C1"},
+			"team":           map[string]any{"S": "T1"},
 		}},
 	}
 	f.Table.Set(task.Key(id), theirs)
-	stored := f.Table.Item(task.Key(f.Do(id, task.Block, task.Unblock, task.Ship, task.Rework, task.Reassign, task.Abandon)))
+	stored := f.Table.Item(
+		task.Key(f.Do(id, task.Block, task.Unblock, task.Ship, task.Rework, task.Reassign, task.Abandon)),
+	)
 	for name, want := range theirs {
 		same(t, name, stored[name], want)
 	}
@@ -216,7 +235,10 @@ func TestFullListComesInOrderAPageAtATime(t *testing.T) {
 	var want []string
 	for i := range 9 {
 		f.Now = func() time.Time { return time.Unix(2e9-int64(i), 0) }
-		want = append(want, f.Add(func(d *task.Draft) { d.Title, d.Description, d.DefinitionOfDone = full, full, full }))
+		want = append(
+			want,
+			f.Add(func(d *task.Draft) { d.Title, d.Description, d.DefinitionOfDone = full, full, full }),
+		)
 		if i%4 == 1 {
 			f.Do(want[i], task.Ack)
 		}
@@ -247,7 +269,9 @@ func TestTaskInTwoPartitionsIsListedOnceAsItIsNow(t *testing.T) {
 		return moto.None
 	})
 	for i := range 2 {
-		f.Table.Put(item{"PK": {"S": fmt.Sprint("JUNK", i)}, "GSI2PK": {"S": "STATUS#delegated"}, "delegated_at": {"S": "1"}})
+		f.Table.Put(
+			item{"PK": {"S": fmt.Sprint("JUNK", i)}, "GSI2PK": {"S": "STATUS#delegated"}, "delegated_at": {"S": "1"}},
+		)
 	}
 	tasks, err := f.List(t.Context(), ledger.Query{Limit: 2})
 	must(t, err)
@@ -267,7 +291,12 @@ func TestCreateTableTurnsOnTTLAndCanBeRepeated(t *testing.T) {
 	}
 	var got struct{ TimeToLiveDescription map[string]string }
 	table.Call("DescribeTimeToLive", map[string]any{}, &got)
-	same(t, "TTL", got.TimeToLiveDescription, map[string]string{"AttributeName": "expires_at", "TimeToLiveStatus": "ENABLED"})
+	same(
+		t,
+		"TTL",
+		got.TimeToLiveDescription,
+		map[string]string{"AttributeName": "expires_at", "TimeToLiveStatus": "ENABLED"},
+	)
 }
 
 func TestRegionComesFromConfigThenEnvironment(t *testing.T) {
@@ -281,7 +310,9 @@ func TestRegionComesFromConfigThenEnvironment(t *testing.T) {
 	} {
 		t.Setenv("AWS_REGION", c.region)
 		t.Setenv("AWS_DEFAULT_REGION", c.fallback)
-		if _, err := dynamo.New(f.Table.Name, c.config).Task(t.Context(), "0000000a"); err == nil || !strings.Contains(err.Error(), c.problem) {
+		if _, err := dynamo.New(f.Table.Name, c.config).
+			Task(t.Context(), "0000000a"); err == nil ||
+			!strings.Contains(err.Error(), c.problem) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}

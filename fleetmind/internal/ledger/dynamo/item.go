@@ -68,7 +68,10 @@ func attributesOf[T any]() map[string]bool {
 func (k kind[T]) encode(record T) (item, error) {
 	foreign := *k.foreign(&record)
 	*k.foreign(&record) = nil
-	own, err := attributevalue.MarshalMapWithOptions(record, func(o *attributevalue.EncoderOptions) { o.TagKey = "json" })
+	own, err := attributevalue.MarshalMapWithOptions(
+		record,
+		func(o *attributevalue.EncoderOptions) { o.TagKey = "json" },
+	)
 	if err != nil || len(foreign) == 0 {
 		return own, err
 	}
@@ -89,7 +92,11 @@ func (k kind[T]) decode(stored item) (record T, err error) {
 			foreign[name] = value
 		}
 	}
-	err = attributevalue.UnmarshalMapWithOptions(own, &record, func(o *attributevalue.DecoderOptions) { o.TagKey = "json" })
+	err = attributevalue.UnmarshalMapWithOptions(
+		own,
+		&record,
+		func(o *attributevalue.DecoderOptions) { o.TagKey = "json" },
+	)
 	if err == nil && len(foreign) > 0 {
 		var text []byte
 		if text, err = attributevalue.MarshalMapJSON(foreign); err == nil {

@@ -33,12 +33,22 @@ func (s *Store) Write(ctx context.Context, w ledger.Write) error {
 	case len(steps) > 1:
 		_, err = client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: steps})
 	case put != nil:
-		_, err = client.PutItem(ctx, &dynamodb.PutItemInput{TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression})
+		_, err = client.PutItem(
+			ctx,
+			&dynamodb.PutItemInput{
+				TableName:           put.TableName,
+				Item:                put.Item,
+				ConditionExpression: put.ConditionExpression,
+			},
+		)
 	default:
 		_, err = client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-			TableName: update.TableName, Key: update.Key,
-			UpdateExpression: update.UpdateExpression, ConditionExpression: update.ConditionExpression,
-			ExpressionAttributeNames: update.ExpressionAttributeNames, ExpressionAttributeValues: update.ExpressionAttributeValues,
+			TableName:                 update.TableName,
+			Key:                       update.Key,
+			UpdateExpression:          update.UpdateExpression,
+			ConditionExpression:       update.ConditionExpression,
+			ExpressionAttributeNames:  update.ExpressionAttributeNames,
+			ExpressionAttributeValues: update.ExpressionAttributeValues,
 		})
 	}
 	switch {
@@ -65,7 +75,10 @@ func (k kind[T]) steps(table string, changes []ledger.Change[T]) (steps []types.
 		if err != nil {
 			return nil, err
 		}
-		e, err := expression.NewBuilder().WithUpdate(difference(k.asStored(change.Old, old), next)).WithCondition(k.unchanged(old)).Build()
+		e, err := expression.NewBuilder().
+			WithUpdate(difference(k.asStored(change.Old, old), next)).
+			WithCondition(k.unchanged(old)).
+			Build()
 		if err != nil {
 			return nil, err
 		}
@@ -109,14 +122,17 @@ func difference(old, next item) (update expression.UpdateBuilder) {
 
 // blanks are the stored values that read as no value.
 var blanks = []types.AttributeValue{
-	&types.AttributeValueMemberS{}, &types.AttributeValueMemberN{Value: "0"}, &types.AttributeValueMemberNULL{Value: true},
+	&types.AttributeValueMemberS{},
+	&types.AttributeValueMemberN{Value: "0"},
+	&types.AttributeValueMemberNULL{Value: true},
 }
 
 func (k kind[T]) unchanged(old item) expression.ConditionBuilder {
 	var each []expression.ConditionBuilder
 	for _, guard := range k.guards {
 		name, value := expression.Name(guard), old[guard]
-		if value == nil || slices.ContainsFunc(blanks, func(b types.AttributeValue) bool { return reflect.DeepEqual(b, value) }) {
+		if value == nil ||
+			slices.ContainsFunc(blanks, func(b types.AttributeValue) bool { return reflect.DeepEqual(b, value) }) {
 			// Only = is documented to take every type, so IN will not do.
 			is := func(i int) expression.ConditionBuilder { return name.Equal(expression.Value(blanks[i])) }
 			each = append(each, name.AttributeNotExists().Or(is(0), is(1), is(2)))

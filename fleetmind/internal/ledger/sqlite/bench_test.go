@@ -93,7 +93,13 @@ func BenchmarkTransition(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint("tasks=", n), func(b *testing.B) {
 			f := filled(b, n)
-			db := raw(b, filepath.Join(b.TempDir(), "bare.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)")
+			db := raw(
+				b,
+				filepath.Join(
+					b.TempDir(),
+					"bare.db",
+				)+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)",
+			)
 			_, err := db.Exec("CREATE TABLE bare (n INTEGER); INSERT INTO bare VALUES (0)")
 			must(b, err)
 			var moving, bare time.Duration

@@ -41,7 +41,13 @@ func (s *Store) catchUp(ctx context.Context, behind string) error {
 		var steps []step
 		for t, err := range read[task.Task](ctx, s, "SELECT id, doc FROM tasks WHERE "+behind+" LIMIT 200") {
 			if m, ok := errors.AsType[*ledger.Malformed](err); ok {
-				steps = append(steps, step{query: "UPDATE tasks SET stage = ?, need = NULL, reworded = 0 WHERE id = ?", args: []any{string(unreadable), m.Key}})
+				steps = append(
+					steps,
+					step{
+						query: "UPDATE tasks SET stage = ?, need = NULL, reworded = 0 WHERE id = ?",
+						args:  []any{string(unreadable), m.Key},
+					},
+				)
 				continue
 			} else if err != nil {
 				return err
@@ -112,7 +118,14 @@ func (s *Store) Count(ctx context.Context, in ledger.Scope, now time.Time) (coun
 }
 
 // countEach counts a range for each key, which is its first argument.
-func countEach[K ~string](ctx context.Context, s *Store, keys []K, in ledger.Scope, from string, args ...any) (map[K]int, error) {
+func countEach[K ~string](
+	ctx context.Context,
+	s *Store,
+	keys []K,
+	in ledger.Scope,
+	from string,
+	args ...any,
+) (map[K]int, error) {
 	from, args = within(in, from, args...)
 	counts := map[K]int{}
 	for _, key := range keys {
@@ -166,17 +179,36 @@ func direction(q ledger.Selection) string {
 }
 
 // page reads the tasks of one page of a query that gives their rowids, as n, and changed, in the order of a selection.
-func (s *Store) page(ctx context.Context, q ledger.Selection, query string, args []any, page ledger.Page) iter.Seq2[task.Task, error] {
+func (s *Store) page(
+	ctx context.Context,
+	q ledger.Selection,
+	query string,
+	args []any,
+	page ledger.Page,
+) iter.Seq2[task.Task, error] {
 	order := " ORDER BY page.changed" + direction(q) + ", id" + direction(q)
-	return read[task.Task](ctx, s, "SELECT id, doc FROM ("+query+" LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n"+order,
+	return read[task.Task](
+		ctx,
+		s,
+		"SELECT id, doc FROM ("+query+" LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n"+order,
 		append(args, page.Limit, page.Offset)...)
 }
 
 // Stuck is task.Receipt.Stuck, asked of the index. Only a young receipt that has been tried is opened.
-func (s *Store) Stuck(ctx context.Context, project string, now time.Time, few int) (stuck []task.Receipt, total int, err error) {
+func (s *Store) Stuck(
+	ctx context.Context,
+	project string,
+	now time.Time,
+	few int,
+) (stuck []task.Receipt, total int, err error) {
 	const from = ` FROM receipts WHERE tray = ? AND (at < ? OR due IS NULL OR due > 0 AND instr(doc, '"clawcrew_problem":'))`
 	for _, tray := range ledger.Undelivered() {
-		where, args := within(ledger.Scope{Project: project}, from, string(tray), string(task.At(now.Add(time.Second-1-task.StuckAfter))))
+		where, args := within(
+			ledger.Scope{Project: project},
+			from,
+			string(tray),
+			string(task.At(now.Add(time.Second-1-task.StuckAfter))),
+		)
 		n, err := s.count(ctx, where, args...)
 		if total += n; err != nil {
 			return nil, 0, err

@@ -86,13 +86,24 @@ func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {
 	var w ledger.Write
 	var want []string
 	for i := range 1030 {
-		d := task.Draft{ID: fmt.Sprintf("%08x", i), Project: "p", Worker: "w", DelegatedBy: "pm", DefinitionOfDone: "other"}
+		d := task.Draft{
+			ID:               fmt.Sprintf("%08x", i),
+			Project:          "p",
+			Worker:           "w",
+			DelegatedBy:      "pm",
+			DefinitionOfDone: "other",
+		}
 		if i%100 != 0 {
 			d.DefinitionOfDone, want = "wanted", append(want, d.ID)
 		}
 		made, err := task.New(d, "create", epoch.Add(time.Duration(i)*time.Second))
 		if err == nil && i%7 == 0 {
-			made, _, err = task.Next(made, ledgertest.Operator.Asks(ledgertest.Move(task.Abandon)), "abandon", made.Touched())
+			made, _, err = task.Next(
+				made,
+				ledgertest.Operator.Asks(ledgertest.Move(task.Abandon)),
+				"abandon",
+				made.Touched(),
+			)
 		}
 		must(t, err)
 		w.Tasks = append(w.Tasks, ledger.Change[task.Task]{New: &made})
@@ -102,7 +113,12 @@ func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {
 	for _, offset := range []int{0, 50, 1000, 2000} {
 		found, total := search(t, store, "wanted", ledger.Page{Offset: offset, Limit: 50})
 		same(t, "total", total, len(want))
-		same(t, fmt.Sprint("from ", offset), fmt.Sprint(found), fmt.Sprint(want[min(offset, len(want)):min(offset+50, len(want))]))
+		same(
+			t,
+			fmt.Sprint("from ", offset),
+			fmt.Sprint(found),
+			fmt.Sprint(want[min(offset, len(want)):min(offset+50, len(want))]),
+		)
 	}
 }
 

@@ -41,13 +41,18 @@ func busy(err error) bool { return code(err)&0xff == codes.SQLITE_BUSY }
 
 func damaged(err error) bool {
 	_, found := errors.AsType[damage](err)
-	return found || code(err)&0xff == codes.SQLITE_CORRUPT || code(err) == codes.SQLITE_NOTADB || code(err) == codes.SQLITE_IOERR_SHORT_READ
+	return found || code(err)&0xff == codes.SQLITE_CORRUPT || code(err) == codes.SQLITE_NOTADB ||
+		code(err) == codes.SQLITE_IOERR_SHORT_READ
 }
 
 // full is true of a failed write too, which is all that SQLite says of a quota.
 func full(err error) bool {
 	switch code(err) {
-	case codes.SQLITE_FULL, codes.SQLITE_IOERR_WRITE, codes.SQLITE_IOERR_SHMSIZE, codes.SQLITE_IOERR_SHMOPEN, codes.SQLITE_IOERR_TRUNCATE:
+	case codes.SQLITE_FULL,
+		codes.SQLITE_IOERR_WRITE,
+		codes.SQLITE_IOERR_SHMSIZE,
+		codes.SQLITE_IOERR_SHMOPEN,
+		codes.SQLITE_IOERR_TRUNCATE:
 		return true
 	}
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
@@ -60,16 +65,29 @@ func (s *Store) explain(err error) error {
 	}
 	path, _ := s.File()
 	fault := func(problem, fix string) *Fault {
-		return &Fault{Problem: fmt.Sprintf("the ledger %s %s (%v)", path, problem, err), Fix: fix, Damaged: damaged(err)}
+		return &Fault{
+			Problem: fmt.Sprintf("the ledger %s %s (%v)", path, problem, err),
+			Fix:     fix,
+			Damaged: damaged(err),
+		}
 	}
 	switch primary := code(err) & 0xff; {
 	case damaged(err) && len(s.Snapshots()) > 0:
-		return fault("is damaged", "stop the gateway and run `openclaw fleetmind ledger restore`, which keeps the damaged file")
+		return fault(
+			"is damaged",
+			"stop the gateway and run `openclaw fleetmind ledger restore`, which keeps the damaged file",
+		)
 	case damaged(err):
-		return fault("is damaged", "there is no snapshot, so stop the gateway, move the file away, and run `openclaw fleetmind task import` on an export")
+		return fault(
+			"is damaged",
+			"there is no snapshot, so stop the gateway, move the file away, and run `openclaw fleetmind task import` on an export",
+		)
 	case full(err):
 		return fault("cannot be written, because its disk is full or over quota", "free some space on that disk")
-	case primary == codes.SQLITE_READONLY, primary == codes.SQLITE_CANTOPEN, errors.Is(err, os.ErrPermission), errors.Is(err, syscall.EROFS):
+	case primary == codes.SQLITE_READONLY,
+		primary == codes.SQLITE_CANTOPEN,
+		errors.Is(err, os.ErrPermission),
+		errors.Is(err, syscall.EROFS):
 		return fault("cannot be written", "let the gateway's user write to it and to its folder")
 	case primary == codes.SQLITE_IOERR:
 		return fault("is on a disk that fails", "check that disk, and that it has free space")

@@ -52,7 +52,8 @@ func (s *Store) Owns(path string) bool {
 	}
 	for _, ending := range sidecars {
 		for _, own := range []string{s.path + ending, s.oldPath() + ending, s.lock.Path()} {
-			if sameFile(path, own) || filepath.Base(path) == filepath.Base(own) && sameFile(filepath.Dir(path), filepath.Dir(own)) {
+			if sameFile(path, own) ||
+				filepath.Base(path) == filepath.Base(own) && sameFile(filepath.Dir(path), filepath.Dir(own)) {
 				return true
 			}
 		}
@@ -100,7 +101,9 @@ func (s *Store) acquire(ctx context.Context, create bool) (string, error) {
 			return "", err
 		}
 	}
-	return "", errors.New("another process is restoring it, or still has a removed ledger open; wait for the restore, or restart the gateway")
+	return "", errors.New(
+		"another process is restoring it, or still has a removed ledger open; wait for the restore, or restart the gateway",
+	)
 }
 
 // alone does some work with the lock held alone, unless another process has it.
@@ -135,7 +138,10 @@ func (s *Store) renameOld(ctx context.Context) error {
 		return err
 	}
 	if err := leaveWAL(ctx, old); busy(err) {
-		return &Fault{Problem: "the ledger " + old + " is open in another process", Fix: "stop the gateway or board of release 0.1.0, and try again"}
+		return &Fault{
+			Problem: "the ledger " + old + " is open in another process",
+			Fix:     "stop the gateway or board of release 0.1.0, and try again",
+		}
 	} else if err != nil {
 		return err
 	}

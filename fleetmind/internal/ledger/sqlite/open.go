@@ -130,7 +130,10 @@ func (s *Store) prepare(ctx context.Context, query string, create bool) (*sql.St
 	defer s.mu.Unlock()
 	stmt := s.statements[query]
 	if stmt == nil {
-		if stmt, err = db.PrepareContext(ctx, query); err == nil { //nolint:sqlclosecheck // It is closed with the database.
+		if stmt, err = db.PrepareContext(
+			ctx,
+			query,
+		); err == nil { //nolint:sqlclosecheck // It is closed with the database.
 			s.statements[query] = stmt
 		}
 	}
@@ -143,8 +146,16 @@ func connect(path string, pragmas ...string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": append(pragmas, "synchronous(FULL)", "fullfsync(ON)")}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
+	options := url.Values{
+		"mode":    {"rw"},
+		"_txlock": {"immediate"},
+		"_pragma": append(pragmas, "synchronous(FULL)", "fullfsync(ON)"),
+	}
+	file := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: options.Encode(),
+	}
 	return sql.Open("sqlite", file.String())
 }
 
@@ -206,7 +217,11 @@ func migrate(ctx context.Context, db *sql.DB, oldest int) error {
 		case version < oldest:
 			return damage("it has no schema version")
 		case version > schemaVersion:
-			return fmt.Errorf("its schema is version %d, and this release knows version %d; upgrade the plugin", version, schemaVersion)
+			return fmt.Errorf(
+				"its schema is version %d, and this release knows version %d; upgrade the plugin",
+				version,
+				schemaVersion,
+			)
 		}
 		_, err := tx.ExecContext(ctx, fmt.Sprint(strings.Join(migrations[version:], "\n"), query, " = ", schemaVersion))
 		return err

@@ -20,7 +20,8 @@ func TestEveryCommitIsSyncedAndOnlyALocalDiskHasWAL(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got string
-		err = db.QueryRow("SELECT journal_mode || ' ' || synchronous || ' ' || page_size FROM pragma_journal_mode, pragma_synchronous, pragma_page_size").Scan(&got)
+		err = db.QueryRow("SELECT journal_mode || ' ' || synchronous || ' ' || page_size FROM pragma_journal_mode, pragma_synchronous, pragma_page_size").
+			Scan(&got)
 		if db.Close(); err != nil || got != c.want {
 			t.Errorf("got %q, want %q: %v", got, c.want, err)
 		}

@@ -67,7 +67,13 @@ func TestNoLossOfRecordsPassesVerification(t *testing.T) {
 	path := sqlite.Path(t.TempDir())
 	store, f := at(t, path)
 	for i := range 12 {
-		f.Do(f.Add(func(d *task.Draft) { d.Description = strings.Repeat("words ", i*50) }), task.Ack, task.Ship, task.Signoff, task.Merge)
+		f.Do(
+			f.Add(func(d *task.Draft) { d.Description = strings.Repeat("words ", i*50) }),
+			task.Ack,
+			task.Ship,
+			task.Signoff,
+			task.Merge,
+		)
 	}
 	want, _ := contents(t, store)
 	must(t, store.Verify(t.Context()))
@@ -121,7 +127,9 @@ func TestAWeekOfSnapshotsIsKeptAndDamagePushesNoneOut(t *testing.T) {
 		must(t, err)
 		same(t, "mode of "+file, info.Mode().Perm(), 0o600)
 	}
-	if _, _, err := sqlite.New(path).Restore(t.Context(), week[0].Path, epoch); err == nil || !strings.Contains(err.Error(), "stop the gateway") {
+	if _, _, err := sqlite.New(path).
+		Restore(t.Context(), week[0].Path, epoch); err == nil ||
+		!strings.Contains(err.Error(), "stop the gateway") {
 		t.Errorf("a restore under an open ledger: %v", err)
 	}
 	must(t, store.Close())

@@ -20,8 +20,14 @@ const manyMatches = 1000
 
 // wordsStep enters a task's words under its rowid, which a snapshot keeps.
 func wordsStep(t *task.Task) step {
-	words := strings.Join(append(ledger.Words(ledger.SearchText(t)), scopeWords(ledger.Scope{Project: t.Project, Worker: t.Worker})...), " ")
-	return step{query: "INSERT OR REPLACE INTO words (rowid, text) VALUES ((SELECT rowid FROM tasks WHERE id = ?), ?)", args: []any{t.ID, words}}
+	words := strings.Join(
+		append(ledger.Words(ledger.SearchText(t)), scopeWords(ledger.Scope{Project: t.Project, Worker: t.Worker})...),
+		" ",
+	)
+	return step{
+		query: "INSERT OR REPLACE INTO words (rowid, text) VALUES ((SELECT rowid FROM tasks WHERE id = ?), ?)",
+		args:  []any{t.ID, words},
+	}
 }
 
 // scopeWords stand for a project and a worker in the index of words. No word of a text starts with their signs.
@@ -36,7 +42,12 @@ func scopeWords(in ledger.Scope) (words []string) {
 }
 
 // Search asks the index of words.
-func (s *Store) Search(ctx context.Context, q ledger.Selection, words []string, page ledger.Page) (iter.Seq2[task.Task, error], int, error) {
+func (s *Store) Search(
+	ctx context.Context,
+	q ledger.Selection,
+	words []string,
+	page ledger.Page,
+) (iter.Seq2[task.Task, error], int, error) {
 	for _, behind := range []string{unstaged, reworded} {
 		if err := s.catchUp(ctx, behind); err != nil {
 			return nil, 0, err
@@ -79,10 +90,15 @@ func (s *Store) matches(ctx context.Context, in ledger.Scope, words []string) (r
 		terms = append(terms, `"`+word+`"`)
 	}
 	var unread error
-	err = s.each(ctx, "SELECT '', json_group_array(rowid) FROM words(?)", []any{strings.Join(terms, " ")}, func(_ string, list []byte) bool {
-		unread = json.Unmarshal(list, &rows)
-		return false
-	})
+	err = s.each(
+		ctx,
+		"SELECT '', json_group_array(rowid) FROM words(?)",
+		[]any{strings.Join(terms, " ")},
+		func(_ string, list []byte) bool {
+			unread = json.Unmarshal(list, &rows)
+			return false
+		},
+	)
 	slices.Sort(rows)
 	return rows, errors.Join(err, unread)
 }

@@ -44,7 +44,10 @@ func (s *Store) Snapshots() []Snapshot {
 	for _, entry := range slices.Backward(entries) {
 		day, misnamed := time.Parse(snapshotName, entry.Name())
 		if info, err := entry.Info(); misnamed == nil && err == nil {
-			all = append(all, Snapshot{day.Format(time.DateOnly), info.ModTime().UTC(), info.Size(), s.snapshotPath(day)})
+			all = append(
+				all,
+				Snapshot{day.Format(time.DateOnly), info.ModTime().UTC(), info.Size(), s.snapshotPath(day)},
+			)
 		}
 	}
 	return all
@@ -124,7 +127,12 @@ func (s *Store) prune(ctx context.Context, before time.Time) error {
 	}
 	for {
 		s.writing.Lock()
-		result, err := stmt.ExecContext(ctx, string(task.Delivered), string(task.NoticeDelivered), string(task.At(before)))
+		result, err := stmt.ExecContext(
+			ctx,
+			string(task.Delivered),
+			string(task.NoticeDelivered),
+			string(task.At(before)),
+		)
 		s.writing.Unlock()
 		if err != nil {
 			return s.explain(err)

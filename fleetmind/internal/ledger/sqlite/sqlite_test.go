@@ -132,7 +132,11 @@ func TestFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 	must(t, os.WriteFile(junk, []byte(strings.Repeat("notes ", 100)), 0o600))
 	for path, why := range map[string]string{newer: "upgrade the plugin", junk: "not a database"} {
 		store := sqlite.New(path)
-		if _, err := store.Task(t.Context(), "0000000a"); err == nil || !strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), path) {
+		if _, err := store.Task(
+			t.Context(),
+			"0000000a",
+		); err == nil || !strings.Contains(err.Error(), why) ||
+			!strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %s", err, why)
 		}
 	}
@@ -152,7 +156,14 @@ func TestStoreOpensOnceItCanWithWALAndAVersion(t *testing.T) {
 	must(t, os.Remove(obstacle))
 	f.Add()
 	var got string
-	must(t, raw(t, path).QueryRow("SELECT journal_mode || user_version FROM pragma_journal_mode, pragma_user_version").Scan(&got))
+	must(
+		t,
+		raw(
+			t,
+			path,
+		).QueryRow("SELECT journal_mode || user_version FROM pragma_journal_mode, pragma_user_version").
+			Scan(&got),
+	)
 	if got != "wal4" {
 		t.Errorf("got %q", got)
 	}

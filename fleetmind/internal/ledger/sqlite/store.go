@@ -209,31 +209,62 @@ func changeOne(ctx context.Context, stmt *sql.Stmt, args []any) error {
 func planStep(old, p *plan.Plan) step {
 	args := []any{p.Revision, string(p.CreatedAt), string(task.JSON(p, "")), p.ID}
 	if old == nil {
-		return step{args: args, query: "INSERT INTO plans (revision, created_at, doc, id) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"}
+		return step{
+			args:  args,
+			query: "INSERT INTO plans (revision, created_at, doc, id) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+		}
 	}
-	return step{args: append(args, old.Revision), query: "UPDATE plans SET revision = ?, created_at = ?, doc = ? WHERE id = ? AND revision = ?"}
+	return step{
+		args:  append(args, old.Revision),
+		query: "UPDATE plans SET revision = ?, created_at = ?, doc = ? WHERE id = ? AND revision = ?",
+	}
 }
 
 func taskStep(old, t *task.Task) step {
 	due := sql.NullInt64{Int64: t.Due().UnixMilli(), Valid: !t.Due().IsZero()}
-	args := append(catalogColumns(t), t.Revision, string(t.Status), t.Project, t.Worker, string(t.DelegatedAt), due, string(task.JSON(t, "")), t.ID)
+	args := append(
+		catalogColumns(t),
+		t.Revision,
+		string(t.Status),
+		t.Project,
+		t.Worker,
+		string(t.DelegatedAt),
+		due,
+		string(task.JSON(t, "")),
+		t.ID,
+	)
 	if old == nil {
-		return step{args: args, query: `INSERT INTO tasks (stage, changed, need, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+		return step{
+			args: args,
+			query: `INSERT INTO tasks (stage, changed, need, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		}
 	}
 	update := "UPDATE tasks SET "
 	if ledger.SearchText(old) != ledger.SearchText(t) {
 		update += reworded + ", "
 	}
-	return step{args: append(args, old.Revision), query: update + `stage = iif(stage = '', '', ?), changed = ?, need = ?, needs_from = ?,
+	return step{
+		args: append(args, old.Revision),
+		query: update + `stage = iif(stage = '', '', ?), changed = ?, need = ?, needs_from = ?,
 			revision = ?, status = ?, project = ?, worker = ?, delegated_at = ?, due = ?, doc = ?
-		WHERE id = ? AND revision = ?`}
+		WHERE id = ? AND revision = ?`,
+	}
 }
 
 func receiptStep(old, r *task.Receipt) step {
 	var due sql.NullInt64
 	due.Int64, due.Valid = r.Due()
-	args := []any{r.Project, string(r.OutboxState), r.Attempts, r.LeaseID, string(r.At), due, string(task.JSON(r, "")), r.PK}
+	args := []any{
+		r.Project,
+		string(r.OutboxState),
+		r.Attempts,
+		r.LeaseID,
+		string(r.At),
+		due,
+		string(task.JSON(r, "")),
+		r.PK,
+	}
 	if old == nil {
 		return step{args: args, query: `INSERT INTO receipts (project, tray, attempts, lease, at, due, doc, key)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}

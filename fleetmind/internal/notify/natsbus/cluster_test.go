@@ -16,12 +16,19 @@ import (
 func allowing(subjects ...string) func(*server.Options) {
 	return func(o *server.Options) {
 		permissions := &server.Permissions{Subscribe: &server.SubjectPermission{Allow: subjects}}
-		o.Users = []*server.User{{Username: "u", Password: "pw", Permissions: permissions}, {Username: "other", Password: "pw"}}
+		o.Users = []*server.User{
+			{Username: "u", Password: "pw", Permissions: permissions},
+			{Username: "other", Password: "pw"},
+		}
 	}
 }
 
 func as(user string, s *natsd.Server) *natsbus.Bus {
-	return &natsbus.Bus{Servers: []string{strings.Replace(s.URL, "//", "//"+user+":pw@", 1)}, Prefix: "p", Redial: 10 * time.Millisecond}
+	return &natsbus.Bus{
+		Servers: []string{strings.Replace(s.URL, "//", "//"+user+":pw@", 1)},
+		Prefix:  "p",
+		Redial:  10 * time.Millisecond,
+	}
 }
 
 // cluster returns two servers, and a listener whose config names only the first.
@@ -58,7 +65,11 @@ func TestServiceHearsAgainOnceAPermissionIsRestored(t *testing.T) {
 	first, second, l := cluster(t)
 	for round := range 2 {
 		must(t, first.Reload(allowing("elsewhere")))
-		until(t, "a warning for each subject", func() bool { return l.log.Count("refuses a subscription") == 2*(round+1) })
+		until(
+			t,
+			"a warning for each subject",
+			func() bool { return l.log.Count("refuses a subscription") == 2*(round+1) },
+		)
 		swept := l.sweeps.Load()
 		must(t, first.Reload(allowing("p.>")))
 		until(t, "both subscriptions, and a sweep for what was missed", func() bool {

@@ -41,7 +41,13 @@ func (b *Bus) redial() time.Duration { return cmp.Or(b.Redial, time.Second) }
 func (b *Bus) Listen(ctx context.Context, subjects []string, to Listener, log *slog.Logger) {
 	var told string
 	for ctx.Err() == nil {
-		s := &session{bus: b, to: to, log: log, subscriptions: map[string]*subscription{}, wakeups: make(chan struct{}, 1)}
+		s := &session{
+			bus:           b,
+			to:            to,
+			log:           log,
+			subscriptions: map[string]*subscription{},
+			wakeups:       make(chan struct{}, 1),
+		}
 		for _, subject := range subjects {
 			s.subscriptions[subject] = &subscription{}
 		}
@@ -180,7 +186,13 @@ func (s *session) keep(conn *nats.Conn, subject string) (renewed, active bool) {
 		wait = askAgainOptional
 	}
 	if !sub.warned {
-		s.log.Warn("NATS refuses a subscription; working from the ledger, and asking again", "subject", subject, "error", err)
+		s.log.Warn(
+			"NATS refuses a subscription; working from the ledger, and asking again",
+			"subject",
+			subject,
+			"error",
+			err,
+		)
 	}
 	sub.next, sub.warned = time.Now().Add(wait*s.bus.redial()), true
 	return false, false

@@ -36,11 +36,17 @@ type Bus struct {
 func (b *Bus) Validate() error {
 	for token := range strings.SplitSeq(b.Prefix, ".") {
 		if token == "" || strings.ContainsAny(token, "*> \t\r\n") {
-			return fmt.Errorf("subjectPrefix %q is not a NATS subject; leave out spaces, wildcards and stray dots", b.Prefix)
+			return fmt.Errorf(
+				"subjectPrefix %q is not a NATS subject; leave out spaces, wildcards and stray dots",
+				b.Prefix,
+			)
 		}
 	}
 	if i := slices.IndexFunc(b.urls(), func(u *url.URL) bool { return u == nil }); i >= 0 {
-		return fmt.Errorf("NATS server %d is not one URL such as nats://host:4222; percent-escape any password in it", i+1)
+		return fmt.Errorf(
+			"NATS server %d is not one URL such as nats://host:4222; percent-escape any password in it",
+			i+1,
+		)
 	}
 	if (b.CertFile == "") != (b.KeyFile == "") {
 		return errors.New("a NATS client certificate needs both certFile and keyFile")
@@ -57,7 +63,8 @@ func (b *Bus) urls() (urls []*url.URL) {
 		u, err := url.Parse(server)
 		// The client splits at commas, and would take part of a password for a host. So
 		// would we, where an @ after the host shows that a password was not escaped.
-		if err != nil || u.Hostname() == "" || strings.Contains(server, ",") || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		if err != nil || u.Hostname() == "" || strings.Contains(server, ",") ||
+			strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 			u = nil
 		}
 		urls = append(urls, u)

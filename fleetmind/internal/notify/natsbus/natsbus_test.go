@@ -170,7 +170,10 @@ func TestTLSWithOwnAuthorityAndClientCertificate(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	must(t, err)
 	_, bus := serve(t, func(o *server.Options) {
-		o.TLSConfig, o.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert}, 30
+		o.TLSConfig, o.TLSTimeout = &tls.Config{
+			Certificates: []tls.Certificate{pair},
+			ClientAuth:   tls.RequireAnyClientCert,
+		}, 30
 	})
 	cert := write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}))
 	bus.CertFile, bus.KeyFile = cert, write(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
@@ -189,11 +192,14 @@ func TestTLSWithOwnAuthorityAndClientCertificate(t *testing.T) {
 func TestPermissionsWrittenForFleetMindAloneAreEnough(t *testing.T) {
 	only := &server.SubjectPermission{Allow: []string{"p.delegation.forge"}}
 	s, bus := serve(t, func(o *server.Options) {
-		o.Users = []*server.User{{Username: "u", Password: "pw", Permissions: &server.Permissions{Publish: only, Subscribe: only}}}
+		o.Users = []*server.User{
+			{Username: "u", Password: "pw", Permissions: &server.Permissions{Publish: only, Subscribe: only}},
+		}
 	})
 	bus.Servers = []string{strings.Replace(s.URL, "//", "//u:pw@", 1)}
 	carries(t, bus)
-	if bus.Check(task.PMSubjects("p")) == nil || bus.Publish(t.Context(), task.BusEvent{Kind: task.Ship, TaskID: "0000000a"}) == nil {
+	if bus.Check(task.PMSubjects("p")) == nil ||
+		bus.Publish(t.Context(), task.BusEvent{Kind: task.Ship, TaskID: "0000000a"}) == nil {
 		t.Error("a denial went unnoticed")
 	}
 }

@@ -103,7 +103,10 @@ func main() {
 		}, (*probe).guard)
 	}
 	tool := func(name string, deadline time.Duration) bridge.Tool[*probe] {
-		return bridge.NewTool(bridge.ToolSpec{Name: name, Label: name, Description: name, Direct: true, Deadline: deadline}, (*probe).tool)
+		return bridge.NewTool(
+			bridge.ToolSpec{Name: name, Label: name, Description: name, Direct: true, Deadline: deadline},
+			(*probe).tool,
+		)
 	}
 	bridge.Main(bridge.Plugin[*probe]{
 		Info: bridge.Info{
@@ -120,9 +123,23 @@ func main() {
 			guard("probe_yielding", nil),
 		},
 		Tools: []bridge.Tool[*probe]{
-			tool("probe", 0), tool("probe_hasty", time.Second), tool("probe_refusing", 0), tool("probe_yielding", 0),
-			bridge.NewTool(bridge.ToolSpec{Name: "probe_optional", Label: "Optional", Description: "Optional", Optional: true}, (*probe).tool),
-			bridge.NewTool(bridge.ToolSpec{Name: "probe_coding", Label: "Coding", Description: "Coding", Profiles: []string{"coding"}}, (*probe).tool),
+			tool("probe", 0),
+			tool("probe_hasty", time.Second),
+			tool("probe_refusing", 0),
+			tool("probe_yielding", 0),
+			bridge.NewTool(
+				bridge.ToolSpec{Name: "probe_optional", Label: "Optional", Description: "Optional", Optional: true},
+				(*probe).tool,
+			),
+			bridge.NewTool(
+				bridge.ToolSpec{
+					Name:        "probe_coding",
+					Label:       "Coding",
+					Description: "Coding",
+					Profiles:    []string{"coding"},
+				},
+				(*probe).tool,
+			),
 		},
 		Services: []bridge.Service[*probe]{{ID: "serve", When: []string{"service"}, Run: (*probe).serve}},
 		CLI: &struct {

@@ -9,10 +9,24 @@ const memory = new Map([["runtime policy", () => "openclaw"]]);
 const kit = /** @type {any} */ ({ memory, api: { runtime: { config: { current: () => ({}) }, modelConfig } } });
 runs.prepare(kit, meterFor).catch(() => {}); // With no host there is no means to stop a run, and none is stopped.
 for (let n = 0; n < count; n++) {
-  runs.begin(kit, { key: `run-${n}`, taskId: String(n), session: `session-${n}`, message: "Go.", left: { tokens: 1e15 } }, () => new Promise(() => {}));
-  runs.onAgentEvent(kit, { stream: "lifecycle", runId: `run-${n}`, sessionKey: `session-${n}`, data: { phase: "start" } });
+  runs.begin(
+    kit,
+    { key: `run-${n}`, taskId: String(n), session: `session-${n}`, message: "Go.", left: { tokens: 1e15 } },
+    () => new Promise(() => {}),
+  );
+  runs.onAgentEvent(kit, {
+    stream: "lifecycle",
+    runId: `run-${n}`,
+    sessionKey: `session-${n}`,
+    data: { phase: "start" },
+  });
 }
-const message = { role: "assistant", stopReason: "stop", content: [{ text: "word ".repeat(400) }], usage: { totalTokens: 10, cost: { total: 0.01 } } };
+const message = {
+  role: "assistant",
+  stopReason: "stop",
+  content: [{ text: "word ".repeat(400) }],
+  usage: { totalTokens: 10, cost: { total: 0.01 } },
+};
 /** @type {any} */
 let state = runs.calls.watch({ key: "run-0", unread: "" }, kit);
 const began = performance.now();

@@ -19,5 +19,10 @@ export async function checkAccess() {
   const response = secret === null ? null : await fetch("/access", { headers: authorization() }).catch(() => null);
   if (!response || secret !== localStorage.getItem("secret")) return;
   document.documentElement.classList.toggle("has-secret", response.ok);
-  show("restarted", response.ok ? "" : "The board has been restarted. To act, open the new link that `openclaw fleetmind board` printed.");
+  show(
+    "restarted",
+    response.ok
+      ? ""
+      : "The board has been restarted. To act, open the new link that `openclaw fleetmind board` printed.",
+  );
 }

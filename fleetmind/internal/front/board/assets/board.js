@@ -40,12 +40,16 @@ document.addEventListener("click", ({ target }) => {
   if (target.id === "catch-up") refresh({ catchUp: true });
   const link = target.closest("a");
   if (!link || byId("close") || !/[?&](task|plan|new)=/.test(link.search)) return;
-  sessionStorage.setItem(`place ${view}`, JSON.stringify({ id: link.id, top: link.getBoundingClientRect().top, scrollY }));
+  sessionStorage.setItem(
+    `place ${view}`,
+    JSON.stringify({ id: link.id, top: link.getBoundingClientRect().top, scrollY }),
+  );
 });
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
-  const field = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement ? event.target : null;
+  const field =
+    event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement ? event.target : null;
   if (event.key === "Escape") {
     show("said", "");
     if (field?.value) field.blur();
@@ -70,7 +74,10 @@ function restorePlace() {
 
 addEventListener("hashchange", useSecret);
 addEventListener("storage", useSecret);
-document.addEventListener("focusin", ({ target }) => target instanceof Element && target.matches(".act textarea") && checkAccess());
+document.addEventListener(
+  "focusin",
+  ({ target }) => target instanceof Element && target.matches(".act textarea") && checkAccess(),
+);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
 useSecret();

@@ -11,11 +11,16 @@ const BUTTONS = ".act button";
  */
 function describe(button) {
   const { x, y } = button.getBoundingClientRect();
-  const subject = [...(button.form?.querySelectorAll("[type=hidden]:not(#new-id)") ?? [])].map((field) => field.getAttribute("value"));
+  const subject = [...(button.form?.querySelectorAll("[type=hidden]:not(#new-id)") ?? [])].map((field) =>
+    field.getAttribute("value"),
+  );
   return [button.value, ...subject, Math.round(x / SAME_SPOT_PX), Math.round(y / SAME_SPOT_PX)].join();
 }
 
-const buttons = () => [.../** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll(BUTTONS))].filter((b) => b.checkVisibility());
+const buttons = () =>
+  [.../** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll(BUTTONS))].filter((b) =>
+    b.checkVisibility(),
+  );
 
 /**
  * Changes the page. Each button that this adds, alters or moves fades in, and takes no click until it has.
@@ -37,7 +42,9 @@ function repeats({ clientX: x, clientY: y, timeStamp, detail }) {
   const at = performance.timeOrigin + timeStamp;
   const last = JSON.parse(sessionStorage.getItem("click") ?? "null");
   sessionStorage.setItem("click", JSON.stringify({ x, y, at }));
-  return detail > 1 || (last !== null && at - last.at < GESTURE_MS && Math.hypot(x - last.x, y - last.y) < SAME_SPOT_PX);
+  return (
+    detail > 1 || (last !== null && at - last.at < GESTURE_MS && Math.hypot(x - last.x, y - last.y) < SAME_SPOT_PX)
+  );
 }
 
 document.addEventListener("click", (event) => {

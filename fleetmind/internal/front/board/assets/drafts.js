@@ -2,7 +2,8 @@
 import { tell } from "./notices.js";
 
 /** @param {ParentNode} parent */
-const fieldsIn = (parent) => /** @type {NodeListOf<HTMLInputElement>} */ (parent.querySelectorAll(".act :is(input, textarea)[id]"));
+const fieldsIn = (parent) =>
+  /** @type {NodeListOf<HTMLInputElement>} */ (parent.querySelectorAll(".act :is(input, textarea)[id]"));
 
 /** @param {HTMLInputElement} field */
 export const saveDraft = (field) => sessionStorage.setItem(`draft ${field.id}`, field.value);
@@ -37,7 +38,8 @@ const WARNINGS = {
 };
 
 /** @param {ParentNode} parent */
-const subjectsIn = (parent) => [...parent.querySelectorAll("input")].filter(({ name }) => Object.hasOwn(WARNINGS, name));
+const subjectsIn = (parent) =>
+  [...parent.querySelectorAll("input")].filter(({ name }) => Object.hasOwn(WARNINGS, name));
 
 /** @param {HTMLInputElement} field */
 function keyOf({ form, name }) {

@@ -31,7 +31,12 @@ async function send(form, button) {
   const newID = /** @type {HTMLInputElement | null} */ (form.querySelector("#new-id"));
   if (newID) saveDraft(newID);
   tell("said", "Sending…");
-  const response = await fetch("/act", { method: "POST", headers: authorization(), body, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const response = await fetch("/act", {
+    method: "POST",
+    headers: authorization(),
+    body,
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
   const notice = await noticeIn(response);
   if (response.ok) {
     clearDrafts(form);
@@ -61,6 +66,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending.has(form)) return;
   sending.add(form);
-  await send(form, event.submitter).catch(() => tell("said", "The board did not answer. Look at the task before you try again.", "bad"));
+  await send(form, event.submitter).catch(() =>
+    tell("said", "The board did not answer. Look at the task before you try again.", "bad"),
+  );
   sending.delete(form);
 });

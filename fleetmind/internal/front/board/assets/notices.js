@@ -74,7 +74,8 @@ export async function followOutcomes(signal) {
     changed.push(notice);
   }
   changed.forEach(report);
-  if (changed.length > 1) tell("said", changed.map((n) => n.text).join("\n"), changed.find((n) => n.tone !== "done")?.tone ?? "done");
+  if (changed.length > 1)
+    tell("said", changed.map((n) => n.text).join("\n"), changed.find((n) => n.tone !== "done")?.tone ?? "done");
 }
 
 /**
@@ -83,7 +84,10 @@ export async function followOutcomes(signal) {
  */
 function needsOn(page) {
   const total = Number(page.querySelector("[data-needs]")?.getAttribute("data-needs") ?? 0);
-  return { total, cards: [...page.querySelectorAll("[data-asks]")].map((card) => card.id + card.getAttribute("data-asks")) };
+  return {
+    total,
+    cards: [...page.querySelectorAll("[data-asks]")].map((card) => card.id + card.getAttribute("data-asks")),
+  };
 }
 
 let known = needsOn(document);
@@ -93,7 +97,10 @@ export function announceNeeds(fresh) {
   const now = needsOn(fresh);
   // In a list that is cut short, a card may only have moved up.
   const hadAll = known.cards.length === known.total;
-  const more = Math.max(now.total - known.total, hadAll ? now.cards.filter((card) => !known.cards.includes(card)).length : 0);
+  const more = Math.max(
+    now.total - known.total,
+    hadAll ? now.cards.filter((card) => !known.cards.includes(card)).length : 0,
+  );
   known = now;
   if (more > 0) tell("news", more === 1 ? "1 more task needs you." : `${more} more tasks need you.`);
 }

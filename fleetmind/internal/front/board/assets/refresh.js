@@ -64,13 +64,19 @@ export async function refresh(options = {}) {
     if (mine !== refreshes) return;
     if (!fresh.getElementById("main")) throw new Error("the answer is not the board");
     if (response.status >= 500 && !document.getElementById("problem")) {
-      show("offline", `This is how things last stood. The ledger cannot be read: ${fresh.getElementById("problem")?.firstChild?.textContent}`);
+      show(
+        "offline",
+        `This is how things last stood. The ledger cannot be read: ${fresh.getElementById("problem")?.firstChild?.textContent}`,
+      );
       return;
     }
     apply(fresh, owed);
     owed = {};
     show("offline", "");
   } catch {
-    show("offline", "The board has stopped answering, so its buttons do nothing. If you have restarted it, open the new link that it printed.");
+    show(
+      "offline",
+      "The board has stopped answering, so its buttons do nothing. If you have restarted it, open the new link that it printed.",
+    );
   }
 }

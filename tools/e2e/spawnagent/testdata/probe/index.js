@@ -21,7 +21,8 @@ export default {
       while (label?.startsWith("held") && !existsSync(inState(label))) await sleep(25);
     });
     api.on("before_prompt_build", (/** @type {any} */ { prompt }, /** @type {any} */ { sessionKey }) => {
-      if (sessionKey.endsWith(":narrowed")) return { toolsAllow: ["read", "spawn_agent", "sessions_spawn", "probe_session"] };
+      if (sessionKey.endsWith(":narrowed"))
+        return { toolsAllow: ["read", "spawn_agent", "sessions_spawn", "probe_session"] };
       if (sessionKey.endsWith(":childless")) return { toolsAllow: ["read", "spawn_agent"] };
       if (sessionKey.endsWith(":unread")) return { toolsAllow: ["ls", "spawn_agent", "sessions_spawn"] };
       if (prompt.includes(" without read")) return { toolsAllow: ["workspace_search"] };
@@ -35,7 +36,12 @@ export default {
       label: "Session",
       async execute(/** @type {string} */ _id, /** @type {any} */ { key: sessionKey, patch, message }) {
         const { session } = api.runtime.agent;
-        const entry = { sessionId: randomUUID(), updatedAt: Date.now(), ...session.getSessionEntry({ sessionKey }), ...patch };
+        const entry = {
+          sessionId: randomUUID(),
+          updatedAt: Date.now(),
+          ...session.getSessionEntry({ sessionKey }),
+          ...patch,
+        };
         if (patch) await session.upsertSessionEntry({ sessionKey, entry });
         if (message) await api.runtime.subagent.run({ sessionKey, message, deliver: false });
         return answer(JSON.stringify(session.getSessionEntry({ sessionKey }) ?? null));
