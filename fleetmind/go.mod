@@ -15,6 +15,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/clawcrew/clawcrew/core v0.0.0
 	github.com/clawcrew/clawcrew/tools/bridge v0.0.0
+	github.com/clawcrew/clawcrew/tools/verify v0.0.0
 	github.com/gofrs/flock v0.13.2
 	github.com/google/go-cmp v0.7.0
 	github.com/google/go-github/v93 v93.0.0
@@ -77,4 +78,5 @@ require (
 replace (
 	github.com/clawcrew/clawcrew/core => ../core
 	github.com/clawcrew/clawcrew/tools/bridge => ../tools/bridge
+	github.com/clawcrew/clawcrew/tools/verify => ../tools/verify
 )

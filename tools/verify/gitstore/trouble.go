@@ -1,0 +1,48 @@
+package gitstore
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// TroubleKind tells one kind of Trouble from another. Callers store these strings, so they never change.
+type TroubleKind string
+
+// The kinds of Trouble.
+const (
+	NoGit         TroubleKind = "no git"
+	NoRepository  TroubleKind = "no repository"
+	NoBranch      TroubleKind = "no branch"
+	NoRemote      TroubleKind = "no remote"
+	NoSubmodule   TroubleKind = "no submodule"
+	NoCommit      TroubleKind = "no commit"
+	NoBase        TroubleKind = "no base"
+	NoWorkBranch  TroubleKind = "no task branch"
+	PartialClone  TroubleKind = "partial clone"
+	NewerStore    TroubleKind = "newer store"
+	CannotSign    TroubleKind = "cannot sign"
+	BranchInUse   TroubleKind = "branch in use"
+	EditsInTheWay TroubleKind = "edits in the way"
+	PushRefused   TroubleKind = "push refused"
+)
+
+// Trouble is a failure that is not the fault of a change, and that a person can mend.
+type Trouble struct {
+	Kind TroubleKind
+	// Reason says what is wrong and what to do, in our words.
+	Reason string
+	// Output is what git or another program printed about it, if anything.
+	Output string
+}
+
+func (t *Trouble) Error() string { return strings.TrimSpace(t.Reason + " " + t.Output) }
+
+// Troubled returns a [*Trouble] with a formatted reason. It takes the credentials out of every address in it.
+func Troubled(kind TroubleKind, output, format string, args ...any) error {
+	return &Trouble{Kind: kind, Reason: scrub(fmt.Sprintf(format, args...)), Output: scrub(output)}
+}
+
+var urlUserInfo = regexp.MustCompile(`://[^/\s]*@`)
+
+func scrub(text string) string { return urlUserInfo.ReplaceAllString(text, "://") }

@@ -1,0 +1,121 @@
+// Package sandbox runs commands so that they can use only what a policy allows, and end when they should.
+//
+// A program that opens cells is also their launcher, so its main function must begin with [RunIfLauncher].
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/clawcrew/clawcrew/core/confinement"
+)
+
+// cellVersion is the version of a cell's file.
+const cellVersion = 1
+
+// Cell is a policy in force. It is kept in a file, and when that file goes, so does every process in the cell.
+type Cell struct {
+	Version int `json:"version"`
+	confinement.Policy
+	Mechanism string `json:"mechanism"`
+	// Temp holds the cell's home folder and its temporary folder. It lies in the system's temporary folder,
+	// because a socket's path must be short.
+	Temp string `json:"temp"`
+
+	file string
+}
+
+// Open puts a policy in force, with the first mechanism that works on this machine, and keeps it in a file.
+func Open(ctx context.Context, file string, scope Scope) (*Cell, error) {
+	mechanism, err := Choose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return openWith(mechanism, file, scope)
+}
+
+func openWith(mechanism Mechanism, file string, scope Scope) (*Cell, error) {
+	temp, err := os.MkdirTemp("", "fm-")
+	if err != nil {
+		return nil, fmt.Errorf("make a cell's temporary folder: %w", err)
+	}
+	cell := &Cell{Version: cellVersion, Mechanism: mechanism.Name, Temp: temp, file: file}
+	if err := cell.prepare(mechanism, scope); err != nil {
+		return nil, errors.Join(fmt.Errorf("open a cell for %s: %w", scope.Folder, err), RemoveAll(temp))
+	}
+	return cell, nil
+}
+
+// prepare makes the cell's folders, works out its policy, and writes its file.
+func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
+	places := confinement.Places{
+		Home:  filepath.Join(c.Temp, "home"),
+		Temp:  filepath.Join(c.Temp, "tmp"),
+		Cache: scope.Cache,
+	}
+	for _, folder := range []string{places.Home, places.Temp, places.Cache, filepath.Dir(c.file)} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return err
+		}
+	}
+	certificates, err := copyMirrorSettings(places)
+	if err != nil {
+		return err
+	}
+	readable := certificates
+	if !mechanism.hides {
+		readable = append(readable, plainCargoConfig()...)
+	}
+	c.Policy = scope.policy(places, c.Temp, readable)
+	encoded, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return atomic.WriteFile(c.file, bytes.NewReader(encoded))
+}
+
+// Find returns the cell that a file holds. Even with an error it returns a cell, which can be closed.
+func Find(file string) (*Cell, error) {
+	cell := &Cell{file: file}
+	encoded, err := os.ReadFile(file)
+	if err != nil {
+		return cell, fmt.Errorf("read a cell: %w", err)
+	}
+	if err := json.Unmarshal(encoded, cell); err != nil {
+		return cell, fmt.Errorf("read the cell in %s: %w", file, err)
+	}
+	if cell.Version != cellVersion {
+		return cell, fmt.Errorf("%s has version %d, and this release knows version %d", file, cell.Version, cellVersion)
+	}
+	return cell, nil
+}
+
+// Close ends all that runs in the cell, within a moment, and removes its temporary folder.
+func (c *Cell) Close() error {
+	if err := os.Remove(c.file); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("close a cell: %w", err)
+	}
+	return RemoveAll(c.Temp)
+}
+
+// Command returns the command line that runs a program in the cell.
+func (c *Cell) Command(program ...string) ([]string, error) {
+	if !canLaunch.Load() {
+		return nil, ErrNoLauncher
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find the launcher: %w", err)
+	}
+	// The shell is there for a caller who kills the command's process group. The launcher has left
+	// that group, so it survives, sees its parent go, and ends the rest.
+	launcher := []string{"/bin/sh", "-c", `"$@"; exit $?`, "sh", self, launchFlag, c.file}
+	return append(launcher, program...), nil
+}
