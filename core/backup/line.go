@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Version is that of the lines that this release writes. Version 2 added notices, and version 3 plans.
@@ -18,10 +20,10 @@ const Version = 3
 
 // Line is one line of an export. It has exactly one record.
 type Line struct {
-	Version int           `json:"v"`
-	Task    *task.Task    `json:"task,omitempty"`
-	Plan    *plan.Plan    `json:"plan,omitempty"`
-	Receipt *task.Receipt `json:"receipt,omitempty"`
+	Version int             `json:"v"`
+	Task    *task.Task      `json:"task,omitempty"`
+	Plan    *plan.Plan      `json:"plan,omitempty"`
+	Receipt *outbox.Receipt `json:"receipt,omitempty"`
 }
 
 func (r Line) records() (n int) {
@@ -70,7 +72,7 @@ func (r Line) normalize() (oddities []string, err error) {
 // an import changes, which is the expiry and the form of a time, and alters stored to do so.
 func (r Line) CheckSame(stored Line) error {
 	stored.Version, *stored.ExpiresAt() = r.Version, *r.ExpiresAt()
-	if _, err := stored.normalize(); err != nil || !bytes.Equal(task.JSON(stored, ""), task.JSON(r, "")) {
+	if _, err := stored.normalize(); err != nil || !bytes.Equal(text.JSON(stored, ""), text.JSON(r, "")) {
 		return fmt.Errorf("%s is in the ledger already, with other content", r.Key())
 	}
 	return nil

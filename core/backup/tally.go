@@ -1,6 +1,8 @@
 package backup
 
-import "github.com/clawcrew/clawcrew/core/task"
+import (
+	"github.com/clawcrew/clawcrew/core/text"
+)
 
 const maxWarnings = 10
 
@@ -30,26 +32,26 @@ func (n *Tally) Warn(warning string) {
 
 // String names the records that were written, as in "2 tasks and 1 receipt, with 1 plan".
 func (n Tally) String() string {
-	text := task.Count(n.Tasks, "task") + " and " + task.Count(n.Receipts, "receipt")
+	words := text.Count(n.Tasks, "task") + " and " + text.Count(n.Receipts, "receipt")
 	if n.Plans > 0 {
-		text += ", with " + task.Count(n.Plans, "plan")
+		words += ", with " + text.Count(n.Plans, "plan")
 	}
-	return text
+	return words
 }
 
 // Imported says what an import has done.
 func (n Tally) Imported() string {
-	text := "Imported " + n.String()
+	words := "Imported " + n.String()
 	if n.Present == 1 {
-		text += "; 1 record was there already"
+		words += "; 1 record was there already"
 	} else if n.Present > 1 {
-		text += "; " + task.Count(n.Present, "record") + " were there already"
+		words += "; " + text.Count(n.Present, "record") + " were there already"
 	}
 	if n.Renewed > 0 {
-		text += ".\nDynamoDB would soon have deleted " + task.Count(
+		words += ".\nDynamoDB would soon have deleted " + text.Count(
 			n.Renewed,
 			"record",
 		) + ", so the expiry is now a year from today"
 	}
-	return text + "."
+	return words + "."
 }

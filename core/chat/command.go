@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -135,7 +136,7 @@ func parseCost(pattern *regexp.Regexp, note string) (cost float64, rest string) 
 var decimalComma = regexp.MustCompile(`^(\d+),(\d\d?)$`)
 
 // Budget takes the limits that it names out of an answer.
-func Budget(note string) (b task.Budget, rest string) {
+func Budget(note string) (b budget.Budget, rest string) {
 	b.Tokens, rest = parseBudget(namedBudget, note)
 	b.Cost, rest = parseCost(namedCost, rest)
 	return b, rest

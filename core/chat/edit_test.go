@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/chat"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 func TestEditIsReadAsPeopleTypeIt(t *testing.T) {
@@ -17,7 +17,7 @@ func TestEditIsReadAsPeopleTypeIt(t *testing.T) {
 		"after= paths=":                               `[{"paths":null,"after":null},""]`,
 	} {
 		edit, message := chat.ParseEdit(typed)
-		if got := string(task.JSON([]any{edit, message}, "")); got != want {
+		if got := string(text.JSON([]any{edit, message}, "")); got != want {
 			t.Errorf("%q gives %s, want %s", typed, got, want)
 		}
 	}

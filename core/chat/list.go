@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // plain drops what people spell in several ways: "Sign-off", "sign off" and "signoff".
@@ -55,7 +56,7 @@ func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string
 			fmt.Sprintf("And %d more. Narrow it with /fleetmind list and a stage, project or worker.", count-maxListed),
 		)
 	case count == 0 && filter != "":
-		return fmt.Sprintf("No open task has the stage, project or worker %q.", task.Line(filter, 60)), nil
+		return fmt.Sprintf("No open task has the stage, project or worker %q.", text.Line(filter, 60)), nil
 	}
 	return cmp.Or(strings.Join(rows, "\n"), "No open tasks."), nil
 }
@@ -64,8 +65,8 @@ func row(t *task.Task, v task.View, now time.Time) string {
 	cells := []string{
 		t.ID,
 		string(t.Status),
-		task.Line(t.Worker, 40),
-		task.Age(t.DelegatedAt.Time(), now),
+		text.Line(t.Worker, 40),
+		text.Age(t.DelegatedAt.Time(), now),
 		t.Headline(80),
 	}
 	if t.InRepo {

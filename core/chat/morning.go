@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // A section spells out its first few tasks, so that all fit one screen. It names the rest by id, up to a point.
@@ -37,7 +39,7 @@ func (s *section) add(id string, most int, line func() string) {
 
 func (s *section) String() string {
 	if rest := s.count - len(s.lines); rest > 0 {
-		return strings.Join(append(s.lines, "Also "+task.Some(s.ids, rest, maxNamed)), "\n")
+		return strings.Join(append(s.lines, "Also "+text.Some(s.ids, rest, maxNamed)), "\n")
 	}
 	return strings.Join(s.lines, "\n")
 }
@@ -53,9 +55,9 @@ func (s *section) under(heading string) []string {
 type Gateway struct {
 	Paused bool
 	// Today is what it has spent, unless that is Unknown.
-	Today   task.Usage
+	Today   budget.Usage
 	Unknown error
-	PerDay  task.Budget
+	PerDay  budget.Budget
 }
 
 // Morning is the view for someone who has been away: what needs them, what is running, what has landed,
@@ -72,19 +74,19 @@ func Morning(
 		needs[need] = &section{}
 	}
 	var running, waiting, landed, dropped, pulls section
-	var used task.Usage
+	var used budget.Usage
 	place := func(t *task.Task) {
 		name := func() string { return t.ID + " " + t.Headline(40) }
 		recent := now.Sub(t.Touched()) < 24*time.Hour
 		switch v := t.View(now); {
 		case v.Need != "" && (t.Open() || now.Sub(t.Touched()) < task.StaleAfter):
 			needs[v.Need].add(t.ID, maxNeeds/2, func() string {
-				reason := task.Line(v.Reason, 120)
+				reason := text.Line(v.Reason, 120)
 				if v.Need == task.NeedsSignoff {
 					reason = t.SignoffReasons(3)
 				}
 				return strings.TrimSuffix(
-					fmt.Sprintf("%s: %s\n%s", v.Need, name(), task.Quote(reason, len(reason))),
+					fmt.Sprintf("%s: %s\n%s", v.Need, name(), text.Quote(reason, len(reason))),
 					"\n│ ",
 				) + "\n" + v.Command
 			})
@@ -98,13 +100,13 @@ func Morning(
 			waiting.add(t.ID, 0, nil)
 		default:
 			running.add(t.ID, maxRunning, func() string {
-				line := fmt.Sprintf("%s · %s, %s", name(), v.Stage, task.Line(t.Worker, 20))
+				line := fmt.Sprintf("%s · %s, %s", name(), v.Stage, text.Line(t.Worker, 20))
 				if deed := t.LastDeed(
 					60,
 					now,
 				); deed != "" &&
 					(v.Stage == task.StageWorking || v.Stage == task.StageReview) {
-					line += "\n" + task.Quote(deed, len(deed))
+					line += "\n" + text.Quote(deed, len(deed))
 				}
 				return line
 			})
@@ -121,7 +123,7 @@ func Morning(
 		place(&ended[i])
 	}
 	for _, p := range inPull {
-		pulls.add(p.ID, maxLanded, func() string { return p.ID + " " + task.Name(p.Pull.URL) })
+		pulls.add(p.ID, maxLanded, func() string { return p.ID + " " + text.Name(p.Pull.URL) })
 	}
 
 	var parts []string
@@ -158,20 +160,20 @@ func inOneLine(heading string, s section) []string {
 	if s.count == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s (%d): %s", heading, s.count, task.Some(s.ids, s.count, maxNamed))}
+	return []string{fmt.Sprintf("%s (%d): %s", heading, s.count, text.Some(s.ids, s.count, maxNamed))}
 }
 
-func (g Gateway) cost(used task.Usage) []string {
+func (g Gateway) cost(used budget.Usage) []string {
 	var lines []string
-	if used != (task.Usage{}) {
+	if used != (budget.Usage{}) {
 		lines = append(lines, "Spent on these tasks: "+used.String())
 	}
 	switch today := g.Today; {
 	case g.Unknown != nil:
 		lines = append(lines, "Spent today: "+g.Unknown.Error())
-	case today != (task.Usage{}) && g.PerDay.IsSet():
+	case today != (budget.Usage{}) && g.PerDay.IsSet():
 		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", today, g.PerDay))
-	case today != (task.Usage{}):
+	case today != (budget.Usage{}):
 		lines = append(lines, "Spent today on this gateway: "+today.String())
 	}
 	if lines == nil {

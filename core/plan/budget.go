@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -12,8 +13,8 @@ func (p *Plan) Limited(team roster.Team, taskID string) bool {
 	return p.budget(team).IsSet() || p.unasked(taskID)
 }
 
-func (p *Plan) budget(team roster.Team) task.Budget {
-	return p.Budget.Or(task.Budget{Cost: team.Projects[p.Project].MaxPlanCost})
+func (p *Plan) budget(team roster.Team) budget.Budget {
+	return p.Budget.Or(budget.Budget{Cost: team.Projects[p.Project].MaxPlanCost})
 }
 
 func (p *Plan) unasked(taskID string) bool {
@@ -22,7 +23,7 @@ func (p *Plan) unasked(taskID string) bool {
 
 // Limit returns what the whole plan may have taken when one of its tasks is stopped. In a plan with no budget, a task that the PM
 // added with no person gets only what the others have left of theirs. Otherwise a PM could have fresh budgets without end.
-func (v *View) Limit(team roster.Team, taskID string) task.Budget {
+func (v *View) Limit(team roster.Team, taskID string) budget.Budget {
 	if own := v.budget(team); own.IsSet() || !v.unasked(taskID) {
 		return own
 	}
@@ -30,12 +31,12 @@ func (v *View) Limit(team roster.Team, taskID string) task.Budget {
 }
 
 // sumOfBudgets has no limit for a part in which any task has none.
-func (v *View) sumOfBudgets(team roster.Team) (sum task.Budget) {
+func (v *View) sumOfBudgets(team roster.Team) (sum budget.Budget) {
 	allTokens, allCosts := true, true
 	for i := range v.Tasks {
 		if t := &v.Tasks[i]; !v.unasked(t.ID) {
 			b := team.Budget(t)
-			sum = task.Budget{Tokens: sum.Tokens + b.Tokens, Cost: sum.Cost + b.Cost}
+			sum = budget.Budget{Tokens: sum.Tokens + b.Tokens, Cost: sum.Cost + b.Cost}
 			allTokens, allCosts = allTokens && b.Tokens > 0, allCosts && b.Cost > 0
 		}
 	}
@@ -49,10 +50,10 @@ func (v *View) sumOfBudgets(team roster.Team) (sum task.Budget) {
 }
 
 // ToResume returns the tasks that go on when a person gives the plan a new budget, or refuses that.
-func (v *View) ToResume(by task.Actor, b task.Budget, team roster.Team) (ids []string, err error) {
+func (v *View) ToResume(by task.Actor, b budget.Budget, team roster.Team) (ids []string, err error) {
 	if _, err := by.Admit(task.Answer, true); err != nil {
 		return nil, err
-	} else if err := b.Check(); err != nil {
+	} else if err := task.CheckBudget(b); err != nil {
 		return nil, err
 	} else if !b.IsSet() || b.Or(v.budget(team)).SpentBy(v.Used()) {
 		return nil, task.Refuse(
@@ -71,7 +72,7 @@ func (v *View) ToResume(by task.Actor, b task.Budget, team roster.Team) (ids []s
 }
 
 // WithBudget returns the plan with the parts of a budget that are set.
-func (p Plan) WithBudget(b task.Budget) Plan {
+func (p Plan) WithBudget(b budget.Budget) Plan {
 	p.Budget = b.Or(p.Budget)
 	p.Revision++
 	return p

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Records is how the rules look at a ledger.
@@ -54,7 +56,7 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 			task.NotAllowed,
 			"project %s allows a plan %s, and only a person can give one more; leave maxCost out",
 			c.Plan.Project,
-			task.Budget{Cost: most},
+			budget.Budget{Cost: most},
 		)
 	}
 	call := r.call(op)
@@ -77,11 +79,11 @@ func (r Request) Create(records Records, team roster.Team, op string, now time.T
 			return Creation{}, err
 		}
 	}
-	if size := len(task.JSON(c.Tasks, "")); size > maxCreation {
+	if size := len(text.JSON(c.Tasks, "")); size > maxCreation {
 		return Creation{}, task.Refuse(
 			task.TooLarge,
 			"the tasks take %s, and one call may add 3 MiB; shorten them, or add some later with planId",
-			task.Count(size, "byte"),
+			text.Count(size, "byte"),
 		)
 	}
 	c.Plan.Revision++
@@ -96,7 +98,7 @@ func (r *Request) enrol(p *Plan, records Records, call string) (err error) {
 			task.TooLarge,
 			"%s has %s, and a plan holds %d; leave planId out to make another",
 			p.ID,
-			task.Count(len(p.Members), "task"),
+			text.Count(len(p.Members), "task"),
 			MaxTasks,
 		)
 	}
@@ -106,7 +108,7 @@ func (r *Request) enrol(p *Plan, records Records, call string) (err error) {
 			return task.Refuse(
 				task.IDTaken,
 				"the key %q is that of task %s in %s; use another for new work",
-				task.Line(d.Key, 100),
+				text.Line(d.Key, 100),
 				id,
 				p.ID,
 			)
@@ -221,7 +223,7 @@ func (r *Request) resolve(p *Plan, records Records, name string) (id string, fin
 	unknown := task.Refuse(
 		task.NoSuchTask,
 		"after names %q, which is no key in this plan and no task's id; name a task of another plan by its id",
-		task.Line(name, 100),
+		text.Line(name, 100),
 	)
 	switch {
 	case r.alone:
@@ -229,7 +231,7 @@ func (r *Request) resolve(p *Plan, records Records, name string) (id string, fin
 		unknown = task.Refuse(
 			task.NoSuchTask,
 			"after names %q, which is the id or key of no task; create that one first. A plan's task is named by its id",
-			task.Line(name, 100),
+			text.Line(name, 100),
 		)
 	case r.place(name) >= 0:
 		return id, false, nil

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -21,7 +22,7 @@ func Merge(like *task.Task, branch, from, commit string) task.Draft {
 		Description: fmt.Sprintf(
 			"%s has moved to %s. Your folder has its changes merged with those of %s.",
 			from,
-			task.Short(commit),
+			proof.Short(commit),
 			branch,
 		),
 		DefinitionOfDone: "The work of both branches is kept, and the checks pass.",

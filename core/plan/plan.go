@@ -12,7 +12,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 const (
@@ -52,9 +54,9 @@ type Plan struct {
 	// Session is the PM's session in which it was made, if any.
 	Session string `json:"session,omitempty"`
 	// Budget is the plan's own. Where it has none, its project's holds.
-	Budget    task.Budget  `json:"budget,omitzero"`
-	Members   []Member     `json:"tasks"`
-	Abandoned *Abandonment `json:"abandoned,omitempty"`
+	Budget    budget.Budget `json:"budget,omitzero"`
+	Members   []Member      `json:"tasks"`
+	Abandoned *Abandonment  `json:"abandoned,omitempty"`
 	// Branch is where its tasks land, if its work goes by pull request.
 	Branch string `json:"branch,omitempty"`
 	Pull   *Pull  `json:"pull_request,omitempty"`
@@ -95,7 +97,7 @@ func CheckID(id string) error {
 		return task.Refuse(
 			task.BadInput,
 			"%q is not a plan id, such as plan-1a2b3c4d; a task shows the id of its plan",
-			task.Line(id, 40),
+			text.Line(id, 40),
 		)
 	}
 	return nil
@@ -119,16 +121,16 @@ func (p *Plan) Load() error {
 			Format,
 		)
 	case !idPattern.MatchString(p.ID) || p.PK != Key(p.ID):
-		return fmt.Errorf("plan_id %q is not the id in its PK", task.Line(p.ID, 40))
+		return fmt.Errorf("plan_id %q is not the id in its PK", text.Line(p.ID, 40))
 	case p.Partition != Partition:
 		return errors.New("its GSI2PK is not " + Partition)
 	case p.CreatedAt.Time().IsZero():
 		return fmt.Errorf(
 			"delegated_at %q is not a time such as 2026-01-01T09:00:00Z",
-			task.Line(string(p.CreatedAt), 40),
+			text.Line(string(p.CreatedAt), 40),
 		)
 	case len(p.Members) == 0 || len(p.Members) > MaxTasks:
-		return fmt.Errorf("it has %s, where a plan has 1 to %d", task.Count(len(p.Members), "task"), MaxTasks)
+		return fmt.Errorf("it has %s, where a plan has 1 to %d", text.Count(len(p.Members), "task"), MaxTasks)
 	}
 	for _, m := range p.Members {
 		if err := task.CheckID(m.ID); err != nil {
@@ -140,7 +142,7 @@ func (p *Plan) Load() error {
 
 // CheckSize refuses a plan that DynamoDB could not hold.
 func (p *Plan) CheckSize() error {
-	if len(task.JSON(p, "")) > maxRecord {
+	if len(text.JSON(p, "")) > maxRecord {
 		return task.Refuse(
 			task.TooLarge,
 			"%s would outgrow the 400 KB that a record may take; shorten its request, or link to it",
@@ -182,8 +184,8 @@ func checkText(field, s string, limit int) error {
 			task.TooLarge,
 			"the %s is %s, and the limit is %s; shorten it",
 			field,
-			task.Count(len(s), "byte"),
-			task.Count(limit, "byte"),
+			text.Count(len(s), "byte"),
+			text.Count(limit, "byte"),
 		)
 	} else if !utf8.ValidString(s) {
 		return task.Refuse(task.BadInput, "the %s is not UTF-8 text", field)
@@ -192,4 +194,4 @@ func checkText(field, s string, limit int) error {
 }
 
 // digest returns 24 hex digits that stand for some values.
-func digest(values ...any) string { return fmt.Sprintf("%.12x", sha256.Sum256(task.JSON(values, ""))) }
+func digest(values ...any) string { return fmt.Sprintf("%.12x", sha256.Sum256(text.JSON(values, ""))) }

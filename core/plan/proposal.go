@@ -9,6 +9,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Proposal is the part of a plan that waits for a person to start it.
@@ -80,7 +81,7 @@ func (p Proposal) Check(by task.Actor, action task.Action, seen string) error {
 // Most says the most that starting it may cost.
 func (p Proposal) Most(team roster.Team) string {
 	proposed := View{Plan: p.plan.Plan, Tasks: p.Tasks}
-	if most := p.plan.budget(team).Left(p.plan.Used()).Tighter(proposed.sumOfBudgets(team)); most.IsSet() {
+	if most := p.plan.budget(team).Remaining(p.plan.Used()).Tighter(proposed.sumOfBudgets(team)); most.IsSet() {
 		return "It may cost at most " + most.Rounded().String() + "."
 	}
 	return "No budget limits what it may cost."
@@ -89,12 +90,12 @@ func (p Proposal) Most(team roster.Team) string {
 // Message puts it to a person, on one screen of a phone.
 func (p Proposal) Message(team roster.Team) string {
 	const few = 12
-	lines := []string{fmt.Sprintf("%s waits for you to start it: %s", p.plan.ID, task.Line(p.plan.Title, 100))}
+	lines := []string{fmt.Sprintf("%s waits for you to start it: %s", p.plan.ID, text.Line(p.plan.Title, 100))}
 	if len(p.Tasks) < len(p.plan.Tasks) {
 		lines[0] = fmt.Sprintf(
 			"%s has changed, and waits for you to start this: %s",
 			p.plan.ID,
-			task.Line(p.plan.Title, 100),
+			text.Line(p.plan.Title, 100),
 		)
 	}
 	order, _ := Order(links(p.Tasks))
@@ -108,12 +109,12 @@ func (p Proposal) Message(team roster.Team) string {
 			after = append(after, cmp.Or(numbers[id], id))
 		}
 		if after != nil {
-			line += " (after " + task.Some(after, len(after), 4) + ")"
+			line += " (after " + text.Some(after, len(after), 4) + ")"
 		}
 		lines = append(lines, line)
 	}
 	if more := len(order) - few; more > 0 {
-		lines = append(lines, "And "+task.Count(more, "more task")+".")
+		lines = append(lines, "And "+text.Count(more, "more task")+".")
 	}
 	return strings.Join(append(lines, p.Most(team), "To read it all: /fleetmind show "+p.plan.ID), "\n")
 }

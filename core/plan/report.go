@@ -8,6 +8,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Report is a plan as programs read it.
@@ -90,7 +91,7 @@ func (v *View) Row(now time.Time) []string {
 		string(v.Stage()),
 		fmt.Sprintf("%d of %d", v.finished(), len(v.Tasks)),
 		v.Project,
-		task.Age(v.CreatedAt.Time(), now),
+		text.Age(v.CreatedAt.Time(), now),
 		v.Used().String(),
 		v.Title,
 	}
@@ -112,7 +113,7 @@ func (v *View) Standing() string {
 		v.ID,
 		v.Stage(),
 		v.finished(),
-		task.Count(len(v.Tasks), "task"),
+		text.Count(len(v.Tasks), "task"),
 	)
 }
 
@@ -123,22 +124,22 @@ func (v *View) Describe(n int, now time.Time) string {
 		&b,
 		"%s\nTitle: %s\nProject: %s\nCreated: %s by %s\n",
 		v.Standing(),
-		task.Line(v.Title, maxTitle),
-		task.Name(v.Project),
+		text.Line(v.Title, maxTitle),
+		text.Name(v.Project),
 		v.CreatedAt,
-		task.Name(v.CreatedBy),
+		text.Name(v.CreatedBy),
 	)
 	if a := v.Abandoned; a != nil {
-		fmt.Fprintf(&b, "Abandoned: %s\n", task.Line(string(a.At)+" by "+a.By, 400))
+		fmt.Fprintf(&b, "Abandoned: %s\n", text.Line(string(a.At)+" by "+a.By, 400))
 	}
 	if v.Issue != nil {
-		fmt.Fprintf(&b, "Issue: %s\n", task.Name(v.Issue.URL))
+		fmt.Fprintf(&b, "Issue: %s\n", text.Name(v.Issue.URL))
 	}
 	if v.Pull != nil {
-		fmt.Fprintf(&b, "Pull request: %s\n", task.Name(v.Pull.URL))
+		fmt.Fprintf(&b, "Pull request: %s\n", text.Name(v.Pull.URL))
 	}
 	if v.Request != "" {
-		fmt.Fprintf(&b, "Request:\n%s\n", task.Quote(v.Request, n))
+		fmt.Fprintf(&b, "Request:\n%s\n", text.Quote(v.Request, n))
 	}
 	if v.Budget.IsSet() {
 		fmt.Fprintf(&b, "Budget: %s\n", v.Budget)
@@ -151,14 +152,14 @@ func (v *View) Describe(n int, now time.Time) string {
 			"  %s · %s · %s · %s%s\n",
 			t.ID,
 			t.Stage(),
-			task.Line(t.Worker, 40),
+			text.Line(t.Worker, 40),
 			v.label(t.ID),
 			t.Headline(60),
 		)
 		if t.Unstarted() { // A person is about to approve these words.
-			b.WriteString(task.Quote(terms(t), n) + "\n")
+			b.WriteString(text.Quote(terms(t), n) + "\n")
 		} else if deed := t.LastDeed(80, now); t.Stage() == task.StageWorking && deed != "" {
-			b.WriteString(task.Quote(deed, n) + "\n")
+			b.WriteString(text.Quote(deed, n) + "\n")
 		}
 	}
 	return b.String()
@@ -179,14 +180,14 @@ func terms(t *task.Task) string {
 // label is a task's key and a colon, if it has a key.
 func (p *Plan) label(id string) string {
 	if key := p.KeyOf(id); key != "" {
-		return task.Line(key, 60) + ": "
+		return text.Line(key, 60) + ": "
 	}
 	return ""
 }
 
 // Describe says what came of asking for a plan. created is false for a repeat.
 func (c *Creation) Describe(created bool) string {
-	tasks := task.Count(len(c.Tasks), "task")
+	tasks := text.Count(len(c.Tasks), "task")
 	lines := []string{fmt.Sprintf("Created %s, with %s.", c.Plan.ID, tasks)}
 	if !created {
 		lines[0] = fmt.Sprintf(

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Request asks for tasks, which all join one plan or are all refused.
@@ -44,7 +46,7 @@ type Asked struct {
 
 // Text returns the issue as its plan's request has it.
 func (a *Asked) Text() string {
-	return task.Head(strings.ToValidUTF8(strings.TrimSpace(a.Title+"\n\n"+a.Body), "\uFFFD"), maxRequest/2)
+	return text.Head(strings.ToValidUTF8(strings.TrimSpace(a.Title+"\n\n"+a.Body), "\uFFFD"), maxRequest/2)
 }
 
 // ForIssue asks for the one plan of an issue, or for more tasks in it until it is started. Whatever
@@ -53,7 +55,7 @@ func ForIssue(by task.Actor, a Asked, s Spec, from task.Draft) Request {
 	from.Proposed, from.Source, from.WokenFor = true, &task.Source{Kind: task.FromIssue}, ""
 	s.Project, s.Request, s.Title, s.Tasks = a.Project, a.Text(), cmp.Or(
 		s.Title,
-		task.Line(a.Title, 200),
+		text.Line(a.Title, 200),
 	), slices.Clone(
 		s.Tasks,
 	)
@@ -70,7 +72,7 @@ func Alone(by task.Actor, d task.Draft) Request {
 	if d.Key != "" {
 		d.ID = task.IDForKey(d.Key)
 	}
-	d.Key = task.Line(d.Key, maxKey-len("…")) // It may be any text, and the plan only shows it.
+	d.Key = text.Line(d.Key, maxKey-len("…")) // It may be any text, and the plan only shows it.
 	return Request{by: by, spec: Spec{Project: d.Project}, drafts: []task.Draft{d}, alone: true}
 }
 
@@ -89,7 +91,7 @@ func (r *Request) check() error {
 				"tasks %d and %d both have the key %q; give each its own",
 				first+1,
 				i+1,
-				task.Line(d.Key, 100),
+				text.Line(d.Key, 100),
 			)
 		}
 		if len(d.After) > task.MaxAfter {
@@ -105,7 +107,7 @@ func (r *Request) check() error {
 	return cmp.Or(
 		checkText("plan's title", r.spec.Title, maxTitle),
 		checkText("request", r.spec.Request, maxRequest),
-		task.Budget{Cost: r.spec.MaxCost}.Check(),
+		task.CheckBudget(budget.Budget{Cost: r.spec.MaxCost}),
 		r.checkOrder(),
 	)
 }
@@ -130,7 +132,7 @@ func (r *Request) checkOrder() error {
 	}
 	var keys []string
 	for _, i := range append(circle, circle[0]) {
-		keys = append(keys, fmt.Sprintf("%q", task.Line(r.drafts[i].Key, 100)))
+		keys = append(keys, fmt.Sprintf("%q", text.Line(r.drafts[i].Key, 100)))
 	}
 	return task.Refuse(
 		task.BadInput,
@@ -144,7 +146,7 @@ func (r *Request) blame(i int, err error) error {
 	if _, refused := errors.AsType[*task.Refusal](err); r.alone || !refused {
 		return err
 	} else if key := r.drafts[i].Key; key != "" {
-		return fmt.Errorf("%w (task %d, with the key %q)", err, i+1, task.Line(key, 100))
+		return fmt.Errorf("%w (task %d, with the key %q)", err, i+1, text.Line(key, 100))
 	}
 	return fmt.Errorf("%w (task %d)", err, i+1)
 }
@@ -270,8 +272,8 @@ func (r *Request) blank(id, origin string, now time.Time) Plan {
 			first.Project,
 		),
 		Request: r.spec.Request,
-		Budget:  task.Budget{Cost: r.spec.MaxCost},
-		Title:   cmp.Or(r.spec.Title, task.Line(cmp.Or(first.Title, first.DefinitionOfDone), 200)),
+		Budget:  budget.Budget{Cost: r.spec.MaxCost},
+		Title:   cmp.Or(r.spec.Title, text.Line(cmp.Or(first.Title, first.DefinitionOfDone), 200)),
 	}
 	if first.Planner != nil {
 		p.Session = first.Planner.Session

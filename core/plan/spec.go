@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Spec is a plan as it is asked for: the parameters of fleetmind_plan_create, and the content of a plan's file.
@@ -99,10 +100,10 @@ func ReadSpec(file io.Reader) (s Spec, err error) {
 	return s, nil
 }
 
-func explainJSON(err error, text []byte) error {
+func explainJSON(err error, words []byte) error {
 	const example = `a plan is one JSON object, such as {"project": "calc", "tasks": [{"definitionOfDone": "It adds."}]}`
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w; %s", lineAt(text, syntax.Offset), err, example)
+		return fmt.Errorf("line %d: %w; %s", lineAt(words, syntax.Offset), err, example)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		wanted := map[reflect.Kind]string{
@@ -116,7 +117,7 @@ func explainJSON(err error, text []byte) error {
 		return fmt.Errorf(
 			"line %d: %s has a JSON %s, where it needs %s",
 			lineAt(
-				text,
+				words,
 				wrong.Offset,
 			),
 			strings.Replace(wrong.Field, "Work.", "", 1),
@@ -127,7 +128,7 @@ func explainJSON(err error, text []byte) error {
 	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		return fmt.Errorf(
 			"unknown field %s; a plan has %s, and each task has %s",
-			task.Line(field, 100),
+			text.Line(field, 100),
 			fieldNames[Spec](),
 			fieldNames[TaskSpec](),
 		)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // MaxPerTurn is how many tasks one turn of a PM may create. It stops a PM that loops.
@@ -95,7 +96,7 @@ func (t *Turn) Await(after []string) (wait time.Duration, refusal error) {
 			refusal = task.Refuse(
 				task.NoSuchTask,
 				"after names %q, which is still not created; if these tasks wait for each other in a circle, break it",
-				task.Line(name, 100),
+				text.Line(name, 100),
 			)
 		case refused:
 			wait = max(wait, waitForCall) // This reply may ask for it again.
@@ -103,7 +104,7 @@ func (t *Turn) Await(after []string) (wait time.Duration, refusal error) {
 				task.NoSuchTask,
 				"after names %q, and this turn's task with that key was refused; create that one first, with another key if need be. "+
 					"To wait for an earlier task, give its id",
-				task.Line(name, 100),
+				text.Line(name, 100),
 			)
 		case made:
 		}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Undoing is what comes of asking for landed work to be undone.
@@ -101,7 +103,7 @@ func revert(records Records, landed []task.Task, title string) (task.Draft, erro
 		Git:       &task.GitWork{},
 		Title: fmt.Sprintf(
 			"Revert %q",
-			task.Line(title, 100),
+			text.Line(title, 100),
 		),
 		DefinitionOfDone: "That work is gone from the branch, all later work stays, and the checks pass.",
 	}
@@ -126,7 +128,7 @@ func revert(records Records, landed []task.Task, title string) (task.Draft, erro
 	for i := range landed {
 		t := &landed[i]
 		d.Git.Undo = append(d.Git.Undo, task.Undone{Task: t.ID, Commit: t.Landed()})
-		lines = append(lines, fmt.Sprintf("Task %s, which landed as %s.", t.Titled(), task.Short(t.Landed())))
+		lines = append(lines, fmt.Sprintf("Task %s, which landed as %s.", t.Titled(), proof.Short(t.Landed())))
 	}
 	d.Description = strings.Join(lines, "\n")
 	for n := 0; ; n++ { // An earlier undo may have been abandoned, or itself undone.
@@ -158,7 +160,7 @@ func (u *Undoing) Affects(tasks []task.Task) {
 		after := slices.ContainsFunc(t.After, func(id string) bool { return slices.Contains(u.Undone, id) })
 		shares := slices.ContainsFunc(
 			filesOf(t),
-			func(f task.File) bool { return files[f.Path] != "" && t.MergedAt >= files[f.Path] },
+			func(f proof.File) bool { return files[f.Path] != "" && t.MergedAt >= files[f.Path] },
 		)
 		switch u.titles[t.ID] = t.ID + " (" + t.Headline(40) + ")"; {
 		case slices.Contains(u.Undone, t.ID):
@@ -170,7 +172,7 @@ func (u *Undoing) Affects(tasks []task.Task) {
 	}
 }
 
-func filesOf(t *task.Task) []task.File {
+func filesOf(t *task.Task) []proof.File {
 	if t.Change == nil || t.Change.Proof == nil {
 		return nil
 	}
@@ -185,7 +187,7 @@ func (u *Undoing) String() string {
 			titles = append(titles, u.titles[id])
 		}
 		if titles != nil {
-			lines = append(lines, before+task.Some(titles, len(titles), 20)+".")
+			lines = append(lines, before+text.Some(titles, len(titles), 20)+".")
 		}
 	}
 	name("These have landed on top of that work, and stay: ", u.BuiltOn)
@@ -194,7 +196,7 @@ func (u *Undoing) String() string {
 		append(
 			lines,
 			fmt.Sprintf("Task %s reverts %s, and lands once the checks pass. To stop it: /fleetmind abandon %[1]s",
-				strings.Join(u.Tasks, ","), task.Some(u.Undone, len(u.Undone), 20)),
+				strings.Join(u.Tasks, ","), text.Some(u.Undone, len(u.Undone), 20)),
 		),
 		"\n",
 	)

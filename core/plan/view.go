@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -94,7 +95,7 @@ func (v *View) Did(op string) bool {
 }
 
 // Used returns what all of the plan's tasks have taken.
-func (v *View) Used() (total task.Usage) {
+func (v *View) Used() (total budget.Usage) {
 	for i := range v.Tasks {
 		total = total.Plus(v.Tasks[i].Used())
 	}

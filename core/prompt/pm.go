@@ -9,6 +9,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // PM is what a PM's system prompt says of its team.
@@ -85,7 +86,7 @@ func (n *News) String() string {
 // Repeats reports whether a PM's reply is little more than a question that the chat has already.
 func (n *News) Repeats(reply string) bool {
 	const little = 200
-	flat := func(text string) string { return strings.ToLower(task.Line(text, len(text))) }
+	flat := func(words string) string { return strings.ToLower(text.Line(words, len(words))) }
 	return len(n.Discussed)+len(n.Ended) == 0 && slices.ContainsFunc(n.Blocked, func(t task.Task) bool {
 		return t.Question() != "" && strings.Contains(flat(reply), flat(t.Question())) &&
 			len(reply) < len(t.Question())+little

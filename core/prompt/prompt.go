@@ -8,7 +8,8 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 //go:embed templates
@@ -20,15 +21,15 @@ var controlLine = regexp.MustCompile(`(?m)^ *(\{\{ *(?:if|else|end|range|with|de
 var templates = sync.OnceValue(func() *template.Template {
 	all := template.New("").Funcs(template.FuncMap{
 		"join":  func(items []string) string { return strings.Join(items, ", ") },
-		"some":  func(items []string) string { return task.Some(items, len(items), 50) },
-		"quote": func(n int, text string) string { return task.Quote(text, n) },
-		"line":  func(n int, text string) string { return task.Line(text, n) },
-		"count": task.Count[int], "short": task.Short, "trim": strings.TrimSpace,
+		"some":  func(items []string) string { return text.Some(items, len(items), 50) },
+		"quote": func(n int, words string) string { return text.Quote(words, n) },
+		"line":  func(n int, words string) string { return text.Line(words, n) },
+		"count": text.Count[int], "short": proof.Short, "trim": strings.TrimSpace,
 	})
 	entries, _ := files.ReadDir("templates") // They are embedded.
 	for _, entry := range entries {
-		text, _ := files.ReadFile("templates/" + entry.Name())
-		template.Must(all.New(entry.Name()).Parse(controlLine.ReplaceAllString(string(text), "$1")))
+		words, _ := files.ReadFile("templates/" + entry.Name())
+		template.Must(all.New(entry.Name()).Parse(controlLine.ReplaceAllString(string(words), "$1")))
 	}
 	return all
 })

@@ -9,8 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -82,7 +84,7 @@ func TestEachRoleReadsWhatItsGoldenFileHas(t *testing.T) {
 
 	shipped := mod
 	shipped.Summary, shipped.Change = "Added %.", &task.Change{
-		Proof: &task.Proof{Commit: "0123456789ab", Branch: "team", Base: "ba9876543210", Passed: true},
+		Proof: &proof.Proof{Commit: "0123456789ab", Branch: "team", Base: "ba9876543210", Passed: true},
 	}
 	shipped.Remarks = []task.Remark{
 		{By: "telegram:7", Person: true, Question: "What of -1 % 3?", Text: "It is 2."},
@@ -103,7 +105,7 @@ func TestEachRoleReadsWhatItsGoldenFileHas(t *testing.T) {
 	}
 
 	for name, text := range map[string]fmt.Stringer{
-		"worker":        &prompt.Worker{Task: &mod, Budget: task.Budget{Cost: 5}, Awaited: []task.Awaiting{{Task: parse}}, Whole: whole, Repo: &repo},
+		"worker":        &prompt.Worker{Task: &mod, Budget: budget.Budget{Cost: 5}, Awaited: []task.Awaiting{{Task: parse}}, Whole: whole, Repo: &repo},
 		"worker-rework": &prompt.Worker{Task: &rework, Repo: &moved},
 		"reviewer":      &prompt.Reviewer{Task: &shipped, Request: whole.Request, Copy: "/state/checks/review", Instructions: "Write in lower case.\n", Diff: "+return a % b\n", More: 20},
 		"pm":            &prompt.PM{Team: team, Repos: map[string]prompt.Branch{"calc": branch}},

@@ -3,6 +3,7 @@ package prompt
 import (
 	"slices"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -11,7 +12,7 @@ import (
 type Worker struct {
 	// Task has the claim that it is woken under.
 	*task.Task
-	Budget  task.Budget
+	Budget  budget.Budget
 	Awaited []task.Awaiting
 	// Whole is the task's plan.
 	Whole plan.View

@@ -8,14 +8,16 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // maxBody is below what either forge takes, in bytes.
 const maxBody = 60_000
 
 // Title returns that of a plan's pull request.
-func Title(v *plan.View) string { return Defuse(task.Line(v.Title, 200)) }
+func Title(v *plan.View) string { return Defuse(text.Line(v.Title, 200)) }
 
 // Body returns the text of a plan's pull request. Only its last line can close an issue.
 func Body(v *plan.View) string {
@@ -64,7 +66,7 @@ func section(t *task.Task, n int) []string {
 			"This task " + map[bool]string{true: "has yet to land.", false: "was given up."}[t.Open()],
 		}
 	}
-	parts := []string{heading + " (" + task.Short(t.Landed()) + ")"}
+	parts := []string{heading + " (" + proof.Short(t.Landed()) + ")"}
 	if t.Summary != "" && n > 0 {
 		parts = append(parts, quoted(t.Summary, n))
 	}
@@ -76,7 +78,7 @@ func section(t *task.Task, n int) []string {
 		if tests := t.Change.Proof.Tests; tests != nil && tests.Failing.Count > 0 {
 			lines = append(lines, "Without the change, these fail: "+tests.Failing.String())
 		}
-		parts = append(parts, "- "+strings.ReplaceAll(Markdown(task.Head(strings.Join(lines, "\n"), n)), "\n", "\n- "))
+		parts = append(parts, "- "+strings.ReplaceAll(Markdown(text.Head(strings.Join(lines, "\n"), n)), "\n", "\n- "))
 	}
 	return parts
 }
@@ -84,7 +86,7 @@ func section(t *task.Task, n int) []string {
 // decided lists what a person has decided on a task. It does not say who: that is a name in a private chat.
 func decided(t *task.Task, n int) (lines []string) {
 	add := func(format, words string) {
-		lines = append(lines, "- "+Markdown(t.Headline(60))+": "+fmt.Sprintf(format, Markdown(task.Line(words, n/4))))
+		lines = append(lines, "- "+Markdown(t.Headline(60))+": "+fmt.Sprintf(format, Markdown(text.Line(words, n/4))))
 	}
 	for _, r := range t.Remarks {
 		if r.Person && r.Question != "" && n > 0 {
@@ -100,7 +102,7 @@ func decided(t *task.Task, n int) (lines []string) {
 }
 
 func quoted(words string, n int) string {
-	return "> " + strings.ReplaceAll(Markdown(task.Head(strings.TrimSpace(words), n)), "\n", "\n> ")
+	return "> " + strings.ReplaceAll(Markdown(text.Head(strings.TrimSpace(words), n)), "\n", "\n> ")
 }
 
 // StatusName is that of the commit status which carries our proof.

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -28,11 +29,11 @@ func checkBody(t rapid.TB, text string, tasks int) {
 		}
 		landed.Change = &task.Change{
 			ApprovedBy: "telegram:7",
-			Proof: &task.Proof{
+			Proof: &proof.Proof{
 				Passed:    true,
 				FileCount: 1,
-				Files:     []task.File{{Path: text}},
-				Flags:     []task.Flag{{Path: text}},
+				Files:     []proof.File{{Path: text}},
+				Flags:     []proof.Flag{{Path: text}},
 			},
 		}
 		v.Tasks = append(v.Tasks, landed)

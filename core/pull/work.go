@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // MaxRounds is how often red CI becomes a task in one plan, before a person is told instead.
@@ -74,7 +76,7 @@ func CheckTask(v *plan.View, head string, failed []Check) task.Draft {
 	lines := []string{
 		fmt.Sprintf(
 			"CI has failed on commit %s of this plan's pull request, and not on its base. %s",
-			task.Short(head),
+			proof.Short(head),
 			dataNote,
 		),
 	}
@@ -83,11 +85,11 @@ func CheckTask(v *plan.View, head string, failed []Check) task.Draft {
 			lines,
 			"",
 			"The job, and the end of its log:",
-			task.Quote(task.Line(c.Name, 200)+"\n"+task.Tail(c.Summary, MaxLog), 2*MaxLog),
+			text.Quote(text.Line(c.Name, 200)+"\n"+text.Tail(c.Summary, MaxLog), 2*MaxLog),
 		)
 	}
 	if more := failed[min(len(failed), MaxJobs):]; len(more) > 0 {
-		lines = append(lines, "", "These failed too:", task.Quote(strings.Join(Names(more, Failed), ", "), MaxLog))
+		lines = append(lines, "", "These failed too:", text.Quote(strings.Join(Names(more, Failed), ", "), MaxLog))
 	}
 	return inPlan(v, task.Draft{
 		ID: CheckTaskID(
@@ -114,7 +116,7 @@ func ReviewTask(v *plan.View, r Review, comments []LineComment) task.Draft {
 	return inPlan(v, task.Draft{
 		ID: ReviewTaskID(v, r), Source: &task.Source{Kind: task.FromReview, Review: r.ID}, Title: "Address a review",
 		Description: fmt.Sprintf("A maintainer asks for changes to this plan's pull request, as of commit %s. %s\n%s",
-			task.Short(r.Commit), dataNote, task.Quote(strings.Join(words, "\n\n"), maxWords)),
+			proof.Short(r.Commit), dataNote, text.Quote(strings.Join(words, "\n\n"), maxWords)),
 		DefinitionOfDone: "Each change that is asked for is made, or the summary says why it is not.",
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clawcrew/clawcrew/core/results"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 type tests = map[string]results.Status
@@ -144,7 +144,7 @@ func TestVerdictOnALargeSuiteFitsARecord(t *testing.T) {
 	for n := range 50_000 {
 		e.Base.Tests[fmt.Sprint(n, strings.Repeat("a", 290))], e.Change.Tests[fmt.Sprint(n, strings.Repeat("b", 290))] = passed, passed
 	}
-	if v := e.Judge(); len(task.JSON([]any{v.Tests, v.Problem}, "")) > 20<<10 {
-		t.Errorf("it takes %d bytes", len(task.JSON([]any{v.Tests, v.Problem}, "")))
+	if v := e.Judge(); len(text.JSON([]any{v.Tests, v.Problem}, "")) > 20<<10 {
+		t.Errorf("it takes %d bytes", len(text.JSON([]any{v.Tests, v.Problem}, "")))
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Evidence is what is known of a change whose checks have exited with 0.
@@ -27,10 +29,10 @@ type Evidence struct {
 // Verdict is what follows from it.
 type Verdict struct {
 	// Tests is nil where a project gives no results.
-	Tests *task.Tests
+	Tests *proof.Tests
 	// Problem sends the work back, and Flags ask for a person.
 	Problem string
-	Flags   []task.Flag
+	Flags   []proof.Flag
 }
 
 // Lost returns the tests that passed on the base, and do not pass now.
@@ -72,14 +74,14 @@ func (e *Evidence) Judge() (v Verdict) {
 	added := e.Change.Named(func(name string, s Status) bool { return s == Passed && e.Base.Tests[name] == "" })
 	failing, broken := e.noticing()
 	lost := e.Lost()
-	v.Tests = &task.Tests{
+	v.Tests = &proof.Tests{
 		Passed: len(
 			e.Change.With(Passed),
 		),
-		New:         task.SomeOf(added),
-		Lost:        task.SomeOf(lost),
-		Failing:     task.SomeOf(failing),
-		Broken:      task.SomeOf(broken),
+		New:         proof.SomeOf(added),
+		Lost:        proof.SomeOf(lost),
+		Failing:     proof.SomeOf(failing),
+		Broken:      proof.SomeOf(broken),
 		OnlyTests:   len(e.Others) == 0,
 		Inseparable: e.Without == nil && len(added) > 0,
 	}
@@ -141,10 +143,10 @@ func (e *Evidence) noticing() (failing, broken []string) {
 }
 
 func (v *Verdict) flag(what, reason string) {
-	v.Flags = append(v.Flags, task.Flag{Path: task.Line(what, 200), Reason: reason})
+	v.Flags = append(v.Flags, proof.Flag{Path: text.Line(what, 200), Reason: reason})
 }
 
-func some(names []string) string { return task.Line(task.Some(names, len(names), 10), 2000) }
+func some(names []string) string { return text.Line(text.Some(names, len(names), 10), 2000) }
 
 // Flaky returns the tests that failed in one run and passed in another, and a problem if the change has brought any of them.
 func Flaky(base, failed, passed *Run) (names []string, problem string) {

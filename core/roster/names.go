@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Nearest returns the worker that a name was most likely meant for.
@@ -73,7 +74,7 @@ func (team Team) CheckProject(name string) error {
 		task.BadInput,
 		"project %q is not configured, so its tasks would have no folder, checks or budget; use %s, as the config spells it. "+
 			"If it is another project, a person can add it to projects",
-		task.Line(name, 200),
+		text.Line(name, 200),
 		strings.Join(meant, " or "),
 	)
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Team is what the config says that bears on tasks.
@@ -44,9 +46,9 @@ func (team Team) workerNames() []string  { return slices.Sorted(maps.Keys(team.W
 func (team Team) projectNames() []string { return slices.Sorted(maps.Keys(team.Projects)) }
 
 // Budget returns what a task may take.
-func (team Team) Budget(t *task.Task) task.Budget {
+func (team Team) Budget(t *task.Task) budget.Budget {
 	p := team.Projects[t.Project]
-	return t.OwnBudget().Or(task.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost})
+	return t.OwnBudget().Or(budget.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost})
 }
 
 // Allows reports whether a run may be given a model.
@@ -69,7 +71,7 @@ func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 			task.NotAllowed,
 			"project %s allows a task %s, and only a person can give one more; leave maxTokens out",
 			d.Project,
-			task.Count(project.MaxTokens, "token"),
+			text.Count(project.MaxTokens, "token"),
 		)
 	}
 	if project.MaxCost > 0 && d.MaxCost > project.MaxCost && !by.Person() {
@@ -77,14 +79,14 @@ func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 			task.NotAllowed,
 			"project %s allows a task %s, and only a person can give one more; leave maxCost out",
 			d.Project,
-			task.Budget{Cost: project.MaxCost},
+			budget.Budget{Cost: project.MaxCost},
 		)
 	}
 	if d.Model != "" && !team.Allows(d.Model) {
 		return d, task.Refuse(
 			task.NotAllowed,
 			"%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, which are: %q; leave model out",
-			task.Line(d.Model, 100),
+			text.Line(d.Model, 100),
 			team.Models,
 		)
 	}
@@ -94,7 +96,7 @@ func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 // CheckPaths refuses a task's paths unless each is a glob.
 func CheckPaths(paths []string) error {
 	if i := slices.IndexFunc(paths, func(glob string) bool { return !doublestar.ValidatePattern(glob) }); i >= 0 {
-		return task.Refuse(task.BadInput, "%q in paths is not a glob, such as src/**/*.go", task.Line(paths[i], 100))
+		return task.Refuse(task.BadInput, "%q in paths is not a glob, such as src/**/*.go", text.Line(paths[i], 100))
 	}
 	return nil
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Role is a standing from which one may make moves. Those that the config gives are named for their key.
@@ -96,7 +99,7 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 			NotAllowed,
 			"%s is open only to %s, and that is not agent %q",
 			action,
-			join(AgentRoles(action), " or "),
+			text.Join(AgentRoles(action), " or "),
 			a.Name,
 		)
 	}
@@ -104,7 +107,7 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 }
 
 // Asks is that an actor asks for a move. It is refused unless it is theirs to make, and can be made now.
-func (a Actor) Asks(m Move) Event {
+func (a Actor) Request(m Move) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) { return t.do(a, m, op, now) })
 }
 
@@ -122,8 +125,8 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 		return Task{}, err
 	case m.Budget.IsSet() && !a.Person():
 		return Task{}, refuse(NotAllowed, "only a person can change the budget of task %s", t.ID)
-	case m.Budget.Check() != nil:
-		return Task{}, m.Budget.Check()
+	case CheckBudget(m.Budget) != nil:
+		return Task{}, CheckBudget(m.Budget)
 	case a.Agent && a.Worker == t.Worker && (m.Action == Merge || m.Action == Review):
 		return Task{}, refuse(
 			OwnWork,
@@ -139,7 +142,7 @@ func (t Task) do(a Actor, m Move, op string, now time.Time) (Task, error) {
 	if role != AsPM && a.Worker != "" && (role != AsApprover || m.Action == Signoff) {
 		m.Worker = a.Worker // so that the task can tell its own worker from others
 	}
-	if m.Budget.IsSet() && blank(m.Note) {
+	if m.Budget.IsSet() && text.Blank(m.Note) {
 		m.Note = "The budget has been raised."
 	}
 	m.by, m.byPerson = a.Name, a.Person()
@@ -197,7 +200,7 @@ func (t *Task) AllowedTo(a Actor, now time.Time) (actions []Action) {
 		}
 		m := Move{Action: c.Action, To: "another", Note: "because"}
 		if a.Person() {
-			m.Budget = Budget{t.Tokens() + 1, t.Used().Cost + 1}
+			m.Budget = budget.Budget{Tokens: t.Tokens() + 1, Cost: t.Used().Cost + 1}
 		}
 		next, err := t.do(a, m, "trial", now)
 		if err == nil && next.Revision != t.Revision && (c.Action != Merge || !t.InRepo) {

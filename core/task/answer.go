@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 var answerCommand = Command{
@@ -17,7 +19,7 @@ var answerCommand = Command{
 // answer keeps a person's words for a worker that is not blocked, and has it woken if it is not at work.
 func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 	switch h := t.State.Hold; {
-	case blank(m.Note) && !m.Budget.IsSet() && t.BlockCause() != ByBudget:
+	case text.Blank(m.Note) && !m.Budget.IsSet() && t.BlockCause() != ByBudget:
 		return Task{}, checkGiven("answer", m.Note)
 	case t.Status == Blocked:
 		m.Action = Unblock
@@ -26,7 +28,7 @@ func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
 		return t.goOnWithout(m, op, now)
 	case t.Status != Accepted && t.Status != Delegated:
 		return Task{}, refuse(WrongStatus, "task %s %s, so no worker is waiting for an answer; allowed now: %s",
-			t.ID, t.Stage().Predicate(), cmp.Or(join(t.allowed(), ", "), "nothing"))
+			t.ID, t.Stage().Predicate(), cmp.Or(text.Join(t.allowed(), ", "), "nothing"))
 	}
 	t.Unread = strings.TrimSpace(t.Unread + "\n\n" + m.Note)
 	t.grant(m)
@@ -63,11 +65,11 @@ func (t *Task) QuestionID() string {
 
 // tellWorker adds to what the task's worker has yet to read. The oldest words give way if there are too many.
 func (t *Task) tellWorker(words string) {
-	t.Unread = Tail(strings.TrimSpace(t.Unread+"\n\n"+words), maxText-len(ellipsis))
+	t.Unread = text.Tail(strings.TrimSpace(t.Unread+"\n\n"+words), maxText-len(text.Ellipsis))
 }
 
 // Heard is that the task's worker has been given these words of Unread.
-func Heard(words string) Event {
+func MarkRead(words string) Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		rest, found := strings.CutPrefix(t.Unread, words)
 		t.Unread = strings.TrimSpace(rest)

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
 )
 
 // RepoWork is what a task has only in a project with a repository.
@@ -58,9 +60,9 @@ type Change struct {
 	// ByGit says that no worker has touched it.
 	ByGit bool `json:"byGit,omitempty"`
 	// Rules are those under which it got its Proof.
-	Rules   *Rules   `json:"rules,omitempty"`
-	Proof   *Proof   `json:"proof,omitempty"`
-	Results []Result `json:"results,omitempty"`
+	Rules   *Rules       `json:"rules,omitempty"`
+	Proof   *proof.Proof `json:"proof,omitempty"`
+	Results []Result     `json:"results,omitempty"`
 	// ApprovedBy is the person who signed it off, or AutoMerged.
 	ApprovedBy string `json:"approvedBy,omitempty"`
 }
@@ -85,17 +87,6 @@ type Content struct {
 	LeftOut []string `json:"leftOut,omitempty"`
 	// InSubmodules are changed files that Commit cannot hold.
 	InSubmodules []string `json:"inSubmodules,omitempty"`
-}
-
-// maxListed is how many paths of one kind a record keeps.
-const maxListed = 50
-
-// FewPaths returns as many of some paths as a record keeps, each on one line.
-func FewPaths(paths []string) (few []string) {
-	for _, path := range paths[:min(len(paths), maxListed)] {
-		few = append(few, Line(path, 200))
-	}
-	return few
 }
 
 // lastShip returns the operation of the latest ship in the history.

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Draft is what a new task is made from.
@@ -74,7 +76,7 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 		DefinitionOfDone: d.DefinitionOfDone, Title: d.Title, Description: d.Description,
 		Permalink: d.Permalink, EnvelopeTS: d.EnvelopeTS, Context: d.Context, Requestor: d.Requestor,
 		S3Key:     fmt.Sprintf("v0/projects/%s/tasks/%s-%s.md", d.Project, now.UTC().Format(time.DateOnly), d.ID),
-		ExpiresAt: now.Add(retention).Unix(),
+		ExpiresAt: now.Add(Retention).Unix(),
 	}}
 	if d.Tracker != "" {
 		t.Tracker = &d.Tracker
@@ -106,7 +108,7 @@ func (d *Draft) check() error {
 		return refuse(
 			BadInput,
 			"unknown lifecycle %q; use %s or %s",
-			clip(string(d.Lifecycle), 40),
+			text.Head(string(d.Lifecycle), 40),
 			RequiresSignoff,
 			ShippedIsDone,
 		)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Describe returns the task and its history for a person to read, with the first n bytes of each text.
@@ -49,10 +51,10 @@ func (t *Task) describe(n int, allowed []Action, now time.Time) string {
 		{"Done when", t.DefinitionOfDone}, {"Description", t.Description}, {"Summary", t.Summary},
 		{"Checked", evidence}, {"Landed as", t.Landed()}, {"Its undo is task", t.UndoneBy},
 		{"Blocked because", t.BlockedReason}, {"Unblocked because", t.UnblockedReason}, {"Sent back because", sentBack},
-		{"Spent", spent}, {"Budget", t.OwnBudget().String()}, {"Model", cmp.Or(t.Escalated, t.Model)}, {"Allowed now", join(allowed, ", ")},
+		{"Spent", spent}, {"Budget", t.OwnBudget().String()}, {"Model", cmp.Or(t.Escalated, t.Model)}, {"Allowed now", text.Join(allowed, ", ")},
 	} {
 		if f[1] != "" {
-			fmt.Fprintf(&b, "%s: %s\n", f[0], strings.TrimPrefix(Quote(f[1], n), "│ "))
+			fmt.Fprintf(&b, "%s: %s\n", f[0], strings.TrimPrefix(text.Quote(f[1], n), "│ "))
 		}
 	}
 	if len(t.History) > 0 {
@@ -66,7 +68,7 @@ func (t *Task) describe(n int, allowed []Action, now time.Time) string {
 		if e.Note != "" {
 			what += ": " + e.Note
 		}
-		fmt.Fprintf(&b, "  %s\n", Line(string(e.At)+" "+what, min(n, maxText)))
+		fmt.Fprintf(&b, "  %s\n", text.Line(string(e.At)+" "+what, min(n, maxText)))
 	}
 	return b.String()
 }

@@ -10,32 +10,17 @@ type Event struct {
 	fact bool
 }
 
-// Effects are what goes with a task's next record.
-type Effects struct {
-	// Receipts are to be stored with it, in the same write.
-	Receipts []Receipt
-	// Announcement, if there is one, is to be published once it is stored.
-	Announcement *BusEvent
-}
-
 // Next returns a task after an event, as operation op, or a Refusal. An event that has nothing
 // left to do leaves the Revision as it is, so an operation may safely be repeated.
-func Next(t Task, e Event, op string, now time.Time) (Task, Effects, error) {
+func Next(t Task, e Event, op string, now time.Time) (Task, error) {
 	if _, done := t.Did(op); done || e.apply == nil {
-		return t, Effects{}, nil
+		return t, nil
 	}
 	next, err := e.apply(t, op, now)
 	if err != nil {
-		return Task{}, Effects{}, err
+		return Task{}, err
 	}
-	var effects Effects
-	if entry, logged := next.Did(op); logged {
-		effects.Receipts = next.Outbox(entry)
-		if announcement, due := next.EventFor(entry); due {
-			effects.Announcement = &announcement
-		}
-	}
-	return next, effects, nil
+	return next, nil
 }
 
 func event(apply func(t Task, op string, now time.Time) (Task, error)) Event {
@@ -77,6 +62,6 @@ func (e Event) If(holds func(*Task) bool) Event {
 
 // Changes reports whether an event would change the task, or be refused. It spares a write, or a read before one.
 func (e Event) Changes(t *Task, now time.Time) bool {
-	next, _, err := Next(*t, e, "trial", now)
+	next, err := Next(*t, e, "trial", now)
 	return err != nil || next.Revision != t.Revision
 }

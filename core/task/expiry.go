@@ -12,7 +12,7 @@ func Expiry(expiresAt int64, now time.Time) int64 {
 	if expiresAt == 0 || expiresAt >= now.Add(renewWithin).Unix() {
 		return expiresAt
 	}
-	return now.Add(retention).Unix()
+	return now.Add(Retention).Unix()
 }
 
 // Retained puts off the expiry of an open task, if that is near. It does not count as touching the task.
@@ -22,12 +22,4 @@ func Retained() Event {
 		t.ExpiresAt = Expiry(was, now)
 		return t.ExpiresAt != was && t.Open()
 	})
-}
-
-// Retained returns a receipt that is still owed with its expiry put off, if that is near.
-func (r Receipt) Retained(now time.Time) Receipt {
-	if r.State() != Delivered {
-		r.ExpiresAt = Expiry(r.ExpiresAt, now)
-	}
-	return r
 }

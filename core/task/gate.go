@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // A change passes gates on its way to the branch: the checks, then each that its Rules list, and last a person's sign-off.
@@ -70,7 +74,7 @@ func (c *Change) nextGate() Step {
 }
 
 // Approved is a change that has passed every gate. Only Change.Approved makes one, and only one can begin a landing.
-type Approved struct{ proof *Proof }
+type Approved struct{ proof *proof.Proof }
 
 // Approved returns the change as one that may land, if it may.
 func (c *Change) Approved() (Approved, bool) {
@@ -88,7 +92,7 @@ func (c *Change) ProvenFor(tip string, rules Rules) bool {
 
 // Proved is that the checks have judged the task's change under some rules. One that fails goes back. A later proof,
 // made because the branch or the rules have changed, keeps a person's approval unless it raises a new flag.
-func Proved(p Proof, rules Rules) Event {
+func RecordProof(p proof.Proof, rules Rules) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		if t.ShipID() == "" || t.Change == nil || t.Change.Commit != p.Commit ||
 			t.step() != StepCheck && t.step() != StepLand {
@@ -96,7 +100,7 @@ func Proved(p Proof, rules Rules) Event {
 		}
 		last := t.Change.Proof
 		newFlag := last != nil &&
-			slices.ContainsFunc(p.Flags, func(f Flag) bool { return !slices.Contains(last.Flags, f) })
+			slices.ContainsFunc(p.Flags, func(f proof.Flag) bool { return !slices.Contains(last.Flags, f) })
 		t.editChange(func(c *Change) {
 			if newFlag ||
 				c.ApprovedBy == AutoMerged && (!rules.AutoMerge || !slices.Equal(rules.Gates, c.Rules.Gates)) {
@@ -106,14 +110,14 @@ func Proved(p Proof, rules Rules) Event {
 		})
 		if !p.Passed {
 			t.warn(p.Strays)
-			return t.turnDown(ServiceName, p.complaint(), op, now)
+			return t.turnDown(ServiceName, p.Complaint(), op, now)
 		}
 		return t.pass(
 			Entry{
 				Op:     op,
 				Action: Prove,
 				By:     ServiceName,
-				Note:   fmt.Sprintf("%s on %s", Short(p.Commit), Short(p.Base)),
+				Note:   fmt.Sprintf("%s on %s", proof.Short(p.Commit), proof.Short(p.Base)),
 			},
 			now,
 		)
@@ -121,17 +125,17 @@ func Proved(p Proof, rules Rules) Event {
 }
 
 // warn notes the strays that a worker is about to be told of. The newest stay, if there are too many.
-func (t *Task) warn(strays []Flag) {
+func (t *Task) warn(strays []proof.Flag) {
 	warned := slices.Clone(t.Warned)
 	for _, stray := range strays {
 		warned = append(slices.DeleteFunc(warned, func(path string) bool { return path == stray.Path }), stray.Path)
 	}
-	t.Warned = warned[max(len(warned)-maxListed, 0):]
+	t.Warned = warned[max(len(warned)-proof.MaxListed, 0):]
 }
 
 // WarnedOf reports whether the work has been sent back for each of these strays, so that its worker must mean to keep them.
-func (w *RepoWork) WarnedOf(strays []Flag) bool {
-	return !slices.ContainsFunc(strays, func(f Flag) bool { return !slices.Contains(w.Warned, f.Path) })
+func (w *RepoWork) WarnedOf(strays []proof.Flag) bool {
+	return !slices.ContainsFunc(strays, func(f proof.Flag) bool { return !slices.Contains(w.Warned, f.Path) })
 }
 
 // pass takes a change that has passed a gate on to the next. After the last, it approves one that needs no person,
@@ -181,7 +185,7 @@ func (t Task) turnDown(by, reason, op string, now time.Time) (_ Task, err error)
 // judge records the result of the gate that the task's change is in.
 func (t Task) judge(r Result, action Action, op string, now time.Time) (Task, error) {
 	const maxNotes = 16 << 10
-	r.Gate, r.Notes = t.step(), clip(r.Notes, maxNotes)
+	r.Gate, r.Notes = t.step(), text.Head(r.Notes, maxNotes)
 	t.editChange(func(c *Change) {
 		if c.Results = append(slices.Clone(c.Results), r); r.doubts() {
 			c.ApprovedBy = ""
@@ -239,4 +243,12 @@ func (t *Task) Overtaken() bool {
 	const often = 4
 	n := len(t.History)
 	return n >= often && !slices.ContainsFunc(t.History[n-often:], func(e Entry) bool { return e.Action != Prove })
+}
+
+// LostTests starts the reason for which work goes back that has lost tests unexplained.
+const LostTests = "Tests that passed on the branch no longer do."
+
+// InsistedOn reports whether a person has had the task go on, after it was turned down for that.
+func (t *Task) InsistedOn() bool {
+	return t.Rounds == 0 && strings.HasPrefix(t.ReworkReason, LostTests)
 }

@@ -11,7 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // life applies events to a task, a second apart, and reads it back after each as a store would.
@@ -33,7 +35,7 @@ func (l *life) try(e task.Event) (changed bool) {
 		return false
 	}
 	var stored task.Task
-	if err := json.Unmarshal(task.JSON(next, ""), &stored); err != nil {
+	if err := json.Unmarshal(text.JSON(next, ""), &stored); err != nil {
 		l.t.Fatal(err)
 	} else if err := stored.Load(); err != nil || stored.Unsaved {
 		l.t.Fatal("a task that an event has made does not load as it is: ", err)
@@ -57,7 +59,7 @@ func ships(commit string) task.Event {
 }
 
 func passes(commit string, rules task.Rules) task.Event {
-	return task.Proved(task.Proof{Commit: commit, Passed: true}, rules)
+	return task.RecordProof(proof.Proof{Commit: commit, Passed: true}, rules)
 }
 
 var reviewed = task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}
@@ -86,7 +88,7 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 				if m.Action == task.Unblock && actor.Person() {
 					m.Budget.Tokens = 1
 				}
-				if !l.try(actor.Asks(m)) {
+				if !l.try(actor.Request(m)) {
 					continue
 				}
 				if m.Action == task.Ship {
@@ -97,17 +99,17 @@ func TestOnlyProvenAndApprovedWorkIsEverDueToLand(t *testing.T) {
 				ship.signedOff = ship.signedOff ||
 					(m.Action == task.Signoff || m.Action == task.Merge) && actor.Person()
 			case "proof":
-				proof := task.Proof{
+				proven := proof.Proof{
 					Commit: rapid.SampledFrom([]string{ship.commit, "older"}).Draw(t, "commit"),
 					Passed: rapid.Bool().Draw(t, "passed"),
 				}
 				if rapid.Bool().Draw(t, "flagged") {
-					proof.Flags = []task.Flag{{Path: "Makefile"}}
+					proven.Flags = []proof.Flag{{Path: "Makefile"}}
 				}
 				now := rapid.SampledFrom([]task.Rules{{}, reviewed}).Draw(t, "rules")
-				if now.AutoMerge = rapid.Bool().Draw(t, "autoMerge"); l.try(task.Proved(proof, now)) {
-					rules, ship.passed, ship.flagged = now, proof.Passed &&
-						proof.Commit == ship.commit, proof.Flags != nil
+				if now.AutoMerge = rapid.Bool().Draw(t, "autoMerge"); l.try(task.RecordProof(proven, now)) {
+					rules, ship.passed, ship.flagged = now, proven.Passed &&
+						proven.Commit == ship.commit, proven.Flags != nil
 				}
 			case "budget":
 				l.try(
@@ -147,7 +149,7 @@ func TestApprovalWithoutAPassedProofIsRefusedOrDropped(t *testing.T) {
 		t,
 		"decoding",
 		json.Unmarshal(
-			[]byte(strings.Replace(string(task.JSON(approved, "")), `"passed":true`, `"passed":false`, 1)),
+			[]byte(strings.Replace(string(text.JSON(approved, "")), `"passed":true`, `"passed":false`, 1)),
 			&edited,
 		),
 		nil,

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // GitWork is a change that git can make: an undo, or a merge. It goes to a worker only if it conflicts, or the checks fail.
@@ -43,7 +46,7 @@ func MadeByGit(c Content, conflicts []string) Event {
 			t.tellWorker(
 				fmt.Sprintf(
 					"Git has made this change in your folder, as far as it could. Resolve the conflicts that it left, and remove their markers. They are in: %s",
-					Some(FewPaths(conflicts), len(conflicts), maxListed),
+					text.Some(proof.FewPaths(conflicts), len(conflicts), proof.MaxListed),
 				),
 			)
 			return t.withClaim(*wake(Ack, op, now)), nil
@@ -83,7 +86,7 @@ func UndoneBy(id, person string) Event {
 }
 
 // Needless is that the service gives up a task for which there is no longer a reason.
-func Needless(why string) Event {
+func GiveUp(why string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		return t.move(&Move{Action: Abandon, Note: why, by: ServiceName}, op, now)
 	}).If(func(t *Task) bool { return t.Open() && t.Intent() == nil })

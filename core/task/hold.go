@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // block pauses the task. A change that is in a gate when the budget runs out keeps its place there.
@@ -57,13 +59,18 @@ const (
 	AwaitedGone HoldKind = "awaited gone" // work that it came after has left the branch
 	FolderKept  HoldKind = "folder kept"  // it has ended, and its folder has files that no branch does
 	NotLanded   HoldKind = "not landed"   // something else has marked it merged
+	Overtaken   HoldKind = "overtaken"    // its branch moves faster than the checks run
+	Unfit       HoldKind = "unfit"        // its agent is set up so that it cannot do the job
+	NoProject   HoldKind = "no project"   // the gateway knows no repository for its project
+	GitFails    HoldKind = "git fails"    // its repository could not be used, for no known cause
+	Bug         HoldKind = "bug"          // a step has panicked
 )
 
 // incidental matches what differs between two tellings of one failure: ids, numbers, and the names of temporary files.
 var incidental = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\d+|\btmp_\w+`)
 
 // CauseOf returns the Cause of a hold that some words describe.
-func CauseOf(words string) string { return Line(incidental.ReplaceAllString(words, "#"), 300) }
+func CauseOf(words string) string { return text.Line(incidental.ReplaceAllString(words, "#"), 300) }
 
 // Same reports whether another hold, if there is one, has the same kind and cause.
 func (h Hold) Same(other *Hold) bool {
@@ -73,21 +80,27 @@ func (h Hold) Same(other *Hold) bool {
 // Held is that something holds the task up. With tell, its conversation gets a notice, unless the task is under that hold already.
 func Held(h Hold, tell bool) Event {
 	const maxWords = 3000
-	h.Reason, h.Words = clip(h.Reason, maxWords), Tail(h.Words, maxWords)
+	h.Reason, h.Words = text.Head(h.Reason, maxWords), text.Tail(h.Words, maxWords)
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		if h.Same(t.State.Hold) {
 			return t, nil
 		}
 		t.State.Hold = &h
 		return t.log(
-			Entry{Op: op, Action: Stall, By: ServiceName, Note: clip(h.Reason, maxNote-len(ellipsis)), Told: tell},
+			Entry{
+				Op:     op,
+				Action: Stall,
+				By:     ServiceName,
+				Note:   text.Head(h.Reason, MaxNote-len(text.Ellipsis)),
+				Told:   tell,
+			},
 			now,
 		)
 	})
 }
 
 // Unheld is that nothing holds the task up any more.
-func Unheld() Event {
+func LiftHold() Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		was := t.State.Hold
 		t.State.Hold = nil
@@ -107,9 +120,9 @@ func WentQuiet(t *Task, lastWords string, cutOff, known bool) Hold {
 	case !known:
 		ending = ""
 	}
-	return Hold{Kind: Quiet, Words: Tail(lastWords, MaxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
+	return Hold{Kind: Quiet, Words: text.Tail(lastWords, MaxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
 		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s",
-		Name(t.Worker),
+		text.Name(t.Worker),
 		t.ID,
 		ending,
 	))}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // looseStamp matches a time with a zone as databases, shells and people write it.
@@ -38,20 +40,20 @@ func (s Stamp) Normal() Stamp {
 
 // Normalize puts an imported task in the form that we store. It returns what is odd about it and was kept.
 func (t *Task) Normalize() (oddities []string, err error) {
-	if oddities, err = normalize(t, &t.Foreign); err != nil {
+	if oddities, err = NormalizeRecord(t, &t.Foreign); err != nil {
 		return nil, err
 	}
-	for _, text := range [][2]string{
+	for _, words := range [][2]string{
 		{"title", t.Title}, {"description", t.Description}, {"definition of done", t.DefinitionOfDone}, {"summary", t.Summary},
 		{"reason for blocking", t.BlockedReason}, {"reason for unblocking", t.UnblockedReason}, {"reason for rework", t.ReworkReason},
 	} {
-		if len(text[1]) > maxText {
+		if len(words[1]) > maxText {
 			oddities = append(
 				oddities,
 				fmt.Sprintf(
 					"its %s is %s, where a new task's may be 64 KiB; it is kept whole",
-					text[0],
-					Count(len(text[1]), "byte"),
+					words[0],
+					text.Count(len(words[1]), "byte"),
 				),
 			)
 		}
@@ -61,7 +63,7 @@ func (t *Task) Normalize() (oddities []string, err error) {
 			oddities,
 			fmt.Sprintf(
 				"its history has %s; the next move will keep only the last %d",
-				Count(len(t.History), "move"),
+				text.Count(len(t.History), "move"),
 				maxHistory,
 			),
 		)
@@ -69,16 +71,13 @@ func (t *Task) Normalize() (oddities []string, err error) {
 	if len(t.Updates) > maxHistory {
 		oddities = append(
 			oddities,
-			fmt.Sprintf("its update_history has %s; it is kept whole", Count(len(t.Updates), "update")),
+			fmt.Sprintf("its update_history has %s; it is kept whole", text.Count(len(t.Updates), "update")),
 		)
 	}
 	return oddities, nil
 }
 
-// Normalize is like Task.Normalize.
-func (r *Receipt) Normalize() (oddities []string, err error) { return normalize(r, &r.Foreign) }
-
-func normalize(record any, foreign *Foreign) (oddities []string, err error) {
+func NormalizeRecord(record any, foreign *Foreign) (oddities []string, err error) {
 	if slices.ContainsFunc(
 		slices.Collect(maps.Keys(*foreign)),
 		func(name string) bool { return strings.HasPrefix(name, "clawcrew_") },
@@ -95,7 +94,7 @@ func normalize(record any, foreign *Foreign) (oddities []string, err error) {
 				oddities,
 				fmt.Sprintf(
 					"%q is not a time with a zone, such as 2026-01-01T09:00:00Z; it is kept, and counts as none",
-					clip(string(*s), 40),
+					text.Head(string(*s), 40),
 				),
 			)
 		}

@@ -1,6 +1,10 @@
 package task
 
-import "time"
+import (
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
+)
 
 // Landing is one move of a branch. It is recorded before the branch moves, and stays until git has said what became of it.
 type Landing struct {
@@ -80,7 +84,14 @@ func (t Task) landed(l Landing, op string, now time.Time) (Task, error) {
 	t.Landing, t.MergedAt = &l, At(now)
 	t.enter(StageMerged)
 	unheardOf := t.Change != nil && t.Change.ApprovedBy == AutoMerged // This is then the receipt of its ship too.
-	entry := Entry{Op: op, Action: Land, By: ServiceName, Note: Short(l.Commit), Ready: unheardOf, Told: !unheardOf}
+	entry := Entry{
+		Op:     op,
+		Action: Land,
+		By:     ServiceName,
+		Note:   proof.Short(l.Commit),
+		Ready:  unheardOf,
+		Told:   !unheardOf,
+	}
 	t.wakePM(&entry)
 	return t.log(entry, now)
 }

@@ -7,13 +7,15 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Sizes are in bytes, as DynamoDB counts them.
 const (
 	maxText    = 64 << 10
-	maxName    = 256
-	maxNote    = 500 // of a reason or summary, in a history entry
+	MaxName    = 256
+	MaxNote    = 500 // of a reason or summary, in a history entry
 	maxHistory = 50
 	maxItem    = 400 << 10
 	// maxContent is where long notes stop, so that short ones always have room
@@ -23,15 +25,8 @@ const (
 	fixedSize = 6 << 10
 )
 
-// blank reports whether a text shows nothing.
-func blank(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		return !unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point)
-	})
-}
-
 func checkGiven(field, s string) error {
-	if blank(s) {
+	if text.Blank(s) {
 		return refuse(BadInput, "the %s is empty; give one", field)
 	}
 	return nil
@@ -53,8 +48,8 @@ func checkText(field, s string) error {
 }
 
 func checkName(field, s string) error {
-	if len(s) > maxName {
-		return refuse(TooLarge, "the %s is %d bytes, and the limit is %d", field, len(s), maxName)
+	if len(s) > MaxName {
+		return refuse(TooLarge, "the %s is %d bytes, and the limit is %d", field, len(s), MaxName)
 	}
 	if err := cmp.Or(checkGiven(field, s), checkText(field, s)); err != nil {
 		return err
@@ -72,7 +67,7 @@ func (t *Task) fit(note int) error {
 	for len(t.History) > maxHistory || len(t.History) > 1 && content+t.historySize() > maxItem {
 		t.History = t.History[1:]
 	}
-	if content+t.historySize() > maxItem || note > maxNote && content > maxContent {
+	if content+t.historySize() > maxItem || note > MaxNote && content > maxContent {
 		return t.tooLarge()
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/clawcrew/clawcrew/core/proof"
 )
 
 // Format2 has the attributes that formats 1 and 2 kept in place of a state, a change and a landing.
@@ -31,16 +33,16 @@ type (
 		At    Stamp      `json:"at"`
 	}
 	oldShipment struct {
-		At         Stamp   `json:"at"`
-		Op         string  `json:"op,omitempty"`
-		Commit     string  `json:"commit,omitempty"`
-		Proof      *Proof  `json:"proof,omitempty"`
-		Reviewer   string  `json:"reviewer,omitempty"`
-		Review     *Result `json:"review,omitempty"`
-		AutoMerge  bool    `json:"autoMerge,omitempty"`
-		ApprovedBy string  `json:"approvedBy,omitempty"`
-		Landing    string  `json:"landing,omitempty"`
-		Landed     string  `json:"landed,omitempty"`
+		At         Stamp        `json:"at"`
+		Op         string       `json:"op,omitempty"`
+		Commit     string       `json:"commit,omitempty"`
+		Proof      *proof.Proof `json:"proof,omitempty"`
+		Reviewer   string       `json:"reviewer,omitempty"`
+		Review     *Result      `json:"review,omitempty"`
+		AutoMerge  bool         `json:"autoMerge,omitempty"`
+		ApprovedBy string       `json:"approvedBy,omitempty"`
+		Landing    string       `json:"landing,omitempty"`
+		Landed     string       `json:"landed,omitempty"`
 	}
 )
 

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Move asks for one command on a task.
@@ -24,9 +27,9 @@ type Move struct {
 	QuestionID string
 	Edit       Edit
 	// Budget has any new limits for the task.
-	Budget Budget
+	Budget budget.Budget
 	// Spent is what the run that makes the move has taken, so that the move's receipt has it.
-	Spent Reading
+	Spent budget.Reading
 	// Verdict is a review's.
 	Verdict Verdict
 
@@ -53,7 +56,6 @@ type transition struct {
 	fromRepo []Status // replaces both in a repository, when not nil
 	to       Stage    // "" for wherever shipped work then stands
 	by       mover
-	notifies bool // leaves a receipt for the PM
 	wakes    bool // leaves a claim for the worker service to take up
 	record   func(t *Task, m *Move, op string, at Stamp)
 }
@@ -61,14 +63,14 @@ type transition struct {
 var transitions = []transition{
 	{action: Ack, from: []Status{Delegated}, to: StageWorking, by: itsWorker,
 		record: func(t *Task, _ *Move, _ string, at Stamp) { t.AcceptedAt = at }},
-	{action: Ship, from: []Status{Accepted}, by: itsWorker, notifies: true,
+	{action: Ship, from: []Status{Accepted}, by: itsWorker,
 		record: func(t *Task, m *Move, op string, at Stamp) {
 			t.ShippedAt, t.Rejected = at, nil
 			if t.summarize(m.Note); t.InRepo {
 				t.Change = &Change{At: at, Op: op, Content: m.Content}
 			}
 		}},
-	{action: Block, from: []Status{Delegated, Accepted}, to: StageBlocked, by: itsWorker, notifies: true,
+	{action: Block, from: []Status{Delegated, Accepted}, to: StageBlocked, by: itsWorker,
 		record: func(t *Task, m *Move, _ string, at Stamp) { t.BlockedAt, t.BlockedReason = at, m.Note }},
 	// In a repository, a task that FleetMind's CLI has signed off still needs our sign-off.
 	{
@@ -143,7 +145,7 @@ func (t *Task) checkTransition(m *Move) error {
 	switch {
 	case r.by == itsWorker && !mine, r.by == noOtherWorker && !mine && m.Worker != "":
 		return refuse(WrongWorker, "task %s is assigned to %q, not %q, and only its worker can %s it",
-			t.ID, t.Worker, clip(m.Worker, maxName), r.action)
+			t.ID, t.Worker, text.Head(m.Worker, MaxName), r.action)
 	case r.by == notItsWorker && (mine || m.by == t.Worker):
 		return refuse(
 			OwnWork,
@@ -151,7 +153,7 @@ func (t *Task) checkTransition(m *Move) error {
 			t.Worker,
 			t.ID,
 		)
-	case m.Action == Rework && blank(m.Note):
+	case m.Action == Rework && text.Blank(m.Note):
 		return checkGiven("reason", m.Note)
 	case !slices.Contains(r.sources(t), t.Status):
 		return t.wrongStatus(r)
@@ -192,7 +194,7 @@ func (t *Task) begin(m *Move, op string) Entry {
 // log returns the changed task with an entry added to its history.
 func (t Task) log(e Entry, now time.Time) (Task, error) {
 	note := len(e.Note)
-	e.At, e.Worker, e.Note = At(now), t.Worker, clip(e.Note, maxNote)
+	e.At, e.Worker, e.Note = At(now), t.Worker, text.Head(e.Note, MaxNote)
 	t.History, t.ExpiresAt = append(slices.Clone(t.History), e), Expiry(t.ExpiresAt, now)
 	t.revise()
 	if err := t.fit(note); err != nil {
@@ -234,7 +236,7 @@ func (t Task) unblock(m *Move, op string, now time.Time) (Task, error) {
 		return Task{}, err
 	}
 	switch cause := t.BlockCause(); {
-	case m.Note != "" && blank(m.Note):
+	case m.Note != "" && text.Blank(m.Note):
 		return Task{}, checkGiven("reason", m.Note)
 	case cause == ByStart:
 		return Task{}, refuse(
@@ -249,7 +251,7 @@ func (t Task) unblock(m *Move, op string, now time.Time) (Task, error) {
 			"task %s is held by its %s (%s), which only a person can override; ask them to use /fleetmind answer",
 			t.ID,
 			cause,
-			Line(t.BlockedReason, 200),
+			text.Line(t.BlockedReason, 200),
 		)
 	case cause == ByBudget && t.checkRaise(m) != nil:
 		return Task{}, t.checkRaise(m)
@@ -324,20 +326,12 @@ func (t *Task) wrongStatus(r *transition) error {
 			t.ID,
 			t.Stage().Predicate(),
 			r.action,
-			join(allowed, ", "),
+			text.Join(allowed, ", "),
 		)
 	case len(from) == 0:
 		return refuse(WrongStatus, "task %s is %s and %s, so it takes no %s; allowed now: %s",
-			t.ID, t.Status, t.Lifecycle, r.action, join(allowed, ", "))
+			t.ID, t.Status, t.Lifecycle, r.action, text.Join(allowed, ", "))
 	}
 	return refuse(WrongStatus, "task %s is %s, and %s needs it to be %s; allowed now: %s",
-		t.ID, t.Status, r.action, join(from, " or "), join(allowed, ", "))
-}
-
-func join[S ~string](words []S, sep string) string {
-	parts := make([]string, len(words))
-	for i, w := range words {
-		parts[i] = string(w)
-	}
-	return strings.Join(parts, sep)
+		t.ID, t.Status, r.action, text.Join(from, " or "), text.Join(allowed, ", "))
 }

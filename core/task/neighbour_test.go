@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -58,7 +59,7 @@ func TestEventsHoldWhatFleetMindsPMReads(t *testing.T) {
 		)
 		same(t, "error", err, nil)
 		entry, _ := moved.Did("last")
-		e, _ := moved.EventFor(entry)
+		e, _ := outbox.EventFor(&moved, entry)
 		same(
 			t,
 			"event",

@@ -3,6 +3,8 @@ package task
 import (
 	"cmp"
 	"slices"
+
+	"github.com/clawcrew/clawcrew/core/budget"
 )
 
 const (
@@ -32,7 +34,7 @@ func (d *Draft) checkPlan() error {
 	case slices.Contains(d.After, d.ID):
 		return refuse(BadInput, "task %s cannot wait for itself", d.ID)
 	}
-	err := Budget{d.MaxTokens, d.MaxCost}.Check()
+	err := CheckBudget(budget.Budget{Tokens: d.MaxTokens, Cost: d.MaxCost})
 	if d.Model != "" {
 		err = cmp.Or(err, checkName("model", d.Model))
 	}

@@ -1,6 +1,10 @@
 package task
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/clawcrew/clawcrew/core/text"
+)
 
 // Remark is something that a worker was told in the course of its task, and that a reviewer must know to judge the work.
 type Remark struct {
@@ -16,8 +20,8 @@ type Remark struct {
 // remark keeps the start of the last few.
 func (t *Task) remark(r Remark) {
 	const few = 8
-	if t.InRepo && !blank(r.Text) && t.contentSize() < maxContent {
-		r.Question, r.Text = clip(r.Question, 500), clip(r.Text, 2000)
+	if t.InRepo && !text.Blank(r.Text) && t.contentSize() < maxContent {
+		r.Question, r.Text = text.Head(r.Question, 500), text.Head(r.Text, 2000)
 		t.Remarks = append(slices.Clone(t.Remarks[max(len(t.Remarks)-few+1, 0):]), r)
 	}
 }

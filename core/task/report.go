@@ -3,6 +3,9 @@ package task
 import (
 	"cmp"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Report is a task as programs read it: FleetMind's record, and then what we add.
@@ -18,13 +21,13 @@ type Report struct {
 	MaxCost   float64  `json:"maxCost,omitempty"`
 	Model     string   `json:"model,omitempty"`
 	// Tokens and Cost are absent when they are not known.
-	Tokens int64   `json:"tokens,omitempty"`
-	Cost   float64 `json:"cost,omitempty"`
-	Folder string  `json:"folder,omitempty"`
-	Rounds int     `json:"rounds,omitempty"`
-	Proof  *Proof  `json:"proof,omitempty"`
-	Review *Result `json:"review,omitempty"`
-	Landed string  `json:"landed,omitempty"`
+	Tokens int64        `json:"tokens,omitempty"`
+	Cost   float64      `json:"cost,omitempty"`
+	Folder string       `json:"folder,omitempty"`
+	Rounds int          `json:"rounds,omitempty"`
+	Proof  *proof.Proof `json:"proof,omitempty"`
+	Review *Result      `json:"review,omitempty"`
+	Landed string       `json:"landed,omitempty"`
 	// UndoneBy is the last task that was made to undo it.
 	UndoneBy string `json:"undoneBy,omitempty"`
 	Trail    []Deed `json:"trail,omitempty"`
@@ -36,7 +39,7 @@ func (t *Task) Report(now time.Time) Report {
 	r := Report{
 		Record:    t.Record,
 		Stage:     v.Stage,
-		Reason:    Line(v.Reason, maxNote),
+		Reason:    text.Line(v.Reason, MaxNote),
 		Plan:      t.Plan,
 		After:     t.After,
 		Paths:     t.Paths,
@@ -94,5 +97,5 @@ type Row struct {
 // Row returns the task as our lists show it.
 func (t *Task) Row(now time.Time) Row {
 	v := t.View(now)
-	return Row{t.brief(), t.Headline(200), v.Stage, Line(v.Reason, 300)}
+	return Row{t.brief(), t.Headline(200), v.Stage, text.Line(v.Reason, 300)}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 const (
@@ -147,7 +149,7 @@ func (r Run) idleDue(lastActive time.Time) int64 {
 }
 
 func (t Task) giveUp(op string, now time.Time, format string, args ...any) (Task, error) {
-	return t.blockFor(ByFailure, clip(fmt.Sprintf(format, args...), maxNote-len(ellipsis)), op, now)
+	return t.blockFor(ByFailure, text.Head(fmt.Sprintf(format, args...), MaxNote-len(text.Ellipsis)), op, now)
 }
 
 // Renew extends the run's lease.

@@ -5,6 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -17,7 +18,7 @@ func TestReadingsCountOnceInAnyOrderAndHoweverOftenTheyCome(t *testing.T) {
 				rapid.Int64Range(0, 1000).
 					Draw(t, "tokens")
 			current, highest[meter] = current.WithReading(
-				task.Reading{Meter: meter, Usage: task.Usage{Tokens: tokens}},
+				budget.Reading{Meter: meter, Usage: budget.Usage{Tokens: tokens}},
 			), max(
 				highest[meter],
 				tokens,
@@ -28,7 +29,7 @@ func TestReadingsCountOnceInAnyOrderAndHoweverOftenTheyCome(t *testing.T) {
 }
 
 func TestUsageThatIsNotKnownIsNeverZero(t *testing.T) {
-	for want, usage := range map[string]task.Usage{
+	for want, usage := range map[string]budget.Usage{
 		"unknown": {Unreported: 3}, "at least 1 token": {Tokens: 1, Unreported: 1},
 		"1,200 tokens ($0.25)": {Tokens: 1200, Cost: 0.25}, "9 tokens (under $0.01)": {Tokens: 9, Cost: 0.001},
 	} {

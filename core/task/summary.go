@@ -1,6 +1,10 @@
 package task
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/text"
+)
 
 // EarlierSummary is what a worker said of a ship that came back.
 type EarlierSummary struct {
@@ -15,7 +19,7 @@ const maxEarlier = 8 << 10
 // keepSummary is for a task in a repository that is about to lose its summary.
 func (t *Task) keepSummary() {
 	if s := t.Change; s != nil && t.Summary != "" {
-		t.Earlier = &EarlierSummary{clip(t.Summary, maxEarlier), s.Proof != nil && s.Proof.Untidy}
+		t.Earlier = &EarlierSummary{text.Head(t.Summary, maxEarlier), s.Proof != nil && s.Proof.Untidy}
 	}
 }
 
@@ -23,7 +27,7 @@ func (t *Task) keepSummary() {
 func (t *Task) summarize(words string) {
 	t.Summary = words
 	if e := t.Earlier; e != nil && (e.Stands || strings.TrimSpace(words) == "") && !strings.Contains(words, e.Text) {
-		t.Summary = clip(strings.TrimSpace(e.Text+"\n\n"+words), maxText-len(ellipsis))
+		t.Summary = text.Head(strings.TrimSpace(e.Text+"\n\n"+words), maxText-len(text.Ellipsis))
 	}
 	t.Earlier = nil
 }

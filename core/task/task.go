@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Status is where a task stands. FleetMind's readers reject any other value.
@@ -43,8 +46,8 @@ const (
 // StaleAfter is how long an open task may go untouched before it is stale.
 const StaleAfter = 7 * 24 * time.Hour
 
-// retention is how long after its making DynamoDB may expire an item.
-const retention = 365 * 24 * time.Hour
+// Retention is how long after its making DynamoDB may expire an item.
+const Retention = 365 * 24 * time.Hour
 
 // Stamp is a time as FleetMind stores it. It stays text, so that a conditional
 // write can name exactly what it read.
@@ -126,10 +129,10 @@ type Task struct {
 	After   []string `json:"clawcrew_after,omitempty"`
 	Planner *Planner `json:"clawcrew_planner,omitempty"`
 	// MaxTokens and MaxCost are the task's own budget, and Granted says that a person has raised it.
-	MaxTokens int64   `json:"clawcrew_max_tokens,omitempty"`
-	MaxCost   float64 `json:"clawcrew_max_cost,omitempty"`
-	Granted   bool    `json:"clawcrew_granted,omitempty"`
-	Spend     *Spend  `json:"clawcrew_spend,omitempty"`
+	MaxTokens int64         `json:"clawcrew_max_tokens,omitempty"`
+	MaxCost   float64       `json:"clawcrew_max_cost,omitempty"`
+	Granted   bool          `json:"clawcrew_granted,omitempty"`
+	Spend     *budget.Spend `json:"clawcrew_spend,omitempty"`
 	// Model takes the place of its worker's own. Escalated is the one that its latest round has in place of both.
 	Model     string `json:"clawcrew_model,omitempty"`
 	Escalated string `json:"clawcrew_escalated,omitempty"`
@@ -182,7 +185,7 @@ var idPattern = regexp.MustCompile(`^[0-9a-f]{8}$`)
 // CheckID refuses what is not a task id.
 func CheckID(id string) error {
 	if !idPattern.MatchString(id) {
-		return refuse(BadInput, "%q is not a task id; an id is 8 lowercase hex digits", clip(id, 40))
+		return refuse(BadInput, "%q is not a task id; an id is 8 lowercase hex digits", text.Head(id, 40))
 	}
 	return nil
 }
@@ -199,17 +202,20 @@ func ProjectKey(project string, s Status) string { return "PROJECT#" + project +
 func (t *Task) checkRecord() error {
 	switch {
 	case t.Format > Format:
-		return tooNew(t.Format)
+		return TooNew(t.Format)
 	case !idPattern.MatchString(t.ID) || t.PK != Key(t.ID):
-		return fmt.Errorf("task_id %q is not the 8 hex digits in its PK", clip(t.ID, 40))
+		return fmt.Errorf("task_id %q is not the 8 hex digits in its PK", text.Head(t.ID, 40))
 	case !slices.Contains(Statuses(), t.Status):
-		return fmt.Errorf("unknown status %q", clip(string(t.Status), 40))
+		return fmt.Errorf("unknown status %q", text.Head(string(t.Status), 40))
 	case t.Lifecycle != RequiresSignoff && t.Lifecycle != ShippedIsDone && t.Lifecycle != "":
-		return fmt.Errorf("unknown lifecycle %q", clip(string(t.Lifecycle), 40))
+		return fmt.Errorf("unknown lifecycle %q", text.Head(string(t.Lifecycle), 40))
 	case t.Project == "" || t.Worker == "":
 		return errors.New("project or worker is missing")
 	case t.DelegatedAt.Time().IsZero():
-		return fmt.Errorf("delegated_at %q is not a time such as 2026-01-01T09:00:00Z", clip(string(t.DelegatedAt), 40))
+		return fmt.Errorf(
+			"delegated_at %q is not a time such as 2026-01-01T09:00:00Z",
+			text.Head(string(t.DelegatedAt), 40),
+		)
 	}
 	return nil
 }
@@ -220,7 +226,7 @@ func (t *Task) checkState() error {
 	case t.State.Stage != t.stageOfRecord():
 		return fmt.Errorf(
 			"its stage is %q, where its status and its change make it %q",
-			clip(string(t.State.Stage), 40),
+			text.Head(string(t.State.Stage), 40),
 			t.stageOfRecord(),
 		)
 	case c != nil && c.ApprovedBy != "" && (c.Rules == nil || c.Proof == nil || !c.Proof.Passed):
@@ -231,7 +237,7 @@ func (t *Task) checkState() error {
 	return nil
 }
 
-func tooNew(format int) error {
+func TooNew(format int) error {
 	return fmt.Errorf("its clawcrew_version is %d, and this release knows up to %d; upgrade the plugin", format, Format)
 }
 
@@ -285,4 +291,22 @@ func (t *Task) Latest(actions ...Action) (Entry, bool) {
 		}
 	}
 	return Entry{}, false
+}
+
+// Witness returns the ship or block that the record shows, if it shows one. The
+// entry has no Op when the move was not ours, and so left no receipt.
+func (t *Task) Witness(event Action) (Entry, bool) {
+	at := map[Action]Stamp{Ship: t.ShippedAt, Block: t.BlockedAt}[event]
+	if at.Time().IsZero() {
+		return Entry{}, false
+	}
+	for _, e := range slices.Backward(t.History) {
+		if e.Action == event && e.At == at {
+			return e, true
+		}
+		if e.Action == Unblock || e.Action == Rework || e.Action == Reassign {
+			break // whatever came before was undone
+		}
+	}
+	return Entry{At: at, Action: event, Worker: t.Worker}, true
 }

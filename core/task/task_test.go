@@ -14,7 +14,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 func TestMain(m *testing.M) {
@@ -76,13 +78,13 @@ func in(t tester, status task.Status, lifecycle task.Lifecycle) task.Task {
 }
 
 func after(t task.Task, e task.Event, op string, now time.Time) (task.Task, error) {
-	next, _, err := task.Next(t, e, op, now)
+	next, err := task.Next(t, e, op, now)
 	return next, err
 }
 
 // asks is a move by a person who may make any.
 func asks(m task.Move) task.Event {
-	return task.Actor{Name: "someone", Roles: []task.Role{task.AsOperator}}.Asks(m)
+	return task.Actor{Name: "someone", Roles: []task.Role{task.AsOperator}}.Request(m)
 }
 
 func entitled(action task.Action) task.Move {
@@ -153,7 +155,7 @@ func TestWorkerCannotSignOffUnderItsOwnName(t *testing.T) {
 	worker := task.Actor{Name: "forge", Roles: []task.Role{task.AsOperator}}
 	if _, err := after(
 		in(t, task.Shipped, task.RequiresSignoff),
-		worker.Asks(task.Move{Action: task.Signoff}),
+		worker.Request(task.Move{Action: task.Signoff}),
 		"op",
 		epoch,
 	); !errors.Is(
@@ -279,13 +281,13 @@ func TestHistoryKeepsTheLatestFifty(t *testing.T) {
 		},
 	)
 	var decoded task.Task
-	same(t, "decoding", json.Unmarshal(task.JSON(current, ""), &decoded), nil)
+	same(t, "decoding", json.Unmarshal(text.JSON(current, ""), &decoded), nil)
 	same(t, "through JSON", decoded, current)
 }
 
 func TestReceiptThatIsStillOwedDoesNotExpire(t *testing.T) {
 	blocked, _ := after(in(t, task.Delegated, task.RequiresSignoff), asks(entitled(task.Block)), "op", epoch)
-	r, _ := blocked.ReceiptFor(blocked.History[1])
+	r, _ := outbox.ReceiptFor(&blocked, blocked.History[1])
 	late := epoch.AddDate(0, 0, 364)
 	r = r.Leased("l", time.Minute, late).Failed("l", "no", task.Backoff{}, late)
 	same(t, "expiry", r.ExpiresAt, late.AddDate(0, 0, 365).Unix())

@@ -3,6 +3,8 @@ package task
 import (
 	"slices"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // A trail has so many deeds, of so many bytes.
@@ -19,12 +21,12 @@ type Deed struct {
 func (d Deed) Time() time.Time { return time.UnixMilli(d.At) }
 
 // Traced is that a run has done some deeds, oldest first. Those that the trail has already change nothing.
-func Traced(deeds []Deed) Event {
+func RecordTrail(deeds []Deed) Event {
 	return edit(func(t *Task, _ time.Time) (grown bool) {
 		trail := slices.Clone(t.Trail)
 		for _, deed := range deeds {
 			if len(trail) == 0 || deed.At > trail[len(trail)-1].At {
-				trail, grown = append(trail, Deed{deed.At, Line(deed.What, maxDeed)}), true
+				trail, grown = append(trail, Deed{deed.At, text.Line(deed.What, maxDeed)}), true
 			}
 		}
 		t.Trail = trail[max(len(trail)-maxTrail, 0):]
@@ -38,5 +40,5 @@ func (t *Task) LastDeed(n int, now time.Time) string {
 		return ""
 	}
 	last := t.Trail[len(t.Trail)-1]
-	return Age(last.Time(), now) + " ago: " + clip(last.What, n)
+	return text.Age(last.Time(), now) + " ago: " + text.Head(last.What, n)
 }

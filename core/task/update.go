@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Edit changes what a task asks for. A part that is nil stays as it is, and an empty one is cleared.
@@ -38,7 +40,7 @@ func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 			t.ID,
 			t.Stage().Predicate(),
 		)
-	} else if m.Edit == (Edit{}) && blank(m.Note) {
+	} else if m.Edit == (Edit{}) && text.Blank(m.Note) {
 		return Task{}, refuse(
 			BadInput,
 			"nothing is given to change; give a description, definitionOfDone, paths, after or message",
@@ -46,7 +48,7 @@ func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	}
 	waitsAnew := m.Edit.Waits && !slices.Equal(*m.Edit.After, t.After) && !t.Waiting()
 	changes, err := t.apply(m.Edit)
-	if err != nil || changes == nil && blank(m.Note) {
+	if err != nil || changes == nil && text.Blank(m.Note) {
 		return t, err
 	}
 	message, cause := m.Note, t.BlockCause()

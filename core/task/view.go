@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Need is what a task needs of a person.
@@ -49,7 +52,7 @@ func (t *Task) View(now time.Time) View {
 	case h != nil && h.Kind == Quiet:
 		return needs(
 			NeedsHelp,
-			strings.TrimSpace("The worker stopped without shipping. "+Tail(h.Words, 300)),
+			strings.TrimSpace("The worker stopped without shipping. "+text.Tail(h.Words, 300)),
 			"answer ID …",
 		)
 	case h != nil && h.Kind == DayLimit:
@@ -71,7 +74,7 @@ func (t *Task) View(now time.Time) View {
 	case v.Stage == StageBlocked:
 		return needs(NeedsAnswer, cmp.Or(t.BlockedReason, "No reason was given."), "answer ID …")
 	case v.Stage == StageSignoff:
-		return needs(NeedsSignoff, t.SignoffReasons(maxListed), "signoff ID")
+		return needs(NeedsSignoff, t.SignoffReasons(proof.MaxListed), "signoff ID")
 	case t.Stalled():
 		return needs(NeedsHelp, "The worker stopped without shipping.", "answer ID …")
 	case t.Stale(now) && !t.Finished():
@@ -79,7 +82,11 @@ func (t *Task) View(now time.Time) View {
 	case c != nil && c.Running() && now.Sub(t.Due()) > overdue:
 		return needs(NeedsHelp, "The gateway that has it has gone silent.", "reassign ID "+t.Worker)
 	case v.Stage == StageWorking && c != nil && c.Runs == 0 && len(t.Conflicts()) > 0:
-		v.Reason = "It waits for its turn to resolve a conflict in " + Some(t.Conflicts(), len(t.Conflicts()), 3) + "."
+		v.Reason = "It waits for its turn to resolve a conflict in " + text.Some(
+			t.Conflicts(),
+			len(t.Conflicts()),
+			3,
+		) + "."
 	case v.Stage == StageWorking && c != nil && c.Cause == Rework:
 		v.Reason = "Sent back: " + t.ReworkReason
 	}
@@ -119,7 +126,10 @@ func (t *Task) WhyPerson() (reasons []string) {
 func (t *Task) SignoffReasons(few int) string {
 	reasons := t.WhyPerson()
 	if more := len(reasons) - few; more > 0 {
-		reasons = append(reasons[:few], fmt.Sprintf("And %s more: /fleetmind show %s", Count(more, "reason"), t.ID))
+		reasons = append(
+			reasons[:few],
+			fmt.Sprintf("And %s more: /fleetmind show %s", text.Count(more, "reason"), t.ID),
+		)
 	}
 	return strings.Join(reasons, "\n")
 }
@@ -194,4 +204,15 @@ func (t *Task) Made(created bool) string {
 		return fmt.Sprintf("Task %s already exists with this content, and %s.", t.ID, t.Stage().Predicate())
 	}
 	return t.Record.Made(false)
+}
+
+// Headline returns the task's title on one line, or failing that its definition of done.
+func (r *Record) Headline(n int) string { return text.Line(cmp.Or(r.Title, r.DefinitionOfDone), n) }
+
+// Titled names a task in a line of ours.
+func (r *Record) Titled() string {
+	if r.Title == "" {
+		return r.ID
+	}
+	return fmt.Sprintf("%s (%s)", r.ID, text.Name(r.Title))
 }

@@ -56,7 +56,7 @@ func Awaited(tasks []Awaiting) Event {
 			return Held(hold, true).apply(t, op, now)
 		}
 		if slices.ContainsFunc(tasks, func(a Awaiting) bool { return !a.Finished() || a.Elsewhere }) {
-			return Unheld().apply(t, op, now)
+			return LiftHold().apply(t, op, now)
 		}
 		return t.release(Entry{Op: op, By: ServiceName}, now)
 	}).If(func(t *Task) bool { return t.BlockCause() == ByWait })

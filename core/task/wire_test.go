@@ -9,7 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // made generates text out of the given parts.
@@ -46,9 +48,9 @@ func TestNoTextBecomesAMentionOrAHiddenLink(t *testing.T) {
 		"é",
 	)
 	rapid.Check(t, func(t *rapid.T) {
-		text := texts.Draw(t, "text")
-		if inert := task.Inert(
-			text,
+		words := texts.Draw(t, "text")
+		if inert := text.Inert(
+			words,
 			rapid.IntRange(0, 60).Draw(t, "limit"),
 		); live.MatchString(inert) ||
 			!utf8.ValidString(inert) {
@@ -57,28 +59,28 @@ func TestNoTextBecomesAMentionOrAHiddenLink(t *testing.T) {
 		same(
 			t,
 			"as it reads",
-			strings.NewReplacer("\u200b", "", "‹", "<", "›", ">").Replace(task.Inert(text, 1000)),
-			text,
+			strings.NewReplacer("\u200b", "", "‹", "<", "›", ">").Replace(text.Inert(words, 1000)),
+			words,
 		)
 	})
 }
 
 func TestAddressesAndFileNamesStayWhole(t *testing.T) {
-	for text, want := range map[string]string{
+	for words, want := range map[string]string{
 		"See https://git.example/a/b/pull/12?x=1&y=2#note.": "", "calc.py, src/a_b.go:12 and #7": "",
 		"https://blog.example/@ann/__post__": "", "ann@mail.example": "", "`pkg/__init__.py`": "",
 		"Edit pkg/__init__.py.": "Edit `pkg/__init__.py`.", "a/@ann": "a/@\u200bann", "a\u202eb": "ab",
 	} {
 		if want == "" {
-			want = text
+			want = words
 		}
-		same(t, text, task.Inert(text, 1000), want)
+		same(t, words, text.Inert(words, 1000), want)
 	}
 }
 
 func TestQuotedWordsCannotStartALineOfTheirOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		quoted := task.Quote(made("a", "\n", "\r", "\u2028", "\x0b", "\u0085", "│ ").Draw(t, "words"), 100)
+		quoted := text.Quote(made("a", "\n", "\r", "\u2028", "\x0b", "\u0085", "│ ").Draw(t, "words"), 100)
 		for line := range strings.FieldsFuncSeq(quoted, func(r rune) bool { return strings.ContainsRune("\n\r\u2028\x0b\u0085", r) }) {
 			if !strings.HasPrefix(line, "│ ") {
 				t.Errorf("got %q", quoted)
@@ -90,18 +92,18 @@ func TestQuotedWordsCannotStartALineOfTheirOwn(t *testing.T) {
 func TestNoWorkerIDBecomesAWildcard(t *testing.T) {
 	literal := regexp.MustCompile(`^p\.delegation(\.[^\s.*>]+)+$`)
 	rapid.Check(t, func(t *rapid.T) {
-		event := task.BusEvent{
-			Kind:   task.Delegation,
+		event := outbox.BusEvent{
+			Kind:   outbox.Delegation,
 			Worker: made("*", ">", ".", " ", "\r\n", "a", "é").Draw(t, "worker"),
 		}
 		if subject := event.Subject(
 			"p",
 		); !literal.MatchString(subject) ||
-			subject != task.WorkerSubjects("p", event.Worker)[0] {
+			subject != outbox.WorkerSubjects("p", event.Worker)[0] {
 			t.Errorf("got %q", subject)
 		}
 	})
-	same(t, "an id that is a subject already", task.WorkerSubjects("p", "team.forge")[0], "p.delegation.team.forge")
+	same(t, "an id that is a subject already", outbox.WorkerSubjects("p", "team.forge")[0], "p.delegation.team.forge")
 }
 
 func TestRouteIsTheContextThenThePermalinkThenNothing(t *testing.T) {
@@ -150,8 +152,8 @@ func FuzzParseEvent(f *testing.F) {
 	f.Add([]byte(`{"event":"ship","task_id":"*"}`))
 	f.Add([]byte(`null`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if event, err := task.ParseBusEvent(data); err == nil {
-			again, err := task.ParseBusEvent(event.Encode())
+		if event, err := outbox.ParseBusEvent(data); err == nil {
+			again, err := outbox.ParseBusEvent(event.Encode())
 			same(t, "id, and read again", []any{task.CheckID(event.TaskID), err, again}, []any{nil, nil, event})
 		}
 	})

@@ -11,7 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/faultrun"
 )
 
@@ -30,7 +30,7 @@ func (c command) Run() (failure error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	for _, store := range c.Store {
-		fmt.Printf("Running %s on %s.\n", task.Count(c.Tasks, "task"), store)
+		fmt.Printf("Running %s on %s.\n", text.Count(c.Tasks, "task"), store)
 		report, err := faultrun.Run(ctx, faultrun.Options{
 			Store: store, Tasks: c.Tasks, Seed: c.Seed, Unconditional: c.Unconditional, Unchecked: c.Unchecked,
 			Progress: func(done int) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -32,7 +33,7 @@ type Turn struct {
 	// Confined says that it must not start on a runtime that cannot be kept to its folder.
 	Confined bool `json:"confined,omitempty"`
 	// Left is what it may spend before the host stops it by itself.
-	Left task.Budget `json:"left"`
+	Left budget.Budget `json:"left"`
 }
 
 // State is how a turn and its descendants stand.
@@ -52,8 +53,8 @@ type State struct {
 	Error   string `json:"error"`
 	Failure string `json:"failure"`
 	// Replies counts the model calls that have succeeded.
-	Replies int          `json:"replies"`
-	Reading task.Reading `json:"reading"`
+	Replies int            `json:"replies"`
+	Reading budget.Reading `json:"reading"`
 	// Reply ends the turn itself, and LastWords the last turn in its session.
 	Reply     string `json:"reply"`
 	LastWords string `json:"lastWords"`

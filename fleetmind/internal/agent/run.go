@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
 
@@ -54,7 +55,7 @@ type Request struct {
 // Standing is what a run needs to know of its task.
 type Standing struct {
 	// Left is what the task may still take, unless it is Spent.
-	Left  task.Budget
+	Left  budget.Budget
 	Spent bool
 	// Unread is what a person has written to the agent.
 	Unread string
@@ -67,7 +68,7 @@ type Runner struct {
 	Host   Host
 	Dir    local.Dir
 	Meter  *local.Meter
-	PerDay task.Budget
+	PerDay budget.Budget
 	Log    *slog.Logger
 }
 
@@ -89,7 +90,7 @@ func (r *Runner) Barred() (Ending, bool) {
 // Run starts or joins a turn, and returns when it and all its descendants have
 // ended or have been stopped. Call Release once the outcome is recorded.
 func (r *Runner) Run(ctx context.Context, req Request) Outcome {
-	req.Left = req.Progress(State{}).Left.Tighter(r.PerDay.Left(r.Meter.Today(time.Now())))
+	req.Left = req.Progress(State{}).Left.Tighter(r.PerDay.Remaining(r.Meter.Today(time.Now())))
 	s, err := r.Host.Begin(context.WithoutCancel(ctx), req.Turn)
 	for err == nil {
 		r.Meter.Count(req.Project, s.Reading, time.Now())
@@ -192,7 +193,7 @@ func outcomeOf(s State) Outcome {
 			*words = ""
 		}
 	}
-	problem := task.Line(cmp.Or(s.Error, "the host ended the run: "+s.Status), 400)
+	problem := text.Line(cmp.Or(s.Error, "the host ended the run: "+s.Status), 400)
 	switch {
 	case s.Status == "ok", s.CutOff:
 		return Outcome{State: s, Ending: Replied}

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine/tether"
 )
@@ -75,7 +76,7 @@ func (p *Project) Run(
 	user User,
 	folder string,
 	commands ...string,
-) (ran []task.CommandRun, err error) {
+) (ran []proof.CommandRun, err error) {
 	s, err := p.OpenShell(ctx, user, folder)
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (s *Shell) command(ctx context.Context, line string) (*exec.Cmd, error) {
 }
 
 // Run runs one command, and for a check reads how each test came out. Nothing that it starts outlives it.
-func (s *Shell) Run(ctx context.Context, line string, isCheck bool) (task.CommandRun, *results.Run, error) {
+func (s *Shell) Run(ctx context.Context, line string, isCheck bool) (proof.CommandRun, *results.Run, error) {
 	var end tail
 	if !isCheck || runtime.GOOS == "windows" {
 		c, err := s.run(ctx, "", line, &end, func() []byte { return end.text })
@@ -111,13 +112,13 @@ func (s *Shell) Run(ctx context.Context, line string, isCheck bool) (task.Comman
 	reports, err := s.newReports()
 	defer os.RemoveAll(reports.dir)
 	if err != nil {
-		return task.CommandRun{}, nil, err
+		return proof.CommandRun{}, nil, err
 	}
 	printed := results.Output{Rest: &end}
 	c, err := s.run(ctx, reports.prelude(), line, &printed, func() []byte { printed.Close(); return end.text })
 	tests, unread := reports.read(&printed.Run)
 	if unread != nil && c.Exit == 0 {
-		c.Exit, c.Output = 1, task.Line(unread.Error(), keepOfFailure)
+		c.Exit, c.Output = 1, text.Line(unread.Error(), keepOfFailure)
 	}
 	return c, tests, err
 }
@@ -128,36 +129,36 @@ func (s *Shell) run(
 	prelude, line string,
 	output io.Writer,
 	kept func() []byte,
-) (task.CommandRun, error) {
+) (proof.CommandRun, error) {
 	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	began := time.Now()
 	cmd, err := s.command(limited, prelude+line)
 	if err != nil {
-		return task.CommandRun{}, err
+		return proof.CommandRun{}, err
 	}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.folder, s.env, output, output, 200*time.Millisecond
 	err = tether.Run(cmd)
-	c := task.CommandRun{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
-	text, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(kept()), ""), ""), keepOfFailure
+	c := proof.CommandRun{Command: line, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
+	words, keep := terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(kept()), ""), ""), keepOfFailure
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	case ctx.Err() != nil:
 		return c, context.Cause(ctx)
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // It passed, and left something running.
 		keep = keepOfSuccess
 	case limited.Err() != nil:
-		c.Exit, text = -1, fmt.Sprintf("%s\n(killed at the time limit of %s)", text, s.timeout)
+		c.Exit, words = -1, fmt.Sprintf("%s\n(killed at the time limit of %s)", words, s.timeout)
 	case exited:
 		c.Exit = exit.ExitCode()
 	default:
 		return c, err
 	}
-	c.Output = task.Tail(strings.TrimSpace(text), keep)
+	c.Output = text.Tail(strings.TrimSpace(words), keep)
 	return c, nil
 }
 
 // failed returns the command that ended a run, if one did.
-func failed(ran []task.CommandRun) *task.CommandRun {
+func failed(ran []proof.CommandRun) *proof.CommandRun {
 	if n := len(ran); n > 0 && ran[n-1].Exit != 0 {
 		return &ran[n-1]
 	}
@@ -165,7 +166,7 @@ func failed(ran []task.CommandRun) *task.CommandRun {
 }
 
 // how says in a few words how a command failed.
-func how(c *task.CommandRun) string {
+func how(c *proof.CommandRun) string {
 	switch c.Exit {
 	case -1:
 		return fmt.Sprintf("`%s` was killed", c.Command)

@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
-func run(t *testing.T, folder string, limit time.Duration, lines ...string) []task.CommandRun {
+func run(t *testing.T, folder string, limit time.Duration, lines ...string) []proof.CommandRun {
 	t.Helper()
 	ran, err := (&checks.Project{Repo: repo.Repo{Home: t.TempDir()}, Rules: checks.Rules{Timeout: limit}}).Run(
 		t.Context(),

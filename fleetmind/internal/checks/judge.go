@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/changeset"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -18,7 +20,7 @@ import (
 type judging struct {
 	*Project
 	task  *task.Task
-	proof *task.Proof
+	proof *proof.Proof
 	on    target
 	// tests and others are its edits.
 	tests, others []repo.Edit
@@ -30,7 +32,7 @@ func (p *Project) isTest(file string) bool {
 }
 
 // judge finds what passing checks cannot vouch for. earlier is a proof of the same change on another tip, if there is one.
-func (j *judging) judge(ctx context.Context, edits []repo.Edit, earlier *task.Proof) (err error) {
+func (j *judging) judge(ctx context.Context, edits []repo.Edit, earlier *proof.Proof) (err error) {
 	j.sort(edits)
 	j.NeedsTest, j.Insisted = j.task.NeedsTest &&
 		earlier == nil, j.task.InsistedOn() ||
@@ -73,13 +75,13 @@ func (j *judging) sort(edits []repo.Edit) {
 	}
 }
 
-func (j *judging) flag(f task.Flag) {
-	if f.Path = task.Line(f.Path, 200); len(j.proof.Flags) < maxFlags && !slices.Contains(j.proof.Flags, f) {
+func (j *judging) flag(f proof.Flag) {
+	if f.Path = text.Line(f.Path, 200); len(j.proof.Flags) < maxFlags && !slices.Contains(j.proof.Flags, f) {
 		j.proof.Flags = append(j.proof.Flags, f)
 	}
 }
 
-func (j *judging) flagsByPath(edits []repo.Edit) (flags []task.Flag) {
+func (j *judging) flagsByPath(edits []repo.Edit) (flags []proof.Flag) {
 	for _, e := range edits {
 		reason := j.Protects(e.Path)
 		switch isTest := j.isTest(e.Path); {
@@ -90,7 +92,7 @@ func (j *judging) flagsByPath(edits []repo.Edit) (flags []task.Flag) {
 			reason = "is a test, and is shorter"
 		}
 		if reason != "" {
-			flags = append(flags, task.Flag{Path: e.Path, Reason: reason})
+			flags = append(flags, proof.Flag{Path: e.Path, Reason: reason})
 		}
 	}
 	return flags
@@ -136,7 +138,7 @@ func (j *judging) tryTests(ctx context.Context) error {
 	if r.failure() != nil {
 		for _, file := range j.TestFiles {
 			j.flag(
-				task.Flag{
+				proof.Flag{
 					Path: file,
 					Reason: fmt.Sprintf(
 						"is a test that changed, and with the tests of %s in its place the checks fail",
@@ -160,7 +162,7 @@ func (j *judging) without(ctx context.Context, edits []repo.Edit) (on target, er
 }
 
 // uncheckedModules flags Go code in a module below the top one, which ./... leaves out, unless a check names it.
-func (j *judging) uncheckedModules(ctx context.Context, edits []repo.Edit) (flags []task.Flag, err error) {
+func (j *judging) uncheckedModules(ctx context.Context, edits []repo.Edit) (flags []proof.Flag, err error) {
 	if !slices.Contains(j.Change.Runners, results.Go) {
 		return nil, nil
 	}
@@ -178,9 +180,9 @@ func (j *judging) uncheckedModules(ctx context.Context, edits []repo.Edit) (flag
 			!strings.Contains(strings.Join(j.Checks, " "), " work") {
 			flags = append(
 				flags,
-				task.Flag{
+				proof.Flag{
 					Path:   e.Path,
-					Reason: "is in the Go module " + task.Line(dir, 100) + ", which no check names",
+					Reason: "is in the Go module " + text.Line(dir, 100) + ", which no check names",
 				},
 			)
 		}
@@ -189,7 +191,7 @@ func (j *judging) uncheckedModules(ctx context.Context, edits []repo.Edit) (flag
 }
 
 // weighFlaky deals with a run that failed before the same files passed, if there was one.
-func (j *judging) weighFlaky(failed *run, earlier *task.Proof) error {
+func (j *judging) weighFlaky(failed *run, earlier *proof.Proof) error {
 	if earlier != nil {
 		j.proof.Flaky, j.proof.NewlyFlaky = earlier.Flaky, earlier.NewlyFlaky
 	}
@@ -206,10 +208,12 @@ func (j *judging) weighFlaky(failed *run, earlier *task.Proof) error {
 	} else if len(
 		names,
 	) == 0 {
-		names = []string{"the check " + task.Line(failed.failure().Command, 100)}
+		names = []string{"the check " + text.Line(failed.failure().Command, 100)}
 	}
 	added, err := j.noteFlaky(names)
-	j.proof.Flaky = task.SomeOf(slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.proof.Flaky.First, names)))))
-	j.proof.NewlyFlaky = task.SomeOf(slices.Concat(j.proof.NewlyFlaky.First, added))
+	j.proof.Flaky = proof.SomeOf(
+		slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.proof.Flaky.First, names)))),
+	)
+	j.proof.NewlyFlaky = proof.SomeOf(slices.Concat(j.proof.NewlyFlaky.First, added))
 	return err
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/clawcrew/clawcrew/core/results"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // The store keeps the results of the last few trees that passed, and a list of flaky tests. All can be found out again.
@@ -43,13 +43,13 @@ func recall[T any](file string) (content T) {
 func remember[T any](file string, content T) error {
 	return cmp.Or(
 		os.MkdirAll(filepath.Dir(file), 0o700),
-		atomic.WriteFile(file, bytes.NewReader(task.JSON(remembered[T]{memoryVersion, content}, ""))),
+		atomic.WriteFile(file, bytes.NewReader(text.JSON(remembered[T]{memoryVersion, content}, ""))),
 	)
 }
 
 // resultsDigest names all that decides the results of a tree.
 func (p *Project) resultsDigest() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(task.JSON([]any{p.Setup, p.Checks, p.Results, p.Path}, "")))
+	return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON([]any{p.Setup, p.Checks, p.Results, p.Path}, "")))
 }
 
 func (p *Project) resultsFile(ctx context.Context, commit string) (string, error) {

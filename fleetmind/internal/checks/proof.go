@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/prompt"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -94,57 +95,57 @@ func (p *Project) Prove(
 	t *task.Task,
 	c task.Content,
 	tip string,
-	earlier *task.Proof,
-) (task.Proof, error) {
-	proof := task.Proof{Commit: c.Commit, Branch: p.Branch, Base: tip}
-	edits, err := p.inspect(ctx, t, c, &proof)
+	earlier *proof.Proof,
+) (proof.Proof, error) {
+	proven := proof.Proof{Commit: c.Commit, Branch: p.Branch, Base: tip}
+	edits, err := p.inspect(ctx, t, c, &proven)
 	if err == nil {
-		err = p.KeepProof(ctx, t.ID, &proof)
+		err = p.KeepProof(ctx, t.ID, &proven)
 	}
-	if err != nil || proof.Problem != "" {
-		return proof, err
+	if err != nil || proven.Problem != "" {
+		return proven, err
 	}
-	on, err := p.targetOf(ctx, t, &proof, edits)
+	on, err := p.targetOf(ctx, t, &proven, edits)
 	if err != nil {
-		return proof, err
+		return proven, err
 	}
-	first, err := p.runOrTake(ctx, proof.Tree, on)
+	first, err := p.runOrTake(ctx, proven.Tree, on)
 	if err != nil {
-		return proof, err
+		return proven, err
 	} else if first.leaving != nil {
-		proof.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(
+		proven.Problem = "These links lead out of the repository, so the commit would not stand by itself: " + some(
 			first.leaving,
 		)
-		return proof, nil
+		return proven, nil
 	}
 	last, flaky, err := p.settle(ctx, on, first)
 	if err != nil {
-		return proof, err
+		return proven, err
 	}
-	if proof.Commands = last.commands; last.failure() != nil {
-		proof.Problem = fmt.Sprintf("%s, on a clean copy of the work merged with %s.", how(last.failure()), p.Branch)
+	if proven.Commands = last.commands; last.failure() != nil {
+		proven.Problem = fmt.Sprintf("%s, on a clean copy of the work merged with %s.", how(last.failure()), p.Branch)
 		if names := last.tests.With(results.Failed); len(names) > 0 {
-			proof.Problem += " These tests failed: " + some(names)
+			proven.Problem += " These tests failed: " + some(names)
 		}
-		return proof, p.checkBranch(ctx, t, tip)
+		return proven, p.checkBranch(ctx, t, tip)
 	}
 	if t.Change.ByGit { // A person has asked for exactly this change, or has made it on another branch.
-		if proof.Passed = true; len(last.tests.Tests) > 0 {
-			proof.Tests = &task.Tests{Passed: len(last.tests.With(results.Passed)), OnlyCounted: true}
+		if proven.Passed = true; len(last.tests.Tests) > 0 {
+			proven.Tests = &proof.Tests{Passed: len(last.tests.With(results.Passed)), OnlyCounted: true}
 		}
-		return proof, nil
+		return proven, nil
 	}
-	j := judging{Project: p, task: t, proof: &proof, on: on, Evidence: results.Evidence{Change: last.tests}}
+	j := judging{Project: p, task: t, proof: &proven, on: on, Evidence: results.Evidence{Change: last.tests}}
 	if j.Base, err = p.resultsBefore(ctx, t, tip); err != nil {
-		return proof, err
+		return proven, err
 	}
-	if err := j.weighFlaky(flaky, earlier); err != nil || proof.Problem != "" {
-		return proof, err
+	if err := j.weighFlaky(flaky, earlier); err != nil || proven.Problem != "" {
+		return proven, err
 	}
-	proof.Flags = slices.Clone(proof.Strays)
+	proven.Flags = slices.Clone(proven.Strays)
 	err = j.judge(ctx, edits, earlier)
-	proof.Passed = proof.Problem == ""
-	return proof, err
+	proven.Passed = proven.Problem == ""
+	return proven, err
 }
 
 // resultsBefore returns those that a change is compared with. For a merge, only the tests that both branches have count.
@@ -166,18 +167,18 @@ func (p *Project) resultsBefore(ctx context.Context, t *task.Task, tip string) (
 func (p *Project) targetOf(
 	ctx context.Context,
 	t *task.Task,
-	proof *task.Proof,
+	proven *proof.Proof,
 	edits []repo.Edit,
 ) (on target, err error) {
-	on = target{taskID: t.ID, tip: proof.Base}
+	on = target{taskID: t.ID, tip: proven.Base}
 	if slices.ContainsFunc(edits, func(e repo.Edit) bool { return e.Link }) {
-		links, err := p.Links(ctx, proof.Tree)
+		links, err := p.Links(ctx, proven.Tree)
 		if err != nil {
 			return on, err
 		}
 		on.links = func(folder string) []string { return leavingLinks(folder, links, edits) }
 	}
-	on.commit, err = p.Checked(ctx, t, proof.Tree, proof.Base)
+	on.commit, err = p.Checked(ctx, t, proven.Tree, proven.Base)
 	return on, err
 }
 
@@ -210,7 +211,7 @@ func (p *Project) productsOf(ctx context.Context, t *task.Task, base string) (re
 }
 
 // Blame returns the *repo.Trouble for a command that fails on the branch itself.
-func (p *Project) Blame(c *task.CommandRun, setup bool) error {
+func (p *Project) Blame(c *proof.CommandRun, setup bool) error {
 	lacking := "If that passes in your checkout, it needs something that a copy lacks, such as a file that is not committed. " + p.Advice()
 	switch {
 	case c.Exit == notFound:

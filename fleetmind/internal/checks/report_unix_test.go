@@ -14,14 +14,14 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
-	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 // report runs a line in a folder that has a file named saved, and a stale report.
-func report(t testing.TB, saved, line string) (task.CommandRun, *results.Run) {
+func report(t testing.TB, saved, line string) (proof.CommandRun, *results.Run) {
 	folder := t.TempDir()
 	for name, text := range map[string]string{"saved": saved, "stale.xml": `<testsuite><testcase name="stale"/></testsuite>`} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -16,7 +17,7 @@ import (
 
 // run is one run of the setup and the checks, on a clean copy of a commit.
 type run struct {
-	commands []task.CommandRun
+	commands []proof.CommandRun
 	tests    *results.Run
 	// made is what they have made of the copy.
 	made repo.Products
@@ -24,7 +25,7 @@ type run struct {
 	leaving []string
 }
 
-func (r *run) failure() *task.CommandRun { return failed(r.commands) }
+func (r *run) failure() *proof.CommandRun { return failed(r.commands) }
 
 // target is a commit to run them on.
 type target struct {

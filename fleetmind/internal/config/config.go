@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
@@ -38,8 +39,8 @@ type Config struct {
 }
 
 // PerDay returns the gateway's budget for each day.
-func (c *Config) PerDay() task.Budget {
-	return task.Budget{Tokens: c.MaxTokensPerDay, Cost: c.MaxCostPerDay}
+func (c *Config) PerDay() budget.Budget {
+	return budget.Budget{Tokens: c.MaxTokensPerDay, Cost: c.MaxCostPerDay}
 }
 
 // WorkerService is the delegationEvents block.
@@ -157,7 +158,7 @@ func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name
 }
 
 // Publish sends an event over the bus of the service that it is for, else over the other's.
-func (c *Config) Publish(ctx context.Context, event task.BusEvent) error {
+func (c *Config) Publish(ctx context.Context, event outbox.BusEvent) error {
 	bus := cmp.Or(c.PMBus(), c.WorkerBus())
 	if event.ForWorker() {
 		bus = cmp.Or(c.WorkerBus(), bus)

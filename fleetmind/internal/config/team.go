@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -190,7 +191,7 @@ func (c *Config) Served() (agents map[string]string, err error) {
 // WorkerSubjects returns the NATS subjects of all the workers that are served.
 func (c *Config) WorkerSubjects() (subjects []string) {
 	for _, worker := range c.Team().Served {
-		subjects = append(subjects, task.WorkerSubjects(c.Worker.Prefix, worker)...)
+		subjects = append(subjects, outbox.WorkerSubjects(c.Worker.Prefix, worker)...)
 	}
 	return subjects
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
@@ -17,12 +18,12 @@ type allowance struct {
 	job *dispatch.Job
 	// plan is nil unless it has a budget that bears on the task. others is what each of its tasks is known to have taken.
 	plan   *plan.View
-	others map[string]task.Usage
+	others map[string]budget.Usage
 	readAt time.Time
 }
 
 func (e *Engine) allowanceOf(ctx context.Context, job *dispatch.Job) (*allowance, error) {
-	a := &allowance{Engine: e, job: job, others: map[string]task.Usage{}}
+	a := &allowance{Engine: e, job: job, others: map[string]budget.Usage{}}
 	if job.Task.Plan == "" {
 		return a, nil
 	}
@@ -55,10 +56,10 @@ func (a *allowance) note(t *task.Task) {
 }
 
 // left returns what may still be spent, and the outcome that blocks the task if that is nothing.
-func (a *allowance) left(ctx context.Context) (left task.Budget, blocked task.Outcome) {
+func (a *allowance) left(ctx context.Context) (left budget.Budget, blocked task.Outcome) {
 	t := a.job.Latest()
 	own := a.ledger.Team.Budget(&t)
-	if left = own.Left(t.Used()); own.SpentBy(t.Used()) {
+	if left = own.Remaining(t.Used()); own.SpentBy(t.Used()) {
 		return left, task.Done(task.OverBudget(&t, own))
 	} else if a.plan == nil || t.Granted {
 		return left, blocked
@@ -71,7 +72,7 @@ func (a *allowance) left(ctx context.Context) (left task.Budget, blocked task.Ou
 			a.note(&other)
 		}
 	}
-	var used task.Usage
+	var used budget.Usage
 	for _, usage := range a.others {
 		used = used.Plus(usage)
 	}
@@ -79,7 +80,7 @@ func (a *allowance) left(ctx context.Context) (left task.Budget, blocked task.Ou
 	if limit.SpentBy(used) {
 		blocked = task.Done(task.OverPlanBudget(used, limit))
 	}
-	return left.Tighter(limit.Left(used)), blocked
+	return left.Tighter(limit.Remaining(used)), blocked
 }
 
 // mayNotRun gives the outcome that keeps a run from starting, if a budget is spent or cannot be read.
@@ -94,9 +95,9 @@ func (e *Engine) mayNotRun(ctx context.Context, job *dispatch.Job) task.Outcome 
 
 func (e *Engine) dayLimit() task.Hold {
 	today, key := e.runner.Meter.Today(time.Now()), "maxTokensPerDay"
-	limit := task.Budget{Tokens: e.runner.PerDay.Tokens}
+	limit := budget.Budget{Tokens: e.runner.PerDay.Tokens}
 	if !limit.SpentBy(today) {
-		key, limit = "maxCostPerDay", task.Budget{Cost: e.runner.PerDay.Cost}
+		key, limit = "maxCostPerDay", budget.Budget{Cost: e.runner.PerDay.Cost}
 	}
 	return task.Hold{Kind: task.DayLimit, Reason: fmt.Sprintf(
 		"The gateway has taken %s today, and %s allows %s. All work waits until its midnight, or until you raise that.",
@@ -107,8 +108,8 @@ func (e *Engine) dayLimit() task.Hold {
 }
 
 // Count records what the host has spent for a task while no run of ours was following it, such as on compacting its session.
-func (e *Engine) Count(ctx context.Context, taskID string, r task.Reading) error {
-	t, err := e.ledger.Update(ctx, taskID, task.Metered(r))
+func (e *Engine) Count(ctx context.Context, taskID string, r budget.Reading) error {
+	t, err := e.ledger.Update(ctx, taskID, task.RecordSpend(r))
 	e.runner.Meter.Count(t.Project, r, time.Now())
 	return err
 }

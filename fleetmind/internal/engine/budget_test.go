@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -25,13 +26,13 @@ func TestBudgetInMoneyStopsATaskUntilAPersonRaisesIt(t *testing.T) {
 		r.pm()
 		pass(time.Hour)
 		holds(t, r.saying("is blocked")[0].Text, "500 tokens ($5.00)", "/fleetmind answer "+id+" maxCost=10")
-		for _, m := range []task.Move{{Note: "Go on."}, {Budget: task.Budget{Tokens: 2e6}}, {Budget: task.Budget{Cost: 5}}} {
+		for _, m := range []task.Move{{Note: "Go on."}, {Budget: budget.Budget{Tokens: 2e6}}, {Budget: budget.Budget{Cost: 5}}} {
 			m.Action = task.Answer
 			if _, err := r.Ledger.Do(t.Context(), person, id, m); err == nil {
 				t.Errorf("%+v let it go on", m)
 			}
 		}
-		r.as(person, id, task.Move{Action: task.Answer, Budget: task.Budget{Cost: 7}})
+		r.as(person, id, task.Move{Action: task.Answer, Budget: budget.Budget{Cost: 7}})
 		pass(time.Hour)
 		same(t, "its cost", r.Task(id).Used().Cost, 7)
 	})
@@ -42,12 +43,16 @@ func TestPlansBudgetCountsAllItsTasksAndIsRaisedForAll(t *testing.T) {
 		r := newRig(t, f)
 		r.spendsUnder(roster.Project{MaxPlanCost: 5})
 		id := r.plan("a")
-		_, err := r.Update(t.Context(), id, task.OverPlanBudget(task.Usage{Tokens: 1, Cost: 5}, task.Budget{Cost: 5}))
+		_, err := r.Update(
+			t.Context(),
+			id,
+			task.OverPlanBudget(budget.Usage{Tokens: 1, Cost: 5}, budget.Budget{Cost: 5}),
+		)
 		must(t, err)
-		if _, err := r.RaisePlan(t.Context(), pmAgent, r.Task(id).Plan, task.Budget{Cost: 9}); err == nil {
+		if _, err := r.RaisePlan(t.Context(), pmAgent, r.Task(id).Plan, budget.Budget{Cost: 9}); err == nil {
 			t.Error("an agent raised it")
 		}
-		v, err := r.RaisePlan(t.Context(), person, r.Task(id).Plan, task.Budget{Cost: 9.5})
+		v, err := r.RaisePlan(t.Context(), person, r.Task(id).Plan, budget.Budget{Cost: 9.5})
 		same(
 			t,
 			"the plan's budget, and its task",

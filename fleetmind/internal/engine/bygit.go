@@ -48,7 +48,7 @@ func stillToMerge(ctx context.Context, t *task.Task, p *checks.Project) (task.Ou
 	if there, err := p.Contains(ctx, tip, t.Merges()); there || err != nil {
 		return task.Outcome{}, err
 	}
-	return task.Done(task.Needless(t.Git.From + " no longer has the commit that it was to merge.")), nil
+	return task.Done(task.GiveUp(t.Git.From + " no longer has the commit that it was to merge.")), nil
 }
 
 // keepUp has a task that is about to begin wait for a merge, if its branch lacks commits of the one that it follows.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
@@ -75,16 +76,16 @@ func (e *Engine) prove(
 	} else if there {
 		return task.Done(task.FoundLanded(t.Change.Commit, p.Branch, tip)), nil
 	}
-	var earlier *task.Proof
+	var earlier *proof.Proof
 	if c := t.Change; c.Proof != nil && c.ProvenFor(c.Proof.Base, e.rules(p, t.Change)) {
 		earlier = c.Proof
 	}
-	proof, err := p.Prove(ctx, t, content, tip, earlier)
+	proven, err := p.Prove(ctx, t, content, tip, earlier)
 	if _, trouble := errors.AsType[*repo.Trouble](err); trouble {
 		// Whatever else may mend it, looking takes at most a tenth of the machine's time.
 		e.redBranch.Store(t.ID, redBranch{t.ShipID(), tip, time.Now().Add(10 * time.Since(began)), err})
 	}
-	if share := p.Share; err == nil && proof.Passed && len(proof.Strays) == 0 && !t.Change.ByGit {
+	if share := p.Share; err == nil && proven.Passed && len(proven.Strays) == 0 && !t.Change.ByGit {
 		if t.Branch != "" { // The forge would run its CI on each task's branch, and keep them all.
 			share = p.ShareHere
 		}
@@ -98,16 +99,16 @@ func (e *Engine) prove(
 		"task",
 		t.ID,
 		"commit",
-		task.Short(proof.Commit),
+		proof.Short(proven.Commit),
 		"base",
-		task.Short(tip),
+		proof.Short(tip),
 		"passed",
-		proof.Passed,
+		proven.Passed,
 		"took",
 		time.Since(began).Round(time.Millisecond),
 	)
 	if job.Run.Step == task.StepCheck {
 		e.notices.forget(projectScope(job), job.Began)
 	}
-	return task.Continue(task.SetContent(content), task.Proved(proof, e.rules(p, t.Change))), nil
+	return task.Continue(task.SetContent(content), task.RecordProof(proven, e.rules(p, t.Change))), nil
 }

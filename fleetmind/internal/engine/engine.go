@@ -186,7 +186,7 @@ func (e *Engine) findSurvivors(ctx context.Context) error {
 		last := e.runner.Stop(ctx, turn.Key, t.Dismissed(t.Worker))
 		e.runner.Meter.Count(t.Project, last.Reading, time.Now())
 		if !session.IsPMTurn(turn.Key) {
-			e.record(ctx, turn.TaskID, task.Metered(last.Reading))
+			e.record(ctx, turn.TaskID, task.RecordSpend(last.Reading))
 		}
 		e.runner.Release(ctx, turn.Key)
 	}

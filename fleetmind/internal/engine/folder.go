@@ -6,6 +6,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -122,7 +123,7 @@ func (e *Engine) checkAwaited(ctx context.Context, p *checks.Project, t *task.Ta
 				"",
 				"It comes after task %s, whose work (%s) is no longer on %s. Put that back. %s",
 				a.ID,
-				task.Short(a.Landed()),
+				proof.Short(a.Landed()),
 				p.Branch,
 				fmt.Sprintf(choice, t.ID),
 			)

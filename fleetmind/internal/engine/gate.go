@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 )
@@ -48,6 +49,6 @@ func (e *Engine) rules(p *checks.Project, c *task.Change) task.Rules {
 			rules.Gates, settings = append(rules.Gates, gate.Name), append(settings, gate.Name, own)
 		}
 	}
-	rules.Digest = fmt.Sprintf("%.8x", sha256.Sum256(task.JSON(settings, "")))
+	rules.Digest = fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(settings, "")))
 	return rules
 }

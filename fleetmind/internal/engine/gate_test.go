@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
@@ -137,7 +138,7 @@ func TestReviewGoesOnWhenItsSpentBudgetIsRaised(t *testing.T) {
 	w.open()
 	same(t, "cause", w.reaches(id, task.StageBlocked).BlockCause(), task.ByBudget)
 	checked := w.checksRun()
-	w.as(person, id, task.Move{Action: task.Answer, Budget: task.Budget{Tokens: 5000}})
+	w.as(person, id, task.Move{Action: task.Answer, Budget: budget.Budget{Tokens: 5000}})
 	w.reaches(id, task.StageMerged)
 	var agents []string
 	for _, turn := range w.Turns() {

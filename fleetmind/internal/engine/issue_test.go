@@ -10,6 +10,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
@@ -99,7 +100,7 @@ func TestLabelledIssueIsPlannedAsItStoodAndWaitsForStart(t *testing.T) {
 		)
 		holds(t, comments[0].Body, v.Pull.URL)
 		if seen := string(
-			task.JSON(new(v.Screened()).Report(v.CreatedAt.Time()), ""),
+			text.JSON(new(v.Screened()).Report(v.CreatedAt.Time()), ""),
 		); strings.Contains(seen, "modulo") ||
 			strings.Contains(seen, "Do it") {
 			t.Error(seen)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
@@ -35,7 +36,7 @@ func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project)
 		if whole, err := e.records(ctx).Plan(t.Plan); err != nil {
 			return task.Outcome{}, err
 		} else if whole.PullEnded() {
-			return task.Done(task.Needless("Its plan's pull request has ended.")), nil
+			return task.Done(task.GiveUp("Its plan's pull request has ended.")), nil
 		}
 	}
 	tip, err := p.Tip(ctx)
@@ -84,7 +85,7 @@ func (e *Engine) settleLanding(ctx context.Context, t *task.Task, p *checks.Proj
 	case err != nil:
 		return task.Outcome{}, err // The intent stands until git can say.
 	case landed != "":
-		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", task.Short(landed))
+		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", proof.Short(landed))
 		return task.Done(task.MarkLanded(landed)), nil
 	case errors.Is(failure, repo.ErrMoved):
 		failure = nil

@@ -152,7 +152,7 @@ func TestCrashAtAnyPointOfALandingLandsItOnce(t *testing.T) {
 			first := w.engine()
 			ledgertest.Until(t, "the crash", store.dead.Load)
 			first.stop()
-			_, _, err := task.Next(*w.Task(id), person.Asks(task.Move{Action: task.Abandon}), "op", time.Now())
+			_, err := task.Next(*w.Task(id), person.Request(task.Move{Action: task.Abandon}), "op", time.Now())
 			same(t, "whether an abandon is refused", err != nil, name != "before the intent")
 			w.sh("echo later > c.txt; git add c.txt; git commit -qm Later")
 			w.store = &flaky{Store: w.Store}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
@@ -349,7 +350,7 @@ func TestManyReceiptsBecomeOneMessageAndFewArePaced(t *testing.T) {
 			r.Do(r.Add(inContext(task.Route{Provider: "irc", Conversation: "#team"})), task.Ack, task.Ship)
 		}
 		pass(time.Minute)
-		same(t, "posts, delivered", []int{len(r.Posts()), len(r.Receipts(task.Delivered))}, []int{6, 95})
+		same(t, "posts, delivered", []int{len(r.Posts()), len(r.Receipts(outbox.Delivered))}, []int{6, 95})
 		same(
 			t,
 			"the time that five took, buttons",

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
@@ -127,7 +129,7 @@ func TestPlanBecomesAPullRequestWhoseMergeReleasesWhatWaits(t *testing.T) {
 		holds(
 			t,
 			own().Body,
-			task.Short(h.Task(b).Landed()),
+			proof.Short(h.Task(b).Landed()),
 			"Passed: ",
 			"## What needed a person\n\nNothing.",
 			"## Cost",
@@ -212,14 +214,14 @@ func TestReviewByAWriterBecomesOneTaskAndAStrangersReachesNobody(t *testing.T) {
 		comments := h.forge.Comments(v.Pull.Number)
 		same(t, "comments, turns", []int{len(comments), len(h.Turns())}, []int{2, 2})
 		holds(t, comments[1].Body, h.Task(fix).Landed())
-		if text := string(
-			task.JSON(h.Task(fix).Screened(), ""),
+		if words := string(
+			text.JSON(h.Task(fix).Screened(), ""),
 		) + h.woken(
 			fix,
 			1,
-		).Message; strings.Count(text, "Say three") != 1 ||
-			strings.Contains(text, "your keys") {
-			t.Error(text)
+		).Message; strings.Count(words, "Say three") != 1 ||
+			strings.Contains(words, "your keys") {
+			t.Error(words)
 		}
 	})
 }
@@ -349,15 +351,15 @@ func TestCredentialsInTheRemotesAddressAreNotTold(t *testing.T) {
 	)
 	id := w.delegate(nil)
 	w.open()
-	if text := w.held(
+	if words := w.held(
 		id,
 	) + w.Logged.String() + string(
-		task.JSON(w.Task(id), ""),
+		text.JSON(w.Task(id), ""),
 	); strings.Contains(
-		text,
+		words,
 		"made-up-token",
 	) {
-		t.Error(text)
+		t.Error(words)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
@@ -57,7 +58,7 @@ func TestEachShipAndBlockGetsOneReceiptFromTwoGateways(t *testing.T) {
 		same(
 			t,
 			"posts, delivered, wakes",
-			[]int{len(r.Posts()), len(r.Receipts(task.Delivered)), len(r.Turns())},
+			[]int{len(r.Posts()), len(r.Receipts(outbox.Delivered)), len(r.Turns())},
 			[]int{2, 2, 0},
 		)
 	})
@@ -80,8 +81,8 @@ func TestEventFromFleetMindsCLIGivesOneReceiptOnlyIfTrue(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
 		p := r.pm()
 		id := r.Do(r.Add(), task.Ack)
-		ship := task.BusEvent{Kind: task.Ship, TaskID: id}
-		for _, e := range []task.BusEvent{ship, {Kind: task.Ship, TaskID: id, ReceiptID: "made-up"}, {Kind: task.Block, TaskID: "0000dead"}} {
+		ship := outbox.BusEvent{Kind: task.Ship, TaskID: id}
+		for _, e := range []outbox.BusEvent{ship, {Kind: task.Ship, TaskID: id, ReceiptID: "made-up"}, {Kind: task.Block, TaskID: "0000dead"}} {
 			p.Notify(e)
 		}
 		pass(time.Minute)
@@ -114,7 +115,7 @@ func TestFailedSendIsRetriedWithCappedBackOffForAsLongAsItTakes(t *testing.T) {
 		r.Do(r.Add(), task.Block)
 		r.pm()
 		pass(time.Minute)
-		same(t, "the pending receipt's problem", r.Receipts(task.Pending)[0].Problem, "channel_not_found")
+		same(t, "the pending receipt's problem", r.Receipts(outbox.Pending)[0].Problem, "channel_not_found")
 		pass(80 * time.Minute)
 		same(t, "tries, posts", []int{len(tries), len(r.Posts())}, []int{20, 1})
 		for i := 1; i < len(tries); i++ {
@@ -152,7 +153,7 @@ func TestReceiptRepeatsOnlyWhenItsOutcomeIsUnknown(t *testing.T) {
 		pass(10 * time.Minute)
 		r.store.down.Store(false)
 		pass(10 * time.Minute)
-		same(t, "tries, delivered", []int{int(tries.Load()), len(r.Receipts(task.Delivered))}, []int{3, 1})
+		same(t, "tries, delivered", []int{int(tries.Load()), len(r.Receipts(outbox.Delivered))}, []int{3, 1})
 	})
 }
 
@@ -161,11 +162,11 @@ func TestReceiptWithNoRouteIsSetAsideUntilRetried(t *testing.T) {
 		id := r.Do(r.Add(unrouted), task.Block)
 		r.pm()
 		pass(time.Minute)
-		aside := r.Receipts(task.SetAside)
+		aside := r.Receipts(outbox.SetAside)
 		same(t, "posts, delivery_status", []any{len(r.Posts()), aside[0].DeliveryStatus}, []any{0, "pending"})
 
 		r.Tamper(id, func(t *task.Record) { t.Permalink = ledgertest.Permalink })
-		_, err := r.UpdateReceipt(t.Context(), aside[0], task.Receipt.Revived)
+		_, err := r.UpdateReceipt(t.Context(), aside[0], outbox.Receipt.Revived)
 		must(t, err)
 		pass(5 * second)
 		same(t, "posts after the retry", len(r.Posts()), 1)

@@ -7,6 +7,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
@@ -69,7 +70,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *checks.Projec
 	case out.LastWords == "":
 		return task.Failed("it said nothing"), nil
 	}
-	return task.Failed("it said only: " + task.Tail(out.LastWords, task.MaxLastWords)), nil
+	return task.Failed("it said only: " + text.Tail(out.LastWords, task.MaxLastWords)), nil
 }
 
 func (e *Engine) prepareReview(ctx context.Context, t *task.Task, p *checks.Project, turn *agent.Turn) error {

@@ -16,6 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -179,7 +181,7 @@ func (r *rig) ownLedger() *ledger.Ledger {
 func (r *rig) runner() *agent.Runner {
 	meter, err := r.dir.Meter()
 	must(r.t, err)
-	return &agent.Runner{Host: r.Host, Dir: r.dir, Meter: meter, PerDay: task.Budget{Tokens: r.perDay}, Log: r.Log}
+	return &agent.Runner{Host: r.Host, Dir: r.dir, Meter: meter, PerDay: budget.Budget{Tokens: r.perDay}, Log: r.Log}
 }
 
 // service is a running engine, and the ledger of its process.
@@ -235,7 +237,9 @@ func (r *rig) saying(words string) []post {
 	return slices.DeleteFunc(r.Posts(), func(p post) bool { return !strings.Contains(p.Text, words) })
 }
 
-func delegation(id string) task.BusEvent { return task.BusEvent{Kind: task.Delegation, TaskID: id} }
+func delegation(id string) outbox.BusEvent {
+	return outbox.BusEvent{Kind: outbox.Delegation, TaskID: id}
+}
 
 func inContext(route task.Route) func(*task.Draft) {
 	return func(d *task.Draft) { d.Context = &task.DeliveryContext{Route: route} }

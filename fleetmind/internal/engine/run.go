@@ -48,7 +48,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	}
 	heard := func(words string) {
 		if words != "" {
-			job.Report(task.Heard(words))
+			job.Report(task.MarkRead(words))
 		}
 	}
 	out := e.runner.Run(ctx, agent.Request{
@@ -61,7 +61,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 			}
 			if s.Replies > 0 && replies == 0 {
 				if e.notices.forget(turn.AgentID, job.Began); job.Latest().State.Hold != nil {
-					job.Report(task.Unheld().If(job.Run.Holds))
+					job.Report(task.LiftHold().If(job.Run.Holds))
 				}
 				heard(prompted)
 				prompted = ""

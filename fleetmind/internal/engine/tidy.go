@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
@@ -116,7 +117,7 @@ func lastNotice(t *task.Task, p *checks.Project, saved repo.Saved) (hold task.Ho
 	if only := saved.OnlyInFolder; len(only) > 0 {
 		hold = task.Hold{
 			Kind:  task.FolderKept,
-			Words: task.Some(only, len(only), 20),
+			Words: text.Some(only, len(only), 20),
 			Reason: fmt.Sprintf(
 				"Its folder is kept as %s, since it has the only copy of the files below. Remove it when you no longer need them.",
 				p.KeptFolder(t.ID),

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -52,7 +53,7 @@ func TestUpdateLiftsNoBudgetAndMakesNoCircle(t *testing.T) {
 		r.as(pmAgent, a, task.Move{Action: task.Update, Note: "Go on."})
 		holds(t, r.types("update "+a+" done=It is short."), "when the task goes on")
 		for cause, m := range map[error]task.Move{
-			task.NotAllowed: {Note: "More.", Budget: task.Budget{Cost: 9}},
+			task.NotAllowed: {Note: "More.", Budget: budget.Budget{Cost: 9}},
 			task.BadInput:   {Edit: task.Edit{After: &[]string{c}}},
 			task.NoSuchTask: {Edit: task.Edit{After: &[]string{"d"}}},
 		} {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -32,7 +33,7 @@ func (w *workshop) inWorktree(script string, stage task.Stage) string {
 	folder := task.Folder{Gateway: gateway, Path: w.project.Folder(id)}
 	w.sh("git update-ref refs/heads/fleetmind/" + id + " main; git worktree add -q " + folder.Path + " fleetmind/" + id)
 	w.in(id, "git -c protocol.file.allow=always submodule -q update --init; "+script)
-	w.inFormat2(id, `{"clawcrew_folder": %s}`, task.JSON(folder, ""))
+	w.inFormat2(id, `{"clawcrew_folder": %s}`, text.JSON(folder, ""))
 	if stage == task.StageWorking {
 		w.as(person, id, task.Move{Action: task.Answer, Note: "Carry on."})
 		return id

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -41,7 +42,7 @@ func TestWorkerLooksAtTheLedgerOnReconnect(t *testing.T) {
 	server, bus := r.startNATS()
 	r.listen(
 		bus,
-		task.WorkerSubjects(bus.Prefix, "forge"),
+		outbox.WorkerSubjects(bus.Prefix, "forge"),
 		r.worker(func(w *engine.Engine) { w.SweepEvery = time.Hour }),
 	)
 	woken := func(n int) { ledgertest.Until(t, fmt.Sprint("wake ", n), func() bool { return len(r.Turns()) == n }) }
@@ -73,7 +74,7 @@ func shipByEvent(t testing.TB, r *rig) func() int {
 	r.run(p.Serve)
 	queries := 0
 	ledgertest.Until(t, "the first sweep", func() bool { queries += r.Table.Count()["Query"]; return queries == 3 })
-	r.listen(bus, task.PMSubjects(bus.Prefix), sweepless{p})
+	r.listen(bus, outbox.PMSubjects(bus.Prefix), sweepless{p})
 	return func() (requests int) {
 		id, before := r.Do(r.Add(), task.Ack), recorded.Load()
 		r.Table.Count()
@@ -94,7 +95,7 @@ type watched struct {
 
 func (s watched) Write(ctx context.Context, w ledger.Write) error {
 	err := s.Store.Write(ctx, w)
-	if err == nil && len(w.Receipts) == 1 && w.Receipts[0].New.OutboxState == task.Delivered {
+	if err == nil && len(w.Receipts) == 1 && w.Receipts[0].New.OutboxState == outbox.Delivered {
 		s.delivered.Add(1)
 	}
 	return err
@@ -134,11 +135,14 @@ func (r *rig) stick(n int, wait time.Duration) {
 		if i%10 == 0 {
 			owner = r.Task(r.Add(inContext(task.Route{Provider: "slack", Conversation: "C0GONE"})))
 		}
-		receipt, _ := owner.ReceiptFor(
+		receipt, _ := outbox.ReceiptFor(owner,
 			task.Entry{Op: fmt.Sprint("stuck-", i), Action: task.Block, Worker: "forge", At: owner.DelegatedAt},
 		)
 		receipt.Attempts, receipt.Problem, receipt.RetryAt = 8, "channel_not_found", time.Now().Add(wait).UnixMilli()
-		must(r.t, r.Store.Write(r.t.Context(), ledger.Write{Receipts: []ledger.Change[task.Receipt]{{New: &receipt}}}))
+		must(
+			r.t,
+			r.Store.Write(r.t.Context(), ledger.Write{Receipts: []ledger.Change[outbox.Receipt]{{New: &receipt}}}),
+		)
 	}
 }
 
@@ -192,7 +196,7 @@ func BenchmarkWakeBehindSlowRuns(b *testing.B) {
 			_, bus := r.startNATS()
 			r.listen(
 				bus,
-				task.WorkerSubjects(bus.Prefix, "forge"),
+				outbox.WorkerSubjects(bus.Prefix, "forge"),
 				r.worker(func(w *engine.Engine) { w.Concurrency = slow + 3 }),
 			)
 			for range slow {

@@ -11,6 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 )
@@ -147,7 +148,7 @@ func (e *Engine) session(t *task.Task) string {
 // greet posts that the worker has the task. In a home channel that message opens
 // the worker's thread, and only then does the wake wait for it. No failure here prevents the wake.
 func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, posting *sync.WaitGroup) {
-	text := fmt.Sprintf("%s accepted task %s from %s.", task.Name(t.Worker), t.Titled(), task.Name(t.DelegatedBy))
+	words := fmt.Sprintf("%s accepted task %s from %s.", text.Name(t.Worker), t.Titled(), text.Name(t.DelegatedBy))
 	id := t.ID
 	if e.Home != nil && t.WantsHomeThread() {
 		opening, cancel := context.WithTimeout(
@@ -157,7 +158,7 @@ func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, pos
 		defer cancel()
 		thread := *e.Home
 		var err error
-		if thread.Thread, err = e.chat.Post(opening, thread, text); err == nil && thread.Thread != "" {
+		if thread.Thread, err = e.chat.Post(opening, thread, words); err == nil && thread.Thread != "" {
 			t.Thread = &task.Thread{Worker: t.Worker, Route: thread}
 			job.Report(job.Run.SetThread(thread))
 			return
@@ -166,7 +167,7 @@ func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, pos
 	}
 	if thread, ok := t.WorkerThread(); ok && !t.InRepo { // In a repository, a task that needs nobody makes one message.
 		posting.Go(func() {
-			if _, err := e.chat.Post(job.Service, thread, text); err != nil && job.Service.Err() == nil {
+			if _, err := e.chat.Post(job.Service, thread, words); err != nil && job.Service.Err() == nil {
 				e.log.Warn("could not post the worker's receipt", "task", id, "error", err)
 			}
 		})
@@ -178,7 +179,7 @@ func (e *Engine) postReply(ctx context.Context, t *task.Task, reply string) {
 	thread, _ := t.WorkerThread()
 	route, _ := t.Route()
 	if to := cmp.Or(thread, route); e.PostReplies && to.Provider != "" && reply != "" {
-		if _, err := e.chat.Post(ctx, to, task.Quote(reply, maxReply)); err != nil {
+		if _, err := e.chat.Post(ctx, to, text.Quote(reply, maxReply)); err != nil {
 			e.log.Warn("could not post the worker's reply", "task", t.ID, "error", err)
 		}
 	}

@@ -10,8 +10,10 @@ import (
 	"iter"
 
 	"github.com/clawcrew/clawcrew/core/backup"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Export writes every task, plan and receipt as JSON lines. Only a nil error means that
@@ -31,9 +33,9 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer) (n backup.Tally, err e
 			func(p *plan.Plan) backup.Line { return backup.Line{Version: backup.Version, Plan: p} })
 		n.Receipts, receiptsErr = export(
 			out,
-			l.Store.Receipts(ctx, ReceiptQuery{States: task.OutboxStates()}),
+			l.Store.Receipts(ctx, ReceiptQuery{States: outbox.States()}),
 			&skipped,
-			func(r *task.Receipt) backup.Line { return backup.Line{Version: backup.Version, Receipt: r} },
+			func(r *outbox.Receipt) backup.Line { return backup.Line{Version: backup.Version, Receipt: r} },
 		)
 	}
 	return n, cmp.Or(out.Flush(), damage, tasksErr, plansErr, receiptsErr, errors.Join(skipped...))
@@ -52,7 +54,7 @@ func export[T any](
 		} else if err != nil {
 			return n, err
 		}
-		if _, err := w.Write(append(task.JSON(wrap(&record), ""), '\n')); err != nil {
+		if _, err := w.Write(append(text.JSON(wrap(&record), ""), '\n')); err != nil {
 			return n, err
 		}
 		n++

@@ -16,8 +16,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/clawcrew/clawcrew/core/backup"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 const (
@@ -54,7 +56,7 @@ func (l *Ledger) Import(ctx context.Context, r io.Reader) (n backup.Tally, err e
 		if err != nil {
 			return n, fmt.Errorf(
 				"the import stopped after %s; run it again to go on: %w",
-				task.Count(n.Total(), "record"),
+				text.Count(n.Total(), "record"),
 				err,
 			)
 		}
@@ -113,7 +115,7 @@ func (l *Ledger) add(ctx context.Context, batch []backup.Line, n *backup.Tally) 
 		} else if record.Plan != nil {
 			w.Plans = append(w.Plans, Change[plan.Plan]{New: record.Plan})
 		} else {
-			w.Receipts = append(w.Receipts, Change[task.Receipt]{New: record.Receipt})
+			w.Receipts = append(w.Receipts, Change[outbox.Receipt]{New: record.Receipt})
 		}
 	}
 	if err := l.write(ctx, w); err != nil {
@@ -143,7 +145,7 @@ func (l *Ledger) compare(ctx context.Context, record backup.Line) (err error) {
 		stored.Plan = new(plan.Plan)
 		*stored.Plan, err = l.Store.Plan(ctx, record.Plan.ID)
 	default:
-		stored.Receipt = new(task.Receipt)
+		stored.Receipt = new(outbox.Receipt)
 		*stored.Receipt, err = l.Store.Receipt(ctx, record.Receipt.PK)
 	}
 	if err != nil {
@@ -162,7 +164,7 @@ type spool struct {
 type span struct{ offset, length int64 }
 
 func (s *spool) add(record backup.Line) error {
-	written, err := s.file.Write(task.JSON(record, ""))
+	written, err := s.file.Write(text.JSON(record, ""))
 	place := span{s.size, int64(written)}
 	s.size += place.length
 	if record.Task != nil {

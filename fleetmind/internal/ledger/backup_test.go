@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/clawcrew/clawcrew/core/backup"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -50,7 +51,7 @@ func TestRoundTripThroughBothStoresLosesNothing(t *testing.T) {
 	_, err := origin.UpdateReceipt(
 		t.Context(),
 		origin.Receipts()[0],
-		func(r task.Receipt) task.Receipt { return r.Leased("l", time.Hour, time.Now()) },
+		func(r outbox.Receipt) outbox.Receipt { return r.Leased("l", time.Hour, time.Now()) },
 	)
 	must(t, err)
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -21,7 +22,7 @@ type Cache struct {
 
 	mu        sync.Mutex
 	tasks     map[string]*cached
-	receipts  []task.Receipt
+	receipts  []outbox.Receipt
 	malformed []*Malformed
 	state     CacheState
 	lastTry   time.Time
@@ -74,10 +75,10 @@ func (c *Cache) Put(t task.Task) {
 }
 
 // PutReceipt notes how a receipt that the cache holds stands now.
-func (c *Cache) PutReceipt(r task.Receipt) {
+func (c *Cache) PutReceipt(r outbox.Receipt) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.receipts, func(old task.Receipt) bool { return old.PK == r.PK }); i >= 0 {
+	if i := slices.IndexFunc(c.receipts, func(old outbox.Receipt) bool { return old.PK == r.PK }); i >= 0 {
 		c.receipts[i] = r
 	}
 }
@@ -183,7 +184,7 @@ func (c *Cache) Malformed(_ context.Context, few int) ([]*Malformed, error) {
 }
 
 // Stuck implements Catalog.
-func (c *Cache) Stuck(_ context.Context, project string, now time.Time, few int) ([]task.Receipt, int, error) {
+func (c *Cache) Stuck(_ context.Context, project string, now time.Time, few int) ([]outbox.Receipt, int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.state.ReadAt.Before(now) {
@@ -191,7 +192,7 @@ func (c *Cache) Stuck(_ context.Context, project string, now time.Time, few int)
 	}
 	stuck := slices.DeleteFunc(
 		slices.Clone(c.receipts),
-		func(r task.Receipt) bool { return !r.Stuck(now) || project != "" && r.Project != project },
+		func(r outbox.Receipt) bool { return !r.Stuck(now) || project != "" && r.Project != project },
 	)
 	return stuck[:min(few, len(stuck))], len(stuck), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -28,7 +29,7 @@ type Catalog interface {
 	// Malformed returns the first few of the tasks that it knows to be unreadable.
 	Malformed(ctx context.Context, few int) ([]*Malformed, error)
 	// Stuck returns a few of the receipts that are stuck, oldest first, and counts them all. The project may be "", for all.
-	Stuck(ctx context.Context, project string, now time.Time, few int) ([]task.Receipt, int, error)
+	Stuck(ctx context.Context, project string, now time.Time, few int) ([]outbox.Receipt, int, error)
 }
 
 // Scope is the tasks of a project and of a worker. An empty name stands for all of them.
@@ -71,7 +72,7 @@ func (l *Ledger) Catalog() Catalog {
 }
 
 // Undelivered returns the states of the receipts that are still owed.
-func Undelivered() []task.OutboxState { return undelivered }
+func Undelivered() []outbox.State { return undelivered }
 
 // SearchText returns all that a search looks at in a task.
 func SearchText(t *task.Task) string {

@@ -25,7 +25,7 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 		// If the ship is in order, now is the moment at which its content counts. Reading a large folder may take longer than a write is given.
 		t, err := l.Get(ctx, id)
 		if err == nil {
-			_, _, err = task.Next(t, actor.Asks(m), "trial", l.Now())
+			_, err = task.Next(t, actor.Request(m), "trial", l.Now())
 		}
 		if err != nil {
 			return task.Task{}, err
@@ -45,7 +45,7 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 			return task.Task{}, err
 		}
 	}
-	return l.Update(ctx, id, task.All(inRepo, task.Metered(m.Spent), actor.Asks(m)))
+	return l.Update(ctx, id, task.All(inRepo, task.RecordSpend(m.Spent), actor.Request(m)))
 }
 
 // Reply says what came of a move, with any doubt about a new worker.

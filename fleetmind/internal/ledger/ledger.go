@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -30,7 +31,7 @@ type Ledger struct {
 	Store Store
 	Log   *slog.Logger
 	// Announce is given the event of each move, once, after it is durable.
-	Announce func(context.Context, task.BusEvent) error
+	Announce func(context.Context, outbox.BusEvent) error
 	Now      func() time.Time
 	NewID    func() string
 	// Changed is given each task that this process has written. It must not block.
@@ -47,7 +48,7 @@ type Ledger struct {
 func New(store Store, log *slog.Logger) *Ledger {
 	return &Ledger{
 		Store: store, Log: log, Now: time.Now, NewID: uuid.NewString,
-		Announce: func(context.Context, task.BusEvent) error { return nil },
+		Announce: func(context.Context, outbox.BusEvent) error { return nil },
 		Changed:  func(task.Task) {},
 	}
 }
@@ -91,17 +92,18 @@ func (l *Ledger) UpdateAs(ctx context.Context, op, id string, e task.Event) (tas
 		return t, err
 	}
 	revision := t.Revision
-	var announcement *task.BusEvent
+	var announcement *outbox.BusEvent
 	t, err = swap(ctx, l, task.Key(id), t,
 		func(ctx context.Context) (task.Task, error) { return l.Get(ctx, id) },
 		func(old task.Task) (task.Task, *Write, error) {
-			next, effects, err := task.Next(old, e, op, l.Now())
+			next, err := task.Next(old, e, op, l.Now())
 			if err != nil || next.Revision == old.Revision {
 				return old, nil, err
 			}
 			w := Write{Tasks: []Change[task.Task]{{&old, &next}}}
+			effects := outbox.EffectsOf(&next, op)
 			for _, r := range effects.Receipts {
-				w.Receipts = append(w.Receipts, Change[task.Receipt]{New: &r})
+				w.Receipts = append(w.Receipts, Change[outbox.Receipt]{New: &r})
 			}
 			announcement = effects.Announcement
 			return next, &w, nil
@@ -118,13 +120,13 @@ func (l *Ledger) UpdateAs(ctx context.Context, op, id string, e task.Event) (tas
 // announce publishes the event of operation op, and reports whether op happened.
 func (l *Ledger) announce(ctx context.Context, t *task.Task, op string) bool {
 	entry, happened := t.Did(op)
-	if event, ok := t.EventFor(entry); ok {
+	if event, ok := outbox.EventFor(t, entry); ok {
 		l.publish(ctx, event)
 	}
 	return happened
 }
 
-func (l *Ledger) publish(ctx context.Context, event task.BusEvent) {
+func (l *Ledger) publish(ctx context.Context, event outbox.BusEvent) {
 	if err := l.Announce(context.WithoutCancel(ctx), event); err != nil {
 		l.Log.Warn(
 			"the move is recorded, but its event was not published; the next sweep will find it",

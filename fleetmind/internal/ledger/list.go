@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -55,25 +56,25 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 	}
 }
 
-var undelivered = []task.OutboxState{
-	task.Pending,
-	task.Delivering,
-	task.SetAside,
-	task.NoticePending,
-	task.NoticeSetAside,
+var undelivered = []outbox.State{
+	outbox.Pending,
+	outbox.Delivering,
+	outbox.SetAside,
+	outbox.NoticePending,
+	outbox.NoticeSetAside,
 }
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
-func (l *Ledger) Outbox(ctx context.Context) ([]task.Receipt, error) {
+func (l *Ledger) Outbox(ctx context.Context) ([]outbox.Receipt, error) {
 	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), 0, l.name)
-	slices.SortStableFunc(receipts, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
+	slices.SortStableFunc(receipts, func(a, b outbox.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return receipts, err
 }
 
 // DueReceipts returns up to limit receipts that should be sent now: the fresh
 // ones, newest first, and then those that have waited longest for a retry.
-func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]task.Receipt, error) {
-	q := ReceiptQuery{States: []task.OutboxState{task.Pending, task.Delivering, task.NoticePending}, DueBy: l.Now()}
+func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]outbox.Receipt, error) {
+	q := ReceiptQuery{States: []outbox.State{outbox.Pending, outbox.Delivering, outbox.NoticePending}, DueBy: l.Now()}
 	return collect(l.Store.Receipts(ctx, q), limit, l.name)
 }
 

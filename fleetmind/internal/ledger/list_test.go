@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -60,30 +61,30 @@ func TestDueTasksAreThoseThatNeedTheWorkerService(t *testing.T) {
 func TestFreshReceiptsComeAheadOfRetries(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		tick(f)
-		receipt := func(step func(task.Receipt) task.Receipt) string {
+		receipt := func(step func(outbox.Receipt) outbox.Receipt) string {
 			id := f.Do(f.Add(), task.Block)
-			r, _ := f.Task(id).ReceiptFor(f.Task(id).History[1])
+			r, _ := outbox.ReceiptFor(f.Task(id), f.Task(id).History[1])
 			_, err := f.UpdateReceipt(t.Context(), r, step)
 			must(t, err)
 			return id
 		}
-		fail := func(wait time.Duration) func(task.Receipt) task.Receipt {
-			return func(r task.Receipt) task.Receipt {
+		fail := func(wait time.Duration) func(outbox.Receipt) outbox.Receipt {
+			return func(r outbox.Receipt) outbox.Receipt {
 				return r.Leased("l", time.Minute, f.Now()).
 					Failed("l", "no", task.Backoff{First: wait, Max: wait}, f.Now())
 			}
 		}
-		untouched := func(r task.Receipt) task.Receipt { return r }
+		untouched := func(r outbox.Receipt) outbox.Receipt { return r }
 		older := receipt(untouched)
 		retry := receipt(fail(time.Second))
-		lapsed := receipt(func(r task.Receipt) task.Receipt { return r.Leased("l", time.Second, f.Now()) })
+		lapsed := receipt(func(r outbox.Receipt) outbox.Receipt { return r.Leased("l", time.Second, f.Now()) })
 		waiting := receipt(fail(time.Hour))
-		receipt(func(r task.Receipt) task.Receipt { return r.Leased("l", time.Hour, f.Now()) })
-		receipt(func(r task.Receipt) task.Receipt { return r.Sent(f.Now()) })
-		shelved := receipt(func(r task.Receipt) task.Receipt { return r.DeadLettered("no route", f.Now()) })
+		receipt(func(r outbox.Receipt) outbox.Receipt { return r.Leased("l", time.Hour, f.Now()) })
+		receipt(func(r outbox.Receipt) outbox.Receipt { return r.Sent(f.Now()) })
+		shelved := receipt(func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered("no route", f.Now()) })
 		newer := receipt(untouched)
 
-		tasksOf := func(receipts []task.Receipt) (ids []string) {
+		tasksOf := func(receipts []outbox.Receipt) (ids []string) {
 			for i := range receipts {
 				ids = append(ids, receipts[i].TaskID)
 			}
@@ -102,8 +103,8 @@ func TestFreshReceiptsComeAheadOfRetries(t *testing.T) {
 func TestEventLeadsToOneReceiptAndOnlyIfItHappened(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		id := f.Do(f.Add(), task.Ack)
-		ship := task.BusEvent{Kind: task.Ship, TaskID: id}
-		for _, e := range []task.BusEvent{ship, {Kind: task.Ship, ReceiptID: "made-up"}, {Kind: task.Ship, ReceiptID: f.Task(id).History[1].Op}} {
+		ship := outbox.BusEvent{Kind: task.Ship, TaskID: id}
+		for _, e := range []outbox.BusEvent{ship, {Kind: task.Ship, ReceiptID: "made-up"}, {Kind: task.Ship, ReceiptID: f.Task(id).History[1].Op}} {
 			if _, err := f.ReceiptOf(t.Context(), f.Task(id), e); !errors.Is(err, ledger.ErrUnwitnessed) {
 				t.Errorf("%+v about an accepted task gave %v", e, err)
 			}
@@ -125,8 +126,11 @@ func TestEventLeadsToOneReceiptAndOnlyIfItHappened(t *testing.T) {
 
 func TestUpdateOfAReceiptThatIsGoneIsFinalAndAddsNothing(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		gone, _ := f.Task(f.Add()).ReceiptFor(task.Entry{Op: "expired", Action: task.Ship, At: "2020-01-01T00:00:00Z"})
-		_, err := f.UpdateReceipt(t.Context(), gone, func(r task.Receipt) task.Receipt { return r.Sent(f.Now()) })
+		gone, _ := outbox.ReceiptFor(
+			f.Task(f.Add()),
+			task.Entry{Op: "expired", Action: task.Ship, At: "2020-01-01T00:00:00Z"},
+		)
+		_, err := f.UpdateReceipt(t.Context(), gone, func(r outbox.Receipt) outbox.Receipt { return r.Sent(f.Now()) })
 		same(t, "final, receipts", []any{ledger.Final(err), len(f.Receipts())}, []any{true, 0})
 	})
 }

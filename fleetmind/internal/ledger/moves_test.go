@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -79,7 +80,7 @@ func TestEveryMoveIsStoredAsDecided(t *testing.T) {
 			events = append(events, e.Kind)
 		}
 		same(t, "events", events, []task.Action{"delegation", "block", "wake", "ship", "wake", "ship", "wake", "ship"})
-		same(t, "receipts", len(f.Receipts(task.Pending)), 4)
+		same(t, "receipts", len(f.Receipts(outbox.Pending)), 4)
 		same(t, "history", len(f.Task(id).History), 11)
 	})
 }
@@ -116,7 +117,7 @@ func TestReassignShutsOutTheOldWorkerAndKeepsItsReceipt(t *testing.T) {
 		refused(t, err, task.WrongWorker)
 		_, err = f.Move(t.Context(), id, task.Move{Action: task.Ack, Worker: "pixel"})
 		must(t, err)
-		same(t, "the receipt's worker", f.Receipts(task.Pending)[0].Worker, "forge")
+		same(t, "the receipt's worker", f.Receipts(outbox.Pending)[0].Worker, "forge")
 		same(t, "the last event's subject", f.Announced()[2].Subject("p"), "p.delegation.pixel")
 	})
 }
@@ -179,7 +180,7 @@ func TestThirtyTwoRacersHaveOneWinner(t *testing.T) {
 			r, err := f.UpdateReceipt(
 				t.Context(),
 				receipts[0],
-				func(r task.Receipt) task.Receipt { return r.Leased(lease, time.Hour, f.Now()) },
+				func(r outbox.Receipt) outbox.Receipt { return r.Leased(lease, time.Hour, f.Now()) },
 			)
 			return err == nil && r.LeaseID == lease
 		}), 1)
@@ -212,7 +213,7 @@ func TestCreateIsTheSameTaskOnlyForTheSameContent(t *testing.T) {
 
 func TestFailedPublishDoesNotFailTheMove(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		f.Announce = func(context.Context, task.BusEvent) error { return errors.New("no NATS") }
+		f.Announce = func(context.Context, outbox.BusEvent) error { return errors.New("no NATS") }
 		made, _, err := f.Create(t.Context(), ledgertest.Draft())
 		must(t, err)
 		same(t, "status", f.Task(f.Do(made.ID, task.Block)).Status, task.Blocked)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/backup"
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -255,7 +256,7 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 			_, err := f.Update(
 				t.Context(),
 				taskID,
-				task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 500, Cost: 0.25}}),
+				task.RecordSpend(budget.Reading{Meter: "run", Usage: budget.Usage{Tokens: 500, Cost: 0.25}}),
 			)
 			must(t, err)
 		}

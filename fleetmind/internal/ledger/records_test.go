@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -68,7 +69,7 @@ func TestRecordedTransitions(t *testing.T) {
 			if row.Outbox {
 				receipts++
 			}
-			same(t, name+": receipts", len(f.Receipts(task.Pending)), receipts)
+			same(t, name+": receipts", len(f.Receipts(outbox.Pending)), receipts)
 		}
 		same(t, "rows", ran, 196)
 	})
@@ -100,7 +101,7 @@ func TestWhatWeStoreEqualsTheRecordedItems(t *testing.T) {
 			}
 			return record.Name
 		}
-		step := func(step func(task.Receipt) task.Receipt) error {
+		step := func(step func(outbox.Receipt) outbox.Receipt) error {
 			r, err := f.Receipt(t.Context(), key)
 			must(t, err)
 			_, err = f.UpdateReceipt(t.Context(), r, step)
@@ -132,13 +133,13 @@ func TestWhatWeStoreEqualsTheRecordedItems(t *testing.T) {
 				task.Move{Action: task.Action(record.Op), Worker: args.Worker, Note: args.Reason},
 			)
 		case record.Op == "claim":
-			err = step(func(r task.Receipt) task.Receipt { return r.Leased(args.LeaseID, time.Minute, record.Now) })
+			err = step(func(r outbox.Receipt) outbox.Receipt { return r.Leased(args.LeaseID, time.Minute, record.Now) })
 		case record.Op == "release":
 			err = step(
-				func(r task.Receipt) task.Receipt { return r.Failed(args.LeaseID, "no", task.Backoff{}, record.Now) },
+				func(r outbox.Receipt) outbox.Receipt { return r.Failed(args.LeaseID, "no", task.Backoff{}, record.Now) },
 			)
 		case record.Op == "complete":
-			err = step(func(r task.Receipt) task.Receipt { return r.Sent(record.Now) })
+			err = step(func(r outbox.Receipt) outbox.Receipt { return r.Sent(record.Now) })
 		}
 		must(t, err)
 		same(t, record.Name, without(f.Table.Item(key), "clawcrew_"), record.Item)
@@ -170,7 +171,7 @@ func TestOurEventsEqualTheRecordedBytes(t *testing.T) {
 		Events []struct{ Subject, Raw string }
 	}](t, "events.json").Events
 	for _, record := range records {
-		e, err := task.ParseBusEvent([]byte(record.Raw))
+		e, err := outbox.ParseBusEvent([]byte(record.Raw))
 		if err != nil || !strings.Contains(record.Raw, e.TaskID) {
 			t.Errorf("%s: got %+v, %v", record.Raw, e, err)
 		}

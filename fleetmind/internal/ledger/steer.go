@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -33,7 +34,7 @@ func (l *Ledger) Steer(ctx context.Context, by task.Actor, id string, m plan.Mov
 func (l *Ledger) decide(ctx context.Context, by task.Actor, v plan.View, m plan.Move) error {
 	op, event := l.NewID(), task.StartedBy(by.Name)
 	if m.Action == task.Drop {
-		event = by.Asks(task.Move{Action: task.Abandon, Note: m.Reason})
+		event = by.Request(task.Move{Action: task.Abandon, Note: m.Reason})
 	}
 	read := func(ctx context.Context) (plan.View, error) { return l.Plan(ctx, v.ID) }
 	var w Write
@@ -47,7 +48,7 @@ func (l *Ledger) decide(ctx context.Context, by task.Actor, v plan.View, m plan.
 		}
 		w = Write{}
 		for _, old := range proposal.Tasks {
-			next, _, err := task.Next(old, event, op, l.Now()) // The person who decides needs no receipt.
+			next, err := task.Next(old, event, op, l.Now()) // The person who decides needs no receipt.
 			if err != nil {
 				return v, nil, err
 			}
@@ -125,7 +126,7 @@ func (l *Ledger) Discuss(ctx context.Context, by task.Actor, id, words string) e
 }
 
 // RaisePlan gives a plan a new budget, and lets the tasks that the old one stopped go on.
-func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b task.Budget) (v plan.View, err error) {
+func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b budget.Budget) (v plan.View, err error) {
 	if v, err = l.Plan(ctx, id); err != nil {
 		return v, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -19,12 +20,12 @@ type Store interface {
 	// for a record that is not there or cannot be used.
 	Plan(ctx context.Context, id string) (plan.Plan, error)
 	Task(ctx context.Context, id string) (task.Task, error)
-	Receipt(ctx context.Context, key string) (task.Receipt, error)
+	Receipt(ctx context.Context, key string) (outbox.Receipt, error)
 	// Tasks yields the matches, newest first, and may lag behind writes. It goes
 	// on after yielding a *Malformed, and stops after any other error.
 	Tasks(ctx context.Context, q Query) iter.Seq2[task.Task, error]
 	// Receipts is like Tasks. When q.DueBy is set, they come in order of Due.
-	Receipts(ctx context.Context, q ReceiptQuery) iter.Seq2[task.Receipt, error]
+	Receipts(ctx context.Context, q ReceiptQuery) iter.Seq2[outbox.Receipt, error]
 	// Plans is like Tasks, for every plan.
 	Plans(ctx context.Context) iter.Seq2[plan.Plan, error]
 	// Write makes all of the changes, durably, or returns ErrConflict and makes
@@ -55,7 +56,7 @@ type Change[T any] struct{ Old, New *T }
 type Write struct {
 	Plans    []Change[plan.Plan]
 	Tasks    []Change[task.Task]
-	Receipts []Change[task.Receipt]
+	Receipts []Change[outbox.Receipt]
 }
 
 const maxWrite = 100
@@ -109,12 +110,12 @@ func (q *Query) Match(t *task.Task) bool {
 
 // ReceiptQuery selects receipts.
 type ReceiptQuery struct {
-	States []task.OutboxState
+	States []outbox.State
 	// DueBy, if set, keeps those that should have been sent by then.
 	DueBy time.Time
 }
 
 // Match reports whether the query selects r.
-func (q *ReceiptQuery) Match(r *task.Receipt) bool {
+func (q *ReceiptQuery) Match(r *outbox.Receipt) bool {
 	return slices.Contains(q.States, r.OutboxState) && (q.DueBy.IsZero() || r.DueBy(q.DueBy))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -58,7 +59,7 @@ func (l *Ledger) Survey(ctx context.Context) (s Survey, err error) {
 		}
 	})
 	if err == nil {
-		err = visit(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), &s.Malformed, func(r *task.Receipt) {
+		err = visit(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), &s.Malformed, func(r *outbox.Receipt) {
 			if r.Stuck(now) {
 				s.Stuck.add(r.TaskID)
 				s.Tried = s.Tried || !r.Fresh()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -67,7 +68,7 @@ func (l *Ledger) Maintain(ctx context.Context) error {
 		if _, err := l.UpdateReceipt(
 			ctx,
 			r,
-			func(r task.Receipt) task.Receipt { return r.Retained(now) },
+			func(r outbox.Receipt) outbox.Receipt { return r.Retained(now) },
 		); failed == nil {
 			failed = err
 		}

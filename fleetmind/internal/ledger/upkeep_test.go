@@ -12,6 +12,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/backup"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -96,7 +97,7 @@ func TestImportTakesWhatIsOverALimitAndSaysSo(t *testing.T) {
 	long.Description, old.History = strings.Repeat("x", 300_000), slices.Repeat(old.History, 2000)
 	var saved strings.Builder
 	for _, record := range []*task.Task{long, old} {
-		saved.WriteString(`{"v":1,"task":` + string(task.JSON(record, "")) + "}\n")
+		saved.WriteString(`{"v":1,"task":` + string(text.JSON(record, "")) + "}\n")
 	}
 	each(t, func(t *testing.T, f *fixture) {
 		n, err := f.Import(t.Context(), strings.NewReader(saved.String()))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
@@ -43,12 +44,12 @@ func NewChat(s Sender) *Chat {
 const maxPiece = 3000
 
 // Post posts a message, with the buttons under its last piece, and returns the id of its first.
-func (c *Chat) Post(ctx context.Context, to task.Route, text string, buttons ...Button) (firstID string, err error) {
+func (c *Chat) Post(ctx context.Context, to task.Route, words string, buttons ...Button) (firstID string, err error) {
 	limit := c.Sender.TextLimit(ctx, to.Provider)
 	if limit == 0 || limit > maxPiece {
 		limit = maxPiece
 	}
-	pieces := Split(text, limit*9/10) // Making it inert adds a little.
+	pieces := Split(words, limit*9/10) // Making it inert adds a little.
 	for i, piece := range pieces {
 		if !inbox.Sleep(ctx, c.turn(to)) {
 			return firstID, ctx.Err()
@@ -58,7 +59,7 @@ func (c *Chat) Post(ctx context.Context, to task.Route, text string, buttons ...
 			under = buttons
 		}
 		sending, cancel := context.WithTimeout(ctx, c.Timeout)
-		id, err := c.Sender.Send(sending, to, task.Inert(piece, len(piece)), under)
+		id, err := c.Sender.Send(sending, to, text.Inert(piece, len(piece)), under)
 		cancel()
 		if err != nil {
 			return firstID, err

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 )
 
@@ -15,7 +15,7 @@ func FuzzSplitLosesNothingAndKeepsQuotesQuoted(f *testing.F) {
 	}
 	bare := strings.NewReplacer("│", "", " ", "", "\n", "").Replace
 	f.Fuzz(func(t *testing.T, words string, size uint8) {
-		quoted, limit := task.Quote(words, len(words)), max(int(size), 32)
+		quoted, limit := text.Quote(words, len(words)), max(int(size), 32)
 		pieces := notify.Split(quoted, limit)
 		for _, piece := range pieces {
 			if len(piece) > limit || !utf8.ValidString(piece) || !strings.HasPrefix(piece, "│") {

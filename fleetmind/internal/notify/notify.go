@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
@@ -60,7 +61,7 @@ func New(l *ledger.Ledger, chat *Chat) *Service {
 
 // item is a receipt, with its task as it stood when the receipt was found due.
 type item struct {
-	task.Receipt
+	outbox.Receipt
 	task *task.Task
 }
 
@@ -77,7 +78,7 @@ func (s *Service) Serve(ctx context.Context) {
 	defer s.senders.Wait()
 	tick := time.NewTicker(s.SweepEvery)
 	defer tick.Stop()
-	var unanswered []task.BusEvent // No sweep would find one from FleetMind's CLI, so none may be dropped.
+	var unanswered []outbox.BusEvent // No sweep would find one from FleetMind's CLI, so none may be dropped.
 	for s.Sweep(); ; {
 		var mail inbox.Mail
 		select {
@@ -113,12 +114,12 @@ func hasNotice(t task.Task) bool {
 }
 
 // itemFor returns the receipt that an event leads to, if any. It returns an error only if the ledger failed.
-func (s *Service) itemFor(ctx context.Context, e task.BusEvent) ([]item, error) {
+func (s *Service) itemFor(ctx context.Context, e outbox.BusEvent) ([]item, error) {
 	if e.Kind != task.Ship && e.Kind != task.Block {
 		return nil, nil
 	}
 	t, err := s.ledger.Get(ctx, e.TaskID)
-	var r task.Receipt
+	var r outbox.Receipt
 	if err == nil {
 		r, err = s.ledger.ReceiptOf(ctx, &t, e)
 	}
@@ -138,7 +139,7 @@ func (s *Service) sweep(ctx context.Context) {
 	s.outage.Note(ctx, s.ledger.Log, err)
 	s.mu.Lock()
 	full := len(due) == sweepBatch
-	due = slices.DeleteFunc(due, func(r task.Receipt) bool { return s.queued[r.PK] })
+	due = slices.DeleteFunc(due, func(r outbox.Receipt) bool { return s.queued[r.PK] })
 	s.backlog = full && len(due) > 0
 	s.mu.Unlock()
 	tasks := map[string]*task.Task{}
@@ -167,7 +168,7 @@ func (s *Service) sweep(ctx context.Context) {
 func (s *Service) enqueue(ctx context.Context, items []item) {
 	items = slices.DeleteFunc(items, func(it item) bool {
 		_, routed := s.ledger.Team.RouteOf(it.task)
-		if it.Event == task.WakePM {
+		if it.Event == outbox.WakePM {
 			return s.PM == nil || it.task.Planner == nil || !slices.Contains(s.PM.Agents, it.task.DelegatedBy)
 		} else if !routed {
 			s.setAside(ctx, it.Receipt, "no route: the task has no delivery context and no valid Slack permalink")
@@ -182,7 +183,7 @@ func (s *Service) enqueue(ctx context.Context, items []item) {
 			continue
 		}
 		q := queue{retry: !it.Fresh()}
-		if q.to, _ = s.ledger.Team.RouteOf(it.task); it.Event == task.WakePM {
+		if q.to, _ = s.ledger.Team.RouteOf(it.task); it.Event == outbox.WakePM {
 			q.retry, q.session, q.plan = false, it.task.Planner.Session, it.task.Plan
 		} else if it.Event == task.Propose {
 			q.plan = it.task.Plan
@@ -251,7 +252,7 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 		r, err := s.ledger.UpdateReceipt(
 			ctx,
 			it.Receipt,
-			func(r task.Receipt) task.Receipt { return r.Leased(lease, s.Lease, s.ledger.Now()) },
+			func(r outbox.Receipt) outbox.Receipt { return r.Leased(lease, s.Lease, s.ledger.Now()) },
 		)
 		if err != nil && !ledger.Final(err) {
 			errs = append(errs, err)
@@ -287,7 +288,7 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 			)
 		}
 		errs = append(errs, inbox.Retry(ctx, s.SweepEvery/5, func(ctx context.Context) error {
-			_, err := s.ledger.UpdateReceipt(ctx, it.Receipt, func(r task.Receipt) task.Receipt {
+			_, err := s.ledger.UpdateReceipt(ctx, it.Receipt, func(r outbox.Receipt) outbox.Receipt {
 				if failure != nil {
 					return r.Failed(lease, failure.Error(), s.Backoff, s.ledger.Now())
 				}
@@ -299,13 +300,13 @@ func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
 	return errors.Join(errs...)
 }
 
-func (s *Service) setAside(ctx context.Context, r task.Receipt, why string) {
+func (s *Service) setAside(ctx context.Context, r outbox.Receipt, why string) {
 	r, err := s.ledger.UpdateReceipt(
 		ctx,
 		r,
-		func(r task.Receipt) task.Receipt { return r.DeadLettered(why, s.ledger.Now()) },
+		func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered(why, s.ledger.Now()) },
 	)
-	if s.outage.Note(ctx, s.ledger.Log, err); err == nil && r.State() == task.SetAside {
+	if s.outage.Note(ctx, s.ledger.Log, err); err == nil && r.State() == outbox.SetAside {
 		s.ledger.Log.Warn(
 			"set a receipt aside; see `openclaw fleetmind outbox list`",
 			"task",

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Browse shows a model what a tree of the store has at a path, from a line on: a file's text, or
@@ -26,7 +27,7 @@ func (r Repo) Browse(ctx context.Context, tree, name, search string, from int) (
 		return "", task.Refuse(
 			task.BadInput,
 			"there is no file or folder %q; give a path from the top of the repository, or none to list them",
-			task.Line(name, 200),
+			text.Line(name, 200),
 		)
 	case search != "":
 		args = []string{
@@ -48,15 +49,15 @@ func (r Repo) Browse(ctx context.Context, tree, name, search string, from int) (
 	default:
 		args = []string{"ls-tree", "-r", "--name-only", tree, "--", cmp.Or(name, ".")}
 	}
-	text, size, err := r.store().read(ctx, maxRead, args...)
+	words, size, err := r.store().read(ctx, maxRead, args...)
 	if answeredNo(err) {
 		return "No line matches.", nil
-	} else if err != nil || strings.Contains(text, "\x00") {
+	} else if err != nil || strings.Contains(words, "\x00") {
 		return "It is a binary file.", err
 	}
 	var shown strings.Builder
 	n := 0
-	for line := range strings.Lines(strings.ToValidUTF8(text, "\uFFFD")) {
+	for line := range strings.Lines(strings.ToValidUTF8(words, "\uFFFD")) {
 		if n++; shown.Len() > maxShown {
 			return shown.String() + fmt.Sprintf("There is more. To go on, set fromLine to %d.", n), nil
 		} else if line = strings.TrimPrefix(line, tree+":"); n >= from && len(line) > maxLine {
@@ -68,7 +69,7 @@ func (r Repo) Browse(ctx context.Context, tree, name, search string, from int) (
 	if size > maxRead {
 		shown.WriteString("\nThe rest is left out. Search, or give a narrower path.")
 	}
-	return cmp.Or(shown.String(), fmt.Sprintf("It has %s.", task.Count(n, "line"))), nil
+	return cmp.Or(shown.String(), fmt.Sprintf("It has %s.", text.Count(n, "line"))), nil
 }
 
 // Subjects returns those of the last few commits that people have made on the branch, as their repository has it.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -110,7 +111,7 @@ func (r Repo) findCommit(ctx context.Context, id string, u task.Undone) error {
 		"",
 		"The commit of task %s, %s, is no longer to be had. Fetch it into %s, or revert that work yourself and abandon this task.",
 		u.Task,
-		task.Short(u.Commit),
+		proof.Short(u.Commit),
 		r.Dir,
 	)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -95,7 +96,7 @@ func (r Repo) commitChange(
 			return c, err
 		}
 	}
-	c.InSubmodules, c.LeftOut = task.FewPaths(inModules), task.FewPaths(c.LeftOut)
+	c.InSubmodules, c.LeftOut = proof.FewPaths(inModules), proof.FewPaths(c.LeftOut)
 	if c.Commit, err = r.commit(ctx, false, tree, workMessage(t), c.Base); err != nil {
 		return c, err
 	}
@@ -187,6 +188,6 @@ func (r Repo) Checked(ctx context.Context, t *task.Task, tree, tip string) (stri
 }
 
 // KeepProof has the store hold what a proof names.
-func (r Repo) KeepProof(ctx context.Context, id string, p *task.Proof) error {
+func (r Repo) KeepProof(ctx context.Context, id string, p *proof.Proof) error {
 	return r.keep(ctx, id, p.Base, cmp.Or(p.Tree, p.Base))
 }

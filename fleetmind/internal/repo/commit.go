@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // The identity of commits that stay with us, and of all others where the person's git has none.
@@ -83,7 +84,7 @@ func landingMessage(t *task.Task) string {
 	fmt.Fprintf(&b, "%s (task %s)\n\n", pull.Defuse(t.Headline(120)), t.ID)
 	// Indented, the worker's words cannot pass for one of the lines below them.
 	if t.Summary != "" {
-		fmt.Fprintf(&b, "%s\n\n", pull.Defuse(strings.ReplaceAll(task.Quote(t.Summary, 4000), "│ ", "    ")))
+		fmt.Fprintf(&b, "%s\n\n", pull.Defuse(strings.ReplaceAll(text.Quote(t.Summary, 4000), "│ ", "    ")))
 	}
 	if t.Git != nil {
 		for _, undone := range t.Git.Undo {

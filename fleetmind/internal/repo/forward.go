@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // forward is one move of the person's branch, and of its checkout if it has one. It is written to the store
@@ -36,7 +36,7 @@ type forward struct {
 const forwardFile = "forward.json"
 
 func (r Repo) record(f *forward) error {
-	return writeFile(r.storePath(forwardFile), string(task.JSON(f, "")))
+	return writeFile(r.storePath(forwardFile), string(text.JSON(f, "")))
 }
 
 func (r Repo) advanceHere(ctx context.Context, from, to string) (err error) {
@@ -186,7 +186,7 @@ func (f *forward) checkWay(ctx context.Context, git command) error {
 		}
 	}
 	if len(edited) > 0 {
-		return inTheWay(task.Some(edited, len(edited), 20))
+		return inTheWay(text.Some(edited, len(edited), 20))
 	}
 	if err := git.do(ctx, "read-tree", "-m", "-u", "--dry-run", f.From, f.To); err != nil {
 		return inTheWay(err.Error())

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/pull"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine/tether"
 )
 
@@ -156,7 +156,7 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		err = Troubled("no git", "", "git is not on the gateway's PATH; install git 2.38 or later.")
 	case exited:
-		err = &failure{args[0], task.Tail(pull.Scrub(strings.TrimSpace(complaints.String())), 2000), exit.ExitCode()}
+		err = &failure{args[0], text.Tail(pull.Scrub(strings.TrimSpace(complaints.String())), 2000), exit.ExitCode()}
 	}
 	return strings.TrimSuffix(out.String(), "\n"), err
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/proof"
 )
 
 // The modes of git's entries, besides those of plain files.
@@ -111,7 +111,7 @@ func (r Repo) TreeOf(ctx context.Context, commit string) (string, error) {
 
 // Edit is what a change does to one file.
 type Edit struct {
-	task.File
+	proof.File
 	// New, Gone and Link say what it has become, and Shorter that it has lost lines or, if it is binary, bytes.
 	New, Gone, Link, Shorter bool
 

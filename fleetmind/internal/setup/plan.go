@@ -12,8 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/propose"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -31,20 +32,20 @@ const (
 
 // The budgets that a new team gets. In tokens, an ordinary task of 150 calls with 100,000 each must fit, since cached ones count in full.
 var (
-	taskBudget = task.Budget{Tokens: 20_000_000, Cost: 15}
-	planBudget = task.Budget{Cost: 75}
-	dayBudget  = task.Budget{Tokens: 200_000_000, Cost: 150}
+	taskBudget = budget.Budget{Tokens: 20_000_000, Cost: 15}
+	planBudget = budget.Budget{Cost: 75}
+	dayBudget  = budget.Budget{Tokens: 200_000_000, Cost: 150}
 )
 
 // budget returns what the flags ask for, over what there is. With neither, it proposes money where the prices are known.
-func (p *planner) budget(flags, have, usual task.Budget) task.Budget {
+func (p *planner) budget(flags, have, usual budget.Budget) budget.Budget {
 	switch b := flags.Or(have); {
 	case b.IsSet():
 		return b
 	case p.priced():
-		return task.Budget{Cost: usual.Cost}
+		return budget.Budget{Cost: usual.Cost}
 	}
-	return task.Budget{Tokens: usual.Tokens}
+	return budget.Budget{Tokens: usual.Tokens}
 }
 
 // reviewerTools can read and search, and give a verdict.
@@ -256,7 +257,7 @@ func (p *planner) planTeam() {
 		have.HomeChat,
 		cmp.Or(have.HomeChat, propose.Union(p.Approvers, have.ReviewerSenderIDs...)[0]),
 	)
-	day := p.budget(task.Budget{Tokens: p.MaxTokensPerDay, Cost: p.MaxCostPerDay}, have.PerDay(), dayBudget)
+	day := p.budget(budget.Budget{Tokens: p.MaxTokensPerDay, Cost: p.MaxCostPerDay}, have.PerDay(), dayBudget)
 	p.set(ConfigPath+".maxTokensPerDay", have.MaxTokensPerDay, day.Tokens)
 	p.set(ConfigPath+".maxCostPerDay", have.MaxCostPerDay, day.Cost)
 }
@@ -292,7 +293,7 @@ func at(path string, keys ...string) string {
 		if plainKey.MatchString(key) {
 			path += "." + key
 		} else {
-			path += "[" + string(task.JSON(key, "")) + "]"
+			path += "[" + string(text.JSON(key, "")) + "]"
 		}
 	}
 	return path

@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/propose"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
@@ -126,7 +128,7 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	}
 	lines := slices.Concat(want.Setup, want.Checks)
 	want.Protect = propose.Union(want.Protect, files.ScriptsIn(lines...)...)
-	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, task.Short(tip))
+	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, proof.Short(tip))
 	if want.Checks, err = p.try(ctx, opened, folder, want, isNew && p.Checks == nil, out); err != nil {
 		return want, err
 	}
@@ -177,19 +179,19 @@ func (p *planner) findBranch(ctx context.Context, opened *checks.Project, want *
 
 // setBudgets proposes budgets only for a new project.
 func (p *planner) setBudgets(project *config.Project, isNew bool) {
-	var usual, usualPlan task.Budget
+	var usual, usualPlan budget.Budget
 	if isNew {
 		usual, usualPlan = taskBudget, planBudget
 	}
 	each := p.budget(
-		task.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost},
-		task.Budget{Tokens: project.MaxTokens, Cost: project.MaxCost},
+		budget.Budget{Tokens: p.MaxTokens, Cost: p.MaxCost},
+		budget.Budget{Tokens: project.MaxTokens, Cost: project.MaxCost},
 		usual,
 	)
 	project.MaxTokens, project.MaxCost = each.Tokens, each.Cost
 	project.MaxPlanCost = p.budget(
-		task.Budget{Cost: p.MaxPlanCost},
-		task.Budget{Cost: project.MaxPlanCost},
+		budget.Budget{Cost: p.MaxPlanCost},
+		budget.Budget{Cost: project.MaxPlanCost},
 		usualPlan,
 	).Cost
 }
@@ -204,7 +206,7 @@ func nameHooks(hooks []string, dir string, out io.Writer) {
 		if inside, err := filepath.Rel(dir, hook); err == nil && filepath.IsLocal(inside) {
 			hook = inside
 		}
-		fmt.Fprintln(out, " ", task.Line(hook, 300))
+		fmt.Fprintln(out, " ", text.Line(hook, 300))
 	}
 	fmt.Fprintln(
 		out,

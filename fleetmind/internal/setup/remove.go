@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -97,14 +98,14 @@ func (p *planner) planRemoval() (r removal, err error) {
 				i,
 			), append(
 				r.lines,
-				fmt.Sprintf("bindings[%d], which is %s", i, task.JSON(b, "")),
+				fmt.Sprintf("bindings[%d], which is %s", i, text.JSON(b, "")),
 			)
 		}
 	}
 	delete(before, "bindings")
 	r.patch = difference(before, after, "", func(path string, value any) {
 		if path = strings.Replace(path, pluginEntry+".", "…", 1); value != nil {
-			path += ", which goes back to " + string(task.JSON(value, ""))
+			path += ", which goes back to " + string(text.JSON(value, ""))
 		}
 		r.lines = append(r.lines, path)
 	})
@@ -162,7 +163,7 @@ func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal)
 				p.out,
 				"%s is kept, since it has the only copy of %s.\n",
 				project.KeptFolder(t.ID),
-				task.Line(task.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500),
+				text.Line(text.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500),
 			)
 		}
 		if err := project.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0); err != nil {
@@ -175,7 +176,7 @@ func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal)
 func (p *planner) apply(ctx context.Context, r removal) (err error) {
 	fmt.Fprintln(p.out, "Writing the config.")
 	if len(r.patch) > 0 {
-		err = p.gateway.run(ctx, p.out, escaped(task.JSON(r.patch, "")), "config", "patch", "--stdin")
+		err = p.gateway.run(ctx, p.out, escaped(text.JSON(r.patch, "")), "config", "patch", "--stdin")
 	}
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -35,7 +36,7 @@ type home struct {
 
 func (h *home) own() *config.Config {
 	own, _ := lookUp(h.config, keysOf(ConfigPath))
-	c, err := config.Read(&bridge.Setup{Config: task.JSON(own, "")})
+	c, err := config.Read(&bridge.Setup{Config: text.JSON(own, "")})
 	must(h.t, err)
 	return c
 }
@@ -74,7 +75,7 @@ func (h *home) patch(path string, patch object) {
 
 func (h *home) run(o Options, answer string) (out string, err error) {
 	host := &bridge.Setup{
-		Extra: task.JSON(
+		Extra: text.JSON(
 			object{
 				"channels": object{"telegram": []string{"default"}},
 				"bindings": h.config["bindings"],
@@ -83,7 +84,7 @@ func (h *home) run(o Options, answer string) (out string, err error) {
 			"",
 		),
 	}
-	must(h.t, json.Unmarshal(task.JSON(h.config, ""), &host.HostConfig))
+	must(h.t, json.Unmarshal(text.JSON(h.config, ""), &host.HostConfig))
 	g, err := ReadGateway(host)
 	must(h.t, err)
 	log := filepath.Join(h.t.TempDir(), "log")
@@ -193,7 +194,7 @@ func TestRemoveKnowsATeamOfWhichSetupTookNoNotes(t *testing.T) {
 	h.set(ConfigPath+".homeChat", nil)
 	_, err := h.run(Options{Remove: true, Yes: true}, "")
 	want := `{"agents":{"entries":{"main":{"tools":{"alsoAllow":["browser"],"profile":"coding"}}}},"bindings":[],"plugins":{"entries":{"fleetmind-delegation":{"config":{"terminalEvents":{"pmAgentId":"main"}}}}}}`
-	if got := string(task.JSON(h.config, "")); err != nil || got != want {
+	if got := string(text.JSON(h.config, "")); err != nil || got != want {
 		t.Errorf("%v: %s", err, got)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/propose"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 const (
@@ -61,7 +61,7 @@ func (p *planner) chooseWorkers() error {
 	if wanted < len(p.workers) {
 		return fmt.Errorf(
 			"the team has %s, and setup takes none away; leave --workers out, or edit %s.workerAgentIds",
-			task.Count(len(p.workers), "worker"),
+			text.Count(len(p.workers), "worker"),
 			ConfigPath,
 		)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
 
@@ -29,7 +29,7 @@ func keysOf(path string) []string {
 
 // plain returns a value as it reads from JSON.
 func plain[T any](value any) (read T) {
-	_ = json.Unmarshal(task.JSON(value, ""), &read) // What is no T gives none.
+	_ = json.Unmarshal(text.JSON(value, ""), &read) // What is no T gives none.
 	return read
 }
 

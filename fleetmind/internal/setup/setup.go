@@ -10,7 +10,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -98,7 +98,7 @@ func (p *planner) list(out io.Writer) {
 		if i == 0 || p.changes[i-1].topic != c.topic {
 			fmt.Fprintln(out, c.topic)
 		}
-		fmt.Fprintf(out, "  %s = %s\n", strings.Replace(c.Path, pluginEntry+".", "…", 1), task.JSON(c.Value, ""))
+		fmt.Fprintf(out, "  %s = %s\n", strings.Replace(c.Path, pluginEntry+".", "…", 1), text.JSON(c.Value, ""))
 	}
 	if p.branchFrom != nil {
 		fmt.Fprintf(out, "It will make the branch %s in your repository, from %s.\n", p.Branch, p.branchFrom.Branch)

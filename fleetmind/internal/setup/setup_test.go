@@ -13,7 +13,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -41,7 +41,7 @@ type attempt struct {
 // run returns what was printed, and the settings that the host's command was given, as "path = value".
 func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 	t.Helper()
-	raw := func(text string) []byte { return []byte("{" + strings.ReplaceAll(text, "REPO", a.Repo) + "}") }
+	raw := func(words string) []byte { return []byte("{" + strings.ReplaceAll(words, "REPO", a.Repo) + "}") }
 	host := &bridge.Setup{Config: raw(a.config), Extra: raw(a.extra)}
 	hostErr := json.Unmarshal(raw(a.host), &host.HostConfig)
 	g, gatewayErr := ReadGateway(host)
@@ -61,8 +61,8 @@ func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 		&bridge.Console{In: strings.NewReader(a.answer), Out: &printed},
 	)
 	var changes []change
-	if text, missing := os.ReadFile(batch); missing == nil && json.Unmarshal(text, &changes) != nil {
-		t.Fatalf("the host was given %s", text)
+	if words, missing := os.ReadFile(batch); missing == nil && json.Unmarshal(words, &changes) != nil {
+		t.Fatalf("the host was given %s", words)
 	}
 	for _, c := range changes {
 		settings = append(
@@ -71,7 +71,7 @@ func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 				c.Path,
 				ConfigPath,
 			)+" = "+strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH").
-				Replace(string(task.JSON(c.Value, ""))),
+				Replace(string(text.JSON(c.Value, ""))),
 		)
 	}
 	return printed.String(), settings, err
@@ -98,7 +98,7 @@ func wholeTeam(repository string) attempt {
 }
 
 var worker = `{"sandbox":{"backend":"fleetmind","mode":"all","scope":"session","workspaceAccess":"rw"},"skills":[],` +
-	`"tools":{"deny":` + string(task.JSON(unrelatedTools, "")) + `,"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
+	`"tools":{"deny":` + string(text.JSON(unrelatedTools, "")) + `,"profile":"coding","sandbox":{"tools":{"alsoAllow":["fleetmind-delegation"]}}}}`
 
 func TestOneAgentBecomesATeam(t *testing.T) {
 	out, got, err := newTeam(newRepository(t)).run(t)

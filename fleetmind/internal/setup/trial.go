@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 )
@@ -28,7 +29,7 @@ func (p *planner) try(
 	}
 	defer shell.Close()
 	var seen results.Run
-	var failed []task.CommandRun
+	var failed []proof.CommandRun
 	for i, line := range slices.Concat(want.Setup, want.Checks) {
 		isCheck := i >= len(want.Setup)
 		fmt.Fprintf(out, "  %s ... ", line)
@@ -56,7 +57,7 @@ func (p *planner) try(
 	}
 	switch n := len(seen.With(results.Passed)); {
 	case n > 0:
-		fmt.Fprintf(out, "It saw %s pass.\n", task.Count(n, "test"))
+		fmt.Fprintf(out, "It saw %s pass.\n", text.Count(n, "test"))
 	case len(seen.Runners) > 0 && !seen.Scripts:
 		return nil, fmt.Errorf(
 			"%s ran, and no test passed on %s, so nothing would show that work is done; commit a test, or name other commands with --check",
@@ -69,7 +70,7 @@ func (p *planner) try(
 	return kept, nil
 }
 
-func failure(project *checks.Project, c task.CommandRun) error {
+func failure(project *checks.Project, c proof.CommandRun) error {
 	return fmt.Errorf(
 		"`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s "+
 			"--read-path, --write-path and --pass-env set those. Or mend the command, or name others with --check and --setup",

@@ -17,8 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/roster"
-	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
@@ -170,7 +170,7 @@ func (w world) bus() *natsbus.Bus {
 func (m *member) ledger() *ledger.Ledger {
 	l := ledger.New(&flakyStore{m.store(), m}, slog.New(slog.DiscardHandler))
 	l.Team.Projects = map[string]roster.Project{codeProject: {Repo: m.origin()}}
-	l.Announce = func(ctx context.Context, event task.BusEvent) error {
+	l.Announce = func(ctx context.Context, event outbox.BusEvent) error {
 		switch {
 		case m.strikes("events dropped", 20):
 			return nil

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
@@ -77,14 +78,14 @@ func (o orders) serve(ctx context.Context) error {
 			codeProject: o.World.project(o.Seat),
 		}
 		e.SweepEvery, e.Run.Lease, e.Run.Backoff, e.Retry, l.Changed = sweep, lease, backoff, backoff, e.Changed
-		go bus.Listen(ctx, task.WorkerSubjects(bus.Prefix, worker), e, l.Log)
+		go bus.Listen(ctx, outbox.WorkerSubjects(bus.Prefix, worker), e, l.Log)
 		if err := e.Serve(ctx); err != nil {
 			return err
 		}
 	} else {
 		p := notify.New(l, chat)
 		p.SweepEvery, p.Lease, p.Backoff = sweep, lease, backoff
-		go bus.Listen(ctx, task.PMSubjects(bus.Prefix), p, l.Log)
+		go bus.Listen(ctx, outbox.PMSubjects(bus.Prefix), p, l.Log)
 		p.Serve(ctx)
 	}
 	return errors.New("stopped by itself")

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -30,31 +32,31 @@ type Report struct {
 }
 
 func (r *Report) String() string {
-	var text strings.Builder
+	var words strings.Builder
 	fmt.Fprintf(
-		&text,
+		&words,
 		"%s, seed %d: %s and %s in %s\n",
 		r.Store,
 		r.Seed,
-		task.Count(r.Tasks, "task"),
-		task.Count(r.Moves, "move"),
+		text.Count(r.Tasks, "task"),
+		text.Count(r.Moves, "move"),
 		r.Took.Round(time.Second),
 	)
 	for _, fault := range slices.Sorted(maps.Keys(r.Faults)) {
-		fmt.Fprintf(&text, "%8d %s\n", r.Faults[fault], fault)
+		fmt.Fprintf(&words, "%8d %s\n", r.Faults[fault], fault)
 	}
-	fmt.Fprintf(&text, "%d claims woken, with %d repeated wakes\n", r.Claims, r.RepeatedWakes)
-	fmt.Fprintf(&text, "%d receipts owed, with %d repeated posts\n", r.Receipts, r.RepeatedReceipts)
+	fmt.Fprintf(&words, "%d claims woken, with %d repeated wakes\n", r.Claims, r.RepeatedWakes)
+	fmt.Fprintf(&words, "%d receipts owed, with %d repeated posts\n", r.Receipts, r.RepeatedReceipts)
 	fmt.Fprintf(
-		&text,
+		&words,
 		"%s on the branch\n%s\n",
-		task.Count(r.Landings, "landing"),
-		task.Count(len(r.Violations), "violation"),
+		text.Count(r.Landings, "landing"),
+		text.Count(len(r.Violations), "violation"),
 	)
 	for _, violation := range r.Violations {
-		fmt.Fprintln(&text, " ", violation)
+		fmt.Fprintln(&words, " ", violation)
 	}
-	return text.String()
+	return words.String()
 }
 
 // verify compares what the processes saw with what the ledger holds.
@@ -165,12 +167,12 @@ func (a audit) receipts(ctx context.Context, store ledger.Store) error {
 			continue
 		}
 		owed[event]++
-		receipt, err := store.Receipt(ctx, task.ReceiptKey(a.id, event, entry.Op))
+		receipt, err := store.Receipt(ctx, outbox.ReceiptKey(a.id, event, entry.Op))
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
 			return err
 		}
 		a.require(
-			receipt.OutboxState == task.Delivered,
+			receipt.OutboxState == outbox.Delivered,
 			"has a %s whose receipt is not recorded as delivered",
 			entry.Action,
 		)

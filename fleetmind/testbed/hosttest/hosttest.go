@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
@@ -109,7 +110,7 @@ func (t *Turn) Spend(tokens int64) (heard string) {
 	t.change(func(s *agent.State) {
 		s.Replies++
 		if s.Reading.Usage = s.Reading.Plus(
-			task.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price},
+			budget.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price},
 		); t.Left.SpentBy(
 			s.Reading.Usage,
 		) {
@@ -151,7 +152,7 @@ func (h *Host) Begin(_ context.Context, asked agent.Turn) (agent.State, error) {
 	}
 	ctx, stop := context.WithCancel(h.background)
 	t := &Turn{Turn: asked, At: time.Now(), host: h, stop: stop, held: true, changed: make(chan struct{})}
-	t.state = agent.State{Version: 1, Reading: task.Reading{Meter: asked.Key}}
+	t.state = agent.State{Version: 1, Reading: budget.Reading{Meter: asked.Key}}
 	h.turns, h.byKey[asked.Key] = append(h.turns, t), t
 	go func() {
 		defer stop()

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
@@ -35,7 +36,7 @@ type Fixture struct {
 	t      testing.TB
 
 	mu     sync.Mutex
-	events []task.BusEvent
+	events []outbox.BusEvent
 }
 
 // Each runs a test on every store.
@@ -66,7 +67,7 @@ func Dynamo(t testing.TB) *Fixture {
 func On(t testing.TB, store ledger.Store) *Fixture {
 	f := &Fixture{Logged: &Log{}, t: t}
 	f.Ledger = ledger.New(store, f.Logged.Logger())
-	f.Announce = func(_ context.Context, e task.BusEvent) error {
+	f.Announce = func(_ context.Context, e outbox.BusEvent) error {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.events = append(f.events, e)
@@ -77,7 +78,7 @@ func On(t testing.TB, store ledger.Store) *Fixture {
 }
 
 // Announced returns the events since the last call.
-func (f *Fixture) Announced() (events []task.BusEvent) {
+func (f *Fixture) Announced() (events []outbox.BusEvent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	events, f.events = f.events, nil
@@ -109,7 +110,7 @@ func (f *Fixture) Add(adjust ...func(*task.Draft)) string {
 	Must(f.t, err)
 	Must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{New: &t}}}))
 	f.Changed(t)
-	if event, ok := t.EventFor(t.History[0]); ok {
+	if event, ok := outbox.EventFor(&t, t.History[0]); ok {
 		_ = f.Announce(f.t.Context(), event) // As in the ledger, a task is stored even while NATS is down.
 	}
 	return t.ID
@@ -165,10 +166,10 @@ func (f *Fixture) DueFor(ctx context.Context, worker string, limit int) ([]task.
 }
 
 // Receipts returns every receipt in some states, or in any.
-func (f *Fixture) Receipts(states ...task.OutboxState) (all []task.Receipt) {
+func (f *Fixture) Receipts(states ...outbox.State) (all []outbox.Receipt) {
 	f.t.Helper()
 	if states == nil {
-		states = task.OutboxStates()
+		states = outbox.States()
 	}
 	for r, err := range f.Store.Receipts(f.t.Context(), ledger.ReceiptQuery{States: states}) {
 		Must(f.t, err)

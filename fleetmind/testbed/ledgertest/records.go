@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -44,7 +45,7 @@ func Plain(item Item) map[string]any {
 
 // Recast passes a value through JSON.
 func Recast[T any](value any) (out T) {
-	if err := json.Unmarshal(task.JSON(value, ""), &out); err != nil {
+	if err := json.Unmarshal(text.JSON(value, ""), &out); err != nil {
 		panic(err)
 	}
 	return out

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	loader "github.com/clawcrew/clawcrew/tools/internal/rig"
 	"github.com/clawcrew/clawcrew/tools/internal/toolchain"
@@ -35,7 +36,7 @@ func withTasks(b *testing.B, count int) *loader.Rig {
 			DefinitionOfDone: "It works.",
 		}, "create", time.Now())
 		suite.Must(b, err)
-		fmt.Fprintf(&backup, "%s\n", task.JSON(args{"v": 1, "task": made}, ""))
+		fmt.Fprintf(&backup, "%s\n", text.JSON(args{"v": 1, "task": made}, ""))
 	}
 	load := exec.CommandContext(
 		b.Context(),

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
@@ -185,7 +186,7 @@ func (r rig) load(d task.Draft, at time.Time) {
 	made, err := task.New(d, "create", at)
 	suite.Must(r.t, err)
 	command := r.command("task", "import")
-	command.Stdin = bytes.NewReader(task.JSON(args{"v": 2, "task": made}, ""))
+	command.Stdin = bytes.NewReader(text.JSON(args{"v": 2, "task": made}, ""))
 	suite.Must(r.t, command.Run())
 }
 

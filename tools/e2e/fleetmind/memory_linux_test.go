@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 )
 
@@ -32,7 +33,7 @@ func writeExport(b *testing.B, path string, count int) {
 			DefinitionOfDone: "It works.",
 		}, "create", time.Now().Add(-time.Duration(i)*5*time.Second))
 		suite.Must(b, err)
-		fmt.Fprintf(out, "%s\n", task.JSON(args{"v": 2, "task": made}, ""))
+		fmt.Fprintf(out, "%s\n", text.JSON(args{"v": 2, "task": made}, ""))
 	}
 	suite.Must(b, errors.Join(out.Flush(), file.Close()))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
 )
@@ -75,7 +76,7 @@ func rolesAndTheirTools(t *testing.T, r rig, dir repository) {
 	suite.Holds(t, dir.sh(t, "git show main:steered.txt"), "teal")
 	suite.Holds(t, r.woken(delegated(id)).Prompt(), "In teal.", "only: steered.txt")
 	suite.Holds(t, r.results(toReview(id), 1)[0], "steered.txt:1:teal")
-	suite.Holds(t, string(task.JSON(r.task(id).Trail, "")), "write steered.txt", "fleetmind_code_read teal")
+	suite.Holds(t, string(text.JSON(r.task(id).Trail, "")), "write steered.txt", "fleetmind_code_read teal")
 	calls := len(r.Model.Requests.All(standin.Prompted("FleetMind task " + id)))
 	want := []any{
 		"code_read plan_create abandon create get list_active reassign rework unblock update",

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
@@ -255,7 +256,7 @@ func (n *night) violations() (found []string) {
 	}
 	for _, commit := range n.commits() {
 		if n.sh(fmt.Sprintf("git checkout -q --detach %s; %s >/dev/null 2>&1 || echo red", commit, goTest)) != "" {
-			found = append(found, "commit "+task.Short(commit)+" is red")
+			found = append(found, "commit "+proof.Short(commit)+" is red")
 		}
 	}
 	return found

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
@@ -290,7 +291,7 @@ func (j *job) until(what string, holds func(task.Report) bool) (found task.Repor
 				"step %d with %d tools: …%q gave %.200q",
 				q.Step(),
 				len(q.Tools),
-				task.Tail(q.Prompt(), 150),
+				text.Tail(q.Prompt(), 150),
 				q.Results()[max(len(q.Results())-1, 0):],
 			)
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
@@ -119,11 +120,11 @@ func TestStopOfAClaudeCodeThatKeepsNoRecords(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, runtimes[2])
 	file, settings := filepath.Join(j.g.Dir, "home", ".claude", "settings.json"), map[string]any{}
-	text, err := os.ReadFile(file)
+	words, err := os.ReadFile(file)
 	suite.Must(t, err)
-	suite.Must(t, json.Unmarshal(text, &settings))
+	suite.Must(t, json.Unmarshal(words, &settings))
 	settings["env"].(map[string]any)["CLAUDE_CODE_SKIP_PROMPT_HISTORY"] = "1"
-	suite.Must(t, os.WriteFile(file, task.JSON(settings, ""), 0o600))
+	suite.Must(t, os.WriteFile(file, text.JSON(settings, ""), 0o600))
 	j.on(
 		standin.Prompted(j.id),
 		func(q standin.Request) standin.Reply { return j.shell(fmt.Sprint("sleep 1; echo ", q.Step())) },

@@ -21,6 +21,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // version is that of every file here.
@@ -75,7 +76,7 @@ func write[T any](d Dir, name string, content T) error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(d.Path(name), bytes.NewReader(task.JSON(file[T]{version, content}, "")))
+	return atomic.WriteFile(d.Path(name), bytes.NewReader(text.JSON(file[T]{version, content}, "")))
 }
 
 // GatewayID returns the id by which tasks name this gateway, and makes one up the first time.
@@ -129,7 +130,7 @@ type Running struct {
 }
 
 // Digest identifies a config, without giving away its secrets.
-func Digest(config any) string { return fmt.Sprintf("%x", sha256.Sum256(task.JSON(config, ""))) }
+func Digest(config any) string { return fmt.Sprintf("%x", sha256.Sum256(text.JSON(config, ""))) }
 
 // Announce records that this process runs a config.
 func (d Dir) Announce(config any, team roster.Team) error {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
 
@@ -15,7 +15,7 @@ func TestDaysCountGoesOnAfterARestartAndStartsAgainAtMidnight(t *testing.T) {
 	for i, c := range []struct{ reading, today int64 }{{100, 100}, {150, 50}, {150, 50}} {
 		meter, err := dir.Meter()
 		now := late.Add(time.Duration(i) * time.Minute)
-		meter.Count("demo", task.Reading{Meter: "run", Usage: task.Usage{Tokens: c.reading}}, now)
+		meter.Count("demo", budget.Reading{Meter: "run", Usage: budget.Usage{Tokens: c.reading}}, now)
 		if got, saving := meter.Today(now).Tokens, meter.Save(now); got != c.today || err != nil || saving != nil {
 			t.Errorf("at %s the day has %d tokens, want %d: %v, %v", now, got, c.today, err, saving)
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -18,13 +19,13 @@ const (
 // Spending is what the runs of this gateway have taken.
 type Spending struct {
 	// Days has each project's usage, by the gateway's local date. Wakes of the PM go to the project of their task.
-	Days map[string]map[string]task.Usage `json:"days"`
+	Days map[string]map[string]budget.Usage `json:"days"`
 	// Readings has each meter's last, so that a new process counts nothing twice.
 	Readings map[string]reading `json:"readings"`
 }
 
 type reading struct {
-	task.Usage
+	budget.Usage
 	At task.Stamp `json:"at"`
 }
 
@@ -32,7 +33,7 @@ type reading struct {
 func Day(t time.Time) string { return t.Local().Format(time.DateOnly) }
 
 // On returns what all projects took on a time's day.
-func (s Spending) On(t time.Time) (total task.Usage) {
+func (s Spending) On(t time.Time) (total budget.Usage) {
 	for _, usage := range s.Days[Day(t)] {
 		total = total.Plus(usage)
 	}
@@ -55,13 +56,13 @@ type Meter struct {
 func (d Dir) Meter() (*Meter, error) {
 	s, err := d.Spending()
 	if s.Days == nil || s.Readings == nil {
-		s = Spending{map[string]map[string]task.Usage{}, map[string]reading{}}
+		s = Spending{map[string]map[string]budget.Usage{}, map[string]reading{}}
 	}
 	return &Meter{dir: d, spending: s}, err
 }
 
 // Count adds what a reading shows beyond the last of the same run.
-func (m *Meter) Count(project string, r task.Reading, now time.Time) {
+func (m *Meter) Count(project string, r budget.Reading, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	last := m.spending.Readings[r.Meter].Usage
@@ -71,7 +72,7 @@ func (m *Meter) Count(project string, r task.Reading, now time.Time) {
 	}
 	day := m.spending.Days[Day(now)]
 	if day == nil {
-		day = map[string]task.Usage{}
+		day = map[string]budget.Usage{}
 		m.spending.Days[Day(now)] = day
 	}
 	day[project] = day[project].Plus(more)
@@ -79,7 +80,7 @@ func (m *Meter) Count(project string, r task.Reading, now time.Time) {
 }
 
 // Today returns what has been taken since the gateway's midnight.
-func (m *Meter) Today(now time.Time) task.Usage {
+func (m *Meter) Today(now time.Time) budget.Usage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.spending.On(now)
@@ -93,7 +94,7 @@ func (m *Meter) Save(now time.Time) error {
 		return nil
 	}
 	oldest := Day(now.AddDate(0, 0, -keepDays))
-	maps.DeleteFunc(m.spending.Days, func(day string, _ map[string]task.Usage) bool { return day < oldest })
+	maps.DeleteFunc(m.spending.Days, func(day string, _ map[string]budget.Usage) bool { return day < oldest })
 	maps.DeleteFunc(m.spending.Readings, func(_ string, r reading) bool { return now.Sub(r.At.Time()) > keepReadings })
 	err := write(m.dir, spendingFile, m.spending)
 	m.unsaved = err != nil

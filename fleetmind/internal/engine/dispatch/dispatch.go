@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
@@ -216,7 +217,7 @@ func (l *loop) see(t task.Task) {
 	case wait <= 0 || c == nil && t.State.Stopping == nil:
 		l.due[t.ID] = t
 	default: // which may be well before the next sweep
-		l.timers[t.ID] = time.AfterFunc(wait, func() { l.Notify(task.BusEvent{TaskID: t.ID}) })
+		l.timers[t.ID] = time.AfterFunc(wait, func() { l.Notify(outbox.BusEvent{TaskID: t.ID}) })
 	}
 }
 

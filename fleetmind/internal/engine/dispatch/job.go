@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
@@ -39,7 +40,7 @@ type Job struct {
 
 	mu      sync.Mutex
 	latest  task.Task
-	reading task.Reading
+	reading budget.Reading
 	trail   []task.Deed
 	cancel  context.CancelCauseFunc // set while the step runs under a lease
 }
@@ -52,7 +53,7 @@ func (j *Job) Latest() task.Task {
 }
 
 // Note notes what the step has spent and done. That is stored with the next write, so it seldom costs one of its own.
-func (j *Job) Note(r task.Reading, trail []task.Deed) {
+func (j *Job) Note(r budget.Reading, trail []task.Deed) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.reading, j.trail = r, trail
@@ -62,7 +63,7 @@ func (j *Job) Note(r task.Reading, trail []task.Deed) {
 func (j *Job) noted() (spent, done task.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return task.Metered(j.reading), task.Traced(j.trail)
+	return task.RecordSpend(j.reading), task.RecordTrail(j.trail)
 }
 
 // Report stores something that happens in the middle of a step, trying until the ledger answers or the service

@@ -15,6 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
@@ -72,7 +73,7 @@ func (w *Watcher) dropUnlabelled(ctx context.Context, plans []plan.View, listed 
 		news := fmt.Sprintf(
 			"%s is dropped, since its issue is closed or has lost its label. %s",
 			v.ID,
-			task.Line(v.Issue.URL, 200),
+			text.Line(v.Issue.URL, 200),
 		)
 		_, err := w.Ledger.Steer(ctx, task.Service(), v.ID, plan.Move{Action: task.Drop, Reason: news})
 		if err == nil {
@@ -134,7 +135,7 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 		Plan:    id,
 		Project: w.Project.Project,
 		Title:   labelled.Title,
-		Body:    task.Head(labelled.Body, 64<<10),
+		Body:    text.Head(labelled.Body, 64<<10),
 	}
 	if _, err = w.Ledger.Plan(ctx, id); errors.Is(err, plan.NoSuchPlan) { // Otherwise another gateway has made it.
 		if fresh.Done, err = labelled.Changed, nil; labelled.Changed {
@@ -148,17 +149,17 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 }
 
 func (w *Watcher) tellHome(ctx context.Context, issue local.Issue, why, words string) error {
-	text := fmt.Sprintf(
+	content := fmt.Sprintf(
 		"Issue %d of %s has no plan: %s\nTo try again, take its label off and put it back. %s",
 		issue.Number,
-		task.Name(issue.Project),
-		task.Line(issue.URL, 200),
+		text.Name(issue.Project),
+		text.Line(issue.URL, 200),
 		why,
 	)
 	if words != "" {
-		text += "\n" + task.Quote(words, task.MaxLastWords)
+		content += "\n" + text.Quote(words, task.MaxLastWords)
 	}
-	_, err := w.Chat.Post(ctx, *w.Ledger.Team.Home, text)
+	_, err := w.Chat.Post(ctx, *w.Ledger.Team.Home, content)
 	return err
 }
 
@@ -232,7 +233,7 @@ func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue
 			limit := w.Ledger.Team.Budget(&task.Task{Record: task.Record{Project: issue.Project}}) // that of one task
 			return agent.Standing{
 				Finished: true,
-				Left:     limit.Left(s.Reading.Usage),
+				Left:     limit.Remaining(s.Reading.Usage),
 				Spent:    limit.SpentBy(s.Reading.Usage),
 			}
 		},

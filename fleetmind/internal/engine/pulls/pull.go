@@ -11,6 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 )
 
@@ -68,9 +69,9 @@ func (v *visit) tell(ctx context.Context, key, format string, args ...any) error
 	news := fmt.Sprintf(
 		"%s (%s): %s %s",
 		v.ID,
-		task.Line(v.Title, 60),
+		text.Line(v.Title, 60),
 		fmt.Sprintf(format, args...),
-		task.Line(v.Pull.URL, 200),
+		text.Line(v.Pull.URL, 200),
 	)
 	if _, err := v.Ledger.UpdateAs(ctx, v.ID+" "+key, v.Landed()[0].ID, task.Noted(news)); err != nil {
 		return err
@@ -184,7 +185,7 @@ func (v *visit) end(ctx context.Context) (err error) {
 			if now, err := v.Ledger.Update(
 				ctx,
 				t.ID,
-				task.Needless("Its plan's pull request has ended."),
+				task.GiveUp("Its plan's pull request has ended."),
 			); err != nil ||
 				now.Open() {
 				return err // One that is landing is looked at again.
@@ -193,7 +194,7 @@ func (v *visit) end(ctx context.Context) (err error) {
 		}
 	}
 	if dropped != nil {
-		news += " These tasks had not landed, and are given up: " + task.Some(dropped, len(dropped), 8) + "."
+		news += " These tasks had not landed, and are given up: " + text.Some(dropped, len(dropped), 8) + "."
 	}
 	if v.request.Merged {
 		if gone, _ := v.own.RemoveBranch(ctx, v.request.Head); !gone { // The person hears of it either way.

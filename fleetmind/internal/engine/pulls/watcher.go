@@ -16,6 +16,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
@@ -171,15 +172,15 @@ func (w *Watcher) report(ctx context.Context, plans []plan.View, err error) {
 	if isOutage(err) {
 		advice = "Nothing is lost, and all goes on by itself when the forge is back."
 	}
-	text := fmt.Sprintf(
+	words := fmt.Sprintf(
 		"The pull requests and issues of project %s are held up. %s\n%s",
-		task.Name(w.Project.Project),
+		text.Name(w.Project.Project),
 		advice,
-		task.Quote(err.Error(), 600),
+		text.Quote(err.Error(), 600),
 	)
 	for _, to := range chats {
 		if !w.told[to] {
-			_, err := w.Chat.Post(ctx, to, text)
+			_, err := w.Chat.Post(ctx, to, words)
 			w.told[to] = err == nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -30,7 +31,7 @@ func (v *visit) add(ctx context.Context, d task.Draft) error {
 			d.ID,
 			"it needs a task %q, which could not be made (%s), so that is left to you.",
 			d.Title,
-			task.Line(err.Error(), 120),
+			text.Line(err.Error(), 120),
 		)
 	}
 	return err

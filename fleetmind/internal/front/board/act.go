@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // access refuses a request that lacks the secret. That comes in a header, since a cookie would also go to every other port of this machine.
@@ -58,7 +61,7 @@ func (b *board) act(r *http.Request) (notice, error) {
 		return notice{}, task.Refuse(
 			task.BadInput,
 			"%q is not something that the board does",
-			task.Line(string(action), 40),
+			text.Line(string(action), 40),
 		)
 	}
 }
@@ -131,7 +134,7 @@ func (b *board) explain(ctx context.Context, id string, m task.Move, refusal err
 	return refusal
 }
 
-func tooLow(whose string, used task.Usage) error {
+func tooLow(whose string, used budget.Usage) error {
 	return task.Refuse(task.BadInput, "%s has spent %s, so it needs a higher budget than that to go on", whose, used)
 }
 
@@ -165,7 +168,7 @@ func (b *board) retry(ctx context.Context, f form) (notice, error) {
 		_, err = b.ledger.Update(ctx, r.TaskID, task.SetRoute(thread))
 	}
 	if err == nil {
-		r, err = b.ledger.UpdateReceipt(ctx, r, task.Receipt.Revived)
+		r, err = b.ledger.UpdateReceipt(ctx, r, outbox.Receipt.Revived)
 	}
 	if err == nil && b.cache != nil {
 		b.cache.PutReceipt(r)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -76,7 +77,7 @@ func TestBudgetReceiptAndPauseAreMendedOnTheBoard(t *testing.T) {
 	f.act("do=retry&"+f.get("/", 200).part("stuck").hidden(), 200)
 	f.same(
 		"receipts set aside and due",
-		[]int{len(f.Receipts(task.SetAside)), len(f.Receipts(task.Pending))},
+		[]int{len(f.Receipts(outbox.SetAside)), len(f.Receipts(outbox.Pending))},
 		[]int{0, 1},
 	)
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -63,14 +64,14 @@ func parseAddress(values url.Values) (address, error) {
 		return address{}, task.Refuse(
 			task.BadInput,
 			"%q is not a stage; the stages are %q",
-			task.Line(a.Stage, 40),
+			text.Line(a.Stage, 40),
 			task.Stages(),
 		)
 	case a.Need != "" && !slices.Contains(task.Needs(), a.Need):
 		return address{}, task.Refuse(
 			task.BadInput,
 			"%q is not a need; the needs are %q",
-			task.Line(string(a.Need), 40),
+			text.Line(string(a.Need), 40),
 			task.Needs(),
 		)
 	}

@@ -17,8 +17,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
@@ -53,10 +56,10 @@ func fill(b *testing.B, state string, n int) {
 		t, err := task.New(d, "create", at)
 		must(b, err)
 		for _, action := range lives[i%5] {
-			t, _, err = task.Next(t, ledgertest.Operator.Asks(ledgertest.Move(action)), d.ID+string(action), at)
+			t, err = task.Next(t, ledgertest.Operator.Request(ledgertest.Move(action)), d.ID+string(action), at)
 			must(b, err)
-			for _, r := range t.Outbox(t.History[len(t.History)-1]) {
-				w.Receipts = append(w.Receipts, ledger.Change[task.Receipt]{New: &r})
+			for _, r := range outbox.For(&t, t.History[len(t.History)-1]) {
+				w.Receipts = append(w.Receipts, ledger.Change[outbox.Receipt]{New: &r})
 			}
 		}
 		if w.Tasks = append(w.Tasks, ledger.Change[task.Task]{New: &t}); len(w.Tasks) == 1000 {
@@ -77,7 +80,7 @@ func addLargeWork(b *testing.B, state string) (planPage string, changePages []st
 	base, files := f.commit(nil), manyFiles(300, 100)
 	for range 8 {
 		id := f.inRepo("")
-		f.prove(id, "", files, func(p *task.Proof) { p.Base = base })
+		f.prove(id, "", files, func(p *proof.Proof) { p.Base = base })
 		changePages = append(changePages, "/?task="+id)
 	}
 	must(b, f.options.Dir.Announce(nil, f.Team))
@@ -108,12 +111,12 @@ func BenchmarkBoard(b *testing.B) {
 			must(b, err)
 			address := regexp.MustCompile(`http://[\d.:]+`).FindString(said)
 			for _, c := range []struct{ name, path, want string }{
-				{"first", "/", task.Count(n/5, "task")},
-				{"project", "/?project=project-3", task.Count(n/50, "task")},
-				{"last", fmt.Sprint("/?stage=queued&page=", n/5/50), "to " + strings.TrimSuffix(task.Count(n/5, "task"), " tasks")},
+				{"first", "/", text.Count(n/5, "task")},
+				{"project", "/?project=project-3", text.Count(n/50, "task")},
+				{"last", fmt.Sprint("/?stage=queued&page=", n/5/50), "to " + strings.TrimSuffix(text.Count(n/5, "task"), " tasks")},
 				{"task", "/?task=00000000", "Done when"},
 				{"search-few", "/?q=w12345", "by last change"},
-				{"search-all", "/?q=mend+forge", task.Count(n, "task")},
+				{"search-all", "/?q=mend+forge", text.Count(n, "task")},
 				{"search-prefix", "/?q=w12", "Next"},
 				{"plan", planPage, "Start begins 100 tasks"},
 				{"diff-again", changePages[0], "300 files"},

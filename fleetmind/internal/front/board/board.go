@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -30,7 +31,7 @@ const requestTimeout = 25 * time.Second
 type Options struct {
 	// Dir has the gateway's spending, and whether it is paused.
 	Dir    local.Dir
-	PerDay task.Budget
+	PerDay budget.Budget
 	// Unconfined are the projects whose workers and checks run with all the user's access.
 	Unconfined []string
 	// Actor makes the moves of whoever shows the Secret. With no Secret, nobody can act.

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -57,7 +58,7 @@ func (c card) Forms(only ...task.Action) (forms []commandForm) {
 }
 
 // Budget is what the task may take.
-func (c card) Budget() task.Budget { return c.Page.board.ledger.Team.Budget(c.Task) }
+func (c card) Budget() budget.Budget { return c.Page.board.ledger.Team.Budget(c.Task) }
 
 // cards takes the tasks of a list, and notes the records that cannot be read.
 func (p *page) cards(ctx context.Context, tasks iter.Seq2[task.Task, error]) (cards []card, err error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 )
@@ -56,7 +57,7 @@ func TestDoubleClickAfterANewShipLandsNothing(t *testing.T) {
 	w.shows("#said", "shipped again")
 	f.doubleClick(w, button, quickGap, "nothing was done")
 	f.same("stage", f.Task(id).Stage(), task.StageSignoff)
-	w.shows(button, task.Short(commit))
+	w.shows(button, proof.Short(commit))
 	w.Click(button)
 	w.shows("#said", "is landing.")
 }
@@ -224,8 +225,8 @@ func TestNoticeOfALandingFollowsTheTruthAndExpires(t *testing.T) {
 	w.shows("#said:not(.done, .warning)", "is landing.")
 	f.update(
 		fails,
-		task.Proved(
-			task.Proof{Commit: f.Task(fails).Change.Commit, Problem: "The work conflicts with main."},
+		task.RecordProof(
+			proof.Proof{Commit: f.Task(fails).Change.Commit, Problem: "The work conflicts with main."},
 			task.Rules{},
 		),
 	)

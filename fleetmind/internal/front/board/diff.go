@@ -10,7 +10,9 @@ import (
 	"sync"
 
 	"github.com/clawcrew/clawcrew/core/patch"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
@@ -52,7 +54,7 @@ type file struct {
 }
 
 // Find returns the ID of the file that a flag names, or "" if it names none.
-func (d *diff) Find(flag task.Flag) string {
+func (d *diff) Find(flag proof.Flag) string {
 	if i := slices.IndexFunc(d.Files, func(f file) bool { return names(flag, &f.File) }); i >= 0 {
 		return d.Files[i].ID
 	}
@@ -60,9 +62,9 @@ func (d *diff) Find(flag task.Flag) string {
 }
 
 // names reports whether a flag is about a file. A record may hold its path cut short.
-func names(flag task.Flag, f *patch.File) bool {
+func names(flag proof.Flag, f *patch.File) bool {
 	paths := []string{f.Path, f.From}
-	return flag.Path != "" && (slices.Contains(paths, flag.Path) || slices.Contains(task.FewPaths(paths), flag.Path))
+	return flag.Path != "" && (slices.Contains(paths, flag.Path) || slices.Contains(proof.FewPaths(paths), flag.Path))
 }
 
 func flagsOf(t *task.Task, f *patch.File) (reasons []string) {
@@ -74,7 +76,7 @@ func flagsOf(t *task.Task, f *patch.File) (reasons []string) {
 	return reasons
 }
 
-func digest(values ...any) string { return fmt.Sprintf("%.8x", sha256.Sum256(task.JSON(values, ""))) }
+func digest(values ...any) string { return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(values, ""))) }
 
 func (b *board) diffKey(kind diffKind, t *task.Task) string {
 	return digest(kind, t.ID, t.Evidence().Content, t.Evidence().Proof, t.Previous, b.ledger.Repository(t.Project).Dir)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/proof"
 )
 
 // manyFiles returns n files of so many lines each.
@@ -37,8 +37,8 @@ func TestNoFileCrowdsOutAFlaggedOneAndEachCanBeOpened(t *testing.T) {
 		"words\n",
 		5000,
 	)+"the end\n", "deploy --now\n"
-	f.prove(id, "", files, func(p *task.Proof) {
-		p.Flags = []task.Flag{{Path: "a.lock", Reason: "is a lock file"}, {Path: "z.sh", Reason: "is protected"}}
+	f.prove(id, "", files, func(p *proof.Proof) {
+		p.Flags = []proof.Flag{{Path: "a.lock", Reason: "is a lock file"}, {Path: "z.sh", Reason: "is protected"}}
 	})
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("diff-files"), "a.lock +200,000 −0 is a lock file generated", "big.txt +5,001 −0 large")
@@ -64,8 +64,8 @@ func TestRenameCountsOnceAndWhatCannotBeSeenIsSpeltOut(t *testing.T) {
 	base := f.commit(map[string]string{"old.go": strings.Repeat("the same\n", 20), "run.sh": "echo\n"})
 	id := f.inRepo("0000000a")
 	f.git("mv", "old.go", "new.go")
-	f.prove(id, "", map[string]string{"run.sh": "echo\r\n", "a\u200b.go": "var \u3164 = 1\n"}, func(p *task.Proof) {
-		p.Base, p.Flags = base, []task.Flag{{Path: "old.go", Reason: "is protected"}}
+	f.prove(id, "", map[string]string{"run.sh": "echo\r\n", "a\u200b.go": "var \u3164 = 1\n"}, func(p *proof.Proof) {
+		p.Base, p.Flags = base, []proof.Flag{{Path: "old.go", Reason: "is protected"}}
 	})
 	f.says(
 		f.get("/?task="+id, 200).part("diff"),
@@ -104,7 +104,7 @@ func TestLargeChangeKeepsItsHeadersAndActionsInReachAndItsFoldsWithTheirFiles(t 
 	f := empty(t)
 	id, base, files := f.inRepo("0000000a"), f.commit(nil), manyFiles(12, 60)
 	files["go.sum"] = "pinned\n"
-	flagged := func(p *task.Proof) { p.Base, p.Flags = base, []task.Flag{{Path: "go.sum", Reason: "is a lock file"}} }
+	flagged := func(p *proof.Proof) { p.Base, p.Flags = base, []proof.Flag{{Path: "go.sum", Reason: "is a lock file"}} }
 	f.prove(id, "", files, flagged)
 	w := f.open("/?task=" + id)
 	f.picture(w, "large")

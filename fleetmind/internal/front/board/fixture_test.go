@@ -17,7 +17,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -44,7 +47,7 @@ type fixture struct {
 
 func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 	f := &fixture{Fixture: l, t: t, options: board.Options{
-		Dir: local.In(t.TempDir()), PerDay: task.Budget{Tokens: 20_000_000}, Secret: secret,
+		Dir: local.In(t.TempDir()), PerDay: budget.Budget{Tokens: 20_000_000}, Secret: secret,
 		Actor: task.Actor{Name: "board:ops", Roles: []task.Role{task.AsOperator}},
 	}}
 	f.Now = func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }
@@ -129,7 +132,7 @@ func (f *fixture) move(id string, moves ...string) string {
 			by.Name = m.Worker
 		}
 		f.pass(time.Minute)
-		_, err := f.Update(f.t.Context(), id, by.Asks(m))
+		_, err := f.Update(f.t.Context(), id, by.Request(m))
 		must(f.t, err)
 	}
 	return id
@@ -143,8 +146,8 @@ func (f *fixture) update(id string, event task.Event) {
 
 // spend counts a run's tokens for its task and for the day.
 func (f *fixture) spend(id string, tokens int64) {
-	reading := task.Reading{Meter: f.NewID(), Usage: task.Usage{Tokens: tokens, Cost: float64(tokens) / 250_000}}
-	f.update(id, task.Metered(reading))
+	reading := budget.Reading{Meter: f.NewID(), Usage: budget.Usage{Tokens: tokens, Cost: float64(tokens) / 250_000}}
+	f.update(id, task.RecordSpend(reading))
 	meter, err := f.options.Dir.Meter()
 	must(f.t, err)
 	meter.Count(f.Task(id).Project, reading, f.Now())
@@ -154,7 +157,7 @@ func (f *fixture) spend(id string, tokens int64) {
 // settleReceipts sends every receipt, but for those of one task, which it sets aside.
 func (f *fixture) settleReceipts(stuck string) {
 	for _, r := range f.Receipts(ledger.Undelivered()...) {
-		_, err := f.UpdateReceipt(f.t.Context(), r, func(r task.Receipt) task.Receipt {
+		_, err := f.UpdateReceipt(f.t.Context(), r, func(r outbox.Receipt) outbox.Receipt {
 			if r.TaskID == stuck {
 				return r.DeadLettered("no route to a conversation", f.Now())
 			}
@@ -204,18 +207,18 @@ func (f *fixture) commit(files map[string]string) string {
 func (f *fixture) ship(id, summary string, c task.Content) {
 	f.pass(time.Minute)
 	forge := task.Actor{Name: "forge", Roles: []task.Role{task.AsOperator}}
-	f.update(id, forge.Asks(task.Move{Action: task.Ship, Worker: "forge", Note: summary, Content: c}))
+	f.update(id, forge.Request(task.Move{Action: task.Ship, Worker: "forge", Note: summary, Content: c}))
 }
 
 // prove ships files for a task in calc, with a proof and a review, and returns the commit. The Makefile is protected.
-func (f *fixture) prove(id, summary string, files map[string]string, adjust ...func(*task.Proof)) string {
-	p := task.Proof{
+func (f *fixture) prove(id, summary string, files map[string]string, adjust ...func(*proof.Proof)) string {
+	p := proof.Proof{
 		Branch:    "main",
 		Base:      f.commit(nil),
 		Commit:    f.commit(files),
 		Passed:    true,
 		FileCount: len(files),
-		Commands: []task.CommandRun{
+		Commands: []proof.CommandRun{
 			{
 				Command: "go vet ./...",
 				Seconds: 0.8,
@@ -225,12 +228,12 @@ func (f *fixture) prove(id, summary string, files map[string]string, adjust ...f
 	}
 	p.Tree = p.Commit
 	for line := range strings.Lines(f.git("diff", "--numstat", "--no-renames", p.Base, p.Tree)) {
-		var file task.File
+		var file proof.File
 		_, err := fmt.Sscanf(line, "%d\t%d", &file.Added, &file.Removed)
 		must(f.t, err)
 		file.Path = strings.TrimSpace(strings.SplitN(line, "\t", 3)[2])
 		if p.Files = append(p.Files, file); file.Path == "Makefile" {
-			p.Flags = []task.Flag{{Path: file.Path, Reason: "is protected"}}
+			p.Flags = []proof.Flag{{Path: file.Path, Reason: "is protected"}}
 		}
 	}
 	for _, change := range adjust {
@@ -242,13 +245,13 @@ func (f *fixture) prove(id, summary string, files map[string]string, adjust ...f
 	f.git("init", "-q", "--bare", store)
 	f.git("push", "-q", store, p.Commit+":refs/ships/"+p.Commit)
 	f.ship(id, summary, task.Content{Base: p.Base, Commit: p.Commit})
-	f.update(id, task.Proved(p, task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}))
+	f.update(id, task.RecordProof(p, task.Rules{Reviewer: "reviewer", Gates: []task.Step{task.StepReview}}))
 	f.update(
 		id,
 		task.Actor{
 			Name:  "reviewer",
 			Agent: true,
-		}.Asks(
+		}.Request(
 			task.Move{Action: task.Review, Verdict: task.Approve, Note: "The zero case is **covered** now."},
 		),
 	)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/patch"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // openedBytes is how much of a folded file is shown when it is opened.
@@ -46,7 +47,7 @@ func (b *board) readFile(ctx context.Context, query url.Values) (found patch.Fil
 		},
 	}
 	if _, err = b.parse(ctx, kind, &t, &parser); err == nil && found.Path == "" {
-		err = task.Refuse(task.BadInput, "the change has no file %q", task.Line(path, 200))
+		err = task.Refuse(task.BadInput, "the change has no file %q", text.Line(path, 200))
 	}
 	return found, err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
 )
@@ -42,7 +43,7 @@ func ifSent[T any](f form, name string, read func(string) T) *T {
 	return new(read(name))
 }
 
-func (f form) budget() (b task.Budget, err error) {
+func (f form) budget() (b budget.Budget, err error) {
 	if b.Tokens, err = strconv.ParseInt(
 		cmp.Or(f.text("tokens"), "0"),
 		10,

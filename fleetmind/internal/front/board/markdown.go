@@ -14,10 +14,10 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
+	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 func isLink(address string) bool {
@@ -65,7 +65,7 @@ func renderMarkdown(s string) (template.HTML, error) {
 		return template.HTML("<pre>" + template.HTMLEscapeString(s) + "</pre>"), nil
 	}
 	source := []byte(s)
-	document := markdown().Parser().Parse(text.NewReader(source))
+	document := markdown().Parser().Parse(mdtext.NewReader(source))
 	confine(document, source)
 	var out bytes.Buffer
 	err := markdown().Renderer().Render(&out, source, document)
@@ -81,7 +81,7 @@ func preview(s string) (string, error) {
 		_, afterTag, _ := strings.Cut(piece, ">")
 		words.WriteString(stdhtml.UnescapeString(afterTag))
 	}
-	return task.Line(words.String(), enough), err
+	return text.Line(words.String(), enough), err
 }
 
 // confine turns images into links, so that nothing is fetched, and leaves only the text of a link that is not to the web.

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // notice tells a person what has come of an action.
@@ -49,7 +51,7 @@ func (b *board) obstacle(t *task.Task) string {
 	switch v := t.View(b.ledger.Now()); {
 	case t.Ended():
 	case v.Need == task.NeedsHelp || v.Need == task.NeedsBudget:
-		return task.Line(v.Reason, maxReason)
+		return text.Line(v.Reason, maxReason)
 	case !running.Alive():
 		return "No gateway is running on this machine, so it waits for one."
 	case b.Dir.Paused() && (v.Stage == task.StageQueued || v.Stage == task.StageWorking):
@@ -75,9 +77,9 @@ func (b *board) landingOf(t *task.Task) notice {
 	follow := "/landing?task=" + t.ID
 	switch stage, obstacle := t.Stage(), b.obstacle(t); {
 	case t.Landed() != "":
-		return done(fmt.Sprintf("Task %s has landed as %s.", t.ID, task.Short(t.Landed())))
+		return done(fmt.Sprintf("Task %s has landed as %s.", t.ID, proof.Short(t.Landed())))
 	case stage != task.StageLanding && stage != task.StageChecking && stage != task.StageReview:
-		reason := task.Line(t.View(b.ledger.Now()).Reason, maxReason)
+		reason := text.Line(t.View(b.ledger.Now()).Reason, maxReason)
 		return notice{
 			text: fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason),
 			tone: "warning",

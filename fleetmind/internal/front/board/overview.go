@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -24,7 +26,7 @@ const (
 type overview struct {
 	Needs *list
 	// Stuck is the first few of StuckCount receipts.
-	Stuck      []task.Receipt
+	Stuck      []outbox.Receipt
 	StuckCount int
 	// Stages are those that have tasks.
 	Stages   []*list
@@ -130,8 +132,8 @@ func (p *page) search(ctx context.Context) (*list, error) {
 type spending struct {
 	Days []day
 	// Today is for all projects, as Limit is.
-	Today task.Usage
-	Limit task.Budget
+	Today budget.Usage
+	Limit budget.Budget
 	// Most is the most tokens of any of the Days.
 	Most    int64
 	Problem error
@@ -139,8 +141,8 @@ type spending struct {
 
 type day struct {
 	Date     string
-	Total    task.Usage
-	Projects map[string]task.Usage
+	Total    budget.Usage
+	Projects map[string]budget.Usage
 }
 
 func (p *page) spending() spending {
@@ -150,7 +152,7 @@ func (p *page) spending() spending {
 		d := day{Date: date, Projects: spent.Days[date]}
 		maps.DeleteFunc(
 			d.Projects,
-			func(name string, _ task.Usage) bool { return p.Project != "" && name != p.Project },
+			func(name string, _ budget.Usage) bool { return p.Project != "" && name != p.Project },
 		)
 		for _, usage := range d.Projects {
 			d.Total = d.Total.Plus(usage)

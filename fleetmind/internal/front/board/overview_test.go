@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
@@ -27,7 +28,7 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 		"Makefile is protected.",
 		"Div now returns ErrZero where it used to panic, as the spec describes.",
 		"Checks passed",
-		"Sign off "+task.Short(f.Task(divide).Change.Commit),
+		"Sign off "+proof.Short(f.Task(divide).Change.Commit),
 	)
 	f.says(home.part("need-"+question), "question", "with VAT, or without?", "Answer")
 	f.says(home.part("need-"+spent), "budget", "its budget is 500,000", "Raise the budget")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -83,7 +84,7 @@ func TestPlanIsStartedOrDroppedOnlyAsItWasSeen(t *testing.T) {
 
 func TestPlansBudgetIsRaisedInTheBoardsOwnWords(t *testing.T) {
 	f := sample(t)
-	f.update(modulo, task.OverPlanBudget(task.Usage{Tokens: 696_000, Cost: 2.78}, task.Budget{Cost: 2}))
+	f.update(modulo, task.OverPlanBudget(budget.Usage{Tokens: 696_000, Cost: 2.78}, budget.Budget{Cost: 2}))
 	form := f.get("/", 200).part("answer-" + modulo)
 	f.says(form, "New budget, in dollars")
 	f.says(f.act("do=raise&cost=1&"+form.hidden(), 400), "needs a higher budget", "!maxCost")

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // review is a task's own page.
@@ -16,7 +18,7 @@ type review struct {
 	Graph       *graph
 	PlanProblem error
 	// Proof is that of the task's Evidence, if it has one.
-	Proof *task.Proof
+	Proof *proof.Proof
 	// Diff is the whole change, and Since what has changed since a ship was sent back.
 	Diff, Since *diff
 	CanUndo     bool
@@ -26,7 +28,7 @@ func (p *page) review(ctx context.Context) (*review, error) {
 	// A person decides by this page, so it never comes from the cache.
 	t, err := p.board.ledger.Get(ctx, p.TaskID)
 	if errors.Is(err, task.BadInput) {
-		return nil, task.NotFound(task.Line(p.TaskID, 40))
+		return nil, task.NotFound(text.Line(p.TaskID, 40))
 	} else if err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (r *review) LatestSteps() []task.Deed {
 // testGroup is the tests of which a proof says one thing.
 type testGroup struct {
 	Title string
-	task.Names
+	proof.Names
 	Worrying bool
 }
 
@@ -81,7 +83,7 @@ func (g testGroup) Unnamed() int { return g.Count - len(g.First) }
 
 // TestGroups returns those that have any tests.
 func (r *review) TestGroups() []testGroup {
-	var tests task.Tests
+	var tests proof.Tests
 	if r.Proof.Tests != nil {
 		tests = *r.Proof.Tests
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -48,11 +49,11 @@ func TestFailedProofShowsItsOutputAndOffersNoSignoff(t *testing.T) {
 		map[string]string{"é \"x\".txt": "if admin \u202e\n"},
 	)
 	f.ship(id, "", task.Content{Commit: commit})
-	f.update(id, task.Proved(task.Proof{
+	f.update(id, task.RecordProof(proof.Proof{
 		Base:     base,
 		Commit:   commit,
 		Problem:  "A check failed.",
-		Commands: []task.CommandRun{{Command: "make", Exit: 2, Output: "want <nil>"}},
+		Commands: []proof.CommandRun{{Command: "make", Exit: 2, Output: "want <nil>"}},
 	}, task.Rules{}))
 	review := f.get("/?task="+id, 200)
 	f.says(review.part("proof"), "Proof failed", "This ship was turned down.", "exit 2 make", "want <nil>")
@@ -68,19 +69,19 @@ func TestProofNamesItsTestsAndEveryReasonForAPersonAsPlainText(t *testing.T) {
 		id,
 		"See tests/__init__.py",
 		map[string]string{"tests/__init__.py": "x\n", "a*b*.cfg": "y\n"},
-		func(p *task.Proof) {
-			p.Flags = []task.Flag{
+		func(p *proof.Proof) {
+			p.Flags = []proof.Flag{
 				{Path: "tests/__init__.py", Reason: "is protected"},
 				{Path: "a*b*.cfg", Reason: "is a tool's config"},
 				{Path: "test_old", Reason: "is lost"},
 			}
-			p.Flaky = task.SomeOf([]string{"test_clock"})
-			p.Tests = &task.Tests{
+			p.Flaky = proof.SomeOf([]string{"test_clock"})
+			p.Tests = &proof.Tests{
 				Passed:  40,
-				Lost:    task.SomeOf([]string{"test_old"}),
-				New:     task.Names{Count: 30, First: []string{"test_zero"}},
-				Failing: task.SomeOf([]string{"test_zero"}),
-				Broken:  task.SomeOf([]string{"test_import"}),
+				Lost:    proof.SomeOf([]string{"test_old"}),
+				New:     proof.Names{Count: 30, First: []string{"test_zero"}},
+				Failing: proof.SomeOf([]string{"test_zero"}),
+				Broken:  proof.SomeOf([]string{"test_import"}),
 			}
 		},
 	)
@@ -106,7 +107,7 @@ func TestRunningTaskShowsItsLatestStepsFirst(t *testing.T) {
 	f := empty(t)
 	id := f.move(f.add("0000000a", "One"), "ack")
 	w := f.open("/?task=" + id)
-	f.update(id, task.Traced([]task.Deed{{At: 1000, What: "read __init__.py"}, {At: 2000, What: "exec echo <b>"}}))
+	f.update(id, task.RecordTrail([]task.Deed{{At: 1000, What: "read __init__.py"}, {At: 2000, What: "exec echo <b>"}}))
 	w.shows("#steps li:first-child", "exec echo <b>")
 	w.shows("#steps li:last-child", "read __init__.py")
 }

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/patch"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -44,7 +46,7 @@ func deed(a task.Action) string {
 	if words, known := deeds[a]; known {
 		return words
 	}
-	return "“" + task.Line(string(a), 40) + "”"
+	return "“" + text.Line(string(a), 40) + "”"
 }
 
 // inMarkdown reports whether an entry's note is an agent's prose. Any other may hold globs, file names or a command's output.
@@ -55,13 +57,13 @@ func inMarkdown(e task.Entry) bool {
 func templateFuncs(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"markdown":   renderMarkdown,
-		"line":       task.Line,
+		"line":       text.Line,
 		"preview":    preview,
-		"whole":      func(s string) string { return task.Line(s, math.MaxInt) },
-		"short":      task.Short,
-		"count":      task.Count[int],
+		"whole":      func(s string) string { return text.Line(s, math.MaxInt) },
+		"short":      proof.Short,
+		"count":      text.Count[int],
 		"needs":      countNeeds,
-		"number":     func(n int) string { return strings.Fields(task.Count(n, "task"))[0] },
+		"number":     func(n int) string { return strings.Fields(text.Count(n, "task"))[0] },
 		"next":       func(n int) int { return n + 1 },
 		"slug":       func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), " ", "-") },
 		"deed":       deed,
@@ -72,13 +74,13 @@ func templateFuncs(now func() time.Time) template.FuncMap {
 		"isWebLink":  isWebLink,
 		"isLink":     isLink,
 		"stamp":      task.At,
-		"minutes":    func(d time.Duration) string { return task.Count(int(d.Minutes()), "minute") },
+		"minutes":    func(d time.Duration) string { return text.Count(int(d.Minutes()), "minute") },
 		"recent":     func() int { return ledger.RecentTasks },
 		"ago": func(at time.Time) string {
 			if now().Sub(at) < time.Minute {
 				return "just now" // Seconds would change the page at every refresh.
 			}
-			return task.Age(at, now()) + " ago"
+			return text.Age(at, now()) + " ago"
 		},
 	}
 }
@@ -86,9 +88,9 @@ func templateFuncs(now func() time.Time) template.FuncMap {
 func countNeeds(c needCount) string {
 	switch c.Need {
 	case task.NeedsStart:
-		return task.Count(c.Count, "plan") + " to start"
+		return text.Count(c.Count, "plan") + " to start"
 	case task.NeedsHelp:
-		return task.Count(c.Count, "stalled task")
+		return text.Count(c.Count, "stalled task")
 	}
-	return task.Count(c.Count, string(c.Need))
+	return text.Count(c.Count, string(c.Need))
 }

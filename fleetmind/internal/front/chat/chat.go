@@ -7,8 +7,10 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	words "github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
@@ -27,7 +29,7 @@ const (
 type Commands struct {
 	Ledger *ledger.Ledger
 	Dir    local.Dir
-	PerDay task.Budget
+	PerDay budget.Budget
 	// Resumed is called when runs may start again.
 	Resumed func()
 }
@@ -38,7 +40,7 @@ func (c *Commands) Answer(ctx context.Context, from task.Actor, args string) str
 	if err != nil {
 		answer = err.Error()
 	}
-	return task.Inert(answer, maxAnswer)
+	return text.Inert(answer, maxAnswer)
 }
 
 func (c *Commands) answer(ctx context.Context, from task.Actor, args string) (string, error) {
@@ -90,15 +92,15 @@ func (c *Commands) diff(ctx context.Context, id string) (string, error) {
 		return "Its worker has changed nothing yet.", nil
 	}
 	// A look-alike keeps the patch from ending its own block.
-	text := fmt.Sprintf("%s\n```diff\n%s\n```", about, strings.ReplaceAll(strings.TrimSpace(patch), "```", "ˋˋˋ"))
+	words := fmt.Sprintf("%s\n```diff\n%s\n```", about, strings.ReplaceAll(strings.TrimSpace(patch), "```", "ˋˋˋ"))
 	if more > 0 {
-		text += fmt.Sprintf(
+		words += fmt.Sprintf(
 			"\nIt goes on for %s: `openclaw fleetmind task diff --task-id %s` shows it all.",
-			task.Count(more, "more byte"),
+			text.Count(more, "more byte"),
 			t.ID,
 		)
 	}
-	return text, nil
+	return words, nil
 }
 
 func (c *Commands) move(ctx context.Context, from task.Actor, command *task.Command, args string) (string, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/chat"
@@ -45,7 +46,7 @@ func (p phone) add(n int, title string, actions ...task.Action) string {
 }
 
 func (p phone) overspend(id string) {
-	spent := task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1200, Cost: 0.5}})
+	spent := task.RecordSpend(budget.Reading{Meter: "run", Usage: budget.Usage{Tokens: 1200, Cost: 0.5}})
 	_, err := p.Update(p.t.Context(), id, task.All(spent, task.BlockFor(task.ByBudget, "Its budget is spent.")))
 	ledgertest.Must(p.t, err)
 }
@@ -222,10 +223,10 @@ func TestMoneyIsReadAsPeopleTypeIt(t *testing.T) {
 		spent, err := p.Update(
 			t.Context(),
 			id,
-			task.Metered(task.Reading{Meter: "run", Usage: task.Usage{Tokens: 1, Cost: 1}}),
+			task.RecordSpend(budget.Reading{Meter: "run", Usage: budget.Usage{Tokens: 1, Cost: 1}}),
 		)
 		ledgertest.Must(t, err)
-		_, err = p.Update(t.Context(), id, task.OverBudget(&spent, task.Budget{Cost: 1}))
+		_, err = p.Update(t.Context(), id, task.OverBudget(&spent, budget.Budget{Cost: 1}))
 		ledgertest.Must(t, err)
 		if reply := p.say(
 			"answer " + id + " " + answer,

@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -124,11 +125,11 @@ type output struct {
 }
 
 // print prints value if JSON was asked for, and else text.
-func (o output) print(w io.Writer, value any, text string) error {
+func (o output) print(w io.Writer, value any, words string) error {
 	if o.JSON {
-		text = string(task.JSON(value, "  ")) + "\n"
+		words = string(text.JSON(value, "  ")) + "\n"
 	}
-	_, err := io.WriteString(w, text)
+	_, err := io.WriteString(w, words)
 	return err
 }
 
@@ -145,7 +146,7 @@ func table(w io.Writer, none string, header []string, rows [][]string) error {
 			if i == len(row)-1 {
 				end = "\n"
 			}
-			fmt.Fprint(columns, task.Line(cell, 200), end)
+			fmt.Fprint(columns, text.Line(cell, 200), end)
 		}
 	}
 	return columns.Flush()

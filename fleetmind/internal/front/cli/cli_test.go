@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/plugin"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
@@ -80,7 +81,7 @@ func TestScripts(t *testing.T) {
 				_, err := f.UpdateReceipt(
 					t.Context(),
 					f.Receipts()[0],
-					func(r task.Receipt) task.Receipt { return r.DeadLettered("no route", time.Now()) },
+					func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered("no route", time.Now()) },
 				)
 				ts.Check(err)
 			},

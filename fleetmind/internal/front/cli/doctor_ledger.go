@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
@@ -91,7 +92,7 @@ func checkRecords(s *ledger.Survey) (findings []doctor.Finding) {
 			findings,
 			doctor.Fail(
 				"records",
-				"and "+task.Count(more, "more malformed record"),
+				"and "+text.Count(more, "more malformed record"),
 				"`openclaw fleetmind task export` names them all",
 			),
 		)

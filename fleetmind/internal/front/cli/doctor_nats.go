@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
@@ -28,7 +28,7 @@ func checkBuses(cfg *config.Config) (findings []doctor.Finding) {
 		check("delegationEvents", bus, cfg.WorkerSubjects())
 	}
 	if bus := cfg.PMBus(); bus != nil {
-		check("terminalEvents", bus, task.PMSubjects(bus.Prefix))
+		check("terminalEvents", bus, outbox.PMSubjects(bus.Prefix))
 	}
 	return findings
 }

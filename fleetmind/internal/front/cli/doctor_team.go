@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -83,13 +84,13 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 		tip, err = p.Peek(ctx)
 	}
 	if err != nil {
-		return []doctor.Finding{doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key)}
+		return []doctor.Finding{doctor.Fail("projects", key+": "+text.Line(err.Error(), 600), "mend that, or "+key)}
 	}
 	if p.Pulls != nil {
 		if err := p.TryForge(ctx); err != nil {
 			findings = append(
 				findings,
-				doctor.Fail("forge", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".pullRequests"),
+				doctor.Fail("forge", key+": "+text.Line(err.Error(), 600), "mend that, or "+key+".pullRequests"),
 			)
 		} else {
 			findings = append(
@@ -106,7 +107,7 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 		if _, err := followed.Peek(ctx); err != nil {
 			findings = append(
 				findings,
-				doctor.Fail("projects", key+": "+task.Line(err.Error(), 600), "mend that, or "+key+".follow"),
+				doctor.Fail("projects", key+": "+text.Line(err.Error(), 600), "mend that, or "+key+".follow"),
 			)
 		}
 	} else if own := repo.CheckedOut(ctx, p.Dir); p.Remote == "" && p.Branch != "main" && p.Branch != "master" && (own == "main" || own == "master") {
@@ -161,8 +162,8 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 			findings,
 			doctor.Warn(
 				"flaky",
-				key+" has tests that failed and then passed alone, the most often first: "+task.Line(
-					task.Some(names, len(names), 20),
+				key+" has tests that failed and then passed alone, the most often first: "+text.Line(
+					text.Some(names, len(names), 20),
 					3000,
 				),
 				"mend them, or set "+key+".checkConcurrency to 1 if they cannot run twice at once; then delete "+p.Note(
@@ -175,7 +176,7 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 		return []doctor.Finding{
 			doctor.Pass(
 				"projects",
-				fmt.Sprintf("%s: %s is at %s, and its commands are on PATH", key, p.Branch, task.Short(tip)),
+				fmt.Sprintf("%s: %s is at %s, and its commands are on PATH", key, p.Branch, proof.Short(tip)),
 			),
 		}
 	}
@@ -218,7 +219,7 @@ func checkGateway(setup *bridge.Setup) (findings []doctor.Finding) {
 			"usage",
 			fmt.Sprintf(
 				"the runtime reported no usage for %s since yesterday, so what tasks spend is unknown, and budgets cannot hold",
-				task.Count(n, "model call"),
+				text.Count(n, "model call"),
 			),
 			"give the workers a model or runtime that reports its usage",
 		))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -65,7 +66,7 @@ func (c *listCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 func writeJSON(w io.Writer, tasks iter.Seq2[int, *task.Task], now time.Time) (wrote bool) {
 	before := "["
 	for _, t := range tasks {
-		fmt.Fprintf(w, "%s\n  %s", before, strings.ReplaceAll(string(task.JSON(t.Row(now), "  ")), "\n", "\n  "))
+		fmt.Fprintf(w, "%s\n  %s", before, strings.ReplaceAll(string(text.JSON(t.Row(now), "  ")), "\n", "\n  "))
 		before, wrote = ",", true
 	}
 	if wrote {
@@ -95,9 +96,9 @@ func writeTable(w io.Writer, tasks iter.Seq2[int, *task.Task], now time.Time) (w
 			"%s\t%s\t%s\t%s\t%s\t%s\n",
 			t.ID,
 			status,
-			task.Line(t.Worker, 200),
-			task.Age(t.DelegatedAt.Time(), now),
-			task.Line(t.Project, 200),
+			text.Line(t.Worker, 200),
+			text.Age(t.DelegatedAt.Time(), now),
+			text.Line(t.Project, 200),
 			t.Headline(60),
 		)
 	}

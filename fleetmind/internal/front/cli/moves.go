@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/clawcrew/clawcrew/core/chat"
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -25,7 +26,7 @@ type moveCommand struct {
 
 	action           task.Action
 	worker, to, note *string
-	budget           budget
+	budget           budgetFlags
 	edit             edit
 }
 
@@ -47,12 +48,14 @@ func (e edit) value() task.Edit {
 	return task.Edit{Description: e.Description, DefinitionOfDone: e.DOD, Paths: list(e.Paths), After: list(e.After)}
 }
 
-type budget struct {
+type budgetFlags struct {
 	MaxTokens int64   `placeholder:"N" help:"The budget in tokens."`
 	MaxCost   float64 `placeholder:"DOLLARS" help:"The budget in money."`
 }
 
-func (b budget) value() task.Budget { return task.Budget{Tokens: b.MaxTokens, Cost: b.MaxCost} }
+func (b budgetFlags) value() budget.Budget {
+	return budget.Budget{Tokens: b.MaxTokens, Cost: b.MaxCost}
+}
 
 // addField adds a flag or a command to a grammar, and returns its value. kong reads only struct tags, so this makes a struct.
 func addField[T any](to *kong.Plugins, tag string, args ...any) *T {

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -19,10 +21,10 @@ type outboxCommands struct {
 
 type outboxList struct{ output }
 
-var trayNames = map[task.OutboxState]string{
-	task.Pending:    "pending",
-	task.Delivering: "delivering",
-	task.SetAside:   "set aside",
+var trayNames = map[outbox.State]string{
+	outbox.Pending:    "pending",
+	outbox.Delivering: "delivering",
+	outbox.SetAside:   "set aside",
 }
 
 func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
@@ -42,7 +44,7 @@ func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 				string(r.Event),
 				r.Worker,
 				trayNames[r.State()],
-				task.Age(r.At.Time(), l.Now()),
+				text.Age(r.At.Time(), l.Now()),
 				strconv.Itoa(r.Attempts),
 				r.Problem,
 			})
@@ -75,14 +77,14 @@ func (c *outboxRetry) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		if err != nil {
 			return err
 		}
-		receipts = slices.DeleteFunc(receipts, func(r task.Receipt) bool {
-			return r.State() == task.Delivering || c.TaskID != "" && r.TaskID != c.TaskID
+		receipts = slices.DeleteFunc(receipts, func(r outbox.Receipt) bool {
+			return r.State() == outbox.Delivering || c.TaskID != "" && r.TaskID != c.TaskID
 		})
 		if len(receipts) == 0 && c.TaskID != "" {
 			return fmt.Errorf("task %q has no receipt waiting; see `outbox list`", c.TaskID)
 		}
 		for _, r := range receipts {
-			if _, err := l.UpdateReceipt(ctx, r, task.Receipt.Revived); err != nil {
+			if _, err := l.UpdateReceipt(ctx, r, outbox.Receipt.Revived); err != nil {
 				return err
 			}
 		}

@@ -113,7 +113,7 @@ func (c *planGet) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, consol
 
 type planBudget struct {
 	onePlan
-	budget
+	budgetFlags
 }
 
 func (c *planBudget) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -107,7 +108,7 @@ func restore(ctx context.Context, store *sqlite.Store, from sqlite.Snapshot, con
 	if from.Day != "" {
 		source = "the snapshot taken at " + string(task.At(from.Taken))
 	}
-	fmt.Fprintf(console.Out, "Restored %s from %s. Later changes are not in it.\n", task.Count(tasks, "task"), source)
+	fmt.Fprintf(console.Out, "Restored %s from %s. Later changes are not in it.\n", text.Count(tasks, "task"), source)
 	if kept != "" {
 		fmt.Fprintf(console.Out, "The file that it replaces is kept as %s.\n", kept)
 	}

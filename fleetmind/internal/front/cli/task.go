@@ -15,6 +15,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -48,7 +49,7 @@ type createCommand struct {
 	Paths       []string `sep:"none" placeholder:"GLOB,..." help:"The only files that the task may change."`
 	Model       string   `placeholder:"PROVIDER/MODEL" help:"The model for its worker, from those that the config allows."`
 	NeedsTest   bool     `help:"Send the work back until a test fails without it."`
-	budget
+	budgetFlags
 	output
 }
 
@@ -144,7 +145,7 @@ func (c *diffCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 			return err
 		}
 		patch, _, err := l.Repository(t.Project).DiffSoFar(ctx, &t, math.MaxInt32)
-		fmt.Fprint(console.Out, task.Printable(patch))
+		fmt.Fprint(console.Out, text.Printable(patch))
 		return err
 	})
 }

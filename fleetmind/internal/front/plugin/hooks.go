@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -62,7 +63,7 @@ type spending struct {
 }
 
 func (a *App) count(ctx context.Context, in spending, _ struct{}) (*refusal, error) {
-	var r task.Reading
+	var r budget.Reading
 	if err := json.Unmarshal(in.Reading, &r); err != nil || a.engine == nil {
 		return nil, err
 	}

@@ -8,8 +8,10 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -52,25 +54,25 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 		spec,
 		schema,
 		func(a *App, ctx context.Context, c caller, params map[string]any) (bridge.Result, error) {
-			text := func(name string) (value string) {
+			words := func(name string) (value string) {
 				if schema.Properties[name] != nil { // Any other parameter is ignored.
 					value, _ = params[name].(string)
 				}
 				return value
 			}
-			id, m := text(
+			id, m := words(
 				"taskId",
 			), task.Move{
 				Action:  command.Action,
-				Worker:  text("worker"),
-				Note:    text(command.Note.Name),
-				Verdict: task.Verdict(text("verdict")),
+				Worker:  words("worker"),
+				Note:    words(command.Note.Name),
+				Verdict: task.Verdict(words("verdict")),
 			}
 			if command.TakesNewWorker() {
 				m.Worker, m.To = "", m.Worker
 			}
 			if command.Edit {
-				if err := json.Unmarshal(task.JSON(params, ""), &m.Edit); err != nil {
+				if err := json.Unmarshal(text.JSON(params, ""), &m.Edit); err != nil {
 					return bridge.Result{}, err
 				}
 			}
@@ -81,7 +83,7 @@ func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
 				return bridge.Result{}, err
 			}
 			if a.engine != nil {
-				m.Spent, _ = call[task.Reading](
+				m.Spent, _ = call[budget.Reading](
 					ctx,
 					a.gateway,
 					"spent",

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -79,7 +80,7 @@ func (a *App) servePM(ctx context.Context) error {
 	return a.serve(ctx, a.notifier, func(ctx context.Context) error {
 		a.notifier.Serve(ctx)
 		return nil
-	}, a.config.PMBus(), func() []string { return task.PMSubjects(a.config.PM.Prefix) })
+	}, a.config.PMBus(), func() []string { return outbox.PMSubjects(a.config.PM.Prefix) })
 }
 
 func (a *App) serve(
@@ -110,7 +111,7 @@ func (a *App) changed(t task.Task) {
 }
 
 // announce publishes an event. A PM service here that has no NATS to hear it on is notified directly.
-func (a *App) announce(ctx context.Context, event task.BusEvent) error {
+func (a *App) announce(ctx context.Context, event outbox.BusEvent) error {
 	if event.ReceiptID != "" && a.notifier != nil && a.config.PMBus() == nil {
 		a.notifier.Notify(event)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -167,5 +168,5 @@ func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Re
 
 // asJSON nests the details under a name, because the host reads a status at their top as the call's own.
 func asJSON(name string, value any) bridge.Result {
-	return bridge.Result{Text: string(task.JSON(value, "  ")), Details: map[string]any{name: value}}
+	return bridge.Result{Text: string(text.JSON(value, "  ")), Details: map[string]any{name: value}}
 }

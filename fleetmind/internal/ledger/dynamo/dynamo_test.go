@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
@@ -95,7 +96,7 @@ func TestEachWriteHappensOnceThroughFaults(t *testing.T) {
 			r, err := f.UpdateReceipt(
 				t.Context(),
 				f.Receipts()[0],
-				func(r task.Receipt) task.Receipt { return r.Leased("mine", time.Hour, time.Now()) },
+				func(r outbox.Receipt) outbox.Receipt { return r.Leased("mine", time.Hour, time.Now()) },
 			)
 			must(t, err)
 			same(t, "lease, attempts", []any{r.LeaseID, r.Attempts}, []any{"mine", 1})

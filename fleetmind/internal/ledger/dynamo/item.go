@@ -10,8 +10,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -48,11 +50,11 @@ var (
 		foreign:  func(p *plan.Plan) *task.Foreign { return &p.Foreign },
 		validate: (*plan.Plan).Load,
 	}
-	receipts = kind[task.Receipt]{
+	receipts = kind[outbox.Receipt]{
 		guards:   []string{"GSI2PK", "delivery_attempts", "lease_id"},
-		known:    sync.OnceValue(attributesOf[task.Receipt]),
-		foreign:  func(r *task.Receipt) *task.Foreign { return &r.Foreign },
-		validate: (*task.Receipt).Load,
+		known:    sync.OnceValue(attributesOf[outbox.Receipt]),
+		foreign:  func(r *outbox.Receipt) *task.Foreign { return &r.Foreign },
+		validate: (*outbox.Receipt).Load,
 	}
 )
 
@@ -75,7 +77,7 @@ func (k kind[T]) encode(record T) (item, error) {
 	if err != nil || len(foreign) == 0 {
 		return own, err
 	}
-	all, err := attributevalue.UnmarshalMapJSON(task.JSON(foreign, ""))
+	all, err := attributevalue.UnmarshalMapJSON(text.JSON(foreign, ""))
 	if err == nil {
 		maps.Copy(all, own)
 	}
@@ -107,12 +109,12 @@ func (k kind[T]) decode(stored item) (record T, err error) {
 		err = k.validate(&record)
 	}
 	if err != nil {
-		return record, &ledger.Malformed{Key: text(stored["PK"]), Err: err}
+		return record, &ledger.Malformed{Key: stringOf(stored["PK"]), Err: err}
 	}
 	return record, nil
 }
 
-func text(value types.AttributeValue) string {
+func stringOf(value types.AttributeValue) string {
 	if s, ok := value.(*types.AttributeValueMemberS); ok {
 		return s.Value
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -36,7 +37,7 @@ func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
 }
 
 // Receipt reads one receipt, consistently.
-func (s *Store) Receipt(ctx context.Context, key string) (task.Receipt, error) {
+func (s *Store) Receipt(ctx context.Context, key string) (outbox.Receipt, error) {
 	return receipts.get(ctx, s, key)
 }
 
@@ -84,8 +85,8 @@ func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, 
 }
 
 // Receipts reads the partition of each state, all at once.
-func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[task.Receipt, error] {
-	search := search[task.Receipt]{kind: receipts, index: statusIndex, attribute: "GSI2PK", match: q.Match}
+func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[outbox.Receipt, error] {
+	search := search[outbox.Receipt]{kind: receipts, index: statusIndex, attribute: "GSI2PK", match: q.Match}
 	for _, state := range q.States {
 		search.partitions = append(search.partitions, string(state))
 	}
@@ -93,13 +94,13 @@ func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[t
 		retryAt := expression.Name("clawcrew_retry_at")
 		search.filter = retryAt.AttributeNotExists().Or(retryAt.LessThanEqual(expression.Value(q.DueBy.UnixMilli())))
 	}
-	search.order = func(a, b task.Receipt) int {
+	search.order = func(a, b outbox.Receipt) int {
 		dueA, _ := a.Due()
 		dueB, _ := b.Due()
 		return cmp.Or(cmp.Compare(dueA, dueB), cmp.Compare(b.At, a.At))
 	}
-	search.identity = func(r *task.Receipt) (string, int64) {
-		return r.PK, int64(r.Attempts*len(task.OutboxStates()) + slices.Index(task.OutboxStates(), r.OutboxState))
+	search.identity = func(r *outbox.Receipt) (string, int64) {
+		return r.PK, int64(r.Attempts*len(outbox.States()) + slices.Index(outbox.States(), r.OutboxState))
 	}
 	return search.run(ctx, s)
 }

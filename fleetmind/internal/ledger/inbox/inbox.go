@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -26,15 +27,15 @@ type Inbox struct {
 
 // Mail is what has come since a loop last looked.
 type Mail struct {
-	Events []task.BusEvent
+	Events []outbox.BusEvent
 	Tasks  []task.Task
 	Sweep  bool
 }
 
 // Notify makes the service look now at the task that an event names.
-func (b *Inbox) Notify(e task.BusEvent) {
+func (b *Inbox) Notify(e outbox.BusEvent) {
 	b.add(func(m *Mail) {
-		m.Events = append(m.Events, task.BusEvent{Kind: e.Kind, TaskID: e.TaskID, ReceiptID: e.ReceiptID})
+		m.Events = append(m.Events, outbox.BusEvent{Kind: e.Kind, TaskID: e.TaskID, ReceiptID: e.ReceiptID})
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
@@ -34,7 +35,7 @@ func filled(b *testing.B, n int) *ledgertest.Fixture {
 		})
 	}
 	for _, r := range f.Receipts()[10:] {
-		_, err := f.UpdateReceipt(b.Context(), r, func(r task.Receipt) task.Receipt { return r.Sent(time.Now()) })
+		_, err := f.UpdateReceipt(b.Context(), r, func(r outbox.Receipt) outbox.Receipt { return r.Sent(time.Now()) })
 		must(b, err)
 	}
 	must(b, f.Close())

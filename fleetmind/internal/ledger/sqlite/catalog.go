@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -200,21 +201,21 @@ func (s *Store) Stuck(
 	project string,
 	now time.Time,
 	few int,
-) (stuck []task.Receipt, total int, err error) {
+) (stuck []outbox.Receipt, total int, err error) {
 	const from = ` FROM receipts WHERE tray = ? AND (at < ? OR due IS NULL OR due > 0 AND instr(doc, '"clawcrew_problem":'))`
 	for _, tray := range ledger.Undelivered() {
 		where, args := within(
 			ledger.Scope{Project: project},
 			from,
 			string(tray),
-			string(task.At(now.Add(time.Second-1-task.StuckAfter))),
+			string(task.At(now.Add(time.Second-1-outbox.StuckAfter))),
 		)
 		n, err := s.count(ctx, where, args...)
 		if total += n; err != nil {
 			return nil, 0, err
 		}
 		oldest := "SELECT key, doc FROM receipts WHERE rowid IN (SELECT rowid" + where + " ORDER BY due DESC, at LIMIT ?)"
-		for r, err := range read[task.Receipt](ctx, s, oldest, append(args, min(n, few))...) {
+		for r, err := range read[outbox.Receipt](ctx, s, oldest, append(args, min(n, few))...) {
 			if err == nil {
 				stuck = append(stuck, r)
 			} else if !ledger.Final(err) {
@@ -222,6 +223,6 @@ func (s *Store) Stuck(
 			}
 		}
 	}
-	slices.SortStableFunc(stuck, func(a, b task.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
+	slices.SortStableFunc(stuck, func(a, b outbox.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return stuck[:min(few, len(stuck))], total, nil
 }

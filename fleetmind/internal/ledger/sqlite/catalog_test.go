@@ -98,9 +98,9 @@ func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {
 		}
 		made, err := task.New(d, "create", epoch.Add(time.Duration(i)*time.Second))
 		if err == nil && i%7 == 0 {
-			made, _, err = task.Next(
+			made, err = task.Next(
 				made,
-				ledgertest.Operator.Asks(ledgertest.Move(task.Abandon)),
+				ledgertest.Operator.Request(ledgertest.Move(task.Abandon)),
 				"abandon",
 				made.Touched(),
 			)

@@ -13,7 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -46,12 +48,12 @@ func at(t *testing.T, path string) (*sqlite.Store, *ledgertest.Fixture) {
 func contents(t *testing.T, store *sqlite.Store) (string, bool) {
 	var all strings.Builder
 	for record, err := range store.Tasks(t.Context(), ledger.Query{Statuses: task.Statuses()}) {
-		if all.Write(task.JSON(record, "")); err != nil {
+		if all.Write(text.JSON(record, "")); err != nil {
 			return all.String(), false
 		}
 	}
-	for record, err := range store.Receipts(t.Context(), ledger.ReceiptQuery{States: task.OutboxStates()}) {
-		if all.Write(task.JSON(record, "")); err != nil {
+	for record, err := range store.Receipts(t.Context(), ledger.ReceiptQuery{States: outbox.States()}) {
+		if all.Write(text.JSON(record, "")); err != nil {
 			return all.String(), false
 		}
 	}
@@ -176,11 +178,11 @@ func TestOnlyReceiptsDeliveredAMonthAgoArePruned(t *testing.T) {
 	f.Now = func() time.Time { return epoch }
 	for _, sent := range []time.Time{epoch, epoch.Add(20 * day), {}} {
 		subject := f.Task(f.Add())
-		for _, r := range subject.Outbox(task.Entry{Op: "op", At: task.At(epoch), Action: task.Block, WakesPM: true}) {
+		for _, r := range outbox.For(subject, task.Entry{Op: "op", At: task.At(epoch), Action: task.Block, WakesPM: true}) {
 			if !sent.IsZero() {
 				r = r.Sent(sent)
 			}
-			must(t, store.Write(t.Context(), ledger.Write{Receipts: []ledger.Change[task.Receipt]{{New: &r}}}))
+			must(t, store.Write(t.Context(), ledger.Write{Receipts: []ledger.Change[outbox.Receipt]{{New: &r}}}))
 		}
 	}
 	must(t, store.Maintain(t.Context(), epoch.Add(31*day)))

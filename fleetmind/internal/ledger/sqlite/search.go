@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -65,10 +66,10 @@ func (s *Store) Search(
 	case total > manyMatches:
 		rows, err = s.among(ctx, q, rows, page.Offset+page.Limit)
 	default:
-		return s.page(ctx, q, byRowid, []any{string(task.JSON(rows, ""))}, page), total, nil
+		return s.page(ctx, q, byRowid, []any{string(text.JSON(rows, ""))}, page), total, nil
 	}
 	rows = rows[min(page.Offset, len(rows)):min(page.Offset+page.Limit, len(rows))]
-	return s.page(ctx, q, byRowid, []any{string(task.JSON(rows, ""))}, ledger.Page{Limit: page.Limit}), total, err
+	return s.page(ctx, q, byRowid, []any{string(text.JSON(rows, ""))}, ledger.Page{Limit: page.Limit}), total, err
 }
 
 const byRowid = "SELECT rowid AS n, changed FROM tasks WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY changed DESC, id DESC"

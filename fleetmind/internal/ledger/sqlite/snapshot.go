@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -129,8 +130,8 @@ func (s *Store) prune(ctx context.Context, before time.Time) error {
 		s.writing.Lock()
 		result, err := stmt.ExecContext(
 			ctx,
-			string(task.Delivered),
-			string(task.NoticeDelivered),
+			string(outbox.Delivered),
+			string(outbox.NoticeDelivered),
 			string(task.At(before)),
 		)
 		s.writing.Unlock()

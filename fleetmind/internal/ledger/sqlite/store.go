@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
@@ -31,8 +33,10 @@ func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
 }
 
 // Receipt reads one receipt.
-func (s *Store) Receipt(ctx context.Context, key string) (task.Receipt, error) {
-	return first(read[task.Receipt](context.WithoutCancel(ctx), s, "SELECT key, doc FROM receipts WHERE key = ?", key))
+func (s *Store) Receipt(ctx context.Context, key string) (outbox.Receipt, error) {
+	return first(
+		read[outbox.Receipt](context.WithoutCancel(ctx), s, "SELECT key, doc FROM receipts WHERE key = ?", key),
+	)
 }
 
 // Tasks reads the tasks that a query selects. It merges one ordered index range
@@ -53,13 +57,13 @@ func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, 
 }
 
 // Receipts reads the receipts that a query selects.
-func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[task.Receipt, error] {
+func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[outbox.Receipt, error] {
 	part, filters := "SELECT key, doc, due, at FROM receipts WHERE tray = ?", []any{}
 	if !q.DueBy.IsZero() {
 		part, filters = part+" AND due <= ?", append(filters, q.DueBy.UnixMilli())
 	}
 	query, args := union(part, q.States, filters)
-	return read[task.Receipt](ctx, s, query+" ORDER BY due, at DESC", args...)
+	return read[outbox.Receipt](ctx, s, query+" ORDER BY due, at DESC", args...)
 }
 
 // union repeats a SELECT for each key, which is its first argument.
@@ -207,7 +211,7 @@ func changeOne(ctx context.Context, stmt *sql.Stmt, args []any) error {
 }
 
 func planStep(old, p *plan.Plan) step {
-	args := []any{p.Revision, string(p.CreatedAt), string(task.JSON(p, "")), p.ID}
+	args := []any{p.Revision, string(p.CreatedAt), string(text.JSON(p, "")), p.ID}
 	if old == nil {
 		return step{
 			args:  args,
@@ -230,7 +234,7 @@ func taskStep(old, t *task.Task) step {
 		t.Worker,
 		string(t.DelegatedAt),
 		due,
-		string(task.JSON(t, "")),
+		string(text.JSON(t, "")),
 		t.ID,
 	)
 	if old == nil {
@@ -252,7 +256,7 @@ func taskStep(old, t *task.Task) step {
 	}
 }
 
-func receiptStep(old, r *task.Receipt) step {
+func receiptStep(old, r *outbox.Receipt) step {
 	var due sql.NullInt64
 	due.Int64, due.Valid = r.Due()
 	args := []any{
@@ -262,7 +266,7 @@ func receiptStep(old, r *task.Receipt) step {
 		r.LeaseID,
 		string(r.At),
 		due,
-		string(task.JSON(r, "")),
+		string(text.JSON(r, "")),
 		r.PK,
 	}
 	if old == nil {

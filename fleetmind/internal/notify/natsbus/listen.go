@@ -13,7 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/outbox"
 )
 
 // A denied subscription is asked for again after so many times Bus.Redial. Each
@@ -22,7 +22,7 @@ const askAgain, askAgainOptional = 3, 60
 
 // Listener is a service that hears events. Neither method may block.
 type Listener interface {
-	Notify(task.BusEvent)
+	Notify(outbox.BusEvent)
 	// Sweep is called on each connection, since events may have been missed.
 	Sweep()
 }
@@ -199,7 +199,7 @@ func (s *session) keep(conn *nats.Conn, subject string) (renewed, active bool) {
 }
 
 func (s *session) handle(msg *nats.Msg) {
-	if event, err := task.ParseBusEvent(msg.Data); err != nil {
+	if event, err := outbox.ParseBusEvent(msg.Data); err != nil {
 		s.log.Warn("dropped a malformed event", "subject", msg.Subject, "error", err)
 	} else {
 		s.to.Notify(event)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/outbox"
 )
 
 const timeout = 2 * time.Second
@@ -134,7 +134,7 @@ func (b *Bus) connectOnce() (*nats.Conn, error) {
 }
 
 // Publish sends an event once: over a listener's connection if that is up, and else over one made for the purpose.
-func (b *Bus) Publish(_ context.Context, event task.BusEvent) (err error) {
+func (b *Bus) Publish(_ context.Context, event outbox.BusEvent) (err error) {
 	shared, _ := listening.Load(b.settings())
 	conn, ok := shared.(*nats.Conn)
 	if !ok || !conn.IsConnected() {
@@ -166,7 +166,7 @@ func (b *Bus) Check(subjects []string) error {
 // optional is true of the wake subject, which is ours alone, and is denied to a
 // NATS user whose permissions were written for FleetMind.
 func (b *Bus) optional(subject string) bool {
-	return strings.HasPrefix(subject, b.Prefix+"."+string(task.Wake)+".")
+	return strings.HasPrefix(subject, b.Prefix+"."+string(outbox.Wake)+".")
 }
 
 // subscribe returns a subscription that the server has taken.

@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 
+	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -26,7 +27,7 @@ import (
 var (
 	must  = ledgertest.Must
 	until = ledgertest.Until
-	event = task.BusEvent{Version: "1.0", Kind: task.Delegation, TaskID: "0000000a", Worker: "forge"}
+	event = outbox.BusEvent{Version: "1.0", Kind: outbox.Delegation, TaskID: "0000000a", Worker: "forge"}
 )
 
 func serve(t *testing.T, adjust ...func(*server.Options)) (*natsd.Server, *natsbus.Bus) {
@@ -42,13 +43,13 @@ type listener struct {
 	log           ledgertest.Log
 }
 
-func (l *listener) Notify(task.BusEvent) { l.rings.Add(1) }
-func (l *listener) Sweep()               { l.sweeps.Add(1) }
+func (l *listener) Notify(outbox.BusEvent) { l.rings.Add(1) }
+func (l *listener) Sweep()                 { l.sweeps.Add(1) }
 
 func listen(t *testing.T, bus *natsbus.Bus, worker string) *listener {
 	l := &listener{}
 	var running sync.WaitGroup
-	running.Go(func() { bus.Listen(t.Context(), task.WorkerSubjects("p", worker), l, l.log.Logger()) })
+	running.Go(func() { bus.Listen(t.Context(), outbox.WorkerSubjects("p", worker), l, l.log.Logger()) })
 	t.Cleanup(running.Wait)
 	return l
 }
@@ -101,7 +102,7 @@ func TestWildcardWorkerSubscribesOnlyToItself(t *testing.T) {
 	if s.Heard("p.delegation.forge") {
 		t.Error("it hears another worker's events")
 	}
-	must(t, bus.Publish(t.Context(), task.BusEvent{Kind: task.Delegation, TaskID: "0000000a", Worker: ">"}))
+	must(t, bus.Publish(t.Context(), outbox.BusEvent{Kind: outbox.Delegation, TaskID: "0000000a", Worker: ">"}))
 	until(t, "its own event", func() bool { return l.rings.Load() == 1 })
 }
 
@@ -198,8 +199,8 @@ func TestPermissionsWrittenForFleetMindAloneAreEnough(t *testing.T) {
 	})
 	bus.Servers = []string{strings.Replace(s.URL, "//", "//u:pw@", 1)}
 	carries(t, bus)
-	if bus.Check(task.PMSubjects("p")) == nil ||
-		bus.Publish(t.Context(), task.BusEvent{Kind: task.Ship, TaskID: "0000000a"}) == nil {
+	if bus.Check(outbox.PMSubjects("p")) == nil ||
+		bus.Publish(t.Context(), outbox.BusEvent{Kind: task.Ship, TaskID: "0000000a"}) == nil {
 		t.Error("a denial went unnoticed")
 	}
 }

@@ -1,8 +1,10 @@
-package task
+package proof
 
 import (
 	"fmt"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Tests is what a project's tests say of a change.
@@ -33,22 +35,14 @@ func SomeOf(names []string) Names {
 	return Names{len(names), FewPaths(names[:min(len(names), few)])}
 }
 
-func (n Names) String() string { return Some(n.First, n.Count, len(n.First)) }
-
-// LostTests starts the reason for which work goes back that has lost tests unexplained.
-const LostTests = "Tests that passed on the branch no longer do."
-
-// InsistedOn reports whether a person has had the task go on, after it was turned down for that.
-func (t *Task) InsistedOn() bool {
-	return t.Rounds == 0 && strings.HasPrefix(t.ReworkReason, LostTests)
-}
+func (n Names) String() string { return text.Some(n.First, n.Count, len(n.First)) }
 
 // agree gives a count the verb that goes with it.
 func agree(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	return strings.TrimSuffix(Count(n, ""), " s") + " " + many
+	return strings.TrimSuffix(text.Count(n, ""), " s") + " " + many
 }
 
 // String says it in a sentence or two.

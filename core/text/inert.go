@@ -1,4 +1,4 @@
-package task
+package text
 
 import (
 	"regexp"
@@ -32,7 +32,7 @@ var (
 // but can mention nobody and hide no address behind other words. Addresses and
 // file names stay as they are.
 func Inert(s string, n int) string {
-	s = brackets.Replace(Printable(clip(s, n)))
+	s = brackets.Replace(Printable(Head(s, n)))
 	for _, pattern := range live {
 		for pattern.MatchString(s) { // Matches may overlap.
 			s = pattern.ReplaceAllString(s, "${1}"+zeroWidthSpace+"${2}")
@@ -57,5 +57,5 @@ var lineBreaks = strings.NewReplacer("\n", "\n│ ", "\u2028", "\n│ ", "\u2029
 // Quote returns the first n bytes of someone's words with a bar before each
 // line, so that they cannot pass for the lines around them.
 func Quote(s string, n int) string {
-	return "│ " + lineBreaks.Replace(Printable(clip(strings.TrimSpace(s), n)))
+	return "│ " + lineBreaks.Replace(Printable(Head(strings.TrimSpace(s), n)))
 }

@@ -1,45 +1,51 @@
-package task
+// Package outbox is what others are told of a task: the receipts that are stored with a move until they have been
+// sent, and the events that announce a move on the bus.
+package outbox
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/clawcrew/clawcrew/core/text"
+
+	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// OutboxState is the part of the outbox that a receipt lies in: its StatusIndex partition.
-type OutboxState string
+// State is the part of the outbox that a receipt lies in: its StatusIndex partition.
+type State string
 
 // The states.
 const (
-	Pending    OutboxState = "OUTBOX#PENDING"
-	Delivering OutboxState = "OUTBOX#DELIVERING"
-	Delivered  OutboxState = "OUTBOX#DELIVERED"
-	SetAside   OutboxState = "OUTBOX#DEAD"
+	Pending    State = "OUTBOX#PENDING"
+	Delivering State = "OUTBOX#DELIVERING"
+	Delivered  State = "OUTBOX#DELIVERED"
+	SetAside   State = "OUTBOX#DEAD"
 )
 
 // The states of notices, which are receipts of anything but a ship or a block. FleetMind's
 // own PM service would misreport them, and does not read these partitions.
 const (
-	NoticePending   OutboxState = "NOTICE#PENDING" // leased or not
-	NoticeDelivered OutboxState = "NOTICE#DELIVERED"
-	NoticeSetAside  OutboxState = "NOTICE#DEAD"
+	NoticePending   State = "NOTICE#PENDING" // leased or not
+	NoticeDelivered State = "NOTICE#DELIVERED"
+	NoticeSetAside  State = "NOTICE#DEAD"
 )
 
-var noticeStates = map[OutboxState]OutboxState{
+var noticeStates = map[State]State{
 	Pending:    NoticePending,
 	Delivering: NoticePending,
 	Delivered:  NoticeDelivered,
 	SetAside:   NoticeSetAside,
 }
 
-// OutboxStates returns every state.
-func OutboxStates() []OutboxState {
-	return []OutboxState{Pending, Delivering, SetAside, Delivered, NoticePending, NoticeSetAside, NoticeDelivered}
+// States returns every state.
+func States() []State {
+	return []State{Pending, Delivering, SetAside, Delivered, NoticePending, NoticeSetAside, NoticeDelivered}
 }
 
 // WakePM is the Event of a notice that is for the PM, and not for the chat.
-const WakePM Action = "wake_pm"
+const WakePM task.Action = "wake_pm"
 
 // StuckAfter is how long a receipt may wait before someone should look.
 const StuckAfter = 5 * time.Minute
@@ -47,83 +53,91 @@ const StuckAfter = 5 * time.Minute
 // Receipt is an outbox item: the promise to tell of something that happened to a task.
 type Receipt struct {
 	PK          string      `json:"PK"`
-	OutboxState OutboxState `json:"GSI2PK"`
+	OutboxState State       `json:"GSI2PK"`
 	ID          string      `json:"terminal_event_id"`
 	TaskID      string      `json:"task_id"`
-	Event       Action      `json:"event"`
+	Event       task.Action `json:"event"`
 	Project     string      `json:"project"`
 	Worker      string      `json:"worker"`
 	DelegatedBy string      `json:"delegated_by"`
-	At          Stamp       `json:"at"`
+	At          task.Stamp  `json:"at"`
 	// SortKey repeats At under the name that the index is ranged by.
-	SortKey        Stamp  `json:"delegated_at"`
-	DeliveryStatus string `json:"delivery_status"`
-	Attempts       int    `json:"delivery_attempts"`
-	LeaseID        string `json:"lease_id,omitempty"`
-	LeaseExpiresAt Stamp  `json:"lease_expires_at,omitempty"`
-	DeliveredAt    Stamp  `json:"delivered_at,omitempty"`
-	ExpiresAt      int64  `json:"expires_at,omitempty"`
+	SortKey        task.Stamp `json:"delegated_at"`
+	DeliveryStatus string     `json:"delivery_status"`
+	Attempts       int        `json:"delivery_attempts"`
+	LeaseID        string     `json:"lease_id,omitempty"`
+	LeaseExpiresAt task.Stamp `json:"lease_expires_at,omitempty"`
+	DeliveredAt    task.Stamp `json:"delivered_at,omitempty"`
+	ExpiresAt      int64      `json:"expires_at,omitempty"`
 
 	Format int `json:"clawcrew_version,omitempty"`
 	// RetryAt is when a failed send is tried again, in Unix milliseconds.
 	RetryAt int64 `json:"clawcrew_retry_at,omitempty"`
 	// Problem is why the last send failed, or why the receipt was set aside.
-	Problem string  `json:"clawcrew_problem,omitempty"`
-	Foreign Foreign `json:"clawcrew_foreign,omitempty"`
+	Problem string       `json:"clawcrew_problem,omitempty"`
+	Foreign task.Foreign `json:"clawcrew_foreign,omitempty"`
 }
 
 // ReceiptKey returns the primary key of a receipt.
-func ReceiptKey(taskID string, event Action, id string) string {
-	return fmt.Sprintf("OUTBOX#%s#%s#%s", Key(taskID), event, id)
+func ReceiptKey(taskID string, event task.Action, id string) string {
+	return fmt.Sprintf("OUTBOX#%s#%s#%s", task.Key(taskID), event, id)
 }
 
 // reports returns Ship or Block if the entry counts as one for whoever awaits the task.
-func (t *Task) reports(e Entry) Action {
-	switch r := transitionFor(e.Action); {
-	case e.Ready:
-		return Ship
-	case r == nil || !r.notifies || e.Action == Ship && t.InRepo:
-		return ""
+func reports(t *task.Task, e task.Entry) task.Action {
+	switch {
+	case e.Ready, e.Action == task.Ship && !t.InRepo:
+		return task.Ship
+	case e.Action == task.Block:
+		return task.Block
 	}
-	return e.Action
+	return ""
 }
 
 // ReceiptFor returns the receipt that an entry of the task's history leaves, as
 // first written, if the entry is a ship or a block. A ship in a repository has
 // its receipt at the entry that makes it ready.
-func (t *Task) ReceiptFor(e Entry) (Receipt, bool) {
-	if t.reports(e) == "" {
+func ReceiptFor(t *task.Task, e task.Entry) (Receipt, bool) {
+	if reports(t, e) == "" {
 		return Receipt{}, false
 	}
-	return t.receipt(e, t.reports(e)), true
+	return receipt(t, e, reports(t, e)), true
 }
 
-// Outbox returns the receipt and the notices that an entry of the task's history leaves.
-func (t *Task) Outbox(e Entry) (all []Receipt) {
-	if r, ok := t.ReceiptFor(e); ok {
+// For returns the receipt and the notices that an entry of the task's history leaves.
+func For(t *task.Task, e task.Entry) (all []Receipt) {
+	if r, ok := ReceiptFor(t, e); ok {
 		all = append(all, r)
 	}
 	if _, routed := t.Route(); routed && e.Told {
-		all = append(all, t.receipt(e, e.Action))
+		all = append(all, receipt(t, e, e.Action))
 	}
 	if e.WakesPM {
-		all = append(all, t.receipt(e, WakePM))
+		all = append(all, receipt(t, e, WakePM))
 	}
 	return all
 }
 
-func (t *Task) receipt(e Entry, event Action) Receipt {
+func receipt(t *task.Task, e task.Entry, event task.Action) Receipt {
 	return Receipt{
-		PK: ReceiptKey(t.ID, event, e.Op), ID: e.Op, TaskID: t.ID, Event: event, Format: Format,
-		Project: t.Project, Worker: e.Worker, At: e.At, SortKey: e.At, ExpiresAt: e.At.Time().Add(retention).Unix(),
+		PK:        ReceiptKey(t.ID, event, e.Op),
+		ID:        e.Op,
+		TaskID:    t.ID,
+		Event:     event,
+		Format:    task.Format,
+		Project:   t.Project,
+		Worker:    e.Worker,
+		At:        e.At,
+		SortKey:   e.At,
+		ExpiresAt: e.At.Time().Add(task.Retention).Unix(),
 	}.in(Pending, "pending", "")
 }
 
 // IsNotice reports whether the receipt is of anything but a ship or a block.
-func (r *Receipt) IsNotice() bool { return r.Event != Ship && r.Event != Block }
+func (r *Receipt) IsNotice() bool { return r.Event != task.Ship && r.Event != task.Block }
 
 // State returns Pending, Delivering, Delivered or SetAside, for a notice too.
-func (r *Receipt) State() OutboxState {
+func (r *Receipt) State() State {
 	switch {
 	case r.OutboxState == NoticePending && r.LeaseID != "":
 		return Delivering
@@ -137,35 +151,17 @@ func (r *Receipt) State() OutboxState {
 	return r.OutboxState
 }
 
-// Witness returns the ship or block that the record shows, if it shows one. The
-// entry has no Op when the move was not ours, and so left no receipt.
-func (t *Task) Witness(event Action) (Entry, bool) {
-	at := map[Action]Stamp{Ship: t.ShippedAt, Block: t.BlockedAt}[event]
-	if at.Time().IsZero() {
-		return Entry{}, false
-	}
-	for _, e := range slices.Backward(t.History) {
-		if e.Action == event && e.At == at {
-			return e, true
-		}
-		if e.Action == Unblock || e.Action == Rework || e.Action == Reassign {
-			break // whatever came before was undone
-		}
-	}
-	return Entry{At: at, Action: event, Worker: t.Worker}, true
-}
-
 // Load says why a receipt that has been read cannot be used, if it cannot.
 func (r *Receipt) Load() error {
 	switch {
-	case r.Format > Format:
-		return tooNew(r.Format)
+	case r.Format > task.Format:
+		return task.TooNew(r.Format)
 	case r.IsNotice() == (r.State() == r.OutboxState):
-		return fmt.Errorf("unknown event %q", clip(string(r.Event), 40))
-	case !idPattern.MatchString(r.TaskID) || r.ID == "" || r.PK != ReceiptKey(r.TaskID, r.Event, r.ID):
+		return fmt.Errorf("unknown event %q", text.Head(string(r.Event), 40))
+	case task.CheckID(r.TaskID) != nil || r.ID == "" || r.PK != ReceiptKey(r.TaskID, r.Event, r.ID):
 		return errors.New("task_id, event and terminal_event_id do not make up its PK")
-	case !slices.Contains(OutboxStates(), r.OutboxState):
-		return fmt.Errorf("unknown GSI2PK %q", clip(string(r.OutboxState), 40))
+	case !slices.Contains(States(), r.OutboxState):
+		return fmt.Errorf("unknown GSI2PK %q", text.Head(string(r.OutboxState), 40))
 	case r.At.Time().IsZero() || r.SortKey == "":
 		return errors.New("at or delegated_at is not a time")
 	}
@@ -200,11 +196,11 @@ func (r *Receipt) Stuck(now time.Time) bool {
 	return r.State() != Delivered && (r.State() == SetAside || r.Problem != "" || now.Sub(r.At.Time()) > StuckAfter)
 }
 
-func (r Receipt) in(state OutboxState, status, problem string) Receipt {
+func (r Receipt) in(state State, status, problem string) Receipt {
 	if r.IsNotice() {
 		state = noticeStates[state]
 	}
-	r.OutboxState, r.DeliveryStatus, r.Problem = state, status, clip(problem, maxNote)
+	r.OutboxState, r.DeliveryStatus, r.Problem = state, status, text.Head(problem, task.MaxNote)
 	r.LeaseID, r.LeaseExpiresAt, r.RetryAt = "", "", 0
 	return r
 }
@@ -217,7 +213,7 @@ func (r Receipt) Leased(lease string, term time.Duration, now time.Time) Receipt
 	r = r.in(Delivering, "delivering", r.Problem)
 	r.Attempts++
 	// A stamp has whole seconds, and a lease must not end early.
-	r.LeaseID, r.LeaseExpiresAt = lease, At(now.Add(term+time.Second-1))
+	r.LeaseID, r.LeaseExpiresAt = lease, task.At(now.Add(term+time.Second-1))
 	return r
 }
 
@@ -226,20 +222,20 @@ func (r Receipt) Leased(lease string, term time.Duration, now time.Time) Receipt
 func (r Receipt) Sent(now time.Time) Receipt {
 	if r.State() != Delivered {
 		r = r.in(Delivered, "delivered", "")
-		r.DeliveredAt = At(now)
+		r.DeliveredAt = task.At(now)
 	}
 	return r
 }
 
 // Failed returns the receipt waiting for another try, if the lease still holds it.
-func (r Receipt) Failed(lease, why string, b Backoff, now time.Time) Receipt {
+func (r Receipt) Failed(lease, why string, b task.Backoff, now time.Time) Receipt {
 	if r.LeaseID != lease {
 		return r
 	}
 	r = r.in(Pending, "pending", why)
 	r.RetryAt = now.Add(b.After(r.Attempts)).UnixMilli()
-	if r.ExpiresAt < now.Add(StaleAfter).Unix() {
-		r.ExpiresAt = now.Add(retention).Unix() // DynamoDB must not expire what is still owed
+	if r.ExpiresAt < now.Add(task.StaleAfter).Unix() {
+		r.ExpiresAt = now.Add(task.Retention).Unix() // DynamoDB must not expire what is still owed
 	}
 	return r
 }
@@ -259,4 +255,17 @@ func (r Receipt) Revived() Receipt {
 		return r
 	}
 	return r.in(Pending, "pending", "")
+}
+
+// Retained returns a receipt that is still owed with its expiry put off, if that is near.
+func (r Receipt) Retained(now time.Time) Receipt {
+	if r.State() != Delivered {
+		r.ExpiresAt = task.Expiry(r.ExpiresAt, now)
+	}
+	return r
+}
+
+// Normalize is like Task.Normalize.
+func (r *Receipt) Normalize() (oddities []string, err error) {
+	return task.NormalizeRecord(r, &r.Foreign)
 }

@@ -1,9 +1,7 @@
-package task
+// Package text cuts, counts and quotes words, so that anyone's text can stand safely in a line of ours.
+package text
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -11,17 +9,18 @@ import (
 	"unicode/utf8"
 )
 
-const ellipsis = "…"
+// Ellipsis stands where a text has been cut.
+const Ellipsis = "…"
 
-// clip returns s, or its first n bytes and an ellipsis, cut between characters.
-func clip(s string, n int) string {
+// Head returns s, or its first n bytes and an ellipsis, cut between characters.
+func Head(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
 	for n > 0 && !utf8.RuneStart(s[n]) {
 		n--
 	}
-	return s[:n] + ellipsis
+	return s[:n] + Ellipsis
 }
 
 // Line returns the first n bytes of s on one line, with nothing that a terminal would obey.
@@ -30,7 +29,7 @@ func Line(s string, n int) string {
 		strings.Map(stripBidi, s),
 		func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) },
 	)
-	return clip(strings.Join(words, " "), n)
+	return Head(strings.Join(words, " "), n)
 }
 
 // stripBidi drops the marks that override the direction of text, and so can reorder what follows it.
@@ -51,9 +50,6 @@ func Printable(s string) string {
 	}, s)
 }
 
-// Head returns s, or its first n bytes and an ellipsis.
-func Head(s string, n int) string { return clip(s, n) }
-
 // Tail returns s, or an ellipsis and its last n bytes, cut between characters.
 func Tail(s string, n int) string {
 	if len(s) <= n {
@@ -63,7 +59,7 @@ func Tail(s string, n int) string {
 	for at < len(s) && !utf8.RuneStart(s[at]) {
 		at++
 	}
-	return ellipsis + s[at:]
+	return Ellipsis + s[at:]
 }
 
 // Count returns a number with its noun, as in "1 task" and "1,200 tokens".
@@ -76,19 +72,6 @@ func Count[N int | int64](n N, noun string) string {
 		return digits + " " + noun
 	}
 	return digits + " " + noun + "s"
-}
-
-// JSON returns one of this package's values as JavaScript would write it, with
-// markup left unescaped.
-func JSON(v any, indent string) []byte {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", indent)
-	if err := enc.Encode(v); err != nil {
-		panic(err) // every value here is plain data
-	}
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
 // Age says in a few characters how long ago something was.
@@ -105,16 +88,30 @@ func Age(since, now time.Time) string {
 	}
 }
 
-// Headline returns the task's title on one line, or failing that its definition of done.
-func (r *Record) Headline(n int) string { return Line(cmp.Or(r.Title, r.DefinitionOfDone), n) }
-
 // Name is a name or a title as it may stand in a line of ours.
 func Name(s string) string { return Line(s, 300) }
 
-// Titled names a task in a line of ours.
-func (r *Record) Titled() string {
-	if r.Title == "" {
-		return r.ID
+// Blank reports whether a text shows nothing.
+func Blank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		return !unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point)
+	})
+}
+
+// Some lists the first few of so many names, and counts the rest.
+func Some(names []string, of, few int) string {
+	shown := names[:min(len(names), few)]
+	if of == len(shown) {
+		return strings.Join(shown, ", ")
 	}
-	return fmt.Sprintf("%s (%s)", r.ID, Name(r.Title))
+	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), of-len(shown))
+}
+
+// Join is strings.Join for any kind of string.
+func Join[S ~string](words []S, sep string) string {
+	parts := make([]string, len(words))
+	for i, w := range words {
+		parts[i] = string(w)
+	}
+	return strings.Join(parts, sep)
 }
