@@ -26,6 +26,8 @@ type RepoWork struct {
 	Rounds int `json:"clawcrew_rounds,omitempty"`
 	// Collisions counts its conflicts with the branch likewise.
 	Collisions int `json:"clawcrew_collisions,omitempty"`
+	// SentBackFor is the cause that goes with the record's ReworkReason.
+	SentBackFor Rejection `json:"clawcrew_sent_back_for,omitempty"`
 	// NeedsTest has its work go back until a test fails without it.
 	NeedsTest bool `json:"clawcrew_needs_test,omitempty"`
 	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.

@@ -20,7 +20,21 @@ func Next(t Task, e Event, op string, now time.Time) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
+	if next.Revision == t.Revision {
+		return next, nil
+	}
+	if err := next.checkStorable(); err != nil {
+		return Task{}, refuse(BadState, "task %s is left as it was, since it could not be read again: %v", t.ID, err)
+	}
 	return next, nil
+}
+
+// checkStorable makes the checks that Load will make when the task is next read.
+func (t *Task) checkStorable() error {
+	if err := t.checkRecord(); err != nil {
+		return err
+	}
+	return t.checkState()
 }
 
 func event(apply func(t Task, op string, now time.Time) (Task, error)) Event {

@@ -51,9 +51,8 @@ func (t *Task) Load() error {
 	if err := t.checkRecord(); err != nil {
 		return err
 	}
-	if t.State.Stage == "" {
-		t.migrate()
-	} else if t.State.Seen != t.fingerprint() {
+	t.migrate()
+	if t.State.Seen != t.fingerprint() {
 		t.takeInMove()
 	}
 	return t.checkState()

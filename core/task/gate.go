@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/proof"
@@ -18,16 +17,6 @@ const maxRounds = 3
 
 // maxCollisions is how often a task's work may conflict with the branch. That is no fault of its worker's, and costs no round.
 const maxCollisions = 10
-
-// Rules are what a project asks of a change.
-type Rules struct {
-	// Digest identifies all of the project's config that bears on the verdict. A proof holds only under the same.
-	Digest string `json:"digest,omitempty"`
-	// Gates are those between the checks and the sign-off, in order.
-	Gates     []Step `json:"gates,omitempty"`
-	Reviewer  string `json:"reviewer,omitempty"`
-	AutoMerge bool   `json:"autoMerge,omitempty"`
-}
 
 // Verdict is a gate's answer.
 type Verdict string
@@ -84,44 +73,61 @@ func (c *Change) Approved() (Approved, bool) {
 	return Approved{c.Proof}, true
 }
 
-// ProvenFor reports whether the change's proof holds for its content on a tip of the branch, under some rules.
+// ProvenFor reports whether the change's proof and its gates' results hold on a tip of the branch, under some rules.
 func (c *Change) ProvenFor(tip string, rules Rules) bool {
-	return c.nextGate() != StepCheck && c.Proof.Commit == c.Commit && c.Proof.Base == tip &&
-		c.Rules.Digest == rules.Digest
+	if c.nextGate() == StepCheck {
+		return false
+	}
+	sameWork := c.Proof.Commit == c.Commit && c.Proof.Base == tip
+	sameRules := c.Rules.Digest == rules.Digest && slices.Equal(c.Rules.Gates, rules.Gates)
+	return sameWork && sameRules && len(c.resultsUnder(rules)) == len(c.Results)
 }
 
-// Proved is that the checks have judged the task's change under some rules. One that fails goes back. A later proof,
-// made because the branch or the rules have changed, keeps a person's approval unless it raises a new flag.
+// RecordProof stores the result of the checks, which ran under some rules. A failed proof sends the work back.
 func RecordProof(p proof.Proof, rules Rules) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		if t.ShipID() == "" || t.Change == nil || t.Change.Commit != p.Commit ||
-			t.step() != StepCheck && t.step() != StepLand {
+		if !t.awaitsProofOf(p.Commit) {
 			return t, nil
 		}
-		last := t.Change.Proof
-		newFlag := last != nil &&
-			slices.ContainsFunc(p.Flags, func(f proof.Flag) bool { return !slices.Contains(last.Flags, f) })
-		t.editChange(func(c *Change) {
-			if newFlag ||
-				c.ApprovedBy == AutoMerged && (!rules.AutoMerge || !slices.Equal(rules.Gates, c.Rules.Gates)) {
-				c.ApprovedBy = ""
-			}
-			c.Proof, c.Rules = &p, &rules
-		})
+		t.editChange(func(c *Change) { c.replaceProof(p, rules) })
 		if !p.Passed {
 			t.warn(p.Strays)
 			return t.turnDown(ServiceName, p.Complaint(), op, now)
 		}
-		return t.pass(
-			Entry{
-				Op:     op,
-				Action: Prove,
-				By:     ServiceName,
-				Note:   fmt.Sprintf("%s on %s", proof.Short(p.Commit), proof.Short(p.Base)),
-			},
-			now,
-		)
+		note := fmt.Sprintf("%s on %s", proof.Short(p.Commit), proof.Short(p.Base))
+		return t.pass(Entry{Op: op, Action: Prove, By: ServiceName, Note: note}, now)
 	})
+}
+
+// awaitsProofOf reports whether the commit is the shipped work, and is being checked: for the first time, or again
+// before it lands.
+func (t *Task) awaitsProofOf(commit string) bool {
+	if t.ShipID() == "" || t.Change == nil || t.Change.Commit != commit {
+		return false
+	}
+	return t.step() == StepCheck || (t.step() == StepLand && t.Intent() == nil)
+}
+
+// replaceProof stores a proof, and drops whatever the proof or its rules have made void.
+//
+// A gate whose settings have changed loses its result, and so runs again. An automatic approval is always decided
+// afresh. A person approved the content, which is the same, so that approval stays unless there is a flag that they
+// have not seen. A gate that runs again and does not approve takes it away too.
+func (c *Change) replaceProof(p proof.Proof, rules Rules) {
+	if c.ApprovedBy == AutoMerged || c.hasNewFlag(p) {
+		c.ApprovedBy = ""
+	}
+	c.Results = c.resultsUnder(rules)
+	c.Proof = &p
+	c.Rules = &rules
+}
+
+// hasNewFlag reports whether a later proof raises a flag that the change's own does not.
+func (c *Change) hasNewFlag(later proof.Proof) bool {
+	if c.Proof == nil {
+		return false
+	}
+	return slices.ContainsFunc(later.Flags, func(f proof.Flag) bool { return !slices.Contains(c.Proof.Flags, f) })
 }
 
 // warn notes the strays that a worker is about to be told of. The newest stay, if there are too many.
@@ -160,26 +166,56 @@ func (t Task) pass(e Entry, now time.Time) (Task, error) {
 func (t *Task) asksForSignoff() bool { return t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle }
 
 // turnDown sends a shipped task back to its worker, or blocks it if that was its last round.
-func (t Task) turnDown(by, reason, op string, now time.Time) (_ Task, err error) {
+func (t Task) turnDown(by, reason, op string, now time.Time) (Task, error) {
 	t.editChange(func(c *Change) { c.ApprovedBy = "" })
 	rejected := t.Change
-	what, times := "was turned down", &t.Rounds
-	if rejected != nil && rejected.Proof != nil && len(rejected.Proof.Conflicts) > 0 {
-		what, times = "conflicted with the branch", &t.Collisions
+	cause := rejected.rejection()
+	var tally string
+	if cause == ForConflict {
+		t.Collisions++
+		tally = fmt.Sprintf("conflicted with the branch %d times", t.Collisions)
+	} else {
+		t.Rounds++
+		tally = fmt.Sprintf("was turned down %d times", t.Rounds)
 	}
-	if *times++; t.Rounds >= maxRounds || t.Collisions >= maxCollisions {
+
+	if t.Rounds >= maxRounds || t.Collisions >= maxCollisions {
 		t.keepSummary()
-		t.ReworkReason, t.Change, t.Rejected = reason, nil, rejected
-		return t.blockFor(
-			ByRounds,
-			fmt.Sprintf("Its work %s %d times. The last time: %s", what, *times, reason),
-			op,
-			now,
-		)
+		t.Change = nil
+		t.Rejected = rejected
+		t.ReworkReason = reason
+		t.SentBackFor = cause
+		return t.blockFor(ByRounds, fmt.Sprintf("Its work %s. The last time: %s", tally, reason), op, now)
 	}
-	t, err = t.move(&Move{Action: Rework, by: by, Note: reason}, op, now)
+	t, err := t.move(&Move{Action: Rework, by: by, Note: reason}, op, now)
+	if err != nil {
+		return Task{}, err
+	}
 	t.Rejected = rejected
-	return t, err
+	t.SentBackFor = cause
+	return t, nil
+}
+
+// Rejection is the cause for which work was sent back, where a rule depends on it. Any other cause is "".
+type Rejection string
+
+// The rejections.
+const (
+	ForConflict  Rejection = "conflict"   // it conflicts with the branch
+	ForLostTests Rejection = "lost tests" // tests that passed on the branch are gone, and nothing explains that
+)
+
+// rejection returns the cause for which the checks turned the change down.
+func (c *Change) rejection() Rejection {
+	switch {
+	case c == nil || c.Proof == nil || c.Proof.Passed:
+		return ""
+	case len(c.Proof.Conflicts) > 0:
+		return ForConflict
+	case c.Proof.LosesTests:
+		return ForLostTests
+	}
+	return ""
 }
 
 // judge records the result of the gate that the task's change is in.
@@ -245,10 +281,8 @@ func (t *Task) Overtaken() bool {
 	return n >= often && !slices.ContainsFunc(t.History[n-often:], func(e Entry) bool { return e.Action != Prove })
 }
 
-// LostTests starts the reason for which work goes back that has lost tests unexplained.
-const LostTests = "Tests that passed on the branch no longer do."
-
-// InsistedOn reports whether a person has had the task go on, after it was turned down for that.
+// InsistedOn reports whether a person has had the task go on after its work was turned down for losing tests.
 func (t *Task) InsistedOn() bool {
-	return t.Rounds == 0 && strings.HasPrefix(t.ReworkReason, LostTests)
+	personSteppedIn := t.Rounds == 0
+	return t.SentBackFor == ForLostTests && personSteppedIn
 }

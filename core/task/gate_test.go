@@ -55,7 +55,8 @@ func (l *life) must(events ...task.Event) *life {
 }
 
 func ships(commit string) task.Event {
-	return asks(task.Move{Action: task.Ship, Worker: "forge", Content: task.Content{Commit: commit}})
+	worker := task.Actor{Name: "forge", Worker: "forge", Agent: true, Roles: []task.Role{task.AsWorker}}
+	return worker.Request(task.Move{Action: task.Ship, Content: task.Content{Commit: commit}})
 }
 
 func passes(commit string, rules task.Rules) task.Event {

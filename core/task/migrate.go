@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/clawcrew/clawcrew/core/proof"
 )
@@ -46,8 +47,28 @@ type (
 	}
 )
 
-// migrate gives a state to a task of an older format, or to one that only FleetMind's tools have written.
+// migrate brings a task of an older format up to the current one, in memory. Its next write stores the result.
 func (t *Task) migrate() {
+	if t.State.Stage == "" {
+		t.migrateToState()
+	}
+	if t.Format < 4 {
+		t.migrateRejection()
+	}
+}
+
+// LostTests starts the reason for which formats 2 and 3 sent back work that had lost tests. They kept no cause.
+const LostTests = "Tests that passed on the branch no longer do."
+
+func (t *Task) migrateRejection() {
+	if t.SentBackFor == "" && strings.HasPrefix(t.ReworkReason, LostTests) {
+		t.SentBackFor = ForLostTests
+		t.Unsaved = true
+	}
+}
+
+// migrateToState gives a state to a task of format 1 or 2, or to one that only FleetMind's tools have written.
+func (t *Task) migrateToState() {
 	old := t.Format2
 	t.Format2, t.Unsaved = Format2{}, true
 	t.State = State{Stopping: old.OldStopping, Seen: t.fingerprint()}

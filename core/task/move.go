@@ -99,6 +99,7 @@ var transitions = []transition{
 		record: func(t *Task, m *Move, _ string, _ Stamp) {
 			t.unship()
 			t.ReworkReason = m.Note
+			t.SentBackFor = ""
 		}},
 	{action: Reassign, from: OpenStatuses(), to: StageQueued,
 		record: func(t *Task, m *Move, _ string, at Stamp) {

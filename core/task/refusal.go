@@ -16,6 +16,8 @@ const (
 	TooLarge    Cause = "too large"
 	NotAllowed  Cause = "not allowed"
 	WorkChanged Cause = "work changed"
+	// BadState is a bug of ours: the event would have left a record that cannot be loaded.
+	BadState Cause = "bad state"
 )
 
 func (c Cause) Error() string { return string(c) }

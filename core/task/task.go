@@ -109,7 +109,7 @@ type Record struct {
 
 // Format is the version of the clawcrew_* attributes that this release writes.
 // A record that names none has version 1.
-const Format = 3
+const Format = 4
 
 // Task is a record and our bookkeeping on it.
 type Task struct {
