@@ -10,9 +10,9 @@ import (
 
 // Policy is all that a confined command may use. Each path stands for all that is below it.
 type Policy struct {
-	Folder string `json:"folder"`
-	// Write may be read too.
-	Read  []string `json:"read"`
+	Folder string   `json:"folder"`
+	Read   []string `json:"read"`
+	// Write lists the paths that may be both read and written.
 	Write []string `json:"write"`
 	Env   []string `json:"env"`
 }
@@ -23,12 +23,12 @@ func Within(path, folder string) bool {
 	return folder != "" && strings.HasPrefix(path+separator, strings.TrimSuffix(folder, separator)+separator)
 }
 
-// WithinAny is Within for any of some folders.
+// WithinAny reports whether a clean path is within one of the folders.
 func WithinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
 }
 
-// Outermost returns those of some paths that lie in no other, in order.
+// Outermost sorts paths, and leaves out each one that lies within another.
 func Outermost(paths []string) (outer []string) {
 	for _, path := range slices.Sorted(slices.Values(paths)) {
 		if !WithinAny(path, outer) {
@@ -38,7 +38,7 @@ func Outermost(paths []string) (outer []string) {
 	return outer
 }
 
-// Quote returns some words as a POSIX shell reads them back.
+// Quote joins words into a line from which a POSIX shell reads the same words.
 func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
@@ -48,5 +48,6 @@ func Quote(words ...string) string {
 }
 
 // Advice tells a person which keys open what a confined command lacks.
-const Advice = "Commands are confined to their folder. To let them read or write another path, add it to the project's readPaths or writePaths; " +
+const Advice = "Commands are confined to their folder. " +
+	"To let them read or write another path, add it to the project's readPaths or writePaths; " +
 	"to give them a variable, add its name to passEnv."

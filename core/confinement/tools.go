@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/runtimes"
 )
 
-// Params are those of a tool call.
+// Params holds the parameters of a tool call.
 type Params = map[string]any
 
 // Guard decides on the tool calls of a worker, a reviewer and their descendants.
@@ -21,8 +21,8 @@ type Guard struct {
 	Shell []string
 	// Sandboxed says that the host has the session in a sandbox, which then confines its commands and its files.
 	Sandboxed bool
-	// Claude says that the tools are Claude Code's own, to which the host's sandbox does nothing.
-	Claude bool
+	// Runtime makes the calls. The zero value has only the host's tools.
+	Runtime runtimes.Runtime
 	// Real returns where an absolute path leads, whether or not its last parts exist.
 	Real func(path string) (string, error)
 }
@@ -33,28 +33,42 @@ var harmless = strings.Fields(
 	web_search web_fetch update_plan progress_card agent_presets_list workspace_search`,
 )
 
-// Call returns the parameters with which a call must be made in place of its own, or why it may not be. Any tool that it does not know is refused.
+// Call returns the parameters that must replace those of a call, or why the call may not be made.
+// It refuses any tool that it does not know.
 func (g *Guard) Call(tool string, params Params) (changes Params, err error) {
-	if g.Claude {
-		if changes, known, err := g.claudes(tool, params); known {
-			return changes, err
-		}
+	if own, ok := g.Runtime.OwnTools[tool]; ok {
+		return g.ownTool(own, params)
 	}
-	switch {
-	case slices.Contains(harmless, tool), strings.HasPrefix(tool, "fleetmind_"):
+	if slices.Contains(harmless, tool) || strings.HasPrefix(tool, "fleetmind_") {
 		return nil, nil
-	case tool == "exec", tool == "sandbox_exec":
+	}
+	switch tool {
+	case "exec", "sandbox_exec":
 		return g.exec(params)
-	case tool == "sessions_spawn", tool == "spawn_agent":
+	case "sessions_spawn", "spawn_agent":
 		return nil, g.spawn(params)
-	case !slices.Contains([]string{"read", "ls", "write", "edit", "apply_patch"}, tool):
-		return nil, fmt.Errorf("the tool %s could act outside this task's folder, so you cannot use it here", tool)
-	case g.Sandboxed:
-		return nil, nil
-	case tool == "apply_patch":
-		return g.patch(params)
+	case "read", "ls", "write", "edit", "apply_patch":
+		return g.fileTool(tool, params)
 	}
-	return g.files(params, tool == "write" || tool == "edit")
+	return nil, fmt.Errorf("the tool %s could act outside this task's folder, so you cannot use it here", tool)
+}
+
+// inSandbox reports whether the host's sandbox confines the session's commands and files.
+func (g *Guard) inSandbox() bool {
+	return g.Sandboxed && g.Runtime.Sandbox != runtimes.SandboxIgnored
+}
+
+func (g *Guard) fileTool(tool string, params Params) (Params, error) {
+	if g.inSandbox() {
+		return nil, nil
+	}
+	switch tool {
+	case "apply_patch":
+		return g.patch(params)
+	case "write", "edit":
+		return g.files(params, writing)
+	}
+	return g.files(params, reading)
 }
 
 func text(params Params, name string) string {
@@ -76,16 +90,21 @@ func given(params Params, name string, usual ...any) bool {
 var errNoShell = errors.New("commands are denied here; read the files")
 
 func (g *Guard) exec(params Params) (Params, error) {
-	here := map[bool]string{true: "sandbox", false: "gateway"}[g.Sandboxed]
-	switch {
-	case g.Shell == nil:
+	if g.Shell == nil {
 		return nil, errNoShell
-	case given(params, "elevated") || given(params, "node") || given(params, "host", "auto", here):
-		return nil, errors.New("a command runs only in this task's folder; leave out elevated, host and node")
-	case g.Sandboxed:
-		return Params{"host": here}, nil
 	}
-	workdir, err := g.resolve(text(params, "workdir"), false)
+	host := "gateway"
+	if g.inSandbox() {
+		host = "sandbox"
+	}
+	runsElsewhere := given(params, "elevated") || given(params, "node") || given(params, "host", "auto", host)
+	if runsElsewhere {
+		return nil, errors.New("a command runs only in this task's folder; leave out elevated, host and node")
+	}
+	if g.inSandbox() {
+		return Params{"host": host}, nil
+	}
+	workdir, err := g.resolve(text(params, "workdir"), reading)
 	if err != nil {
 		return nil, err
 	}
@@ -95,68 +114,24 @@ func (g *Guard) exec(params Params) (Params, error) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		line = "export " + Quote(fmt.Sprint(name, "=", env[name])) + "\n" + line
 	}
-	return Params{
-		"command": Quote(append(slices.Clone(g.Shell), line)...),
-		"workdir": workdir,
-		"env":     Params{},
-		"host":    here,
-	}, nil
+	return Params{"command": g.confinedLine(line), "workdir": workdir, "env": Params{}, "host": host}, nil
+}
+
+// confinedLine returns a command line that runs another under the policy.
+func (g *Guard) confinedLine(line string) string {
+	return Quote(append(slices.Clone(g.Shell), line)...)
 }
 
 func (g *Guard) spawn(params Params) error {
-	if given(params, "runtime", "subagent") || given(params, "agentId", g.AgentID) || given(params, "cwd", g.Folder) ||
-		given(params, "visible") || given(params, "worktree") || given(params, "thread") {
-		return errors.New(
-			"a subagent works as you do, in this task's folder; leave out agentId, cwd, runtime, thread, visible and worktree",
-		)
+	otherAgent := given(params, "runtime", "subagent") || given(params, "agentId", g.AgentID)
+	otherFolder := given(params, "cwd", g.Folder) || given(params, "worktree")
+	ownChat := given(params, "visible") || given(params, "thread")
+	if otherAgent || otherFolder || ownChat {
+		return subagentRefusal("agentId, cwd, runtime, thread, visible and worktree")
 	}
 	return nil
 }
 
-// resolve returns the real path that a tool is to use. The host is given that, so it cannot read the name another way.
-func (g *Guard) resolve(name string, write bool) (string, error) {
-	path := filepath.Clean(name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(g.Folder, path)
-	}
-	path, err := g.Real(path)
-	if err == nil && !strings.HasPrefix(name, "~") && (WithinAny(path, g.Write) || !write && WithinAny(path, g.Read)) {
-		return path, nil
-	}
-	return "", fmt.Errorf(
-		"denied: %.200q is not yours to %s. Do not look for a way around that. If the task needs it, block the task and name the path",
-		name,
-		map[bool]string{true: "write", false: "read"}[write],
-	)
-}
-
-func (g *Guard) files(params Params, write bool) (changes Params, err error) {
-	changes = Params{}
-	for _, name := range []string{"path", "file_path", "filePath", "file"} {
-		if params[name] != nil && err == nil {
-			changes[name], err = g.resolve(text(params, name), write)
-		}
-	}
-	if len(changes) == 0 {
-		changes["path"], err = g.resolve("", write)
-	}
-	return changes, err
-}
-
-var patchHeader = regexp.MustCompile(`(?mi)^([\s\pZ\x{FEFF}]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)(.*)$`)
-
-func (g *Guard) patch(params Params) (changes Params, err error) {
-	input := patchHeader.ReplaceAllStringFunc(
-		strings.ReplaceAll(text(params, "input"), "\r\n", "\n"),
-		func(line string) string {
-			parts := patchHeader.FindStringSubmatch(line)
-			path, denied := g.resolve(strings.TrimSpace(parts[2]), true)
-			if denied == nil && (strings.ContainsAny(path, "\r\n") || path != strings.TrimSpace(path)) {
-				denied = errors.New("a patch cannot name that file")
-			}
-			err = errors.Join(err, denied)
-			return parts[1] + " " + path
-		},
-	)
-	return Params{"input": input}, err
+func subagentRefusal(parameters string) error {
+	return errors.New("a subagent works as you do, in this task's folder; leave out " + parameters)
 }

@@ -56,13 +56,19 @@ func marks(task string) Frame {
 // digest alone, so it needs no state and does not depend on the frame's wording.
 func Unwrap(text string) (task string, wrapped bool) {
 	text = strings.TrimSpace(text)
-	start, size := strings.Index(text, opening), marks("")
-	if !strings.HasPrefix(text, heading) || start < 0 || len(text)-start < len(size.Before)+len(size.After) {
+	start := strings.Index(text, opening)
+	if !strings.HasPrefix(text, heading) || start < 0 {
 		return "", false
 	}
-	task = text[start+len(size.Before) : len(text)-len(size.After)]
+	marked := text[start:]
+	// The marks of every task have the same length.
+	sample := marks("")
+	if len(marked) < len(sample.Before)+len(sample.After) {
+		return "", false
+	}
+	task = marked[len(sample.Before) : len(marked)-len(sample.After)]
 	want := marks(task)
-	if !strings.HasPrefix(text[start:], want.Before) || !strings.HasSuffix(text, want.After) {
+	if !strings.HasPrefix(marked, want.Before) || !strings.HasSuffix(marked, want.After) {
 		return "", false
 	}
 	return task, true

@@ -1,6 +1,7 @@
 package preset
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func (p Policy) Permitted() []string {
 	return slices.DeleteFunc(CoreTools(), func(tool string) bool { return !p.Permits(tool) })
 }
 
-// ReadOnly is the policy with only those of its tools that change nothing.
+// ReadOnly returns a copy of the policy that lets through only tools that change nothing.
 func (p Policy) ReadOnly() Policy {
 	p.Allow = slices.DeleteFunc(slices.Clone(readOnlyTools), func(tool string) bool { return !p.Permits(tool) })
 	return p
@@ -46,20 +47,15 @@ func (p Policy) NamedMCP() []string {
 func (p Policy) Loopholes() []string {
 	var holes []string
 	shells := slices.DeleteFunc([]string{"exec", "terminal"}, func(tool string) bool { return !p.Permits(tool) })
-	if len(shells) > 0 && (!p.Permits("write") || !p.Permits("edit")) {
-		holes = append(
-			holes,
-			"a shell can write: "+strings.Join(
-				shells,
-				" and ",
-			)+" can change the files that write or edit may not; deny exec to prevent it",
-		)
+	limitsWriting := !p.Permits("write") || !p.Permits("edit")
+	if len(shells) > 0 && limitsWriting {
+		const hole = "a shell can write: %s can change the files that write or edit may not; deny exec to prevent it"
+		holes = append(holes, fmt.Sprintf(hole, strings.Join(shells, " and ")))
 	}
-	if p.Permits("sessions_send") && len(p.Permitted()) < len(CoreTools()) {
-		holes = append(
-			holes,
-			"sessions_send can ask another session to do what this one may not; deny it to prevent that",
-		)
+	limitsAnyTool := len(p.Permitted()) < len(CoreTools())
+	if p.Permits("sessions_send") && limitsAnyTool {
+		const hole = "sessions_send can ask another session to do what this one may not; deny it to prevent that"
+		holes = append(holes, hole)
 	}
 	return holes
 }
@@ -83,8 +79,9 @@ func (l Limits) Visible() []string {
 	}
 	// A pattern passes as a name does, when every allow list has one as wide.
 	names = slices.DeleteFunc(names, func(name string) bool {
-		wide := name == toolpolicy.PluginTools || strings.Contains(name, "*") && !strings.Contains(name, "__")
-		return wide || !l.Permits(name)
+		isPattern := name == toolpolicy.PluginTools || strings.Contains(name, "*")
+		reachesBeyondMCP := isPattern && !strings.Contains(name, "__")
+		return reachesBeyondMCP || !l.Permits(name)
 	})
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -106,8 +103,8 @@ func Ceiling(has map[string]bool, usual []string) Policy {
 		}
 	}
 	withheld := func(tool string) bool {
-		yes, asked := has[tool]
-		return asked && !yes && !slices.Contains(situational, tool)
+		offered, asked := has[tool]
+		return asked && !offered && !slices.Contains(situational, tool)
 	}
 	if !slices.ContainsFunc(usual, withheld) {
 		ceiling.Allow = append(ceiling.Allow, MCPTools)

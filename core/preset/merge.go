@@ -48,11 +48,11 @@ type Entry struct {
 	Overrides []*File
 }
 
-// Catalog is what the tiers come to.
+// Catalog holds the presets of all tiers, with one file for each name.
 type Catalog struct {
 	// Entries are in order of name, and include the names that a broken file holds.
 	Entries []*Entry
-	// Problems are those of every file, the overridden ones included.
+	// Problems lists what is wrong with every file, the overridden ones included.
 	Problems []Problem
 	byName   map[string]*Entry
 	unread   []Problem
@@ -63,16 +63,17 @@ type Catalog struct {
 func Merge(tiers ...Tier) *Catalog {
 	catalog := &Catalog{byName: map[string]*Entry{}}
 	for _, tier := range tiers {
-		own := map[*Entry]bool{} // Two tiers may have one name.
+		inThisTier := map[*Entry]bool{} // Entry.Tier cannot tell, since two tiers may have one name.
 		for _, file := range withClashes(tier.Files) {
 			catalog.Problems = append(catalog.Problems, file.Problems...)
 			entry := catalog.byName[file.key()]
 			switch {
 			case entry == nil:
 				entry = &Entry{File: catalog.unlessHidden(file), Tier: tier.Name}
-				catalog.byName[file.key()], own[entry] = entry, true
+				catalog.byName[file.key()] = entry
+				inThisTier[entry] = true
 				catalog.Entries = append(catalog.Entries, entry)
-			case !own[entry]:
+			case !inThisTier[entry]:
 				entry.Overrides = append(entry.Overrides, file)
 			case entry.Name == "" && file.Name != "":
 				entry.File = catalog.unlessHidden(file) // A name that is given beats one that is guessed.
@@ -87,13 +88,14 @@ func Merge(tiers ...Tier) *Catalog {
 
 func (f *File) key() string { return strings.ToLower(cmp.Or(f.Name, f.Stem)) }
 
-// with is a copy of the file that has one more problem.
+// with returns a copy of the file that has one more problem.
 func (f *File) with(problem Problem) *File {
 	broken := *f
 	broken.Problems = append(slices.Clip(f.Problems), problem)
 	return &broken
 }
 
+// unlessHidden returns the file, with an error added if a higher tier could not be read in full.
 func (c *Catalog) unlessHidden(file *File) *File {
 	if len(c.unread) == 0 {
 		return file
@@ -108,8 +110,11 @@ func withClashes(files []*File) []*File {
 	files = slices.Clone(files)
 	first := make(map[string]int, len(files))
 	clash := func(i, other int) {
-		files[i] = files[i].with(Problem{files[i].Path, 1, Error, fmt.Sprintf(
-			"%s and %s are both named %q; rename or remove one", files[i].Path, files[other].Path, files[i].Name)})
+		file := files[i]
+
+		const format = "%s and %s are both named %q; rename or remove one"
+		message := fmt.Sprintf(format, file.Path, files[other].Path, file.Name)
+		files[i] = file.with(Problem{File: file.Path, Line: 1, Severity: Error, Message: message})
 	}
 	for i, file := range files {
 		if file.Name == "" {
@@ -166,9 +171,6 @@ func (c *Catalog) Find(name string) (*Entry, error) {
 	if names == nil {
 		return nil, fmt.Errorf("there is no preset named %.100q, nor any other", name)
 	}
-	return nil, fmt.Errorf(
-		"there is no preset named %.100q; the nearest are: %s",
-		name,
-		strings.Join(Nearest(name, names, 5), ", "),
-	)
+	nearest := strings.Join(Nearest(name, names, 5), ", ")
+	return nil, fmt.Errorf("there is no preset named %.100q; the nearest are: %s", name, nearest)
 }

@@ -15,8 +15,11 @@ func Nearest(wanted string, names []string, n int) []string {
 	wanted = strings.ToLower(wanted)
 	var ranked []scored // The best so far, in order.
 	for _, name := range names {
-		folded, score := strings.ToLower(name), 0
+		folded := strings.ToLower(name)
+
+		// No fewer slips than this can turn one name into the other.
 		apart := max(len(folded)-len(wanted), len(wanted)-len(folded))
+		var score int
 		switch {
 		case len(wanted) > 2 && strings.Contains(folded, wanted):
 			score = min(apart, 2) // "review" is near "code-reviewer".
@@ -26,7 +29,7 @@ func Nearest(wanted string, names []string, n int) []string {
 			score = Distance(wanted, folded)
 		}
 		at := sort.Search(len(ranked), func(i int) bool { return ranked[i].score > score })
-		ranked = slices.Insert(ranked, at, scored{name, score})
+		ranked = slices.Insert(ranked, at, scored{name: name, score: score})
 		ranked = ranked[:min(n, len(ranked))]
 	}
 	nearest := make([]string, len(ranked))
@@ -36,14 +39,17 @@ func Nearest(wanted string, names []string, n int) []string {
 	return nearest
 }
 
-// compared bounds the work that a very long name can cause.
-const compared = 64
+// maxCompared bounds the work that a very long name can cause.
+const maxCompared = 64
 
 // Distance counts the slips of typing between two names: a byte added, dropped
 // or changed, or two neighbours swapped.
 func Distance(a, b string) int {
-	a, b = a[:min(len(a), compared)], b[:min(len(b), compared)]
-	var rows [3][compared + 1]uint8
+	a = a[:min(len(a), maxCompared)]
+	b = b[:min(len(b), maxCompared)]
+
+	// row[j] is the distance between a[:i] and b[:j]. It needs only the two rows before it.
+	var rows [3][maxCompared + 1]uint8
 	twoBack, last, row := &rows[0], &rows[1], &rows[2]
 	for j := 1; j <= len(b); j++ {
 		last[j] = last[j-1] + 1

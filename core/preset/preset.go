@@ -48,7 +48,7 @@ func (p Problem) String() string { return fmt.Sprintf("%s:%d: %s", p.File, p.Lin
 // Inherit is the model name that stands for the parent's model.
 const Inherit = "inherit"
 
-// ModelWith is the preset's model once the aliases, which match in any letter
+// ModelWith returns the preset's model once the aliases, which match in any letter
 // case, are applied. It is empty when the preset names none.
 func (p Preset) ModelWith(aliases map[string]string) string {
 	model, exact := aliases[p.Model]
@@ -58,7 +58,8 @@ func (p Preset) ModelWith(aliases map[string]string) string {
 		for alias, target := range aliases {
 			// Of several spellings the last in order wins, whatever the map's order.
 			if strings.EqualFold(alias, p.Model) && alias > matched {
-				matched, model = alias, target
+				matched = alias
+				model = target
 			}
 		}
 	}

@@ -113,20 +113,17 @@ func Allowed(entry string, dialect Dialect) (tools []string, warning string) {
 		}
 		return nil, warning
 	}
-	return translate(name, dialect, false)
+	return translate(name, dialect, narrowest)
 }
 
 // Denied gives the host's tools that an entry of a deny list stands for, with
 // those that could do the same work, and a warning if it means more or less here.
 func Denied(entry string, dialect Dialect) (tools []string, warning string) {
 	name, scope, partial := splitScope(entry)
-	named, warning := translate(name, dialect, true)
+	named, warning := translate(name, dialect, widest)
 	if partial && warning == "" {
-		warning = fmt.Sprintf(
-			"%q denies part of a tool, which cannot be enforced, so all of %s is withheld",
-			entry,
-			name,
-		)
+		const format = "%q denies part of a tool, which cannot be enforced, so all of %s is withheld"
+		warning = fmt.Sprintf(format, entry, name)
 	}
 	if dialect != Native {
 		named = slices.Concat(named, foreignMatches(strings.ToLower(name)))
@@ -151,8 +148,9 @@ func foreignMatches(name string) (tools []string) {
 		return nil
 	}
 	for _, known := range append(slices.Collect(maps.Keys(foreignNames)), "edit", "write") {
-		if toolpolicy.Matches(name, known) && known != "all" && !strings.Contains(known, "builtin") {
-			named, _ := translate(known, Unclear, true)
+		meansEverything := known == "all" || strings.Contains(known, "builtin")
+		if toolpolicy.Matches(name, known) && !meansEverything {
+			named, _ := translate(known, Unclear, widest)
 			tools = append(tools, named...)
 		}
 	}
@@ -183,76 +181,120 @@ func splitScope(entry string) (name, scope string, partial bool) {
 	return strings.TrimSpace(name), scope, scoped && scope != "*)"
 }
 
-func translate(written string, dialect Dialect, widest bool) (tools []string, warning string) {
+func translate(written string, dialect Dialect, meaning breadth) (tools []string, warning string) {
 	name := strings.ToLower(written)
-	switch {
-	case name == "edit":
-		return editTools(written, dialect, widest), ""
-	case dialect == Native:
-	case name == "read" && dialect == Kiro:
-		return reading, ""
-	case name == "write" && dialect == Kiro:
-		return writing, ""
-	// Only in Claude Code, which spells it Write, is there another way to edit.
-	case widest && (name == "apply_patch" || name == "write" && (written != "Write" || dialect == OpenCode)):
-		return writing, ""
+	if tools := fileTools(written, dialect, meaning); tools != nil {
+		return tools, ""
 	}
 	if tools, ok := hostNames[name]; ok {
 		return tools, ""
 	}
-	lost := func() string { return fmt.Sprintf("%q has no counterpart in OpenClaw, and is left out", written) }
 	if tools, ok := foreignNames[name]; ok {
 		if tools == nil {
-			return nil, lost()
+			return nil, noCounterpart(written)
 		}
 		return tools, ""
 	}
-	if found := mcpName.FindStringSubmatch(name); found != nil {
-		tools = []string{mcpTool(found[1]+found[3], found[2]+found[4])}
-		if widest || found[1] == "" {
-			// The host itself puts "mcp" before some servers' names.
-			tools = append(tools, name)
-		}
+	if tools := prefixedMCPTools(name, meaning); tools != nil {
 		return tools, ""
 	}
-	if server, ok := strings.CutPrefix(
-		name,
-		"@",
-	); ok && strings.Count(name, "/") < 2 &&
-		!strings.Contains(name, "__") { // Kiro's @server/tool.
-		server, tool, _ := strings.Cut(server, "/")
+	if isKiroReference(name) {
+		server, tool, _ := strings.Cut(strings.TrimPrefix(name, "@"), "/")
 		if server == "builtin" {
-			return translate(tool, Kiro, widest)
+			return translate(tool, Kiro, meaning)
 		}
 		return []string{mcpTool(server, tool)}, ""
 	}
-	if cut := strings.LastIndex(name, "/"); cut > 0 {
-		set, member := name[:cut], name[cut+1:]
-		switch {
-		case !slices.Contains(toolSets, set):
-			return []string{mcpTool(set, member)}, ""
-		case foreignNames[member] != nil:
-			return foreignNames[member], ""
-		case member == "*" || widest:
-			return translate(set, Copilot, widest)
-		}
-		return nil, lost()
+	if strings.LastIndex(name, "/") > 0 {
+		return translateMember(written, meaning)
 	}
-	if strings.Contains(name, "__") ||
-		strings.Contains(name, "*") &&
-			slices.ContainsFunc(knownNames, func(tool string) bool { return toolpolicy.Matches(name, tool) }) {
+	if strings.Contains(name, "__") || isPatternOfKnownTools(name) {
 		return []string{name}, ""
 	}
-	return []string{
-			name,
-		}, fmt.Sprintf(
-			"%q is not a tool of OpenClaw's own, and is kept in case a plugin supplies it; the nearest known name is %q",
-			written,
-			Nearest(name, knownNames, 1)[0],
-		)
+	const unknown = "%q is not a tool of OpenClaw's own, and is kept in case a plugin supplies it; " +
+		"the nearest known name is %q"
+	return []string{name}, fmt.Sprintf(unknown, written, Nearest(name, knownNames, 1)[0])
 }
 
-func editTools(written string, dialect Dialect, widest bool) []string {
+// breadth says which meaning to take of a name that has several.
+type breadth int
+
+const (
+	// narrowest is the safe meaning in an allow list.
+	narrowest breadth = iota
+	// widest is the safe meaning in a deny list.
+	widest
+)
+
+func noCounterpart(written string) string {
+	return fmt.Sprintf("%q has no counterpart in OpenClaw, and is left out", written)
+}
+
+// fileTools translates the names whose meaning depends on the dialect. It returns nil for any other.
+func fileTools(written string, dialect Dialect, meaning breadth) []string {
+	name := strings.ToLower(written)
+	// Only in Claude Code, which spells it Write, is there another way to edit.
+	isClaudesWrite := written == "Write" && dialect != OpenCode
+	switch {
+	case name == "edit":
+		return editTools(written, dialect, meaning)
+	case dialect == Native:
+		return nil
+	case name == "read" && dialect == Kiro:
+		return reading
+	case name == "write" && dialect == Kiro:
+		return writing
+	case name == "write" && meaning == widest && !isClaudesWrite:
+		return writing
+	case name == "apply_patch" && meaning == widest:
+		return writing
+	}
+	return nil
+}
+
+// prefixedMCPTools translates a name that fits mcpName. It returns nil for any other.
+func prefixedMCPTools(name string, meaning breadth) []string {
+	found := mcpName.FindStringSubmatch(name)
+	if found == nil {
+		return nil
+	}
+	// Groups 1 and 2 have Claude Code's form, and 3 and 4 have Gemini CLI's.
+	tools := []string{mcpTool(found[1]+found[3], found[2]+found[4])}
+	isGeminis := found[1] == ""
+	if meaning == widest || isGeminis {
+		// The host itself puts "mcp" before some servers' names.
+		tools = append(tools, name)
+	}
+	return tools
+}
+
+// isKiroReference reports whether a name has the form @server or @server/tool.
+func isKiroReference(name string) bool {
+	return strings.HasPrefix(name, "@") && strings.Count(name, "/") < 2 && !strings.Contains(name, "__")
+}
+
+// translateMember translates Copilot's set/member, where the set is one of toolSets or an MCP server.
+func translateMember(written string, meaning breadth) (tools []string, warning string) {
+	name := strings.ToLower(written)
+	slash := strings.LastIndex(name, "/")
+	set, member := name[:slash], name[slash+1:]
+	switch {
+	case !slices.Contains(toolSets, set):
+		return []string{mcpTool(set, member)}, ""
+	case foreignNames[member] != nil:
+		return foreignNames[member], ""
+	case member == "*" || meaning == widest:
+		return translate(set, Copilot, meaning)
+	}
+	return nil, noCounterpart(written)
+}
+
+func isPatternOfKnownTools(name string) bool {
+	fits := func(tool string) bool { return toolpolicy.Matches(name, tool) }
+	return strings.Contains(name, "*") && slices.ContainsFunc(knownNames, fits)
+}
+
+func editTools(written string, dialect Dialect, meaning breadth) []string {
 	switch {
 	case dialect == Native:
 		return hostNames["edit"]
@@ -260,7 +302,7 @@ func editTools(written string, dialect Dialect, widest bool) []string {
 		return writing
 	case written == "Edit": // Only Claude Code spells it so.
 		return changing
-	case widest:
+	case meaning == widest:
 		return writing
 	}
 	return hostNames["edit"]

@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -37,38 +36,44 @@ func parseKey(key string) session {
 	if len(parts) < 3 || parts[0] != "agent" || parts[1] == "" {
 		return session{}
 	}
-	s, rest := session{agent: parts[1], kind: background}, parts[2:]
+	s := session{agent: parts[1], kind: background}
+	rest := parts[2:]
 	switch rest[0] {
 	case "subagent", "acp":
 		s.kind = child
 	case "cron", "hook":
+		s.kind = background
 	case "main":
-		if len(rest) == 1 || len(rest) > 2 && rest[1] == "thread" {
+		isThread := len(rest) > 2 && rest[1] == "thread"
+		if len(rest) == 1 || isThread {
 			s.kind = mainSession
 		}
 	default:
 		s.kind, s.peer = chatKind(rest)
-		if s.kind == background && rest[0] == "dashboard" && len(rest) > 1 && rest[1] != "" {
+		isDashboard := rest[0] == "dashboard" && len(rest) > 1 && rest[1] != ""
+		if s.kind == background && isDashboard {
 			s.kind = dashboard
 		}
 	}
 	return s
 }
 
+// chatKind reads the parts of a key that follow the agent. It also returns the peer of a direct message.
 func chatKind(parts []string) (kind, string) {
-	const deepest = 2 // after a channel and an account
-	at := slices.IndexFunc(parts, func(part string) bool {
-		return part == "direct" || part == "group" || part == "channel" || part == "thread" || part == ""
-	})
-	switch {
-	case at < 0 || at > deepest || parts[at] == "thread" || parts[at] == "":
-		return background, ""
-	case parts[at] != "direct":
-		return shared, ""
+	const deepest = 2 // The word for the kind comes after at most a channel and an account.
+	for i, part := range parts[:min(len(parts), deepest+1)] {
+		switch part {
+		case "thread", "":
+			return background, ""
+		case "group", "channel":
+			return shared, ""
+		case "direct":
+			peer, _, _ := strings.Cut(strings.Join(parts[i+1:], ":"), ":thread:")
+			if peer == "" {
+				return malformed, ""
+			}
+			return direct, peer
+		}
 	}
-	peer, _, _ := strings.Cut(strings.Join(parts[at+1:], ":"), ":thread:")
-	if peer == "" {
-		return malformed, ""
-	}
-	return direct, peer
+	return background, ""
 }

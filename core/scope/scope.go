@@ -17,12 +17,12 @@ type Selector struct {
 
 // The selectors that name no one in particular.
 var (
-	AnyDM       = Selector{direct, "*"}
+	AnyDM       = Selector{kind: direct, peer: "*"}
 	MainSession = Selector{kind: mainSession}
 	Dashboard   = Selector{kind: dashboard}
 )
 
-// ErrSelector does not quote the text, which may be a person's id.
+// ErrSelector is the error for a text that is no selector. It does not quote the text, which may be a person's id.
 var ErrSelector = errors.New(
 	`not "dm:*", "session:main", "session:dashboard" or "dm:<id>", where an id has no colon, space or "*" and is not "any"`,
 )
@@ -40,7 +40,7 @@ func ParseSelector(text string) (Selector, error) {
 	case text == "dm:*":
 		return AnyDM, nil
 	case isDM && IsID(peer) && peer != "any":
-		return Selector{direct, peer}, nil
+		return Selector{kind: direct, peer: peer}, nil
 	}
 	return Selector{}, ErrSelector
 }
@@ -61,7 +61,7 @@ type Scope struct {
 // Verdict says whether a session is in scope, and why.
 type Verdict int
 
-// Those whose names start with Selected are in scope.
+// The verdicts. Only the ones whose names start with Selected are in scope.
 const (
 	SelectedDM Verdict = iota + 1
 	SelectedPeer
@@ -82,7 +82,7 @@ func (v Verdict) In() bool {
 	return v == SelectedDM || v == SelectedPeer || v == SelectedMain || v == SelectedDashboard
 }
 
-// Judge places a session key.
+// Judge says whether the session with a key is in scope, and why.
 func (s Scope) Judge(key string) Verdict {
 	session := parseKey(key)
 	switch {
@@ -106,7 +106,7 @@ func (s Scope) Judge(key string) Verdict {
 		return UnselectedDashboard
 	case slices.Contains(s.Selectors, AnyDM):
 		return SelectedDM
-	case slices.Contains(s.Selectors, Selector{direct, session.peer}):
+	case slices.Contains(s.Selectors, Selector{kind: direct, peer: session.peer}):
 		return SelectedPeer
 	}
 	return UnselectedDM

@@ -1,5 +1,5 @@
 // Package session builds and reads the keys by which the host knows our sessions
-// and our turns. On the gateway's side, fleetmind/keys.js reads the same keys.
+// and our turns. On the gateway's side, keys.js reads the same keys.
 package session
 
 import (
@@ -36,6 +36,7 @@ type Key struct {
 	IssuePlan string
 }
 
+// keyPattern has a group for each field of Key, in order.
 var keyPattern = regexp.MustCompile(
 	`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$)|fleetmind-issue:([^:]*))?`,
 )
@@ -68,11 +69,12 @@ func PMTurn(planID, id string) string { return pmTurnPrefix + planID + ":" + id 
 
 // PlanOf returns the plan that a turn woke the PM for, or "".
 func PlanOf(key string) string {
-	rest, isPMs := strings.CutPrefix(key, pmTurnPrefix)
-	if planID, _, named := strings.Cut(rest, ":"); isPMs && named {
-		return planID
+	rest, isPMTurn := strings.CutPrefix(key, pmTurnPrefix)
+	planID, _, hasWakeID := strings.Cut(rest, ":")
+	if !isPMTurn || !hasWakeID {
+		return ""
 	}
-	return ""
+	return planID
 }
 
 // IsPMTurn reports whether PMTurn made a key.

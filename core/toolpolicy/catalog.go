@@ -96,17 +96,19 @@ func Matches(pattern, tool string) bool {
 	if pattern == PluginTools {
 		return !IsCore(tool)
 	}
-	head, pattern, wild := strings.Cut(pattern, "*")
-	tool, ok := strings.CutPrefix(tool, head)
-	if !wild {
-		return ok && tool == ""
+	prefix, pattern, hasStar := strings.Cut(pattern, "*")
+	if !hasStar {
+		return tool == prefix
 	}
-	for ok {
+	// Each part between two stars takes its earliest match, which leaves the most for the parts after it.
+	rest, fits := strings.CutPrefix(tool, prefix)
+	for fits {
 		var part string
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
-			return strings.HasSuffix(tool, part)
+		part, pattern, hasStar = strings.Cut(pattern, "*")
+		if !hasStar {
+			return strings.HasSuffix(rest, part)
 		}
-		_, tool, ok = strings.Cut(tool, part)
+		_, rest, fits = strings.Cut(rest, part)
 	}
 	return false
 }

@@ -32,7 +32,7 @@ type Tool struct {
 // Cause is why a tool is hidden.
 type Cause int
 
-// The zero Cause is that of a tool which is offered.
+// The causes. Offered, the zero value, means that the tool is not hidden.
 const (
 	Offered Cause = iota
 	Denied
@@ -52,40 +52,60 @@ type Verdict struct {
 
 // Judge tells whether an agent with its own policy, under the gateway's, is offered a tool.
 func Judge(gateway, own Policy, tool Tool) Verdict {
-	for i, policy := range []Policy{gateway, own} {
-		switch {
-		case tool.listedIn(policy.Deny):
-			return Verdict{Cause: Denied, Own: i == 1}
-		case len(policy.Allow) > 0 && !tool.allowedBy(slices.Concat(policy.Allow, policy.AlsoAllow)):
-			return Verdict{Cause: NotAllowed, Own: i == 1}
-		}
+	if cause := gateway.hides(tool); cause != Offered {
+		return Verdict{Cause: cause}
+	}
+	if cause := own.hides(tool); cause != Offered {
+		return Verdict{Cause: cause, Own: true}
 	}
 	// An agent's profile and its alsoAllow each replace the gateway's.
-	profile, alsoAllow := cmp.Or(own.Profile, gateway.Profile), gateway.AlsoAllow
-	if own.AlsoAllow != nil {
+	profile := cmp.Or(own.Profile, gateway.Profile)
+	alsoAllow := gateway.AlsoAllow
+	hasOwnList := own.AlsoAllow != nil
+	if hasOwnList {
 		alsoAllow = own.AlsoAllow
 	}
-	switch {
-	case profile == "full",
-		tool.allowedBy(profiles[profile]),
-		slices.Contains(tool.Profiles, profile),
-		tool.allowedBy(alsoAllow):
-	case profile != "":
-		return Verdict{NotInProfile, own.AlsoAllow != nil, profile}
-	case tool.Optional && !tool.listedIn(slices.Concat(gateway.Allow, gateway.AlsoAllow, own.Allow)):
-		return Verdict{Cause: NotOptedIn, Own: own.AlsoAllow != nil}
+	if tool.inProfile(profile) || tool.allowedBy(alsoAllow) {
+		return Verdict{Cause: Offered}
 	}
-	return Verdict{}
+	if profile != "" {
+		return Verdict{Cause: NotInProfile, Own: hasOwnList, Profile: profile}
+	}
+	optedIn := tool.listedIn(slices.Concat(gateway.Allow, gateway.AlsoAllow, own.Allow))
+	if tool.Optional && !optedIn {
+		return Verdict{Cause: NotOptedIn, Own: hasOwnList}
+	}
+	return Verdict{Cause: Offered}
+}
+
+// hides says whether the policy's deny list or its allow list keeps a tool out.
+func (p Policy) hides(tool Tool) Cause {
+	switch {
+	case tool.listedIn(p.Deny):
+		return Denied
+	case len(p.Allow) > 0 && !tool.allowedBy(slices.Concat(p.Allow, p.AlsoAllow)):
+		return NotAllowed
+	}
+	return Offered
+}
+
+func (t Tool) inProfile(profile string) bool {
+	return profile == "full" || t.allowedBy(profiles[profile]) || slices.Contains(t.Profiles, profile)
 }
 
 func (t Tool) listedIn(list []string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool {
 		entry = strings.ToLower(strings.TrimSpace(entry))
-		return t.Plugin != "" && entry == t.Plugin || Matches(entry, t.Name) || MatchesAny(names[entry], t.Name)
+		namesItsPlugin := t.Plugin != "" && entry == t.Plugin
+		return namesItsPlugin || Matches(entry, t.Name) || MatchesAny(names[entry], t.Name)
 	})
 }
 
 // allowedBy follows the host in letting apply_patch through wherever write is.
 func (t Tool) allowedBy(list []string) bool {
-	return t.listedIn(list) || t.Name == "apply_patch" && Tool{Name: "write"}.listedIn(list)
+	write := Tool{Name: "write"}
+	if t.Name == "apply_patch" && write.listedIn(list) {
+		return true
+	}
+	return t.listedIn(list)
 }

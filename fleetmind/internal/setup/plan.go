@@ -128,7 +128,7 @@ func (p *planner) planAgents(reviewer string, sandbox bool) {
 			own.Deny = unrelatedTools
 		}
 		needs := g.WorkerNeeds(a, own, !p.unconfined)
-		if sandbox && !g.Has(worker) && !a.on(claude) {
+		if sandbox && !g.Has(worker) && !a.ignoresSandbox() {
 			needs = append(needs, sandboxNeeds(a, "")...)
 		}
 		p.equip(worker, object{"profile": "coding", "deny": unrelatedTools}, needs)

@@ -4,17 +4,11 @@ import (
 	"slices"
 
 	"github.com/clawcrew/clawcrew/core/propose"
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 )
 
-// The runtimes that we can stop, count and confine.
-const (
-	builtIn = "openclaw"
-	codex   = "codex"
-	claude  = "claude-cli"
-)
-
-// Agent is how the host runs one.
+// Agent says how the host runs an agent.
 type Agent struct {
 	// Models are its own, and then its fallbacks.
 	Models []Model `json:"models"`
@@ -26,19 +20,40 @@ type Agent struct {
 	Recaps bool `json:"recaps"`
 }
 
-// Model is one that an agent runs on.
+// Model is a model that an agent runs on.
 type Model struct {
-	Name    string `json:"name"`
-	Runtime string `json:"runtime"`
-	Priced  bool   `json:"priced"`
+	Name    string      `json:"name"`
+	Runtime runtimes.ID `json:"runtime"`
+	Priced  bool        `json:"priced"`
 }
 
-// Supported reports whether we can run tasks on it.
-func (m Model) Supported() bool { return slices.Contains([]string{builtIn, codex, claude}, m.Runtime) }
-
-func (a Agent) on(runtime string) bool {
-	return slices.ContainsFunc(a.Models, func(m Model) bool { return m.Runtime == runtime })
+// Supported reports whether we can run tasks on the model.
+func (m Model) Supported() bool {
+	_, found := runtimes.Find(m.Runtime)
+	return found
 }
+
+// runtimeThat returns the first runtime of the agent's models that has a trait.
+func (a Agent) runtimeThat(has func(runtimes.Runtime) bool) (runtimes.Runtime, bool) {
+	for _, model := range a.Models {
+		runtime, found := runtimes.Find(model.Runtime)
+		if found && has(runtime) {
+			return runtime, true
+		}
+	}
+	return runtimes.Runtime{}, false
+}
+
+func (a Agent) ignoresSandbox() bool {
+	_, found := a.runtimeThat(func(r runtimes.Runtime) bool { return r.Sandbox == runtimes.SandboxIgnored })
+	return found
+}
+
+func requiresSandbox(r runtimes.Runtime) bool { return r.Sandbox == runtimes.SandboxRequired }
+
+func needsToolGrants(r runtimes.Runtime) bool { return r.NeedsToolGrants }
+
+func asksBeforeAnyTool(r runtimes.Runtime) bool { return r.AsksBeforeAnyTool }
 
 func (a Agent) priced() bool {
 	return len(a.Models) > 0 && !slices.ContainsFunc(a.Models, func(m Model) bool { return !m.Priced })
@@ -62,82 +77,83 @@ func (n Need) At(agent string) string {
 var ownSandbox = object{"mode": "all", "backend": Backend, "scope": "session", "workspaceAccess": "rw"}
 
 func sandboxNeeds(a Agent, why string) []Need {
+	tools := propose.Union(a.SandboxTools, pluginID)
 	return []Need{
-		{[]string{"sandbox"}, ownSandbox, why, true},
-		{[]string{"tools", "sandbox", "tools", "alsoAllow"}, propose.Union(a.SandboxTools, pluginID), why, true},
+		{Path: []string{"sandbox"}, Value: ownSandbox, Why: why, Vital: true},
+		{Path: []string{"tools", "sandbox", "tools", "alsoAllow"}, Value: tools, Why: why, Vital: true},
 	}
 }
 
 // WorkerNeeds lists what a worker in a repository lacks on its runtime.
 func (g *Gateway) WorkerNeeds(a Agent, own toolpolicy.Policy, confined bool) (needs []Need) {
-	if a.on(codex) && a.Sandbox == "" && confined {
-		needs = sandboxNeeds(a, "runs on Codex, which only our sandbox backend can confine")
+	lacksSandbox := confined && a.Sandbox == ""
+	if runtime, ok := a.runtimeThat(requiresSandbox); ok && lacksSandbox {
+		needs = sandboxNeeds(a, "runs on "+runtime.Name+", which only our sandbox backend can confine")
 	}
 	if own.AlsoAllow == nil { // An agent's list replaces the gateway's.
 		own.AlsoAllow = g.Tools.AlsoAllow
 	}
-	if a.on(claude) && len(own.Allow) == 0 && !slices.Contains(own.AlsoAllow, pluginID) {
-		needs = append(
-			needs,
-			Need{
-				[]string{"tools", "alsoAllow"},
-				propose.Union(own.AlsoAllow, pluginID),
-				"runs on Claude Code, where it cannot ship without this",
-				true,
-			},
-		)
+	lacksGrant := len(own.Allow) == 0 && !slices.Contains(own.AlsoAllow, pluginID)
+	if runtime, ok := a.runtimeThat(needsToolGrants); ok && lacksGrant {
+		needs = append(needs, Need{
+			Path:  []string{"tools", "alsoAllow"},
+			Value: propose.Union(own.AlsoAllow, pluginID),
+			Why:   "runs on " + runtime.Name + ", where it cannot ship without this",
+			Vital: true,
+		})
 	}
-	return append(needs, commonNeeds(a, own, true)...)
+	return slices.Concat(needs, execNeeds(a), thriftNeeds(a, own))
 }
 
 // ReviewerNeeds lists what a project's reviewer lacks on its runtime.
 func ReviewerNeeds(a Agent, own toolpolicy.Policy) (needs []Need) {
-	const why = "runs on Claude Code, where it can neither read nor give a verdict without this"
-	if a.on(claude) && own.Profile != "full" {
-		needs = append(needs, Need{[]string{"tools", "profile"}, "full", why, true})
-	}
-	if a.on(claude) && len(own.Allow)+len(own.AlsoAllow) == 0 {
-		needs = append(needs, Need{[]string{"tools", "allow"}, reviewerTools, why, true})
+	if runtime, ok := a.runtimeThat(needsToolGrants); ok {
+		why := "runs on " + runtime.Name + ", where it can neither read nor give a verdict without this"
+		if own.Profile != "full" {
+			needs = append(needs, Need{Path: []string{"tools", "profile"}, Value: "full", Why: why, Vital: true})
+		}
+		if len(own.Allow)+len(own.AlsoAllow) == 0 {
+			needs = append(needs, Need{Path: []string{"tools", "allow"}, Value: reviewerTools, Why: why, Vital: true})
+		}
 	}
 	if slices.Contains(own.Allow, "fleetmind_task_review") && !slices.Contains(own.Allow, codeTool) {
-		needs = append(
-			needs,
-			Need{
-				[]string{"tools", "allow"},
-				propose.Union(own.Allow, codeTool),
-				"cannot search the code that it reviews",
-				false,
-			},
-		)
+		needs = append(needs, Need{
+			Path:  []string{"tools", "allow"},
+			Value: propose.Union(own.Allow, codeTool),
+			Why:   "cannot search the code that it reviews",
+		})
 	}
-	return append(needs, commonNeeds(a, own, a.on(claude))...)
+	if _, ok := a.runtimeThat(asksBeforeAnyTool); ok {
+		needs = append(needs, execNeeds(a)...)
+	}
+	return append(needs, thriftNeeds(a, own)...)
 }
 
-func commonNeeds(a Agent, own toolpolicy.Policy, runsCommands bool) (needs []Need) {
-	if runsCommands && a.ExecMode != "" && a.ExecMode != "full" {
-		needs = append(
-			needs,
-			Need{
-				[]string{"tools", "exec", "mode"},
-				"full",
-				"has its commands denied or put to a person, and in a task's run nobody can be asked",
-				true,
-			},
-		)
+// execNeeds lists what lets an agent run commands with nobody there to ask.
+func execNeeds(a Agent) []Need {
+	if a.ExecMode == "" || a.ExecMode == "full" {
+		return nil
 	}
+	return []Need{{
+		Path:  []string{"tools", "exec", "mode"},
+		Value: "full",
+		Why:   "has its commands denied or put to a person, and in a task's run nobody can be asked",
+		Vital: true,
+	}}
+}
+
+// thriftNeeds lists what keeps the host from making model calls that no task needs.
+func thriftNeeds(a Agent, own toolpolicy.Policy) (needs []Need) {
 	if len(own.Allow) == 0 && !slices.Contains(own.Deny, "skill_workshop") {
-		needs = append(
-			needs,
-			Need{
-				[]string{"tools", "deny"},
-				propose.Union(own.Deny, "skill_workshop"),
-				"has the host send each long turn to the model again, to look for skills",
-				false,
-			},
-		)
+		needs = append(needs, Need{
+			Path:  []string{"tools", "deny"},
+			Value: propose.Union(own.Deny, "skill_workshop"),
+			Why:   "has the host send each long turn to the model again, to look for skills",
+		})
 	}
 	if a.Recaps {
-		needs = append(needs, Need{[]string{"utilityModel"}, "", "has the host pay for recaps of its sessions", false})
+		const why = "has the host pay for recaps of its sessions"
+		needs = append(needs, Need{Path: []string{"utilityModel"}, Value: "", Why: why})
 	}
 	return needs
 }

@@ -6,90 +6,112 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
 // checkRuntimes finds what would keep a run from being stopped, counted or confined.
-func checkRuntimes(g *setup.Gateway, cfg *config.Config) (findings []doctor.Finding) {
+func checkRuntimes(g *setup.Gateway, cfg *config.Config) []doctor.Finding {
+	findings := checkEscalations(cfg)
+	needs := agentNeeds(g, cfg)
+	agents := slices.Sorted(maps.Keys(needs))
+	for _, agent := range agents {
+		findings = append(findings, checkSupported(g, cfg, agent)...)
+		findings = append(findings, checkNeeds(g, cfg, agent, needs[agent])...)
+	}
+	return append(findings, checkPrices(g, cfg, agents)...)
+}
+
+func anyProject(cfg *config.Config, holds func(config.Project) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(cfg.Projects)), holds)
+}
+
+// checkEscalations finds the projects that escalate to a model which the host keeps from us.
+func checkEscalations(cfg *config.Config) (findings []doctor.Finding) {
+	team := cfg.Team()
+	setting := strings.TrimSuffix(setup.ConfigPath, "config") + "subagent"
+	for _, name := range slices.Sorted(maps.Keys(cfg.Projects)) {
+		model := cfg.Projects[name].EscalateTo
+		if model == "" || team.Allows(model) {
+			continue
+		}
+		problem := fmt.Sprintf("the host does not let us use projects.%s.escalateTo", name)
+		grant := map[string]any{"allowModelOverride": true, "allowedModels": append(team.Models, model)}
+		findings = append(findings, doctor.Fail("models", problem, doctor.Set(setting, grant)))
+	}
+	return findings
+}
+
+// agentNeeds has an entry for each worker and reviewer that runs here, with the settings that it lacks.
+func agentNeeds(g *setup.Gateway, cfg *config.Config) map[string][]setup.Need {
 	served, _ := cfg.Served() // checkRoles reports the error.
-	needs, team := map[string][]setup.Need{}, cfg.Team()
-	inRepo, confined, inMoney := false, false, cfg.MaxCostPerDay > 0
-	for name, p := range cfg.Projects {
-		inRepo, confined, inMoney = inRepo ||
-			p.Repo != "", confined ||
-			p.Repo != "" && !p.Unconfined, inMoney ||
-			p.MaxCost+p.MaxPlanCost > 0
-		if p.Repo != "" && g.Has(p.Reviewer) && len(served) > 0 {
+	if len(served) == 0 {
+		return nil
+	}
+	needs := map[string][]setup.Need{}
+	for _, p := range cfg.Projects {
+		if p.Repo != "" && g.Has(p.Reviewer) {
 			needs[p.Reviewer] = setup.ReviewerNeeds(g.Runs[p.Reviewer], g.Agents.Entries[p.Reviewer].Tools)
 		}
-		if p.EscalateTo != "" && !team.Allows(p.EscalateTo) {
-			findings = append(
-				findings,
-				doctor.Fail(
-					"models",
-					fmt.Sprintf("the host does not let us use projects.%s.escalateTo", name),
-					doctor.Set(
-						strings.TrimSuffix(setup.ConfigPath, "config")+"subagent",
-						map[string]any{"allowModelOverride": true, "allowedModels": append(team.Models, p.EscalateTo)},
-					),
-				),
-			)
-		}
 	}
+	confined := anyProject(cfg, func(p config.Project) bool { return p.Repo != "" && !p.Unconfined })
 	for _, agent := range served {
 		if g.Has(agent) {
 			needs[agent] = g.WorkerNeeds(g.Runs[agent], g.Agents.Entries[agent].Tools, confined)
 		}
 	}
-	unpriced := slices.Clone(g.Unpriced)
-	for _, agent := range slices.Sorted(maps.Keys(needs)) {
-		for _, m := range g.Runs[agent].Models {
-			if !m.Priced {
-				unpriced = append(unpriced, m.Name)
-			}
-			if !m.Supported() && (len(cfg.Projects) > 0 || cfg.PerDay().IsSet()) {
-				findings = append(
-					findings,
-					doctor.Fail(
-						"runtimes",
-						fmt.Sprintf(
-							"%s runs on %s, which we cannot stop, count or confine, so its tasks are held",
-							agent,
-							m.Runtime,
-						),
-						"give it a model on the host's own runtime, Codex or Claude Code",
-					),
-				)
-			}
-		}
-		for _, need := range needs[agent] {
-			if need.Vital {
-				findings = append(
-					findings,
-					doctor.Fail("runtimes", agent+" "+need.Why, doctor.Set(need.At(agent), need.Value)),
-				)
-			} else if inRepo && g.Runs != nil {
-				findings = append(
-					findings,
-					doctor.Warn("runtimes", agent+" "+need.Why, doctor.Set(need.At(agent), need.Value)),
-				)
-			}
-		}
+	return needs
+}
+
+func checkSupported(g *setup.Gateway, cfg *config.Config, agent string) (findings []doctor.Finding) {
+	if len(cfg.Projects) == 0 && !cfg.PerDay().IsSet() {
+		return nil // Nothing is confined or limited, so any runtime will do.
 	}
-	if unpriced = slices.Compact(slices.Sorted(slices.Values(unpriced))); inMoney && len(unpriced) > 0 {
-		findings = append(
-			findings,
-			doctor.Fail(
-				"prices",
-				"there is a limit in money, and the host knows no price for "+strings.Join(
-					unpriced,
-					", ",
-				)+", so tasks on that wait",
-				"add its cost under models.providers, or use limits in tokens",
-			),
-		)
+	for _, model := range g.Runs[agent].Models {
+		if !model.Supported() {
+			const format = "%s runs on %s, which we cannot stop, count or confine, so its tasks are held"
+			problem := fmt.Sprintf(format, agent, model.Runtime)
+			findings = append(findings, doctor.Fail("runtimes", problem, "give it a model on "+runtimes.Choices()))
+		}
 	}
 	return findings
+}
+
+func checkNeeds(g *setup.Gateway, cfg *config.Config, agent string, needs []setup.Need) (findings []doctor.Finding) {
+	hasRepo := anyProject(cfg, func(p config.Project) bool { return p.Repo != "" })
+	for _, need := range needs {
+		problem := agent + " " + need.Why
+		fix := doctor.Set(need.At(agent), need.Value)
+		switch {
+		case need.Vital:
+			findings = append(findings, doctor.Fail("runtimes", problem, fix))
+		case hasRepo && g.Runs != nil:
+			findings = append(findings, doctor.Warn("runtimes", problem, fix))
+		}
+	}
+	return findings
+}
+
+// checkPrices finds the models on which a limit in money could not be kept.
+func checkPrices(g *setup.Gateway, cfg *config.Config, agents []string) []doctor.Finding {
+	unpriced := slices.Clone(g.Unpriced)
+	for _, agent := range agents {
+		for _, model := range g.Runs[agent].Models {
+			if !model.Priced {
+				unpriced = append(unpriced, model.Name)
+			}
+		}
+	}
+	limitsMoney := cfg.MaxCostPerDay > 0 ||
+		anyProject(cfg, func(p config.Project) bool { return p.MaxCost+p.MaxPlanCost > 0 })
+	if !limitsMoney || len(unpriced) == 0 {
+		return nil
+	}
+	slices.Sort(unpriced)
+	names := strings.Join(slices.Compact(unpriced), ", ")
+	problem := "there is a limit in money, and the host knows no price for " + names + ", so tasks on that wait"
+	const fix = "add its cost under models.providers, or use limits in tokens"
+	return []doctor.Finding{doctor.Fail("prices", problem, fix)}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -32,29 +33,48 @@ type toolCall struct {
 	Workspace string `json:"workspace"`
 }
 
+// confined is the answer to a toolCall: a refusal, or how the call is to be made.
 type confined struct {
 	*refusal
 	Changes confinement.Params `json:"changes,omitempty"`
 	Shell   []string           `json:"shell,omitempty"`
 }
 
+// confine turns any error into a refusal, since a call that could not be judged must not be made.
 func (a *App) confine(ctx context.Context, call toolCall, _ struct{}) (*confined, error) {
-	var answer confined
-	var err error
-	var guard *confinement.Guard
-	switch key := session.Parse(call.Session); {
-	case a.engine == nil:
-	case call.Workspace != "":
-		answer.Shell, err = a.engine.SandboxShell(ctx, key, call.Workspace)
-	default:
-		guard, err = a.engine.Guard(ctx, key)
-	}
-	if guard != nil && err == nil {
-		guard.Sandboxed, guard.Claude = call.Sandboxed && !call.Claude, call.Claude
-		answer.Changes, err = guard.Call(call.Tool, call.Params)
-	}
+	answer, err := a.judgeCall(ctx, call)
 	if err != nil {
 		return &confined{refusal: refuse("%v", err)}, nil
 	}
 	return &answer, nil
+}
+
+func (a *App) judgeCall(ctx context.Context, call toolCall) (confined, error) {
+	if a.engine == nil {
+		return confined{}, nil
+	}
+	key := session.Parse(call.Session)
+	if call.Workspace != "" {
+		shell, err := a.engine.SandboxShell(ctx, key, call.Workspace)
+		return confined{Shell: shell}, err
+	}
+	guard, err := a.engine.Guard(ctx, key)
+	if err != nil {
+		return confined{}, err
+	}
+	if guard == nil { // The session is not confined.
+		return confined{}, nil
+	}
+	guard.Sandboxed = call.Sandboxed
+	guard.Runtime = call.runtime()
+	changes, err := guard.Call(call.Tool, call.Params)
+	return confined{Changes: changes}, err
+}
+
+// runtime returns the runtime whose tool is called. Codex has only the host's tools, so the call need not name it.
+func (c toolCall) runtime() runtimes.Runtime {
+	if c.Claude {
+		return runtimes.ClaudeCode
+	}
+	return runtimes.OpenClaw
 }

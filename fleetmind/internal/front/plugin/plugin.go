@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/clawcrew/clawcrew/core/notice"
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -22,7 +23,7 @@ var info = bridge.Info{
 	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.2.0",
 	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
 	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
-	EditsResults: []string{"openclaw", "codex"},
+	EditsResults: runtimes.EditingResults(),
 	Databases:    []string{"fleetmind-delegation/ledger.sqlite"},
 	NoBackup: []string{
 		"fleetmind-delegation/snapshots",
