@@ -29,6 +29,7 @@ const requestTimeout = 25 * time.Second
 
 // Options are what a board needs besides its ledger.
 type Options struct {
+	Diffs Diffs
 	// Dir has the gateway's spending, and whether it is paused.
 	Dir    local.Dir
 	PerDay budget.Budget

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"sync"
@@ -13,7 +14,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 // A page has the lines of the small files, until it is full. The others are folded, and each is read when it is opened.
@@ -22,6 +22,14 @@ const (
 	fullPageBytes  = 128 << 10
 	maxFiles       = 1000
 )
+
+// Diffs prints the changes of tasks as git patches, or says why there is none to show.
+type Diffs interface {
+	PrintShipped(ctx context.Context, t *task.Task, w io.Writer) error
+	// PrintSinceRework prints what has changed since the ship that was last sent back.
+	// It reports whether the earlier side has the markers of a merge conflict.
+	PrintSinceRework(ctx context.Context, t *task.Task, w io.Writer) (conflicted bool, err error)
+}
 
 // diffKind is one of the two diffs that a task's page may have.
 type diffKind string
@@ -79,26 +87,23 @@ func flagsOf(t *task.Task, f *patch.File) (reasons []string) {
 func digest(values ...any) string { return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(values, ""))) }
 
 func (b *board) diffKey(kind diffKind, t *task.Task) string {
-	return digest(kind, t.ID, t.Evidence().Content, t.Evidence().Proof, t.Previous, b.ledger.Repository(t.Project).Dir)
+	return digest(
+		kind,
+		t.ID,
+		t.Evidence().Content,
+		t.Evidence().Proof,
+		t.Previous,
+		b.ledger.Team.Projects[t.Project].Repo,
+	)
 }
 
-// parse has git print a diff into a parser.
-func (b *board) parse(
-	ctx context.Context,
-	kind diffKind,
-	t *task.Task,
-	into *patch.Parser,
-) (d repo.Difference, err error) {
-	if r := b.ledger.Repository(t.Project); kind == sinceRework {
-		d, err = r.SinceRework(ctx, t)
-	} else {
-		d, err = r.Shipped(ctx, t)
-	}
-	if err != nil {
-		return d, err
-	}
+// parse has git print a diff into a parser, and reports whether its earlier side has a conflict's markers.
+func (b *board) parse(ctx context.Context, kind diffKind, t *task.Task, into *patch.Parser) (bool, error) {
 	defer into.Flush()
-	return d, d.Print(ctx, into)
+	if kind == sinceRework {
+		return b.Diffs.PrintSinceRework(ctx, t, into)
+	}
+	return false, b.Diffs.PrintShipped(ctx, t, into)
 }
 
 // diff returns a diff of a task that has a proof.
@@ -112,12 +117,12 @@ func (b *board) diff(ctx context.Context, kind diffKind, t *task.Task) *diff {
 		Limit: func(string) int { return smallFileBytes },
 		Done:  func(f *patch.File) { room -= d.add(f, flagsOf(t, f), room > 0) },
 	}
-	difference, err := b.parse(ctx, kind, t, &parser)
+	conflicted, err := b.parse(ctx, kind, t, &parser)
 	if err != nil {
 		return &diff{Kind: kind, Problem: err}
 	}
 	slices.SortStableFunc(d.Files, func(a, b file) int { return cmp.Compare(a.rank(), b.rank()) })
-	d.Conflicted = difference.Conflicted
+	d.Conflicted = conflicted
 	b.diffs.keep(d)
 	return d
 }

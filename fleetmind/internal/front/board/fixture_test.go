@@ -25,6 +25,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -56,6 +57,7 @@ func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 		Projects: map[string]roster.Project{"demo": {}},
 	}
 	f.Home = t.TempDir()
+	f.options.Diffs = diffs.Reader{Ledger: f.Ledger}
 	must(t, f.options.Dir.Announce(nil, f.Team)) // This process passes for a running gateway.
 	f.board = board.New(f.Ledger, f.options)
 	return f
@@ -240,7 +242,7 @@ func (f *fixture) prove(id, summary string, files map[string]string, adjust ...f
 		change(&p)
 	}
 	// The team's store has all that is shipped.
-	store := filepath.Dir(f.Repository("calc").Objects())
+	store := diffs.Reader{Ledger: f.Ledger}.StoreDir("calc")
 	must(f.t, os.MkdirAll(store, 0o700))
 	f.git("init", "-q", "--bare", store)
 	f.git("push", "-q", store, p.Commit+":refs/ships/"+p.Commit)

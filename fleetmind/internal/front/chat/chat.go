@@ -12,8 +12,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
 )
 
 const (
@@ -32,6 +32,23 @@ type Commands struct {
 	PerDay budget.Budget
 	// Resumed is called when runs may start again.
 	Resumed func()
+	// Diffs shows changes. If it is nil, they are read from the repositories of the ledger's projects.
+	Diffs Diffs
+}
+
+// Diffs shows the changes of tasks.
+type Diffs interface {
+	// SoFar returns up to limit bytes of a task's patch, shipped or not, and how many bytes it left out.
+	SoFar(ctx context.Context, t *task.Task, limit int) (patch string, more int, err error)
+	// InProgress reports whether SoFar shows the worker's folder, which nothing has checked.
+	InProgress(t *task.Task) bool
+}
+
+func (c *Commands) diffs() Diffs {
+	if c.Diffs == nil {
+		return diffs.Reader{Ledger: c.Ledger}
+	}
+	return c.Diffs
 }
 
 // Answer answers one command. All of the answer is inert, refusals included, since they quote names.
@@ -81,12 +98,12 @@ func (c *Commands) diff(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	patch, more, err := c.Ledger.Repository(t.Project).DiffSoFar(ctx, &t, maxDiff)
+	patch, more, err := c.diffs().SoFar(ctx, &t, maxDiff)
 	if err != nil {
 		return "", err
 	}
 	about := "Work in progress, which nothing has checked."
-	if !repo.InProgress(&t) {
+	if !c.diffs().InProgress(&t) {
 		about = t.Evidence().Account()
 	} else if patch == "" {
 		return "Its worker has changed nothing yet.", nil

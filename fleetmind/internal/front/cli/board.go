@@ -12,6 +12,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -42,6 +43,7 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 		if err != nil {
 			return fmt.Errorf("%w; choose another with --port", err)
 		}
+		options.Diffs = diffs.Reader{Ledger: l}
 		server := &http.Server{Handler: board.New(l, options), ReadHeaderTimeout: 10 * time.Second}
 		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 		fmt.Fprintf(

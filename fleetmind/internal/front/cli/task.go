@@ -16,6 +16,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -144,7 +145,7 @@ func (c *diffCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		if err != nil {
 			return err
 		}
-		patch, _, err := l.Repository(t.Project).DiffSoFar(ctx, &t, math.MaxInt32)
+		patch, _, err := diffs.Reader{Ledger: l}.SoFar(ctx, &t, math.MaxInt32)
 		fmt.Fprint(console.Out, text.Printable(patch))
 		return err
 	})
