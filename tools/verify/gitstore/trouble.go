@@ -1,9 +1,11 @@
 package gitstore
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // TroubleKind tells one kind of Trouble from another. Callers store these strings, so they never change.
@@ -40,9 +42,18 @@ func (t *Trouble) Error() string { return strings.TrimSpace(t.Reason + " " + t.O
 
 // Troubled returns a [*Trouble] with a formatted reason. It takes the credentials out of every address in it.
 func Troubled(kind TroubleKind, output, format string, args ...any) error {
-	return &Trouble{Kind: kind, Reason: scrub(fmt.Sprintf(format, args...)), Output: scrub(output)}
+	return &Trouble{Kind: kind, Reason: text.Scrub(fmt.Sprintf(format, args...)), Output: text.Scrub(output)}
 }
 
-var urlUserInfo = regexp.MustCompile(`://[^/\s]*@`)
+func isTrouble(err error) bool {
+	_, ok := errors.AsType[*Trouble](err)
+	return ok
+}
 
-func scrub(text string) string { return urlUserInfo.ReplaceAllString(text, "://") }
+// explain adds to an error what was being done. Exported methods defer it.
+// A Trouble stays as it is, because it is written for a person to read.
+func explain(err *error, format string, args ...any) {
+	if *err != nil && !isTrouble(*err) {
+		*err = fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), *err)
+	}
+}

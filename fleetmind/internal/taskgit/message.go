@@ -1,0 +1,44 @@
+package taskgit
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/pull"
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+)
+
+const workerTrailer = "FleetMind-Worker: "
+
+// WorkMessage returns the message of a commit that holds a task's work so far.
+func WorkMessage(t *task.Task) string {
+	subject := fmt.Sprintf("Work on task %s: %s", t.ID, pull.Defuse(t.Headline(60)))
+	return subject + "\n\n" + gitstore.WorkTrailer + t.ID + "\n" + workerTrailer + t.Worker
+}
+
+// LandingMessage returns the message of the commit that lands an approved task.
+func LandingMessage(t *task.Task) string {
+	paragraphs := []string{fmt.Sprintf("%s (task %s)", pull.Defuse(t.Headline(120)), t.ID)}
+	if t.Summary != "" {
+		// Indented, the worker's words cannot pass for one of the lines below them.
+		indented := strings.ReplaceAll(text.Quote(t.Summary, 4000), "│ ", "    ")
+		paragraphs = append(paragraphs, pull.Defuse(indented))
+	}
+	if t.Git != nil {
+		for _, undone := range t.Git.Undo {
+			paragraphs = append(paragraphs, "This reverts commit "+undone.Commit+".")
+		}
+	}
+	trailers := []string{
+		gitstore.LandedTrailer + t.ID,
+		workerTrailer + t.Worker,
+		"FleetMind-Approved-By: " + t.Change.ApprovedBy,
+	}
+	if review := t.Change.Result(task.StepReview); review != nil && review.Verdict == task.Approve {
+		trailers = append(trailers, "FleetMind-Reviewed-By: "+review.By)
+	}
+	paragraphs = append(paragraphs, strings.Join(trailers, "\n"))
+	return strings.Join(paragraphs, "\n\n")
+}
