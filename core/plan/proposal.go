@@ -98,7 +98,7 @@ func (p Proposal) Message(team roster.Team) string {
 			text.Line(p.plan.Title, 100),
 		)
 	}
-	order, _ := Order(links(p.Tasks))
+	order, _ := Order(Links(p.Tasks))
 	numbers := map[string]string{}
 	for n, i := range order[:min(len(order), few)] {
 		t := &p.Tasks[i]

@@ -51,6 +51,24 @@ func Of(records Records, t task.Task) (View, error) {
 	return View{Tasks: []task.Task{t}}, nil
 }
 
+// Around returns the tasks of a task's plan, and those of other plans that it waits for.
+func Around(records Records, t task.Task) ([]task.Task, error) {
+	v, err := Of(records, t)
+	if err != nil {
+		return nil, err
+	}
+	tasks := v.Tasks
+	for _, id := range t.After {
+		if slices.ContainsFunc(tasks, func(known task.Task) bool { return known.ID == id }) {
+			continue
+		}
+		if awaited, err := records.Task(id); err == nil { // One that is gone is left out.
+			tasks = append(tasks, awaited)
+		}
+	}
+	return tasks, nil
+}
+
 // View reads the plan's tasks. A record with none is no plan: they were never written, or have expired.
 func (p Plan) View(records Records) (View, error) {
 	v := View{Plan: p}
@@ -110,7 +128,7 @@ func (v *View) ToAbandon(by task.Actor, team roster.Team) (ids []string, err err
 	} else if !v.Open() && v.Stage() != InPull {
 		return nil, task.Refuse(task.WrongStatus, "%s is %s, so it has no task left to abandon", v.ID, v.Stage())
 	}
-	order, _ := Order(links(v.Tasks))
+	order, _ := Order(Links(v.Tasks))
 	for _, i := range slices.Backward(order) {
 		if t := &v.Tasks[i]; !t.Ended() {
 			if _, err := by.Admit(task.Abandon, t.InRepo || team.Projects[t.Project].Repo != ""); err != nil {
@@ -122,8 +140,8 @@ func (v *View) ToAbandon(by task.Actor, team roster.Team) (ids []string, err err
 	return ids, nil
 }
 
-// links says which of some tasks each of them waits for, as Order takes it.
-func links(tasks []task.Task) [][]int {
+// Links says which of some tasks each of them waits for, as Order takes it.
+func Links(tasks []task.Task) [][]int {
 	place := map[string]int{}
 	for i := range tasks {
 		place[tasks[i].ID] = i

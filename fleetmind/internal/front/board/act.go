@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
+
 	"github.com/clawcrew/clawcrew/core/outbox"
-	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
@@ -37,33 +37,27 @@ func (b *board) act(r *http.Request) (notice, error) {
 		return notice{}, task.Refuse(task.BadInput, "the form cannot be read: %v", err)
 	}
 	f := form(r.PostForm)
-	ctx, action := r.Context(), task.Action(f.text("do"))
-	if command := plan.CommandFor(action); command != nil && f.text("plan") != "" {
-		return b.steer(ctx, command, f)
-	} else if command := task.CommandFor(action); command != nil && command.Label != "" {
-		return b.move(ctx, command, f)
+	ctx := r.Context()
+	if c := commandFor(f); c != nil {
+		return b.run(ctx, c, f)
+	}
+	action := task.Action(f.text("do"))
+	if move := task.CommandFor(action); move != nil && move.Label != "" {
+		return b.move(ctx, move, f)
 	}
 	switch action {
 	case task.Create:
 		return b.create(ctx, f)
-	case task.Undo:
-		return b.undo(ctx, f)
-	case task.Pause, "resume":
-		said, err := b.Dir.SetPaused(b.Actor, action == task.Pause)
-		return notice{text: said}, err
-	case "raise":
-		return b.raise(ctx, f)
 	case "retry":
 		return b.retry(ctx, f)
 	case "reread":
 		return b.reread(ctx)
-	default:
-		return notice{}, task.Refuse(
-			task.BadInput,
-			"%q is not something that the board does",
-			text.Line(string(action), 40),
-		)
 	}
+	return notice{}, task.Refuse(
+		task.BadInput,
+		"%q is not something that the board does",
+		text.Line(string(action), 40),
+	)
 }
 
 func (b *board) move(ctx context.Context, command *task.Command, f form) (_ notice, err error) {
@@ -129,13 +123,9 @@ func (b *board) explain(ctx context.Context, id string, m task.Move, refusal err
 			id,
 		)
 	case errors.Is(refusal, task.BadInput) && m.Action == task.Answer && t.BlockCause() == task.ByBudget:
-		return tooLow("task "+id, t.Used())
+		return command.BudgetTooLow("task "+id, t.Used())
 	}
 	return refusal
-}
-
-func tooLow(whose string, used budget.Usage) error {
-	return task.Refuse(task.BadInput, "%s has spent %s, so it needs a higher budget than that to go on", whose, used)
 }
 
 func (b *board) create(ctx context.Context, f form) (notice, error) {

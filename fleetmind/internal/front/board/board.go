@@ -70,6 +70,8 @@ func New(l *ledger.Ledger, o Options) http.Handler {
 	return onlyLoopback(http.NewCrossOriginProtection().Handler(mux))
 }
 
+func (b *board) canAct() bool { return b.Secret != "" }
+
 func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()

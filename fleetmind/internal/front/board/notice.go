@@ -10,21 +10,31 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+// tone is the colour of a notice. The page uses it as a CSS class.
+type tone string
+
+const (
+	toneNeutral tone = ""
+	toneDone    tone = "done"
+	toneWarning tone = "warning"
+	toneBad     tone = "bad"
+)
+
 // notice tells a person what has come of an action.
 type notice struct {
 	text string
-	// tone is done, warning or bad. A notice with none only informs.
-	tone string
+	tone tone
 	// follow is where the page asks for the next notice, while the outcome is open.
 	follow string
 }
 
-func done(text string) notice { return notice{text: text, tone: "done"} }
+func done(text string) notice { return notice{text: text, tone: toneDone} }
 
 // but makes the notice a warning, unless there is nothing to warn of.
 func (n notice) but(warning string) notice {
 	if warning != "" {
-		n.text, n.tone = n.text+" "+warning, "warning"
+		n.text += " " + warning
+		n.tone = toneWarning
 	}
 	return n
 }
@@ -35,10 +45,10 @@ func answer(handle func(*http.Request) (notice, error)) http.HandlerFunc {
 		n, err := handle(r)
 		status := http.StatusOK
 		if err != nil {
-			n, status = notice{text: err.Error(), tone: "bad"}, statusOf(err)
+			n, status = notice{text: err.Error(), tone: toneBad}, statusOf(err)
 		}
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		w.Header().Set("Board-Tone", n.tone)
+		w.Header().Set("Board-Tone", string(n.tone))
 		w.Header().Set("Board-Follow", n.follow)
 		w.WriteHeader(status)
 		fmt.Fprintln(w, strings.TrimSpace(n.text))
@@ -82,7 +92,7 @@ func (b *board) landingOf(t *task.Task) notice {
 		reason := text.Line(t.View(b.ledger.Now()).Reason, maxReason)
 		return notice{
 			text: fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason),
-			tone: "warning",
+			tone: toneWarning,
 		}
 	case obstacle != "":
 		return notice{

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
+
 	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -26,6 +28,8 @@ type page struct {
 	CanAct, Paused    bool
 	Projects, Workers []string
 	Unconfined        []string
+	// Offers are the buttons of the gateway's commands.
+	Offers []offer
 	// Cache is set where the board covers only the open and the recent tasks.
 	Cache     *ledger.CacheState
 	Problem   string
@@ -42,8 +46,13 @@ type page struct {
 
 func (b *board) newPage() *page {
 	return &page{
-		board: b, now: b.ledger.Now(), CanAct: b.Secret != "", Paused: b.Dir.Paused(), Unconfined: b.Unconfined,
-		Workers: slices.Sorted(maps.Keys(b.ledger.Team.Workers)),
+		board:      b,
+		now:        b.ledger.Now(),
+		CanAct:     b.canAct(),
+		Paused:     b.Dir.Paused(),
+		Offers:     b.offers(command.Gateway, "", command.Page{}),
+		Unconfined: b.Unconfined,
+		Workers:    slices.Sorted(maps.Keys(b.ledger.Team.Workers)),
 	}
 }
 

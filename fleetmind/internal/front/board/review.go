@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
+
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -21,7 +23,7 @@ type review struct {
 	Proof *proof.Proof
 	// Diff is the whole change, and Since what has changed since a ship was sent back.
 	Diff, Since *diff
-	CanUndo     bool
+	Offers      []offer
 }
 
 func (p *page) review(ctx context.Context) (*review, error) {
@@ -29,25 +31,36 @@ func (p *page) review(ctx context.Context) (*review, error) {
 	t, err := p.board.ledger.Get(ctx, p.TaskID)
 	if errors.Is(err, task.BadInput) {
 		return nil, task.NotFound(text.Line(p.TaskID, 40))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	p.board.remember(t)
-	r := &review{card: p.card(t), CanUndo: t.Landed() != "" && p.toUndo(ctx, t.ID) != nil}
-	around, err := plan.Around(p.board.ledger.Records(ctx, p.board.catalog), t)
-	if r.PlanProblem = err; err == nil {
-		r.PlanProblem = p.findAwaited(ctx, &r.card)
-	}
-	if len(around) > 1 {
-		r.Graph = &graph{plan.Draw(around, narrowGraph), p}
-	}
-	if s := t.Evidence(); s != nil && s.Proof != nil {
-		r.Proof, r.Diff = s.Proof, p.board.diff(ctx, wholeChange, &t)
-		if shippedAgain := t.Change != nil && t.Previous != nil; shippedAgain && t.Open() {
+	records := p.board.ledger.Records(ctx, p.board.catalog)
+	r := &review{card: p.card(t)}
+	r.Offers = p.board.offers(command.Task, t.ID, command.Page{Records: records, Task: &t})
+	r.PlanProblem = r.loadNeighbours(ctx, records)
+	if evidence := t.Evidence(); evidence != nil && evidence.Proof != nil {
+		r.Proof = evidence.Proof
+		r.Diff = p.board.diff(ctx, wholeChange, &t)
+		shippedAgain := t.Change != nil && t.Previous != nil
+		if shippedAgain && t.Open() {
 			r.Since = p.board.diff(ctx, sinceRework, &t)
 		}
 	}
 	return r, nil
+}
+
+// loadNeighbours draws the task among those of its plan, and finds the tasks that it waits for.
+func (r *review) loadNeighbours(ctx context.Context, records plan.Records) error {
+	around, err := plan.Around(records, *r.Task)
+	if err != nil {
+		return err
+	}
+	if len(around) > 1 {
+		r.Graph = drawGraph(r.Page, around, narrowGraph)
+	}
+	return r.Page.findAwaited(ctx, &r.card)
 }
 
 // Doubts are the reasons for a person to look that are not about a file or a test.

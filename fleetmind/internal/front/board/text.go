@@ -54,9 +54,19 @@ func inMarkdown(e task.Entry) bool {
 	return e.By != task.ServiceName && slices.Contains([]task.Action{task.Ship, task.Block, task.Review}, e.Action)
 }
 
+// withCode escapes a text, and shows its parts between backticks as code.
+func withCode(s string) template.HTML {
+	parts := strings.Split(template.HTMLEscapeString(s), "`")
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = "<code>" + parts[i] + "</code>"
+	}
+	return template.HTML(strings.Join(parts, ""))
+}
+
 func templateFuncs(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"markdown":   renderMarkdown,
+		"withCode":   withCode,
 		"line":       text.Line,
 		"preview":    preview,
 		"whole":      func(s string) string { return text.Line(s, math.MaxInt) },

@@ -11,6 +11,10 @@ import (
 	"os"
 	"text/tabwriter"
 
+	"github.com/alecthomas/kong"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
+
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -28,12 +32,11 @@ type CLI struct {
 	Prefix    string   `name:"subject-prefix" default:"fleetmind" help:"The start of every subject, with --nats."`
 	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
 
-	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository."`
-	Plan   planCommands   `cmd:"" help:"Create, read, start and undo plans."`
-	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
-	Status statusCommand  `cmd:"" help:"Show what needs you, what is running, what has landed, and what it cost."`
-	Pause  pauseCommand   `cmd:"" help:"Stop this gateway's runs, and start none until resume."`
-	Resume resumeCommand  `cmd:"" help:"Let this gateway's runs go on."`
+	Setup setupCommand `cmd:"" help:"Make this gateway a team that works on a git repository."`
+	Plan  planCommands `cmd:"" help:"Create, read, start and undo plans."`
+	Task  taskCommands `cmd:"" help:"Create, read and move tasks."`
+	// Plugins has the commands of the gateway and of a project, such as status and pause.
+	kong.Plugins
 	Outbox outboxCommands `cmd:"" help:"See and retry receipts."`
 	Ledger ledgerCommands `cmd:"" help:"List, take and restore snapshots of the SQLite ledger."`
 	Table  tableCommands  `cmd:"" help:"Set up DynamoDB."`
@@ -44,9 +47,10 @@ type CLI struct {
 // New returns the grammar of a plugin. tools says which tools a config opens to which agent.
 func New(info bridge.Info, tools func(*config.Config) map[string][]bridge.ToolSpec) *CLI {
 	return &CLI{
-		Plan:   planCommands{Plugins: planMoves()},
-		Task:   taskCommands{Plugins: moveCommands()},
-		Doctor: doctorCommand{info: info, tools: tools},
+		Plugins: sharedCommands(command.Gateway, command.Project),
+		Plan:    planCommands{Plugins: sharedCommands(command.Plan)},
+		Task:    taskCommands{Plugins: sharedCommands(command.Task), Moves: moveCommands()},
+		Doctor:  doctorCommand{info: info, tools: tools},
 	}
 }
 

@@ -3,14 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -27,10 +25,10 @@ type moveCommand struct {
 	action           task.Action
 	worker, to, note *string
 	budget           budgetFlags
-	edit             edit
+	edit             editFlags
 }
 
-type edit struct {
+type editFlags struct {
 	Description *string `placeholder:"TEXT" help:"The new description."`
 	DOD         *string `name:"dod" aliases:"definition-of-done" placeholder:"TEXT" help:"The new definition of done."`
 	// Each list takes the place of the old one.
@@ -38,7 +36,7 @@ type edit struct {
 	After []string `sep:"none" placeholder:"ID,..." help:"All the tasks that it now comes after, or '' for none."`
 }
 
-func (e edit) value() task.Edit {
+func (e editFlags) value() task.Edit {
 	list := func(flags []string) *[]string {
 		if flags == nil {
 			return nil
@@ -57,49 +55,34 @@ func (b budgetFlags) value() budget.Budget {
 	return budget.Budget{Tokens: b.MaxTokens, Cost: b.MaxCost}
 }
 
-// addField adds a flag or a command to a grammar, and returns its value. kong reads only struct tags, so this makes a struct.
-func addField[T any](to *kong.Plugins, tag string, args ...any) *T {
-	holder := reflect.New(
-		reflect.StructOf(
-			[]reflect.StructField{
-				{Name: "Field", Type: reflect.TypeFor[T](), Tag: reflect.StructTag(fmt.Sprintf(tag, args...))},
-			},
-		),
-	)
-	*to = append(*to, holder.Interface())
-	return holder.Elem().Field(0).Addr().Interface().(*T)
+func moveCommands() (grammar kong.Plugins) {
+	for _, row := range task.Commands(task.AsOperator) {
+		addCommand[moveCommand](&grammar, string(row.Action), row.Help).declareFlags(row)
+	}
+	return grammar
 }
 
-func moveCommands() (commands kong.Plugins) {
-	for _, row := range task.Commands(task.AsOperator) {
-		c := addField[moveCommand](&commands, `cmd:"" name:%q help:%q`, row.Action, row.Help)
-		c.action, c.worker, c.to, c.note = row.Action, new(""), new(""), new("")
-		switch row.Worker {
-		case task.OwnWorker:
-			c.worker = addField[string](&c.Plugins, `name:"worker" required:"" help:"The task's worker."`)
-		case task.MayBeOwn:
-			c.worker = addField[string](&c.Plugins, `name:"worker" help:"Act as this worker, who must have the task."`)
-		case task.NewWorker:
-			c.to = addField[string](&c.Plugins, `name:"worker" required:"" help:"The new worker."`)
-		case task.NoWorker:
-		}
-		if note := row.Note; note.Name != "" {
-			c.note = addField[string](
-				&c.Plugins,
-				`name:%q placeholder:"TEXT" help:%q %s`,
-				note.Name,
-				note.Help,
-				map[bool]string{true: `required:""`}[note.Required && !row.Budget],
-			)
-		}
-		if row.Budget {
-			c.Plugins = append(c.Plugins, &c.budget)
-		}
-		if row.Edit {
-			c.Plugins = append(c.Plugins, &c.edit)
-		}
+func (c *moveCommand) declareFlags(row task.Command) {
+	*c = moveCommand{action: row.Action, worker: new(""), to: new(""), note: new("")}
+	switch row.Worker {
+	case task.OwnWorker:
+		c.worker = addField[string](&c.Plugins, `name:"worker" required:"" help:"The task's worker."`)
+	case task.MayBeOwn:
+		c.worker = addField[string](&c.Plugins, `name:"worker" help:"Act as this worker, who must have the task."`)
+	case task.NewWorker:
+		c.to = addField[string](&c.Plugins, `name:"worker" required:"" help:"The new worker."`)
+	case task.NoWorker:
 	}
-	return commands
+	if note := row.Note; note.Name != "" {
+		note.Required = note.Required && !row.Budget // A new budget is an answer by itself.
+		c.note = addNoteFlag(&c.Plugins, note)
+	}
+	if row.Budget {
+		c.Plugins = append(c.Plugins, &c.budget)
+	}
+	if row.Edit {
+		c.Plugins = append(c.Plugins, &c.edit)
+	}
 }
 
 func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {

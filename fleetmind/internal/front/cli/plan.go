@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -20,9 +19,7 @@ import (
 type planCommands struct {
 	Create planCreate `cmd:"" help:"Create all the tasks of a plan, or none."`
 	List   planList   `cmd:"" help:"List plans, newest first."`
-	Get    planGet    `cmd:"" help:"Show a plan, its tasks and its cost."`
-	Budget planBudget `cmd:"" help:"Give a plan a new budget. The tasks that the old one stopped go on."`
-	// Plugins has the moves, such as start and undo.
+	// Plugins has the commands about one plan, such as get, start and undo.
 	kong.Plugins
 }
 
@@ -90,74 +87,5 @@ func (c *planList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, conso
 			return c.print(console.Out, reports, "")
 		}
 		return table(console.Out, "No plans.", plan.Columns(), rows)
-	})
-}
-
-type onePlan struct {
-	PlanID string `name:"plan-id" required:"" placeholder:"ID" help:"The plan."`
-	output
-}
-
-type planGet struct{ onePlan }
-
-func (c *planGet) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		v, err := l.Plan(ctx, c.PlanID)
-		if err != nil {
-			return err
-		}
-		v = shown(v)
-		return c.print(console.Out, v.Report(l.Now()), v.Describe(math.MaxInt, l.Now()))
-	})
-}
-
-type planBudget struct {
-	onePlan
-	budgetFlags
-}
-
-func (c *planBudget) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		v, err := l.RaisePlan(ctx, user(""), c.PlanID, c.value())
-		if err != nil {
-			return err
-		}
-		return c.print(console.Out, v.Report(l.Now()), v.Standing()+"\n")
-	})
-}
-
-// planMove is `plan VERB`, for one row of the table of commands.
-type planMove struct {
-	onePlan
-	By string `placeholder:"NAME" help:"Your name, for the history."`
-	kong.Plugins
-
-	action task.Action
-	reason *string
-}
-
-func planMoves() (commands kong.Plugins) {
-	for _, row := range plan.Commands() {
-		c := addField[planMove](&commands, `cmd:"" name:%q help:%q`, row.Action, row.Help)
-		if c.action, c.reason = row.Action, new(""); row.Reason {
-			c.reason = addField[string](&c.Plugins, `name:"reason" placeholder:"TEXT" help:"Why."`)
-		}
-	}
-	return commands
-}
-
-func (c *planMove) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	if err := readDash(console.In, c.reason); err != nil {
-		return err
-	}
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		moved, err := l.Steer(ctx, user(c.By), c.PlanID, plan.Move{Action: c.action, Reason: *c.reason})
-		if err != nil {
-			return err
-		}
-		return c.print(console.Out, struct {
-			plan.Report
-			*plan.Undoing
-		}{moved.Report(l.Now()), moved.Undoing}, moved.Reply()+"\n")
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -15,20 +14,17 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
 type taskCommands struct {
 	Create createCommand `cmd:"" help:"Delegate a new task."`
-	Get    getCommand    `cmd:"" help:"Show a task and its history."`
-	Diff   diffCommand   `cmd:"" help:"Show a task's change in its repository, shipped or in progress."`
-	Undo   undoCommand   `cmd:"" help:"Revert what a task has landed, through the checks."`
-	List   listCommand   `cmd:"" help:"List open tasks, newest first."`
-	// Plugins has the moves, such as ship and signoff.
+	// Plugins has the commands about one task, such as get, diff and undo.
 	kong.Plugins
+	List listCommand `cmd:"" help:"List open tasks, newest first."`
+	// Moves has ship, signoff and the rest.
+	Moves  kong.Plugins  `embed:""`
 	Export exportCommand `cmd:"" help:"Write every task, plan and receipt as JSON lines."`
 	Import importCommand `cmd:"" help:"Add the records of an export."`
 }
@@ -120,48 +116,4 @@ func readDash(in io.Reader, texts ...*string) error {
 type oneTask struct {
 	TaskID string `name:"task-id" required:"" placeholder:"ID" help:"The task."`
 	output
-}
-
-type getCommand struct{ oneTask }
-
-func (c *getCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		t, err := l.Get(ctx, c.TaskID)
-		if err != nil {
-			return err
-		}
-		t = shown(t)
-		return c.print(console.Out, t.Report(l.Now()), t.Describe(math.MaxInt, l.Now()))
-	})
-}
-
-type diffCommand struct {
-	TaskID string `name:"task-id" required:"" placeholder:"ID" help:"The task."`
-}
-
-func (c *diffCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		t, err := l.Get(ctx, c.TaskID)
-		if err != nil {
-			return err
-		}
-		patch, _, err := diffs.Reader{Ledger: l}.SoFar(ctx, &t, math.MaxInt32)
-		fmt.Fprint(console.Out, text.Printable(patch))
-		return err
-	})
-}
-
-type undoCommand struct {
-	oneTask
-	By string `placeholder:"NAME" help:"Your name, for the history."`
-}
-
-func (c *undoCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		undoing, err := l.Undo(ctx, user(c.By), c.TaskID)
-		if err != nil {
-			return err
-		}
-		return c.print(console.Out, undoing, undoing.String()+"\n")
-	})
 }

@@ -28,7 +28,8 @@ func TestEveryCommandOfAPersonsTakesItsIdsAndItsWords(t *testing.T) {
 		same := slices.EqualFunc(requests, ids, func(r chat.Request, id string) bool {
 			return r.ID == id && r.Action == row.Action && r.Note == note && (r.To == "pixel") == row.TakesNewWorker()
 		})
-		if err != nil || !same || !strings.Contains(chat.Usage(), "\n"+string(row.Action)+" ID") {
+		if err != nil || !same ||
+			!strings.Contains("\n"+strings.Join(chat.MoveUsage(), "\n"), "\n"+string(row.Action)+" ID") {
 			t.Fatal(requests, err)
 		}
 	})

@@ -1,0 +1,30 @@
+package command
+
+import (
+	"context"
+
+	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/task"
+)
+
+// reason is the note of the commands that give work up.
+var reason = task.Note{Name: "reason", Help: "Why."}
+
+// steer returns the Run of a command that the ledger carries out as one move on a plan.
+func steer(action task.Action) func(context.Context, *Env, Request) (Result, error) {
+	return func(ctx context.Context, env *Env, r Request) (Result, error) {
+		v, err := env.Ledger.Steer(ctx, r.By, r.ID, plan.Move{Action: action, Seen: r.Seen, Reason: r.Note})
+		if err != nil {
+			return Result{}, err
+		}
+		return standing(env, &v), nil
+	}
+}
+
+// standing says how a plan stands after a command.
+func standing(env *Env, v *plan.View) Result {
+	return Result{Text: v.Standing(), JSON: v.Report(env.Ledger.Now()), Changed: v.Tasks, GoingOn: v.Tasks}
+}
+
+// hasProposal reports whether any of a plan's tasks wait to be started.
+func hasProposal(v *plan.View) bool { return len(v.Proposal().Tasks) > 0 }
