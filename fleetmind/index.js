@@ -1,12 +1,29 @@
-import * as confine from "./confine.js";
-import { describeGateway } from "./gateway.js";
-import { isIssues } from "./keys.js";
+// The gateway's half of FleetMind. This file only connects the host's hooks and the binary's calls to the modules in js/.
+import * as chat from "./js/chat.js";
+import { confineToolCall, isTasksFolder } from "./js/confine.js";
+import { describeGateway } from "./js/describe.js";
+import { whyUnfit } from "./js/fitness.js";
+import { sandboxOf } from "./js/host.js";
+import { replaceInstructions } from "./js/instructions.js";
+import { isIssueSession } from "./js/keys.js";
+import { forRole, guardIssueSession, ISSUE_TOOLS } from "./js/roles.js";
+import { followBackgroundCommand } from "./js/runs/background.js";
+import { begin } from "./js/runs/begin.js";
+import { calls } from "./js/runs/calls.js";
+import { onModelCall } from "./js/runs/meter.js";
+import { activeFamily, runtimeIn } from "./js/runs/registry.js";
+import { onMessage } from "./js/runs/replies.js";
+import { loadAbort } from "./js/runs/stop.js";
+import { beforeTool } from "./js/runs/tools.js";
+import { mayRun, onAgentEvent, onChildEnded, onChildSpawned } from "./js/runs/turns.js";
+import { loadRuntimes, runtimesThatEditResults } from "./js/runtimes/index.js";
+import { offerBackend } from "./js/sandbox.js";
+import { closeInterruptedTurns, isInTurn, startTurn } from "./js/sessions.js";
+import * as steer from "./js/steer.js";
 import { definePlugin } from "./loader.js";
-import { forRole, guardIssue, ISSUES } from "./roles.js";
-import * as runs from "./runs.js";
-import * as runtimes from "./runtimes.js";
-import { closeInterruptedTurns, startTurn } from "./sessions.js";
-import * as steer from "./steer.js";
+
+/** @import { Kit } from "./js/host.js" */
+/** @import { Family } from "./js/runs/family.js" */
 
 export default definePlugin({
   inspect: describeGateway,
@@ -28,141 +45,159 @@ export default definePlugin({
     "diagnostic-runtime#onInternalDiagnosticEvent",
   ],
 
-  tools: { "*": (tool, caller, kit) => runtimes.forRuntime(forRole(tool, caller, kit), caller, kit) },
+  tools: { "*": adjustTool },
 
   host: {
-    ...runs.calls,
-
-    // What keeps a run from starting is looked for here, because each call of its own would wait for a busy gateway once more.
-    begin: (turn, kit) =>
-      runs.begin(kit, turn, async (next) => {
-        const models = runtimes.modelsFor(kit, next);
-        const error = runtimes.unfit(kit, next, next.session, models);
-        const onClaude = models.some((model) => runtimes.runtimeFor(kit, next.agentId, model) === runtimes.CLAUDE);
-        return error ? { status: "unfit", error } : startTurn(kit.api, next, onClaude);
-      }),
-
-    sandboxed: ({ session }, { api }) => runtimes.sandboxOf(api, session).sandboxed,
-
-    inTurn: async ({ session }) =>
-      Boolean((await import("openclaw/plugin-sdk/agent-harness")).resolveActiveEmbeddedRunSessionId(session)),
-
-    /** Posts text, with any buttons under it, and gives the message's id. */
-    async send({ provider, accountId, conversationId, threadId, text, buttons }, { api, context }) {
-      const adapter = await api.runtime.channel.outbound.loadAdapter(provider);
-      if (!adapter?.sendText) throw new Error(`this gateway has no ${provider} channel to send through`);
-      const post = { cfg: currentConfig(api, context), to: conversationId, text, threadId, accountId };
-      if (!buttons || !adapter.sendPayload) return String((await adapter.sendText(post)).messageId ?? "");
-      const row = buttons.map((/** @type {any} */ { label, command }) => ({
-        label,
-        action: { type: "callback", value: `fleetmind:${command}` },
-      }));
-      const sent = await adapter.sendPayload({
-        ...post,
-        payload: { text, presentation: { blocks: [{ type: "buttons", buttons: row }] } },
-      });
-      return String(sent.messageId ?? "");
-    },
-
-    textLimit: async ({ provider }, { api }) =>
-      (await api.runtime.channel.outbound.loadAdapter(provider))?.textChunkLimit ?? 0,
-
-    /** Adds text to a session's next prompt. */
-    async remind({ session, text, key }, { api }) {
-      const { enqueued } = await api.session.workflow.enqueueNextTurnInjection({
-        sessionKey: session,
-        text,
-        idempotencyKey: key,
-      });
-      // That queue outlasts a restart, but once it is full it refuses the newest. This one drops the oldest.
-      if (!enqueued) api.runtime.system.enqueueSystemEvent(text, { sessionKey: session });
-    },
+    ...calls,
+    begin: (request, kit) => begin(kit, request, (next) => startTurn(kit, next)),
+    sandboxed: ({ session }, { api }) => sandboxOf(api, session).sandboxed,
+    inTurn: ({ session }) => isInTurn(session),
+    send: chat.send,
+    textLimit: chat.textLimit,
+    remind: chat.remind,
   },
 
   register(kit) {
-    const { api } = kit;
-    api.on("before_message_write", (event, context) => runs.onMessage(kit, event.message, context.sessionKey));
-    api.on("before_tool_call", ({ toolName }, context) => guardIssue(toolName, context.sessionKey), { priority: 110 });
-    api.on("before_tool_call", (event, context) => runs.beforeTool(kit, context.sessionKey, event), { priority: 100 });
-    api.on("before_tool_call", (_event, context) => steer.beforeMove(kit, context.sessionKey), {
-      priority: 90,
-      matcher: ["fleetmind_task_ship", "fleetmind_task_block"],
-    });
-    api.registerAgentToolResultMiddleware(({ result }, context) => steer.afterTool(kit, result, context.sessionKey), {
-      runtimes: ["openclaw", "codex"],
-    });
-    api.on(
-      "after_tool_call",
-      (/** @type {any} */ { result }, context) => void runs.afterCommand(kit, context.sessionKey, result?.details),
-      { matcher: ["exec", "sandbox_exec"] },
-    );
-    api.on("subagent_spawned", (_event, context) => runs.onChild(kit, context, false));
-    api.on("subagent_ended", (_event, context) => runs.onChild(kit, context, true));
-    api.registerHook("agent:bootstrap", (event) => confine.replaceInstructions(kit, event.context), {
+    followTurns(kit);
+    guardTools(kit);
+    kit.api.registerHook("agent:bootstrap", (event) => replaceInstructions(kit, event.context), {
       name: "fleetmind-instructions",
     });
-    /** @type {(() => void)[]} */
-    let undo = [];
-    api.registerService({
-      id: "fleetmind-delegation/runs",
-      // The host waits for this before it resumes anything.
-      async start({ config }) {
-        await runtimes.prepare(kit);
-        await runs.prepare(kit, runtimes.meterFor);
-        const { onInternalDiagnosticEvent } = await import("openclaw/plugin-sdk/diagnostic-runtime");
-        undo = [
-          api.runtime.events.onAgentEvent((event) => runs.onAgentEvent(kit, event)),
-          onInternalDiagnosticEvent((event) => runtimes.onCall(kit, event), { include: ["model.call.completed"] }),
-          await confine.offerBackend(kit),
-        ];
-        await closeInterruptedTurns(kit, config);
-      },
-      stop: () => undo.forEach((step) => step()),
-    });
+    registerRunService(kit);
   },
 
   hooks: {
     // Without the grant that this hook needs, the same turns are ended as they start.
     async before_agent_run({ prompt }, context, kit) {
-      // The host would have a worker write notes on its task, which nobody ever reads, and a PM on an issue, which its other sessions would.
-      if (
-        context.trigger === "memory" &&
-        (confine.isTasksFolder(kit.api, context.workspaceDir) || isIssues(context.sessionKey))
-      )
-        return { outcome: "block", reason: "a task keeps no memory" };
+      if (isUnwantedMemoryTurn(kit, context)) return { outcome: "block", reason: "a task keeps no memory" };
+
       const model = context.modelId && `${context.modelProviderId}/${context.modelId}`;
-      const unfit = (/** @type {runs.Family} */ { turn }) =>
-        turn && model && runtimes.unfit(kit, turn, context.sessionKey, [model], prompt);
-      if (await runs.mayRun(kit, { ...context, prompt, model }, unfit)) return undefined;
+      /** @param {Family} family */
+      const checkFitness = (family) => {
+        if (!family.turn || !model) return undefined;
+        return whyUnfit(kit, family.turn, context.sessionKey, [model], prompt);
+      };
+      const admitted = await mayRun(kit, { ...context, prompt, model }, checkFitness);
+      if (admitted) return undefined;
       return { outcome: "block", reason: "stopped", message: "Work on this task has been stopped." };
     },
 
     async confine(event, context, kit) {
-      const onClaude =
-        event.toolName === "exec" && runs.turnIn(kit, context.sessionKey)?.meter?.runtime === runtimes.CLAUDE;
-      const params = onClaude ? steer.inCommand(kit, event.params, context.sessionKey) : event.params;
-      return (
-        (await confine.beforeTool({ ...event, params }, context, kit)) ??
-        (params === event.params ? undefined : { params })
-      );
+      const params = steer.inToolCall(kit, event, context.sessionKey);
+      const verdict = await confineToolCall(kit, { toolName: event.toolName, params }, context);
+      if (verdict) return verdict;
+      return params === event.params ? undefined : { params };
     },
 
-    before_dispatch: (event, context, { ask }) =>
-      event.channel === "slack" && /fleetmind/i.test(event.content) ? ask(event, context) : undefined,
+    before_dispatch(event, context, { ask }) {
+      const mayBeOurCommand = event.channel === "slack" && /fleetmind/i.test(event.content);
+      return mayBeOurCommand ? ask(event, context) : undefined;
+    },
 
     ask_user(event, context, kit) {
-      const family = runs.speaking(kit, context.sessionKey);
-      return (
-        family && kit.ask({ ...event, taskId: family.taskId, own: context.sessionKey === family.session }, context)
-      );
+      const family = activeFamily(kit, context.sessionKey);
+      if (!family) return undefined;
+      return kit.ask({ ...event, taskId: family.taskId, own: context.sessionKey === family.session }, context);
     },
 
     before_prompt_build(event, context, { ask, config }) {
-      if (isIssues(context.sessionKey)) return { toolsAllow: ISSUES };
-      return config().pmAgentIds?.includes(context.agentId) ? ask(event, context) : undefined;
+      if (isIssueSession(context.sessionKey)) return { toolsAllow: ISSUE_TOOLS };
+      const isPM = config().pmAgentIds?.includes(context.agentId);
+      return isPM ? ask(event, context) : undefined;
     },
   },
 });
 
-/** A service outlives changes to other parts of the config. @param {import("./loader.js").Api} api @param {any} service @returns {any} */
-const currentConfig = (api, service) => api.runtime.config.current() ?? service.config;
+/**
+ * Fits one of our tools to its caller's role, and its results to the runtime that calls it.
+ * @param {any} tool
+ * @param {{agentId?: string, sessionKey?: string}} caller
+ * @param {Kit} kit
+ */
+function adjustTool(tool, caller, kit) {
+  const offered = forRole(tool, caller, kit.config());
+  if (!offered) return null;
+  return {
+    ...offered,
+    /** @param {unknown[]} args */
+    async execute(...args) {
+      const result = await offered.execute(...args);
+      return runtimeIn(kit, caller.sessionKey)?.adjustToolResult?.(result) ?? result;
+    },
+  };
+}
+
+/**
+ * The host would have a worker write notes on its task, which nobody ever reads. It would also have a PM write
+ * notes on an issue, which the PM's other sessions would read.
+ * @param {Kit} kit
+ * @param {{trigger?: string, workspaceDir?: string, sessionKey?: string}} context
+ */
+function isUnwantedMemoryTurn(kit, { trigger, workspaceDir, sessionKey }) {
+  if (trigger !== "memory") return false;
+  return isTasksFolder(kit.api, workspaceDir) || isIssueSession(sessionKey);
+}
+
+/**
+ * Subscribes to what a run says, spawns and leaves in the background.
+ * @param {Kit} kit
+ */
+function followTurns(kit) {
+  const { api } = kit;
+  api.on("before_message_write", (event, context) => onMessage(kit, event.message, context.sessionKey));
+  api.on("subagent_spawned", (_event, context) => onChildSpawned(kit, context));
+  api.on("subagent_ended", (_event, context) => onChildEnded(kit, context));
+  api.on(
+    "after_tool_call",
+    (/** @type {any} */ event, context) => {
+      void followBackgroundCommand(kit, context.sessionKey, event.result?.details ?? {});
+    },
+    { matcher: ["exec", "sandbox_exec"] },
+  );
+}
+
+/**
+ * Stands before and after every tool call. The hook with the highest priority runs first.
+ * @param {Kit} kit
+ */
+function guardTools(kit) {
+  const { api } = kit;
+  api.on("before_tool_call", (event, { sessionKey }) => guardIssueSession(event.toolName, sessionKey), {
+    priority: 110,
+  });
+  api.on("before_tool_call", (event, { sessionKey }) => beforeTool(kit, sessionKey, event), { priority: 100 });
+  api.on("before_tool_call", (_event, { sessionKey }) => steer.beforeMove(kit, sessionKey), {
+    priority: 90,
+    matcher: ["fleetmind_task_ship", "fleetmind_task_block"],
+  });
+  api.registerAgentToolResultMiddleware(({ result }, { sessionKey }) => steer.afterTool(kit, result, sessionKey), {
+    runtimes: /** @type {any} */ (runtimesThatEditResults),
+  });
+}
+
+/**
+ * Registers what lasts from the gateway's start to its stop.
+ * @param {Kit} kit
+ */
+function registerRunService(kit) {
+  /** @type {(() => void)[]} */
+  let cleanups = [];
+  kit.api.registerService({
+    id: "fleetmind-delegation/runs",
+    // The host waits for this before it resumes anything.
+    async start({ config }) {
+      await loadRuntimes(kit);
+      await loadAbort(kit);
+      const { onInternalDiagnosticEvent } = await import("openclaw/plugin-sdk/diagnostic-runtime");
+      cleanups = [
+        kit.api.runtime.events.onAgentEvent((event) => onAgentEvent(kit, event)),
+        onInternalDiagnosticEvent((event) => onModelCall(kit, event), { include: ["model.call.completed"] }),
+        await offerBackend(kit),
+      ];
+      await closeInterruptedTurns(kit, config);
+    },
+    stop() {
+      for (const cleanup of cleanups) cleanup();
+    },
+  });
+}

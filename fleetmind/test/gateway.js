@@ -1,8 +1,13 @@
-// Plays as much of the host as runs.js and sessions.js use. What the real host does is shown in tools/e2e.
+// Plays as much of the host as js/runs and js/sessions.js use. What the real host does is shown in tools/e2e.
 import { registerHooks } from "node:module";
 import { setImmediate } from "node:timers/promises";
-import * as runs from "../runs.js";
-import * as runtimes from "../runtimes.js";
+import { begin } from "../js/runs/begin.js";
+import { calls } from "../js/runs/calls.js";
+import { onMessage } from "../js/runs/replies.js";
+import { loadAbort } from "../js/runs/stop.js";
+import { beforeTool } from "../js/runs/tools.js";
+import { onAgentEvent, onChildSpawned } from "../js/runs/turns.js";
+import { loadRuntimes } from "../js/runtimes/index.js";
 
 registerHooks({
   resolve: (name, context, next) =>
@@ -41,8 +46,14 @@ export class Gateway {
 
   kit = {
     memory: new Map(),
-    askHook: async (hook, { taskId, reading }, { agentId }) =>
-      hook === "spent" ? this.reported.push(reading.tokens) : (this.asked.push(`${agentId} ${taskId}`), this.answer()),
+    askHook: async (hook, { taskId, reading }, { agentId }) => {
+      if (hook === "spent") {
+        this.reported.push(reading.tokens);
+        return undefined;
+      }
+      this.asked.push(`${agentId} ${taskId}`);
+      return this.answer();
+    },
     api: {
       logger: { info() {}, warn: (text) => this.warnings.push(text) },
       runtime: {
@@ -68,14 +79,14 @@ export class Gateway {
   static async open(t) {
     t.mock.timers.enable({ apis: ["Date", "setTimeout"], now: 1e12 });
     current = new Gateway();
-    await runtimes.prepare(current.kit);
-    await runs.prepare(current.kit, runtimes.meterFor);
+    await loadRuntimes(current.kit);
+    await loadAbort(current.kit);
     return current;
   }
 
   /** Asks for a turn as the binary does. It stays in the host's queue until `start`. */
   begin(turn, start = async () => void this.started.push(turn.key)) {
-    return runs.begin(this.kit, { message: "Work.", ...turn }, start);
+    return begin(this.kit, { message: "Work.", ...turn }, start);
   }
 
   /** Asks for a turn, and has it leave the queue. */
@@ -88,12 +99,14 @@ export class Gateway {
   start = (runId, sessionKey) => this.event(runId, sessionKey, { phase: "start" });
   end = (runId, sessionKey) => this.event(runId, sessionKey, { phase: "end" });
   event = (runId, sessionKey, data) =>
-    runs.onAgentEvent(this.kit, { stream: "lifecycle", runId, sessionKey, sessionId: sessionKey, data });
+    onAgentEvent(this.kit, { stream: "lifecycle", runId, sessionKey, sessionId: sessionKey, data });
 
   /** Answers the wait for one of our runs, or fails it with an Error. */
   async report(runId, result) {
     await settle();
-    this.#waits.get(runId)[result instanceof Error ? "reject" : "resolve"](result);
+    const wait = this.#waits.get(runId);
+    if (result instanceof Error) wait.reject(result);
+    else wait.resolve(result);
     await settle();
   }
 
@@ -111,7 +124,7 @@ export class Gateway {
       requesterSessionKey: parent,
     };
     this.entries.set(child.childSessionKey, { spawnedBy: parent });
-    if (!unannounced) runs.onChild(this.kit, child, false);
+    if (!unannounced) onChildSpawned(this.kit, child);
     this.start(child.runId, child.childSessionKey);
     return child;
   }
@@ -119,14 +132,14 @@ export class Gateway {
   /** Writes a model's reply to a session. */
   say(sessionKey, text, tokens = 10, more = {}) {
     const usage = { totalTokens: tokens, cost: { total: tokens / 4 } };
-    runs.onMessage(
+    onMessage(
       this.kit,
       { role: "assistant", stopReason: "stop", content: [{ type: "text", text }], usage, ...more },
       sessionKey,
     );
   }
 
-  tool = (sessionKey) => runs.beforeTool(this.kit, sessionKey);
-  call = (name, params) => runs.calls[name](params, this.kit);
+  tool = (sessionKey) => beforeTool(this.kit, sessionKey);
+  call = (name, params) => calls[name](params, this.kit);
   state = ({ key }, unread = "") => this.call("watch", { key, unread });
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import known from "../../core/session/testdata/keys.json" with { type: "json" };
-import { isOurRun, parseSession } from "../keys.js";
+import { isOurRun, parseSession } from "../js/keys.js";
 
 test("a session's key is read as the binary reads it", () => {
   for (const { key, agentId, taskId, shipId, child = false } of known.sessions)

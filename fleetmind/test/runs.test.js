@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { describe, test } from "node:test";
-import * as runs from "../runs.js";
-import * as steer from "../steer.js";
+import { beforeTool } from "../js/runs/tools.js";
+import { mayRun, onChildEnded, onChildSpawned } from "../js/runs/turns.js";
+import * as steer from "../js/steer.js";
 import { Gateway, settle } from "./gateway.js";
 
 const OWN = "agent:forge:fleetmind:0000000a";
@@ -22,10 +23,9 @@ const it = (name, body) => test(name, async (t) => body(await Gateway.open(t), (
 /** Checks some fields of a run's state. */
 async function has(g, run, want) {
   const state = await g.state(run);
-  assert.deepEqual(
-    Object.fromEntries(Object.keys(want).map((key) => [key, key in state.reading ? state.reading[key] : state[key]])),
-    want,
-  );
+  const fields = { ...state, ...state.reading };
+  const got = Object.fromEntries(Object.keys(want).map((key) => [key, fields[key]]));
+  assert.deepEqual(got, want);
 }
 
 describe("a run", () => {
@@ -237,7 +237,7 @@ describe("a child", () => {
     const child = g.spawn(OWN, "child");
     await g.finish(turn);
     tick(HOUR);
-    runs.onChild(g.kit, child, true);
+    onChildEnded(g.kit, child);
     tick(19_999);
     await has(g, turn, { done: false });
     tick(1);
@@ -247,8 +247,8 @@ describe("a child", () => {
   it("that ends before the host tells of its start holds nothing up for ever", async (g, tick) => {
     await g.run(turn);
     const child = g.spawn(OWN, "child", { unannounced: true });
-    runs.onChild(g.kit, child, true);
-    runs.onChild(g.kit, child, false);
+    onChildEnded(g.kit, child);
+    onChildSpawned(g.kit, child);
     await g.finish(turn);
     tick(20_000);
     await has(g, turn, { done: true });
@@ -285,7 +285,7 @@ describe("a stop", () => {
     await has(g, turn, { done: false });
     g.end(late.runId, late.childSessionKey);
     await has(g, turn, { done: true, stopped: true });
-    assert.equal(runs.mayRun(g.kit, { runId: resultOf(child), sessionKey: OWN }), false);
+    assert.equal(mayRun(g.kit, { runId: resultOf(child), sessionKey: OWN }), false);
   });
 
   it("of a queued run spares the other task in its session, and ends the run as it starts", async (g) => {
@@ -295,10 +295,10 @@ describe("a stop", () => {
     assert.deepEqual([g.aborted, g.tool(MAIN)], [[], undefined]);
     await g.finish(shared);
     await has(g, shared, { done: true, stopped: false, status: "ok" });
-    assert.equal(runs.mayRun(g.kit, { runId: other.key, sessionKey: MAIN }), false);
+    assert.equal(mayRun(g.kit, { runId: other.key, sessionKey: MAIN }), false);
     g.start(other.key, MAIN);
     assert.deepEqual(g.aborted, [MAIN]);
-    assert.equal(runs.mayRun(g.kit, { runId: "a person's", sessionKey: MAIN }), true);
+    assert.equal(mayRun(g.kit, { runId: "a person's", sessionKey: MAIN }), true);
   });
 
   it("does not hold for the task's next run, which gets a new meter", async (g) => {
@@ -315,7 +315,7 @@ describe("a stop", () => {
       await g.run(turn);
       g.call("stop", { ...turn, close });
       await g.finish(turn);
-      assert.equal(await runs.mayRun(g.kit, { runId: "a person's", sessionKey: OWN }), !close);
+      assert.equal(await mayRun(g.kit, { runId: "a person's", sessionKey: OWN }), !close);
       assert.deepEqual(g.asked, close ? [] : ["forge 0000000a"]);
     });
   }
@@ -340,7 +340,7 @@ describe("someone else's turn in a task's session", () => {
 
   it("goes on if the binary is down", async (g) => {
     g.answer = () => Promise.reject(new Error("down"));
-    assert.equal(await runs.mayRun(g.kit, { runId: "one", sessionKey: OWN }), true);
+    assert.equal(await mayRun(g.kit, { runId: "one", sessionKey: OWN }), true);
   });
 
   it("is followed when the binary begins a run with no message", async (g) => {
@@ -355,8 +355,8 @@ describe("someone else's turn in a task's session", () => {
 
   it("has no bearing on a turn elsewhere that has no run id", async (g) => {
     g.answer = async () => ({ outcome: "block" });
-    assert.equal(await runs.mayRun(g.kit, { runId: "one", sessionKey: OWN }), false);
-    assert.equal(runs.mayRun(g.kit, { sessionKey: MAIN }), true);
+    assert.equal(await mayRun(g.kit, { runId: "one", sessionKey: OWN }), false);
+    assert.equal(mayRun(g.kit, { sessionKey: MAIN }), true);
   });
 });
 
@@ -392,7 +392,7 @@ describe("a tool call", () => {
 
   it("joins a trail that stays short, and in order", async (g) => {
     await g.run(turn);
-    for (let n = 0; n < 40; n++) runs.beforeTool(g.kit, OWN, { toolName: "exec", params: { command: `step ${n}` } });
+    for (let n = 0; n < 40; n++) beforeTool(g.kit, OWN, { toolName: "exec", params: { command: `step ${n}` } });
     const { trail } = await g.state(turn);
     assert.deepEqual(
       [trail.length, trail.at(-1).what, new Set(trail.map(({ at }) => at)).size],

@@ -3,10 +3,11 @@ import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "no
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { Records, withoutMentions } from "../claude.js";
-import { costOf } from "../models.js";
-import * as runs from "../runs.js";
-import { onCall } from "../runtimes.js";
+import { costOf, priceOf } from "../js/prices.js";
+import { onModelCall } from "../js/runs/meter.js";
+import { beforeTool } from "../js/runs/tools.js";
+import { onAgentEvent } from "../js/runs/turns.js";
+import { Records, withoutMentions } from "../js/runtimes/claude-cli.js";
 import { Gateway } from "./gateway.js";
 
 const OWN = "agent:forge:fleetmind:0000000a";
@@ -15,7 +16,7 @@ const tokens = async (g) => (await g.state(turn)).reading.tokens;
 
 test("a call that two sources tell of counts once, in either order, and one that only diagnostics have counts too", async (t) => {
   const g = await Gateway.open(t);
-  const diagnose = (input) => onCall(g.kit, { runId: turn.key, usage: { input } });
+  const diagnose = (input) => onModelCall(g.kit, { runId: turn.key, usage: { input } });
   await g.run(turn);
   g.say(OWN, "One.", 100);
   diagnose(100);
@@ -30,15 +31,15 @@ test("what the host spends for a task after its run is reported", async (t) => {
   await g.run(turn);
   await g.finish(turn);
   g.call("release", turn);
-  onCall(g.kit, { runId: "x:compaction:1", sessionKey: OWN, usage: { input: 50 } });
-  onCall(g.kit, { runId: "skill-workshop-review:1", sessionKey: "agent:forge:hidden", usage: { input: 7 } });
-  onCall(g.kit, { runId: "x:compaction:2", sessionKey: "agent:forge:main", usage: { input: 1000 } });
+  onModelCall(g.kit, { runId: "x:compaction:1", sessionKey: OWN, usage: { input: 50 } });
+  onModelCall(g.kit, { runId: "skill-workshop-review:1", sessionKey: "agent:forge:hidden", usage: { input: 7 } });
+  onModelCall(g.kit, { runId: "x:compaction:2", sessionKey: "agent:forge:main", usage: { input: 1000 } });
   assert.deepEqual(g.reported, [50, 57]);
 });
 
 test("on Codex a repeated snapshot counts once, and a call that is stopped early counts as the one before", async (t) => {
   const g = await Gateway.open(t);
-  const stream = (data) => runs.onAgentEvent(g.kit, { stream: "usage", runId: turn.key, data });
+  const stream = (data) => onAgentEvent(g.kit, { stream: "usage", runId: turn.key, data });
   await g.run({ ...turn, model: "openai/any", left: { tokens: 150 } });
   for (const data of [{ outputTokens: 1 }, { inputTokens: 99 }, { inputTokens: 99 }]) stream(data);
   assert.deepEqual([await tokens(g), g.aborted], [100, []]);
@@ -51,7 +52,7 @@ test("on Codex a repeated snapshot counts once, and a call that is stopped early
 test("a thread that Codex has resumed is counted from its snapshots, and stopped before the tool of the call that spends its budget", async (t) => {
   const g = await Gateway.open(t);
   const snapshot = (runId, inputTokens) =>
-    runs.onAgentEvent(g.kit, { stream: "usage", runId, data: { inputTokens, activeContextTokens: inputTokens + 1 } });
+    onAgentEvent(g.kit, { stream: "usage", runId, data: { inputTokens, activeContextTokens: inputTokens + 1 } });
   await g.run({ ...turn, model: "openai/any" });
   snapshot(turn.key, 99);
   await g.finish(turn);
@@ -59,7 +60,7 @@ test("a thread that Codex has resumed is counted from its snapshots, and stopped
   await g.run(next);
   for (const input of [99, 149, 149, 199]) snapshot(next.key, input);
   assert.deepEqual([(await g.state(next)).reading.tokens, g.aborted], [450, []]);
-  assert.equal((await runs.beforeTool(g.kit, turn.session)).block, true);
+  assert.equal((await beforeTool(g.kit, turn.session)).block, true);
   await g.finish(next);
   assert.equal((await g.state(next)).reading.tokens, 650);
 });
@@ -80,6 +81,13 @@ test("cached tokens have their own price, and a long prompt its tier", () => {
   assert.deepEqual([costOf(tiered, { input: 5e5 }), costOf(tiered, { input: 1e6 })], [1, 4]);
 });
 
+test("a model that is named after its runtime has its provider's price", () => {
+  const cost = { input: 3, output: 15 };
+  const config = { models: { providers: { anthropic: { models: [{ id: "own", cost }] } } } };
+  const prices = ["anthropic/own", "claude-cli/own[1m]", "codex/own"].map((name) => priceOf(config, name));
+  assert.deepEqual(prices, [cost, cost, undefined]);
+});
+
 test("Claude Code's records are those of one turn and its subagents, in whole lines", (t) => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "records-")));
   t.after(() => rmSync(root, { recursive: true }));
@@ -97,12 +105,12 @@ test("Claude Code's records are those of one turn and its subagents, in whole li
   append("own.jsonl", `${asked('Do "café"\nnow')}{"usage" broken\n${call("first")}${call("second").slice(0, 20)}`);
   append("own/subagents/a.jsonl", call("child"));
   assert.deepEqual(
-    records.more().map(({ id }) => id),
+    records.readNewCalls().map(({ id }) => id),
     ["first", "child"],
   );
   append("own.jsonl", call("second").slice(20));
   assert.deepEqual(
-    records.more().map(({ id }) => id),
+    records.readNewCalls().map(({ id }) => id),
     ["second"],
   );
 });

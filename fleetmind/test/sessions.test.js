@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { closeInterruptedTurns } from "../sessions.js";
+import { closeInterruptedTurns } from "../js/sessions.js";
 import { Gateway } from "./gateway.js";
 
 const OWN = "agent:forge:fleetmind:0000000a";

@@ -75,8 +75,10 @@ func Folder(ctx context.Context, plugin workspace.Plugin, platform Platform, dir
 			copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), filepath.Join(dir, "docs")),
 		)
 	}
-	if presets := filepath.Join(plugin.Dir, "subagents"); exists(presets) {
-		err = errors.Join(err, os.CopyFS(filepath.Join(dir, "subagents"), os.DirFS(presets)))
+	for _, name := range []string{"js", "subagents"} {
+		if source := filepath.Join(plugin.Dir, name); exists(source) {
+			err = errors.Join(err, os.CopyFS(filepath.Join(dir, name), os.DirFS(source)))
+		}
 	}
 	if err != nil {
 		return err

@@ -1,25 +1,20 @@
-// Prints the mean time, in milliseconds, that runs.js adds to a model call while so many runs are being followed.
-import * as runs from "../../../../fleetmind/runs.js";
-import { meterFor } from "../../../../fleetmind/runtimes.js";
+// Prints the mean time, in milliseconds, that js/runs adds to a model call while so many runs are being followed.
+import { begin } from "../../../../fleetmind/js/runs/begin.js";
+import { calls } from "../../../../fleetmind/js/runs/calls.js";
+import { onMessage } from "../../../../fleetmind/js/runs/replies.js";
+import { onAgentEvent } from "../../../../fleetmind/js/runs/turns.js";
 
 const count = Number(process.argv[2]);
-const calls = 20_000;
+const rounds = 20_000;
 const modelConfig = { resolveDefaultModelForAgent: () => ({}), resolveModelRuntimePolicy: () => ({}) };
 const memory = new Map([["runtime policy", () => "openclaw"]]);
 const kit = /** @type {any} */ ({ memory, api: { runtime: { config: { current: () => ({}) }, modelConfig } } });
-runs.prepare(kit, meterFor).catch(() => {}); // With no host there is no means to stop a run, and none is stopped.
+const neverEnds = () => new Promise(() => {});
 for (let n = 0; n < count; n++) {
-  runs.begin(
-    kit,
-    { key: `run-${n}`, taskId: String(n), session: `session-${n}`, message: "Go.", left: { tokens: 1e15 } },
-    () => new Promise(() => {}),
-  );
-  runs.onAgentEvent(kit, {
-    stream: "lifecycle",
-    runId: `run-${n}`,
-    sessionKey: `session-${n}`,
-    data: { phase: "start" },
-  });
+  const key = `run-${n}`;
+  const session = `session-${n}`;
+  begin(kit, { key, taskId: String(n), agentId: "forge", session, message: "Go.", left: { tokens: 1e15 } }, neverEnds);
+  onAgentEvent(kit, { stream: "lifecycle", runId: key, sessionKey: session, data: { phase: "start" } });
 }
 const message = {
   role: "assistant",
@@ -28,12 +23,13 @@ const message = {
   usage: { totalTokens: 10, cost: { total: 0.01 } },
 };
 /** @type {any} */
-let state = runs.calls.watch({ key: "run-0", unread: "" }, kit);
+let state = await calls.watch({ key: "run-0", unread: "" }, kit);
 const began = performance.now();
-for (let n = 0; n < calls; n++) {
-  const watching = runs.calls.watch({ key: "run-0", version: (await state).version, waitMs: 500, unread: "" }, kit);
-  runs.onMessage(kit, message, "session-0");
-  JSON.stringify((state = await watching));
+for (let n = 0; n < rounds; n++) {
+  const watching = calls.watch({ key: "run-0", version: state.version, waitMs: 500, unread: "" }, kit);
+  onMessage(kit, message, "session-0");
+  state = await watching;
+  JSON.stringify(state);
 }
-if (state.reading.tokens !== 10 * calls) throw new Error(`counted ${state.reading.tokens}`);
-console.log((performance.now() - began) / calls);
+if (state.reading.tokens !== 10 * rounds) throw new Error(`counted ${state.reading.tokens}`);
+console.log((performance.now() - began) / rounds);
