@@ -3,11 +3,12 @@ import { AsyncResource } from "node:async_hooks";
 import { spawn } from "node:child_process";
 
 const MAX_MESSAGE = 16 << 20;
+const MAX_ERROR = 65_536;
 const START_MS = 5_000;
 /** How long a process gets to heed a cancel or the end of its input, before it is killed. */
 const GRACE_MS = 2_500;
 /** A process that lived this long wipes the record of earlier failures. */
-const STEADY_MS = 10_000;
+export const STEADY_MS = 10_000;
 
 /**
  * @typedef {(level: "debug" | "info" | "warn" | "error", line: string) => void} Log
@@ -26,38 +27,57 @@ const unanswered = (why) => Object.assign(new Error(why), { unanswered: true });
 /** @param {any} error */
 export const isUnanswered = (error) => error?.unanswered === true;
 
-/** The wait before the next try. The first retry is immediate. @param {number} failures */
-export const backOff = (failures) => (failures < 2 ? 0 : Math.min(250 * 2 ** (failures - 2), 10_000));
+/**
+ * Returns the wait before the next try. The first retry is immediate.
+ * @param {number} failures
+ */
+export function backOff(failures) {
+  if (failures < 2) return 0;
+  return Math.min(250 * 2 ** (failures - 2), 10_000);
+}
 
-/** Says why a binary did not run, without its path. @param {NodeJS.ErrnoException} error */
-export const whyNotRun = (error) =>
-  error.code === "ENOENT"
-    ? "the binary is missing; reinstall the plugin"
-    : `the binary cannot be run (${error.code}); ${REINSTALL}`;
 const REINSTALL = `it may be for another platform, so install the ${process.platform}-${process.arch} package`;
+
+/**
+ * Says why a binary did not run, without its path.
+ * @param {NodeJS.ErrnoException} error
+ */
+export function whyNotRun(error) {
+  if (error.code === "ENOENT") return "the binary is missing; reinstall the plugin";
+  return `the binary cannot be run (${error.code}); ${REINSTALL}`;
+}
 
 /**
  * A timer that first lets waiting input through: after the gateway has stalled,
  * an answer that came in time is not taken for a hang.
- * @param {number} ms @param {() => void} expire @returns {() => void} cancels it
+ * @param {number} ms
+ * @param {() => void} expire
+ * @returns {() => void} cancels it
  */
 function after(ms, expire) {
   let live = true;
-  const timer = setTimeout(() => setImmediate(() => live && expire()), ms);
+  const expireIfLive = () => {
+    if (live) expire();
+  };
+  const timer = setTimeout(() => setImmediate(expireIfLive), ms);
   return () => {
     live = false;
     clearTimeout(timer);
   };
 }
 
-/** Calls onLine for each line of a stream. @param {import("node:stream").Readable} stream @param {(line: string) => void} onLine */
+/**
+ * Calls onLine for each line of a stream.
+ * @param {import("node:stream").Readable} stream
+ * @param {(line: string) => void} onLine
+ */
 function eachLine(stream, onLine) {
   let rest = "";
   stream.setEncoding("utf8").on("data", (/** @type {string} */ chunk) => {
     const lines = chunk.split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";
-    lines.forEach((line) => onLine(line));
+    for (const line of lines) onLine(line);
   });
 }
 
@@ -66,32 +86,41 @@ class Connection {
   /** @type {Map<number, Pending>} */
   #pending = new Map();
   #lastId = 0;
+  /** Whether the process has sent a message, which shows that it is our binary that runs. */
   #spoke = false;
   /** @type {string | undefined} Why the process is gone. */
   ended;
 
-  /** @param {Launch} launch @param {(why: string) => void} onFailure */
+  /**
+   * @param {Launch} launch
+   * @param {(why: string) => void} onFailure
+   */
   constructor(launch, onFailure) {
     this.launch = launch;
     this.onFailure = onFailure;
-    const child = (this.child = spawn(launch.binary, ["--serve"], { windowsHide: true }));
+    const child = spawn(launch.binary, ["--serve"], { windowsHide: true });
+    this.child = child;
     this.closed = new Promise((resolve) => child.on("close", resolve));
     child.on("error", (error) => this.#fail(whyNotRun(error)));
-    child.on("close", (code, signal) => {
-      // The C library hands a file that it cannot execute to the shell, which then fails.
-      const unrun = !this.#spoke && code !== null;
-      this.#fail(
-        unrun
-          ? `the binary exited at start (status ${code}); ${REINSTALL}`
-          : `the process died (${signal ?? `status ${code}`})`,
-      );
-    });
+    child.on("close", (code, signal) => this.#fail(this.#whyClosed(code, signal)));
     child.stdin.on("error", () => {}); // "close" tells of it.
     eachLine(child.stdout, (line) => this.#receive(line));
-    eachLine(child.stderr, (line) => this.#spoke && !launch.private && launch.log("error", line));
+    eachLine(child.stderr, (line) => {
+      if (this.#spoke && !launch.private) launch.log("error", line);
+    });
     // An idle child does not keep a host command from exiting. A call's timer does.
     for (const handle of [child, child.stdin, child.stdout, child.stderr]) /** @type {any} */ (handle).unref();
     this.ready = this.#start();
+  }
+
+  /**
+   * @param {number | null} code
+   * @param {string | null} signal
+   */
+  #whyClosed(code, signal) {
+    // The C library hands a file that it cannot execute to the shell, which then fails.
+    if (!this.#spoke && code !== null) return `the binary exited at start (status ${code}); ${REINSTALL}`;
+    return `the process died (${signal ?? `status ${code}`})`;
   }
 
   async #start() {
@@ -99,8 +128,9 @@ class Connection {
     const cancel = after(START_MS, () => this.#fail(`the process did not start within ${START_MS / 1000} s`));
     try {
       const found = await this.call("start", { input: { version, setup: setup() } });
-      if (found !== version)
+      if (found !== version) {
         this.#fail(`the binary is version ${found} and its loader is ${version}; reinstall or reload the plugin`);
+      }
     } catch (error) {
       this.#fail(`the process could not start: ${/** @type {Error} */ (error).message}`);
     } finally {
@@ -108,13 +138,20 @@ class Connection {
     }
   }
 
-  /** @param {string} method @param {unknown} params @param {CallOptions} options @returns {Promise<any>} */
+  /**
+   * @param {string} method
+   * @param {unknown} params
+   * @param {CallOptions} options
+   * @returns {Promise<any>}
+   */
   call(method, params, { deadlineMs, signal, onHostCall } = {}) {
     return new Promise((resolve, reject) => {
       if (this.ended) throw unanswered(this.ended);
       signal?.throwIfAborted();
-      const id = ++this.#lastId;
-      if (!this.#send({ id, method, params })) {
+      this.#lastId++;
+      const id = this.#lastId;
+      const sent = this.#send({ id, method, params });
+      if (!sent) {
         this.launch.log("warn", `${method} was refused: the message is over the limit of 16 MiB`);
         throw unanswered("the message is over the limit of 16 MiB");
       }
@@ -145,11 +182,15 @@ class Connection {
     });
   }
 
-  /** @param {object} message @returns {boolean} false if it is too long to send */
+  /**
+   * @param {object} message
+   * @returns {boolean} false if it is too long to send
+   */
   #send(message) {
     const line = Buffer.from(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
-    if (line.length <= MAX_MESSAGE) this.child.stdin.write(line);
-    return line.length <= MAX_MESSAGE;
+    if (line.length > MAX_MESSAGE) return false;
+    this.child.stdin.write(line);
+    return true;
   }
 
   /** @param {string} line */
@@ -165,18 +206,21 @@ class Connection {
     }
   }
 
-  /** @param {number} id @param {string} name @param {{origin: number, params: unknown}} call */
+  /**
+   * @param {number} id
+   * @param {string} name
+   * @param {{origin: number, params: unknown}} call
+   */
   async #serveHostCall(id, name, { origin, params }) {
     try {
       const onHostCall = this.#pending.get(origin)?.onHostCall;
       if (!onHostCall) throw new Error(`${name} was called after its handler had returned`);
       const result = (await onHostCall(name, params)) ?? null;
-      if (!this.#send({ id, result })) throw new Error("the answer is over the limit of 16 MiB");
+      const sent = this.#send({ id, result });
+      if (!sent) throw new Error("the answer is over the limit of 16 MiB");
     } catch (error) {
-      this.#send({
-        id,
-        error: { code: 1, message: String(/** @type {Error} */ (error)?.message ?? error).slice(0, 65_536) },
-      });
+      const message = String(/** @type {Error} */ (error)?.message ?? error);
+      this.#send({ id, error: { code: 1, message: message.slice(0, MAX_ERROR) } });
     }
   }
 
@@ -212,8 +256,8 @@ export class Supervisor {
   #failures = 0;
   #notBefore = 0;
   #lastFailure = "";
-  /** @type {Set<Promise<unknown>>} The calls in flight that have a deadline. */
-  #brief = new Set();
+  /** @type {Set<Promise<unknown>>} The hooks and tools in flight. A service has no deadline. */
+  #callsWithDeadline = new Set();
   /** @type {Promise<unknown> | undefined} */
   #restarting;
 
@@ -222,34 +266,41 @@ export class Supervisor {
     this.launch = launch;
   }
 
-  /** @param {string} method @param {unknown} params @param {CallOptions} options */
+  /**
+   * @param {string} method
+   * @param {unknown} params
+   * @param {CallOptions} options
+   */
   async call(method, params, options) {
     if (this.#restarting) await this.#restarting;
     options.signal?.throwIfAborted();
     if (!this.#connection || this.#connection.ended) this.#connection = this.#connect();
     const connection = this.#connection;
     const answer = connection.ready.then(() => connection.call(method, params, options));
-    if (options.deadlineMs) this.#brief.add(answer);
+    if (options.deadlineMs) this.#callsWithDeadline.add(answer);
     try {
       return await answer;
     } finally {
-      this.#brief.delete(answer);
+      this.#callsWithDeadline.delete(answer);
     }
   }
 
   /** Ends the process once its hooks and tools have answered. New calls wait for the next one. */
   restart() {
-    this.#restarting ??= Promise.allSettled(this.#brief)
+    this.#restarting ??= Promise.allSettled(this.#callsWithDeadline)
       .then(() => this.close())
-      .finally(() => (this.#restarting = undefined));
+      .finally(() => {
+        this.#restarting = undefined;
+      });
   }
 
   #connect() {
-    const born = performance.now();
-    if (born < this.#notBefore) throw unanswered(this.#lastFailure);
+    const startedAt = performance.now();
+    if (startedAt < this.#notBefore) throw unanswered(this.#lastFailure);
     const onFailure = (/** @type {string} */ why) => {
       const now = performance.now();
-      this.#failures = now - born > STEADY_MS ? 1 : this.#failures + 1;
+      if (now - startedAt > STEADY_MS) this.#failures = 0;
+      this.#failures++;
       const wait = backOff(this.#failures);
       this.#notBefore = now + wait;
       this.#lastFailure = why;

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { backOff, isUnanswered, Supervisor, whyNotRun } from "./child.js";
+import { backOff, isUnanswered, STEADY_MS, Supervisor, whyNotRun } from "./child.js";
 import { binaryIn, declaration, pick } from "./package.js";
 
 /**
@@ -28,97 +28,174 @@ import { binaryIn, declaration, pick } from "./package.js";
  *
  * @typedef {(method: string, params: {input?: unknown, context?: unknown}, context: unknown,
  *   options: {deadlineMs?: number, signal?: AbortSignal}) => Promise<any>} Call
- * @typedef {(args: string[], workspaceDir?: string) => Promise<NodeJS.ProcessEnv>} Environment That of a command.
- * @typedef {{memory: Map<string, any>, copies: Set<{api: Api, setup: () => unknown}>, identity?: unknown, config?: any,
- *   supervisor?: Supervisor}} Shared
+ * @typedef {{api: Api, setup: () => unknown}} Copy One registration of the plugin.
+ *
+ * @typedef {object} Shared What all copies of the plugin have in common.
+ * @property {Map<string, any>} memory
+ * @property {Set<Copy>} copies
+ * @property {unknown} [identity] What the process was started for. A copy with another identity needs a new process.
+ * @property {any} [config]
+ * @property {Supervisor} [supervisor]
  */
 
-/** Builds the default export of an index.js. @param {Extensions} extensions */
+/** @import { ChatDeclaration, HookDeclaration, ServiceDeclaration, ToolDeclaration } from "./package.js" */
+
+const CONFIG_PATH = `plugins.entries.${declaration.id}.config`;
+
+/**
+ * Builds the default export of an index.js.
+ * @param {Extensions} extensions
+ */
 export function definePlugin(extensions = {}) {
   const { id, name, description } = declaration;
   return { id, name, description, register: (/** @type {Api} */ api) => register(api, extensions) };
 }
 
-/** @param {Api} api @param {Extensions} extensions */
+/**
+ * @param {Api} api
+ * @param {Extensions} extensions
+ */
 function register(api, extensions) {
-  // The host runs a copy of the package that it deletes at will. rootDir stays.
-  const packageDir = api.rootDir ?? import.meta.dirname;
-  const binary = binaryIn(packageDir);
-  const setup = (/** @type {string | undefined} */ workspaceDir = undefined) => ({
-    config: api.pluginConfig ?? {},
-    stateDir: api.runtime.state.resolveStateDir(),
-    packageDir,
-    workspaceDir,
-    hostVersion: api.runtime.version,
-    hostConfig: pick(api.config, declaration.hostConfig),
-    extra: extensions.extra?.(api),
-  });
-  /** @type {Environment} */
-  const environment = async (args, workspaceDir) => {
-    const [doctor, inspects] = [
-      args.includes("doctor"),
-      extensions.inspect && (args.includes("doctor") || args.includes("setup")),
-    ];
-    const more = {
-      ...(doctor && { missing: await missing(api, extensions.surfaces) }),
-      ...(inspects && { extra: await extensions.inspect?.(api).catch((error) => ({ problem: String(error) })) }),
-    };
-    return { ...process.env, CLAWCREW_SETUP: JSON.stringify({ ...setup(workspaceDir), ...more }) };
-  };
-  registerCli(api, binary, environment);
+  registerCli(api, extensions);
   if (api.registrationMode === "cli-metadata") return;
 
-  const shared = join(api, binary, () => ({ ...setup(), config: shared.config }));
-  /** @type {Kit["askHook"]} */
-  const askHook = (id, event, context) =>
-    ask(/** @type {any} */ (declaration.hooks?.find((hook) => hook.id === id)), call, event, context);
+  /** @type {Shared} */
+  const shared = joinCopies(api, () => ({ ...setupOf(api, extensions), config: shared.config }));
+
   /** @type {Kit} */
-  const kit = { api, memory: shared.memory, config: () => shared.config, askHook };
+  const kit = {
+    api,
+    memory: shared.memory,
+    config: () => shared.config,
+    askHook(id, event, context) {
+      const hook = /** @type {HookDeclaration} */ (declaration.hooks?.find((declared) => declared.id === id));
+      return ask(hook, call, event, context);
+    },
+  };
+
   /** @type {Call} */
-  const call = (method, params, context, options) =>
-    /** @type {Supervisor} */ (shared.supervisor).call(method, params, {
+  const call = (method, params, context, options) => {
+    const supervisor = /** @type {Supervisor} */ (shared.supervisor);
+    return supervisor.call(method, params, {
       ...options,
-      onHostCall(name, params) {
+      onHostCall(name, hostParams) {
         if (!extensions.host?.[name]) throw new Error(`index.js has no host call named ${name}`);
-        return extensions.host[name](params, { ...kit, context, signal: options.signal });
+        return extensions.host[name](hostParams, { ...kit, context, signal: options.signal });
       },
     });
-  const wanted = (/** @type {{when?: string[]}} */ { when }) =>
-    !when || when.some((key) => shared.config[key] !== undefined);
-  // With a live config, what is wanted can change after this.
-  const offered = (/** @type {{when?: string[]}} */ part) => declaration.liveConfig || wanted(part);
+  };
 
   extensions.register?.(kit);
   if (declaration.liveConfig) api.registerReload({ hotPrefixes: [CONFIG_PATH] });
-  for (const hook of declaration.hooks?.filter(({ name }) => name) ?? [])
-    registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
-  for (const tool of declaration.tools?.filter(offered) ?? []) {
-    const adjust = extensions.tools?.[tool.name] ?? extensions.tools?.["*"] ?? ((built) => built);
-    registerTool(tool, call, kit, (...args) => (wanted(tool) ? adjust(...args) : null));
+
+  const { hooks = [], tools = [], services = [], chatCommands = [] } = declaration;
+  // With a live config, what is not wanted now may be wanted later.
+  const mayBeWanted = (/** @type {{when?: string[]}} */ part) =>
+    declaration.liveConfig || isWanted(part, shared.config);
+
+  for (const hook of hooks) {
+    // A hook without a name is only for index.js to ask.
+    if (hook.name) registerHook(hook, call, kit, extensions.hooks?.[hook.id]);
   }
-  for (const service of declaration.services?.filter(offered) ?? [])
-    registerService(service, call, api, shared, () => wanted(service));
-  for (const command of declaration.chatCommands?.filter(wanted) ?? []) registerChatCommand(command, call, api);
+  for (const tool of tools.filter(mayBeWanted)) {
+    registerTool(tool, call, kit, extensions.tools?.[tool.name] ?? extensions.tools?.["*"]);
+  }
+  for (const service of services.filter(mayBeWanted)) registerService(service, call, api, shared);
+  for (const command of chatCommands) {
+    if (isWanted(command, shared.config)) registerChatCommand(command, call, api);
+  }
 }
 
-/** Returns those of some surfaces, and of the loader's own, that this host lacks. @param {Api} api @param {string[]} surfaces */
-async function missing(api, surfaces = []) {
-  const lacking = [];
+/**
+ * Says whether the plugin's config turns a tool, a service or a chat command on.
+ * @param {{when?: string[]}} part
+ * @param {any} config
+ */
+const isWanted = ({ when }, config) => !when || when.some((key) => config[key] !== undefined);
+
+/**
+ * The host runs a copy of the package that it deletes at will, while rootDir stays.
+ * @param {Api} api
+ */
+const packageDirOf = (api) => api.rootDir ?? import.meta.dirname;
+
+/**
+ * Returns what becomes the Setup of the Go side.
+ * @param {Api} api
+ * @param {Extensions} extensions
+ */
+function setupOf(api, extensions) {
+  return {
+    config: api.pluginConfig ?? {},
+    stateDir: api.runtime.state.resolveStateDir(),
+    packageDir: packageDirOf(api),
+    hostVersion: api.runtime.version,
+    hostConfig: pick(api.config, declaration.hostConfig),
+    extra: extensions.extra?.(api),
+  };
+}
+
+/**
+ * Returns the Setup of a command. Doctor and setup can wait, so they are told more.
+ * @param {Api} api
+ * @param {Extensions} extensions
+ * @param {string[]} args
+ * @param {string | undefined} workspaceDir
+ */
+async function commandSetupOf(api, extensions, args, workspaceDir) {
+  /** @type {Record<string, unknown>} */
+  const setup = { ...setupOf(api, extensions), workspaceDir };
+  const isDoctor = args.includes("doctor");
+  if (isDoctor) setup.missing = await missingSurfaces(api, extensions.surfaces);
+  if (extensions.inspect && (isDoctor || args.includes("setup"))) {
+    setup.extra = await extensions.inspect(api).catch((error) => ({ problem: String(error) }));
+  }
+  return setup;
+}
+
+/**
+ * Returns those of some surfaces, and of the loader's own, that this host lacks.
+ * @param {Api} api
+ * @param {string[]} surfaces
+ */
+async function missingSurfaces(api, surfaces = []) {
+  const missing = [];
   for (const surface of ["on", "registerTool", "registerService", "registerCommand", ...surfaces]) {
-    const [module, name] = surface.split("#");
-    const found = name
-      ? (await import(`openclaw/plugin-sdk/${module}`).catch(() => ({})))[name]
-      : module.split(".").reduce((/** @type {any} */ at, key) => at?.[key], api);
-    if (typeof found !== "function") lacking.push(surface);
+    const found = await findSurface(api, surface);
+    if (typeof found !== "function") missing.push(surface);
   }
-  return lacking;
+  return missing;
 }
 
-const CONFIG_PATH = `plugins.entries.${declaration.id}.config`;
+/**
+ * @param {Api} api
+ * @param {string} surface A path from `api`, or `module#name` in the SDK.
+ */
+async function findSurface(api, surface) {
+  const [module, name] = surface.split("#");
+  if (name) {
+    const exported = await import(`openclaw/plugin-sdk/${module}`).catch(() => ({}));
+    return exported[name];
+  }
+  /** @type {any} */
+  let found = api;
+  for (const key of surface.split(".")) found = found?.[key];
+  return found;
+}
 
-/** Has the next call find a process with this config. @param {Shared} shared @param {unknown} given */
+/**
+ * Returns a value as the binary would get it, so that two can be compared.
+ * @param {unknown} value
+ */
+const asJSON = (value) => JSON.parse(JSON.stringify(value));
+
+/**
+ * Has the next call find a process with this config.
+ * @param {Shared} shared
+ * @param {unknown} given
+ */
 function reconfigure(shared, given) {
-  const config = JSON.parse(JSON.stringify(given ?? {}));
+  const config = asJSON(given ?? {});
   if (!isDeepStrictEqual(config, shared.config)) shared.supervisor?.restart();
   shared.config = config;
 }
@@ -126,35 +203,29 @@ function reconfigure(shared, given) {
 /**
  * Joins the state that all copies of this plugin share. The host registers a
  * plugin several times, each from a fresh copy of its modules.
- * @param {Api} api @param {string} binary @param {() => unknown} setup
+ * @param {Api} api
+ * @param {() => unknown} setup
  */
-function join(api, binary, setup) {
+function joinCopies(api, setup) {
+  const globals = /** @type {Record<symbol, Shared>} */ (/** @type {unknown} */ (globalThis));
   const slot = Symbol.for(`clawcrew.${declaration.id}`);
-  /** @type {Shared} */
-  const shared = /** @type {any} */ ((globalThis)[slot] ??= { memory: new Map(), copies: new Set() });
-  const { version } = declaration;
+  globals[slot] ??= { memory: new Map(), copies: new Set() };
+  const shared = globals[slot];
+
   const copy = { api, setup };
-  const identity = JSON.parse(
-    JSON.stringify([version, binary, declaration.liveConfig ? {} : (api.pluginConfig ?? {})]),
-  );
+  const config = api.pluginConfig ?? {};
+  const binary = binaryIn(packageDirOf(api));
+  const identity = asJSON([declaration.version, binary, declaration.liveConfig ? {} : config]);
   if (!isDeepStrictEqual(identity, shared.identity)) {
     void shared.supervisor?.close();
-    const copies = new Set([copy]);
-    // A copy that the host has disposed of may refuse calls, so speak through a live one.
-    const live = () => [...copies].find(({ api }) => api.registrationMode === "full") ?? [...copies].at(-1) ?? copy;
-    /** @type {import("./child.js").Log} */
-    const log = (level, line) => live().api.logger[level]?.(`${declaration.binary}: ${line}`);
-    const supervisor = new Supervisor({
-      binary,
-      version,
-      private: declaration.private,
-      setup: () => live().setup(),
-      log,
-    });
-    Object.assign(shared, { identity, copies, supervisor, config: api.pluginConfig ?? {} });
+    shared.identity = identity;
+    shared.config = config;
+    shared.copies = new Set();
+    shared.supervisor = newSupervisor(binary, shared.copies, copy);
   } else if (api.registrationMode === "full") {
-    reconfigure(shared, api.pluginConfig);
+    reconfigure(shared, config);
   }
+
   const { copies, supervisor } = shared;
   copies.add(copy);
   api.lifecycle?.onDispose?.(async () => {
@@ -164,14 +235,38 @@ function join(api, binary, setup) {
   return shared;
 }
 
-/** @param {import("./package.js").HookDeclaration} hook @param {Call} call @param {any} event @param {any} context */
+/**
+ * @param {string} binary
+ * @param {Set<Copy>} copies Those that the host has not disposed of.
+ * @param {Copy} first The copy to use once there is none.
+ */
+function newSupervisor(binary, copies, first) {
+  // A copy that the host has disposed of may refuse calls, so speak through a live one.
+  function liveCopy() {
+    const live = [...copies];
+    return live.find(({ api }) => api.registrationMode === "full") ?? live.at(-1) ?? first;
+  }
+  return new Supervisor({
+    binary,
+    version: declaration.version,
+    private: declaration.private,
+    setup: () => liveCopy().setup(),
+    log: (level, line) => liveCopy().api.logger[level]?.(`${declaration.binary}: ${line}`),
+  });
+}
+
+/**
+ * @param {HookDeclaration} hook
+ * @param {Call} call
+ * @param {any} event
+ * @param {any} context
+ */
 async function ask(hook, call, event, context) {
   const params = { input: pick(event, hook.event), context: pick(context, hook.context) };
   try {
-    return (
-      (await call(`hook/${hook.id}`, params, context, { deadlineMs: hook.deadlineMs, signal: context?.abortSignal })) ??
-      undefined
-    );
+    const options = { deadlineMs: hook.deadlineMs, signal: context?.abortSignal };
+    const answer = await call(`hook/${hook.id}`, params, context, options);
+    return answer ?? undefined;
   } catch (error) {
     if (isUnanswered(error)) return structuredClone(hook.fallback);
     throw error;
@@ -179,79 +274,102 @@ async function ask(hook, call, event, context) {
 }
 
 /**
- * @param {import("./package.js").HookDeclaration} hook @param {Call} call @param {Kit} kit
+ * @param {HookDeclaration} hook
+ * @param {Call} call
+ * @param {Kit} kit
  * @param {NonNullable<Extensions["hooks"]>[string] | undefined} between
  */
 function registerHook(hook, call, kit, between) {
   const sessions = new RegExp(hook.sessions ?? "");
   const handler = (/** @type {any} */ event, /** @type {any} */ context) => {
-    if (sessions.test(context?.sessionKey ?? event?.sessionKey ?? "")) {
-      return between
-        ? between(event, context, { ...kit, ask: (...args) => ask(hook, call, ...args) })
-        : ask(hook, call, event, context);
+    const sessionKey = context?.sessionKey ?? event?.sessionKey ?? "";
+    if (!sessions.test(sessionKey)) {
+      kit.api.logger.debug?.(
+        `${declaration.binary}: hook=${hook.name} stage=session outcome=skipped reason=out_of_scope`,
+      );
+      return undefined;
     }
-    return void kit.api.logger.debug?.(
-      `${declaration.binary}: hook=${hook.name} stage=session outcome=skipped reason=out_of_scope`,
-    );
+    if (!between) return ask(hook, call, event, context);
+    return between(event, context, { ...kit, ask: (...args) => ask(hook, call, ...args) });
   };
   kit.api.on(/** @type {any} */ (hook.name), handler, hook.options);
 }
 
 /**
- * @param {import("./package.js").ToolDeclaration} tool @param {Call} call @param {Kit} kit
- * @param {NonNullable<Extensions["tools"]>[string]} adjust
+ * @param {ToolDeclaration} tool
+ * @param {Call} call
+ * @param {Kit} kit
+ * @param {NonNullable<Extensions["tools"]>[string] | undefined} adjust
  */
 function registerTool(tool, call, kit, adjust) {
-  const { name, label, description, parameters, optional, deadlineMs } = tool;
-  const build = (/** @type {object} */ caller) => ({
-    name,
-    label,
-    description,
-    parameters,
-    ...(tool.direct && { catalogMode: "direct-only" }),
-    /** @param {string} toolCallId @param {unknown} input @param {AbortSignal} [signal] */
-    async execute(toolCallId, input, signal) {
-      const context = { ...caller, toolCallId };
-      // The note is a block of its own, so that a program can still parse the first.
-      const notes = ignoredNotes(input, parameters);
-      try {
-        const { text, note, details, terminate } = await call(
-          `tool/${name}`,
-          { input, context: pick(context, tool.context) },
-          context,
-          { deadlineMs, signal },
-        );
-        return {
-          content: [{ type: "text", text }, ...(note ? [{ type: "text", text: note }] : []), ...notes],
-          details: details ?? {},
-          ...(terminate && { terminate }),
-        };
-      } catch (error) {
-        signal?.throwIfAborted();
-        const text = explain(error);
-        return {
-          content: [{ type: "text", text }, ...notes],
-          details: { status: "error", error: text },
-          isError: true,
-        };
-      }
-    },
-  });
-  kit.api.registerTool((caller) => adjust(build(caller), caller, kit), { name, optional });
+  const { name, label, description, parameters, optional } = tool;
+  /** @param {object} caller */
+  function build(caller) {
+    if (!isWanted(tool, kit.config())) return null;
+    const built = {
+      name,
+      label,
+      description,
+      parameters,
+      ...(tool.direct && { catalogMode: "direct-only" }),
+      /** @type {(toolCallId: string, input: unknown, signal?: AbortSignal) => Promise<unknown>} */
+      execute: (toolCallId, input, signal) => runTool(tool, call, input, { ...caller, toolCallId }, signal),
+    };
+    return adjust ? adjust(built, caller, kit) : built;
+  }
+  kit.api.registerTool(build, { name, optional });
 }
 
-/** Tells the model which of its arguments had no effect. @param {unknown} input @param {any} schema */
+/** @param {string} text */
+const textBlock = (text) => ({ type: "text", text });
+
+/**
+ * Has the binary run a tool. A failure is a result too, which the model reads.
+ * @param {ToolDeclaration} tool
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {object} context
+ * @param {AbortSignal | undefined} signal
+ */
+async function runTool(tool, call, input, context, signal) {
+  // Each note is a block of its own, so that a program can still parse the first.
+  const ignored = ignoredNotes(input, tool.parameters);
+  try {
+    const params = { input, context: pick(context, tool.context) };
+    const answer = await call(`tool/${tool.name}`, params, context, { deadlineMs: tool.deadlineMs, signal });
+    const { text, note, details, terminate } = answer;
+    const texts = note ? [text, note, ...ignored] : [text, ...ignored];
+    return { content: texts.map(textBlock), details: details ?? {}, ...(terminate && { terminate }) };
+  } catch (error) {
+    signal?.throwIfAborted();
+    const text = explain(error);
+    return { content: [text, ...ignored].map(textBlock), details: { status: "error", error: text }, isError: true };
+  }
+}
+
+/** How many ignored arguments are named. */
+const MAX_NAMED = 20;
+
+/**
+ * Tells the model which of its arguments had no effect.
+ * @param {unknown} input
+ * @param {any} schema
+ */
 function ignoredNotes(input, schema) {
   const unknown = unknownKeys(input, schema).map((key) => JSON.stringify(key.slice(0, 80)));
   if (unknown.length === 0) return [];
-  const named = unknown.slice(0, 20).join(", ") + (unknown.length > 20 ? ` and ${unknown.length - 20} more` : "");
+  let named = unknown.slice(0, MAX_NAMED).join(", ");
+  if (unknown.length > MAX_NAMED) named += ` and ${unknown.length - MAX_NAMED} more`;
   const known = Object.keys(schema.properties).join(", ") || "none";
-  return [
-    { type: "text", text: `Ignored, because this tool has no such parameter: ${named}. Its parameters are: ${known}.` },
-  ];
+  return [`Ignored, because this tool has no such parameter: ${named}. Its parameters are: ${known}.`];
 }
 
-/** Lists the paths of the keys that a schema does not name. @param {any} value @param {any} schema @returns {string[]} */
+/**
+ * Lists the paths of the keys that a schema does not name.
+ * @param {any} value
+ * @param {any} schema
+ * @returns {string[]}
+ */
 function unknownKeys(value, schema, prefix = "") {
   if (Array.isArray(value)) return value.flatMap((item, i) => unknownKeys(item, schema?.items, `${prefix}${i}.`));
   if (!schema?.properties || typeof value !== "object") return [];
@@ -262,59 +380,83 @@ function unknownKeys(value, schema, prefix = "") {
   );
 }
 
-/** @param {any} error @returns {string} */
+/**
+ * @param {any} error
+ * @returns {string}
+ */
 const explain = (error) =>
   isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message;
 
-/** A service that has run this long counts as well again. */
+/** A service that has run this long counts as healthy again. */
 const RECOVERED_MS = 3_000;
 
 /**
- * @param {import("./package.js").ServiceDeclaration} service @param {Call} call @param {Api} api
- * @param {Shared} shared @param {() => boolean} wanted
+ * @param {ServiceDeclaration} service
+ * @param {Call} call
+ * @param {Api} api
+ * @param {Shared} shared
  */
-function registerService({ id }, call, api, shared, wanted) {
+function registerService(service, call, api, shared) {
   let stopper = new AbortController();
-  const keepRunning = async (/** @type {any} */ context, /** @type {AbortSignal} */ signal) => {
-    let lastFailure = "";
-    for (let failures = 1; !signal.aborted; failures++) {
-      const began = performance.now();
-      const recovery = setTimeout(() => context.serviceHealth?.clearFailure(), RECOVERED_MS).unref();
-      try {
-        return await call(`service/${id}`, {}, context, { signal });
-      } catch (error) {
-        if (signal.aborted) return;
-        const failure = explain(error);
-        if (!isUnanswered(error) && failure !== lastFailure)
-          api.logger.error(`${declaration.binary}: service ${id} failed: ${failure}`);
-        context.serviceHealth?.reportFailure(new Error((lastFailure = failure)));
-      } finally {
-        clearTimeout(recovery);
-      }
-      if (performance.now() - began > 10_000) failures = 1;
-      await sleep(backOff(failures), undefined, { ref: false });
-    }
-  };
   api.registerService({
-    id: `${declaration.id}/${id}`,
+    id: `${declaration.id}/${service.id}`,
     // The host refuses to replace a plugin while a turn uses it, and does not try again. It does restart a service.
     ...(declaration.liveConfig && { reload: { configPrefixes: [CONFIG_PATH] } }),
     start(context) {
       if (declaration.liveConfig) reconfigure(shared, context.config.plugins?.entries?.[declaration.id]?.config);
       stopper = new AbortController();
-      if (wanted()) void keepRunning(context, stopper.signal);
+      if (isWanted(service, shared.config)) void keepRunning(service, call, api, context, stopper.signal);
     },
     stop: () => stopper.abort(),
   });
 }
 
-/** @param {import("./package.js").ChatDeclaration} command @param {Call} call @param {Api} api */
+/**
+ * Runs a service again after each failure, until it ends by itself or is stopped.
+ * @param {ServiceDeclaration} service
+ * @param {Call} call
+ * @param {Api} api
+ * @param {any} context
+ * @param {AbortSignal} signal
+ */
+async function keepRunning({ id }, call, api, context, signal) {
+  let lastFailure = "";
+  let failures = 0;
+  while (!signal.aborted) {
+    const began = performance.now();
+    const recovery = setTimeout(() => context.serviceHealth?.clearFailure(), RECOVERED_MS).unref();
+    try {
+      await call(`service/${id}`, {}, context, { signal });
+      return;
+    } catch (error) {
+      if (signal.aborted) return;
+      const failure = explain(error);
+      // The supervisor has logged why the process did not answer.
+      const isNews = !isUnanswered(error) && failure !== lastFailure;
+      if (isNews) api.logger.error(`${declaration.binary}: service ${id} failed: ${failure}`);
+      lastFailure = failure;
+      context.serviceHealth?.reportFailure(new Error(failure));
+    } finally {
+      clearTimeout(recovery);
+    }
+    if (performance.now() - began > STEADY_MS) failures = 0;
+    failures++;
+    await sleep(backOff(failures), undefined, { ref: false });
+  }
+}
+
+/**
+ * @param {ChatDeclaration} command
+ * @param {Call} call
+ * @param {Api} api
+ */
 function registerChatCommand({ name, description, buttons }, call, api) {
-  const answer = async (/** @type {object} */ use) => ({
-    text: await call(`chat/${name}`, { context: pick(use, declaration.chatRequest) }, use, {
-      deadlineMs: 60_000,
-    }).catch(explain),
-  });
+  /** @param {object} use */
+  async function answer(use) {
+    const params = { context: pick(use, declaration.chatRequest) };
+    const text = await call(`chat/${name}`, params, use, { deadlineMs: 60_000 }).catch(explain);
+    return { text };
+  }
   api.registerCommand({ name, description, acceptsArgs: true, requireAuth: true, handler: answer });
   for (const channel of buttons ?? []) {
     api.registerInteractiveHandler({
@@ -322,28 +464,42 @@ function registerChatCommand({ name, description, buttons }, call, api) {
       namespace: name,
       async handler(/** @type {any} */ { accountId, senderId, auth, callback, interaction, respond }) {
         const args = (callback ?? interaction).payload;
-        await respond.reply(
-          await answer({ args, channel, accountId, senderId, isAuthorizedSender: auth.isAuthorizedSender }),
-        );
+        const reply = await answer({ args, channel, accountId, senderId, isAuthorizedSender: auth.isAuthorizedSender });
+        await respond.reply(reply);
         return { handled: true };
       },
     });
   }
 }
 
-/** @param {Api} api @param {string} binary @param {Environment} environment */
-function registerCli(api, binary, environment) {
-  const { command: name, description } = declaration;
-  const run = async (/** @type {string[]} */ args, /** @type {string | undefined} */ workspaceDir) => {
-    const child = spawn(binary, args, { stdio: "inherit", env: await environment(args, workspaceDir) });
-    const stop = () => child.kill();
-    process.on("SIGTERM", stop).on("exit", stop);
-    const [status] = await once(child, "exit").catch((error) => [
-      console.error(`${declaration.binary}: ${whyNotRun(error)}`),
-    ]);
-    process.off("SIGTERM", stop).off("exit", stop);
+/**
+ * Runs the binary in the terminal, and gives its exit status to the host's process.
+ * @param {string} binary
+ * @param {string[]} args
+ * @param {unknown} setup
+ */
+async function runCommand(binary, args, setup) {
+  const env = { ...process.env, CLAWCREW_SETUP: JSON.stringify(setup) };
+  const child = spawn(binary, args, { stdio: "inherit", env });
+  const stop = () => child.kill();
+  process.on("SIGTERM", stop).on("exit", stop);
+  try {
+    const [status] = await once(child, "exit");
     process.exitCode = status ?? 1;
-  };
+  } catch (error) {
+    console.error(`${declaration.binary}: ${whyNotRun(/** @type {Error} */ (error))}`);
+    process.exitCode = 1;
+  } finally {
+    process.off("SIGTERM", stop).off("exit", stop);
+  }
+}
+
+/**
+ * @param {Api} api
+ * @param {Extensions} extensions
+ */
+function registerCli(api, extensions) {
+  const { command: name, description } = declaration;
   api.registerCli(
     ({ program, workspaceDir }) => {
       // The binary parses the arguments and writes the help.
@@ -353,7 +509,10 @@ function registerCli(api, binary, environment) {
         .argument("[args...]")
         .allowUnknownOption()
         .helpOption(false);
-      command.action((args) => run(args, workspaceDir));
+      command.action(async (args) => {
+        const setup = await commandSetupOf(api, extensions, args, workspaceDir);
+        await runCommand(binaryIn(packageDirOf(api)), args, setup);
+      });
     },
     // Standard output is the binary's, so the host's own notices go to standard error.
     { descriptors: [{ name, description, hasSubcommands: true, machineOutput: () => true }] },

@@ -23,10 +23,16 @@ export const declaration = JSON.parse(readFileSync(new URL("./declaration.json",
 export const binaryIn = (packageDir) =>
   join(packageDir, "bin", declaration.binary + (process.platform === "win32" ? ".exe" : ""));
 
-/** Keeps the parts of a value that a shape names. @param {any} value @param {Shape} shape @returns {any} */
+/**
+ * Keeps the parts of a value that a shape names.
+ * @param {any} value
+ * @param {Shape} shape
+ * @returns {any}
+ */
 export function pick(value, shape) {
   if (shape === true || value === null || typeof value !== "object") return value;
   if (Array.isArray(value)) return value.map((item) => pick(item, shape));
-  const keys = Object.keys(shape["*"] ? value : shape);
-  return Object.fromEntries(keys.map((key) => [key, pick(value[key], shape["*"] ?? shape[key])]));
+  const shapeOfEvery = shape["*"];
+  const keys = Object.keys(shapeOfEvery ? value : shape);
+  return Object.fromEntries(keys.map((key) => [key, pick(value[key], shapeOfEvery ?? shape[key])]));
 }

@@ -4,7 +4,8 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-const { packageDir, stateDir, config, sessions, keepLog } = JSON.parse(String((await lines.next()).value));
+const firstLine = await lines.next();
+const { packageDir, stateDir, config, sessions, keepLog } = JSON.parse(String(firstLine.value));
 const { default: plugin } = await import(pathToFileURL(`${packageDir}/index.js`).href);
 
 /** @type {{name: string, handler: Function}[]} */
@@ -16,7 +17,10 @@ const disposers = [];
 /** @type {string[]} */
 const log = [];
 const ignore = () => {};
-/** @param {string} level @param {(line: string) => void} otherwise */
+/**
+ * @param {string} level
+ * @param {(line: string) => void} otherwise
+ */
 const logger = (level, otherwise) =>
   keepLog ? (/** @type {string} */ line) => log.push(`${level} ${line}`) : otherwise;
 
@@ -41,7 +45,9 @@ plugin.register({
     },
   },
   on: (/** @type {string} */ name, /** @type {Function} */ handler) => hooks.push({ name, handler }),
-  registerTool: (/** @type {Function} */ build, /** @type {{name: string}} */ { name }) => (tools[name] = build),
+  registerTool: (/** @type {Function} */ build, /** @type {{name: string}} */ { name }) => {
+    tools[name] = build;
+  },
   registerCli: ignore,
   registerCommand: ignore,
   registerService: ignore,
@@ -52,11 +58,15 @@ plugin.register({
 });
 
 /** @param {{hook?: string, tool?: string, input: unknown, context: object}} use */
-async function once({ hook, tool, input, context }) {
+async function useOnce({ hook, tool, input, context }) {
   if (tool) return tools[tool](context).execute("call", input);
   let result = null;
   const withEveryTool = { ...context, toolAuthority: { allows: () => true } };
-  for (const { name, handler } of hooks) if (name === hook) result = (await handler(input, withEveryTool)) ?? result;
+  for (const { name, handler } of hooks) {
+    if (name !== hook) continue;
+    const answer = await handler(input, withEveryTool);
+    result = answer ?? result;
+  }
   return result;
 }
 
@@ -65,9 +75,11 @@ for await (const line of lines) {
   const times = [];
   let result;
   while (times.length < request.times) {
-    if (request.use.cold) for (const dispose of disposers) await dispose();
+    if (request.use.cold) {
+      for (const dispose of disposers) await dispose();
+    }
     const began = performance.now();
-    const pending = once(request.use);
+    const pending = useOnce(request.use);
     if (!request.use.detached) result = await pending;
     times.push(performance.now() - began);
   }
