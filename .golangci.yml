@@ -52,6 +52,29 @@ linters:
           deny:
             - { pkg: github.com/clawcrew/clawcrew/headcrab, desc: "each plugin installs without the others" }
             - { pkg: github.com/clawcrew/clawcrew/spawnagent, desc: "each plugin installs without the others" }
+        verify-knows-no-tasks:
+          files: ["**/tools/verify/**"]
+          deny:
+            - { pkg: github.com/clawcrew/clawcrew/core/task, desc: "the judge takes commits, paths and a policy, so that it can judge a change that no task made" }
+            - { pkg: github.com/clawcrew/clawcrew/core/plan, desc: "the caller turns a plan's branch into a commit and a policy" }
+            - { pkg: github.com/clawcrew/clawcrew/core/prompt, desc: "the judge returns a report, and its caller words that for a model" }
+            - { pkg: github.com/clawcrew/clawcrew/core/pull, desc: "the judge returns a report, and its caller words that for a forge" }
+            - { pkg: github.com/clawcrew/clawcrew/core/outbox, desc: "the judge tells nobody but its caller" }
+            - { pkg: github.com/clawcrew/clawcrew/fleetmind, desc: "the plugin stands on this library, which must work without a ledger" }
+            - { pkg: github.com/clawcrew/clawcrew/tools/bridge, desc: "this library must work without OpenClaw" }
+        ledger-knows-no-git:
+          files: ["**/fleetmind/internal/ledger/**", "!$test"]
+          deny:
+            - { pkg: github.com/clawcrew/clawcrew/tools/verify, desc: "the ledger stores records, and the engine joins them to a repository" }
+            - { pkg: github.com/clawcrew/clawcrew/fleetmind/internal/taskgit, desc: "the ledger stores records, and the engine joins them to a repository" }
+        config-sends-nothing:
+          files: ["**/fleetmind/internal/config/**", "!$test"]
+          deny:
+            - { pkg: github.com/clawcrew/clawcrew/fleetmind/internal/notify, desc: "every package reads the config, so it must not bring the code that sends along" }
+        tools-start-the-test-bed:
+          files: ["**/tools/**", "!$test"]
+          deny:
+            - { pkg: github.com/clawcrew/clawcrew/fleetmind/testbed, desc: "the tools must build while a plugin is broken; start the test bed through tools/internal/testbed" }
         aws-in-one-package:
           files: ["$all", "!$test", "!**/fleetmind/internal/ledger/dynamo/**", "!**/fleetmind/testbed/**"]
           deny:

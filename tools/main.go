@@ -74,12 +74,20 @@ func (c installCommand) Run(ctx context.Context) error {
 
 type checkCommand struct {
 	modules
-	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit, faults, e2e."`
+	Quick       bool     `help:"Run only the linters and the tests that need no gateway, without the race detector."`
+	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit-js, unit, faults, e2e."`
+	Suite       []string `placeholder:"NAME" help:"In the e2e step, run only these folders of tools/e2e."`
 	Conformance string   `placeholder:"DIR" type:"existingdir" help:"Add the tests that read FleetMind's recorded wire format and published presets from DIR."`
 }
 
 func (c checkCommand) Run(ctx context.Context) error {
-	return check.Run(ctx, os.Stdout, check.Options{Modules: c.Modules, Only: c.Only, Conformance: c.Conformance})
+	return check.Run(ctx, os.Stdout, check.Options{
+		Modules:     c.Modules,
+		Only:        c.Only,
+		Suites:      c.Suite,
+		Quick:       c.Quick,
+		Conformance: c.Conformance,
+	})
 }
 
 type releaseCommand struct {
@@ -88,16 +96,18 @@ type releaseCommand struct {
 }
 
 func (c releaseCommand) Run(ctx context.Context) error {
-	return printPaths(release.Build(ctx, c.Tag, c.Out, pack.Released, func(module string) error {
+	checkModule := func(module string) error {
 		return check.Run(ctx, os.Stdout, check.Options{Modules: []string{module}})
-	}))
+	}
+	archives, err := release.Build(ctx, c.Tag, c.Out, pack.Released, checkModule)
+	printPaths(archives)
+	return err
 }
 
-func printPaths(paths []string, err error) error {
+func printPaths(paths []string) {
 	for _, path := range paths {
 		fmt.Println(path)
 	}
-	return err
 }
 
 type packCommand struct {
@@ -113,34 +123,52 @@ func (c packCommand) Run(ctx context.Context) error {
 	}
 	platforms := []pack.Platform{pack.Native}
 	if c.Platform != nil {
-		if platforms, err = pack.ParsePlatforms(c.Platform); err != nil {
+		platforms, err = pack.ParsePlatforms(c.Platform)
+		if err != nil {
 			return err
 		}
 	}
-	return printPaths(pack.Dist(ctx, plugins, platforms, c.Out))
+	archives, err := pack.Dist(ctx, plugins, platforms, c.Out)
+	printPaths(archives)
+	return err
 }
 
 type genCommand struct{ modules }
 
 func (c genCommand) Run(ctx context.Context) error {
 	plugins, err := workspace.Plugins(c.Modules...)
-	for _, plugin := range plugins {
-		err = errors.Join(err, printPaths(gen.Write(ctx, plugin)))
+	if err != nil {
+		return err
 	}
-	return err
+	// A plugin that does not compile holds up no other.
+	var failures []error
+	for _, plugin := range plugins {
+		written, err := gen.Write(ctx, plugin)
+		printPaths(written)
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
 }
 
 type fetchCommand struct {
-	Program string `arg:"" enum:"node,host,moto,gitea,linters,chromium" help:"One of: ${enum}."`
+	Program string `arg:"" enum:"node,host,moto,gitea,linters,js-linters,chromium" help:"One of: ${enum}."`
+}
+
+var fetchers = map[string]func(context.Context) (string, error){
+	"node":       toolchain.Node,
+	"host":       toolchain.Host,
+	"moto":       toolchain.Moto,
+	"gitea":      toolchain.Gitea,
+	"linters":    toolchain.Linters,
+	"js-linters": toolchain.JSLinters,
+	"chromium":   toolchain.Chromium,
 }
 
 func (c fetchCommand) Run(ctx context.Context) error {
-	path, err := map[string]func(context.Context) (string, error){
-		"node": toolchain.Node, "host": toolchain.Host, "moto": toolchain.Moto, "gitea": toolchain.Gitea,
-		"linters": toolchain.Linters, "chromium": toolchain.Chromium,
-	}[c.Program](ctx)
-	if err == nil {
-		fmt.Println(path)
+	path, err := fetchers[c.Program](ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println(path)
+	return nil
 }

@@ -6,10 +6,41 @@ on:
 permissions:
   contents: read
 jobs:
-  check:
+  # Together the parts are the whole of `go run ./tools check`. A test in tools/internal/check keeps that true.
+  part:
+    name: ${{ matrix.name }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: lint
+            args: --only modules,generated,lint-go,lint-js,lint-workflows
+          - name: unit
+            args: --only unit-js,unit
+          - name: faults
+            args: --only faults
+          - name: e2e (demo)
+            args: --only e2e --suite demo
+          - name: e2e (fleetmind)
+            args: --only e2e --suite fleetmind
+          - name: e2e (runtimes)
+            args: --only e2e --suite runtimes
+          - name: e2e (other plugins)
+            args: --only e2e --suite spawnagent,headcrab,bridge
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/setup
-      - run: go run ./tools check
+      - run: go run ./tools check ${{ matrix.args }}
+
+  # One status for a branch's protection to require. A skipped job would count as passed, hence always().
+  check:
+    if: always()
+    needs: part
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    steps:
+      - run: test "$RESULT" = success
+        env:
+          RESULT: ${{ needs.part.result }}

@@ -8,10 +8,8 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/clawcrew/clawcrew/tools/internal/gen"
 	"github.com/clawcrew/clawcrew/tools/internal/toolchain"
@@ -24,11 +22,17 @@ type Options struct {
 	Modules []string
 	// Only limits it to the steps of these names.
 	Only []string
+	// Suites limits the e2e step to these folders of tools/e2e.
+	Suites []string
+	// Quick leaves out the slow steps unless Only names them. Its tests run without the race detector, and Go may
+	// reuse the result of a package that has not changed.
+	Quick bool
 	// Conformance is the absolute path of recorded wire formats and published
 	// presets, and adds the tests that read them.
 	Conformance string
 }
 
+// run is one use of the command.
 type run struct {
 	Options
 	out     io.Writer
@@ -39,50 +43,47 @@ type run struct {
 type step struct {
 	name string
 	do   func(*run, context.Context) error
+	// slow leaves the step out of a quick run.
+	slow bool
 }
 
 var steps = []step{
-	{"modules", (*run).checkModules},
-	{"generated", (*run).checkGenerated},
-	{"lint-go", (*run).lintGo},
-	{"lint-js", (*run).lintJS},
-	{"lint-workflows", (*run).lintWorkflows},
-	{"unit-js", (*run).nodeTests},
-	{"unit", (*run).unitTests},
-	{"faults", (*run).faultTests},
-	{"e2e", (*run).gatewayTests},
+	{name: "modules", do: (*run).checkModules, slow: true},
+	{name: "generated", do: (*run).checkGenerated},
+	{name: "lint-go", do: (*run).lintGo},
+	{name: "lint-js", do: (*run).lintJS},
+	{name: "lint-workflows", do: (*run).lintWorkflows},
+	{name: "unit-js", do: (*run).nodeTests},
+	{name: "unit", do: (*run).unitTests},
+	{name: "faults", do: (*run).faultTests},
+	{name: "e2e", do: (*run).gatewayTests, slow: true},
 }
 
 // Run runs the steps, all of them even after one has failed.
 func Run(ctx context.Context, out io.Writer, options Options) error {
-	r := &run{Options: options, out: out}
-	chosen, err := choose(options.Only)
+	chosen, err := chooseSteps(options)
 	if err != nil {
 		return err
 	}
-	if r.plugins, err = workspace.Plugins(options.Modules...); err != nil {
+	r, err := newRun(out, options)
+	if err != nil {
 		return err
 	}
-	if r.root, err = workspace.Root(); err != nil {
-		return err
-	}
+
 	// Each step fetches what it needs. Starting now lets downloads overlap compiling.
-	var fetches errgroup.Group
-	defer func() { _ = fetches.Wait() }() // The step that needs a program reports its failure.
+	var fetches sync.WaitGroup
+	defer fetches.Wait()
 	if options.Only == nil {
 		for _, fetch := range r.programs() {
-			fetches.Go(func() error { _, err := fetch(ctx); return err })
+			fetches.Go(func() { _, _ = fetch(ctx) }) // The step that needs a program reports its failure.
 		}
 	}
+
 	var failed []string
 	for _, step := range chosen {
-		fmt.Fprintln(out, "==", step.name)
-		began, verdict := time.Now(), "passed"
-		if err := step.do(r, ctx); err != nil {
-			fmt.Fprintln(out, err)
-			failed, verdict = append(failed, step.name), "FAILED"
+		if err := r.runStep(ctx, step); err != nil {
+			failed = append(failed, step.name)
 		}
-		fmt.Fprintf(out, "== %s %s in %s\n", step.name, verdict, time.Since(began).Round(time.Second))
 	}
 	if failed != nil {
 		return fmt.Errorf("failed: %v", failed)
@@ -90,46 +91,84 @@ func Run(ctx context.Context, out io.Writer, options Options) error {
 	return nil
 }
 
-func choose(only []string) (chosen []step, err error) {
+func newRun(out io.Writer, options Options) (*run, error) {
+	plugins, err := workspace.Plugins(options.Modules...)
+	if err != nil {
+		return nil, err
+	}
+	root, err := workspace.Root()
+	if err != nil {
+		return nil, err
+	}
+	suites, err := allSuites(root)
+	if err != nil {
+		return nil, err
+	}
+	for _, suite := range options.Suites {
+		if !slices.Contains(suites, suite) {
+			return nil, fmt.Errorf("no suite is named %q; the suites are %v", suite, suites)
+		}
+	}
+	return &run{Options: options, out: out, root: root, plugins: plugins}, nil
+}
+
+func chooseSteps(options Options) ([]step, error) {
 	var names []string
 	for _, step := range steps {
 		names = append(names, step.name)
-		if only == nil || slices.Contains(only, step.name) {
-			chosen = append(chosen, step)
-		}
 	}
-	for _, name := range only {
+	for _, name := range options.Only {
 		if !slices.Contains(names, name) {
 			return nil, fmt.Errorf("no step is named %q; the steps are %v", name, names)
 		}
 	}
-	return chosen, nil
+	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool {
+		if options.Only != nil {
+			return !slices.Contains(options.Only, s.name)
+		}
+		return options.Quick && s.slow
+	}), nil
 }
 
-// modules are the folders of the Go modules under check.
+// runStep runs a step, and prints how it came out.
+func (r *run) runStep(ctx context.Context, s step) error {
+	fmt.Fprintln(r.out, "==", s.name)
+	began := time.Now()
+	err := s.do(r, ctx)
+	verdict := "passed"
+	if err != nil {
+		fmt.Fprintln(r.out, err)
+		verdict = "FAILED"
+	}
+	fmt.Fprintf(r.out, "== %s %s in %s\n", s.name, verdict, time.Since(began).Round(time.Second))
+	return err
+}
+
+// modules returns the folders of the Go modules under check.
 func (r *run) modules() []string {
 	modules := slices.Clone(workspace.Shared)
 	for _, plugin := range r.plugins {
+		modules = append(modules, plugin.Libraries...)
 		modules = append(modules, plugin.Module)
 	}
 	return modules
 }
 
-// programs fetch what a whole run needs.
-func (r *run) programs() []func(context.Context) (string, error) {
-	programs := []func(context.Context) (string, error){toolchain.Host, toolchain.Linters, toolchain.JSLinters}
-	if slices.Contains(r.modules(), "fleetmind") {
-		programs = append(
-			programs,
-			toolchain.HostWithRuntimes,
-			toolchain.Moto,
-			toolchain.Gitea,
-			toolchain.Chromium,
-			toolchain.GitTools,
-			func(ctx context.Context) (string, error) { _, err := toolchain.Builders(ctx); return "", err },
-		)
+// checksFleetMind reports whether the run includes the plugin whose tests need servers, a browser and build tools.
+func (r *run) checksFleetMind() bool { return slices.Contains(r.modules(), "fleetmind") }
+
+type fetcher = func(context.Context) (string, error)
+
+// programs returns the functions that fetch what a whole run needs.
+func (r *run) programs() []fetcher {
+	programs := []fetcher{toolchain.Host, toolchain.Linters, toolchain.JSLinters}
+	if !r.checksFleetMind() {
+		return programs
 	}
-	return programs
+	if !r.Quick {
+		programs = append(programs, toolchain.HostWithRuntimes)
+	}
+	return append(programs, fleetMindPath)
 }
 
 // rareGC lets the compiler and the linter collect garbage less often, which saves much of a cold run.
@@ -138,114 +177,18 @@ const rareGC = "GOGC=400"
 // stream runs a program at the root, and shows what it prints.
 func (r *run) stream(ctx context.Context, env []string, name string, args ...string) error {
 	cmd := workspace.Command(ctx, r.root, append(env, rareGC), name, args...)
-	cmd.Stdout, cmd.Stderr = r.out, r.out
+	cmd.Stdout = r.out
+	cmd.Stderr = r.out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", filepath.Base(name), err)
 	}
 	return nil
 }
 
-func (r *run) checkGenerated(ctx context.Context) (err error) {
+func (r *run) checkGenerated(ctx context.Context) error {
+	var failures []error
 	for _, plugin := range r.plugins {
-		err = errors.Join(err, gen.Check(ctx, plugin))
+		failures = append(failures, gen.Check(ctx, plugin))
 	}
-	return err
-}
-
-// nodeTests runs the tests in each plugin's test folder, which packing leaves out.
-func (r *run) nodeTests(ctx context.Context) error {
-	var files []string
-	for _, plugin := range r.plugins {
-		found, err := filepath.Glob(filepath.Join(plugin.Dir, "test", "*.test.js"))
-		if err != nil {
-			return err
-		}
-		files = append(files, found...)
-	}
-	if files == nil {
-		return nil // Given no file, Node would search the whole repository.
-	}
-	node, err := toolchain.Node(ctx)
-	if err != nil {
-		return err
-	}
-	return r.stream(
-		ctx,
-		[]string{"AWS_EC2_METADATA_DISABLED=true"},
-		filepath.Join(node, "node"),
-		append([]string{"--test", "--test-reporter=dot"}, files...)...)
-}
-
-// faultRun kills processes by the clock. Beside other tests, they would be killed before they got anything done.
-const faultRun = "/fleetmind/testbed/faultrun"
-
-func (r *run) unitTests(ctx context.Context) error {
-	list := []string{"list", "./tools", "./tools/internal/..."}
-	for _, module := range r.modules() {
-		if module != "tools" {
-			list = append(list, "./"+module+"/...")
-		}
-	}
-	listed, err := workspace.Output(workspace.Command(ctx, r.root, nil, "go", list...))
-	if err != nil {
-		return err
-	}
-	return r.test(
-		ctx,
-		slices.DeleteFunc(strings.Fields(listed), func(path string) bool { return strings.HasSuffix(path, faultRun) }),
-	)
-}
-
-func (r *run) faultTests(ctx context.Context) error {
-	if !slices.Contains(r.modules(), "fleetmind") {
-		return nil
-	}
-	return r.test(ctx, []string{"." + faultRun})
-}
-
-func (r *run) gatewayTests(ctx context.Context) error {
-	if r.Modules == nil {
-		// The longest start first, so that none is left to run alone at the end.
-		return r.test(
-			ctx,
-			[]string{
-				"./tools/e2e/demo",
-				"./tools/e2e/fleetmind",
-				"./tools/e2e/runtimes",
-				"./tools/e2e/spawnagent",
-				"./tools/e2e/...",
-			},
-		)
-	}
-	packages := []string{"./tools/e2e/bridge"}
-	for _, module := range r.Modules {
-		if packages = append(packages, "./tools/e2e/"+module); module == "fleetmind" {
-			packages = append(packages, "./tools/e2e/runtimes")
-		}
-	}
-	return r.test(ctx, packages)
-}
-
-func (r *run) test(ctx context.Context, packages []string) error {
-	// Tests build and run programs that the test cache knows nothing of, hence -count.
-	args := []string{"test", "-race", "-trimpath", "-vet=off", "-count=1", "-timeout=45m", "-gcflags=all=-dwarf=false"}
-	env := []string{
-		"AWS_EC2_METADATA_DISABLED=true",
-		"GORACE=atexit_sleep_ms=0",
-	} // Otherwise each program waits a second as it exits.
-	if r.Conformance != "" {
-		args, env = append(args, "-tags=conformance"), append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
-	}
-	if slices.Contains(r.modules(), "fleetmind") {
-		moto, motoErr := toolchain.Moto(ctx)
-		gitea, giteaErr := toolchain.Gitea(ctx)
-		_, browserErr := toolchain.Chromium(ctx)
-		_, gitErr := toolchain.GitTools(ctx)
-		builders, buildersErr := toolchain.Builders(ctx)
-		if err := errors.Join(motoErr, giteaErr, browserErr, gitErr, buildersErr); err != nil {
-			return err
-		}
-		env = append(env, toolchain.PathWith(append(builders, moto, gitea)...))
-	}
-	return r.stream(ctx, env, "go", append(args, packages...)...)
+	return errors.Join(failures...)
 }

@@ -12,41 +12,51 @@ import (
 )
 
 // checkModules makes sure that each module is tidy, in step with the others, and builds without them.
-func (r *run) checkModules(ctx context.Context) (err error) {
+func (r *run) checkModules(ctx context.Context) error {
+	var failures []error
 	var files []string
-	alone := append(workspace.BuildEnv(), "GOWORK=off", rareGC)
 	for _, module := range r.modules() {
 		dir := filepath.Join(r.root, module)
 		files = append(files, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.sum"))
-		_, tidyErr := workspace.Output(workspace.Command(ctx, dir, alone, "go", "mod", "tidy", "-diff"))
-		_, buildErr := workspace.Output(workspace.Command(ctx, dir, alone, "go", "build", "-o", os.DevNull, "./..."))
-		if failure := errors.Join(tidyErr, buildErr); failure != nil {
-			err = errors.Join(err, fmt.Errorf("in %s: %w", module, failure))
+		if err := checkAlone(ctx, dir); err != nil {
+			failures = append(failures, fmt.Errorf("in %s: %w", module, err))
 		}
 	}
-	return errors.Join(
-		err,
-		unchangedBy("go work sync", files, func() error { return r.stream(ctx, nil, "go", "work", "sync") }),
-	)
+	sync := func() error { return r.stream(ctx, nil, "go", "work", "sync") }
+	failures = append(failures, unchangedBy("go work sync", files, sync))
+	return errors.Join(failures...)
+}
+
+// checkAlone checks a module as it is outside the workspace.
+func checkAlone(ctx context.Context, dir string) error {
+	env := append(workspace.BuildEnv(), "GOWORK=off", rareGC)
+	_, untidy := workspace.Output(workspace.Command(ctx, dir, env, "go", "mod", "tidy", "-diff"))
+	_, broken := workspace.Output(workspace.Command(ctx, dir, env, "go", "build", "-o", os.DevNull, "./..."))
+	return errors.Join(untidy, broken)
 }
 
 // unchangedBy fails if a command changes one of the files, and puts that file back.
-func unchangedBy(name string, files []string, command func() error) (err error) {
+func unchangedBy(name string, files []string, command func() error) error {
 	before := map[string][]byte{}
 	for _, file := range files {
-		if before[file], err = os.ReadFile(file); err != nil {
+		content, err := os.ReadFile(file)
+		if err != nil {
 			return err
 		}
+		before[file] = content
 	}
-	err = command()
+
+	// A command that fails may have changed files too.
+	failures := []error{command()}
 	for _, file := range files {
-		if after, readErr := os.ReadFile(file); readErr != nil || !bytes.Equal(after, before[file]) {
-			err = errors.Join(
-				err,
-				fmt.Errorf("`%s` changes %s; run it and commit", name, file),
-				os.WriteFile(file, before[file], 0o644),
-			)
+		after, err := os.ReadFile(file)
+		if err == nil && bytes.Equal(after, before[file]) {
+			continue
+		}
+		failures = append(failures, fmt.Errorf("`%s` changes %s; run it and commit", name, file))
+		if err := os.WriteFile(file, before[file], 0o644); err != nil {
+			failures = append(failures, fmt.Errorf("put the file back: %w", err))
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }

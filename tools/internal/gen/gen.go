@@ -21,59 +21,88 @@ const tableStart, tableEnd = "<!-- config -->", "<!-- /config -->"
 
 // Stale returns, by path, the right contents of each generated file that differs from them.
 func Stale(ctx context.Context, plugin workspace.Plugin) (map[string]string, error) {
-	out, err := workspace.Output(
-		workspace.Command(ctx, plugin.Dir, workspace.BuildEnv(), "go", "run", "./cmd/"+plugin.Binary, "--declare"),
+	declare := workspace.Command(
+		ctx,
+		plugin.Dir,
+		workspace.BuildEnv(),
+		"go",
+		"run",
+		"./cmd/"+plugin.Binary,
+		"--declare",
 	)
+	out, err := workspace.Output(declare)
 	if err != nil {
 		return nil, err
 	}
 	var generated bridge.Generated
 	if err := json.Unmarshal([]byte(out), &generated); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the declaration of %s: %w", plugin.Module, err)
 	}
 	return compare(plugin, generated)
 }
 
 func compare(plugin workspace.Plugin, generated bridge.Generated) (map[string]string, error) {
-	manual, err := os.ReadFile(plugin.Manual)
-	before, rest, _ := strings.Cut(string(manual), tableStart)
-	_, after, found := strings.Cut(rest, tableEnd)
-	if !found {
-		return nil, errors.Join(
-			fmt.Errorf("%s needs %s and %s around its config table", plugin.Manual, tableStart, tableEnd),
-			err,
-		)
+	manual, err := withConfigTable(plugin.Manual, generated.ConfigTable)
+	if err != nil {
+		return nil, err
 	}
-	want := map[string]string{plugin.Manual: before + tableStart + "\n" + generated.ConfigTable + tableEnd + after}
+	want := map[string]string{plugin.Manual: manual}
 	for name, text := range generated.Files {
 		want[filepath.Join(plugin.Dir, name)] = text
 	}
+
+	stale := map[string]string{}
 	for path, text := range want {
 		have, err := os.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+			return nil, fmt.Errorf("read a generated file: %w", err)
 		}
-		if string(have) == text {
-			delete(want, path)
+		if string(have) != text {
+			stale[path] = text
 		}
 	}
-	return want, nil
+	return stale, nil
+}
+
+// withConfigTable returns the text of a manual, with a table in place of the one that it has.
+func withConfigTable(manual, table string) (string, error) {
+	text, err := os.ReadFile(manual)
+	if err != nil {
+		return "", fmt.Errorf("read the manual: %w", err)
+	}
+	before, rest, _ := strings.Cut(string(text), tableStart)
+	_, after, found := strings.Cut(rest, tableEnd)
+	if !found {
+		return "", fmt.Errorf("%s needs %s and %s around its config table", manual, tableStart, tableEnd)
+	}
+	return before + tableStart + "\n" + table + tableEnd + after, nil
 }
 
 // Write brings a plugin's generated files up to date, and returns the paths that changed.
 func Write(ctx context.Context, plugin workspace.Plugin) ([]string, error) {
 	stale, err := Stale(ctx, plugin)
-	for path, text := range stale {
-		err = errors.Join(err, os.WriteFile(path, []byte(text), 0o644))
+	if err != nil {
+		return nil, err
 	}
-	return slices.Sorted(maps.Keys(stale)), err
+	var written []string
+	for _, path := range slices.Sorted(maps.Keys(stale)) {
+		if err := os.WriteFile(path, []byte(stale[path]), 0o644); err != nil {
+			return written, fmt.Errorf("write a generated file: %w", err)
+		}
+		written = append(written, path)
+	}
+	return written, nil
 }
 
 // Check fails if a generated file is stale.
 func Check(ctx context.Context, plugin workspace.Plugin) error {
 	stale, err := Stale(ctx, plugin)
-	if len(stale) > 0 {
-		return fmt.Errorf("stale: %s; run `go run ./tools gen`", strings.Join(slices.Sorted(maps.Keys(stale)), ", "))
+	if err != nil {
+		return err
 	}
-	return err
+	if len(stale) > 0 {
+		paths := slices.Sorted(maps.Keys(stale))
+		return fmt.Errorf("stale: %s; run `go run ./tools gen`", strings.Join(paths, ", "))
+	}
+	return nil
 }

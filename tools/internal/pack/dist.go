@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,104 +26,146 @@ var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // Dist writes into out, for each plugin, an archive for each platform, and a
 // folder and a git repository for one: this machine's if it is among them, else
 // the first. It returns the archives' paths.
-func Dist(
-	ctx context.Context,
-	plugins []workspace.Plugin,
-	platforms []Platform,
-	out string,
-) (archives []string, err error) {
-	if out, err = filepath.Abs(out); err != nil {
-		return nil, err
+func Dist(ctx context.Context, plugins []workspace.Plugin, platforms []Platform, out string) ([]string, error) {
+	out, err := filepath.Abs(out)
+	if err != nil {
+		return nil, fmt.Errorf("find the folder for the packages: %w", err)
 	}
-	unpacked := platforms[max(slices.Index(platforms, Native), 0)]
+	unpacked := platforms[0]
+	if slices.Contains(platforms, Native) {
+		unpacked = Native
+	}
+
+	var archives []string
 	for _, plugin := range plugins {
-		if folder := filepath.Join(out, plugin.Module); exists(folder) && !exists(filepath.Join(folder, "loader.js")) {
+		folder := filepath.Join(out, plugin.Module)
+		if exists(folder) && !isPackage(folder) {
 			return nil, fmt.Errorf("%s is there already, and is not a package; choose another --out", folder)
 		}
 		for _, platform := range platforms {
-			archive, err := one(ctx, plugin, platform, out, platform == unpacked)
+			archive, err := packOne(ctx, plugin, platform, out, platform == unpacked)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("pack %s for %s: %w", plugin.Module, platform, err)
 			}
 			archives = append(archives, archive)
 		}
 	}
-	return archives, writeChecksums(out)
+	if err := writeChecksums(out); err != nil {
+		return archives, fmt.Errorf("write the checksums: %w", err)
+	}
+	return archives, nil
 }
 
-func one(ctx context.Context, plugin workspace.Plugin, platform Platform, out string, keepFolder bool) (string, error) {
+func isPackage(folder string) bool { return exists(filepath.Join(folder, "loader.js")) }
+
+// packOne writes a plugin's archive for one platform, and returns its path.
+// With keepFolder, it also leaves the package as a folder and as a repository.
+func packOne(
+	ctx context.Context,
+	plugin workspace.Plugin,
+	platform Platform,
+	out string,
+	keepFolder bool,
+) (string, error) {
 	manifest, err := workspace.ReadManifest(plugin.Dir)
 	if err != nil {
 		return "", err
 	}
+
+	// A run that was killed may have left this folder.
 	staging := filepath.Join(out, "."+plugin.Module+".partial")
-	defer os.RemoveAll(staging)
-	if err := errors.Join(os.RemoveAll(staging), Folder(ctx, plugin, platform, staging)); err != nil {
+	if err := os.RemoveAll(staging); err != nil {
 		return "", err
 	}
-	archive := filepath.Join(
-		out,
-		fmt.Sprintf("%s-%s-%s-%s.tgz", plugin.Module, manifest.Version, platform.OS, platform.Arch),
-	)
-	if err := Archive(staging, archive, gzip.DefaultCompression); err != nil || !keepFolder {
-		return archive, err
+	defer os.RemoveAll(staging)
+	if err := Folder(ctx, plugin, platform, staging); err != nil {
+		return "", err
 	}
+
+	name := fmt.Sprintf("%s-%s-%s-%s.tgz", plugin.Module, manifest.Version, platform.OS, platform.Arch)
+	archive := filepath.Join(out, name)
+	if err := Archive(staging, archive, gzip.DefaultCompression); err != nil {
+		return "", err
+	}
+	if !keepFolder {
+		return archive, nil
+	}
+
 	folder := filepath.Join(out, plugin.Module)
-	if err := errors.Join(os.RemoveAll(folder), os.RemoveAll(folder+".git"), os.Rename(staging, folder)); err != nil {
+	for _, old := range []string{folder, folder + ".git"} {
+		if err := os.RemoveAll(old); err != nil {
+			return "", err
+		}
+	}
+	if err := os.Rename(staging, folder); err != nil {
 		return "", err
 	}
 	return archive, Repository(ctx, folder, manifest.Name+" "+manifest.Version)
 }
 
-// Archive writes a package's folder as npm would, under "package/", at a level of gzip's.
+// Archive writes a package's folder as npm would, under "package/". The level is one of gzip's.
 func Archive(dir, path string, level int) error {
+	packed, err := tarball(dir, level)
+	if err != nil {
+		return fmt.Errorf("archive %s: %w", dir, err)
+	}
+	return os.WriteFile(path, packed, 0o644)
+}
+
+func tarball(dir string, level int) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper, err := gzip.NewWriterLevel(&packed, level)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	writer := tar.NewWriter(zipper)
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil {
-			return err
-		}
-		header := &tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content)), ModTime: stamp}
-		if strings.HasPrefix(name, "bin/") {
-			header.Mode = 0o755
-		}
-		if err := writer.WriteHeader(header); err != nil {
-			return err
-		}
-		_, err = writer.Write(content)
-		return err
+		return addFile(writer, dir, name)
 	})
-	if err := errors.Join(err, writer.Close(), zipper.Close()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	if err := zipper.Close(); err != nil {
+		return nil, err
+	}
+	return packed.Bytes(), nil
+}
+
+func addFile(writer *tar.Writer, dir, name string) error {
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, packed.Bytes(), 0o644)
+	header := &tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content)), ModTime: stamp}
+	if strings.HasPrefix(name, "bin/") {
+		header.Mode = 0o755
+	}
+	if err := writer.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = writer.Write(content)
+	return err
 }
 
 // Repository makes a bare repository beside a package's folder, with the
 // package as its one commit. The user's own git settings have no say in it.
 func Repository(ctx context.Context, folder, message string) error {
 	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+	date := stamp.Format(time.RFC3339)
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		env = append(
-			env,
-			role+"_NAME=Clawcrew",
-			role+"_EMAIL=pack@clawcrew.invalid",
-			role+"_DATE="+stamp.Format(time.RFC3339),
-		)
+		env = append(env, role+"_NAME=Clawcrew", role+"_EMAIL=pack@clawcrew.invalid", role+"_DATE="+date)
 	}
-	in := []string{"--git-dir=" + folder + ".git", "--work-tree=" + folder}
+	bare := folder + ".git"
 	for _, args := range [][]string{
-		{"init", "--bare", "--initial-branch=main", "--template=", folder + ".git"},
-		slices.Concat(in, []string{"add", "--all", "--force"}),
-		slices.Concat(in, []string{"commit", "--message", message}),
+		{"init", "--bare", "--initial-branch=main", "--template=", bare},
+		{"--git-dir", bare, "--work-tree", folder, "add", "--all", "--force"},
+		{"--git-dir", bare, "--work-tree", folder, "commit", "--message", message},
 	} {
 		if _, err := workspace.Output(workspace.Command(ctx, folder, env, "git", args...)); err != nil {
 			return err

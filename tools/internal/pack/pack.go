@@ -3,7 +3,6 @@ package pack
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,14 +22,14 @@ func (p Platform) String() string { return p.OS + "/" + p.Arch }
 
 var (
 	// Native is this machine's platform.
-	Native = Platform{runtime.GOOS, runtime.GOARCH}
+	Native = Platform{OS: runtime.GOOS, Arch: runtime.GOARCH}
 	// Released are the platforms that a release has packages for.
 	Released = []Platform{
-		{"linux", "amd64"},
-		{"linux", "arm64"},
-		{"darwin", "amd64"},
-		{"darwin", "arm64"},
-		{"windows", "amd64"},
+		{OS: "linux", Arch: "amd64"},
+		{OS: "linux", Arch: "arm64"},
+		{OS: "darwin", Arch: "amd64"},
+		{OS: "darwin", Arch: "arm64"},
+		{OS: "windows", Arch: "amd64"},
 	}
 )
 
@@ -41,14 +40,12 @@ func ParsePlatforms(names []string) ([]Platform, error) {
 		if name == "all" {
 			return Released, nil
 		}
-		i := slices.IndexFunc(
-			Released,
-			func(p Platform) bool { return p.String() == strings.Replace(name, "-", "/", 1) },
-		)
-		if i < 0 {
+		system, arch, _ := strings.Cut(strings.Replace(name, "-", "/", 1), "/")
+		platform := Platform{OS: system, Arch: arch}
+		if !slices.Contains(Released, platform) {
 			return nil, fmt.Errorf("unknown platform %q; choose from %v, or all", name, Released)
 		}
-		platforms = append(platforms, Released[i])
+		platforms = append(platforms, platform)
 	}
 	return platforms, nil
 }
@@ -58,6 +55,17 @@ func Folder(ctx context.Context, plugin workspace.Plugin, platform Platform, dir
 	if err := Loader(dir); err != nil {
 		return err
 	}
+	if err := copySources(plugin, dir); err != nil {
+		return fmt.Errorf("copy the files of %s: %w", plugin.Module, err)
+	}
+	if err := copyManual(plugin, filepath.Join(dir, "docs")); err != nil {
+		return fmt.Errorf("copy the manual of %s: %w", plugin.Module, err)
+	}
+	return Binary(ctx, filepath.Join(plugin.Dir, "cmd", plugin.Binary), platform, dir)
+}
+
+// copySources copies the files that go into a package as they are.
+func copySources(plugin workspace.Plugin, dir string) error {
 	files, err := filepath.Glob(filepath.Join(plugin.Dir, "*.js"))
 	if err != nil {
 		return err
@@ -66,24 +74,31 @@ func Folder(ctx context.Context, plugin workspace.Plugin, platform Platform, dir
 		files = append(files, filepath.Join(plugin.Dir, name))
 	}
 	for _, file := range files {
-		err = errors.Join(err, copyFile(file, dir))
-	}
-	err = errors.Join(err, copyFile(plugin.Manual, filepath.Join(dir, "docs")))
-	for _, picture := range plugin.Pictures {
-		err = errors.Join(
-			err,
-			copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), filepath.Join(dir, "docs")),
-		)
-	}
-	for _, name := range []string{"js", "subagents"} {
-		if source := filepath.Join(plugin.Dir, name); exists(source) {
-			err = errors.Join(err, os.CopyFS(filepath.Join(dir, name), os.DirFS(source)))
+		if err := copyFile(file, dir); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
+
+	// Only some plugins have a folder of JavaScript, or of presets.
+	for _, name := range []string{"js", "subagents"} {
+		source := filepath.Join(plugin.Dir, name)
+		if !exists(source) {
+			continue
+		}
+		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(source)); err != nil {
+			return err
+		}
 	}
-	return Binary(ctx, filepath.Join(plugin.Dir, "cmd", plugin.Binary), platform, dir)
+	return nil
+}
+
+func copyManual(plugin workspace.Plugin, dir string) error {
+	for _, picture := range plugin.Pictures {
+		if err := copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), dir); err != nil {
+			return err
+		}
+	}
+	return copyFile(plugin.Manual, dir)
 }
 
 // Loader writes the shared JavaScript into a package's folder.
@@ -92,7 +107,10 @@ func Loader(dir string) error {
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(dir, scripts)
+	if err := os.CopyFS(dir, scripts); err != nil {
+		return fmt.Errorf("write the loader: %w", err)
+	}
+	return nil
 }
 
 // Binary builds the main package in source into the bin folder of a package:
@@ -103,8 +121,8 @@ func Binary(ctx context.Context, source string, platform Platform, dir string) e
 		return err
 	}
 	env := append(workspace.BuildEnv(), "GOOS="+platform.OS, "GOARCH="+platform.Arch, "GOAMD64=v1", "GOARM64=v8.0")
-	_, err = workspace.Output(workspace.Command(ctx, source, env,
-		"go", "build", "-ldflags=-s -w -buildid=", "-o", bin+string(filepath.Separator), "."))
+	args := []string{"build", "-ldflags=-s -w -buildid=", "-o", bin + string(filepath.Separator), "."}
+	_, err = workspace.Output(workspace.Command(ctx, source, env, "go", args...))
 	return err
 }
 

@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"debug/buildinfo"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -38,28 +40,46 @@ func TestPackingIsCompleteAndReproducible(t *testing.T) {
 		"LICENSE README.md bin/headcrab child.js declaration.json docs/headcrab.md index.js loader.js openclaw.plugin.json package.js package.json run.js",
 	)
 	packed := strings.ReplaceAll(must(workspace.Output(exec.Command("tar", "-tzf", archive))), "package/", "")
+	repository := filepath.Join(first, "headcrab.git")
 	committed := must(
-		workspace.Output(
-			exec.Command(
-				"git",
-				"--git-dir",
-				filepath.Join(first, "headcrab.git"),
-				"ls-tree",
-				"-r",
-				"--name-only",
-				"HEAD",
-			),
-		),
+		workspace.Output(exec.Command("git", "--git-dir", repository, "ls-tree", "-r", "--name-only", "HEAD")),
 	)
-	if diff := cmp.Diff(
-		[][]string{files, files},
-		[][]string{strings.Fields(packed), strings.Fields(committed)},
-	); diff != "" {
-		t.Error(diff)
+	if diff := cmp.Diff(files, strings.Fields(packed)); diff != "" {
+		t.Errorf("the archive: %s", diff)
+	}
+	if diff := cmp.Diff(files, strings.Fields(committed)); diff != "" {
+		t.Errorf("the repository: %s", diff)
 	}
 	built := must(buildinfo.ReadFile(filepath.Join(first, "headcrab", "bin", "headcrab"))).String()
 	if !strings.Contains(built, "CGO_ENABLED=0") || !strings.Contains(built, "-trimpath=true") {
 		t.Errorf("the binary is not static, or knows where it was built:\n%s", built)
+	}
+}
+
+func TestPackageHasEveryFileThatItsJavaScriptImports(t *testing.T) {
+	relativeImport := regexp.MustCompile(`from "(\.[^"]+)"`)
+	for _, plugin := range must(workspace.Plugins()) {
+		dir := t.TempDir()
+		if err := Loader(dir); err != nil {
+			t.Fatal(err)
+		}
+		if err := copySources(plugin, dir); err != nil {
+			t.Fatal(err)
+		}
+		err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || filepath.Ext(path) != ".js" {
+				return err
+			}
+			for _, match := range relativeImport.FindAllStringSubmatch(string(must(os.ReadFile(path))), -1) {
+				if !exists(filepath.Join(filepath.Dir(path), match[1])) {
+					t.Errorf("%s: %s imports %s, which is not packed", plugin.Module, filepath.Base(path), match[1])
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

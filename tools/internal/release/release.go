@@ -34,11 +34,13 @@ func Build(
 		return nil, err
 	}
 	if manifest.Version != version {
+		const advice = "set Version in its declaration, run `go run ./tools gen`, and tag that commit"
 		return nil, fmt.Errorf(
-			"the tag says %s and the manifest of %s says %s; set Version in its declaration, run `go run ./tools gen`, and tag that commit",
+			"the tag says %s and the manifest of %s says %s; %s",
 			version,
 			module,
 			manifest.Version,
+			advice,
 		)
 	}
 	if err := check(module); err != nil {

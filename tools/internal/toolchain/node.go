@@ -22,13 +22,9 @@ func Node(ctx context.Context) (string, error) {
 	}
 	dir, err := conda(ctx, "node", fmt.Sprintf("nodejs>=%d.%d,<%d", nodeMajor, nodeMinor, nodeMajor+1))
 	if errors.Is(err, errNoMicromamba) {
-		return "", fmt.Errorf(
-			"this needs Node %d (%[1]d.%d or later) with npm, and %w. Get it from https://nodejs.org/en/download, or let micromamba fetch it: %w",
-			nodeMajor,
-			nodeMinor,
-			unfit,
-			errNoMicromamba,
-		)
+		needed := fmt.Sprintf("Node %d (%d.%d or later) with npm", nodeMajor, nodeMajor, nodeMinor)
+		const advice = "Get it from https://nodejs.org/en/download, or let micromamba fetch it"
+		return "", fmt.Errorf("this needs %s, and %w. %s: %w", needed, unfit, advice, errNoMicromamba)
 	}
 	return dir, err
 }
@@ -39,16 +35,15 @@ func nodeOnPath(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", errors.New("no node is on PATH")
 	}
-	// A version manager puts a shim on PATH, which would not work in a gateway's throwaway home. So ask for the real program.
-	answer, err := workspace.Output(
-		workspace.Command(ctx, "", nil, found, "--print", `process.version + " " + process.execPath`),
-	)
+	// A version manager puts a shim on PATH, which would not work in a gateway's throwaway home.
+	// So ask for the real program.
+	ask := workspace.Command(ctx, "", nil, found, "--print", `process.version + " " + process.execPath`)
+	answer, err := workspace.Output(ask)
 	if err != nil {
 		return "", fmt.Errorf("%s does not run (%w)", found, err)
 	}
 	version, program, _ := strings.Cut(strings.TrimSpace(answer), " ")
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "v%d.%d.", &major, &minor); err != nil || major != nodeMajor || minor < nodeMinor {
+	if !fits(version) {
 		return "", fmt.Errorf("%s is %s", found, version)
 	}
 	// Some package managers keep npm only beside the link on PATH.
@@ -58,4 +53,13 @@ func nodeOnPath(ctx context.Context) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s has no npm beside it", found)
+}
+
+// fits reports whether OpenClaw runs on a version of Node, such as "v24.16.0".
+func fits(version string) bool {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "v%d.%d.", &major, &minor); err != nil {
+		return false
+	}
+	return major == nodeMajor && minor >= nodeMinor
 }

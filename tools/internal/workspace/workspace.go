@@ -3,13 +3,10 @@
 package workspace
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,18 +15,22 @@ import (
 // Root finds the folder with go.work, at or above the current one.
 func Root() (string, error) {
 	dir, err := os.Getwd()
-	for ; err == nil; dir = filepath.Dir(dir) {
+	if err != nil {
+		return "", fmt.Errorf("find the checkout: %w", err)
+	}
+	for {
 		if _, err := os.Stat(filepath.Join(dir, "go.work")); err == nil {
 			return dir, nil
 		}
-		if dir == filepath.Dir(dir) {
+		parent := filepath.Dir(dir)
+		if parent == dir {
 			return "", errors.New("no go.work here or above; run this inside the Clawcrew checkout")
 		}
+		dir = parent
 	}
-	return "", err
 }
 
-// Shared are the folders of the Go modules that are not plugins.
+// Shared lists the folders of the Go modules that every plugin stands on.
 var Shared = []string{"core", "tools/bridge", "tools"}
 
 // Plugin is a module that is released as an OpenClaw plugin.
@@ -45,6 +46,8 @@ type Plugin struct {
 	// Manual is its page, from the root, and Pictures the files beside it that it shows.
 	Manual   string
 	Pictures []string
+	// Libraries lists the folders of the Go modules that it stands on, besides the shared ones.
+	Libraries []string
 	// Dir is its folder.
 	Dir string
 }
@@ -67,12 +70,13 @@ var plugins = []Plugin{
 		Manual:        "docs/spawn-agent.md",
 	},
 	{
-		Module:   "fleetmind",
-		Binary:   "fleetmind-delegation",
-		ID:       "fleetmind-delegation",
-		Command:  "fleetmind",
-		Manual:   "docs/fleetmind.md",
-		Pictures: []string{"board.png"},
+		Module:    "fleetmind",
+		Binary:    "fleetmind-delegation",
+		ID:        "fleetmind-delegation",
+		Command:   "fleetmind",
+		Manual:    "docs/fleetmind.md",
+		Pictures:  []string{"board.png"},
+		Libraries: []string{"tools/verify"},
 	},
 }
 
@@ -87,7 +91,8 @@ func Plugins(modules ...string) ([]Plugin, error) {
 	for _, plugin := range plugins {
 		known = append(known, plugin.Module)
 		if len(modules) == 0 || slices.Contains(modules, plugin.Module) {
-			plugin.Dir, plugin.Manual = filepath.Join(root, plugin.Module), filepath.Join(root, plugin.Manual)
+			plugin.Dir = filepath.Join(root, plugin.Module)
+			plugin.Manual = filepath.Join(root, plugin.Manual)
 			found = append(found, plugin)
 		}
 	}
@@ -107,37 +112,14 @@ type Manifest struct {
 }
 
 // ReadManifest reads the manifest of the module or package in dir.
-func ReadManifest(dir string) (manifest Manifest, err error) {
+func ReadManifest(dir string) (Manifest, error) {
 	text, err := os.ReadFile(filepath.Join(dir, "openclaw.plugin.json"))
-	if err == nil {
-		err = json.Unmarshal(text, &manifest)
+	if err != nil {
+		return Manifest{}, fmt.Errorf("read a plugin's manifest: %w", err)
 	}
-	return manifest, err
-}
-
-// BuildEnv makes a build static, and free of this machine's paths and of debug
-// data. Whatever can do so uses it, so that the large dependencies are compiled once.
-func BuildEnv() []string {
-	return []string{
-		"CGO_ENABLED=0",
-		"GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false -gcflags=all=-dwarf=false",
+	var manifest Manifest
+	if err := json.Unmarshal(text, &manifest); err != nil {
+		return Manifest{}, fmt.Errorf("read the manifest in %s: %w", dir, err)
 	}
-}
-
-// Command prepares a program to run in dir, with env added to the environment.
-func Command(ctx context.Context, dir string, env []string, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), env...)
-	return cmd
-}
-
-// Output runs cmd and returns its standard output. An error holds all that it printed.
-func Output(cmd *exec.Cmd) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return stdout.String(), fmt.Errorf("%s: %w\n%s%s", strings.Join(cmd.Args, " "), err, &stdout, &stderr)
-	}
-	return stdout.String(), nil
+	return manifest, nil
 }
