@@ -1,22 +1,37 @@
 package browser
 
 import (
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// Two clicks that are nearer than this, in pixels and in time, may be taken for a double click.
+const (
+	doubleClickDistance = 20
+	doubleClickTime     = 700 * time.Millisecond
 )
 
 // Tab is one test's page. Its methods end the test if they fail.
 type Tab struct {
-	browser *Browser
-	session string
-	t       testing.TB
-	// The mouse is at one point, and last clicked at another.
-	mouse, clicked point
-	clickedAt      time.Time
+	// ctx is chromedp's handle on the tab.
+	ctx context.Context
+	t   testing.TB
+
+	mouse       point
+	lastClick   point
+	lastClickAt time.Time
 }
 
 type point struct{ X, Y float64 }
@@ -24,73 +39,80 @@ type point struct{ X, Y float64 }
 // Tab opens an empty tab, which acts as the one in front until the test ends.
 func (b *Browser) Tab(t testing.TB) *Tab {
 	t.Helper()
-	tab := &Tab{browser: b, t: t}
-	var made struct{ TargetID, SessionID string }
-	tab.call("Target.createTarget", params{"url": "about:blank", "newWindow": true}, &made)
-	t.Cleanup(func() { _ = b.call("", "Target.closeTarget", params{"targetId": made.TargetID}, nil) })
-	tab.call("Target.attachToTarget", params{"targetId": made.TargetID, "flatten": true}, &made)
-	tab.session = made.SessionID
-	tab.call("Emulation.setFocusEmulationEnabled", params{"enabled": true}, nil)
-	tab.call("Emulation.setLocaleOverride", params{"locale": "en-GB"}, nil)
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	t.Cleanup(closeTab)
+	tab := &Tab{ctx: ctx, t: t}
+	call(tab, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	call(tab, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: "en-GB"})
 	tab.Resize(1280, 800)
 	return tab
 }
 
-func (tab *Tab) call(method string, in params, result any) {
+// do runs an action of chromedp's in the tab.
+func (tab *Tab) do(action chromedp.Action[chromedp.Void]) {
 	tab.t.Helper()
-	if err := tab.browser.call(tab.session, method, in, result); err != nil {
+	if err := chromedp.Do(tab.ctx, action); err != nil {
 		tab.t.Fatal(err)
 	}
 }
 
+// call runs a command of the DevTools protocol that chromedp has no action for.
+func call[P, R any](tab *Tab, command cdp.Command[P, R], params P) R {
+	tab.t.Helper()
+	result, err := chromedp.Call(tab.ctx, command, params)
+	if err != nil {
+		tab.t.Fatal(err)
+	}
+	return result
+}
+
 // Resize sets the size of the screen, in pixels.
 func (tab *Tab) Resize(width, height int) {
-	tab.call(
-		"Emulation.setDeviceMetricsOverride",
-		params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false},
-		nil,
-	)
+	tab.t.Helper()
+	tab.do(chromedp.EmulateViewport(int64(width), int64(height)))
 }
 
 // Prefer sets the color scheme to "light" or "dark".
 func (tab *Tab) Prefer(scheme string) {
-	tab.call(
-		"Emulation.setEmulatedMedia",
-		params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}},
-		nil,
-	)
+	tab.t.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 }
 
 // SetTimezone takes a name such as "Asia/Tokyo".
 func (tab *Tab) SetTimezone(name string) {
-	tab.call("Emulation.setTimezoneOverride", params{"timezoneId": name}, nil)
+	tab.t.Helper()
+	call(tab, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name})
 }
 
 // Open goes to an address, and waits until its page has loaded.
 func (tab *Tab) Open(url string) {
 	tab.t.Helper()
-	tab.call("Page.navigate", params{"url": url}, nil)
+	// chromedp.Navigate waits for a load, and none comes when only the fragment of the address changes.
+	call(tab, page.Navigate, page.NavigateParams{URL: url})
 	tab.Until("location.protocol === 'http:'")
 }
 
-// eval gives each script $, for querySelector, and runs it only in a page that has loaded.
+// scriptFrame runs a script only in a page that has loaded, and gives it $ for querySelector.
+const scriptFrame = `if (document.readyState !== 'complete') throw Error('loading');
+{ const $ = (s) => document.querySelector(s); %s }`
+
 func (tab *Tab) eval(script string) (string, error) {
-	var out struct {
-		Result           struct{ Value json.RawMessage }
-		ExceptionDetails *struct{ Exception struct{ Description string } }
-	}
-	script = "if (document.readyState !== 'complete') throw Error('loading'); { const $ = (s) => document.querySelector(s); " + script + " }"
-	err := tab.browser.call(
-		tab.session,
-		"Runtime.evaluate",
-		params{"expression": script, "returnByValue": true, "awaitPromise": true},
-		&out,
+	byValue := func(params *runtime.EvaluateParams) { params.ReturnByValue = new(true) }
+	action := chromedp.Evaluate[*runtime.RemoteObject](
+		fmt.Sprintf(scriptFrame, script),
+		byValue,
+		chromedp.EvalAwaitPromise,
 	)
-	if out.ExceptionDetails != nil {
-		err = errors.New(out.ExceptionDetails.Exception.Description)
+	result, err := chromedp.Run(tab.ctx, action)
+	if err != nil {
+		return "", err
 	}
-	text := string(out.Result.Value)
-	_ = json.Unmarshal(out.Result.Value, &text) // What is not a string stays JSON.
+	if result.Type != runtime.RemoteObjectTypeString {
+		return string(result.Value), nil
+	}
+	var text string
+	err = json.Unmarshal(result.Value, &text)
 	return text, err
 }
 
@@ -104,29 +126,35 @@ func (tab *Tab) Eval(script string) string {
 	return value
 }
 
-// Until waits for an expression to be true. It may throw meanwhile, and the page may change.
+// Until waits for an expression to be true. Unlike chromedp.Poll, it lets the expression throw and the page change.
 func (tab *Tab) Until(condition string) {
 	tab.t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for {
 		value, err := tab.eval(condition)
 		if value == "true" {
 			return
-		} else if time.Now().After(deadline) {
-			page, _ := tab.eval("location.href + '\\n' + document.body.innerText")
-			tab.t.Fatalf("gave up waiting for %s (%s, %v) in %s", condition, value, err, page)
 		}
+		if time.Now().After(deadline) {
+			shown, _ := tab.eval("location.href + '\\n' + document.body.innerText")
+			tab.t.Fatalf("gave up waiting for %s (%s, %v) in %s", condition, value, err, shown)
+		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
 // Point scrolls to an element if it is out of sight, and moves the mouse to its middle.
 func (tab *Tab) Point(selector string) {
 	tab.t.Helper()
-	middle := tab.Eval(fmt.Sprintf(`const e = $(%q); e.scrollIntoViewIfNeeded(); const r = e.getClientRects()[0];
-		({ x: r.x + r.width / 2, y: r.y + r.height / 2 })`, selector))
+	middle := tab.Eval(fmt.Sprintf(`
+		const element = $(%q);
+		element.scrollIntoViewIfNeeded();
+		const box = element.getClientRects()[0];
+		({ x: box.x + box.width / 2, y: box.y + box.height / 2 })`, selector))
 	if err := json.Unmarshal([]byte(middle), &tab.mouse); err != nil {
 		tab.t.Fatal(err)
 	}
-	tab.call("Input.dispatchMouseEvent", params{"type": "mouseMoved", "x": tab.mouse.X, "y": tab.mouse.Y}, nil)
+	tab.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, tab.mouse.X, tab.mouse.Y))
 }
 
 // UnderMouse returns a script for the element that the mouse is on.
@@ -138,59 +166,51 @@ func (tab *Tab) UnderMouse() string {
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
 	tab.Point(selector)
-	if math.Hypot(tab.mouse.X-tab.clicked.X, tab.mouse.Y-tab.clicked.Y) < 20 {
-		time.Sleep(time.Until(tab.clickedAt.Add(700 * time.Millisecond)))
+	if math.Hypot(tab.mouse.X-tab.lastClick.X, tab.mouse.Y-tab.lastClick.Y) < doubleClickDistance {
+		time.Sleep(time.Until(tab.lastClickAt.Add(doubleClickTime)))
 	}
 	tab.Until(fmt.Sprintf("$(%q).getAnimations().length === 0", selector))
 	tab.click(time.Now())
 }
 
-// ClickAgain clicks on the same spot, so long after the last click. However busy the machine is, the page is told just that time.
+// ClickAgain clicks on the same spot, so long after the last click.
+// However busy the machine is, the page is told just that time.
 func (tab *Tab) ClickAgain(gap time.Duration) {
 	tab.t.Helper()
-	at := tab.clickedAt.Add(gap)
+	at := tab.lastClickAt.Add(gap)
 	time.Sleep(time.Until(at))
 	tab.click(at)
 }
 
 func (tab *Tab) click(at time.Time) {
 	tab.t.Helper()
-	tab.clicked, tab.clickedAt = tab.mouse, at
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		tab.call("Input.dispatchMouseEvent", params{
-			"type":       kind,
-			"x":          tab.mouse.X,
-			"y":          tab.mouse.Y,
-			"button":     "left",
-			"clickCount": 1,
-			"timestamp":  float64(at.UnixMicro()) / 1e6,
-		}, nil)
+	tab.lastClick = tab.mouse
+	tab.lastClickAt = at
+	stamp := func(params *input.DispatchMouseEventParams) {
+		params.Timestamp = input.TimeSinceEpoch(float64(at.UnixMicro()) / 1e6)
 	}
+	tab.do(chromedp.MouseClickXY(tab.mouse.X, tab.mouse.Y, stamp))
 }
 
 // Type enters text where the focus is.
-func (tab *Tab) Type(text string) { tab.call("Input.insertText", params{"text": text}, nil) }
+func (tab *Tab) Type(text string) {
+	tab.t.Helper()
+	call(tab, input.InsertText, input.InsertTextParams{Text: text})
+}
+
+var namedKeys = map[string]string{"Enter": kb.Enter, "Escape": kb.Escape, "Tab": kb.Tab}
 
 // Press presses Enter, Escape, Tab or a character's key.
 func (tab *Tab) Press(key string) {
 	tab.t.Helper()
-	down := params{
-		"type":                  "keyDown",
-		"key":                   key,
-		"windowsVirtualKeyCode": map[string]int{"Tab": 9, "Enter": 13, "Escape": 27}[key],
+	if code, ok := namedKeys[key]; ok {
+		key = code
 	}
-	if key == "Enter" {
-		down["text"] = "\r"
-	} else if len(key) == 1 {
-		down["text"] = key
-	}
-	tab.call("Input.dispatchKeyEvent", down, nil)
+	tab.do(chromedp.KeyEvent(key))
 }
 
 // Screenshot returns the whole page, as a PNG.
 func (tab *Tab) Screenshot() []byte {
 	tab.t.Helper()
-	var picture struct{ Data []byte }
-	tab.call("Page.captureScreenshot", params{"captureBeyondViewport": true}, &picture)
-	return picture.Data
+	return call(tab, page.CaptureScreenshot, page.CaptureScreenshotParams{CaptureBeyondViewport: new(true)}).Data
 }
