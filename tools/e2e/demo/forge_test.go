@@ -32,7 +32,7 @@ func (j *journey) issueBecomesAMergedPullRequest(t *testing.T) {
 	}
 	export, err := j.OpenClaw(t.Context(), "fleetmind", "task", "export")
 	suite.Must(t, err)
-	token := forge.Options.Token
+	token := forge.Token
 	if len(j.Model.Requests.All(func(q standin.Request) bool { return bytes.Contains(q.Body, []byte(token)) })) > 0 {
 		t.Error("the token has reached the model")
 	}

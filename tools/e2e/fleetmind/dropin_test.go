@@ -12,40 +12,34 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
-	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
 	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
+	"github.com/clawcrew/clawcrew/tools/internal/testbed"
 )
 
 const table = "fleet-tasks"
 
-var (
-	dynamo *moto.Server
-	proxy  *moto.Proxy
-	nats   *natsd.Server
-)
+var fleet *testbed.Fleet
 
 // startServers leaves NATS stopped and the table unmade: the gateway must start without them.
 func startServers(ctx context.Context, g *gateway.Gateway) (err error) {
-	if dynamo, err = moto.Start(ctx); err != nil {
+	fleet, err = testbed.StartFleet(ctx)
+	if err != nil {
 		return err
 	}
-	proxy = dynamo.Proxy()
-	proxy.Inject(table, func(moto.Request) moto.Fault { return moto.Down })
-	g.Env = append(g.Env, proxy.Env()...)
-	if nats, err = natsd.Start(); err == nil {
-		nats.Stop()
+	g.Env = append(g.Env, fleet.Env...)
+	if err := fleet.CutOffTable(table); err != nil {
+		return err
 	}
-	return err
+	return fleet.StopNATS()
 }
 
 // originalConfig has no key that the TypeScript plugin lacks.
 func originalConfig() gateway.Config {
-	servers := []string{nats.URL}
+	servers := []string{fleet.NATSURL}
 	return gateway.Config{
-		"tableName": table, "awsRegion": moto.Region,
+		"tableName": table, "awsRegion": fleet.Region,
 		"workerAgentIds":   gateway.Config{"forge-agent": "forge", "reviewer": "pixel"},
 		"reviewerAgentIds": []string{"reviewer"},
 		"terminalEvents":   gateway.Config{"natsServers": servers, "subjectPrefix": "fleetmind", "pmAgentId": "main"},
@@ -58,24 +52,23 @@ func originalConfig() gateway.Config {
 
 func TestDropInOnDynamoDBAndNATS(t *testing.T) {
 	r := rig{shared.Get(t), t, []string{"--table", table}}
-	defer dynamo.Close()
+	defer fleet.Close()
 	suite.Must(t, r.Configure(gateway.Config{config: originalConfig(), "tools": gateway.Config{"profile": "full"}}))
 
 	// Both services start with NATS and DynamoDB down, and recover by themselves.
 	suite.Must(t, r.WaitLog(t.Context(), "NATS is out of reach", 2))
 	suite.Must(t, r.WaitLog(t.Context(), "the ledger is out of reach", 2))
 	suite.Must(t, r.WaitLog(t.Context(), "the ledger is the DynamoDB table "+table, 1))
-	proxy.Inject(table, nil)
+	suite.Must(t, fleet.RestoreTable(table))
 	r.cli("table", "create")
 	offline, _ := newID()
 	r.Model.Script(offline, ship(offline))
 	r.create(offline, "forge", "--thread", ownChannel(offline))
-	suite.Must(t, nats.Resume())
-	defer nats.Stop()
+	suite.Must(t, fleet.ResumeNATS())
 	suite.Must(t, r.WaitLog(t.Context(), "listening to NATS", 2))
 	r.woken(offline)
 
-	r.flags = append(r.flags, "--nats", nats.URL)
+	r.flags = append(r.flags, "--nats", fleet.NATSURL)
 	together(t, r, map[string]func(*testing.T, rig){
 		"AgentsSeeExactlySevenTools":         agentsSeeExactlySevenTools,
 		"GatesHoldInsideEachTool":            gatesHold,
@@ -147,7 +140,7 @@ func workerIsWokenInItsThread(t *testing.T, r rig) {
 	for range 3 {
 		suite.Must(
 			t,
-			nats.Publish(
+			fleet.Publish(
 				"fleetmind.delegation.forge",
 				fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id),
 			),
@@ -178,10 +171,10 @@ func homeChannelGetsAFreshThread(t *testing.T, r rig) {
 	id, thread := newID()
 	r.create(id, "nobody")
 	update := func(expression string, values args) {
-		suite.Must(t, dynamo.Call("UpdateItem", args{
+		suite.Must(t, fleet.UpdateItem(args{
 			"TableName": table, "Key": args{"PK": args{"S": task.Key(id)}}, "UpdateExpression": expression,
 			"ExpressionAttributeValues": values, "ExpressionAttributeNames": args{"#s": "status"},
-		}, nil))
+		}))
 	}
 	s := func(text string) args { return args{"S": text} }
 	update(
@@ -192,7 +185,7 @@ func homeChannelGetsAFreshThread(t *testing.T, r rig) {
 	)
 	suite.Must(
 		t,
-		nats.Publish("fleetmind.delegation.forge", fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id)),
+		fleet.Publish("fleetmind.delegation.forge", fmt.Sprintf(`{"v":"1.0","event":"delegation","task_id":%q}`, id)),
 	)
 	opening := r.post(&r.Slack.Posts, "accepted task "+id)
 	if opening.Chat != "C0HOME" || opening.Thread != "" {
@@ -206,7 +199,7 @@ func homeChannelGetsAFreshThread(t *testing.T, r rig) {
 	)
 	suite.Must(
 		t,
-		nats.Publish(
+		fleet.Publish(
 			"fleetmind.task."+id+".ship",
 			fmt.Sprintf(`{"v":"1.0","event":"ship","task_id":%q,"worker":"forge"}`, id),
 		),

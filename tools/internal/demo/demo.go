@@ -3,7 +3,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,18 +39,15 @@ func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.Close()) }()
-	fmt.Fprintf(
-		out,
-		"A throwaway OpenClaw %s, with one agent and a Telegram chat, is in %s\n",
-		toolchain.HostVersion(),
-		g.Dir,
-	)
+	const opening = "A throwaway OpenClaw %s, with one agent and a Telegram chat, is in %s\n"
+	fmt.Fprintf(out, opening, toolchain.HostVersion(), g.Dir)
 	if err := Prepare(ctx, g); err != nil {
 		return err
 	}
 	var forge *Forge
 	if options.Forge {
-		if forge, err = OpenForge(ctx, g); err != nil {
+		forge, err = OpenForge(ctx, g)
+		if err != nil {
 			return err
 		}
 		defer forge.Close()
@@ -67,11 +63,13 @@ func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 	if err := g.Start(ctx); err != nil {
 		return err
 	}
-	if err = Play(ctx, out, g); err == nil && forge != nil {
-		err = forge.Play(ctx, out, g)
-	}
-	if err != nil {
+	if err := Play(ctx, out, g); err != nil {
 		return err
+	}
+	if forge != nil {
+		if err := forge.Play(ctx, out, g); err != nil {
+			return err
+		}
 	}
 	fmt.Fprintln(out, "\nEvery step happened.")
 	if options.Board {
@@ -83,14 +81,16 @@ func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 
 // Prepare gives a new gateway what a newcomer has: one agent, a chat, and a repository.
 func Prepare(ctx context.Context, g *gateway.Gateway) error {
-	return cmp.Or(
-		g.UseTelegram(User),
-		g.Configure(gateway.Config{"tools.profile": "full", "agents.defaults.skipBootstrap": nil}),
-		MakeRepository(ctx, g, Repository(g)),
-	)
+	if err := g.UseTelegram(User); err != nil {
+		return err
+	}
+	if err := g.Configure(gateway.Config{"tools.profile": "full", "agents.defaults.skipBootstrap": nil}); err != nil {
+		return err
+	}
+	return MakeRepository(ctx, g, Repository(g))
 }
 
-// Repository is the folder of the project that the team works on.
+// Repository returns the folder of the project that the team works on.
 func Repository(g *gateway.Gateway) string { return filepath.Join(g.Dir, project) }
 
 // Installer installs into the gateway without asking.
@@ -104,41 +104,31 @@ func Installer(ctx context.Context, g *gateway.Gateway, out io.Writer) install.I
 
 // SetUp makes the team.
 func SetUp(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
-	return show(
-		ctx,
-		out,
-		g,
-		"fleetmind",
-		"setup",
-		"--repo",
-		project,
-		"--approver",
-		"telegram:"+User,
-		"--branch",
-		branch,
-		"--auto-merge",
-		"--approve-plans",
-		"--yes",
-	)
+	const format = "fleetmind setup --repo %s --approver telegram:%s --branch %s --auto-merge --approve-plans --yes"
+	return show(ctx, out, g, fmt.Sprintf(format, project, User, branch))
 }
 
 // ServeBoard serves the board until ctx ends.
 func ServeBoard(ctx context.Context, out io.Writer, g *gateway.Gateway) error {
-	if err := show(ctx, out, g, "fleetmind", "board", "--port", "0"); ctx.Err() == nil {
-		return err
+	err := show(ctx, out, g, "fleetmind board --port 0")
+	if ctx.Err() != nil {
+		return nil // Ctrl-C is the way to end it.
 	}
-	return nil
+	return err
 }
 
-// show runs the host's command as if it were typed.
-func show(ctx context.Context, out io.Writer, g *gateway.Gateway, args ...string) error {
-	fmt.Fprintln(out, "\n$ openclaw", strings.Join(args, " "))
-	cmd := g.Command(ctx, args...)
-	cmd.Stdout, cmd.Stderr = out, out
+// show runs the host's command as if it were typed. No word of the line may have a space in it.
+func show(ctx context.Context, out io.Writer, g *gateway.Gateway, line string) error {
+	fmt.Fprintln(out, "\n$ openclaw", line)
+	words := strings.Fields(line)
+	cmd := g.Command(ctx, words...)
+	cmd.Stdout = out
+	cmd.Stderr = out
 	// Asked to end, the host ends the plugin's command too.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 10 * time.Second
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("openclaw %s %s: %w", args[0], args[1], err)
+		return fmt.Errorf("openclaw %s %s: %w", words[0], words[1], err)
 	}
 	return nil
 }

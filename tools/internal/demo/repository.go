@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -30,35 +29,36 @@ const (
 		"export const summary = (xs) => `mean ${mean(xs)}, median ${median(xs)}`;\n"
 )
 
-// testOf is a test that a function gives a result for the numbers 1, 9 and 2.
+// testOf returns a test that a function gives a result for the numbers 1, 9 and 2.
 func testOf(function, result string) string {
-	return fmt.Sprintf(
-		"import assert from 'node:assert';\nimport test from 'node:test';\nimport { %s } from './%[1]s.js';\n\n"+
-			"test('%[1]s', () => assert.strictEqual(%[1]s([1, 9, 2]), %s));\n",
-		function,
-		result,
-	)
+	const source = `import assert from 'node:assert';
+import test from 'node:test';
+import { %[1]s } from './%[1]s.js';
+
+test('%[1]s', () => assert.strictEqual(%[1]s([1, 9, 2]), %[2]s));
+`
+	return fmt.Sprintf(source, function, result)
 }
 
 // MakeRepository makes a repository with one commit: a function, and its test.
 func MakeRepository(ctx context.Context, g *gateway.Gateway, dir string) error {
-	err := os.Mkdir(dir, 0o755)
-	for name, text := range map[string]string{"package.json": manifest, "sum.js": sumCode, "sum.test.js": testOf("sum", "12")} {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return fmt.Errorf("make the demo's repository: %w", err)
 	}
-	if err == nil {
-		_, err = shell(
-			ctx,
-			g,
-			dir,
-			"git init -qb main && git add . && git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum'",
-		)
+	files := map[string]string{"package.json": manifest, "sum.js": sumCode, "sum.test.js": testOf("sum", "12")}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			return fmt.Errorf("fill the demo's repository: %w", err)
+		}
 	}
+	const commit = "git -c user.name=You -c user.email=you@example.invalid commit -qm 'Add sum'"
+	_, err := shell(ctx, g, dir, "git init -qb main && git add . && "+commit)
 	return err
 }
 
 func shell(ctx context.Context, g *gateway.Gateway, dir, line string) (string, error) {
 	cmd := exec.CommandContext(ctx, "sh", "-c", line)
-	cmd.Dir, cmd.Env = dir, g.Env
+	cmd.Dir = dir
+	cmd.Env = g.Env
 	return workspace.Output(cmd)
 }

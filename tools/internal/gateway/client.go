@@ -17,17 +17,19 @@ import (
 // agent's reply when its turn has ended.
 func (g *Gateway) Turn(ctx context.Context, sessionKey, message string) (string, error) {
 	agent, _, _ := strings.Cut(strings.TrimPrefix(sessionKey, "agent:"), ":")
-	body, err := g.request(ctx, http.MethodPost, "/v1/chat/completions",
-		http.Header{"X-Openclaw-Session-Key": {sessionKey}},
-		Config{"model": "openclaw/" + agent, "messages": []Config{{"role": "user", "content": message}}})
+	header := http.Header{"X-Openclaw-Session-Key": {sessionKey}}
+	chat := Config{"model": "openclaw/" + agent, "messages": []Config{{"role": "user", "content": message}}}
+	body, err := g.request(ctx, http.MethodPost, "/v1/chat/completions", header, chat)
 	if err != nil {
 		return "", err
 	}
 	var answer struct {
 		Choices [1]struct{ Message standin.Message }
 	}
-	err = json.Unmarshal(body, &answer)
-	return string(answer.Choices[0].Message.Content), err
+	if err := json.Unmarshal(body, &answer); err != nil {
+		return "", fmt.Errorf("read the reply in %s: %w", sessionKey, err)
+	}
+	return string(answer.Choices[0].Message.Content), nil
 }
 
 // Play runs one turn in which the model takes the steps, and returns the last
@@ -58,13 +60,8 @@ type ToolResult struct {
 // Invoke calls a tool as a session, with no model, through the host's tool
 // policy and hooks. It takes far less time than a turn.
 func (g *Gateway) Invoke(ctx context.Context, sessionKey, tool string, args any) (ToolResult, error) {
-	body, err := g.request(
-		ctx,
-		http.MethodPost,
-		"/tools/invoke",
-		nil,
-		Config{"tool": tool, "args": args, "sessionKey": sessionKey},
-	)
+	call := Config{"tool": tool, "args": args, "sessionKey": sessionKey}
+	body, err := g.request(ctx, http.MethodPost, "/tools/invoke", nil, call)
 	if err != nil {
 		return ToolResult{}, err
 	}
@@ -74,8 +71,10 @@ func (g *Gateway) Invoke(ctx context.Context, sessionKey, tool string, args any)
 			IsError bool
 		}
 	}
-	err = json.Unmarshal(body, &answer)
-	return ToolResult{string(answer.Result.Content), answer.Result.IsError}, err
+	if err := json.Unmarshal(body, &answer); err != nil {
+		return ToolResult{}, fmt.Errorf("read the result of %s: %w", tool, err)
+	}
+	return ToolResult{Text: string(answer.Result.Content), IsError: answer.Result.IsError}, nil
 }
 
 func (g *Gateway) request(ctx context.Context, method, path string, header http.Header, body any) ([]byte, error) {

@@ -3,6 +3,7 @@ package gateway
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -34,9 +35,12 @@ func (g *Gateway) ReadConfig() (Config, error) {
 		return config, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the gateway's config: %w", err)
 	}
-	return config, json.Unmarshal(text, &config)
+	if err := json.Unmarshal(text, &config); err != nil {
+		return nil, fmt.Errorf("parse the gateway's config: %w", err)
+	}
+	return config, nil
 }
 
 // Configure sets the value at each dotted path, or removes it for nil. A
@@ -48,20 +52,40 @@ func (g *Gateway) Configure(changes Config) error {
 		return err
 	}
 	for _, path := range slices.Sorted(maps.Keys(changes)) {
-		// Through JSON, so that a later path finds plain maps to descend into.
-		var value any
-		text, err := json.Marshal(changes[path])
-		if err := errors.Join(err, json.Unmarshal(text, &value)); err != nil {
-			return err
+		value, err := asPlainJSON(changes[path])
+		if err != nil {
+			return fmt.Errorf("set %s: %w", path, err)
 		}
 		set(config, path, value)
 	}
+	if err := g.writeConfig(config); err != nil {
+		return fmt.Errorf("write the gateway's config: %w", err)
+	}
+	return nil
+}
+
+// asPlainJSON returns a value as JSON decodes it, so that a later path finds plain maps to descend into.
+func asPlainJSON(value any) (any, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	var plain any
+	err = json.Unmarshal(text, &plain)
+	return plain, err
+}
+
+// writeConfig replaces the file in one step, since a running gateway may read it at any moment.
+func (g *Gateway) writeConfig(config Config) error {
 	text, err := json.MarshalIndent(config, "", "  ")
 	if err != nil {
 		return err
 	}
 	next := g.configFile() + ".next"
-	return errors.Join(os.WriteFile(next, text, 0o600), os.Rename(next, g.configFile()))
+	if err := os.WriteFile(next, text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(next, g.configFile())
 }
 
 func set(object map[string]any, path string, value any) {

@@ -3,7 +3,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,39 +41,55 @@ const token = "synthetic-gateway-token"
 func New(ctx context.Context) (*Gateway, error) { return NewOn(ctx, toolchain.Host) }
 
 // NewOn is New on the host that a function fetches.
-func NewOn(ctx context.Context, host func(context.Context) (string, error)) (*Gateway, error) {
-	node, nodeErr := toolchain.Node(ctx)
-	modules, hostErr := host(ctx)
-	port, portErr := freePort()
-	if err := cmp.Or(nodeErr, hostErr, portErr); err != nil {
+func NewOn(ctx context.Context, fetchHost func(context.Context) (string, error)) (*Gateway, error) {
+	node, err := toolchain.Node(ctx)
+	if err != nil {
+		return nil, err
+	}
+	modules, err := fetchHost(ctx)
+	if err != nil {
+		return nil, err
+	}
+	port, err := freePort()
+	if err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "clawcrew-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a folder for the gateway: %w", err)
 	}
 	g := &Gateway{
-		Dir: dir, StateDir: filepath.Join(dir, "state"), Workspace: filepath.Join(dir, "workspace"),
-		Model: standin.NewModel(), Telegram: standin.NewTelegram(), Slack: standin.NewSlack(),
-		node: node, modules: modules, port: port,
+		Dir:       dir,
+		StateDir:  filepath.Join(dir, "state"),
+		Workspace: filepath.Join(dir, "workspace"),
+		Model:     standin.NewModel(),
+		Telegram:  standin.NewTelegram(),
+		Slack:     standin.NewSlack(),
+		node:      node,
+		modules:   modules,
+		port:      port,
 	}
 	g.Env = g.environment()
-	for _, folder := range []string{g.StateDir, g.Workspace, filepath.Join(dir, "home"), filepath.Join(dir, "tmp")} {
-		err = errors.Join(err, os.Mkdir(folder, 0o700))
-	}
-	if err = cmp.Or(err, g.Configure(g.baseConfig())); err != nil {
+	if err := g.makeFiles(); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
 }
 
+func (g *Gateway) makeFiles() error {
+	for _, folder := range []string{g.StateDir, g.Workspace, filepath.Join(g.Dir, "home"), filepath.Join(g.Dir, "tmp")} {
+		if err := os.Mkdir(folder, 0o700); err != nil {
+			return fmt.Errorf("make the gateway's folders: %w", err)
+		}
+	}
+	return g.Configure(g.baseConfig())
+}
+
 // environment inherits nothing but PATH, so that no key or setting of the user's gets in.
 func (g *Gateway) environment() []string {
 	return []string{
-		toolchain.PathWith(
-			filepath.Join(g.modules, ".bin"),
-			g.node,
-		), // The user's own openclaw may lie beside their node.
+		// Ours comes first, since the user's own openclaw may lie beside their node.
+		toolchain.PathWith(filepath.Join(g.modules, ".bin"), g.node),
 		"HOME=" + filepath.Join(g.Dir, "home"),
 		"TMPDIR=" + filepath.Join(g.Dir, "tmp"),
 		"OPENCLAW_STATE_DIR=" + g.StateDir,
@@ -85,8 +100,9 @@ func (g *Gateway) environment() []string {
 		"OPENCLAW_NO_RESPAWN=1",
 		"OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED=1",
 		"NODE_COMPILE_CACHE=" + filepath.Join(filepath.Dir(g.modules), "compile-cache"),
+		// The host installs what it finds missing.
 		"npm_config_offline=true",
-		"npm_config_update_notifier=false", // The host installs what it finds missing.
+		"npm_config_update_notifier=false",
 		// Nothing listens on this endpoint: a test that wants AWS names its own.
 		"AWS_ENDPOINT_URL=http://127.0.0.1:1",
 		"AWS_EC2_METADATA_DISABLED=true",
@@ -139,16 +155,22 @@ func (g *Gateway) baseConfig() Config {
 // no grant and no config.
 func (g *Gateway) Load(ctx context.Context, modules ...string) error {
 	plugins, err := workspace.Plugins(modules...)
+	if err != nil {
+		return err
+	}
 	for _, plugin := range plugins {
 		dir := g.PackageDir(plugin.Module)
-		if err = cmp.Or(pack.Folder(ctx, plugin, pack.Native, dir), g.LoadFolder(dir)); err != nil {
-			break
+		if err := pack.Folder(ctx, plugin, pack.Native, dir); err != nil {
+			return err
+		}
+		if err := g.LoadFolder(dir); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// PackageDir is where Load puts a module's package.
+// PackageDir returns where Load puts a module's package.
 func (g *Gateway) PackageDir(module string) string { return filepath.Join(g.Dir, "packages", module) }
 
 // LoadFolder has the gateway load the package in dir.
@@ -162,9 +184,10 @@ func (g *Gateway) LoadFolder(dir string) error {
 		return err
 	}
 	paths, _ := config.Get("plugins.load.paths").([]any)
-	return g.Configure(
-		Config{"plugins.load.paths": append(paths, dir), "plugins.entries." + manifest.ID + ".enabled": true},
-	)
+	return g.Configure(Config{
+		"plugins.load.paths":                          append(paths, dir),
+		"plugins.entries." + manifest.ID + ".enabled": true,
+	})
 }
 
 // UseTelegram turns on the host's Telegram channel, for DMs from the users.
@@ -186,11 +209,13 @@ func (g *Gateway) Close() error {
 		server.CloseClientConnections()
 		server.Close()
 	}
-	gone := standin.Until(context.Background(), "the plugins' processes to end", func() bool {
+	waitErr := standin.Until(context.Background(), "the plugins' processes to end", func() bool {
 		pids, err := g.Processes("")
 		return err != nil || len(pids) == 0
 	})
-	return errors.Join(gone, os.RemoveAll(g.Dir))
+	// The files go even if a process lingers.
+	removeErr := os.RemoveAll(g.Dir)
+	return errors.Join(waitErr, removeErr)
 }
 
 func freePort() (int, error) {
@@ -198,5 +223,6 @@ func freePort() (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("finding a free port: %w", err)
 	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, nil
 }

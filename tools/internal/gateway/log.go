@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,16 +17,22 @@ import (
 
 // parsedLog is the log as far as it has been read. Many tests poll it at once, so each line is parsed once.
 type parsedLog struct {
-	sync.Mutex
-	read  int64
-	lines []string
-	times []time.Time
+	mu sync.Mutex
+	// offset is how many bytes have been read.
+	offset int64
+	lines  []logLine
+}
+
+type logLine struct {
+	// text is "LEVEL message".
+	text string
+	at   time.Time
 }
 
 func (g *Gateway) logFile() string     { return filepath.Join(g.Dir, "gateway.log") }
 func (g *Gateway) consoleFile() string { return filepath.Join(g.Dir, "console.log") }
 
-// Console is all that the gateway has printed.
+// Console returns all that the gateway has printed.
 func (g *Gateway) Console() string {
 	text, _ := os.ReadFile(g.consoleFile()) // Before the first start there is none.
 	return string(text)
@@ -33,49 +40,59 @@ func (g *Gateway) Console() string {
 
 // Log returns the lines of the gateway's log that hold words, each as "LEVEL message".
 func (g *Gateway) Log(words string) []string {
-	lines, _ := g.readLog(words)
-	return lines
+	var texts []string
+	for _, line := range g.log.find(g.logFile(), words) {
+		texts = append(texts, line.text)
+	}
+	return texts
 }
 
 // LogTimes returns when each of those lines was written.
 func (g *Gateway) LogTimes(words string) []time.Time {
-	_, times := g.readLog(words)
+	var times []time.Time
+	for _, line := range g.log.find(g.logFile(), words) {
+		times = append(times, line.at)
+	}
 	return times
 }
 
-func (g *Gateway) readLog(words string) (lines []string, times []time.Time) {
-	g.log.Lock()
-	defer g.log.Unlock()
-	file, err := os.Open(g.logFile())
+// find returns the lines of the log at a path that hold words.
+func (l *parsedLog) find(path, words string) []logLine {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.readNewLines(path)
+	var found []logLine
+	for _, line := range l.lines {
+		if strings.Contains(line.text, words) {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+func (l *parsedLog) readNewLines(path string) {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, nil // Before the first start there is none.
+		return // Before the first start there is no log.
 	}
 	defer file.Close()
-	fresh, _ := io.ReadAll(io.NewSectionReader(file, g.log.read, 1<<40)) // The next look reads the rest.
-	fresh = fresh[:bytes.LastIndexByte(fresh, '\n')+1]                   // The last line may be half written.
-	g.log.read += int64(len(fresh))
-	for line := range bytes.Lines(fresh) {
+	// After an error, the next look reads the rest.
+	fresh, _ := io.ReadAll(io.NewSectionReader(file, l.offset, math.MaxInt64-l.offset))
+	// The last line may be half written.
+	whole := fresh[:bytes.LastIndexByte(fresh, '\n')+1]
+	l.offset += int64(len(whole))
+
+	for line := range bytes.Lines(whole) {
 		var record struct {
 			Message string
 			Time    time.Time
 			Meta    struct{ LogLevelName string } `json:"_meta"`
 		}
-		if json.Unmarshal(line, &record) == nil {
-			g.log.lines, g.log.times = append(
-				g.log.lines,
-				record.Meta.LogLevelName+" "+record.Message,
-			), append(
-				g.log.times,
-				record.Time,
-			)
+		if err := json.Unmarshal(line, &record); err != nil {
+			continue
 		}
+		l.lines = append(l.lines, logLine{text: record.Meta.LogLevelName + " " + record.Message, at: record.Time})
 	}
-	for i, line := range g.log.lines {
-		if strings.Contains(line, words) {
-			lines, times = append(lines, line), append(times, g.log.times[i])
-		}
-	}
-	return lines, times
 }
 
 // WaitLog waits until count lines of the log hold words.

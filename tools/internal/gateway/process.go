@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -23,9 +22,10 @@ type process struct {
 
 // Command prepares the host's `openclaw` command, against this gateway's state.
 func (g *Gateway) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(g.node, "node"),
-		append([]string{filepath.Join(g.modules, "openclaw", "openclaw.mjs")}, args...)...)
-	cmd.Dir, cmd.Env = g.Dir, g.Env
+	script := filepath.Join(g.modules, "openclaw", "openclaw.mjs")
+	cmd := exec.CommandContext(ctx, filepath.Join(g.node, "node"), append([]string{script}, args...)...)
+	cmd.Dir = g.Dir
+	cmd.Env = g.Env
 	return cmd
 }
 
@@ -45,16 +45,19 @@ func (g *Gateway) Install(ctx context.Context, source string) error {
 func (g *Gateway) Start(ctx context.Context) error {
 	console, err := os.OpenFile(g.consoleFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
-		return err
+		return fmt.Errorf("open a file for the gateway's output: %w", err)
 	}
 	defer console.Close()
 	cmd := g.Command(context.WithoutCancel(ctx), "gateway", "run")
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = console, console, dieWithParent()
+	cmd.Stdout = console
+	cmd.Stderr = console
+	cmd.SysProcAttr = dieWithParent()
 	if err := cmd.Start(); err != nil {
-		return err
+		return fmt.Errorf("start the gateway: %w", err)
 	}
-	running := &process{cmd.Process, make(chan struct{})}
+	running := &process{Process: cmd.Process, exited: make(chan struct{})}
 	g.process = running
+	// A gateway that exits ends the wait for its start.
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		_ = cmd.Wait() // It is killed as often as not.
@@ -89,30 +92,43 @@ func (g *Gateway) signal(signal os.Signal) {
 func (g *Gateway) Processes(binary string) ([]int, error) { return ProcessesIn(g.Dir, binary) }
 
 // ProcessesIn lists the plugin binaries with that name that run from below dir.
-func ProcessesIn(dir, binary string) (pids []int, err error) {
+func ProcessesIn(dir, binary string) ([]int, error) {
 	table, err := workspace.Output(exec.Command("ps", "-A", "-ww", "-o", "pid=,args="))
+	if err != nil {
+		return nil, err
+	}
+	var pids []int
 	for line := range strings.Lines(table) {
 		id, args, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if strings.Contains(args, dir+"/") && strings.HasSuffix(args, binary+" --serve") {
-			pid, parseErr := strconv.Atoi(id)
-			pids, err = append(pids, pid), cmp.Or(err, parseErr)
+		isOurs := strings.Contains(args, dir+"/") && strings.HasSuffix(args, binary+" --serve")
+		if !isOurs {
+			continue
 		}
+		pid, err := strconv.Atoi(id)
+		if err != nil {
+			return nil, fmt.Errorf("read the list of processes: %w", err)
+		}
+		pids = append(pids, pid)
 	}
-	return pids, err
+	return pids, nil
 }
 
 // KillPlugin ends a plugin's process as `kill -9` does, and waits until it is gone.
 func (g *Gateway) KillPlugin(ctx context.Context, binary string) error {
 	pids, err := g.Processes(binary)
-	if err != nil || len(pids) != 1 {
-		return cmp.Or(err, fmt.Errorf("%d processes of %s are running, not 1", len(pids), binary))
-	}
-	victim, err := os.FindProcess(pids[0])
 	if err != nil {
 		return err
 	}
-	return cmp.Or(
-		victim.Kill(),
-		standin.Until(ctx, binary+" to die", func() bool { return victim.Signal(syscall.Signal(0)) != nil }),
-	)
+	if len(pids) != 1 {
+		return fmt.Errorf("%d processes of %s are running, not 1", len(pids), binary)
+	}
+	victim, err := os.FindProcess(pids[0])
+	if err != nil {
+		return fmt.Errorf("find %s: %w", binary, err)
+	}
+	if err := victim.Kill(); err != nil {
+		return fmt.Errorf("kill %s: %w", binary, err)
+	}
+	// Signal 0 only asks whether the process is there.
+	return standin.Until(ctx, binary+" to die", func() bool { return victim.Signal(syscall.Signal(0)) != nil })
 }

@@ -1,8 +1,8 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,36 +24,44 @@ func (g *Gateway) UseRuntimes() error {
 		"HTTP_PROXY=http://127.0.0.1:1",
 		"NO_PROXY=127.0.0.1,localhost",
 	)
+	if err := g.writeClaudeSettings(); err != nil {
+		return fmt.Errorf("write Claude Code's settings: %w", err)
+	}
+
+	config, err := g.ReadConfig()
+	if err != nil {
+		return err
+	}
+	denied, _ := config.Get("plugins.deny").([]any)
+	denied = slices.DeleteFunc(denied, func(id any) bool { return id == "anthropic" || id == "openai" })
+	codexArgs := []string{
+		"app-server",
+		"--listen", "stdio://",
+		"-c", "openai_base_url=" + g.Model.URL + "/v1",
+		"-c", "chatgpt_base_url=" + g.Model.URL,
+		"-c", "features.enable_request_compression=false",
+	}
+	return g.Configure(Config{
+		"plugins.deny":           denied,
+		"plugins.entries.codex":  Config{"enabled": true, "config": Config{"appServer": Config{"args": codexArgs}}},
+		"memory.search.provider": "none",
+
+		"agents.defaults.models":            Config{ClaudeModel: Config{"agentRuntime": Config{"id": "claude-cli"}}},
+		"agents.defaults.modelPolicy.allow": []string{"mock/*", "priced/*", "openai/*", "anthropic/*"},
+	})
+}
+
+func (g *Gateway) writeClaudeSettings() error {
 	settings, err := json.Marshal(Config{
 		"apiKeyHelper": "echo synthetic",
 		"env":          Config{"ANTHROPIC_BASE_URL": g.Model.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
 	})
-	config, readErr := g.ReadConfig()
-	denied, _ := config.Get("plugins.deny").([]any)
-	claude := filepath.Join(g.Dir, "home", ".claude")
-	return cmp.Or(
-		err,
-		readErr,
-		os.Mkdir(claude, 0o700),
-		os.WriteFile(filepath.Join(claude, "settings.json"), settings, 0o600),
-		g.Configure(Config{
-			"plugins.deny": slices.DeleteFunc(denied, func(id any) bool { return id == "anthropic" || id == "openai" }),
-			"plugins.entries.codex": Config{"enabled": true, "config": Config{"appServer": Config{"args": []string{
-				"app-server",
-				"--listen",
-				"stdio://",
-				"-c",
-				"openai_base_url=" + g.Model.URL + "/v1",
-				"-c",
-				"chatgpt_base_url=" + g.Model.URL,
-				"-c",
-				"features.enable_request_compression=false",
-			}}}},
-			"agents.defaults.models": Config{
-				ClaudeModel: Config{"agentRuntime": Config{"id": "claude-cli"}},
-			},
-			"agents.defaults.modelPolicy.allow": []string{"mock/*", "priced/*", "openai/*", "anthropic/*"},
-			"memory.search.provider":            "none",
-		}),
-	)
+	if err != nil {
+		return err
+	}
+	folder := filepath.Join(g.Dir, "home", ".claude")
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, "settings.json"), settings, 0o600)
 }

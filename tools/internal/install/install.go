@@ -48,7 +48,7 @@ func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) erro
 	}
 	dir, err := os.MkdirTemp("", "clawcrew-install-")
 	if err != nil {
-		return err
+		return fmt.Errorf("make a folder to build in: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	fmt.Fprintln(i.Out, "Building.")
@@ -58,9 +58,7 @@ func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) erro
 	}
 	for n, archive := range archives {
 		fmt.Fprintf(i.Out, "Installing %s.\n", plugins[n].Module)
-		if _, err := workspace.Output(
-			i.OpenClaw("plugins", "install", archive, "--force", "--accept-capabilities"),
-		); err != nil {
+		if _, err := i.run("plugins", "install", archive, "--force", "--accept-capabilities"); err != nil {
 			return err
 		}
 	}
@@ -82,15 +80,12 @@ func build(ctx context.Context, plugins []workspace.Plugin, dir string) (archive
 	return archives, nil
 }
 
+// agreed says what will be done, and reports whether the user wants it.
 func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
 	fmt.Fprintln(i.Out, "This will:")
 	for _, plugin := range plugins {
-		fmt.Fprintf(
-			i.Out,
-			"  install %s, in place of any plugin with the id %s, and accept its tools and hooks\n",
-			plugin.Module,
-			plugin.ID,
-		)
+		const line = "  install %s, in place of any plugin with the id %s, and accept its tools and hooks\n"
+		fmt.Fprintf(i.Out, line, plugin.Module, plugin.ID)
 	}
 	for _, setting := range settings {
 		value, _ := json.Marshal(setting.Value) // It came from JSON, or is a constant.
@@ -108,16 +103,19 @@ func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
 
 // get reads a value of the host's config, and leaves into alone if it is unset.
 func (i Installer) get(path string, into any) error {
-	out, err := workspace.Output(i.OpenClaw("config", "get", path, "--json"))
+	out, err := i.run("config", "get", path, "--json")
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("no `openclaw` command is on PATH; install OpenClaw first")
-	case err != nil && strings.Contains(out, "unset"):
+	case err != nil && strings.Contains(out, "unset"): // The host has no exit status of its own for this.
 		return nil
 	case err != nil:
 		return err
 	}
-	return json.Unmarshal([]byte(out), into)
+	if err := json.Unmarshal([]byte(out), into); err != nil {
+		return fmt.Errorf("read %s of your OpenClaw's config: %w", path, err)
+	}
+	return nil
 }
 
 func (i Installer) set(settings []setting, installed workspace.Plugin) error {
@@ -130,24 +128,38 @@ func (i Installer) set(settings []setting, installed workspace.Plugin) error {
 		return err
 	}
 	args := []string{"config", "set", "--batch-json", string(batch)}
-	if _, err = workspace.Output(i.OpenClaw(args...)); err != nil && strings.Contains(err.Error(), "retained config") {
-		// The host locks config that was written before its plugin was installed,
-		// until a command that loads plugins has run.
-		if _, err = workspace.Output(i.OpenClaw(installed.Command, "--version")); err == nil {
-			_, err = workspace.Output(i.OpenClaw(args...))
-		}
+	_, err = i.run(args...)
+	if !isLockedConfig(err) {
+		return err
 	}
+	// Any command that loads plugins lifts the lock.
+	if _, err := i.run(installed.Command, "--version"); err != nil {
+		return err
+	}
+	_, err = i.run(args...)
 	return err
 }
 
-func (i Installer) doctor(plugins []workspace.Plugin) (err error) {
+// isLockedConfig reports whether the host has refused to change config that was written before
+// its plugin was installed. The host tells that only in words.
+func isLockedConfig(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "retained config")
+}
+
+// run runs the host's command, and returns its standard output.
+func (i Installer) run(args ...string) (string, error) { return workspace.Output(i.OpenClaw(args...)) }
+
+// doctor runs each plugin's doctor, whatever the others find.
+func (i Installer) doctor(plugins []workspace.Plugin) error {
+	var faults []error
 	for _, plugin := range plugins {
 		fmt.Fprintf(i.Out, "\n$ openclaw %s doctor\n", plugin.Command)
 		cmd := i.OpenClaw(plugin.Command, "doctor")
-		cmd.Stdout, cmd.Stderr = i.Out, i.Out
-		if cmd.Run() != nil {
-			err = errors.Join(err, fmt.Errorf("%s is installed, and its doctor found a fault", plugin.Module))
+		cmd.Stdout = i.Out
+		cmd.Stderr = i.Out
+		if err := cmd.Run(); err != nil {
+			faults = append(faults, fmt.Errorf("%s is installed, and its doctor found a fault", plugin.Module))
 		}
 	}
-	return err
+	return errors.Join(faults...)
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -32,54 +31,70 @@ func plan(plugins []workspace.Plugin, get getter) (settings []setting, err error
 		return nil, err
 	}
 	for _, plugin := range plugins {
-		have, at := entries[plugin.ID], "plugins.entries."+plugin.ID
+		have := entries[plugin.ID]
+		prefix := "plugins.entries." + plugin.ID
 		if have.Enabled != nil && !*have.Enabled {
-			settings = append(settings, setting{at + ".enabled", true, "It is turned off now."})
+			settings = append(settings, setting{Path: prefix + ".enabled", Value: true, why: "It is turned off now."})
 		}
 		if plugin.AddsToPrompts && !have.Hooks.AllowConversationAccess {
-			settings = append(settings, setting{
-				at + ".hooks.allowConversationAccess",
-				true,
-				"This grant lets the plugin see conversations and add to prompts. Without it the host drops its prompt hook.",
-			})
+			settings = append(
+				settings,
+				setting{Path: prefix + ".hooks.allowConversationAccess", Value: true, why: whyGrant},
+			)
 		}
 		if plugin.Module != "headcrab" {
 			continue
 		}
-		scope, err := scopeFor(have.Config["scope"], get)
+		scope, err := widerScope(have.Config["scope"], get)
 		if err != nil {
 			return nil, err
 		}
 		if scope != nil {
-			settings = append(settings, setting{at + ".config.scope", scope,
-				"Your host sends direct messages, everyone's, to the main session, which only session:main covers."})
+			settings = append(settings, setting{Path: prefix + ".config.scope", Value: scope, why: whyScope})
 		}
 	}
 	return settings, nil
 }
 
-// scopeFor is Headcrab's scope with session:main added, or nil to leave it. A
-// scope that the user wrote is widened only if it could otherwise match nothing.
-func scopeFor(have any, get getter) ([]any, error) {
+const (
+	whyGrant = "This grant lets the plugin see conversations and add to prompts. " +
+		"Without it the host drops its prompt hook."
+	whyScope = "Your host sends direct messages, everyone's, to the main session, which only session:main covers."
+)
+
+// widerScope returns Headcrab's scope with session:main added, or nil to leave it.
+// A scope that the user wrote is widened only if it could otherwise match nothing.
+func widerScope(have any, get getter) ([]any, error) {
 	scope, isList := have.([]any)
-	if have != nil && !isList || slices.Contains(scope, "session:main") || slices.Contains(scope, "session:dashboard") {
+	isMistyped := have != nil && !isList
+	coversASession := slices.Contains(scope, "session:main") || slices.Contains(scope, "session:dashboard")
+	if isMistyped || coversASession {
 		return nil, nil
 	}
+
 	var host bridge.HostConfig
-	toMain := func(routing bridge.Routing) bool { return cmp.Or(routing.DMScope, "main") == "main" }
-	if err := get("session", &host.Session); err != nil || !toMain(host.Session) {
+	if err := get("session", &host.Session); err != nil {
 		return nil, err
+	}
+	if !sendsToMain(host.Session) {
+		return nil, nil
 	}
 	if have == nil {
 		return []any{"dm:*", "session:main"}, nil
 	}
+
 	if err := get("bindings", &host.Bindings); err != nil {
 		return nil, err
 	}
 	for _, binding := range host.Bindings {
-		if !toMain(binding.Session) {
+		if !sendsToMain(binding.Session) {
 			return nil, nil
 		}
 	}
 	return append(scope, "session:main"), nil
+}
+
+// sendsToMain reports whether direct messages land in the main session.
+func sendsToMain(routing bridge.Routing) bool {
+	return routing.DMScope == "" || routing.DMScope == "main"
 }

@@ -4,7 +4,6 @@
 package rig
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"os"
@@ -65,7 +64,7 @@ func New(b testing.TB, module string, config, sessions any) *Rig {
 func Copy(t testing.TB, packageDir string) *Rig {
 	t.Helper()
 	return start(t, map[string]any{"keepLog": true}, func(dir string) error {
-		// By another program, since a file that this one has just written may be busy in its forks.
+		// Another program copies it, since a file that this one has just written may be busy in its forks.
 		return exec.Command("cp", "-R", packageDir, dir).Run()
 	})
 }
@@ -74,20 +73,29 @@ func start(b testing.TB, setup map[string]any, fill func(packageDir string) erro
 	b.Helper()
 	r := &Rig{dir: b.TempDir(), StateDir: b.TempDir()}
 	r.PackageDir = filepath.Join(r.dir, "package")
-	node, nodeErr := toolchain.Node(b.Context())
-	modules, hostErr := toolchain.Host(b.Context())
-	must(b, cmp.Or(nodeErr, hostErr, fill(r.PackageDir), os.Symlink(modules, filepath.Join(r.dir, "node_modules"))))
+	node, err := toolchain.Node(b.Context())
+	must(b, err)
+	modules, err := toolchain.Host(b.Context())
+	must(b, err)
+	must(b, fill(r.PackageDir))
+	must(b, os.Symlink(modules, filepath.Join(r.dir, "node_modules")))
 
-	cmd := workspace.Command(b.Context(), r.dir, []string{"HOME=" + r.dir, "OPENCLAW_STATE_DIR=" + r.StateDir},
-		filepath.Join(node, "node"), "--input-type=module", "--eval", driver)
+	env := []string{"HOME=" + r.dir, "OPENCLAW_STATE_DIR=" + r.StateDir}
+	program := filepath.Join(node, "node")
+	cmd := workspace.Command(b.Context(), r.dir, env, program, "--input-type=module", "--eval", driver)
 	cmd.Stderr = os.Stderr
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	must(b, cmp.Or(inErr, outErr, cmd.Start()))
+	in, err := cmd.StdinPipe()
+	must(b, err)
+	out, err := cmd.StdoutPipe()
+	must(b, err)
+	must(b, cmd.Start())
 	b.Cleanup(func() { _ = cmd.Wait() }) // The context's end kills it.
+
 	r.node = cmd.Process
-	r.requests, r.answers = json.NewEncoder(in), json.NewDecoder(out)
-	setup["packageDir"], setup["stateDir"] = r.PackageDir, r.StateDir
+	r.requests = json.NewEncoder(in)
+	r.answers = json.NewDecoder(out)
+	setup["packageDir"] = r.PackageDir
+	setup["stateDir"] = r.StateDir
 	must(b, r.requests.Encode(setup))
 	return r
 }
@@ -148,7 +156,7 @@ func (r *Rig) MeasureMemory(b *testing.B) {
 	b.ReportMetric(resident, "MB")
 }
 
-// Resident is the memory of the plugin's running process, in MB.
+// Resident returns the memory of the plugin's running process, in MB.
 func (r *Rig) Resident(b *testing.B) float64 {
 	b.Helper()
 	pids, err := r.Processes()
