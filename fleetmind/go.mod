@@ -17,6 +17,7 @@ require (
 	github.com/chromedp/chromedp v0.25.0
 	github.com/clawcrew/clawcrew/core v0.0.0
 	github.com/clawcrew/clawcrew/tools/bridge v0.0.0
+	github.com/clawcrew/clawcrew/tools/verify v0.0.0
 	github.com/gofrs/flock v0.13.2
 	github.com/google/go-cmp v0.7.0
 	github.com/google/go-github/v93 v93.0.0
