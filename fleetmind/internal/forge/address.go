@@ -34,14 +34,19 @@ var (
 	errURL    = errors.New("pullRequests.url is not an http or https address")
 )
 
+// locate works out the address of the repository from its remote, and from the forge's URL if one is given.
 func locate(options Options) (address, error) {
 	server, path, err := splitRemote(strings.TrimSpace(options.Remote))
 	if err != nil {
 		return address{}, err
 	}
 	parts := strings.Split(strings.TrimSuffix(strings.Trim(path, "/"), ".git"), "/")
-	last := len(parts) - 1
-	if last < 1 || !validName.MatchString(parts[last-1]) || !validName.MatchString(parts[last]) {
+	if len(parts) < 2 {
+		return address{}, errRemote
+	}
+	prefix := parts[:len(parts)-2]
+	owner, name := parts[len(parts)-2], parts[len(parts)-1]
+	if !validName.MatchString(owner) || !validName.MatchString(name) {
 		return address{}, errRemote
 	}
 	switch {
@@ -55,14 +60,14 @@ func locate(options Options) (address, error) {
 		return address{}, errNoHost
 	case !isWeb(&server):
 		server.Scheme = "https"
-	case options.Kind == Gitea && last > 1:
-		server.Path = "/" + strings.Join(parts[:last-1], "/")
+	case options.Kind == Gitea && len(prefix) > 0: // Gitea can be served below a path.
+		server.Path = "/" + strings.Join(prefix, "/")
 	}
 	api, err := url.Parse(apiOf(options.Kind, server).String())
 	if err != nil {
 		return address{}, errNoHost
 	}
-	return address{api: api, owner: parts[last-1], name: parts[last]}, nil
+	return address{api: api, owner: owner, name: name}, nil
 }
 
 // splitRemote returns the scheme and host of a remote, which a local one lacks, and its path.
@@ -74,8 +79,12 @@ func splitRemote(remote string) (server url.URL, path string, err error) {
 		return url.URL{}, strings.ReplaceAll(remote, `\`, "/"), nil
 	}
 	parsed, err := url.Parse(remote)
-	// An @ in the path is the end of a password that has a slash in it, so the host is not one.
-	if err != nil || parsed.Host != "" && strings.Contains(parsed.Path, "@") {
+	if err != nil {
+		return url.URL{}, "", errRemote
+	}
+
+	// An @ in the path ends a password that has a slash in it, so what looks like the host is part of a secret.
+	if parsed.Host != "" && strings.Contains(parsed.Path, "@") {
 		return url.URL{}, "", errRemote
 	}
 	if !isWeb(parsed) {
@@ -86,9 +95,10 @@ func splitRemote(remote string) (server url.URL, path string, err error) {
 
 func isWeb(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" }
 
-// apiOf returns the root of the API, given that or the server's address.
+// apiOf returns the root of the API. server is either that root already, or the address of the forge's pages.
 func apiOf(kind string, server url.URL) *url.URL {
-	switch host := strings.ToLower(server.Hostname()); {
+	host := strings.ToLower(server.Hostname())
+	switch {
 	case kind == Gitea:
 		server.Path = strings.TrimSuffix(server.Path, giteaAPI) + giteaAPI
 	case host == "github.com" || strings.HasSuffix(host, ".github.com"):

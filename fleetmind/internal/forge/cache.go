@@ -28,6 +28,7 @@ type answer struct {
 	body   []byte
 }
 
+// get returns the stored answer to a request, or nil, and marks it as the latest to be used.
 func (c *cache) get(request *http.Request) *answer {
 	if request.Method != http.MethodGet {
 		return nil
@@ -51,7 +52,7 @@ func (c *cache) put(request *http.Request, header http.Header, body []byte) {
 	if header.Get("ETag") == "" || len(body) > maxCacheBytes/2 || isFullPage(request, body) {
 		return
 	}
-	c.add(&answer{request.URL.String(), header.Clone(), bytes.Clone(body)})
+	c.add(&answer{url: request.URL.String(), header: header.Clone(), body: bytes.Clone(body)})
 	for c.bytes > maxCacheBytes || len(c.answers) > maxCacheAnswers {
 		c.remove(c.answers[0].url)
 	}
@@ -61,12 +62,19 @@ func (c *cache) put(request *http.Request, header http.Header, body []byte) {
 // Such a page keeps its ETag when that happens, so a stored copy would hide the new page.
 func isFullPage(request *http.Request, body []byte) bool {
 	size, err := strconv.Atoi(request.URL.Query().Get("per_page"))
+	if err != nil {
+		return false // It is not a page of a list.
+	}
 	var items []struct{}
-	return err == nil && json.Unmarshal(body, &items) == nil && len(items) >= size
+	if err := json.Unmarshal(body, &items); err != nil {
+		return false
+	}
+	return len(items) >= size
 }
 
 func (c *cache) add(a *answer) {
-	c.answers, c.bytes = append(c.answers, a), c.bytes+len(a.body)
+	c.answers = append(c.answers, a)
+	c.bytes += len(a.body)
 }
 
 func (c *cache) remove(url string) *answer {
@@ -75,6 +83,7 @@ func (c *cache) remove(url string) *answer {
 		return nil
 	}
 	found := c.answers[i]
-	c.answers, c.bytes = slices.Delete(c.answers, i, i+1), c.bytes-len(found.body)
+	c.answers = slices.Delete(c.answers, i, i+1)
+	c.bytes -= len(found.body)
 	return found
 }

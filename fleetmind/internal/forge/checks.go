@@ -23,7 +23,8 @@ func stateOf(word string) pull.State {
 
 var severity = map[pull.State]int{pull.Passed: 1, pull.Pending: 2, pull.Failed: 3}
 
-// onePerName sorts checks by name. Of those that share a name it keeps the worst, so that no failure is hidden.
+// onePerName sorts checks by name. Of the checks that share a name it keeps the worst,
+// so that no failure is hidden.
 func onePerName(checks []pull.Check) (kept []pull.Check) {
 	worst := map[string]pull.Check{}
 	for _, check := range checks {

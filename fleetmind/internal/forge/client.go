@@ -34,20 +34,21 @@ func (c *client) Self(ctx context.Context) (string, error) {
 		return *login, nil
 	}
 	var user struct{ Login string }
-	if _, err := c.call(ctx, http.MethodGet, c.api.String()+"/user", nil, &user); err != nil {
+	if err := c.get(ctx, c.api.String()+"/user", &user); err != nil {
 		return "", err
 	}
 	c.login.Store(&user.Login)
 	return user.Login, nil
 }
 
-// call makes a request that a forge's library lacks, or gets wrong. in and out, which may be nil, have the shapes of its JSON.
+// call makes a request that a forge's library lacks, or gets wrong. It sends in as JSON, and reads the
+// answer into out. Either may be nil.
 func (c *client) call(ctx context.Context, method, url string, in, out any) (http.Header, error) {
 	var body io.Reader
 	if in != nil {
 		encoded, err := json.Marshal(in)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("encode the request to %s: %w", url, err)
 		}
 		body = bytes.NewReader(encoded)
 	}
@@ -69,16 +70,26 @@ func (c *client) call(ctx context.Context, method, url string, in, out any) (htt
 	return response.Header, nil
 }
 
+// get reads the JSON at a URL into out.
+func (c *client) get(ctx context.Context, url string, out any) error {
+	_, err := c.call(ctx, http.MethodGet, url, nil, out)
+	return err
+}
+
+// roundTripper makes a function into an http.RoundTripper.
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 func httpClient(transport roundTripper) *http.Client {
-	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		// A write that is redirected as a read would seem to have worked.
-		if next.Method != earlier[0].Method || len(earlier) > 5 {
-			return errors.New("the repository has moved; correct the remote's address or pullRequests.url")
-		}
-		return nil
-	}}
+	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	const maxRedirects = 5
+	// A write that is redirected as a read would seem to have worked.
+	if next.Method != earlier[0].Method || len(earlier) > maxRedirects {
+		return errors.New("the repository has moved; correct the remote's address or pullRequests.url")
+	}
+	return nil
 }

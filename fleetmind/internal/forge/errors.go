@@ -25,27 +25,21 @@ func (e *Unavailable) Error() string {
 type Denied struct {
 	// Status is 401, 403 or 404. Forges answer 404 for what a token may not see.
 	Status int
-	// Permission is the one that the request needs.
+	// Permission names the permission that the request needs.
 	Permission string
-	// Message is the forge's own.
+	// Message holds the forge's own words.
 	Message string
 }
 
 func (e *Denied) Error() string {
+	permission := fmt.Sprintf("the permission %q for this repository", e.Permission)
 	switch e.Status {
 	case http.StatusUnauthorized:
 		return fmt.Sprintf("the forge does not accept the token (%s); make a new one", e.Message)
 	case http.StatusNotFound:
-		return fmt.Sprintf(
-			"the forge has no such thing, or the token lacks the permission %q for this repository",
-			e.Permission,
-		)
+		return "the forge has no such thing, or the token lacks " + permission
 	}
-	return fmt.Sprintf(
-		"the forge refused (%s); the token needs the permission %q for this repository",
-		e.Message,
-		e.Permission,
-	)
+	return fmt.Sprintf("the forge refused (%s); the token needs %s", e.Message, permission)
 }
 
 // rejected is the error of a request that the forge finds wrong in itself.

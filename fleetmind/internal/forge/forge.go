@@ -43,7 +43,9 @@ type Forge interface {
 	// FindPull returns the open pull request from a branch of this repository, or else the newest closed one.
 	// It finds that even after the branch was deleted.
 	FindPull(ctx context.Context, branch string) (pull.Request, bool, error)
-	// OpenPull opens a pull request, as a draft where the repository has drafts. If one is open already, it returns that.
+	// OpenPull opens a pull request, as a draft where the repository has drafts.
+
+	// If the branch has an open pull request already, it returns that one.
 	OpenPull(ctx context.Context, branch, base, title, body string) (pull.Request, error)
 	// Pull returns a pull request.
 	Pull(ctx context.Context, number int) (pull.Request, error)
@@ -54,7 +56,8 @@ type Forge interface {
 
 	// Checks returns the checks of a commit, in order of name.
 	Checks(ctx context.Context, commit string) ([]pull.Check, error)
-	// LogEnd returns at most the last limit bytes of a check's log, as plain text, or "" if there is none that we can read.
+	// LogEnd returns at most the last limit bytes of a check's log, as plain text.
+	// It returns "" if there is no log that we can read.
 	LogEnd(ctx context.Context, check pull.Check, limit int) (string, error)
 	// SetStatus sets a status of our own on a commit.
 	SetStatus(ctx context.Context, commit, name string, state pull.State, description string) error
@@ -65,12 +68,13 @@ type Forge interface {
 	LineComments(ctx context.Context, number int, review int64) ([]pull.LineComment, error)
 	// Comments returns the comments on an issue or a pull request, oldest first.
 	Comments(ctx context.Context, number int) ([]pull.Comment, error)
-	// Comment adds one. After an error it may be there all the same.
+	// Comment adds a comment. After an error, the comment may be there all the same.
 	Comment(ctx context.Context, number int, body string) error
 
 	// Issues returns the open issues that have a label, oldest first.
 	Issues(ctx context.Context, label string) ([]pull.Issue, error)
-	// Labelled returns an issue as it stood when it was last given a label, or false if it is closed or lacks the label now.
+	// Labelled returns an issue as it stood when it was last given a label.
+	// It returns false if the issue is closed, or has lost the label.
 	Labelled(ctx context.Context, number int, label string) (pull.Labelled, bool, error)
 }
 
@@ -81,9 +85,7 @@ func Open(options Options) (Forge, error) {
 	}
 	token := strings.TrimSpace(options.Token)
 	if token == "" {
-		return nil, errors.New(
-			"there is no token for the forge; set the environment variable that pullRequests.tokenEnv names",
-		)
+		return nil, errNoToken
 	}
 	at, err := locate(options)
 	if err != nil {
@@ -119,3 +121,7 @@ func collect[T any](list iter.Seq2[T, error]) (items []T, err error) {
 	}
 	return items, nil
 }
+
+var errNoToken = errors.New(
+	"there is no token for the forge; set the environment variable that pullRequests.tokenEnv names",
+)

@@ -16,20 +16,22 @@ import (
 var (
 	// Gitea Actions ends the name of a status with the event that started the job.
 	eventSuffix = regexp.MustCompile(` \((?:push|pull_request\w*)\)$`)
-	// jobPage is the end of a job's address. It starts with that of its run, which has the run's number.
+	// jobPage matches the end of a job's address. Its groups are the path of the job's run, and the run's number.
 	jobPage = regexp.MustCompile(`(/actions/runs/(\d{1,18}))/jobs/\d+$`)
 )
 
 func (g *giteaForge) Checks(ctx context.Context, commit string) ([]pull.Check, error) {
 	// The library would read only the first page.
-	statuses, err := collect(
-		giteaListAt[*gitea.Status](ctx, g, "/commits/"+url.PathEscape(commit)+"/status", "statuses"),
-	)
+	path := "/commits/" + url.PathEscape(commit) + "/status"
+	statuses, err := collect(giteaListAt[*gitea.Status](ctx, g, path, "statuses"))
+	if err != nil {
+		return nil, err
+	}
 	var checks []pull.Check
 	for _, status := range statuses {
 		checks = append(checks, g.check(status))
 	}
-	return onePerName(checks), err
+	return onePerName(checks), nil
 }
 
 func (g *giteaForge) check(s *gitea.Status) pull.Check {
@@ -44,7 +46,7 @@ func (g *giteaForge) check(s *gitea.Status) pull.Check {
 		check.URL = g.pages() + job[0]
 		check.Job, _ = strconv.ParseInt(job[2], 10, 64) // The pattern lets only a number through.
 		if s.Description == "Has been cancelled" {
-			check.State = pull.Passed // Gitea calls that a failure.
+			check.State = pull.Passed // Gitea calls that a failure, and only these words tell it from one.
 		}
 	}
 	return check
@@ -57,21 +59,31 @@ func (g *giteaForge) LogEnd(ctx context.Context, check pull.Check, limit int) (s
 	if check.Job == 0 || page == nil {
 		return "", nil
 	}
-	if log, err := g.logEnd(ctx, g.pages()+page[0]+"/logs", limit); log != "" || err != nil && !isHidden(err) {
-		return log, err
-	}
-	var job int64
-	run, err := g.findByPage(ctx, "/actions/runs", "workflow_runs", page[1])
-	if run != 0 {
-		job, err = g.findByPage(ctx, fmt.Sprintf("/actions/runs/%d/jobs", run), "jobs", page[0])
-	}
-	if isHidden(err) {
-		return "", nil
-	}
-	if job == 0 {
+	jobPath, runPath := page[0], page[1]
+	log, err := g.logEnd(ctx, g.pages()+jobPath+"/logs", limit)
+	if err != nil && !isHidden(err) {
 		return "", err
 	}
+	if log != "" {
+		return log, nil
+	}
+	job, err := g.findJob(ctx, runPath, jobPath)
+	if err != nil && !isHidden(err) {
+		return "", err
+	}
+	if job == 0 {
+		return "", nil
+	}
 	return g.logEnd(ctx, fmt.Sprintf("%s/actions/jobs/%d/logs", g.repo(), job), limit)
+}
+
+// findJob returns the ID by which the API knows a job, or 0. The numbers in the job's address are not IDs.
+func (g *giteaForge) findJob(ctx context.Context, runPath, jobPath string) (int64, error) {
+	run, err := g.findByPage(ctx, "/actions/runs", "workflow_runs", runPath)
+	if err != nil || run == 0 {
+		return 0, err
+	}
+	return g.findByPage(ctx, fmt.Sprintf("/actions/runs/%d/jobs", run), "jobs", jobPath)
 }
 
 // findByPage returns the ID of the run or the job in a list whose address ends in page, or 0.
@@ -81,8 +93,11 @@ func (g *giteaForge) findByPage(ctx context.Context, list, field, page string) (
 		Page string `json:"html_url"`
 	}
 	for entry, err := range giteaListAt[entry](ctx, g, list, field) {
-		if err != nil || strings.HasSuffix(entry.Page, page) {
-			return entry.ID, err
+		if err != nil {
+			return 0, err
+		}
+		if strings.HasSuffix(entry.Page, page) {
+			return entry.ID, nil
 		}
 	}
 	return 0, nil

@@ -27,7 +27,9 @@ func (g *giteaForge) conflicts(p *gitea.PullRequest) bool {
 	seen := &g.unmergeable
 	seen.mu.Lock()
 	defer seen.mu.Unlock()
-	if hasBase := p.MergeBase == p.Base.Sha; p.Mergeable || p.Draft || p.State == gitea.StateClosed || hasBase {
+	containsBase := p.MergeBase == p.Base.Sha
+	isUntried := p.Draft || p.State == gitea.StateClosed
+	if p.Mergeable || containsBase || isUntried {
 		delete(seen.byPull, p.Index)
 		return false
 	}
@@ -37,6 +39,6 @@ func (g *giteaForge) conflicts(p *gitea.PullRequest) bool {
 	if seen.byPull == nil {
 		seen.byPull = map[int64]sighting{}
 	}
-	seen.byPull[p.Index] = sighting{p.Head.Sha, p.Base.Sha, time.Now()}
+	seen.byPull[p.Index] = sighting{head: p.Head.Sha, base: p.Base.Sha, since: time.Now()}
 	return false
 }

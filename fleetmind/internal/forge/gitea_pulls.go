@@ -18,7 +18,8 @@ import (
 var draftMarks = regexp.MustCompile(`(?i)^(?:\s*(?:WIP:|\[WIP\]))+\s*`)
 
 func giteaTitle(title string, draft bool) string {
-	if title = clip(draftMarks.ReplaceAllString(title, ""), maxTitle); draft {
+	title = clip(draftMarks.ReplaceAllString(title, ""), maxTitle)
+	if draft {
 		return "WIP: " + title
 	}
 	return title
@@ -48,38 +49,50 @@ func (g *giteaForge) pullsFrom(
 	state gitea.StateType,
 ) iter.Seq2[*gitea.PullRequest, error] {
 	all := giteaList(func(page gitea.ListOptions) ([]*gitea.PullRequest, *gitea.Response, error) {
-		return g.sdk(ctx).
-			ListRepoPullRequests(g.owner, g.name, gitea.ListPullRequestsOptions{ListOptions: page, State: state})
+		options := gitea.ListPullRequestsOptions{ListOptions: page, State: state}
+		return g.sdk(ctx).ListRepoPullRequests(g.owner, g.name, options)
 	})
-	// The head's name outlasts the branch, and its ref does not.
-	isOurs := func(p *gitea.PullRequest) bool {
-		return p != nil && p.Head != nil && p.Base != nil && p.Head.Name == branch && p.Head.RepoID == p.Base.RepoID &&
-			p.Body != duplicateBody
-	}
 	return func(yield func(*gitea.PullRequest, error) bool) {
 		for p, err := range all {
-			if (err != nil || isOurs(p)) && !yield(p, err) {
+			if err == nil && !isFromBranch(p, branch) {
+				continue
+			}
+			if !yield(p, err) {
 				return
 			}
 		}
 	}
 }
 
+// isFromBranch leaves out the pull requests from forks, and the duplicates that we have closed.
+func isFromBranch(p *gitea.PullRequest, branch string) bool {
+	if p == nil || p.Head == nil || p.Base == nil {
+		return false
+	}
+	isFromFork := p.Head.RepoID != p.Base.RepoID
+	// The head's name outlasts the branch, and its ref does not.
+	return p.Head.Name == branch && !isFromFork && p.Body != duplicateBody
+}
+
 // firstOpen returns the open pull request from a branch that has the lowest number, or nil. An empty base is any.
 func (g *giteaForge) firstOpen(ctx context.Context, branch, base string) (*gitea.PullRequest, error) {
 	open, err := collect(g.pullsFrom(ctx, branch, gitea.StateOpen))
+	if err != nil {
+		return nil, err
+	}
 	open = slices.DeleteFunc(open, func(p *gitea.PullRequest) bool { return base != "" && p.Base.Name != base })
 	if len(open) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	return slices.MinFunc(open, func(a, b *gitea.PullRequest) int { return cmp.Compare(a.Index, b.Index) }), nil
 }
 
 func (g *giteaForge) FindPull(ctx context.Context, branch string) (pull.Request, bool, error) {
-	switch open, err := g.firstOpen(ctx, branch, ""); {
-	case err != nil:
+	open, err := g.firstOpen(ctx, branch, "")
+	if err != nil {
 		return pull.Request{}, false, err
-	case open != nil:
+	}
+	if open != nil {
 		return giteaRequest(open), true, nil
 	}
 	for closed, err := range g.pullsFrom(ctx, branch, gitea.StateClosed) {
@@ -94,24 +107,24 @@ func (g *giteaForge) FindPull(ctx context.Context, branch string) (pull.Request,
 func (g *giteaForge) OpenPull(ctx context.Context, branch, base, title, body string) (pull.Request, error) {
 	wanted := gitea.CreatePullRequestOption{Head: branch, Base: base, Title: giteaTitle(title, true), Body: body}
 	opened, _, openErr := g.sdk(ctx).CreatePullRequest(g.owner, g.name, wanted)
-	if openErr != nil && statusOf(openErr) != http.StatusConflict {
+	existsAlready := statusOf(openErr) == http.StatusConflict
+	if openErr != nil && !existsAlready {
 		return pull.Request{}, openErr
 	}
-	// Gitea refuses a second pull request, except when both come at once. Then the later one gives way.
 	first, err := g.firstOpen(ctx, branch, base)
 	switch {
-	case err != nil || first == nil && openErr != nil:
-		return pull.Request{}, cmp.Or(err, openErr)
-	case first == nil:
-		return giteaRequest(opened), nil
-	case openErr == nil && opened.Index != first.Index:
-		err = g.edit(
-			ctx,
-			int(opened.Index),
-			gitea.EditPullRequestOption{Body: new(duplicateBody), State: new(gitea.StateClosed)},
-		)
+	case err != nil:
+		return pull.Request{}, err
+	case existsAlready && first == nil:
+		return pull.Request{}, openErr
+	case existsAlready:
+		return giteaRequest(first), nil
+	case first == nil || first.Index == opened.Index:
+		return giteaRequest(cmp.Or(first, opened)), nil
 	}
-	return giteaRequest(first), err
+	// Gitea refuses a second pull request, except when both come at once. Then the later one gives way.
+	withdrawal := gitea.EditPullRequestOption{Body: new(duplicateBody), State: new(gitea.StateClosed)}
+	return giteaRequest(first), g.edit(ctx, int(opened.Index), withdrawal)
 }
 
 func (g *giteaForge) Pull(ctx context.Context, number int) (pull.Request, error) {
@@ -140,7 +153,8 @@ func (g *giteaForge) EditPull(ctx context.Context, number int, title, body strin
 }
 
 func (g *giteaForge) ClosePull(ctx context.Context, number int) error {
-	if current, err := g.Pull(ctx, number); err != nil || current.Closed {
+	current, err := g.Pull(ctx, number)
+	if err != nil || current.Closed {
 		return err
 	}
 	return g.edit(ctx, number, gitea.EditPullRequestOption{State: new(gitea.StateClosed)})
@@ -151,40 +165,39 @@ func (g *giteaForge) edit(ctx context.Context, number int, change gitea.EditPull
 	return err
 }
 
-func (g *giteaForge) Reviews(ctx context.Context, number int) (standing []pull.Review, err error) {
+func (g *giteaForge) Reviews(ctx context.Context, number int) ([]pull.Review, error) {
 	reviews, err := collect(giteaList(func(page gitea.ListOptions) ([]*gitea.PullReview, *gitea.Response, error) {
-		return g.sdk(ctx).
-			ListPullReviews(g.owner, g.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
+		options := gitea.ListPullReviewsOptions{ListOptions: page}
+		return g.sdk(ctx).ListPullReviews(g.owner, g.name, int64(number), options)
 	}))
+	if err != nil {
+		return nil, err
+	}
+	var standing []pull.Review
 	for _, review := range reviews {
 		// A reviewer's next verdict dismisses their earlier ones.
-		if review.State == gitea.ReviewStateRequestChanges && !review.Dismissed {
-			standing = append(
-				standing,
-				pull.Review{ID: review.ID, By: giteaLogin(review.Reviewer), Body: review.Body, Commit: review.CommitID},
-			)
+		if review.State != gitea.ReviewStateRequestChanges || review.Dismissed {
+			continue
 		}
+		by := giteaLogin(review.Reviewer)
+		standing = append(standing, pull.Review{ID: review.ID, By: by, Body: review.Body, Commit: review.CommitID})
 	}
-	return standing, err
+	return standing, nil
 }
 
-func (g *giteaForge) LineComments(
-	ctx context.Context,
-	number int,
-	review int64,
-) (comments []pull.LineComment, err error) {
+func (g *giteaForge) LineComments(ctx context.Context, number int, review int64) ([]pull.LineComment, error) {
 	all, _, err := g.sdk(ctx).ListPullReviewComments(g.owner, g.name, int64(number), review) // It has one page.
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(all, func(a, b *gitea.PullReviewComment) int { return cmp.Compare(a.ID, b.ID) })
+	var comments []pull.LineComment
 	for _, c := range all {
+		line := int(cmp.Or(c.LineNum, c.OldLineNum)) // A line that was deleted has only an old number.
 		comments = append(
 			comments,
-			pull.LineComment{
-				Path: c.Path,
-				Line: int(cmp.Or(c.LineNum, c.OldLineNum)),
-				Body: c.Body,
-				By:   giteaLogin(c.Reviewer),
-			},
+			pull.LineComment{Path: c.Path, Line: line, Body: c.Body, By: giteaLogin(c.Reviewer)},
 		)
 	}
-	return comments, err
+	return comments, nil
 }

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,9 +24,9 @@ func openGitHub(c *client) (Forge, error) {
 		github.WithDisableRateLimitCheck(),
 	)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a client for GitHub: %w", err)
 	}
-	return &githubForge{c, rest}, nil
+	return &githubForge{client: c, rest: rest}, nil
 }
 
 // githubPage asks for the largest pages that GitHub gives.
@@ -34,7 +35,7 @@ var githubPage = github.ListOptions{PerPage: 100}
 // githubContents is needed to take a pull request out of draft.
 const githubContents = "Contents: Read and write"
 
-// githubPermissions are those of a fine-grained token.
+// githubPermissions lists what a fine-grained token needs.
 var githubPermissions = []permission{
 	{
 		name:   "Actions: Read-only",
@@ -77,8 +78,9 @@ func (g *githubForge) Lacks(ctx context.Context, issues bool) ([]string, error) 
 	// Only a classic token has scopes, and one of them covers all that we do.
 	_, classic := user.Header["X-Oauth-Scopes"]
 	scopes := strings.Fields(strings.ReplaceAll(user.Header.Get("X-OAuth-Scopes"), ",", " "))
-	public := repo.DefaultBranch != "" && !repo.Private
-	covered := slices.Contains(scopes, "repo") || public && slices.Contains(scopes, "public_repo")
+	isVisible := repo.DefaultBranch != ""
+	coveredAsPublic := isVisible && !repo.Private && slices.Contains(scopes, "public_repo")
+	covered := slices.Contains(scopes, "repo") || coveredAsPublic
 	switch {
 	case classic && !covered:
 		return []string{"repo"}, nil
@@ -96,6 +98,9 @@ func (g *githubForge) CanWrite(ctx context.Context, login string) (bool, error) 
 	if statusOf(err) == http.StatusNotFound {
 		return false, nil
 	}
+	if err != nil {
+		return false, err
+	}
 	// The role "maintain" comes as write, and "triage" as read.
-	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
+	return level.GetPermission() == "admin" || level.GetPermission() == "write", nil
 }

@@ -12,15 +12,8 @@ import (
 )
 
 func (g *githubForge) Checks(ctx context.Context, commit string) ([]pull.Check, error) {
-	runs, err := collect(
-		g.rest.Checks.ListCheckRunsForRefIter(
-			ctx,
-			g.owner,
-			g.name,
-			commit,
-			&github.ListCheckRunsOptions{ListOptions: githubPage},
-		),
-	)
+	options := &github.ListCheckRunsOptions{ListOptions: githubPage}
+	runs, err := collect(g.rest.Checks.ListCheckRunsForRefIter(ctx, g.owner, g.name, commit, options))
 	if err != nil {
 		return nil, err
 	}
@@ -37,25 +30,28 @@ func (g *githubForge) Checks(ctx context.Context, commit string) ([]pull.Check, 
 	}
 	var checks []pull.Check
 	for _, run := range latest {
-		checks = append(checks, githubCheck(run))
+		checks = append(checks, checkOfRun(run))
 	}
-	for _, s := range statuses {
-		checks = append(
-			checks,
-			pull.Check{
-				Name:    s.GetContext(),
-				State:   stateOf(s.GetState()),
-				Summary: s.GetDescription(),
-				URL:     s.GetTargetURL(),
-			},
-		)
+	for _, status := range statuses {
+		checks = append(checks, checkOfStatus(status))
 	}
 	return onePerName(checks), nil
 }
 
-func githubCheck(run *github.CheckRun) pull.Check {
+func checkOfStatus(status *github.RepoStatus) pull.Check {
+	return pull.Check{
+		Name:    status.GetContext(),
+		State:   stateOf(status.GetState()),
+		Summary: status.GetDescription(),
+		URL:     status.GetTargetURL(),
+	}
+}
+
+func checkOfRun(run *github.CheckRun) pull.Check {
 	check := pull.Check{
-		Name: run.GetName(), State: stateOf(run.GetConclusion()), URL: cmp.Or(run.GetHTMLURL(), run.GetDetailsURL()),
+		Name:    run.GetName(),
+		State:   stateOf(run.GetConclusion()),
+		URL:     cmp.Or(run.GetHTMLURL(), run.GetDetailsURL()),
 		Summary: strings.TrimSpace(run.GetOutput().GetTitle() + "\n" + run.GetOutput().GetSummary()),
 	}
 	if run.GetApp().GetSlug() == "github-actions" {

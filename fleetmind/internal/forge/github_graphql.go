@@ -17,18 +17,14 @@ func (g *githubForge) graphQL(ctx context.Context, query string, variables map[s
 		Data   any
 		Errors []struct{ Type, Message string }
 	}{Data: data}
-	header, err := g.call(
-		ctx,
-		http.MethodPost,
-		g.graphQLURL(),
-		map[string]any{"query": query, "variables": variables},
-		&answer,
-	)
+	request := map[string]any{"query": query, "variables": variables}
+	header, err := g.call(ctx, http.MethodPost, g.graphQLURL(), request, &answer)
 	if err != nil || len(answer.Errors) == 0 {
 		return err
 	}
 	// These errors come with the status 200.
-	switch first := answer.Errors[0]; {
+	first := answer.Errors[0]
+	switch {
 	case first.Type == "RATE_LIMITED" || isLimit(http.StatusForbidden, header, first.Message):
 		return g.limit.begin(header)
 	case first.Type == "FORBIDDEN" || first.Type == "INSUFFICIENT_SCOPES":

@@ -13,20 +13,17 @@ import (
 	"github.com/clawcrew/clawcrew/core/pull"
 )
 
-func (g *githubForge) Comments(ctx context.Context, number int) (comments []pull.Comment, err error) {
-	all, err := collect(
-		g.rest.Issues.ListCommentsIter(
-			ctx,
-			g.owner,
-			g.name,
-			number,
-			&github.IssueListCommentsOptions{ListOptions: githubPage},
-		),
-	)
+func (g *githubForge) Comments(ctx context.Context, number int) ([]pull.Comment, error) {
+	options := &github.IssueListCommentsOptions{ListOptions: githubPage}
+	all, err := collect(g.rest.Issues.ListCommentsIter(ctx, g.owner, g.name, number, options))
+	if err != nil {
+		return nil, err
+	}
+	var comments []pull.Comment
 	for _, c := range all {
 		comments = append(comments, pull.Comment{By: c.GetUser().GetLogin(), Body: c.GetBody()})
 	}
-	return comments, err
+	return comments, nil
 }
 
 func (g *githubForge) Comment(ctx context.Context, number int, body string) error {
@@ -34,13 +31,13 @@ func (g *githubForge) Comment(ctx context.Context, number int, body string) erro
 	return err
 }
 
-// githubAsks reports whether something is an open issue with the label. To GitHub, a pull request is an issue too.
-func githubAsks(issue *github.Issue, label string) bool {
+// githubHasLabel reports whether something is an open issue with the label. To GitHub, a pull request is an issue too.
+func githubHasLabel(issue *github.Issue, label string) bool {
 	return issue.GetState() == "open" && !issue.IsPullRequest() &&
 		slices.ContainsFunc(issue.Labels, func(l *github.Label) bool { return strings.EqualFold(l.GetName(), label) })
 }
 
-func (g *githubForge) Issues(ctx context.Context, label string) (issues []pull.Issue, err error) {
+func (g *githubForge) Issues(ctx context.Context, label string) ([]pull.Issue, error) {
 	options := &github.IssueListByRepoOptions{
 		State:       "open",
 		Labels:      []string{label},
@@ -49,15 +46,17 @@ func (g *githubForge) Issues(ctx context.Context, label string) (issues []pull.I
 		ListOptions: githubPage,
 	}
 	all, err := collect(g.rest.Issues.ListByRepoIter(ctx, g.owner, g.name, options))
+	if err != nil {
+		return nil, err
+	}
+	var issues []pull.Issue
 	for _, issue := range all {
-		if githubAsks(issue, label) {
-			issues = append(
-				issues,
-				pull.Issue{Number: issue.GetNumber(), URL: issue.GetHTMLURL(), Updated: issue.GetUpdatedAt().Time},
-			)
+		if githubHasLabel(issue, label) {
+			updated := issue.GetUpdatedAt().Time
+			issues = append(issues, pull.Issue{Number: issue.GetNumber(), URL: issue.GetHTMLURL(), Updated: updated})
 		}
 	}
-	return issues, err
+	return issues, nil
 }
 
 func (g *githubForge) Labelled(ctx context.Context, number int, label string) (pull.Labelled, bool, error) {
@@ -65,7 +64,7 @@ func (g *githubForge) Labelled(ctx context.Context, number int, label string) (p
 	if statusOf(err) == http.StatusGone {
 		return pull.Labelled{}, false, nil // It was deleted.
 	}
-	if err != nil || !githubAsks(issue, label) {
+	if err != nil || !githubHasLabel(issue, label) {
 		return pull.Labelled{}, false, err
 	}
 	events, err := collect(g.rest.Issues.ListIssueEventsIter(ctx, g.owner, g.name, number, &githubPage))
@@ -77,10 +76,8 @@ func (g *githubForge) Labelled(ctx context.Context, number int, label string) (p
 	for _, event := range events {
 		switch {
 		case event.GetEvent() == "labeled" && strings.EqualFold(event.GetLabel().GetName(), label):
-			record.events = append(
-				record.events,
-				issueEvent{labels: true, by: event.GetActor().GetLogin(), at: event.GetCreatedAt().Time},
-			)
+			labelling := issueEvent{addsLabel: true, by: event.GetActor().GetLogin(), at: event.GetCreatedAt().Time}
+			record.events = append(record.events, labelling)
 		case event.GetEvent() == "renamed":
 			record.events = append(record.events, issueEvent{oldTitle: event.GetRename().GetFrom()})
 		}
@@ -115,14 +112,17 @@ func (g *githubForge) history(ctx context.Context, issue *github.Issue) (version
 	}
 	edits := data.Node.UserContentEdits.Nodes
 	// GitHub does not promise the order, or what a diff is, so both are checked against the body that we know.
-	if len(edits) > 0 && (len(edits) == 1 || edits[0].Diff != issue.GetBody()) {
+	lacksOriginal := len(edits) == 1
+	endsElsewhere := len(edits) > 0 && edits[0].Diff != issue.GetBody()
+	if lacksOriginal || endsElsewhere {
 		return nil, errors.New("the issue's history does not lead to its text")
 	}
 	for _, edit := range slices.Backward(edits) {
 		if edit.DeletedAt != nil || len(edits) >= githubMaxVersions {
 			edit.Diff = ""
 		}
-		versions = append(versions, version{edit.EditedAt, func() (string, error) { return edit.Diff, nil }})
+		text := func() (string, error) { return edit.Diff, nil }
+		versions = append(versions, version{at: edit.EditedAt, text: text})
 	}
 	return versions, nil
 }

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -32,14 +33,19 @@ func (g *githubForge) FindPull(ctx context.Context, branch string) (newest pull.
 		ListOptions: githubPage,
 	}
 	for p, err := range g.rest.PullRequests.ListIter(ctx, g.owner, g.name, options) {
-		switch {
-		case err != nil:
+		if err != nil {
 			return pull.Request{}, false, err
-		case p.GetHead().GetRef() != branch || p.GetHead().GetRepo().GetID() != p.GetBase().GetRepo().GetID():
-			// The filter lets through a fork that has the same owner.
-		case p.GetState() == "open":
+		}
+
+		// The filter lets through a fork that has the same owner.
+		isFromFork := p.GetHead().GetRepo().GetID() != p.GetBase().GetRepo().GetID()
+		if isFromFork || p.GetHead().GetRef() != branch {
+			continue
+		}
+		if p.GetState() == "open" {
 			return githubRequest(p), true, nil
-		case !found:
+		}
+		if !found {
 			newest, found = githubRequest(p), true
 		}
 	}
@@ -55,19 +61,32 @@ func (g *githubForge) OpenPull(ctx context.Context, branch, base, title, body st
 		Draft: new(true),
 	}
 	opened, _, err := g.rest.PullRequests.Create(ctx, g.owner, g.name, wanted)
-	if isRejected(err) && strings.Contains(err.Error(), "Draft pull requests are not supported") {
+	if lacksDrafts(err) {
 		wanted.Draft = nil
 		opened, _, err = g.rest.PullRequests.Create(ctx, g.owner, g.name, wanted)
 	}
 	if statusOf(err) == http.StatusUnprocessableEntity {
-		if existing, found, err := g.FindPull(ctx, branch); err != nil || found && !existing.Closed {
-			return existing, err
+
+		// That is also the answer when the branch has an open pull request.
+		existing, found, findErr := g.FindPull(ctx, branch)
+		if findErr != nil {
+			return pull.Request{}, findErr
+		}
+		if found && !existing.Closed {
+			return existing, nil
 		}
 	}
 	if err != nil {
 		return pull.Request{}, err
 	}
 	return githubRequest(opened), nil
+}
+
+// lacksDrafts reports whether GitHub has refused a draft because the repository's plan has none.
+// GitHub gives that no status or code of its own, so its words are all there is to go by.
+func lacksDrafts(err error) bool {
+	rejection, ok := errors.AsType[*rejected](err)
+	return ok && strings.Contains(rejection.message, "Draft pull requests are not supported")
 }
 
 func (g *githubForge) Pull(ctx context.Context, number int) (pull.Request, error) {
@@ -81,71 +100,64 @@ func (g *githubForge) Pull(ctx context.Context, number int) (pull.Request, error
 const readyMutation = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }`
 
 func (g *githubForge) EditPull(ctx context.Context, number int, title, body string, ready bool) error {
-	edited, _, err := g.rest.PullRequests.Edit(
-		ctx,
-		g.owner,
-		g.name,
-		number,
-		&github.PullRequest{Title: new(clip(title, maxTitle)), Body: &body},
-	)
-	if err != nil || !ready || !edited.GetDraft() {
+	change := &github.PullRequest{Title: new(clip(title, maxTitle)), Body: &body}
+	edited, _, err := g.rest.PullRequests.Edit(ctx, g.owner, g.name, number, change)
+	if err != nil {
 		return err
 	}
-	return g.graphQL(ctx, readyMutation, map[string]any{"id": edited.GetNodeID()}, nil)
+	if ready && edited.GetDraft() {
+		return g.graphQL(ctx, readyMutation, map[string]any{"id": edited.GetNodeID()}, nil)
+	}
+	return nil
 }
 
 func (g *githubForge) ClosePull(ctx context.Context, number int) error {
-	if current, err := g.Pull(ctx, number); err != nil || current.Closed {
+	current, err := g.Pull(ctx, number)
+	if err != nil || current.Closed {
 		return err
 	}
-	_, _, err := g.rest.PullRequests.Edit(ctx, g.owner, g.name, number, &github.PullRequest{State: new("closed")})
+	_, _, err = g.rest.PullRequests.Edit(ctx, g.owner, g.name, number, &github.PullRequest{State: new("closed")})
 	return err
 }
 
-func (g *githubForge) Reviews(ctx context.Context, number int) (standing []pull.Review, err error) {
+func (g *githubForge) Reviews(ctx context.Context, number int) ([]pull.Review, error) {
 	reviews, err := collect(g.rest.PullRequests.ListReviewsIter(ctx, g.owner, g.name, number, &githubPage))
+	if err != nil {
+		return nil, err
+	}
+	var standing []pull.Review
 	for _, review := range reviews {
-		switch by := review.GetUser().GetLogin(); review.GetState() {
+		by := review.GetUser().GetLogin()
+		switch review.GetState() {
 		case "CHANGES_REQUESTED":
-			standing = append(
-				standing,
-				pull.Review{ID: review.GetID(), By: by, Body: review.GetBody(), Commit: review.GetCommitID()},
-			)
+			request := pull.Review{ID: review.GetID(), By: by, Body: review.GetBody(), Commit: review.GetCommitID()}
+			standing = append(standing, request)
 		case "APPROVED", "DISMISSED":
 			// A reviewer's last verdict is the one that counts, but the earlier ones keep their state.
 			standing = slices.DeleteFunc(standing, func(earlier pull.Review) bool { return earlier.By == by })
 		}
 	}
-	return standing, err
+	return standing, nil
 }
 
-func (g *githubForge) LineComments(
-	ctx context.Context,
-	number int,
-	review int64,
-) (comments []pull.LineComment, err error) {
-	// The list of one review's comments has only positions in the diff, so read those of the whole pull request.
-	all, err := collect(
-		g.rest.PullRequests.ListCommentsIter(
-			ctx,
-			g.owner,
-			g.name,
-			number,
-			&github.PullRequestListCommentsOptions{ListOptions: githubPage},
-		),
-	)
-	for _, c := range all {
-		if c.GetPullRequestReviewID() == review {
-			comments = append(
-				comments,
-				pull.LineComment{
-					Path: c.GetPath(),
-					Line: c.GetOriginalLine(),
-					Body: c.GetBody(),
-					By:   c.GetUser().GetLogin(),
-				},
-			)
-		}
+func (g *githubForge) LineComments(ctx context.Context, number int, review int64) ([]pull.LineComment, error) {
+	// The list of one review's comments has only positions in the diff, so read the whole pull request's.
+	options := &github.PullRequestListCommentsOptions{ListOptions: githubPage}
+	all, err := collect(g.rest.PullRequests.ListCommentsIter(ctx, g.owner, g.name, number, options))
+	if err != nil {
+		return nil, err
 	}
-	return comments, err
+	var comments []pull.LineComment
+	for _, c := range all {
+		if c.GetPullRequestReviewID() != review {
+			continue
+		}
+		comments = append(comments, pull.LineComment{
+			Path: c.GetPath(),
+			Line: c.GetOriginalLine(),
+			Body: c.GetBody(),
+			By:   c.GetUser().GetLogin(),
+		})
+	}
+	return comments, nil
 }

@@ -21,10 +21,10 @@ type issueRecord struct {
 
 // issueEvent puts on the label that we look for, or else changes the title.
 type issueEvent struct {
-	labels   bool
-	by       string
-	at       time.Time
-	oldTitle string
+	addsLabel bool
+	by        string
+	at        time.Time
+	oldTitle  string
 }
 
 // version is the body of an issue from some time on.
@@ -38,22 +38,27 @@ type version struct {
 func (r issueRecord) asLabelled(ctx context.Context) (pull.Labelled, bool, error) {
 	title := r.title
 	for _, event := range slices.Backward(r.events) {
-		if !event.labels {
+		if !event.addsLabel {
 			title = event.oldTitle
 			continue
 		}
 		body, known, err := r.bodyAt(ctx, event.at)
-		if !known {
-			title, body = "", ""
+		if err != nil {
+			return pull.Labelled{}, false, err
 		}
-		return pull.Labelled{By: event.by, At: event.at, Title: title, Body: body, Changed: !known}, err == nil, err
+		if !known {
+			return pull.Labelled{By: event.by, At: event.at, Changed: true}, true, nil
+		}
+		return pull.Labelled{By: event.by, At: event.at, Title: title, Body: body}, true, nil
 	}
 	return pull.Labelled{}, false, nil // Nobody is on record for the label, so it counts for nothing.
 }
 
+// bodyAt returns the body that the issue had at a time, or false if the forge cannot say.
 func (r issueRecord) bodyAt(ctx context.Context, at time.Time) (body string, known bool, err error) {
 	versions, err := r.history(ctx)
-	if _, down := errors.AsType[*Unavailable](err); down || ctx.Err() != nil {
+	_, isDown := errors.AsType[*Unavailable](err)
+	if isDown || ctx.Err() != nil {
 		return "", false, errors.Join(err, ctx.Err())
 	}
 	if err != nil {

@@ -52,7 +52,8 @@ func (l *limit) check() error {
 func (l *limit) begin(header http.Header) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ends, l.err = time.Now().Add(defaultWait), &Unavailable{Reason: "it is limiting our requests"}
+	l.ends = time.Now().Add(defaultWait)
+	l.err = &Unavailable{Reason: "it is limiting our requests"}
 	if wait, ok := waitOf(header); ok {
 		l.ends = time.Now().Add(min(max(wait, time.Second), longestWait))
 		l.err.Until = l.ends
@@ -60,6 +61,7 @@ func (l *limit) begin(header http.Header) error {
 	return l.err
 }
 
+// waitOf returns how long a header asks us to wait, or false if it does not say.
 func waitOf(header http.Header) (time.Duration, bool) {
 	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second, true
@@ -69,5 +71,8 @@ func waitOf(header http.Header) (time.Duration, bool) {
 	}
 	// Every answer has a reset time, which matters only once the hour's requests are used up.
 	reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
-	return time.Until(time.Unix(reset, 0)), err == nil && isUsedUp(header)
+	if err != nil || !isUsedUp(header) {
+		return 0, false
+	}
+	return time.Until(time.Unix(reset, 0)), true
 }

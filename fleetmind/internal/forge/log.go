@@ -13,10 +13,13 @@ import (
 	"github.com/clawcrew/clawcrew/core/pull"
 )
 
-// logNoise is what a log holds beside its text: each line's time, codes for a terminal, and other control characters.
-var logNoise = regexp.MustCompile(
-	`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]`,
-)
+// logNoise matches what a log holds beside its text.
+var logNoise = regexp.MustCompile(strings.Join([]string{
+	`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`, // the time at the start of a line
+	`\x1b\[[0-?]*[ -/]*[@-~]`,                  // a terminal's codes for colours and the cursor
+	`\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`,          // its codes for titles and links
+	`[\x00-\x08\x0b-\x1f\x7f]`,                 // any other control character
+}, "|"))
 
 // logEnd downloads a log and keeps only its end. It returns "" for one that has expired or never was.
 func (c *client) logEnd(ctx context.Context, address string, limit int) (string, error) {
@@ -45,8 +48,11 @@ func (c *client) logEnd(ctx context.Context, address string, limit int) (string,
 	if _, err := io.Copy(end, response.Body); err != nil {
 		return "", c.unreachable(ctx, err)
 	}
-	text := pull.Scrub(logNoise.ReplaceAllString(string(lastLines(end.bytes, end.size)), ""), c.token)
-	return strings.ToValidUTF8(string(lastLines([]byte(strings.TrimSpace(text)), limit)), ""), nil
+	text := string(lastLines(end.bytes, end.size))
+	text = logNoise.ReplaceAllString(text, "")
+	text = strings.TrimSpace(pull.Scrub(text, c.token))
+	text = string(lastLines([]byte(text), limit))
+	return strings.ToValidUTF8(text, ""), nil
 }
 
 // lastLines returns at most size bytes from the end, in whole lines unless the last alone is longer.

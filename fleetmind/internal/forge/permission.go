@@ -35,18 +35,20 @@ func (c *client) permissionFor(u *url.URL) string {
 	return writeAccess
 }
 
-// repository is what both forges say of one.
+// repository holds the fields that both forges give for a repository.
 type repository struct {
 	Private       bool
 	DefaultBranch string `json:"default_branch"`
-	// Permissions are those of the token's account.
+	// Permissions says what the token's account may do.
 	Permissions struct{ Admin, Push bool }
 }
 
-// repository returns the zero value for one that the token cannot see.
-func (c *client) repository(ctx context.Context) (repo repository, err error) {
-	if _, err = c.call(ctx, http.MethodGet, c.repo(), nil, &repo); statusOf(err) == http.StatusNotFound {
-		return repo, nil
+// repository reads the repository. It returns the zero value if the token cannot see it.
+func (c *client) repository(ctx context.Context) (repository, error) {
+	var repo repository
+	err := c.get(ctx, c.repo(), &repo)
+	if statusOf(err) == http.StatusNotFound {
+		return repository{}, nil
 	}
 	return repo, err
 }
@@ -62,7 +64,8 @@ func (c *client) probe(ctx context.Context, repo repository, issues bool) (lacks
 		if p.method == http.MethodPost {
 			body = struct{}{}
 		}
-		switch _, err := c.call(ctx, p.method, c.api.String()+fill.Replace(p.probe), body, nil); {
+		_, err := c.call(ctx, p.method, c.api.String()+fill.Replace(p.probe), body, nil)
+		switch {
 		case isHidden(err):
 			lacks = append(lacks, p.name)
 		case err != nil && !isRejected(err):

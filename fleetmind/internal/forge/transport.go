@@ -22,7 +22,8 @@ const (
 // errTimeout tells our own timeout from the end of the caller's context.
 var errTimeout = errors.New("it did not answer in time")
 
-// fetch sends a request of the API and reads the whole answer, or takes that from the cache if the forge says that it still holds.
+// fetch sends a request of the API and reads the whole answer. If the forge says that nothing has
+// changed, the answer comes from the cache.
 func (c *client) fetch(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeoutCause(request.Context(), c.timeout, errTimeout)
 	defer cancel()
@@ -43,7 +44,9 @@ func (c *client) fetch(request *http.Request) (*http.Response, error) {
 	case len(body) > maxAnswer:
 		return nil, fmt.Errorf("the forge's answer is larger than %d MB", maxAnswer>>20)
 	case response.StatusCode == http.StatusNotModified && known != nil:
-		response.StatusCode, response.Header, body = http.StatusOK, known.header.Clone(), known.body
+		response.StatusCode = http.StatusOK
+		response.Header = known.header.Clone()
+		body = known.body
 	case response.StatusCode == http.StatusOK:
 		c.cache.put(request, response.Header, body)
 	}
@@ -74,7 +77,8 @@ func (c *client) send(request *http.Request) (*http.Response, error) {
 
 // unreachable is the error for a request that got no answer, or only part of one.
 func (c *client) unreachable(ctx context.Context, err error) error {
-	switch cause := context.Cause(ctx); {
+	cause := context.Cause(ctx)
+	switch {
 	case errors.Is(cause, errTimeout):
 		err = errTimeout
 	case cause != nil:
@@ -83,18 +87,30 @@ func (c *client) unreachable(ctx context.Context, err error) error {
 	return &Unavailable{Reason: c.quote(err.Error())}
 }
 
+// failure turns an answer with a failing status into one of this package's errors.
 func (c *client) failure(request *http.Request, response *http.Response) error {
 	status := response.StatusCode
 	message := c.quote(cmp.Or(messageOf(response.Body), http.StatusText(status)))
+	// A log is on another server, whose answers say nothing of our token or our limits.
+	fromForge := c.owns(request.URL)
 	switch {
-	case c.owns(request.URL) && isLimit(status, response.Header, message):
+	case fromForge && isLimit(status, response.Header, message):
 		return c.limit.begin(response.Header)
-	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests:
+	case isTemporary(status):
 		return &Unavailable{Reason: fmt.Sprintf("it answered %d", status)}
-	case c.owns(request.URL) && (status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound):
+	case fromForge && isDenial(status):
 		return &Denied{Status: status, Permission: c.permissionFor(request.URL), Message: message}
 	}
 	return &rejected{status: status, message: message}
+}
+
+func isTemporary(status int) bool {
+	isBusy := status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+	return isBusy || status >= http.StatusInternalServerError
+}
+
+func isDenial(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound
 }
 
 // messageOf returns what an error's JSON says. GitHub puts the details in a list.

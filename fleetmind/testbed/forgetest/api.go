@@ -39,14 +39,9 @@ func (r *Repo) PageSize() int { return either(r, 100, 10) }
 func list[T any](r *Repo, path string) (all []T) {
 	for page := 1; ; page++ {
 		var items []T
-		r.Call(
-			Maintainer,
-			http.MethodGet,
-			fmt.Sprintf("%spage=%d&per_page=%d&limit=%[3]d", path, page, r.PageSize()),
-			nil,
-			&items,
-		)
-		if all = append(all, items...); len(items) < r.PageSize() {
+		r.Call(Maintainer, http.MethodGet, r.pageURL(path, page), nil, &items)
+		all = append(all, items...)
+		if len(items) < r.PageSize() {
 			return all
 		}
 	}
@@ -69,11 +64,7 @@ func (r *Repo) Grant(user string, access Access) {
 		r.Call(Maintainer, http.MethodDelete, "/collaborators/"+user, nil, nil)
 		return
 	}
-	words := either(
-		r,
-		map[Access]string{Read: "pull", Write: "push", Admin: "admin"},
-		map[Access]string{Read: "read", Write: "write", Admin: "admin"},
-	)
+	words := map[Access]string{Read: either(r, "pull", "read"), Write: either(r, "push", "write"), Admin: "admin"}
 	r.Call(Maintainer, http.MethodPut, "/collaborators/"+user, object{"permission": words[access]}, nil)
 }
 
@@ -83,4 +74,9 @@ func (r *Repo) MakePrivate() {
 	r.Grant(Reader, NoAccess)
 	r.Call(Maintainer, http.MethodPatch, "", object{"private": true}, nil)
 	r.Grant(Reader, Read)
+}
+
+// pageURL asks for one page of a list, in the words of both forges. The path ends in ? or &.
+func (r *Repo) pageURL(path string, page int) string {
+	return fmt.Sprintf("%spage=%d&per_page=%d&limit=%[3]d", path, page, r.PageSize())
 }

@@ -13,27 +13,22 @@ var statusWords = map[pull.State]string{pull.Pending: "pending", pull.Passed: "s
 // whose description is the log's last line; gitea.Server.FailJob makes a job with a log there.
 func (r *Repo) SetCheck(commit, name string, state pull.State, log string) {
 	if r.GitHub != nil {
-		r.GitHub.AddCheckRun(
-			commit,
-			name,
-			map[pull.State]string{pull.Passed: "success", pull.Failed: "failure"}[state],
-			log,
-		)
+		conclusion := statusWords[state]
+		if state == pull.Pending {
+			conclusion = "" // A check run has none until it ends.
+		}
+		r.GitHub.AddCheckRun(commit, name, conclusion, log)
 		return
 	}
 	log = strings.TrimSpace(log)
-	r.SetStatus(commit, name, state, log[strings.LastIndex(log, "\n")+1:])
+	lastLine := log[strings.LastIndex(log, "\n")+1:]
+	r.SetStatus(commit, name, state, lastLine)
 }
 
 // SetStatus sets a commit status, as a CI outside the forge does.
 func (r *Repo) SetStatus(commit, name string, state pull.State, description string) {
-	r.Call(
-		Maintainer,
-		http.MethodPost,
-		"/statuses/"+commit,
-		object{"context": name, "state": statusWords[state], "description": description},
-		nil,
-	)
+	status := object{"context": name, "state": statusWords[state], "description": description}
+	r.Call(Maintainer, http.MethodPost, "/statuses/"+commit, status, nil)
 }
 
 // Statuses returns every status that was ever set on a commit, newest first.
@@ -43,7 +38,7 @@ func (r *Repo) Statuses(commit string) (statuses []pull.Check) {
 	for _, s := range list[status](r, "/commits/"+commit+"/statuses?sort=leastindex&") {
 		check := pull.Check{Name: s.Context, Summary: s.Description}
 		for state, word := range statusWords {
-			if word == s.State+s.Status {
+			if word == either(r, s.State, s.Status) {
 				check.State = state
 			}
 		}

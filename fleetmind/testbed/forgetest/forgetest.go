@@ -34,10 +34,11 @@ const (
 // Main is the default branch. It starts with one commit, which has a README.md.
 const Main = "main"
 
-// GiteaScopes are those of Bot's token on Gitea.
+// GiteaScopes lists the scopes of Bot's token on Gitea.
 var GiteaScopes = []string{"read:user", "write:repository", "write:issue"}
 
-// Repo is a public repository. Its methods do not pass through the proxy, and report an error to the function that Open was given.
+// Repo is a public repository. Its methods do not pass through the proxy,
+// and report an error to the function that Open was given.
 type Repo struct {
 	// Name is "owner/name".
 	Name string
@@ -73,60 +74,69 @@ func Open(ctx context.Context, kind, name string, fail func(error)) (*Repo, erro
 	if name == "" {
 		name = newName()
 	}
-	var errs error
-	r := &Repo{
-		Name:    Maintainer + "/" + name,
-		Options: forge.Options{Kind: kind},
-		ctx:     ctx,
-		fail:    func(err error) { errs = errors.Join(errs, err) },
-	}
-	open, ok := map[string]func(string) (string, error){forge.GitHub: r.openGitHub, forge.Gitea: r.openGitea}[kind]
-	if !ok {
+	r := &Repo{Name: Maintainer + "/" + name, Options: forge.Options{Kind: kind}, ctx: ctx}
+	var server string
+	var err error
+	switch kind {
+	case forge.GitHub:
+		server, err = r.openGitHub(name)
+	case forge.Gitea:
+		server, err = r.openGitea(name)
+	default:
 		return nil, fmt.Errorf("%q is not a forge", kind)
 	}
-	server, err := open(name)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the repository %s on %s: %w", r.Name, kind, err)
 	}
 	r.Proxy = newProxy(server)
 	r.Options.URL = r.Proxy.URL
+
+	// Until Open returns, an error is for its caller and not for fail.
+	r.fail = func(failure error) { err = errors.Join(err, failure) }
 	r.Grant(Bot, Write)
 	r.Grant(Reader, Read)
-	if r.fail = fail; errs != nil {
+	if err != nil {
 		r.Close()
-		return nil, errs
+		return nil, fmt.Errorf("add the collaborators of %s: %w", r.Name, err)
 	}
+	r.fail = fail
 	return r, nil
 }
 
-func (r *Repo) openGitHub(name string) (server string, err error) {
-	if r.GitHub, err = github.Start(Maintainer, name); err != nil {
+// openGitHub starts the stand-in, and returns its address.
+func (r *Repo) openGitHub(name string) (string, error) {
+	server, err := github.Start(Maintainer, name)
+	if err != nil {
 		return "", err
 	}
-	r.call, r.remote = r.GitHub.Call, r.GitHub.Remote
-	r.Options.Remote, r.Options.Token = r.GitHub.Remote, r.GitHub.Token(Bot)
-	return r.GitHub.URL, nil
+	r.GitHub = server
+	r.call = server.Call
+	r.remote = server.Remote
+	r.Options.Remote = server.Remote
+	r.Options.Token = server.Token(Bot)
+	return server.URL, nil
 }
 
-func (r *Repo) openGitea(name string) (server string, err error) {
-	if r.Gitea, err = sharedGitea(r.ctx); err != nil {
+// openGitea makes the repository on the process's Gitea, and returns the server's address.
+func (r *Repo) openGitea(name string) (string, error) {
+	server, err := sharedGitea(r.ctx)
+	if err != nil {
 		return "", err
 	}
-	if r.Options.Token, err = r.Gitea.Token(r.ctx, Bot, GiteaScopes...); err != nil {
+	token, err := server.Token(r.ctx, Bot, GiteaScopes...)
+	if err != nil {
 		return "", err
 	}
-	remote := func(user, password string) string {
-		return strings.Replace(r.Gitea.URL, "://", "://"+user+":"+password+"@", 1) + "/" + r.Name + ".git"
+	remoteFor := func(user, password string) string {
+		return strings.Replace(server.URL, "://", "://"+user+":"+password+"@", 1) + "/" + r.Name + ".git"
 	}
-	r.call, r.remote, r.Options.Remote = r.Gitea.Call, remote(Maintainer, gitea.Password), remote(Bot, r.Options.Token)
-	return r.Gitea.URL, r.call(
-		r.ctx,
-		Maintainer,
-		http.MethodPost,
-		"/user/repos",
-		object{"name": name, "auto_init": true, "readme": "Default"},
-		nil,
-	)
+	r.Gitea = server
+	r.call = server.Call
+	r.remote = remoteFor(Maintainer, gitea.Password)
+	r.Options.Remote = remoteFor(Bot, token)
+	r.Options.Token = token
+	repository := object{"name": name, "auto_init": true, "readme": "Default"}
+	return server.URL, server.Call(r.ctx, Maintainer, http.MethodPost, "/user/repos", repository, nil)
 }
 
 // Close stops the proxy, and GitHub's stand-in. Gitea runs on until Stop.

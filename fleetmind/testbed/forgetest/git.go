@@ -1,7 +1,6 @@
 package forgetest
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -25,7 +24,8 @@ func (r *Repo) Commit(branch, message string, files map[string]string) string {
 	r.git(dir, "clone", "--branch", start, r.remote, ".")
 	for name, text := range files {
 		path := filepath.Join(dir, name)
-		r.check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
+		r.check(os.MkdirAll(filepath.Dir(path), 0o755))
+		r.check(os.WriteFile(path, []byte(text), 0o644))
 	}
 	r.git(dir, "add", ".")
 	r.git(dir, "commit", "--allow-empty", "--message", message)
@@ -50,12 +50,8 @@ func (r *Repo) DeleteBranch(branch string) {
 
 // git runs without the user's own settings.
 func (r *Repo) git(dir string, args ...string) string {
-	command := exec.CommandContext(
-		r.ctx,
-		"git",
-		append(
-			[]string{"-c", "user.name=" + Maintainer, "-c", "user.email=" + Maintainer + "@example.com"},
-			args...)...)
+	identity := []string{"-c", "user.name=" + Maintainer, "-c", "user.email=" + Maintainer + "@example.com"}
+	command := exec.CommandContext(r.ctx, "git", append(identity, args...)...)
 	command.Dir = dir
 	command.Env = []string{
 		"PATH=" + os.Getenv("PATH"),

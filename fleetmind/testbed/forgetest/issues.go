@@ -26,7 +26,10 @@ func (r *Repo) EditIssue(user string, number int, title, body string) {
 }
 
 // NextSecond waits until the clock shows another second.
-func NextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
+func NextSecond() {
+	next := time.Now().Truncate(time.Second).Add(time.Second)
+	time.Sleep(time.Until(next))
+}
 
 // CloseIssue closes an issue as Maintainer.
 func (r *Repo) CloseIssue(number int) {
@@ -48,18 +51,15 @@ func (r *Repo) Label(user string, number int, label string) {
 
 // Unlabel takes a label off.
 func (r *Repo) Unlabel(user string, number int, label string) {
-	r.asLabeller(
-		user,
-		http.MethodDelete,
-		issuePath(number)+"/labels/"+url.PathEscape(fmt.Sprint(r.labelID(label))),
-		nil,
-	)
+	id := url.PathEscape(fmt.Sprint(r.labelID(label)))
+	r.asLabeller(user, http.MethodDelete, issuePath(number)+"/labels/"+id, nil)
 }
 
 // asLabeller lets Reader and Stranger label too, as a template or the triage role would.
 // They can write for that one request, while the proxy holds back everyone else's.
 func (r *Repo) asLabeller(user, method, path string, in any) {
-	if usual, ok := map[string]Access{Reader: Read, Stranger: NoAccess}[user]; ok {
+	nonWriters := map[string]Access{Reader: Read, Stranger: NoAccess}
+	if usual, ok := nonWriters[user]; ok {
 		r.Proxy.turn.Lock()
 		defer r.Proxy.turn.Unlock()
 		r.Grant(user, Write)
@@ -99,7 +99,8 @@ func (r *Repo) Comments(number int) (comments []pull.Comment) {
 		Body string
 	}
 	var all []comment
-	if path := issuePath(number) + "/comments?"; r.GitHub != nil {
+	path := issuePath(number) + "/comments?"
+	if r.GitHub != nil {
 		all = list[comment](r, path)
 	} else {
 		r.Call(Maintainer, http.MethodGet, path, nil, &all) // Gitea does not page these.

@@ -42,16 +42,23 @@ type Proxy struct {
 }
 
 func newProxy(server string) *Proxy {
+	scheme, host, _ := strings.Cut(server, "://")
 	p := &Proxy{forge: &httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host, _ = strings.Cut(server, "://") },
-		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme = scheme
+			r.Out.URL.Host = host
+		},
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { hangUp() },
 	}}
 	p.server = httptest.NewServer(http.HandlerFunc(p.serve))
 	p.URL = p.server.URL
 	return p
 }
 
-// Requests returns those since the last call, each as its method and path.
+// hangUp ends a handler, and has net/http close the connection with no answer.
+func hangUp() { panic(http.ErrAbortHandler) }
+
+// Requests returns the requests since the last call, each as its method and path.
 func (p *Proxy) Requests() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -74,10 +81,14 @@ func (p *Proxy) Set(fault Fault) { p.Inject(func(*http.Request) Fault { return f
 func (p *Proxy) LoseNextReply(suffix string) {
 	var lost atomic.Bool
 	p.Inject(func(r *http.Request) Fault {
-		if r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, suffix) && !lost.Swap(true) {
-			return LoseReply
+		if r.Method == http.MethodGet || !strings.HasSuffix(r.URL.Path, suffix) {
+			return None
 		}
-		return None
+		lostBefore := lost.Swap(true)
+		if lostBefore {
+			return None
+		}
+		return LoseReply
 	})
 }
 
@@ -97,7 +108,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case None:
 		p.forward(w, r)
 	case Down:
-		panic(http.ErrAbortHandler)
+		hangUp()
 	case Broken:
 		http.Error(w, "Bad Gateway", http.StatusBadGateway)
 	case Slow:
@@ -108,7 +119,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Too Many Requests", http.StatusTooManyRequests)
 	case LoseReply:
 		p.forward(httptest.NewRecorder(), r)
-		panic(http.ErrAbortHandler)
+		hangUp()
 	}
 }
 

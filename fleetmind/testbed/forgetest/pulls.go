@@ -44,9 +44,10 @@ func (r *Repo) Pulls() (pulls []Pull) {
 			Closed: p.State == "closed",
 		}
 		if p.MergedAt != nil {
-			request.Merged, request.MergeCommit = true, p.MergeCommit
+			request.Merged = true
+			request.MergeCommit = p.MergeCommit
 		}
-		pulls = append(pulls, Pull{request, p.User.Login, name(p.Head), name(p.Base)})
+		pulls = append(pulls, Pull{Request: request, By: p.User.Login, Branch: name(p.Head), Base: name(p.Base)})
 	}
 	slices.SortFunc(pulls, func(a, b Pull) int { return cmp.Compare(a.Number, b.Number) })
 	return pulls
@@ -58,13 +59,8 @@ func (r *Repo) OpenPullFromFork(branch string) int {
 		r.Call(Stranger, http.MethodPost, "/forks", object{}, nil)
 	}
 	var opened struct{ Number int }
-	r.Call(
-		Stranger,
-		http.MethodPost,
-		"/pulls",
-		object{"title": "From a fork", "head": Stranger + ":" + branch, "base": Main},
-		&opened,
-	)
+	wanted := object{"title": "From a fork", "head": Stranger + ":" + branch, "base": Main}
+	r.Call(Stranger, http.MethodPost, "/pulls", wanted, &opened)
 	return opened.Number
 }
 
@@ -85,19 +81,18 @@ const (
 
 // Merge merges a pull request that is not a draft, as Maintainer. It leaves the branch.
 func (r *Repo) Merge(number int, method Method) {
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		err := r.try(
-			Maintainer,
-			either(r, http.MethodPut, http.MethodPost),
-			pullPath(number)+"/merge",
-			object{either(r, "merge_method", "do"): method},
-			nil,
-		)
-		// Gitea says so until it has tried the merge itself.
-		if err == nil || !strings.Contains(err.Error(), "try again later") || time.Now().After(deadline) {
+	verb := either(r, http.MethodPut, http.MethodPost)
+	request := object{either(r, "merge_method", "do"): method}
+	deadline := time.Now().Add(time.Minute)
+	for {
+		err := r.try(Maintainer, verb, pullPath(number)+"/merge", request, nil)
+		// Gitea says so until it has tried the merge itself, with the same status as for a conflict.
+		tooEarly := err != nil && strings.Contains(err.Error(), "try again later")
+		if !tooEarly || time.Now().After(deadline) {
 			r.check(err)
 			return
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
@@ -126,24 +121,14 @@ func (r *Repo) Review(user string, number int, verdict Verdict, body string, com
 		lines = append(lines, object{"path": c.Path, "body": c.Body, either(r, "line", "new_position"): c.Line})
 	}
 	var review struct{ ID int64 }
-	r.Call(
-		user,
-		http.MethodPost,
-		pullPath(number)+"/reviews",
-		object{"event": events[verdict], "body": body, "comments": lines},
-		&review,
-	)
+	wanted := object{"event": events[verdict], "body": body, "comments": lines}
+	r.Call(user, http.MethodPost, pullPath(number)+"/reviews", wanted, &review)
 	return review.ID
 }
 
 // Dismiss dismisses a review as Maintainer.
 func (r *Repo) Dismiss(number int, review int64) {
+	verb := either(r, http.MethodPut, http.MethodPost)
 	path := fmt.Sprintf("%s/reviews/%d/dismissals", pullPath(number), review)
-	r.Call(
-		Maintainer,
-		either(r, http.MethodPut, http.MethodPost),
-		path,
-		object{"message": "It no longer applies."},
-		nil,
-	)
+	r.Call(Maintainer, verb, path, object{"message": "It no longer applies."}, nil)
 }

@@ -59,14 +59,10 @@ func (s *Server) AddUser(ctx context.Context, user string) error {
 
 // Token makes an access token for a user, with scopes such as "write:issue".
 func (s *Server) Token(ctx context.Context, user string, scopes ...string) (string, error) {
+	wanted := map[string]any{"name": rand.Text(), "scopes": scopes}
 	var token struct{ SHA1 string }
-	err := s.Call(
-		ctx,
-		user,
-		http.MethodPost,
-		"/users/"+user+"/tokens",
-		map[string]any{"name": rand.Text(), "scopes": scopes},
-		&token,
-	)
-	return token.SHA1, err
+	if err := s.Call(ctx, user, http.MethodPost, "/users/"+user+"/tokens", wanted, &token); err != nil {
+		return "", fmt.Errorf("make a token for %s: %w", user, err)
+	}
+	return token.SHA1, nil
 }

@@ -89,26 +89,38 @@ func (s *Server) start(ctx context.Context) error {
 	}
 	defer log.Close()
 	process := s.command(context.WithoutCancel(ctx), "web")
-	process.Stdout, process.Stderr = log, log
-	if err := errors.Join(held.Close(), process.Start()); err != nil {
+	process.Stdout = log
+	process.Stderr = log
+	if err := held.Close(); err != nil {
+		return fmt.Errorf("free its port: %w", err)
+	}
+	if err := process.Start(); err != nil {
 		return err
 	}
-	s.process, s.ended = process, make(chan struct{})
+	s.process = process
+	s.ended = make(chan struct{})
 	go func() {
 		_ = process.Wait() // Its log says why it ended.
 		close(s.ended)
 	}()
-	for s.Call(ctx, Admin, http.MethodGet, "/user", nil, nil) != nil {
+	return s.awaitReady(ctx, log.Name())
+}
+
+// awaitReady waits until the API answers. If Gitea ends first, the error holds its log.
+func (s *Server) awaitReady(ctx context.Context, logFile string) error {
+	for {
+		if err := s.Call(ctx, Admin, http.MethodGet, "/user", nil, nil); err == nil {
+			return nil
+		}
 		select {
 		case <-s.ended:
-			said, err := os.ReadFile(log.Name())
+			said, err := os.ReadFile(logFile)
 			return errors.Join(errors.New(string(said)), err)
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pause):
 		}
 	}
-	return nil
 }
 
 // install writes the settings, and makes the database with the administrator in it.
@@ -122,10 +134,11 @@ func (s *Server) install(ctx context.Context, port int) error {
 			return err
 		}
 	}
-	for _, args := range [][]string{
-		{"migrate"},
-		{"admin", "user", "create", "--admin", "--username", Admin, "--password", Password, "--email", Admin + "@example.com", "--must-change-password=false"},
-	} {
+	createAdmin := []string{
+		"admin", "user", "create", "--admin", "--must-change-password=false",
+		"--username", Admin, "--password", Password, "--email", Admin + "@example.com",
+	}
+	for _, args := range [][]string{{"migrate"}, createAdmin} {
 		if said, err := s.command(ctx, args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %w: %s", args[0], err, said)
 		}
@@ -155,15 +168,10 @@ func (s *Server) handToNobody(ctx context.Context) error {
 func (s *Server) settingsFile() string { return filepath.Join(s.dir, "app.ini") }
 
 func (s *Server) command(ctx context.Context, args ...string) *exec.Cmd {
-	command := exec.CommandContext(
-		ctx,
-		s.program,
-		append([]string{"--work-path", s.dir, "--config", s.settingsFile()}, args...)...)
-	command.Dir, command.Env = s.dir, []string{
-		"PATH=" + os.Getenv("PATH"),
-		"HOME=" + s.dir,
-		"AWS_EC2_METADATA_DISABLED=true",
-	}
+	places := []string{"--work-path", s.dir, "--config", s.settingsFile()}
+	command := exec.CommandContext(ctx, s.program, append(places, args...)...)
+	command.Dir = s.dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "AWS_EC2_METADATA_DISABLED=true"}
 	command.SysProcAttr = processAttributes()
 	return command
 }

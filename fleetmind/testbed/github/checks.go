@@ -25,7 +25,7 @@ type status struct {
 func (s *Server) AddCheckRun(commit, name, conclusion, log string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.runs = append(s.runs, checkRun{s.nextID(), commit, name, conclusion, log})
+	s.runs = append(s.runs, checkRun{id: s.nextID(), commit: commit, name: name, conclusion: conclusion, log: log})
 }
 
 func (s *Server) listCheckRuns(c *call) (int, any) {
@@ -35,26 +35,29 @@ func (s *Server) listCheckRuns(c *call) (int, any) {
 	}
 	var found []object
 	for _, run := range slices.Backward(s.runs) {
-		shown := object{
-			"id":         run.id,
-			"name":       run.name,
-			"head_sha":   run.commit,
-			"status":     "in_progress",
-			"conclusion": nil,
-			"output":     object{"title": nil, "summary": nil},
-			"app": object{
-				"slug": "github-actions",
-			},
-			"html_url": fmt.Sprintf("%s/%s/%s/actions/runs/%d/job/%[4]d", s.URL, s.owner, s.name, run.id),
-		}
-		if run.conclusion != "" {
-			shown["status"], shown["conclusion"] = "completed", run.conclusion
-		}
 		if run.commit == commit {
-			found = append(found, shown)
+			found = append(found, s.showCheckRun(run))
 		}
 	}
 	return http.StatusOK, object{"total_count": len(found), "check_runs": page(c, found)}
+}
+
+func (s *Server) showCheckRun(run checkRun) object {
+	shown := object{
+		"id":         run.id,
+		"name":       run.name,
+		"head_sha":   run.commit,
+		"status":     "in_progress",
+		"conclusion": nil,
+		"output":     object{"title": nil, "summary": nil},
+		"app":        object{"slug": "github-actions"},
+		"html_url":   fmt.Sprintf("%s/%s/%s/actions/runs/%d/job/%[4]d", s.URL, s.owner, s.name, run.id),
+	}
+	if run.conclusion != "" {
+		shown["status"] = "completed"
+		shown["conclusion"] = run.conclusion
+	}
+	return shown
 }
 
 func (s *Server) listWorkflowRuns(c *call) (int, any) {
@@ -93,18 +96,19 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	w.Header().Set("Content-Type", "text/plain")
 	stamp := time.Now().UTC().Format("2006-01-02T15:04:05.0000000Z ")
-	_, _ = io.WriteString(
-		w,
-		"\ufeff"+stamp+strings.ReplaceAll(strings.TrimSuffix(log, "\n"), "\n", "\n"+stamp)+"\n",
-	) // The client may have gone.
+	stamped := stamp + strings.ReplaceAll(strings.TrimSuffix(log, "\n"), "\n", "\n"+stamp)
+	_, _ = io.WriteString(w, "\ufeff"+stamped+"\n") // The client may have gone.
 }
 
-// statusesOf returns those of a commit, newest first.
+// statusesOf returns the statuses of a commit, newest first. onlyLatest keeps one for each name.
 func (s *Server) statusesOf(ref string, onlyLatest bool) (found []object) {
-	commit, seen := s.commitOf(ref), map[string]bool{}
+	commit := s.commitOf(ref)
+	seen := map[string]bool{}
 	for _, status := range slices.Backward(s.statuses) {
-		if status.commit == commit && !seen[status.context] {
-			found, seen[status.context] = append(found, status.shown), onlyLatest
+		superseded := onlyLatest && seen[status.context]
+		if status.commit == commit && !superseded {
+			found = append(found, status.shown)
+			seen[status.context] = true
 		}
 	}
 	return found
@@ -124,7 +128,8 @@ func (s *Server) createStatus(c *call) (int, any) {
 		State, Context, Description string
 		URL                         string `json:"target_url"`
 	}](c)
-	switch commit := c.PathValue("ref"); {
+	commit := c.PathValue("ref")
+	switch {
 	case s.commitOf(commit) != commit:
 		return invalid("No commit found for SHA")
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, in.State):
@@ -140,6 +145,6 @@ func (s *Server) createStatus(c *call) (int, any) {
 		"description": in.Description,
 		"target_url":  in.URL,
 	}
-	s.statuses = append(s.statuses, status{c.PathValue("ref"), name, shown})
+	s.statuses = append(s.statuses, status{commit: commit, context: name, shown: shown})
 	return http.StatusCreated, shown
 }

@@ -13,16 +13,10 @@ const defaultBranch = "main"
 
 // git runs without the user's own settings.
 func git(dir string, args ...string) (string, error) {
-	command := exec.Command(
-		"git",
-		append(
-			[]string{"-c", "user.name=forge", "-c", "user.email=forge@example.com", "-c", "gc.auto=0"},
-			args...)...) //nolint:noctx // It is local, and short.
-	command.Dir, command.Env = dir, []string{
-		"PATH=" + os.Getenv("PATH"),
-		"GIT_CONFIG_GLOBAL=" + os.DevNull,
-		"GIT_CONFIG_NOSYSTEM=1",
-	}
+	settings := []string{"-c", "user.name=forge", "-c", "user.email=forge@example.com", "-c", "gc.auto=0"}
+	command := exec.Command("git", append(settings, args...)...)
+	command.Dir = dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
 	out, err := command.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("git %s: %w: %s", args[0], err, failed.Stderr)
@@ -31,9 +25,10 @@ func git(dir string, args ...string) (string, error) {
 }
 
 // gitSteps runs git several times, and returns what the last one printed.
-func gitSteps(dir string, steps ...[]string) (out string, err error) {
+func gitSteps(dir string, steps [][]string) (out string, err error) {
 	for _, step := range steps {
-		if out, err = git(dir, step...); err != nil {
+		out, err = git(dir, step...)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -45,23 +40,18 @@ func (s *Server) workFolder() string { return filepath.Join(s.dir, "work") }
 
 func (s *Server) initRepository() error {
 	work := s.workFolder()
-	if err := errors.Join(
-		os.Mkdir(work, 0o755),
-		os.WriteFile(filepath.Join(work, "README.md"), []byte("# "+s.name+"\n"), 0o644),
-	); err != nil {
+	if err := os.Mkdir(work, 0o755); err != nil {
 		return err
 	}
-	_, err := gitSteps(
-		work,
-		[]string{
-			"init",
-			"--initial-branch",
-			defaultBranch,
-		},
-		[]string{"add", "."},
-		[]string{"commit", "--message", "Initial commit"},
-		[]string{"clone", "--bare", ".", s.Remote},
-	)
+	if err := os.WriteFile(filepath.Join(work, "README.md"), []byte("# "+s.name+"\n"), 0o644); err != nil {
+		return err
+	}
+	_, err := gitSteps(work, [][]string{
+		{"init", "--initial-branch", defaultBranch},
+		{"add", "."},
+		{"commit", "--message", "Initial commit"},
+		{"clone", "--bare", ".", s.Remote},
+	})
 	return err
 }
 
@@ -78,14 +68,8 @@ func (s *Server) branches() (map[string]string, error) {
 
 // commitOf returns the commit that a name stands for, or "".
 func (s *Server) commitOf(ref string) string {
-	commit, _ := git(
-		s.Remote,
-		"rev-parse",
-		"--quiet",
-		"--verify",
-		"--end-of-options",
-		ref+"^{commit}",
-	) // Then it prints nothing.
+	// When git fails, it prints nothing.
+	commit, _ := git(s.Remote, "rev-parse", "--quiet", "--verify", "--end-of-options", ref+"^{commit}")
 	return commit
 }
 
@@ -95,35 +79,29 @@ func (s *Server) tryMerge(base, head string) string {
 	if err != nil {
 		return ""
 	}
-	commit, _ := git(
-		s.Remote,
-		"commit-tree",
-		"-p",
-		base,
-		"-p",
-		head,
-		"-m",
-		"Trial merge",
-		tree,
-	) // Then it prints nothing.
+	// When git fails, it prints nothing.
+	commit, _ := git(s.Remote, "commit-tree", "-p", base, "-p", head, "-m", "Trial merge", tree)
 	return commit
 }
 
 // merge moves the base of a pull request by one of GitHub's three methods, and returns its new commit.
 func (s *Server) merge(p *pullRequest, method, title string) (string, error) {
 	checkOut := func(commit string) []string { return []string{"checkout", "--force", "--detach", commit} }
-	steps, ok := map[string][][]string{
-		"merge":  {checkOut(p.baseCommit), {"merge", "--no-ff", "--message", "Merge " + title, p.headCommit}},
-		"squash": {checkOut(p.baseCommit), {"merge", "--squash", p.headCommit}, {"commit", "--allow-empty", "--message", title}},
-		"rebase": {checkOut(p.headCommit), {"rebase", "--force-rebase", p.baseCommit}},
-	}[method]
-	if !ok {
+	steps := [][]string{{"fetch", s.Remote, "+refs/*:refs/forge/*"}}
+	switch method {
+	case "merge":
+		merge := []string{"merge", "--no-ff", "--message", "Merge " + title, p.headCommit}
+		steps = append(steps, checkOut(p.baseCommit), merge)
+	case "squash":
+		squash := []string{"merge", "--squash", p.headCommit}
+		steps = append(steps, checkOut(p.baseCommit), squash, []string{"commit", "--allow-empty", "--message", title})
+	case "rebase":
+		steps = append(steps, checkOut(p.headCommit), []string{"rebase", "--force-rebase", p.baseCommit})
+	default:
 		return "", fmt.Errorf("%q is not a way to merge", method)
 	}
-	steps = append([][]string{{"fetch", s.Remote, "+refs/*:refs/forge/*"}}, steps...)
-	commit, err := gitSteps(
-		s.workFolder(),
-		append(steps, []string{"push", s.Remote, "HEAD:refs/heads/" + p.base}, []string{"rev-parse", "HEAD"})...)
+	steps = append(steps, []string{"push", s.Remote, "HEAD:refs/heads/" + p.base}, []string{"rev-parse", "HEAD"})
+	commit, err := gitSteps(s.workFolder(), steps)
 	if err != nil {
 		_, _ = git(s.workFolder(), "rebase", "--abort") // It may not have been a rebase that failed.
 	}

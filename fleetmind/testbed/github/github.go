@@ -56,14 +56,19 @@ func Start(owner, name string) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		Remote: filepath.Join(dir, owner, name+".git"), dir: dir, owner: owner, name: name,
-		access: map[string]string{owner: "admin"}, tokens: map[string]token{},
+		Remote: filepath.Join(dir, owner, name+".git"),
+		dir:    dir,
+		owner:  owner,
+		name:   name,
+		access: map[string]string{owner: "admin"},
+		tokens: map[string]token{},
 		limits: limits{remaining: hourlyLimit, reset: time.Now().Add(time.Hour)},
 	}
 	if err := s.initRepository(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	s.api, s.storage = httptest.NewServer(s.handler()), httptest.NewServer(http.HandlerFunc(s.serveLog))
+	s.api = httptest.NewServer(s.handler())
+	s.storage = httptest.NewServer(http.HandlerFunc(s.serveLog))
 	s.URL = s.api.URL
 	return s, nil
 }
@@ -107,12 +112,8 @@ func (s *Server) Call(ctx context.Context, user, method, path string, in, out an
 	if err != nil {
 		return err
 	}
-	request := httptest.NewRequestWithContext(
-		context.WithValue(ctx, personKey{}, user),
-		method,
-		apiRoot+path,
-		bytes.NewReader(body),
-	)
+	ctx = context.WithValue(ctx, personKey{}, user)
+	request := httptest.NewRequestWithContext(ctx, method, apiRoot+path, bytes.NewReader(body))
 	answer := httptest.NewRecorder()
 	s.api.Config.Handler.ServeHTTP(answer, request)
 	switch {

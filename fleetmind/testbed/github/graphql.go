@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// graphQL knows two requests, by the names in them: one takes a pull request out of draft, and one reads the edits of an issue.
+// graphQL knows two requests, by the names in them. One takes a pull request out of draft, and the other
+// reads the edits of an issue.
 func (s *Server) graphQL(c *call) (int, any) {
 	in := input[struct {
 		Query     string
@@ -16,23 +17,30 @@ func (s *Server) graphQL(c *call) (int, any) {
 	if at < 0 {
 		return graphQLError("NOT_FOUND", "Could not resolve to a node with that global id.")
 	}
-	switch i := s.issues[at]; {
+	i := s.issues[at]
+	switch {
 	case strings.Contains(in.Query, "userContentEdits"):
-		newestFirst := append([]object{}, i.versions...)
-		slices.Reverse(newestFirst)
-		return http.StatusOK, object{
-			"data": object{
-				"node": object{"userContentEdits": object{"nodes": newestFirst[:min(len(newestFirst), 100)]}},
-			},
-		}
-	case !strings.Contains(in.Query, "markPullRequestReadyForReview") || i.pull == nil:
-		return graphQLError("", "The stand-in does not know this request.")
-	case !s.writes(c.user) || slices.Contains(c.lacks, "contents") || slices.Contains(c.lacks, "pull_requests"):
-		return graphQLError("FORBIDDEN", notAccessible)
-	default:
-		i.pull.draft = false
-		return http.StatusOK, object{"data": object{"markPullRequestReadyForReview": object{"clientMutationId": nil}}}
+		return listEdits(i)
+	case strings.Contains(in.Query, "markPullRequestReadyForReview") && i.pull != nil:
+		return s.markReady(c, i.pull)
 	}
+	return graphQLError("", "The stand-in does not know this request.")
+}
+
+func listEdits(i *issue) (int, any) {
+	newestFirst := append([]object{}, i.versions...)
+	slices.Reverse(newestFirst)
+	edits := object{"nodes": newestFirst[:min(len(newestFirst), 100)]}
+	return http.StatusOK, object{"data": object{"node": object{"userContentEdits": edits}}}
+}
+
+func (s *Server) markReady(c *call, p *pullRequest) (int, any) {
+	lacksPermission := slices.Contains(c.lacks, "contents") || slices.Contains(c.lacks, "pull_requests")
+	if lacksPermission || !s.writes(c.user) {
+		return graphQLError("FORBIDDEN", notAccessible)
+	}
+	p.draft = false
+	return http.StatusOK, object{"data": object{"markPullRequestReadyForReview": object{"clientMutationId": nil}}}
 }
 
 func graphQLError(kind, message string) (int, any) {

@@ -39,12 +39,14 @@ func (i *issue) matches(c *call) bool {
 
 func (i *issue) record(c *call, event string, details object) {
 	i.updated = now()
-	details["event"], details["actor"], details["created_at"] = event, account(c.user), i.updated
+	details["event"] = event
+	details["actor"] = account(c.user)
+	details["created_at"] = i.updated
 	i.events = append(i.events, details)
 }
 
 func (s *Server) showIssue(i *issue) object {
-	labels, kind := []object{}, "issues"
+	labels := []object{}
 	for _, label := range i.labels {
 		labels = append(labels, object{"name": label})
 	}
@@ -52,8 +54,10 @@ func (s *Server) showIssue(i *issue) object {
 		"number": i.number, "node_id": i.nodeID(), "user": account(i.author), "title": i.title, "body": i.body,
 		"state": i.state(), "labels": labels, "created_at": i.created, "updated_at": i.updated,
 	}
+	kind := "issues"
 	if i.pull != nil {
-		shown["pull_request"], kind = object{}, "pull"
+		kind = "pull"
+		shown["pull_request"] = object{}
 	}
 	shown["html_url"] = fmt.Sprintf("%s/%s/%s/%s/%d", s.URL, s.owner, s.name, kind, i.number)
 	return shown
@@ -70,9 +74,10 @@ func inOrder(c *call, items []object) []object {
 func (s *Server) listIssues(c *call) (int, any) {
 	var found []object
 	wanted := c.FormValue("labels")
+	isWanted := func(label string) bool { return strings.EqualFold(label, wanted) }
 	for _, i := range s.issues {
-		if i.matches(c) &&
-			(wanted == "" || slices.ContainsFunc(i.labels, func(label string) bool { return strings.EqualFold(label, wanted) })) {
+		hasLabel := wanted == "" || slices.ContainsFunc(i.labels, isWanted)
+		if i.matches(c) && hasLabel {
 			found = append(found, s.showIssue(i))
 		}
 	}
@@ -96,7 +101,8 @@ func (s *Server) createIssue(c *call) (int, any) {
 func (s *Server) getIssue(c *call) (int, any) { return http.StatusOK, s.showIssue(c.issue) }
 
 func (s *Server) editIssue(c *call) (int, any) {
-	i, in := c.issue, input[struct{ Title, Body, State *string }](c)
+	i := c.issue
+	in := input[struct{ Title, Body, State *string }](c)
 	switch {
 	case c.user != i.author && !s.writes(c.user):
 		return notFound()
@@ -111,12 +117,17 @@ func (s *Server) editIssue(c *call) (int, any) {
 		if i.versions == nil {
 			i.versions = []object{{"editedAt": i.created, "diff": i.body}}
 		}
-		i.body, i.updated = *in.Body, now()
+		i.body = *in.Body
+		i.updated = now()
 		i.versions = append(i.versions, object{"editedAt": i.updated, "diff": i.body})
 	}
 	if in.State != nil && *in.State != i.state() {
 		i.closed = !i.closed
-		i.record(c, map[bool]string{true: "closed", false: "reopened"}[i.closed], object{})
+		event := "reopened"
+		if i.closed {
+			event = "closed"
+		}
+		i.record(c, event, object{})
 	}
 	return s.getIssue(c)
 }
@@ -129,7 +140,8 @@ func (s *Server) DeleteOldVersions(number int) {
 	defer s.mu.Unlock()
 	versions := s.issues[number-1].versions
 	for _, version := range versions[:max(len(versions)-1, 0)] {
-		version["deletedAt"], version["diff"] = now(), nil
+		version["deletedAt"] = now()
+		version["diff"] = nil
 	}
 }
 
@@ -163,6 +175,7 @@ func (s *Server) createComment(c *call) (int, any) {
 		return invalid("body is required")
 	}
 	comment := object{"id": s.nextID(), "user": account(c.user), "body": body}
-	c.issue.comments, c.issue.updated = append(c.issue.comments, comment), now()
+	c.issue.comments = append(c.issue.comments, comment)
+	c.issue.updated = now()
 	return http.StatusCreated, comment
 }

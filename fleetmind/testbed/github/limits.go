@@ -8,7 +8,8 @@ import (
 
 const hourlyLimit = 5000
 
-// limits are GitHub's two kinds. The primary one is a number of requests for each hour, and the secondary one a pause after a burst.
+// limits are GitHub's two kinds. The primary one is a number of requests for each hour,
+// and the secondary one a pause after a burst.
 type limits struct {
 	remaining int
 	reset     time.Time
@@ -28,21 +29,26 @@ func (s *Server) Remaining() int {
 func (s *Server) LimitPrimary(remaining int, reset time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.limits.remaining, s.limits.reset = remaining, reset.Truncate(time.Second)
+	s.limits.remaining = remaining
+	s.limits.reset = reset.Truncate(time.Second)
 }
 
 // LimitSecondary refuses every request for a while. retryAfter says whether the answers tell for how long.
 func (s *Server) LimitSecondary(pause time.Duration, retryAfter bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.limits.pauseEnds, s.limits.retryAfter = time.Now().Add(pause), retryAfter
+	s.limits.pauseEnds = time.Now().Add(pause)
+	s.limits.retryAfter = retryAfter
 }
 
-func (l *limits) reached() bool {
+func (l *limits) reached() bool { return l.remaining == 0 || time.Now().Before(l.pauseEnds) }
+
+// renew starts a new hour once the last one is over.
+func (l *limits) renew() {
 	if !time.Now().Before(l.reset) {
-		l.remaining, l.reset = hourlyLimit, time.Now().Add(time.Hour)
+		l.remaining = hourlyLimit
+		l.reset = time.Now().Add(time.Hour)
 	}
-	return l.remaining == 0 || time.Now().Before(l.pauseEnds)
 }
 
 func (l *limits) refuse(c *call) (int, any) {
@@ -55,10 +61,9 @@ func (l *limits) refuse(c *call) (int, any) {
 	case l.retryAfter:
 		c.reply.Set("Retry-After", strconv.Itoa(int(time.Until(l.pauseEnds).Seconds())+1))
 	}
-	return failure(
-		http.StatusForbidden,
-		"You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
-	)
+
+	const paused = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
+	return failure(http.StatusForbidden, paused)
 }
 
 // count takes a request from the primary limit, unless it found nothing changed, and says what is left.

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -28,47 +27,56 @@ type pullRequest struct {
 // followBranches brings the open pull requests up to date with what was pushed. One whose branch is gone is closed.
 func (s *Server) followBranches() error {
 	tips, err := s.branches()
+	if err != nil {
+		return err
+	}
 	for _, i := range s.issues {
-		switch p := i.pull; {
-		case err != nil:
-			return err
-		case p == nil || i.closed:
-		case tips[p.head] == "" || tips[p.base] == "":
+		p := i.pull
+		if p == nil || i.closed {
+			continue
+		}
+		head, base := tips[p.head], tips[p.base]
+		if head == "" || base == "" {
 			i.closed = true
-		case tips[p.head] != p.headCommit || tips[p.base] != p.baseCommit:
-			p.headCommit, p.baseCommit, p.asked, p.tried = tips[p.head], tips[p.base], false, false
-			_, err = git(s.Remote, "update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), p.headCommit)
+			continue
+		}
+		if head == p.headCommit && base == p.baseCommit {
+			continue
+		}
+		p.headCommit, p.baseCommit = head, base
+		p.asked, p.tried = false, false
+		if _, err := git(s.Remote, "update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), head); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // listedPull is a pull request as a list shows it, without "merged" and "mergeable".
 func (s *Server) listedPull(i *issue) object {
-	p, shown, headRepo := i.pull, s.showIssue(i), repositoryID
-	if p.headOwner != s.owner {
-		headRepo = forkID
-	}
+	p := i.pull
+	shown := s.showIssue(i)
 	delete(shown, "pull_request")
-	shown["draft"], shown["merged_at"], shown["merge_commit_sha"] = p.draft, p.mergedAt, p.mergeCommit
-	shown["head"] = object{
-		"label": p.headOwner + ":" + p.head,
-		"ref":   p.head,
-		"sha":   p.headCommit,
-		"repo":  object{"id": headRepo},
-	}
-	shown["base"] = object{
-		"label": s.owner + ":" + p.base,
-		"ref":   p.base,
-		"sha":   p.baseCommit,
-		"repo":  object{"id": repositoryID},
-	}
+	shown["draft"] = p.draft
+	shown["merged_at"] = p.mergedAt
+	shown["merge_commit_sha"] = p.mergeCommit
+	shown["head"] = s.showBranch(p.headOwner, p.head, p.headCommit)
+	shown["base"] = s.showBranch(s.owner, p.base, p.baseCommit)
 	return shown
+}
+
+func (s *Server) showBranch(owner, name, commit string) object {
+	repository := repositoryID
+	if owner != s.owner {
+		repository = forkID
+	}
+	return object{"label": owner + ":" + name, "ref": name, "sha": commit, "repo": object{"id": repository}}
 }
 
 func (s *Server) showPull(i *issue) object {
 	shown := s.listedPull(i)
-	shown["merged"], shown["mergeable"] = i.pull.mergedAt != nil, nil
+	shown["merged"] = i.pull.mergedAt != nil
+	shown["mergeable"] = nil
 	if i.pull.tried && !i.closed {
 		shown["mergeable"] = i.pull.mergeCommit != ""
 	}
@@ -78,9 +86,13 @@ func (s *Server) showPull(i *issue) object {
 func (s *Server) listPulls(c *call) (int, any) {
 	var found []object
 	head := c.FormValue("head")
+	// GitHub ignores a filter that does not name the branch's owner.
+	filtered := strings.Contains(head, ":")
 	for _, i := range s.issues {
-		// GitHub ignores a filter that does not name the branch's owner.
-		if i.pull != nil && i.matches(c) && (!strings.Contains(head, ":") || head == i.pull.headOwner+":"+i.pull.head) {
+		if i.pull == nil || !i.matches(c) {
+			continue
+		}
+		if !filtered || head == i.pull.headOwner+":"+i.pull.head {
 			found = append(found, s.listedPull(i))
 		}
 	}
@@ -97,10 +109,13 @@ func (s *Server) createPull(c *call) (int, any) {
 		p.headOwner, p.head = owner, branch
 	}
 	isSame := func(i *issue) bool {
-		return i.pull != nil && !i.closed && i.pull.headOwner == p.headOwner && i.pull.head == p.head &&
-			i.pull.base == p.base
+		if i.pull == nil || i.closed {
+			return false
+		}
+		return i.pull.headOwner == p.headOwner && i.pull.head == p.head && i.pull.base == p.base
 	}
-	switch ahead, err := git(s.Remote, "rev-list", "refs/heads/"+p.base+"..refs/heads/"+p.head); {
+	ahead, err := git(s.Remote, "rev-list", "refs/heads/"+p.base+"..refs/heads/"+p.head)
+	switch {
 	case err != nil || in.Title == "" || len([]rune(in.Title)) > maxTitle:
 		return invalid("title, head or base is invalid")
 	case p.draft && s.noDrafts:
@@ -122,7 +137,8 @@ func (s *Server) createPull(c *call) (int, any) {
 func (s *Server) getPull(c *call) (int, any) {
 	p := c.issue.pull
 	if p.asked && !p.tried && !c.issue.closed {
-		p.mergeCommit, p.tried = s.tryMerge(p.baseCommit, p.headCommit), true
+		p.mergeCommit = s.tryMerge(p.baseCommit, p.headCommit)
+		p.tried = true
 	}
 	p.asked = true
 	return http.StatusOK, s.showPull(c.issue)
@@ -137,6 +153,15 @@ func (s *Server) editPull(c *call) (int, any) {
 
 var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
 
+// closeNamedIssues closes each issue that a text names after a closing keyword.
+func (s *Server) closeNamedIssues(text string) {
+	for _, match := range closingKeyword.FindAllStringSubmatch(text, -1) {
+		if named := s.issueNumbered(match[1]); named != nil {
+			named.closed = true
+		}
+	}
+}
+
 func (s *Server) mergePull(c *call) (int, any) {
 	i, p := c.issue, c.issue.pull
 	if i.closed || p.draft {
@@ -149,15 +174,15 @@ func (s *Server) mergePull(c *call) (int, any) {
 	if err != nil {
 		return failure(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
 	}
-	i.closed, p.mergeCommit, p.mergedAt = true, commit, new(now())
+	i.closed = true
+	p.mergeCommit = commit
+	p.mergedAt = new(now())
 	messages, err := git(s.Remote, "log", "--format=%B", p.baseCommit+".."+p.headCommit)
 	if err != nil {
 		return failure(http.StatusInternalServerError, err.Error())
 	}
-	for _, m := range closingKeyword.FindAllStringSubmatch(i.title+"\n"+i.body+"\n"+messages, -1) {
-		if n, _ := strconv.Atoi(m[1]); p.base == defaultBranch && n >= 1 && n <= len(s.issues) {
-			s.issues[n-1].closed = true
-		}
+	if p.base == defaultBranch {
+		s.closeNamedIssues(i.title + "\n" + i.body + "\n" + messages)
 	}
 	return http.StatusOK, object{"sha": commit, "merged": true}
 }

@@ -20,7 +20,8 @@ func (s *Server) editRepository(c *call) (int, any) {
 }
 
 func (s *Server) getPermission(c *call) (int, any) {
-	user, others := c.PathValue("user"), "read"
+	user := c.PathValue("user")
+	others := "read"
 	if s.private {
 		others = "none"
 	}
@@ -29,9 +30,17 @@ func (s *Server) getPermission(c *call) (int, any) {
 
 // setCollaborator adds or removes one. Nobody has to accept an invitation.
 func (s *Server) setCollaborator(c *call) (int, any) {
-	permission := input[struct{ Permission string }](c).Permission
-	s.access[c.PathValue("user")] = map[string]string{"pull": "read", "triage": "read", "push": "write", "maintain": "write", "admin": "admin"}[permission]
+	role := input[struct{ Permission string }](c).Permission
+	s.access[c.PathValue("user")] = accessOfRole[role]
 	return http.StatusNoContent, nil
+}
+
+var accessOfRole = map[string]string{
+	"pull":     "read",
+	"triage":   "read",
+	"push":     "write",
+	"maintain": "write",
+	"admin":    "admin",
 }
 
 func (s *Server) createRef(c *call) (int, any) {

@@ -16,13 +16,16 @@ var reviewStates = map[string]string{
 
 // listReviews shows a pending review only to its author.
 func (s *Server) listReviews(c *call) (int, any) {
-	return http.StatusOK, page(c, slices.DeleteFunc(slices.Clone(c.issue.pull.reviews), func(review object) bool {
+	hidden := func(review object) bool {
 		return review["state"] == "PENDING" && review["user"].(object)["login"] != c.user
-	}))
+	}
+	shown := slices.DeleteFunc(slices.Clone(c.issue.pull.reviews), hidden)
+	return http.StatusOK, page(c, shown)
 }
 
 func (s *Server) createReview(c *call) (int, any) {
-	p, in := c.issue.pull, input[struct {
+	p := c.issue.pull
+	in := input[struct {
 		Event, Body string
 		Comments    []struct {
 			Path, Body string
@@ -30,7 +33,9 @@ func (s *Server) createReview(c *call) (int, any) {
 		}
 	}](c)
 	state, ok := reviewStates[in.Event]
-	if !ok || c.user == c.issue.author && (state == "APPROVED" || state == "CHANGES_REQUESTED") {
+	isVerdict := state == "APPROVED" || state == "CHANGES_REQUESTED"
+	judgesOwnWork := isVerdict && c.user == c.issue.author
+	if !ok || judgesOwnWork {
 		return invalid("event is not one that this user can send")
 	}
 	review := object{

@@ -15,47 +15,58 @@ const apiRoot = "/api/v3"
 // route is one endpoint of the repository.
 type route struct {
 	method, path string
+	serve        handler
 	// permission is what a fine-grained token needs.
 	permission string
-	// writers is true if the account needs write access.
-	writers bool
-	serve   func(*Server, *call) (status int, answer any)
+	// onlyWriters is true if the account needs write access.
+	onlyWriters bool
+}
+
+// handler answers a request. The answer is sent as JSON.
+type handler func(*Server, *call) (status int, answer any)
+
+func forAnyone(method, path, permission string, serve handler) route {
+	return route{method: method, path: path, permission: permission, serve: serve}
+}
+
+func forWriters(method, path, permission string, serve handler) route {
+	return route{method: method, path: path, permission: permission, serve: serve, onlyWriters: true}
 }
 
 var routes = []route{
-	{"GET", "", "", false, (*Server).getRepository},
-	{"PATCH", "", "administration", true, (*Server).editRepository},
-	{"GET", "/collaborators/{user}/permission", "", true, (*Server).getPermission},
-	{"PUT", "/collaborators/{user}", "administration", true, (*Server).setCollaborator},
-	{"DELETE", "/collaborators/{user}", "administration", true, (*Server).setCollaborator},
-	{"POST", "/git/refs", "contents", true, (*Server).createRef},
+	forAnyone("GET", "", "", (*Server).getRepository),
+	forWriters("PATCH", "", "administration", (*Server).editRepository),
+	forWriters("GET", "/collaborators/{user}/permission", "", (*Server).getPermission),
+	forWriters("PUT", "/collaborators/{user}", "administration", (*Server).setCollaborator),
+	forWriters("DELETE", "/collaborators/{user}", "administration", (*Server).setCollaborator),
+	forWriters("POST", "/git/refs", "contents", (*Server).createRef),
 
-	{"GET", "/issues", "issues", false, (*Server).listIssues},
-	{"POST", "/issues", "issues", false, (*Server).createIssue},
-	{"GET", "/issues/{number}", "issues", false, (*Server).getIssue},
-	{"PATCH", "/issues/{number}", "issues", false, (*Server).editIssue},
-	{"GET", "/issues/{number}/events", "issues", false, (*Server).listEvents},
-	{"POST", "/issues/{number}/labels", "issues", true, (*Server).addLabels},
-	{"DELETE", "/issues/{number}/labels/{label}", "issues", true, (*Server).removeLabel},
-	{"GET", "/issues/{number}/comments", "issues", false, (*Server).listComments},
-	{"POST", "/issues/{number}/comments", "issues", false, (*Server).createComment},
+	forAnyone("GET", "/issues", "issues", (*Server).listIssues),
+	forAnyone("POST", "/issues", "issues", (*Server).createIssue),
+	forAnyone("GET", "/issues/{number}", "issues", (*Server).getIssue),
+	forAnyone("PATCH", "/issues/{number}", "issues", (*Server).editIssue),
+	forAnyone("GET", "/issues/{number}/events", "issues", (*Server).listEvents),
+	forWriters("POST", "/issues/{number}/labels", "issues", (*Server).addLabels),
+	forWriters("DELETE", "/issues/{number}/labels/{label}", "issues", (*Server).removeLabel),
+	forAnyone("GET", "/issues/{number}/comments", "issues", (*Server).listComments),
+	forAnyone("POST", "/issues/{number}/comments", "issues", (*Server).createComment),
 
-	{"GET", "/pulls", "pull_requests", false, (*Server).listPulls},
-	{"POST", "/pulls", "pull_requests", false, (*Server).createPull},
-	{"GET", "/pulls/{number}", "pull_requests", false, (*Server).getPull},
-	{"PATCH", "/pulls/{number}", "pull_requests", true, (*Server).editPull},
-	{"PUT", "/pulls/{number}/merge", "contents", true, (*Server).mergePull},
-	{"GET", "/pulls/{number}/reviews", "pull_requests", false, (*Server).listReviews},
-	{"POST", "/pulls/{number}/reviews", "pull_requests", false, (*Server).createReview},
-	{"PUT", "/pulls/{number}/reviews/{id}/dismissals", "pull_requests", true, (*Server).dismissReview},
-	{"GET", "/pulls/{number}/comments", "pull_requests", false, (*Server).listLineComments},
+	forAnyone("GET", "/pulls", "pull_requests", (*Server).listPulls),
+	forAnyone("POST", "/pulls", "pull_requests", (*Server).createPull),
+	forAnyone("GET", "/pulls/{number}", "pull_requests", (*Server).getPull),
+	forWriters("PATCH", "/pulls/{number}", "pull_requests", (*Server).editPull),
+	forWriters("PUT", "/pulls/{number}/merge", "contents", (*Server).mergePull),
+	forAnyone("GET", "/pulls/{number}/reviews", "pull_requests", (*Server).listReviews),
+	forAnyone("POST", "/pulls/{number}/reviews", "pull_requests", (*Server).createReview),
+	forWriters("PUT", "/pulls/{number}/reviews/{id}/dismissals", "pull_requests", (*Server).dismissReview),
+	forAnyone("GET", "/pulls/{number}/comments", "pull_requests", (*Server).listLineComments),
 
-	{"GET", "/commits/{ref}/check-runs", "checks", false, (*Server).listCheckRuns},
-	{"GET", "/commits/{ref}/status", "statuses", false, (*Server).combinedStatus},
-	{"GET", "/commits/{ref}/statuses", "statuses", false, (*Server).listStatuses},
-	{"POST", "/statuses/{ref}", "statuses", true, (*Server).createStatus},
-	{"GET", "/actions/runs", "actions", false, (*Server).listWorkflowRuns},
-	{"GET", "/actions/jobs/{id}/logs", "actions", false, (*Server).redirectToLog},
+	forAnyone("GET", "/commits/{ref}/check-runs", "checks", (*Server).listCheckRuns),
+	forAnyone("GET", "/commits/{ref}/status", "statuses", (*Server).combinedStatus),
+	forAnyone("GET", "/commits/{ref}/statuses", "statuses", (*Server).listStatuses),
+	forWriters("POST", "/statuses/{ref}", "statuses", (*Server).createStatus),
+	forAnyone("GET", "/actions/runs", "actions", (*Server).listWorkflowRuns),
+	forAnyone("GET", "/actions/jobs/{id}/logs", "actions", (*Server).redirectToLog),
 }
 
 // call is one request, from a known token.
@@ -70,10 +81,8 @@ type call struct {
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	for _, r := range routes {
-		mux.Handle(
-			r.method+" "+apiRoot+"/repos/"+s.owner+"/"+s.name+r.path,
-			s.endpoint(func(c *call) (int, any) { return s.admit(r, c) }),
-		)
+		pattern := r.method + " " + apiRoot + "/repos/" + s.owner + "/" + s.name + r.path
+		mux.Handle(pattern, s.endpoint(func(c *call) (int, any) { return s.admit(r, c) }))
 	}
 	mux.Handle("GET "+apiRoot+"/user", s.endpoint(func(c *call) (int, any) { return http.StatusOK, account(c.user) }))
 	mux.Handle("POST /api/graphql", s.endpoint(s.graphQL))
@@ -92,6 +101,8 @@ func (s *Server) endpoint(serve func(*call) (int, any)) http.HandlerFunc {
 		if c.scopes != nil {
 			c.reply.Set("X-OAuth-Scopes", strings.Join(c.scopes, ", "))
 		}
+		s.limits.renew()
+
 		var status int
 		var answer any
 		switch {
@@ -123,28 +134,51 @@ func (s *Server) endpoint(serve func(*call) (int, any)) http.HandlerFunc {
 
 // admit serves a route if the token and its account may use it.
 func (s *Server) admit(r route, c *call) (int, any) {
+	aboutPulls := strings.HasPrefix(r.path, "/pulls")
+	permission := r.permission
 	if number := c.PathValue("number"); number != "" {
-		n, _ := strconv.Atoi(number)
-		if n < 1 || n > len(s.issues) || strings.HasPrefix(r.path, "/pulls") && s.issues[n-1].pull == nil {
+		c.issue = s.issueNumbered(number)
+		if c.issue == nil {
 			return notFound()
 		}
-		if c.issue = s.issues[n-1]; c.issue.pull != nil && r.permission == "issues" {
-			r.permission = "pull_requests"
+		isPull := c.issue.pull != nil
+		if aboutPulls && !isPull {
+			return notFound()
+		}
+		if isPull && permission == "issues" {
+			permission = "pull_requests"
 		}
 	}
-	hidden := s.private && (s.access[c.user] == "" || c.scopes != nil && !slices.Contains(c.scopes, "repo"))
-	switch {
-	case hidden || r.writers && !s.writes(c.user):
+	lacksAccess := r.onlyWriters && !s.writes(c.user)
+	if lacksAccess || !s.isVisibleTo(c.token) {
 		return notFound()
-	case slices.Contains(c.lacks, r.permission):
+	}
+	if slices.Contains(c.lacks, permission) {
 		return failure(http.StatusForbidden, notAccessible)
 	}
-	if strings.HasPrefix(r.path, "/pulls") {
+	if aboutPulls {
 		if err := s.followBranches(); err != nil {
 			return failure(http.StatusInternalServerError, err.Error())
 		}
 	}
 	return r.serve(s, c)
+}
+
+// issueNumbered returns the issue or the pull request with a number, or nil.
+func (s *Server) issueNumbered(number string) *issue {
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 1 || n > len(s.issues) {
+		return nil
+	}
+	return s.issues[n-1]
+}
+
+func (s *Server) isVisibleTo(t token) bool {
+	if !s.private {
+		return true
+	}
+	reachesPrivate := t.scopes == nil || slices.Contains(t.scopes, "repo")
+	return s.access[t.user] != "" && reachesPrivate
 }
 
 const notAccessible = "Resource not accessible by personal access token"
@@ -184,5 +218,7 @@ func page(c *call, items []object) []object {
 		query.Set("page", strconv.Itoa(number+1))
 		c.reply.Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, c.Host, c.URL.Path, query.Encode()))
 	}
-	return append([]object{}, items[min((number-1)*size, len(items)):min(number*size, len(items))]...)
+	start := min((number-1)*size, len(items))
+	end := min(number*size, len(items))
+	return append([]object{}, items[start:end]...) // An empty page is [] in JSON, and not null.
 }

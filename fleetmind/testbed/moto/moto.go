@@ -37,38 +37,42 @@ func Start(ctx context.Context) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	process := exec.CommandContext(
-		context.WithoutCancel(ctx),
-		program,
-		"-H",
-		"127.0.0.1",
-		"-p",
-		"0",
-	) //nolint:gosec // The program is ours to choose.
+	process := exec.CommandContext(context.WithoutCancel(ctx), program, "-H", "127.0.0.1", "-p", "0")
 	// Python's AWS client takes an empty AWS_PROFILE for the name of a profile.
-	process.Env = slices.DeleteFunc(append(os.Environ(), Env("http://127.0.0.1:1")...),
-		func(pair string) bool { return strings.HasPrefix(pair, "AWS_PROFILE=") })
+	setsProfile := func(pair string) bool { return strings.HasPrefix(pair, "AWS_PROFILE=") }
+	process.Env = slices.DeleteFunc(append(os.Environ(), Env("http://127.0.0.1:1")...), setsProfile)
 	process.SysProcAttr = dieWithParent()
 	log, err := process.StderrPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open moto's log: %w", err)
 	}
 	if err := process.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start moto: %w", err)
 	}
 	s := &Server{process: process}
-	defer context.AfterFunc(ctx, func() { _ = process.Process.Kill() })()
+	// The context bounds only the start.
+	stopWatching := context.AfterFunc(ctx, func() { _ = process.Process.Kill() })
+	defer stopWatching()
+	s.url, err = awaitAddress(log)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	go io.Copy(io.Discard, log) //nolint:errcheck // It logs each request, and must not block.
+	return s, nil
+}
+
+// awaitAddress reads moto's log until that says where moto listens.
+func awaitAddress(log io.Reader) (string, error) {
 	var said []string
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if m := listening.FindStringSubmatch(lines.Text()); m != nil {
-			s.url = m[1]
-			go io.Copy(io.Discard, log) //nolint:errcheck // It logs each request, and must not block.
-			return s, nil
+	lines := bufio.NewScanner(log)
+	for lines.Scan() {
+		if match := listening.FindStringSubmatch(lines.Text()); match != nil {
+			return match[1], nil
 		}
 		said = append(said, lines.Text())
 	}
-	s.Close()
-	return nil, fmt.Errorf("moto did not start: %s", strings.Join(said, "\n"))
+	return "", fmt.Errorf("moto did not start: %s", strings.Join(said, "\n"))
 }
 
 func find(ctx context.Context) (string, error) {

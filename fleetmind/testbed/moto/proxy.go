@@ -133,6 +133,7 @@ func (p *Proxy) admit(r Request) Fault {
 	return decide(r)
 }
 
+// tableOf returns the table that a request names. For a transaction or a batch, that is any one of its tables.
 func tableOf(body []byte) string {
 	type named struct{ TableName string }
 	var request struct {
@@ -156,10 +157,8 @@ func tableOf(body []byte) string {
 func refuse(w http.ResponseWriter, op, exception, reason string) {
 	answer := map[string]any{"message": "injected"}
 	if op == "TransactWriteItems" {
-		exception, answer["CancellationReasons"] = "TransactionCanceledException", []map[string]string{
-			{"Code": reason},
-			{"Code": "None"},
-		}
+		exception = "TransactionCanceledException"
+		answer["CancellationReasons"] = []map[string]string{{"Code": reason}, {"Code": "None"}}
 	}
 	answer["__type"] = "com.amazonaws.dynamodb.v20120810#" + exception
 	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
@@ -179,7 +178,8 @@ func (s *Server) forward(header http.Header, body []byte) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	request.Header, request.Close = header.Clone(), true
+	request.Header = header.Clone()
+	request.Close = true
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	response, err := http.DefaultClient.Do(request)
@@ -188,7 +188,7 @@ func (s *Server) forward(header http.Header, body []byte) (reply, error) {
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	return reply{response.StatusCode, response.Header, answer}, err
+	return reply{status: response.StatusCode, header: response.Header, body: answer}, err
 }
 
 // Call makes a request as some other program would, past every proxy. in and
@@ -198,13 +198,15 @@ func (s *Server) Call(op string, in, out any) error {
 	if err != nil {
 		return err
 	}
-	answer, err := s.forward(http.Header{
-		"X-Amz-Target": {"DynamoDB_20120810." + op},
-		"Content-Type": {"application/x-amz-json-1.0"},
-		"Authorization": {
-			"AWS4-HMAC-SHA256 Credential=synthetic/20260101/" + Region + "/dynamodb/aws4_request, SignedHeaders=host, Signature=0",
-		},
-	}, body)
+
+	// moto reads the region and the service from the signature, and does not check it.
+	const scope = "synthetic/20260101/" + Region + "/dynamodb/aws4_request"
+	header := http.Header{
+		"X-Amz-Target":  {"DynamoDB_20120810." + op},
+		"Content-Type":  {"application/x-amz-json-1.0"},
+		"Authorization": {"AWS4-HMAC-SHA256 Credential=" + scope + ", SignedHeaders=host, Signature=0"},
+	}
+	answer, err := s.forward(header, body)
 	switch {
 	case err != nil:
 		return err

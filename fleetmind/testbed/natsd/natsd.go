@@ -40,18 +40,21 @@ func Start(adjust ...func(*server.Options)) (*Server, error) {
 
 // Cluster starts two servers that route to each other. Each function may change the options of both.
 func Cluster(adjust ...func(*server.Options)) (first, second *Server, err error) {
-	member := func(routes string) (*Server, error) {
-		return Start(append(slices.Clone(adjust), func(o *server.Options) {
+	startMember := func(routes string) (*Server, error) {
+		join := func(o *server.Options) {
 			o.Cluster = server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: server.RANDOM_PORT}
 			if routes != "" {
 				o.Routes = server.RoutesFromStr(routes)
 			}
-		})...)
+		}
+		return Start(append(slices.Clone(adjust), join)...)
 	}
-	if first, err = member(""); err != nil {
+	first, err = startMember("")
+	if err != nil {
 		return nil, nil, err
 	}
-	if second, err = member("nats://" + first.running.ClusterAddr().String()); err != nil {
+	second, err = startMember("nats://" + first.running.ClusterAddr().String())
+	if err != nil {
 		first.Stop()
 		return nil, nil, err
 	}
@@ -81,10 +84,12 @@ func (s *Server) Stop() {
 }
 
 // Resume starts a stopped server again.
-func (s *Server) Resume() (err error) {
-	if s.running, err = server.NewServer(s.options.Clone()); err != nil {
-		return err
+func (s *Server) Resume() error {
+	running, err := server.NewServer(s.options.Clone())
+	if err != nil {
+		return fmt.Errorf("configure nats-server: %w", err)
 	}
+	s.running = running
 	s.running.Start()
 	if !s.running.ReadyForConnections(30 * time.Second) {
 		return errors.New("nats-server did not start")
@@ -104,7 +109,10 @@ func (s *Server) Publish(subject, data string) error {
 		return err
 	}
 	defer conn.Close()
-	return errors.Join(conn.Publish(subject, []byte(data)), conn.Flush())
+	if err := conn.Publish(subject, []byte(data)); err != nil {
+		return fmt.Errorf("publish on %s: %w", subject, err)
+	}
+	return conn.Flush()
 }
 
 // Message is one message that a Tap heard.
@@ -126,7 +134,13 @@ func (s *Server) Tap() (*Tap, error) {
 		return nil, err
 	}
 	sub, err := conn.SubscribeSync(">")
-	return &Tap{conn: conn, sub: sub}, errors.Join(err, conn.Flush())
+	if err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("subscribe to every subject: %w", err)
+	}
+
+	// Once the flush is answered, the server knows of the subscription.
+	return &Tap{conn: conn, sub: sub}, conn.Flush()
 }
 
 // Messages returns all that the server had passed on by the time of the call.
@@ -134,9 +148,10 @@ func (t *Tap) Messages() []Message {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_ = t.conn.FlushTimeout(5 * time.Second) // With the server stopped, nothing more is coming.
-	for waiting, _, _ := t.sub.Pending(); waiting > 0; waiting-- {
+	waiting, _, _ := t.sub.Pending()
+	for range waiting {
 		if msg, err := t.sub.NextMsg(time.Second); err == nil {
-			t.messages = append(t.messages, Message{msg.Subject, string(msg.Data)})
+			t.messages = append(t.messages, Message{Subject: msg.Subject, Data: string(msg.Data)})
 		}
 	}
 	return slices.Clone(t.messages)
