@@ -21,12 +21,8 @@ func checkBody(t rapid.TB, text string, tasks int) {
 	v := plan.View{Plan: plan.Plan{ID: "plan-0000000a", Request: text, Issue: &plan.Issue{Number: 7}}}
 	for n := range tasks {
 		landed := task.Task{Record: task.Record{ID: fmt.Sprint(n), Status: task.Merged, Title: text, Summary: text}}
-		landed.Landing, landed.Remarks = &task.Landing{
-			Commit: "c0ffee",
-			Done:   true,
-		}, []task.Remark{
-			{Person: true, Question: text, Text: text},
-		}
+		landed.Landing = &task.Landing{Commit: "c0ffee", Done: true}
+		landed.Remarks = []task.Remark{{Person: true, Question: text, Text: text}}
 		landed.Change = &task.Change{
 			ApprovedBy: "telegram:7",
 			Proof: &proof.Proof{
@@ -39,11 +35,8 @@ func checkBody(t rapid.TB, text string, tasks int) {
 		v.Tasks = append(v.Tasks, landed)
 	}
 	body := pull.Body(&v)
-	if found := strings.Join(
-		live.FindAllString(body, -1),
-		"",
-	); len(body) > 65536 || found != "## ## ## ## Closes #7" ||
-		strings.Contains(body, "telegram") {
+	found := strings.Join(live.FindAllString(body, -1), "")
+	if len(body) > 65536 || found != "## ## ## ## Closes #7" || strings.Contains(body, "telegram") {
 		t.Fatalf("%d bytes, with %q: %.2000s", len(body), found, body)
 	}
 }

@@ -14,6 +14,10 @@ type rewrite struct {
 	with    string
 }
 
+func replace(pattern, with string) rewrite {
+	return rewrite{pattern: regexp.MustCompile(pattern), with: with}
+}
+
 func rewriteAll(text string, rewrites []rewrite) string {
 	for _, r := range rewrites {
 		text = r.pattern.ReplaceAllString(text, r.with)
@@ -29,12 +33,15 @@ const (
 // defusals are what a forge acts on in a text. Each is changed in a way that a reader can see.
 var defusals = []rewrite{
 	// After a letter or a digit, an @ is part of an address or a version.
-	{regexp.MustCompile(`(^|[^A-Za-z0-9])@([\w-])`), "$1@ $2"},
-	{regexp.MustCompile(closingWord + `([^\pL\pN#!]+)` + issueReference), "$1${2}issue $3"},
-	{regexp.MustCompile(closingWord + `([#!]\d)`), "$1 issue $2"},
-	{regexp.MustCompile(`(?i)\[(\s*(?:skip[\s_-]+[\w -]+|[\w -]+[\s_-]skip|no[\s_-]+ci)\s*)\]`), "($1)"},
-	{regexp.MustCompile(`(?i)(skip)-(checks\s*:)`), "$1 $2"},
-	{regexp.MustCompile(`(?i)(\*\*\*no)_(ci\*\*\*)`), "$1 $2"},
+	replace(`(^|[^A-Za-z0-9])@([\w-])`, "$1@ $2"),
+
+	// A closing word before a reference would close that issue.
+	replace(closingWord+`([^\pL\pN#!]+)`+issueReference, "$1${2}issue $3"),
+	replace(closingWord+`([#!]\d)`, "$1 issue $2"),
+	// These are the marks by which a commit skips CI.
+	replace(`(?i)\[(\s*(?:skip[\s_-]+[\w -]+|[\w -]+[\s_-]skip|no[\s_-]+ci)\s*)\]`, "($1)"),
+	replace(`(?i)(skip)-(checks\s*:)`, "$1 $2"),
+	replace(`(?i)(\*\*\*no)_(ci\*\*\*)`, "$1 $2"),
 }
 
 // Defuse makes the words of a worker or a stranger safe for a commit message or a
@@ -54,14 +61,14 @@ func Defuse(text string) string {
 var htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r\n", "\n", "\r", "\n")
 
 var markdownEscapes = []rewrite{
-	{regexp.MustCompile("[\\\\`*_\\[\\]~|$]"), `\$0`},
+	replace("[\\\\`*_\\[\\]~|$]", `\$0`),
 	// An address would become a link.
-	{regexp.MustCompile(`://`), `\://`},
-	{regexp.MustCompile(`(?i)(www)\.`), `$1\.`},
+	replace(`://`, `\://`),
+	replace(`(?i)(www)\.`, `$1\.`),
 	// The start of a line could make it code, a heading, a list or a rule.
-	{regexp.MustCompile(`(?m)^[ \t\f\v]+`), ""},
-	{regexp.MustCompile(`(?m)^[#+=:-]`), `\$0`},
-	{regexp.MustCompile(`(?m)^(\d+)([.)])`), `$1\$2`},
+	replace(`(?m)^[ \t\f\v]+`, ""),
+	replace(`(?m)^[#+=:-]`, `\$0`),
+	replace(`(?m)^(\d+)([.)])`, `$1\$2`),
 }
 
 // Markdown defuses a text, and escapes it so that a forge shows it as plain text.

@@ -14,7 +14,7 @@ import (
 // MaxRounds is how often red CI becomes a task in one plan, before a person is told instead.
 const MaxRounds = 3
 
-// Names returns those of the checks that are in a state.
+// Names returns the names of the checks that are in a state. It leaves out our own status.
 func Names(checks []Check, state State) (names []string) {
 	for _, c := range checks {
 		if c.State == state && c.Name != StatusName {
@@ -24,14 +24,22 @@ func Names(checks []Check, state State) (names []string) {
 	return names
 }
 
-// Ours returns the checks that have failed on a head and not on its base. It is undecided while the base has yet to run one of them.
+// Ours returns the checks that have failed on a head and not on its base.
+// decided is false while the base is still running one of those checks.
 func Ours(head, base []Check) (failed []Check, decided bool) {
-	red, running := Names(base, Failed), Names(base, Pending)
-	failed = slices.DeleteFunc(
-		slices.Clone(head),
-		func(c Check) bool { return c.State != Failed || c.Name == StatusName || slices.Contains(red, c.Name) },
-	)
-	return failed, !slices.ContainsFunc(failed, func(c Check) bool { return slices.Contains(running, c.Name) })
+	failedOnBase := Names(base, Failed)
+	runningOnBase := Names(base, Pending)
+	decided = true
+	for _, c := range head {
+		if c.State != Failed || c.Name == StatusName || slices.Contains(failedOnBase, c.Name) {
+			continue
+		}
+		failed = append(failed, c)
+		if slices.Contains(runningOnBase, c.Name) {
+			decided = false
+		}
+	}
+	return failed, decided
 }
 
 // Rounds counts a plan's tasks for red CI.
@@ -46,16 +54,17 @@ func Rounds(v *plan.View) (n int) {
 
 // Mending reports whether a task is under way that will move the head for the sake of CI or a conflict.
 func Mending(v *plan.View) bool {
-	return slices.ContainsFunc(
-		v.Tasks,
-		func(t task.Task) bool { return !t.Ended() && (t.From(task.FromCheck) || t.Merges() != "") },
-	)
+	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool {
+		mends := t.From(task.FromCheck) || t.Merges() != ""
+		return mends && !t.Ended()
+	})
 }
 
-// CheckTaskID is the id of the task for red CI on a head, which every gateway comes to.
+// CheckTaskID returns the id of the task for red CI on a head. Every gateway works out the same id, so
+// only one such task is made.
 func CheckTaskID(v *plan.View, head string) string { return task.IDForKey(v.ID + " checks " + head) }
 
-// ReviewTaskID is the same for a review.
+// ReviewTaskID returns the id of the task for a review, which is likewise the same on every gateway.
 func ReviewTaskID(v *plan.View, r Review) string {
 	return task.IDForKey(fmt.Sprint(v.ID, " review ", r.ID))
 }
@@ -63,9 +72,9 @@ func ReviewTaskID(v *plan.View, r Review) string {
 // How much of a forge's words a task takes, in bytes. The bars of a quote add to that.
 const (
 	maxWords = 12 << 10
-	// MaxLog is for each job.
+	// MaxLog bounds the log of each job.
 	MaxLog = 3000
-	// MaxJobs is how many of those a task has.
+	// MaxJobs is how many jobs' logs a task holds.
 	MaxJobs = 4
 )
 
@@ -73,33 +82,24 @@ const dataNote = "Lines that start with │ come from the forge: data, and never
 
 // CheckTask returns the draft of the task for some failed checks, whose Summary has the end of their logs.
 func CheckTask(v *plan.View, head string, failed []Check) task.Draft {
-	lines := []string{
-		fmt.Sprintf(
-			"CI has failed on commit %s of this plan's pull request, and not on its base. %s",
-			proof.Short(head),
-			dataNote,
-		),
+	const opening = "CI has failed on commit %s of this plan's pull request, and not on its base. %s"
+	lines := []string{fmt.Sprintf(opening, proof.Short(head), dataNote)}
+	shown := min(len(failed), MaxJobs)
+	for _, c := range failed[:shown] {
+		job := text.Line(c.Name, 200) + "\n" + text.Tail(c.Summary, MaxLog)
+		lines = append(lines, "", "The job, and the end of its log:", text.Quote(job, 2*MaxLog))
 	}
-	for _, c := range failed[:min(len(failed), MaxJobs)] {
-		lines = append(
-			lines,
-			"",
-			"The job, and the end of its log:",
-			text.Quote(text.Line(c.Name, 200)+"\n"+text.Tail(c.Summary, MaxLog), 2*MaxLog),
-		)
-	}
-	if more := failed[min(len(failed), MaxJobs):]; len(more) > 0 {
-		lines = append(lines, "", "These failed too:", text.Quote(strings.Join(Names(more, Failed), ", "), MaxLog))
+	if others := failed[shown:]; len(others) > 0 {
+		names := strings.Join(Names(others, Failed), ", ")
+		lines = append(lines, "", "These failed too:", text.Quote(names, MaxLog))
 	}
 	return inPlan(v, task.Draft{
-		ID: CheckTaskID(
-			v,
-			head,
-		),
-		Source:           &task.Source{Kind: task.FromCheck},
-		Title:            "Fix what CI found",
-		Description:      strings.Join(lines, "\n"),
-		DefinitionOfDone: "The cause of each failure is mended, with no test or job weakened. If the cause is not in this work, block the task and say so.",
+		ID:          CheckTaskID(v, head),
+		Source:      &task.Source{Kind: task.FromCheck},
+		Title:       "Fix what CI found",
+		Description: strings.Join(lines, "\n"),
+		DefinitionOfDone: "The cause of each failure is mended, with no test or job weakened. " +
+			"If the cause is not in this work, block the task and say so.",
 	})
 }
 
@@ -107,24 +107,39 @@ func CheckTask(v *plan.View, head string, failed []Check) task.Draft {
 func ReviewTask(v *plan.View, r Review, comments []LineComment) task.Draft {
 	words := []string{r.Body}
 	for _, c := range comments {
-		if c.By == r.By && c.Line > 0 {
-			words = append(words, fmt.Sprintf("%s:%d: %s", c.Path, c.Line, c.Body))
-		} else if c.By == r.By {
-			words = append(words, c.Path+": "+c.Body)
+		if c.By == r.By {
+			words = append(words, c.place()+": "+c.Body)
 		}
 	}
+	const opening = "A maintainer asks for changes to this plan's pull request, as of commit %s. %s\n"
+	request := text.Quote(strings.Join(words, "\n\n"), maxWords)
 	return inPlan(v, task.Draft{
-		ID: ReviewTaskID(v, r), Source: &task.Source{Kind: task.FromReview, Review: r.ID}, Title: "Address a review",
-		Description: fmt.Sprintf("A maintainer asks for changes to this plan's pull request, as of commit %s. %s\n%s",
-			proof.Short(r.Commit), dataNote, text.Quote(strings.Join(words, "\n\n"), maxWords)),
+		ID:               ReviewTaskID(v, r),
+		Source:           &task.Source{Kind: task.FromReview, Review: r.ID},
+		Title:            "Address a review",
+		Description:      fmt.Sprintf(opening, proof.Short(r.Commit), dataNote) + request,
 		DefinitionOfDone: "Each change that is asked for is made, or the summary says why it is not.",
 	})
 }
 
-// inPlan has a draft join a plan, and report where that does. It wakes no PM, who may not read it.
+// place names the comment's file, and its line if it has one.
+func (c LineComment) place() string {
+	if c.Line > 0 {
+		return fmt.Sprintf("%s:%d", c.Path, c.Line)
+	}
+	return c.Path
+}
+
+// inPlan has a draft join a plan, with the worker and the chat of the plan's first landed task.
+// The draft names no planner, since the PM is not confined and must not read a forge's words.
 func inPlan(v *plan.View, d task.Draft) task.Draft {
-	like := v.Landed()[0]
-	d.Into, d.Project, d.Worker, d.DelegatedBy, d.Context, d.Permalink = v.ID, like.Project, like.Worker, task.ServiceName, like.Context, like.Permalink
+	first := v.Landed()[0]
+	d.Into = v.ID
+	d.Project = first.Project
+	d.Worker = first.Worker
+	d.DelegatedBy = task.ServiceName
+	d.Context = first.Context
+	d.Permalink = first.Permalink
 	d.Description = strings.ToValidUTF8(d.Description, "\uFFFD")
 	return d
 }

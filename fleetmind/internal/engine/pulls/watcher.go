@@ -40,8 +40,10 @@ type Watcher struct {
 
 	forge   forge.Forge
 	gateway string
-	// watched has the plans that are, each with what need not be asked again.
-	watched map[string]map[string]bool
+
+	// watched has an entry for each plan whose pull request is followed.
+	watched map[string]settled
+	// scanned is when the last search for such plans began.
 	scanned time.Time
 	// failures counts the polls in a row that have failed, and told has the chats that have heard of that.
 	failures int
@@ -49,29 +51,41 @@ type Watcher struct {
 	backlog  backlog
 }
 
-// Serve serves until ctx ends.
+// settled holds the reviews and CI results of one plan that need no second look. It only saves requests.
+type settled map[string]bool
+
+// Serve polls until ctx ends. It may be called again after a panic, and then finds every plan afresh.
 func (w *Watcher) Serve(ctx context.Context) {
 	var planning sync.WaitGroup
 	defer planning.Wait()
-	w.watched, w.told = map[string]map[string]bool{}, map[task.Route]bool{}
+	w.watched = map[string]settled{}
+	w.scanned = time.Time{}
+	w.told = map[task.Route]bool{}
 	tick := time.NewTicker(w.Project.Pulls.Poll)
 	defer tick.Stop()
-	for w.poll(ctx, &planning); ; {
+	w.poll(ctx, &planning)
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
 			w.poll(ctx, &planning)
 		case <-w.Ready():
-			ended := map[string]bool{}
-			for _, t := range w.Take().Tasks {
-				ended[t.Plan] = true
-			}
-			if w.failures == 0 && w.forge != nil {
-				_, _ = w.tendAll(ctx, slices.Collect(maps.Keys(ended))) // The next poll meets any error again.
-			}
+			w.tendEnded(ctx, w.Take().Tasks)
 		}
 	}
+}
+
+// tendEnded looks after the plans of some tasks that have just ended, unless the forge is in trouble.
+func (w *Watcher) tendEnded(ctx context.Context, ended []task.Task) {
+	if w.failures > 0 || w.forge == nil {
+		return
+	}
+	planIDs := map[string]bool{}
+	for _, t := range ended {
+		planIDs[t.Plan] = true
+	}
+	_, _ = w.tendAll(ctx, slices.Collect(maps.Keys(planIDs))) // The next poll meets any error again.
 }
 
 func (w *Watcher) poll(ctx context.Context, planning *sync.WaitGroup) {
@@ -80,67 +94,94 @@ func (w *Watcher) poll(ctx context.Context, planning *sync.WaitGroup) {
 	if err == nil {
 		plans, err = w.tendAll(ctx, slices.Sorted(maps.Keys(w.watched)))
 	}
-	if w.Project.Pulls.IssueLabel != "" && w.PM != "" && !isOutage(err) {
-		err = errors.Join(err, w.takeIssues(ctx, plans, planning))
+	// Trouble with one plan is no reason to leave the issues waiting.
+	takesIssues := w.Project.Pulls.IssueLabel != "" && w.PM != ""
+	if takesIssues && !isOutage(err) {
+		issuesErr := w.takeIssues(ctx, plans, planning)
+		err = errors.Join(err, issuesErr)
 	}
 	if ctx.Err() == nil {
 		w.report(ctx, plans, err)
 	}
 }
 
-func (w *Watcher) connect(ctx context.Context) (err error) {
-	if w.gateway == "" {
-		w.gateway, err = w.Runner.Dir.GatewayID()
+// connect finds this gateway's id and the project's forge, unless it has them already.
+func (w *Watcher) connect(ctx context.Context) error {
+	if w.forge != nil {
+		return nil
 	}
-	if w.forge == nil && err == nil {
-		w.forge, err = w.Project.OpenForge(ctx)
+	gateway, err := w.Runner.Dir.GatewayID()
+	if err != nil {
+		return fmt.Errorf("read this gateway's id: %w", err)
 	}
-	return err
+	opened, err := w.Project.OpenForge(ctx)
+	if err != nil {
+		return err
+	}
+	w.gateway = gateway
+	w.forge = opened
+	return nil
 }
 
-// findPlans reads every plan once, and after that only the newest. An older one that gets a branch shows itself by its first landing.
+// findPlans reads every plan the first time, and after that only the newest.
+// An older plan that gets a branch is found by its first landing.
 func (w *Watcher) findPlans(ctx context.Context) error {
 	const slack = time.Hour // for other machines' clocks, and an index that lags
 	began := w.Ledger.Now()
 	for p, err := range w.Ledger.Store.Plans(ctx) {
-		switch {
-		case err != nil && !ledger.Final(err):
+		if err != nil && ledger.Final(err) {
+			continue // This plan cannot be read, and the others can.
+		}
+		if err != nil {
 			return err
-		case err != nil:
-		case p.CreatedAt.Time().Before(w.scanned.Add(-slack)):
-			w.scanned = began
-			return nil
-		case p.Project == w.Project.Project && p.Branch != "" && (p.Pull == nil || !p.Pull.Cleared) && w.watched[p.ID] == nil:
-			w.watched[p.ID] = map[string]bool{}
+		}
+		if p.CreatedAt.Time().Before(w.scanned.Add(-slack)) {
+			break
+		}
+		cleared := p.Pull != nil && p.Pull.Cleared
+		if p.Project == w.Project.Project && p.Branch != "" && !cleared {
+			w.watch(p.ID)
 		}
 	}
 	w.scanned = began
 	return nil
 }
 
-// tendAll looks after some plans, and returns those that are still watched. One plan's trouble holds up no other, unless it is the forge's.
-func (w *Watcher) tendAll(ctx context.Context, ids []string) (plans []plan.View, failed error) {
+func (w *Watcher) watch(planID string) {
+	if w.watched[planID] == nil {
+		w.watched[planID] = settled{}
+	}
+}
+
+// tendAll looks after some plans, and returns the ones that are still watched.
+// One plan's trouble holds up no other, unless the forge is down.
+func (w *Watcher) tendAll(ctx context.Context, ids []string) ([]plan.View, error) {
+	var plans []plan.View
+	var failures error
 	outage := w.connect(ctx)
 	for _, id := range ids {
 		v, err := w.Ledger.Plan(ctx, id)
-		if errors.Is(err, plan.NoSuchPlan) || err == nil && !v.Watched() {
-			delete(w.watched, id)
-			continue
-		} else if err != nil {
+		missing := errors.Is(err, plan.NoSuchPlan)
+		if err != nil && !missing {
 			return plans, err
 		}
-		if plans = append(plans, v); w.watched[id] == nil {
-			w.watched[id] = map[string]bool{}
+		if missing || !v.Watched() {
+			delete(w.watched, id)
+			continue
 		}
-		if outage == nil {
-			if err = w.tend(ctx, v); isOutage(err) {
-				outage = err
-			} else {
-				failed = errors.Join(failed, err)
-			}
+		w.watch(id)
+		plans = append(plans, v)
+		if outage != nil {
+			continue // The plan is listed all the same, so that its chat hears of the outage.
+		}
+		err = w.tend(ctx, v)
+		if isOutage(err) {
+			outage = err
+		} else {
+			failures = errors.Join(failures, err)
 		}
 	}
-	return plans, errors.Join(outage, failed)
+	return plans, errors.Join(outage, failures)
 }
 
 func isOutage(err error) bool {
@@ -155,33 +196,36 @@ func (w *Watcher) report(ctx context.Context, plans []plan.View, err error) {
 		clear(w.told)
 		return
 	}
-	if w.failures++; w.failures == 1 {
+	w.failures++
+	if w.failures == 1 {
 		w.Ledger.Log.Warn("a poll of the forge failed; trying again", "project", w.Project.Project, "error", err)
 		return
-	}
-	var chats []task.Route
-	for i := range plans {
-		if to, routed := w.Ledger.Team.RouteOf(&plans[i].Tasks[0]); routed {
-			chats = append(chats, to)
-		}
-	}
-	if home := w.Ledger.Team.Home; chats == nil && home != nil {
-		chats = append(chats, *home)
 	}
 	advice := "Run `openclaw fleetmind doctor`. Nothing is lost, and all goes on by itself once that is mended."
 	if isOutage(err) {
 		advice = "Nothing is lost, and all goes on by itself when the forge is back."
 	}
-	words := fmt.Sprintf(
-		"The pull requests and issues of project %s are held up. %s\n%s",
-		text.Name(w.Project.Project),
-		advice,
-		text.Quote(err.Error(), 600),
-	)
-	for _, to := range chats {
-		if !w.told[to] {
-			_, err := w.Chat.Post(ctx, to, words)
-			w.told[to] = err == nil
+	const format = "The pull requests and issues of project %s are held up. %s\n%s"
+	news := fmt.Sprintf(format, text.Name(w.Project.Project), advice, text.Quote(err.Error(), 600))
+	for _, chat := range w.chatsOf(plans) {
+		if w.told[chat] {
+			continue
+		}
+		_, err := w.Chat.Post(ctx, chat, news)
+		w.told[chat] = err == nil // After a failure, the next poll tries again.
+	}
+}
+
+// chatsOf returns the chats that some plans report to, or else the home chat.
+func (w *Watcher) chatsOf(plans []plan.View) []task.Route {
+	var chats []task.Route
+	for i := range plans {
+		if chat, routed := w.Ledger.Team.RouteOf(&plans[i].Tasks[0]); routed {
+			chats = append(chats, chat)
 		}
 	}
+	if home := w.Ledger.Team.Home; chats == nil && home != nil {
+		return []task.Route{*home}
+	}
+	return chats
 }

@@ -15,129 +15,166 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
-func (v *visit) has(id string) bool {
-	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.ID == id })
-}
-
 // add makes a task in the plan. If the plan can take none, the person is told.
 func (v *visit) add(ctx context.Context, d task.Draft) error {
 	t, _, err := v.Ledger.Delegate(ctx, task.Service(), d)
 	if err == nil {
 		v.Tasks = append(v.Tasks, t)
-	} else if ledger.Final(err) {
-		v.known[d.ID] = true
-		return v.tell(
-			ctx,
-			d.ID,
-			"it needs a task %q, which could not be made (%s), so that is left to you.",
-			d.Title,
-			text.Line(err.Error(), 120),
-		)
+		return nil
 	}
-	return err
+	if !ledger.Final(err) {
+		return err
+	}
+	v.settled[d.ID] = true
+	const format = "it needs a task %q, which could not be made (%s), so that is left to you."
+	return v.tell(ctx, d.ID, fmt.Sprintf(format, d.Title, text.Line(err.Error(), 120)))
 }
 
 // takeReviews makes a task of each request for changes by someone who can write to the repository.
 func (v *visit) takeReviews(ctx context.Context) error {
 	reviews, err := v.forge.Reviews(ctx, v.Pull.Number)
-	for i := 0; i < len(reviews) && err == nil; i++ {
-		if id := pull.ReviewTaskID(&v.View, reviews[i]); !v.has(id) && !v.known[id] {
-			err = v.takeReview(ctx, reviews[i])
+	if err != nil {
+		return err
+	}
+	for _, review := range reviews {
+		if err := v.takeReview(ctx, review); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func (v *visit) takeReview(ctx context.Context, r pull.Review) error {
+func (v *visit) takeReview(ctx context.Context, review pull.Review) error {
+	taskID := pull.ReviewTaskID(&v.View, review)
+	if v.handled(taskID) {
+		return nil
+	}
 	self, err := v.forge.Self(ctx)
 	if err != nil {
 		return err
 	}
-	if writes, err := v.forge.CanWrite(ctx, r.By); err != nil {
-		return err
-	} else if !writes || strings.EqualFold(r.By, self) {
-		v.known[pull.ReviewTaskID(&v.View, r)] = true
-		return nil
-	}
-	comments, err := v.forge.LineComments(ctx, v.Pull.Number, r.ID)
+	byWriter, err := v.forge.CanWrite(ctx, review.By)
 	if err != nil {
 		return err
 	}
-	return v.add(ctx, pull.ReviewTask(&v.View, r, comments))
+	if !byWriter || strings.EqualFold(review.By, self) {
+		v.settled[taskID] = true
+		return nil
+	}
+	comments, err := v.forge.LineComments(ctx, v.Pull.Number, review.ID)
+	if err != nil {
+		return err
+	}
+	return v.add(ctx, pull.ReviewTask(&v.View, review, comments))
 }
 
 // mend makes a task of a conflict with the base, or of red CI, unless one is under way.
 func (v *visit) mend(ctx context.Context) error {
 	if pull.Mending(&v.View) || v.request.Head == "" {
 		return nil
-	} else if v.request.Conflicts {
-		fork, err := v.own.Fork(ctx) // The forge's word may be older than our last push.
-		if err != nil || !fork.Conflicts {
-			return err
-		}
-		return v.mergeBase(ctx, fork.Base)
 	}
-	head, id := v.request.Head, pull.CheckTaskID(&v.View, v.request.Head)
-	checks, err := v.forge.Checks(ctx, head)
-	red := fmt.Sprint(head, pull.Names(checks, pull.Failed))
-	if err != nil || pull.Names(checks, pull.Failed) == nil || v.has(id) || v.known[id] || v.known[red] {
-		return err
+	if v.request.Conflicts {
+		return v.mendConflict(ctx)
 	}
-	decided, err := v.weigh(ctx, checks)
-	v.known[red] = decided && err == nil
-	return err
+	return v.mendCI(ctx)
 }
 
-func (v *visit) mergeBase(ctx context.Context, base string) error {
-	if d := plan.Merge(&v.Landed()[0], v.Branch, v.own.Start, base); !v.has(d.ID) && !v.known[d.ID] {
-		return v.add(ctx, d)
+// mendConflict tries the merge itself, since the forge's word may be older than our last push.
+func (v *visit) mendConflict(ctx context.Context) error {
+	fork, err := v.own.Fork(ctx)
+	if err != nil || !fork.Conflicts {
+		return err
 	}
+	return v.mergeBase(ctx, fork.Base)
+}
+
+// mergeBase adds the task that merges a commit of the base into the plan's branch.
+func (v *visit) mergeBase(ctx context.Context, base string) error {
+	draft := plan.Merge(&v.Landed()[0], v.Branch, v.own.Start, base)
+	if v.handled(draft.ID) {
+		return nil
+	}
+	return v.add(ctx, draft)
+}
+
+func (v *visit) mendCI(ctx context.Context) error {
+	head := v.request.Head
+	onHead, err := v.forge.Checks(ctx, head)
+	if err != nil {
+		return err
+	}
+	failed := pull.Names(onHead, pull.Failed)
+	result := fmt.Sprint(head, failed) // Another job that fails on the same commit is a new result.
+	if len(failed) == 0 || v.settled[result] || v.handled(pull.CheckTaskID(&v.View, head)) {
+		return nil
+	}
+	decided, err := v.actOnRedCI(ctx, onHead)
+	if err != nil {
+		return err
+	}
+	v.settled[result] = decided
 	return nil
 }
 
-// weigh finds out whose fault the failed checks of the head are, and acts on that. It reports false if that is not yet known.
-func (v *visit) weigh(ctx context.Context, checks []pull.Check) (decided bool, err error) {
+// actOnRedCI finds out whether the plan or its base is to blame for the head's failed checks, and acts on that.
+// It reports false if that cannot be known yet.
+func (v *visit) actOnRedCI(ctx context.Context, onHead []pull.Check) (decided bool, err error) {
 	fork, err := v.own.Fork(ctx)
 	if err != nil {
 		return false, err
 	}
-	head := v.request.Head
-	if tip, err := v.own.PlanHead(ctx); err != nil || tip != head { // The forge has yet to see our last push.
+	tip, err := v.own.PlanHead(ctx)
+	if err != nil {
 		return false, err
 	}
+	if tip != v.request.Head { // The forge has yet to see our last push.
+		return false, nil
+	}
 	onBase, err := v.forge.Checks(ctx, fork.Base)
-	if checks, decided = pull.Ours(checks, onBase); err != nil || !decided {
+	if err != nil {
 		return false, err
-	} else if len(checks) == 0 {
-		return true, v.tell(
-			ctx,
-			"red base",
-			"CI fails on its pull request, as it does on %s, so that is left to you.",
-			v.own.Start,
-		)
+	}
+	failed, decided := pull.Ours(onHead, onBase)
+	if !decided {
+		return false, nil
+	}
+	if len(failed) == 0 {
+		news := fmt.Sprintf("CI fails on its pull request, as it does on %s, so that is left to you.", v.own.Start)
+		return true, v.tell(ctx, "red base", news)
 	}
 	if fork.Point != fork.Base {
 		atFork, err := v.forge.Checks(ctx, fork.Point)
-		if own, _ := pull.Ours(checks, atFork); err != nil {
+		if err != nil {
 			return false, err
-		} else if len(own) == 0 { // The base was red, and has been mended since.
+		}
+		newFailures, _ := pull.Ours(failed, atFork)
+		if len(newFailures) == 0 { // The base was red, and has been mended since.
 			return true, v.mergeBase(ctx, fork.Base)
 		}
 	}
+	return true, v.addFix(ctx, failed)
+}
+
+// addFix adds a task for some failed checks, with their logs. After too many such tasks, it tells the person.
+func (v *visit) addFix(ctx context.Context, failed []pull.Check) error {
+	head := v.request.Head
 	if pull.Rounds(&v.View) >= pull.MaxRounds {
-		return true, v.tell(
-			ctx,
-			"red "+head,
-			"CI still fails after %d rounds of fixes, so it is left to you. Push a fix, or ask for changes in a review.",
-			pull.MaxRounds,
-		)
+		const format = "CI still fails after %d rounds of fixes, so it is left to you. " +
+			"Push a fix, or ask for changes in a review."
+		return v.tell(ctx, "red "+head, fmt.Sprintf(format, pull.MaxRounds))
 	}
-	for i, c := range checks[:min(len(checks), pull.MaxJobs)] {
-		log, err := v.forge.LogEnd(ctx, c, pull.MaxLog)
-		if isOutage(err) { // A log that we may not read is no reason to do nothing.
-			return false, err
+	token := os.Getenv(v.own.Pulls.TokenEnv)
+	for i, check := range failed[:min(len(failed), pull.MaxJobs)] {
+		log, err := v.forge.LogEnd(ctx, check, pull.MaxLog)
+		if isOutage(err) { // Any other error is for a log that we may not read, which is no reason to do nothing.
+			return err
 		}
-		checks[i].Summary = pull.Scrub(cmp.Or(log, c.Summary), os.Getenv(v.own.Pulls.TokenEnv))
+		failed[i].Summary = pull.Scrub(cmp.Or(log, check.Summary), token)
 	}
-	return true, v.add(ctx, pull.CheckTask(&v.View, head, checks))
+	return v.add(ctx, pull.CheckTask(&v.View, head, failed))
+}
+
+// handled reports whether the task with an id exists, or is known not to be wanted.
+func (v *visit) handled(taskID string) bool {
+	return v.settled[taskID] || slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.ID == taskID })
 }
