@@ -19,14 +19,16 @@ type Turn struct {
 	Session string `json:"session"`
 	// Message is the prompt. Without one, nothing starts, and whatever is running in the session is followed.
 	Message string `json:"message,omitempty"`
-	// Folder is where its tools work, in place of the agent's workspace. No turn starts in a sandbox that would not let it write there.
+	// Folder is where its tools work, in place of the agent's workspace.
+
+	// No turn starts in a sandbox that would not let it write there.
 	Folder   string `json:"folder,omitempty"`
 	ReadOnly bool   `json:"readOnly,omitempty"`
-	// Instructions are what it and its descendants get in place of the folder's AGENTS.md.
+	// Instructions are given to the turn and its descendants in place of the folder's AGENTS.md.
 	Instructions string `json:"instructions,omitempty"`
 	// Thread is the Slack thread that the turn belongs to, if any.
 	Thread *task.Route `json:"thread,omitempty"`
-	// Tools are ours that it gets, whatever its profile.
+	// Tools lists the tools of ours that the turn gets, whatever its agent's profile.
 	Tools []string `json:"tools,omitempty"`
 	// Model takes the place of the agent's own.
 	Model string `json:"model,omitempty"`
@@ -35,6 +37,17 @@ type Turn struct {
 	// Left is what it may spend before the host stops it by itself.
 	Left budget.Budget `json:"left"`
 }
+
+// Status says how the host has ended a turn.
+type Status string
+
+// The statuses that a run tells apart. Any other is a failure.
+const (
+	StatusOK      Status = "ok"
+	StatusError   Status = "error"
+	StatusTimeout Status = "timeout" // at the host's own time limit
+	StatusUnfit   Status = "unfit"   // its agent may not run it
+)
 
 // State is how a turn and its descendants stand.
 type State struct {
@@ -47,9 +60,11 @@ type State struct {
 	Waiting bool `json:"waiting"`
 	// RunningMS is how long the turn itself has been out of the host's queue, until it ends.
 	RunningMS int64 `json:"runningMs"`
-	// Status is "ok" once the turn itself has ended well, and "unfit" if its agent may not run it.
-	// Error and Failure say why else it has not: in words, and as the host's class.
-	Status  string `json:"status"`
+
+	// Status is empty until the turn itself has ended.
+	Status Status `json:"status"`
+	// Error says in words why the turn has failed, and Failure gives the host's class for that.
+	// For StatusUnfit, Error holds a runtimes.Cause.
 	Error   string `json:"error"`
 	Failure string `json:"failure"`
 	// Replies counts the model calls that have succeeded.

@@ -1,44 +1,16 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/budget"
-	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
-
-// Ending is how a run came to an end.
-type Ending int
-
-// The endings.
-const (
-	Replied     Ending = iota // the agent and its children have nothing more to do
-	Failed                    // in a way that may be the task's fault
-	Unavailable               // the gateway or the model takes no runs
-	Unfit                     // the agent is set up in a way that we cannot work with, which Problem names
-	OverBudget                // the task's budget is spent, or its plan's
-	OverDay                   // the gateway's is
-	Paused
-	Stopped // its context ended with a cause
-	Left    // the service is stopping, and the turn goes on without it
-)
-
-// Outcome is the end of a run.
-type Outcome struct {
-	State
-	Ending Ending
-	// Problem says why it failed, or could not be had.
-	Problem string
-}
 
 // Request is a turn, and how it bears on its task.
 type Request struct {
@@ -59,7 +31,7 @@ type Standing struct {
 	Spent bool
 	// Unread is what a person has written to the agent.
 	Unread string
-	// Finished says that the agent has made its move, so that no command of its is waited for.
+	// Finished says that the agent has made its move, so nobody waits for its background commands.
 	Finished bool
 }
 
@@ -90,116 +62,125 @@ func (r *Runner) Barred() (Ending, bool) {
 // Run starts or joins a turn, and returns when it and all its descendants have
 // ended or have been stopped. Call Release once the outcome is recorded.
 func (r *Runner) Run(ctx context.Context, req Request) Outcome {
-	req.Left = req.Progress(State{}).Left.Tighter(r.PerDay.Remaining(r.Meter.Today(time.Now())))
-	s, err := r.Host.Begin(context.WithoutCancel(ctx), req.Turn)
-	for err == nil {
-		r.Meter.Count(req.Project, s.Reading, time.Now())
-		now := req.Progress(s)
-		ending, barred := r.Barred()
-		switch {
-		case errors.Is(context.Cause(ctx), context.Canceled):
-			return Outcome{State: s, Ending: Left}
-		case ctx.Err() != nil:
-			return r.stop(ctx, req, Stopped, "")
-		case now.Spent:
-			return r.stop(ctx, req, OverBudget, "")
-		case s.Status == "unfit":
-			return r.stop(ctx, req, Unfit, s.Error)
-		case s.Waiting && now.Finished:
-			return r.stop(ctx, req, Replied, "")
-		case s.Done && !s.Stopped:
-			return outcomeOf(s)
-		case barred:
-			return r.stop(ctx, req, ending, "")
-		case s.Stopped: // at a limit that has since been raised
-			return r.stop(ctx, req, Paused, "")
-		case req.Timeout > 0 && s.RunningMS > req.Timeout.Milliseconds():
-			return r.stop(ctx, req, Failed, fmt.Sprintf("the run passed its limit of %s", req.Timeout))
+	leftToday := r.PerDay.Remaining(r.Meter.Today(time.Now()))
+	req.Left = req.Progress(State{}).Left.Tighter(leftToday)
+	state, err := r.Host.Begin(context.WithoutCancel(ctx), req.Turn)
+	if err != nil {
+		return hostFailed(ctx, state, err)
+	}
+	for {
+		standing := r.record(req, state)
+		if isServiceStopping(ctx) {
+			return Outcome{State: state, Ending: Left}
 		}
-		var next State
-		if next, err = r.Host.Watch(ctx, req.Key, s.Version, watchFor, now.Unread); err == nil {
-			s = next
-		} else if ctx.Err() != nil {
-			err = nil
+		if outcome, mustStop := r.reasonToStop(ctx, req, state, standing); mustStop {
+			return r.stopWith(ctx, req, outcome)
+		}
+		if state.Done {
+			return outcomeOf(state)
+		}
+		next, err := r.Host.Watch(ctx, req.Key, state.Version, watchFor, standing.Unread)
+		if err == nil {
+			state = next
+			continue
+		}
+		// If it was the context that ended the watch, the next round deals with that.
+		if ctx.Err() == nil {
+			return hostFailed(ctx, state, err)
 		}
 	}
-	if errors.Is(context.Cause(ctx), context.Canceled) {
-		return Outcome{State: s, Ending: Left}
-	}
-	return outcomeOf(State{Status: "error", Error: err.Error()})
 }
 
-func (r *Runner) stop(ctx context.Context, req Request, ending Ending, problem string) Outcome {
-	s := r.Stop(ctx, req.Key, ending == OverBudget || req.Dismissed != nil && req.Dismissed())
-	r.Meter.Count(req.Project, s.Reading, time.Now())
-	req.Progress(s)
-	return Outcome{s, ending, problem}
+// isServiceStopping tells the end of the service from the end of one run, whose context has a cause of its own.
+func isServiceStopping(ctx context.Context) bool {
+	return errors.Is(context.Cause(ctx), context.Canceled)
 }
+
+// hostFailed returns the outcome of a run for which a call to the host has failed.
+func hostFailed(ctx context.Context, last State, err error) Outcome {
+	if isServiceStopping(ctx) {
+		return Outcome{State: last, Ending: Left}
+	}
+	return outcomeOf(State{Status: StatusError, Error: err.Error()})
+}
+
+// record counts what a turn has spent, for the day and for its task.
+func (r *Runner) record(req Request, state State) Standing {
+	r.Meter.Count(req.Project, state.Reading, time.Now())
+	return req.Progress(state)
+}
+
+// reasonToStop returns the outcome with which a turn must be stopped, if any. The first reason that holds wins.
+func (r *Runner) reasonToStop(ctx context.Context, req Request, state State, standing Standing) (Outcome, bool) {
+	bar, barred := r.Barred()
+	overdue := req.Timeout > 0 && state.RunningMS > req.Timeout.Milliseconds()
+	switch {
+	case ctx.Err() != nil:
+		return Outcome{Ending: Stopped}, true
+	case standing.Spent:
+		return Outcome{Ending: OverBudget}, true
+	case state.Status == StatusUnfit:
+		return UnfitFor(runtimes.Cause(state.Error)), true
+	case state.Waiting && standing.Finished:
+		return Outcome{Ending: Replied}, true
+	case state.Done && !state.Stopped: // It has ended by itself, so a pause or a time limit comes too late.
+		return Outcome{}, false
+	case barred:
+		return Outcome{Ending: bar}, true
+	case state.Stopped: // The host has stopped it at a limit that has since been raised.
+		return Outcome{Ending: Paused}, true
+	case overdue:
+		return Outcome{Ending: Failed, Problem: fmt.Sprintf("the run passed its limit of %s", req.Timeout)}, true
+	}
+	return Outcome{}, false
+}
+
+// stopWith stops a turn, and returns the outcome with the turn's last state in it.
+func (r *Runner) stopWith(ctx context.Context, req Request, outcome Outcome) Outcome {
+	closeSession := outcome.Ending == OverBudget || req.isDismissed()
+	outcome.State = r.Stop(ctx, req.Key, closeSession)
+	r.record(req, outcome.State)
+	return outcome
+}
+
+func (req Request) isDismissed() bool { return req.Dismissed != nil && req.Dismissed() }
 
 // Stop stops a turn and its descendants, and waits until they have.
 func (r *Runner) Stop(ctx context.Context, key string, closeSession bool) State {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
 	defer cancel()
-	var last State
-	for {
-		// A turn that is between two models cannot be stopped, so ask each time.
-		s, err := r.Host.Stop(ctx, key, closeSession)
-		if err == nil && !s.Done {
-			last = s
-			s, err = r.Host.Watch(ctx, key, s.Version, watchFor, "")
-		}
-		if err != nil {
-			r.Log.Warn("could not see a run stop", "run", key, "error", err)
-			return last
-		}
-		if last = s; s.Done {
-			return s
-		}
+	last, err := r.stopUntilDone(ctx, key, closeSession)
+	if err != nil {
+		r.Log.Warn("could not see a run stop", "run", key, "error", err)
 	}
+	return last
 }
 
-// Release lets the host forget a turn, and saves the day's count.
+// stopUntilDone returns the last state that it saw, even with an error.
+func (r *Runner) stopUntilDone(ctx context.Context, key string, closeSession bool) (last State, _ error) {
+	for !last.Done {
+		// A turn that is between two models cannot be stopped, so ask each time.
+		state, err := r.Host.Stop(ctx, key, closeSession)
+		if err != nil {
+			return last, err
+		}
+		if state.Done {
+			return state, nil
+		}
+		last, err = r.Host.Watch(ctx, key, state.Version, watchFor, "")
+		if err != nil {
+			return state, err
+		}
+	}
+	return last, nil
+}
+
+// Release saves the day's count, and lets the host forget a turn.
 func (r *Runner) Release(ctx context.Context, key string) {
-	if err := cmp.Or(
-		r.Meter.Save(time.Now()),
-		r.Host.Release(context.WithoutCancel(ctx), key),
-	); err != nil &&
-		ctx.Err() == nil {
+	// A count that cannot be saved stays in the meter for the next save, so the turn can go all the same.
+	saveErr := r.Meter.Save(time.Now())
+	releaseErr := r.Host.Release(context.WithoutCancel(ctx), key)
+	if err := errors.Join(saveErr, releaseErr); err != nil && ctx.Err() == nil {
 		r.Log.Warn("could not close a run's account", "run", key, "error", err)
 	}
-}
-
-// outages are the host's classes of failure that no other prompt would escape.
-var outages = []string{
-	"auth",
-	"auth_permanent",
-	"billing",
-	"rate_limit",
-	"overloaded",
-	"server_error",
-	"timeout",
-	"tls_certificate",
-	"model_not_found",
-}
-
-// outageWords finds the same where the host gives no class: it refuses a run before any model is called.
-var outageWords = regexp.MustCompile(
-	`(?i)drain|gateway (is )?(restart|shut|clos)|for restart|billing|quota|rate.?limit|overloaded|cooldown|temporarily|no api key|unknown model|connection (error|refused)|network`,
-)
-
-func outcomeOf(s State) Outcome {
-	for _, words := range []*string{&s.Reply, &s.LastWords} {
-		if strings.TrimSpace(*words) == "NO_REPLY" { // The host's word for silence.
-			*words = ""
-		}
-	}
-	problem := text.Line(cmp.Or(s.Error, "the host ended the run: "+s.Status), 400)
-	switch {
-	case s.Status == "ok", s.CutOff:
-		return Outcome{State: s, Ending: Replied}
-	case s.Status == "timeout": // The host's own time limit.
-	case slices.Contains(outages, s.Failure), s.Failure == "" && outageWords.MatchString(s.Error):
-		return Outcome{s, Unavailable, problem}
-	}
-	return Outcome{s, Failed, problem}
 }

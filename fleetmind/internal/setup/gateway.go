@@ -34,7 +34,7 @@ type Gateway struct {
 	DefaultDelegationMode string            `json:"defaultDelegationMode"`
 	// Runs says how each agent runs. The empty id is one that has no settings of its own.
 	Runs map[string]Agent `json:"runs"`
-	// Unpriced are those of the models that a task may be given for which the host knows no price.
+	// Unpriced lists the models that a task may be given, and for which the host knows no price.
 	Unpriced []string `json:"unpriced"`
 	// Problem says why none of this could be found out.
 	Problem string `json:"problem"`
@@ -60,10 +60,13 @@ func ReadGateway(setup *bridge.Setup) (*Gateway, error) {
 	if len(setup.Extra) == 0 {
 		return g, nil
 	}
-	if err := json.Unmarshal(setup.Extra, g); err != nil || g.Problem == "" {
-		return g, err
+	if err := json.Unmarshal(setup.Extra, g); err != nil {
+		return g, fmt.Errorf("read what the host says of its config: %w", err)
 	}
-	return g, errors.New("the host's config could not be read: " + g.Problem)
+	if g.Problem != "" {
+		return g, errors.New("the host's config could not be read: " + g.Problem)
+	}
+	return g, nil
 }
 
 // Has reports whether an agent is configured.
@@ -79,7 +82,8 @@ func (g *Gateway) FirstOf(agents ...string) string {
 
 // DefaultAgent returns the agent that gets the messages which no binding matches, or "".
 func (g *Gateway) DefaultAgent() string {
-	switch agents := g.AgentIDs(); {
+	agents := g.AgentIDs()
+	switch {
 	case len(agents) == 1:
 		return agents[0]
 	case g.Has(g.SystemAgent):
@@ -95,15 +99,10 @@ func (g *Gateway) UrgesSubagents(agent string) bool {
 
 // agentFor returns the agent that is bound to all of an account's chats, or "".
 func (g *Gateway) agentFor(channel, account string) string {
+	// A binding that names the account wins over one for every account.
 	for _, wanted := range []string{account, "*"} {
 		for _, b := range g.Routes {
-			named, _ := b.Match["accountId"].(string)
-			narrow := slices.ContainsFunc(
-				[]string{"peer", "guildId", "teamId", "roles"},
-				func(key string) bool { return b.Match[key] != nil },
-			)
-			if b.Type != "acp" && !narrow && b.Match["channel"] == channel &&
-				strings.EqualFold(cmp.Or(named, "default"), wanted) {
+			if b.coversAccount(channel, wanted) {
 				return b.AgentID
 			}
 		}
@@ -111,14 +110,30 @@ func (g *Gateway) agentFor(channel, account string) string {
 	return ""
 }
 
+// coversAccount reports whether a binding is for all the chats of an account, and not only for some.
+func (b Binding) coversAccount(channel, account string) bool {
+	if b.Type == "acp" || b.Match["channel"] != channel {
+		return false
+	}
+	for _, narrowing := range []string{"peer", "guildId", "teamId", "roles"} {
+		if b.Match[narrowing] != nil {
+			return false
+		}
+	}
+	named, _ := b.Match["accountId"].(string)
+	return strings.EqualFold(cmp.Or(named, "default"), account)
+}
+
 // Unbound returns the channels that have an account with no agent bound to it.
 func (g *Gateway) Unbound() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.Channels)), func(channel string) bool {
-		return !slices.ContainsFunc(
-			g.Channels[channel],
-			func(account string) bool { return g.agentFor(channel, account) == "" },
-		)
-	})
+	var unbound []string
+	for _, channel := range slices.Sorted(maps.Keys(g.Channels)) {
+		hasNoAgent := func(account string) bool { return g.agentFor(channel, account) == "" }
+		if slices.ContainsFunc(g.Channels[channel], hasNoAgent) {
+			unbound = append(unbound, channel)
+		}
+	}
+	return unbound
 }
 
 // variable is what the host replaces in the strings of its config, unless another $ goes before it.
@@ -133,6 +148,7 @@ func (g *Gateway) write(ctx context.Context, changes []change, out io.Writer) er
 	return g.run(ctx, out, "", "config", "set", "--batch-json", escaped(batch))
 }
 
+// escaped keeps the host from replacing the variables in a config's strings, such as those in a check.
 func escaped(config []byte) string { return variable.ReplaceAllString(string(config), "$$$0") }
 
 // run runs a command of the host's.
@@ -143,7 +159,9 @@ func (g *Gateway) run(ctx context.Context, out io.Writer, input string, args ...
 	// Once it has begun, only the host can tell whether the config was written.
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), g.Command[0], slices.Concat(g.Command[1:], args)...)
 	var said bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &said, &said
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &said
+	cmd.Stderr = &said
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("OpenClaw did not write the changes (%w):\n%s", err, bytes.TrimSpace(said.Bytes()))
 	}

@@ -1,51 +1,17 @@
 package setup
 
 import (
-	"encoding/json"
-	"maps"
+	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 )
 
-// Setup notes each setting that it changes, with what was there. So it can take away exactly that, and leave what the person has added since.
+// Setup notes each setting that it changes, with what was there. So it can take away exactly that, and
+// leave what the person has added since.
 
-var pathKey = regexp.MustCompile(`\["(?:[^"\\]|\\.)*"\]|[^.\[\]]+`)
-
-// keysOf is the reverse of at.
-func keysOf(path string) []string {
-	keys := pathKey.FindAllString(path, -1)
-	for i, key := range keys {
-		if strings.HasPrefix(key, "[") {
-			_ = json.Unmarshal([]byte(key[1:len(key)-1]), &keys[i]) // at has written it.
-		}
-	}
-	return keys
-}
-
-// plain returns a value as it reads from JSON.
-func plain[T any](value any) (read T) {
-	_ = json.Unmarshal(text.JSON(value, ""), &read) // What is no T gives none.
-	return read
-}
-
-// lookUp returns the value at some keys, and how many of them are there.
-func lookUp(tree any, keys []string) (value any, found int) {
-	for _, key := range keys {
-		block, _ := tree.(object)
-		if _, there := block[key]; !there {
-			return nil, found
-		}
-		tree, found = block[key], found+1
-	}
-	return tree, found
-}
-
-// settings returns the host's config, as far as setup may change it.
+// settings returns a copy of the host's config, as far as setup may change it.
 func (p *planner) settings() object {
 	all := plain[object](p.gateway.Settings)
 	if all == nil {
@@ -55,130 +21,102 @@ func (p *planner) settings() object {
 	return all
 }
 
-// noteChanges adds the changes that have been made to what is noted.
+// noteChanges adds the changes that have been made to the notes.
 func (p *planner) noteChanges() error {
-	noted, err := p.noted()
-	before := p.settings()
-	for _, c := range p.changes {
-		s := local.Setting{Keys: keysOf(c.Path), Value: plain[any](c.Value)}
-		if s.Keys[0] == "bindings" {
-			s.Keys, s.Value = s.Keys[:1], []any{s.Value}
-		}
-		s.Was, s.Existed = lookUp(before, s.Keys)
-		noted = append(noted, s)
-	}
+	notes, err := p.noted()
 	if err != nil {
 		return err
 	}
-	return p.dir.NoteSettings(noted)
+	before := p.settings()
+	for _, c := range p.changes {
+		s := local.Setting{Keys: keysOf(c.Path), Value: plain[any](c.Value)}
+		if s.Keys[0] == "bindings" { // A binding's place may change, so it is noted as an addition to the list.
+			s.Keys = s.Keys[:1]
+			s.Value = []any{s.Value}
+		}
+		s.Was, s.Existed = lookUp(before, s.Keys)
+		notes = append(notes, s)
+	}
+	return p.dir.NoteSettings(notes)
 }
 
-var madeAgent = regexp.MustCompile(`^(worker-\d+|reviewer(-\d+)?)$`)
-
-// noted returns what setup has changed. An earlier release took no notes, so there a team is known by the agents that it made.
+// noted returns what setup has changed, oldest first.
 func (p *planner) noted() ([]local.Setting, error) {
-	noted, err := p.dir.Settings()
-	if noted != nil || err != nil {
-		return noted, err
+	notes, err := p.dir.Settings()
+	if err != nil {
+		return nil, fmt.Errorf("read the notes of what setup has changed: %w", err)
 	}
-	now := p.settings()
-	assume := func(path string, value any) {
-		if found, _ := lookUp(now, keysOf(path)); value == nil {
-			value = found
-		}
-		noted = append(noted, local.Setting{Keys: keysOf(path), Existed: 1, Value: value})
+	if notes == nil {
+		return p.guessNotes(), nil
 	}
-	for _, id := range p.gateway.AgentIDs() {
-		tools := p.gateway.Agents.Entries[id].Tools
-		if madeAgent.MatchString(id) && tools.Profile != "" &&
-			(p.have.WorkerAgentIDs[id] == id || slices.Contains(tools.Allow, "fleetmind_task_review")) {
-			assume(at("agents.entries", id), nil)
-		}
+	return notes, nil
+}
+
+// takeBack undoes one setting in a config, as far as it stands as setup left it.
+func takeBack(config object, s local.Setting) {
+	current, found := lookUp(config, s.Keys)
+	if found < len(s.Keys) {
+		return
 	}
-	if noted == nil {
-		return nil, nil
+	untouched := reflect.DeepEqual(current, s.Value)
+	list, isList := current.([]any)
+	last := len(s.Keys) - 1
+	switch {
+	case isList && !untouched:
+		restore(config, s.Keys, withoutAdditions(list, s), s.Existed)
+	case s.Keys[last] == "repo": // A project goes whole, whatever has been added to it.
+		restore(config, s.Keys[:last], nil, s.Existed)
+	case untouched || isAgent(s.Keys): // So does an agent.
+		restore(config, s.Keys, s.Was, s.Existed)
 	}
-	for _, pm := range p.have.PMAgentIDs {
-		assume(at("agents.entries", pm, "tools", "alsoAllow"), []any{pluginID})
-		assume(at("agents.entries", pm, "subagents", "delegationMode"), "suggest")
+}
+
+// withoutAdditions returns a list without the items that setup added to it.
+// If that leaves none, it returns what the setting was before.
+func withoutAdditions(list []any, s local.Setting) any {
+	before := plain[[]any](s.Was)
+	after := plain[[]any](s.Value)
+	list = slices.DeleteFunc(list, func(item any) bool {
+		return containsValue(after, item) && !containsValue(before, item)
+	})
+	if len(list) == 0 {
+		return s.Was
 	}
-	for _, channel := range slices.Sorted(maps.Keys(p.gateway.Channels)) {
-		for _, agent := range p.have.PMAgentIDs {
-			assume("bindings", []any{plain[any](catchAll(agent, channel))})
-		}
+	return list
+}
+
+// restore sets the value at some keys, where nil deletes it. It then deletes each block above that has lost
+// its purpose. The first few keys existed before setup, and their blocks stay although they are empty.
+func restore(config object, keys []string, value any, existed int) {
+	parentKeys, key := keys[:len(keys)-1], keys[len(keys)-1]
+	parent := blockAt(config, parentKeys)
+	if value == nil {
+		delete(parent, key)
+	} else {
+		parent[key] = value
 	}
-	assume("agents.defaults.skipBootstrap", true)
-	assume(pluginEntry+".hooks.allowConversationAccess", true)
-	for key := range strings.FieldsSeq("pmAgentIds workerAgentIds delegationEvents.agentIds terminalEvents.wakePm reviewerSenderIds maxTokensPerDay") {
-		assume(ConfigPath+"."+key, nil)
+	if len(parentKeys) == 0 {
+		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.have.Repositories(p.dir))) {
-		assume(at(ConfigPath+".projects", name, "repo"), nil)
+	madeBySetup := len(parentKeys) > existed
+	if (madeBySetup && isEmptyBlock(parent)) || isIdleWorkerService(parentKeys, parent) {
+		restore(config, parentKeys, nil, existed)
 	}
-	return noted, nil
 }
 
 // serviceDefaults are what the host shows in a service's block that has nothing in it.
 var serviceDefaults = object{"subjectPrefix": "fleetmind"}
 
-// takeBack undoes one setting in a config, as far as it stands as setup left it.
-func takeBack(config object, s local.Setting) {
-	keys, value := s.Keys, s.Was
-	now, found := lookUp(config, keys)
-	list, isList := now.([]any)
-	switch last := keys[len(keys)-1]; {
-	case found < len(keys):
-		return
-	case isList && !reflect.DeepEqual(now, s.Value):
-		had, added := plain[[]any](s.Was), plain[[]any](s.Value)
-		has := func(list []any, item any) bool {
-			return slices.ContainsFunc(list, func(other any) bool { return reflect.DeepEqual(other, item) })
-		}
-		if list = slices.DeleteFunc(
-			list,
-			func(item any) bool { return has(added, item) && !has(had, item) },
-		); len(
-			list,
-		) > 0 {
-			value = list
-		}
-	case last == "repo": // A project goes whole, and so does an agent, whatever has been added to it.
-		keys, value = keys[:len(keys)-1], nil
-	case !reflect.DeepEqual(now, s.Value) && !isAgent(keys):
-		return
-	}
-	for n := len(keys); n > 0; n-- {
-		parent, _ := lookUp(config, keys[:n-1])
-		block := parent.(object)
-		if block[keys[n-1]] = value; value == nil {
-			delete(block, keys[n-1])
-		}
-		// A worker service with no agent would be a fault.
-		idle := n > 1 && keys[n-2] == "delegationEvents" && block["agentIds"] == nil && block["agentId"] == nil
-		empty := len(block) == 0 || reflect.DeepEqual(block, serviceDefaults)
-		if value = nil; !idle && (!empty || n-1 <= s.Existed) {
-			return
-		}
-	}
+func isEmptyBlock(block object) bool {
+	return len(block) == 0 || reflect.DeepEqual(block, serviceDefaults)
 }
 
+// isIdleWorkerService reports whether a block is a worker service with no agent, which would be a fault.
+func isIdleWorkerService(keys []string, block object) bool {
+	return keys[len(keys)-1] == "delegationEvents" && block["agentIds"] == nil && block["agentId"] == nil
+}
+
+// isAgent reports whether some keys name an agent's whole entry.
 func isAgent(keys []string) bool {
 	return len(keys) == 3 && keys[0] == "agents" && keys[1] == "entries"
-}
-
-// difference returns the patch that makes one config of another, in the host's form, where null deletes. It calls see for each change.
-func difference(from, to object, path string, see func(path string, value any)) object {
-	patch := object{}
-	for _, key := range slices.Sorted(maps.Keys(from)) {
-		was, isBlock := from[key].(object)
-		if now, stays := to[key].(object); isBlock && stays {
-			if inner := difference(was, now, at(path, key), see); len(inner) > 0 {
-				patch[key] = inner
-			}
-		} else if !reflect.DeepEqual(from[key], to[key]) {
-			patch[key] = to[key]
-			see(strings.TrimPrefix(at(path, key), "."), to[key])
-		}
-	}
-	return patch
 }

@@ -45,7 +45,8 @@ type Options struct {
 	Yes             bool     `short:"y" help:"Do not ask first."`
 }
 
-// Run tries the project's checks, lists what the config lacks, asks, and has the host write it. With Remove, it takes all that away again.
+// Run tries the project's checks, lists what the config lacks, asks, and has the host write it.
+// With Remove, it takes all that away again.
 func Run(
 	ctx context.Context,
 	o *Options,
@@ -82,16 +83,12 @@ func Run(
 	if err := p.noteChanges(); err != nil {
 		return fmt.Errorf("the team is set up, but --remove will not know of these changes: %w", err)
 	}
-	fmt.Fprintf(
-		out,
-		"\nThe team is set up: %s plans the work for %s.\nRun `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n",
-		p.pm,
-		strings.Join(p.workers, ", "),
-		p.name,
-	)
+	fmt.Fprintf(out, "\nThe team is set up: %s plans the work for %s.\n", p.pm, strings.Join(p.workers, ", "))
+	fmt.Fprintf(out, "Run `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n", p.name)
 	return nil
 }
 
+// list shows the person every change, before they are asked.
 func (p *planner) list(out io.Writer) {
 	fmt.Fprintf(out, "\nThis will set, in OpenClaw's config (… is %s):\n", pluginEntry)
 	for i, c := range p.changes {
@@ -104,29 +101,32 @@ func (p *planner) list(out io.Writer) {
 		fmt.Fprintf(out, "It will make the branch %s in your repository, from %s.\n", p.Branch, p.branchFrom.Branch)
 	}
 	if len(p.added) > 0 {
-		fmt.Fprintln(out, map[bool]string{
-			false: "Workers get a shell that is kept to their task's folder, with the network on.",
-			true:  "Workers get a shell on this machine, with all of your access.",
-		}[p.unconfined])
+		if p.unconfined {
+			fmt.Fprintln(out, "Workers get a shell on this machine, with all of your access.")
+		} else {
+			fmt.Fprintln(out, "Workers get a shell that is kept to their task's folder, with the network on.")
+		}
 		if agents := p.gateway.AgentIDs(); len(agents) == 1 {
-			fmt.Fprintf(
-				out,
-				"OpenClaw adds the settings that keep %s the default agent, with its workspace.\n",
-				agents[0],
-			)
+
+			const format = "OpenClaw adds the settings that keep %s the default agent, with its workspace.\n"
+			fmt.Fprintf(out, format, agents[0])
 		}
 	}
 	fmt.Fprintln(out, "OpenClaw keeps a backup of its config, and drops any comments when it writes.")
 }
 
 func (p *planner) confirm(ctx context.Context) error {
-	if !p.Yes && !p.ask(ctx, "Go ahead?") {
+	if p.Yes {
+		return nil
+	}
+	agreed := p.ask(ctx, "Go ahead?")
+	if !agreed {
 		return errors.New("nothing was changed; answer y, or pass --yes")
 	}
 	return nil
 }
 
-// ask takes no answer for a no.
+// ask reports whether the person answers yes. Silence, the end of the input and an interrupt all mean no.
 func (p *planner) ask(ctx context.Context, question string) bool {
 	fmt.Fprint(p.out, question+" [y/N] ")
 	answer := make(chan string, 1)

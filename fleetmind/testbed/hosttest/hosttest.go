@@ -57,9 +57,10 @@ type Host struct {
 // New returns a host whose turns end with ctx at the latest.
 func New(ctx context.Context) *Host {
 	return &Host{
-		background: ctx, byKey: map[string]*Turn{},
-		OnSend: func(context.Context, Post) error { return nil },
-		OnTurn: func(context.Context, *Turn) (string, error) { return "", nil },
+		background: ctx,
+		byKey:      map[string]*Turn{},
+		OnSend:     func(context.Context, Post) error { return nil },
+		OnTurn:     func(context.Context, *Turn) (string, error) { return "", nil },
 	}
 }
 
@@ -76,14 +77,23 @@ func (h *Host) Posts() []Post { return locked(h, func() []Post { return slices.C
 func (h *Host) Turns() []*Turn { return locked(h, func() []*Turn { return slices.Clone(h.turns) }) }
 
 // Running counts the turns that have not ended.
-func (h *Host) Running() int {
-	return len(
-		slices.DeleteFunc(h.Turns(), func(t *Turn) bool { return locked(h, func() bool { return t.state.Done }) }),
-	)
+func (h *Host) Running() (running int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, t := range h.turns {
+		if !t.state.Done {
+			running++
+		}
+	}
+	return running
 }
 
 // CallTool has a worker call a tool after its run.
-func (h *Host) CallTool() { locked(h, func() any { h.toolAt = time.Now(); return nil }) }
+func (h *Host) CallTool() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.toolAt = time.Now()
+}
 
 // Crash loses every turn, as a gateway that is killed does.
 func (h *Host) Crash() {
@@ -95,29 +105,32 @@ func (h *Host) Crash() {
 	clear(h.byKey)
 }
 
+// change changes the turn's state, wakes whoever watches it, and returns the new state.
 func (t *Turn) change(change func(*agent.State)) agent.State {
-	return locked(t.host, func() agent.State {
-		change(&t.state)
-		t.state.Version++
-		close(t.changed)
-		t.changed = make(chan struct{})
-		return t.state
-	})
+	t.host.mu.Lock()
+	defer t.host.mu.Unlock()
+	change(&t.state)
+	t.state.Version++
+	close(t.changed)
+	t.changed = make(chan struct{})
+	return t.state
 }
 
-// Spend plays a model call that succeeds, and the tool call after it. It returns what a person has written meanwhile.
+// Spend plays a model call that succeeds, and the tool call after it.
+// It returns what a person has written meanwhile.
 func (t *Turn) Spend(tokens int64) (heard string) {
+	call := budget.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price}
 	t.change(func(s *agent.State) {
 		s.Replies++
-		if s.Reading.Usage = s.Reading.Plus(
-			budget.Usage{Tokens: tokens, Cost: float64(tokens) * t.host.Price},
-		); t.Left.SpentBy(
-			s.Reading.Usage,
-		) {
+		s.Reading.Usage = s.Reading.Plus(call)
+		if t.Left.SpentBy(s.Reading.Usage) {
 			s.Stopped = true
 			t.stop()
-		} else if t.unread != s.Heard {
-			heard, s.Heard = t.unread, t.unread
+			return
+		}
+		if t.unread != s.Heard {
+			heard = t.unread
+			s.Heard = t.unread
 		}
 	})
 	return heard
@@ -132,15 +145,17 @@ func (t *Turn) Do(what string) {
 
 // Send records a post, unless OnSend fails it.
 func (h *Host) Send(ctx context.Context, to task.Route, text string, buttons []notify.Button) (string, error) {
-	post := Post{to, text, buttons}
+	post := Post{To: to, Text: text, Buttons: buttons}
 	if err := h.OnSend(ctx, post); err != nil {
 		return "", err
 	}
-	locked(h, func() any { h.posts = append(h.posts, post); return nil })
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.posts = append(h.posts, post)
 	return OpenedThread, nil
 }
 
-// TextLimit is Telegram's.
+// TextLimit returns Telegram's limit for every provider.
 func (h *Host) TextLimit(context.Context, string) int { return 4000 }
 
 // Begin starts OnTurn, or joins the turn that has the key.
@@ -153,27 +168,36 @@ func (h *Host) Begin(_ context.Context, asked agent.Turn) (agent.State, error) {
 	ctx, stop := context.WithCancel(h.background)
 	t := &Turn{Turn: asked, At: time.Now(), host: h, stop: stop, held: true, changed: make(chan struct{})}
 	t.state = agent.State{Version: 1, Reading: budget.Reading{Meter: asked.Key}}
-	h.turns, h.byKey[asked.Key] = append(h.turns, t), t
-	go func() {
-		defer stop()
-		reply, err := h.OnTurn(ctx, t)
-		t.change(func(s *agent.State) {
-			if s.Done, s.Status, s.Reply, s.LastWords = true, "ok", reply, reply; err != nil {
-				s.Status, s.Error = "error", err.Error()
-			} else {
-				s.Replies++
-			}
-		})
-	}()
+	h.turns = append(h.turns, t)
+	h.byKey[asked.Key] = t
+	go t.play(ctx)
 	return t.state, nil
 }
 
-func (h *Host) with(key string, use func(*Turn) agent.State) (agent.State, error) {
+// play runs OnTurn, and ends the turn with its reply or its error.
+func (t *Turn) play(ctx context.Context) {
+	defer t.stop()
+	reply, err := t.host.OnTurn(ctx, t)
+	t.change(func(s *agent.State) {
+		s.Done = true
+		s.Reply = reply
+		s.LastWords = reply
+		if err != nil {
+			s.Status = agent.StatusError
+			s.Error = err.Error()
+			return
+		}
+		s.Status = agent.StatusOK
+		s.Replies++
+	})
+}
+
+func (h *Host) find(key string) (*Turn, error) {
 	t := locked(h, func() *Turn { return h.byKey[key] })
 	if t == nil {
-		return agent.State{}, errors.New("the gateway has no such run")
+		return nil, errors.New("the gateway has no such run")
 	}
-	return use(t), nil
+	return t, nil
 }
 
 // Watch waits for a change.
@@ -184,38 +208,47 @@ func (h *Host) Watch(
 	wait time.Duration,
 	unread string,
 ) (agent.State, error) {
-	return h.with(key, func(t *Turn) agent.State {
-		h.mu.Lock()
-		seen, changed := t.state.Version == version, t.changed
-		t.unread = unread
-		h.mu.Unlock()
-		if seen {
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			case <-time.After(wait):
-			}
+	t, err := h.find(key)
+	if err != nil {
+		return agent.State{}, err
+	}
+	h.mu.Lock()
+	t.unread = unread
+	upToDate := t.state.Version == version
+	changed := t.changed
+	h.mu.Unlock()
+	if upToDate {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		case <-time.After(wait):
 		}
-		s := locked(h, func() agent.State { return t.state })
-		if !s.Done {
-			s.RunningMS = time.Since(t.At).Milliseconds()
-		}
-		return s
-	})
+	}
+	state := locked(h, func() agent.State { return t.state })
+	if !state.Done {
+		state.RunningMS = time.Since(t.At).Milliseconds()
+	}
+	return state, nil
 }
 
 // Stop ends the turn's context.
 func (h *Host) Stop(_ context.Context, key string, _ bool) (agent.State, error) {
-	return h.with(key, func(t *Turn) agent.State {
-		t.stop()
-		return t.change(func(s *agent.State) { s.Stopped = true })
-	})
+	t, err := h.find(key)
+	if err != nil {
+		return agent.State{}, err
+	}
+	t.stop()
+	return t.change(func(s *agent.State) { s.Stopped = true }), nil
 }
 
 // Release lets go of a turn.
 func (h *Host) Release(_ context.Context, key string) error {
-	_, err := h.with(key, func(t *Turn) agent.State { return t.change(func(*agent.State) { t.held = false }) })
-	return err
+	t, err := h.find(key)
+	if err != nil {
+		return err
+	}
+	t.change(func(*agent.State) { t.held = false })
+	return nil
 }
 
 // Held lists the turns that have not been released.
@@ -235,5 +268,5 @@ func (h *Host) LastToolCall(context.Context, string) (time.Time, error) {
 	return locked(h, func() time.Time { return h.toolAt }), nil
 }
 
-// Sandboxed says that no agent is.
+// Sandboxed says that no agent is in a sandbox.
 func (h *Host) Sandboxed(context.Context, string, string) (bool, error) { return false, nil }

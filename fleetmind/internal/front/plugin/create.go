@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -15,13 +14,12 @@ import (
 const planToolPrefix = "fleetmind_plan_"
 
 var planTool = bridge.ToolSpec{
-	Name: planToolPrefix + string(
-		task.Create,
-	),
-	Label:       "FleetMind: create a plan",
-	Optional:    true,
-	When:        []string{string(task.AsPM)},
-	Description: "Delegate a whole request as a plan of tasks. Either all of them are created, or none. Word of each comes back to this conversation.",
+	Name:     planToolPrefix + string(task.Create),
+	Label:    "FleetMind: create a plan",
+	Optional: true,
+	When:     []string{string(task.AsPM)},
+	Description: "Delegate a whole request as a plan of tasks. Either all of them are created, or none. " +
+		"Word of each comes back to this conversation.",
 }
 
 type createParams struct {
@@ -42,8 +40,8 @@ type creator struct {
 	} `json:"deliveryContext"`
 }
 
-// context returns the conversation as FleetMind stores one, or nil if nothing can be posted to it.
-func (c *creator) context() *task.DeliveryContext {
+// deliveryContext returns the conversation as FleetMind stores one, or nil if nothing can be posted to it.
+func (c *creator) deliveryContext() *task.DeliveryContext {
 	from := c.Conversation
 	to := strings.TrimPrefix(from.To, from.Channel+":")
 	if from.Channel == task.Slack {
@@ -59,9 +57,14 @@ func (c *creator) context() *task.DeliveryContext {
 	return &task.DeliveryContext{Route: route}
 }
 
-// draft has what all of a caller's tasks have in common.
-func (a *App) draft(c *creator, in *turn) task.Draft {
-	d := task.Draft{DelegatedBy: c.AgentID, Context: c.context(), Turn: in.ID, WokenFor: session.PlanOf(in.ID)}
+// draft returns what all of a caller's tasks have in common.
+func (a *App) draft(c *creator, current *turn) task.Draft {
+	d := task.Draft{
+		DelegatedBy: c.AgentID,
+		Context:     c.deliveryContext(),
+		Turn:        current.ID,
+		WokenFor:    session.PlanOf(current.ID),
+	}
 	if c.SessionKey != "" {
 		d.Planner = &task.Planner{Session: c.SessionKey, Wake: a.config.PM != nil && a.config.PM.WakePM}
 	}
@@ -72,37 +75,47 @@ func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Res
 	if session.Parse(c.SessionKey).IssuePlan != "" {
 		return bridge.Result{}, task.Refuse(task.NotAllowed, "an issue is planned with %s", planTool.Name)
 	}
-	in, id := a.turns.of(c.SessionKey), ""
-	defer func() { in.update(func() { in.End(p.Key, id) }) }()
-	if err := in.begin(ctx, p.Key, p.After); err != nil {
+	current := a.turns.of(c.SessionKey)
+	// Other calls of the turn may be waiting for this task. An empty id tells them that it was not made.
+	var taskID string
+	defer func() { current.end(p.Key, taskID) }()
+	if err := current.begin(ctx, p.Key, p.After); err != nil {
 		return bridge.Result{}, err
 	}
-	d := plan.TaskSpec{Key: p.Key, Project: p.Project, Work: p.Work}.Draft(a.draft(&c, in))
-	made, created, err := a.ledger.Submit(ctx, plan.Alone(a.config.Agent(c.AgentID), d))
+	spec := plan.TaskSpec{Key: p.Key, Project: p.Project, Work: p.Work}
+	request := plan.Alone(a.config.Agent(c.AgentID), spec.Draft(a.draft(&c, current)))
+	made, created, err := a.ledger.Submit(ctx, request)
 	if err != nil {
 		return bridge.Result{}, err
 	}
 	t := &made.Tasks[0]
-	id = t.ID
+	taskID = t.ID
 	details := map[string]any{"taskId": t.ID, "taskStatus": t.Status, "planId": t.Plan, "created": created}
 	return bridge.Result{Text: made.Reply(t.Made(created), a.ledger.Team), Details: details}, nil
 }
 
 func (a *App) createPlan(ctx context.Context, c creator, spec plan.Spec) (bridge.Result, error) {
-	in := a.turns.of(c.SessionKey)
-	if err := in.count(len(spec.Tasks)); err != nil {
-		return bridge.Result{}, cmp.Or(spec.CheckLength(), err)
+	current := a.turns.of(c.SessionKey)
+	if err := current.count(len(spec.Tasks)); err != nil {
+		// If the plan is too long for any turn, that is the more useful thing to say.
+		if tooLong := spec.CheckLength(); tooLong != nil {
+			return bridge.Result{}, tooLong
+		}
+		return bridge.Result{}, err
 	}
-	request := plan.Whole(a.config.Agent(c.AgentID), spec, a.draft(&c, in))
 	issue, err := a.issueOf(ctx, c.SessionKey)
 	if err != nil {
 		return bridge.Result{}, err
-	} else if issue != nil {
-		request = plan.ForIssue(a.config.Agent(c.AgentID), *issue, spec, a.draft(&c, in))
+	}
+	pm := a.config.Agent(c.AgentID)
+	request := plan.Whole(pm, spec, a.draft(&c, current))
+	if issue != nil {
+		request = plan.ForIssue(pm, *issue, spec, a.draft(&c, current))
 	}
 	made, created, err := a.ledger.Submit(ctx, request)
 	if !created {
-		_ = in.count(-len(spec.Tasks)) // which cannot be refused, and leaves room for the mended plan
+		// Giving the count back cannot be refused, and leaves room for the mended plan.
+		_ = current.count(-len(spec.Tasks))
 	}
 	if err != nil {
 		return bridge.Result{}, err

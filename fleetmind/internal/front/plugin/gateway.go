@@ -5,13 +5,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
-// gateway is the host as the services need it, through the calls of index.js and runs.js.
+// gateway is the host as the services need it, through calls to the plugin's JavaScript.
 type gateway struct {
 	host   *bridge.Host
 	limits sync.Map // provider → int
@@ -25,11 +26,12 @@ func call[T any](ctx context.Context, g *gateway, name string, with any) (result
 }
 
 func (g *gateway) Send(ctx context.Context, to task.Route, text string, buttons []notify.Button) (string, error) {
-	return call[string](ctx, g, "send", struct {
+	type post struct {
 		task.Route
 		Text    string          `json:"text"`
 		Buttons []notify.Button `json:"buttons,omitempty"`
-	}{to, text, buttons})
+	}
+	return call[string](ctx, g, "send", post{Route: to, Text: text, Buttons: buttons})
 }
 
 func (g *gateway) TextLimit(ctx context.Context, provider string) int {
@@ -58,12 +60,8 @@ func (g *gateway) Watch(
 	wait time.Duration,
 	unread string,
 ) (agent.State, error) {
-	return call[agent.State](
-		ctx,
-		g,
-		"watch",
-		params{"key": key, "version": version, "waitMs": wait.Milliseconds(), "unread": unread},
-	)
+	request := params{"key": key, "version": version, "waitMs": wait.Milliseconds(), "unread": unread}
+	return call[agent.State](ctx, g, "watch", request)
 }
 
 func (g *gateway) Stop(ctx context.Context, key string, closeSession bool) (agent.State, error) {
@@ -85,6 +83,11 @@ func (g *gateway) LastToolCall(ctx context.Context, taskID string) (time.Time, e
 
 func (g *gateway) Sandboxed(ctx context.Context, agentID, session string) (bool, error) {
 	return call[bool](ctx, g, "sandboxed", params{"agentId": agentID, "session": session})
+}
+
+// spent returns what the run in a session has spent on a task so far. Outside a run of ours, it has no meter.
+func (g *gateway) spent(ctx context.Context, taskID, session string) (budget.Reading, error) {
+	return call[budget.Reading](ctx, g, "spent", params{"taskId": taskID, "session": session})
 }
 
 func (g *gateway) InTurn(ctx context.Context, session string) bool {

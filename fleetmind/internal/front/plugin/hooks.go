@@ -20,54 +20,56 @@ type refusal struct {
 	Reason string `json:"blockReason"`
 }
 
-func refuse(format string, args ...any) *refusal { return &refusal{true, fmt.Sprintf(format, args...)} }
+func refuse(format string, args ...any) *refusal {
+	return &refusal{Block: true, Reason: fmt.Sprintf(format, args...)}
+}
 
 func hooks() []bridge.Hook[*App] {
-	onTool := func(id string, fallback any, tools ...string) bridge.HookSpec {
-		return bridge.HookSpec{
-			Name:     "before_tool_call",
-			ID:       id,
-			Options:  map[string]any{"matcher": tools},
-			Fallback: fallback,
-		}
-	}
+	askUser := beforeTools("ask_user", "ask_user")
+	askUser.Fallback = refuse("Nobody reads this. Ask with fleetmind_task_block.")
 	return []bridge.Hook[*App]{
 		bridge.NewHook(bridge.HookSpec{Name: "before_agent_run"}, (*App).admitTurn),
 		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
-		bridge.NewHook(
-			onTool("ask_user", refuse("Nobody reads this. Ask with fleetmind_task_block."), "ask_user"),
-			(*App).askUser,
-		),
-		bridge.NewHook(onTool("note_turn", nil, toolPrefix+"create", planTool.Name), (*App).noteTurn),
+		bridge.NewHook(askUser, (*App).askUser),
+		bridge.NewHook(beforeTools("note_turn", toolPrefix+"create", planTool.Name), (*App).noteTurn),
 		bridge.NewHook(bridge.HookSpec{Name: "before_dispatch", Deadline: 14 * time.Second}, (*App).unslashed),
 		bridge.NewHook(bridge.HookSpec{ID: "spent"}, (*App).count),
 		bridge.NewHook(confineHook, (*App).confine),
 	}
 }
 
-// admitTurn is asked, by runs.js, about a turn that someone else starts in a task's own session.
+// beforeTools declares a hook that runs before each call of some tools.
+func beforeTools(id string, tools ...string) bridge.HookSpec {
+	return bridge.HookSpec{Name: "before_tool_call", ID: id, Options: map[string]any{"matcher": tools}}
+}
+
+// admitTurn decides on a turn that someone else starts in a task's own session.
 func (a *App) admitTurn(ctx context.Context, in oneTask, c caller) (*refusal, error) {
 	if a.engine == nil {
 		return nil, nil
 	}
-	if may, err := a.engine.MayRun(ctx, in.TaskID, c.AgentID); may || err != nil {
+	mayRun, err := a.engine.MayRun(ctx, in.TaskID, c.AgentID)
+	if err != nil || mayRun {
 		return nil, err
 	}
 	return refuse("Work on this task has been stopped."), nil
 }
 
-// spending is what runs.js has counted for a task outside a run.
+// spending is what the gateway has counted for a task outside a run.
 type spending struct {
 	oneTask
 	Reading json.RawMessage `json:"reading"`
 }
 
 func (a *App) count(ctx context.Context, in spending, _ struct{}) (*refusal, error) {
-	var r budget.Reading
-	if err := json.Unmarshal(in.Reading, &r); err != nil || a.engine == nil {
-		return nil, err
+	var reading budget.Reading
+	if err := json.Unmarshal(in.Reading, &reading); err != nil {
+		return nil, fmt.Errorf("read what task %s has spent: %w", in.TaskID, err)
 	}
-	return nil, a.engine.Count(ctx, in.TaskID, r)
+	if a.engine == nil {
+		return nil, nil
+	}
+	return nil, a.engine.Count(ctx, in.TaskID, reading)
 }
 
 type promptAddition struct {
@@ -79,10 +81,10 @@ func (a *App) briefPM(ctx context.Context, _ struct{}, _ struct{}) (*promptAddit
 	for name, p := range a.repos {
 		brief.Repos[name] = p.Brief(ctx)
 	}
-	return &promptAddition{brief.String()}, nil
+	return &promptAddition{Text: brief.String()}, nil
 }
 
-// message is one from a chat, before any agent gets it.
+// message is a chat's message, before any agent gets it.
 type message struct {
 	Content  string `json:"content"`
 	Channel  string `json:"channel"`
@@ -97,10 +99,11 @@ type handled struct {
 // unslashed answers an approver's message that is /fleetmind without its slash.
 func (a *App) unslashed(ctx context.Context, m message, _ struct{}) (*handled, error) {
 	from := a.config.Sender(m.Channel, m.SenderID)
-	if args, isCommand := chat.Unslashed(m.Content); isCommand && from.Person() {
-		return &handled{true, a.commands.Answer(ctx, from, args)}, nil
+	args, isCommand := chat.Unslashed(m.Content)
+	if !isCommand || !from.Person() {
+		return nil, nil
 	}
-	return nil, nil
+	return &handled{Handled: true, Text: a.commands.Answer(ctx, from, args)}, nil
 }
 
 // question is a call of the host's ask_user, with what index.js adds.
@@ -119,8 +122,25 @@ type question struct {
 	} `json:"params"`
 }
 
-// askUser makes a block of a worker's question, which the host would show to nobody.
+// askUser turns a worker's question, which the host would show to nobody, into a block of its task.
+// Either way the call is refused, and the refusal tells the worker what became of the question.
 func (a *App) askUser(ctx context.Context, q question, c caller) (*refusal, error) {
+	const unheard = "Nobody reads a question that is asked this way. Put it in your reply."
+	if !q.Own || len(q.Params.Questions) == 0 {
+		return refuse(unheard), nil
+	}
+	actor := a.config.Agent(c.AgentID)
+	block := task.Move{Action: task.Block, Worker: actor.Worker, Note: q.words()}
+	if _, err := a.ledger.Do(ctx, actor, q.TaskID, block); err != nil {
+		return refuse(unheard), nil
+	}
+	const passedOn = "Your question has gone to the person, and task %s is blocked until they answer. " +
+		"Do not guess. End your turn; you will be woken with the answer."
+	return refuse(passedOn, q.TaskID), nil
+}
+
+// words returns each question, with its options in a list below it.
+func (q question) words() string {
 	var lines []string
 	for _, asked := range q.Params.Questions {
 		lines = append(lines, asked.Question)
@@ -128,18 +148,5 @@ func (a *App) askUser(ctx context.Context, q question, c caller) (*refusal, erro
 			lines = append(lines, strings.TrimSuffix("- "+option.Label+": "+option.Description, ": "))
 		}
 	}
-	if actor := a.config.Agent(c.AgentID); q.Own && len(lines) > 0 {
-		if _, err := a.ledger.Do(
-			ctx,
-			actor,
-			q.TaskID,
-			task.Move{Action: task.Block, Worker: actor.Worker, Note: strings.Join(lines, "\n")},
-		); err == nil {
-			return refuse(
-				"Your question has gone to the person, and task %s is blocked until they answer. Do not guess. End your turn; you will be woken with the answer.",
-				q.TaskID,
-			), nil
-		}
-	}
-	return refuse("Nobody reads a question that is asked this way. Put it in your reply."), nil
+	return strings.Join(lines, "\n")
 }

@@ -3,110 +3,133 @@ package plugin
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
-// moveTool declares the tool for a row of the table of commands, with the parameters that the row calls for.
+// moveTool declares the tool for a row of the table of commands.
 func moveTool(spec bridge.ToolSpec, command task.Command) bridge.Tool[*App] {
+	run := func(a *App, ctx context.Context, c caller, params map[string]any) (bridge.Result, error) {
+		move, err := readMove(command, params)
+		if err != nil {
+			return bridge.Result{}, err
+		}
+		taskID, _ := params["taskId"].(string) // The schema requires it.
+		return a.move(ctx, c, taskID, move)
+	}
+	return bridge.NewToolWith(spec, moveSchema(command), run)
+}
+
+// moveSchema returns the parameters that a command's row calls for.
+func moveSchema(command task.Command) *jsonschema.Schema {
 	schema := bridge.ParametersOf(reflect.TypeFor[oneTask]())
-	takes := func(name string, property jsonschema.Schema, required bool) {
-		property.Type, schema.PropertyOrder = "string", append(schema.PropertyOrder, name)
-		if schema.Properties[name] = &property; required {
-			schema.Required = append(schema.Required, name)
-		}
-		if required && property.Enum == nil {
-			property.MinLength = new(1)
-		}
+	optional := func(name string, property *jsonschema.Schema) {
+		schema.Properties[name] = property
+		schema.PropertyOrder = append(schema.PropertyOrder, name)
+	}
+	required := func(name string, property *jsonschema.Schema) {
+		optional(name, property)
+		schema.Required = append(schema.Required, name)
 	}
 	if command.Worker == task.OwnWorker {
-		takes("worker", jsonschema.Schema{Description: "Your worker id."}, true)
+		required("worker", nonEmptyString("Your worker id."))
 	}
 	if command.Verdict {
-		takes(
-			"verdict",
-			jsonschema.Schema{
-				Description: "Whether the work meets its definition of done.",
-				Enum:        []any{string(task.Approve), string(task.Changes)},
-			},
-			true,
-		)
+		required("verdict", &jsonschema.Schema{
+			Type:        "string",
+			Description: "Whether the work meets its definition of done.",
+			Enum:        []any{string(task.Approve), string(task.Changes)},
+		})
 	}
-	if edit := bridge.ParametersOf(reflect.TypeFor[task.Edit]()); command.Edit {
+	if command.Edit {
+		edit := bridge.ParametersOf(reflect.TypeFor[task.Edit]())
 		maps.Copy(schema.Properties, edit.Properties)
 		schema.PropertyOrder = append(schema.PropertyOrder, edit.PropertyOrder...)
 	}
-	if command.Note.Name != "" {
-		takes(command.Note.Name, jsonschema.Schema{Description: command.Note.Help}, command.Note.Required)
+	switch note := command.Note; {
+	case note.Name != "" && note.Required:
+		required(note.Name, nonEmptyString(note.Help))
+	case note.Name != "":
+		optional(note.Name, &jsonschema.Schema{Type: "string", Description: note.Help})
 	}
 	if command.TakesNewWorker() {
-		takes("worker", jsonschema.Schema{Description: "The new worker's id."}, true)
+		required("worker", nonEmptyString("The new worker's id."))
 	}
-	return bridge.NewToolWith(
-		spec,
-		schema,
-		func(a *App, ctx context.Context, c caller, params map[string]any) (bridge.Result, error) {
-			words := func(name string) (value string) {
-				if schema.Properties[name] != nil { // Any other parameter is ignored.
-					value, _ = params[name].(string)
-				}
-				return value
-			}
-			id, m := words(
-				"taskId",
-			), task.Move{
-				Action:  command.Action,
-				Worker:  words("worker"),
-				Note:    words(command.Note.Name),
-				Verdict: task.Verdict(words("verdict")),
-			}
-			if command.TakesNewWorker() {
-				m.Worker, m.To = "", m.Worker
-			}
-			if command.Edit {
-				if err := json.Unmarshal(text.JSON(params, ""), &m.Edit); err != nil {
-					return bridge.Result{}, err
-				}
-			}
-			if key := session.Parse(c.SessionKey); key.TaskID == id {
-				m.ShipID = key.ShipID // A review's session is for one ship.
-			}
-			if err := a.mayMove(ctx, c, id, m.Action); err != nil {
-				return bridge.Result{}, err
-			}
-			if a.engine != nil {
-				m.Spent, _ = call[budget.Reading](
-					ctx,
-					a.gateway,
-					"spent",
-					map[string]any{"taskId": id, "session": c.SessionKey},
-				) // The run's end stores it in any case.
-			}
-			t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), id, m)
-			if err != nil {
-				return bridge.Result{}, err
-			}
-			return bridge.Result{
-				Text:      a.ledger.Reply(&t, m),
-				Details:   map[string]any{"taskId": t.ID, "taskStatus": t.Status},
-				Terminate: a.endsTurn(c, m),
-			}, nil
-		},
-	)
+	return schema
 }
 
-// endsTurn reports whether a move leaves nothing for its turn to do. It does in a run of ours, unless someone is to read the reply.
+func nonEmptyString(description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Description: description, MinLength: new(1)}
+}
+
+// readMove reads the parameters that moveSchema declares, and ignores any other.
+func readMove(command task.Command, params map[string]any) (task.Move, error) {
+	param := func(name string) string {
+		value, _ := params[name].(string)
+		return value
+	}
+	move := task.Move{Action: command.Action}
+	switch {
+	case command.TakesNewWorker():
+		move.To = param("worker")
+	case command.Worker == task.OwnWorker:
+		move.Worker = param("worker")
+	}
+	if command.Verdict {
+		move.Verdict = task.Verdict(param("verdict"))
+	}
+	if command.Note.Name != "" {
+		move.Note = param(command.Note.Name)
+	}
+	if command.Edit {
+		if err := json.Unmarshal(text.JSON(params, ""), &move.Edit); err != nil {
+			return task.Move{}, fmt.Errorf("read the changes to the task: %w", err)
+		}
+	}
+	return move, nil
+}
+
+// move makes an agent's move on a task.
+func (a *App) move(ctx context.Context, c caller, taskID string, m task.Move) (bridge.Result, error) {
+	if err := a.mayMove(ctx, c, taskID, m.Action); err != nil {
+		return bridge.Result{}, err
+	}
+	if key := session.Parse(c.SessionKey); key.TaskID == taskID {
+		m.ShipID = key.ShipID // A review's session is for one ship.
+	}
+	if a.engine != nil {
+		m.Spent, _ = a.gateway.spent(ctx, taskID, c.SessionKey) // The run's end stores it in any case.
+	}
+	t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), taskID, m)
+	if err != nil {
+		return bridge.Result{}, err
+	}
+	return bridge.Result{
+		Text:      a.ledger.Reply(&t, m),
+		Details:   map[string]any{"taskId": t.ID, "taskStatus": t.Status},
+		Terminate: a.endsTurn(c, m),
+	}, nil
+}
+
+// endsTurn reports whether a move leaves nothing for its turn to do, so that no model call is spent on a goodbye.
 func (a *App) endsTurn(c caller, m task.Move) bool {
-	if m.Spent.Meter == "" || session.IsChild(c.SessionKey) {
+	inOurRun := m.Spent.Meter != ""
+	if !inOurRun || session.IsChild(c.SessionKey) {
 		return false
 	}
-	return m.Action == task.Review || (m.Action == task.Ship || m.Action == task.Block) && !a.engine.PostReplies
+	switch m.Action {
+	case task.Review:
+		return true
+	case task.Ship, task.Block:
+		return !a.engine.PostReplies // Otherwise someone is to read the reply.
+	}
+	return false
 }

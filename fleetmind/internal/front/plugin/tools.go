@@ -27,79 +27,111 @@ type oneTask struct {
 	TaskID string `json:"taskId" pattern:"^[0-9a-f]{8}$" jsonschema:"The task's id."`
 }
 
-type (
-	listParams struct {
-		Project  string `json:"project,omitempty" min:"1" jsonschema:"Only this project's tasks."`
-		Limit    int    `json:"limit,omitempty" min:"1" max:"100" default:"20" jsonschema:"At most this many."`
-		Worker   string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
-		Status   string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked,merged,abandoned" jsonschema:"Only tasks in this status."`
-		Finished bool   `json:"finished,omitempty" jsonschema:"Lists merged and abandoned tasks too."`
-	}
-)
+type listParams struct {
+	Project  string `json:"project,omitempty" min:"1" jsonschema:"Only this project's tasks."`
+	Limit    int    `json:"limit,omitempty" min:"1" max:"100" default:"20" jsonschema:"At most this many."`
+	Worker   string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
+	Status   string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked,merged,abandoned" jsonschema:"Only tasks in this status."`
+	Finished bool   `json:"finished,omitempty" jsonschema:"Lists merged and abandoned tasks too."`
+}
 
+// tools declares every tool of the plugin.
 func tools() []bridge.Tool[*App] {
-	spec := func(verb task.Action, description string) bridge.ToolSpec {
-		return bridge.ToolSpec{
-			Name:        toolPrefix + string(verb),
-			Label:       "FleetMind: " + strings.ReplaceAll(string(verb), "_", " "),
-			Description: description,
-		}
-	}
-	usual := func(verb task.Action, description string, when ...string) bridge.ToolSpec {
-		s := spec(verb, description)
-		s.Profiles, s.When = []string{"coding", "messaging"}, when
-		return s
-	}
-	optional := func(verb task.Action, description string, when ...string) bridge.ToolSpec {
-		s := spec(verb, description)
-		s.Optional, s.When = true, when
-		return s
-	}
-	const withPM = string(task.AsPM)
-	all := []bridge.Tool[*App]{
-		bridge.NewTool(usual("get", "Read a delegated task by its id."), (*App).get),
-		bridge.NewTool(
-			usual(
-				"list_active",
-				"List the tasks that are not yet merged or abandoned, newest first, each with its stage and the reason for it.",
-			),
-			(*App).listActive,
-		),
-	}
+	get := usualTool("get", "Read a delegated task by its id.")
+	list := usualTool("list_active", "List the tasks that are not yet merged or abandoned, newest first, "+
+		"each with its stage and the reason for it.")
+	create := pmTool(task.Create, "Delegate a task to a worker. "+
+		"Word of its shipping or blocking comes back to this conversation.")
+
+	all := []bridge.Tool[*App]{bridge.NewTool(get, (*App).get), bridge.NewTool(list, (*App).listActive)}
 	for _, command := range task.Commands(task.AsWorker, task.AsReviewer, task.AsPM, task.AsProjectReviewer) {
-		if command.ToolHelp == "" {
-			continue
-		}
-		switch task.AgentRoles(command.Action)[0] {
-		case task.AsWorker:
-			all = append(all, moveTool(usual(command.Action, command.ToolHelp), command))
-		case task.AsProjectReviewer:
-			all = append(all, moveTool(usual(command.Action, command.ToolHelp, "projects"), command))
-		case task.AsReviewer:
-			all = append(all, moveTool(optional(command.Action, command.ToolHelp), command))
-		default:
-			all = append(all, moveTool(optional(command.Action, command.ToolHelp, withPM), command))
+		if command.ToolHelp != "" {
+			all = append(all, moveTool(moveSpec(command), command))
 		}
 	}
-	return append(
-		all,
-		bridge.NewTool(
-			optional(
-				task.Create,
-				"Delegate a task to a worker. Word of its shipping or blocking comes back to this conversation.",
-				withPM,
-			),
-			(*App).create,
-		),
+	return append(all,
+		bridge.NewTool(create, (*App).create),
 		bridge.NewTool(planTool, (*App).createPlan),
 		bridge.NewTool(codeTool, (*App).readCode),
 	)
 }
 
+// moveSpec says who is offered a command's tool, by the role that the command is mainly for.
+func moveSpec(command task.Command) bridge.ToolSpec {
+	switch task.AgentRoles(command.Action)[0] {
+	case task.AsWorker:
+		return usualTool(command.Action, command.ToolHelp)
+	case task.AsProjectReviewer:
+		spec := usualTool(command.Action, command.ToolHelp)
+		spec.When = []string{"projects"}
+		return spec
+	case task.AsReviewer:
+		return optionalTool(command.Action, command.ToolHelp)
+	}
+	return pmTool(command.Action, command.ToolHelp)
+}
+
+func taskTool(verb task.Action, description string) bridge.ToolSpec {
+	return bridge.ToolSpec{
+		Name:        toolPrefix + string(verb),
+		Label:       "FleetMind: " + strings.ReplaceAll(string(verb), "_", " "),
+		Description: description,
+	}
+}
+
+// usualTool declares a tool that an agent on one of the usual profiles gets unasked.
+func usualTool(verb task.Action, description string) bridge.ToolSpec {
+	spec := taskTool(verb, description)
+	spec.Profiles = []string{"coding", "messaging"}
+	return spec
+}
+
+// optionalTool declares a tool that an agent gets only if its policy names it.
+func optionalTool(verb task.Action, description string) bridge.ToolSpec {
+	spec := taskTool(verb, description)
+	spec.Optional = true
+	return spec
+}
+
+// pmTool declares an optional tool that exists only on a gateway with a PM.
+func pmTool(verb task.Action, description string) bridge.ToolSpec {
+	spec := optionalTool(verb, description)
+	spec.When = []string{string(task.AsPM)}
+	return spec
+}
+
 // toolsByAgent returns, for each agent that the config names, the tools that its roles call for.
 func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
+	roles := agentRoles(c)
+	byAgent := map[string][]bridge.ToolSpec{}
+	for _, tool := range tools() {
+		if tool.Name == codeTool.Name { // A team works without it.
+			continue
+		}
+		verb := strings.TrimPrefix(strings.TrimPrefix(tool.Name, toolPrefix), planToolPrefix)
+		openTo := task.AgentRoles(task.Action(verb))
+		for agent, held := range roles {
+			var needsIt bool
+			if len(openTo) > 0 {
+				// Only the first role needs the tool. The others may use it, and can do without.
+				needsIt = slices.Contains(held, openTo[0])
+			} else {
+				// The tool reads tasks. An agent that only reviews for a project has all it needs in its prompt.
+				needsIt = len(c.Agent(agent).Roles) > 0
+			}
+			if needsIt {
+				byAgent[agent] = append(byAgent[agent], tool.ToolSpec)
+			}
+		}
+	}
+	return byAgent
+}
+
+// agentRoles returns the roles of each agent that the config names.
+func agentRoles(c *config.Config) map[string][]task.Role {
 	roles := map[string][]task.Role{}
-	for _, agent := range slices.Concat(slices.Collect(maps.Keys(c.WorkerAgentIDs)), c.ReviewerAgentIDs, c.PMAgentIDs) {
+	workers := slices.Collect(maps.Keys(c.WorkerAgentIDs))
+	for _, agent := range slices.Concat(workers, c.ReviewerAgentIDs, c.PMAgentIDs) {
 		roles[agent] = c.Agent(agent).Roles
 	}
 	for _, p := range c.Projects {
@@ -107,23 +139,7 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 			roles[p.Reviewer] = append(roles[p.Reviewer], task.AsProjectReviewer)
 		}
 	}
-	byAgent := map[string][]bridge.ToolSpec{}
-	for _, tool := range tools() {
-		// An agent that a tool is only also open to can do without it.
-		meantFor := task.AgentRoles(
-			task.Action(strings.TrimPrefix(strings.TrimPrefix(tool.Name, toolPrefix), planToolPrefix)),
-		)
-		if tool.Name == codeTool.Name { // A team works without it.
-			continue
-		}
-		for agent, held := range roles {
-			readsTasks := len(c.Agent(agent).Roles) > 0 // A project's reviewer has all that it needs in its prompt.
-			if len(meantFor) == 0 && readsTasks || len(meantFor) > 0 && slices.Contains(held, meantFor[0]) {
-				byAgent[agent] = append(byAgent[agent], tool.ToolSpec)
-			}
-		}
-	}
-	return byAgent
+	return roles
 }
 
 func (a *App) get(ctx context.Context, c caller, p oneTask) (bridge.Result, error) {
@@ -134,15 +150,14 @@ func (a *App) get(ctx context.Context, c caller, p oneTask) (bridge.Result, erro
 	case err != nil:
 		return bridge.Result{}, err
 	}
-	return asJSON("task", new(shown(t, c)).Report(a.ledger.Now())), nil
+	t = shown(t, c)
+	return asJSON("task", t.Report(a.ledger.Now())), nil
 }
 
 func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Result, error) {
-	q := ledger.Query{
-		Project: p.Project,
-		Worker:  p.Worker,
-		Limit:   p.Limit + 1,
-	} // One more tells whether there are more.
+
+	// One task beyond the limit tells whether there are more.
+	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit + 1}
 	if p.Status != "" {
 		q.Statuses = []task.Status{task.Status(p.Status)}
 	} else if p.Finished {
@@ -154,14 +169,13 @@ func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Re
 	}
 	rows := make([]task.Row, min(len(tasks), p.Limit))
 	for i := range rows {
-		rows[i] = new(shown(tasks[i], c)).Row(a.ledger.Now())
+		t := shown(tasks[i], c)
+		rows[i] = t.Row(a.ledger.Now())
 	}
 	result := asJSON("tasks", rows)
 	if len(tasks) > p.Limit {
-		result.Note = fmt.Sprintf(
-			"These are the newest %d, and more are left out. Raise limit, or narrow it by project, worker or status.",
-			p.Limit,
-		)
+		const advice = "Raise limit, or narrow it by project, worker or status."
+		result.Note = fmt.Sprintf("These are the newest %d, and more are left out. %s", p.Limit, advice)
 	}
 	return result, nil
 }

@@ -31,26 +31,46 @@ type inTurn struct {
 
 // noteTurn runs before each create. A tool is not told which turn it is in, and this hook is.
 func (a *App) noteTurn(_ context.Context, _ struct{}, in inTurn) (*refusal, error) {
-	a.turns.find(in.SessionKey, &in.RunID)
+	a.turns.enter(in.SessionKey, in.RunID)
 	return nil, nil
 }
 
-func (all *turns) of(session string) *turn { return all.find(session, nil) }
-
-// find returns a session's turn, which is a new one if run is given and is not the last one's.
-func (all *turns) find(session string, run *string) *turn {
+// of returns a session's latest turn. If no hook has told of one, that is a new turn with no id.
+func (all *turns) of(session string) *turn {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	maps.DeleteFunc(all.bySession, func(_ string, t *turn) bool { return time.Now().After(t.expires) })
-	t := all.bySession[session]
-	if t == nil || run != nil && *run != t.ID {
-		if t = (&turn{changed: make(chan struct{})}); run != nil {
-			t.ID = *run
-		}
-		all.bySession[session] = t
+	t := all.latest(session)
+	if t == nil {
+		t = newTurn("")
 	}
-	t.expires = time.Now().Add(t.Lifetime())
+	all.keep(session, t)
 	return t
+}
+
+// enter makes the turn with an id the latest of its session.
+func (all *turns) enter(session, id string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	t := all.latest(session)
+	if t == nil || t.ID != id {
+		t = newTurn(id)
+	}
+	all.keep(session, t)
+}
+
+// latest forgets the turns that have expired, and then returns a session's turn, or nil.
+func (all *turns) latest(session string) *turn {
+	maps.DeleteFunc(all.bySession, func(_ string, t *turn) bool { return time.Now().After(t.expires) })
+	return all.bySession[session]
+}
+
+func (all *turns) keep(session string, t *turn) {
+	t.expires = time.Now().Add(t.Lifetime())
+	all.bySession[session] = t
+}
+
+func newTurn(id string) *turn {
+	return &turn{Turn: plan.Turn{ID: id}, changed: make(chan struct{})}
 }
 
 func (t *turn) update(change func()) {
@@ -66,9 +86,15 @@ func (t *turn) count(n int) (err error) {
 	return err
 }
 
-// begin counts a task that is asked for alone, and waits until the turn has settled those that it comes after.
+// end records the id of the task that was asked for under a key, or "" if it was not made.
+func (t *turn) end(key, taskID string) {
+	t.update(func() { t.End(key, taskID) })
+}
+
+// begin counts a task that is asked for alone, and waits for the calls that make the tasks it comes after.
 func (t *turn) begin(ctx context.Context, key string, after []string) (err error) {
-	if t.update(func() { err = t.Begin(key) }); err != nil {
+	t.update(func() { err = t.Begin(key) })
+	if err != nil {
 		return err
 	}
 	for {
