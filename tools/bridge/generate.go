@@ -38,10 +38,13 @@ func (p Plugin[S]) generated() Generated {
 	}
 }
 
-// manifest is what the host reads without running any of the plugin's code.
+// manifest returns what the host reads without running any of the plugin's code.
 func (p Plugin[S]) manifest() map[string]any {
 	manifest := map[string]any{
-		"id": p.ID, "name": p.Name, "description": p.Description, "version": p.Version,
+		"id":           p.ID,
+		"name":         p.Name,
+		"description":  p.Description,
+		"version":      p.Version,
 		"activation":   map[string]any{"onStartup": true, "onCommands": []string{p.Command}},
 		"cliCommands":  []any{map[string]any{"name": p.Command, "description": p.Description, "hasSubcommands": true}},
 		"configSchema": p.Config,
@@ -54,7 +57,7 @@ func (p Plugin[S]) manifest() map[string]any {
 	metadata := map[string]toolMetadata{}
 	for _, tool := range p.Tools {
 		names = append(names, tool.Name)
-		metadata[tool.Name] = toolMetadata{tool.Optional, tool.Profiles}
+		metadata[tool.Name] = toolMetadata{Optional: tool.Optional, Profiles: tool.Profiles}
 	}
 	if names != nil {
 		contracts := map[string]any{"tools": names}
@@ -64,10 +67,8 @@ func (p Plugin[S]) manifest() map[string]any {
 		manifest["contracts"] = contracts
 		manifest["toolMetadata"] = metadata
 	}
-	if resources := slices.Concat(
-		backupResources("include", p.Databases),
-		backupResources("regenerable", p.NoBackup),
-	); resources != nil {
+	resources := slices.Concat(backupResources("include", p.Databases), backupResources("regenerable", p.NoBackup))
+	if resources != nil {
 		manifest["backupResources"] = resources
 	}
 	return manifest
@@ -75,10 +76,8 @@ func (p Plugin[S]) manifest() map[string]any {
 
 func backupResources(disposition string, paths []string) (resources []map[string]string) {
 	for _, path := range paths {
-		resources = append(
-			resources,
-			map[string]string{"disposition": disposition, "scope": "state", "relativePath": path},
-		)
+		resource := map[string]string{"disposition": disposition, "scope": "state", "relativePath": path}
+		resources = append(resources, resource)
 	}
 	return resources
 }
@@ -89,8 +88,12 @@ func (p Plugin[S]) npmPackage() map[string]any {
 		scripts[command] = "node run.js " + command
 	}
 	return map[string]any{
-		"name": "@clawcrew/" + p.Binary, "version": p.Version, "description": p.Description,
-		"license": "MIT", "type": "module", "scripts": scripts,
+		"name":        "@clawcrew/" + p.Binary,
+		"version":     p.Version,
+		"description": p.Description,
+		"license":     "MIT",
+		"type":        "module",
+		"scripts":     scripts,
 		// There is no upper bound: a host that outgrew it would skip the plugin, and so lift every limit that it enforces.
 		"openclaw": map[string]any{
 			"extensions": []string{"./index.js"},
@@ -100,7 +103,7 @@ func (p Plugin[S]) npmPackage() map[string]any {
 	}
 }
 
-// declaration is the list that the loader registers.
+// declaration returns the list that the loader registers.
 func (p Plugin[S]) declaration() any {
 	return struct {
 		Info
@@ -111,11 +114,17 @@ func (p Plugin[S]) declaration() any {
 		ChatRequest  shape            `json:"chatRequest"`
 		HostConfig   shape            `json:"hostConfig"`
 	}{
-		p.Info, p.Hooks, p.Tools, p.Services, p.ChatCommands,
-		shapeOf(reflect.TypeFor[ChatRequest]()), shapeOf(reflect.TypeFor[HostConfig]()),
+		Info:         p.Info,
+		Hooks:        p.Hooks,
+		Tools:        p.Tools,
+		Services:     p.Services,
+		ChatCommands: p.ChatCommands,
+		ChatRequest:  shapeOf(reflect.TypeFor[ChatRequest]()),
+		HostConfig:   shapeOf(reflect.TypeFor[HostConfig]()),
 	}
 }
 
+// configRows returns a row of a Markdown table for each key of a schema, and for the keys within those.
 func configRows(prefix string, schema *jsonschema.Schema) string {
 	var rows strings.Builder
 	for _, name := range schema.PropertyOrder {
@@ -127,7 +136,8 @@ func configRows(prefix string, schema *jsonschema.Schema) string {
 		if slices.Contains(schema.Required, name) {
 			meaning += " Required."
 		}
-		fmt.Fprintf(&rows, "| `%s%s` | %s |\n", prefix, name, strings.ReplaceAll(strings.TrimSpace(meaning), "|", `\|`))
+		cell := strings.ReplaceAll(strings.TrimSpace(meaning), "|", `\|`)
+		fmt.Fprintf(&rows, "| `%s%s` | %s |\n", prefix, name, cell)
 		rows.WriteString(configRows(prefix+name+".", property))
 		if each := property.AdditionalProperties; each != nil {
 			rows.WriteString(configRows(prefix+name+".NAME.", each))

@@ -3,10 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 
 	"github.com/sourcegraph/jsonrpc2"
 )
@@ -43,41 +40,9 @@ func newHost(conn *jsonrpc2.Conn, setup *Setup) *Host {
 			}
 			err = conn.Call(ctx, name, call, result)
 			if thrown, ok := errors.AsType[*jsonrpc2.Error](err); ok {
-				return &HostError{thrown.Message}
+				return &HostError{Message: thrown.Message}
 			}
 			return err
 		},
 	}
-}
-
-// logHandler sends each record to the host as one line: the message, then key=value pairs.
-type logHandler struct {
-	conn  *jsonrpc2.Conn
-	attrs []slog.Attr
-}
-
-// Enabled leaves the choice of level to the host.
-func (logHandler) Enabled(context.Context, slog.Level) bool { return true }
-
-func (h logHandler) WithGroup(string) slog.Handler { return h }
-
-func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return logHandler{h.conn, slices.Concat(h.attrs, attrs)}
-}
-
-func (h logHandler) Handle(ctx context.Context, record slog.Record) error {
-	var line strings.Builder
-	line.WriteString(record.Message)
-	record.AddAttrs(h.attrs...)
-	for attr := range record.Attrs {
-		format, value := " %s=%s", attr.Value.Resolve().String()
-		if strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r == '"' || r > '~' }) {
-			format = " %s=%.4000q" // A value never starts a line of its own.
-		}
-		fmt.Fprintf(&line, format, attr.Key, value)
-	}
-	return h.conn.Notify(ctx, "log", map[string]string{
-		"level":   strings.ToLower(record.Level.String()),
-		"message": line.String(),
-	})
 }

@@ -26,7 +26,8 @@ var ErrReported = errors.New("reported")
 
 // Main is the whole of a plugin's main function.
 func Main[S any](plugin Plugin[S]) {
-	os.Exit(plugin.Run(context.Background(), os.Args[1:], &Console{os.Stdin, os.Stdout, os.Stderr}))
+	console := &Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	os.Exit(plugin.Run(context.Background(), os.Args[1:], console))
 }
 
 // Run runs the binary with args, and returns its exit status. Besides the
@@ -68,18 +69,15 @@ func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Conso
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends a command that ignored the first.
+
+	description := fmt.Sprintf("%s %s, an OpenClaw plugin. %s\n\n", p.Name, p.Version, p.Description) +
+		"The gateway starts this program by itself. These commands are for people."
+	// kong would end the process once it has printed the help.
 	helped := false
 	parser, err := kong.New(
 		p.CLI,
 		kong.Name(name),
-		kong.Description(
-			fmt.Sprintf(
-				"%s %s, an OpenClaw plugin. %s\n\nThe gateway starts this program by itself. These commands are for people.",
-				p.Name,
-				p.Version,
-				p.Description,
-			),
-		),
+		kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Writers(console.Out, console.Err),
 		kong.Exit(func(int) { helped = true }),
@@ -87,7 +85,7 @@ func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Conso
 		kong.Bind(setup, console),
 	)
 	if err != nil {
-		return err
+		return fmt.Errorf("build the command line: %w", err)
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}

@@ -8,6 +8,7 @@ package bridge
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"time"
 
@@ -63,7 +64,7 @@ type Info struct {
 // handler answers one request from the loader.
 type handler[S any] func(state S, ctx context.Context, req request) (any, error)
 
-// request is the parameters of every message from the loader.
+// request holds the parameters of every message from the loader.
 type request struct {
 	Input   json.RawMessage `json:"input"`
 	Context json.RawMessage `json:"context"`
@@ -77,7 +78,8 @@ const (
 
 // HookSpec says when a hook runs, and what happens without its process.
 type HookSpec struct {
-	// Name is the host's name for the hook, such as "before_tool_call". One that has only an ID is for index.js to ask.
+	// Name is the host's name for the hook, such as "before_tool_call".
+	// A hook that has only an ID is not registered with the host, and index.js asks it by that ID.
 	Name string `json:"name"`
 	// ID tells two handlers of one hook apart. It defaults to Name.
 	ID string `json:"id"`
@@ -117,11 +119,11 @@ func NewHook[S, E, C, R any](spec HookSpec, run func(S, context.Context, E, C) (
 		run: func(state S, ctx context.Context, req request) (any, error) {
 			event, err := decode[E](req.Input)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read the event of the hook %s: %w", spec.ID, err)
 			}
 			hookContext, err := decode[C](req.Context)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read the context of the hook %s: %w", spec.ID, err)
 			}
 			return run(state, ctx, event, hookContext)
 		},
@@ -168,7 +170,7 @@ func deadlineOr(chosen, usual time.Duration) deadline {
 	if chosen == 0 {
 		chosen = usual
 	}
-	return deadline{chosen.Milliseconds()}
+	return deadline{DeadlineMS: chosen.Milliseconds()}
 }
 
 // handlers lists the plugin's handlers by the method that the loader calls.
@@ -189,7 +191,7 @@ func (p Plugin[S]) handlers() map[string]handler[S] {
 		all["chat/"+command.Name] = func(state S, ctx context.Context, req request) (any, error) {
 			use, err := decode[ChatRequest](req.Context)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read the use of /%s: %w", command.Name, err)
 			}
 			return command.Run(state, ctx, use)
 		}

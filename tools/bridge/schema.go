@@ -3,7 +3,6 @@ package bridge
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
 	"reflect"
 	"strconv"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// StrictConfig is the schema of C. The host refuses a config that fails it.
+// StrictConfig returns the schema of C. The host refuses a config that fails it.
 //
 // A field is required unless its json tag has omitempty. The jsonschema tag
 // describes it, and these tags constrain it:
@@ -30,6 +29,7 @@ func DescribedConfig[C any]() *jsonschema.Schema {
 	return described
 }
 
+// describe keeps only the descriptions of a schema.
 func describe(strict *jsonschema.Schema) *jsonschema.Schema {
 	loose := &jsonschema.Schema{Description: strict.Description, PropertyOrder: strict.PropertyOrder}
 	if strict.Default != nil {
@@ -48,15 +48,17 @@ func describe(strict *jsonschema.Schema) *jsonschema.Schema {
 // DecodeConfig checks the plugin's config against [StrictConfig] and fills in its defaults.
 func DecodeConfig[C any](setup *Setup) (config C, err error) {
 	resolved, err := StrictConfig[C]().Resolve(nil)
-	if err == nil {
-		config, err = validated[C](resolved, setup.Config)
+	if err != nil {
+		return config, fmt.Errorf("resolve the schema of the plugin's config: %w", err)
 	}
+	config, err = validated[C](resolved, setup.Config)
 	if err != nil {
 		return config, fmt.Errorf("bad plugin config: %w", err)
 	}
 	return config, nil
 }
 
+// validated checks an object against a schema, and decodes it with its defaults filled in.
 func validated[T any](schema *jsonschema.Resolved, raw json.RawMessage) (value T, err error) {
 	object, err := decode[map[string]any](raw)
 	if err != nil {
@@ -69,10 +71,11 @@ func validated[T any](schema *jsonschema.Resolved, raw json.RawMessage) (value T
 		return value, err
 	}
 	applyDefaults(schema.Schema(), object)
-	if raw, err = json.Marshal(object); err != nil {
+	filled, err := json.Marshal(object)
+	if err != nil {
 		return value, err
 	}
-	return decode[T](raw)
+	return decode[T](filled)
 }
 
 // applyDefaults differs from the library's in leaving an absent block absent,
@@ -86,10 +89,11 @@ func applyDefaults(schema *jsonschema.Schema, object map[string]any) {
 	}
 	for name, property := range schema.Properties {
 		value, present := object[name]
+		if !present && property.Default != nil {
+			object[name] = property.Default
+		}
 		if block, ok := value.(map[string]any); ok && property.Properties != nil {
 			applyDefaults(property, block)
-		} else if !present && property.Default != nil {
-			object[name] = property.Default
 		}
 	}
 }
@@ -102,9 +106,11 @@ func schemaOf(t reflect.Type) *jsonschema.Schema {
 	return schema
 }
 
+// refine adds what the library leaves out to the schema of a type, and to the schemas within it.
 func refine(schema *jsonschema.Schema, t reflect.Type) {
 	if len(schema.Types) == 2 { // A pointer or slice may be left out, but not null.
-		schema.Type, schema.Types = schema.Types[1], nil
+		schema.Type = schema.Types[1]
+		schema.Types = nil
 	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -125,6 +131,7 @@ func refine(schema *jsonschema.Schema, t reflect.Type) {
 	}
 }
 
+// constrain applies the tags that [StrictConfig] describes.
 func constrain(schema *jsonschema.Schema, tag reflect.StructTag) {
 	schema.Pattern = tag.Get("pattern")
 	if values, ok := tag.Lookup("enum"); ok {
@@ -138,54 +145,33 @@ func constrain(schema *jsonschema.Schema, tag reflect.StructTag) {
 		}
 		schema.Default = json.RawMessage(value)
 	}
-	bound := func(key string, length, items **int, number **float64) {
-		text, ok := tag.Lookup(key)
-		switch {
-		case !ok:
-		case schema.Type == "string":
-			*length = new(must(strconv.Atoi(text)))
-		case schema.Type == "array":
-			*items = new(must(strconv.Atoi(text)))
-		default:
-			*number = new(must(strconv.ParseFloat(text, 64)))
-		}
+	if text, ok := tag.Lookup("min"); ok {
+		setMinimum(schema, text)
 	}
-	bound("min", &schema.MinLength, &schema.MinItems, &schema.Minimum)
-	bound("max", &schema.MaxLength, &schema.MaxItems, &schema.Maximum)
+	if text, ok := tag.Lookup("max"); ok {
+		setMaximum(schema, text)
+	}
 }
 
-// shape tells the loader which parts of a host value to send: true for all of
-// it, or the shape of each wanted key. "*" stands for every key of a map, and a
-// list has the shape of its items.
-type shape any
-
-func shapeOf(t reflect.Type) shape {
-	switch kind := t.Kind(); {
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
-		return true
-	case kind == reflect.Pointer, kind == reflect.Slice:
-		return shapeOf(t.Elem())
-	case kind == reflect.Map:
-		return map[string]shape{"*": shapeOf(t.Elem())}
-	case kind == reflect.Struct:
-		keys := map[string]shape{}
-		for name, field := range jsonFields(t) {
-			keys[name] = shapeOf(field.Type)
-		}
-		return keys
+func setMinimum(schema *jsonschema.Schema, text string) {
+	switch schema.Type {
+	case "string":
+		schema.MinLength = new(must(strconv.Atoi(text)))
+	case "array":
+		schema.MinItems = new(must(strconv.Atoi(text)))
+	default:
+		schema.Minimum = new(must(strconv.ParseFloat(text, 64)))
 	}
-	return true
 }
 
-// jsonFields yields the fields of a struct that have a name in their json tag.
-func jsonFields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
-	return func(yield func(string, reflect.StructField) bool) {
-		for _, field := range reflect.VisibleFields(t) {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if name != "" && name != "-" && !yield(name, field) {
-				return
-			}
-		}
+func setMaximum(schema *jsonschema.Schema, text string) {
+	switch schema.Type {
+	case "string":
+		schema.MaxLength = new(must(strconv.Atoi(text)))
+	case "array":
+		schema.MaxItems = new(must(strconv.Atoi(text)))
+	default:
+		schema.Maximum = new(must(strconv.ParseFloat(text, 64)))
 	}
 }
 

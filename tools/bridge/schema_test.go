@@ -78,10 +78,8 @@ func TestShapeNamesOnlyWhatIsRead(t *testing.T) {
 
 func TestConfigTableHasNestedKeys(t *testing.T) {
 	rows := configRows("", StrictConfig[sample]())
-	if want := "| `block.id` | An a \\| b. Required. |\n| `block.slots` | Default: `4`. |\n"; !strings.Contains(
-		rows,
-		want,
-	) {
+	const want = "| `block.id` | An a \\| b. Required. |\n| `block.slots` | Default: `4`. |\n"
+	if !strings.Contains(rows, want) {
 		t.Errorf("got:\n%s", rows)
 	}
 }

@@ -65,22 +65,39 @@ func (s *server[S]) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrp
 		defer s.cancels.Delete(req.ID)
 		defer cancel()
 		result, err := s.answer(callCtx, conn, req.Method, params)
-		if err == nil {
-			result, err = encode(result)
-		}
 		// A reply fails only when the gateway has gone, and then input ends too.
-		switch {
-		case err == nil:
-			_ = conn.Reply(ctx, req.ID, result)
-		case s.plugin.Private:
-			_ = conn.ReplyWithError(ctx, req.ID, &jsonrpc2.Error{Code: 1, Message: req.Method + " failed"})
-		default:
-			_ = conn.ReplyWithError(ctx, req.ID, &jsonrpc2.Error{Code: 1, Message: fmt.Sprintf("%.65536s", err)})
+		if err != nil {
+			_ = conn.ReplyWithError(ctx, req.ID, s.errorFor(req.Method, err))
+			return
 		}
+		_ = conn.Reply(ctx, req.ID, result)
 	}()
 }
 
+// errorFor returns what the host is told of a failure.
+func (s *server[S]) errorFor(method string, err error) *jsonrpc2.Error {
+	if s.plugin.Private {
+		return &jsonrpc2.Error{Code: 1, Message: method + " failed"}
+	}
+	return &jsonrpc2.Error{Code: 1, Message: fmt.Sprintf("%.65536s", err)}
+}
+
+// answer runs a request, and encodes its result.
 func (s *server[S]) answer(
+	ctx context.Context,
+	conn *jsonrpc2.Conn,
+	method string,
+	params request,
+) (json.RawMessage, error) {
+	result, err := s.run(ctx, conn, method, params)
+	if err != nil {
+		return nil, err
+	}
+	return encode(result)
+}
+
+// run runs a request's handler. A panic becomes an error, so that it costs one request and not the process.
+func (s *server[S]) run(
 	ctx context.Context,
 	conn *jsonrpc2.Conn,
 	method string,
@@ -99,11 +116,11 @@ func (s *server[S]) answer(
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	run := s.handlers[method]
-	if run == nil || s.state == nil {
+	handle := s.handlers[method]
+	if handle == nil || s.state == nil {
 		return nil, fmt.Errorf("%s is unknown, or came before start", method)
 	}
-	return run(*s.state, ctx, params)
+	return handle(*s.state, ctx, params)
 }
 
 // start answers with the binary's version. It builds the state only for a
@@ -113,16 +130,21 @@ func (s *server[S]) start(ctx context.Context, conn *jsonrpc2.Conn, input json.R
 		Version string
 		Setup   Setup
 	}](input)
-	if err != nil || hello.Version != s.plugin.Version {
-		return s.plugin.Version, err
+	if err != nil {
+		return "", fmt.Errorf("read the loader's greeting: %w", err)
 	}
+	if hello.Version != s.plugin.Version {
+		return s.plugin.Version, nil
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	state, err := s.plugin.Start(context.WithoutCancel(ctx), newHost(conn, &hello.Setup))
-	if err == nil {
-		s.state = &state
+	if err != nil {
+		return "", err
 	}
-	return s.plugin.Version, err
+	s.state = &state
+	return s.plugin.Version, nil
 }
 
 func (s *server[S]) close() error {

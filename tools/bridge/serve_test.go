@@ -46,23 +46,27 @@ func converse(t *testing.T, private bool, transcript ...string) (stderr string, 
 	t.Helper()
 	plugin := Plugin[state]{
 		Info:  Info{Version: "1", Private: private},
-		Start: func(_ context.Context, host *Host) (state, error) { return state{host, &closed}, nil },
+		Start: func(_ context.Context, host *Host) (state, error) { return state{Host: host, closed: &closed}, nil },
 		Tools: []Tool[state]{NewTool(ToolSpec{Name: "obey"}, state.obey)},
 	}
 	in, send := io.Pipe()
 	received, out := io.Pipe()
 	var report strings.Builder
 	done := make(chan error)
-	go func() { done <- plugin.Serve(t.Context(), &Console{in, out, &report}) }()
+	go func() { done <- plugin.Serve(t.Context(), &Console{In: in, Out: out, Err: &report}) }()
 	lines := bufio.NewScanner(received)
 	for _, line := range transcript {
 		if line[0] == '>' {
 			fmt.Fprintln(send, line[1:])
-		} else if lines.Scan(); !strings.Contains(lines.Text(), line[1:]) {
+			continue
+		}
+		lines.Scan()
+		if !strings.Contains(lines.Text(), line[1:]) {
 			t.Errorf("received %s, want %s", lines.Text(), line[1:])
 		}
 	}
-	if err := errors.Join(send.Close(), <-done); err != nil {
+	send.Close()
+	if err := <-done; err != nil {
 		t.Fatal(err)
 	}
 	return report.String(), closed

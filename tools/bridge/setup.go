@@ -115,15 +115,19 @@ func (c *HostConfig) AgentIDs() []string {
 	return slices.Sorted(maps.Keys(c.Agents.Entries))
 }
 
-// commandSetup is the host's Setup under its command, and else the one that
-// the host would choose.
+// commandSetup returns the Setup that the host has passed to its command.
+// When the binary runs alone, it returns the one that the host would choose.
 func commandSetup() (*Setup, error) {
 	if text := os.Getenv(setupVariable); text != "" {
-		return decode[*Setup]([]byte(text))
+		setup, err := decode[*Setup]([]byte(text))
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w", setupVariable, err)
+		}
+		return setup, nil
 	}
 	binary, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("find this program's package: %w", err)
 	}
 	setup := &Setup{StateDir: os.Getenv("OPENCLAW_STATE_DIR"), PackageDir: filepath.Dir(filepath.Dir(binary))}
 	if setup.StateDir == "" {

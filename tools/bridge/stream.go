@@ -15,12 +15,15 @@ var errTooLarge = errors.New("the message is over the limit of 16 MiB")
 
 // encode refuses a payload that would make a message too long to send.
 func encode(payload any) (json.RawMessage, error) {
-	const envelope = 256
+	const envelope = 256 // Room for the id and the method around the payload.
 	encoded, err := json.Marshal(payload)
-	if err == nil && len(encoded) > maxMessage-envelope {
+	if err != nil {
+		return nil, err
+	}
+	if len(encoded) > maxMessage-envelope {
 		return nil, errTooLarge
 	}
-	return encoded, err
+	return encoded, nil
 }
 
 // lineStream frames JSON-RPC as one message a line. A line that is too long or
@@ -40,19 +43,22 @@ func (s *lineStream) WriteObject(message any) error {
 func (s *lineStream) ReadObject(message any) error {
 	for {
 		line, err := s.readLine()
-		switch {
-		case errors.Is(err, errTooLarge):
+		if errors.Is(err, errTooLarge) {
 			fmt.Fprintln(s.report, err)
-		case err != nil:
-			return err
-		case s.parse(line, message) != nil:
-			fmt.Fprintln(s.report, "a line on standard input is not JSON-RPC")
-		default:
-			return nil
+			continue
 		}
+		if err != nil {
+			return err
+		}
+		if err := s.parse(line, message); err != nil {
+			fmt.Fprintln(s.report, "a line on standard input is not JSON-RPC")
+			continue
+		}
+		return nil
 	}
 }
 
+// parse keeps the params of a line, and decodes the rest of it into message.
 func (s *lineStream) parse(line []byte, message any) error {
 	var envelope struct {
 		ID     json.RawMessage `json:"id,omitempty"`
@@ -64,7 +70,8 @@ func (s *lineStream) parse(line []byte, message any) error {
 	if err := json.Unmarshal(line, &envelope); err != nil {
 		return err
 	}
-	s.params, envelope.Params = envelope.Params, request{}
+	s.params = envelope.Params
+	envelope.Params = request{}
 	rest, err := json.Marshal(envelope)
 	if err != nil {
 		return err
@@ -72,19 +79,26 @@ func (s *lineStream) parse(line []byte, message any) error {
 	return json.Unmarshal(rest, message)
 }
 
-func (s *lineStream) readLine() (line []byte, err error) {
-	for size := 0; ; {
+// readLine reads to the end of a line. It keeps no more of one that is too long than the limit.
+func (s *lineStream) readLine() ([]byte, error) {
+	var line []byte
+	size := 0
+	for {
 		part, err := s.in.ReadSlice('\n')
-		if size += len(part); size <= maxMessage {
+		size += len(part)
+		if size <= maxMessage {
 			line = append(line, part...)
 		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case err == nil && size > maxMessage:
-			return nil, errTooLarge
-		default:
-			return line, err
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue // The line goes on.
 		}
+		if err != nil {
+			return nil, err
+		}
+		if size > maxMessage {
+			return nil, errTooLarge
+		}
+		return line, nil
 	}
 }
 

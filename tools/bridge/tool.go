@@ -91,7 +91,7 @@ func NewToolWith[S, C, P any](
 		run: func(state S, ctx context.Context, req request) (any, error) {
 			resolved, err := resolve()
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("resolve the schema of %s: %w", spec.Name, err)
 			}
 			params, err := validated[P](resolved, req.Input)
 			if err != nil {
@@ -99,7 +99,7 @@ func NewToolWith[S, C, P any](
 			}
 			caller, err := decode[C](req.Context)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read the caller of %s: %w", spec.Name, err)
 			}
 			return run(state, ctx, caller, params)
 		},

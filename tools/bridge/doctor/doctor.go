@@ -31,16 +31,22 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-// Pass is a check that found nothing wrong.
-func Pass(check, message string) Finding { return Finding{check, OK, message, ""} }
+// Pass reports a check that found nothing wrong.
+func Pass(check, message string) Finding {
+	return Finding{Check: check, Status: OK, Message: message}
+}
 
-// Warn is something that may be meant, or that could not be checked.
-func Warn(check, message, fix string) Finding { return Finding{check, Warning, message, fix} }
+// Warn reports something that may be meant, or that could not be checked.
+func Warn(check, message, fix string) Finding {
+	return Finding{Check: check, Status: Warning, Message: message, Fix: fix}
+}
 
-// Fail is something that keeps the plugin from doing its job.
-func Fail(check, message, fix string) Finding { return Finding{check, Fault, message, fix} }
+// Fail reports something that keeps the plugin from doing its job.
+func Fail(check, message, fix string) Finding {
+	return Finding{Check: check, Status: Fault, Message: message, Fix: fix}
+}
 
-// Set is a fix that sets a key of the host's config, as a command that a shell can run.
+// Set returns a fix that sets a key of the host's config, as a command that a shell can run.
 func Set(path string, value any) string {
 	text, _ := json.Marshal(value) // A fix holds plain data.
 	return "openclaw config set " + shellWord(path) + " " + shellWord(string(text))
@@ -66,19 +72,23 @@ func (f Flags) Report(out io.Writer, findings []Finding) error {
 	if f.JSON {
 		report, err := bridge.JSON(map[string]any{"ok": healthy, "findings": findings})
 		if err != nil {
-			return err
+			return fmt.Errorf("print the findings as JSON: %w", err)
 		}
 		fmt.Fprintln(out, report.Text)
 	} else {
-		for _, finding := range findings {
-			fmt.Fprintf(out, "%-8s%s: %s\n", strings.ToUpper(string(finding.Status)), finding.Check, finding.Message)
-			if finding.Fix != "" {
-				fmt.Fprintf(out, "%8sfix: %s\n", "", finding.Fix)
-			}
-		}
+		printFindings(out, findings)
 	}
 	if !healthy {
 		return bridge.ErrReported
 	}
 	return nil
+}
+
+func printFindings(out io.Writer, findings []Finding) {
+	for _, finding := range findings {
+		fmt.Fprintf(out, "%-8s%s: %s\n", strings.ToUpper(string(finding.Status)), finding.Check, finding.Message)
+		if finding.Fix != "" {
+			fmt.Fprintf(out, "%8sfix: %s\n", "", finding.Fix)
+		}
+	}
 }

@@ -33,21 +33,16 @@ func TestChecksOnTheHost(t *testing.T) {
 		if err := json.Unmarshal([]byte("{"+c.host+"}"), &setup.HostConfig); err != nil {
 			t.Fatal(err)
 		}
-		var out strings.Builder
-		err := Flags{}.Report(
-			&out,
-			slices.Concat(Host(setup, info), ConversationGrant(setup, info), Agents(setup, "reviewers", "main"),
-				Tools(
-					setup,
-					info,
-					[]string{"main"},
-					bridge.ToolSpec{
-						Name:     "crew_get",
-						Profiles: []string{"coding"},
-					},
-					bridge.ToolSpec{Name: "crew_merge", Optional: true},
-				)),
+		get := bridge.ToolSpec{Name: "crew_get", Profiles: []string{"coding"}}
+		merge := bridge.ToolSpec{Name: "crew_merge", Optional: true}
+		findings := slices.Concat(
+			Host(setup, info),
+			ConversationGrant(setup, info),
+			Agents(setup, "reviewers", "main"),
+			Tools(setup, info, []string{"main"}, get, merge),
 		)
+		var out strings.Builder
+		err := Flags{}.Report(&out, findings)
 		faulty := c.fault != ""
 		if errors.Is(err, bridge.ErrReported) != faulty || strings.Contains(out.String(), "fix: ") != faulty ||
 			!strings.Contains(out.String(), c.fault) {
