@@ -11,9 +11,21 @@ func TestMissesAreMarkedAndAnAbsentFigureIsAnError(t *testing.T) {
 	)
 	var out strings.Builder
 	err := report(&out, found, []target{
-		{"flat", "store Read/rows=%d ms", 5, "rows", 8, "ms", 0},
-		{"growing", "store Read/rows=%d ms", 5, "rows", 1, "ms", 3},
-		{"free", "store Read/rows=%d ms", 5, "rows", noLimit, "ms", 0},
+		{
+			what:   "flat",
+			figure: "store Read/rows=%d ms",
+			size:   5, of: "rows", limit: 8, unit: "ms",
+		},
+		{
+			what:   "growing",
+			figure: "store Read/rows=%d ms",
+			size:   5, of: "rows", limit: 1, unit: "ms", growth: 3,
+		},
+		{
+			what:   "free",
+			figure: "store Read/rows=%d ms",
+			size:   5, of: "rows", limit: noLimit, unit: "ms",
+		},
 	})
 	const want = "| flat | 5 rows | 8 ms | 2 | 7.5 |\n| growing | 5 rows | 1 ms, then 3 times that | **2, a miss** | **7.5, a miss** |\n" +
 		"| free | 5 rows | None; in ms | 2 | 7.5 |\n"

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -20,14 +19,20 @@ type Post struct {
 // Saying matches the posts that hold all of the words.
 func Saying(words ...string) func(Post) bool {
 	return func(p Post) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(p.Text, word) })
+		for _, word := range words {
+			if !strings.Contains(p.Text, word) {
+				return false
+			}
+		}
+		return true
 	}
 }
 
 // fields reads a request's parameters, which come as JSON or as a form.
 func fields(r *http.Request) map[string]any {
 	values := map[string]any{}
-	if r.ParseForm() == nil && len(r.PostForm) == 0 {
+	err := r.ParseForm()
+	if err == nil && len(r.PostForm) == 0 {
 		decoder := json.NewDecoder(r.Body)
 		decoder.UseNumber()
 		_ = decoder.Decode(&values) // Many methods have no body.
@@ -38,6 +43,7 @@ func fields(r *http.Request) map[string]any {
 	return values
 }
 
+// text returns a parameter as text, which is empty for one that is absent.
 func text(value any) string {
 	if value == nil {
 		return ""

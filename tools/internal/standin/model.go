@@ -52,13 +52,19 @@ type Call struct {
 	Args any
 }
 
-// Say is a reply that ends the turn.
+// arguments returns the call's arguments as JSON.
+func (c Call) arguments() string {
+	text, _ := json.Marshal(c.Args) // Scripts hold plain data.
+	return string(text)
+}
+
+// Say returns a reply that ends the turn.
 func Say(text string) Reply { return Reply{Text: text} }
 
-// Use is a reply that calls a tool which is in the model's plain sight.
-func Use(tool string, args any) Reply { return Reply{Calls: []Call{{tool, args}}} }
+// Use returns a reply that calls a tool which is in the model's plain sight.
+func Use(tool string, args any) Reply { return Reply{Calls: []Call{{Name: tool, Args: args}}} }
 
-// UseDeferred is a reply that calls a tool through the host's tool_call, unless it is in plain sight.
+// UseDeferred returns a reply that calls a tool through the host's tool_call, unless it is in plain sight.
 func UseDeferred(tool string, args any) Reply {
 	return Use("tool_call", map[string]any{"id": tool, "args": args})
 }
@@ -74,7 +80,7 @@ func NewModel() *Model {
 func (m *Model) On(match func(Request) bool, reply func(Request) Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.rules = slices.Insert(slices.Clone(m.rules), 0, rule{match, reply})
+	m.rules = slices.Insert(slices.Clone(m.rules), 0, rule{match: match, reply: reply})
 }
 
 // Script plays steps, one a request, in any turn whose prompt holds marker.
@@ -88,84 +94,70 @@ func (m *Model) Script(marker string, steps ...Reply) {
 	})
 }
 
+// modelAPI is one provider's way to ask and to answer.
+type modelAPI struct {
+	// path is how the path of a request ends.
+	path   string
+	parse  func(body []byte) (Request, error)
+	stream func(w io.Writer, serial int, request Request, reply Reply)
+}
+
+var modelAPIs = []modelAPI{
+	{path: "/chat/completions", parse: parseChat, stream: streamChat},
+	{path: "/v1/messages", parse: parseMessages, stream: streamMessages},
+	{path: "/responses", parse: parseResponses, stream: streamResponses},
+}
+
 func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // A short body fails to parse.
-	parse, stream := parseChat, streamChat
-	switch {
-	case r.Header.Get("Upgrade") != "":
+	if r.Header.Get("Upgrade") != "" {
 		w.WriteHeader(http.StatusUpgradeRequired) // Codex then does without a WebSocket.
 		return
-	case strings.HasSuffix(r.URL.Path, "/v1/messages"):
-		parse, stream = parseMessages, streamMessages
-	case strings.HasSuffix(r.URL.Path, "/responses"):
-		parse, stream = parseResponses, streamResponses
-	case !strings.HasSuffix(r.URL.Path, "/chat/completions"):
+	}
+	i := slices.IndexFunc(modelAPIs, func(api modelAPI) bool { return strings.HasSuffix(r.URL.Path, api.path) })
+	if i < 0 {
 		http.NotFound(w, r)
 		return
 	}
-	request, err := parse(body)
-	request.Body, request.Gone = body, r.Context().Done()
+	api := modelAPIs[i]
+
+	request, err := api.parse(body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	request.Body = body
+	request.Gone = r.Context().Done()
 	serial := m.Requests.add(request)
-	m.mu.Lock()
-	rules := m.rules
-	m.mu.Unlock()
-	reply := Say("ok")
-	if i := slices.IndexFunc(rules, func(r rule) bool { return r.match(request) }); i >= 0 {
-		reply = rules[i].reply(request)
-	}
-	reply.Calls = slices.Clone(reply.Calls)
-	for i, call := range reply.Calls {
-		reply.Calls[i] = request.inSight(call)
-	}
+
+	reply := m.replyTo(request)
 	if reply.Status != 0 {
-		http.Error(
-			w,
-			fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code),
-			reply.Status,
-		)
+		failure := fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code)
+		http.Error(w, failure, reply.Status)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	stream(w, serial, request, reply)
+	api.stream(w, serial, request, reply)
 }
 
-type object = map[string]any
+// replyTo returns the reply of the newest rule that matches a request.
+func (m *Model) replyTo(request Request) Reply {
+	// A rule may block, so it runs outside the lock.
+	m.mu.Lock()
+	rules := m.rules
+	m.mu.Unlock()
 
-func streamChat(w io.Writer, serial int, _ Request, reply Reply) {
-	delta, finish := object{"role": "assistant", "content": reply.Text}, "stop"
-	if reply.CutOff {
-		finish = "length"
+	i := slices.IndexFunc(rules, func(r rule) bool { return r.match(request) })
+	if i < 0 {
+		return Say("ok")
 	}
-	var calls []object
+	reply := rules[i].reply(request)
+	reply.Calls = slices.Clone(reply.Calls)
 	for i, call := range reply.Calls {
-		args, _ := json.Marshal(call.Args) // Scripts hold plain data.
-		calls = append(calls, object{
-			"index": i, "id": fmt.Sprintf("call_%d_%d", serial, i), "type": "function",
-			"function": object{"name": call.Name, "arguments": string(args)},
-		})
-		delta["tool_calls"], finish = calls, "tool_calls"
+		reply.Calls[i] = request.directIfInSight(call)
 	}
-	chunks := []object{
-		{"choices": []object{{"index": 0, "delta": delta}}},
-		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}},
-	}
-	if reply.Tokens > 0 {
-		usage := object{
-			"prompt_tokens":         reply.Tokens - 1,
-			"completion_tokens":     1,
-			"total_tokens":          reply.Tokens,
-			"prompt_tokens_details": object{"cached_tokens": reply.Cached},
-		}
-		chunks = append(chunks, object{"choices": []object{}, "usage": usage})
-	}
-	for _, chunk := range chunks {
-		chunk["id"], chunk["object"] = fmt.Sprint("reply-", serial), "chat.completion.chunk"
-		text, _ := json.Marshal(chunk)
-		fmt.Fprintf(w, "data: %s\n\n", text)
-	}
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	return reply
 }
+
+// object is a JSON object.
+type object = map[string]any

@@ -40,20 +40,8 @@ func (c *Content) UnmarshalJSON(raw []byte) error {
 	return err
 }
 
-func parseChat(body []byte) (Request, error) {
-	var sent struct {
-		Model    string
-		Messages []Message
-		Tools    []struct {
-			Function struct{ Name, Description string }
-		}
-	}
-	err := json.Unmarshal(body, &sent)
-	request := Request{Model: sent.Model, Messages: sent.Messages, Tools: map[string]string{}}
-	for _, tool := range sent.Tools {
-		request.Tools[tool.Function.Name] = tool.Function.Description
-	}
-	return request, err
+func newRequest(model string, messages ...Message) Request {
+	return Request{Model: model, Messages: messages, Tools: map[string]string{}}
 }
 
 // Prompted matches the requests of a turn whose prompt holds marker. It leaves
@@ -71,28 +59,30 @@ func Announced(marker string) func(Request) bool {
 	}
 }
 
-// System is the system prompt.
+// System returns the system prompt.
 func (r Request) System() string {
 	return strings.Join(texts(r.Messages, "system", "developer"), "\n")
 }
 
-// Prompt is what started the current turn.
+// Prompt returns what started the current turn.
 func (r Request) Prompt() string { return strings.Join(texts(r.turn(), "user"), "\n") }
 
 // Step counts the model's replies so far in the current turn.
 func (r Request) Step() int { return len(texts(r.turn(), "assistant")) }
 
-// Results are the answers of the tools called so far in the current turn.
+// Results returns the answers of the tools called so far in the current turn.
 func (r Request) Results() []string { return texts(r.turn(), "tool") }
 
-// turn is the messages from the last prompt on. The host's own notes also come
+// turn returns the messages from the last prompt on. The host's own notes also come
 // in the user's role, and do not start a turn.
 func (r Request) turn() []Message {
 	messages := slices.DeleteFunc(slices.Clone(r.Messages), func(m Message) bool {
 		return m.Role == "user" && strings.HasPrefix(string(m.Content), runtimeNote)
 	})
 	for i, message := range slices.Backward(messages) {
-		if message.Role == "user" && (i == 0 || messages[i-1].Role != "user") {
+		// A prompt may come as several messages in a row.
+		followsUser := i > 0 && messages[i-1].Role == "user"
+		if message.Role == "user" && !followsUser {
 			return messages[i:]
 		}
 	}
@@ -113,11 +103,12 @@ func texts(messages []Message, roles ...string) (found []string) {
 	return found
 }
 
-// inSight makes a call the way that a model would, if it can see the tool. The host refuses any other way then.
-func (r Request) inSight(call Call) Call {
-	direct := Call{strings.Replace(call.Name, "openclaw.", "openclaw_direct.", 1), call.Args} // as Codex names them
+// directIfInSight makes a call the way that a model would, if it can see the tool. The host refuses any other way then.
+func (r Request) directIfInSight(call Call) Call {
+	// Codex has the tools that are in plain sight in a namespace of their own.
+	direct := Call{Name: strings.Replace(call.Name, "openclaw.", "openclaw_direct.", 1), Args: call.Args}
 	if deferred, ok := call.Args.(map[string]any); ok && call.Name == "tool_call" {
-		direct = Call{text(deferred["id"]), deferred["args"]}
+		direct = Call{Name: text(deferred["id"]), Args: deferred["args"]}
 	}
 	if _, seen := r.Tools[direct.Name]; seen {
 		return direct

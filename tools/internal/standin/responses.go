@@ -25,21 +25,20 @@ func parseResponses(body []byte) (Request, error) {
 		}
 		Tools []offered
 	}
-	err := json.Unmarshal(body, &sent)
-	request := Request{
-		Model:    sent.Model,
-		Messages: []Message{{"system", sent.Instructions}},
-		Tools:    map[string]string{},
+	if err := json.Unmarshal(body, &sent); err != nil {
+		return Request{}, err
 	}
+	request := newRequest(sent.Model, Message{Role: "system", Content: sent.Instructions})
 	for _, item := range sent.Input {
-		switch sent.Tools = append(sent.Tools, item.Tools...); {
+		sent.Tools = append(sent.Tools, item.Tools...)
+		message := Message{Role: item.Role, Content: item.Content}
+		switch {
 		case strings.HasSuffix(item.Type, "_output"):
-			request.Messages = append(request.Messages, Message{"tool", item.Output})
+			message = Message{Role: "tool", Content: item.Output}
 		case strings.HasSuffix(item.Type, "_call"):
-			request.Messages = append(request.Messages, Message{Role: "assistant"})
-		default:
-			request.Messages = append(request.Messages, Message{item.Role, item.Content})
+			message = Message{Role: "assistant"}
 		}
+		request.Messages = append(request.Messages, message)
 	}
 	for _, tool := range sent.Tools {
 		request.Tools[tool.Name] = tool.Description
@@ -47,7 +46,7 @@ func parseResponses(body []byte) (Request, error) {
 			request.Tools[tool.Name+"."+inner.Name] = inner.Description
 		}
 	}
-	return request, err
+	return request, nil
 }
 
 func streamResponses(w io.Writer, serial int, _ Request, reply Reply) {
@@ -62,20 +61,23 @@ func streamResponses(w io.Writer, serial int, _ Request, reply Reply) {
 		}})
 	}
 	for i, call := range reply.Calls {
-		args, _ := json.Marshal(call.Args) // Scripts hold plain data.
 		item := object{
 			"type":      "function_call",
 			"call_id":   fmt.Sprintf("call_%d_%d", serial, i),
 			"name":      call.Name,
-			"arguments": string(args),
+			"arguments": call.arguments(),
 		}
 		if namespace, name, within := strings.Cut(call.Name, "."); within {
-			item["namespace"], item["name"] = namespace, name
+			item["namespace"] = namespace
+			item["name"] = name
 		}
 		event(w, "response.output_item.done", object{"item": item})
 	}
-	event(w, "response.completed", object{"response": object{"id": id, "usage": object{
-		"input_tokens": max(reply.Tokens-1, 0), "input_tokens_details": object{"cached_tokens": reply.Cached},
-		"output_tokens": min(reply.Tokens, 1), "total_tokens": reply.Tokens,
-	}}})
+	usage := object{
+		"input_tokens":         max(reply.Tokens-1, 0),
+		"input_tokens_details": object{"cached_tokens": reply.Cached},
+		"output_tokens":        min(reply.Tokens, 1),
+		"total_tokens":         reply.Tokens,
+	}
+	event(w, "response.completed", object{"response": object{"id": id, "usage": usage}})
 }

@@ -15,7 +15,10 @@ import (
 	"time"
 )
 
-const slackTeam, slackSecret = "T0SYNTHETIC", "synthetic"
+const (
+	slackTeam   = "T0SYNTHETIC"
+	slackSecret = "synthetic"
+)
 
 // Slack is the Web API, as far as the host's Slack channel uses it to send, and the presses of buttons that Slack delivers.
 type Slack struct {
@@ -38,7 +41,7 @@ func NewSlack() *Slack {
 	return s
 }
 
-// Channel is the host's channels.slack block, open to the users in every channel.
+// Channel returns the host's channels.slack block, open to the users in every channel.
 func (s *Slack) Channel(users ...string) map[string]any {
 	return map[string]any{
 		"enabled": true, "mode": "http", "botToken": "xoxb-synthetic", "signingSecret": slackSecret,
@@ -58,11 +61,9 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 		"trigger_id":   id,
 		"response_url": s.URL + "/answer?id=" + id,
 		"actions":      []any{button},
-		"team": map[string]any{
-			"id": slackTeam,
-		},
-		"user":    map[string]any{"id": user, "team_id": slackTeam},
-		"channel": map[string]any{"id": under.Chat},
+		"team":         map[string]any{"id": slackTeam},
+		"user":         map[string]any{"id": user, "team_id": slackTeam},
+		"channel":      map[string]any{"id": under.Chat},
 		"container": map[string]any{
 			"type":       "message",
 			"channel_id": under.Chat,
@@ -74,23 +75,23 @@ func (s *Slack) Press(ctx context.Context, user string, under Post, label string
 	if err != nil {
 		return "", err
 	}
-	if err := s.deliver(
-		ctx,
-		"application/x-www-form-urlencoded",
-		url.Values{"payload": {string(payload)}}.Encode(),
-	); err != nil {
+	form := url.Values{"payload": {string(payload)}}
+	if err := s.deliver(ctx, "application/x-www-form-urlencoded", form.Encode()); err != nil {
 		return "", err
 	}
 	answer, err := s.answers.Wait(ctx, "an answer to the press of "+label, func(p Post) bool { return p.ID == id })
-	if err == nil && answer.Fields["response_type"] != "ephemeral" {
-		err = fmt.Errorf("the answer to a press is not marked as for that user alone: %v", answer.Fields)
+	if err != nil {
+		return "", err
 	}
-	return answer.Text, err
+	if answer.Fields["response_type"] != "ephemeral" {
+		return answer.Text, fmt.Errorf("the answer to a press is not marked as for that user alone: %v", answer.Fields)
+	}
+	return answer.Text, nil
 }
 
 // Mention has a user write to the bot in a channel.
 func (s *Slack) Mention(ctx context.Context, user, channel, words string) error {
-	ts := fmt.Sprintf("1800000000.%06d", s.serial.Add(1))
+	ts := s.nextTimestamp()
 	event, err := json.Marshal(map[string]any{
 		"type":     "event_callback",
 		"team_id":  slackTeam,
@@ -110,18 +111,24 @@ func (s *Slack) Mention(ctx context.Context, user, channel, words string) error 
 	return s.deliver(ctx, "application/json", string(event))
 }
 
+// nextTimestamp returns a new id for a message, in Slack's form.
+func (s *Slack) nextTimestamp() string { return fmt.Sprintf("1800000000.%06d", s.serial.Add(1)) }
+
 // slackButton returns a button of a post, as a press names it.
 func slackButton(under Post, label string) (map[string]any, error) {
 	var blocks []struct {
 		ID       string `json:"block_id"`
 		Elements []map[string]any
 	}
-	err := json.Unmarshal([]byte(text(under.Fields["blocks"])), &blocks)
+	if err := json.Unmarshal([]byte(text(under.Fields["blocks"])), &blocks); err != nil {
+		return nil, fmt.Errorf("read the buttons under %+v: %w", under, err)
+	}
 	for _, block := range blocks {
 		for _, button := range block.Elements {
-			if shown, _ := button["text"].(map[string]any); button["type"] == "button" && shown["text"] == label {
+			shown, _ := button["text"].(map[string]any)
+			if button["type"] == "button" && shown["text"] == label {
 				button["block_id"] = block.ID
-				return button, err
+				return button, nil
 			}
 		}
 	}
@@ -129,18 +136,17 @@ func slackButton(under Post, label string) (map[string]any, error) {
 }
 
 // deliver signs a body as Slack does, and posts it to the gateway.
-func (s *Slack) deliver(ctx context.Context, kind, form string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Events, strings.NewReader(form))
+func (s *Slack) deliver(ctx context.Context, contentType, body string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Events, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
-	now, signature := text(time.Now().Unix()), hmac.New(sha256.New, []byte(slackSecret))
-	fmt.Fprintf(signature, "v0:%s:%s", now, form)
+	now := text(time.Now().Unix())
+	signature := hmac.New(sha256.New, []byte(slackSecret))
+	fmt.Fprintf(signature, "v0:%s:%s", now, body)
 	request.Close = true // A busy gateway drops idle connections just as they are reused.
 	request.Header = http.Header{
-		"Content-Type": {
-			kind,
-		},
+		"Content-Type":              {contentType},
 		"X-Slack-Request-Timestamp": {now},
 		"X-Slack-Signature":         {fmt.Sprintf("v0=%x", signature.Sum(nil))},
 	}
@@ -160,21 +166,32 @@ func (s *Slack) serve(w http.ResponseWriter, r *http.Request) {
 	answer := map[string]any{"ok": true}
 	switch path.Base(r.URL.Path) {
 	case "auth.test":
-		answer["user_id"], answer["bot_id"], answer["team_id"] = "U0SYNTHETIC", "B0SYNTHETIC", slackTeam
+		answer["user_id"] = "U0SYNTHETIC"
+		answer["bot_id"] = "B0SYNTHETIC"
+		answer["team_id"] = slackTeam
 	case "conversations.info":
 		answer["channel"] = map[string]any{"id": params["channel"], "name": "synthetic", "is_channel": true}
 	case "answer":
 		s.answers.add(Post{Text: text(params["text"]), ID: text(params["id"]), Fields: params})
 	case "chat.postMessage":
-		ts := fmt.Sprintf("1800000000.%06d", s.serial.Add(1))
-		post := Post{text(params["channel"]), text(params["thread_ts"]), text(params["text"]), ts, params}
-		if refuse := s.Refusing.Load(); refuse != nil && (*refuse)(post) {
-			s.Refused.add(post)
-			answer["ok"], answer["error"] = false, "channel_not_found"
-			break
-		}
-		s.Posts.add(post)
-		answer["channel"], answer["ts"] = post.Chat, ts
+		answer = s.postMessage(params)
 	}
 	writeJSON(w, answer)
+}
+
+func (s *Slack) postMessage(params object) object {
+	post := Post{
+		Chat:   text(params["channel"]),
+		Thread: text(params["thread_ts"]),
+		Text:   text(params["text"]),
+		ID:     s.nextTimestamp(),
+		Fields: params,
+	}
+	refuses := s.Refusing.Load()
+	if refuses != nil && (*refuses)(post) {
+		s.Refused.add(post)
+		return object{"ok": false, "error": "channel_not_found"}
+	}
+	s.Posts.add(post)
+	return object{"ok": true, "channel": post.Chat, "ts": post.ID}
 }

@@ -55,10 +55,11 @@ func (j *Journal[T]) All(match func(T) bool) []T {
 func (j *Journal[T]) Wait(ctx context.Context, what string, match func(T) bool) (first T, err error) {
 	err = Until(ctx, what, func() bool {
 		found := j.All(match)
-		if len(found) > 0 {
-			first = found[0]
+		if len(found) == 0 {
+			return false
 		}
-		return len(found) > 0
+		first = found[0]
+		return true
 	})
 	return first, err
 }

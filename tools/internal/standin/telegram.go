@@ -35,7 +35,7 @@ func NewTelegram() *Telegram {
 	return t
 }
 
-// Channel is the host's channels.telegram block, open to DMs from the users.
+// Channel returns the host's channels.telegram block, open to DMs from the users.
 func (t *Telegram) Channel(users ...string) map[string]any {
 	return map[string]any{
 		"enabled": true, "botToken": "1000:synthetic-token", "apiRoot": t.URL,
@@ -49,9 +49,11 @@ func (t *Telegram) DM(user, words string) {
 	defer t.updates.mu.Unlock()
 	id := t.serial.Add(1)
 	message := map[string]any{
-		"message_id": id, "date": time.Now().Unix(), "text": words,
-		"chat": map[string]any{"id": json.Number(user), "type": "private"},
-		"from": map[string]any{"id": json.Number(user), "is_bot": false, "first_name": "Synthetic"},
+		"message_id": id,
+		"date":       time.Now().Unix(),
+		"text":       words,
+		"chat":       privateChat(user),
+		"from":       sender(user),
 	}
 	if command, _, _ := strings.Cut(words, " "); strings.HasPrefix(command, "/") {
 		message["entities"] = []any{map[string]any{"type": "bot_command", "offset": 0, "length": len(command)}}
@@ -79,19 +81,27 @@ func (p Post) Buttons() map[string]string {
 // Press has a user press a button under a post, and reports whether there is one with that label.
 func (t *Telegram) Press(user string, under Post, label string) bool {
 	data, found := under.Buttons()[label]
-	t.updates.mu.Lock()
-	defer t.updates.mu.Unlock()
-	if id := t.serial.Add(1); found {
-		t.updates.entries = append(t.updates.entries, update{ID: id, Press: map[string]any{
-			"id": text(id), "chat_instance": under.Chat, "data": data,
-			"from": map[string]any{"id": json.Number(user), "is_bot": false, "first_name": "Synthetic"},
-			"message": map[string]any{
-				"message_id": json.Number(under.ID), "date": time.Now().Unix(), "text": under.Text,
-				"chat": map[string]any{"id": json.Number(user), "type": "private"},
-			},
-		}})
+	if !found {
+		return false
 	}
-	return found
+	t.updates.mu.Lock() // Updates must be listed in the order of their ids.
+	defer t.updates.mu.Unlock()
+	id := t.serial.Add(1)
+	message := object{
+		"message_id": json.Number(under.ID),
+		"date":       time.Now().Unix(),
+		"text":       under.Text,
+		"chat":       privateChat(user),
+	}
+	press := object{"id": text(id), "chat_instance": under.Chat, "data": data, "from": sender(user), "message": message}
+	t.updates.entries = append(t.updates.entries, update{ID: id, Press: press})
+	return true
+}
+
+func privateChat(user string) object { return object{"id": json.Number(user), "type": "private"} }
+
+func sender(user string) object {
+	return object{"id": json.Number(user), "is_bot": false, "first_name": "Synthetic"}
 }
 
 func (t *Telegram) serve(w http.ResponseWriter, r *http.Request) {
@@ -111,7 +121,13 @@ func (t *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 		result = append([]update{}, t.updates.All(fresh)...)
 	case "sendMessage", "editMessageText":
 		id := t.serial.Add(1)
-		post := Post{text(params["chat_id"]), text(params["message_thread_id"]), text(params["text"]), text(id), params}
+		post := Post{
+			Chat:   text(params["chat_id"]),
+			Thread: text(params["message_thread_id"]),
+			Text:   text(params["text"]),
+			ID:     text(id),
+			Fields: params,
+		}
 		t.Posts.add(post)
 		result = map[string]any{
 			"message_id": id,
