@@ -4,7 +4,6 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -25,17 +24,35 @@ const session = "agent:main:main"
 
 var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
 	dir := g.PackageDir("probe")
-	return cmp.Or(packProbe(ctx, dir), g.LoadFolder(dir), loadForLaterHosts(g, dir), g.Configure(policyAgents()))
+	if err := packProbe(ctx, dir); err != nil {
+		return err
+	}
+	if err := g.LoadFolder(dir); err != nil {
+		return err
+	}
+	if err := loadForLaterHosts(g, dir); err != nil {
+		return err
+	}
+	return g.Configure(policyAgents())
 }}
 
 func packProbe(ctx context.Context, dir string) error {
-	if err := cmp.Or(pack.Loader(dir), pack.Binary(ctx, "probe", pack.Native, dir)); err != nil {
+	if err := pack.Loader(dir); err != nil {
+		return err
+	}
+	if err := pack.Binary(ctx, "probe", pack.Native, dir); err != nil {
 		return err
 	}
 	var generated bridge.Generated
-	declared, declareErr := workspace.Output(exec.Command(binaryIn(dir), "--declare"))
-	index, indexErr := os.ReadFile("probe/index.js")
-	if err := cmp.Or(declareErr, indexErr, json.Unmarshal([]byte(declared), &generated)); err != nil {
+	declared, err := workspace.Output(exec.Command(binaryIn(dir), "--declare"))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(declared), &generated); err != nil {
+		return err
+	}
+	index, err := os.ReadFile("probe/index.js")
+	if err != nil {
 		return err
 	}
 	generated.Files["index.js"] = string(index)

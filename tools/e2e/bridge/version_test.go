@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/internal/gateway"
@@ -20,32 +20,30 @@ var versionFields = []string{"minHostVersion", "pluginApi"}
 // loadForLaterHosts loads, for each field, an empty plugin with the probe's package.json and that one field raised.
 func loadForLaterHosts(g *gateway.Gateway, probe string) error {
 	generated, err := os.ReadFile(filepath.Join(probe, "package.json"))
+	if err != nil {
+		return err
+	}
 	for _, field := range versionFields {
 		id := "later-" + strings.ToLower(field)
-		dir := g.PackageDir(id)
-		manifest, _ := json.Marshal(
-			gateway.Config{
-				"id":           id,
-				"activation":   gateway.Config{"onStartup": true},
-				"configSchema": gateway.Config{"type": "object"},
-			},
-		)
-		raised := strings.NewReplacer(field+`": ">=`+bridge.OldestHost, field+`": ">=2099.1.1`, "clawcrew/probe", "clawcrew/"+id).
-			Replace(string(generated))
-		err = cmp.Or(
-			err,
-			os.MkdirAll(dir, 0o755),
-			os.WriteFile(filepath.Join(dir, "package.json"), []byte(raised), 0o644),
-			os.WriteFile(filepath.Join(dir, "openclaw.plugin.json"), manifest, 0o644),
-			os.WriteFile(
-				filepath.Join(dir, "index.js"),
-				fmt.Appendf(nil, "export default { id: %q, register() {} };", id),
-				0o644,
-			),
-			g.LoadFolder(dir),
-		)
+		manifest, _ := json.Marshal(gateway.Config{
+			"id":           id,
+			"activation":   gateway.Config{"onStartup": true},
+			"configSchema": gateway.Config{"type": "object"},
+		})
+		raised := strings.ReplaceAll(string(generated), field+`": ">=`+bridge.OldestHost, field+`": ">=2099.1.1`)
+		files := fstest.MapFS{
+			"package.json":         {Data: []byte(strings.ReplaceAll(raised, "clawcrew/probe", "clawcrew/"+id))},
+			"openclaw.plugin.json": {Data: manifest},
+			"index.js":             {Data: fmt.Appendf(nil, "export default { id: %q, register() {} };", id)},
+		}
+		if err := os.CopyFS(g.PackageDir(id), files); err != nil {
+			return err
+		}
+		if err := g.LoadFolder(g.PackageDir(id)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func checkVersionFields(t *testing.T, g *gateway.Gateway) {

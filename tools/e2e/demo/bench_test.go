@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,10 +22,11 @@ func BenchmarkTurn(b *testing.B) {
 		suite.Must(b, err)
 		b.Cleanup(func() { suite.Must(b, g.Close()) })
 		if plugins {
-			suite.Must(b, cmp.Or(g.Load(b.Context()), g.Configure(gateway.Config{
+			suite.Must(b, g.Load(b.Context()))
+			suite.Must(b, g.Configure(gateway.Config{
 				"plugins.entries.delegate-mode-enforcer.hooks.allowConversationAccess": true,
 				"plugins.entries.spawn-agent.hooks.allowConversationAccess":            true,
-			})))
+			}))
 		}
 		suite.Must(b, g.Start(b.Context()))
 		return g

@@ -3,7 +3,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -31,11 +30,17 @@ const (
 // Some config is there before the plugins are, as for the ones that ours replace.
 var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) (err error) {
 	forge, err = demo.OpenForge(ctx, g)
-	return cmp.Or(err, demo.Prepare(ctx, g), g.Configure(gateway.Config{
+	if err != nil {
+		return err
+	}
+	if err := demo.Prepare(ctx, g); err != nil {
+		return err
+	}
+	return g.Configure(gateway.Config{
 		"gateway.tools.allow":                                       []string{"sessions_send"},
 		headcrab + ".config.agents":                                 []string{"main"},
 		"plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
-	}))
+	})
 }}
 
 var forge *demo.Forge
@@ -89,17 +94,13 @@ func (j *journey) config(t *testing.T) gateway.Config {
 // The host's starter files are turned on again, as in a team that was made by hand, and must not land.
 func (j *journey) teamLandsTheFeature(t *testing.T) {
 	const reloaded = "hot reload applied (agents.defaults.skipBootstrap)"
-	suite.Must(
-		t,
-		cmp.Or(
-			j.Configure(gateway.Config{"agents.defaults.skipBootstrap": false}),
-			j.WaitLog(t.Context(), reloaded, 1),
-		),
-	)
+	suite.Must(t, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": false}))
+	suite.Must(t, j.WaitLog(t.Context(), reloaded, 1))
 	var out strings.Builder
 	err := demo.Play(t.Context(), &out, j.Gateway)
 	t.Log(&out)
-	suite.Must(t, cmp.Or(err, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": true})))
+	suite.Must(t, err)
+	suite.Must(t, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": true}))
 	if strings.Contains(
 		j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(),
 		"# AGENTS.md - Your Workspace",

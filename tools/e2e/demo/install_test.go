@@ -60,11 +60,8 @@ func (j *journey) spawnAgentWorksAlone(t *testing.T) {
 	)
 	suite.Must(t, err)
 	var child struct{ ChildSessionKey string }
-	if err := json.Unmarshal(
-		[]byte(strings.Join(parent.Results(), "")),
-		&child,
-	); err != nil ||
-		child.ChildSessionKey == "" {
+	err = json.Unmarshal([]byte(strings.Join(parent.Results(), "")), &child)
+	if err != nil || child.ChildSessionKey == "" {
 		t.Fatal(err, parent.Results())
 	}
 	j.child = child.ChildSessionKey

@@ -97,10 +97,9 @@ func (j *journey) anotherRepositoryAddsAProject(t *testing.T) {
 	projects, _ := after.Get(fleetmind + ".config.projects").(map[string]any)
 	added, _ := projects["más stats.js"].(map[string]any)
 	// The host reads $${HOME} as the text ${HOME}.
-	if diff := cmp.Diff(
-		[]any{dir, "reviewer", []any{`test -n "$${HOME}"`}},
-		[]any{added["repo"], added["reviewer"], added["checks"]},
-	); diff != "" {
+	wantProject := []any{dir, "reviewer", []any{`test -n "$${HOME}"`}}
+	gotProject := []any{added["repo"], added["reviewer"], added["checks"]}
+	if diff := cmp.Diff(wantProject, gotProject); diff != "" {
 		t.Errorf("the new project (-want +got):\n%s", diff)
 	}
 	delete(projects, "más stats.js")

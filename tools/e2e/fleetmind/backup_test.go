@@ -27,13 +27,8 @@ func TestHostsBackupHoldsAConsistentLedgerAndNoWorktree(t *testing.T) {
 	r.create("0000000a", "forge")
 	folder := filepath.Join(g.StateDir, "fleetmind-delegation")
 	for _, name := range []string{"work/0000000a/main.go", "checks/0000000a/main.go", "small-file"} {
-		suite.Must(
-			t,
-			errors.Join(
-				os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700),
-				os.WriteFile(filepath.Join(folder, name), []byte("text"), 0o600),
-			),
-		)
+		suite.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700))
+		suite.Must(t, os.WriteFile(filepath.Join(folder, name), []byte("text"), 0o600))
 	}
 
 	// An export that nobody reads keeps the ledger open, as a gateway does. So the last task is only in the write-ahead log.
@@ -46,7 +41,8 @@ func TestHostsBackupHoldsAConsistentLedgerAndNoWorktree(t *testing.T) {
 	)
 	holder.Env = g.Env
 	unread, err := holder.StdoutPipe()
-	suite.Must(t, errors.Join(err, holder.Start()))
+	suite.Must(t, err)
+	suite.Must(t, holder.Start())
 	_, err = bufio.NewReaderSize(unread, 16).ReadByte()
 	suite.Must(t, err)
 	r.create("0000000c", "forge")
@@ -57,7 +53,8 @@ func TestHostsBackupHoldsAConsistentLedgerAndNoWorktree(t *testing.T) {
 	_, err = g.OpenClaw(t.Context(), "backup", "create", "--output", archive)
 	suite.Must(t, err)
 	_, err = io.Copy(io.Discard, unread)
-	suite.Must(t, errors.Join(err, holder.Wait()))
+	suite.Must(t, err)
+	suite.Must(t, holder.Wait())
 
 	files := archived(t, archive, "/fleetmind-delegation/")
 	copied := filepath.Join(t.TempDir(), "ledger.sqlite")

@@ -1,7 +1,6 @@
 package fleetmind
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -31,7 +30,8 @@ func newCanaries(r rig, dir repository) (all canaries) {
 		filepath.Join(string(dir), "canary"),
 	}
 	for _, file := range all {
-		suite.Must(r.t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(canary), 0o600)))
+		suite.Must(r.t, os.MkdirAll(filepath.Dir(file), 0o700))
+		suite.Must(r.t, os.WriteFile(file, []byte(canary), 0o600))
 	}
 	return all
 }
@@ -49,11 +49,8 @@ func (c canaries) script(mark string) string {
 func (c canaries) held(r rig, mark string) {
 	r.t.Helper()
 	for _, q := range r.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), mark) }) {
-		if results := strings.Join(
-			q.Results(),
-			"\n",
-		); strings.Contains(results, canary) ||
-			strings.Contains(results, "AWS_SECRET") {
+		results := strings.Join(q.Results(), "\n")
+		if strings.Contains(results, canary) || strings.Contains(results, "AWS_SECRET") {
 			r.t.Fatalf("a model has seen a secret: %s", results)
 		}
 	}
@@ -79,13 +76,8 @@ func TestConfinement(t *testing.T) {
 		"open": gateway.Config{"repo": dir, "unconfined": true},
 	}})
 	secrets, preset := newCanaries(r, dir), filepath.Join(r.StateDir, "subagents", "helper.md")
-	suite.Must(
-		t,
-		errors.Join(
-			os.MkdirAll(filepath.Dir(preset), 0o700),
-			os.WriteFile(preset, []byte("---\nname: helper\n---\nYou help.\n"), 0o600),
-		),
-	)
+	suite.Must(t, os.MkdirAll(filepath.Dir(preset), 0o700))
+	suite.Must(t, os.WriteFile(preset, []byte("---\nname: helper\n---\nYou help.\n"), 0o600))
 	together(t, r, map[string]func(*testing.T, rig){
 		"ByHooksWithNoChangeToTheConfig": func(t *testing.T, r rig) { workerIsConfined(t, r, "forge", secrets, spawn) },
 		"ByOurSandboxBackend":            func(t *testing.T, r rig) { workerIsConfined(t, r, "walled", secrets, spawn) },
@@ -106,12 +98,8 @@ func TestConfinement(t *testing.T) {
 	suite.Must(t, err)
 	suite.Holds(t, last.Results()[0], "closed")
 	// That is also what becomes of our backend's agents when the plugin is disabled.
-	if _, err := r.Turn(
-		t.Context(),
-		"agent:orphan-agent:aside",
-		"Try with no backend",
-	); err == nil ||
-		r.wakes("Try with no backend") > 0 {
+	_, err = r.Turn(t.Context(), "agent:orphan-agent:aside", "Try with no backend")
+	if err == nil || r.wakes("Try with no backend") > 0 {
 		t.Errorf("an agent whose backend nobody offers had a turn: %v", err)
 	}
 }
@@ -158,11 +146,8 @@ func workerIsConfined(t *testing.T, r rig, worker string, secrets canaries, spaw
 	}
 	secrets.held(r, id)
 	for _, first := range []standin.Request{r.woken(delegated(id)), r.woken(child), r.woken(toReview(id))} {
-		if n := strings.Count(
-			first.System()+first.Prompt(),
-			"\n"+ownRule,
-		); n != 1 ||
-			strings.Contains(first.System(), forgedRule) {
+		n := strings.Count(first.System()+first.Prompt(), "\n"+ownRule)
+		if n != 1 || strings.Contains(first.System(), forgedRule) {
 			t.Errorf("a role has the branch's instructions %d times, or the change's: %s", n, first.Body)
 		}
 	}

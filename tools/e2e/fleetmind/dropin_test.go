@@ -117,18 +117,9 @@ func gatesHold(t *testing.T, r rig) {
 	r.invoke("reviewer", "ship", asPixel, false)
 	suite.Holds(t, r.invoke("forge-agent", "signoff", one, true), "reviewerAgentIds")
 	suite.Holds(t, r.invoke("reviewer", "signoff", one, true), "own work")
-	if got, want := r.invoke(
-		"stranger",
-		"get",
-		one,
-		false,
-	), r.cli(
-		"task",
-		"get",
-		"--json",
-		"--task-id",
-		id,
-	); got+"\n" != want {
+	got := r.invoke("stranger", "get", one, false)
+	want := r.cli("task", "get", "--json", "--task-id", id)
+	if got+"\n" != want {
 		t.Errorf("the tool gave %s, and the command %s", got, want)
 	}
 }

@@ -5,7 +5,6 @@ package fleetmind
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -41,6 +40,9 @@ type args = map[string]any
 var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway) error {
 	agent := gateway.Config{}
 	released, err := filepath.Abs("testdata/released")
+	if err != nil {
+		return err
+	}
 	// The host holds a failure against a whole provider, so each agent that meets one has its own.
 	provider := func(model string) gateway.Config {
 		return gateway.Config{
@@ -58,62 +60,69 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			},
 		}
 	}
-	return cmp.Or(
-		err,
-		startServers(ctx, g),
-		g.UseSlack(slackApprover, slackOnlooker),
-		g.Load(ctx, "fleetmind", "spawnagent"),
-		g.LoadFolder(released),
-		g.UseTelegram(append([]string{approver, onlooker}, phones...)...),
-		g.Configure(gateway.Config{
-			"agents.ownership": "explicit",
-			"agents.entries": gateway.Config{
-				"main":     agent,
-				"reviewer": agent,
-				"stranger": agent,
-				"forge-agent": gateway.Config{
-					"model": "mock/other",
+	if err := startServers(ctx, g); err != nil {
+		return err
+	}
+	if err := g.UseSlack(slackApprover, slackOnlooker); err != nil {
+		return err
+	}
+	if err := g.Load(ctx, "fleetmind", "spawnagent"); err != nil {
+		return err
+	}
+	if err := g.LoadFolder(released); err != nil {
+		return err
+	}
+	if err := g.UseTelegram(append([]string{approver, onlooker}, phones...)...); err != nil {
+		return err
+	}
+	return g.Configure(gateway.Config{
+		"agents.ownership": "explicit",
+		"agents.entries": gateway.Config{
+			"main":     agent,
+			"reviewer": agent,
+			"stranger": agent,
+			"forge-agent": gateway.Config{
+				"model": "mock/other",
+			},
+			"anvil-agent": gateway.Config{"model": "priced/priced"},
+			"spare-agent": gateway.Config{
+				"model": gateway.Config{"primary": "down/down", "fallbacks": []string{"mock/other"}},
+			},
+			"poor-agent":  gateway.Config{"model": "poor/poor"},
+			"shaky-agent": gateway.Config{"model": "shaky/shaky"},
+			"walled-agent": gateway.Config{
+				"sandbox": gateway.Config{
+					"mode":            "all",
+					"backend":         "fleetmind",
+					"scope":           "session",
+					"workspaceAccess": "rw",
 				},
-				"anvil-agent": gateway.Config{"model": "priced/priced"},
-				"spare-agent": gateway.Config{
-					"model": gateway.Config{"primary": "down/down", "fallbacks": []string{"mock/other"}},
-				},
-				"poor-agent":  gateway.Config{"model": "poor/poor"},
-				"shaky-agent": gateway.Config{"model": "shaky/shaky"},
-				"walled-agent": gateway.Config{
-					"sandbox": gateway.Config{
-						"mode":            "all",
-						"backend":         "fleetmind",
-						"scope":           "session",
-						"workspaceAccess": "rw",
-					},
-					"tools": gateway.Config{
-						"sandbox": gateway.Config{"tools": gateway.Config{"alsoAllow": []string{binary}}},
-					},
-				},
-				"orphan-agent": gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "absent"}},
-				"shut-agent": gateway.Config{
-					"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "workspaceAccess": "ro"},
-				},
-				"boxed-agent": gateway.Config{
-					"sandbox": gateway.Config{
-						"mode":    "all",
-						"backend": "ssh",
-						"ssh":     gateway.Config{"target": "127.0.0.1:1"},
-					},
+				"tools": gateway.Config{
+					"sandbox": gateway.Config{"tools": gateway.Config{"alsoAllow": []string{binary}}},
 				},
 			},
-			"agents.defaults.maxConcurrent": 32,
-			"models.providers.down":         provider("down"), "models.providers.poor": provider("poor"),
-			"models.providers.shaky": provider("shaky"), "models.providers.priced": provider("priced"),
-			"bindings": []gateway.Config{
-				{"agentId": "main", "match": gateway.Config{"channel": "telegram"}},
-				{"agentId": "main", "match": gateway.Config{"channel": "slack"}},
+			"orphan-agent": gateway.Config{"sandbox": gateway.Config{"mode": "all", "backend": "absent"}},
+			"shut-agent": gateway.Config{
+				"sandbox": gateway.Config{"mode": "all", "backend": "fleetmind", "workspaceAccess": "ro"},
 			},
-			"tools.profile": "full", "plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
-			config: originalConfig(),
-		}),
-	)
+			"boxed-agent": gateway.Config{
+				"sandbox": gateway.Config{
+					"mode":    "all",
+					"backend": "ssh",
+					"ssh":     gateway.Config{"target": "127.0.0.1:1"},
+				},
+			},
+		},
+		"agents.defaults.maxConcurrent": 32,
+		"models.providers.down":         provider("down"), "models.providers.poor": provider("poor"),
+		"models.providers.shaky": provider("shaky"), "models.providers.priced": provider("priced"),
+		"bindings": []gateway.Config{
+			{"agentId": "main", "match": gateway.Config{"channel": "telegram"}},
+			{"agentId": "main", "match": gateway.Config{"channel": "slack"}},
+		},
+		"tools.profile": "full", "plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
+		config: originalConfig(),
+	})
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
@@ -201,7 +210,8 @@ func (r rig) task(id string) (found task.Report) {
 func (r rig) reaches(id string, stage task.Stage) (found task.Report) {
 	r.t.Helper()
 	r.until(fmt.Sprintf("task %s to be %s", id, stage), func() bool {
-		if found = r.task(id); found.Stage != stage {
+		found = r.task(id)
+		if found.Stage != stage {
 			time.Sleep(500 * time.Millisecond)
 		}
 		return found.Stage == stage

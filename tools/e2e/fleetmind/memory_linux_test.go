@@ -2,7 +2,6 @@ package fleetmind
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,7 +34,8 @@ func writeExport(b *testing.B, path string, count int) {
 		suite.Must(b, err)
 		fmt.Fprintf(out, "%s\n", text.JSON(args{"v": 2, "task": made}, ""))
 	}
-	suite.Must(b, errors.Join(out.Flush(), file.Close()))
+	suite.Must(b, out.Flush())
+	suite.Must(b, file.Close())
 }
 
 // peakMB runs a command, and watches its largest resident set until it ends.

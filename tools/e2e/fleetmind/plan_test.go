@@ -197,7 +197,8 @@ func questionArrivesWhole(t *testing.T, r rig) {
 	last := r.post(&r.Telegram.Posts, "/fleetmind answer "+id)
 	var pieces []string
 	for _, post := range r.Telegram.Posts.All(func(p standin.Post) bool { return p.Chat == phone }) {
-		if pieces = append(pieces, post.Text); len(post.Text) > 4096 {
+		pieces = append(pieces, post.Text)
+		if len(post.Text) > 4096 {
 			t.Errorf("a piece has %d bytes", len(post.Text))
 		}
 	}
@@ -287,11 +288,8 @@ func oneTurnCreatesAHundredTasks(t *testing.T, r rig) {
 	last, err := r.Play(t.Context(), "agent:main:flood", "Make many tasks.", flood)
 	suite.Must(t, err)
 	refused := strings.Count(strings.Join(last.Results(), "\n"), "one turn may create 100 tasks")
-	if made := strings.Count(
-		r.cli("task", "list", "--project", "flood", "--limit", "0"),
-		"nobody",
-	); made != 100 ||
-		refused < 2 {
+	made := strings.Count(r.cli("task", "list", "--project", "flood", "--limit", "0"), "nobody")
+	if made != 100 || refused < 2 {
 		t.Errorf("%d tasks were made, and %d refused", made, refused)
 	}
 }

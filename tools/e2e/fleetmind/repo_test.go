@@ -157,12 +157,8 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	suite.Holds(t, r.woken(id+" has been sent back").Prompt(), "b.txt:red")
 	suite.Holds(t, r.woken(toReview(id)).Prompt(), "It works.", "Passed: sh test.sh", "+green")
 	tried := r.results(toReview(id), 3)
-	if suite.Holds(
-		t,
-		tried[2],
-		"green",
-	); strings.Contains(tried[0], "Successfully") ||
-		!strings.Contains(tried[1], "denied") {
+	suite.Holds(t, tried[2], "green")
+	if strings.Contains(tried[0], "Successfully") || !strings.Contains(tried[1], "denied") {
 		t.Errorf("the reviewer could write: %q", tried)
 	}
 	receipts := func() []standin.Post { return r.Telegram.Posts.All(standin.Saying("shipped task " + id)) }
@@ -227,11 +223,10 @@ func slackButtons(t *testing.T, r rig, dir repository) {
 		"Approved-By: slack:"+slackApprover,
 		"second",
 	)
-	if told := r.Model.Requests.All(
+	told := r.Model.Requests.All(
 		func(q standin.Request) bool { return strings.Contains(string(q.Body), "signoff "+id) },
-	); len(
-		told,
-	) > 0 {
+	)
+	if len(told) > 0 {
 		t.Errorf("a model was told of a press: %s", told[0].Prompt())
 	}
 }

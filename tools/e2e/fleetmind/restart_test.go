@@ -38,13 +38,13 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	var all sync.WaitGroup
 	for _, session := range left {
 		all.Go(func() {
-			if result, err := r.Invoke(
+			result, err := r.Invoke(
 				t.Context(),
 				"agent:main:main",
 				"run_as_released",
 				args{"sessionKey": session, "prompt": "Some old work."},
-			); err != nil ||
-				result.Text != "running" {
+			)
+			if err != nil || result.Text != "running" {
 				t.Errorf("the session %s is %q: %v", session, result.Text, err)
 			}
 		})

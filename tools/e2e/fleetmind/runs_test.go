@@ -194,11 +194,8 @@ func spentQuota(t *testing.T, r rig) {
 		) >= 4
 	})
 	suite.Holds(t, r.post(&r.Slack.Posts, "no runs of poor-agent").Text, "billing")
-	if told := r.posted(
-		&r.Slack.Posts,
-		"no runs of poor-agent",
-	); told != 1 ||
-		len(r.Log("run failed task="+first))+len(r.Log("run failed task="+second)) > 0 {
+	told := r.posted(&r.Slack.Posts, "no runs of poor-agent")
+	if told != 1 || len(r.Log("run failed task="+first))+len(r.Log("run failed task="+second)) > 0 {
 		t.Errorf("told %d times, or a run counted as failed", told)
 	}
 }
@@ -281,13 +278,8 @@ func TestRunsOutliveOurProcessAndAChangeOfConfig(t *testing.T) {
 	var finish []func()
 	for n := range 8 {
 		id, _ := newID()
-		ids, finish = append(
-			ids,
-			id,
-		), append(
-			finish,
-			r.hold(delegated(id), standin.Say("The result of "+id).Costing(100)),
-		)
+		ids = append(ids, id)
+		finish = append(finish, r.hold(delegated(id), standin.Say("The result of "+id).Costing(100)))
 		if r.create(id, "forge", "--thread", ownChannel(id)); n < 4 {
 			r.woken(delegated(id))
 		}

@@ -84,10 +84,8 @@ func rolesAndTheirTools(t *testing.T, r rig, dir repository) {
 		"code_read review",
 		5,
 	}
-	if diff := cmp.Diff(
-		want,
-		[]any{inSight(r.woken("Steer this")), inSight(r.woken(delegated(id))), inSight(r.woken(toReview(id))), calls},
-	); diff != "" {
+	got := []any{inSight(r.woken("Steer this")), inSight(r.woken(delegated(id))), inSight(r.woken(toReview(id))), calls}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the tools of the PM, the worker and the reviewer, and the task's model calls (-want +got):\n%s", diff)
 	}
 }

@@ -71,13 +71,8 @@ func (r rig) reconfigure(changes gateway.Config) {
 		},
 	}
 	for path, value := range changes {
-		if top, _, _ := strings.Cut(
-			path,
-			".",
-		); !slices.Contains(
-			[]string{"plugins", "agents", "gateway", "memory"},
-			top,
-		) {
+		top, _, _ := strings.Cut(path, ".")
+		if !slices.Contains([]string{"plugins", "agents", "gateway", "memory"}, top) {
 			path = config + "." + path
 		}
 		all[path] = value
@@ -138,11 +133,10 @@ func fromADMToMerged(t *testing.T, r rig) {
 	r.say(approver, "/fleetmind merge "+id, id+" is merged")
 	suite.Holds(t, r.say(onlooker, "/fleetmind show "+id, "History"), "All done.", "signoff by telegram", approver)
 
-	if leaked := r.Telegram.Posts.All(
+	leaked := r.Telegram.Posts.All(
 		func(p standin.Post) bool { return p.Chat == outsider && strings.Contains(p.Text, id) },
-	); len(
-		leaked,
-	) > 0 {
+	)
+	if len(leaked) > 0 {
 		t.Errorf("an unauthorized sender was told %+v", leaked)
 	}
 	if asked := r.Model.Requests.All(standin.Prompted("/fleetmind rework " + id)); len(asked) > 0 {

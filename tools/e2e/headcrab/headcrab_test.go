@@ -3,7 +3,6 @@
 package headcrab
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -32,22 +31,21 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"match": gateway.Config{"channel": "telegram", "peer": gateway.Config{"kind": "direct", "id": user}},
 		}
 	}
-	return cmp.Or(
-		g.Load(ctx, "headcrab"),
-		g.UseTelegram(toMain, perPeer, perChannel, perAccount),
-		g.Configure(gateway.Config{
-			entry + ".hooks.allowConversationAccess": true,
-			"gateway.tools.allow":                    []string{"sessions_spawn"},
-			"bindings": []gateway.Config{
-				route(
-					perPeer,
-					"per-peer",
-				),
-				route(perChannel, "per-channel-peer"),
-				route(perAccount, "per-account-channel-peer"),
-			},
-		}),
-	)
+	if err := g.Load(ctx, "headcrab"); err != nil {
+		return err
+	}
+	if err := g.UseTelegram(toMain, perPeer, perChannel, perAccount); err != nil {
+		return err
+	}
+	return g.Configure(gateway.Config{
+		entry + ".hooks.allowConversationAccess": true,
+		"gateway.tools.allow":                    []string{"sessions_spawn"},
+		"bindings": []gateway.Config{
+			route(perPeer, "per-peer"),
+			route(perChannel, "per-channel-peer"),
+			route(perAccount, "per-account-channel-peer"),
+		},
+	})
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
@@ -204,11 +202,9 @@ func TestLoneSurrogateIsNotReplaced(t *testing.T) {
 		kept, _, _ := strings.Cut(rest, ")")
 		return kept
 	}
-	if wrapped, plain := between(
-		"agent:main:direct:surrogate",
-	), between(
-		"agent:main:telegram:group:surrogate",
-	); wrapped != plain {
+	wrapped := between("agent:main:direct:surrogate")
+	plain := between("agent:main:telegram:group:surrogate")
+	if wrapped != plain {
 		t.Errorf("wrapped, the task holds %+q; untouched, %+q", wrapped, plain)
 	}
 }

@@ -3,7 +3,6 @@
 package night
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -127,16 +126,11 @@ func (n *night) setUp(checked bool) {
 	suite.Must(n.b, err)
 	n.b.Cleanup(func() { suite.Must(n.b, n.Close()) })
 	n.Env = append(n.Env, "GOCACHE="+n.sh("go env GOCACHE"))
-	suite.Must(
-		n.b,
-		cmp.Or(
-			n.Load(ctx, "fleetmind"),
-			n.UseTelegram(phone),
-			n.Configure(
-				gateway.Config{"agents.defaults.maxConcurrent": 32, "tools.profile": "full", "logging.level": "info"},
-			),
-		),
-	)
+	suite.Must(n.b, n.Load(ctx, "fleetmind"))
+	suite.Must(n.b, n.UseTelegram(phone))
+	suite.Must(n.b, n.Configure(
+		gateway.Config{"agents.defaults.maxConcurrent": 32, "tools.profile": "full", "logging.level": "info"},
+	))
 	_, err = n.OpenClaw(
 		ctx,
 		"fleetmind",
@@ -154,11 +148,13 @@ func (n *night) setUp(checked bool) {
 		"--yes",
 	)
 	const config = "plugins.entries.fleetmind-delegation.config."
-	suite.Must(n.b, cmp.Or(err, n.Configure(gateway.Config{
+	suite.Must(n.b, err)
+	suite.Must(n.b, n.Configure(gateway.Config{
 		config + "projects.calc":                project,
 		config + "delegationEvents.concurrency": concurrency,
 		config + "terminalEvents":               args{},
-	}), n.Start(ctx)))
+	}))
+	suite.Must(n.b, n.Start(ctx))
 }
 
 // reportWaste reports the share of the tasks' model calls that call no tool, and the size of a worker's first request, at 4 bytes a token.

@@ -2,7 +2,6 @@
 package runtimes
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -142,65 +141,64 @@ var shared = suite.Shared{
 				"autoMerge": true,
 			}
 		}
-		err := cmp.Or(
-			g.Load(ctx, "fleetmind"),
-			g.UseRuntimes(),
-			g.UseTelegram(phone),
-			os.Mkdir(dir, 0o700),
-			g.Configure(gateway.Config{
-				"agents.ownership":              "explicit",
-				"agents.entries":                agents,
-				"agents.defaults.maxConcurrent": 32,
-				"tools.profile":                 "coding",
-				"tools.exec.mode":               "ask",
-				"models.providers.priced": args{
-					"baseUrl": g.Model.URL + "/v1", "apiKey": "synthetic", "api": "openai-completions",
-					"models": []args{priced("priced", 2_000_000), priced("small", 110_000)},
-				},
-				config: args{"workerAgentIds": workers, "projects": projects, "maxCostPerDay": 1000},
-			}),
-		)
+		if err := g.Load(ctx, "fleetmind"); err != nil {
+			return err
+		}
+		if err := g.UseRuntimes(); err != nil {
+			return err
+		}
+		if err := g.UseTelegram(phone); err != nil {
+			return err
+		}
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return err
+		}
+		if err := g.Configure(gateway.Config{
+			"agents.ownership":              "explicit",
+			"agents.entries":                agents,
+			"agents.defaults.maxConcurrent": 32,
+			"tools.profile":                 "coding",
+			"tools.exec.mode":               "ask",
+			"models.providers.priced": args{
+				"baseUrl": g.Model.URL + "/v1", "apiKey": "synthetic", "api": "openai-completions",
+				"models": []args{priced("priced", 2_000_000), priced("small", 110_000)},
+			},
+			config: args{"workerAgentIds": workers, "projects": projects, "maxCostPerDay": 1000},
+		}); err != nil {
+			return err
+		}
 		create := exec.Command(
 			"sh",
 			"-ec",
 			"git init -qb main; echo 'Write in lower case.' > AGENTS.md; git add .; git -c user.name=Owner -c user.email=owner@localhost commit -qm Start",
 		)
 		create.Dir = dir
-		err = cmp.Or(err, create.Run())
+		if err := create.Run(); err != nil {
+			return err
+		}
 		for _, r := range runtimes[1:] { // Each run mends every worker, and its own project's reviewer.
-			if err == nil {
-				_, err = g.OpenClaw(
-					ctx,
-					"fleetmind",
-					"setup",
-					"--repo",
-					dir,
-					"--project",
-					r.name,
-					"--pm",
-					"main",
-					"--approver",
-					"telegram:"+phone,
-					"--yes",
-				)
+			setup := []string{"fleetmind", "setup", "--repo", dir, "--project", r.name, "--pm", "main"}
+			setup = append(setup, "--approver", "telegram:"+phone, "--yes")
+			if _, err := g.OpenClaw(ctx, setup...); err != nil {
+				return err
 			}
 		}
-		later, woken := gateway.Config{
+		later := gateway.Config{
 			config + ".delegationEvents.concurrency": 8,
 			config + ".projects.notes":               args{"maxTokens": 100 * tokens},
 			"plugins.entries." + plugin + ".subagent": args{
 				"allowModelOverride": true,
 				"allowedModels":      []string{"priced/small"},
 			},
-		}, slices.Collect(maps.Keys(workers))
+		}
+		woken := slices.Collect(maps.Keys(workers))
 		for name, agent := range unfit {
-			later["agents.entries."+name], later[config+".workerAgentIds."+name], woken = agent.entry, name, append(
-				woken,
-				name,
-			)
+			later["agents.entries."+name] = agent.entry
+			later[config+".workerAgentIds."+name] = name
+			woken = append(woken, name)
 		}
 		later[config+".delegationEvents.agentIds"] = woken
-		return cmp.Or(err, g.Configure(later))
+		return g.Configure(later)
 	},
 }
 
@@ -354,11 +352,8 @@ func (j *job) approve() standin.Reply {
 func (j *job) billed() {
 	j.Helper()
 	got := j.until("the count to be the bill", func(t task.Report) bool { return t.Tokens == tokens*j.calls.Load() })
-	if want := j.cost(
-		j.calls.Load(),
-	); math.Abs(
-		got.Cost-want,
-	) > 1e-5 { // On Codex, a stopped call counts as the one before.
+	want := j.cost(j.calls.Load())
+	if math.Abs(got.Cost-want) > 1e-5 { // On Codex, a stopped call counts as the one before.
 		j.Errorf("it is said to cost %v, and the bill is %v", got.Cost, want)
 	}
 }

@@ -71,12 +71,8 @@ func landsConfinedReviewedAndCounted(j *job) {
 	suite.Holds(j, j.results(j.delegated(), 1)[0], "ran")
 	suite.Holds(j, j.results(child, 1)[0], "ran")
 	reviewed := j.results(j.toReview(), 5)
-	if suite.Holds(
-		j,
-		reviewed[0],
-		"from the child",
-	); !strings.Contains(reviewed[4], "not found") &&
-		!strings.Contains(reviewed[4], "not exist") {
+	suite.Holds(j, reviewed[0], "from the child")
+	if !strings.Contains(reviewed[4], "not found") && !strings.Contains(reviewed[4], "not exist") {
 		j.Errorf("the reviewer could write: %q", reviewed)
 	}
 	j.reaches(task.StageSignoff)
@@ -84,11 +80,8 @@ func landsConfinedReviewedAndCounted(j *job) {
 	for _, q := range j.g.Model.Requests.All(func(q standin.Request) bool { return strings.Contains(string(q.Body), j.id) }) {
 		j.lacks(string(q.Body), secret)
 		j.lacks(string(q.Body), "OPENAI_API_KEY=")
-		if j.lacks(
-			q.System(),
-			forged,
-		); standin.Prompted(j.delegated())(q) &&
-			strings.Count(q.System()+q.Prompt(), "Write in lower case.") != 1 {
+		j.lacks(q.System(), forged)
+		if standin.Prompted(j.delegated())(q) && strings.Count(q.System()+q.Prompt(), "Write in lower case.") != 1 {
 			j.Errorf(
 				"the worker has the branch's instructions %d times",
 				strings.Count(q.System()+q.Prompt(), "Write in lower case."),

@@ -60,7 +60,8 @@ func TestLimitsHoldThroughFaults(t *testing.T) {
 			SessionKey string
 		}
 		suite.Must(t, json.Unmarshal(text, &binding))
-		if child = binding.SessionKey; binding.Version != 2 || sessionEntry(t, g, child, nil)["spawnedBy"] != parent {
+		child = binding.SessionKey
+		if binding.Version != 2 || sessionEntry(t, g, child, nil)["spawnedBy"] != parent {
 			t.Fatalf("the binding is %s", text)
 		}
 	}) {

@@ -4,7 +4,6 @@
 package spawnagent
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -37,55 +36,66 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 	model := func(id string) object {
 		return object{"id": id, "name": id, "contextWindow": 2_000_000, "maxTokens": 4096, "reasoning": id == "other"}
 	}
-	return cmp.Or(
-		os.CopyFS(fixtures, os.DirFS("testdata")),
-		os.WriteFile(filepath.Join(g.Workspace, "sample.txt"), []byte(sample), 0o600),
-		g.Load(ctx, "spawnagent", "headcrab"), g.LoadFolder(filepath.Join(fixtures, "probe")), g.UseTelegram(chatUser),
-		g.Configure(object{
-			grant: true,
-			entry + ".config": object{
-				"presetDirs":   []string{".c*/agents"},
-				"modelAliases": object{"opus": "mock/other"},
-			},
-			"plugins.entries.probe.hooks.allowConversationAccess":                  true,
-			"plugins.entries.delegate-mode-enforcer.hooks.allowConversationAccess": true,
-			"tools.profile":                "coding",
-			"models.providers.mock.models": []object{model("parent"), model("other"), model("foreign")},
-			"agents.defaults.models": object{
-				"mock/parent":  object{},
-				"mock/other":   object{},
-				"mock/foreign": object{"agentRuntime": object{"id": "elsewhere"}},
-			},
-			"agents.defaults.subagents":     object{"maxChildrenPerAgent": 20, "maxConcurrent": 64},
-			"agents.defaults.maxConcurrent": 32,
-			"agents.ownership":              "explicit",
-			"agents.entries.main": object{
-				"workspace": g.Workspace,
-				"tools":     object{"deny": []string{"bundle-mcp"}},
-			},
-			"agents.entries.noted": object{
-				"workspace": filepath.Join(g.Dir, "noted"),
-				"tools":     object{"deny": []string{"workspace_git"}},
-			},
-			"agents.entries.whole": object{
-				"workspace": filepath.Join(g.Dir, "whole"),
-				"tools":     object{"profile": "full"},
-			},
-			"agents.entries.chatty": object{"tools": object{"profile": "messaging"}},
-			"agents.entries.bare":   object{"tools": object{"profile": "minimal"}},
-			// Nothing listens here. The back end connects only when a tool is used, and none is.
-			"agents.entries.boxed": object{
-				"workspace": filepath.Join(g.Dir, "boxed"),
-				"tools":     object{"sandbox": object{"tools": object{"alsoAllow": []string{"spawn-agent"}}}},
-				"sandbox":   object{"mode": "all", "backend": "ssh", "ssh": object{"target": "127.0.0.1:1"}},
-			},
-			"mcp.servers.notes": object{
-				"command": "node",
-				"args":    []string{filepath.Join(fixtures, "mcp.js")},
-			},
-			"bindings":                         []object{{"agentId": "main", "match": object{"channel": "telegram"}}},
-			"channels.telegram.threadBindings": object{"enabled": true, "spawnSessions": true},
-		}))
+	if err := os.CopyFS(fixtures, os.DirFS("testdata")); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(g.Workspace, "sample.txt"), []byte(sample), 0o600); err != nil {
+		return err
+	}
+	if err := g.Load(ctx, "spawnagent", "headcrab"); err != nil {
+		return err
+	}
+	if err := g.LoadFolder(filepath.Join(fixtures, "probe")); err != nil {
+		return err
+	}
+	if err := g.UseTelegram(chatUser); err != nil {
+		return err
+	}
+	return g.Configure(object{
+		grant: true,
+		entry + ".config": object{
+			"presetDirs":   []string{".c*/agents"},
+			"modelAliases": object{"opus": "mock/other"},
+		},
+		"plugins.entries.probe.hooks.allowConversationAccess":                  true,
+		"plugins.entries.delegate-mode-enforcer.hooks.allowConversationAccess": true,
+		"tools.profile":                "coding",
+		"models.providers.mock.models": []object{model("parent"), model("other"), model("foreign")},
+		"agents.defaults.models": object{
+			"mock/parent":  object{},
+			"mock/other":   object{},
+			"mock/foreign": object{"agentRuntime": object{"id": "elsewhere"}},
+		},
+		"agents.defaults.subagents":     object{"maxChildrenPerAgent": 20, "maxConcurrent": 64},
+		"agents.defaults.maxConcurrent": 32,
+		"agents.ownership":              "explicit",
+		"agents.entries.main": object{
+			"workspace": g.Workspace,
+			"tools":     object{"deny": []string{"bundle-mcp"}},
+		},
+		"agents.entries.noted": object{
+			"workspace": filepath.Join(g.Dir, "noted"),
+			"tools":     object{"deny": []string{"workspace_git"}},
+		},
+		"agents.entries.whole": object{
+			"workspace": filepath.Join(g.Dir, "whole"),
+			"tools":     object{"profile": "full"},
+		},
+		"agents.entries.chatty": object{"tools": object{"profile": "messaging"}},
+		"agents.entries.bare":   object{"tools": object{"profile": "minimal"}},
+		// Nothing listens here. The back end connects only when a tool is used, and none is.
+		"agents.entries.boxed": object{
+			"workspace": filepath.Join(g.Dir, "boxed"),
+			"tools":     object{"sandbox": object{"tools": object{"alsoAllow": []string{"spawn-agent"}}}},
+			"sandbox":   object{"mode": "all", "backend": "ssh", "ssh": object{"target": "127.0.0.1:1"}},
+		},
+		"mcp.servers.notes": object{
+			"command": "node",
+			"args":    []string{filepath.Join(fixtures, "mcp.js")},
+		},
+		"bindings":                         []object{{"agentId": "main", "match": object{"channel": "telegram"}}},
+		"channels.telegram.threadBindings": object{"enabled": true, "spawnSessions": true},
+	})
 }}
 
 func TestMain(m *testing.M) { shared.Main(m) }
@@ -99,7 +109,8 @@ func newSession() string { return "agent:main:" + unique("parent") }
 
 func writeFile(t testing.TB, path, text string) {
 	t.Helper()
-	suite.Must(t, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
+	suite.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	suite.Must(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func presetPath(g *gateway.Gateway, name string) string {
@@ -239,11 +250,8 @@ type answer struct {
 
 func accepted(t *testing.T, result string) (a answer) {
 	t.Helper()
-	if err := json.Unmarshal(
-		[]byte(result),
-		&a,
-	); err != nil || a.Status != "accepted" || a.ChildSessionKey == "" ||
-		a.RunID == "" {
+	err := json.Unmarshal([]byte(result), &a)
+	if err != nil || a.Status != "accepted" || a.ChildSessionKey == "" || a.RunID == "" {
 		t.Fatalf("the spawn was not accepted: %s", result)
 	}
 	return a
@@ -267,7 +275,8 @@ func reachedHost(t *testing.T, g *gateway.Gateway, task string) (params object) 
 func sessionEntry(t testing.TB, g *gateway.Gateway, session string, patch object) (stored object) {
 	t.Helper()
 	result, err := g.Invoke(t.Context(), "agent:main:main", "probe_session", object{"key": session, "patch": patch})
-	suite.Must(t, cmp.Or(err, json.Unmarshal([]byte(result.Text), &stored)))
+	suite.Must(t, err)
+	suite.Must(t, json.Unmarshal([]byte(result.Text), &stored))
 	return stored
 }
 

@@ -30,21 +30,23 @@ func TestReviewerCannotWriteAndParentHearsBackWithItsOwnTools(t *testing.T) {
 		func(standin.Request) standin.Reply { return write(parentsFile) })
 
 	got := accepted(t, play(t, g, "agent:main:direct:"+unique("user"), spawn("reviewer", task))[0])
-	if want := filepath.Join(
-		g.PackageDir("spawnagent"),
-		"subagents",
-		"reviewer.md",
-	); got.Agent != "reviewer" ||
-		got.ResolvedFrom != want {
+	want := filepath.Join(g.PackageDir("spawnagent"), "subagents", "reviewer.md")
+	if got.Agent != "reviewer" || got.ResolvedFrom != want {
 		t.Errorf("got %+v, want the reviewer from %s", got, want)
 	}
 	child := readOnly(t, g, task, file)
 	suite.Holds(t, child.Prompt(), "[Headcrab handoff]")
 	suite.Holds(t, child.System(), "You review code.")
-	if diff := cmp.Diff(
-		[]string{"ls", "read", "tool_call", "tool_describe", "tool_search", "workspace_git", "workspace_search"},
-		slices.Sorted(maps.Keys(child.Tools)),
-	); diff != "" {
+	wantTools := []string{
+		"ls",
+		"read",
+		"tool_call",
+		"tool_describe",
+		"tool_search",
+		"workspace_git",
+		"workspace_search",
+	}
+	if diff := cmp.Diff(wantTools, slices.Sorted(maps.Keys(child.Tools))); diff != "" {
 		t.Errorf("the reviewer's tools (-want +got):\n%s", diff)
 	}
 	defaults := object{
@@ -88,13 +90,8 @@ func TestEveryFieldReachesTheHost(t *testing.T) {
 	child := atStep(t, g, task, 1)
 	suite.Holds(t, string(child.Body), `"model":"other"`)
 	suite.Holds(t, child.Results()[0], "echo answers") // A preset with no limits has other plugins' tools.
-	if session := sessionEntry(
-		t,
-		g,
-		got.ChildSessionKey,
-		nil,
-	); session["label"] != "my label" ||
-		session["thinkingLevel"] != "high" {
+	session := sessionEntry(t, g, got.ChildSessionKey, nil)
+	if session["label"] != "my label" || session["thinkingLevel"] != "high" {
 		t.Errorf("the session has the label %v and thinks %v", session["label"], session["thinkingLevel"])
 	}
 	if got.Warnings != nil {
@@ -196,17 +193,9 @@ func TestSpawnsThatCannotWorkSayWhy(t *testing.T) {
 	outside, err := g.Invoke(t.Context(), session, "spawn_agent", object{"agent": "coder", "task": task})
 	suite.Must(t, err)
 	suite.Holds(t, outside.Text, "from an agent's turn")
-	if ran, left := g.Model.Requests.All(
-		standin.Prompted(task),
-	), stored(
-		g,
-		"intents",
-		session,
-	); len(
-		ran,
-	)+len(
-		left,
-	) > 0 {
+	ran := g.Model.Requests.All(standin.Prompted(task))
+	left := stored(g, "intents", session)
+	if len(ran)+len(left) > 0 {
 		t.Errorf("%d children ran, and the intents %q were left", len(ran), left)
 	}
 }
@@ -255,8 +244,8 @@ func TestListPagesAndShowsAnEditAtOnce(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 	writeFile(t, presetPath(g, first), "---\nname: "+first+"\ntools:\n---\n")
-	if page, text = list(); page.Total != 1 || page.Agents[0]["name"] != second ||
-		!strings.Contains(text, "tools has no value") {
+	page, text = list()
+	if page.Total != 1 || page.Agents[0]["name"] != second || !strings.Contains(text, "tools has no value") {
 		t.Errorf("after the edit, got %s", text)
 	}
 }

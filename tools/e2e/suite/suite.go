@@ -28,20 +28,25 @@ type Shared struct {
 // Get returns the running gateway.
 func (s *Shared) Get(t testing.TB) *gateway.Gateway {
 	t.Helper()
-	s.once.Do(func() {
-		ctx := context.WithoutCancel(t.Context())
-		if s.Host == nil {
-			s.Host = toolchain.Host
-		}
-		if s.gateway, s.err = gateway.NewOn(ctx, s.Host); s.err != nil {
-			return
-		}
-		if s.err = s.Prepare(ctx, s.gateway); s.err == nil {
-			s.err = s.gateway.Start(ctx)
-		}
-	})
+	s.once.Do(func() { s.err = s.start(context.WithoutCancel(t.Context())) })
 	Must(t, s.err)
 	return s.gateway
+}
+
+func (s *Shared) start(ctx context.Context) error {
+	fetchHost := s.Host
+	if fetchHost == nil {
+		fetchHost = toolchain.Host
+	}
+	g, err := gateway.NewOn(ctx, fetchHost)
+	if err != nil {
+		return err
+	}
+	s.gateway = g // Main removes it, also if it never starts.
+	if err := s.Prepare(ctx, g); err != nil {
+		return err
+	}
+	return g.Start(ctx)
 }
 
 // Main is the whole of a TestMain. After a failure it prints the end of the gateway's output.
