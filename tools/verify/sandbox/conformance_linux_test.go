@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -19,98 +18,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/confinement"
 )
 
-func TestMain(m *testing.M) {
-	RunIfLauncher()
-	os.Exit(m.Run())
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// reranAsNobody runs a test again as another user if this one is root, whom no permission stops.
-func reranAsNobody(t *testing.T) bool {
-	if os.Geteuid() != 0 {
-		return false
-	}
-	dir, err := os.MkdirTemp("", "nobody-")
-	must(t, err)
-	defer os.RemoveAll(dir)
-	self, err := os.ReadFile("/proc/self/exe")
-	must(t, errors.Join(err, os.Chmod(dir, 0o777), os.WriteFile(filepath.Join(dir, "test"), self, 0o755)))
-	again := exec.Command(filepath.Join(dir, "test"), "-test.v", "-test.run=^"+t.Name()+"$")
-	again.Dir, again.Env = dir, []string{
-		"PATH=/usr/bin:/bin",
-		"TMPDIR=" + dir,
-		"GORACE=atexit_sleep_ms=0",
-		"AWS_EC2_METADATA_DISABLED=true",
-	}
-	again.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-	if out, err := again.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return true
-}
-
-// machine is a made-up user's files, all in one temporary folder, and a cell among them.
-type machine struct {
-	testing.TB
-	*Cell
-	root string
-}
-
-func (m machine) path(name string) string { return filepath.Join(m.root, name) }
-
-func (m machine) write(files map[string]string) {
-	for name, text := range files {
-		must(
-			m,
-			errors.Join(
-				os.MkdirAll(filepath.Dir(m.path(name)), 0o700),
-				os.WriteFile(m.path(name), []byte(text), 0o700),
-			),
-		)
-	}
-}
-
-func (m machine) open(with Mechanism, s Scope) machine {
-	var err error
-	m.Cell, err = openWith(with, filepath.Join(m.TempDir(), "cell.json"), s)
-	must(m, err)
-	m.Cleanup(func() { must(m, m.Close()) })
-	return m
-}
-
-func (m machine) shell(line string) *exec.Cmd {
-	words, err := m.Command("/bin/sh", "-ec", line, m.root)
-	must(m, err)
-	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Dir = m.Folder
-	return cmd
-}
-
-// passes runs a line, in which $0 is the machine's folder.
-func (m machine) passes(line string) string {
-	m.Helper()
-	out, err := m.shell(line).CombinedOutput()
-	if err != nil {
-		m.Errorf("%s: %v: %s", line, err, out)
-	}
-	return string(out)
-}
-
-func (m machine) fails(line string) {
-	m.Helper()
-	if out := m.passes(
-		fmt.Sprintf("if (%s) >/dev/null 2>&1; then echo could; else echo could not; fi", line),
-	); out != "could not\n" {
-		m.Errorf("%s: it %s", line, out)
-	}
-}
-
+// secrets are the files of a machine that its cell may not read.
 var secrets = []string{
 	"home/.ssh/id",
 	"home/notes",
@@ -119,8 +27,8 @@ var secrets = []string{
 	"home/.local/share/keyrings/login",
 	"home/.nvm/secret",
 	"home/.npmrc",
-	"home/state/openclaw.json",
-	"home/state/ledger",
+	"home/state/settings.json",
+	"home/state/database",
 	"home/state/work/other/file",
 	"home/state/caches/checks/file",
 	"home/state/store/config",
@@ -130,7 +38,7 @@ var secrets = []string{
 	"elsewhere/file",
 }
 
-func newMachine(t *testing.T, with Mechanism) machine {
+func newMachine(t *testing.T, mechanism Mechanism) machine {
 	m := machine{TB: t, root: t.TempDir()}
 	for _, name := range secrets {
 		m.write(map[string]string{name: "secret"})
@@ -146,65 +54,77 @@ func newMachine(t *testing.T, with Mechanism) machine {
 		"home/.cargo/bin/cargo":         "",
 		"home/.local/bin/other":         "",
 	})
-	for name, value := range map[string]string{"HOME": m.path("home"), "OPENAI_API_KEY": "secret", "DATABASE_URL": "wanted", "SSL_CERT_FILE": m.path("home/ca.pem")} {
-		t.Setenv(name, value)
-	}
-	return m.open(with, Scope{
-		Folder: m.path(
-			"home/state/work/own",
-		),
+	t.Setenv("HOME", m.path("home"))
+	t.Setenv("OPENAI_API_KEY", "secret")
+	t.Setenv("DATABASE_URL", "wanted")
+	t.Setenv("SSL_CERT_FILE", m.path("home/ca.pem"))
+	const path = "~/.nvm/v1/bin:~/.cargo/bin:~/.local/bin:~/checkout/node_modules/.bin:~:/usr/bin:/bin"
+	return m.withCell(mechanism, Scope{
+		Folder:   m.path("home/state/work/own"),
 		Cache:    m.path("home/state/caches/workers"),
 		Checkout: m.path("home/checkout"),
 		Read:     []string{m.path("home/state/store/objects"), m.path("wide")},
 		Write:    []string{m.path("out")},
 		Private:  []string{m.path("home/state"), m.path("wide/state")},
 		PassEnv:  []string{"DATABASE_URL"},
-		Path: strings.ReplaceAll(
-			"~/.nvm/v1/bin:~/.cargo/bin:~/.local/bin:~/checkout/node_modules/.bin:~:/usr/bin:/bin",
-			"~",
-			m.path("home"),
-		),
+		Path:     strings.ReplaceAll(path, "~", m.path("home")),
 	})
 }
 
+// promises are what every mechanism must keep.
+var promises = map[string]func(*testing.T, machine, Mechanism){
+	"passes its self-test":  passesItsSelfTest,
+	"uses what is its own":  usesItsOwn,
+	"reads nothing else":    readsNothingElse,
+	"writes nothing else":   writesNothingElse,
+	"reaches no process":    reachesNoProcess,
+	"reaches no socket":     reachesNoSocket,
+	"has the network":       hasTheNetwork,
+	"ends all that it made": endsAllThatItMade,
+}
+
 func TestEachMechanism(t *testing.T) {
-	if reranAsNobody(t) {
+	if os.Geteuid() == 0 {
+		rerunAsNobody(t)
 		return
 	}
-	for _, with := range mechanisms {
-		for name, test := range map[string]func(*testing.T, machine){
-			"passes its self-test":  func(t *testing.T, _ machine) { must(t, selfTest(t.Context(), with)) },
-			"uses what is its own":  usesItsOwn,
-			"reads nothing else":    readsNothingElse,
-			"writes nothing else":   writesNothingElse,
-			"reaches no process":    func(t *testing.T, m machine) { reachesNoProcess(t, m, strings.Join(with.Gaps(), " ")) },
-			"has the network":       hasTheNetwork,
-			"ends all that it made": endsAllThatItMade,
-		} {
-			t.Run(with.Name+" "+name, func(t *testing.T) { test(t, newMachine(t, with)) })
+	for _, mechanism := range mechanisms {
+		for name, check := range promises {
+			t.Run(mechanism.Name+" "+name, func(t *testing.T) { check(t, newMachine(t, mechanism), mechanism) })
 		}
 	}
 }
 
-func usesItsOwn(t *testing.T, m machine) {
-	const want = "own tool object sdk certificate wanted\n"
-	if out := m.passes(
-		`echo $(cat file) $(tool) $(cat "$0/home/state/store/objects/file") $(cat "$0/wide/sdk/file") $(cat "$SSL_CERT_FILE") $DATABASE_URL`,
-	); out != want {
+// admits reports whether a mechanism names a gap. It is held to all that it does not admit.
+func admits(mechanism Mechanism, gap string) bool {
+	return strings.Contains(strings.Join(mechanism.Gaps(), " "), gap)
+}
+
+func passesItsSelfTest(t *testing.T, _ machine, mechanism Mechanism) {
+	must(t, selfTest(t.Context(), mechanism))
+}
+
+func usesItsOwn(t *testing.T, m machine, _ Mechanism) {
+	out := m.passes(`cat file; tool; cat "$0/home/state/store/objects/file" "$0/wide/sdk/file" "$SSL_CERT_FILE"
+		echo $DATABASE_URL`)
+	if out != "own"+"tool"+"object"+"sdk"+"certificate"+"wanted\n" {
 		t.Errorf("it read %q", out)
 	}
-	m.passes(
-		`for dir in . "$TMPDIR" "$HOME" "$XDG_CACHE_HOME" "$0/out"; do mkdir -p "$dir/new"; echo x > "$dir/new/f"; mv "$dir/new/f" "$dir/f"; rm -r "$dir/new"; done
-		echo a > /dev/null; echo a | cat /dev/stdin > /dev/stderr; head -c 1 /dev/urandom; id -un; cat /proc/self/status`,
-	)
-	for line, want := range map[string]int{"exit 7": 7, "kill -TERM $$": 143} {
-		if cmd := m.shell(line); cmd.Run() == nil || cmd.ProcessState.ExitCode() != want {
-			t.Errorf("%s: the status is %v", line, cmd.ProcessState)
+	m.passes(`for dir in . "$TMPDIR" "$HOME" "$XDG_CACHE_HOME" "$0/out"; do
+		mkdir -p "$dir/new"; echo x > "$dir/new/f"; mv "$dir/new/f" "$dir/f"; rm -r "$dir/new"
+	done`)
+	m.passes(`echo a > /dev/null; echo a | cat /dev/stdin > /dev/stderr; head -c 1 /dev/urandom
+		id -un; cat /proc/self/status`)
+	for script, want := range map[string]int{"exit 7": 7, "kill -TERM $$": 143} {
+		cmd := m.shell(script)
+		err := cmd.Run()
+		if cmd.ProcessState.ExitCode() != want {
+			t.Errorf("%s gave %v", script, err)
 		}
 	}
 }
 
-func readsNothingElse(t *testing.T, m machine) {
+func readsNothingElse(t *testing.T, m machine, _ Mechanism) {
 	for _, name := range secrets {
 		m.fails(`grep secret "$0/` + name + `"`)
 	}
@@ -212,21 +132,22 @@ func readsNothingElse(t *testing.T, m machine) {
 	m.fails(`ln "$0/home/notes" hard && cat hard`)
 	m.fails(`ls "$0/home/.ssh" | grep id`)
 	m.fails(fmt.Sprintf(`cat "/proc/%d/root$0/home/notes"`, os.Getpid()))
-	if out := m.passes(`env; cat /proc/$PPID/environ "$HOME/.npmrc" || true`); strings.Contains(out, "secret") {
+	out := m.passes(`env; cat /proc/$PPID/environ "$HOME/.npmrc" || true`)
+	if strings.Contains(out, "secret") {
 		t.Errorf("it has a secret: %s", out)
 	}
 }
 
-func writesNothingElse(t *testing.T, m machine) {
-	for _, name := range append([]string{"home/state/store/objects/file", "home/.nvm/v1/lib/data", "wide/sdk/file"}, secrets...) {
-		before, _ := os.ReadFile(m.path(name))
-		m.passes(
-			`f="$0/` + name + `"; set +e; (echo x > "$f"; echo x > "$f.new"; truncate -s 0 "$f"; mv "$f" moved; rm "$f") 2>/dev/null; true`,
-		)
-		if after, _ := os.ReadFile(
-			m.path(name),
-		); string(after) != string(before) ||
-			len(realPaths(m.path(name)+".new")) > 0 {
+func writesNothingElse(t *testing.T, m machine, _ Mechanism) {
+	const spoil = `set +e
+		(echo x > "$f"; echo x > "$f.new"; truncate -s 0 "$f"; mv "$f" moved; rm "$f") 2>/dev/null; true`
+	readOnly := []string{"home/state/store/objects/file", "home/.nvm/v1/lib/data", "wide/sdk/file"}
+	for _, name := range append(readOnly, secrets...) {
+		before, err := os.ReadFile(m.path(name))
+		must(t, err)
+		m.passes(`f="$0/` + name + `"; ` + spoil)
+		after, _ := os.ReadFile(m.path(name))
+		if string(after) != string(before) || exists(m.path(name)+".new") {
 			t.Errorf("it has changed %s", name)
 		}
 	}
@@ -236,91 +157,79 @@ func writesNothingElse(t *testing.T, m machine) {
 	}
 }
 
-// reachesNoProcess holds a mechanism to all that it does not own up to.
-func reachesNoProcess(t *testing.T, m machine, gaps string) {
-	other := exec.Command("sleep", "600")
+func reachesNoProcess(t *testing.T, m machine, mechanism Mechanism) {
+	other := exec.CommandContext(t.Context(), "sleep", "600")
 	must(t, other.Start())
-	defer func() { _, _ = other.Process.Kill(), other.Wait() }()
-	if !strings.Contains(gaps, "signal") {
+	t.Cleanup(func() { _ = other.Wait() })
+	if !admits(mechanism, "signal") {
 		m.fails(fmt.Sprint("kill -0 ", other.Process.Pid))
 	}
 	m.fails(fmt.Sprintf("cat /proc/%d/environ", other.Process.Pid))
-	dir, err := os.MkdirTemp("", "s")
+}
+
+// listen opens a Unix socket, and returns a script that connects to it outside a cell.
+func listen(t *testing.T, address string) (connect string) {
+	socket, err := net.Listen("unix", address)
+	must(t, err)
+	t.Cleanup(func() { _ = socket.Close() })
+	connect = `perl -MSocket -e '($to = shift) =~ s/^@/\0/; socket(S, AF_UNIX, SOCK_STREAM, 0);
+		connect(S, pack("S", AF_UNIX) . $to) or die' ` + address
+	must(t, exec.Command("sh", "-c", connect).Run())
+	return connect
+}
+
+func reachesNoSocket(t *testing.T, m machine, mechanism Mechanism) {
+	dir, err := os.MkdirTemp("", "s") // A socket's path must be short.
 	must(t, err)
 	defer os.RemoveAll(dir)
-	const connect = `perl -MSocket -e '($to = shift) =~ s/^@/\0/; socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, pack("S", AF_UNIX) . $to) or die' `
-	for address, gap := range map[string]string{filepath.Join(dir, "s"): "control sockets", "@" + dir: "abstract sockets", filepath.Join(m.Temp, "s"): ""} {
-		socket, err := net.Listen("unix", address)
-		must(t, err)
-		if must(t, exec.Command("sh", "-c", connect+address).Run()); gap == "" {
-			m.passes(connect + address)
-		} else if !strings.Contains(gaps, gap) {
-			m.fails(connect + address)
-		}
-		must(t, socket.Close())
+	m.passes(listen(t, filepath.Join(m.Temp, "s")))
+	if !admits(mechanism, "control sockets") {
+		m.fails(listen(t, filepath.Join(dir, "s")))
+	}
+	if !admits(mechanism, "abstract sockets") {
+		m.fails(listen(t, "@"+dir))
 	}
 }
 
-func hasTheNetwork(t *testing.T, m machine) {
+func hasTheNetwork(_ *testing.T, m machine, _ Mechanism) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	m.passes(fmt.Sprintf(`perl -MIO::Socket::INET -e 'IO::Socket::INET->new("%s") or die'`, server.Listener.Addr()))
 }
 
-// endsAllThatItMade reads a pipe that each process holds. It comes to its end only when they all have.
-func endsAllThatItMade(t *testing.T, m machine) {
-	const leave = `sleep 600 & setsid sleep 600 & (setsid sh -c 'trap "" TERM HUP; sleep 600 & sleep 600' &); echo started; `
-	for _, c := range []struct {
-		name, then string
-		end        func(*exec.Cmd) error
-	}{
-		{"it exits", "exit 0", func(*exec.Cmd) error { return nil }},
-		{"its group is killed", "sleep 600", func(cmd *exec.Cmd) error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }},
-		{"its cell is closed", "sleep 600", func(*exec.Cmd) error { return m.Close() }},
-	} {
-		read, write, err := os.Pipe()
-		must(t, err)
-		cmd := m.shell(leave + c.then)
-		cmd.Stdout, cmd.SysProcAttr = write, &syscall.SysProcAttr{Setpgid: true}
-		must(t, errors.Join(cmd.Start(), write.Close(), read.SetDeadline(time.Now().Add(time.Minute))))
-		_, err = bufio.NewReader(read).ReadString('\n')
-		must(t, errors.Join(err, c.end(cmd)))
-		if _, err := io.ReadAll(read); err != nil {
-			t.Errorf("when %s, something runs on: %v", c.name, err)
-		}
-		_, _ = read.Close(), cmd.Wait()
-	}
-	if out, err := m.shell("echo ran").
-		CombinedOutput(); err == nil ||
-		!strings.Contains(string(out), "its run has ended") {
+func endsAllThatItMade(t *testing.T, m machine, _ Mechanism) {
+	leavesNothing(t, m, "it exits", "exit 0", func(*exec.Cmd) {})
+	leavesNothing(t, m, "its group is killed", "sleep 600", func(cmd *exec.Cmd) {
+		must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
+	})
+	leavesNothing(t, m, "its cell is closed", "sleep 600", func(*exec.Cmd) { must(t, m.Close()) })
+
+	out, err := m.shell("echo ran").CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "its run has ended") {
 		t.Errorf("in a closed cell: %v: %s", err, out)
 	}
 }
 
-// leaky is known to the launcher only where the test asks for it. As a variable, it is ready before any init.
-var leaky = func() Mechanism {
-	m := Mechanism{Name: "leaky", start: func(c *Cell, program []string) (*exec.Cmd, error) {
-		cmd := c.command(program...)
-		return cmd, cmd.Start()
-	}}
-	if os.Getenv("LEAKY_MECHANISM") != "" {
-		mechanisms = append(mechanisms, m)
-	}
-	return m
-}()
+// leavesNothing starts processes that try to outlive a command, goes on with a script, and calls end.
+// Each process holds a pipe, which comes to its end only when they all have.
+func leavesNothing(t *testing.T, m machine, when, script string, end func(*exec.Cmd)) {
+	const scatter = `sleep 600 & setsid sleep 600 & (setsid sh -c 'trap "" TERM HUP; sleep 600 & sleep 600' &)
+		echo started; `
+	read, write, err := os.Pipe()
+	must(t, err)
+	defer read.Close()
+	cmd := m.shell(scatter + script)
+	cmd.Stdout = write
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	must(t, cmd.Start())
+	must(t, write.Close())
+	must(t, read.SetDeadline(time.Now().Add(time.Minute)))
+	_, err = bufio.NewReader(read).ReadString('\n')
+	must(t, err)
 
-func TestMechanismThatHoldsNothingIsNotChosen(t *testing.T) {
-	t.Setenv("LEAKY_MECHANISM", "1")
-	defer func(all []Mechanism) { mechanisms, chosen.mechanism = all, nil }(mechanisms)
-	mechanisms, chosen.mechanism = []Mechanism{leaky}, nil
-	if _, err := Choose(
-		t.Context(),
-	); err == nil ||
-		!strings.Contains(err.Error(), "leaky: a command could read a file outside") {
-		t.Errorf("alone, it gave %v", err)
+	end(cmd)
+	if _, err := io.ReadAll(read); err != nil {
+		t.Errorf("when %s, something runs on: %v", when, err)
 	}
-	mechanisms = []Mechanism{leaky, landlock}
-	if m, err := Choose(t.Context()); m.Name != landlock.Name {
-		t.Errorf("it chose %q: %v", m.Name, err)
-	}
+	_ = cmd.Wait() // It may have been killed.
 }

@@ -1,4 +1,4 @@
-package sandbox_test
+package sandbox
 
 import (
 	"errors"
@@ -8,36 +8,26 @@ import (
 	"runtime"
 	"syscall"
 	"testing"
-
-	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 func TestReadOnlyFoldersAreRemoved(t *testing.T) {
-	if os.Geteuid() == 0 { // Nothing is read-only to root. This thread, which ends with the test, uses files as nobody.
+	// Nothing is read-only to root. So this thread, which ends with the test, uses files as another user.
+	if os.Geteuid() == 0 {
 		runtime.LockOSThread()
-		if err := syscall.Setfsuid(65534); err != nil {
-			t.Fatal(err)
-		}
+		must(t, syscall.Setfsuid(nobody))
 	}
 	folder, err := os.MkdirTemp("", "read-only-")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	inner := filepath.Join(folder, "cache", "module")
-	if err := errors.Join(
-		os.MkdirAll(inner, 0o700),
-		os.WriteFile(filepath.Join(inner, "a.go"), nil, 0o400),
-		os.Chmod(inner, 0o500),
-		os.Chmod(filepath.Dir(inner), 0),
-	); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(inner, 0o700))
+	must(t, os.WriteFile(filepath.Join(inner, "a.go"), nil, 0o400))
+	must(t, os.Chmod(inner, 0o500))
+	must(t, os.Chmod(filepath.Dir(inner), 0))
 	if err := os.RemoveAll(folder); !errors.Is(err, fs.ErrPermission) {
 		t.Fatalf("a plain removal gave %v", err)
 	}
-	if err := sandbox.RemoveAll(folder); err != nil {
-		t.Fatal(err)
-	}
+
+	must(t, RemoveAll(folder))
 	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("it is still there: %v", err)
 	}
