@@ -29,8 +29,10 @@ func IsTest(file string) bool { return testName.MatchString(file) }
 
 // Protected says what kind of file decides how the checks run, as the end of a sentence. It is "" for any other.
 func Protected(file string) string {
-	switch name := strings.ToLower(path.Base(file)); {
+	name := strings.ToLower(path.Base(file))
+	switch {
 	case testData.MatchString(file), name == ".gitkeep", name == ".keep":
+		return ""
 	case lockName.MatchString(name):
 		return "is a lock file"
 	case strings.HasPrefix(file, ".") || strings.Contains(file, "/."):

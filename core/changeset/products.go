@@ -20,7 +20,7 @@ type Products struct{ files, folders, extensions map[string]bool }
 
 // NewProducts takes the files that those commands made, and a test of whether a folder was there before they ran.
 func NewProducts(made []string, existed func(folder string) bool) Products {
-	p := Products{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	p := Products{files: map[string]bool{}, folders: map[string]bool{}, extensions: map[string]bool{}}
 	for _, file := range made {
 		p.files[file] = true
 		if folder := outputFolder.FindString(file); folder != "" && !existed(strings.TrimSuffix(folder, "/")) {
@@ -44,23 +44,4 @@ var digits = regexp.MustCompile(`\d+`)
 // SameButForNumbers reports whether two texts could be one command's output at two times.
 func SameButForNumbers(a, b string) bool {
 	return digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0")
-}
-
-// hostHeadings are the first lines of the files that OpenClaw writes into any
-// folder that an agent runs in, unless agents.defaults.skipBootstrap is set.
-var hostHeadings = map[string]string{
-	"AGENTS.md":    "Your Workspace",
-	"SOUL.md":      "Who You Are",
-	"IDENTITY.md":  "Who Am I?",
-	"USER.md":      "User Model",
-	"BOOTSTRAP.md": "Birth Sequence",
-}
-
-// litter matches the notes of the host's memory flush, and what Python leaves beside any code that it runs.
-var litter = regexp.MustCompile(`^memory/\d{4}-\d\d-\d\d(-[^/]*)?\.md$|(^|/)__pycache__/`)
-
-// IsLitter reports whether a new file is one that appears in a folder whatever the work is. text reads the file.
-func IsLitter(file string, text func() string) bool {
-	heading, starter := hostHeadings[file]
-	return litter.MatchString(file) || starter && strings.HasPrefix(text(), "# "+file+" - "+heading+"\n")
 }

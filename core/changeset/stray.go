@@ -49,18 +49,19 @@ func FindStray(file string, before, after Version) (Stray, bool) {
 	gains := func(pattern *regexp.Regexp) bool {
 		return len(pattern.FindAllStringIndex(after.Text, -1)) > len(pattern.FindAllStringIndex(before.Text, -1))
 	}
-	switch added := !before.Exists; {
+	added := !before.Exists
+	switch {
 	case !after.Exists:
 	case added && packages.MatchString(file):
-		return Stray{packages.FindString(file), "holds installed packages"}, true
+		return Stray{Path: packages.FindString(file), Reason: "holds installed packages"}, true
 	case added && envName.MatchString(name) && !sampleName.MatchString(name):
-		return Stray{file, "is a file of the kind that holds secrets"}, true
+		return Stray{Path: file, Reason: "is a file of the kind that holds secrets"}, true
 	case added && keyName.MatchString(name), gains(privateKey):
-		return Stray{file, "holds a private key"}, true
+		return Stray{Path: file, Reason: "holds a private key"}, true
 	case after.Size > MaxFileSize && before.Size <= MaxFileSize:
-		return Stray{file, fmt.Sprintf("is over %d MiB", MaxFileSize>>20)}, true
+		return Stray{Path: file, Reason: fmt.Sprintf("is over %d MiB", MaxFileSize>>20)}, true
 	case gains(marker):
-		return Stray{file, HasMarkers}, true
+		return Stray{Path: file, Reason: HasMarkers}, true
 	}
 	return Stray{}, false
 }

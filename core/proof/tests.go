@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/text"
@@ -32,7 +31,7 @@ type Names struct {
 // SomeOf returns the Names of some tests.
 func SomeOf(names []string) Names {
 	const few = 20
-	return Names{len(names), FewPaths(names[:min(len(names), few)])}
+	return Names{Count: len(names), First: FewPaths(names[:min(len(names), few)])}
 }
 
 func (n Names) String() string { return text.Some(n.First, n.Count, len(n.First)) }
@@ -42,14 +41,27 @@ func agree(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	return strings.TrimSuffix(text.Count(n, ""), " s") + " " + many
+	number := strings.TrimSuffix(text.Count(n, ""), " s")
+	return number + " " + many
 }
 
-// String says it in a sentence or two.
+// String says how the tests came out, in a sentence or two.
 func (t *Tests) String() string {
 	if t == nil {
 		return "Only the exit status was seen: the checks give no result for each test."
 	}
+	noticed := t.Failing.Count+t.Broken.Count > 0
+	switch {
+	case noticed, t.OnlyTests, t.OnlyCounted:
+		return t.counts()
+	case t.Inseparable:
+		return t.counts() + " Its tests lie among its code, so they were not run without it."
+	default:
+		return t.counts() + " No test notices this change."
+	}
+}
+
+func (t *Tests) counts() string {
 	parts := []string{agree(t.Passed, "test passes", "tests pass")}
 	add := func(n Names, one, many string) {
 		if n.Count > 0 {
@@ -59,15 +71,8 @@ func (t *Tests) String() string {
 	add(t.New, "is new", "are new")
 	add(t.Failing, "fails without this change", "fail without this change")
 	add(t.Broken, "does not compile without this change", "do not compile without this change")
-	if n := len(parts); n > 1 {
-		parts[n-1] = "and " + parts[n-1]
+	if last := len(parts) - 1; last > 0 {
+		parts[last] = "and " + parts[last]
 	}
-	switch said := strings.Join(parts, ", ") + "."; {
-	case t.Failing.Count+t.Broken.Count > 0, t.OnlyTests, t.OnlyCounted:
-		return said
-	case t.Inseparable:
-		return fmt.Sprint(said, " Its tests lie among its code, so they were not run without it.")
-	default:
-		return said + " No test notices this change."
-	}
+	return strings.Join(parts, ", ") + "."
 }

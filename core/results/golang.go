@@ -1,6 +1,7 @@
 package results
 
 import (
+	"encoding/json"
 	"io"
 	"regexp"
 	"strings"
@@ -16,6 +17,25 @@ var (
 
 // keptOfATest is how much of one test's output is held back, until it is known to have failed.
 const keptOfATest = 4 << 10
+
+// goEvent is one line of what go test prints with -json.
+type goEvent struct{ Action, Package, Test, Output string }
+
+func parseGoEvent(line string) (event goEvent, ok bool) {
+	if !strings.HasPrefix(line, `{"Time":`) {
+		return event, false
+	}
+	err := json.Unmarshal([]byte(line), &event)
+	return event, err == nil && event.Action != ""
+}
+
+func (e goEvent) addTo(run *Run) {
+	run.saw(Go)
+	status := goStatuses[strings.ToUpper(e.Action)]
+	if status != "" && e.Test != "" {
+		run.add(status, e.Package, e.Test)
+	}
+}
 
 // goOutput reads what go test prints with -v. A package is named only after its tests.
 type goOutput struct {
@@ -34,7 +54,8 @@ func (g *goOutput) read(run *Run, line string, rest io.Writer) (taken bool) {
 	if found := goResult.FindStringSubmatch(line); found != nil {
 		top, _, _ := strings.Cut(found[2], "/")
 		status := goStatuses[found[1]]
-		if g.tests.add(status, found[2]); status == Failed {
+		g.tests.add(status, found[2])
+		if status == Failed {
 			_, _ = io.WriteString(rest, g.printed[top])
 		}
 		delete(g.printed, top)

@@ -44,37 +44,61 @@ func (n *nodeOutput) read(run *Run, line string) {
 	}
 }
 
+// TAP indents each level of suites by four spaces, and spec by two.
+const tapIndent, specIndent = 4, 2
+
 func (n *nodeOutput) readTAP(run *Run, line string) {
 	if found := tapSuite.FindStringSubmatch(line); found != nil {
-		n.suites = append(n.suites[:min(len(found[1])/4, len(n.suites))], found[2])
-	} else if found := tapResult.FindStringSubmatch(line); found != nil {
-		n.result(run, len(found[1])/4, found[3], found[2] != "", found[4] != "")
+		n.openSuite(len(found[1])/tapIndent, found[2])
+		return
+	}
+	if found := tapResult.FindStringSubmatch(line); found != nil {
+		indent, not, name, directive := found[1], found[2], found[3], found[4]
+		n.result(run, len(indent)/tapIndent, name, nodeStatus(not != "", directive != ""))
 	}
 }
 
 func (n *nodeOutput) readSpec(line string) {
-	switch found := specLine.FindStringSubmatch(line); {
-	case found == nil:
-	case found[2] == "▶" && found[4] == "":
-		n.suites = append(n.suites[:min(len(found[1])/2, len(n.suites))], found[3])
-	case found[4] != "" && found[2] != "▶":
-		n.result(&n.spec, len(found[1])/2, found[3], found[2] == "✖", found[5] != "" || found[2] == "﹣")
+	found := specLine.FindStringSubmatch(line)
+	if found == nil {
+		return
+	}
+	indent, mark, name, duration, remark := found[1], found[2], found[3], found[4], found[5]
+	depth := len(indent) / specIndent
+	switch {
+	case mark == "▶" && duration == "":
+		n.openSuite(depth, name)
+	case mark != "▶" && duration != "":
+		n.result(&n.spec, depth, name, nodeStatus(mark == "✖", remark != "" || mark == "﹣"))
 	}
 }
 
-func (n *nodeOutput) result(run *Run, depth int, name string, failed, skipped bool) {
+func nodeStatus(failed, skipped bool) Status {
+	switch {
+	case skipped:
+		return Skipped
+	case failed:
+		return Failed
+	}
+	return Passed
+}
+
+func (n *nodeOutput) openSuite(depth int, name string) {
+	n.closeSuitesFrom(depth)
+	n.suites = append(n.suites, name)
+}
+
+func (n *nodeOutput) closeSuitesFrom(depth int) { n.suites = n.suites[:min(depth, len(n.suites))] }
+
+func (n *nodeOutput) result(run *Run, depth int, name string, status Status) {
 	hasChildren := n.lastDepth > depth
-	n.suites, n.lastDepth = n.suites[:min(depth, len(n.suites))], depth
-	path := append(slices.Clone(n.suites), name)
+	n.lastDepth = depth
+	n.closeSuitesFrom(depth)
 	switch {
 	case depth == 0 && testFile.MatchString(name): // Its name may be a path in this one copy.
 		run.Scripts = true
-	case skipped:
-		run.add(Skipped, path...)
-	case hasChildren: // A suite is no test, and its exit status tells if it fails by itself.
-	case failed:
-		run.add(Failed, path...)
+	case hasChildren && status != Skipped: // A suite is no test, and its exit status tells if it fails by itself.
 	default:
-		run.add(Passed, path...)
+		run.add(status, append(slices.Clone(n.suites), name)...)
 	}
 }

@@ -19,6 +19,15 @@ const (
 	Skipped Status = "skipped"
 )
 
+// The runners that are recognised.
+const (
+	Go    = "go test"
+	Node  = "node --test"
+	Cargo = "cargo test"
+	Jest  = "Jest or Vitest"
+	JUnit = "JUnit XML"
+)
+
 // Limits on what one run may report. A test beyond them is not seen, and so counts as missing.
 const (
 	maxTests = 1_000_000
@@ -42,13 +51,14 @@ const separator = " › "
 
 // add notes a test. Those with one name are told apart by their order.
 func (r *Run) add(status Status, parts ...string) {
-	name := strings.Join(
-		slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }),
-		separator,
-	)
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
+	name := strings.Join(parts, separator)
 	name = strings.ToValidUTF8(name[:min(len(name), maxName)], "")
 	if r.Tests == nil {
-		r.Tests, r.repeats = map[string]Status{}, map[string]int{}
+		r.Tests = map[string]Status{}
+	}
+	if r.repeats == nil {
+		r.repeats = map[string]int{}
 	}
 	if r.Tests[name] != "" {
 		r.repeats[name]++
