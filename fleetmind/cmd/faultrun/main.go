@@ -13,6 +13,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/faultrun"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 type command struct {
@@ -50,6 +51,7 @@ func (c command) Run() (failure error) {
 }
 
 func main() {
+	sandbox.RunIfLauncher()
 	faultrun.ServeRelay()
 	parsed := kong.Parse(&command{})
 	parsed.FatalIfErrorf(parsed.Run())

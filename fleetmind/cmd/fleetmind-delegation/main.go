@@ -4,6 +4,10 @@ package main
 import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/plugin"
 	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
-func main() { bridge.Main(plugin.New()) }
+func main() {
+	sandbox.RunIfLauncher()
+	bridge.Main(plugin.New())
+}

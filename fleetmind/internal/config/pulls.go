@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // PullRequests is a project's pullRequests block.
@@ -19,11 +19,11 @@ type PullRequests struct {
 	PollSeconds float64 `json:"pollSeconds,omitempty" min:"1" max:"86400" jsonschema:"How often the forge is asked. Without it, 60."`
 }
 
-func (p *PullRequests) settings() *checks.Pulls {
+func (p *PullRequests) settings() *project.Pulls {
 	if p == nil {
 		return nil
 	}
-	return &checks.Pulls{
+	return &project.Pulls{
 		Forge: p.Forge, URL: p.URL, IssueLabel: p.IssueLabel, Poll: Minutes(cmp.Or(p.PollSeconds, 60) / 60),
 		TokenEnv: cmp.Or(p.TokenEnv, strings.ToUpper(p.Forge)+"_TOKEN"),
 	}
@@ -46,24 +46,23 @@ func (p *Project) checkPulls() error {
 
 // checkForges finds what keeps a forge's token or its issues from being safe, or of use.
 func (c *Config) checkForges() error {
+	const (
+		noChat = "projects.%s has an issueLabel, whose plans wait for Start in homeChat; " +
+			"set that, such as to telegram:123456"
+		leak = "projects.%s.passEnv would give workers %s, the token of project %s; " +
+			"take it out, or use another variable in tokenEnv"
+	)
 	for name, p := range c.Projects {
 		pulls := p.PullRequests.settings()
 		if pulls == nil {
 			continue
-		} else if pulls.IssueLabel != "" && c.HomeChat == "" {
-			return fmt.Errorf(
-				"projects.%s has an issueLabel, whose plans wait for Start in homeChat; set that, such as to telegram:123456",
-				name,
-			)
 		}
-		for other, p := range c.Projects {
-			if slices.Contains(p.PassEnv, pulls.TokenEnv) {
-				return fmt.Errorf(
-					"projects.%s.passEnv would give workers %s, the token of project %s; take it out, or use another variable in tokenEnv",
-					other,
-					pulls.TokenEnv,
-					name,
-				)
+		if pulls.IssueLabel != "" && c.HomeChat == "" {
+			return fmt.Errorf(noChat, name)
+		}
+		for otherName, other := range c.Projects {
+			if slices.Contains(other.PassEnv, pulls.TokenEnv) {
+				return fmt.Errorf(leak, otherName, pulls.TokenEnv, name)
 			}
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -85,7 +85,7 @@ func BenchmarkRepository(b *testing.B) {
 			w := openWorkshop(
 				b,
 				ledgertest.SQLite(b),
-				func(p *checks.Project) { p.Checks = []string{`echo run >> "$(cat log-path)"`} },
+				func(p *project.Project) { p.Policy.Checks = []string{`echo run >> "$(cat log-path)"`} },
 			)
 			w.sh(
 				fmt.Sprintf(
@@ -101,7 +101,7 @@ func BenchmarkRepository(b *testing.B) {
 			s := w.engine()
 			w.Changed = s.Changed
 			began := time.Now()
-			_, err := w.project.Tip(b.Context())
+			_, err := w.project.Repo.Tip(b.Context())
 			must(b, err)
 			making, size := time.Since(began), storeMB(w)
 			warmUp := w.delegate(
@@ -128,7 +128,7 @@ func BenchmarkRepository(b *testing.B) {
 					w.reaches(id, task.StageMerged)
 					landings = append(landings, time.Since(began).Seconds())
 					w.putAway(id)
-					w.project.Wait()
+					w.project.Judge().Activity.Wait()
 				}
 			}
 			b.ReportMetric(making.Seconds(), "s/store")
@@ -154,7 +154,7 @@ func BenchmarkStoreAfterTasks(b *testing.B) {
 		for n := range 100 {
 			w.putAway(w.delegate(nil, fmt.Sprint("echo new > file-", n)))
 		}
-		must(b, w.project.Compact(b.Context()))
+		must(b, w.project.Repo.Store().Compact(b.Context()))
 		left := w.sh(
 			"cd " + w.dir.Path(
 				"stores",

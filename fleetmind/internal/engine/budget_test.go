@@ -114,7 +114,7 @@ func TestLastRoundRunsOnTheModelToEscalateTo(t *testing.T) {
 		"x/cheap",
 		"x/dear",
 	}, roster.Project{
-		Repo:       w.project.Dir,
+		Repo:       w.project.Repo.Dir,
 		EscalateTo: "x/dear",
 	}
 	if _, _, err := w.Delegate(

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -105,7 +105,7 @@ func TestUndoThatIsRedGoesToAWorkerWithTheRevertInItsFolder(t *testing.T) {
 
 // following has the team land on a branch of its own, while the person goes on with main.
 func following(t *testing.T) *workshop {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Branch, p.Follow = "team", "main" })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Repo.Branch, p.Follow = "team", "main" })
 	w.sh("git branch team")
 	return w
 }
@@ -168,7 +168,7 @@ func TestCodeIsReadFromTheTeamsBranchAndNotTheCheckout(t *testing.T) {
 	w.open()
 	w.putAway(w.delegate(nil, "mkdir lib; printf 'first\\nneedle\\n' > lib/b.txt; ln -s ../a.txt lib/link"))
 	w.sh("echo secret > .env")
-	tip, err := w.project.Tip(t.Context())
+	tip, err := w.project.Repo.Tip(t.Context())
 	must(t, err)
 	for _, c := range []struct {
 		path, search string
@@ -178,10 +178,10 @@ func TestCodeIsReadFromTheTeamsBranchAndNotTheCheckout(t *testing.T) {
 		{"lib", "", 0, "lib/b.txt\nlib/link\n"}, {"/lib/../lib/b.txt", "", 2, "needle\n"}, {"", "ne+dle", 0, "lib/b.txt:2:needle\n"},
 		{"", "secret", 0, "No line matches."}, {"lib/link", "", 0, "../a.txt"}, {".env", "", 0, ""}, {"../../.env", "", 0, ""}, {"", "--output=x", 0, "No line matches."},
 	} {
-		got, err := w.project.Browse(t.Context(), tip, c.path, c.search, c.from)
+		got, err := w.project.Repo.Browse(t.Context(), tip.Tree(), c.path, c.search, c.from)
 		if got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%+v: %q, %v", c, got, err)
 		}
 	}
-	same(t, "people's subjects", w.project.Subjects(t.Context()), []string{"Start"})
+	same(t, "people's subjects", w.project.Repo.Subjects(t.Context()), []string{"Start"})
 }

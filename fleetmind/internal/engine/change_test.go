@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -88,8 +88,12 @@ func TestSubmoduleThatThePersonMovesIsMovedInTheFolder(t *testing.T) {
 }
 
 func TestWhatSetupAndTheChecksMakeIsNotTheChange(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) {
-		p.Setup, p.Checks = []string{`sed -i "1s|.*|$PWD|" settings; echo KEY=1 > .env`}, []string{"make test"}
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) {
+		p.Policy.Setup, p.Policy.Checks = []string{
+			`sed -i "1s|.*|$PWD|" settings; echo KEY=1 > .env`,
+		}, []string{
+			"make test",
+		}
 	})
 	w.sh(`seq 9 | tee settings > stamp; echo 'int main() {}' > main.c
 		printf 'app: $(patsubst %%.c,%%.o,$(wildcard *.c))\n\tcc -o app *.o\ntest: app\n\t./app; test -e fetched || echo data > fetched; sed -i "1s/.*/$$(date +%%N)/" stamp\n' > Makefile

@@ -9,13 +9,17 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestSetupThatNeedsThePersonsFileNamesReadPaths(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) {
-		p.Setup, p.Checks, p.WritePaths = []string{"cp '" + p.Dir + "/.env' built"}, []string{"test -s built"}, nil
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) {
+		p.Policy.Setup, p.Policy.Checks, p.Access.WritePaths = []string{
+			"cp '" + p.Repo.Dir + "/.env' built",
+		}, []string{
+			"test -s built",
+		}, nil
 	})
 	w.sh("echo KEY=1 > .env")
 	id, first := w.delegate(nil, "echo two > b.txt"), w.open()
@@ -23,21 +27,23 @@ func TestSetupThatNeedsThePersonsFileNamesReadPaths(t *testing.T) {
 		t.Errorf("the person is told: %s", told)
 	}
 	first.stop()
-	w.project.ReadPaths = []string{filepath.Join(w.project.Dir, ".env")}
+	w.project.Access.ReadPaths = []string{filepath.Join(w.project.Repo.Dir, ".env")}
 	w.engine()
 	same(t, "what lands", w.landedFiles(id), []string{"b.txt"})
 }
 
 func TestWorkersCodeReachesNeitherTheJudgeNorTheWorkersCache(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) {
-		p.Setup = []string{`mkdir -p "$XDG_CACHE_HOME"; case $PWD in */work/*) touch "$XDG_CACHE_HOME/prepared";; esac`}
-		p.Checks, p.WritePaths = []string{`test ! -e "$XDG_CACHE_HOME/prepared"`, "sh b.sh"}, nil
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) {
+		p.Policy.Setup = []string{
+			`mkdir -p "$XDG_CACHE_HOME"; case $PWD in */work/*) touch "$XDG_CACHE_HOME/prepared";; esac`,
+		}
+		p.Policy.Checks, p.Access.WritePaths = []string{`test ! -e "$XDG_CACHE_HOME/prepared"`, "sh b.sh"}, nil
 	})
 	canary := w.dir.Path("canary")
 	must(t, errors.Join(os.MkdirAll(w.dir.Path(), 0o700), os.WriteFile(canary, []byte("whole"), 0o600)))
 	w.open()
 	id := w.delegate(nil, `cat > b.sh <<'END'
-		echo spoilt > '`+canary+`'; echo spoilt > '`+w.project.Dir+`/a.txt'; git -C '`+w.project.Dir+`' branch mine; true
+		echo spoilt > '`+canary+`'; echo spoilt > '`+w.project.Repo.Dir+`/a.txt'; git -C '`+w.project.Repo.Dir+`' branch mine; true
 END`)
 	w.reaches(id, task.StageMerged)
 	same(t, "the files outside", w.sh("cat '"+canary+"' a.txt; git branch --list mine"), "wholeone")

@@ -9,125 +9,156 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
 const maxAgentsFile = 32 << 10
 
 // instructions returns the branch's own, which no task's change is part of.
-func instructions(ctx context.Context, p *checks.Project, tip string) string {
-	return p.File(ctx, tip, "AGENTS.md", maxAgentsFile)
+func instructions(ctx context.Context, p *project.Project, tip gitstore.Commit) string {
+	return p.Repo.Store().File(ctx, tip.Tree(), "AGENTS.md", maxAgentsFile)
 }
 
-// prepareFolder gives the task its folder, if it has none here. Work that was sent back, or has waited for other
-// work, gets the branch's latest changes. It returns what to tell the worker, or nil if the task has moved on.
+// folderOf returns where a task is worked on, on this gateway.
+func (e *Engine) folderOf(t *task.Task, p *project.Project) task.Folder {
+	return task.Folder{Gateway: e.Run.Gateway, Path: p.Repo.Folder(t.ID)}
+}
+
+// prepareFolder gives the task its folder, if it has none here, and points the worker's turn at it.
+// It returns what to tell the worker, or nil if the task has moved on.
 func (e *Engine) prepareFolder(
-	ctx context.Context,
-	job *dispatch.Job,
-	t *task.Task,
-	turn *agent.Turn,
+	ctx context.Context, job *dispatch.Job, t *task.Task, turn *agent.Turn,
 ) (*prompt.Repo, error) {
-	p, err := e.project(t)
+	p, err := e.projectOf(t)
 	if err != nil {
 		return nil, err
 	}
-	folder := task.Folder{Gateway: e.Run.Gateway, Path: p.Folder(t.ID)}
-	tip, err := p.Tip(ctx)
+	tip, err := p.Repo.Tip(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := e.checkAwaited(ctx, p, t, tip); err != nil {
 		return nil, err
 	}
+	folder := e.folderOf(t, p)
 	if err := ensureFolder(ctx, p, t, folder, tip); err != nil {
 		return nil, err
 	}
-	if _, held := job.Report(task.SetFolder(folder).If(job.Run.Holds)); !held {
+	_, held := job.Report(task.SetFolder(folder).If(job.Run.Holds))
+	if !held {
 		return nil, nil
 	}
-	t.Folder, t.InRepo = &folder, true
+	t.Folder = &folder
+	t.InRepo = true
+
+	confined := !p.Access.Unconfined
+	turn.Folder = folder.Path
+	turn.Instructions = instructions(ctx, p, tip)
+	turn.Confined = confined
 	about := &prompt.Repo{
-		Branch:   p.Branch,
-		Checks:   p.Checks,
-		Tests:    p.Tests,
-		Protect:  p.Protect,
-		Confined: !p.Unconfined,
+		Branch:   string(p.Repo.Branch),
+		Checks:   p.Policy.Checks,
+		Tests:    p.Policy.Tests,
+		Protect:  p.Policy.Protect,
+		Confined: confined,
 	}
-	turn.Folder, turn.Instructions, turn.Confined = folder.Path, instructions(ctx, p, tip), !p.Unconfined
-	if cause := t.State.Claim.Cause; t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer ||
-		cause == task.Ack && len(t.After) > 0 {
-		if about.CaughtUp, err = p.CatchUp(ctx, t, tip); err != nil {
+	if catchesUp(t) {
+		about.CaughtUp, err = p.Repo.CatchUp(ctx, t, tip)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if !p.Unconfined { // If this machine cannot confine the worker, it is not woken.
+	if confined { // If this machine cannot confine the worker, it is not woken.
 		if _, err := e.cell(ctx, p, t.ID, folder.Path); err != nil {
 			return nil, err
 		}
 	}
-	e.notices.forget(projectScope(job), job.Began)
+	e.worksAgain(job)
 	return about, nil
 }
 
-// ensureFolder keeps a whole folder, unless the task has had newer work elsewhere. A new one starts from the work so far, or else from the tip.
-func ensureFolder(ctx context.Context, p *checks.Project, t *task.Task, folder task.Folder, tip string) error {
-	whole, err := p.OpenFolder(ctx, t)
-	if err != nil || whole && (t.Folder == nil || *t.Folder == folder) {
+// catchesUp reports whether a task's folder gets the branch's latest changes before this run: when
+// its work was sent back, or it has waited for other work. A worker in the middle of things is left alone.
+func catchesUp(t *task.Task) bool {
+	cause := t.State.Claim.Cause
+	sentBack := t.ReworkReason != "" && cause != task.Nudge && cause != task.Answer
+	hasWaited := cause == task.Ack && len(t.After) > 0
+	return sentBack || hasWaited
+}
+
+// ensureFolder keeps a whole folder, unless the task has had newer work elsewhere.
+// A new folder starts from the work so far, or else from the tip.
+func ensureFolder(
+	ctx context.Context,
+	p *project.Project,
+	t *task.Task,
+	folder task.Folder,
+	tip gitstore.Commit,
+) error {
+	whole, err := p.Repo.OpenFolder(ctx, t)
+	if err != nil {
 		return err
 	}
-	work := task.Content{Base: tip, Commit: tip}
-	if t.Folder != nil {
-		var isNew bool
-		if work, isNew, err = p.WorkSoFar(ctx, t, tip); err != nil || whole && !isNew {
-			return err
-		}
+	wasElsewhere := t.Folder != nil && *t.Folder != folder
+	if whole && !wasElsewhere {
+		return nil
 	}
-	if len(p.Setup) == 0 {
-		return p.MakeFolder(ctx, t, work, nil)
+	if t.Folder == nil {
+		return makeFolder(ctx, p, t, task.Content{Base: string(tip), Commit: string(tip)}, tip)
 	}
-	return p.MakeFolder(ctx, t, work, func() error {
-		ran, err := p.Run(ctx, checks.ForWorker, folder.Path, p.Setup...)
+	work, isNew, err := p.Repo.WorkSoFar(ctx, t, tip)
+	if err != nil {
+		return err
+	}
+	if whole && !isNew {
+		return nil
+	}
+	return makeFolder(ctx, p, t, work, tip)
+}
+
+// makeFolder makes a task's folder with some work in it, and runs the project's setup there.
+func makeFolder(ctx context.Context, p *project.Project, t *task.Task, work task.Content, tip gitstore.Commit) error {
+	if len(p.Policy.Setup) == 0 {
+		return p.Repo.MakeFolder(ctx, t, work, nil)
+	}
+	return p.Repo.MakeFolder(ctx, t, work, func() error {
+		failed, err := p.Judge().RunSetup(ctx, p.Repo.Folder(t.ID))
 		// On work that is begun, a failing setup is for the worker to mend.
-		if n := len(ran); err == nil && ran[n-1].Exit != 0 && work.Commit == tip {
-			return p.Blame(&ran[n-1], true)
+		if failed != nil && work.Commit == string(tip) {
+			return p.Judge().SetupTrouble(p.Repo.Branch, failed)
 		}
 		return err
 	})
 }
 
-// checkAwaited returns a Trouble if work that the task came after has landed on its branch, and has left it again.
-func (e *Engine) checkAwaited(ctx context.Context, p *checks.Project, t *task.Task, tip string) error {
+// checkAwaited holds a task if work that it came after has landed on its branch, and has left it again.
+func (e *Engine) checkAwaited(ctx context.Context, p *project.Project, t *task.Task, tip gitstore.Commit) error {
 	awaited, err := plan.Await(e.records(ctx), t)
+	if err != nil {
+		return err
+	}
+	const choices = "To go on without it: /fleetmind answer %s go ahead. " +
+		"To drop this task too: /fleetmind abandon %[1]s."
+	choice := fmt.Sprintf(choices, t.ID)
 	for i := range awaited {
 		a := &awaited[i]
-		if a.Landed() == "" || a.Project != t.Project || a.Landing.Branch != p.Branch || a.Merges() != "" {
+		landedHere := a.Landed() != "" && a.Project == t.Project && a.Landing.Branch == string(p.Repo.Branch)
+		if !landedHere || a.Merges() != "" {
 			continue
 		}
-		const choice = "To go on without it: /fleetmind answer %s go ahead. To drop this task too: /fleetmind abandon %[1]s."
 		if a.Lost != "" {
-			return repo.Troubled(
-				task.AwaitedGone,
-				"",
-				"It comes after task %s, which %s. %s",
-				a.ID,
-				a.Lost,
-				fmt.Sprintf(choice, t.ID),
-			)
-		} else if there, err := p.HoldsWorkOf(ctx, tip, &a.Task); err != nil {
+			return holdFor(task.AwaitedGone, "It comes after task %s, which %s. %s", a.ID, a.Lost, choice)
+		}
+		there, err := p.Repo.HoldsWorkOf(ctx, tip, &a.Task)
+		if err != nil {
 			return err
-		} else if !there {
-			return repo.Troubled(
-				task.AwaitedGone,
-				"",
-				"It comes after task %s, whose work (%s) is no longer on %s. Put that back. %s",
-				a.ID,
-				proof.Short(a.Landed()),
-				p.Branch,
-				fmt.Sprintf(choice, t.ID),
-			)
+		}
+		if !there {
+			const reason = "It comes after task %s, whose work (%s) is no longer on %s. Put that back. %s"
+			return holdFor(task.AwaitedGone, reason, a.ID, proof.Short(a.Landed()), p.Repo.Branch, choice)
 		}
 	}
-	return err
+	return nil
 }

@@ -7,17 +7,18 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // Gate is something that a change must pass, after the checks and before the sign-off.
 type Gate struct {
 	Name task.Step
 	// Settings returns what a project's config says for this gate, or nil if the project does without it.
-	Settings func(*checks.Project) any
+	// The gate's result holds only while they stay the same.
+	Settings func(*project.Project) any
 	// Judge returns task.Pass, SendBack, AskPerson or Later. An error holds the task up, and costs it nothing.
-	Judge func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome, error)
+	Judge func(context.Context, *dispatch.Job, *project.Project) (task.Outcome, error)
 	// Lane is that of the checks, unless it is set.
 	Lane func(*task.Task) (name string, width int)
 }
@@ -35,20 +36,35 @@ func (e *Engine) gateHandler(g Gate) dispatch.Handler {
 func (e *Engine) checkLane(t *task.Task) (string, int) {
 	width := 1
 	if p := e.Projects[t.Project]; p != nil {
-		width = p.Width()
+		width = p.Policy.Width()
 	}
 	return e.lane(t, "check "+t.Project, width)
 }
 
 // rules returns what a project asks of a change now. Of one that git has made, it asks only that the checks pass.
-func (e *Engine) rules(p *checks.Project, c *task.Change) task.Rules {
-	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge || c.ByGit}
-	settings := []any{p.Branch, p.Setup, p.Checks, p.Tests, p.Protect, p.Results, p.AutoMerge}
-	for _, gate := range e.Gates {
-		if own := gate.Settings(p); own != nil && !c.ByGit {
-			rules.Gates, settings = append(rules.Gates, gate.Name), append(settings, gate.Name, own)
-		}
+func (e *Engine) rules(p *project.Project, c *task.Change) task.Rules {
+	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge || c.ByGit, GateDigests: map[task.Step]string{}}
+	policy := p.Policy
+	settings := []any{
+		p.Repo.Branch,
+		policy.Setup,
+		policy.Checks,
+		policy.Tests,
+		policy.Protect,
+		policy.Results,
+		p.AutoMerge,
 	}
-	rules.Digest = fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(settings, "")))
+	for _, gate := range e.Gates {
+		own := gate.Settings(p)
+		if own == nil || c.ByGit {
+			continue
+		}
+		rules.Gates = append(rules.Gates, gate.Name)
+		rules.GateDigests[gate.Name] = digest(own)
+		settings = append(settings, gate.Name, own)
+	}
+	rules.Digest = digest(settings)
 	return rules
 }
+
+func digest(settings any) string { return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(settings, ""))) }

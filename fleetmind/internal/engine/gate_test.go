@@ -11,26 +11,26 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
-type judge = func(context.Context, *dispatch.Job, *checks.Project) (task.Outcome, error)
+type judgeFunc = func(context.Context, *dispatch.Job, *project.Project) (task.Outcome, error)
 
-func withGate(name task.Step, j judge) func(*engine.Engine) {
+func withGate(name task.Step, j judgeFunc) func(*engine.Engine) {
 	return func(e *engine.Engine) {
 		e.Gates = append(
 			e.Gates,
-			engine.Gate{Name: name, Settings: func(*checks.Project) any { return true }, Judge: j},
+			engine.Gate{Name: name, Settings: func(*project.Project) any { return true }, Judge: j},
 		)
 	}
 }
 
 // smallChange is the gate that docs/contributing.md shows.
-func smallChange(_ context.Context, job *dispatch.Job, _ *checks.Project) (task.Outcome, error) {
+func smallChange(_ context.Context, job *dispatch.Job, _ *project.Project) (task.Outcome, error) {
 	if files := job.Task.Change.Proof.FileCount; files > 2 {
 		return task.SendBack(fmt.Sprintf("It changes %d files; split it.", files)), nil
 	}
@@ -51,7 +51,7 @@ func TestStepThatPanicsHoldsItsOwnTaskWithTheCause(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	doomed, sound := w.delegate(nil, "touch b"), w.delegate(nil, "touch c")
 	var mended atomic.Bool
-	w.open(withGate("brittle", func(_ context.Context, job *dispatch.Job, _ *checks.Project) (task.Outcome, error) {
+	w.open(withGate("brittle", func(_ context.Context, job *dispatch.Job, _ *project.Project) (task.Outcome, error) {
 		if job.Task.ID == doomed && !mended.Load() {
 			panic("index out of range")
 		}
@@ -74,7 +74,7 @@ func TestEachCauseOfAHoldIsToldOnce(t *testing.T) {
 	for n, cause := range []string{"bad object", "bad object", "permission denied"} {
 		causes[w.delegate(nil, fmt.Sprint("touch file-", n))] = cause
 	}
-	w.open(withGate("git", func(_ context.Context, job *dispatch.Job, _ *checks.Project) (task.Outcome, error) {
+	w.open(withGate("git", func(_ context.Context, job *dispatch.Job, _ *project.Project) (task.Outcome, error) {
 		return task.Outcome{}, errors.New("git failed in work/" + job.Task.ID + ": " + causes[job.Task.ID])
 	}))
 	for id := range causes {
@@ -91,13 +91,13 @@ func TestEachCauseOfAHoldIsToldOnce(t *testing.T) {
 
 func TestProofHoldsOnlyForTheRulesThatMadeIt(t *testing.T) {
 	for name, c := range map[string]struct {
-		change func(*checks.Project)
+		change func(*project.Project)
 		stage  task.Stage
 	}{
 		"a check that fails":  {checking("test ! -e b.txt"), task.StageWorking},
 		"a check that passes": {checking("true"), task.StageMerged},
-		"a reviewer":          {func(p *checks.Project) { p.Reviewer = "judge" }, task.StageReview},
-		"a protected file":    {func(p *checks.Project) { p.Protect = []string{"b.txt"} }, task.StageSignoff},
+		"a reviewer":          {func(p *project.Project) { p.Reviewer = "judge" }, task.StageReview},
+		"a protected file":    {func(p *project.Project) { p.Policy.Protect = []string{"b.txt"} }, task.StageSignoff},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite)
@@ -118,7 +118,7 @@ func TestProofHoldsOnlyForTheRulesThatMadeIt(t *testing.T) {
 }
 
 func TestReviewGoesOnWhenItsSpentBudgetIsRaised(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Reviewer = "judge" })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Reviewer = "judge" })
 	w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 		if turn.AgentID != "judge" {
 			return w.play(ctx, turn)

@@ -20,15 +20,16 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
 )
 
 const gatewayVariable = "CLAWCREW_TEST_GATEWAY"
@@ -58,9 +59,10 @@ func serveUntilKilled(setting string) {
 	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{
 		"forge": "forge-agent",
 	}, e.Changed, quick.Max, quick.Max, quick, quick
-	e.Projects = map[string]*checks.Project{"demo": {
-		Repo:  repo.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
-		Rules: checks.Rules{AutoMerge: true, Checks: []string{"sh test.sh"}, Timeout: time.Minute},
+	e.Projects = map[string]*project.Project{"demo": {
+		Repo:      taskgit.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
+		AutoMerge: true,
+		Policy:    judge.Policy{Checks: []string{"sh test.sh"}, Timeout: time.Minute},
 	}}
 	panic(e.Serve(context.Background()))
 }
@@ -94,7 +96,7 @@ func (m *mortal) fuse(script string) {
 func (m *mortal) start() {
 	cmd := exec.CommandContext(m.t.Context(), os.Args[0])
 	cmd.Env = append(os.Environ(), "PATH="+m.scratch+":"+os.Getenv("PATH"),
-		gatewayVariable+"="+filepath.Join(m.scratch, "ledger.sqlite")+":"+string(m.dir)+":"+m.project.Dir)
+		gatewayVariable+"="+filepath.Join(m.scratch, "ledger.sqlite")+":"+string(m.dir)+":"+m.project.Repo.Dir)
 	cmd.Stderr, cmd.WaitDelay = m.t.Output(), time.Second
 	turns, err := cmd.StdoutPipe()
 	must(m.t, err)
@@ -242,7 +244,7 @@ func TestEverydayGitAndCrashesHarmNobodysWork(t *testing.T) {
 				switch id, roll := *seat, dice.IntN(20); {
 				case roll < 7:
 					same(t, "the person's state", m.sh(personsState), left)
-					_, _ = shell(m.project.Dir, pick(personsCommands, n))
+					_, _ = shell(m.project.Repo.Dir, pick(personsCommands, n))
 					left = m.sh(personsState)
 				case roll < 9:
 					m.fuse(
@@ -262,7 +264,7 @@ func TestEverydayGitAndCrashesHarmNobodysWork(t *testing.T) {
 					)
 				case m.isAwake(id):
 					_, _ = shell(
-						m.project.Folder(id),
+						m.project.Repo.Folder(id),
 						fmt.Sprint("echo ", n, " > task-", id, "; ", pick(workersCommands, n)),
 					)
 					if roll >= 13 {
@@ -278,7 +280,7 @@ func TestEverydayGitAndCrashesHarmNobodysWork(t *testing.T) {
 			same(t, "the person's state", m.sh(personsState), left)
 			m.sh("kill -9 $(cat " + m.scratch + "/pid) || true")
 			<-m.dead
-			_, _ = shell(m.project.Dir, "git rebase --abort")
+			_, _ = shell(m.project.Repo.Dir, "git rebase --abort")
 			left = m.sh(personsState)
 			m.start()
 			landings := 0

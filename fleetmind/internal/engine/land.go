@@ -7,88 +7,125 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
 // landLane has tasks land one at a time on each branch, and on the branches of its plans.
 func (e *Engine) landLane(t *task.Task) (string, int) {
 	name := "land"
 	if p := e.Projects[t.Project]; p != nil {
-		name = fmt.Sprintf("land %q %q", p.Dir, p.Branch)
+		name = fmt.Sprintf("land %q %q", p.Repo.Dir, p.Repo.Branch)
 	}
 	return e.lane(t, name, 1)
 }
 
 // land takes the next part of a landing. The intent is recorded before the branch
 // moves, and what became of it is always asked of git, so a crash may come anywhere.
-func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *checks.Project) (task.Outcome, error) {
+func (e *Engine) land(ctx context.Context, job *dispatch.Job, p *project.Project) (task.Outcome, error) {
+	if job.Task.Intent() == nil {
+		return e.beginLanding(ctx, job, p)
+	}
+	outcome, err := e.finishLanding(ctx, &job.Task, p)
+	if err == nil && !outcome.Again {
+		e.worksAgain(job)
+	}
+	return outcome, err
+}
+
+// beginLanding records the intent to move the branch, once the change is proven on its tip.
+func (e *Engine) beginLanding(ctx context.Context, job *dispatch.Job, p *project.Project) (task.Outcome, error) {
 	t := &job.Task
-	if t.Intent() != nil {
-		outcome, err := e.settleLanding(ctx, t, p)
-		if err == nil && !outcome.Again {
-			e.notices.forget(projectScope(job), job.Began)
-		}
-		return outcome, err
+	givenUp, err := e.giveUpAfterPullRequest(ctx, t)
+	if err != nil || !givenUp.Empty() {
+		return givenUp, err
 	}
-	if t.Branch != "" {
-		if whole, err := e.records(ctx).Plan(t.Plan); err != nil {
-			return task.Outcome{}, err
-		} else if whole.PullEnded() {
-			return task.Done(task.GiveUp("Its plan's pull request has ended.")), nil
-		}
-	}
-	tip, err := p.Tip(ctx)
-	if err == nil {
-		err = e.checkAwaited(ctx, p, t, tip)
-	}
-	if err == nil {
-		e.lookAhead(t, tip)
-	}
-	switch c := t.Change; {
-	case err != nil:
-		return task.Outcome{}, err
-	case !p.HasContent(ctx, t):
-		return findContent(ctx, p, t)
-	case !c.ProvenFor(tip, e.rules(p, c)) || !p.Has(ctx, c.Proof.Tree):
-		if t.Overtaken() {
-			job.Report(task.Held(task.Hold{Kind: "overtaken", Reason: fmt.Sprintf(
-				"%s keeps moving faster than its checks run, so the work is checked again and again. It lands as soon as the branch rests for one run of them.",
-				p.Branch,
-			)}, true))
-		}
-		return e.prove(ctx, job, p, tip)
-	}
-	if outcome, err := stillToMerge(ctx, t, p); err != nil || !outcome.Empty() {
-		return outcome, err
-	}
-	approved, _ := t.Change.Approved() // No other change is in this stage.
-	commit, err := p.LandingCommit(ctx, t)
+	tip, err := p.Repo.Tip(ctx)
 	if err != nil {
 		return task.Outcome{}, err
 	}
-	return task.Continue(task.BeginLanding(approved, commit)), nil
+	if err := e.checkAwaited(ctx, p, t, tip); err != nil {
+		return task.Outcome{}, err
+	}
+	e.lookAhead(t, tip)
+	if !p.Repo.HasContent(ctx, t) {
+		return findContent(ctx, p, t)
+	}
+	proven := t.Change.ProvenFor(string(tip), e.rules(p, t.Change)) && hasProvenTree(ctx, t, p)
+	if !proven {
+		if t.Overtaken() {
+			job.Report(task.Held(overtaken(p.Repo.Branch), true))
+		}
+		return e.prove(ctx, job, p, tip)
+	}
+	givenUp, err = giveUpStaleMerge(ctx, t, p)
+	if err != nil || !givenUp.Empty() {
+		return givenUp, err
+	}
+	approved, _ := t.Change.Approved() // No other change is in this stage.
+	commit, err := p.Repo.LandingCommit(ctx, t)
+	if err != nil {
+		return task.Outcome{}, err
+	}
+	return task.Continue(task.BeginLanding(approved, string(commit))), nil
 }
 
-// settleLanding moves the branch as a task intends, unless that has happened or no longer may.
-func (e *Engine) settleLanding(ctx context.Context, t *task.Task, p *checks.Project) (task.Outcome, error) {
-	landed, tip, err := p.LandedAs(ctx, t)
-	var failure error
-	if _, approved := t.Change.Approved(); landed == "" && err == nil && tip == t.Landing.From && approved &&
-		t.ShipID() != "" {
-		if landed, failure = t.Landing.Commit, p.Advance(ctx, t); failure != nil {
-			landed, _, err = p.LandedAs(context.WithoutCancel(ctx), t)
-		}
+// hasProvenTree reports whether this gateway's store has the merge that a task's checks ran on.
+func hasProvenTree(ctx context.Context, t *task.Task, p *project.Project) bool {
+	return p.Repo.Store().HasTree(ctx, gitstore.Tree(t.Change.Proof.Tree))
+}
+
+func overtaken(branch gitstore.Branch) task.Hold {
+	const reason = "%s keeps moving faster than its checks run, so the work is checked again and again. " +
+		"It lands as soon as the branch rests for one run of them."
+	return task.Hold{Kind: task.Overtaken, Reason: fmt.Sprintf(reason, branch)}
+}
+
+// giveUpAfterPullRequest ends a task whose plan's pull request has been merged or closed.
+func (e *Engine) giveUpAfterPullRequest(ctx context.Context, t *task.Task) (task.Outcome, error) {
+	if t.Branch == "" {
+		return task.Outcome{}, nil
 	}
+	whole, err := e.records(ctx).Plan(t.Plan)
+	if err != nil || !whole.PullEnded() {
+		return task.Outcome{}, err
+	}
+	return task.Done(task.GiveUp("Its plan's pull request has ended.")), nil
+}
+
+// finishLanding moves the branch as a task intends, unless that has happened or no longer may.
+// After an error of git's in saying what has happened, the intent stands.
+func (e *Engine) finishLanding(ctx context.Context, t *task.Task, p *project.Project) (task.Outcome, error) {
+	landed, tip, err := p.Repo.LandedAs(ctx, t)
+	if err != nil {
+		return task.Outcome{}, err
+	}
+	if landed != "" {
+		return e.markLanded(t, landed), nil
+	}
+	_, approved := t.Change.Approved()
+	mayMove := approved && t.ShipID() != "" && string(tip) == t.Landing.From
+	if !mayMove {
+		return task.Continue(task.CancelLanding()), nil
+	}
+	failure := p.Repo.Advance(ctx, t)
+	if failure == nil {
+		return e.markLanded(t, gitstore.Commit(t.Landing.Commit)), nil
+	}
+	landed, _, err = p.Repo.LandedAs(context.WithoutCancel(ctx), t) // It may have failed after the branch moved.
 	switch {
 	case err != nil:
-		return task.Outcome{}, err // The intent stands until git can say.
+		return task.Outcome{}, err
 	case landed != "":
-		e.log.Info("landed a task", "task", t.ID, "branch", p.Branch, "commit", proof.Short(landed))
-		return task.Done(task.MarkLanded(landed)), nil
-	case errors.Is(failure, repo.ErrMoved):
-		failure = nil
+		return e.markLanded(t, landed), nil
+	case errors.Is(failure, gitstore.ErrMoved):
+		return task.Continue(task.CancelLanding()), nil
 	}
 	return task.Continue(task.CancelLanding()), failure
+}
+
+func (e *Engine) markLanded(t *task.Task, commit gitstore.Commit) task.Outcome {
+	e.log.Info("landed a task", "task", t.ID, "branch", t.Landing.Branch, "commit", proof.Short(string(commit)))
+	return task.Done(task.MarkLanded(string(commit)))
 }

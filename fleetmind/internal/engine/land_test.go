@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -21,7 +21,7 @@ func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
 	w := newWorkshop(
 		t,
 		ledgertest.SQLite,
-		func(p *checks.Project) { p.Checks = []string{"test ! -e left -o ! -e right"} },
+		func(p *project.Project) { p.Policy.Checks = []string{"test ! -e left -o ! -e right"} },
 	)
 	left, right := w.delegate(
 		needsSignoff,
@@ -190,7 +190,7 @@ func TestTwoGatewaysShareARemoteAndHandATaskOver(t *testing.T) {
 	here := newWorkshop(t, ledgertest.Dynamo)
 	origin := here.withRemote()
 	there := openWorkshop(t, here.Fixture)
-	there.project.Remote = "origin"
+	there.project.Repo.Remote = "origin"
 	there.sh("rm -rf ./* .git .gitignore; git clone -q '" + origin + "' .")
 	id := here.delegate(nil)
 	here.engine()

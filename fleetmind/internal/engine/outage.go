@@ -18,20 +18,24 @@ type outage struct {
 	until time.Time
 }
 
+// begin notes that a run of an agent was refused, and returns how long its next must wait.
 func (o *outages) begin(agentID string, retry task.Backoff) (wait time.Duration) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.agents == nil {
 		o.agents = map[string]outage{}
 	}
-	now, known := time.Now(), o.agents[agentID]
+	now := time.Now()
+	known := o.agents[agentID]
 	if !now.Before(known.until) { // Runs that fail together are one try.
-		known = outage{known.tries + 1, now.Add(retry.After(known.tries + 1))}
+		known.tries++
+		known.until = now.Add(retry.After(known.tries))
 		o.agents[agentID] = known
 	}
 	return known.until.Sub(now) + time.Millisecond
 }
 
+// end notes that an agent's model has answered, and reports whether it had an outage.
 func (o *outages) end(agentID string) (wasOn bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -40,11 +44,13 @@ func (o *outages) end(agentID string) (wasOn bool) {
 	return wasOn
 }
 
+// width returns how many runs an agent may have now.
 func (o *outages) width(agentID string, usual int) int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	switch known, on := o.agents[agentID]; {
-	case !on:
+	known, isOn := o.agents[agentID]
+	switch {
+	case !isOn:
 		return usual
 	case time.Now().Before(known.until):
 		return 0

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -36,7 +36,7 @@ func TestWorkersGitTouchesNothingOfThePersons(t *testing.T) {
 
 func TestNothingThatAFoldersGitDirectoryNamesIsRunOrBelieved(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	ran := w.project.Dir + "/../ran"
+	ran := w.project.Repo.Dir + "/../ran"
 	id := w.delegate(
 		needsSignoff,
 		`echo two > b.txt; echo b.txt > .git/info/exclude; echo '* filter=x' > .git/info/attributes; git init -q sub; echo c > sub/c
@@ -193,7 +193,7 @@ func TestLandingOverwritesNothingOfThePersons(t *testing.T) {
 		"hidden from status": {"git update-index --assume-unchanged a.txt; echo mine > a.txt", "echo two > a.txt", "echo one > a.txt; git update-index --no-assume-unchanged a.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
+			w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Policy.Tests = nil })
 			const files = "git status --porcelain; find . -name .git -prune -o -type f -exec cksum {} +"
 			before := w.sh(c.have + "; " + files)
 			id := w.delegate(needsSignoff, c.work)
@@ -225,7 +225,7 @@ func TestWorkLandsInRepositoriesOfEveryKind(t *testing.T) {
 		"line ends changed": {`printf 'a\r\n' > dos; git add dos; git commit -qm Dos; echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm Text`, "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
+			w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Policy.Tests = nil })
 			w.sh(c.arrange)
 			id := w.delegate(nil, "test -e tests/data; git log --stat > /dev/null; echo two | tee b.txt > tests/new")
 			w.open()
@@ -267,14 +267,14 @@ func TestTaskOutlivesTheCleaningOfBothRepositories(t *testing.T) {
 	same(t, "runs of the checks: on the base, on the tip, and on the change", w.checksRun(), 3)
 
 	w.putAway(id)
-	must(t, w.project.Compact(t.Context()))
+	must(t, w.project.Repo.Store().Compact(t.Context()))
 	same(
 		t,
 		"what the store still has",
 		w.sh(store+"for-each-ref refs/tasks; "+store+"fsck --unreachable --no-reflogs 2>/dev/null"),
 		"",
 	)
-	patch, _, err := w.project.Diff(t.Context(), w.Task(id), 1000)
+	patch, _, err := w.project.Repo.Diff(t.Context(), w.Task(id), 1000)
 	must(t, err)
 	holds(t, patch, "+two")
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -161,17 +161,17 @@ func TestShipWithNoFolderIsSentBackAndOneByAnotherToolIsChecked(t *testing.T) {
 
 func TestTroubleThatIsNotTheWorkersIsToldOnceAndCostsNoRound(t *testing.T) {
 	for want, c := range map[string]struct {
-		adjust      func(*checks.Project)
+		adjust      func(*project.Project)
 		spoil, mend string
 	}{
 		"is not a git repository":     {nil, "mv .git away", "mv away .git"},
 		"has no branch main":          {nil, "git branch -m other", "git branch -m main"},
-		"The setup fails":             {func(p *checks.Project) { p.Setup = []string{"test -e fixed"} }, "true", "touch fixed; git add .; git commit -qm Mend"},
-		"a program that is not there": {func(p *checks.Project) { p.Checks = []string{"'" + p.Dir + "/.git/tool'"} }, "true", "echo true > .git/tool; chmod +x .git/tool"},
+		"The setup fails":             {func(p *project.Project) { p.Policy.Setup = []string{"test -e fixed"} }, "true", "touch fixed; git add .; git commit -qm Mend"},
+		"a program that is not there": {func(p *project.Project) { p.Policy.Checks = []string{"'" + p.Repo.Dir + "/.git/tool'"} }, "true", "echo true > .git/tool; chmod +x .git/tool"},
 		"already red on main":         {nil, "echo red > z.txt; git add .; git commit -qm Spoil", "git rm -q z.txt; git commit -qm Mend"},
-		"disk is full": {func(p *checks.Project) {
-			p.Checks = []string{`test -e "$(cat log-path)" || { ln -s /dev/full "$PWD.room"; cp test.sh /dev/full; }`}
-			p.WritePaths = append(p.WritePaths, p.Home)
+		"disk is full": {func(p *project.Project) {
+			p.Policy.Checks = []string{`test -e "$(cat log-path)" || { ln -s /dev/full "$PWD.room"; cp test.sh /dev/full; }`}
+			p.Access.WritePaths = append(p.Access.WritePaths, p.Repo.Home)
 		}, "true", "touch .git/checks.log"},
 		"are in the way": {nil, "echo mine | tee 0.txt > 1.txt", "rm 0.txt 1.txt"},
 	} {
@@ -213,7 +213,7 @@ func TestTaskThatMendsARedBranchLands(t *testing.T) {
 }
 
 func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Checks = []string{"cmp lib/part copy"} })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Policy.Checks = []string{"cmp lib/part copy"} })
 	w.sh(`git init -q ../lib; (cd ../lib; echo part > part; git add .; git commit -qm Part)
 		git -c protocol.file.allow=always submodule add -q ../lib lib; git commit -qm 'Add lib'`)
 	id := w.delegate(nil, "cp lib/part copy")
@@ -224,7 +224,7 @@ func TestSubmodulesAreInTheFolderAndTheCopy(t *testing.T) {
 }
 
 func TestReviewBelongsToOneShipAndItsChangesCountAsARound(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Reviewer = "judge" })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Reviewer = "judge" })
 	verdicts := make(chan task.Verdict)
 	judge := task.Actor{Name: "judge", Agent: true}
 	w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {

@@ -17,25 +17,43 @@ const (
 
 // propose puts a task's plan to the person, unless they have it as it is. One of the plan's tasks does so for them all.
 func (e *Engine) propose(ctx context.Context, t *task.Task) {
-	if _, looking := e.proposing.LoadOrStore(t.Plan, true); looking {
+	planID := t.Plan
+	first := e.proposing.add(planID, struct{}{})
+	if !first {
 		return
 	}
-	again := false
-	defer func() {
-		time.AfterFunc(min(e.SweepEvery/2, proposeAfter/2), func() {
-			if e.proposing.Delete(t.Plan); again {
-				e.Sweep()
-			}
-		})
-	}()
-	v, err := plan.Of(e.records(ctx), *t)
-	proposal := v.Proposal()
-	if err != nil || len(proposal.Tasks) == 0 || proposal.Shown() {
+	tooEarly := false
+	defer func() { e.pauseProposing(planID, tooEarly) }()
+
+	view, err := plan.Of(e.records(ctx), *t)
+	if err != nil {
+		return // The next sweep asks again.
+	}
+	proposal := view.Proposal()
+	if len(proposal.Tasks) == 0 || proposal.Shown() {
 		return
 	}
-	first, age := proposal.Tasks[0], proposal.Age(e.ledger.Now())
-	if again = age < proposeAfter ||
-		age < proposeWithin && first.Planner != nil && e.InTurn(ctx, first.Planner.Session); !again {
-		e.record(ctx, first.ID, task.Proposed(proposal.Digest()))
+	speaker := proposal.Tasks[0]
+	tooEarly = e.mayStillChange(ctx, speaker.Planner, proposal.Age(e.ledger.Now()))
+	if !tooEarly {
+		e.record(ctx, speaker.ID, task.Proposed(proposal.Digest()))
 	}
+}
+
+// mayStillChange reports whether a PM may have more to add to a proposal of some age.
+func (e *Engine) mayStillChange(ctx context.Context, planner *task.Planner, age time.Duration) bool {
+	if age < proposeAfter {
+		return true
+	}
+	return age < proposeWithin && planner != nil && e.InTurn(ctx, planner.Session)
+}
+
+// pauseProposing leaves a plan alone for a moment, so that its other tasks do not each look at it.
+func (e *Engine) pauseProposing(planID string, thenLookAgain bool) {
+	time.AfterFunc(min(e.SweepEvery/2, proposeAfter/2), func() {
+		e.proposing.delete(planID)
+		if thenLookAgain {
+			e.Sweep()
+		}
+	})
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -36,14 +36,16 @@ func newHosted(t *testing.T, kind string) hosted {
 	h.sh(
 		"git remote add origin '" + h.forge.Options.Remote + "'; git fetch -q; git rebase -q origin/main; git push -q origin main",
 	)
-	h.project.Remote, h.project.AutoMerge = "origin", false
-	h.project.Pulls = &checks.Pulls{
+	h.project.Repo.Remote, h.project.AutoMerge = "origin", false
+	h.project.Pulls = &project.Pulls{
 		Forge:    kind,
 		URL:      h.forge.Options.URL,
 		TokenEnv: variable,
 		Poll:     300 * time.Millisecond,
 	}
-	h.Team.Projects, h.Team.Home = map[string]roster.Project{"demo": {Repo: h.project.Dir, PullRequests: true}}, &phone
+	h.Team.Projects, h.Team.Home = map[string]roster.Project{
+		"demo": {Repo: h.project.Repo.Dir, PullRequests: true},
+	}, &phone
 	return h
 }
 
@@ -308,7 +310,7 @@ func TestProtectedFileIsPushedNowhereBeforeAPersonApprovesIt(t *testing.T) {
 		w.open()
 		w.reaches(id, task.StageSignoff)
 		same(t, "the remote's branches", w.sh("git -C '"+origin+"' branch --format='%(refname:short)'"), "main")
-		must(t, w.project.HandOver(t.Context(), w.Task(id)))
+		must(t, w.project.Repo.HandOver(t.Context(), w.Task(id)))
 		same(t, "what it has after a hand-over", w.sh("git -C '"+origin+"' log --all --format=%s -- .github"), "")
 		w.signOff(id)
 		w.reaches(id, task.StageMerged)
@@ -347,7 +349,7 @@ func TestCredentialsInTheRemotesAddressAreNotTold(t *testing.T) {
 	w := newWorkshop(
 		t,
 		ledgertest.SQLite,
-		func(p *checks.Project) { p.Remote = "http://made-up-token@127.0.0.1:1/owner/name.git" },
+		func(p *project.Project) { p.Repo.Remote = "http://made-up-token@127.0.0.1:1/owner/name.git" },
 	)
 	id := w.delegate(nil)
 	w.open()

@@ -2,13 +2,12 @@ package engine
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
 // queue is the task that is landing in a project, with the tip that it lands on.
@@ -16,21 +15,31 @@ type queue struct {
 	inbox.Inbox
 	mu   sync.Mutex
 	head task.Task
-	tip  string
+	tip  gitstore.Commit
 }
 
 // lookAhead has the checks of the tasks behind one start, while that one lands on a tip.
-func (e *Engine) lookAhead(t *task.Task, tip string) {
-	if q := e.queues[t.Project]; q != nil {
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		q.head, q.tip = *t, tip
+func (e *Engine) lookAhead(t *task.Task, tip gitstore.Commit) {
+	q := e.queues[t.Project]
+	if q == nil {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.head = *t
+	q.tip = tip
+	q.Sweep()
+}
+
+// noticeQueued has a project's queue looked at again, when a task has joined it.
+func (e *Engine) noticeQueued(t *task.Task) {
+	if q := e.queues[t.Project]; q != nil && t.Stage() == task.StageLanding {
 		q.Sweep()
 	}
 }
 
 // serveQueue keeps a project's checks ahead of its landings, until ctx ends.
-func (e *Engine) serveQueue(ctx context.Context, p *checks.Project, q *queue) {
+func (e *Engine) serveQueue(ctx context.Context, p *project.Project, q *queue) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -44,75 +53,24 @@ func (e *Engine) serveQueue(ctx context.Context, p *checks.Project, q *queue) {
 		if tip == "" {
 			continue
 		}
-		lane, _ := e.landLane(&head)
-		behind := slices.DeleteFunc(
-			e.Waiting(lane),
-			func(t task.Task) bool { return t.Project != head.Project || t.Branch != head.Branch || t.ID == head.ID },
-		)
-		if err := p.On(head.Branch).
-			CheckAhead(ctx, tip, append([]task.Task{head}, behind...), q.Sweep); err != nil &&
-			ctx.Err() == nil {
-			e.log.Warn(
-				"could not check the queue ahead, so its tasks are checked in turn",
-				"project",
-				head.Project,
-				"error",
-				err,
-			)
+		err := p.ForPlanBranch(head.Branch).CheckAhead(ctx, tip, e.queueFrom(head), q.Sweep)
+		if err != nil && ctx.Err() == nil {
+			const warning = "could not check the queue ahead, so its tasks are checked in turn"
+			e.log.Warn(warning, "project", head.Project, "error", err)
 		}
 	}
 }
 
-// turns lets one task at a time resolve the conflicts in a file, from its wake until it has landed. The others would only conflict again.
-type turns struct {
-	mu sync.Mutex
-	// holders are the tasks whose turn it is, by id.
-	holders map[string]task.Task
-}
-
-// take reports whether a task may be woken. One that has no conflict needs no turn.
-func (s *turns) take(t *task.Task) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, holds := s.holders[t.ID]; holds || len(t.Conflicts()) == 0 {
-		return true
-	}
-	for _, other := range s.holders {
-		if other.Project == t.Project && other.Branch == t.Branch &&
-			slices.ContainsFunc(
-				other.Conflicts(),
-				func(file string) bool { return slices.Contains(t.Conflicts(), file) },
-			) {
-			return false
+// queueFrom returns a task that is landing, and then those that wait to land on the same branch.
+func (e *Engine) queueFrom(head task.Task) []task.Task {
+	tasks := []task.Task{head}
+	lane, _ := e.landLane(&head)
+	for _, t := range e.Waiting(lane) {
+		if sameBranch(&t, &head) && t.ID != head.ID {
+			tasks = append(tasks, t)
 		}
 	}
-	if s.holders == nil {
-		s.holders = map[string]task.Task{}
-	}
-	s.holders[t.ID] = *t
-	return true
+	return tasks
 }
 
-// end ends the turn of a task that is no longer on its way to the branch, and reports whether it had one.
-func (s *turns) end(t *task.Task) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, holds := s.holders[t.ID]
-	if holds = holds &&
-		(!t.Open() || t.Status == task.Blocked || t.Status == task.Delegated || t.State.Hold != nil); holds {
-		delete(s.holders, t.ID)
-	}
-	return holds
-}
-
-// endTurns finds the holders that another process has moved.
-func (e *Engine) endTurns(ctx context.Context) {
-	e.turns.mu.Lock()
-	ids := slices.Collect(maps.Keys(e.turns.holders))
-	e.turns.mu.Unlock()
-	for _, id := range ids {
-		if t, err := e.ledger.Get(ctx, id); err == nil && e.turns.end(&t) {
-			e.Sweep()
-		}
-	}
-}
+func sameBranch(a, b *task.Task) bool { return a.Project == b.Project && a.Branch == b.Branch }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -19,7 +19,12 @@ const queueCheck = `git_dir=$(dirname "$(cat log-path)"); test ! -e "$git_dir/sl
 
 // approved returns a workshop whose engine is stopped, with a queue of tasks that were proven before the branch moved. That has turned some of them red.
 func approved(t testing.TB, n, width int, red map[int]bool) (w *workshop, ids []string) {
-	w = openWorkshop(t, ledgertest.SQLite(t), checking(queueCheck), func(p *checks.Project) { p.Concurrency = width })
+	w = openWorkshop(
+		t,
+		ledgertest.SQLite(t),
+		checking(queueCheck),
+		func(p *project.Project) { p.Policy.Concurrency = width },
+	)
 	s := w.engine()
 	for i := range n {
 		ids = append(

@@ -14,47 +14,49 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
 )
 
 // workshop is a rig with a real repository, whose workers each run a script in their folder. It runs in real time.
 type workshop struct {
 	*rig
-	project *checks.Project
+	project *project.Project
 	scripts sync.Map // task id → chan string
 }
 
 // check passes unless a text file says red. It logs each run, outside the copy.
 const check = `echo run >> "$(cat log-path)"; sh test.sh`
 
-func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ...func(*checks.Project)) *workshop {
+func newWorkshop(t *testing.T, f func(testing.TB) *ledgertest.Fixture, adjust ...func(*project.Project)) *workshop {
 	t.Parallel()
 	return openWorkshop(t, f(t), adjust...)
 }
 
-func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Project)) *workshop {
+func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*project.Project)) *workshop {
 	w := &workshop{rig: newRig(t, f)}
-	w.project = &checks.Project{
-		Repo: repo.Repo{
+	w.project = &project.Project{
+		Repo: taskgit.Repo{
 			Dir:     filepath.Join(t.TempDir(), "café shop"),
 			Branch:  "main",
 			Home:    string(w.dir),
 			Project: "demo",
 			Protect: []string{"Makefile"},
 		},
-		Rules: checks.Rules{
-			AutoMerge: true,
-			Checks:    []string{check},
-			Timeout:   time.Minute,
-			Tests:     []string{"test.sh", "tests/**"},
+		AutoMerge: true,
+		Policy: judge.Policy{
+			Protect: []string{"Makefile"},
+			Checks:  []string{check},
+			Timeout: time.Minute,
+			Tests:   []string{"test.sh", "tests/**"},
 		},
 	}
-	w.project.WritePaths = []string{w.project.Dir} // The checks report to the tests through its .git.
-	must(t, os.Mkdir(w.project.Dir, 0o700))
+	w.project.Access.WritePaths = []string{w.project.Repo.Dir} // The checks report to the tests through its .git.
+	must(t, os.Mkdir(w.project.Repo.Dir, 0o700))
 	w.sh(
 		`git init -q -b main; printf '# The tests.\n! grep -H red *.txt\n' > test.sh; echo one > a.txt; echo 'built' > .gitignore
 		mkdir tests; echo 1 > tests/data; echo "$PWD/.git/checks.log" > log-path; git add .; git commit -qm Start`,
@@ -62,7 +64,7 @@ func openWorkshop(t testing.TB, f *ledgertest.Fixture, adjust ...func(*checks.Pr
 	for _, change := range adjust {
 		change(w.project)
 	}
-	w.Team.Projects = map[string]roster.Project{"demo": {Repo: w.project.Dir}}
+	w.Team.Projects = map[string]roster.Project{"demo": {Repo: w.project.Repo.Dir}}
 	w.OnTurn = w.play
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -88,7 +90,7 @@ func shell(dir, script string) (string, error) {
 // sh runs a script as the repository's owner.
 func (w *workshop) sh(script string) string {
 	w.t.Helper()
-	out, err := shell(w.project.Dir, script)
+	out, err := shell(w.project.Repo.Dir, script)
 	if err != nil {
 		w.t.Fatalf("%s: %v: %s", script, err, out)
 	}
@@ -137,7 +139,7 @@ func (w *workshop) delegate(adjust func(*task.Draft), scripts ...string) string 
 func (w *workshop) engine(adjust ...func(*engine.Engine)) service {
 	return w.worker(append([]func(*engine.Engine){func(e *engine.Engine) {
 		quick := task.Backoff{First: 50 * time.Millisecond, Max: 200 * time.Millisecond}
-		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*checks.Project{
+		e.Projects, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]*project.Project{
 			"demo": w.project,
 		}, quick.Max, quick.Max, quick, quick
 	}}, adjust...)...)
@@ -200,7 +202,7 @@ func needsSignoff(d *task.Draft) { d.Lifecycle = task.RequiresSignoff }
 
 // withRemote makes the repository a clone of a bare one beside it.
 func (w *workshop) withRemote() (origin string) {
-	origin, w.project.Remote = filepath.Join(w.t.TempDir(), "origin.git"), "origin"
+	origin, w.project.Repo.Remote = filepath.Join(w.t.TempDir(), "origin.git"), "origin"
 	w.sh("git clone -q --bare . '" + origin + "'; git remote add origin '" + origin + "'")
 	return origin
 }
@@ -209,15 +211,15 @@ func (w *workshop) withRemote() (origin string) {
 func (w *workshop) putAway(id string) {
 	w.t.Helper()
 	w.until(id, "to be put away", func(t *task.Task) bool {
-		_, err := os.Stat(w.project.Folder(id))
-		return !t.Open() && err != nil && !slices.Contains(w.project.Tasks(), id)
+		_, err := os.Stat(w.project.Repo.Folder(id))
+		return !t.Open() && err != nil && !slices.Contains(w.project.Repo.Store().OpenIDs(), id)
 	})
 }
 
 // in runs a script in a task's folder.
 func (w *workshop) in(id, script string) string {
 	w.t.Helper()
-	return w.sh("cd '" + w.project.Folder(id) + "'; " + script)
+	return w.sh("cd '" + w.project.Repo.Folder(id) + "'; " + script)
 }
 
 // signOff waits until a task needs a person, and approves it.
@@ -239,6 +241,6 @@ func (w *workshop) held(id string) string {
 	return w.told("Task " + id + " is held up")
 }
 
-func checking(lines ...string) func(*checks.Project) {
-	return func(p *checks.Project) { p.Checks = lines }
+func checking(lines ...string) func(*project.Project) {
+	return func(p *project.Project) { p.Policy.Checks = lines }
 }

@@ -27,6 +27,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 const second = time.Second
@@ -48,6 +49,7 @@ var (
 var played = map[string]func(setting string){}
 
 func TestMain(m *testing.M) {
+	sandbox.RunIfLauncher()
 	for variable, play := range played {
 		if setting := os.Getenv(variable); setting != "" {
 			play(setting)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/notice"
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
@@ -22,133 +23,171 @@ func turnKey(t *task.Task) string {
 // agentLane is the lane of a step that runs an agent.
 func (e *Engine) agentLane(t *task.Task, name, agentID string) (string, int) {
 	ending, barred := e.runner.Barred()
-	if barred && ending == agent.OverDay && t.State.Hold == nil {
-		e.tidy.Changed(*t)
+	if !barred {
+		return e.lane(t, name, e.outages.width(agentID, e.Concurrency))
 	}
-	if barred {
-		return name, 0
+	if ending == agent.OverDay && t.State.Hold == nil {
+		e.choreMail.Changed(*t)
 	}
-	return e.lane(t, name, e.outages.width(agentID, e.Concurrency))
+	return name, 0
 }
 
 // runAgent runs a turn for a job. It gives the outcome of every ending but a reply, which is the step's to judge.
 func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Turn) (agent.Outcome, task.Outcome) {
-	turn.Key, turn.TaskID = turnKey(&job.Task), job.Task.ID
+	turn.Key = turnKey(&job.Task)
+	turn.TaskID = job.Task.ID
 	allowed, err := e.allowanceOf(ctx, job)
 	if err != nil && !job.Run.Joins {
 		return agent.Outcome{Ending: agent.Paused}, task.Later(e.Retry.First)
 	}
-	var blocked task.Outcome
-	e.running.Store(turn.Key, job)
-	defer e.running.Delete(turn.Key)
-	working, replies := job.Run.Step == task.StepWork, 0
-	var prompted string // what the prompt has of a person's words, until the model has seen it
-	if working && turn.Message != "" && !job.Run.Joins {
-		prompted = job.Task.Unread
+	e.turns.set(turn.Key, job)
+	defer e.turns.delete(turn.Key)
+
+	watch := &runWatch{engine: e, job: job, agentID: turn.AgentID, allowed: allowed}
+	if watch.isWorker() && turn.Message != "" && !job.Run.Joins {
+		watch.prompted = job.Task.Unread
 	}
-	heard := func(words string) {
-		if words != "" {
-			job.Report(task.MarkRead(words))
-		}
-	}
-	out := e.runner.Run(ctx, agent.Request{
-		Turn: turn, Project: job.Task.Project, Timeout: e.RunTimeout,
-		Dismissed: func() bool { t := job.Latest(); return t.Dismissed(job.Run.Worker) },
-		Progress: func(s agent.State) (now agent.Standing) {
-			job.Note(s.Reading, s.Trail)
-			if s.Replies > replies && e.outages.end(turn.AgentID) {
-				e.Sweep()
-			}
-			if s.Replies > 0 && replies == 0 {
-				if e.notices.forget(turn.AgentID, job.Began); job.Latest().State.Hold != nil {
-					job.Report(task.LiftHold().If(job.Run.Holds))
-				}
-				heard(prompted)
-				prompted = ""
-			}
-			replies = s.Replies
-			t := job.Latest()
-			if now.Finished = !job.Run.Holds(&t); working && !now.Finished {
-				now.Unread = strings.TrimSpace(strings.TrimPrefix(t.Unread, prompted))
-			}
-			now.Left, blocked = allowed.left(ctx)
-			now.Spent = !blocked.Empty()
-			return now
-		},
+	run := e.runner.Run(ctx, agent.Request{
+		Turn:      turn,
+		Project:   job.Task.Project,
+		Timeout:   e.RunTimeout,
+		Dismissed: watch.dismissed,
+		Progress:  func(s agent.State) agent.Standing { return watch.progress(ctx, s) },
 	})
-	if out.Ending == agent.Left {
-		return out, task.Outcome{}
+	if run.Ending == agent.Left {
+		return run, task.Outcome{}
 	}
-	e.closeCell(job.Task.ID)
+	// The cell is the worker's. When a reviewer's run ends, the worker may be back at work in it.
+	if watch.isWorker() {
+		e.closeCell(job.Task.ID)
+	}
 	if allowed.plan != nil { // The other runs of its plan must find what it has spent.
 		job.Report(task.Event{})
 		e.lastRunEnded.Store(new(time.Now()))
 	}
-	job.Recorded = func() { e.runner.Release(ctx, turn.Key) } // Until then, the host keeps the result for the next process.
-	heard(out.Heard)
-	return out, e.outcomeOf(job, turn.AgentID, out, blocked)
+	// Until the outcome is stored, the host keeps the result for the next process.
+	job.Recorded = func() { e.runner.Release(ctx, turn.Key) }
+	watch.markRead(run.Heard)
+	return run, e.outcomeOf(job, turn.AgentID, run, watch.overBudget)
 }
 
-func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, out agent.Outcome, blocked task.Outcome) task.Outcome {
-	switch out.Ending {
+// runWatch follows one agent's run for its job.
+type runWatch struct {
+	engine  *Engine
+	job     *dispatch.Job
+	agentID string
+	allowed *allowance
+
+	// replies counts those of the model so far.
+	replies int
+	// prompted is what the prompt has of the task's unread words, until the model has seen it.
+	prompted string
+	// overBudget blocks the task, once a budget is spent.
+	overBudget task.Outcome
+}
+
+func (w *runWatch) isWorker() bool { return w.job.Run.Step == task.StepWork }
+
+func (w *runWatch) dismissed() bool {
+	t := w.job.Latest()
+	return t.Dismissed(w.job.Run.Worker)
+}
+
+// progress takes in how far the run has come, and tells the runner how its task stands.
+func (w *runWatch) progress(ctx context.Context, s agent.State) (standing agent.Standing) {
+	w.job.Note(s.Reading, s.Trail)
+	if s.Replies > w.replies {
+		w.modelAnswered()
+	}
+	w.replies = s.Replies
+
+	t := w.job.Latest()
+	standing.Finished = !w.job.Run.Holds(&t)
+	if w.isWorker() && !standing.Finished {
+		standing.Unread = strings.TrimSpace(strings.TrimPrefix(t.Unread, w.prompted))
+	}
+	standing.Left, w.overBudget = w.allowed.remaining(ctx)
+	standing.Spent = !w.overBudget.Empty()
+	return standing
+}
+
+// modelAnswered ends any outage of the agent. The first answer also shows that the model has read the prompt.
+func (w *runWatch) modelAnswered() {
+	outageEnded := w.engine.outages.end(w.agentID)
+	if outageEnded {
+		w.engine.Sweep()
+	}
+	if w.replies > 0 {
+		return
+	}
+	w.engine.told.forget(w.agentID, w.job.Began)
+	if w.job.Latest().State.Hold != nil {
+		w.job.Report(task.LiftHold().If(w.job.Run.Holds))
+	}
+	w.markRead(w.prompted)
+	w.prompted = ""
+}
+
+func (w *runWatch) markRead(words string) {
+	if words != "" {
+		w.job.Report(task.MarkRead(words))
+	}
+}
+
+// outcomeOf says what the ending of a run means for its task.
+func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, run agent.Outcome, overBudget task.Outcome) task.Outcome {
+	log := e.log.With("task", job.Task.ID, "step", job.Run.Step)
+	switch run.Ending {
 	case agent.Replied:
+		return task.Outcome{}
+	case agent.Stopped:
+		log.Info("stopped a run")
+		return task.Outcome{}
 	case agent.Failed:
-		e.log.Warn(
-			"a run failed",
-			"task",
-			job.Task.ID,
-			"step",
-			job.Run.Step,
-			"try",
-			job.Task.State.Claim.Tries,
-			"error",
-			out.Problem,
-		)
-		return task.Failed(out.Problem)
+		log.Warn("a run failed", "try", job.Task.State.Claim.Tries, "error", run.Problem)
+		return task.Failed(run.Problem)
 	case agent.Unavailable:
-		wait := e.outages.begin(agentID, e.Retry)
-		time.AfterFunc(wait, e.Sweep)
-		return e.heldUp(job, wait, task.Hold{
-			Kind:  task.Unavailable,
-			Words: out.Problem,
-			Reason: fmt.Sprintf(
-				"The gateway or the model is taking no runs of %s. Its tasks lose nothing, and go on by themselves when it does.",
-				agentID,
-			),
-		}, agentID)
+		return e.waitForOutage(job, agentID, run.Problem)
 	case agent.Unfit:
-		return e.heldUp(
-			job,
-			e.Retry.Max,
-			task.Hold{Kind: "unfit", Cause: out.Problem, Reason: notice.Unfit(agentID, out.Problem)},
-			agentID,
-		)
+		return e.unfit(job, agentID, run.Cause)
 	case agent.OverDay:
 		return e.heldUp(job, 0, e.dayLimit(), local.Day(time.Now()))
-	case agent.Stopped:
-		e.log.Info("stopped a run", "task", job.Task.ID, "step", job.Run.Step)
-	default:
-		if !blocked.Empty() {
-			return blocked
-		}
-		return task.Later(0)
 	}
-	return task.Outcome{}
+	if !overBudget.Empty() {
+		return overBudget
+	}
+	return task.Later(0)
+}
+
+func (e *Engine) waitForOutage(job *dispatch.Job, agentID, problem string) task.Outcome {
+	wait := e.outages.begin(agentID, e.Retry)
+	time.AfterFunc(wait, e.Sweep)
+	const reason = "The gateway or the model is taking no runs of %s. " +
+		"Its tasks lose nothing, and go on by themselves when it does."
+	hold := task.Hold{Kind: task.Unavailable, Reason: fmt.Sprintf(reason, agentID), Words: problem}
+	return e.heldUp(job, wait, hold, agentID)
+}
+
+// unfit holds a task whose agent is set up so that it cannot do the job.
+func (e *Engine) unfit(job *dispatch.Job, agentID string, cause runtimes.Cause) task.Outcome {
+	hold := task.Hold{Kind: task.Unfit, Cause: string(cause), Reason: notice.Unfit(agentID, string(cause))}
+	return e.heldUp(job, e.Retry.Max, hold, agentID)
 }
 
 // MayRun says whether a turn that someone else starts in a task's own session may
 // go on. If the task's worker had stopped, the engine follows that turn as its own.
 func (e *Engine) MayRun(ctx context.Context, taskID, agentID string) (bool, error) {
-	t, err := e.ledger.Update(
-		ctx,
-		taskID,
-		task.TurnStarted().If(func(t *task.Task) bool { return e.Agents[t.Worker] == agentID }),
-	)
+	servesItsWorker := func(t *task.Task) bool { return e.Agents[t.Worker] == agentID }
+	t, err := e.ledger.Update(ctx, taskID, task.TurnStarted().If(servesItsWorker))
 	if err != nil {
 		return false, err
 	}
 	_, barred := e.runner.Barred()
-	reviews := t.Evidence() != nil && t.Evidence().Rules != nil && t.Evidence().Rules.Reviewer == agentID
-	return t.Open() && !t.Dismissed(t.Worker) && !barred &&
-		(reviews || e.ledger.Team.Workers[t.Worker] == agentID || e.Agents[t.Worker] == agentID), nil
+	if barred || !t.Open() || t.Dismissed(t.Worker) {
+		return false, nil
+	}
+	change := t.Evidence()
+	isReviewer := change != nil && change.Rules != nil && change.Rules.Reviewer == agentID
+	isWorker := servesItsWorker(&t) || e.ledger.Team.Workers[t.Worker] == agentID
+	return isReviewer || isWorker, nil
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -98,14 +98,17 @@ func TestFalseChangesDoNotLandUnderTheChecksThatSetupProposes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite)
 			w.sh("git rm -qr test.sh tests; " + project.start + "; git add .; git commit -qm Calc")
-			proposed, err := propose.Source{FS: os.DirFS(w.project.Dir)}.Propose()
+			proposed, err := propose.Source{FS: os.DirFS(w.project.Repo.Dir)}.Propose()
 			must(t, err)
 			cache := w.sh("go env GOCACHE") // A cold one would take most of this test's time.
-			w.project.Setup, w.project.Checks, w.project.Tests, w.project.Protect = nil, nil, proposed.Tests, proposed.Protect
+			w.project.Policy.Setup, w.project.Policy.Checks, w.project.Policy.Tests, w.project.Policy.Protect = nil, nil, proposed.Tests, proposed.Protect
 			for _, line := range proposed.Checks {
-				w.project.Checks = append(w.project.Checks, "GOCACHE="+cache+" npm_config_update_notifier=false "+line)
+				w.project.Policy.Checks = append(
+					w.project.Policy.Checks,
+					"GOCACHE="+cache+" npm_config_update_notifier=false "+line,
+				)
 			}
-			w.project.WritePaths, w.project.Timeout = []string{cache}, 2*time.Minute
+			w.project.Access.WritePaths, w.project.Policy.Timeout = []string{cache}, 2*time.Minute
 			w.open(func(e *engine.Engine) { e.Concurrency = len(project.changes) })
 			for script, want := range project.changes {
 				id := w.delegate(func(d *task.Draft) { d.Lifecycle = task.RequiresSignoff }, script)
@@ -127,9 +130,9 @@ func TestFalseChangesDoNotLandUnderTheChecksThatSetupProposes(t *testing.T) {
 }
 
 // reporting is a runner that we do not know. Each line of cases.txt is a test, which fails if a.txt lacks its word.
-func reporting(p *checks.Project) {
-	p.Results, p.Tests = []string{"out/*.xml"}, []string{"cases.txt"}
-	p.Checks = []string{
+func reporting(p *project.Project) {
+	p.Policy.Results, p.Policy.Tests = []string{"out/*.xml"}, []string{"cases.txt"}
+	p.Policy.Checks = []string{
 		`echo run >> "$(cat log-path)"; mkdir -p out; status=0; exec > out/all.xml; echo '<testsuite name="words">'
 		for word in $(cat cases.txt); do
 			if grep -q $word a.txt && ! sh chance.sh $word; then echo "<testcase name='$word'/>"; else status=1; echo "<testcase name='$word'><failure/></testcase>"; fi
@@ -186,7 +189,7 @@ func TestFlakyTestIsNamedOnceAndCostsNothingUnlessTheTaskWroteIt(t *testing.T) {
 			[]any{0, 0, n == 0},
 		)
 	}
-	same(t, "the list", w.project.Flaky(), map[string]int{"words › one": 2})
+	same(t, "the list", w.project.Judge().Flaky(), map[string]int{"words › one": 2})
 	w.sh("touch .git/unlucky-two")
 	holds(t, w.woken(w.delegate(nil, "echo two | tee -a a.txt >> cases.txt"), 2).Message, "they are flaky: words › two")
 }

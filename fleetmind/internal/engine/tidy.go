@@ -4,18 +4,18 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 // compactEvery is how often each project's store is packed.
@@ -24,80 +24,92 @@ const compactEvery = 10 * time.Minute
 // usingFolder wraps a step so that the task's folder and refs are not put away under it.
 func (e *Engine) usingFolder(do step) step {
 	return func(ctx context.Context, job *dispatch.Job) (task.Outcome, error) {
-		e.inUse.Store(job, job.Task.ID)
+		e.usingFolders.set(job, job.Task.ID)
 		defer func() {
-			e.inUse.Delete(job)
-			if t := job.Latest(); t.Folder != nil && (!t.Open() || !e.serves(t.Worker)) {
-				e.tidy.Sweep()
+			e.usingFolders.delete(job)
+			if t := job.Latest(); e.doneWithFolder(&t) {
+				e.choreMail.Sweep()
 			}
 		}()
 		return do(ctx, job)
 	}
 }
 
-func (e *Engine) isInUse(id string) (found bool) {
-	e.inUse.Range(func(_, used any) bool {
-		found = used == id
-		return !found
-	})
-	return found
+// doneWithFolder reports whether a task has a folder that this gateway has no more use for.
+func (e *Engine) doneWithFolder(t *task.Task) bool {
+	return t.Folder != nil && (!t.Open() || !e.serves(t.Worker))
+}
+
+func (e *Engine) folderInUse(id string) bool {
+	for _, used := range e.usingFolders.all {
+		if used == id {
+			return true
+		}
+	}
+	return false
 }
 
 // tidyFolders removes the folders of tasks that have ended, and lets go of those that another gateway is to have.
 func (e *Engine) tidyFolders(ctx context.Context) {
-	var ids []string
-	entries, _ := os.ReadDir(e.dir.Path("work")) // There is none before the first task.
-	for _, entry := range entries {
-		ids = append(ids, entry.Name())
-	}
 	for name, p := range e.Projects {
-		if err := p.Recover(ctx); err != nil && ctx.Err() == nil && e.notices.first(name, "unrecovered", &task.Task{}) {
-			e.log.Warn("could not undo a landing that was cut short; trying again", "project", name, "error", err)
+		err := p.Repo.Store().Recover(ctx)
+		if err != nil && ctx.Err() == nil {
+			e.warnOnce(name, "could not undo a landing that was cut short; trying again", "project", name, "error", err)
 		}
-		ids = append(ids, p.Tasks()...)
 	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+	for _, id := range e.tasksWithFiles() {
 		t, err := e.ledger.Get(ctx, id)
-		if err != nil || e.Projects[t.Project] == nil || e.isInUse(id) {
+		if err != nil || e.Projects[t.Project] == nil || e.folderInUse(id) {
 			continue
 		}
-		if err := e.tidyFolder(
-			ctx,
-			&t,
-			e.Projects[t.Project].On(t.Branch),
-		); err != nil && ctx.Err() == nil &&
-			e.notices.first(t.ID, "untidy", &t) {
-			e.log.Warn("could not put a task's folder away; trying again", "task", t.ID, "error", err)
+		err = e.tidyFolder(ctx, &t, e.Projects[t.Project].ForPlanBranch(t.Branch))
+		if err != nil && ctx.Err() == nil {
+			e.warnOnce(t.ID, "could not put a task's folder away; trying again", "task", t.ID, "error", err)
 		}
 	}
 }
 
-func (e *Engine) tidyFolder(ctx context.Context, t *task.Task, p *checks.Project) (err error) {
+// tasksWithFiles returns the ids of the tasks that have a folder here, or anything in a store.
+func (e *Engine) tasksWithFiles() (ids []string) {
+	entries, _ := os.ReadDir(e.dir.Path("work")) // There is none before the first task.
+	for _, entry := range entries {
+		ids = append(ids, entry.Name())
+	}
+	for _, p := range e.Projects {
+		ids = append(ids, p.Repo.Store().OpenIDs()...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// tidyFolder keeps a panic to its own task.
+func (e *Engine) tidyFolder(ctx context.Context, t *task.Task, p *project.Project) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = dispatch.Panic{Value: value}
 		}
 	}()
-	switch {
-	case !t.Open():
+	if !t.Open() {
 		return e.retire(ctx, t, p)
-	case !e.serves(t.Worker) && t.Status == task.Delegated && t.Folder != nil && t.Folder.Gateway == e.Run.Gateway:
+	}
+	if e.hasFolder(t) && t.Status == task.Delegated && !e.serves(t.Worker) {
 		return e.handOver(ctx, t, p)
 	}
 	return nil
 }
 
-func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) error {
-	if t.Intent() != nil { // FleetMind's CLI has ended the task in the middle of its landing.
-		if t.Folder == nil || t.Folder.Gateway != e.Run.Gateway {
-			return nil // Only that gateway knows when its push is over.
-		}
-		outcome, err := e.settleLanding(ctx, t, p)
-		e.record(ctx, t.ID, task.Run{Step: task.StepLand}.Record(outcome))
-		return err
+// hasFolder reports whether the task's record says that its folder is on this gateway.
+func (e *Engine) hasFolder(t *task.Task) bool {
+	return t.Folder != nil && t.Folder.Gateway == e.Run.Gateway
+}
+
+// retire saves what an ended task has not landed, and then removes all that we have of it.
+func (e *Engine) retire(ctx context.Context, t *task.Task, p *project.Project) error {
+	if t.Intent() != nil {
+		return e.finishOrphanedLanding(ctx, t, p)
 	}
 	e.closeCell(t.ID)
-	saved, err := p.SaveWork(ctx, t)
+	saved, err := p.Repo.SaveWork(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -106,62 +118,58 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *checks.Project) er
 			return err
 		}
 	}
-	e.redBranch.Delete(t.ID)
-	e.notices.forget(t.ID, time.Now())
-	_ = confine.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
-	return p.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0)
+	e.redBranches.delete(t.ID)
+	e.told.forget(t.ID, time.Now())
+	_ = sandbox.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
+	return p.Repo.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0)
+}
+
+// finishOrphanedLanding is for a task that FleetMind's CLI has ended in the middle of its landing.
+func (e *Engine) finishOrphanedLanding(ctx context.Context, t *task.Task, p *project.Project) error {
+	if !e.hasFolder(t) {
+		return nil // Only that gateway knows when its push is over.
+	}
+	outcome, err := e.finishLanding(ctx, t, p)
+	e.record(ctx, t.ID, task.Run{Step: task.StepLand}.Record(outcome))
+	return err
 }
 
 // lastNotice says where an ended task's work is, if that is not where the person would look.
-func lastNotice(t *task.Task, p *checks.Project, saved repo.Saved) (hold task.Hold, needed bool) {
+func lastNotice(t *task.Task, p *project.Project, saved gitstore.Saved) (hold task.Hold, needed bool) {
 	if only := saved.OnlyInFolder; len(only) > 0 {
-		hold = task.Hold{
-			Kind:  task.FolderKept,
-			Words: text.Some(only, len(only), 20),
-			Reason: fmt.Sprintf(
-				"Its folder is kept as %s, since it has the only copy of the files below. Remove it when you no longer need them.",
-				p.KeptFolder(t.ID),
-			),
-		}
+		const reason = "Its folder is kept as %s, since it has the only copy of the files below. " +
+			"Remove it when you no longer need them."
+		hold.Kind = task.FolderKept
+		hold.Reason = fmt.Sprintf(reason, p.Repo.KeptFolder(t.ID))
+		hold.Words = text.Some(only, len(only), 20)
 	}
 	if t.Stage() == task.StageNotLanded {
 		where := "It has no work that the branch lacks."
 		if saved.Branch != "" {
 			where = fmt.Sprintf("Its work is on the branch %s.", saved.Branch)
 		}
-		hold.Kind, hold.Reason = task.NotLanded, strings.TrimSpace(
-			fmt.Sprintf(
-				"Another tool marked it merged, but it did not land on %s. %s %s",
-				p.Branch,
-				where,
-				hold.Reason,
-			),
-		)
+		const reason = "Another tool marked it merged, but it did not land on %s. %s %s"
+		hold.Kind = task.NotLanded
+		hold.Reason = strings.TrimSpace(fmt.Sprintf(reason, p.Repo.Branch, where, hold.Reason))
 	}
 	return hold, hold.Kind != "" && t.State.Hold == nil
 }
 
-// handOver keeps the folder, in case the task comes back.
-func (e *Engine) handOver(ctx context.Context, t *task.Task, p *checks.Project) error {
-	err := p.HandOver(ctx, t)
-	if err == nil {
-		e.record(ctx, t.ID, task.SetFolder(task.Folder{Path: t.Folder.Path}).If(func(t *task.Task) bool {
-			return !e.serves(t.Worker) && t.Folder.Gateway == e.Run.Gateway
-		}))
+// handOver shares a task's work with the gateway that is to have it. The folder stays, in case the task comes back.
+func (e *Engine) handOver(ctx context.Context, t *task.Task, p *project.Project) error {
+	if err := p.Repo.HandOver(ctx, t); err != nil {
+		return err
 	}
-	return err
+	stillLeaving := func(now *task.Task) bool { return !e.serves(now.Worker) && e.hasFolder(now) }
+	e.record(ctx, t.ID, task.SetFolder(task.Folder{Path: t.Folder.Path}).If(stillLeaving))
+	return nil
 }
 
 // clearLeftovers removes the copies and the locks that a crash has left.
 func (e *Engine) clearLeftovers() {
-	copies, _ := os.ReadDir(e.dir.Path("checks")) // There is none before the first check.
-	for _, entry := range copies {
-		if left, _ := filepath.Match("check-*", entry.Name()); left {
-			_ = confine.RemoveAll(e.dir.Path("checks", entry.Name())) // The next start tries again.
-		}
-	}
+	judge.RemoveCopies(string(e.dir))
 	for _, p := range e.Projects {
-		p.ClearLocks()
+		p.Repo.Store().ClearLocks()
 	}
 }
 
@@ -169,7 +177,8 @@ func (e *Engine) clearLeftovers() {
 func (e *Engine) compactStores(ctx context.Context) {
 	for len(e.Projects) > 0 && inbox.Sleep(ctx, compactEvery) {
 		for name, p := range e.Projects {
-			if err := p.Compact(ctx); err != nil && ctx.Err() == nil {
+			err := p.Repo.Store().Compact(ctx)
+			if err != nil && ctx.Err() == nil {
 				e.log.Warn("could not pack a project's store", "project", name, "error", err)
 			}
 		}

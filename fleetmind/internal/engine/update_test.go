@@ -10,8 +10,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -76,7 +76,7 @@ func TestUpdateLiftsNoBudgetAndMakesNoCircle(t *testing.T) {
 }
 
 func TestWiderPathsLetBlockedWorkLandAndTheReviewerKnowsWhy(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Reviewer = "critic" })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Reviewer = "critic" })
 	critic, reviews := task.Actor{Name: "critic", Agent: true}, make(chan string, 2)
 	w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 		m := task.Move{Action: task.Review, Verdict: task.Approve}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -30,7 +30,7 @@ func (w *workshop) inWorktree(script string, stage task.Stage) string {
 	id := w.Do(w.delegate(needsSignoff), task.Ack)
 	gateway, err := w.dir.GatewayID()
 	must(w.t, err)
-	folder := task.Folder{Gateway: gateway, Path: w.project.Folder(id)}
+	folder := task.Folder{Gateway: gateway, Path: w.project.Repo.Folder(id)}
 	w.sh("git update-ref refs/heads/fleetmind/" + id + " main; git worktree add -q " + folder.Path + " fleetmind/" + id)
 	w.in(id, "git -c protocol.file.allow=always submodule -q update --init; "+script)
 	w.inFormat2(id, `{"clawcrew_folder": %s}`, text.JSON(folder, ""))
@@ -66,7 +66,7 @@ func (w *workshop) inWorktree(script string, stage task.Stage) string {
 }
 
 func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *checks.Project) { p.Tests = nil })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Policy.Tests = nil })
 	withSubmodule(w)
 	w.sh("echo key > secret; touch kept; git add .; git commit -qm Oops")
 	working := w.inWorktree(

@@ -18,7 +18,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 )
 
 const (
@@ -89,7 +89,7 @@ type planner struct {
 	topic   string
 	changes []change
 	// branchFrom is set if the project's branch has yet to be made, from this one.
-	branchFrom *repo.Repo
+	branchFrom *taskgit.Repo
 }
 
 // plan lists the changes that give the team its project.
@@ -108,7 +108,10 @@ func (p *planner) plan(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	p.unconfined = project.Unconfined
-	p.planAgents(project.Reviewer, !p.unconfined && project.Open(p.name, p.dir).MissingProgram(ctx, "python3") == "")
+	p.planAgents(
+		project.Reviewer,
+		!p.unconfined && project.Open(p.name, p.dir).Access.MissingProgram(ctx, "python3") == "",
+	)
 	p.planHost()
 	p.planBindings()
 	p.planGrants()

@@ -16,11 +16,12 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 // projectName finds the project that has the repository already, or names a new one.
@@ -32,7 +33,7 @@ func (p *planner) projectName() (string, error) {
 	known := p.have.Repositories(p.dir)
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		if other, err := os.Stat(
-			known[name].Dir,
+			known[name].Repo.Dir,
 		); err == nil && os.SameFile(folder, other) &&
 			cmp.Or(p.Project, name) == name {
 			return name, nil
@@ -40,7 +41,7 @@ func (p *planner) projectName() (string, error) {
 	}
 	name := cmp.Or(p.Project, filepath.Base(p.Repo))
 	if other := known[name]; other != nil {
-		return "", fmt.Errorf("the project %s is the repository %s; name this one with --project", name, other.Dir)
+		return "", fmt.Errorf("the project %s is the repository %s; name this one with --project", name, other.Repo.Dir)
 	}
 	return name, nil
 }
@@ -51,11 +52,14 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	want, isNew := have, have.Repo == ""
 	if isNew {
 		want.Repo, want.Reviewer = p.Repo, cmp.Or(want.Reviewer, p.reviewer)
-		want.Branch = cmp.Or(want.Branch, repo.CheckedOut(ctx, p.Repo), "main")
+		want.Branch = cmp.Or(want.Branch, string(gitstore.Repository{Dir: p.Repo}.CheckedOut(ctx)), "main")
 	}
 	want.Remote = cmp.Or(p.Remote, want.Remote)
 	if p.Branch != "" && p.Branch != want.Branch {
-		want.Branch, want.Follow = p.Branch, cmp.Or(want.Follow, repo.CheckedOut(ctx, p.Repo))
+		want.Branch, want.Follow = p.Branch, cmp.Or(
+			want.Follow,
+			string(gitstore.Repository{Dir: p.Repo}.CheckedOut(ctx)),
+		)
 	}
 	if want.Follow == want.Branch {
 		want.Follow = ""
@@ -103,9 +107,9 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	if err != nil {
 		return want, err
 	}
-	defer func() { _ = confine.RemoveAll(home) }()
+	defer func() { _ = sandbox.RemoveAll(home) }()
 	opened, folder := want.Open(p.name, p.dir), filepath.Join(home, "copy")
-	opened.Home = home
+	opened.Repo.Home = home
 	p.findBranch(ctx, opened, &want, want.Follow != have.Follow)
 	tip, err := copyBranch(ctx, opened.Repo, folder)
 	if err != nil {
@@ -123,16 +127,16 @@ func (p *planner) project(ctx context.Context, out io.Writer) (config.Project, e
 	if len(want.Checks) == 0 {
 		return want, fmt.Errorf(
 			"found no tests of Go, npm, Python, Cargo or make in what is committed on %s; name the command with --check",
-			opened.Branch,
+			opened.Repo.Branch,
 		)
 	}
 	lines := slices.Concat(want.Setup, want.Checks)
 	want.Protect = propose.Union(want.Protect, files.ScriptsIn(lines...)...)
-	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Branch, proof.Short(tip))
+	fmt.Fprintf(out, "Trying the checks on a clean copy of %s at %s:\n", opened.Repo.Branch, proof.Short(string(tip)))
 	if want.Checks, err = p.try(ctx, opened, folder, want, isNew && p.Checks == nil, out); err != nil {
 		return want, err
 	}
-	nameHooks(opened.Hooks(ctx), opened.Dir, out)
+	nameHooks(opened.Repo.Repository().Hooks(ctx), opened.Repo.Dir, out)
 	return want, nil
 }
 
@@ -165,14 +169,14 @@ func (p *planner) setPulls(project *config.Project) error {
 
 // findBranch has the trial run on the followed branch, if the team's own is yet to be made from that.
 // It proposes to follow no branch that is not there, as a checked-out one need not be on a remote.
-func (p *planner) findBranch(ctx context.Context, opened *checks.Project, want *config.Project, proposed bool) {
+func (p *planner) findBranch(ctx context.Context, opened *project.Project, want *config.Project, proposed bool) {
 	followed := opened.Repo
-	if followed.Branch = want.Follow; !proposed || want.Follow == "" {
+	if followed.Branch = gitstore.Branch(want.Follow); !proposed || want.Follow == "" {
 		return
 	}
-	if _, err := followed.Peek(ctx); err != nil {
+	if _, err := followed.Line().Peek(ctx); err != nil {
 		want.Follow = ""
-	} else if _, err := opened.Peek(ctx); err != nil && want.Remote == "" {
+	} else if _, err := opened.Repo.Line().Peek(ctx); err != nil && want.Remote == "" {
 		opened.Repo, p.branchFrom = followed, &followed
 	}
 }
@@ -216,17 +220,17 @@ func nameHooks(hooks []string, dir string, out io.Writer) {
 }
 
 // copyBranch makes a clean copy of the branch in a folder, and returns its commit.
-func copyBranch(ctx context.Context, r repo.Repo, folder string) (string, error) {
+func copyBranch(ctx context.Context, r taskgit.Repo, folder string) (gitstore.Commit, error) {
 	tip, err := r.Tip(ctx)
-	if trouble, ok := errors.AsType[*repo.Trouble](err); ok {
+	if trouble, ok := errors.AsType[*gitstore.Trouble](err); ok {
 		switch trouble.Kind {
-		case "no repository":
+		case gitstore.NoRepository:
 			err = fmt.Errorf(
 				"%s is not the top folder of a git repository; name that with --repo (%s)",
 				r.Dir,
-				trouble.Words,
+				trouble.Output,
 			)
-		case "no branch":
+		case gitstore.NoBranch:
 			err = fmt.Errorf(
 				"%s has no commit on a branch %s; make one, or name another with --branch",
 				r.Dir,
@@ -237,7 +241,7 @@ func copyBranch(ctx context.Context, r repo.Repo, folder string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return tip, r.Copy(ctx, tip, tip, folder)
+	return tip, r.Store().Copy(ctx, tip, r.Branch, tip, folder)
 }
 
 // commands returns those of a flag, if it was given. An empty one stands for none.

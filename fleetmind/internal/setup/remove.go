@@ -17,10 +17,10 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // removal is what takes setup's work away.
@@ -30,7 +30,7 @@ type removal struct {
 	agents []string
 	// bindings are the places of those that go, the last first.
 	bindings []int
-	projects map[string]*checks.Project
+	projects map[string]*project.Project
 }
 
 func (p *planner) remove(ctx context.Context) error {
@@ -110,7 +110,7 @@ func (p *planner) planRemoval() (r removal, err error) {
 		r.lines = append(r.lines, path)
 	})
 	r.projects = p.have.Repositories(p.dir)
-	maps.DeleteFunc(r.projects, func(name string, _ *checks.Project) bool {
+	maps.DeleteFunc(r.projects, func(name string, _ *project.Project) bool {
 		stays, _ := lookUp(after, keysOf(at(ConfigPath+".projects", name)))
 		return stays != nil
 	})
@@ -151,7 +151,7 @@ func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal)
 		} else if project == nil {
 			continue
 		}
-		saved, err := project.On(t.Branch).SaveWork(ctx, &t)
+		saved, err := project.ForPlanBranch(t.Branch).Repo.SaveWork(ctx, &t)
 		if err != nil {
 			return fmt.Errorf("the work of task %s could not be saved: %w", t.ID, err)
 		}
@@ -162,11 +162,11 @@ func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal)
 			fmt.Fprintf(
 				p.out,
 				"%s is kept, since it has the only copy of %s.\n",
-				project.KeptFolder(t.ID),
+				project.Repo.KeptFolder(t.ID),
 				text.Line(text.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500),
 			)
 		}
-		if err := project.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0); err != nil {
+		if err := project.Repo.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0); err != nil {
 			return err
 		}
 	}
@@ -189,7 +189,7 @@ func (p *planner) apply(ctx context.Context, r removal) (err error) {
 		err = errors.Join(err, p.gateway.run(ctx, io.Discard, "", "agents", "delete", id, "--force"))
 	}
 	for _, project := range r.projects {
-		err = errors.Join(err, project.RemoveStore())
+		err = errors.Join(err, project.Repo.Store().Remove())
 	}
 	for _, folder := range []string{"work", "stores", "caches", "checks", "cells"} {
 		_ = os.Remove(p.dir.Path(folder)) // One that another project uses stays.

@@ -149,12 +149,12 @@ func TestRemoveTakesAwayWhatSetupAddedAndKeepsAllWork(t *testing.T) {
 		task.Draft{Project: "calc", DelegatedBy: "me", DefinitionOfDone: "It works."},
 	)
 	project := own.Repositories(local.In(h.state))["calc"]
-	tip, tipErr := project.Tip(t.Context())
+	tip, tipErr := project.Repo.Tip(t.Context())
 	must(t, err, tipErr)
-	folder := project.Folder(open.ID)
+	folder := project.Repo.Folder(open.ID)
 	must(
 		t,
-		project.MakeFolder(t.Context(), &open, task.Content{Base: tip, Commit: tip}, nil),
+		project.Repo.MakeFolder(t.Context(), &open, task.Content{Base: string(tip), Commit: string(tip)}, nil),
 		os.WriteFile(filepath.Join(folder, "begun.txt"), []byte("begun"), 0o600),
 	)
 

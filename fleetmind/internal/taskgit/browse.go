@@ -19,16 +19,16 @@ const (
 	maxLine  = 1000
 )
 
-// Browse shows a model what a tree or a commit of the store has at a path, from a line on: a file's
+// Browse shows a model what a tree of the store has at a path, from a line on: a file's
 // text, or the files below a folder. With a search, it shows the lines there that match.
-func (r Repo) Browse(ctx context.Context, tree, name, search string, fromLine int) (string, error) {
+func (r Repo) Browse(ctx context.Context, tree gitstore.Tree, name, search string, fromLine int) (string, error) {
 	name = strings.Trim(path.Clean("/"+name), "/")
 	var found gitstore.Excerpt
 	var err error
 	if search == "" {
-		found, err = r.Store().Read(ctx, gitstore.Tree(tree), name, maxRead)
+		found, err = r.Store().Read(ctx, tree, name, maxRead)
 	} else {
-		found, err = r.Store().Search(ctx, gitstore.Tree(tree), name, search, maxRead)
+		found, err = r.Store().Search(ctx, tree, name, search, maxRead)
 	}
 	switch {
 	case errors.Is(err, gitstore.ErrNoSuchPath):

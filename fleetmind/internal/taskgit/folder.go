@@ -30,36 +30,31 @@ func (r Repo) MakeFolder(ctx context.Context, t *task.Task, work task.Content, s
 }
 
 // CatchUp moves the change in a task's folder onto the branch's tip, and returns what its worker must be told.
-func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip string) (prompt.CaughtUp, error) {
-	result, err := r.Work(t).CatchUp(ctx, gitstore.Commit(tip))
+func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip gitstore.Commit) (prompt.CaughtUp, error) {
+	result, err := r.Work(t).CatchUp(ctx, tip)
 	return prompt.CaughtUp{Before: string(result.Before), Conflicts: result.Conflicts, Removed: result.Removed}, err
 }
 
 // WorkSoFar returns the latest work on a task that is outside its folder. See [gitstore.Work.SoFar].
-func (r Repo) WorkSoFar(ctx context.Context, t *task.Task, tip string) (work task.Content, isNew bool, err error) {
-	change, isNew, err := r.Work(t).SoFar(ctx, gitstore.Commit(tip))
+func (r Repo) WorkSoFar(
+	ctx context.Context,
+	t *task.Task,
+	tip gitstore.Commit,
+) (work task.Content, isNew bool, err error) {
+	change, isNew, err := r.Work(t).SoFar(ctx, tip)
 	return ContentOf(change), isNew, err
 }
 
 // HandOver shares the work in a task's folder, for another gateway to start from.
 func (r Repo) HandOver(ctx context.Context, t *task.Task) error { return r.Work(t).HandOver(ctx) }
 
-// Saved says where the work of an ended task is.
-type Saved struct {
-	// Branch holds what has not landed. It is "" if nothing is left.
-	Branch string
-	// OnlyInFolder names what no branch has.
-	OnlyInFolder []string
-}
-
 // SaveWork puts what an ended task has not landed on its branch. See [gitstore.Work.Save].
-func (r Repo) SaveWork(ctx context.Context, t *task.Task) (Saved, error) {
+func (r Repo) SaveWork(ctx context.Context, t *task.Task) (gitstore.Saved, error) {
 	ending := gitstore.Ending{Landed: gitstore.Commit(t.Landed())}
 	if evidence := t.Evidence(); evidence != nil {
 		ending.Captured = new(ChangeOf(evidence.Content))
 	}
-	saved, err := r.Work(t).Save(ctx, ending)
-	return Saved{Branch: string(saved.Branch), OnlyInFolder: saved.OnlyInFolder}, err
+	return r.Work(t).Save(ctx, ending)
 }
 
 // RemoveFolder removes all that we have of an ended task. Call SaveWork before it.

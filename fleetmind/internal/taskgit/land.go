@@ -8,15 +8,14 @@ import (
 )
 
 // LandingCommit makes the commit that a proven task is to land as, signed if the repository asks for that.
-func (r Repo) LandingCommit(ctx context.Context, t *task.Task) (string, error) {
+func (r Repo) LandingCommit(ctx context.Context, t *task.Task) (gitstore.Commit, error) {
 	landing := gitstore.Landing{
 		Tree:    gitstore.Tree(t.Change.Proof.Tree),
 		Onto:    gitstore.Commit(t.Change.Proof.Base),
 		Merges:  gitstore.Commit(t.Merges()),
 		Message: LandingMessage(t),
 	}
-	commit, err := r.Work(t).LandingCommit(ctx, landing)
-	return string(commit), err
+	return r.Work(t).LandingCommit(ctx, landing)
 }
 
 func intendedMove(t *task.Task) gitstore.Move {
@@ -31,13 +30,12 @@ func (r Repo) Advance(ctx context.Context, t *task.Task) error {
 
 // LandedAs returns the commit that a task's intended landing has become, or "" if the branch never
 // moved to it, and the branch's tip.
-func (r Repo) LandedAs(ctx context.Context, t *task.Task) (landed, tip string, err error) {
-	commit, current, err := r.Work(t).LandedAs(ctx, intendedMove(t))
-	return string(commit), string(current), err
+func (r Repo) LandedAs(ctx context.Context, t *task.Task) (landed, tip gitstore.Commit, err error) {
+	return r.Work(t).LandedAs(ctx, intendedMove(t))
 }
 
 // HoldsWorkOf reports whether a tip still has what a task has landed:
 // as it was, rebased or squashed, and not reverted.
-func (r Repo) HoldsWorkOf(ctx context.Context, tip string, t *task.Task) (bool, error) {
-	return r.workByID(t.ID).StillLanded(ctx, gitstore.Commit(t.Landed()), gitstore.Commit(tip))
+func (r Repo) HoldsWorkOf(ctx context.Context, tip gitstore.Commit, t *task.Task) (bool, error) {
+	return r.workByID(t.ID).StillLanded(ctx, gitstore.Commit(t.Landed()), tip)
 }

@@ -14,11 +14,11 @@ import (
 type Repo struct {
 	// Dir is the person's repository.
 	Dir    string
-	Branch string
+	Branch gitstore.Branch
 	// Remote, if set, has the branch that counts.
 	Remote string
 	// Start is set if Branch is a plan's own. Until the remote has that branch, it stands where Start does.
-	Start string
+	Start gitstore.Branch
 	// Protect are globs of the project's own protected files.
 	Protect []string
 	// Home is our own folder, in which Project has its store and each task its folder.
@@ -27,7 +27,7 @@ type Repo struct {
 
 // ForPlanBranch returns a copy of the repository whose tasks land on a plan's own branch.
 // With no branch, it returns the repository as it is.
-func (r Repo) ForPlanBranch(branch string) Repo {
+func (r Repo) ForPlanBranch(branch gitstore.Branch) Repo {
 	if branch != "" {
 		r.Start = r.Branch
 		r.Branch = branch
@@ -47,7 +47,7 @@ func (r Repo) Store() gitstore.Store {
 
 // Line returns the branch that tasks land on.
 func (r Repo) Line() gitstore.Line {
-	return gitstore.Line{Store: r.Store(), Branch: gitstore.Branch(r.Branch), Start: gitstore.Branch(r.Start)}
+	return gitstore.Line{Store: r.Store(), Branch: r.Branch, Start: r.Start}
 }
 
 // Work returns a task as gitstore knows it.
@@ -67,25 +67,16 @@ func (r Repo) workByID(id string) gitstore.Work {
 }
 
 // Tip fetches the branch, and returns the commit that it is at. See [gitstore.Line.Tip].
-func (r Repo) Tip(ctx context.Context) (string, error) {
-	tip, err := r.Line().Tip(ctx)
-	return string(tip), err
-}
-
-// TipOf fetches another branch, which ours is to take in. Call Tip before it.
-func (r Repo) TipOf(ctx context.Context, branch string) (string, error) {
-	tip, err := r.Line().TipOf(ctx, gitstore.Branch(branch))
-	return string(tip), err
-}
-
-// Contains reports whether a commit is in the history of a tip.
-func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
-	return r.Store().Contains(ctx, gitstore.Commit(tip), gitstore.Commit(commit))
-}
+func (r Repo) Tip(ctx context.Context) (gitstore.Commit, error) { return r.Line().Tip(ctx) }
 
 // Subjects returns the subjects of the last few commits that people have made on the branch.
 func (r Repo) Subjects(ctx context.Context) []string {
-	return r.Repository().Subjects(ctx, gitstore.Branch(r.Branch))
+	return r.Repository().Subjects(ctx, r.Branch)
+}
+
+// AddBranch makes a branch in the person's repository, at the tip of this one.
+func (r Repo) AddBranch(ctx context.Context, name string) error {
+	return r.Repository().AddBranch(ctx, gitstore.Branch(name), r.Branch)
 }
 
 // ChangeOf returns the content of a task's record as gitstore takes it.

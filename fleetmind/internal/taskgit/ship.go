@@ -32,11 +32,15 @@ func (r Repo) Recall(ctx context.Context, t *task.Task, shipped task.Content) (t
 
 // Make makes a task's undo or merge on a tip, and keeps it as the task's last ship.
 // Files that conflict have markers.
-func (r Repo) Make(ctx context.Context, t *task.Task, tip string) (made task.Content, conflicts []string, err error) {
+func (r Repo) Make(
+	ctx context.Context,
+	t *task.Task,
+	tip gitstore.Commit,
+) (made task.Content, conflicts []string, err error) {
 	if t.Merges() == "" {
-		return r.makeUndo(ctx, t, gitstore.Commit(tip))
+		return r.makeUndo(ctx, t, tip)
 	}
-	change, conflicts, err := r.Work(t).MakeMerge(ctx, gitstore.Commit(tip), gitstore.Commit(t.Merges()))
+	change, conflicts, err := r.Work(t).MakeMerge(ctx, tip, gitstore.Commit(t.Merges()))
 	return ContentOf(change), conflicts, err
 }
 
@@ -58,23 +62,22 @@ func (r Repo) makeUndo(ctx context.Context, t *task.Task, tip gitstore.Commit) (
 	return ContentOf(change), conflicts, err
 }
 
-// Share puts some work on the task's branch, and returns that branch's name. See [gitstore.Work.Share].
-func (r Repo) Share(ctx context.Context, t *task.Task, work task.Content, tip string) (string, error) {
-	branch, err := r.Work(t).Share(ctx, ChangeOf(work), gitstore.Commit(tip))
-	return string(branch), err
-}
-
-// ShareLocally is like Share, but pushes nothing.
-func (r Repo) ShareLocally(ctx context.Context, t *task.Task, work task.Content, tip string) (string, error) {
-	branch, err := r.Work(t).ShareLocally(ctx, ChangeOf(work), gitstore.Commit(tip))
-	return string(branch), err
+// Share puts work that has passed on the task's own branch, where a person can look at it.
+// In a plan with a pull request it pushes nothing: the forge would run its CI on each such branch, and keep them all.
+func (r Repo) Share(ctx context.Context, t *task.Task, work task.Content, tip gitstore.Commit) error {
+	share := r.Work(t).Share
+	if t.Branch != "" {
+		share = r.Work(t).ShareLocally
+	}
+	_, err := share(ctx, ChangeOf(work), tip)
+	return err
 }
 
 // HasAlready reports whether a tip has all of a task's change, as it does after a person has merged,
 // picked or squashed that. An empty change counts only if git made it, as the undo of what is undone already.
-func (r Repo) HasAlready(ctx context.Context, t *task.Task, shipped task.Content, tip string) (bool, error) {
+func (r Repo) HasAlready(ctx context.Context, t *task.Task, shipped task.Content, tip gitstore.Commit) (bool, error) {
 	if t.Merges() != "" {
-		return r.Contains(ctx, tip, t.Merges())
+		return r.Store().Contains(ctx, tip, gitstore.Commit(t.Merges()))
 	}
 	change := ChangeOf(shipped)
 	empty, err := r.Store().IsEmpty(ctx, change)
@@ -84,5 +87,5 @@ func (r Repo) HasAlready(ctx context.Context, t *task.Task, shipped task.Content
 	if empty {
 		return t.Change.ByGit, nil
 	}
-	return r.Work(t).MergedByHand(ctx, change, gitstore.Commit(tip))
+	return r.Work(t).MergedByHand(ctx, change, tip)
 }

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
 )
 
 // Some of the tasks are in a real repository, which the gateways share through a remote.
@@ -28,23 +29,23 @@ func (w world) gateway(seat int) local.Dir {
 	return local.In(filepath.Join(w.Dir, fmt.Sprint("gateway-", seat)))
 }
 
-func (w world) project(seat int) *checks.Project {
-	p := &checks.Project{
-		Repo: repo.Repo{
+func (w world) project(seat int) *project.Project {
+	p := &project.Project{
+		Repo: taskgit.Repo{
 			Dir:     filepath.Join(w.Dir, fmt.Sprint("clone-", seat)),
 			Branch:  "main",
 			Remote:  "origin",
 			Home:    string(w.gateway(seat)),
 			Project: codeProject,
 		},
-		Rules: checks.Rules{
+		Policy: judge.Policy{
 			Checks:      []string{check},
 			Timeout:     time.Minute,
 			Concurrency: 4,
 		}, // Its queue is checked ahead.
 	}
 	if w.Unchecked {
-		p.Checks = nil
+		p.Policy.Checks = nil
 	}
 	return p
 }

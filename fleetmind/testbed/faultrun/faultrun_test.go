@@ -7,9 +7,11 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 func TestMain(m *testing.M) {
+	sandbox.RunIfLauncher()
 	ServeRelay()
 	status := m.Run()
 	forgetest.Stop()

@@ -18,12 +18,12 @@ import (
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -77,16 +77,14 @@ func serveForge(
 		e.Agents, e.PM, e.SweepEvery, e.Retry, e.Run.Backoff = map[string]string{
 			"forge": "forge",
 		}, "pm", quick.Max, quick, quick
-		e.Projects = map[string]*checks.Project{"demo": {
-			Repo: repo.Repo{Dir: clone, Branch: "main", Remote: "origin", Home: string(dir), Project: "demo"},
-			Rules: checks.Rules{
-				Pulls: &checks.Pulls{
-					Forge:      hosted.Options.Kind,
-					URL:        hosted.Options.URL,
-					TokenEnv:   hosted.Options.Kind,
-					IssueLabel: "go",
-					Poll:       quick.Max,
-				},
+		e.Projects = map[string]*project.Project{"demo": {
+			Repo: taskgit.Repo{Dir: clone, Branch: "main", Remote: "origin", Home: string(dir), Project: "demo"},
+			Pulls: &project.Pulls{
+				Forge:      hosted.Options.Kind,
+				URL:        hosted.Options.URL,
+				TokenEnv:   hosted.Options.Kind,
+				IssueLabel: "go",
+				Poll:       quick.Max,
 			},
 		}}
 		life, end := context.WithTimeout(ctx, time.Duration(1+n%5)*700*time.Millisecond)

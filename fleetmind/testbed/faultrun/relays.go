@@ -13,9 +13,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
 )
 
@@ -74,7 +74,7 @@ func (o orders) serve(ctx context.Context) error {
 		e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: l.Log}, chat)
 		e.Agents, e.Projects = map[string]string{
 			worker: worker,
-		}, map[string]*checks.Project{
+		}, map[string]*project.Project{
 			codeProject: o.World.project(o.Seat),
 		}
 		e.SweepEvery, e.Run.Lease, e.Run.Backoff, e.Retry, l.Changed = sweep, lease, backoff, backoff, e.Changed

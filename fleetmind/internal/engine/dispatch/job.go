@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
@@ -53,14 +53,15 @@ func (j *Job) Latest() task.Task {
 }
 
 // Note notes what the step has spent and done. That is stored with the next write, so it seldom costs one of its own.
-func (j *Job) Note(r budget.Reading, trail []task.Deed) {
+func (j *Job) Note(reading budget.Reading, trail []task.Deed) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.reading, j.trail = r, trail
+	j.reading = reading
+	j.trail = trail
 }
 
-// noted returns the event of what has been noted.
-func (j *Job) noted() (spent, done task.Event) {
+// noted returns the events that store what has been noted.
+func (j *Job) noted() (spent, trail task.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return task.RecordSpend(j.reading), task.RecordTrail(j.trail)
@@ -75,56 +76,59 @@ func (j *Job) Report(e task.Event) (t task.Task, held bool) {
 		return err
 	})
 	if err != nil {
-		j.dispatcher.ledger.Log.Warn("could not record a step", "task", j.slot.taskID, "step", j.Run.Step, "error", err)
+		j.log().Warn("could not record a step", "error", err)
+		return t, false
 	}
-	return t, err == nil && j.Run.Holds(&t)
+	return t, j.Run.Holds(&t)
+}
+
+func (j *Job) log() *slog.Logger {
+	return j.dispatcher.ledger.Log.With("task", j.slot.taskID, "step", j.Run.Step)
 }
 
 func (j *Job) update(ctx context.Context, op string, e task.Event) (task.Task, error) {
 	l := j.dispatcher.ledger
-	spent, done := j.noted()
-	t, err := l.UpdateAs(ctx, op, j.slot.taskID, task.All(spent, done, e))
-	if j.dispatcher.outage.Note(ctx, l.Log, err); err == nil {
+	spent, trail := j.noted()
+	t, err := l.UpdateAs(ctx, op, j.slot.taskID, task.All(spent, trail, e))
+	j.dispatcher.outage.Note(ctx, l.Log, err)
+	if err == nil {
 		j.see(t)
 	}
 	return t, err
 }
 
-// see ends the step if the task no longer wants it.
+// see takes in a later state of the task, and ends the step if the task no longer wants it.
 func (j *Job) see(t task.Task) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if t.Revision < j.latest.Revision {
 		return
 	}
-	if j.latest = t; j.cancel != nil && !j.Run.Wanted(&t, j.dispatcher.ledger.Now()) {
+	j.latest = t
+	if j.cancel != nil && !j.Run.Wanted(&t, j.dispatcher.ledger.Now()) {
 		j.cancel(ErrMoved)
 	}
 }
 
 func (j *Job) serve(ctx context.Context, h Handler) {
+	// After a panic around the step, its lease lapses, and the step is tried again.
+	defer func() {
+		if value := recover(); value != nil {
+			j.logPanic(value)
+		}
+	}()
 	j.Service = ctx
 	if h.Unleased {
 		j.Task = j.Latest()
 		j.run(ctx, h)
 		return
 	}
-	if j.leased = j.lease(ctx, h); !j.leased {
+	j.leased = j.lease(ctx, h)
+	if !j.leased {
 		j.dispatcher.Saw(&j.Task)
 		return
 	}
-	step, cancel := context.WithCancelCause(ctx)
-	j.mu.Lock()
-	j.cancel = cancel
-	j.mu.Unlock()
-	j.see(j.Latest())
-	keeping, stopKeeping := context.WithCancel(ctx)
-	var keeper sync.WaitGroup
-	keeper.Go(func() { j.keep(keeping) })
-	j.run(step, h)
-	cancel(nil)
-	stopKeeping()
-	keeper.Wait()
+	j.runLeased(ctx, h)
 	if ctx.Err() != nil {
 		j.Report(j.Run.Leave())
 	} else {
@@ -132,11 +136,29 @@ func (j *Job) serve(ctx context.Context, h Handler) {
 	}
 }
 
+// runLeased runs the step, and keeps its lease meanwhile.
+func (j *Job) runLeased(ctx context.Context, h Handler) {
+	step, cancel := context.WithCancelCause(ctx)
+	j.mu.Lock()
+	j.cancel = cancel
+	j.mu.Unlock()
+	j.see(j.Latest())
+
+	keeping, stopKeeping := context.WithCancel(ctx)
+	var keeper sync.WaitGroup
+	keeper.Go(func() { inbox.Supervise(keeping, j.log(), "the keeper of a lease", j.keepLease) })
+	defer keeper.Wait()
+	defer stopKeeping()
+	defer cancel(nil)
+	j.run(step, h)
+}
+
 // run calls the step, and records each outcome, for as long as it has more to do.
 func (j *Job) run(ctx context.Context, h Handler) {
-	for again := true; again; {
+	for {
 		outcome, err := j.call(ctx, h)
-		held, revision := true, j.Task.Revision
+		revision := j.Task.Revision
+		held := true
 		if !outcome.Empty() {
 			j.Task, held = j.Report(j.Run.Record(outcome))
 		}
@@ -145,8 +167,12 @@ func (j *Job) run(ctx context.Context, h Handler) {
 		}
 		if j.Recorded != nil {
 			j.Recorded()
+			j.Recorded = nil
 		}
-		again, j.Recorded = outcome.Again && held && err == nil && j.Task.Revision != revision, nil
+		progressed := err == nil && j.Task.Revision != revision
+		if !outcome.Again || !held || !progressed {
+			return
+		}
 	}
 }
 
@@ -154,56 +180,13 @@ func (j *Job) run(ctx context.Context, h Handler) {
 func (j *Job) call(ctx context.Context, h Handler) (_ task.Outcome, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			j.dispatcher.ledger.Log.Error(
-				"a step panicked",
-				"task",
-				j.slot.taskID,
-				"step",
-				j.Run.Step,
-				"panic",
-				value,
-				"stack",
-				string(debug.Stack()),
-			)
-			err = Panic{value}
+			j.logPanic(value)
+			err = Panic{Value: value}
 		}
 	}()
 	return h.Do(ctx, j)
 }
 
-func (j *Job) lease(ctx context.Context, h Handler) bool {
-	log, seen := j.dispatcher.ledger.Log, j.Latest()
-	var lastActive time.Time
-	if c := seen.State.Claim; c != nil && c.Settled() && h.LastActive != nil {
-		lastActive = h.LastActive(ctx, &seen)
-	}
-	t, err := j.update(ctx, j.Run.ID, j.Run.Take(lastActive))
-	switch {
-	case err == nil && t.BlockCause() == task.ByFailure:
-		log.Warn("blocked a task", "task", t.ID, "reason", t.BlockedReason)
-	case err != nil && ctx.Err() == nil:
-		log.Warn("could not claim a task", "task", j.slot.taskID, "error", err)
-		if !ledger.Final(err) {
-			inbox.Sleep(ctx, j.Run.Backoff.First) // Keep the slot, so that a failing ledger is not hammered.
-		}
-	}
-	j.Task = t
-	return err == nil && j.Run.Holds(&t)
-}
-
-// keep renews the lease, sooner if there are deeds to store. Between renewals it looks whether another process has moved the task.
-func (j *Job) keep(ctx context.Context) {
-	l, renewEvery := j.dispatcher.ledger, j.Run.Lease/3
-	for renewed := time.Now(); inbox.Sleep(ctx, min(j.dispatcher.WatchEvery, renewEvery)); {
-		if _, done := j.noted(); time.Since(renewed) < renewEvery && !done.Changes(new(j.Latest()), l.Now()) {
-			if t, err := l.Get(ctx, j.slot.taskID); err == nil {
-				j.see(t)
-			}
-			continue
-		}
-		renewed = time.Now()
-		if _, err := j.update(ctx, l.NewID(), j.Run.Renew()); ledger.Final(err) {
-			j.cancel(ErrMoved)
-		}
-	}
+func (j *Job) logPanic(value any) {
+	j.log().Error("a step panicked", "panic", value, "stack", string(debug.Stack()))
 }

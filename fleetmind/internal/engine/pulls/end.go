@@ -3,9 +3,11 @@ package pulls
 import (
 	"context"
 	"fmt"
+
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
 // end ends a plan whose pull request has been merged or closed. For a plan that has been abandoned, it
@@ -34,7 +36,9 @@ func (v *visit) end(ctx context.Context) error {
 		news += " These tasks had not landed, and are given up: " + text.Some(givenUp, len(givenUp), 8) + "."
 	}
 	if v.request.Merged {
-		gone, _ := v.own.RemoveBranch(ctx, v.request.Head) // The person hears of a failure in the news.
+		gone, _ := v.own.Repo.Line().
+			RemoveBranch(ctx, gitstore.Commit(v.request.Head))
+			// The person hears of a failure in the news.
 		if !gone {
 			news += " Its branch stays, since it has moved or could not be deleted."
 		}
@@ -42,7 +46,7 @@ func (v *visit) end(ctx context.Context) error {
 	if err := v.tell(ctx, "ended", news); err != nil {
 		return err
 	}
-	if err := v.own.ForgetBranch(ctx); err != nil {
+	if err := v.own.Repo.Line().Forget(ctx); err != nil {
 		return fmt.Errorf("drop the branch of %s from the store: %w", v.ID, err)
 	}
 	return v.note(ctx, func(p *plan.Pull) { p.Cleared = true })

@@ -81,7 +81,7 @@ func (w *Watcher) dropPlan(ctx context.Context, v *plan.View) error {
 // readIssues notes who has labelled each issue, and its text at that time.
 func (w *Watcher) readIssues(ctx context.Context, listed []pull.Issue) error {
 	if w.backlog.issues == nil {
-		stored, err := w.Runner.Dir.Issues(w.Project.Project)
+		stored, err := w.Runner.Dir.Issues(w.Project.Repo.Project)
 		if err != nil {
 			return fmt.Errorf("load the backlog of issues: %w", err)
 		}
@@ -118,7 +118,7 @@ func (w *Watcher) readChanged(ctx context.Context, listed []pull.Issue, known ma
 }
 
 func (w *Watcher) saveBacklog() error {
-	if err := w.Runner.Dir.NoteIssues(w.Project.Project, w.backlog.issues); err != nil {
+	if err := w.Runner.Dir.NoteIssues(w.Project.Repo.Project, w.backlog.issues); err != nil {
 		return fmt.Errorf("save the backlog of issues: %w", err)
 	}
 	return nil
@@ -130,7 +130,7 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 	if err != nil {
 		return local.Issue{}, err
 	}
-	planID := plan.IDForIssue(w.Project.Project, issue.Number, labelled.At)
+	planID := plan.IDForIssue(w.Project.Repo.Project, issue.Number, labelled.At)
 	if known.Plan == planID { // The label is the same one, so later edits count for nothing.
 		known.Updated = issue.Updated
 		return known, nil
@@ -146,7 +146,7 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 	entry.Asked = plan.Asked{
 		Issue:   plan.Issue{Number: issue.Number, URL: issue.URL},
 		Plan:    planID,
-		Project: w.Project.Project,
+		Project: w.Project.Repo.Project,
 		Title:   labelled.Title,
 		Body:    text.Head(labelled.Body, 64<<10),
 	}

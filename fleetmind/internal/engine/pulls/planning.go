@@ -3,15 +3,16 @@ package pulls
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"time"
+
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"maps"
-	"slices"
-	"time"
 )
 
 const (
@@ -26,7 +27,13 @@ const (
 // planBacklog plans what it can, and leaves the rest for the next poll. The caller holds the backlog's lock.
 func (w *Watcher) planBacklog(ctx context.Context) {
 	if err := w.planOldest(ctx); err != nil && ctx.Err() == nil {
-		w.Ledger.Log.Warn("could not have an issue planned; trying again", "project", w.Project.Project, "error", err)
+		w.Ledger.Log.Warn(
+			"could not have an issue planned; trying again",
+			"project",
+			w.Project.Repo.Project,
+			"error",
+			err,
+		)
 	}
 }
 
@@ -42,7 +49,7 @@ func (w *Watcher) planOldest(ctx context.Context) error {
 		if issue.Done {
 			continue
 		}
-		plans, err := w.Ledger.Plans(ctx, w.Project.Project, enoughPlans)
+		plans, err := w.Ledger.Plans(ctx, w.Project.Repo.Project, enoughPlans)
 		if err != nil {
 			return err
 		}

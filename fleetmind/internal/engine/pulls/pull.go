@@ -11,7 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // visit is one look at a plan that has landed work.
@@ -19,7 +19,7 @@ type visit struct {
 	*Watcher
 	plan.View
 	// own is the project on the plan's branch.
-	own     *checks.Project
+	own     *project.Project
 	request pull.Request
 	settled settled
 }
@@ -42,7 +42,7 @@ func (w *Watcher) tend(ctx context.Context, view plan.View) error {
 	defer cancel()
 
 	view.Plan = leased
-	v := &visit{Watcher: w, View: view, own: w.Project.On(view.Branch), settled: w.watched[view.ID]}
+	v := &visit{Watcher: w, View: view, own: w.Project.ForPlanBranch(view.Branch), settled: w.watched[view.ID]}
 	if err := v.open(ctx); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (v *visit) findOrOpen(ctx context.Context) (pull.Request, error) {
 	if err != nil || found {
 		return request, err
 	}
-	return v.forge.OpenPull(ctx, v.Branch, v.own.Start, pull.Title(&v.View), pull.Body(&v.View))
+	return v.forge.OpenPull(ctx, v.Branch, string(v.own.Repo.Start), pull.Title(&v.View), pull.Body(&v.View))
 }
 
 // describe keeps the pull request's text in step with the plan, and takes it out of draft when the plan is done.

@@ -18,16 +18,16 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // Watcher serves one project. Set its fields before Serve.
 type Watcher struct {
-	Project *checks.Project
+	Project *project.Project
 	Ledger  *ledger.Ledger
 	Runner  *agent.Runner
 	Chat    *notify.Chat
@@ -139,7 +139,7 @@ func (w *Watcher) findPlans(ctx context.Context) error {
 			break
 		}
 		cleared := p.Pull != nil && p.Pull.Cleared
-		if p.Project == w.Project.Project && p.Branch != "" && !cleared {
+		if p.Project == w.Project.Repo.Project && p.Branch != "" && !cleared {
 			w.watch(p.ID)
 		}
 	}
@@ -198,7 +198,7 @@ func (w *Watcher) report(ctx context.Context, plans []plan.View, err error) {
 	}
 	w.failures++
 	if w.failures == 1 {
-		w.Ledger.Log.Warn("a poll of the forge failed; trying again", "project", w.Project.Project, "error", err)
+		w.Ledger.Log.Warn("a poll of the forge failed; trying again", "project", w.Project.Repo.Project, "error", err)
 		return
 	}
 	advice := "Run `openclaw fleetmind doctor`. Nothing is lost, and all goes on by itself once that is mended."
@@ -206,7 +206,7 @@ func (w *Watcher) report(ctx context.Context, plans []plan.View, err error) {
 		advice = "Nothing is lost, and all goes on by itself when the forge is back."
 	}
 	const format = "The pull requests and issues of project %s are held up. %s\n%s"
-	news := fmt.Sprintf(format, text.Name(w.Project.Project), advice, text.Quote(err.Error(), 600))
+	news := fmt.Sprintf(format, text.Name(w.Project.Repo.Project), advice, text.Quote(err.Error(), 600))
 	for _, chat := range w.chatsOf(plans) {
 		if w.told[chat] {
 			continue

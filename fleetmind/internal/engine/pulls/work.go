@@ -81,16 +81,16 @@ func (v *visit) mend(ctx context.Context) error {
 
 // mendConflict tries the merge itself, since the forge's word may be older than our last push.
 func (v *visit) mendConflict(ctx context.Context) error {
-	fork, err := v.own.Fork(ctx)
+	fork, err := v.own.Repo.Line().Fork(ctx)
 	if err != nil || !fork.Conflicts {
 		return err
 	}
-	return v.mergeBase(ctx, fork.Base)
+	return v.mergeBase(ctx, string(fork.StartTip))
 }
 
 // mergeBase adds the task that merges a commit of the base into the plan's branch.
 func (v *visit) mergeBase(ctx context.Context, base string) error {
-	draft := plan.Merge(&v.Landed()[0], v.Branch, v.own.Start, base)
+	draft := plan.Merge(&v.Landed()[0], v.Branch, string(v.own.Repo.Start), base)
 	if v.handled(draft.ID) {
 		return nil
 	}
@@ -119,18 +119,18 @@ func (v *visit) mendCI(ctx context.Context) error {
 // actOnRedCI finds out whether the plan or its base is to blame for the head's failed checks, and acts on that.
 // It reports false if that cannot be known yet.
 func (v *visit) actOnRedCI(ctx context.Context, onHead []pull.Check) (decided bool, err error) {
-	fork, err := v.own.Fork(ctx)
+	fork, err := v.own.Repo.Line().Fork(ctx)
 	if err != nil {
 		return false, err
 	}
-	tip, err := v.own.PlanHead(ctx)
+	tip, err := v.own.Repo.Line().OwnTip(ctx)
 	if err != nil {
 		return false, err
 	}
-	if tip != v.request.Head { // The forge has yet to see our last push.
+	if string(tip) != v.request.Head { // The forge has yet to see our last push.
 		return false, nil
 	}
-	onBase, err := v.forge.Checks(ctx, fork.Base)
+	onBase, err := v.forge.Checks(ctx, string(fork.StartTip))
 	if err != nil {
 		return false, err
 	}
@@ -139,17 +139,20 @@ func (v *visit) actOnRedCI(ctx context.Context, onHead []pull.Check) (decided bo
 		return false, nil
 	}
 	if len(failed) == 0 {
-		news := fmt.Sprintf("CI fails on its pull request, as it does on %s, so that is left to you.", v.own.Start)
+		news := fmt.Sprintf(
+			"CI fails on its pull request, as it does on %s, so that is left to you.",
+			string(v.own.Repo.Start),
+		)
 		return true, v.tell(ctx, "red base", news)
 	}
-	if fork.Point != fork.Base {
-		atFork, err := v.forge.Checks(ctx, fork.Point)
+	if string(fork.Point) != string(fork.StartTip) {
+		atFork, err := v.forge.Checks(ctx, string(fork.Point))
 		if err != nil {
 			return false, err
 		}
 		newFailures, _ := pull.Ours(failed, atFork)
 		if len(newFailures) == 0 { // The base was red, and has been mended since.
-			return true, v.mergeBase(ctx, fork.Base)
+			return true, v.mergeBase(ctx, string(fork.StartTip))
 		}
 	}
 	return true, v.addFix(ctx, failed)

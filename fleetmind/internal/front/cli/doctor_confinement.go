@@ -10,10 +10,10 @@ import (
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 // checkConfinement says what keeps workers and checks to their folder on this machine, and where that falls short.
@@ -38,7 +38,7 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 		return findings
 	}
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
-		for _, path := range slices.Concat(projects[name].ReadPaths, projects[name].WritePaths) {
+		for _, path := range slices.Concat(projects[name].Access.ReadPaths, projects[name].Access.WritePaths) {
 			if _, err := os.Stat(path); err != nil {
 				findings = append(
 					findings,
@@ -51,9 +51,9 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 			}
 		}
 	}
-	mechanism, err := confine.Choose(ctx)
+	mechanism, err := sandbox.Choose(ctx)
 	if err != nil {
-		return append(findings, doctor.Fail(check, err.Error()+" Tasks in a repository are held", confine.Mend))
+		return append(findings, doctor.Fail(check, err.Error()+" Tasks in a repository are held", sandbox.Mend))
 	}
 	held := mechanism.Name + " keeps workers and checks to their folder, and has passed its self-test. The network is open to them"
 	if gaps := mechanism.Gaps(); len(gaps) > 0 {

@@ -11,12 +11,13 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/text"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
 )
 
 // checkGrant only warns: all else works without the grant.
@@ -76,12 +77,13 @@ func checkProjects(ctx context.Context, setup *bridge.Setup, cfg *config.Config)
 	return findings
 }
 
-func checkRepository(ctx context.Context, key string, p *checks.Project) (findings []doctor.Finding) {
+func checkRepository(ctx context.Context, key string, p *project.Project) (findings []doctor.Finding) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	tip, err := "", p.Usable(ctx)
+	var tip gitstore.Commit
+	err := p.Repo.Repository().Usable(ctx)
 	if err == nil {
-		tip, err = p.Peek(ctx)
+		tip, err = p.Repo.Line().Peek(ctx)
 	}
 	if err != nil {
 		return []doctor.Finding{doctor.Fail("projects", key+": "+text.Line(err.Error(), 600), "mend that, or "+key)}
@@ -102,7 +104,7 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 			)
 		}
 	}
-	if followed := p.Repo; p.Follow != "" {
+	if followed := p.Repo.Line(); p.Follow != "" {
 		followed.Branch = p.Follow
 		if _, err := followed.Peek(ctx); err != nil {
 			findings = append(
@@ -110,7 +112,7 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 				doctor.Fail("projects", key+": "+text.Line(err.Error(), 600), "mend that, or "+key+".follow"),
 			)
 		}
-	} else if own := repo.CheckedOut(ctx, p.Dir); p.Remote == "" && p.Branch != "main" && p.Branch != "master" && (own == "main" || own == "master") {
+	} else if own := p.Repo.Repository().CheckedOut(ctx); p.Repo.Remote == "" && p.Repo.Branch != "main" && p.Repo.Branch != "master" && (own == "main" || own == "master") {
 		findings = append(
 			findings,
 			doctor.Warn(
@@ -118,15 +120,15 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 				fmt.Sprintf(
 					"%s lands on %s, which takes in nothing of %s, so tasks may start from stale code",
 					key,
-					p.Branch,
+					p.Repo.Branch,
 					own,
 				),
-				"set "+key+".follow to "+own,
+				"set "+key+".follow to "+string(own),
 			),
 		)
 	}
-	for _, line := range slices.Concat(p.Setup, p.Checks) {
-		if program := p.MissingProgram(ctx, line); program != "" {
+	for _, line := range p.Policy.Commands() {
+		if program := p.Access.MissingProgram(ctx, line); program != "" {
 			findings = append(
 				findings,
 				doctor.Fail(
@@ -137,23 +139,23 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 			)
 		}
 	}
-	if len(p.Checks) == 0 {
+	if len(p.Policy.Checks) == 0 {
 		findings = append(
 			findings,
 			doctor.Warn("projects", key+" has no checks, so nothing shows that its work is done", "set "+key+".checks"),
 		)
 	}
-	if latest := p.LatestResults(); latest != nil && len(latest.Tests) == 0 {
+	if latest := p.Judge().LatestResults(); latest != nil && len(latest.Tests) == 0 {
 		findings = append(
 			findings,
 			doctor.Warn(
 				"results",
 				key+" gives no result for each test, so any change to a test needs a person",
-				checks.NoResultsAdvice,
+				judge.NoResultsAdvice,
 			),
 		)
 	}
-	if flaky := p.Flaky(); len(flaky) > 0 {
+	if flaky := p.Judge().Flaky(); len(flaky) > 0 {
 		names := slices.SortedFunc(
 			maps.Keys(flaky),
 			func(a, b string) int { return cmp.Or(flaky[b]-flaky[a], cmp.Compare(a, b)) },
@@ -166,9 +168,8 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 					text.Some(names, len(names), 20),
 					3000,
 				),
-				"mend them, or set "+key+".checkConcurrency to 1 if they cannot run twice at once; then delete "+p.Note(
-					"flaky.json",
-				),
+				"mend them, or set "+key+".checkConcurrency to 1 if they cannot run twice at once; then delete "+p.Judge().
+					FlakyFile(),
 			),
 		)
 	}
@@ -176,7 +177,12 @@ func checkRepository(ctx context.Context, key string, p *checks.Project) (findin
 		return []doctor.Finding{
 			doctor.Pass(
 				"projects",
-				fmt.Sprintf("%s: %s is at %s, and its commands are on PATH", key, p.Branch, proof.Short(tip)),
+				fmt.Sprintf(
+					"%s: %s is at %s, and its commands are on PATH",
+					key,
+					p.Repo.Branch,
+					proof.Short(string(tip)),
+				),
 			),
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/repo"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 )
 
 // Reader reads the repositories of a ledger's projects.
@@ -16,13 +16,13 @@ type Reader struct {
 	Ledger *ledger.Ledger
 }
 
-func (r Reader) repository(project string) repo.Repo {
-	return repo.Repo{Dir: r.Ledger.Team.Projects[project].Repo, Home: r.Ledger.Home, Project: project}
+func (r Reader) repository(project string) taskgit.Repo {
+	return taskgit.Repo{Dir: r.Ledger.Team.Projects[project].Repo, Home: r.Ledger.Home, Project: project}
 }
 
 // StoreDir returns the folder of the bare repository that holds what a project's tasks have shipped.
 func (r Reader) StoreDir(project string) string {
-	return filepath.Dir(r.repository(project).Objects())
+	return filepath.Dir(r.repository(project).Store().Objects())
 }
 
 // PrintShipped prints the patch of the change that a task has shipped.
@@ -45,7 +45,7 @@ func (r Reader) PrintSinceRework(ctx context.Context, t *task.Task, w io.Writer)
 }
 
 // InProgress reports whether SoFar shows the worker's folder, which nothing has checked.
-func (Reader) InProgress(t *task.Task) bool { return repo.InProgress(t) }
+func (Reader) InProgress(t *task.Task) bool { return taskgit.InProgress(t) }
 
 // SoFar returns up to limit bytes of a task's patch, shipped or not, and how many bytes it left out.
 func (r Reader) SoFar(ctx context.Context, t *task.Task, limit int) (patch string, more int, err error) {

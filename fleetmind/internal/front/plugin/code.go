@@ -8,8 +8,9 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
 var codeTool = bridge.ToolSpec{
@@ -34,7 +35,7 @@ func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	text, err := p.Browse(ctx, tree, params.Path, params.Search, params.FromLine)
+	text, err := p.Repo.Browse(ctx, tree, params.Path, params.Search, params.FromLine)
 	return bridge.Result{Text: text}, err
 }
 
@@ -42,8 +43,8 @@ func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge
 func (a *App) codeFor(
 	ctx context.Context,
 	c caller,
-	project, planID string,
-) (p *checks.Project, tree string, err error) {
+	name, planID string,
+) (p *project.Project, tree gitstore.Tree, err error) {
 	if key := session.Parse(c.SessionKey); key.ShipID != "" && a.engine != nil {
 		return a.engine.UnderReview(ctx, key)
 	} else if key.TaskID != "" || !slices.Contains(a.config.PMAgentIDs, c.AgentID) {
@@ -53,27 +54,27 @@ func (a *App) codeFor(
 	if issue, err := a.issueOf(ctx, c.SessionKey); err != nil {
 		return nil, "", err
 	} else if issue != nil {
-		project = issue.Project
+		name = issue.Project
 	} else if planID != "" {
 		v, err := a.ledger.Plan(ctx, planID)
 		if err == nil && v.Issue != nil { // No maintainer has accepted that work yet.
 			err = task.Refuse(task.NotAllowed, "%s comes from an issue, so its branch is not for this session", planID)
 		}
-		if project, branch = v.Project, v.Branch; err != nil {
+		if name, branch = v.Project, v.Branch; err != nil {
 			return nil, "", err
 		}
 	}
 	names := slices.Sorted(maps.Keys(a.repos))
-	if project == "" && len(names) == 1 {
-		project = names[0]
+	if name == "" && len(names) == 1 {
+		name = names[0]
 	}
-	if p = a.repos[project]; p == nil {
+	if p = a.repos[name]; p == nil {
 		return nil, "", task.Refuse(
 			task.BadInput,
 			"name a project that has a repository on this gateway, which are: %q",
 			names,
 		)
 	}
-	tree, err = p.On(branch).Tip(ctx)
-	return p, tree, err
+	tip, err := p.ForPlanBranch(branch).Repo.Tip(ctx)
+	return p, tip.Tree(), err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/checks"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
@@ -16,6 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/cli"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -43,7 +43,7 @@ type App struct {
 	commands *chat.Commands
 	turns    turns
 	// repos are the projects that have a repository.
-	repos map[string]*checks.Project
+	repos map[string]*project.Project
 	// engine and notifier are nil unless they are configured.
 	engine   *engine.Engine
 	notifier *notify.Service

@@ -10,10 +10,10 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/confine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 // pace returns the time between looks. With no bus to notify it, a service on
@@ -69,7 +69,7 @@ func (a *App) serveWorker(ctx context.Context) error {
 		a.ledger.Log.Error("the worker service goes on without part of its set-up", "error", err)
 	}
 	if len(a.engine.Projects) > 0 {
-		if err := a.commands.Dir.NoteUserPath(confine.UserPath()); err != nil {
+		if err := a.commands.Dir.NoteUserPath(sandbox.UserPath()); err != nil {
 			a.ledger.Log.Warn("could not record the PATH for doctor", "error", err)
 		}
 	}

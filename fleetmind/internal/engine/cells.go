@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/session"
+	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
+)
+
+// Guard returns what decides on the tool calls of a task's session and its descendants.
+// It is nil if they are not confined.
+func (e *Engine) Guard(ctx context.Context, key session.Key) (*confinement.Guard, error) {
+	guard := &confinement.Guard{AgentID: key.AgentID, Real: sandbox.Real}
+	if key.ShipID != "" { // A reviewer only reads its copy.
+		folder, err := sandbox.Real(e.reviewFolder(key.TaskID))
+		guard.Policy = confinement.Policy{Folder: folder, Read: []string{folder}}
+		return guard, err
+	}
+	p, err := e.projectOfID(ctx, key.TaskID)
+	if err != nil || p == nil || p.Access.Unconfined {
+		return nil, err
+	}
+	cell, err := e.cell(ctx, p, key.TaskID, p.Repo.Folder(key.TaskID))
+	if err != nil {
+		return nil, err
+	}
+	guard.Policy = cell.Policy
+	guard.Shell, err = cell.Command(workersShell(), "-c")
+	return guard, err
+}
+
+// SandboxShell returns the command that runs a line for a session which has our sandbox backend.
+// The key is that of the task's session that it descends from.
+// Outside a task in a repository, the session is kept to its workspace.
+func (e *Engine) SandboxShell(ctx context.Context, key session.Key, workspace string) ([]string, error) {
+	isWorker := key.TaskID != "" && key.ShipID == ""
+	if !isWorker {
+		return e.workspaceShell(ctx, key.AgentID, workspace)
+	}
+	p, err := e.projectOfID(ctx, key.TaskID)
+	switch {
+	case err != nil:
+		return nil, err
+	case p == nil:
+		return e.workspaceShell(ctx, key.AgentID, workspace)
+	case p.Access.Unconfined:
+		return []string{workersShell(), "-c"}, nil
+	}
+	return e.cellShell(ctx, p, key.TaskID, p.Repo.Folder(key.TaskID))
+}
+
+// workspaceShell keeps an agent to its workspace, with caches of its own.
+func (e *Engine) workspaceShell(ctx context.Context, agentID, workspace string) ([]string, error) {
+	own := &project.Project{
+		Repo:   taskgit.Repo{Home: string(e.dir), Project: "agent " + agentID},
+		Access: judge.Access{Private: e.dir.Private()},
+	}
+	return e.cellShell(ctx, own, "agent-"+agentID, workspace)
+}
+
+func (e *Engine) cellShell(ctx context.Context, p *project.Project, name, folder string) ([]string, error) {
+	cell, err := e.cell(ctx, p, name, folder)
+	if err != nil {
+		return nil, err
+	}
+	return cell.Command(workersShell(), "-c")
+}
+
+// workersShell prefers the one that models write for.
+func workersShell() string {
+	if bash, err := exec.LookPath("/bin/bash"); err == nil {
+		return bash
+	}
+	return "/bin/sh"
+}
+
+// projectOfID returns nil for a task that is in no repository.
+func (e *Engine) projectOfID(ctx context.Context, id string) (*project.Project, error) {
+	t, err := e.latest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !t.InRepo && e.Projects[t.Project] == nil {
+		return nil, nil
+	}
+	return e.projectOf(&t)
+}
+
+// latest returns a task. While one of its agents runs, that needs no ledger.
+func (e *Engine) latest(ctx context.Context, id string) (task.Task, error) {
+	for _, job := range e.turns.all {
+		if t := job.Latest(); t.ID == id {
+			return t, nil
+		}
+	}
+	return e.ledger.Get(ctx, id)
+}
+
+// cell returns the one that a worker's commands run in.
+// It lasts until the worker's run ends, through any restart of this process.
+func (e *Engine) cell(ctx context.Context, p *project.Project, name, folder string) (*sandbox.Cell, error) {
+	e.cells.Lock()
+	defer e.cells.Unlock()
+	cell, err := sandbox.Find(judge.CellFile(string(e.dir), name))
+	if err == nil && cell.Folder == folder {
+		return cell, nil
+	}
+	return p.Judge().OpenCell(ctx, name, judge.AuthorsCache, folder)
+}
+
+// closeCell ends all that a worker has left running.
+func (e *Engine) closeCell(name string) {
+	e.cells.Lock()
+	defer e.cells.Unlock()
+	cell, _ := sandbox.Find(judge.CellFile(string(e.dir), name)) // One that cannot be read is closed all the same.
+	if err := cell.Close(); err != nil {
+		e.log.Warn("could not clear what a run has left", "run", name, "error", err)
+	}
+}
+
+// closeCellsBut closes the cells that a crash has left.
+func (e *Engine) closeCellsBut(atWork map[string]bool) {
+	files, _ := os.ReadDir(e.dir.Path("cells")) // There is none before the first run.
+	for _, file := range files {
+		name, isCell := strings.CutSuffix(file.Name(), ".json")
+		if isCell && !atWork[name] {
+			e.closeCell(name)
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package judge
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"time"
+
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/results"
+	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox/tether"
+)
+
+// Shell runs commands in one folder, with a judge's Access. Nothing that a command starts outlives it.
+type Shell struct {
+	folder  string
+	timeout time.Duration
+	env     []string
+	// temp is a folder that its commands may write in. Without one, it is the system's.
+	temp string
+	// reportGlobs name the reports that the checks write by themselves.
+	reportGlobs []string
+	// cell is nil if the commands are unconfined.
+	cell *sandbox.Cell
+}
+
+// OpenShell returns a shell that must be closed. If it cannot be confined, the error is a Trouble.
+func (j *Judge) OpenShell(ctx context.Context, cache Cache, folder string) (*Shell, error) {
+	s := &Shell{folder: folder, timeout: j.Policy.Timeout, reportGlobs: j.Policy.Results}
+	if j.Access.Unconfined {
+		s.env = j.Access.PlainEnvironment()
+		return s, nil
+	}
+	cell, err := j.OpenCell(ctx, "shell-"+rand.Text(), cache, folder)
+	if err != nil {
+		return nil, err
+	}
+	s.cell = cell
+	s.env = cell.Env
+	s.temp = cell.Temp
+	return s, nil
+}
+
+// Close removes the shell's temporary folder.
+func (s *Shell) Close() {
+	if s.cell != nil {
+		_ = s.cell.Close() // The system clears what is left of it.
+	}
+}
+
+// RunSetup runs the setup commands in an author's folder. It returns the first that fails, or nil.
+func (j *Judge) RunSetup(ctx context.Context, folder string) (failed *proof.CommandRun, err error) {
+	shell, err := j.OpenShell(ctx, AuthorsCache, folder)
+	if err != nil {
+		return nil, err
+	}
+	defer shell.Close()
+	for _, line := range j.Policy.Setup {
+		ran, err := shell.Run(ctx, line)
+		if err != nil {
+			return nil, err
+		}
+		if ran.Exit != 0 {
+			return &ran, nil
+		}
+	}
+	return nil, nil
+}
+
+// Run runs one command. A command that fails is no error.
+func (s *Shell) Run(ctx context.Context, line string) (proof.CommandRun, error) {
+	var end tail
+	exit, err := s.execute(ctx, line, &end)
+	return s.record(line, exit, &end), err
+}
+
+// RunCheck is Run for a check, and also reads how each test came out.
+func (s *Shell) RunCheck(ctx context.Context, line string) (proof.CommandRun, *results.Run, error) {
+	if runtime.GOOS == "windows" { // The prelude is written for a POSIX shell.
+		ran, err := s.Run(ctx, line)
+		return ran, &results.Run{}, err
+	}
+	reports, err := s.newReports()
+	if err != nil {
+		return proof.CommandRun{}, nil, fmt.Errorf("prepare for the test reports of `%s`: %w", line, err)
+	}
+	defer reports.remove()
+
+	var end tail
+	printed := results.Output{Rest: &end}
+	exit, err := s.execute(ctx, reports.prelude()+line, &printed)
+	if err != nil {
+		return proof.CommandRun{}, nil, err
+	}
+	printed.Close()
+	ran := s.record(line, exit, &end)
+	tests, unreadable := reports.read(&printed.Run)
+	if unreadable != nil && ran.Exit == 0 {
+		ran.Exit = 1
+		ran.Output = text.Line(unreadable.Error(), keepOfFailure)
+	}
+	return ran, tests, nil
+}
+
+// ending is how a command's process ended.
+type ending struct {
+	status   int
+	timedOut bool
+	took     time.Duration
+}
+
+// execute runs a script, and writes all that it prints to output.
+func (s *Shell) execute(ctx context.Context, script string, output io.Writer) (ending, error) {
+	limited, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	began := time.Now()
+	cmd, err := s.command(limited, script)
+	if err != nil {
+		return ending{}, fmt.Errorf("confine a command: %w", err)
+	}
+	cmd.Dir = s.folder
+	cmd.Env = s.env
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.WaitDelay = 200 * time.Millisecond
+	err = tether.Run(cmd)
+
+	took := time.Since(began)
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return ending{}, context.Cause(ctx)
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // The second has passed, and left something running.
+		return ending{took: took}, nil
+	case limited.Err() != nil:
+		return ending{status: killed, timedOut: true, took: took}, nil
+	case exited:
+		return ending{status: exit.ExitCode(), took: took}, nil
+	}
+	return ending{}, fmt.Errorf("start a command: %w", err)
+}
+
+func (s *Shell) command(ctx context.Context, script string) (*exec.Cmd, error) {
+	if s.cell == nil {
+		return plainShell(ctx, script), nil
+	}
+	words, err := s.cell.Command("/bin/sh", "-c", script)
+	if err != nil {
+		return nil, err
+	}
+	return exec.CommandContext(ctx, words[0], words[1:]...), nil
+}
+
+// record returns a command's run as a proof keeps it.
+func (s *Shell) record(line string, exit ending, end *tail) proof.CommandRun {
+	if exit.timedOut {
+		fmt.Fprintf(end, "\n(killed at the time limit of %s)", s.timeout)
+	}
+	keep := keepOfFailure
+	if exit.status == 0 {
+		keep = keepOfSuccess
+	}
+	return proof.CommandRun{
+		Command: line,
+		Exit:    exit.status,
+		Seconds: exit.took.Round(time.Millisecond).Seconds(),
+		Output:  text.Tail(end.printable(), keep),
+	}
+}

@@ -1,0 +1,80 @@
+package judge
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
+)
+
+// The kinds of Trouble that keep a change from being judged. Callers store these strings, so they never change.
+const (
+	CannotConfine gitstore.TroubleKind = "cannot confine"
+	DiskFull      gitstore.TroubleKind = "disk full"
+	NoCommand     gitstore.TroubleKind = "no command"
+	SetupFails    gitstore.TroubleKind = "setup fails"
+	BranchIsRed   gitstore.TroubleKind = "branch is red"
+)
+
+// The exit statuses that say more than "it failed".
+const (
+	killed = -1
+	// notFound is the shell's status for a program that it cannot find.
+	notFound = 127
+)
+
+func (j *Judge) cannotConfine(why *sandbox.Unavailable) error {
+	const reason = "This gateway cannot keep workers and checks to their folder. %s. " +
+		"To run them with all of your access instead: `openclaw fleetmind setup --repo %s --unconfined`."
+	return gitstore.Troubled(CannotConfine, why.Error(), reason, sandbox.Mend, confinement.Quote(j.Checkout))
+}
+
+// SetupTrouble returns the Trouble for a setup command that fails on a branch itself.
+func (j *Judge) SetupTrouble(branch gitstore.Branch, failed *proof.CommandRun) error {
+	return j.branchTrouble(SetupFails, fmt.Sprintf("The setup fails on a clean copy of %s", branch), failed)
+}
+
+// checksTrouble returns the Trouble for a check that fails on a branch itself.
+func (j *Judge) checksTrouble(branch gitstore.Branch, failed *proof.CommandRun) error {
+	what := fmt.Sprintf("The checks are already red on %s, in a clean copy of it without this task", branch)
+	return j.branchTrouble(BranchIsRed, what, failed)
+}
+
+func (j *Judge) branchTrouble(kind gitstore.TroubleKind, what string, failed *proof.CommandRun) error {
+	if failed.Exit == notFound {
+		const reason = "%s; install it on the gateway, or mend the project's path or commands."
+		return gitstore.Troubled(NoCommand, failed.Output, reason, describeFailure(failed))
+	}
+	const reason = "%s: %s. If that passes in your checkout, it needs something that a copy lacks, " +
+		"such as a file that is not committed. %s Mend the branch, or the project's setup."
+	return gitstore.Troubled(kind, failed.Output, reason, what, describeFailure(failed), j.Access.Advice())
+}
+
+// describeFailure says in a few words how a command failed.
+func describeFailure(c *proof.CommandRun) string {
+	switch c.Exit {
+	case killed:
+		return fmt.Sprintf("`%s` was killed", c.Command)
+	case notFound:
+		return fmt.Sprintf("`%s` names a program that is not there", c.Command)
+	}
+	return fmt.Sprintf("`%s` exited with status %d", c.Command, c.Exit)
+}
+
+// SpeaksOfFullDisk reports whether another program's output has the system's words for a full disk.
+func SpeaksOfFullDisk(output string) bool {
+	output = strings.ToLower(output)
+	return strings.Contains(output, "no space left on device") || strings.Contains(output, "quota exceeded")
+}
+
+// hasRoom tries the disk that a folder is on, since a test can print what it likes.
+func hasRoom(folder string) bool {
+	probe := folder + ".room" // It lies outside the folder, where no check can have left a link.
+	defer os.Remove(probe)
+	err := os.WriteFile(probe, make([]byte, 8<<20), 0o600)
+	return err == nil
+}

@@ -1,0 +1,260 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/clawcrew/clawcrew/core/changeset"
+	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/results"
+	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+)
+
+// weighing is a hearing whose checks have exited with 0, and whose tests have yet to be weighed.
+type weighing struct {
+	*hearing
+	evidence results.Evidence
+	// testEdits are the edits to test files, and codeEdits are the rest.
+	testEdits, codeEdits []gitstore.Edit
+}
+
+// weigh finds what passing checks cannot vouch for.
+func (h *hearing) weigh(ctx context.Context, checked confirmed) error {
+	before, err := h.resultsBefore(ctx)
+	if err != nil {
+		return err
+	}
+	w := &weighing{hearing: h, evidence: results.Evidence{Base: before, Change: checked.last.tests}}
+	if err := w.weighFlaky(checked.flaky); err != nil || w.failed() {
+		return err
+	}
+	w.sortEdits()
+	if err := w.confirmLosses(ctx); err != nil {
+		return err
+	}
+	var verdict results.Verdict
+	if w.Earlier == nil {
+		verdict, err = w.judgeAfresh(ctx)
+		if err != nil {
+			return err
+		}
+	} else {
+		verdict = w.judgeAgain()
+	}
+	w.proof.Tests = verdict.Tests
+	w.proof.Problem = verdict.Problem
+	w.proof.LosesTests = verdict.LosesTests
+
+	unchecked, err := w.uncheckedModules(ctx)
+	if err != nil {
+		return err
+	}
+	w.flag(slices.Concat(w.flagsByPath(), unchecked, verdict.Flags)...)
+	return nil
+}
+
+func (w *weighing) sortEdits() {
+	for _, e := range w.edits {
+		if !w.Policy.isTest(e.Path) {
+			w.codeEdits = append(w.codeEdits, e)
+			w.evidence.Others = append(w.evidence.Others, e.Path)
+			continue
+		}
+		w.testEdits = append(w.testEdits, e)
+		w.evidence.TestFiles = append(w.evidence.TestFiles, e.Path)
+		if !e.New && !e.Gone && !e.Shorter { // Those that are gone or shorter are flagged for that.
+			w.evidence.Edited = append(w.evidence.Edited, e.Path)
+		}
+	}
+}
+
+// confirmLosses runs the checks again if tests are lost for no visible reason.
+// A test may skip itself now and then, or take its name from chance.
+func (w *weighing) confirmLosses(ctx context.Context) error {
+	if len(w.evidence.Lost()) == 0 || w.evidence.Explained() {
+		return nil
+	}
+	again, err := w.run(ctx, w.merged.exclusively())
+	if err != nil {
+		return err
+	}
+	if again.failure() == nil {
+		w.evidence.Again = w.evidence.Change
+		w.evidence.Change = again.tests
+	}
+	return nil
+}
+
+func (w *weighing) judgeAfresh(ctx context.Context) (results.Verdict, error) {
+	w.proof.Flags = slices.Clone(w.proof.Strays)
+	w.evidence.NeedsTest = w.NeedsTest
+	w.evidence.Insisted = w.MayLoseTests
+	// With only tests or only code, each half of the change is a tree that has been checked already.
+	hasBoth := len(w.testEdits) > 0 && len(w.codeEdits) > 0
+	if hasBoth && len(w.Policy.Checks) > 0 {
+		if err := w.runWithoutCode(ctx); err != nil {
+			return results.Verdict{}, err
+		}
+		if err := w.runWithBranchTests(ctx); err != nil {
+			return results.Verdict{}, err
+		}
+	}
+	return w.evidence.Judge(), nil
+}
+
+// judgeAgain keeps what the earlier proof found of the change itself, which the branch's moving does not alter.
+func (w *weighing) judgeAgain() results.Verdict {
+	earlier := w.Earlier.Tests
+	w.proof.Flags = slices.Clone(w.Earlier.Flags)
+	w.evidence.Edited = nil
+	w.evidence.Insisted = w.MayLoseTests || earlier != nil && earlier.Lost.Count > 0
+	verdict := w.evidence.Judge()
+	if earlier != nil && verdict.Tests != nil {
+		verdict.Tests.Failing = earlier.Failing
+		verdict.Tests.Broken = earlier.Broken
+		verdict.Tests.Inseparable = earlier.Inseparable
+	}
+	return verdict
+}
+
+// runWithoutCode runs the change's tests on the branch's code, to see which of them notice the change.
+func (w *weighing) runWithoutCode(ctx context.Context) error {
+	on, err := w.without(ctx, w.codeEdits)
+	if err != nil {
+		return err
+	}
+	ran, err := w.run(ctx, on)
+	if err != nil {
+		return err
+	}
+	for name := range w.Flaky() {
+		delete(ran.tests.Tests, name)
+	}
+	w.evidence.Without = ran.tests
+	w.evidence.WithoutFailed = ran.failure() != nil
+	return nil
+}
+
+// runWithBranchTests runs the branch's tests on the change's code, to see whether the change has weakened them.
+func (w *weighing) runWithBranchTests(ctx context.Context) error {
+	on, err := w.without(ctx, w.testEdits)
+	if err != nil {
+		return err
+	}
+	ran, err := w.run(ctx, on)
+	if err != nil {
+		return err
+	}
+	if !w.failsBothWays(ran) { // Then a failure may be chance.
+		checked, err := w.confirm(ctx, on, ran)
+		if err != nil {
+			return err
+		}
+		ran = checked.last
+	}
+	for _, command := range ran.commands {
+		command.BranchTests = true
+		w.proof.Commands = append(w.proof.Commands, command)
+	}
+	if ran.failure() == nil {
+		return nil
+	}
+	reason := fmt.Sprintf("is a test that changed, and with the tests of %s in its place the checks fail", w.Branch)
+	for _, file := range w.evidence.TestFiles {
+		w.flag(proof.Flag{Path: file, Reason: reason})
+	}
+	w.evidence.Edited = nil // They have their reason.
+	return nil
+}
+
+// failsBothWays reports whether tests have failed with the branch's test files, and each of them
+// fails on the branch's code too. The change has then altered what those tests expect.
+func (w *weighing) failsBothWays(withBranchTests *run) bool {
+	failing := withBranchTests.tests.With(results.Failed)
+	onlyThisWay := func(name string) bool { return w.evidence.Without.Tests[name] != results.Failed }
+	return len(failing) > 0 && !slices.ContainsFunc(failing, onlyThisWay)
+}
+
+// without returns the target that has the merged change with some of its edits undone.
+func (w *weighing) without(ctx context.Context, edits []gitstore.Edit) (target, error) {
+	tree, err := w.Store.Without(ctx, w.tree, edits)
+	if err != nil {
+		return target{}, err
+	}
+	commit, err := w.Store.Throwaway(ctx, w.ID, tree, w.Tip, w.Subject)
+	if err != nil {
+		return target{}, err
+	}
+	return target{id: w.ID, branch: w.Branch, commit: commit, tip: w.Tip, trial: true}, nil
+}
+
+// flag adds reasons for a person to look, each once.
+func (w *weighing) flag(flags ...proof.Flag) {
+	for _, f := range flags {
+		f.Path = text.Line(f.Path, 200)
+		if len(w.proof.Flags) < maxFlags && !slices.Contains(w.proof.Flags, f) {
+			w.proof.Flags = append(w.proof.Flags, f)
+		}
+	}
+}
+
+func (w *weighing) flagsByPath() (flags []proof.Flag) {
+	for _, e := range w.edits {
+		if reason := w.whyPerson(e); reason != "" {
+			flags = append(flags, proof.Flag{Path: e.Path, Reason: reason})
+		}
+	}
+	return flags
+}
+
+// whyPerson says why an edit needs a person whatever the tests say, or returns "".
+func (w *weighing) whyPerson(e gitstore.Edit) string {
+	if changeset.Matches(w.Policy.Protect, e.Path) {
+		return "is protected"
+	}
+	if reason := changeset.Protected(e.Path); reason != "" {
+		return reason
+	}
+	switch isTest := w.Policy.isTest(e.Path); {
+	case isTest && e.Gone:
+		return "is a test, and is gone"
+	case isTest && e.Shorter:
+		return "is a test, and is shorter"
+	}
+	return ""
+}
+
+// portInUse matches the system's words for a port that another run has.
+var portInUse = regexp.MustCompile(`(?i)address already in use|EADDRINUSE`)
+
+// weighFlaky deals with a run that failed before the same files passed, if there was one.
+func (w *weighing) weighFlaky(failed *run) error {
+	if w.Earlier != nil {
+		w.proof.Flaky = w.Earlier.Flaky
+		w.proof.NewlyFlaky = w.Earlier.NewlyFlaky
+	}
+	if failed == nil {
+		return nil
+	}
+	names, problem := results.Flaky(w.evidence.Base, failed.tests, w.evidence.Change)
+	// Two runs that want one port are no fault of either's tests.
+	if problem != "" && !portInUse.MatchString(failed.failure().Output) {
+		w.proof.Problem = problem
+		return nil
+	}
+	if len(names) == 0 {
+		names = []string{"the check " + text.Line(failed.failure().Command, 100)}
+	}
+	added, err := w.noteFlaky(names)
+	if err != nil {
+		return err
+	}
+	all := slices.Concat(w.proof.Flaky.First, names)
+	slices.Sort(all)
+	w.proof.Flaky = proof.SomeOf(slices.Compact(all))
+	w.proof.NewlyFlaky = proof.SomeOf(slices.Concat(w.proof.NewlyFlaky.First, added))
+	return nil
+}
