@@ -15,7 +15,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -27,7 +26,8 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkIdleCost compares the CPU time of an idle engine with that for one worker, in alternation, at 200 sweeps a second.
+// BenchmarkIdleCost compares the CPU time of an idle engine with that for one worker,
+// in alternation, at 200 sweeps a second.
 func BenchmarkIdleCost(b *testing.B) {
 	for _, workers := range []int{50, 500} {
 		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
@@ -61,13 +61,16 @@ func BenchmarkCountingTokens(b *testing.B) {
 	for _, runs := range []int{1, 10} {
 		b.Run(fmt.Sprint("runs=", runs), func(b *testing.B) {
 			r := newRig(b, ledgertest.SQLite(b))
-			r.OnTurn, r.perDay = runsFor(time.Hour), 1e15
+			r.OnTurn = runsFor(time.Hour)
+			r.perDay = 1e15
 			for range runs {
 				r.Add(func(d *task.Draft) { d.MaxTokens = 1e15 })
 			}
 			r.worker(func(e *engine.Engine) { e.Concurrency = runs })
 			ledgertest.Until(b, "the runs", func() bool { return r.Running() == runs })
-			turns, before, calls := r.Turns(), cpuTime(b), 0
+			turns := r.Turns()
+			before := cpuTime(b)
+			calls := 0
 			for ; b.Loop(); calls++ {
 				turns[calls%runs].Spend(1000)
 				time.Sleep(time.Millisecond) // so that each is seen by itself
@@ -82,17 +85,12 @@ func BenchmarkCountingTokens(b *testing.B) {
 func BenchmarkRepository(b *testing.B) {
 	for _, files := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("files=", files), func(b *testing.B) {
-			w := openWorkshop(
-				b,
-				ledgertest.SQLite(b),
-				func(p *project.Project) { p.Policy.Checks = []string{`echo run >> "$(cat log-path)"`} },
-			)
-			w.sh(
-				fmt.Sprintf(
-					`for d in $(seq %d); do mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f; done; git add .; git -c gc.auto=0 commit -qm Fill; git gc -q`,
-					files/100,
-				),
-			)
+			w := openWorkshop(b, ledgertest.SQLite(b), checking(`echo run >> "$(cat log-path)"`))
+			const fill = `for d in $(seq %d); do
+					mkdir d$d; seq $d $((d + 49999)) | sed "s/$/ $d/" | split -l 500 - d$d/f
+				done
+				git add .; git -c gc.auto=0 commit -qm Fill; git gc -q`
+			w.sh(fmt.Sprintf(fill, files/100))
 			woke := make(chan time.Time)
 			w.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 				woke <- time.Now()
@@ -103,11 +101,10 @@ func BenchmarkRepository(b *testing.B) {
 			began := time.Now()
 			_, err := w.project.Repo.Tip(b.Context())
 			must(b, err)
-			making, size := time.Since(began), storeMB(w)
-			warmUp := w.delegate(
-				nil,
-				"echo new > first",
-			) // Its base is the only one on which the checks have not passed.
+			making := time.Since(began)
+			size := storeMB(w)
+			// The first task's base is the only one on which the checks have not passed.
+			warmUp := w.delegate(nil, "echo new > first")
 			<-woke
 			w.putAway(warmUp)
 			w.sh("rm .git/checks.log")
@@ -120,9 +117,8 @@ func BenchmarkRepository(b *testing.B) {
 					began = time.Now()
 					id := w.delegate(nil)
 					folders = append(folders, (<-woke).Sub(began).Seconds()/bare.Seconds())
-					time.Sleep(
-						1100 * time.Millisecond,
-					) // A worker takes a while, and git trusts no file as new as its index.
+					// A worker takes a while, and git trusts no file as new as its index.
+					time.Sleep(1100 * time.Millisecond)
 					began = time.Now()
 					w.next(id) <- "echo new > " + id
 					w.reaches(id, task.StageMerged)
@@ -146,7 +142,8 @@ func storeMB(w *workshop) float64 {
 	return kB / 1000
 }
 
-// BenchmarkStoreAfterTasks counts what the store holds for tasks that have landed: their refs and files, and objects that no ref leads to.
+// BenchmarkStoreAfterTasks counts what the store holds for tasks that have landed:
+// their refs and files, and objects that no ref leads to.
 func BenchmarkStoreAfterTasks(b *testing.B) {
 	for b.Loop() {
 		w := openWorkshop(b, ledgertest.SQLite(b))
@@ -155,11 +152,8 @@ func BenchmarkStoreAfterTasks(b *testing.B) {
 			w.putAway(w.delegate(nil, fmt.Sprint("echo new > file-", n)))
 		}
 		must(b, w.project.Repo.Store().Compact(b.Context()))
-		left := w.sh(
-			"cd " + w.dir.Path(
-				"stores",
-			) + "/*; git for-each-ref refs/tasks; git fsck --unreachable --no-reflogs 2>/dev/null; ls tasks",
-		)
+		const list = "git for-each-ref refs/tasks; git fsck --unreachable --no-reflogs 2>/dev/null; ls tasks"
+		left := w.sh("cd " + w.dir.Path("stores") + "/*; " + list)
 		same(b, "landings", w.sh("git rev-list --count main"), "101")
 		b.ReportMetric(float64(len(strings.FieldsFunc(left, func(r rune) bool { return r == '\n' }))), "left")
 	}

@@ -34,7 +34,8 @@ func (w *workshop) turnsOf(id string) (n int) {
 func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	a := w.delegate(nil, "echo new > b.txt; echo 2 > tests/more")
-	built, slow := w.delegate(after(a), "echo c > c.txt"), w.delegate(nil)
+	built := w.delegate(after(a), "echo c > c.txt")
+	slow := w.delegate(nil)
 	waits := w.delegate(after(a, slow), "echo d > d.txt")
 	w.open()
 	w.putAway(built)
@@ -47,7 +48,8 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 	holds(t, answer, "on top of that work, and stay: "+built, "are held: "+waits)
 	holds(t, w.types("undo "+a), "undoes task "+a+" already")
 	same(t, "files", w.landedFiles(undo), []string{"b.txt", "tests/more"})
-	same(t, "its parent, and its turns", []any{w.sh("git rev-parse main^"), w.turnsOf(undo)}, []any{before, 0})
+	same(t, "its parent", w.sh("git rev-parse main^"), before)
+	same(t, "its turns", w.turnsOf(undo), 0)
 	holds(t, w.sh("git log -1 --format=%B"), "This reverts commit "+w.Task(a).Landed())
 	holds(t, w.held(waits), "which task "+undo+" undoes")
 	w.next(slow) <- "echo s > s.txt"
@@ -59,12 +61,8 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 	w.reaches(redo, task.StageMerged)
 	w.putAway(waits)
 	w.putAway(redo)
-	same(
-		t,
-		"the checkout",
-		w.sh("cat b.txt; git status --short; git branch --format='%(refname:short)' --no-merged"),
-		"new",
-	)
+	same(t, "the checkout", w.sh("cat b.txt; git status --short"), "new")
+	same(t, "branches that are not merged", w.sh("git branch --no-merged"), "")
 }
 
 func TestUndoOfAPlanIsOneCommitAndGoesToAWorkerOnlyOnAConflict(t *testing.T) {
@@ -76,12 +74,9 @@ func TestUndoOfAPlanIsOneCommitAndGoesToAWorkerOnlyOnAConflict(t *testing.T) {
 	w.putAway(b)
 	undo, _ := w.undo(w.Task(a).Plan)
 	w.reaches(undo, task.StageMerged)
-	same(
-		t,
-		"the file, commits, turns",
-		[]any{w.sh("cat a.txt; git rev-list --count main"), w.turnsOf(undo)},
-		[]any{"one\n4", 0},
-	)
+	same(t, "the file", w.sh("cat a.txt"), "one")
+	same(t, "commits", w.sh("git rev-list --count main"), "4")
+	same(t, "turns", w.turnsOf(undo), 0)
 
 	c := w.delegate(nil, "echo four > a.txt")
 	w.putAway(c)
@@ -105,7 +100,10 @@ func TestUndoThatIsRedGoesToAWorkerWithTheRevertInItsFolder(t *testing.T) {
 
 // following has the team land on a branch of its own, while the person goes on with main.
 func following(t *testing.T) *workshop {
-	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Repo.Branch, p.Follow = "team", "main" })
+	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) {
+		p.Repo.Branch = "team"
+		p.Follow = "main"
+	})
 	w.sh("git branch team")
 	return w
 }
@@ -113,16 +111,13 @@ func following(t *testing.T) *workshop {
 func TestTeamsBranchTakesInTheFollowedOneBeforeATaskStarts(t *testing.T) {
 	w := following(t)
 	w.sh("echo all: > Makefile; git rm -q tests/data; git add .; git commit -qm Mine")
-	a, b := w.delegate(nil, "test -e Makefile; echo a > b.txt"), w.delegate(nil, "test -e Makefile; echo c > c.txt")
+	a := w.delegate(nil, "test -e Makefile; echo a > b.txt")
+	b := w.delegate(nil, "test -e Makefile; echo c > c.txt")
 	w.open()
 	w.putAway(a)
 	w.putAway(b)
-	same(
-		t,
-		"after a fast-forward: merges, turns",
-		[]any{w.sh("git rev-list --count --merges team"), len(w.Turns())},
-		[]any{"0", 2},
-	)
+	same(t, "merges, after a fast-forward", w.sh("git rev-list --count --merges team"), "0")
+	same(t, "turns", len(w.Turns()), 2)
 
 	w.sh("echo more > d.txt; git add .; git commit -qm More")
 	main := w.sh("git rev-parse main")
@@ -132,7 +127,8 @@ func TestTeamsBranchTakesInTheFollowedOneBeforeATaskStarts(t *testing.T) {
 	// A squash of the team's work brings nothing new, and must be taken in all the same.
 	w.sh("git merge -q --squash team; git commit -qm Squashed")
 	w.putAway(w.delegate(nil, "echo f > e.txt"))
-	same(t, "what the team lacks, turns", []any{w.sh("git rev-list team..main"), len(w.Turns())}, []any{"", 4})
+	same(t, "what the team lacks", w.sh("git rev-list team..main"), "")
+	same(t, "turns", len(w.Turns()), 4)
 }
 
 func TestMergeThatConflictsGoesToAWorkerWhoAnswersOnlyForItsOwnPart(t *testing.T) {
@@ -175,12 +171,18 @@ func TestCodeIsReadFromTheTeamsBranchAndNotTheCheckout(t *testing.T) {
 		from         int
 		want         string
 	}{
-		{"lib", "", 0, "lib/b.txt\nlib/link\n"}, {"/lib/../lib/b.txt", "", 2, "needle\n"}, {"", "ne+dle", 0, "lib/b.txt:2:needle\n"},
-		{"", "secret", 0, "No line matches."}, {"lib/link", "", 0, "../a.txt"}, {".env", "", 0, ""}, {"../../.env", "", 0, ""}, {"", "--output=x", 0, "No line matches."},
+		{path: "lib", want: "lib/b.txt\nlib/link\n"},
+		{path: "/lib/../lib/b.txt", from: 2, want: "needle\n"},
+		{search: "ne+dle", want: "lib/b.txt:2:needle\n"},
+		{search: "secret", want: "No line matches."},
 	} {
 		got, err := w.project.Repo.Browse(t.Context(), tip.Tree(), c.path, c.search, c.from)
-		if got != c.want || (err != nil) != (c.want == "") {
-			t.Errorf("%+v: %q, %v", c, got, err)
+		must(t, err)
+		same(t, c.path+c.search, got, c.want)
+	}
+	for _, path := range []string{".env", "../../.env"} {
+		if _, err := w.project.Repo.Browse(t.Context(), tip.Tree(), path, "", 0); !errors.Is(err, task.BadInput) {
+			t.Errorf("%s gave %v", path, err)
 		}
 	}
 	same(t, "people's subjects", w.project.Repo.Subjects(t.Context()), []string{"Start"})

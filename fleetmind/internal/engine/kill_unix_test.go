@@ -37,30 +37,38 @@ const gatewayVariable = "CLAWCREW_TEST_GATEWAY"
 func init() { played[gatewayVariable] = serveUntilKilled }
 
 // serveUntilKilled prints the task of each turn, and leaves the work to the test.
+// Its setting lists the ledger's file, our own folder and the repository, as a PATH does.
 func serveUntilKilled(setting string) {
 	paths := filepath.SplitList(setting)
-	dir, log := local.Dir(
-		paths[1],
-	), slog.New(
-		slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}),
-	)
-	l, host := ledger.New(sqlite.New(paths[0]), log), hosttest.New(context.Background())
+	ledgerFile, home, repository := paths[0], paths[1], paths[2]
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	l := ledger.New(sqlite.New(ledgerFile), log)
+	host := hosttest.New(context.Background())
 	host.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 		began, _ := l.Get(ctx, turn.TaskID)
 		fmt.Println(turn.TaskID)
-		for now := began; ctx.Err() == nil && now.State.Claim != nil && now.State.Claim.ID == began.State.Claim.ID; now, _ = l.Get(ctx, turn.TaskID) {
+		for ctx.Err() == nil { // The turn lasts as long as its claim.
+			current, _ := l.Get(ctx, turn.TaskID)
+			claim := current.State.Claim
+			if claim == nil || began.State.Claim == nil || claim.ID != began.State.Claim.ID {
+				break
+			}
 			time.Sleep(20 * time.Millisecond)
 		}
 		return "", nil
 	}
+	dir := local.Dir(home)
 	meter, _ := dir.Meter()
 	e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: log}, notify.NewChat(host))
+	l.Changed = e.Changed
 	quick := task.Backoff{First: 50 * time.Millisecond, Max: 100 * time.Millisecond}
-	e.Agents, l.Changed, e.SweepEvery, e.WatchEvery, e.Retry, e.Run.Backoff = map[string]string{
-		"forge": "forge-agent",
-	}, e.Changed, quick.Max, quick.Max, quick, quick
+	e.Agents = map[string]string{"forge": "forge-agent"}
+	e.SweepEvery = quick.Max
+	e.WatchEvery = quick.Max
+	e.Retry = quick
+	e.Run.Backoff = quick
 	e.Projects = map[string]*project.Project{"demo": {
-		Repo:      taskgit.Repo{Dir: paths[2], Branch: "main", Home: paths[1], Project: "demo"},
+		Repo:      taskgit.Repo{Dir: repository, Branch: "main", Home: home, Project: "demo"},
 		AutoMerge: true,
 		Policy:    judge.Policy{Checks: []string{"sh test.sh"}, Timeout: time.Minute},
 	}}
@@ -75,8 +83,13 @@ type mortal struct {
 	dead    chan struct{}
 }
 
-// fusedGit runs the file named fuse before each of the engine's git commands.
-const fusedGit = "#!/bin/sh\ncd \"${0%%/*}\"\ndie() { : > fuse; kill -9 $PPID; exit 1; }\n. ./fuse\nexec '%s' \"$@\"\n"
+// fusedGit runs the script named fuse before each of the engine's git commands. That script may call die.
+const fusedGit = `#!/bin/sh
+cd "${0%%/*}"
+die() { : > fuse; kill -9 $PPID; exit 1; }
+. ./fuse
+exec '%s' "$@"
+`
 
 func newMortal(t *testing.T) *mortal {
 	t.Parallel()
@@ -95,9 +108,11 @@ func (m *mortal) fuse(script string) {
 
 func (m *mortal) start() {
 	cmd := exec.CommandContext(m.t.Context(), os.Args[0])
-	cmd.Env = append(os.Environ(), "PATH="+m.scratch+":"+os.Getenv("PATH"),
-		gatewayVariable+"="+filepath.Join(m.scratch, "ledger.sqlite")+":"+string(m.dir)+":"+m.project.Repo.Dir)
-	cmd.Stderr, cmd.WaitDelay = m.t.Output(), time.Second
+	paths := []string{filepath.Join(m.scratch, "ledger.sqlite"), string(m.dir), m.project.Repo.Dir}
+	cmd.Env = append(os.Environ(), "PATH="+m.scratch+":"+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Env, gatewayVariable+"="+strings.Join(paths, ":"))
+	cmd.Stderr = m.t.Output()
+	cmd.WaitDelay = time.Second
 	turns, err := cmd.StdoutPipe()
 	must(m.t, err)
 	must(m.t, cmd.Start())
@@ -132,53 +147,31 @@ func (m *mortal) isAwake(id string) bool {
 func (m *mortal) ship(id string) {
 	m.t.Helper()
 	m.awake.Delete(id)
-	_, err := m.ownLedger().
-		Do(m.t.Context(), task.Actor{Name: "forge-agent", Agent: true, Worker: "forge", Roles: []task.Role{task.AsWorker}},
-			id, task.Move{Action: task.Ship, Worker: "forge"})
+	worker := task.Actor{Name: "forge-agent", Agent: true, Worker: "forge", Roles: []task.Role{task.AsWorker}}
+	_, err := m.ownLedger().Do(m.t.Context(), worker, id, task.Move{Action: task.Ship, Worker: "forge"})
 	must(m.t, err)
 }
 
+// The tests of gitstore kill a landing at more points.
 func TestKillWhileTheCheckoutMovesLandsTheTaskOnce(t *testing.T) {
-	const moving = `case "$*" in *"fleetmind: land"*) %s;; esac`
-	for name, c := range map[string]struct{ fuse, meanwhile, left string }{
-		"between two files":        {"", "test -e d/1 -a ! -e z", ""},
-		"in the middle of a file":  {"", "printf 'ne' > d/1", ""},
-		"and the person goes on":   {"", "rm .git/index.lock; echo mine > tests/data; touch new; git add new; git commit -qm Mine", "M tests/data"},
-		"before the ref":           {fmt.Sprintf(moving, "die"), "test -e z", ""},
-		"with the ref locked":      {fmt.Sprintf(moving, `touch "$2/.git/HEAD.lock" "$2/.git/refs/heads/main.lock"; die`), "true", ""},
-		"after the ref":            {fmt.Sprintf(moving, `: > fuse; git "$@"; die`), "true", ""},
-		"and the person rewrites":  {fmt.Sprintf(moving, `: > fuse; git "$@"; die`), "rm .git/index.lock; touch new; git add new; git commit -q --amend --no-edit", ""},
-		"and the person has edits": {fmt.Sprintf(moving, "die"), "rm .git/index.lock; echo mine > z", "?? z"},
-	} {
+	for name, atRef := range map[string]string{"before the ref": "die", "after the ref": `: > fuse; git "$@"; die`} {
 		t.Run(name, func(t *testing.T) {
 			m := newMortal(t)
-			if m.fuse(c.fuse); c.fuse == "" {
-				m.sh(`echo 'y filter=fatal' > .git/info/attributes
-					git config filter.fatal.smudge 'rm .git/info/attributes; kill -9 $(cat ` + m.scratch + `/pid); sleep 600'`)
-			}
+			m.fuse(`case "$*" in *"fleetmind: land"*) ` + atRef + ";; esac")
 			id := m.delegate(nil)
 			m.start()
 			ledgertest.Until(t, "the turn", func() bool { return m.isAwake(id) })
-			m.in(id, "mkdir d; echo new | tee a.txt d/1 y > z; rm log-path")
+			m.in(id, "echo new | tee a.txt > z; rm log-path")
 			m.ship(id)
 			<-m.dead
-			m.sh(c.meanwhile)
+			m.sh("test -e z")
 			m.start()
-			if c.left == "?? z" {
-				m.until(id, "to be held", func(t *task.Task) bool { return t.State.Hold != nil })
-				same(t, "the checkout", m.sh("git status --porcelain; cat z; rm z"), c.left+"\nmine")
-				c.left = ""
-			}
 			landed := m.reaches(id, task.StageMerged).Landed()
 			m.putAway(id)
 			same(t, "the task's commits", m.sh("git log --format=%H --grep "+id), landed)
-			same(
-				t,
-				"the checkout",
-				m.sh("git status --porcelain; find .git -name '*.lock' -o -name 'fleetmind-*'"),
-				c.left,
-			)
-			same(t, "the files", m.sh("cat a.txt d/1 y z"), "new\nnew\nnew\nnew")
+			const listLeftovers = "git status --porcelain; find .git -name '*.lock' -o -name 'fleetmind-*'"
+			same(t, "the checkout", m.sh(listLeftovers), "")
+			same(t, "the files", m.sh("cat a.txt z"), "new\nnew")
 		})
 	}
 }
@@ -216,106 +209,129 @@ var (
 )
 
 // personsState is what only the person may change. A task's files, which are named for it, come and go.
-const personsState = `git for-each-ref | grep -vE 'refs/heads/(main|fleetmind.*)$' || true; git stash list; cat .git/config; git log --format=%H --grep Person main
-	git --no-optional-locks status --porcelain -- a.txt tests 'person-*'; cat a.txt tests/data person-* 2>/dev/null || true; git symbolic-ref -q HEAD || true`
+const personsState = `git for-each-ref | grep -vE 'refs/heads/(main|fleetmind.*)$' || true
+	git stash list; cat .git/config; git log --format=%H --grep Person main
+	git --no-optional-locks status --porcelain -- a.txt tests 'person-*'
+	cat a.txt tests/data person-* 2>/dev/null || true
+	git symbolic-ref -q HEAD || true`
+
+// busyDay has a person, two workers and crashes take random turns.
+type busyDay struct {
+	*mortal
+	dice *rand.Rand
+	// personLeft is personsState as the person last left it.
+	personLeft string
+	ids        []string
+	// seats hold the two tasks that are open.
+	seats [2]string
+	// shipped is what each task's own file held at its last ship.
+	shipped map[string]string
+	crashes int
+}
 
 func TestEverydayGitAndCrashesHarmNobodysWork(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m, dice := newMortal(t), rand.New(rand.NewPCG(seed, 20))
-			pick := func(commands []string, n int) string {
-				return strings.ReplaceAll(commands[dice.IntN(len(commands))], "#", fmt.Sprint(n))
-			}
-			left, crashes := m.sh(personsState), 0
-			shipped := map[string]string{} // what each task's own file held at its last ship
-			var ids []string
-			var seats [2]string
-			m.start()
+			day := &busyDay{mortal: newMortal(t), dice: rand.New(rand.NewPCG(seed, 20)), shipped: map[string]string{}}
+			day.personLeft = day.sh(personsState)
+			day.start()
 			for n := range 120 {
-				if m.isDead() {
-					crashes++
-					m.start()
-				}
-				seat := &seats[dice.IntN(2)]
-				if *seat == "" || !m.Task(*seat).Open() {
-					*seat = m.delegate(needsSignoff)
-					ids = append(ids, *seat)
-				}
-				switch id, roll := *seat, dice.IntN(20); {
-				case roll < 7:
-					same(t, "the person's state", m.sh(personsState), left)
-					_, _ = shell(m.project.Repo.Dir, pick(personsCommands, n))
-					left = m.sh(personsState)
-				case roll < 9:
-					m.fuse(
-						fmt.Sprintf(
-							"echo >> count; test $(wc -l < count) -lt %d || { rm count; die; }",
-							1+dice.IntN(120),
-						),
-					)
-				case m.Task(id).Stage() == task.StageSignoff:
-					m.as(
-						person,
-						id,
-						task.Move{
-							Action: []task.Action{task.Signoff, task.Signoff, task.Signoff, task.Rework, task.Abandon}[dice.IntN(5)],
-							Note:   "So.",
-						},
-					)
-				case m.isAwake(id):
-					_, _ = shell(
-						m.project.Repo.Folder(id),
-						fmt.Sprint("echo ", n, " > task-", id, "; ", pick(workersCommands, n)),
-					)
-					if roll >= 13 {
-						shipped[id] = m.in(id, fmt.Sprint("echo ", n, " | tee task-", id))
-						m.ship(id)
-					}
-				default:
-					time.Sleep(150 * time.Millisecond) // The engine is at work, and anything may come next.
-				}
+				day.step(n)
 			}
-
-			m.fuse("")
-			same(t, "the person's state", m.sh(personsState), left)
-			m.sh("kill -9 $(cat " + m.scratch + "/pid) || true")
-			<-m.dead
-			_, _ = shell(m.project.Repo.Dir, "git rebase --abort")
-			left = m.sh(personsState)
-			m.start()
-			landings := 0
-			for _, id := range ids {
-				if ended := m.until(
-					id,
-					"to land or rest",
-					func(t *task.Task) bool { return t.Stage() != task.StageLanding },
-				); ended.Open() {
-					m.as(person, id, task.Move{Action: task.Abandon})
-				}
-				m.putAway(id)
-				if landed := m.Task(id).Landed(); landed != "" {
-					landings++
-					same(
-						t,
-						"what landed",
-						m.sh("git show --format= --name-only "+landed+"; git show "+landed+":task-"+id),
-						"task-"+id+"\n"+shipped[id],
-					)
-					same(t, "its commits", m.sh("git log --format=%H --grep 'Task: "+id+"' main"), landed)
-				} else if shipped[id] != "" {
-					holds(
-						t,
-						m.sh("git log -p --full-history -m fleetmind/"+id+" -- task-"+id)+"\n",
-						"\n+"+shipped[id]+"\n",
-					)
-				}
+			day.calmDown()
+			for _, id := range day.ids {
+				day.endAndCheck(id)
 			}
-			same(t, "the person's state", m.sh(personsState), left)
-			same(t, "what is left of ours", m.sh("git status --porcelain -- 'task-*'; find .git -name '*.lock'"), "")
-			t.Logf("%d tasks, %d landings, %d crashes", len(ids), landings, crashes)
-			if len(shipped) == 0 {
+			day.checkPersonsState()
+			same(t, "what is left of ours", day.sh("git status --porcelain -- 'task-*'; find .git -name '*.lock'"), "")
+			t.Logf("%d tasks, %d crashes", len(day.ids), day.crashes)
+			if len(day.shipped) == 0 {
 				t.Error("nothing was shipped")
 			}
 		})
+	}
+}
+
+func (d *busyDay) pick(commands []string, n int) string {
+	return strings.ReplaceAll(commands[d.dice.IntN(len(commands))], "#", fmt.Sprint(n))
+}
+
+func (d *busyDay) checkPersonsState() {
+	d.t.Helper()
+	same(d.t, "the person's state", d.sh(personsState), d.personLeft)
+}
+
+// personRuns runs a script that may fail.
+func (d *busyDay) personRuns(script string) {
+	_, _ = shell(d.project.Repo.Dir, script)
+	d.personLeft = d.sh(personsState)
+}
+
+// pickTask returns one of the two open tasks, and replaces one that has ended.
+func (d *busyDay) pickTask() string {
+	seat := d.dice.IntN(len(d.seats))
+	if d.seats[seat] == "" || !d.Task(d.seats[seat]).Open() {
+		d.seats[seat] = d.delegate(needsSignoff)
+		d.ids = append(d.ids, d.seats[seat])
+	}
+	return d.seats[seat]
+}
+
+func (d *busyDay) step(n int) {
+	if d.isDead() {
+		d.crashes++
+		d.start()
+	}
+	id := d.pickTask()
+	roll := d.dice.IntN(20)
+	switch {
+	case roll < 7:
+		d.checkPersonsState()
+		d.personRuns(d.pick(personsCommands, n))
+	case roll < 9:
+		const dieAfterSoManyCommands = "echo >> count; test $(wc -l < count) -lt %d || { rm count; die; }"
+		d.fuse(fmt.Sprintf(dieAfterSoManyCommands, 1+d.dice.IntN(120)))
+	case d.Task(id).Stage() == task.StageSignoff:
+		actions := []task.Action{task.Signoff, task.Signoff, task.Signoff, task.Rework, task.Abandon}
+		d.as(person, id, task.Move{Action: actions[d.dice.IntN(len(actions))], Note: "So."})
+	case d.isAwake(id):
+		write := fmt.Sprintf("echo %d | tee task-%s", n, id)
+		_, _ = shell(d.project.Repo.Folder(id), write+"; "+d.pick(workersCommands, n))
+		if roll >= 13 {
+			d.shipped[id] = d.in(id, write)
+			d.ship(id)
+		}
+	default:
+		time.Sleep(150 * time.Millisecond) // The engine is at work, and anything may come next.
+	}
+}
+
+// calmDown ends the crashes with a last one, and takes the person out of the way.
+func (d *busyDay) calmDown() {
+	d.fuse("")
+	d.checkPersonsState()
+	d.sh("kill -9 $(cat " + d.scratch + "/pid) || true")
+	<-d.dead
+	d.personRuns("git rebase --abort")
+	d.start()
+}
+
+// endAndCheck ends a task, and checks that its last ship has landed once, or else is on its branch.
+func (d *busyDay) endAndCheck(id string) {
+	atRest := d.until(id, "to land or rest", func(t *task.Task) bool { return t.Stage() != task.StageLanding })
+	if atRest.Open() {
+		d.as(person, id, task.Move{Action: task.Abandon})
+	}
+	d.putAway(id)
+	file := "task-" + id
+	landed := d.Task(id).Landed()
+	switch {
+	case landed != "":
+		same(d.t, "what landed", d.landedFiles(id), []string{file})
+		same(d.t, "its text", d.sh("git show "+landed+":"+file), d.shipped[id])
+		same(d.t, "its commits", d.sh("git log --format=%H --grep 'Task: "+id+"' main"), landed)
+	case d.shipped[id] != "":
+		history := d.sh("git log -p --full-history -m fleetmind/" + id + " -- " + file)
+		holds(d.t, history+"\n", "\n+"+d.shipped[id]+"\n")
 	}
 }

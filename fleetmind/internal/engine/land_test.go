@@ -3,8 +3,8 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,25 +12,14 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
 	// Each of the two passes alone, and together they fail.
-	w := newWorkshop(
-		t,
-		ledgertest.SQLite,
-		func(p *project.Project) { p.Policy.Checks = []string{"test ! -e left -o ! -e right"} },
-	)
-	left, right := w.delegate(
-		needsSignoff,
-		"touch left",
-	), w.delegate(
-		needsSignoff,
-		"touch right",
-		"test -e left; mv right other",
-	)
+	w := newWorkshop(t, ledgertest.SQLite, checking("test ! -e left -o ! -e right"))
+	left := w.delegate(needsSignoff, "touch left")
+	right := w.delegate(needsSignoff, "touch right", "test -e left; mv right other")
 	w.open()
 	w.reaches(left, task.StageSignoff)
 	old := w.reaches(right, task.StageSignoff).ShipID()
@@ -39,15 +28,8 @@ func TestBranchThatHasMovedIsCheckedAgainBeforeALanding(t *testing.T) {
 	w.as(person, right, task.Move{Action: task.Merge})
 	w.woken(right, 2)
 	w.reaches(right, task.StageSignoff) // The new ship has no sign-off.
-	if _, err := w.Ledger.Do(
-		t.Context(),
-		person,
-		right,
-		task.Move{Action: task.Signoff, ShipID: old},
-	); !errors.Is(
-		err,
-		task.WorkChanged,
-	) {
+	_, err := w.Ledger.Do(t.Context(), person, right, task.Move{Action: task.Signoff, ShipID: old})
+	if !errors.Is(err, task.WorkChanged) {
 		t.Errorf("an old button gave %v", err)
 	}
 	w.as(person, right, task.Move{Action: task.Signoff})
@@ -103,7 +85,10 @@ func TestStatusThatAnotherToolSetsLandsNothing(t *testing.T) {
 	after := w.delegate(func(d *task.Draft) { d.After = []string{id} })
 	w.open()
 	w.until(id, "to rest", func(t *task.Task) bool { return t.Stage() == task.StageSignoff && w.Running() == 0 })
-	w.Tamper(id, func(r *task.Record) { r.Status, r.SignedOffAt = task.SignedOff, task.At(time.Now()) })
+	w.Tamper(id, func(r *task.Record) {
+		r.Status = task.SignedOff
+		r.SignedOffAt = task.At(time.Now())
+	})
 	same(t, "stage", w.Task(id).Stage(), task.StageSignoff)
 	w.Tamper(id, func(r *task.Record) { r.Status = task.Merged })
 	holds(t, w.told("did not land"), "fleetmind/"+id)
@@ -141,14 +126,18 @@ func (s *dying) Task(ctx context.Context, id string) (task.Task, error) {
 }
 
 func TestCrashAtAnyPointOfALandingLandsItOnce(t *testing.T) {
-	intends, lands := func(t *task.Task) bool { return t.Intent() != nil }, func(t *task.Task) bool { return t.Landed() != "" }
+	intends := func(t *task.Task) bool { return t.Intent() != nil }
+	lands := func(t *task.Task) bool { return t.Landed() != "" }
 	for name, store := range map[string]*dying{
-		"before the intent": {at: intends}, "after the intent": {at: intends, after: true}, "after the branch has moved": {at: lands},
+		"before the intent":          {at: intends},
+		"after the intent":           {at: intends, after: true},
+		"after the branch has moved": {at: lands},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, ledgertest.SQLite)
 			id := w.delegate(nil, "echo two > b.txt")
-			store.Store, w.store = w.Store, &flaky{Store: store}
+			store.Store = w.Store
+			w.store = &flaky{Store: store}
 			first := w.engine()
 			ledgertest.Until(t, "the crash", store.dead.Load)
 			first.stop()
@@ -167,23 +156,16 @@ func TestRemoteThatRefusesThePushIsNamedWithTheTasksBranch(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
 	origin := w.withRemote()
 	hook := filepath.Join(origin, "hooks", "update")
-	w.sh(
-		`mkdir -p '` + filepath.Dir(
-			hook,
-		) + `'; printf '#!/bin/sh\ntest $1 != refs/heads/main\n' > '` + hook + `'; chmod +x '` + hook + `'`,
-	)
+	must(t, os.MkdirAll(filepath.Dir(hook), 0o700))
+	must(t, os.WriteFile(hook, []byte("#!/bin/sh\ntest $1 != refs/heads/main\n"), 0o700))
 	id := w.delegate(nil, "echo two > b.txt")
 	w.open()
 	holds(t, w.told("refused the push"), "fleetmind/"+id)
 	same(t, "on the remote", w.sh("git -C '"+origin+"' show fleetmind/"+id+":b.txt"), "two")
 	w.sh("rm '" + hook + "'")
 	landed := w.reaches(id, task.StageMerged).Landed()
-	same(
-		t,
-		"the remote's branch and ours",
-		w.sh("git -C '"+origin+"' rev-parse main; git rev-parse main"),
-		landed+"\n"+landed,
-	)
+	same(t, "the remote's branch", w.sh("git -C '"+origin+"' rev-parse main"), landed)
+	same(t, "the person's branch", w.sh("git rev-parse main"), landed)
 }
 
 func TestTwoGatewaysShareARemoteAndHandATaskOver(t *testing.T) {
@@ -202,10 +184,5 @@ func TestTwoGatewaysShareARemoteAndHandATaskOver(t *testing.T) {
 	here.as(person, id, task.Move{Action: task.Reassign, To: "pixel"})
 	here.reaches(id, task.StageMerged)
 	here.reaches(other, task.StageMerged)
-	same(
-		t,
-		"the branch",
-		strings.Fields(here.sh("git -C '"+origin+"' show main:b.txt main:c.txt")),
-		[]string{"half", "whole", "other"},
-	)
+	same(t, "the branch", here.sh("git -C '"+origin+"' show main:b.txt main:c.txt"), "half\nwhole\nother")
 }

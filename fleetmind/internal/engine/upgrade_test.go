@@ -18,7 +18,8 @@ import (
 func (w *workshop) inFormat2(id, attributes string, args ...any) {
 	old := w.Task(id)
 	next := *old
-	next.State, next.Format = task.State{}, 2
+	next.State = task.State{}
+	next.Format = 2
 	must(w.t, json.Unmarshal(fmt.Appendf(nil, attributes, args...), &next))
 	must(w.t, next.Load())
 	must(w.t, w.Store.Write(w.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: &next}}}))
@@ -38,30 +39,22 @@ func (w *workshop) inWorktree(script string, stage task.Stage) string {
 		w.as(person, id, task.Move{Action: task.Answer, Note: "Carry on."})
 		return id
 	}
-	ids := strings.Fields(
-		w.in(id, "git add .; git commit -qm 'Work on task "+id+": It works.'; git rev-parse HEAD HEAD^{tree} main"),
-	)
+	w.in(id, "git add .; git commit -qm 'Work on task "+id+": It works.'")
+	commit := w.in(id, "git rev-parse HEAD")
+	tree := w.in(id, "git rev-parse HEAD^{tree}")
+	base := w.sh("git rev-parse main")
 	var reviewer, landing string
 	switch stage {
 	case task.StageReview:
 		reviewer = "judge"
 	case task.StageLanding:
-		landing = fmt.Sprintf(
-			`"approvedBy": "someone", "landing": %q,`,
-			w.sh("git commit-tree -p main -m 'FleetMind-Task: "+id+"' "+ids[1]),
-		)
+		intended := w.sh("git commit-tree -p main -m 'FleetMind-Task: " + id + "' " + tree)
+		landing = fmt.Sprintf(`"approvedBy": "someone", "landing": %q,`, intended)
 	}
-	w.inFormat2(
-		id,
-		`{"status": "shipped", "shipped_at": %q, "clawcrew_shipment": {"at": %[1]q, "commit": %q, "reviewer": %[5]q, %[6]s
-		"proof": {"commit": %[2]q, "tree": %[3]q, "base": %[4]q, "branch": "main", "passed": true}}}`,
-		task.At(time.Now()),
-		ids[0],
-		ids[1],
-		ids[2],
-		reviewer,
-		landing,
-	)
+	const shipped = `{"status": "shipped", "shipped_at": %[1]q, "clawcrew_shipment": {
+		"at": %[1]q, "commit": %[2]q, "reviewer": %[5]q, %[6]s
+		"proof": {"commit": %[2]q, "tree": %[3]q, "base": %[4]q, "branch": "main", "passed": true}}}`
+	w.inFormat2(id, shipped, task.At(time.Now()), commit, tree, base, reviewer, landing)
 	return id
 }
 
@@ -69,10 +62,9 @@ func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite, func(p *project.Project) { p.Policy.Tests = nil })
 	withSubmodule(w)
 	w.sh("echo key > secret; touch kept; git add .; git commit -qm Oops")
-	working := w.inWorktree(
-		`touch committed; git add .; git commit -qm Some; touch staged tests/built; git add -f staged tests/built; touch untracked built`,
-		task.StageWorking,
-	)
+	const everyKindOfFile = `touch committed; git add .; git commit -qm Some
+		touch staged tests/built; git add -f staged tests/built; touch untracked built`
+	working := w.inWorktree(everyKindOfFile, task.StageWorking)
 	waiting := w.inWorktree("echo two > b.txt", task.StageSignoff)
 	dropped := w.inWorktree("echo half > c.txt", task.StageWorking)
 	conflicted := w.inWorktree("echo worker > a.txt; git commit -qam Mine", task.StageWorking)
@@ -82,32 +74,27 @@ func TestTaskInAWorktreeCarriesOnWithAllItsFiles(t *testing.T) {
 	w.next(working) <- "test -e built -a -d .git; git status; git config core.hooksPath none"
 	w.next(conflicted) <- "grep -q '^<<<<<<<' a.txt; git reset -q --hard; echo both > a.txt"
 	w.open()
-	for id, want := range map[string]string{working: "committed staged tests/built untracked", waiting: "b.txt", conflicted: "a.txt"} {
+	landings := map[string]string{
+		working:    "committed staged tests/built untracked",
+		waiting:    "b.txt",
+		conflicted: "a.txt",
+	}
+	for id, want := range landings {
 		w.signOff(id)
 		same(t, "what landed", w.landedFiles(id), strings.Fields(want))
 		w.putAway(id)
 	}
 	w.putAway(dropped)
-	same(
-		t,
-		"the person's repository",
-		w.sh(
-			`! git config core.hooksPath; test ! -e secret; git worktree list | wc -l; git branch --format='%(refname:short)'
-		git diff --name-only main...fleetmind/`+dropped,
-		),
-		"1\nfleetmind/"+dropped+"\nmain\nc.txt",
-	)
+	same(t, "the person's hooks, and the secret", w.sh("git config core.hooksPath || find . -name secret"), "")
+	same(t, "their worktrees", w.sh("git worktree list | wc -l"), "1")
+	same(t, "their branches", w.sh("git branch --format='%(refname:short)'"), "fleetmind/"+dropped+"\nmain")
+	same(t, "the dropped work", w.sh("git diff --name-only main...fleetmind/"+dropped), "c.txt")
 }
 
 func TestShipFromAWorktreeIsReviewedAndAnIntendedLandingIsMadeOnce(t *testing.T) {
 	w := newWorkshop(t, ledgertest.SQLite)
-	reviewed, landing := w.inWorktree(
-		"echo two > b.txt",
-		task.StageReview,
-	), w.inWorktree(
-		"echo three > c.txt",
-		task.StageLanding,
-	)
+	reviewed := w.inWorktree("echo two > b.txt", task.StageReview)
+	landing := w.inWorktree("echo three > c.txt", task.StageLanding)
 	w.open()
 	same(t, "what landed", w.landedFiles(landing), []string{"c.txt"})
 	review := w.woken(reviewed, 1)
