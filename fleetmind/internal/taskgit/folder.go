@@ -35,12 +35,9 @@ func (r Repo) CatchUp(ctx context.Context, t *task.Task, tip gitstore.Commit) (p
 	return prompt.CaughtUp{Before: string(result.Before), Conflicts: result.Conflicts, Removed: result.Removed}, err
 }
 
-// WorkSoFar returns the latest work on a task that is outside its folder. See [gitstore.Work.SoFar].
-func (r Repo) WorkSoFar(
-	ctx context.Context,
-	t *task.Task,
-	tip gitstore.Commit,
-) (work task.Content, isNew bool, err error) {
+// WorkSoFar returns the latest work on a task that is outside its folder, and whether it is new here.
+// See [gitstore.Work.SoFar].
+func (r Repo) WorkSoFar(ctx context.Context, t *task.Task, tip gitstore.Commit) (task.Content, bool, error) {
 	change, isNew, err := r.Work(t).SoFar(ctx, tip)
 	return ContentOf(change), isNew, err
 }

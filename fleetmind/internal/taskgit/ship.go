@@ -31,12 +31,8 @@ func (r Repo) Recall(ctx context.Context, t *task.Task, shipped task.Content) (t
 }
 
 // Make makes a task's undo or merge on a tip, and keeps it as the task's last ship.
-// Files that conflict have markers.
-func (r Repo) Make(
-	ctx context.Context,
-	t *task.Task,
-	tip gitstore.Commit,
-) (made task.Content, conflicts []string, err error) {
+// It also returns the files that conflict, which have markers.
+func (r Repo) Make(ctx context.Context, t *task.Task, tip gitstore.Commit) (task.Content, []string, error) {
 	if t.Merges() == "" {
 		return r.makeUndo(ctx, t, tip)
 	}
