@@ -1,8 +1,7 @@
 package backup
 
-import (
-	"github.com/clawcrew/clawcrew/core/text"
-)
+import "github.com/clawcrew/clawcrew/core/text"
+
 
 const maxWarnings = 10
 
@@ -48,10 +47,8 @@ func (n Tally) Imported() string {
 		words += "; " + text.Count(n.Present, "record") + " were there already"
 	}
 	if n.Renewed > 0 {
-		words += ".\nDynamoDB would soon have deleted " + text.Count(
-			n.Renewed,
-			"record",
-		) + ", so the expiry is now a year from today"
+		renewed := text.Count(n.Renewed, "record")
+		words += ".\nDynamoDB would soon have deleted " + renewed + ", so the expiry is now a year from today"
 	}
 	return words + "."
 }

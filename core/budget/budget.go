@@ -12,6 +12,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // Budget is how much may be spent. A part that is 0 has no limit.
 type Budget struct {
 	Tokens int64 `json:"tokens,omitempty"`
@@ -19,7 +20,7 @@ type Budget struct {
 	Cost float64 `json:"cost,omitempty"`
 }
 
-// speck is less than any call costs. Sums of prices are off by far less.
+// speck is the tolerance in comparing costs: less than any call costs, and far more than the rounding error of a sum.
 const speck = 1e-9
 
 // IsSet reports whether there is any limit.
@@ -27,21 +28,24 @@ func (b Budget) IsSet() bool { return b != Budget{} }
 
 // Or fills the parts that have no limit from another budget.
 func (b Budget) Or(other Budget) Budget {
-	return Budget{cmp.Or(b.Tokens, other.Tokens), cmp.Or(b.Cost, other.Cost)}
+	return Budget{Tokens: cmp.Or(b.Tokens, other.Tokens), Cost: cmp.Or(b.Cost, other.Cost)}
 }
 
-// Tighter returns the lower of each part.
+// Tighter returns the lower limit of each part.
 func (b Budget) Tighter(other Budget) Budget {
-	b, other = b.Or(other), other.Or(b)
-	return Budget{min(b.Tokens, other.Tokens), min(b.Cost, other.Cost)}
+	first := b.Or(other)
+	second := other.Or(b)
+	return Budget{Tokens: min(first.Tokens, second.Tokens), Cost: min(first.Cost, second.Cost)}
 }
 
-// SpentBy reports whether some usage has reached either part.
-func (b Budget) SpentBy(u Usage) bool {
-	return b.Tokens > 0 && u.Tokens >= b.Tokens || b.Cost > 0 && u.Cost >= b.Cost-speck
-}
+// SpentBy reports whether some usage has reached either limit.
+func (b Budget) SpentBy(u Usage) bool { return b.tokensSpentBy(u) || b.costSpentBy(u) }
 
-// Remaining returns what remains after some usage. A part that is spent leaves a trace, which any call passes.
+func (b Budget) tokensSpentBy(u Usage) bool { return b.Tokens > 0 && u.Tokens >= b.Tokens }
+func (b Budget) costSpentBy(u Usage) bool { return b.Cost > 0 && u.Cost >= b.Cost-speck }
+
+// Remaining returns what remains after some usage. Since 0 would mean no limit, a part that is spent keeps an amount so
+// small that any call exceeds it.
 func (b Budget) Remaining(u Usage) (left Budget) {
 	if b.Tokens > 0 {
 		left.Tokens = max(b.Tokens-u.Tokens, 1)
@@ -71,10 +75,10 @@ func (b Budget) String() string {
 
 // Raised returns twice what has been used, for each part that is spent.
 func (b Budget) Raised(u Usage) (raised Budget) {
-	if (Budget{Tokens: b.Tokens}).SpentBy(u) {
+	if b.tokensSpentBy(u) {
 		raised.Tokens = 2 * u.Tokens
 	}
-	if (Budget{Cost: b.Cost}).SpentBy(u) {
+	if b.costSpentBy(u) {
 		raised.Cost = 2 * u.Cost
 	}
 	return raised.Rounded()
@@ -92,7 +96,7 @@ func (b Budget) Arguments() string {
 	return strings.Join(words, " ")
 }
 
-// dollars has whole cents, unless those would be wrong.
+// dollars writes an amount in whole cents, or with more digits if it has a fraction of a cent.
 func dollars(amount float64) string {
 	if math.Abs(amount*100-math.Round(amount*100)) > 1e-6 {
 		return strconv.FormatFloat(amount, 'g', 6, 64)

@@ -6,6 +6,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // Usage is what some model calls have taken.
 type Usage struct {
 	Tokens int64 `json:"tokens"`
@@ -17,12 +18,19 @@ type Usage struct {
 
 // Plus returns the sum of two usages.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.Tokens + v.Tokens, u.Cost + v.Cost, u.Unreported + v.Unreported}
+	return Usage{Tokens: u.Tokens + v.Tokens, Cost: u.Cost + v.Cost, Unreported: u.Unreported + v.Unreported}
 }
+
+// NoCalls reports whether the usage shows no model call at all.
+func (u Usage) NoCalls() bool { return u.Tokens == 0 && u.Unreported == 0 }
 
 // Since returns what has been used since an earlier reading of the same meter.
 func (u Usage) Since(earlier Usage) Usage {
-	return Usage{max(u.Tokens-earlier.Tokens, 0), max(u.Cost-earlier.Cost, 0), max(u.Unreported-earlier.Unreported, 0)}
+	return Usage{
+		Tokens:     max(u.Tokens-earlier.Tokens, 0),
+		Cost:       max(u.Cost-earlier.Cost, 0),
+		Unreported: max(u.Unreported-earlier.Unreported, 0),
+	}
 }
 
 // String never says 0 for what is not known.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/text"
-
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
+
 
 // The kinds of event, besides those named for an Action.
 const (
@@ -44,30 +44,58 @@ type BusEvent struct {
 
 // EventFor returns the event that announces an entry of the task's history, if any does.
 func EventFor(t *task.Task, e task.Entry) (BusEvent, bool) {
-	ev := BusEvent{Version: "1.0", Kind: e.Action, TaskID: t.ID, Project: t.Project, Worker: e.Worker, At: e.At}
+	event := BusEvent{Version: "1.0", TaskID: t.ID, Project: t.Project, Worker: e.Worker, At: e.At}
 	switch {
-	case t.Status == task.Blocked && (e.Action == task.Create || e.Action == task.Reassign):
-		return BusEvent{}, false // It must not start yet.
-	case e.Action == task.Create, e.Action == task.Reassign, e.Action == task.Release:
-		ev.Kind, ev.DelegatedBy, ev.Context = Delegation, t.DelegatedBy, t.Context
-		ev.DefinitionOfDone, ev.Description = t.DefinitionOfDone, t.Description
-		ev.Tracker, ev.Requestor = t.TrackerLink(), t.Requestor
-		ev.Permalink, ev.EnvelopeTS = new(t.Permalink), new(t.EnvelopeTS)
+	case delegates(t, e):
+		event.Kind = Delegation
+		event.describe(t)
 	case e.Action == task.Ack: // FleetMind's PM extends a task's deadline on hearing it.
-		ev.DelegatedBy = t.DelegatedBy
+		event.Kind = task.Ack
+		event.DelegatedBy = t.DelegatedBy
 	case reports(t, e) == task.Ship:
-		ev.Kind, ev.ReceiptID, ev.Message = task.Ship, e.Op, t.Summary
+		event.Kind = task.Ship
+		event.ReceiptID = e.Op
+		event.Message = t.Summary
 	case reports(t, e) == task.Block:
-		ev.Kind, ev.ReceiptID, ev.Reason = task.Block, e.Op, t.BlockedReason
-	case e.Action == task.Unblock, e.Action == task.Rework,
-		e.Action == task.Answer,
-		e.Action == task.Update,
-		t.InRepo && (e.Action == task.Ship || e.Action == task.Signoff || e.Action == task.Abandon):
-		ev.Kind = Wake
+		event.Kind = task.Block
+		event.ReceiptID = e.Op
+		event.Reason = t.BlockedReason
+	case wakesService(t, e):
+		event.Kind = Wake
 	default:
 		return BusEvent{}, false
 	}
-	return ev, true
+	return event, true
+}
+
+// delegates reports whether an entry hands the task to a worker, who may start on it.
+func delegates(t *task.Task, e task.Entry) bool {
+	assigns := e.Action == task.Create || e.Action == task.Reassign
+	return e.Action == task.Release || (assigns && t.Status != task.Blocked)
+}
+
+// wakesService reports whether an entry gives the worker's service something to do.
+func wakesService(t *task.Task, e task.Entry) bool {
+	switch e.Action {
+	case task.Unblock, task.Rework, task.Answer, task.Update:
+		return true
+	case task.Ship, task.Signoff, task.Abandon: // to check, to land and to clean up
+		return t.InRepo
+	default:
+		return false
+	}
+}
+
+// describe adds what FleetMind's worker reads of a new task.
+func (e *BusEvent) describe(t *task.Task) {
+	e.DelegatedBy = t.DelegatedBy
+	e.DefinitionOfDone = t.DefinitionOfDone
+	e.Description = t.Description
+	e.Tracker = t.TrackerLink()
+	e.Requestor = t.Requestor
+	e.Context = t.Context
+	e.Permalink = new(t.Permalink)
+	e.EnvelopeTS = new(t.EnvelopeTS)
 }
 
 // ForWorker reports whether the event is meant for a worker, and not for the PM.
@@ -97,7 +125,9 @@ func workerSubject(prefix string, kind task.Action, worker string) string {
 	emptyToken := strings.Contains("."+worker+".", "..")
 	var b strings.Builder
 	for _, c := range []byte(worker) {
-		if c <= ' ' || c == 0x7f || c == '*' || c == '>' || c == '.' && emptyToken {
+		unprintable := c <= ' ' || c == 0x7f
+		wildcard := c == '*' || c == '>'
+		if unprintable || wildcard || (c == '.' && emptyToken) {
 			fmt.Fprintf(&b, "%%%02X", c)
 		} else {
 			b.WriteByte(c)

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
+
 
 // PM is what a PM's system prompt says of its team.
 type PM struct {
@@ -23,56 +25,79 @@ type PM struct {
 type Branch struct {
 	Name   string
 	Checks []string
-	// Subjects are those of people's latest commits.
+	// Subjects are the subject lines of people's latest commits.
 	Subjects []string
 	// ByPull says that each plan becomes a pull request.
 	ByPull bool
 }
 
-// WorkerIDs returns them in order.
+// WorkerIDs returns the ids of the team's workers, in order.
 func (p *PM) WorkerIDs() []string { return slices.Sorted(maps.Keys(p.Workers)) }
 
 func (p *PM) String() string { return render("pm", p) }
 
 // News is what a PM is woken for.
 type News struct {
-	// Discussed each speak for a proposal that a person has answered in words.
+	// Discussed are the plans whose proposal a person has answered in words.
 	Discussed []plan.View
 	Blocked   []task.Task
 	Ended     []plan.View
-	// ForIssue says that it is woken in the session of one, where it can do little, and may read words from a forge.
+	// ForIssue says that the PM is woken in the session of an issue, where it can do little, and may read words from a
+	// forge.
 	ForIssue bool
 }
 
 // Gather finds the news in some tasks. Each plan ends by itself, whatever else its session has open.
-func Gather(records plan.Records, taskIDs []string, forIssue bool) (n News, err error) {
-	n.ForIssue = forIssue
-	if read := records.Task; !forIssue {
-		records.Task = func(id string) (task.Task, error) {
-			t, err := read(id)
-			return t.Screened(), err
-		}
+func Gather(records plan.Records, taskIDs []string, forIssue bool) (News, error) {
+	if !forIssue {
+		records = screened(records)
 	}
-	seen := map[string]bool{}
+	news := News{ForIssue: forIssue}
+	plansSeen := map[string]bool{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(taskIDs))) {
-		switch t, err := records.Task(id); {
-		case errors.Is(err, task.NoSuchTask):
-		case err != nil:
-			return n, err
-		case t.Status == task.Blocked && !t.Waiting():
-			n.Blocked = append(n.Blocked, t)
-		case t.Unstarted() && t.Planner != nil && t.Planner.Reply != "", t.Ended() && !seen[t.Plan]:
-			v, err := plan.Of(records, t)
-			if err != nil {
-				return n, err
-			} else if t.Unstarted() {
-				n.Discussed = append(n.Discussed, v)
-			} else if seen[t.Plan] = t.Plan != ""; !v.Open() {
-				n.Ended = append(n.Ended, v)
-			}
+		t, err := records.Task(id)
+		if errors.Is(err, task.NoSuchTask) {
+			continue
+		}
+		if err != nil {
+			return news, fmt.Errorf("read task %s for the PM: %w", id, err)
+		}
+		if t.Status == task.Blocked && !t.Waiting() {
+			news.Blocked = append(news.Blocked, t)
+			continue
+		}
+
+		discussed := t.Unstarted() && t.Planner != nil && t.Planner.Reply != ""
+		mayEndPlan := t.Ended() && !plansSeen[t.Plan]
+		if !discussed && !mayEndPlan {
+			continue
+		}
+		whole, err := plan.Of(records, t)
+		if err != nil {
+			return news, fmt.Errorf("read the plan of task %s for the PM: %w", id, err)
+		}
+		if discussed {
+			news.Discussed = append(news.Discussed, whole)
+			continue
+		}
+		if t.Plan != "" { // Each task without a plan is a plan of its own.
+			plansSeen[t.Plan] = true
+		}
+		if !whole.Open() {
+			news.Ended = append(news.Ended, whole)
 		}
 	}
-	return n, nil
+	return news, nil
+}
+
+// screened returns records whose tasks have no words from a forge.
+func screened(records plan.Records) plan.Records {
+	read := records.Task
+	records.Task = func(id string) (task.Task, error) {
+		t, err := read(id)
+		return t.Screened(), err
+	}
+	return records
 }
 
 // String is the prompt, or "" if there is no news.
@@ -85,15 +110,21 @@ func (n *News) String() string {
 
 // Repeats reports whether a PM's reply is little more than a question that the chat has already.
 func (n *News) Repeats(reply string) bool {
+	if len(n.Discussed) > 0 || len(n.Ended) > 0 {
+		return false
+	}
 	const little = 200
-	flat := func(words string) string { return strings.ToLower(text.Line(words, len(words))) }
-	return len(n.Discussed)+len(n.Ended) == 0 && slices.ContainsFunc(n.Blocked, func(t task.Task) bool {
-		return t.Question() != "" && strings.Contains(flat(reply), flat(t.Question())) &&
-			len(reply) < len(t.Question())+little
+	return slices.ContainsFunc(n.Blocked, func(t task.Task) bool {
+		question := t.Question()
+		quotes := question != "" && strings.Contains(flatten(reply), flatten(question))
+		return quotes && len(reply) < len(question)+little
 	})
 }
 
-// Issue is what a PM reads in the session that plans one.
+// flatten drops the differences of case and of spacing.
+func flatten(s string) string { return strings.ToLower(text.Line(s, len(s))) }
+
+// Issue is what a PM reads in the session that plans an issue.
 type Issue struct {
 	plan.Asked
 	Branch Branch

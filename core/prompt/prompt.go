@@ -1,4 +1,5 @@
-// Package prompt words what each role reads. The words are in the templates beside it, and testdata has an example of each.
+// Package prompt words what each role reads. The words are in the templates beside it, and testdata has an example of
+// each.
 package prompt
 
 import (
@@ -12,10 +13,12 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 //go:embed templates
 var files embed.FS
 
-// controlLine has nothing but an action that prints nothing. It is to leave no empty line either.
+// controlLine matches a line that has only an action such as {{if}}. Its line break is removed, so that it leaves no
+// empty line in the prompt.
 var controlLine = regexp.MustCompile(`(?m)^ *(\{\{ *(?:if|else|end|range|with|define|template|/\*)[^}]*\}\})\n`)
 
 var templates = sync.OnceValue(func() *template.Template {
@@ -24,12 +27,15 @@ var templates = sync.OnceValue(func() *template.Template {
 		"some":  func(items []string) string { return text.Some(items, len(items), 50) },
 		"quote": func(n int, words string) string { return text.Quote(words, n) },
 		"line":  func(n int, words string) string { return text.Line(words, n) },
-		"count": text.Count[int], "short": proof.Short, "trim": strings.TrimSpace,
+		"count": text.Count[int],
+"short": proof.Short,
+"trim": strings.TrimSpace,
 	})
 	entries, _ := files.ReadDir("templates") // They are embedded.
 	for _, entry := range entries {
-		words, _ := files.ReadFile("templates/" + entry.Name())
-		template.Must(all.New(entry.Name()).Parse(controlLine.ReplaceAllString(string(words), "$1")))
+		source, _ := files.ReadFile("templates/" + entry.Name())
+		trimmed := controlLine.ReplaceAllString(string(source), "$1")
+		template.Must(all.New(entry.Name()).Parse(trimmed))
 	}
 	return all
 })

@@ -8,6 +8,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
+
 // Worker is all that a worker's prompt is made from.
 type Worker struct {
 	// Task has the claim that it is woken under.
@@ -45,20 +46,26 @@ func (w *Worker) Beside() []task.Task {
 	return others[:min(len(others), few)]
 }
 
-// EachSummary is how many bytes of each awaited task's summary are given.
-func (w *Worker) EachSummary() int { return 64 << 10 / max(len(w.Awaited), 8) }
+// EachSummary returns how many bytes of each awaited task's summary are given.
+func (w *Worker) EachSummary() int {
+	const (
+		forAll = 64 << 10
+		forOne = 8 << 10
+	)
+	return min(forAll/max(len(w.Awaited), 1), forOne)
+}
 
 func (w *Worker) String() string { return render("worker", w) }
 
 // Reviewer is all that a reviewer's prompt is made from.
 type Reviewer struct {
 	*task.Task
-	// Request is that of the task's plan.
+	// Request is what the person asked for, which led to the task's plan.
 	Request string
 	// Copy is the folder that has the change, if the reviewer has one. Instructions are the branch's.
 	Copy, Instructions string
-	// More is how many bytes of the Diff are left out.
 	Diff string
+	// More is how many bytes of the Diff are left out.
 	More int
 }
 

@@ -10,13 +10,17 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // Nearest returns the worker that a name was most likely meant for.
 func (team Team) Nearest(name string) string {
 	workers := team.workerNames()
 	if i := slices.IndexFunc(workers, func(worker string) bool { return team.Workers[worker] == name }); i >= 0 {
 		return workers[i] // It is the agent's id that was given.
 	}
-	return append(preset.Nearest(name, workers, 1), "WORKER")[0]
+	if nearest := preset.Nearest(name, workers, 1); len(nearest) > 0 {
+		return nearest[0]
+	}
+	return "WORKER" // a placeholder in a command, since the config has no workers
 }
 
 // Doubts warns of each worker and project of some tasks that the config lacks. Either may be known to another gateway.
@@ -32,7 +36,7 @@ func (team Team) Doubts(tasks ...*task.Task) string {
 	return strings.Join(doubts, " ")
 }
 
-// WorkerDoubt is the part of Doubts that is about a worker.
+// WorkerDoubt returns a warning if the config has workers, and lacks this one.
 func (team Team) WorkerDoubt(worker string) string {
 	if _, known := team.Workers[worker]; known || len(team.Workers) == 0 {
 		return ""
@@ -56,7 +60,8 @@ func (team Team) projectDoubt(project string) string {
 	)
 }
 
-// CheckProject refuses a name that is nearly that of a configured project. Its task would run with none of that project's safeguards.
+// CheckProject refuses a name that is nearly that of a configured project. Its task would run with none of that
+// project's safeguards.
 func (team Team) CheckProject(name string) error {
 	if _, known := team.Projects[name]; known {
 		return nil
@@ -79,24 +84,31 @@ func (team Team) CheckProject(name string) error {
 	)
 }
 
-// nearMiss reports whether a name is a project's in another spelling, as part of a path, or with a slip of typing; or is its repository's.
+// nearMiss reports whether a name was probably meant for a project, which has its repository in the folder repo.
 func nearMiss(name, project, repo string) bool {
-	given, own, folder := parts(name), parts(project), parts(repo)
+	given := parts(name)
+	own := parts(project)
 	if len(given) == 0 || len(own) == 0 {
 		return false
 	}
-	last, ownLast := given[len(given)-1], own[len(own)-1]
-	isRepo := len(folder) > 0 && last == folder[len(folder)-1]
-	return isRepo || slices.Contains(given, ownLast) || mistyped(last, ownLast) ||
-		strings.Join(given, "") == strings.Join(own, "")
+	folder := parts(repo)
+	namesRepo := len(folder) > 0 && last(given) == last(folder)
+	inPath := slices.Contains(given, last(own))
+	otherSpelling := strings.Join(given, "") == strings.Join(own, "")
+	return namesRepo || inPath || otherSpelling || mistyped(last(given), last(own))
 }
+
+func last(names []string) string { return names[len(names)-1] }
 
 var separators = strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
 
 // parts splits a path or an address into its names, without their case, their separators or a ".git".
-func parts(path string) (names []string) {
-	for name := range strings.FieldsFuncSeq(strings.ToLower(path), func(r rune) bool { return strings.ContainsRune(`/\:@#`, r) }) {
-		if name = separators.Replace(strings.TrimSuffix(name, ".git")); name != "" {
+func parts(path string) []string {
+	endsName := func(r rune) bool { return strings.ContainsRune(`/\:@#`, r) }
+	var names []string
+	for field := range strings.FieldsFuncSeq(strings.ToLower(path), endsName) {
+		name := separators.Replace(strings.TrimSuffix(field, ".git"))
+		if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -3,7 +3,6 @@
 package roster
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
+
 
 // Team is what the config says that bears on tasks.
 type Team struct {
@@ -53,44 +53,51 @@ func (team Team) Budget(t *task.Task) budget.Budget {
 
 // Allows reports whether a run may be given a model.
 func (team Team) Allows(model string) bool {
-	return slices.Contains(team.Models, model) || slices.Contains(team.Models, "*") && strings.Contains(model, "/")
+	namesProvider := strings.Contains(model, "/")
+	return slices.Contains(team.Models, model) || (namesProvider && slices.Contains(team.Models, "*"))
 }
 
 // Admit returns a draft with its project's terms, or refuses what the actor may not ask for.
 func (team Team) Admit(by task.Actor, d task.Draft) (task.Draft, error) {
 	project := team.Projects[d.Project]
-	d.InRepo, d.Proposed = project.Repo != "", d.Proposed || project.ApprovePlans && d.Git == nil && d.Source == nil
+	d.InRepo = project.Repo != ""
+	madeByService := d.Git != nil || d.Source != nil
+	if project.ApprovePlans && !madeByService {
+		d.Proposed = true
+	}
 	if team.Home != nil && !d.Routed() {
 		d.Context = &task.DeliveryContext{Route: *team.Home}
 	}
+
 	if _, err := by.Admit(task.Create, d.InRepo); err != nil {
 		return d, err
 	}
-	if project.MaxTokens > 0 && d.MaxTokens > project.MaxTokens && !by.Person() {
-		return d, task.Refuse(
-			task.NotAllowed,
-			"project %s allows a task %s, and only a person can give one more; leave maxTokens out",
-			d.Project,
-			text.Count(project.MaxTokens, "token"),
-		)
-	}
-	if project.MaxCost > 0 && d.MaxCost > project.MaxCost && !by.Person() {
-		return d, task.Refuse(
-			task.NotAllowed,
-			"project %s allows a task %s, and only a person can give one more; leave maxCost out",
-			d.Project,
-			budget.Budget{Cost: project.MaxCost},
-		)
+	if !by.Person() {
+		if err := project.checkBudget(&d); err != nil {
+			return d, err
+		}
 	}
 	if d.Model != "" && !team.Allows(d.Model) {
-		return d, task.Refuse(
-			task.NotAllowed,
-			"%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, which are: %q; leave model out",
-			text.Line(d.Model, 100),
-			team.Models,
-		)
+		const format = "%q is not a provider/model that the plugin's subagent.allowedModels lets a task name, " +
+			"which are: %q; leave model out"
+		return d, task.Refuse(task.NotAllowed, format, text.Line(d.Model, 100), team.Models)
 	}
-	return d, cmp.Or(CheckPaths(d.Paths), team.CheckProject(d.Project))
+	if err := CheckPaths(d.Paths); err != nil {
+		return d, err
+	}
+	return d, team.CheckProject(d.Project)
+}
+
+// checkBudget refuses a draft that asks for more than the project allows a task.
+func (p Project) checkBudget(d *task.Draft) error {
+	const format = "project %s allows a task %s, and only a person can give one more; leave %s out"
+	if p.MaxTokens > 0 && d.MaxTokens > p.MaxTokens {
+		return task.Refuse(task.NotAllowed, format, d.Project, budget.Budget{Tokens: p.MaxTokens}, "maxTokens")
+	}
+	if p.MaxCost > 0 && d.MaxCost > p.MaxCost {
+		return task.Refuse(task.NotAllowed, format, d.Project, budget.Budget{Cost: p.MaxCost}, "maxCost")
+	}
+	return nil
 }
 
 // CheckPaths refuses a task's paths unless each is a glob.
@@ -109,31 +116,5 @@ func (team Team) RouteOf(t *task.Task) (task.Route, bool) {
 	return *team.Home, true
 }
 
-// Load is how many tasks each worker has in hand or ahead of it.
-type Load map[string]int
 
-// LoadOf counts open tasks. One that is blocked on a question keeps nobody busy.
-func LoadOf(open []task.Task) Load {
-	load := Load{}
-	for i := range open {
-		if t := &open[i]; t.Status != task.Blocked || t.Waiting() {
-			load[t.Worker]++
-		}
-	}
-	return load
-}
 
-// LeastBusy picks a worker. It prefers those that this gateway wakes, since they are known to be there.
-func (team Team) LeastBusy(load Load) (string, error) {
-	workers := team.Served
-	if len(workers) == 0 {
-		workers = team.workerNames()
-	}
-	if len(workers) == 0 {
-		return "", task.Refuse(
-			task.BadInput,
-			"no worker is named, and workerAgentIds has none to choose from; name one",
-		)
-	}
-	return slices.MinFunc(workers, func(a, b string) int { return load[a] - load[b] }), nil
-}

@@ -10,39 +10,48 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 var answerCommand = Command{
-	Action: Answer, Help: "Unblock a task, or write to the worker of one that is running.", Label: "Answer",
-	Note: Note{"text", "What the worker should hear.", true}, Budget: true,
-	permission: permission{anywhere: []Role{AsApprover, AsOperator}}, do: Task.answer,
+	Action:     Answer,
+	Help:       "Unblock a task, or write to the worker of one that is running.",
+	Label:      "Answer",
+	Note:       Note{Name: "text", Help: "What the worker should hear.", Required: true},
+	Budget:     true,
+	permission: onlyPeople,
+	do:         Task.answer,
 }
 
-// answer keeps a person's words for a worker that is not blocked, and has it woken if it is not at work.
+// answer unblocks a blocked task. For any other it keeps a person's words for the worker, and wakes one that is idle.
 func (t Task) answer(m *Move, op string, now time.Time) (Task, error) {
-	switch h := t.State.Hold; {
-	case text.Blank(m.Note) && !m.Budget.IsSet() && t.BlockCause() != ByBudget:
+	aboutBudget := m.Budget.IsSet() || t.BlockCause() == ByBudget
+	switch {
+	case text.Blank(m.Note) && !aboutBudget:
 		return Task{}, checkGiven("answer", m.Note)
 	case t.Status == Blocked:
 		m.Action = Unblock
 		return t.unblock(m, op, now)
-	case h != nil && h.Kind == AwaitedGone:
-		return t.goOnWithout(m, op, now)
+	case t.heldBy(AwaitedGone):
+		return t.goOnWithoutAwaited(m, op, now)
 	case t.Status != Accepted && t.Status != Delegated:
-		return Task{}, refuse(WrongStatus, "task %s %s, so no worker is waiting for an answer; allowed now: %s",
-			t.ID, t.Stage().Predicate(), cmp.Or(text.Join(t.allowed(), ", "), "nothing"))
+		const format = "task %s %s, so no worker is waiting for an answer; allowed now: %s"
+		allowed := cmp.Or(text.Join(t.allowed(), ", "), "nothing")
+		return Task{}, refuse(WrongStatus, format, t.ID, t.Stage().Predicate(), allowed)
 	}
 	t.Unread = strings.TrimSpace(t.Unread + "\n\n" + m.Note)
-	t.grant(m)
 	if err := checkText("unread answers", t.Unread); err != nil {
 		return Task{}, err
 	}
+	t.grant(m)
 	t.wakeToRead(op, now)
 	return t.log(Entry{Op: op, Action: Answer, By: m.by, Note: m.Note}, now)
 }
 
-// wakeToRead has a worker woken that has the task, and is not at work.
+// wakeToRead wakes a worker that has accepted the task, and is idle.
 func (t *Task) wakeToRead(op string, now time.Time) {
-	if c := t.State.Claim; t.Status == Accepted && (c == nil || c.Settled()) {
-		t.State.Claim, t.State.Hold = wake(Answer, op, now), nil
+	idle := t.State.Claim == nil || t.State.Claim.Settled()
+	if t.Status == Accepted && idle {
+		t.State.Claim = wake(Answer, op, now)
+		t.State.Hold = nil
 	}
 }
 
@@ -54,7 +63,7 @@ func (t *Task) Question() string {
 	return t.BlockedReason
 }
 
-// QuestionID tells what the task is blocked on from any other block, and from none.
+// QuestionID identifies the task's block, so that an answer can say which question it is for.
 func (t *Task) QuestionID() string {
 	if t.Status != Blocked {
 		return "none"
@@ -68,7 +77,7 @@ func (t *Task) tellWorker(words string) {
 	t.Unread = text.Tail(strings.TrimSpace(t.Unread+"\n\n"+words), maxText-len(text.Ellipsis))
 }
 
-// Heard is that the task's worker has been given these words of Unread.
+// MarkRead takes words that the worker has been given off the start of Unread.
 func MarkRead(words string) Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		rest, found := strings.CutPrefix(t.Unread, words)

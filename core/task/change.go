@@ -9,11 +9,13 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 )
 
+
 // RepoWork is what a task has only in a project with a repository.
 type RepoWork struct {
 	// InRepo marks such a task: its work is checked, and merged means landed.
 	InRepo bool `json:"clawcrew_in_repo,omitempty"`
-	// Branch is that of its plan, in a project whose work goes by pull request. Without one, it lands on the project's.
+	// Branch is its plan's branch, in a project whose work goes by pull request. Without one, the task lands on the
+	// project's branch.
 	Branch string `json:"clawcrew_branch,omitempty"`
 	// Paths are globs of what the task may change. With none, it may change anything.
 	Paths  []string `json:"clawcrew_paths,omitempty"`
@@ -24,11 +26,11 @@ type RepoWork struct {
 	Landing  *Landing `json:"clawcrew_landing,omitempty"`
 	// Rounds counts the ships that gates have turned down since a person last stepped in.
 	Rounds int `json:"clawcrew_rounds,omitempty"`
-	// Collisions counts its conflicts with the branch likewise.
+	// Collisions counts its conflicts with the branch over the same time.
 	Collisions int `json:"clawcrew_collisions,omitempty"`
 	// SentBackFor is the cause that goes with the record's ReworkReason.
 	SentBackFor Rejection `json:"clawcrew_sent_back_for,omitempty"`
-	// NeedsTest has its work go back until a test fails without it.
+	// NeedsTest sends its work back until a test fails without it.
 	NeedsTest bool `json:"clawcrew_needs_test,omitempty"`
 	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.
 	Warned []string `json:"clawcrew_warned,omitempty"`
@@ -40,7 +42,8 @@ type RepoWork struct {
 	Source   *Source  `json:"clawcrew_source,omitempty"`
 	// Git is set for a task whose change git makes.
 	Git *GitWork `json:"clawcrew_git,omitempty"`
-	// UndoneBy is the task that was last made to undo this one's work. It counts only if that task is there, and not abandoned.
+	// UndoneBy is the task that was last made to undo this one's work. It counts only if that task is there, and not
+	// abandoned.
 	UndoneBy string `json:"clawcrew_undone_by,omitempty"`
 	// Followed says that it has waited once for its branch to take in another.
 	Followed bool `json:"clawcrew_followed,omitempty"`
@@ -61,7 +64,7 @@ type Change struct {
 	Content
 	// ByGit says that no worker has touched it.
 	ByGit bool `json:"byGit,omitempty"`
-	// Rules are those under which it got its Proof.
+	// Rules are the project's rules when the Proof was made.
 	Rules   *Rules       `json:"rules,omitempty"`
 	Proof   *proof.Proof `json:"proof,omitempty"`
 	Results []Result     `json:"results,omitempty"`
@@ -91,13 +94,9 @@ type Content struct {
 	InSubmodules []string `json:"inSubmodules,omitempty"`
 }
 
-// lastShip returns the operation of the latest ship in the history.
-func (t *Task) lastShip() string {
-	e, _ := t.Latest(Ship)
-	return e.Op
-}
 
-// ShipID tells the work that is shipped now from that of any other ship. It is "" if none is.
+// ShipID identifies the work that is shipped now, so that a decision can say which ship it is for. It is "" if no work
+// is shipped.
 func (t *Task) ShipID() string {
 	if t.Status != Shipped && t.Status != SignedOff {
 		return ""
@@ -117,7 +116,7 @@ func (t *Task) Evidence() *Change {
 	return cmp.Or(t.Change, t.Rejected)
 }
 
-// editChange edits a copy, since other values of the task share the old.
+// editChange replaces the change with an edited copy, since other values of the task share the old one.
 func (w *RepoWork) editChange(edit func(*Change)) {
 	if w.Change != nil {
 		c := *w.Change
@@ -126,12 +125,13 @@ func (w *RepoWork) editChange(edit func(*Change)) {
 	}
 }
 
-// FoundInRepo is that the task's project has a repository. Work that was finished without one,
-// or that we saw shipped without one, stays as it is.
+// FoundInRepo puts a task under the rules of its project's repository. Work that has ended, or that we saw shipped
+// without a repository, stays as it is.
 func FoundInRepo() Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		ship, _ := t.Witness(Ship)
-		if t.InRepo || t.Ended() || ship.Op != "" {
+		shippedByUs := ship.Op != ""
+		if t.InRepo || t.Ended() || shippedByUs {
 			return false
 		}
 		t.InRepo = true
@@ -142,24 +142,30 @@ func FoundInRepo() Event {
 	})
 }
 
-// SetFolder is that the task has a folder, or that its gateway has let go of it.
+// SetFolder records the task's folder, or that its gateway has let go of the folder.
 func SetFolder(f Folder) Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		was := t.Folder
-		t.Folder, t.InRepo = &f, true
-		return was == nil || *was != f
+		if t.Folder != nil && *t.Folder == f {
+			return false
+		}
+		t.Folder = &f
+		t.InRepo = true
+		return true
 	})
 }
 
-// SetContent is that the content of the shipped work is known: a ship came without it, or it has been put in a better form.
+// SetContent records the content of the shipped work, when the ship came without it or the service has tidied it.
 func SetContent(content Content) Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		if c := t.Change; t.ShipID() == "" || t.Intent() != nil ||
-			c != nil && c.Commit == content.Commit && c.Base == content.Base {
+		known := t.Change != nil && t.Change.Commit == content.Commit && t.Change.Base == content.Base
+		if known || t.ShipID() == "" || t.Intent() != nil {
 			return false
 		}
-		t.Change, t.Rejected = cmp.Or(t.Change, &Change{At: t.ShippedAt, Op: t.lastShip()}), nil
+		if t.Change == nil {
+			t.Change = &Change{At: t.ShippedAt, Op: t.lastShip()}
+		}
 		t.editChange(func(c *Change) { c.Content = content })
+		t.Rejected = nil
 		return true
 	})
 }

@@ -2,6 +2,7 @@ package task
 
 import "time"
 
+
 // ServiceName is how the history names the worker service.
 const ServiceName = "worker service"
 
@@ -32,8 +33,10 @@ type Claim struct {
 	Gateway string `json:"gateway,omitempty"`
 	// Due is when to look at the claim again, in Unix milliseconds; 0 is never.
 	Due    int64 `json:"due,omitempty"`
+	// Runs counts all runs, and Tries those since the last that ended normally.
 	Runs   int   `json:"runs,omitempty"`
 	Tries  int   `json:"tries,omitempty"`
+	// Nudges counts the reminders to a quiet worker, or a gate's runs that gave no verdict.
 	Nudges int   `json:"nudges,omitempty"`
 	// CutShort says that the run before this one did not end normally.
 	CutShort bool `json:"cutShort,omitempty"`
@@ -58,17 +61,7 @@ type Stopping struct {
 	Until int64 `json:"until"`
 }
 
-// Backoff is a wait that doubles with each try, from First up to Max.
-type Backoff struct{ First, Max time.Duration }
 
-// After returns the wait after the given try, counted from 1.
-func (b Backoff) After(try int) time.Duration {
-	wait := b.First
-	for ; try > 1 && wait < b.Max; try-- {
-		wait *= 2
-	}
-	return min(wait, b.Max)
-}
 
 func (t Task) withClaim(c Claim) Task {
 	t.State.Claim = &c
@@ -76,7 +69,7 @@ func (t Task) withClaim(c Claim) Task {
 	return t
 }
 
-// editClaim edits a copy of the task's claim, and reports whether it has one.
+// editClaim replaces the task's claim with an edited copy. It reports whether the task has a claim.
 func (t *Task) editClaim(edit func(*Claim)) bool {
 	if t.State.Claim == nil {
 		return false
@@ -85,6 +78,12 @@ func (t *Task) editClaim(edit func(*Claim)) bool {
 	edit(&c)
 	t.State.Claim = &c
 	return true
+}
+
+// waitUntil has the claim wait for a run, which is due at a time.
+func (c *Claim) waitUntil(due time.Time) {
+	c.State = waiting
+	c.Due = due.UnixMilli()
 }
 
 // Stalled reports whether the task's worker has ended its run, and nothing is set to wake it.
@@ -96,14 +95,21 @@ func (t *Task) Stalled() bool {
 // Remind has a stalled task's worker nudged now.
 func Remind() Event {
 	return edit(func(t *Task, now time.Time) bool {
-		return t.Stalled() && t.editClaim(func(c *Claim) { c.Due = now.UnixMilli() })
-	})
+		return t.editClaim(func(c *Claim) { c.Due = now.UnixMilli() })
+	}).If((*Task).Stalled)
 }
 
-// TurnStarted is that someone else has started a turn of the task's worker. If its run had ended, the service follows that turn.
+// TurnStarted notes that someone else has started a turn of the task's worker. If the worker's run had ended, the
+// service follows that turn.
 func TurnStarted() Event {
 	return edit(func(t *Task, now time.Time) bool {
-		return t.State.Claim != nil && t.State.Claim.Settled() &&
-			t.editClaim(func(c *Claim) { c.Cause, c.State, c.Due, c.CutShort = Join, waiting, now.UnixMilli(), false })
+		if t.State.Claim == nil || !t.State.Claim.Settled() {
+			return false
+		}
+		return t.editClaim(func(c *Claim) {
+			c.waitUntil(now)
+			c.Cause = Join
+			c.CutShort = false
+		})
 	})
 }

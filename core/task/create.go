@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/text"
 )
+
 
 // Draft is what a new task is made from.
 type Draft struct {
@@ -54,45 +57,42 @@ type Draft struct {
 	Into string
 }
 
-// IDForKey returns the task id that a caller's key stands for. A key that is
-// already an id stands for itself.
-func IDForKey(key string) string {
-	if idPattern.MatchString(key) {
-		return key
-	}
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:4])
-}
 
 // New returns the delegated or waiting task that a draft describes, made by operation op.
 func New(d Draft, op string, now time.Time) (Task, error) {
 	if err := d.check(); err != nil {
 		return Task{}, err
 	}
-	t := Task{Record: Record{
-		PK: Key(d.ID), ID: d.ID, Version: "0.2", Project: d.Project,
-		DelegatedBy: d.DelegatedBy, Worker: d.Worker, DelegatedAt: At(now),
-		Lifecycle:        cmp.Or(d.Lifecycle, RequiresSignoff),
-		DefinitionOfDone: d.DefinitionOfDone, Title: d.Title, Description: d.Description,
-		Permalink: d.Permalink, EnvelopeTS: d.EnvelopeTS, Context: d.Context, Requestor: d.Requestor,
-		S3Key:     fmt.Sprintf("v0/projects/%s/tasks/%s-%s.md", d.Project, now.UTC().Format(time.DateOnly), d.ID),
-		ExpiresAt: now.Add(Retention).Unix(),
-	}}
-	if d.Tracker != "" {
-		t.Tracker = &d.Tracker
+	t := Task{
+		Record:           d.record(now),
+		Plan:             d.Plan,
+		After:            d.After,
+		Planner:          d.Planner,
+		MaxTokens:        d.MaxTokens,
+		MaxCost:          d.MaxCost,
+		Model:            d.Model,
+		DefaultLifecycle: d.Lifecycle == "",
+		RepoWork: RepoWork{
+			InRepo:    d.InRepo,
+			Branch:    d.Branch,
+			Paths:     d.Paths,
+			NeedsTest: d.NeedsTest,
+			Source:    d.Source,
+			Git:       d.Git,
+		},
 	}
-	t.Plan, t.After, t.Paths, t.MaxTokens = d.Plan, d.After, d.Paths, d.MaxTokens
-	t.MaxCost, t.Model, t.NeedsTest = d.MaxCost, d.Model, d.NeedsTest
-	t.InRepo, t.DefaultLifecycle, t.Planner = d.InRepo, d.Lifecycle == "", d.Planner
-	t.enter(StageQueued)
-	if t.Git, t.Source, t.Branch = d.Git, d.Source, d.Branch; d.Proposed {
+	switch {
+	case d.Proposed:
 		t.block(ByStart, "waiting for a person to start its plan", now)
-	} else if d.Waits {
+	case d.Waits:
 		t.wait(now)
+	default:
+		t.enter(StageQueued)
 	}
 	t.revise()
+
 	asked := t
-	if d.AnyWorker {
+	if d.AnyWorker { // A repeat of the request may be given another worker.
 		asked.Worker = ""
 	}
 	t.Digest = asked.digest()
@@ -103,31 +103,104 @@ func New(d Draft, op string, now time.Time) (Task, error) {
 	return t, nil
 }
 
+// record returns the part of a new task that FleetMind's tools read.
+func (d *Draft) record(now time.Time) Record {
+	day := now.UTC().Format(time.DateOnly)
+	r := Record{
+		PK:               Key(d.ID),
+		ID:               d.ID,
+		Version:          "0.2",
+		Project:          d.Project,
+		DelegatedBy:      d.DelegatedBy,
+		Worker:           d.Worker,
+		DelegatedAt:      At(now),
+		Lifecycle:        cmp.Or(d.Lifecycle, RequiresSignoff),
+		DefinitionOfDone: d.DefinitionOfDone,
+		Title:            d.Title,
+		Description:      d.Description,
+		Permalink:        d.Permalink,
+		EnvelopeTS:       d.EnvelopeTS,
+		Context:          d.Context,
+		Requestor:        d.Requestor,
+		S3Key:            fmt.Sprintf("v0/projects/%s/tasks/%s-%s.md", d.Project, day, d.ID),
+		ExpiresAt:        now.Add(Retention).Unix(),
+	}
+	if d.Tracker != "" {
+		r.Tracker = new(d.Tracker)
+	}
+	return r
+}
+
+// check refuses a draft for the first thing that is wrong with it.
 func (d *Draft) check() error {
 	if d.Lifecycle != "" && d.Lifecycle != RequiresSignoff && d.Lifecycle != ShippedIsDone {
-		return refuse(
-			BadInput,
-			"unknown lifecycle %q; use %s or %s",
-			text.Head(string(d.Lifecycle), 40),
-			RequiresSignoff,
-			ShippedIsDone,
-		)
+		given := text.Head(string(d.Lifecycle), 40)
+		return refuse(BadInput, "unknown lifecycle %q; use %s or %s", given, RequiresSignoff, ShippedIsDone)
 	}
-	return cmp.Or(
-		CheckID(d.ID),
-		d.checkPlan(),
-		checkName("project", d.Project),
-		checkName("worker", d.Worker),
-		checkName("delegator", d.DelegatedBy),
-		checkGiven("definition of done", d.DefinitionOfDone),
-		checkText("definition of done", d.DefinitionOfDone),
-		checkText("title", d.Title),
-		checkText("description", d.Description),
-		checkText("tracker link", d.Tracker),
-		checkText("requestor", d.Requestor),
-		checkText("thread", d.Permalink),
-		checkText("envelope time", d.EnvelopeTS),
-	)
+	if err := CheckID(d.ID); err != nil {
+		return err
+	}
+	if err := d.checkTerms(); err != nil {
+		return err
+	}
+	for _, field := range []struct {
+		name, value string
+		check       func(name, value string) error
+	}{
+		{name: "project", value: d.Project, check: checkName},
+		{name: "worker", value: d.Worker, check: checkName},
+		{name: "delegator", value: d.DelegatedBy, check: checkName},
+		{name: "definition of done", value: d.DefinitionOfDone, check: checkGiven},
+		{name: "definition of done", value: d.DefinitionOfDone, check: checkText},
+		{name: "title", value: d.Title, check: checkText},
+		{name: "description", value: d.Description, check: checkText},
+		{name: "tracker link", value: d.Tracker, check: checkText},
+		{name: "requestor", value: d.Requestor, check: checkText},
+		{name: "thread", value: d.Permalink, check: checkText},
+		{name: "envelope time", value: d.EnvelopeTS, check: checkText},
+	} {
+		if err := field.check(field.name, field.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const (
+	// MaxAfter is how many tasks one may wait for.
+	MaxAfter = 50
+	maxPaths = 100
+)
+
+// checkTerms checks what the draft says of its budget, its model, the tasks that it waits for and its paths.
+func (d *Draft) checkTerms() error {
+	switch {
+	case len(d.After) > MaxAfter:
+		return refuse(TooLarge, "after names %d tasks, and the limit is %d", len(d.After), MaxAfter)
+	case len(d.Paths) > maxPaths:
+		return refuse(TooLarge, "paths has %d globs, and the limit is %d", len(d.Paths), maxPaths)
+	case slices.Contains(d.After, d.ID):
+		return refuse(BadInput, "task %s cannot wait for itself", d.ID)
+	}
+	if err := CheckBudget(budget.Budget{Tokens: d.MaxTokens, Cost: d.MaxCost}); err != nil {
+		return err
+	}
+	if d.Model != "" {
+		if err := checkName("model", d.Model); err != nil {
+			return err
+		}
+	}
+	for _, id := range d.After {
+		if err := CheckID(id); err != nil {
+			return err
+		}
+	}
+	for _, glob := range d.Paths {
+		if err := checkName("path", glob); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // digest identifies what was asked for. It leaves out the conversation, so that
@@ -150,13 +223,6 @@ func (t *Task) digest() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// TrackerLink returns the task's tracker link, or "".
-func (r *Record) TrackerLink() string {
-	if r.Tracker == nil {
-		return ""
-	}
-	return *r.Tracker
-}
 
 // CheckSame refuses unless the stored task t was created with the content of other.
 func (t *Task) CheckSame(other *Task) error {

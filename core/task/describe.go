@@ -9,6 +9,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // Describe returns the task and its history for a person to read, with the first n bytes of each text.
 func (t *Task) Describe(n int, now time.Time) string { return t.describe(n, t.allowed(), now) }
 
@@ -18,12 +19,49 @@ func (t *Task) DescribeTo(a Actor, n int, now time.Time) string {
 }
 
 func (t *Task) describe(n int, allowed []Action, now time.Time) string {
-	var evidence, held, spent, sentBack string
-	if s := t.Evidence(); s != nil {
-		evidence = s.Account()
+	standing := "is " + string(t.Status)
+	if t.InRepo {
+		standing = t.Stage().Predicate()
 	}
-	if h := t.State.Hold; h != nil {
-		held = strings.TrimSpace(h.Reason + "\n" + h.Words)
+	var b strings.Builder
+	fmt.Fprintf(&b, "Task %s %s\n", t.ID, standing)
+	for _, fact := range t.facts(allowed, now) {
+		if fact.value != "" {
+			quoted := text.Quote(fact.value, n)
+			fmt.Fprintf(&b, "%s: %s\n", fact.label, strings.TrimPrefix(quoted, text.QuoteBar))
+		}
+	}
+	if len(t.History) > 0 {
+		b.WriteString("History:\n")
+	}
+	for _, e := range t.History {
+		fmt.Fprintf(&b, "  %s\n", text.Line(e.describe(), min(n, maxText)))
+	}
+	return b.String()
+}
+
+func (e Entry) describe() string {
+	line := fmt.Sprintf("%s %s by %s", e.At, e.Action, e.By)
+	if e.Action == Create || e.Action == Reassign {
+		line += ", for " + e.Worker
+	}
+	if e.Note != "" {
+		line += ": " + e.Note
+	}
+	return line
+}
+
+// labelled is a text with its name.
+type labelled struct{ label, value string }
+
+// facts returns the lines of a description. Those with no value are not shown.
+func (t *Task) facts(allowed []Action, now time.Time) []labelled {
+	var evidence, held, spent, sentBack, lifecycle, signoff string
+	if change := t.Evidence(); change != nil {
+		evidence = change.Account()
+	}
+	if hold := t.State.Hold; hold != nil {
+		held = strings.TrimSpace(hold.Reason + "\n" + hold.Words)
 	}
 	if t.AcceptedAt != "" || t.Spend != nil {
 		spent = t.Used().String()
@@ -31,44 +69,38 @@ func (t *Task) describe(n int, allowed []Action, now time.Time) string {
 	if t.ShippedAt == "" {
 		sentBack = t.ReworkReason
 	}
-	standing, lifecycle := "is "+string(t.Status), [2]string{"Lifecycle", string(t.Lifecycle)}
-	if t.InRepo { // There the project's rules say whether it needs a sign-off, unless the task has asked for one.
-		standing, lifecycle = t.Stage().
-			Predicate(),
-			[2]string{
-				"Sign-off",
-				map[bool]string{true: "asked for"}[t.asksForSignoff()],
-			}
+	// In a repository the project's rules say whether the task needs a sign-off, unless it has asked for one.
+	if !t.InRepo {
+		lifecycle = string(t.Lifecycle)
+	} else if t.asksForSignoff() {
+		signoff = "asked for"
 	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "Task %s %s\n", t.ID, standing)
-	for _, f := range [][2]string{
-		{"Stage", string(t.Stage())}, {"Held up", held}, {"Last did", t.LastDeed(maxDeed, now)},
-		{"Title", t.Title}, {"Project", t.Project}, {"Plan", t.Plan}, {"Worker", t.Worker},
-		{"Delegated", fmt.Sprintf("%s by %s", t.DelegatedAt, t.DelegatedBy)},
-		lifecycle, {"Tracker", t.TrackerLink()},
-		{"After", strings.Join(t.After, ", ")}, {"May change", strings.Join(t.Paths, ", ")},
-		{"Done when", t.DefinitionOfDone}, {"Description", t.Description}, {"Summary", t.Summary},
-		{"Checked", evidence}, {"Landed as", t.Landed()}, {"Its undo is task", t.UndoneBy},
-		{"Blocked because", t.BlockedReason}, {"Unblocked because", t.UnblockedReason}, {"Sent back because", sentBack},
-		{"Spent", spent}, {"Budget", t.OwnBudget().String()}, {"Model", cmp.Or(t.Escalated, t.Model)}, {"Allowed now", text.Join(allowed, ", ")},
-	} {
-		if f[1] != "" {
-			fmt.Fprintf(&b, "%s: %s\n", f[0], strings.TrimPrefix(text.Quote(f[1], n), "│ "))
-		}
+	return []labelled{
+		{label: "Stage", value: string(t.Stage())},
+		{label: "Held up", value: held},
+		{label: "Last did", value: t.LastDeed(maxDeed, now)},
+		{label: "Title", value: t.Title},
+		{label: "Project", value: t.Project},
+		{label: "Plan", value: t.Plan},
+		{label: "Worker", value: t.Worker},
+		{label: "Delegated", value: fmt.Sprintf("%s by %s", t.DelegatedAt, t.DelegatedBy)},
+		{label: "Lifecycle", value: lifecycle},
+		{label: "Sign-off", value: signoff},
+		{label: "Tracker", value: t.TrackerLink()},
+		{label: "After", value: strings.Join(t.After, ", ")},
+		{label: "May change", value: strings.Join(t.Paths, ", ")},
+		{label: "Done when", value: t.DefinitionOfDone},
+		{label: "Description", value: t.Description},
+		{label: "Summary", value: t.Summary},
+		{label: "Checked", value: evidence},
+		{label: "Landed as", value: t.Landed()},
+		{label: "Its undo is task", value: t.UndoneBy},
+		{label: "Blocked because", value: t.BlockedReason},
+		{label: "Unblocked because", value: t.UnblockedReason},
+		{label: "Sent back because", value: sentBack},
+		{label: "Spent", value: spent},
+		{label: "Budget", value: t.OwnBudget().String()},
+		{label: "Model", value: cmp.Or(t.Escalated, t.Model)},
+		{label: "Allowed now", value: text.Join(allowed, ", ")},
 	}
-	if len(t.History) > 0 {
-		b.WriteString("History:\n")
-	}
-	for _, e := range t.History {
-		what := fmt.Sprintf("%s by %s", e.Action, e.By)
-		if e.Action == Create || e.Action == Reassign {
-			what += ", for " + e.Worker
-		}
-		if e.Note != "" {
-			what += ": " + e.Note
-		}
-		fmt.Fprintf(&b, "  %s\n", text.Line(string(e.At)+" "+what, min(n, maxText)))
-	}
-	return b.String()
 }

@@ -2,9 +2,11 @@ package task
 
 import "time"
 
+
 // Event is something that happens to a task: a move that someone asks for, or something
 // that the service has found or done. Only this package makes them, and only Next applies them.
 type Event struct {
+	// apply gets a shallow copy of the task, so it must replace, and never change, what a pointer or a slice holds.
 	apply func(t Task, op string, now time.Time) (Task, error)
 	// fact is set if the event holds even when the run that reports it has lost the task.
 	fact bool
@@ -29,38 +31,39 @@ func Next(t Task, e Event, op string, now time.Time) (Task, error) {
 	return next, nil
 }
 
-// checkStorable makes the checks that Load will make when the task is next read.
-func (t *Task) checkStorable() error {
-	if err := t.checkRecord(); err != nil {
-		return err
-	}
-	return t.checkState()
-}
 
 func event(apply func(t Task, op string, now time.Time) (Task, error)) Event {
 	return Event{apply: apply}
 }
 
-// edit is an event that leaves no entry in the history. change reports whether it has made any difference.
+// edit returns an event that leaves no entry in the history. change gets a copy of the task, which is kept only if
+// change returns true.
 func edit(change func(t *Task, now time.Time) bool) Event {
 	return event(func(t Task, _ string, now time.Time) (Task, error) {
-		if next := t; change(&next, now) {
-			next.revise()
-			return next, nil
+		next := t
+		changed := change(&next, now)
+		if !changed {
+			return t, nil
 		}
-		return t, nil
+		next.revise()
+		return next, nil
 	})
 }
 
-// All is some events in one write. At most one of them may add to the history.
+// All joins some events, so that they are stored in one write. At most one of them may add to the history.
 func All(events ...Event) Event {
-	return event(func(t Task, op string, now time.Time) (_ Task, err error) {
+	return event(func(t Task, op string, now time.Time) (Task, error) {
 		for _, e := range events {
-			if e.apply != nil && err == nil {
-				t, err = e.apply(t, op, now)
+			if e.apply == nil {
+				continue
 			}
+			next, err := e.apply(t, op, now)
+			if err != nil {
+				return Task{}, err
+			}
+			t = next
 		}
-		return t, err
+		return t, nil
 	})
 }
 

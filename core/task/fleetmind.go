@@ -9,8 +9,8 @@ var statusOf = map[Stage]Status{
 	StageSignedOff: SignedOff, StageMerged: Merged, StageNotLanded: Merged, StageAbandoned: Abandoned,
 }
 
-// project gives the record the status of the task's stage.
-func (t *Task) project() {
+// showStage gives the record the status of the task's stage.
+func (t *Task) showStage() {
 	if status, fixed := statusOf[t.State.Stage]; fixed {
 		t.setStatus(status)
 	} else if t.Status != SignedOff {
@@ -18,8 +18,11 @@ func (t *Task) project() {
 	}
 }
 
+// setStatus sets the status, and the index keys that repeat it.
 func (t *Task) setStatus(s Status) {
-	t.Status, t.StatusKey, t.ProjectKey = s, StatusKey(s), ProjectKey(t.Project, s)
+	t.Status = s
+	t.StatusKey = StatusKey(s)
+	t.ProjectKey = ProjectKey(t.Project, s)
 }
 
 // Fingerprint is all of a record that FleetMind's moves change. A status can recur, so it takes the times too.
@@ -35,49 +38,49 @@ type Fingerprint struct {
 
 func (r *Record) fingerprint() Fingerprint {
 	return Fingerprint{
-		string(r.Status),
-		string(r.Lifecycle),
-		r.Worker,
-		string(r.AcceptedAt),
-		string(r.UnblockedAt),
-		string(r.ShippedAt),
-		string(r.BlockedAt),
+		Status:    string(r.Status),
+		Lifecycle: string(r.Lifecycle),
+		Worker:    r.Worker,
+		Accepted:  string(r.AcceptedAt),
+		Unblocked: string(r.UnblockedAt),
+		Shipped:   string(r.ShippedAt),
+		Blocked:   string(r.BlockedAt),
 	}
 }
 
-// Load readies a task that has been read from a store or an export, or says why it cannot be used. It
-// migrates an older format, and takes in any move that another tool has made, so that no other code need look for one.
-func (t *Task) Load() error {
-	if err := t.checkRecord(); err != nil {
-		return err
-	}
-	t.migrate()
-	if t.State.Seen != t.fingerprint() {
-		t.takeInMove()
-	}
-	return t.checkState()
+// sameAttempt reports whether two fingerprints have the same worker and the same times, whatever their status.
+func (f Fingerprint) sameAttempt(other Fingerprint) bool {
+	f.Status = other.Status
+	f.Lifecycle = other.Lifecycle
+	return f == other
 }
 
-// takeInMove keeps of the task's state what another tool's move has left standing.
+
+// takeInMove rebuilds the state after another tool has moved the task. It keeps what that move has left standing.
 func (t *Task) takeInMove() {
-	was, step, now := t.State, t.step(), t.fingerprint()
-	t.State, t.Unsaved = State{Stopping: was.Stopping, Seen: now}, true
-	if t.Status == Blocked && was.Seen.Blocked == now.Blocked {
-		t.State.Paused = was.Paused
+	old := t.State
+	oldStep := t.step()
+	seen := t.fingerprint()
+	t.State = State{Stopping: old.Stopping, Seen: seen}
+	t.Unsaved = true
+
+	if t.Status == Blocked && old.Seen.Blocked == seen.Blocked {
+		t.State.Paused = old.Paused
 	}
-	if t.Change != nil && t.Change.At != t.ShippedAt && t.State.Paused == nil && t.Landed() == "" {
+	ofAnotherShip := t.Change != nil && t.Change.At != t.ShippedAt
+	if ofAnotherShip && t.State.Paused == nil && t.Landed() == "" {
 		t.Change = nil
 	}
 	t.State.Stage = t.stageOfRecord()
-	sameStatus := was.Seen.Status == now.Status
-	if was.Seen.Status, was.Seen.Lifecycle = now.Status, now.Lifecycle; was.Seen != now {
+
+	if !old.Seen.sameAttempt(seen) {
 		return
 	}
-	if t.step() == step {
-		t.State.Claim = was.Claim
+	if t.step() == oldStep {
+		t.State.Claim = old.Claim
 	}
-	if sameStatus {
-		t.State.Hold = was.Hold
+	if old.Seen.Status == seen.Status {
+		t.State.Hold = old.Hold
 	}
 }
 

@@ -2,6 +2,7 @@ package task
 
 import "time"
 
+
 // Source says what on a forge a task was made from. Its texts then hold a stranger's words, or may repeat them.
 type Source struct {
 	Kind SourceKind `json:"kind"`
@@ -25,36 +26,47 @@ func (w *RepoWork) From(kind SourceKind) bool { return w.Source != nil && w.Sour
 // Withheld stands for words from a forge, where an agent that has unconfined tools would read them.
 const Withheld = "(Withheld, since it comes from a forge. A person can read it with /fleetmind show.)"
 
-// Screened returns the task as such an agent may read it: with none of its texts, if it comes from a forge.
+// Screened returns the task as an agent with unconfined tools may read it: without its texts, if it comes from a forge.
 func (t Task) Screened() Task {
 	if t.Source == nil {
 		return t
 	}
-	for _, text := range []*string{&t.Description, &t.DefinitionOfDone, &t.Summary, &t.BlockedReason, &t.UnblockedReason, &t.ReworkReason} {
-		if *text != "" {
-			*text = Withheld
+	texts := []*string{
+		&t.Description, &t.DefinitionOfDone, &t.Summary, &t.BlockedReason, &t.UnblockedReason, &t.ReworkReason,
+	}
+	for _, field := range texts {
+		if *field != "" {
+			*field = Withheld
 		}
 	}
 	if t.From(FromIssue) { // The others have titles of ours.
-		t.Title, t.Paths, t.Tracker = "A task for an issue", nil, nil
+		t.Title = "A task for an issue"
+		t.Paths = nil
+		t.Tracker = nil
 	}
 	if t.State.Hold != nil {
 		t.State.Hold = &Hold{Kind: t.State.Hold.Kind, Reason: Withheld}
 	}
-	t.Change, t.Rejected, t.History, t.Trail = nil, nil, nil, nil
+	t.Change = nil
+	t.Rejected = nil
+	t.History = nil
+	t.Trail = nil
 	return t
 }
 
-// OnBranch is that a task which was made with no branch of a plan's now has one, since its project has pull requests.
+// OnBranch gives a task its plan's branch, if it was made without one in a project that has pull requests.
 func OnBranch(planID, branch string) Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		unbound := t.Branch == "" && t.Landing == nil
-		t.Plan, t.Branch = planID, branch
-		return unbound
+		if t.Branch != "" || t.Landing != nil {
+			return false
+		}
+		t.Plan = planID
+		t.Branch = branch
+		return true
 	})
 }
 
-// Noted is news for the task's chat that concerns its whole plan, in our words.
+// Noted sends the task's chat news of its whole plan. The news must be in our words.
 func Noted(news string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		return t.log(Entry{Op: op, Action: News, By: ServiceName, Note: news, Told: true}, now)

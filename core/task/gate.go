@@ -10,13 +10,11 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// A change passes gates on its way to the branch: the checks, then each that its Rules list, and last a person's sign-off.
 
-// maxRounds is how many ships in a row may be turned down, before the task is blocked.
-const maxRounds = 3
+// A change passes gates on its way to the branch: the checks, then each that its Rules list, and last a person's
+// sign-off.
 
-// maxCollisions is how often a task's work may conflict with the branch. That is no fault of its worker's, and costs no round.
-const maxCollisions = 10
+
 
 // Verdict is a gate's answer.
 type Verdict string
@@ -48,10 +46,15 @@ func (c *Change) Result(gate Step) *Result {
 	return nil
 }
 
+// passedChecks reports whether there is a change, and it has a proof that passed.
+func (c *Change) passedChecks() bool {
+	return c != nil && c.Rules != nil && c.Proof != nil && c.Proof.Passed
+}
+
 // nextGate returns the first gate that a change has yet to pass, or "" if only the sign-off is left.
 // A ship by FleetMind's own tools has no change, until the checks find its content.
 func (c *Change) nextGate() Step {
-	if c == nil || c.Proof == nil || c.Rules == nil || !c.Proof.Passed {
+	if !c.passedChecks() {
 		return StepCheck
 	}
 	for _, gate := range c.Rules.Gates {
@@ -70,12 +73,12 @@ func (c *Change) Approved() (Approved, bool) {
 	if c.nextGate() != "" || c.ApprovedBy == "" {
 		return Approved{}, false
 	}
-	return Approved{c.Proof}, true
+	return Approved{proof: c.Proof}, true
 }
 
 // ProvenFor reports whether the change's proof and its gates' results hold on a tip of the branch, under some rules.
 func (c *Change) ProvenFor(tip string, rules Rules) bool {
-	if c.nextGate() == StepCheck {
+	if !c.passedChecks() {
 		return false
 	}
 	sameWork := c.Proof.Commit == c.Commit && c.Proof.Base == tip
@@ -130,100 +133,48 @@ func (c *Change) hasNewFlag(later proof.Proof) bool {
 	return slices.ContainsFunc(later.Flags, func(f proof.Flag) bool { return !slices.Contains(c.Proof.Flags, f) })
 }
 
-// warn notes the strays that a worker is about to be told of. The newest stay, if there are too many.
-func (t *Task) warn(strays []proof.Flag) {
-	warned := slices.Clone(t.Warned)
-	for _, stray := range strays {
-		warned = append(slices.DeleteFunc(warned, func(path string) bool { return path == stray.Path }), stray.Path)
-	}
-	t.Warned = warned[max(len(warned)-proof.MaxListed, 0):]
-}
 
-// WarnedOf reports whether the work has been sent back for each of these strays, so that its worker must mean to keep them.
-func (w *RepoWork) WarnedOf(strays []proof.Flag) bool {
-	return !slices.ContainsFunc(strays, func(f proof.Flag) bool { return !slices.Contains(w.Warned, f.Path) })
-}
 
-// pass takes a change that has passed a gate on to the next. After the last, it approves one that needs no person,
-// of which the chat then hears only when it has landed.
+// pass takes a change that has passed a gate on to the next. After the last gate it approves a change that needs no
+// person, and the chat then hears of that change only when it has landed.
 func (t Task) pass(e Entry, now time.Time) (Task, error) {
-	c := t.Change
-	if c.nextGate() == "" && c.ApprovedBy == "" {
-		if c.Rules.AutoMerge && !t.asksForSignoff() && len(c.Proof.Flags) == 0 &&
-			!slices.ContainsFunc(c.Results, Result.doubts) {
+	if t.Change.nextGate() == "" && t.Change.ApprovedBy == "" {
+		if t.mayAutoMerge() {
 			t.editChange(func(c *Change) { c.ApprovedBy = AutoMerged })
 		} else {
 			e.Ready = true
 		}
 	}
-	if stage := t.shippedStage(); stage != StageLanding ||
-		t.Stage() != StageLanding { // A landing that has checked again goes on.
+	stage := t.shippedStage()
+	stillLanding := stage == StageLanding && t.Stage() == StageLanding // The run that checked again keeps its claim.
+	if !stillLanding {
 		t.enter(stage)
 	}
 	return t.log(e, now)
 }
 
+// mayAutoMerge reports whether a change that is through its gates may land without a person.
+func (t *Task) mayAutoMerge() bool {
+	c := t.Change
+	inDoubt := len(c.Proof.Flags) > 0 || slices.ContainsFunc(c.Results, Result.doubts)
+	return c.Rules.AutoMerge && !t.asksForSignoff() && !inDoubt
+}
+
+// asksForSignoff reports whether whoever made the task chose the lifecycle that needs a sign-off.
 func (t *Task) asksForSignoff() bool { return t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle }
 
-// turnDown sends a shipped task back to its worker, or blocks it if that was its last round.
-func (t Task) turnDown(by, reason, op string, now time.Time) (Task, error) {
-	t.editChange(func(c *Change) { c.ApprovedBy = "" })
-	rejected := t.Change
-	cause := rejected.rejection()
-	var tally string
-	if cause == ForConflict {
-		t.Collisions++
-		tally = fmt.Sprintf("conflicted with the branch %d times", t.Collisions)
-	} else {
-		t.Rounds++
-		tally = fmt.Sprintf("was turned down %d times", t.Rounds)
-	}
 
-	if t.Rounds >= maxRounds || t.Collisions >= maxCollisions {
-		t.keepSummary()
-		t.Change = nil
-		t.Rejected = rejected
-		t.ReworkReason = reason
-		t.SentBackFor = cause
-		return t.blockFor(ByRounds, fmt.Sprintf("Its work %s. The last time: %s", tally, reason), op, now)
-	}
-	t, err := t.move(&Move{Action: Rework, by: by, Note: reason}, op, now)
-	if err != nil {
-		return Task{}, err
-	}
-	t.Rejected = rejected
-	t.SentBackFor = cause
-	return t, nil
-}
 
-// Rejection is the cause for which work was sent back, where a rule depends on it. Any other cause is "".
-type Rejection string
 
-// The rejections.
-const (
-	ForConflict  Rejection = "conflict"   // it conflicts with the branch
-	ForLostTests Rejection = "lost tests" // tests that passed on the branch are gone, and nothing explains that
-)
 
-// rejection returns the cause for which the checks turned the change down.
-func (c *Change) rejection() Rejection {
-	switch {
-	case c == nil || c.Proof == nil || c.Proof.Passed:
-		return ""
-	case len(c.Proof.Conflicts) > 0:
-		return ForConflict
-	case c.Proof.LosesTests:
-		return ForLostTests
-	}
-	return ""
-}
-
-// judge records the result of the gate that the task's change is in.
-func (t Task) judge(r Result, action Action, op string, now time.Time) (Task, error) {
+// recordResult stores the result of the gate that the task's change is in, and moves the task on or sends it back.
+func (t Task) recordResult(r Result, action Action, op string, now time.Time) (Task, error) {
 	const maxNotes = 16 << 10
-	r.Gate, r.Notes = t.step(), text.Head(r.Notes, maxNotes)
+	r.Gate = t.step()
+	r.Notes = text.Head(r.Notes, maxNotes)
 	t.editChange(func(c *Change) {
-		if c.Results = append(slices.Clone(c.Results), r); r.doubts() {
+		c.Results = append(slices.Clone(c.Results), r)
+		if r.doubts() {
 			c.ApprovedBy = ""
 		}
 	})
@@ -231,58 +182,19 @@ func (t Task) judge(r Result, action Action, op string, now time.Time) (Task, er
 		t.remark(Remark{By: r.By, Review: true, Text: r.Notes})
 		return t.turnDown(r.By, "The reviewer asks for changes:\n"+r.Notes, op, now)
 	}
-	return t.pass(Entry{Op: op, Action: action, By: r.By, Note: cmp.Or(r.Notes, string(r.Verdict))}, now)
+	note := cmp.Or(r.Notes, string(r.Verdict))
+	return t.pass(Entry{Op: op, Action: action, By: r.By, Note: note}, now)
 }
 
-var reviewCommand = Command{
-	Action: Review, ToolHelp: "Give your verdict on work that you were asked to review. This ends your turn.",
-	Note: Note{Name: "notes", Help: "What you found. With changes, what the worker must do."}, Verdict: true,
-	permission: permission{anywhere: []Role{AsProjectReviewer}}, do: Task.review,
-}
 
-func (t Task) review(m *Move, op string, now time.Time) (Task, error) {
-	switch {
-	case t.step() != StepReview:
-		return Task{}, refuse(WrongStatus, "task %s %s, and is not in review", t.ID, t.Stage().Predicate())
-	case m.Verdict == Changes:
-		if err := checkGiven("note on what to change", m.Note); err != nil {
-			return Task{}, err
-		}
-	case m.Verdict != Approve:
-		return Task{}, refuse(BadInput, "a verdict is %s or %s", Approve, Changes)
-	}
-	return t.judge(Result{By: m.by, Verdict: m.Verdict, Notes: m.Note}, Review, op, now)
-}
 
-// LastRound reports whether the task's next ship is the last that may be turned down before a person is asked.
-func (w *RepoWork) LastRound() bool { return w.Rounds == maxRounds-1 }
 
-// Escalate is that the task's worker now runs on another model than its usual one or, with "", no longer does.
-func Escalate(model string) Event {
-	return edit(func(t *Task, _ time.Time) bool {
-		was := t.Escalated
-		t.Escalated = model
-		return was != model
-	})
-}
 
-// Conflicts returns the files in which the task's work conflicted with the branch, if that is why it is back with its worker.
-func (w *RepoWork) Conflicts() []string {
-	if w.Rejected == nil || w.Rejected.Proof == nil {
-		return nil
-	}
-	return w.Rejected.Proof.Conflicts
-}
 
-// Overtaken reports whether the branch has moved under the task's checks time after time, since it was last ready to land.
+// Overtaken reports whether the branch keeps moving under the task's checks: its latest entries are all proofs.
 func (t *Task) Overtaken() bool {
 	const often = 4
-	n := len(t.History)
-	return n >= often && !slices.ContainsFunc(t.History[n-often:], func(e Entry) bool { return e.Action != Prove })
+	latest := lastFew(t.History, often)
+	return len(latest) == often && !slices.ContainsFunc(latest, func(e Entry) bool { return e.Action != Prove })
 }
 
-// InsistedOn reports whether a person has had the task go on after its work was turned down for losing tests.
-func (t *Task) InsistedOn() bool {
-	personSteppedIn := t.Rounds == 0
-	return t.SentBackFor == ForLostTests && personSteppedIn
-}

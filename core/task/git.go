@@ -1,7 +1,6 @@
 package task
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -9,7 +8,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// GitWork is a change that git can make: an undo, or a merge. It goes to a worker only if it conflicts, or the checks fail.
+
+// GitWork is a change that git can make: an undo, or a merge. It goes to a worker only if it conflicts, or the checks
+// fail.
 type GitWork struct {
 	// Undo has the landings to revert, in any order.
 	Undo []Undone `json:"undo,omitempty"`
@@ -37,44 +38,40 @@ func (w *RepoWork) Merges() string {
 	return w.Git.Merge
 }
 
-// MadeByGit is that git has made the task's change. It is shipped, unless it has conflicts for the worker to resolve.
+// MadeByGit records the change that git has made for the task. It ships the change, unless there are conflicts for the
+// worker to resolve.
 func MadeByGit(c Content, conflicts []string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		made := *t.Git
-		made.Made = true
-		if t.Git = &made; len(conflicts) > 0 {
-			t.tellWorker(
-				fmt.Sprintf(
-					"Git has made this change in your folder, as far as it could. Resolve the conflicts that it left, and remove their markers. They are in: %s",
-					text.Some(proof.FewPaths(conflicts), len(conflicts), proof.MaxListed),
-				),
-			)
+		work := *t.Git
+		work.Made = true
+		t.Git = &work
+		if len(conflicts) > 0 {
+			files := text.Some(proof.FewPaths(conflicts), len(conflicts), proof.MaxListed)
+			t.tellWorker("Git has made this change in your folder, as far as it could. " +
+				"Resolve the conflicts that it left, and remove their markers. They are in: " + files)
 			return t.withClaim(*wake(Ack, op, now)), nil
 		}
-		t, err := t.move(&Move{Action: Ship, Worker: t.Worker, Content: c, by: ServiceName}, op, now)
-		t.editChange(func(c *Change) { c.ByGit = true })
-		return t, err
+		shipped, err := t.move(&Move{Action: Ship, Worker: t.Worker, Content: c, by: ServiceName}, op, now)
+		if err != nil {
+			return Task{}, err
+		}
+		shipped.editChange(func(c *Change) { c.ByGit = true })
+		return shipped, nil
 	}).If((*Task).ForGit)
 }
 
-// WaitsForMerge is that a task which was about to begin first waits for another, which brings its branch up to date.
+// WaitsForMerge has a task that was about to begin wait for another, which brings its branch up to date.
 func WaitsForMerge(id string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		t.After, t.Followed = append(slices.Clone(t.After), id), true
+		t.After = append(slices.Clone(t.After), id)
+		t.Followed = true
 		t.wait(now)
-		return t.log(
-			Entry{
-				Op:     op,
-				Action: Update,
-				By:     ServiceName,
-				Note:   "Its branch is brought up to date first, by task " + id + ".",
-			},
-			now,
-		)
+		note := "Its branch is brought up to date first, by task " + id + "."
+		return t.log(Entry{Op: op, Action: Update, By: ServiceName, Note: note}, now)
 	})
 }
 
-// UndoneBy is that a task is about to be made which undoes this one's work.
+// UndoneBy names the task that is about to be made to undo this one's work, and the person who asked for that.
 func UndoneBy(id, person string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		if t.UndoneBy == id {
@@ -85,9 +82,3 @@ func UndoneBy(id, person string) Event {
 	})
 }
 
-// Needless is that the service gives up a task for which there is no longer a reason.
-func GiveUp(why string) Event {
-	return event(func(t Task, op string, now time.Time) (Task, error) {
-		return t.move(&Move{Action: Abandon, Note: why, by: ServiceName}, op, now)
-	}).If(func(t *Task) bool { return t.Open() && t.Intent() == nil })
-}

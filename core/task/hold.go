@@ -9,31 +9,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// block pauses the task. A change that is in a gate when the budget runs out keeps its place there.
-func (t *Task) block(cause BlockCause, reason string, now time.Time) {
-	paused, stage := &Paused{Cause: cause}, StageBlocked
-	if was := t.Stage(); t.Change != nil && (was == StageChecking || was == StageReview) {
-		paused.Resume = was
-	} else if t.Change = nil; cause.waits() {
-		stage = StageWaiting
-	}
-	t.enter(stage)
-	t.State.Paused = paused
-	t.BlockedAt, t.BlockedReason, t.ShippedAt, t.SignedOffAt = At(now), reason, "", ""
-}
 
-func (t Task) blockFor(cause BlockCause, reason, op string, now time.Time) (Task, error) {
-	t.block(cause, reason, now)
-	entry := Entry{Op: op, Action: Block, By: ServiceName, Note: reason}
-	t.wakePM(&entry)
-	return t.log(entry, now)
-}
 
-// BlockFor is that the service blocks the task, from whatever open stage.
-func BlockFor(cause BlockCause, reason string) Event {
-	return event(func(t Task, op string, now time.Time) (Task, error) { return t.blockFor(cause, reason, op, now) }).
-		If(func(t *Task) bool { return t.Open() && t.Intent() == nil })
-}
+
 
 // Hold is something that keeps a task from going on, without blocking it.
 type Hold struct {
@@ -77,29 +55,24 @@ func (h Hold) Same(other *Hold) bool {
 	return other != nil && other.Kind == h.Kind && other.Cause == h.Cause
 }
 
-// Held is that something holds the task up. With tell, its conversation gets a notice, unless the task is under that hold already.
+// heldBy reports whether the task is under a hold of some kind.
+func (t *Task) heldBy(kind HoldKind) bool { return t.State.Hold != nil && t.State.Hold.Kind == kind }
+
+// Held puts the task under a hold, unless it is under the same already. With tell, its conversation gets a notice.
 func Held(h Hold, tell bool) Event {
 	const maxWords = 3000
-	h.Reason, h.Words = text.Head(h.Reason, maxWords), text.Tail(h.Words, maxWords)
+	h.Reason = text.Head(h.Reason, maxWords)
+	h.Words = text.Tail(h.Words, maxWords)
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		if h.Same(t.State.Hold) {
 			return t, nil
 		}
 		t.State.Hold = &h
-		return t.log(
-			Entry{
-				Op:     op,
-				Action: Stall,
-				By:     ServiceName,
-				Note:   text.Head(h.Reason, MaxNote-len(text.Ellipsis)),
-				Told:   tell,
-			},
-			now,
-		)
+		return t.log(Entry{Op: op, Action: Stall, By: ServiceName, Note: fitNote(h.Reason), Told: tell}, now)
 	})
 }
 
-// Unheld is that nothing holds the task up any more.
+// LiftHold removes the task's hold, if it has one.
 func LiftHold() Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		was := t.State.Hold
@@ -108,7 +81,7 @@ func LiftHold() Event {
 	})
 }
 
-// WentQuiet is the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.
+// WentQuiet returns the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.
 // known says whether the end of its run was seen.
 func WentQuiet(t *Task, lastWords string, cutOff, known bool) Hold {
 	ending := "It said nothing."
@@ -120,12 +93,9 @@ func WentQuiet(t *Task, lastWords string, cutOff, known bool) Hold {
 	case !known:
 		ending = ""
 	}
-	return Hold{Kind: Quiet, Words: text.Tail(lastWords, MaxLastWords), Reason: strings.TrimSpace(fmt.Sprintf(
-		"%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s",
-		text.Name(t.Worker),
-		t.ID,
-		ending,
-	))}
+	const format = "%s stopped without shipping or blocking. To wake it: /fleetmind answer %s and your words. %s"
+	reason := fmt.Sprintf(format, text.Name(t.Worker), t.ID, ending)
+	return Hold{Kind: Quiet, Reason: strings.TrimSpace(reason), Words: text.Tail(lastWords, MaxLastWords)}
 }
 
 // MaxLastWords is how much of a quiet agent's reply the conversation is shown, from its end.
@@ -134,17 +104,17 @@ const MaxLastWords = 1500
 // unclaimedAfter is how long a task may go unclaimed before its conversation is told.
 const unclaimedAfter = 10 * time.Minute
 
-// NobodyClaims holds a task that no worker service has taken for a while. nearest is the worker that was most likely meant.
+// NobodyClaims holds a task that no worker service has taken for a while. nearest is the worker that was most likely
+// meant.
 func NobodyClaims(nearest string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		if t.Stage() != StageQueued || t.State.Hold != nil || now.Sub(t.Touched()) < unclaimedAfter || t.Stale(now) {
+		overlooked := t.Stage() == StageQueued && now.Sub(t.Touched()) >= unclaimedAfter
+		if !overlooked || t.State.Hold != nil || t.Stale(now) {
 			return t, nil
 		}
-		return Held(Hold{Kind: Unclaimed, Reason: fmt.Sprintf(
-			"Nobody has claimed it in 10 minutes. Check that a gateway serves the worker %q, or use /fleetmind reassign %s %s",
-			t.Worker,
-			t.ID,
-			nearest,
-		)}, true).apply(t, op, now)
+		const format = "Nobody has claimed it in 10 minutes. " +
+			"Check that a gateway serves the worker %q, or use /fleetmind reassign %s %s"
+		hold := Hold{Kind: Unclaimed, Reason: fmt.Sprintf(format, t.Worker, t.ID, nearest)}
+		return Held(hold, true).apply(t, op, now)
 	})
 }

@@ -6,7 +6,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 )
 
-// Landing is one move of a branch. It is recorded before the branch moves, and stays until git has said what became of it.
+
+// Landing is one move of a branch. It is recorded before the branch moves, and stays until git has said what became of
+// it.
 type Landing struct {
 	Branch string `json:"branch"`
 	// From is where the branch was, and Commit is what it is moved to.
@@ -34,10 +36,11 @@ func (w *RepoWork) Landed() string {
 	return w.Landing.Commit
 }
 
-// BeginLanding is the intent to move the branch to a commit of an approved change.
+// BeginLanding records the intent to move the branch to a commit of an approved change.
 func BeginLanding(a Approved, commit string) Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		if a.proof == nil || t.Stage() != StageLanding || t.Landing != nil || t.Change.Commit != a.proof.Commit {
+		ready := t.Stage() == StageLanding && t.Landing == nil
+		if !ready || a.proof == nil || a.proof.Commit != t.Change.Commit {
 			return false
 		}
 		t.Landing = &Landing{Branch: a.proof.Branch, From: a.proof.Base, Commit: commit}
@@ -45,7 +48,7 @@ func BeginLanding(a Approved, commit string) Event {
 	})
 }
 
-// CancelLanding is that the branch has not moved as intended.
+// CancelLanding drops the intent, since the branch has not moved to its commit.
 func CancelLanding() Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		if t.Intent() == nil {
@@ -59,7 +62,7 @@ func CancelLanding() Event {
 	})
 }
 
-// MarkLanded is that the intended commit has been on the branch, where it may have another id by now.
+// MarkLanded records that the intended commit has reached the branch, where it may have another id by now.
 // That holds whatever FleetMind's own tools have made of the task meanwhile.
 func MarkLanded(commit string) Event {
 	return Event{fact: true, apply: func(t Task, op string, now time.Time) (Task, error) {
@@ -67,30 +70,29 @@ func MarkLanded(commit string) Event {
 		if intent == nil {
 			return t, nil
 		}
-		return t.landed(Landing{intent.Branch, intent.From, commit, true}, op, now)
+		return t.landed(Landing{Branch: intent.Branch, From: intent.From, Commit: commit, Done: true}, op, now)
 	}}
 }
 
-// FoundLanded is that a tip of the branch has all of a change that the task has shipped, which someone else must have put there.
+// FoundLanded records that the tip of the branch already has the shipped change, which someone else must have put
+// there.
 func FoundLanded(change, branch, tip string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		return t.landed(Landing{branch, tip, tip, true}, op, now)
+		return t.landed(Landing{Branch: branch, From: tip, Commit: tip, Done: true}, op, now)
 	}).If(func(t *Task) bool {
 		return t.ShipID() != "" && t.Landing == nil && t.Change != nil && t.Change.Commit == change
 	})
 }
 
 func (t Task) landed(l Landing, op string, now time.Time) (Task, error) {
-	t.Landing, t.MergedAt = &l, At(now)
+	t.Landing = &l
+	t.MergedAt = At(now)
 	t.enter(StageMerged)
-	unheardOf := t.Change != nil && t.Change.ApprovedBy == AutoMerged // This is then the receipt of its ship too.
-	entry := Entry{
-		Op:     op,
-		Action: Land,
-		By:     ServiceName,
-		Note:   proof.Short(l.Commit),
-		Ready:  unheardOf,
-		Told:   !unheardOf,
+	entry := Entry{Op: op, Action: Land, By: ServiceName, Note: proof.Short(l.Commit)}
+	if t.Change != nil && t.Change.ApprovedBy == AutoMerged {
+		entry.Ready = true // Nobody has heard of the ship, so this is its receipt too.
+	} else {
+		entry.Told = true
 	}
 	t.wakePM(&entry)
 	return t.log(entry, now)

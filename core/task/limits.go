@@ -1,9 +1,7 @@
 package task
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,7 +9,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// Sizes are in bytes, as DynamoDB counts them.
+
+// Sizes are in bytes. Every store keeps to the limits of the tightest, so that a ledger can move between them.
 const (
 	maxText    = 64 << 10
 	MaxName    = 256
@@ -34,12 +33,8 @@ func checkGiven(field, s string) error {
 
 func checkText(field, s string) error {
 	if len(s) > maxText {
-		return refuse(
-			TooLarge,
-			"the %s is %d bytes, and the limit is 64 KiB; shorten it, or link to the rest",
-			field,
-			len(s),
-		)
+		const advice = "shorten it, or link to the rest"
+		return refuse(TooLarge, "the %s is %d bytes, and the limit is 64 KiB; %s", field, len(s), advice)
 	}
 	if !utf8.ValidString(s) {
 		return refuse(BadInput, "the %s is not UTF-8 text", field)
@@ -51,7 +46,10 @@ func checkName(field, s string) error {
 	if len(s) > MaxName {
 		return refuse(TooLarge, "the %s is %d bytes, and the limit is %d", field, len(s), MaxName)
 	}
-	if err := cmp.Or(checkGiven(field, s), checkText(field, s)); err != nil {
+	if err := checkGiven(field, s); err != nil {
+		return err
+	}
+	if err := checkText(field, s); err != nil {
 		return err
 	}
 	if strings.ContainsFunc(s, unicode.IsControl) || s != strings.TrimSpace(s) {
@@ -60,20 +58,28 @@ func checkName(field, s string) error {
 	return nil
 }
 
-// fit drops the oldest history until the task fits, after a move that added a
-// note of so many bytes.
-func (t *Task) fit(note int) error {
+// fitNote cuts a text so that, with its ellipsis, it fits in a history entry.
+func fitNote(s string) string { return text.Head(s, MaxNote-len(text.Ellipsis)) }
+
+// lastFew returns at most the last n items.
+func lastFew[T any](items []T, n int) []T { return items[max(len(items)-n, 0):] }
+
+// fit drops the oldest history until the task fits, after a move whose note had so many bytes.
+func (t *Task) fit(noteSize int) error {
 	content := t.contentSize()
-	for len(t.History) > maxHistory || len(t.History) > 1 && content+t.historySize() > maxItem {
+	tooLarge := func() bool { return content+t.historySize() > maxItem }
+	t.History = lastFew(t.History, maxHistory)
+	for len(t.History) > 1 && tooLarge() {
 		t.History = t.History[1:]
 	}
-	if content+t.historySize() > maxItem || note > MaxNote && content > maxContent {
+	noRoomForLongNote := noteSize > MaxNote && content > maxContent
+	if tooLarge() || noRoomForLongNote {
 		return t.tooLarge()
 	}
 	return nil
 }
 
-// CheckSize refuses a task that DynamoDB could not hold.
+// CheckSize refuses a task that is too large for some store.
 func (t *Task) CheckSize() error {
 	if t.contentSize()+t.historySize() > maxItem {
 		return t.tooLarge()
@@ -82,11 +88,8 @@ func (t *Task) CheckSize() error {
 }
 
 func (t *Task) tooLarge() error {
-	return refuse(
-		TooLarge,
-		"task %s would outgrow the 400 KB that a record may take; shorten the text, or link to it",
-		t.ID,
-	)
+	const advice = "shorten the text, or link to it"
+	return refuse(TooLarge, "task %s would outgrow the 400 KB that a record may take; %s", t.ID, advice)
 }
 
 // contentSize is an upper bound on the size of all but the history.
@@ -102,14 +105,19 @@ func (t *Task) contentSize() int {
 	for _, deed := range t.Trail {
 		size += 30 + len(deed.What)
 	}
-	if t.Context != nil || t.Updates != nil || t.Foreign != nil || t.Paths != nil || t.InRepo || t.State.Hold != nil ||
-		t.Planner != nil {
-		nested, _ := json.Marshal(
-			[]any{t.Context, t.Updates, t.Foreign, t.RepoWork, t.State.Hold, t.Planner},
-		) // all are plain data
-		size += len(nested)
+	return size + t.nestedSize()
+}
+
+// nestedSize measures the attributes that are not plain text. Most tasks have none, and are spared the encoding.
+func (t *Task) nestedSize() int {
+	inRecord := t.Context != nil || t.Updates != nil || t.Foreign != nil
+	inOurPart := t.InRepo || t.Paths != nil || t.State.Hold != nil || t.Planner != nil
+	if !inRecord && !inOurPart {
+		return 0
 	}
-	return size
+	nested := []any{t.Context, t.Updates, t.Foreign, t.RepoWork, t.State.Hold, t.Planner}
+	encoded, _ := json.Marshal(nested) // All are plain data.
+	return len(encoded)
 }
 
 func (t *Task) historySize() (size int) {
@@ -119,41 +127,5 @@ func (t *Task) historySize() (size int) {
 	return size
 }
 
-// Foreign holds the attributes of a DynamoDB item that we do not know, so that
-// an export carries them too.
-type Foreign map[string]Attribute
 
-// Attribute is a value in DynamoDB's JSON form, which keeps its type. Exactly one field is set.
-type Attribute struct {
-	S    *string     `json:",omitzero"`
-	N    *string     `json:",omitzero"`
-	B    []byte      `json:",omitzero"`
-	BOOL *bool       `json:",omitzero"`
-	NULL *bool       `json:",omitzero"`
-	SS   []string    `json:",omitzero"`
-	NS   []string    `json:",omitzero"`
-	BS   [][]byte    `json:",omitzero"`
-	L    []Attribute `json:",omitzero"`
-	M    Foreign     `json:",omitzero"`
-}
 
-// UnmarshalJSON refuses a value that has no type, or several.
-func (a *Attribute) UnmarshalJSON(data []byte) error {
-	type plain Attribute
-	if err := json.Unmarshal(data, (*plain)(a)); err != nil {
-		return err
-	}
-	types := 0
-	for _, set := range []bool{
-		a.S != nil, a.N != nil, a.B != nil, a.BOOL != nil, a.NULL != nil,
-		a.SS != nil, a.NS != nil, a.BS != nil, a.L != nil, a.M != nil,
-	} {
-		if set {
-			types++
-		}
-	}
-	if types != 1 {
-		return errors.New(`a foreign attribute needs exactly one DynamoDB type, as in {"S":"text"}`)
-	}
-	return nil
-}

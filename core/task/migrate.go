@@ -9,6 +9,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 )
 
+
 // Format2 has the attributes that formats 1 and 2 kept in place of a state, a change and a landing.
 // Each stayed stored after a move had voided it, with something by which to tell. Load empties them.
 type Format2 struct {
@@ -70,49 +71,60 @@ func (t *Task) migrateRejection() {
 // migrateToState gives a state to a task of format 1 or 2, or to one that only FleetMind's tools have written.
 func (t *Task) migrateToState() {
 	old := t.Format2
-	t.Format2, t.Unsaved = Format2{}, true
+	t.Format2 = Format2{}
+	t.Unsaved = true
 	t.State = State{Stopping: old.OldStopping, Seen: t.fingerprint()}
-	if b := old.OldBlocker; b != nil && t.Status == Blocked && b.At == t.BlockedAt {
-		t.State.Paused = &Paused{Cause: b.Cause}
+	if blocker := old.OldBlocker; blocker != nil && t.Status == Blocked && blocker.At == t.BlockedAt {
+		t.State.Paused = &Paused{Cause: blocker.Cause}
 	}
 	if old.OldShipment != nil {
 		t.migrateShipment(old.OldShipment)
 	}
 	t.State.Stage = t.stageOfRecord()
+
+	// A claim or a hold was valid for as long as the fields in its basis stayed the same.
 	basis := fmt.Sprint(t.Worker, "|", t.AcceptedAt, "|", t.UnblockedAt, "|", t.ShippedAt, "|", t.BlockedAt)
-	if c := old.OldClaim; c != nil && c.Basis == basis && cmp.Or(c.Step, StepWork) == t.step() &&
-		t.State.Stage != StageQueued {
-		t.State.Claim = &c.Claim
+	if claim := old.OldClaim; claim != nil && claim.Basis == basis {
+		sameStep := cmp.Or(claim.Step, StepWork) == t.step()
+		if sameStep && t.Stage() != StageQueued {
+			t.State.Claim = &claim.Claim
+		}
 	}
-	if h := old.OldHold; h != nil && h.Basis == fmt.Sprint(t.Status, "|", basis) {
-		t.State.Hold = &h.Hold
+	if hold := old.OldHold; hold != nil && hold.Basis == fmt.Sprint(t.Status, "|", basis) {
+		t.State.Hold = &hold.Hold
 	}
 }
 
+// migrateShipment splits a shipment into a landing, and a change that is current, rejected or void.
 func (t *Task) migrateShipment(s *oldShipment) {
+	if commit := cmp.Or(s.Landed, s.Landing); commit != "" && s.Proof != nil {
+		t.Landing = &Landing{Branch: s.Proof.Branch, From: s.Proof.Base, Commit: commit, Done: s.Landed != ""}
+	}
+	change := s.change()
+	ofLatestShip := s.At == t.ShippedAt && (t.lastShip() == "" || t.lastShip() == s.Op)
+	switch {
+	case s.Landed != "" || ofLatestShip:
+		t.Change = change
+	case t.ShippedAt == "":
+		change.ApprovedBy = ""
+		t.Rejected = change
+	}
+}
+
+func (s *oldShipment) change() *Change {
 	c := &Change{At: s.At, Op: s.Op, Content: Content{Commit: s.Commit}, Proof: s.Proof}
 	if s.Proof != nil {
-		c.Rules = &Rules{
-			Reviewer:  s.Reviewer,
-			AutoMerge: s.AutoMerge,
-		} // With no digest, it is checked again before it lands.
+		// These rules have no digest, so the change is checked again before it lands.
+		c.Rules = &Rules{Reviewer: s.Reviewer, AutoMerge: s.AutoMerge}
 		if s.Reviewer != "" {
 			c.Rules.Gates = []Step{StepReview}
 		}
-		if commit := cmp.Or(s.Landed, s.Landing); commit != "" {
-			t.Landing = &Landing{Branch: s.Proof.Branch, From: s.Proof.Base, Commit: commit, Done: s.Landed != ""}
-		}
 	}
 	if s.Review != nil {
-		c.Results = []Result{{StepReview, s.Review.By, s.Review.Verdict, s.Review.Notes}}
+		c.Results = []Result{{Gate: StepReview, By: s.Review.By, Verdict: s.Review.Verdict, Notes: s.Review.Notes}}
 	}
-	if c.Proof != nil && c.Proof.Passed && !slices.ContainsFunc(c.Results, Result.refuses) {
+	if c.passedChecks() && !slices.ContainsFunc(c.Results, Result.refuses) {
 		c.ApprovedBy = s.ApprovedBy
 	}
-	switch {
-	case s.Landed != "", s.At == t.ShippedAt && cmp.Or(t.lastShip(), s.Op) == s.Op:
-		t.Change = c
-	case t.ShippedAt == "":
-		c.ApprovedBy, t.Rejected = "", c
-	}
+	return c
 }

@@ -2,6 +2,7 @@ package task
 
 import "fmt"
 
+
 // Cause is the kind of a refusal. Test for one with errors.Is.
 type Cause string
 
@@ -32,7 +33,7 @@ func (r *Refusal) Error() string { return string(r.Cause) + ": " + r.message }
 func (r *Refusal) Unwrap() error { return r.Cause }
 
 func refuse(c Cause, format string, args ...any) error {
-	return &Refusal{c, fmt.Sprintf(format, args...)}
+	return &Refusal{Cause: c, message: fmt.Sprintf(format, args...)}
 }
 
 // Refuse returns a refusal, for a rule that needs more than one task to decide.

@@ -6,7 +6,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// Remark is something that a worker was told in the course of its task, and that a reviewer must know to judge the work.
+
+// Remark is something that a worker was told in the course of its task, and that a reviewer must know to judge the
+// work.
 type Remark struct {
 	By string `json:"by"`
 	// Person says that a person made it, and Review that it is the reviewer's own note.
@@ -17,11 +19,13 @@ type Remark struct {
 	Text     string `json:"text"`
 }
 
-// remark keeps the start of the last few.
+// remark keeps the start of a remark for the reviewer. Only the last few are kept.
 func (t *Task) remark(r Remark) {
-	const few = 8
-	if t.InRepo && !text.Blank(r.Text) && t.contentSize() < maxContent {
-		r.Question, r.Text = text.Head(r.Question, 500), text.Head(r.Text, 2000)
-		t.Remarks = append(slices.Clone(t.Remarks[max(len(t.Remarks)-few+1, 0):]), r)
+	const maxRemarks = 8
+	if !t.InRepo || text.Blank(r.Text) || t.contentSize() >= maxContent {
+		return
 	}
+	r.Question = text.Head(r.Question, 500)
+	r.Text = text.Head(r.Text, 2000)
+	t.Remarks = lastFew(append(slices.Clone(t.Remarks), r), maxRemarks)
 }

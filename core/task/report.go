@@ -8,6 +8,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // Report is a task as programs read it: FleetMind's record, and then what we add.
 type Report struct {
 	Record
@@ -57,8 +58,9 @@ func (t *Task) Report(now time.Time) Report {
 	if t.Folder != nil && t.Open() {
 		r.Folder = t.Folder.Path
 	}
-	if s := t.Evidence(); s != nil {
-		r.Proof, r.Review = s.Proof, s.Result(StepReview)
+	if change := t.Evidence(); change != nil {
+		r.Proof = change.Proof
+		r.Review = change.Result(StepReview)
 	}
 	return r
 }
@@ -74,7 +76,14 @@ type Brief struct {
 }
 
 func (t *Task) brief() Brief {
-	return Brief{t.ID, t.Project, t.Status, t.DelegatedAt, t.Worker, t.S3Key}
+	return Brief{
+ID: t.ID,
+Project: t.Project,
+Status: t.Status,
+DelegatedAt: t.DelegatedAt,
+Worker: t.Worker,
+S3Key: t.S3Key,
+}
 }
 
 // Briefs returns the tasks as FleetMind's lists show them. It is never nil.
@@ -97,5 +106,5 @@ type Row struct {
 // Row returns the task as our lists show it.
 func (t *Task) Row(now time.Time) Row {
 	v := t.View(now)
-	return Row{t.brief(), t.Headline(200), v.Stage, text.Line(v.Reason, 300)}
+	return Row{Brief: t.brief(), Title: t.Headline(200), Stage: v.Stage, Reason: text.Line(v.Reason, 300)}
 }

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"github.com/clawcrew/clawcrew/core/text"
 )
+
 
 const (
 	maxTries  = 5 // runs in a row that fail or vanish, before the task is blocked
@@ -29,7 +28,8 @@ type Run struct {
 	// Step is StepWork when empty.
 	Step    Step
 	Gateway string
-	// TakesOverLease says that an earlier process of this gateway is known to be gone, so that its lease need not lapse first.
+	// TakesOverLease says that an earlier process of this gateway is known to be gone, so that its lease need not lapse
+	// first.
 	TakesOverLease bool
 	// Joins says that the host still has the turn of that process, which this run carries on.
 	Joins bool
@@ -49,23 +49,23 @@ func (r Run) Wanted(t *Task, now time.Time) bool {
 	if r.Holds(t) {
 		return true
 	}
+	runsAgent := r.step() == StepWork || r.step() == StepReview
+	takenOver := t.step() == r.step() && t.State.Claim != nil && t.State.Claim.Runs > 0
+	if !runsAgent || takenOver || t.Dismissed(r.Worker) {
+		return false
+	}
 	grace := longGrace
 	if t.InRepo || t.Status == Accepted {
 		grace = shortGrace
-	}
-	switch c := t.State.Claim; {
-	case r.step() != StepWork && r.step() != StepReview, t.Dismissed(r.Worker):
-		return false
-	case c != nil && t.step() == r.step() && c.Runs > 0: // Another run has taken over.
-		return false
 	}
 	return now.Sub(t.Touched()) < grace
 }
 
 // Dismissed reports whether nothing more may run for a worker on this task, as it stands.
 func (t *Task) Dismissed(worker string) bool {
-	return t.Worker != worker || t.Status == Delegated || t.Status == Abandoned || t.Waiting() ||
-		t.BlockCause() == ByBudget
+	reassigned := t.Worker != worker || t.Status == Delegated
+	stopped := t.Status == Abandoned || t.Waiting() || t.BlockCause() == ByBudget
+	return reassigned || stopped
 }
 
 // Take claims the task for this run, if it is this worker's and the run's step is
@@ -73,63 +73,84 @@ func (t *Task) Dismissed(worker string) bool {
 // worker's session last called a tool, and matters only to a settled claim.
 func (r Run) Take(lastActive time.Time) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		step, due := t.Next()
+		if !r.mayTake(&t, now) {
+			return t, nil
+		}
 		claim := t.State.Claim
-		inherited := r.TakesOverLease && claim != nil && claim.Running() && claim.Gateway == r.Gateway
 		switch {
-		case t.Worker != r.Worker, step != r.step(), t.TooOld(now), r.Holds(&t):
-			return t, nil
-		case inherited && r.Joins:
-			c := *claim
-			c.Lease = r.ID
-			return r.extend(t, c, now), nil
-		case due.After(now) && !inherited && (claim != nil || t.State.Stopping != nil): // Without either, only a clock that is ahead makes it so.
-			return t, nil
-		case step != StepWork:
-			return r.start(t, *cmp.Or(claim, &Claim{ID: r.ID}), now), nil
+		case r.Joins && r.inherits(claim):
+			joined := *claim
+			joined.Lease = r.ID
+			return r.extend(t, joined, now), nil
+		case r.step() != StepWork && claim == nil:
+			return r.start(t, Claim{ID: r.ID}, now), nil
+		case r.step() != StepWork:
+			return r.start(t, *claim, now), nil
 		case t.Status == Delegated:
-			t.State.Stopping = nil
-			acked, err := t.move(&Move{Action: Ack, Worker: r.Worker, by: ServiceName}, op, now)
-			return r.start(acked, Claim{ID: r.ID, Cause: Ack}, now), err
+			return r.acknowledge(t, op, now)
 		}
 		return r.wakeAgain(t, lastActive, op, now)
 	})
 }
 
+// mayTake reports whether the task's next step is this run's to take now.
+func (r Run) mayTake(t *Task, now time.Time) bool {
+	step, due := t.Next()
+	if t.Worker != r.Worker || step != r.step() || t.TooOld(now) || r.Holds(t) {
+		return false
+	}
+	// With no claim and no run to wait for, a step is due in the future only because some clock is ahead.
+	mustWait := t.State.Claim != nil || t.State.Stopping != nil
+	return !due.After(now) || !mustWait || r.inherits(t.State.Claim)
+}
+
+// inherits reports whether a claim is leased to an earlier process of this gateway, which is known to be gone.
+func (r Run) inherits(c *Claim) bool {
+	return r.TakesOverLease && c != nil && c.Running() && c.Gateway == r.Gateway
+}
+
+// acknowledge accepts the task on its worker's behalf, and starts the first run.
+func (r Run) acknowledge(t Task, op string, now time.Time) (Task, error) {
+	t.State.Stopping = nil
+	acked, err := t.move(&Move{Action: Ack, Worker: r.Worker, by: ServiceName}, op, now)
+	if err != nil {
+		return Task{}, err
+	}
+	return r.start(acked, Claim{ID: r.ID, Cause: Ack}, now), nil
+}
+
+// wakeAgain starts a later run of the worker: a retry, a wake that a move asked for, or a reminder.
 func (r Run) wakeAgain(t Task, lastActive time.Time, op string, now time.Time) (Task, error) {
 	c := *t.State.Claim
 	switch {
 	case c.Tries >= maxTries:
-		return t.giveUp(
-			op,
-			now,
-			"the worker could not be run in %d tries; the last run was lost with its gateway",
-			maxTries,
-		)
-	case c.State != settled:
+		const format = "the worker could not be run in %d tries; the last run was lost with its gateway"
+		return t.blockForFailure(fmt.Sprintf(format, maxTries), op, now)
+	case !c.Settled():
 		return r.start(t, c, now), nil
 	case r.Idle == 0 || lastActive.Add(r.Idle).After(now):
 		c.Due = r.idleDue(lastActive)
 		return t.withClaim(c), nil
 	case c.Nudges >= maxNudges:
-		return t.giveUp(
-			op,
-			now,
-			"the worker went quiet without shipping or blocking, and %d reminders did not help",
-			maxNudges,
-		)
+		const format = "the worker went quiet without shipping or blocking, and %d reminders did not help"
+		return t.blockForFailure(fmt.Sprintf(format, maxNudges), op, now)
 	}
 	c.Cause = Nudge
 	c.Nudges++
 	return r.start(t, c, now), nil
 }
 
+// start leases a claim to this run.
 func (r Run) start(t Task, c Claim, now time.Time) Task {
-	if h := t.State.Hold; h != nil && h.Kind == Quiet {
+	if t.heldBy(Quiet) {
 		t.State.Hold = nil
 	}
-	c.CutShort = c.CutShort || c.State == running
-	c.State, c.Lease, c.Gateway = running, r.ID, r.Gateway
+	if c.Running() { // The run before was lost.
+		c.CutShort = true
+	}
+	c.State = running
+	c.Lease = r.ID
+	c.Gateway = r.Gateway
 	c.Runs++
 	c.Tries++
 	return r.extend(t, c, now)
@@ -141,6 +162,7 @@ func (r Run) extend(t Task, c Claim, now time.Time) Task {
 	return t.withClaim(c)
 }
 
+// idleDue returns when a quiet worker should be reminded, as a Claim's Due.
 func (r Run) idleDue(lastActive time.Time) int64 {
 	if r.Idle == 0 {
 		return 0
@@ -148,8 +170,8 @@ func (r Run) idleDue(lastActive time.Time) int64 {
 	return lastActive.Add(r.Idle).UnixMilli()
 }
 
-func (t Task) giveUp(op string, now time.Time, format string, args ...any) (Task, error) {
-	return t.blockFor(ByFailure, text.Head(fmt.Sprintf(format, args...), MaxNote-len(text.Ellipsis)), op, now)
+func (t Task) blockForFailure(reason, op string, now time.Time) (Task, error) {
+	return t.blockFor(ByFailure, fitNote(reason), op, now)
 }
 
 // Renew extends the run's lease.
@@ -162,7 +184,8 @@ func (r Run) Renew() Event {
 	})
 }
 
-// saved stores what Load has made of another tool's move. Otherwise a run's claim would come back to life, if that move were undone.
+// saved stores what Load has made of another tool's move. Otherwise a run's claim would come back to life, if that move
+// were undone.
 func (t Task) saved() Task {
 	if t.Unsaved {
 		t.revise()
@@ -175,46 +198,62 @@ func (t Task) saved() Task {
 func (r Run) settle() Event {
 	return edit(func(t *Task, now time.Time) bool {
 		return t.editClaim(func(c *Claim) {
-			c.State, c.Tries, c.CutShort, c.Due = settled, 0, false, r.idleDue(now)
-			if t.Unread != "" {
-				c.State, c.Cause, c.Due = waiting, Answer, now.UnixMilli()
-			} else if t.InRepo && c.Nudges == 0 {
-				c.State, c.Cause, c.Due, c.Nudges = waiting, Nudge, now.UnixMilli(), 1
+			c.Tries = 0
+			c.CutShort = false
+			switch {
+			case t.Unread != "":
+				c.waitUntil(now)
+				c.Cause = Answer
+			case t.InRepo && c.Nudges == 0:
+				c.waitUntil(now)
+				c.Cause = Nudge
+				c.Nudges = 1
+			default:
+				c.State = settled
+				c.Due = r.idleDue(now)
 			}
 		})
 	})
 }
 
+// fail records that the run failed. It sets the next try, unless that was the last.
 func (r Run) fail(why string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		c := *t.State.Claim
 		wait := r.Backoff.After(c.Tries)
-		switch {
-		case r.step() == StepWork && c.Tries >= maxTries:
-			return t.giveUp(op, now, "the worker could not be run in %d tries; the last one failed: %s", maxTries, why)
-		case r.step() != StepWork && r.step() != StepCheck && r.step() != StepLand:
-			if c.Nudges++; c.Nudges >= maxNudges {
-				return AskPerson(
-					fmt.Sprintf("it was asked %d times; the last time, %s", c.Nudges, why),
-				).of(r).
-					apply(t, op, now)
+		switch r.step() {
+		case StepCheck, StepLand: // These are tried for as long as it takes.
+		case StepWork:
+			if c.Tries >= maxTries {
+				reason := fmt.Sprintf("the worker could not be run in %d tries; the last one failed: %s", maxTries, why)
+				return t.blockForFailure(reason, op, now)
+			}
+		default: // a gate
+			c.Nudges++
+			if c.Nudges >= maxNudges {
+				notes := fmt.Sprintf("it was asked %d times; the last time, %s", c.Nudges, why)
+				return t.recordVerdict(NoVerdict, notes, op, now)
 			}
 			wait = r.Backoff.First
 		}
-		c.State, c.CutShort, c.Due = waiting, true, now.Add(wait).UnixMilli()
+		c.waitUntil(now.Add(wait))
+		c.CutShort = true
 		return t.withClaim(c), nil
 	})
 }
 
-// Leave is that the service is shutting down. The lease stays, since the
+// Leave notes that the service is shutting down. The lease stays, since the
 // host may still be running the turn, but its loss will use up no try.
 func (r Run) Leave() Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		return r.Holds(t) && t.State.Claim.Tries > 0 && t.editClaim(func(c *Claim) { c.Tries = 0 })
+		if !r.Holds(t) || t.State.Claim.Tries == 0 {
+			return false
+		}
+		return t.editClaim(func(c *Claim) { c.Tries = 0 })
 	})
 }
 
-// End is that nothing of the run is left, so that a new worker may start.
+// End notes that nothing of the run is left, so that a new worker may start.
 func (r Run) End() Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		if s := t.State.Stopping; s != nil && s.Lease == r.ID {
@@ -225,11 +264,15 @@ func (r Run) End() Event {
 	})
 }
 
-// SetThread is that a thread has been opened for the run's worker.
-func (r Run) SetThread(thread Route) Event {
+// SetThread records the thread that has been opened for the run's worker.
+func (r Run) SetThread(route Route) Event {
 	return edit(func(t *Task, _ time.Time) bool {
-		was := t.Thread
-		t.Thread = &Thread{r.Worker, thread}
-		return t.Worker == r.Worker && (was == nil || *was != *t.Thread)
+		thread := Thread{Worker: r.Worker, Route: route}
+		known := t.Thread != nil && *t.Thread == thread
+		if known || t.Worker != r.Worker {
+			return false
+		}
+		t.Thread = &thread
+		return true
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/budget"
 )
 
+
+// maxReadings is how many meters a task remembers.
 const maxReadings = 6
 
 // Used returns what the task has taken so far.
@@ -20,12 +22,12 @@ func (t *Task) Used() budget.Usage {
 // Tokens returns how many tokens the task is known to have taken.
 func (t *Task) Tokens() int64 { return t.Used().Tokens }
 
-// Metered is a reading of what the task's run has spent. A repeated or older one changes nothing.
+// RecordSpend counts a reading of what the task's run has spent. A repeated or older reading changes nothing.
 func RecordSpend(r budget.Reading) Event {
 	return event(func(t Task, _ string, _ time.Time) (Task, error) { return t.WithReading(r), nil })
 }
 
-// WithReading returns the task as Metered would leave it.
+// WithReading returns the task as RecordSpend would leave it.
 func (t Task) WithReading(r budget.Reading) Task {
 	var readings []budget.Reading
 	if t.Spend != nil {
@@ -37,11 +39,11 @@ func (t Task) WithReading(r budget.Reading) Task {
 		readings = slices.Delete(readings, i, i+1)
 	}
 	more := r.Since(last)
-	if more.Tokens == 0 && more.Unreported == 0 {
+	if more.NoCalls() {
 		return t
 	}
-	readings = append(readings, budget.Reading{r.Meter, last.Plus(more)})
-	t.Spend = &budget.Spend{t.Used().Plus(more), readings[max(len(readings)-maxReadings, 0):]}
+	readings = append(readings, budget.Reading{Meter: r.Meter, Usage: last.Plus(more)})
+	t.Spend = &budget.Spend{Usage: t.Used().Plus(more), Readings: lastFew(readings, maxReadings)}
 	t.revise()
 	return t
 }

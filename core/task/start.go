@@ -2,6 +2,7 @@ package task
 
 import "time"
 
+
 // Unstarted reports whether the task waits for a person to start its plan.
 func (t *Task) Unstarted() bool { return t.BlockCause() == ByStart }
 
@@ -11,7 +12,7 @@ func (t *Task) Started() bool {
 	return started || t.AcceptedAt != ""
 }
 
-// Proposed is that a person is to be sent the task's plan, which has this digest, unless they have been.
+// Proposed has the task's plan sent to a person, unless they have been sent the proposal with this digest.
 func Proposed(digest string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		if !t.Unstarted() || t.State.Paused.Shown == digest {
@@ -22,7 +23,8 @@ func Proposed(digest string) Event {
 	})
 }
 
-// StartedBy is that a person has started the task's plan. The task then waits only for those that it comes after.
+// StartedBy records that a person has started the task's plan. The task then waits only for the tasks that it comes
+// after.
 func StartedBy(name string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
 		if len(t.After) == 0 {
@@ -33,23 +35,22 @@ func StartedBy(name string) Event {
 	}).If((*Task).Unstarted)
 }
 
-// Discussed is that a person has answered the proposal of the task's plan in words. The PM is woken to read them.
-func Discussed(by, words string) Event {
+// Discussed records a person's answer to the proposal of the task's plan, and wakes the PM to read it.
+func Discussed(by, answer string) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		if err := checkGiven("answer", words); err != nil {
+		if err := checkGiven("answer", answer); err != nil {
 			return Task{}, err
-		} else if err := checkText("answer", words); err != nil {
+		}
+		if err := checkText("answer", answer); err != nil {
 			return Task{}, err
-		} else if t.Planner == nil {
-			return Task{}, refuse(
-				WrongStatus,
-				"no PM made %s, so none can revise it; use /fleetmind update or abandon on its tasks",
-				t.Plan,
-			)
+		}
+		if t.Planner == nil {
+			const format = "no PM made %s, so none can revise it; use /fleetmind update or abandon on its tasks"
+			return Task{}, refuse(WrongStatus, format, t.Plan)
 		}
 		planner := *t.Planner
-		planner.Reply = words
+		planner.Reply = answer
 		t.Planner = &planner
-		return t.log(Entry{Op: op, Action: Discuss, By: by, Note: words, WakesPM: true}, now)
+		return t.log(Entry{Op: op, Action: Discuss, By: by, Note: answer, WakesPM: true}, now)
 	}).If((*Task).Unstarted)
 }

@@ -36,12 +36,12 @@ func (s Stage) Predicate() string {
 	return "is " + string(s)
 }
 
-// State is a task's one state. All of it belongs to its stage, and goes when the task leaves that.
+// State is a task's stage with all that belongs to it. Entering another stage drops all of it but Stopping.
 type State struct {
 	Stage Stage `json:"stage"`
 	// Paused is set in a stage that the service, and not the worker, has blocked the task in.
 	Paused *Paused `json:"paused,omitempty"`
-	// Claim is the service's promise to see the stage's step through, and Hold is what keeps it from that.
+	// Claim tracks the runs of the stage's step, and Hold says what keeps that step from going on.
 	Claim    *Claim    `json:"claim,omitempty"`
 	Hold     *Hold     `json:"hold,omitempty"`
 	Stopping *Stopping `json:"stopping,omitempty"`
@@ -58,7 +58,8 @@ type Paused struct {
 	Resume Stage `json:"resume,omitempty"`
 	// Over is set for ByBudget.
 	Over *Overspent `json:"over,omitempty"`
-	// Shown is the digest of the proposal that a person has been sent. Only the first task of a plan that waits for Start has it.
+	// Shown is the digest of the proposal that a person has been sent. Only the first task of a plan that waits for
+	// Start has it.
 	Shown string `json:"shown,omitempty"`
 }
 
@@ -74,7 +75,10 @@ const (
 	ByFailure BlockCause = "failure" // its worker cannot be run, or will not go on
 )
 
-func (c BlockCause) waits() bool       { return c == ByStart || c == ByWait }
+// waits reports whether the cause holds a task that has yet to begin.
+func (c BlockCause) waits() bool { return c == ByStart || c == ByWait }
+
+// needsPerson reports whether only a person may lift the block.
 func (c BlockCause) needsPerson() bool { return c.waits() || c == ByBudget || c == ByRounds }
 
 // Stage returns the task's stage.
@@ -91,7 +95,7 @@ func (t *Task) BlockCause() BlockCause {
 // enter gives the task a new state, and FleetMind's record the status that goes with it.
 func (t *Task) enter(stage Stage) {
 	t.State = State{Stage: stage, Stopping: t.State.Stopping}
-	t.project()
+	t.showStage()
 }
 
 // shippedStage returns the stage of a task whose work is shipped.
@@ -115,3 +119,20 @@ func (t *Task) shippedStage() Stage {
 	}
 	return StageChecking
 }
+
+// Open reports whether the task is neither merged nor abandoned.
+func (t *Task) Open() bool { return t.Status != Merged && t.Status != Abandoned }
+
+// Waiting reports whether the task waits for others to finish, or for its plan to be started.
+func (t *Task) Waiting() bool { return t.Stage() == StageWaiting }
+
+// Finished reports whether tasks that wait for this one may start.
+func (t *Task) Finished() bool {
+	return t.Stage() == StageMerged || t.Stage() == StageSignedOff || t.Stage() == StageShipped
+}
+
+// Ended reports whether the task has finished, or never will.
+func (t *Task) Ended() bool { return t.Finished() || !t.Open() }
+
+// takesMoves reports whether the task is open, and no landing of it is under way.
+func (t *Task) takesMoves() bool { return t.Open() && t.Intent() == nil }

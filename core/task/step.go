@@ -2,6 +2,7 @@ package task
 
 import "time"
 
+
 // Step is something that the service does for a task. Each gate is a step, under its own name.
 type Step string
 
@@ -34,18 +35,24 @@ func (t *Task) step() Step {
 // step, it is due when the run's lease lapses. A task that needs nothing of the
 // service has no step, and the zero time.
 func (t *Task) Next() (step Step, due time.Time) {
-	step, s := t.step(), &t.State
-	switch c := s.Claim; {
-	case c != nil && c.Due != 0:
-		due = time.UnixMilli(c.Due)
-	case step == "", c != nil, s.Stage == StageWorking: // The last was acknowledged by hand.
+	step = t.step()
+	claim := t.State.Claim
+	stopping := t.State.Stopping
+	switch {
+	case claim != nil && claim.Due != 0:
+		due = time.UnixMilli(claim.Due)
+	case step == "":
 		return "", time.Time{}
-	case step == StepWork && s.Stopping != nil && s.Stopping.Until > t.Touched().UnixMilli():
-		due = time.UnixMilli(s.Stopping.Until)
+	case claim != nil: // Its run has ended, and nothing is set to wake the worker.
+		return "", time.Time{}
+	case t.Stage() == StageWorking: // It was acknowledged by hand, so the service does not run it.
+		return "", time.Time{}
+	case step == StepWork && stopping != nil && stopping.Until > t.Touched().UnixMilli():
+		due = time.UnixMilli(stopping.Until)
 	default:
 		due = t.Touched()
 	}
-	if queued := s.QueuedOn.Time(); queued.After(due) {
+	if queued := t.State.QueuedOn.Time(); queued.After(due) {
 		due = queued
 	}
 	return step, due
@@ -57,20 +64,4 @@ func (t *Task) Due() time.Time {
 	return due
 }
 
-// TooOld reports whether the task's work has been due for so long, with no service there for it, that it is not started any more.
-func (t *Task) TooOld(now time.Time) bool {
-	step, due := t.Next()
-	return step == StepWork && now.Sub(due) > StaleAfter
-}
 
-// StillQueued is that the service has the task's work in its queue: behind other work, a pause or the day's limit.
-// It is recorded once a day, so that time which we make a task wait never makes it stale.
-func StillQueued() Event {
-	return edit(func(t *Task, now time.Time) bool {
-		today := now.UTC().Truncate(24 * time.Hour) // All get the same time, and so keep their order.
-		step, due := t.Next()
-		waited := step == StepWork && due.Before(today) && !t.TooOld(now)
-		t.State.QueuedOn = At(today)
-		return waited
-	})
-}

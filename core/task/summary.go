@@ -6,6 +6,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // EarlierSummary is what a worker said of a ship that came back.
 type EarlierSummary struct {
 	Text string `json:"text"`
@@ -16,18 +17,26 @@ type EarlierSummary struct {
 // maxEarlier is how much of a summary outlives its ship. A commit takes less.
 const maxEarlier = 8 << 10
 
-// keepSummary is for a task in a repository that is about to lose its summary.
+// keepSummary saves the summary of a change that is about to go back to its worker.
 func (t *Task) keepSummary() {
-	if s := t.Change; s != nil && t.Summary != "" {
-		t.Earlier = &EarlierSummary{text.Head(t.Summary, maxEarlier), s.Proof != nil && s.Proof.Untidy}
+	if t.Change == nil || t.Summary == "" {
+		return
 	}
+	onlyUntidy := t.Change.Proof != nil && t.Change.Proof.Untidy
+	t.Earlier = &EarlierSummary{Text: text.Head(t.Summary, maxEarlier), Stands: onlyUntidy}
 }
 
-// summarize gives a ship its summary, which must describe the whole change. Words such as "Resolved the conflict" do so only after the earlier ones.
-func (t *Task) summarize(words string) {
-	t.Summary = words
-	if e := t.Earlier; e != nil && (e.Stands || strings.TrimSpace(words) == "") && !strings.Contains(words, e.Text) {
-		t.Summary = text.Head(strings.TrimSpace(e.Text+"\n\n"+words), maxText-len(text.Ellipsis))
-	}
+// summarize gives a ship its summary, which must describe the whole change. "Resolved the conflict" does not, so it
+// goes after the earlier summary, where that still stands.
+func (t *Task) summarize(summary string) {
+	earlier := t.Earlier
 	t.Earlier = nil
+	t.Summary = summary
+	if earlier == nil || strings.Contains(summary, earlier.Text) {
+		return
+	}
+	if earlier.Stands || strings.TrimSpace(summary) == "" {
+		both := strings.TrimSpace(earlier.Text + "\n\n" + summary)
+		t.Summary = text.Head(both, maxText-len(text.Ellipsis))
+	}
 }

@@ -7,8 +7,11 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// A trail has so many deeds, of so many bytes.
-const maxTrail, maxDeed = 30, 160
+
+const (
+	maxTrail = 30  // deeds in a trail
+	maxDeed  = 160 // bytes of a deed
+)
 
 // Deed is one step of a run: a tool that it called, and on what.
 type Deed struct {
@@ -20,17 +23,20 @@ type Deed struct {
 // Time returns when it was done.
 func (d Deed) Time() time.Time { return time.UnixMilli(d.At) }
 
-// Traced is that a run has done some deeds, oldest first. Those that the trail has already change nothing.
+// RecordTrail adds a run's deeds, which come oldest first. Those that the trail has already change nothing.
 func RecordTrail(deeds []Deed) Event {
-	return edit(func(t *Task, _ time.Time) (grown bool) {
+	return edit(func(t *Task, _ time.Time) bool {
 		trail := slices.Clone(t.Trail)
 		for _, deed := range deeds {
 			if len(trail) == 0 || deed.At > trail[len(trail)-1].At {
-				trail, grown = append(trail, Deed{deed.At, text.Line(deed.What, maxDeed)}), true
+				trail = append(trail, Deed{At: deed.At, What: text.Line(deed.What, maxDeed)})
 			}
 		}
-		t.Trail = trail[max(len(trail)-maxTrail, 0):]
-		return grown && t.contentSize() <= maxContent
+		if len(trail) == len(t.Trail) {
+			return false
+		}
+		t.Trail = lastFew(trail, maxTrail)
+		return t.contentSize() <= maxContent
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+
 // Edit changes what a task asks for. A part that is nil stays as it is, and an empty one is cleared.
 type Edit struct {
 	Description      *string   `json:"description,omitempty" jsonschema:"The new description, whole."`
@@ -31,38 +32,34 @@ var updateCommand = Command{
 	do:         Task.update,
 }
 
-// update changes a task, and sees that its worker hears of that. It lifts no budget, and only a person's lifts used-up rounds.
+// update changes a task, and sees that its worker hears of that.
 func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	if t.Ended() {
-		return Task{}, refuse(
-			WrongStatus,
-			"task %s %s; create a new task for further work",
-			t.ID,
-			t.Stage().Predicate(),
-		)
-	} else if m.Edit == (Edit{}) && text.Blank(m.Note) {
-		return Task{}, refuse(
-			BadInput,
-			"nothing is given to change; give a description, definitionOfDone, paths, after or message",
-		)
+		return Task{}, refuse(WrongStatus, "task %s %s; create a new task for further work", t.ID, t.Stage().Predicate())
 	}
-	waitsAnew := m.Edit.Waits && !slices.Equal(*m.Edit.After, t.After) && !t.Waiting()
-	changes, err := t.apply(m.Edit)
-	if err != nil || changes == nil && text.Blank(m.Note) {
-		return t, err
+	if m.Edit == (Edit{}) && text.Blank(m.Note) {
+		const advice = "give a description, definitionOfDone, paths, after or message"
+		return Task{}, refuse(BadInput, "nothing is given to change; %s", advice)
 	}
-	message, cause := m.Note, t.BlockCause()
+	startsWaiting := m.Edit.Waits && !slices.Equal(*m.Edit.After, t.After) && !t.Waiting()
+	changes, err := t.applyEdit(m.Edit)
+	if err != nil {
+		return Task{}, err
+	}
+	if len(changes) == 0 && text.Blank(m.Note) {
+		return t, nil
+	}
+	message := m.Note
 	m.Note = strings.TrimSpace(strings.Join(append(changes, message), "\n"))
-	stays := cause == ByBudget || cause == ByRounds && !m.byPerson
+
+	// An update lifts no spent budget, and only a person's lifts used-up rounds.
+	cause := t.BlockCause()
+	staysBlocked := cause == ByBudget || (cause == ByRounds && !m.byPerson)
 	switch {
-	case waitsAnew && stays:
-		return Task{}, refuse(
-			WrongStatus,
-			"task %s is held by its %s, which a wait would lift; a person must answer it first",
-			t.ID,
-			cause,
-		)
-	case waitsAnew:
+	case startsWaiting && staysBlocked:
+		const format = "task %s is held by its %s, which a wait would lift; a person must answer it first"
+		return Task{}, refuse(WrongStatus, format, t.ID, cause)
+	case startsWaiting:
 		t.tellWorker(m.Note)
 		t.stopRun()
 		t.unship()
@@ -70,7 +67,7 @@ func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	case t.ShipID() != "":
 		m.Action = Rework
 		return t.move(m, op, now)
-	case t.Status == Blocked && !t.Waiting() && !stays:
+	case t.Stage() == StageBlocked && !staysBlocked:
 		m.Action = Unblock
 		return t.move(m, op, now)
 	case t.AcceptedAt == "": // Its first prompt will have the task as it is now.
@@ -79,45 +76,59 @@ func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 		t.tellWorker(m.Note)
 		t.wakeToRead(op, now)
 	}
+
 	if cause == ByWait && m.Edit.After != nil {
-		t.wait(now)
-	} else if stays && t.State.Paused.Resume != "" { // What is in the gates was made for the task as it was.
+		t.wait(now) // Its reason names the tasks that it waits for.
+	}
+	if staysBlocked && t.pausedInGate() { // What is in the gates was made for the task as it was.
 		t.unship()
 		t.State.Paused = &Paused{Cause: cause, Over: t.State.Paused.Over}
 	}
-	return t.log(Entry{Op: op, Action: Update, By: m.by, Note: m.Note, Told: m.told && cause != ByStart}, now)
+	told := m.told && cause != ByStart // A plan that waits for Start is proposed again as a whole.
+	return t.log(Entry{Op: op, Action: Update, By: m.by, Note: m.Note, Told: told}, now)
 }
 
-// apply makes an edit, and says in a line for each part what has changed.
-func (t *Task) apply(e Edit) (changes []string, err error) {
-	text := func(field *string, now *string, name string) {
-		if now != nil && *now != *field {
-			*field, changes = *now, append(changes, "The "+name+" is now: "+cmp.Or(*now, "nothing"))
-			err = cmp.Or(err, checkText(name, *now))
+// applyEdit makes an edit, and returns a line for each part that has changed.
+func (t *Task) applyEdit(e Edit) ([]string, error) {
+	var changes []string
+	for _, part := range []struct {
+		name        string
+		field, next *string
+	}{
+		{name: "description", field: &t.Description, next: e.Description},
+		{name: "definition of done", field: &t.DefinitionOfDone, next: e.DefinitionOfDone},
+	} {
+		if part.next == nil || *part.next == *part.field {
+			continue
 		}
-	}
-	list := func(field *[]string, now *[]string, sentence, empty string) {
-		if now != nil && !slices.Equal(*now, *field) {
-			*field, changes = append(
-				[]string(nil),
-				*now...), append(
-				changes,
-				sentence+cmp.Or(strings.Join(*now, ", "), empty),
-			)
+		if err := checkText(part.name, *part.next); err != nil {
+			return nil, err
 		}
+		*part.field = *part.next
+		changes = append(changes, "The "+part.name+" is now: "+cmp.Or(*part.next, "nothing"))
 	}
-	text(&t.Description, e.Description, "description")
-	text(&t.DefinitionOfDone, e.DefinitionOfDone, "definition of done")
-	list(&t.Paths, e.Paths, "The task may now change: ", "any file")
-	list(&t.After, e.After, "The task now comes after: ", "no other")
-	if changes == nil {
+	if e.Paths != nil && !slices.Equal(*e.Paths, t.Paths) {
+		t.Paths = append([]string(nil), *e.Paths...)
+		changes = append(changes, "The task may now change: "+cmp.Or(strings.Join(t.Paths, ", "), "any file"))
+	}
+	if e.After != nil && !slices.Equal(*e.After, t.After) {
+		t.After = append([]string(nil), *e.After...)
+		changes = append(changes, "The task now comes after: "+cmp.Or(strings.Join(t.After, ", "), "no other"))
+	}
+	if len(changes) == 0 {
 		return nil, nil
-	} else if t.contentSize() > maxContent {
-		err = cmp.Or(err, t.tooLarge())
 	}
-	return changes, cmp.Or(
-		err,
-		checkGiven("definition of done", t.DefinitionOfDone),
-		(&Draft{ID: t.ID, After: t.After, Paths: t.Paths}).checkPlan(),
-	)
+	return changes, t.checkEdited()
+}
+
+// checkEdited holds an edited task to the limits of a new one.
+func (t *Task) checkEdited() error {
+	if t.contentSize() > maxContent {
+		return t.tooLarge()
+	}
+	if err := checkGiven("definition of done", t.DefinitionOfDone); err != nil {
+		return err
+	}
+	terms := Draft{ID: t.ID, After: t.After, Paths: t.Paths}
+	return terms.checkTerms()
 }

@@ -8,16 +8,9 @@ import (
 	"time"
 )
 
-// Waiting reports whether the task waits for others to finish, or for its plan to be started.
-func (t *Task) Waiting() bool { return t.Stage() == StageWaiting }
 
-// Finished reports whether tasks that wait for this one may start.
-func (t *Task) Finished() bool {
-	return t.Stage() == StageMerged || t.Stage() == StageSignedOff || t.Stage() == StageShipped
-}
 
-// Ended reports whether the task has finished, or never will.
-func (t *Task) Ended() bool { return t.Finished() || !t.Open() }
+
 
 // wait has the task wait for those that it comes after.
 func (t *Task) wait(now time.Time) {
@@ -37,29 +30,37 @@ type Awaiting struct {
 // workGone is the Cause of a hold on a task that waits for work which is Lost.
 const workGone = "work gone"
 
-// Awaited is how the tasks stand that a waiting one comes after. It starts if all have finished, and is held if one never will.
+// Awaited tells a waiting task how the tasks stand that it comes after. It starts if all have finished, and is held if
+// one never will.
 func Awaited(tasks []Awaiting) Event {
 	return event(func(t Task, op string, now time.Time) (Task, error) {
-		for _, a := range tasks {
-			hold, why := Hold{Kind: DeadEnd}, "is "+string(a.Stage())
-			if a.Lost != "" {
-				hold.Cause, why = workGone, a.Lost
-			} else if !a.Ended() || a.Finished() {
-				continue
-			}
-			hold.Reason = fmt.Sprintf(
-				"It waits for task %s, which %s. To start it all the same: /fleetmind answer %s go ahead. To drop it: /fleetmind abandon %[3]s",
-				a.ID,
-				why,
-				t.ID,
-			)
-			return Held(hold, true).apply(t, op, now)
+		if i := slices.IndexFunc(tasks, Awaiting.deadEnd); i >= 0 {
+			return Held(t.deadEndHold(tasks[i]), true).apply(t, op, now)
 		}
-		if slices.ContainsFunc(tasks, func(a Awaiting) bool { return !a.Finished() || a.Elsewhere }) {
+		if slices.ContainsFunc(tasks, Awaiting.pending) {
 			return LiftHold().apply(t, op, now)
 		}
 		return t.release(Entry{Op: op, By: ServiceName}, now)
 	}).If(func(t *Task) bool { return t.BlockCause() == ByWait })
+}
+
+// deadEnd reports whether the awaited work will never be there to build on.
+func (a Awaiting) deadEnd() bool { return a.Lost != "" || (a.Ended() && !a.Finished()) }
+
+// pending reports whether the awaited work is not there yet.
+func (a Awaiting) pending() bool { return !a.Finished() || a.Elsewhere }
+
+func (t *Task) deadEndHold(awaited Awaiting) Hold {
+	hold := Hold{Kind: DeadEnd}
+	why := "is " + string(awaited.Stage())
+	if awaited.Lost != "" {
+		hold.Cause = workGone
+		why = awaited.Lost
+	}
+	const format = "It waits for task %s, which %s. To start it all the same: /fleetmind answer %s go ahead. " +
+		"To drop it: /fleetmind abandon %[3]s"
+	hold.Reason = fmt.Sprintf(format, awaited.ID, why, t.ID)
+	return hold
 }
 
 // Gone stands in for a task that the ledger no longer has. It counts as abandoned.
@@ -69,15 +70,19 @@ func Gone(id string) (t Task) {
 	return t
 }
 
+// release ends the task's wait, and queues it for its worker.
 func (t Task) release(e Entry, now time.Time) (Task, error) {
 	t.enter(StageQueued)
-	t.BlockedAt, t.BlockedReason, t.DelegatedAt, e.Action = "", "", At(now), Release
+	t.clearBlock()
+	t.DelegatedAt = At(now)
+	e.Action = Release
 	return t.log(e, now)
 }
 
-// goOnWithout has a task no longer come after any other, since a person has said so.
-func (t Task) goOnWithout(m *Move, op string, now time.Time) (Task, error) {
-	t.After, t.State.Hold = nil, nil
+// goOnWithoutAwaited frees a task from the tasks that it comes after, at a person's word.
+func (t Task) goOnWithoutAwaited(m *Move, op string, now time.Time) (Task, error) {
+	t.After = nil
+	t.State.Hold = nil
 	if t.Stage() == StageWorking {
 		t.tellWorker(m.Note)
 	}

@@ -5,13 +5,14 @@ import (
 	"strings"
 )
 
+
 const zeroWidthSpace = "\u200b"
 
 // Entities would not keep text inert: the host reads it as Markdown, decodes
 // them, and passes <!channel> on. So angle brackets give way to look-alikes.
 var brackets = strings.NewReplacer("<", "‹", ">", "›")
 
-// live finds what a zero-width space must split, after the first group of each.
+// live matches what a chat would act on. A zero-width space between the two groups of a match disarms it.
 var live = []*regexp.Regexp{
 	regexp.MustCompile(`((?:^|[^\pL\pN/])@+)([\pL\pN_])`), // a mention, unlike the @ of an address
 	regexp.MustCompile(`(?i)(@)(everyone|here|channel)`),
@@ -23,6 +24,7 @@ var live = []*regexp.Regexp{
 }
 
 var (
+	// address matches code and links, which stay as they are, and file names that Markdown would take for bold text.
 	address = regexp.MustCompile("(?i)(?s:```.*?```)|`[^`\n]*`|https?://\\S+|[\\w./-]*\\b__\\w+__\\b(?:[\\w./-]*\\w)?")
 	// A name after a slash is a mention on Telegram, unless it is part of an address.
 	slashName = regexp.MustCompile(`(?i)https?://\S+|/@`)
@@ -52,10 +54,5 @@ func Inert(s string, n int) string {
 	})
 }
 
-var lineBreaks = strings.NewReplacer("\n", "\n│ ", "\u2028", "\n│ ", "\u2029", "\n│ ")
 
-// Quote returns the first n bytes of someone's words with a bar before each
-// line, so that they cannot pass for the lines around them.
-func Quote(s string, n int) string {
-	return "│ " + lineBreaks.Replace(Printable(Head(strings.TrimSpace(s), n)))
-}
+

@@ -2,12 +2,11 @@
 package text
 
 import (
-	"fmt"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
+
 
 // Ellipsis stands where a text has been cut.
 const Ellipsis = "…"
@@ -25,10 +24,8 @@ func Head(s string, n int) string {
 
 // Line returns the first n bytes of s on one line, with nothing that a terminal would obey.
 func Line(s string, n int) string {
-	words := strings.FieldsFunc(
-		strings.Map(stripBidi, s),
-		func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) },
-	)
+	separates := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	words := strings.FieldsFunc(strings.Map(stripBidi, s), separates)
 	return Head(strings.Join(words, " "), n)
 }
 
@@ -62,33 +59,9 @@ func Tail(s string, n int) string {
 	return Ellipsis + s[at:]
 }
 
-// Count returns a number with its noun, as in "1 task" and "1,200 tokens".
-func Count[N int | int64](n N, noun string) string {
-	digits := fmt.Sprint(n)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	if n == 1 {
-		return digits + " " + noun
-	}
-	return digits + " " + noun + "s"
-}
 
-// Age says in a few characters how long ago something was.
-func Age(since, now time.Time) string {
-	switch d := max(now.Sub(since), 0); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	default:
-		return fmt.Sprintf("%dd", d/(24*time.Hour))
-	}
-}
 
-// Name is a name or a title as it may stand in a line of ours.
+// Name returns a name or a title as it may stand in a line of ours.
 func Name(s string) string { return Line(s, 300) }
 
 // Blank reports whether a text shows nothing.
@@ -98,20 +71,4 @@ func Blank(s string) bool {
 	})
 }
 
-// Some lists the first few of so many names, and counts the rest.
-func Some(names []string, of, few int) string {
-	shown := names[:min(len(names), few)]
-	if of == len(shown) {
-		return strings.Join(shown, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), of-len(shown))
-}
 
-// Join is strings.Join for any kind of string.
-func Join[S ~string](words []S, sep string) string {
-	parts := make([]string, len(words))
-	for i, w := range words {
-		parts[i] = string(w)
-	}
-	return strings.Join(parts, sep)
-}
