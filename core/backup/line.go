@@ -11,7 +11,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Version is that of the lines that this release writes. Version 2 added notices, and version 3 plans.
 const Version = 3
 
@@ -88,4 +87,3 @@ func (r Line) CheckSame(stored Line) error {
 	}
 	return nil
 }
-

@@ -2,7 +2,6 @@ package backup
 
 import "github.com/clawcrew/clawcrew/core/text"
 
-
 const maxWarnings = 10
 
 // Tally counts the records of an export or an import. Notices count as receipts.

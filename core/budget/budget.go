@@ -12,7 +12,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Budget is how much may be spent. A part that is 0 has no limit.
 type Budget struct {
 	Tokens int64 `json:"tokens,omitempty"`
@@ -42,7 +41,7 @@ func (b Budget) Tighter(other Budget) Budget {
 func (b Budget) SpentBy(u Usage) bool { return b.tokensSpentBy(u) || b.costSpentBy(u) }
 
 func (b Budget) tokensSpentBy(u Usage) bool { return b.Tokens > 0 && u.Tokens >= b.Tokens }
-func (b Budget) costSpentBy(u Usage) bool { return b.Cost > 0 && u.Cost >= b.Cost-speck }
+func (b Budget) costSpentBy(u Usage) bool   { return b.Cost > 0 && u.Cost >= b.Cost-speck }
 
 // Remaining returns what remains after some usage. Since 0 would mean no limit, a part that is spent keeps an amount so
 // small that any call exceeds it.

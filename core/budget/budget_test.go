@@ -1,8 +1,12 @@
 package budget_test
 
 import (
+	"flag"
+	"math"
+	"os"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/clawcrew/clawcrew/core/budget"
@@ -16,9 +20,11 @@ func TestBudgetsAgreeOnWhatIsSpent(t *testing.T) {
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		a, b, calls := budgets.Draw(t, "a"), budgets.Draw(t, "b"), rapid.IntRange(0, 9).Draw(t, "calls")
-		call, used := budget.Usage{Tokens: 1, Cost: 0.01}, budget.Usage{}
-		for range calls {
+		a := budgets.Draw(t, "a")
+		b := budgets.Draw(t, "b")
+		call := budget.Usage{Tokens: 1, Cost: 0.01}
+		var used budget.Usage
+		for range rapid.IntRange(0, 9).Draw(t, "calls") {
 			used = used.Plus(call)
 		}
 		switch {
@@ -30,4 +36,66 @@ func TestBudgetsAgreeOnWhatIsSpent(t *testing.T) {
 			t.Error("the offer is spent already")
 		}
 	})
+}
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func same[T any](t rapid.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func TestUsageThatIsNotKnownIsNeverZero(t *testing.T) {
+	for want, usage := range map[string]budget.Usage{
+		"unknown":                {Unreported: 3},
+		"at least 1 token":       {Tokens: 1, Unreported: 1},
+		"1,200 tokens ($0.25)":   {Tokens: 1200, Cost: 0.25},
+		"9 tokens (under $0.01)": {Tokens: 9, Cost: 0.001},
+	} {
+		same(t, "usage", usage.String(), want)
+	}
+}
+
+func TestTheDifferenceOfTwoReadingsIsWhatCameBetween(t *testing.T) {
+	usages := rapid.Custom(func(t *rapid.T) budget.Usage {
+		return budget.Usage{
+			Tokens:     rapid.Int64Range(0, 1000).Draw(t, "tokens"),
+			Cost:       float64(rapid.IntRange(0, 1000).Draw(t, "quarters")) / 4,
+			Unreported: rapid.IntRange(0, 3).Draw(t, "unreported"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		earlier := usages.Draw(t, "earlier")
+		between := usages.Draw(t, "between")
+		later := earlier.Plus(between)
+		same(t, "in order", later.Since(earlier), between)
+		same(t, "out of order", earlier.Since(later), budget.Usage{})
+	})
+}
+
+func TestABudgetReadsAsAPersonWouldTypeIt(t *testing.T) {
+	for want, b := range map[[2]string]budget.Budget{
+		{"", ""}:                    {},
+		{"$3", "maxCost=3"}:         {Cost: 3},
+		{"$0.005", "maxCost=0.005"}: {Cost: 0.005},
+		{"2,000 tokens or $2.50", "maxTokens=2000 maxCost=2.50"}: {Tokens: 2000, Cost: 2.5},
+	} {
+		same(t, "words and arguments", [2]string{b.String(), b.Arguments()}, want)
+		same(t, "error", b.Check(), nil)
+	}
+}
+
+func TestABudgetThatMakesNoSenseIsRefused(t *testing.T) {
+	for _, b := range []budget.Budget{{Tokens: -1}, {Cost: -1}, {Cost: math.NaN()}, {Cost: math.Inf(1)}} {
+		if b.Check() == nil {
+			t.Errorf("%#v passes", b)
+		}
+	}
 }

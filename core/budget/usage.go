@@ -6,7 +6,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Usage is what some model calls have taken.
 type Usage struct {
 	Tokens int64 `json:"tokens"`

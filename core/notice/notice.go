@@ -13,7 +13,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // How much of a text goes in a post, in bytes. A question goes whole.
 const (
 	maxSummary  = 8000
@@ -39,7 +38,6 @@ type Button struct {
 // ButtonChannels are the channels that get buttons.
 var ButtonChannels = []string{"telegram", task.Slack}
 
-
 // Message words what is due for one chat: one receipt in full, or several as a digest.
 func Message(items []Item, to task.Route, now time.Time) (string, []Button) {
 	if len(items) > 1 {
@@ -58,7 +56,10 @@ func Message(items []Item, to task.Route, now time.Time) (string, []Button) {
 	case !told.signoff:
 	case hasButtons(to):
 		ship := t.ID + "@" + t.ShipID()
-		buttons = []Button{{Label: "Sign off", Command: "signoff " + ship}, {Label: "Send back", Command: "rework " + ship}}
+		buttons = []Button{
+			{Label: "Sign off", Command: "signoff " + ship},
+			{Label: "Send back", Command: "rework " + ship},
+		}
 	default:
 		lines = append(lines, "To sign off: /fleetmind signoff "+t.ID)
 		lines = append(lines, "To send it back: /fleetmind rework "+t.ID+" and why")
@@ -88,8 +89,6 @@ func Proposal(v *plan.View, team roster.Team, to task.Route) (string, []Button) 
 	}
 	return strings.Join(lines, "\n"), buttons
 }
-
-
 
 // digest words several receipts briefly, as one message.
 func digest(items []Item, now time.Time) string {
@@ -123,15 +122,6 @@ func tellBriefly(it Item, now time.Time) []string {
 	}
 	return lines
 }
-
-
-
-
-
-
-
-
-
 
 // Reminder returns what the PM reads of a post, in its next turn.
 func Reminder(posted string) string {

@@ -51,7 +51,10 @@ func (it Item) current() bool {
 
 func tellShip(it Item, entry task.Entry) telling {
 	t := it.Task
-	told := telling{headline: fmt.Sprintf("%s shipped task %s.", text.Name(it.Worker), t.Titled()), maxQuote: maxSummary}
+	told := telling{
+		headline: fmt.Sprintf("%s shipped task %s.", text.Name(it.Worker), t.Titled()),
+		maxQuote: maxSummary,
+	}
 	if it.Unchecked {
 		told.headline += " Nothing has checked it: this is only its worker's word."
 	}

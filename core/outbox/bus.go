@@ -10,7 +10,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // The kinds of event, besides those named for an Action.
 const (
 	// Delegation tells a worker of a new task.

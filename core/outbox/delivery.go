@@ -50,7 +50,7 @@ func (r Receipt) Leased(lease string, term time.Duration, now time.Time) Receipt
 	r.Attempts++
 	r.LeaseID = lease
 	// A stamp has whole seconds, and a lease must not end early.
-	r.LeaseExpiresAt = task.At(now.Add(term+time.Second-1))
+	r.LeaseExpiresAt = task.At(now.Add(term + time.Second - 1))
 	return r
 }
 

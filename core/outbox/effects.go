@@ -2,7 +2,6 @@ package outbox
 
 import "github.com/clawcrew/clawcrew/core/task"
 
-
 // Effects are what goes with a task's next record.
 type Effects struct {
 	// Receipts are to be stored with it, in the same write.

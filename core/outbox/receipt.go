@@ -11,7 +11,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // State is the part of the outbox that a receipt lies in: its StatusIndex partition.
 type State string
 
@@ -46,7 +45,6 @@ func States() []State {
 // WakePM is the Event of a notice that is for the PM, and not for the chat.
 const WakePM task.Action = "wake_pm"
 
-
 // Receipt is an outbox item: the promise to tell of something that happened to a task.
 type Receipt struct {
 	PK          string      `json:"PK"`
@@ -79,10 +77,6 @@ type Receipt struct {
 func ReceiptKey(taskID string, event task.Action, id string) string {
 	return fmt.Sprintf("OUTBOX#%s#%s#%s", task.Key(taskID), event, id)
 }
-
-
-
-
 
 // IsNotice reports whether the receipt is of anything but a ship or a block.
 func (r *Receipt) IsNotice() bool { return r.Event != task.Ship && r.Event != task.Block }
@@ -120,18 +114,6 @@ func (r *Receipt) Load() error {
 	}
 	return nil
 }
-
-
-
-
-
-
-
-
-
-
-
-
 
 // Normalize puts an imported receipt in the form that we store. It returns what is odd about it, and was kept.
 func (r *Receipt) Normalize() []string { return task.NormalizeRecord(r, r.Foreign) }

@@ -13,7 +13,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // PM is what a PM's system prompt says of its team.
 type PM struct {
 	roster.Team

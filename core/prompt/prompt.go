@@ -13,7 +13,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 //go:embed templates
 var files embed.FS
 
@@ -28,8 +27,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"quote": func(n int, words string) string { return text.Quote(words, n) },
 		"line":  func(n int, words string) string { return text.Line(words, n) },
 		"count": text.Count[int],
-"short": proof.Short,
-"trim": strings.TrimSpace,
+		"short": proof.Short,
+		"trim":  strings.TrimSpace,
 	})
 	entries, _ := files.ReadDir("templates") // They are embedded.
 	for _, entry := range entries {

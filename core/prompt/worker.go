@@ -8,7 +8,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-
 // Worker is all that a worker's prompt is made from.
 type Worker struct {
 	// Task has the claim that it is woken under.
@@ -64,7 +63,7 @@ type Reviewer struct {
 	Request string
 	// Copy is the folder that has the change, if the reviewer has one. Instructions are the branch's.
 	Copy, Instructions string
-	Diff string
+	Diff               string
 	// More is how many bytes of the Diff are left out.
 	More int
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Nearest returns the worker that a name was most likely meant for.
 func (team Team) Nearest(name string) string {
 	workers := team.workerNames()

@@ -14,7 +14,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Team is what the config says that bears on tasks.
 type Team struct {
 	// Workers are the worker ids that the config knows, each with an agent that is bound to it.
@@ -115,6 +114,3 @@ func (team Team) RouteOf(t *task.Task) (task.Route, bool) {
 	}
 	return *team.Home, true
 }
-
-
-

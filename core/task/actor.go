@@ -6,7 +6,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Role is a capacity in which someone may make moves. A role that the config gives is named for its config key.
 type Role string
 
@@ -96,7 +95,12 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 	switch {
 	case slices.ContainsFunc(p.outsideRepo, a.holds), a.holds(AsShell):
 		const advice = "ask them to use /fleetmind in their chat"
-		return "", refuse(NotAllowed, "only a person can %s here, and the request came from an agent; %s", action, advice)
+		return "", refuse(
+			NotAllowed,
+			"only a person can %s here, and the request came from an agent; %s",
+			action,
+			advice,
+		)
 	case a.Agent && a.Name == "":
 		return "", refuse(NotAllowed, "the host gave no agent id for this %s", action)
 	case a.Agent:
@@ -106,9 +110,6 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 	return "", refuse(NotAllowed, "only the people in %s can change a task, and you are %s", AsApprover, a.Name)
 }
 
-
-
-
 // CheckWorker refuses an agent that claims to be another worker than its own.
 func (a Actor) CheckWorker(claimed string) error {
 	if a.Agent && claimed != "" && claimed != a.Worker {
@@ -116,4 +117,3 @@ func (a Actor) CheckWorker(claimed string) error {
 	}
 	return nil
 }
-

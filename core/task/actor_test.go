@@ -54,8 +54,8 @@ func TestNoAgentMergesItsOwnWork(t *testing.T) {
 		Roles:  []task.Role{task.AsWorker, task.AsReviewer},
 	}
 	done := in(t, task.Shipped, task.ShippedIsDone)
-	_, own := after(done, both.Request(task.Move{Action: task.Merge}), "op", epoch)
-	_, other := after(done, actors["reviewer"].Request(task.Move{Action: task.Merge}), "op", epoch)
+	_, own := task.Next(done, both.Request(task.Move{Action: task.Merge}), "op", epoch)
+	_, other := task.Next(done, actors["reviewer"].Request(task.Move{Action: task.Merge}), "op", epoch)
 	same(t, "refused, and by another", []any{errors.Is(own, task.OwnWork), other}, []any{true, nil})
 }
 

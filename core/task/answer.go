@@ -10,7 +10,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 var answerCommand = Command{
 	Action:     Answer,
 	Help:       "Unblock a task, or write to the worker of one that is running.",

@@ -13,7 +13,7 @@ func TestAnswerThatShowsNothingIsRefused(t *testing.T) {
 		status task.Status
 	}{{task.Answer, task.Blocked}, {task.Answer, task.Accepted}, {task.Unblock, task.Blocked}} {
 		for _, words := range []string{" ", "\t\r\n", "\u00a0", "\u200b", "\u3164"} {
-			_, err := after(
+			_, err := task.Next(
 				in(t, m.status, task.RequiresSignoff),
 				asks(task.Move{Action: m.action, Note: words}),
 				"op",

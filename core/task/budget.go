@@ -7,7 +7,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/budget"
 )
 
-
 // OwnBudget returns the task's own budget. Where that sets no limit, its project's applies.
 func (t *Task) OwnBudget() budget.Budget { return budget.Budget{Tokens: t.MaxTokens, Cost: t.MaxCost} }
 

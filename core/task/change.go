@@ -9,7 +9,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 )
 
-
 // RepoWork is what a task has only in a project with a repository.
 type RepoWork struct {
 	// InRepo marks such a task: its work is checked, and merged means landed.
@@ -93,7 +92,6 @@ type Content struct {
 	// InSubmodules are changed files that Commit cannot hold.
 	InSubmodules []string `json:"inSubmodules,omitempty"`
 }
-
 
 // ShipID identifies the work that is shipped now, so that a decision can say which ship it is for. It is "" if no work
 // is shipped.

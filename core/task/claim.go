@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // ServiceName is how the history names the worker service.
 const ServiceName = "worker service"
 
@@ -32,12 +31,12 @@ type Claim struct {
 	Lease   string `json:"lease,omitempty"`
 	Gateway string `json:"gateway,omitempty"`
 	// Due is when to look at the claim again, in Unix milliseconds; 0 is never.
-	Due    int64 `json:"due,omitempty"`
+	Due int64 `json:"due,omitempty"`
 	// Runs counts all runs, and Tries those since the last that ended normally.
-	Runs   int   `json:"runs,omitempty"`
-	Tries  int   `json:"tries,omitempty"`
+	Runs  int `json:"runs,omitempty"`
+	Tries int `json:"tries,omitempty"`
 	// Nudges counts the reminders to a quiet worker, or a gate's runs that gave no verdict.
-	Nudges int   `json:"nudges,omitempty"`
+	Nudges int `json:"nudges,omitempty"`
 	// CutShort says that the run before this one did not end normally.
 	CutShort bool `json:"cutShort,omitempty"`
 }
@@ -60,8 +59,6 @@ type Stopping struct {
 	// Until is in Unix milliseconds.
 	Until int64 `json:"until"`
 }
-
-
 
 func (t Task) withClaim(c Claim) Task {
 	t.State.Claim = &c

@@ -6,11 +6,6 @@ import (
 	"time"
 )
 
-
-
-
-
-
 // Command is one move that can be asked for. The tools, the chat, the command line and the board are all made from
 // these.
 type Command struct {
@@ -93,7 +88,6 @@ func CommandFor(a Action) *Command {
 	}
 	return nil
 }
-
 
 // optionalReason is the note of a command that needs none.
 var optionalReason = Note{Name: "reason", Help: "Why."}

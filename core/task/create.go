@@ -12,7 +12,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Draft is what a new task is made from.
 type Draft struct {
 	ID               string
@@ -56,7 +55,6 @@ type Draft struct {
 	// Into is a plan that the service adds the task to.
 	Into string
 }
-
 
 // New returns the delegated or waiting task that a draft describes, made by operation op.
 func New(d Draft, op string, now time.Time) (Task, error) {
@@ -222,7 +220,6 @@ func (t *Task) digest() string {
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:16])
 }
-
 
 // CheckSame refuses unless the stored task t was created with the content of other.
 func (t *Task) CheckSame(other *Task) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Describe returns the task and its history for a person to read, with the first n bytes of each text.
 func (t *Task) Describe(n int, now time.Time) string { return t.describe(n, t.allowed(), now) }
 

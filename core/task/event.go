@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // Event is something that happens to a task: a move that someone asks for, or something
 // that the service has found or done. Only this package makes them, and only Next applies them.
 type Event struct {
@@ -30,7 +29,6 @@ func Next(t Task, e Event, op string, now time.Time) (Task, error) {
 	}
 	return next, nil
 }
-
 
 func event(apply func(t Task, op string, now time.Time) (Task, error)) Event {
 	return Event{apply: apply}

@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // renewWithin is how near its expiry a record may come. FleetMind's readers
 // insist on expires_at, so it is put off again and again, and never removed.
 const renewWithin = 180 * 24 * time.Hour

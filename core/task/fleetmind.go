@@ -55,7 +55,6 @@ func (f Fingerprint) sameAttempt(other Fingerprint) bool {
 	return f == other
 }
 
-
 // takeInMove rebuilds the state after another tool has moved the task. It keeps what that move has left standing.
 func (t *Task) takeInMove() {
 	old := t.State

@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // Source says what on a forge a task was made from. Its texts then hold a stranger's words, or may repeat them.
 type Source struct {
 	Kind SourceKind `json:"kind"`

@@ -10,11 +10,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // A change passes gates on its way to the branch: the checks, then each that its Rules list, and last a person's
 // sign-off.
-
-
 
 // Verdict is a gate's answer.
 type Verdict string
@@ -133,8 +130,6 @@ func (c *Change) hasNewFlag(later proof.Proof) bool {
 	return slices.ContainsFunc(later.Flags, func(f proof.Flag) bool { return !slices.Contains(c.Proof.Flags, f) })
 }
 
-
-
 // pass takes a change that has passed a gate on to the next. After the last gate it approves a change that needs no
 // person, and the chat then hears of that change only when it has landed.
 func (t Task) pass(e Entry, now time.Time) (Task, error) {
@@ -163,10 +158,6 @@ func (t *Task) mayAutoMerge() bool {
 // asksForSignoff reports whether whoever made the task chose the lifecycle that needs a sign-off.
 func (t *Task) asksForSignoff() bool { return t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle }
 
-
-
-
-
 // recordResult stores the result of the gate that the task's change is in, and moves the task on or sends it back.
 func (t Task) recordResult(r Result, action Action, op string, now time.Time) (Task, error) {
 	const maxNotes = 16 << 10
@@ -186,15 +177,9 @@ func (t Task) recordResult(r Result, action Action, op string, now time.Time) (T
 	return t.pass(Entry{Op: op, Action: action, By: r.By, Note: note}, now)
 }
 
-
-
-
-
-
 // Overtaken reports whether the branch keeps moving under the task's checks: its latest entries are all proofs.
 func (t *Task) Overtaken() bool {
 	const often = 4
 	latest := lastFew(t.History, often)
 	return len(latest) == often && !slices.ContainsFunc(latest, func(e Entry) bool { return e.Action != Prove })
 }
-

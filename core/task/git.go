@@ -8,7 +8,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // GitWork is a change that git can make: an undo, or a merge. It goes to a worker only if it conflicts, or the checks
 // fail.
 type GitWork struct {
@@ -81,4 +80,3 @@ func UndoneBy(id, person string) Event {
 		return t.log(Entry{Op: op, Action: Undo, By: person, Note: "through task " + id}, now)
 	})
 }
-

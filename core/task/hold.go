@@ -9,10 +9,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
-
-
-
 // Hold is something that keeps a task from going on, without blocking it.
 type Hold struct {
 	// Kind and Cause tell one hold from another, so that each is told once. Most kinds have only one cause.

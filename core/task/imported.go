@@ -8,9 +8,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
-
-
 // Normalize puts an imported task in the form that we store. It returns what is odd about the task, and was kept.
 func (t *Task) Normalize() []string {
 	oddities := NormalizeRecord(t, t.Foreign)

@@ -6,7 +6,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 )
 
-
 // Landing is one move of a branch. It is recorded before the branch moves, and stays until git has said what became of
 // it.
 type Landing struct {

@@ -9,7 +9,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Sizes are in bytes. Every store keeps to the limits of the tightest, so that a ledger can move between them.
 const (
 	maxText    = 64 << 10
@@ -126,6 +125,3 @@ func (t *Task) historySize() (size int) {
 	}
 	return size
 }
-
-
-

@@ -9,7 +9,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/proof"
 )
 
-
 // Format2 has the attributes that formats 1 and 2 kept in place of a state, a change and a landing.
 // Each stayed stored after a move had voided it, with something by which to tell. Load empties them.
 type Format2 struct {

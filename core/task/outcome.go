@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // Outcome is how a step came out. A step returns one, and the dispatcher records it.
 // The zero value has nothing to record.
 type Outcome struct {

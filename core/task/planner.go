@@ -1,7 +1,5 @@
 package task
 
-
-
 // Planner is the PM's session in which a task was made.
 type Planner struct {
 	Session string `json:"session"`
@@ -11,7 +9,6 @@ type Planner struct {
 	// Reply is what a person last answered to the proposal of the task's plan.
 	Reply string `json:"reply,omitempty"`
 }
-
 
 // wakePM marks the entry of a block, or of the task's end, as one to wake the PM for.
 func (t *Task) wakePM(e *Entry) {

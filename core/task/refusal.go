@@ -2,7 +2,6 @@ package task
 
 import "fmt"
 
-
 // Cause is the kind of a refusal. Test for one with errors.Is.
 type Cause string
 

@@ -6,7 +6,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Remark is something that a worker was told in the course of its task, and that a reviewer must know to judge the
 // work.
 type Remark struct {

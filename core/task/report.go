@@ -8,7 +8,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Report is a task as programs read it: FleetMind's record, and then what we add.
 type Report struct {
 	Record
@@ -77,13 +76,13 @@ type Brief struct {
 
 func (t *Task) brief() Brief {
 	return Brief{
-ID: t.ID,
-Project: t.Project,
-Status: t.Status,
-DelegatedAt: t.DelegatedAt,
-Worker: t.Worker,
-S3Key: t.S3Key,
-}
+		ID:          t.ID,
+		Project:     t.Project,
+		Status:      t.Status,
+		DelegatedAt: t.DelegatedAt,
+		Worker:      t.Worker,
+		S3Key:       t.S3Key,
+	}
 }
 
 // Briefs returns the tasks as FleetMind's lists show them. It is never nil.

@@ -1,6 +1,5 @@
 package task
 
-
 // Slack is the name of the host's Slack channel.
 const Slack = "slack"
 
@@ -11,7 +10,6 @@ type Route struct {
 	Conversation string `json:"conversationId"`
 	Thread       string `json:"threadId,omitempty"`
 }
-
 
 // DeliveryContext is where a task was asked for.
 type DeliveryContext struct {
@@ -26,16 +24,11 @@ type Thread struct {
 	Route  Route  `json:"route"`
 }
 
-
-
 // Routed reports whether the draft says where its receipts go.
 func (d *Draft) Routed() bool {
 	_, linked := parsePermalink(d.Permalink)
 	return linked || d.Context != nil
 }
-
-
-
 
 // Route returns where the task's receipts go: its delivery context, else its
 // permalink. With neither there is no route.
@@ -45,5 +38,3 @@ func (t *Task) Route() (Route, bool) {
 	}
 	return parsePermalink(t.Permalink)
 }
-
-

@@ -22,13 +22,6 @@ func reviews(reviewer string, verdict task.Verdict) task.Event {
 	return task.Actor{Name: reviewer, Agent: true}.Request(move)
 }
 
-// gateEnds runs the step that is due, to an outcome.
-func (l *life) gateEnds(outcome task.Outcome) *life {
-	step, _ := l.Next()
-	run := task.Run{ID: l.now.String(), Worker: l.Worker, Step: step}
-	return l.must(run.Take(l.now), run.Record(outcome))
-}
-
 func TestAGatesResultHoldsOnlyUnderTheSettingsThatTheGateHad(t *testing.T) {
 	const lint task.Step = "lint"
 	ann := reviewedBy("ann")

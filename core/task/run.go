@@ -6,7 +6,6 @@ import (
 	"time"
 )
 
-
 const (
 	maxTries  = 5 // runs in a row that fail or vanish, before the task is blocked
 	maxNudges = 3 // wakes of a quiet worker or reviewer, before a person is asked

@@ -7,7 +7,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/budget"
 )
 
-
 // maxReadings is how many meters a task remembers.
 const maxReadings = 6
 

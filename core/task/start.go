@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // Unstarted reports whether the task waits for a person to start its plan.
 func (t *Task) Unstarted() bool { return t.BlockCause() == ByStart }
 

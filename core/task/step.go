@@ -2,7 +2,6 @@ package task
 
 import "time"
 
-
 // Step is something that the service does for a task. Each gate is a step, under its own name.
 type Step string
 
@@ -63,5 +62,3 @@ func (t *Task) Due() time.Time {
 	_, due := t.Next()
 	return due
 }
-
-

@@ -6,7 +6,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // EarlierSummary is what a worker said of a ship that came back.
 type EarlierSummary struct {
 	Text string `json:"text"`

@@ -6,19 +6,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/budget"
 )
 
-
-
-
-
-
-
-
-
-
-
-
-
-
 // Format is the version of the clawcrew_* attributes that this release writes.
 // A record that names none has version 1.
 const Format = 4
@@ -71,22 +58,6 @@ func (t *Task) revise() {
 	t.State.Seen = t.fingerprint()
 	t.Unsaved = false
 }
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
 
 // Foreign holds the attributes that another program has put in a stored record. Only the ledger reads them. They
 // travel with the record so that an export carries them too.

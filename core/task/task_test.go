@@ -3,9 +3,7 @@ package task_test
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,86 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
-
-var (
-	epoch   = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	actions = []task.Action{
-		task.Ack,
-		task.Ship,
-		task.Block,
-		task.Signoff,
-		task.Merge,
-		task.Unblock,
-		task.Rework,
-		task.Reassign,
-		task.Abandon,
-	}
-)
-
-type tester interface {
-	Helper()
-	Errorf(string, ...any)
-	Fatal(...any)
-}
-
-func same[T any](t tester, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func draft() task.Draft {
-	return task.Draft{
-		ID:               "0000000a",
-		Project:          "demo",
-		Worker:           "forge",
-		DelegatedBy:      "pm",
-		DefinitionOfDone: "It works.",
-	}
-}
-
-func in(t tester, status task.Status, lifecycle task.Lifecycle) task.Task {
-	made, err := task.New(draft(), "create", epoch)
-	if err != nil {
-		t.Fatal(err)
-	}
-	made.Status, made.Lifecycle = status, lifecycle
-	if err := made.Load(); err != nil {
-		t.Fatal(err)
-	}
-	made.Unsaved = false
-	return made
-}
-
-func after(t task.Task, e task.Event, op string, now time.Time) (task.Task, error) {
-	next, err := task.Next(t, e, op, now)
-	return next, err
-}
-
-// asks is a move by a person who may make any.
-func asks(m task.Move) task.Event {
-	return task.Actor{Name: "someone", Roles: []task.Role{task.AsOperator}}.Request(m)
-}
-
-func entitled(action task.Action) task.Move {
-	m := task.Move{Action: action, To: "pixel", Note: "because"}
-	if slices.Contains(actions[:3], action) {
-		m.Worker = "forge"
-	}
-	return m
-}
 
 func TestWhichMovesEachStatusAllows(t *testing.T) {
 	const anyOpen = "reassign>delegated abandon>abandoned"
@@ -110,7 +31,7 @@ func TestWhichMovesEachStatusAllows(t *testing.T) {
 		for _, status := range task.Statuses() {
 			var moves []string
 			for _, action := range actions {
-				if next, err := after(in(t, status, lifecycle), asks(entitled(action)), "op", epoch); err == nil {
+				if next, err := task.Next(in(t, status, lifecycle), asks(entitled(action)), "op", epoch); err == nil {
 					moves = append(moves, fmt.Sprintf("%s>%s", action, next.Status))
 				} else if !errors.Is(err, task.WrongStatus) {
 					t.Errorf("%s of a %s task: %v", action, status, err)
@@ -139,13 +60,8 @@ func TestRefusalSaysWhatIsWrongAndWhatWouldWork(t *testing.T) {
 		{task.Shipped, task.Move{Action: task.Reassign, To: "pixel "}, "bad input: the new worker"},
 		{task.Shipped, task.Move{Action: task.Create}, "bad input"},
 	} {
-		if _, err := after(
-			in(t, c.status, task.RequiresSignoff),
-			asks(c.move),
-			"op",
-			epoch,
-		); err == nil ||
-			!strings.HasPrefix(err.Error(), c.want) {
+		_, err := task.Next(in(t, c.status, task.RequiresSignoff), asks(c.move), "op", epoch)
+		if err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%+v: got %v, want %s", c.move, err, c.want)
 		}
 	}
@@ -153,15 +69,9 @@ func TestRefusalSaysWhatIsWrongAndWhatWouldWork(t *testing.T) {
 
 func TestWorkerCannotSignOffUnderItsOwnName(t *testing.T) {
 	worker := task.Actor{Name: "forge", Roles: []task.Role{task.AsOperator}}
-	if _, err := after(
-		in(t, task.Shipped, task.RequiresSignoff),
-		worker.Request(task.Move{Action: task.Signoff}),
-		"op",
-		epoch,
-	); !errors.Is(
-		err,
-		task.OwnWork,
-	) {
+	shipped := in(t, task.Shipped, task.RequiresSignoff)
+	_, err := task.Next(shipped, worker.Request(task.Move{Action: task.Signoff}), "op", epoch)
+	if !errors.Is(err, task.OwnWork) {
 		t.Error(err)
 	}
 }
@@ -191,24 +101,17 @@ func TestBadDraftIsRefused(t *testing.T) {
 
 func TestAckIsRepeatableOnlyForATaskThatTheServiceClaimed(t *testing.T) {
 	run := task.Run{ID: "run", Worker: "forge", Lease: time.Minute}
-	claimed, err := after(in(t, task.Delegated, task.RequiresSignoff), run.Take(time.Time{}), "run", epoch)
-	again, ackErr := after(claimed, asks(entitled(task.Ack)), "op", epoch)
+	claimed, err := task.Next(in(t, task.Delegated, task.RequiresSignoff), run.Take(time.Time{}), "run", epoch)
+	again, ackErr := task.Next(claimed, asks(entitled(task.Ack)), "op", epoch)
 	same(t, "errors", []error{err, ackErr}, []error{nil, nil})
 	same(t, "task", again, claimed)
 
-	unblocked, _ := after(in(t, task.Blocked, task.RequiresSignoff), asks(entitled(task.Unblock)), "unblock", epoch)
-	if _, err := after(unblocked, asks(entitled(task.Ack)), "op", epoch); !errors.Is(err, task.WrongStatus) {
+	unblocked, _ := task.Next(in(t, task.Blocked, task.RequiresSignoff), asks(entitled(task.Unblock)), "unblock", epoch)
+	if _, err := task.Next(unblocked, asks(entitled(task.Ack)), "op", epoch); !errors.Is(err, task.WrongStatus) {
 		t.Errorf("with a claim that no service has taken up: %v", err)
 	}
-	if _, err := after(
-		claimed,
-		asks(task.Move{Action: task.Ack, Worker: "pixel"}),
-		"op",
-		epoch,
-	); !errors.Is(
-		err,
-		task.WrongWorker,
-	) {
+	_, err = task.Next(claimed, asks(task.Move{Action: task.Ack, Worker: "pixel"}), "op", epoch)
+	if !errors.Is(err, task.WrongWorker) {
 		t.Errorf("by another worker: %v", err)
 	}
 }
@@ -231,7 +134,7 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 			event := rapid.SampledFrom([]task.Event{
 				asks(m), fresh.Take(time.Time{}), old.Record(task.Settled(task.Hold{})), old.Record(task.Failed("no")),
 			}).Draw(t, "event")
-			step := func(t task.Task) (task.Task, error) { return after(t, event, fresh.ID, now) }
+			step := func(t task.Task) (task.Task, error) { return task.Next(t, event, fresh.ID, now) }
 
 			before := slices.Clone(current.History)
 			next, err := step(current)
@@ -264,7 +167,7 @@ func TestAnyLifeKeepsTheRecordSound(t *testing.T) {
 func TestHistoryKeepsTheLatestFifty(t *testing.T) {
 	current := in(t, task.Delegated, task.RequiresSignoff)
 	for i := range 70 {
-		current, _ = after(current, asks(entitled(task.Reassign)), fmt.Sprint(i), epoch)
+		current, _ = task.Next(current, asks(entitled(task.Reassign)), fmt.Sprint(i), epoch)
 	}
 	same(t, "length", len(current.History), 50)
 	same(
@@ -283,12 +186,4 @@ func TestHistoryKeepsTheLatestFifty(t *testing.T) {
 	var decoded task.Task
 	same(t, "decoding", json.Unmarshal(text.JSON(current, ""), &decoded), nil)
 	same(t, "through JSON", decoded, current)
-}
-
-func TestReceiptThatIsStillOwedDoesNotExpire(t *testing.T) {
-	blocked, _ := after(in(t, task.Delegated, task.RequiresSignoff), asks(entitled(task.Block)), "op", epoch)
-	r, _ := outbox.ReceiptFor(&blocked, blocked.History[1])
-	late := epoch.AddDate(0, 0, 364)
-	r = r.Leased("l", time.Minute, late).Failed("l", "no", task.Backoff{}, late)
-	same(t, "expiry", r.ExpiresAt, late.AddDate(0, 0, 365).Unix())
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 const (
 	maxTrail = 30  // deeds in a trail
 	maxDeed  = 160 // bytes of a deed

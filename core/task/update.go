@@ -9,7 +9,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Edit changes what a task asks for. A part that is nil stays as it is, and an empty one is cleared.
 type Edit struct {
 	Description      *string   `json:"description,omitempty" jsonschema:"The new description, whole."`
@@ -35,7 +34,12 @@ var updateCommand = Command{
 // update changes a task, and sees that its worker hears of that.
 func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	if t.Ended() {
-		return Task{}, refuse(WrongStatus, "task %s %s; create a new task for further work", t.ID, t.Stage().Predicate())
+		return Task{}, refuse(
+			WrongStatus,
+			"task %s %s; create a new task for further work",
+			t.ID,
+			t.Stage().Predicate(),
+		)
 	}
 	if m.Edit == (Edit{}) && text.Blank(m.Note) {
 		const advice = "give a description, definitionOfDone, paths, after or message"

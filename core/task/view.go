@@ -11,7 +11,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-
 // Need is what a task needs of a person.
 type Need string
 
@@ -171,10 +170,3 @@ func (t *Task) SignoffReasons(few int) string {
 	}
 	return strings.Join(reasons, "\n")
 }
-
-
-
-
-
-
-

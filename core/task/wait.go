@@ -8,10 +8,6 @@ import (
 	"time"
 )
 
-
-
-
-
 // wait has the task wait for those that it comes after.
 func (t *Task) wait(now time.Time) {
 	t.block(ByWait, "waiting for "+cmp.Or(strings.Join(t.After, ", "), "nothing"), now)

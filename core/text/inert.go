@@ -5,7 +5,6 @@ import (
 	"strings"
 )
 
-
 const zeroWidthSpace = "\u200b"
 
 // Entities would not keep text inert: the host reads it as Markdown, decodes
@@ -53,6 +52,3 @@ func Inert(s string, n int) string {
 		return "`" + found + "`" // Markdown would make __init__.py a bold init.py.
 	})
 }
-
-
-

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 )
 
-
 // Ellipsis stands where a text has been cut.
 const Ellipsis = "…"
 
@@ -59,8 +58,6 @@ func Tail(s string, n int) string {
 	return Ellipsis + s[at:]
 }
 
-
-
 // Name returns a name or a title as it may stand in a line of ours.
 func Name(s string) string { return Line(s, 300) }
 
@@ -70,5 +67,3 @@ func Blank(s string) bool {
 		return !unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point)
 	})
 }
-
-
