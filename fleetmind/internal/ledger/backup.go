@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,46 +17,66 @@ import (
 
 // Export writes every task, plan and receipt as JSON lines. Only a nil error means that
 // nothing is missing: from a damaged ledger it writes what it can read, and then fails.
-func (l *Ledger) Export(ctx context.Context, w io.Writer) (n backup.Tally, err error) {
-	var damage, tasksErr, plansErr, receiptsErr error
+func (l *Ledger) Export(ctx context.Context, w io.Writer) (backup.Tally, error) {
+	var damage error
 	if local, ok := l.Store.(Local); ok {
 		damage = local.Verify(ctx)
 	}
-	out := bufio.NewWriter(w)
-	var skipped []error
+	e := &exporter{out: bufio.NewWriter(w)}
+	var n backup.Tally
+
 	// Tasks go first, so that none that changes meanwhile can appear without its plan or its receipt.
-	n.Tasks, tasksErr = export(out, l.Store.Tasks(ctx, Query{Statuses: task.Statuses()}), &skipped,
-		func(t *task.Task) backup.Line { return backup.Line{Version: backup.Version, Task: t} })
-	if tasksErr == nil || damage != nil {
-		n.Plans, plansErr = export(out, l.Store.Plans(ctx), &skipped,
-			func(p *plan.Plan) backup.Line { return backup.Line{Version: backup.Version, Plan: p} })
-		n.Receipts, receiptsErr = export(
-			out,
-			l.Store.Receipts(ctx, ReceiptQuery{States: outbox.States()}),
-			&skipped,
-			func(r *outbox.Receipt) backup.Line { return backup.Line{Version: backup.Version, Receipt: r} },
-		)
+	tasks := l.Store.Tasks(ctx, Query{Statuses: task.Statuses()})
+	n.Tasks = export(e, tasks, func(t *task.Task) backup.Line { return backup.Line{Task: t} })
+	// A store that is out of reach is asked no more, but a damaged one may still give up its other records.
+	if e.failure == nil || damage != nil {
+		n.Plans = export(e, l.Store.Plans(ctx), func(p *plan.Plan) backup.Line { return backup.Line{Plan: p} })
+		receipts := l.Store.Receipts(ctx, ReceiptQuery{States: outbox.States()})
+		n.Receipts = export(e, receipts, func(r *outbox.Receipt) backup.Line { return backup.Line{Receipt: r} })
 	}
-	return n, cmp.Or(out.Flush(), damage, tasksErr, plansErr, receiptsErr, errors.Join(skipped...))
+
+	if err := e.out.Flush(); err != nil {
+		return n, err
+	}
+	if damage != nil {
+		return n, damage
+	}
+	if e.failure != nil {
+		return n, e.failure
+	}
+	return n, errors.Join(e.skipped...)
 }
 
-func export[T any](
-	w io.Writer,
-	records iter.Seq2[T, error],
-	skipped *[]error,
-	wrap func(*T) backup.Line,
-) (n int, err error) {
-	for record, err := range records {
-		if m, ok := errors.AsType[*Malformed](err); ok {
-			*skipped = append(*skipped, fmt.Errorf("left out: %w", m))
-			continue
-		} else if err != nil {
-			return n, err
+// exporter is an export under way.
+type exporter struct {
+	out *bufio.Writer
+	// skipped has an error for each malformed record, and failure is the first error that ended a list.
+	skipped []error
+	failure error
+}
+
+func (e *exporter) skip(m *Malformed) { e.skipped = append(e.skipped, fmt.Errorf("left out: %w", m)) }
+
+func (e *exporter) write(line backup.Line) error {
+	line.Version = backup.Version
+	_, err := e.out.Write(append(text.JSON(line, ""), '\n'))
+	return err
+}
+
+// export writes the records of one kind, up to any failure, and returns how many it wrote.
+func export[T any](e *exporter, records iter.Seq2[T, error], lineOf func(*T) backup.Line) int {
+	written := 0
+	for record, err := range wellFormed(records, e.skip) {
+		if err == nil {
+			err = e.write(lineOf(&record))
 		}
-		if _, err := w.Write(append(text.JSON(wrap(&record), ""), '\n')); err != nil {
-			return n, err
+		if err != nil {
+			if e.failure == nil {
+				e.failure = err
+			}
+			break
 		}
-		n++
+		written++
 	}
-	return n, nil
+	return written
 }

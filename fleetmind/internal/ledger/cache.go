@@ -39,17 +39,24 @@ type cached struct {
 	words string
 }
 
-func (c *cached) in(s Scope) bool {
-	return (s.Project == "" || c.Project == s.Project) && (s.Worker == "" || c.Worker == s.Worker)
-}
-
 func (c *cached) needsPerson(now time.Time) bool { return c.need != "" && !c.needsFrom.After(now) }
 
 func (c *cached) selected(s Selection) bool {
-	if s.Needs != nil {
-		return c.in(s.Scope) && c.needsPerson(s.Now) && slices.Contains(s.Needs, c.need)
+	if !s.has(&c.Task) {
+		return false
 	}
-	return c.in(s.Scope) && (s.Stage == "" || c.Stage() == s.Stage)
+	if s.Needs != nil {
+		return c.needsPerson(s.Now) && slices.Contains(s.Needs, c.need)
+	}
+	return s.Stage == "" || c.Stage() == s.Stage
+}
+
+// laterThan reports whether this is a later copy of t. FleetMind's tools count no revision, so the time decides a tie.
+func (c *cached) laterThan(t *task.Task) bool {
+	if c.Revision != t.Revision {
+		return c.Revision > t.Revision
+	}
+	return c.changed.After(t.Touched())
 }
 
 func (c *cached) lacks(word string) bool {
@@ -63,15 +70,15 @@ func (c *cached) lacks(word string) bool {
 func (c *Cache) Put(t task.Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old := c.tasks[t.ID]; old != nil &&
-		cmp.Or(cmp.Compare(old.Revision, t.Revision), old.changed.Compare(t.Touched())) > 0 {
+	if old := c.tasks[t.ID]; old != nil && old.laterThan(&t) {
 		return
 	}
 	if c.tasks == nil {
 		c.tasks = map[string]*cached{}
 	}
 	need, from := NeedOf(&t)
-	c.tasks[t.ID] = &cached{t, need, t.Touched(), from, " " + strings.Join(Words(SearchText(&t)), " ") + " "}
+	words := " " + strings.Join(Words(SearchText(&t)), " ") + " "
+	c.tasks[t.ID] = &cached{Task: t, need: need, needsFrom: from, changed: t.Touched(), words: words}
 }
 
 // PutReceipt notes how a receipt that the cache holds stands now.
@@ -116,16 +123,17 @@ func (c *Cache) matching(match func(*cached) bool) []*cached {
 	return slices.DeleteFunc(slices.Collect(maps.Values(c.tasks)), func(t *cached) bool { return !match(t) })
 }
 
+// pageOf sorts the tasks as their selection asks, and yields one page of them.
 func pageOf(all []*cached, s Selection, page Page) iter.Seq2[task.Task, error] {
-	slices.SortFunc(
-		all,
-		func(a, b *cached) int { return cmp.Or(b.changed.Compare(a.changed), cmp.Compare(b.ID, a.ID)) },
-	)
+	slices.SortFunc(all, func(a, b *cached) int {
+		return cmp.Or(b.changed.Compare(a.changed), cmp.Compare(b.ID, a.ID))
+	})
 	if s.Needs != nil {
 		slices.Reverse(all)
 	}
+	start, end := page.Bounds(len(all))
 	return func(yield func(task.Task, error) bool) {
-		for _, t := range all[min(page.Offset, len(all)):min(page.Offset+page.Limit, len(all))] {
+		for _, t := range all[start:end] {
 			if !yield(t.Task, nil) {
 				return
 			}
@@ -144,9 +152,10 @@ func (c *Cache) Projects(context.Context) ([]string, error) {
 
 // Count implements Catalog.
 func (c *Cache) Count(_ context.Context, in Scope, now time.Time) (Counts, error) {
-	counts := Counts{map[task.Stage]int{}, map[task.Need]int{}}
-	for _, t := range c.matching(func(t *cached) bool { return t.in(in) }) {
-		if counts.Stages[t.Stage()]++; t.needsPerson(now) {
+	counts := Counts{Stages: map[task.Stage]int{}, Needs: map[task.Need]int{}}
+	for _, t := range c.matching(func(t *cached) bool { return in.has(&t.Task) }) {
+		counts.Stages[t.Stage()]++
+		if t.needsPerson(now) {
 			counts.Needs[t.need]++
 		}
 	}
@@ -190,9 +199,12 @@ func (c *Cache) Stuck(_ context.Context, project string, now time.Time, few int)
 	if c.state.ReadAt.Before(now) {
 		now = c.state.ReadAt // One that was young then has most likely been sent since.
 	}
-	stuck := slices.DeleteFunc(
-		slices.Clone(c.receipts),
-		func(r outbox.Receipt) bool { return !r.Stuck(now) || project != "" && r.Project != project },
-	)
+	var stuck []outbox.Receipt
+	for _, r := range c.receipts {
+		inProject := project == "" || r.Project == project
+		if inProject && r.Stuck(now) {
+			stuck = append(stuck, r)
+		}
+	}
 	return stuck[:min(few, len(stuck))], len(stuck), nil
 }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/panics"
 )
 
 const (
@@ -34,16 +35,8 @@ type CacheState struct {
 // and then, or on demand, that is a full read; otherwise it is a quick one. Callers
 // share a read, and it goes on when they leave.
 func (c *Cache) Refresh(ctx context.Context, demand bool, wait time.Duration) CacheState {
-	now := c.ledger.Now()
-	c.mu.Lock()
-	if c.reading == nil && (demand || now.Sub(c.lastTry).Abs() >= quickEvery) {
-		c.reading, c.lastTry = make(chan struct{}), now
-		go c.read(context.WithoutCancel(ctx), now, demand || now.Sub(c.state.ReadAt) >= c.state.Every)
-	}
-	reading := c.reading
-	c.mu.Unlock()
 	slow := false
-	if reading != nil {
+	if reading := c.startRead(ctx, demand); reading != nil {
 		select {
 		case <-reading:
 		case <-ctx.Done():
@@ -58,16 +51,35 @@ func (c *Cache) Refresh(ctx context.Context, demand bool, wait time.Duration) Ca
 	return state
 }
 
-func (c *Cache) read(ctx context.Context, now time.Time, full bool) {
-	// The quick read goes first, so a store that is failing is not asked for everything again and again.
-	_, _, err := c.readNewest(ctx, task.Statuses(), quickTasks)
-	if err == nil && full {
-		err = c.readAll(ctx, now)
+// startRead starts a read if one is due. It returns the channel of the read that is under way, or nil.
+func (c *Cache) startRead(ctx context.Context, demand bool) <-chan struct{} {
+	now := c.ledger.Now()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	due := demand || now.Sub(c.lastTry).Abs() >= quickEvery
+	if due && c.reading == nil {
+		full := demand || now.Sub(c.state.ReadAt) >= c.state.Every
+		c.reading = make(chan struct{})
+		c.lastTry = now
+		go c.read(context.WithoutCancel(ctx), now, full)
 	}
+	return c.reading
+}
+
+func (c *Cache) read(ctx context.Context, now time.Time, full bool) {
+	err := panics.Catch(c.ledger.Log, "the ledger's cache", func() error {
+		// The quick read goes first, so a store that is failing is not asked for everything again and again.
+		_, _, err := c.readNewest(ctx, task.Statuses(), quickTasks)
+		if err != nil || !full {
+			return err
+		}
+		return c.readAll(ctx, now)
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.reading)
-	c.state.Err, c.reading = err, nil
+	c.reading = nil
+	c.state.Err = err
 }
 
 // readNewest reads the newest tasks of each status, or with a limit of 0 all of them.
@@ -82,16 +94,19 @@ func (c *Cache) readNewest(
 	}
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
-	found, broken := make([][]task.Task, len(statuses)), make([][]*Malformed, len(statuses))
+	found := make([][]task.Task, len(statuses))
+	broken := make([][]*Malformed, len(statuses))
 	var group errgroup.Group
 	for i := range statuses {
-		group.Go(func() (err error) {
+		read := func() (err error) {
 			tasks := c.ledger.Store.Tasks(ctx, Query{Statuses: statuses[i : i+1], Limit: limit})
 			found[i], err = collect(tasks, limit, func(m *Malformed) { broken[i] = append(broken[i], m) })
 			return err
-		})
+		}
+		group.Go(func() error { return panics.Catch(c.ledger.Log, "the ledger's cache", read) })
 	}
-	err, seen = group.Wait(), map[string]bool{}
+	err = group.Wait()
+	seen = map[string]bool{}
 	for i := range statuses {
 		malformed = append(malformed, broken[i]...)
 		for _, t := range found[i] {
@@ -129,10 +144,9 @@ func (c *Cache) readAll(ctx context.Context, now time.Time) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.receipts, c.malformed = receipts, malformed
-	c.state = CacheState{
-		ReadAt: now,
-		Every:  time.Duration(1+(len(open)+len(recent)+len(receipts))/tasksPerMinute) * time.Minute,
-	}
+	c.receipts = receipts
+	c.malformed = malformed
+	records := len(open) + len(recent) + len(receipts)
+	c.state = CacheState{ReadAt: now, Every: time.Duration(1+records/tasksPerMinute) * time.Minute}
 	return nil
 }

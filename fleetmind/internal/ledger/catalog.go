@@ -3,12 +3,7 @@ package ledger
 import (
 	"context"
 	"iter"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -28,12 +23,19 @@ type Catalog interface {
 	Search(ctx context.Context, s Selection, words []string, page Page) (iter.Seq2[task.Task, error], int, error)
 	// Malformed returns the first few of the tasks that it knows to be unreadable.
 	Malformed(ctx context.Context, few int) ([]*Malformed, error)
-	// Stuck returns a few of the receipts that are stuck, oldest first, and counts them all. The project may be "", for all.
+	// Stuck returns a few of the receipts that are stuck, oldest first, and counts them all. The project may be "", for
+	// all.
 	Stuck(ctx context.Context, project string, now time.Time, few int) ([]outbox.Receipt, int, error)
 }
 
 // Scope is the tasks of a project and of a worker. An empty name stands for all of them.
 type Scope struct{ Project, Worker string }
+
+func (s Scope) has(t *task.Task) bool {
+	inProject := s.Project == "" || t.Project == s.Project
+	ofWorker := s.Worker == "" || t.Worker == s.Worker
+	return inProject && ofWorker
+}
 
 // Counts has no entry for a stage or a need that no task has.
 type Counts struct {
@@ -63,6 +65,11 @@ func NeedOf(t *task.Task) (task.Need, time.Time) {
 // Page is a part of a list.
 type Page struct{ Offset, Limit int }
 
+// Bounds returns where the page starts and ends in a list of some length.
+func (p Page) Bounds(length int) (start, end int) {
+	return min(p.Offset, length), min(p.Offset+p.Limit, length)
+}
+
 // Catalog returns the store's own catalog, or else a new Cache.
 func (l *Ledger) Catalog() Catalog {
 	if own, ok := l.Store.(Catalog); ok {
@@ -73,49 +80,3 @@ func (l *Ledger) Catalog() Catalog {
 
 // Undelivered returns the states of the receipts that are still owed.
 func Undelivered() []outbox.State { return undelivered }
-
-// SearchText returns all that a search looks at in a task.
-func SearchText(t *task.Task) string {
-	return strings.Join(append([]string{
-		t.ID, t.Project, t.Worker, t.DelegatedBy, t.Title, t.Description, t.DefinitionOfDone, t.TrackerLink(),
-		t.Summary, t.BlockedReason, t.UnblockedReason, t.ReworkReason,
-	}, t.After...), " ")
-}
-
-// IsPrefix reports whether a word of a search also finds the longer words that start with it. A letter or two would find too many.
-func IsPrefix(word string) bool { return utf8.RuneCountInString(word) > 2 }
-
-// Words splits a text into its distinct runs of letters and digits, in lower case and without accents.
-// In a script that is written without spaces, each character is a word.
-func Words(text string) (words []string) {
-	var spaced strings.Builder
-	for _, r := range stripAccents(text) {
-		switch {
-		case !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r):
-			spaced.WriteByte(' ')
-		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
-			spaced.WriteString(" " + string(r) + " ")
-		default:
-			spaced.WriteRune(
-				unicode.ToLower(unicode.ToUpper(r)),
-			) // Both, for letters with two lower cases, such as σ and ς.
-		}
-	}
-	seen := map[string]bool{}
-	for word := range strings.FieldsSeq(spaced.String()) {
-		if !seen[word] {
-			seen[word], words = true, append(words, word)
-		}
-	}
-	return words
-}
-
-// stripAccents drops the accents of Latin, Greek and Cyrillic letters. In other scripts a mark makes another letter.
-func stripAccents(text string) string {
-	return norm.NFC.String(strings.Map(func(r rune) rune {
-		if '\u0300' <= r && r <= '\u036f' {
-			return -1
-		}
-		return r
-	}, norm.NFD.String(text)))
-}

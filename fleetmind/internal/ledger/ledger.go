@@ -6,9 +6,7 @@ package ledger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -47,7 +45,10 @@ type Ledger struct {
 // New returns a ledger that announces nothing.
 func New(store Store, log *slog.Logger) *Ledger {
 	return &Ledger{
-		Store: store, Log: log, Now: time.Now, NewID: uuid.NewString,
+		Store:    store,
+		Log:      log,
+		Now:      time.Now,
+		NewID:    uuid.NewString,
 		Announce: func(context.Context, outbox.BusEvent) error { return nil },
 		Changed:  func(task.Task) {},
 	}
@@ -87,34 +88,33 @@ func (l *Ledger) Update(ctx context.Context, id string, e task.Event) (task.Task
 
 // UpdateAs is Update under an operation's id, with which a caller that got no answer can safely ask again.
 func (l *Ledger) UpdateAs(ctx context.Context, op, id string, e task.Event) (task.Task, error) {
-	t, err := l.Get(ctx, id)
+	read := func(ctx context.Context) (task.Task, error) { return l.Get(ctx, id) }
+	before, err := read(ctx)
 	if err != nil {
-		return t, err
+		return before, err
 	}
-	revision := t.Revision
-	var announcement *outbox.BusEvent
-	t, err = swap(ctx, l, task.Key(id), t,
-		func(ctx context.Context) (task.Task, error) { return l.Get(ctx, id) },
-		func(old task.Task) (task.Task, *Write, error) {
-			next, err := task.Next(old, e, op, l.Now())
-			if err != nil || next.Revision == old.Revision {
-				return old, nil, err
-			}
-			w := Write{Tasks: []Change[task.Task]{{&old, &next}}}
-			effects := outbox.EffectsOf(&next, op)
-			for _, r := range effects.Receipts {
-				w.Receipts = append(w.Receipts, Change[outbox.Receipt]{New: &r})
-			}
-			announcement = effects.Announcement
-			return next, &w, nil
-		})
-	if err == nil && t.Revision != revision {
-		l.Changed(t)
+	var effects outbox.Effects
+	decide := func(old task.Task) (task.Task, *Write, error) {
+		next, err := task.Next(old, e, op, l.Now())
+		if err != nil || next.Revision == old.Revision {
+			return old, nil, err
+		}
+		effects = outbox.EffectsOf(&next, op)
+		w := Write{Tasks: []Change[task.Task]{{Old: &old, New: &next}}}
+		for _, r := range effects.Receipts {
+			w.Receipts = append(w.Receipts, Change[outbox.Receipt]{New: &r})
+		}
+		return next, &w, nil
 	}
-	if _, happened := t.Did(op); happened && announcement != nil {
-		l.publish(ctx, *announcement)
+
+	after, err := swap(ctx, l, task.Key(id), before, read, decide)
+	if err == nil && after.Revision != before.Revision {
+		l.Changed(after)
 	}
-	return t, err
+	if _, happened := after.Did(op); happened && effects.Announcement != nil {
+		l.publish(ctx, *effects.Announcement)
+	}
+	return after, err
 }
 
 // announce publishes the event of operation op, and reports whether op happened.
@@ -128,65 +128,9 @@ func (l *Ledger) announce(ctx context.Context, t *task.Task, op string) bool {
 
 func (l *Ledger) publish(ctx context.Context, event outbox.BusEvent) {
 	if err := l.Announce(context.WithoutCancel(ctx), event); err != nil {
-		l.Log.Warn(
-			"the move is recorded, but its event was not published; the next sweep will find it",
-			"task",
-			event.TaskID,
-			"event",
-			event.Kind,
-			"error",
-			err,
-		)
+		log := l.Log.With("task", event.TaskID, "event", event.Kind, "error", err)
+		log.Warn("the move is recorded, but its event was not published; the next sweep will find it")
 	}
-}
-
-// swap writes what plan makes of a record, starting from current and reading it
-// afresh after each conflict. A plan with nothing to write ends it.
-func swap[T any](ctx context.Context, l *Ledger, key string, current T,
-	read func(context.Context) (T, error), plan func(T) (T, *Write, error),
-) (none T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	for try := 1; ; try++ {
-		next, w, err := plan(current)
-		if w == nil {
-			return next, err
-		}
-		failure := l.write(ctx, *w)
-		if failure == nil {
-			return next, nil
-		}
-		// The caller may have given up, but the write may still have gone through.
-		lookCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBack)
-		current, err = read(lookCtx)
-		cancel()
-		if Final(err) {
-			return none, err
-		} else if err != nil {
-			return none, unconfirmed(key, failure)
-		}
-		if !errors.Is(failure, ErrConflict) || ctx.Err() != nil {
-			if next, w, err := plan(current); w == nil {
-				return next, err
-			}
-			return none, unconfirmed(key, failure)
-		}
-		if try > 1 {
-			time.Sleep(
-				rand.N(min(time.Duration(try)*time.Millisecond, 50*time.Millisecond)),
-			) //nolint:gosec // Jitter is no secret.
-		}
-	}
-}
-
-func (l *Ledger) write(ctx context.Context, w Write) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return l.Store.Write(ctx, w)
-}
-
-func unconfirmed(key string, cause error) error {
-	return fmt.Errorf("the ledger did not confirm the write to %s; read it before trying again: %w", key, cause)
 }
 
 // Final reports whether an error is the ledger's answer, which a retry would not change.

@@ -26,18 +26,31 @@ func (l *Ledger) List(ctx context.Context, q Query) ([]task.Task, error) {
 // task, and more says whether any reached it.
 func (l *Ledger) Due(ctx context.Context, q Query) (due []task.Task, more bool, err error) {
 	all, err := collect(l.Store.Tasks(ctx, q), 0, l.name)
-	slices.SortStableFunc(
-		all,
-		func(a, b task.Task) int { return cmp.Or(a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched())) },
-	)
-	counts := map[[2]string]int{}
-	due = slices.DeleteFunc(all, func(t task.Task) bool {
-		group, limit := [2]string{string(t.Status), t.Worker}, q.LimitFor(t.Status)
-		counts[group]++
-		more = more || counts[group] == limit
-		return limit > 0 && counts[group] > limit
+	if err != nil {
+		return nil, false, err
+	}
+	slices.SortStableFunc(all, func(a, b task.Task) int {
+		return cmp.Or(a.Due().Compare(b.Due()), a.Touched().Compare(b.Touched()))
 	})
-	return due, more, err
+	type group struct {
+		status task.Status
+		worker string
+	}
+	taken := map[group]int{}
+	due = all[:0]
+	for _, t := range all {
+		g := group{status: t.Status, worker: t.Worker}
+		limit := q.LimitFor(t.Status)
+		if limit > 0 && taken[g] == limit {
+			continue
+		}
+		due = append(due, t)
+		taken[g]++
+		if taken[g] == limit {
+			more = true
+		}
+	}
+	return due, more, nil
 }
 
 // Each yields the tasks that a query selects, newest first, without holding them all.
@@ -45,15 +58,7 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 	if len(q.Statuses) == 0 {
 		q.Statuses = task.OpenStatuses()
 	}
-	return func(yield func(task.Task, error) bool) {
-		for t, err := range l.Store.Tasks(ctx, q) {
-			if m, ok := errors.AsType[*Malformed](err); ok {
-				l.name(m)
-			} else if !yield(t, err) {
-				return
-			}
-		}
-	}
+	return wellFormed(l.Store.Tasks(ctx, q), l.name)
 }
 
 var undelivered = []outbox.State{
@@ -80,21 +85,36 @@ func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]outbox.Receipt, 
 
 // name logs a malformed record once, however many sweeps come across it.
 func (l *Ledger) name(m *Malformed) {
-	if _, seen := l.named.LoadOrStore(m.Error(), true); !seen {
+	_, seen := l.named.LoadOrStore(m.Error(), true)
+	if !seen {
 		l.Log.Warn("skipped a malformed record", "key", m.Key, "error", m.Err)
 	}
 }
 
+// wellFormed yields the records, and any error that ends them. It passes each malformed record to skip instead.
+func wellFormed[T any](records iter.Seq2[T, error], skip func(*Malformed)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for record, err := range records {
+			if malformed, ok := errors.AsType[*Malformed](err); ok {
+				skip(malformed)
+				continue
+			}
+			if !yield(record, err) {
+				return
+			}
+		}
+	}
+}
+
+// collect returns the first limit well-formed records, or with a limit of 0 all of them.
 func collect[T any](records iter.Seq2[T, error], limit int, skip func(*Malformed)) ([]T, error) {
 	all := make([]T, 0, min(limit, 128))
-	for record, err := range records {
-		if m, ok := errors.AsType[*Malformed](err); ok {
-			skip(m)
-			continue
-		} else if err != nil {
+	for record, err := range wellFormed(records, skip) {
+		if err != nil {
 			return nil, err
 		}
-		if all = append(all, record); len(all) == limit {
+		all = append(all, record)
+		if len(all) == limit {
 			break
 		}
 	}

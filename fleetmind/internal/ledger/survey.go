@@ -2,13 +2,10 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"iter"
 	"strings"
 	"time"
 
-	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -25,7 +22,8 @@ type Sample struct {
 }
 
 func (s *Sample) add(name string) {
-	if s.Count++; s.Count <= sampleSize {
+	s.Count++
+	if s.Count <= sampleSize {
 		s.First = append(s.First, name)
 	}
 }
@@ -48,36 +46,30 @@ type Survey struct {
 }
 
 // Survey reads every open task and undelivered receipt.
-func (l *Ledger) Survey(ctx context.Context) (s Survey, err error) {
+func (l *Ledger) Survey(ctx context.Context) (Survey, error) {
+	var s Survey
 	now := l.Now()
-	err = visit(l.Store.Tasks(ctx, Query{Statuses: task.OpenStatuses()}), &s.Malformed, func(t *task.Task) {
+	skip := func(m *Malformed) { s.Malformed.add(m.Error()) }
+	for t, err := range wellFormed(l.Store.Tasks(ctx, Query{Statuses: task.OpenStatuses()}), skip) {
+		if err != nil {
+			return s, err
+		}
 		if t.Stale(now) {
 			s.Stale.add(t.ID)
 		}
-		if l.expires() && t.ExpiresAt != 0 && t.ExpiresAt < now.Add(expiryWarning).Unix() {
+		expiresSoon := t.ExpiresAt != 0 && t.ExpiresAt < now.Add(expiryWarning).Unix()
+		if expiresSoon && l.expires() {
 			s.Expiring.add(t.ID)
 		}
-	})
-	if err == nil {
-		err = visit(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), &s.Malformed, func(r *outbox.Receipt) {
-			if r.Stuck(now) {
-				s.Stuck.add(r.TaskID)
-				s.Tried = s.Tried || !r.Fresh()
-			}
-		})
 	}
-	return s, err
-}
-
-func visit[T any](records iter.Seq2[T, error], malformed *Sample, see func(*T)) error {
-	for record, err := range records {
-		if m, ok := errors.AsType[*Malformed](err); ok {
-			malformed.add(m.Error())
-		} else if err != nil {
-			return err
-		} else {
-			see(&record)
+	for r, err := range wellFormed(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), skip) {
+		if err != nil {
+			return s, err
+		}
+		if r.Stuck(now) {
+			s.Stuck.add(r.TaskID)
+			s.Tried = s.Tried || !r.Fresh()
 		}
 	}
-	return nil
+	return s, nil
 }

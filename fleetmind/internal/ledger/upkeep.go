@@ -3,11 +3,13 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/panics"
 )
 
 // Local is a Store that nobody else looks after. It expires no record.
@@ -24,14 +26,15 @@ func (l *Ledger) expires() bool {
 	return !local
 }
 
-// Upkeep calls Maintain now, and then as often as the store needs, until ctx ends.
+// Upkeep calls Maintain now, and then as often as the store needs, until ctx ends. A panic counts as a failure.
 func (l *Ledger) Upkeep(ctx context.Context) error {
 	for {
 		wait := time.Minute
 		if l.expires() {
 			wait = 24 * time.Hour
 		}
-		if err := l.Maintain(ctx); err != nil && ctx.Err() == nil {
+		err := panics.Catch(l.Log, "the ledger's upkeep", func() error { return l.Maintain(ctx) })
+		if err != nil && ctx.Err() == nil {
 			l.Log.Warn("the ledger's daily upkeep failed; trying again in an hour", "error", err)
 			wait = time.Hour
 		}
@@ -43,35 +46,62 @@ func (l *Ledger) Upkeep(ctx context.Context) error {
 	}
 }
 
-// Maintain has a local store do its chores. On any other, it puts off the expiry of open tasks, their plans and owed receipts.
+// Maintain has a local store do its chores. On any other, it puts off the expiry of open tasks, their plans and owed
+// receipts. One record's failure does not cost the others their renewal.
 func (l *Ledger) Maintain(ctx context.Context) error {
-	if local, ok := l.Store.(Local); ok {
-		return local.Maintain(ctx, l.Now())
-	}
 	now := l.Now()
-	var failed error // One record's failure must not cost the others their renewal.
-	retained := map[string]bool{"": true}
+	if local, ok := l.Store.(Local); ok {
+		return local.Maintain(ctx, now)
+	}
+	tasksErr := l.retainTasks(ctx, now)
+	receiptsErr := l.retainReceipts(ctx, now)
+	return errors.Join(tasksErr, receiptsErr)
+}
+
+// retainTasks returns the first failure.
+func (l *Ledger) retainTasks(ctx context.Context, now time.Time) error {
+	var first error
+	retainedPlans := map[string]bool{}
 	for t, err := range l.Each(ctx, Query{}) {
-		if err == nil && task.Retained().Changes(&t, now) {
-			_, err = l.Update(ctx, t.ID, task.Retained())
+		if err == nil {
+			err = l.retainTask(ctx, &t, retainedPlans, now)
 		}
-		if err == nil && !retained[t.Plan] {
-			retained[t.Plan] = true
-			_, err = l.UpdatePlan(ctx, t.Plan, func(p plan.Plan) plan.Plan { return p.Retained(now) })
-		}
-		if failed == nil && !errors.Is(err, plan.NoSuchPlan) {
-			failed = err
+		if first == nil {
+			first = err
 		}
 	}
+	return first
+}
+
+func (l *Ledger) retainTask(ctx context.Context, t *task.Task, retainedPlans map[string]bool, now time.Time) error {
+	if task.Retained().Changes(t, now) {
+		if _, err := l.Update(ctx, t.ID, task.Retained()); err != nil {
+			return fmt.Errorf("renew task %s: %w", t.ID, err)
+		}
+	}
+	if t.Plan == "" || retainedPlans[t.Plan] {
+		return nil
+	}
+	retainedPlans[t.Plan] = true
+	_, err := l.UpdatePlan(ctx, t.Plan, func(p plan.Plan) plan.Plan { return p.Retained(now) })
+	if err != nil && !errors.Is(err, plan.NoSuchPlan) {
+		return fmt.Errorf("renew plan %s: %w", t.Plan, err)
+	}
+	return nil
+}
+
+// retainReceipts returns the first failure.
+func (l *Ledger) retainReceipts(ctx context.Context, now time.Time) error {
 	owed, err := l.Outbox(ctx)
+	if err != nil {
+		return fmt.Errorf("list the receipts to renew: %w", err)
+	}
+	var first error
 	for _, r := range owed {
-		if _, err := l.UpdateReceipt(
-			ctx,
-			r,
-			func(r outbox.Receipt) outbox.Receipt { return r.Retained(now) },
-		); failed == nil {
-			failed = err
+		_, err := l.UpdateReceipt(ctx, r, func(r outbox.Receipt) outbox.Receipt { return r.Retained(now) })
+		if err != nil && first == nil {
+			first = fmt.Errorf("renew receipt %s: %w", r.PK, err)
 		}
 	}
-	return errors.Join(failed, err)
+	return first
 }

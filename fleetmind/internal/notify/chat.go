@@ -11,10 +11,11 @@ import (
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/chatroute"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
-// Button is one under a post.
+// Button is a button under a post.
 type Button = notice.Button
 
 // Sender posts to the host's chat channels.
@@ -44,23 +45,18 @@ func NewChat(s Sender) *Chat {
 const maxPiece = 3000
 
 // Post posts a message, with the buttons under its last piece, and returns the id of its first.
-func (c *Chat) Post(ctx context.Context, to task.Route, words string, buttons ...Button) (firstID string, err error) {
+func (c *Chat) Post(ctx context.Context, to task.Route, message string, buttons ...Button) (firstID string, err error) {
 	limit := c.Sender.TextLimit(ctx, to.Provider)
 	if limit == 0 || limit > maxPiece {
 		limit = maxPiece
 	}
-	pieces := Split(words, limit*9/10) // Making it inert adds a little.
+	pieces := Split(message, limit*9/10) // Making it inert adds a little.
 	for i, piece := range pieces {
-		if !inbox.Sleep(ctx, c.turn(to)) {
-			return firstID, ctx.Err()
-		}
 		var under []Button
 		if i == len(pieces)-1 {
 			under = buttons
 		}
-		sending, cancel := context.WithTimeout(ctx, c.Timeout)
-		id, err := c.Sender.Send(sending, to, text.Inert(piece, len(piece)), under)
-		cancel()
+		id, err := c.postPiece(ctx, to, piece, under)
 		if err != nil {
 			return firstID, err
 		}
@@ -71,47 +67,57 @@ func (c *Chat) Post(ctx context.Context, to task.Route, words string, buttons ..
 	return firstID, nil
 }
 
-// turn books the chat's next free moment, and returns how long it is until then.
-func (c *Chat) turn(to task.Route) time.Duration {
+func (c *Chat) postPiece(ctx context.Context, to task.Route, piece string, buttons []Button) (string, error) {
+	wait := c.bookTurn(to)
+	if !inbox.Sleep(ctx, wait) {
+		return "", ctx.Err()
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	return c.Sender.Send(ctx, to, text.Inert(piece, len(piece)), buttons)
+}
+
+// bookTurn books the chat's next free moment, and returns how long it is until then.
+func (c *Chat) bookTurn(to task.Route) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now, gap := time.Now(), c.Gap
-	if to.Provider == "telegram" && strings.HasPrefix(to.Conversation, "-") {
-		gap *= 3 // A group takes 20 a minute.
-	}
-	to.Thread = ""
+	now := time.Now()
 	maps.DeleteFunc(c.free, func(_ task.Route, at time.Time) bool { return at.Before(now) })
+	to.Thread = "" // A chat's threads share its limit.
 	wait := max(c.free[to].Sub(now), 0)
-	c.free[to] = now.Add(wait + gap)
+	c.free[to] = now.Add(wait + chatroute.Gap(to, c.Gap))
 	return wait
 }
 
-// Split cuts text into pieces of at most limit bytes: between lines if it can,
+// Split cuts a message into pieces of at most limit bytes: between lines if it can,
 // else between words. A quoted line that is cut goes on as a quoted line.
-func Split(text string, limit int) (pieces []string) {
-	const bar = "│ "
+func Split(message string, limit int) []string {
 	limit = max(limit, 32)
-	for len(text) > limit {
-		if at := strings.LastIndexByte(text[:limit+1], '\n'); at > limit/2 {
-			pieces, text = append(pieces, text[:at]), text[at+1:]
-			continue
-		}
-		at := strings.LastIndexByte(text[:limit], ' ') + 1
-		if at <= limit/2 {
-			for at = limit; at > limit/2 && !utf8.RuneStart(text[at]); {
-				at--
-			}
-		}
-		piece := text[:at]
-		if pieces, text = append(
-			pieces,
-			piece,
-		), text[at:]; strings.HasPrefix(
-			piece[strings.LastIndexByte(piece, '\n')+1:],
-			bar,
-		) {
-			text = bar + text
+	var pieces []string
+	for len(message) > limit {
+		piece, rest := cutPiece(message, limit)
+		pieces = append(pieces, piece)
+		message = rest
+	}
+	return append(pieces, message)
+}
+
+// cutPiece cuts a message that is longer than limit. The piece fills at least half of that.
+func cutPiece(message string, limit int) (piece, rest string) {
+	if at := strings.LastIndexByte(message[:limit+1], '\n'); at > limit/2 {
+		return message[:at], message[at+1:]
+	}
+	at := strings.LastIndexByte(message[:limit], ' ') + 1
+	if at <= limit/2 {
+		at = limit
+		for at > limit/2 && !utf8.RuneStart(message[at]) {
+			at--
 		}
 	}
-	return append(pieces, text)
+	piece, rest = message[:at], message[at:]
+	cutLine := piece[strings.LastIndexByte(piece, '\n')+1:]
+	if strings.HasPrefix(cutLine, text.QuoteBar) {
+		rest = text.QuoteBar + rest
+	}
+	return piece, rest
 }

@@ -13,14 +13,11 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/panics"
 )
 
-const (
-	// sweepBatch is how many receipts one sweep takes on.
-	sweepBatch = 256
-	// maxSingly is how many receipts for one chat are posted one by one. More become one message.
-	maxSingly = 5
-)
+// sweepBatch is how many receipts one sweep takes on.
+const sweepBatch = 256
 
 // Service is the PM service. Change its fields before Serve, if at all.
 type Service struct {
@@ -39,10 +36,10 @@ type Service struct {
 	outage inbox.Outage
 
 	senders sync.WaitGroup
-	mu      sync.Mutex
-	queues  map[queue][]item // each of which has a sender
-	queued  map[string]bool  // by key, until its outcome is recorded
-	backlog bool             // the last sweep left some behind
+	queues  queues
+	// unanswered are events that the ledger failed to answer. No sweep would find the receipt of one from FleetMind's
+	// CLI, so they are tried again. Only the loop uses them.
+	unanswered []outbox.BusEvent
 }
 
 // New returns the service.
@@ -54,50 +51,33 @@ func New(l *ledger.Ledger, chat *Chat) *Service {
 		Remind:     func(context.Context, string, string, string) error { return nil },
 		ledger:     l,
 		chat:       chat,
-		queues:     map[queue][]item{},
-		queued:     map[string]bool{},
+		queues:     queues{waiting: map[queue][]item{}, queued: map[string]bool{}},
 	}
-}
-
-// item is a receipt, with its task as it stood when the receipt was found due.
-type item struct {
-	outbox.Receipt
-	task *task.Task
-}
-
-// queue is what is sent in order. A chat that hangs holds up only its own, and no retry holds up what is new.
-type queue struct {
-	to    task.Route
-	retry bool
-	// session is set for wakes of the PM, each of which is for one plan. With only a plan, it has that plan's proposals.
-	session, plan string
 }
 
 // Serve serves until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	defer s.senders.Wait()
+	inbox.Supervise(ctx, s.ledger.Log, "the outbox", s.loop)
+}
+
+// loop finds the receipts that are due, by events and by sweeps, and queues them.
+func (s *Service) loop(ctx context.Context) {
 	tick := time.NewTicker(s.SweepEvery)
 	defer tick.Stop()
-	var unanswered []outbox.BusEvent // No sweep would find one from FleetMind's CLI, so none may be dropped.
-	for s.Sweep(); ; {
+	s.Sweep()
+	for {
 		var mail inbox.Mail
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
-			mail.Events, mail.Sweep, unanswered = unanswered, true, nil
+			mail = inbox.Mail{Events: s.unanswered, Sweep: true}
+			s.unanswered = nil
 		case <-s.Ready():
 			mail = s.Take()
 		}
-		var items []item
-		for _, e := range mail.Events {
-			if it, err := s.itemFor(ctx, e); err == nil {
-				items = append(items, it...)
-			} else if len(unanswered) < inbox.MaxWaiting {
-				unanswered = append(unanswered, e)
-			}
-		}
-		s.enqueue(ctx, items)
+		s.enqueue(ctx, s.itemsFor(ctx, mail.Events))
 		if mail.Sweep || slices.ContainsFunc(mail.Tasks, hasNotice) {
 			s.sweep(ctx)
 		}
@@ -110,211 +90,112 @@ func hasNotice(t task.Task) bool {
 		return false
 	}
 	last := t.History[len(t.History)-1]
-	return (last.Told || last.WakesPM) && time.Since(last.At.Time()) < 2*time.Second
+	justNow := time.Since(last.At.Time()) < 2*time.Second
+	return justNow && (last.Told || last.WakesPM)
 }
 
-// itemFor returns the receipt that an event leads to, if any. It returns an error only if the ledger failed.
-func (s *Service) itemFor(ctx context.Context, e outbox.BusEvent) ([]item, error) {
-	if e.Kind != task.Ship && e.Kind != task.Block {
-		return nil, nil
+// itemsFor returns the receipts that some events lead to. An event that the ledger fails to answer is kept for later.
+func (s *Service) itemsFor(ctx context.Context, events []outbox.BusEvent) []item {
+	var items []item
+	for _, e := range events {
+		if e.Kind != task.Ship && e.Kind != task.Block {
+			continue
+		}
+		var found item
+		err := s.catch("finding an event's receipt", func() (err error) {
+			found, err = s.itemFor(ctx, e)
+			return err
+		})
+		s.outage.Note(ctx, s.ledger.Log, err)
+		switch {
+		case err == nil:
+			items = append(items, found)
+		case hopeless(err):
+			s.ledger.Log.Warn("dropped an event", "task", e.TaskID, "event", e.Kind, "error", err)
+		case len(s.unanswered) < inbox.MaxWaiting:
+			s.unanswered = append(s.unanswered, e)
+		}
 	}
+	return items
+}
+
+func (s *Service) itemFor(ctx context.Context, e outbox.BusEvent) (item, error) {
 	t, err := s.ledger.Get(ctx, e.TaskID)
-	var r outbox.Receipt
-	if err == nil {
-		r, err = s.ledger.ReceiptOf(ctx, &t, e)
+	if err != nil {
+		return item{}, err
 	}
-	switch s.outage.Note(ctx, s.ledger.Log, err); {
-	case ledger.Final(err):
-		s.ledger.Log.Warn("dropped an event", "task", e.TaskID, "event", e.Kind, "error", err)
-		return nil, nil
-	case err != nil:
-		return nil, err
-	}
-	return []item{{r, &t}}, nil
+	r, err := s.ledger.ReceiptOf(ctx, &t, e)
+	return item{Receipt: r, task: &t}, err
 }
 
 // sweep queues the receipts that are due: the new ones first, and then the retries.
 func (s *Service) sweep(ctx context.Context) {
 	due, err := s.ledger.DueReceipts(ctx, sweepBatch)
 	s.outage.Note(ctx, s.ledger.Log, err)
-	s.mu.Lock()
-	full := len(due) == sweepBatch
-	due = slices.DeleteFunc(due, func(r outbox.Receipt) bool { return s.queued[r.PK] })
-	s.backlog = full && len(due) > 0
-	s.mu.Unlock()
+	due = s.queues.unqueued(due, len(due) == sweepBatch)
+	firstRetry := slices.IndexFunc(due, func(r outbox.Receipt) bool { return !r.Fresh() })
+	if firstRetry < 0 {
+		firstRetry = len(due)
+	}
 	tasks := map[string]*task.Task{}
-	var items []item
-	for i, r := range due {
-		if i > 0 && due[i-1].Fresh() && !r.Fresh() {
-			s.enqueue(ctx, items)
-			items = nil
-		}
-		if tasks[r.TaskID] == nil {
-			t, err := s.ledger.Get(ctx, r.TaskID)
-			if s.outage.Note(ctx, s.ledger.Log, err); ledger.Final(err) {
-				s.setAside(ctx, r, err.Error())
-				continue
-			} else if err != nil {
-				break
-			}
-			tasks[r.TaskID] = &t
-		}
-		items = append(items, item{r, tasks[r.TaskID]})
-	}
-	s.enqueue(ctx, items)
-}
-
-// enqueue hands items to their senders all at once, so that a sender sees how many are due.
-func (s *Service) enqueue(ctx context.Context, items []item) {
-	items = slices.DeleteFunc(items, func(it item) bool {
-		_, routed := s.ledger.Team.RouteOf(it.task)
-		if it.Event == outbox.WakePM {
-			return s.PM == nil || it.task.Planner == nil || !slices.Contains(s.PM.Agents, it.task.DelegatedBy)
-		} else if !routed {
-			s.setAside(ctx, it.Receipt, "no route: the task has no delivery context and no valid Slack permalink")
-		}
-		return !routed
-	})
-	slices.SortStableFunc(items, inOrder)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, it := range items {
-		if s.queued[it.PK] {
-			continue
-		}
-		q := queue{retry: !it.Fresh()}
-		if q.to, _ = s.ledger.Team.RouteOf(it.task); it.Event == outbox.WakePM {
-			q.retry, q.session, q.plan = false, it.task.Planner.Session, it.task.Plan
-		} else if it.Event == task.Propose {
-			q.plan = it.task.Plan
-		}
-		waiting, served := s.queues[q]
-		s.queues[q], s.queued[it.PK] = append(waiting, it), true
-		if !served {
-			s.senders.Go(func() { s.empty(ctx, q) })
-		}
-	}
-}
-
-// inOrder sorts by when things happened, and within a second by a task's history.
-func inOrder(a, b item) int {
-	if a.At != b.At || a.TaskID != b.TaskID {
-		return a.At.Time().Compare(b.At.Time())
-	}
-	place := func(it item) int {
-		return slices.IndexFunc(it.task.History, func(e task.Entry) bool { return e.Op == it.ID })
-	}
-	return place(a) - place(b)
-}
-
-// empty sends what is in a queue, until there is no more.
-func (s *Service) empty(ctx context.Context, q queue) {
-	for {
-		if q.session != "" {
-			s.PM.gather(ctx)
-			s.sweep(ctx) // for what another process has written meanwhile
-		}
-		s.mu.Lock()
-		batch := s.queues[q]
-		if len(batch) <= maxSingly && q.session == "" && q.plan == "" {
-			batch = batch[:min(len(batch), 1)]
-		}
-		s.queues[q] = s.queues[q][len(batch):]
-		s.mu.Unlock()
-
-		err := s.deliver(ctx, q, batch)
-		s.outage.Note(ctx, s.ledger.Log, err)
-
-		s.mu.Lock()
-		for _, it := range batch {
-			delete(s.queued, it.PK)
-		}
-		last, again := len(s.queues[q]) == 0 || ctx.Err() != nil, s.backlog && err == nil
-		if last {
-			delete(s.queues, q)
-		}
-		s.mu.Unlock()
-		if last {
-			if again {
-				s.Sweep()
-			}
+	for _, receipts := range [][]outbox.Receipt{due[:firstRetry], due[firstRetry:]} {
+		items, err := s.withTasks(ctx, receipts, tasks)
+		s.enqueue(ctx, items)
+		if err != nil {
 			return
 		}
 	}
 }
 
-// deliver leases some receipts, sends them as one, and records how that went. It returns an error only if the ledger failed.
-func (s *Service) deliver(ctx context.Context, q queue, batch []item) error {
-	lease := s.ledger.NewID()
-	var held []item
-	var errs []error
-	for _, it := range batch {
-		r, err := s.ledger.UpdateReceipt(
-			ctx,
-			it.Receipt,
-			func(r outbox.Receipt) outbox.Receipt { return r.Leased(lease, s.Lease, s.ledger.Now()) },
-		)
-		if err != nil && !ledger.Final(err) {
-			errs = append(errs, err)
-			break // Those that are leased still go, or a long batch might never. The next sweep finds the rest.
-		} else if r.LeaseID == lease {
-			held = append(held, item{r, it.task})
-		}
-	}
-	if len(held) == 0 {
-		return errors.Join(errs...)
-	}
-	var failure error
-	if q.session != "" {
-		failure = s.wake(ctx, q, lease, held)
-	} else {
-		failure = s.post(ctx, q, held)
-	}
-	if errors.Is(failure, context.Canceled) {
-		return failure // The host may yet send it; the lease gives it time.
-	}
-	for _, it := range held {
-		if failure != nil {
-			s.ledger.Log.Warn(
-				"a receipt could not be sent, and stays pending",
-				"task",
-				it.TaskID,
-				"event",
-				it.Event,
-				"attempt",
-				it.Attempts,
-				"error",
-				failure,
-			)
-		}
-		errs = append(errs, inbox.Retry(ctx, s.SweepEvery/5, func(ctx context.Context) error {
-			_, err := s.ledger.UpdateReceipt(ctx, it.Receipt, func(r outbox.Receipt) outbox.Receipt {
-				if failure != nil {
-					return r.Failed(lease, failure.Error(), s.Backoff, s.ledger.Now())
-				}
-				return r.Sent(s.ledger.Now())
+// withTasks reads the task of each receipt, unless tasks has it. If the ledger fails, it returns the items so far.
+func (s *Service) withTasks(ctx context.Context, due []outbox.Receipt, tasks map[string]*task.Task) ([]item, error) {
+	var items []item
+	for _, r := range due {
+		if tasks[r.TaskID] == nil {
+			var t task.Task
+			err := s.catch("reading a receipt's task", func() (err error) {
+				t, err = s.ledger.Get(ctx, r.TaskID)
+				return err
 			})
-			return err
-		}))
+			s.outage.Note(ctx, s.ledger.Log, err)
+			if hopeless(err) {
+				s.setAside(ctx, r, err.Error())
+				continue
+			}
+			if err != nil {
+				return items, err
+			}
+			tasks[r.TaskID] = &t
+		}
+		items = append(items, item{Receipt: r, task: tasks[r.TaskID]})
 	}
-	return errors.Join(errs...)
+	return items, nil
 }
 
-func (s *Service) setAside(ctx context.Context, r outbox.Receipt, why string) {
-	r, err := s.ledger.UpdateReceipt(
-		ctx,
-		r,
-		func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered(why, s.ledger.Now()) },
-	)
-	if s.outage.Note(ctx, s.ledger.Log, err); err == nil && r.State() == outbox.SetAside {
-		s.ledger.Log.Warn(
-			"set a receipt aside; see `openclaw fleetmind outbox list`",
-			"task",
-			r.TaskID,
-			"event",
-			r.Event,
-			"reason",
-			why,
-		)
+// enqueue hands items to their senders all at once, so that a sender sees how many are due.
+func (s *Service) enqueue(ctx context.Context, items []item) {
+	var ours []item
+	for _, it := range items {
+		to, routed := s.ledger.Team.RouteOf(it.task)
+		wakesPM := it.Event == outbox.WakePM
+		switch {
+		case wakesPM && !s.canWake(it.task): // It is for another gateway.
+		case !wakesPM && !routed:
+			s.setAside(ctx, it.Receipt, "no route: the task has no delivery context and no valid Slack permalink")
+		default:
+			it.queue = queueFor(it, to)
+			ours = append(ours, it)
+		}
+	}
+	slices.SortStableFunc(ours, inOrder)
+	for _, q := range s.queues.add(ours) {
+		s.senders.Go(func() { s.empty(ctx, q) })
 	}
 }
+
+func (s *Service) catch(name string, work func() error) error {
+	return panics.Catch(s.ledger.Log, name, work)
+}
+
+// hopeless reports whether the same read would fail again.
+func hopeless(err error) bool { return ledger.Final(err) || errors.Is(err, panics.ErrPanic) }

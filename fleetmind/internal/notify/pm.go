@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
+	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
@@ -17,13 +19,22 @@ type PM struct {
 	Runner *agent.Runner
 	// Agents are the PMs of this gateway.
 	Agents []string
-	// Off drops the wakes that tasks were made with, before wakePm was turned off.
+	// Off says that wakePm is turned off. Tasks that were made before that still ask for wakes, which are dropped.
 	Off bool
 	// Gather is how long to wait for more events, which then share the wake.
 	Gather time.Duration
 }
 
-const wakeTimeout = 10 * time.Minute
+const (
+	wakeTimeout = 10 * time.Minute
+	// maxWakeTries is how often a PM's run may fail before the chat is told instead.
+	maxWakeTries = 3
+)
+
+// canWake reports whether this gateway has the PM that made a task.
+func (s *Service) canWake(t *task.Task) bool {
+	return s.PM != nil && t.Planner != nil && slices.Contains(s.PM.Agents, t.DelegatedBy)
+}
 
 // gather waits for more events, and for as long as no run may start.
 func (p *PM) gather(ctx context.Context) {
@@ -42,11 +53,16 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 			ids = append(ids, it.TaskID)
 		}
 	}
-	news, err := prompt.Gather(s.ledger.Records(ctx, s.ledger.Store), ids, session.Parse(q.session).IssuePlan != "")
-	message := news.String()
-	if message == "" || err != nil {
+	forIssue := session.Parse(q.session).IssuePlan != ""
+	news, err := prompt.Gather(s.ledger.Records(ctx, s.ledger.Store), ids, forIssue)
+	if err != nil {
 		return err
 	}
+	message := news.String()
+	if message == "" {
+		return nil
+	}
+
 	t := items[0].task
 	turn := agent.Turn{
 		Key:     session.PMTurn(t.Plan, key),
@@ -57,7 +73,9 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 	}
 	s.ledger.Log.Info("waking the PM", "session", q.session, "events", len(items))
 	out := s.PM.Runner.Run(ctx, agent.Request{
-		Turn: turn, Project: t.Project, Timeout: wakeTimeout,
+		Turn:     turn,
+		Project:  t.Project,
+		Timeout:  wakeTimeout,
 		Progress: func(agent.State) agent.Standing { return agent.Standing{Finished: true} },
 	})
 	if out.Ending == agent.Left {
@@ -65,7 +83,7 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 	}
 	s.PM.Runner.Release(ctx, turn.Key)
 	switch {
-	case out.Ending == agent.Failed && items[0].Attempts >= 3, out.Ending == agent.Unfit:
+	case out.Ending == agent.Failed && items[0].Attempts >= maxWakeTries, out.Ending == agent.Unfit:
 		out.Reply = "The PM could not be woken for its plan: " + out.Problem + "\n/fleetmind shows how the plan stands."
 	case out.Ending != agent.Replied:
 		return errors.New(cmp.Or(out.Problem, "the gateway is paused, or at its limit for the day"))

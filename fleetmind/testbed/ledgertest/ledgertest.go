@@ -3,16 +3,9 @@
 package ledgertest
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"log/slog"
-	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -78,10 +71,11 @@ func On(t testing.TB, store ledger.Store) *Fixture {
 }
 
 // Announced returns the events since the last call.
-func (f *Fixture) Announced() (events []outbox.BusEvent) {
+func (f *Fixture) Announced() []outbox.BusEvent {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	events, f.events = f.events, nil
+	events := f.events
+	f.events = nil
 	return events
 }
 
@@ -96,7 +90,8 @@ func Draft() task.Draft {
 	}
 }
 
-// Add stores a task from Draft, changed by each function, and returns its id. It takes the draft as it is, and makes no plan.
+// Add stores a task from Draft, changed by each function, and returns its id. It takes the draft as it is, and makes no
+// plan.
 func (f *Fixture) Add(adjust ...func(*task.Draft)) string {
 	f.t.Helper()
 	d := Draft()
@@ -184,34 +179,11 @@ func (f *Fixture) Tamper(id string, change func(*task.Record)) {
 	old := f.Task(id)
 	next := *old
 	change(&next.Record)
-	next.StatusKey, next.ProjectKey = task.StatusKey(next.Status), task.ProjectKey(next.Project, next.Status)
+	next.StatusKey = task.StatusKey(next.Status)
+	next.ProjectKey = task.ProjectKey(next.Project, next.Status)
 	_ = next.Load() // A test may mean to spoil it.
 	Must(f.t, f.Store.Write(f.t.Context(), ledger.Write{Tasks: []ledger.Change[task.Task]{{Old: old, New: &next}}}))
 }
-
-// Log keeps what is logged.
-type Log struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-// Logger returns a logger that writes here.
-func (l *Log) Logger() *slog.Logger { return slog.New(slog.NewTextHandler(l, nil)) }
-
-func (l *Log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *Log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
-// Count returns how often some words were logged.
-func (l *Log) Count(words string) int { return strings.Count(l.String(), words) }
 
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
@@ -229,101 +201,4 @@ func Until(t testing.TB, what string, holds func() bool) {
 			t.Fatal("gave up waiting for " + what)
 		}
 	}
-}
-
-// The tests of one package share a moto, which starts when the first needs it.
-var (
-	server    *moto.Server
-	proxy     *moto.Proxy
-	tables    atomic.Int64
-	startMoto = sync.OnceValue(func() (err error) {
-		if server, err = moto.Start(context.Background()); err != nil {
-			return err
-		}
-		proxy = server.Proxy()
-		return proxy.Setenv()
-	})
-)
-
-// Main is the whole of a TestMain.
-func Main(m *testing.M) { os.Exit(Run(m)) }
-
-// Run runs the tests, and then ends moto. Until moto starts, AWS clients lead nowhere.
-func Run(m *testing.M) int {
-	if err := moto.Setenv("http://127.0.0.1:1"); err != nil {
-		panic(err)
-	}
-	status := m.Run()
-	if server != nil {
-		server.Close()
-	}
-	return status
-}
-
-// Table is one test's table on moto.
-type Table struct {
-	Name string
-	// Env points another process at it.
-	Env []string
-	t   testing.TB
-}
-
-// Item is an item in DynamoDB's JSON.
-type Item = map[string]map[string]any
-
-// NewTable names a table, and does not make it.
-func NewTable(t testing.TB) *Table {
-	Must(t, startMoto())
-	return &Table{Name: fmt.Sprint("tasks-", tables.Add(1)), Env: proxy.Env(), t: t}
-}
-
-// Count returns the requests since the last call, by operation.
-func (tb *Table) Count() map[string]int { return proxy.Count(tb.Name) }
-
-// Inject has decide choose the fault for each request; nil ends that.
-func (tb *Table) Inject(decide func(moto.Request) moto.Fault) { proxy.Inject(tb.Name, decide) }
-
-// FailWrites gives the next writes a fault each.
-func (tb *Table) FailWrites(faults ...moto.Fault) {
-	var n atomic.Int64
-	tb.Inject(func(r moto.Request) moto.Fault {
-		if r.Writes() {
-			if i := int(n.Add(1)); i <= len(faults) {
-				return faults[i-1]
-			}
-		}
-		return moto.None
-	})
-}
-
-// Call makes a request on the table as another program would, uncounted and with no fault.
-func (tb *Table) Call(op string, in map[string]any, out any) {
-	tb.t.Helper()
-	in["TableName"] = tb.Name
-	Must(tb.t, server.Call(op, in, out))
-}
-
-// Put stores an item as it is.
-func (tb *Table) Put(item Item) { tb.Call("PutItem", map[string]any{"Item": item}, nil) }
-
-// Item returns an item as it is stored.
-func (tb *Table) Item(key string) Item {
-	var out struct{ Item Item }
-	tb.Call("GetItem", map[string]any{"Key": Item{"PK": {"S": key}}}, &out)
-	return out.Item
-}
-
-// Set sets attributes of an item, and no others.
-func (tb *Table) Set(key string, attributes Item) {
-	var sets []string
-	names, values := map[string]string{}, Item{}
-	for name, value := range attributes {
-		n := strconv.Itoa(len(sets))
-		names["#a"+n], values[":a"+n] = name, value
-		sets = append(sets, "#a"+n+" = :a"+n)
-	}
-	tb.Call("UpdateItem", map[string]any{
-		"Key": Item{"PK": {"S": key}}, "UpdateExpression": "SET " + strings.Join(sets, ", "),
-		"ExpressionAttributeNames": names, "ExpressionAttributeValues": values,
-	}, nil)
 }

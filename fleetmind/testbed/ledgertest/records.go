@@ -16,9 +16,8 @@ import (
 // Records decodes a file of records that were taken from FleetMind's own programs.
 func Records[T any](t testing.TB, name string) (records T) {
 	t.Helper()
-	data, err := os.ReadFile(
-		filepath.Join(os.Getenv("CLAWCREW_CONFORMANCE"), "fleetmind", name),
-	) //nolint:gosec // The tester names the folder.
+	path := filepath.Join(os.Getenv("CLAWCREW_CONFORMANCE"), "fleetmind", name)
+	data, err := os.ReadFile(path) //nolint:gosec // The tester names the folder.
 	Must(t, err)
 	Must(t, json.Unmarshal(data, &records))
 	return records

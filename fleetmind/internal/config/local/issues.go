@@ -23,12 +23,12 @@ func issuesFile(project string) string {
 	return fmt.Sprintf("issues-%.4x.json", sha256.Sum256([]byte(project)))
 }
 
-// Issues returns those of a project, by number.
+// Issues returns a project's issues, by number.
 func (d Dir) Issues(project string) (map[int]Issue, error) {
 	return read[map[int]Issue](d, issuesFile(project))
 }
 
-// NoteIssues replaces them.
+// NoteIssues replaces what is known of a project's issues.
 func (d Dir) NoteIssues(project string, all map[int]Issue) error {
 	return write(d, issuesFile(project), all)
 }

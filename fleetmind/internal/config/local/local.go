@@ -4,9 +4,7 @@
 package local
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,15 +15,11 @@ import (
 	"syscall"
 
 	"github.com/google/uuid"
-	"github.com/natefinch/atomic"
 
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
-
-// version is that of every file here.
-const version = 1
 
 // Dir is the plugin's folder.
 type Dir string
@@ -43,50 +37,15 @@ func (d Dir) Private() []string {
 	return []string{filepath.Dir(string(d)), os.Getenv("OPENCLAW_CONFIG_PATH")}
 }
 
-type file[T any] struct {
-	Version int `json:"version"`
-	Content T   `json:"content"`
-}
-
-// read returns the zero value for a file that is not there.
-func read[T any](d Dir, name string) (T, error) {
-	var f file[T]
-	text, err := os.ReadFile(d.Path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return f.Content, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &f)
-	}
-	switch {
-	case err != nil:
-		err = fmt.Errorf("cannot read %s; mend or remove it: %w", d.Path(name), err)
-	case f.Version != version:
-		err = fmt.Errorf(
-			"%s has version %d, and this release knows version %d; upgrade the plugin",
-			d.Path(name),
-			f.Version,
-			version,
-		)
-	}
-	return f.Content, err
-}
-
-func write[T any](d Dir, name string, content T) error {
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
-		return err
-	}
-	return atomic.WriteFile(d.Path(name), bytes.NewReader(text.JSON(file[T]{version, content}, "")))
-}
-
 // GatewayID returns the id by which tasks name this gateway, and makes one up the first time.
 func (d Dir) GatewayID() (string, error) {
-	id, err := read[string](d, "gateway.json")
-	if id == "" && err == nil {
-		id = strings.ReplaceAll(uuid.NewString(), "-", "")[:12]
-		err = write(d, "gateway.json", id)
+	const name = "gateway.json"
+	id, err := read[string](d, name)
+	if id != "" || err != nil {
+		return id, err
 	}
-	return id, err
+	id = strings.ReplaceAll(uuid.NewString(), "-", "")[:12]
+	return id, write(d, name, id)
 }
 
 // NoteUserPath records the PATH that the gateway gives a project which names none.
@@ -95,9 +54,11 @@ func (d Dir) NoteUserPath(path string) error { return write(d, "path.json", path
 // UserPath returns what NoteUserPath recorded.
 func (d Dir) UserPath() (string, error) { return read[string](d, "path.json") }
 
+const pausedFile = "paused.json"
+
 // Paused reports whether a person has paused this gateway's runs.
 func (d Dir) Paused() bool {
-	_, err := os.Stat(d.Path("paused.json"))
+	_, err := os.Stat(d.Path(pausedFile))
 	return err == nil
 }
 
@@ -107,16 +68,25 @@ func (d Dir) SetPaused(actor task.Actor, paused bool) (string, error) {
 		return "", err
 	}
 	if paused {
-		return "Paused. This gateway's runs stop, and none starts until you resume. Checks and landings go on.", write(
-			d,
-			"paused.json",
-			actor.Name,
-		)
+		return d.pause(actor.Name)
 	}
-	if err := os.Remove(d.Path("paused.json")); errors.Is(err, fs.ErrNotExist) {
-		return "This gateway is not paused.", nil
-	} else if err != nil {
+	return d.resume()
+}
+
+func (d Dir) pause(by string) (string, error) {
+	if err := write(d, pausedFile, by); err != nil {
 		return "", err
+	}
+	return "Paused. This gateway's runs stop, and none starts until you resume. Checks and landings go on.", nil
+}
+
+func (d Dir) resume() (string, error) {
+	err := os.Remove(d.Path(pausedFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "This gateway is not paused.", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("resume: %w", err)
 	}
 	return "Resumed. Work goes on where it stopped.", nil
 }
@@ -134,21 +104,30 @@ func Digest(config any) string { return fmt.Sprintf("%x", sha256.Sum256(text.JSO
 
 // Announce records that this process runs a config.
 func (d Dir) Announce(config any, team roster.Team) error {
-	return write(d, "running.json", Running{os.Getpid(), Digest(config), team})
+	return write(d, "running.json", Running{PID: os.Getpid(), Digest: Digest(config), Team: team})
 }
 
 // Running returns what the gateway's process last announced.
 func (d Dir) Running() (Running, error) { return read[Running](d, "running.json") }
 
-// Alive reports whether that process is still there.
+// Alive reports whether the process that announced the config is still there.
 func (r Running) Alive() bool {
+	if r.PID <= 0 {
+		return false
+	}
 	process, err := os.FindProcess(r.PID)
-	return r.PID > 0 && err == nil && (runtime.GOOS == "windows" || process.Signal(syscall.Signal(0)) == nil)
+	if err != nil {
+		return false
+	}
+	if runtime.GOOS == "windows" { // There FindProcess fails for a process that has ended.
+		return true
+	}
+	return process.Signal(syscall.Signal(0)) == nil
 }
 
-// Setting is one that setup has changed in the host's config.
+// Setting is a change that setup has made to the host's config.
 type Setting struct {
-	// Keys lead to it. The first Existed of them were there before.
+	// Keys are the path to the setting. Existed counts how many of them were in the config before.
 	Keys    []string `json:"keys"`
 	Existed int      `json:"existed"`
 	Was     any      `json:"was,omitempty"`
@@ -158,5 +137,5 @@ type Setting struct {
 // Settings returns what setup has changed, in order.
 func (d Dir) Settings() ([]Setting, error) { return read[[]Setting](d, "setup.json") }
 
-// NoteSettings replaces that.
+// NoteSettings replaces the record of what setup has changed.
 func (d Dir) NoteSettings(all []Setting) error { return write(d, "setup.json", all) }

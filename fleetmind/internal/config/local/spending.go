@@ -56,7 +56,7 @@ type Meter struct {
 func (d Dir) Meter() (*Meter, error) {
 	s, err := d.Spending()
 	if s.Days == nil || s.Readings == nil {
-		s = Spending{map[string]map[string]budget.Usage{}, map[string]reading{}}
+		s = Spending{Days: map[string]map[string]budget.Usage{}, Readings: map[string]reading{}}
 	}
 	return &Meter{dir: d, spending: s}, err
 }
@@ -67,7 +67,7 @@ func (m *Meter) Count(project string, r budget.Reading, now time.Time) {
 	defer m.mu.Unlock()
 	last := m.spending.Readings[r.Meter].Usage
 	more := r.Since(last)
-	if more.Tokens == 0 && more.Unreported == 0 {
+	if more.NoCalls() {
 		return
 	}
 	day := m.spending.Days[Day(now)]
@@ -76,7 +76,8 @@ func (m *Meter) Count(project string, r budget.Reading, now time.Time) {
 		m.spending.Days[Day(now)] = day
 	}
 	day[project] = day[project].Plus(more)
-	m.spending.Readings[r.Meter], m.unsaved = reading{last.Plus(more), task.At(now)}, true
+	m.spending.Readings[r.Meter] = reading{Usage: last.Plus(more), At: task.At(now)}
+	m.unsaved = true
 }
 
 // Today returns what has been taken since the gateway's midnight.
@@ -96,7 +97,9 @@ func (m *Meter) Save(now time.Time) error {
 	oldest := Day(now.AddDate(0, 0, -keepDays))
 	maps.DeleteFunc(m.spending.Days, func(day string, _ map[string]budget.Usage) bool { return day < oldest })
 	maps.DeleteFunc(m.spending.Readings, func(_ string, r reading) bool { return now.Sub(r.At.Time()) > keepReadings })
-	err := write(m.dir, spendingFile, m.spending)
-	m.unsaved = err != nil
-	return err
+	if err := write(m.dir, spendingFile, m.spending); err != nil {
+		return err
+	}
+	m.unsaved = false
+	return nil
 }

@@ -24,11 +24,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-const (
-	projectIndex = "ProjectStatusIndex"
-	statusIndex  = "StatusIndex"
-)
-
 // retries paces the tries of one request. The SDK's own pace, of up to 20 s
 // between three tries, suits DynamoDB poorly.
 var retries = task.Backoff{First: 25 * time.Millisecond, Max: time.Second}
@@ -85,9 +80,8 @@ func retryOptions(o *retry.StandardOptions) {
 	o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
 		// The SDK retries neither a clash with a transaction, nor throttling inside one.
 		_, clash := errors.AsType[*types.TransactionConflictException](err)
-		if clash ||
-			!conditionFailed(err) &&
-				cancelledFor(err, "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded") {
+		busy := cancelledFor(err, "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded")
+		if clash || (busy && !conditionFailed(err)) {
 			return aws.TrueTernary
 		}
 		return aws.UnknownTernary
@@ -108,80 +102,8 @@ func cancelledFor(err error, codes ...string) bool {
 
 func (s *Store) explain(err error) error {
 	if _, missing := errors.AsType[*types.ResourceNotFoundException](err); missing {
-		return fmt.Errorf(
-			"DynamoDB table %s, or one of its indexes, does not exist; check tableName and the region, or run `table create`: %w",
-			s.table,
-			err,
-		)
+		const advice = "check tableName and the region, or run `table create`"
+		return fmt.Errorf("DynamoDB table %s, or one of its indexes, does not exist; %s: %w", s.table, advice, err)
 	}
 	return fmt.Errorf("DynamoDB table %s: %w", s.table, err)
-}
-
-// CreateTable makes the table with its indexes, waits for it, and turns on TTL.
-// It finishes what an earlier run left undone, and reports whether the table is new.
-func (s *Store) CreateTable(ctx context.Context) (created bool, err error) {
-	client, err := s.connect(ctx)
-	if err != nil {
-		return false, err
-	}
-	_, err = client.CreateTable(ctx, tableInput(s.table))
-	_, existed := errors.AsType[*types.ResourceInUseException](err)
-	if err != nil && !existed {
-		return false, s.explain(err)
-	}
-	waiter := dynamodb.NewTableExistsWaiter(
-		client,
-		func(o *dynamodb.TableExistsWaiterOptions) { o.MinDelay = time.Second },
-	)
-	if err := waiter.Wait(ctx, &dynamodb.DescribeTableInput{TableName: &s.table}, 5*time.Minute); err != nil {
-		return false, s.explain(err)
-	}
-	// Turning TTL on a second time is an error.
-	ttl, err := client.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: &s.table})
-	if err == nil &&
-		(ttl.TimeToLiveDescription == nil || ttl.TimeToLiveDescription.TimeToLiveStatus == types.TimeToLiveStatusDisabled) {
-		_, err = client.UpdateTimeToLive(ctx, &dynamodb.UpdateTimeToLiveInput{
-			TableName: &s.table,
-			TimeToLiveSpecification: &types.TimeToLiveSpecification{
-				AttributeName: new("expires_at"),
-				Enabled:       new(true),
-			},
-		})
-	}
-	if err != nil {
-		return false, s.explain(err)
-	}
-	return !existed, nil
-}
-
-func tableInput(table string) *dynamodb.CreateTableInput {
-	key := func(name string, kind types.KeyType) types.KeySchemaElement {
-		return types.KeySchemaElement{AttributeName: &name, KeyType: kind}
-	}
-	index := func(name, partition string) types.GlobalSecondaryIndex {
-		return types.GlobalSecondaryIndex{
-			IndexName: &name,
-			KeySchema: []types.KeySchemaElement{
-				key(partition, types.KeyTypeHash),
-				key("delegated_at", types.KeyTypeRange),
-			},
-			Projection: &types.Projection{ProjectionType: types.ProjectionTypeAll},
-		}
-	}
-	in := &dynamodb.CreateTableInput{
-		TableName:   &table,
-		BillingMode: types.BillingModePayPerRequest,
-		KeySchema:   []types.KeySchemaElement{key("PK", types.KeyTypeHash)},
-		GlobalSecondaryIndexes: []types.GlobalSecondaryIndex{
-			index(projectIndex, "GSI1PK"),
-			index(statusIndex, "GSI2PK"),
-		},
-	}
-	for _, name := range []string{"PK", "GSI1PK", "GSI2PK", "delegated_at"} {
-		in.AttributeDefinitions = append(
-			in.AttributeDefinitions,
-			types.AttributeDefinition{AttributeName: &name, AttributeType: types.ScalarAttributeTypeS},
-		)
-	}
-	return in
 }

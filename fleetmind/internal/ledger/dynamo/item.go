@@ -2,6 +2,7 @@ package dynamo
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"strings"
@@ -26,10 +27,12 @@ const foreignField = "clawcrew_foreign"
 // kind describes one kind of record.
 type kind[T any] struct {
 	// guards are the attributes that a write needs to be as it read them.
-	guards   []string
-	known    func() map[string]bool
-	foreign  func(*T) *task.Foreign
-	validate func(*T) error
+	guards []string
+	// known returns the names of the attributes that the record has fields for.
+	known   func() map[string]bool
+	foreign func(*T) *task.Foreign
+	// load readies a record that has been decoded, or says why it cannot be used.
+	load func(*T) error
 }
 
 var (
@@ -40,21 +43,21 @@ var (
 			"clawcrew_revision", "status", "lifecycle", "worker", "project", "delegated_at", "accepted_at",
 			"shipped_at", "signed_off_at", "blocked_at", "unblocked_at", "updated_at",
 		},
-		known:    sync.OnceValue(attributesOf[task.Task]),
-		foreign:  func(t *task.Task) *task.Foreign { return &t.Foreign },
-		validate: (*task.Task).Load,
+		known:   sync.OnceValue(attributesOf[task.Task]),
+		foreign: func(t *task.Task) *task.Foreign { return &t.Foreign },
+		load:    (*task.Task).Load,
 	}
 	plans = kind[plan.Plan]{
-		guards:   []string{"clawcrew_revision", "delegated_at"},
-		known:    sync.OnceValue(attributesOf[plan.Plan]),
-		foreign:  func(p *plan.Plan) *task.Foreign { return &p.Foreign },
-		validate: (*plan.Plan).Load,
+		guards:  []string{"clawcrew_revision", "delegated_at"},
+		known:   sync.OnceValue(attributesOf[plan.Plan]),
+		foreign: func(p *plan.Plan) *task.Foreign { return &p.Foreign },
+		load:    (*plan.Plan).Load,
 	}
 	receipts = kind[outbox.Receipt]{
-		guards:   []string{"GSI2PK", "delivery_attempts", "lease_id"},
-		known:    sync.OnceValue(attributesOf[outbox.Receipt]),
-		foreign:  func(r *outbox.Receipt) *task.Foreign { return &r.Foreign },
-		validate: (*outbox.Receipt).Load,
+		guards:  []string{"GSI2PK", "delivery_attempts", "lease_id"},
+		known:   sync.OnceValue(attributesOf[outbox.Receipt]),
+		foreign: func(r *outbox.Receipt) *task.Foreign { return &r.Foreign },
+		load:    (*outbox.Receipt).Load,
 	}
 )
 
@@ -67,26 +70,38 @@ func attributesOf[T any]() map[string]bool {
 	return known
 }
 
+// encode returns the item of a record. Its attributes have the names of the record's JSON fields.
 func (k kind[T]) encode(record T) (item, error) {
 	foreign := *k.foreign(&record)
 	*k.foreign(&record) = nil
-	own, err := attributevalue.MarshalMapWithOptions(
-		record,
-		func(o *attributevalue.EncoderOptions) { o.TagKey = "json" },
-	)
-	if err != nil || len(foreign) == 0 {
-		return own, err
+	byJSONNames := func(o *attributevalue.EncoderOptions) { o.TagKey = "json" }
+	own, err := attributevalue.MarshalMapWithOptions(record, byJSONNames)
+	if err != nil {
+		return nil, fmt.Errorf("encode a record: %w", err)
+	}
+	if len(foreign) == 0 {
+		return own, nil
 	}
 	all, err := attributevalue.UnmarshalMapJSON(text.JSON(foreign, ""))
-	if err == nil {
-		maps.Copy(all, own)
+	if err != nil {
+		return nil, fmt.Errorf("encode the foreign attributes of %s: %w", stringOf(own["PK"]), err)
 	}
-	return all, err
+	maps.Copy(all, own)
+	return all, nil
 }
 
-// decode returns a *ledger.Malformed for an item that cannot be used.
-func (k kind[T]) decode(stored item) (record T, err error) {
-	own, foreign := item{}, item{}
+// decode returns the record of an item, or a *ledger.Malformed if it cannot be used.
+func (k kind[T]) decode(stored item) (T, error) {
+	var record T
+	if err := k.decodeInto(&record, stored); err != nil {
+		return record, &ledger.Malformed{Key: stringOf(stored["PK"]), Err: err}
+	}
+	return record, nil
+}
+
+func (k kind[T]) decodeInto(record *T, stored item) error {
+	own := item{}
+	foreign := item{}
 	for name, value := range stored {
 		if k.known()[name] {
 			own[name] = value
@@ -94,24 +109,27 @@ func (k kind[T]) decode(stored item) (record T, err error) {
 			foreign[name] = value
 		}
 	}
-	err = attributevalue.UnmarshalMapWithOptions(
-		own,
-		&record,
-		func(o *attributevalue.DecoderOptions) { o.TagKey = "json" },
-	)
-	if err == nil && len(foreign) > 0 {
-		var text []byte
-		if text, err = attributevalue.MarshalMapJSON(foreign); err == nil {
-			err = json.Unmarshal(text, k.foreign(&record))
+	byJSONNames := func(o *attributevalue.DecoderOptions) { o.TagKey = "json" }
+	if err := attributevalue.UnmarshalMapWithOptions(own, record, byJSONNames); err != nil {
+		return err
+	}
+	if len(foreign) > 0 {
+		if err := decodeForeign(foreign, k.foreign(record)); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = k.validate(&record)
-	}
+	return k.load(record)
+}
+
+func decodeForeign(attributes item, into *task.Foreign) error {
+	data, err := attributevalue.MarshalMapJSON(attributes)
 	if err != nil {
-		return record, &ledger.Malformed{Key: stringOf(stored["PK"]), Err: err}
+		return err
 	}
-	return record, nil
+	if err := json.Unmarshal(data, into); err != nil {
+		return err
+	}
+	return ledger.NormalizeForeign(*into)
 }
 
 func stringOf(value types.AttributeValue) string {

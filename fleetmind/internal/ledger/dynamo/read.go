@@ -24,10 +24,13 @@ func (s *Store) Plan(ctx context.Context, id string) (plan.Plan, error) {
 // Plans reads the partition of plans, newest first.
 func (s *Store) Plans(ctx context.Context) iter.Seq2[plan.Plan, error] {
 	return search[plan.Plan]{
-		kind: plans, index: statusIndex, attribute: "GSI2PK", partitions: []string{plan.Partition},
-		match:    func(*plan.Plan) bool { return true },
-		order:    func(a, b plan.Plan) int { return cmp.Compare(b.ID, a.ID) },
-		identity: func(p *plan.Plan) (string, int64) { return p.PK, int64(p.Revision) },
+		kind:       plans,
+		index:      statusIndex,
+		attribute:  "GSI2PK",
+		partitions: []string{plan.Partition},
+		match:      func(*plan.Plan) bool { return true },
+		order:      func(a, b plan.Plan) int { return cmp.Compare(b.ID, a.ID) },
+		identity:   func(p *plan.Plan) (string, int64) { return p.PK, int64(p.Revision) },
 	}.stream(ctx, s, func(p *plan.Plan) task.Stamp { return p.CreatedAt })
 }
 
@@ -60,28 +63,43 @@ func (k kind[T]) get(ctx context.Context, s *Store, key string) (none T, err err
 
 // Tasks reads the partition of each status, all at once.
 func (s *Store) Tasks(ctx context.Context, q ledger.Query) iter.Seq2[task.Task, error] {
-	search := search[task.Task]{kind: tasks, index: statusIndex, attribute: "GSI2PK", match: q.Match, limit: q.Limit}
+	search := search[task.Task]{
+		kind:      tasks,
+		index:     statusIndex,
+		attribute: "GSI2PK",
+		match:     q.Match,
+		order:     newestFirst,
+		identity:  taskIdentity,
+	}
+	partitionOf := task.StatusKey
+	if q.Project != "" {
+		search.index = projectIndex
+		search.attribute = "GSI1PK"
+		partitionOf = func(status task.Status) string { return task.ProjectKey(q.Project, status) }
+	}
 	for _, status := range q.Statuses {
-		partition := task.StatusKey(status)
-		if q.Project != "" {
-			search.index, search.attribute, partition = projectIndex, "GSI1PK", task.ProjectKey(q.Project, status)
-		}
-		search.partitions = append(search.partitions, partition)
+		search.partitions = append(search.partitions, partitionOf(status))
 	}
 	if q.Worker != "" {
 		search.filter = expression.Name("worker").Equal(expression.Value(q.Worker))
 	}
-	search.order = func(a, b task.Task) int {
-		return cmp.Or(cmp.Compare(b.DelegatedAt, a.DelegatedAt), cmp.Compare(b.ID, a.ID))
+	switch {
+	case !q.DueBy.IsZero(): // No index goes by when a task is due, so no limit can spare a read.
+		return search.run(ctx, s)
+	case q.Limit != 0:
+		search.limit = q.Limit
+		return search.run(ctx, s)
 	}
-	if !q.DueBy.IsZero() {
-		search.limit = 0
-	}
-	search.identity = func(t *task.Task) (string, int64) { return t.PK, t.Touched().Unix()<<20 + int64(t.Revision) }
-	if q.DueBy.IsZero() && q.Limit == 0 {
-		return search.stream(ctx, s, func(t *task.Task) task.Stamp { return t.DelegatedAt })
-	}
-	return search.run(ctx, s)
+	return search.stream(ctx, s, func(t *task.Task) task.Stamp { return t.DelegatedAt })
+}
+
+func newestFirst(a, b task.Task) int {
+	return cmp.Or(cmp.Compare(b.DelegatedAt, a.DelegatedAt), cmp.Compare(b.ID, a.ID))
+}
+
+// taskIdentity goes by time first, since FleetMind's tools count no revisions.
+func taskIdentity(t *task.Task) (string, int64) {
+	return t.PK, t.Touched().Unix()<<20 + int64(t.Revision)
 }
 
 // Receipts reads the partition of each state, all at once.
@@ -99,8 +117,9 @@ func (s *Store) Receipts(ctx context.Context, q ledger.ReceiptQuery) iter.Seq2[o
 		dueB, _ := b.Due()
 		return cmp.Or(cmp.Compare(dueA, dueB), cmp.Compare(b.At, a.At))
 	}
-	search.identity = func(r *outbox.Receipt) (string, int64) {
-		return r.PK, int64(r.Attempts*len(outbox.States()) + slices.Index(outbox.States(), r.OutboxState))
+	states := outbox.States()
+	search.identity = func(r *outbox.Receipt) (string, int64) { // Of two copies, the later has more tries, or a later state.
+		return r.PK, int64(r.Attempts*len(states) + slices.Index(states, r.OutboxState))
 	}
 	return search.run(ctx, s)
 }

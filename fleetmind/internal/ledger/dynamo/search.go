@@ -3,6 +3,7 @@ package dynamo
 import (
 	"context"
 	"iter"
+	"log/slog"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/panics"
 )
 
 // search is a read of several partitions of one index.
@@ -76,16 +78,20 @@ func (q search[T]) stream(ctx context.Context, s *Store, sortKey func(*T) task.S
 			var tied []T
 			for _, c := range cursors {
 				for err == nil && len(c.records) > 0 && sortKey(&c.records[0]) == newest {
-					tied, c.records = append(tied, c.records[0]), c.records[1:]
+					tied = append(tied, c.records[0])
+					c.records = c.records[1:]
 					err = q.fill(ctx, s, c, 1)
 				}
 			}
 			for _, record := range q.merge(tied) {
 				key, _ := q.identity(&record)
-				if !seen[key] && !yield(record, nil) {
-					return
+				if seen[key] {
+					continue
 				}
 				seen[key] = true
+				if !yield(record, nil) {
+					return
+				}
 			}
 		}
 	}
@@ -113,11 +119,14 @@ func report[T any](cursors []*cursor[T], err error, yield func(T, error) bool) b
 func (q search[T]) merge(records []T) (all []T) {
 	place := map[string]int{}
 	for _, record := range records {
-		key, age := q.identity(&record)
-		if i, twice := place[key]; !twice {
+		key, version := q.identity(&record)
+		i, twice := place[key]
+		if !twice {
 			place[key] = len(all)
 			all = append(all, record)
-		} else if _, other := q.identity(&all[i]); age > other {
+			continue
+		}
+		if _, other := q.identity(&all[i]); version > other {
 			all[i] = record
 		}
 	}
@@ -141,7 +150,9 @@ func (q search[T]) start(ctx context.Context, s *Store, enough int) ([]*cursor[T
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, c := range cursors {
-		group.Go(func() error { return q.fill(ctx, s, c, enough) })
+		fill := func() error { return q.fill(ctx, s, c, enough) }
+		// No caller's recovery reaches into this goroutine.
+		group.Go(func() error { return panics.Catch(slog.Default(), "reading DynamoDB", fill) })
 	}
 	return cursors, group.Wait()
 }
@@ -175,9 +186,12 @@ func (q search[T]) fill(ctx context.Context, s *Store, c *cursor[T], enough int)
 			return s.explain(err)
 		}
 		for _, stored := range page.Items {
-			if record, err := q.kind.decode(stored); err != nil {
+			record, err := q.kind.decode(stored)
+			if err != nil {
 				c.malformed = append(c.malformed, err)
-			} else if q.match(&record) {
+				continue
+			}
+			if q.match(&record) {
 				c.records = append(c.records, record)
 			}
 		}

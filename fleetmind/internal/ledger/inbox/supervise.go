@@ -2,10 +2,10 @@ package inbox
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
+
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/panics"
 )
 
 // The pause after a panic doubles from firstPause to longestPause, so that a loop which always panics does not
@@ -35,15 +35,10 @@ func Supervise(ctx context.Context, log *slog.Logger, name string, serve func(co
 	}
 }
 
-// Guard runs one piece of work. If the work panics, Guard logs the panic with its stack and returns it as an
-// error, so that the caller can go on to the next piece.
-func Guard(log *slog.Logger, name string, work func()) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			log.Error("recovered from a panic", "in", name, "panic", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%s panicked: %v", name, cause)
-		}
-	}()
-	work()
-	return nil
+// Guard is panics.Catch for work that returns no error.
+func Guard(log *slog.Logger, name string, work func()) error {
+	return panics.Catch(log, name, func() error {
+		work()
+		return nil
+	})
 }

@@ -18,55 +18,64 @@ var _ ledger.Catalog = (*Store)(nil)
 // unreadable is the stage of a task that was found malformed.
 const unreadable task.Stage = "unreadable"
 
-// catalogColumns returns a task's stage, changed, need and needs_from.
+// catalogColumns returns the values of a task's columns stage, changed, need and needs_from.
 func catalogColumns(t *task.Task) []any {
-	columns := []any{string(t.Stage()), t.Touched().Unix(), nil, nil}
-	if need, from := ledger.NeedOf(t); need != "" {
-		columns[2], columns[3] = string(need), from.UnixMilli()
+	need, from := ledger.NeedOf(t)
+	if need == "" {
+		return []any{string(t.Stage()), t.Touched().Unix(), nil, nil}
 	}
-	return columns
+	return []any{string(t.Stage()), t.Touched().Unix(), string(need), from.UnixMilli()}
 }
 
-// The ways in which the catalog can be behind a task.
+// These conditions select the tasks whose entries in the catalog are out of date.
 const (
-	// unstaged is how an older schema leaves it. A release that changes what the catalog holds has its migration empty every stage.
+	// unstaged tasks come from an older schema. A release that changes what the catalog holds empties every stage.
 	unstaged = "stage = ''"
-	// reworded is how a move leaves it that changes its text, since replacing its words would cost as much as the move.
+	// reworded tasks have had their text changed. Replacing the words at once would double the cost of a move.
 	reworded = "reworded = 1"
 )
 
-// catchUp enters the tasks that the catalog is behind in one way. It goes in batches, so that no move waits long for it.
-func (s *Store) catchUp(ctx context.Context, behind string) error {
+// catchUp brings the catalog up to date for the tasks that meet a condition. It goes in batches, so that no move waits
+// long for it.
+func (s *Store) catchUp(ctx context.Context, condition string) error {
 	const maxConflicts = 20 // in a row, each from a move that was made meanwhile
-	for conflicts := 0; ; {
-		var steps []step
-		for t, err := range read[task.Task](ctx, s, "SELECT id, doc FROM tasks WHERE "+behind+" LIMIT 200") {
-			if m, ok := errors.AsType[*ledger.Malformed](err); ok {
-				steps = append(
-					steps,
-					step{
-						query: "UPDATE tasks SET stage = ?, need = NULL, reworded = 0 WHERE id = ?",
-						args:  []any{string(unreadable), m.Key},
-					},
-				)
-				continue
-			} else if err != nil {
-				return err
-			}
-			steps = append(steps, wordsStep(&t), step{
-				query: "UPDATE tasks SET stage = ?, changed = ?, need = ?, needs_from = ?, reworded = 0 WHERE id = ? AND revision = ?",
-				args:  append(catalogColumns(&t), t.ID, t.Revision),
-			})
+	conflicts := 0
+	for {
+		steps, err := s.catchUpSteps(ctx, condition)
+		if err != nil || len(steps) == 0 {
+			return err
 		}
-		if steps == nil {
-			return nil
-		}
-		if err := s.run(ctx, steps); err == nil {
+		err = s.run(ctx, steps)
+		if err == nil {
 			conflicts = 0
-		} else if conflicts++; !errors.Is(err, ledger.ErrConflict) || conflicts == maxConflicts {
+			continue
+		}
+		conflicts++
+		if !errors.Is(err, ledger.ErrConflict) || conflicts == maxConflicts {
 			return err
 		}
 	}
+}
+
+// catchUpSteps returns the steps that enter one batch of tasks.
+func (s *Store) catchUpSteps(ctx context.Context, condition string) ([]step, error) {
+	const (
+		markUnreadable = "UPDATE tasks SET stage = ?, need = NULL, reworded = 0 WHERE id = ?"
+		enter          = `UPDATE tasks SET stage = ?, changed = ?, need = ?, needs_from = ?, reworded = 0
+			WHERE id = ? AND revision = ?`
+	)
+	var steps []step
+	for t, err := range read[task.Task](ctx, s, "SELECT id, doc FROM tasks WHERE "+condition+" LIMIT 200") {
+		if m, ok := errors.AsType[*ledger.Malformed](err); ok {
+			steps = append(steps, step{query: markUnreadable, args: []any{string(unreadable), m.Key}})
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, wordsStep(&t), step{query: enter, args: append(catalogColumns(&t), t.ID, t.Revision)})
+	}
+	return steps, nil
 }
 
 // count counts the rows of a query, which is given from its FROM on.
@@ -99,23 +108,30 @@ const (
 // within narrows a query to a scope.
 func within(in ledger.Scope, query string, args ...any) (string, []any) {
 	if in.Project != "" {
-		query, args = query+" AND project = ?", append(args, in.Project)
+		query += " AND project = ?"
+		args = append(args, in.Project)
 	}
 	if in.Worker != "" {
-		query, args = query+" AND worker = ?", append(args, in.Worker)
+		query += " AND worker = ?"
+		args = append(args, in.Worker)
 	}
 	return query, args
 }
 
 // Count reads each index once, and no task.
-func (s *Store) Count(ctx context.Context, in ledger.Scope, now time.Time) (counts ledger.Counts, err error) {
+func (s *Store) Count(ctx context.Context, in ledger.Scope, now time.Time) (ledger.Counts, error) {
 	if err := s.catchUp(ctx, unstaged); err != nil {
-		return counts, err
+		return ledger.Counts{}, err
 	}
-	if counts.Stages, err = countEach(ctx, s, task.Stages(), in, inStage); err == nil {
-		counts.Needs, err = countEach(ctx, s, task.Needs(), in, withNeed, now.UnixMilli())
+	stages, err := countEach(ctx, s, task.Stages(), in, inStage)
+	if err != nil {
+		return ledger.Counts{}, err
 	}
-	return counts, err
+	needs, err := countEach(ctx, s, task.Needs(), in, withNeed, now.UnixMilli())
+	if err != nil {
+		return ledger.Counts{}, err
+	}
+	return ledger.Counts{Stages: stages, Needs: needs}, nil
 }
 
 // countEach counts a range for each key, which is its first argument.
@@ -130,9 +146,11 @@ func countEach[K ~string](
 	from, args = within(in, from, args...)
 	counts := map[K]int{}
 	for _, key := range keys {
-		if n, err := s.count(ctx, from, append([]any{string(key)}, args...)...); err != nil {
+		n, err := s.count(ctx, from, append([]any{string(key)}, args...)...)
+		if err != nil {
 			return nil, err
-		} else if n > 0 {
+		}
+		if n > 0 {
 			counts[key] = n
 		}
 	}
@@ -157,17 +175,20 @@ func (s *Store) Select(ctx context.Context, q ledger.Selection, page ledger.Page
 	return s.page(ctx, q, query, args, page)
 }
 
-// listed returns the query for the rowids of a selection, as n, and their changed. It merges one ordered index range for each stage or need.
+// listed returns the query for a selection. Its columns are n, which is a task's rowid, and changed. It merges one
+// ordered index range for each stage or need.
 func listed(q ledger.Selection) (query string, args []any) {
 	const columns = "SELECT rowid AS n, changed"
-	switch part, filters := within(q.Scope, columns+inStage); {
-	case q.Needs != nil:
-		part, filters = within(q.Scope, columns+withNeed, q.Now.UnixMilli())
+	if q.Needs != nil {
+		part, filters := within(q.Scope, columns+withNeed, q.Now.UnixMilli())
 		query, args = union(part, q.Needs, filters)
-	case q.Stage != "":
-		query, args = union(part, []task.Stage{q.Stage}, filters)
-	default:
-		query, args = union(part, task.Stages(), filters)
+	} else {
+		stages := task.Stages()
+		if q.Stage != "" {
+			stages = []task.Stage{q.Stage}
+		}
+		part, filters := within(q.Scope, columns+inStage)
+		query, args = union(part, stages, filters)
 	}
 	return query + " ORDER BY changed" + direction(q), args
 }
@@ -179,7 +200,7 @@ func direction(q ledger.Selection) string {
 	return " DESC"
 }
 
-// page reads the tasks of one page of a query that gives their rowids, as n, and changed, in the order of a selection.
+// page reads one page of tasks. The query has the columns and the order of listed.
 func (s *Store) page(
 	ctx context.Context,
 	q ledger.Selection,
@@ -188,33 +209,27 @@ func (s *Store) page(
 	page ledger.Page,
 ) iter.Seq2[task.Task, error] {
 	order := " ORDER BY page.changed" + direction(q) + ", id" + direction(q)
-	return read[task.Task](
-		ctx,
-		s,
-		"SELECT id, doc FROM ("+query+" LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n"+order,
-		append(args, page.Limit, page.Offset)...)
+	joined := "SELECT id, doc FROM (" + query + " LIMIT ? OFFSET ?) AS page CROSS JOIN tasks ON tasks.rowid = n"
+	args = append(args, page.Limit, page.Offset)
+	return read[task.Task](ctx, s, joined+order, args...)
 }
 
-// Stuck is task.Receipt.Stuck, asked of the index. Only a young receipt that has been tried is opened.
-func (s *Store) Stuck(
-	ctx context.Context,
-	project string,
-	now time.Time,
-	few int,
-) (stuck []outbox.Receipt, total int, err error) {
-	const from = ` FROM receipts WHERE tray = ? AND (at < ? OR due IS NULL OR due > 0 AND instr(doc, '"clawcrew_problem":'))`
+// Stuck asks the index what outbox.Receipt.Stuck would say. Only a young receipt that has been tried is opened.
+func (s *Store) Stuck(ctx context.Context, project string, now time.Time, few int) ([]outbox.Receipt, int, error) {
+	const from = ` FROM receipts WHERE tray = ?
+		AND (at < ? OR due IS NULL OR due > 0 AND instr(doc, '"clawcrew_problem":'))`
+	overdue := task.At(now.Add(time.Second - 1 - outbox.StuckAfter)) // rounded up to a whole second
+	var stuck []outbox.Receipt
+	total := 0
 	for _, tray := range ledger.Undelivered() {
-		where, args := within(
-			ledger.Scope{Project: project},
-			from,
-			string(tray),
-			string(task.At(now.Add(time.Second-1-outbox.StuckAfter))),
-		)
+		where, args := within(ledger.Scope{Project: project}, from, string(tray), string(overdue))
 		n, err := s.count(ctx, where, args...)
-		if total += n; err != nil {
+		if err != nil {
 			return nil, 0, err
 		}
-		oldest := "SELECT key, doc FROM receipts WHERE rowid IN (SELECT rowid" + where + " ORDER BY due DESC, at LIMIT ?)"
+		total += n
+		rowids := "SELECT rowid" + where + " ORDER BY due DESC, at LIMIT ?"
+		oldest := "SELECT key, doc FROM receipts WHERE rowid IN (" + rowids + ")"
 		for r, err := range read[outbox.Receipt](ctx, s, oldest, append(args, min(n, few))...) {
 			if err == nil {
 				stuck = append(stuck, r)

@@ -1,14 +1,9 @@
 package sqlite
 
 import (
-	"cmp"
-	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -37,15 +32,25 @@ func code(err error) int {
 	return 0
 }
 
-func busy(err error) bool { return code(err)&0xff == codes.SQLITE_BUSY }
+// primaryCode returns SQLite's result code without its extension, or 0.
+func primaryCode(err error) int { return code(err) & 0xff }
 
-func damaged(err error) bool {
-	_, found := errors.AsType[damage](err)
-	return found || code(err)&0xff == codes.SQLITE_CORRUPT || code(err) == codes.SQLITE_NOTADB ||
-		code(err) == codes.SQLITE_IOERR_SHORT_READ
+func busy(err error) bool { return primaryCode(err) == codes.SQLITE_BUSY }
+
+func unwritable(err error) bool {
+	bySQLite := primaryCode(err) == codes.SQLITE_READONLY || primaryCode(err) == codes.SQLITE_CANTOPEN
+	return bySQLite || errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EROFS)
 }
 
-// full is true of a failed write too, which is all that SQLite says of a quota.
+func damaged(err error) bool {
+	if _, found := errors.AsType[damage](err); found {
+		return true
+	}
+	noDatabase := code(err) == codes.SQLITE_NOTADB || code(err) == codes.SQLITE_IOERR_SHORT_READ
+	return noDatabase || primaryCode(err) == codes.SQLITE_CORRUPT
+}
+
+// full reports whether an error may come from a full disk. Of a quota, SQLite says only that a write failed.
 func full(err error) bool {
 	switch code(err) {
 	case codes.SQLITE_FULL,
@@ -60,110 +65,29 @@ func full(err error) bool {
 
 // explain makes a Fault of an error that has a known way out.
 func (s *Store) explain(err error) error {
-	if err == nil {
+	var problem, fix string
+	switch {
+	case err == nil:
 		return nil
+	case damaged(err) && len(s.Snapshots()) > 0:
+		problem = "is damaged"
+		fix = "stop the gateway and run `openclaw fleetmind ledger restore`, which keeps the damaged file"
+	case damaged(err):
+		problem = "is damaged"
+		fix = "there is no snapshot, so stop the gateway, move the file away, " +
+			"and run `openclaw fleetmind task import` on an export"
+	case full(err):
+		problem = "cannot be written, because its disk is full or over quota"
+		fix = "free some space on that disk"
+	case unwritable(err):
+		problem = "cannot be written"
+		fix = "let the gateway's user write to it and to its folder"
+	case primaryCode(err) == codes.SQLITE_IOERR:
+		problem = "is on a disk that fails"
+		fix = "check that disk, and that it has free space"
+	default:
+		return err
 	}
 	path, _ := s.File()
-	fault := func(problem, fix string) *Fault {
-		return &Fault{
-			Problem: fmt.Sprintf("the ledger %s %s (%v)", path, problem, err),
-			Fix:     fix,
-			Damaged: damaged(err),
-		}
-	}
-	switch primary := code(err) & 0xff; {
-	case damaged(err) && len(s.Snapshots()) > 0:
-		return fault(
-			"is damaged",
-			"stop the gateway and run `openclaw fleetmind ledger restore`, which keeps the damaged file",
-		)
-	case damaged(err):
-		return fault(
-			"is damaged",
-			"there is no snapshot, so stop the gateway, move the file away, and run `openclaw fleetmind task import` on an export",
-		)
-	case full(err):
-		return fault("cannot be written, because its disk is full or over quota", "free some space on that disk")
-	case primary == codes.SQLITE_READONLY,
-		primary == codes.SQLITE_CANTOPEN,
-		errors.Is(err, os.ErrPermission),
-		errors.Is(err, syscall.EROFS):
-		return fault("cannot be written", "let the gateway's user write to it and to its folder")
-	case primary == codes.SQLITE_IOERR:
-		return fault("is on a disk that fails", "check that disk, and that it has free space")
-	}
-	return err
-}
-
-// checkSize comes before opening: SQLite takes a file of a byte or less for a new one, and deletes its log.
-func checkSize(path string) error {
-	const smallestPage = 512
-	info, err := os.Stat(path)
-	if err == nil && info.Size() < smallestPage {
-		return damage("the file is cut short")
-	}
-	return err
-}
-
-// Verify reads the whole file, and returns a *Fault if any of it is damaged.
-func (s *Store) Verify(ctx context.Context) error {
-	db, err := s.database(ctx, false)
-	if errors.Is(err, errNoLedger) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return s.explain(verify(ctx, db))
-}
-
-func verify(ctx context.Context, db *sql.DB) error {
-	var report string
-	if err := db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&report); code(err) == codes.SQLITE_ERROR {
-		return damage(err.Error()) // The index of words has lost its settings.
-	} else if err != nil {
-		return err
-	}
-	if report != "ok" {
-		return damage(report[strings.LastIndexByte(report, '\n')+1:])
-	}
-	// SQLite checks the structure, and not what a row holds.
-	var key string
-	err := db.QueryRowContext(ctx, `SELECT id FROM tasks WHERE NOT json_valid(doc)
-		UNION ALL SELECT id FROM plans WHERE NOT json_valid(doc)
-		UNION ALL SELECT key FROM receipts WHERE NOT json_valid(doc) LIMIT 1`).Scan(&key)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return damage(fmt.Sprintf("record %q is garbled", key))
-}
-
-// CheckWrite returns a *Fault if a move could not be written. It changes no record.
-func (s *Store) CheckWrite(ctx context.Context) error {
-	db, err := s.database(ctx, false)
-	if errors.Is(err, errNoLedger) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if _, err := db.ExecContext(ctx, fmt.Sprint("PRAGMA user_version = ", schemaVersion)); err != nil {
-		return s.explain(err)
-	}
-	return s.CheckRoom() // That write may have fitted in space which the log had already.
-}
-
-// CheckRoom writes and removes a small file where the ledger is, or will be.
-func (s *Store) CheckRoom() error {
-	dir := filepath.Dir(s.path)
-	for !exists(dir) && dir != filepath.Dir(dir) {
-		dir = filepath.Dir(dir)
-	}
-	probe, err := os.CreateTemp(dir, ".probe-*")
-	if err != nil {
-		return s.explain(err)
-	}
-	defer os.Remove(probe.Name())
-	_, err = probe.Write(make([]byte, 64<<10))
-	return s.explain(cmp.Or(err, probe.Sync(), probe.Close()))
+	return &Fault{Problem: fmt.Sprintf("the ledger %s %s (%v)", path, problem, err), Fix: fix, Damaged: damaged(err)}
 }

@@ -52,13 +52,17 @@ func (s *Store) Owns(path string) bool {
 	}
 	for _, ending := range sidecars {
 		for _, own := range []string{s.path + ending, s.oldPath() + ending, s.lock.Path()} {
-			if sameFile(path, own) ||
-				filepath.Base(path) == filepath.Base(own) && sameFile(filepath.Dir(path), filepath.Dir(own)) {
+			if sameFile(path, own) || samePlace(path, own) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// samePlace reports whether two paths have the same name in the same folder, whether or not a file is there.
+func samePlace(a, b string) bool {
+	return filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
 // exists takes a file that it may not look at to be there, so that opening it says why.
@@ -97,29 +101,33 @@ func (s *Store) acquire(ctx context.Context, create bool) (string, error) {
 		if shared && exists(s.path) {
 			return s.path, nil
 		}
-		if err := errors.Join(err, s.lock.Unlock(), ctx.Err()); err != nil {
+		unlockErr := s.lock.Unlock()
+		if err := errors.Join(err, unlockErr, ctx.Err()); err != nil {
 			return "", err
 		}
 	}
-	return "", errors.New(
-		"another process is restoring it, or still has a removed ledger open; wait for the restore, or restart the gateway",
-	)
+	return "", errors.New("another process is restoring it, or still has a removed ledger open; " +
+		"wait for the restore, or restart the gateway")
 }
 
 // alone does some work with the lock held alone, unless another process has it.
 func (s *Store) alone(work func() error) (done bool, err error) {
-	if done, err = s.lock.TryLock(); !done {
+	locked, err := s.lock.TryLock()
+	if !locked {
 		return false, err
 	}
-	return true, errors.Join(work(), s.lock.Unlock())
+	err = work()
+	return true, errors.Join(err, s.lock.Unlock())
 }
 
 // establish gives the ledger its name, or makes it. A new one gets the name only
 // once it is whole, so a file that has the name and no tables is damaged.
 func (s *Store) establish(ctx context.Context) error {
-	if path, found := s.File(); path != s.path {
+	path, found := s.File()
+	if path != s.path {
 		return s.renameOld(ctx)
-	} else if found {
+	}
+	if found {
 		return nil
 	}
 	next := s.path + ".new"
@@ -137,12 +145,14 @@ func (s *Store) renameOld(ctx context.Context) error {
 	if err := checkSize(old); err != nil {
 		return err
 	}
-	if err := leaveWAL(ctx, old); busy(err) {
+	err := leaveWAL(ctx, old)
+	if busy(err) {
 		return &Fault{
 			Problem: "the ledger " + old + " is open in another process",
 			Fix:     "stop the gateway or board of release 0.1.0, and try again",
 		}
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := os.Rename(old, s.path); err != nil {

@@ -18,52 +18,6 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A record is kept whole, as JSON, in doc. The other columns repeat what is
-// searched for or compared.
-const firstSchema = `
-CREATE TABLE tasks (
-	id TEXT PRIMARY KEY, revision INTEGER NOT NULL, status TEXT NOT NULL, project TEXT NOT NULL,
-	worker TEXT NOT NULL, delegated_at TEXT NOT NULL, due INTEGER, doc TEXT NOT NULL
-) STRICT;
-CREATE INDEX tasks_by_status ON tasks (status, delegated_at);
-CREATE INDEX tasks_by_project ON tasks (project, status, delegated_at);
-CREATE INDEX tasks_by_worker ON tasks (worker, status, delegated_at);
-CREATE INDEX tasks_due ON tasks (worker, due) WHERE due IS NOT NULL;
-CREATE TABLE receipts (
-	key TEXT PRIMARY KEY, tray TEXT NOT NULL, attempts INTEGER NOT NULL, lease TEXT NOT NULL,
-	at TEXT NOT NULL, due INTEGER, doc TEXT NOT NULL
-) STRICT;
-CREATE INDEX receipts_by_tray ON receipts (tray, due, at DESC);
-`
-
-// migrations lead from each version of the schema to the next, starting with an empty file.
-var migrations = []string{
-	firstSchema,
-	`DROP INDEX tasks_due;
-	CREATE INDEX tasks_due ON tasks (status, worker, due) WHERE due IS NOT NULL;`,
-	// What the catalog needs. A task with no stage has yet to be entered in it; see catchUp.
-	`ALTER TABLE tasks ADD stage TEXT NOT NULL DEFAULT '';
-	ALTER TABLE tasks ADD changed INTEGER NOT NULL DEFAULT 0;
-	ALTER TABLE tasks ADD needs_from INTEGER;
-	CREATE INDEX tasks_by_stage ON tasks (stage, changed, needs_from, project);
-	ALTER TABLE tasks ADD reworded INTEGER NOT NULL DEFAULT 0;
-	CREATE INDEX tasks_reworded ON tasks (reworded) WHERE reworded = 1;
-	CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
-	ALTER TABLE receipts ADD project TEXT;
-	UPDATE receipts SET project = doc ->> 'project' WHERE tray NOT LIKE '%#DELIVERED' AND json_valid(doc);
-	DROP INDEX receipts_by_tray;
-	CREATE INDEX receipts_by_tray ON receipts (tray, due, at DESC, project);`,
-	`CREATE TABLE plans (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, created_at TEXT NOT NULL, doc TEXT NOT NULL) STRICT;
-	CREATE INDEX plans_by_age ON plans (created_at);
-	DROP INDEX tasks_by_stage;
-	ALTER TABLE tasks ADD need TEXT;
-	UPDATE tasks SET stage = '';
-	CREATE INDEX tasks_by_stage ON tasks (stage, changed, project, worker);
-	CREATE INDEX tasks_by_need ON tasks (need, changed, needs_from, project, worker) WHERE need IS NOT NULL;`,
-}
-
-var schemaVersion = len(migrations)
-
 // busyWait is how long to wait for another process's write.
 const busyWait = 20 * time.Second
 
@@ -106,18 +60,29 @@ func (s *Store) database(ctx context.Context, create bool) (*sql.DB, error) {
 	if s.db != nil {
 		return s.db, nil
 	}
-	path, err := s.acquire(ctx, create)
-	if err == nil {
-		if s.db, err = open(ctx, path, onLocalDisk(filepath.Dir(path))); err == nil {
-			s.statements = map[string]*sql.Stmt{}
-			return s.db, nil
-		}
-		_ = s.lock.Unlock() // The first error is the one to tell.
-	}
+	db, err := s.lockAndOpen(ctx, create)
 	if fault, ok := errors.AsType[*Fault](s.explain(err)); ok {
 		return nil, fault
 	}
-	return nil, fmt.Errorf("cannot open the ledger %s: %w", s.path, err)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the ledger %s: %w", s.path, err)
+	}
+	s.db = db
+	s.statements = map[string]*sql.Stmt{}
+	return db, nil
+}
+
+func (s *Store) lockAndOpen(ctx context.Context, create bool) (*sql.DB, error) {
+	path, err := s.acquire(ctx, create)
+	if err != nil {
+		return nil, err
+	}
+	db, err := open(ctx, path, onLocalDisk(filepath.Dir(path)))
+	if err != nil {
+		_ = s.lock.Unlock() // The first error is the one to tell.
+		return nil, err
+	}
+	return db, nil
 }
 
 // prepare returns the statement for a query.
@@ -128,16 +93,15 @@ func (s *Store) prepare(ctx context.Context, query string, create bool) (*sql.St
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stmt := s.statements[query]
-	if stmt == nil {
-		if stmt, err = db.PrepareContext(
-			ctx,
-			query,
-		); err == nil { //nolint:sqlclosecheck // It is closed with the database.
-			s.statements[query] = stmt
-		}
+	if stmt := s.statements[query]; stmt != nil {
+		return stmt, nil
 	}
-	return stmt, s.explain(err)
+	stmt, err := db.PrepareContext(ctx, query) //nolint:sqlclosecheck // It is closed with the database.
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	s.statements[query] = stmt
+	return stmt, nil
 }
 
 // connect returns a pool of connections to a file that exists.
@@ -192,50 +156,15 @@ func open(ctx context.Context, path string, wal bool) (*sql.DB, error) {
 	}
 	// A change of journal does not wait its turn, so processes that open a new file together must retry.
 	for deadline := time.Now().Add(busyWait); ; time.Sleep(10 * time.Millisecond) {
-		if err = migrate(ctx, db, 1); err == nil {
+		err := migrate(ctx, db, 1)
+		if err == nil {
 			_, err = db.ExecContext(ctx, journal)
 		}
 		if err == nil {
 			return db, nil
-		} else if !busy(err) || time.Now().After(deadline) {
+		}
+		if !busy(err) || time.Now().After(deadline) {
 			return nil, errors.Join(err, db.Close())
 		}
 	}
-}
-
-// migrate brings the schema up to date, from version oldest or later.
-func migrate(ctx context.Context, db *sql.DB, oldest int) error {
-	const query = "PRAGMA user_version"
-	var version int
-	if err := db.QueryRowContext(ctx, query).Scan(&version); err != nil || version == schemaVersion {
-		return err
-	}
-	return transact(ctx, db, func(tx *sql.Tx) error {
-		switch err := tx.QueryRowContext(ctx, query).Scan(&version); {
-		case err != nil || version == schemaVersion:
-			return err
-		case version < oldest:
-			return damage("it has no schema version")
-		case version > schemaVersion:
-			return fmt.Errorf(
-				"its schema is version %d, and this release knows version %d; upgrade the plugin",
-				version,
-				schemaVersion,
-			)
-		}
-		_, err := tx.ExecContext(ctx, fmt.Sprint(strings.Join(migrations[version:], "\n"), query, " = ", schemaVersion))
-		return err
-	})
-}
-
-func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // The first error is the one to tell.
-		return err
-	}
-	return tx.Commit()
 }

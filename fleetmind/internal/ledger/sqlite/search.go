@@ -21,13 +21,11 @@ const manyMatches = 1000
 
 // wordsStep enters a task's words under its rowid, which a snapshot keeps.
 func wordsStep(t *task.Task) step {
-	words := strings.Join(
-		append(ledger.Words(ledger.SearchText(t)), scopeWords(ledger.Scope{Project: t.Project, Worker: t.Worker})...),
-		" ",
-	)
+	words := ledger.Words(ledger.SearchText(t))
+	words = append(words, scopeWords(ledger.Scope{Project: t.Project, Worker: t.Worker})...)
 	return step{
 		query: "INSERT OR REPLACE INTO words (rowid, text) VALUES ((SELECT rowid FROM tasks WHERE id = ?), ?)",
-		args:  []any{t.ID, words},
+		args:  []any{t.ID, strings.Join(words, " ")},
 	}
 }
 
@@ -59,20 +57,28 @@ func (s *Store) Search(
 		return nil, 0, err
 	}
 	total := len(rows)
+	narrowed := q.Stage != "" || q.Needs != nil
 	switch {
-	case total > 0 && (q.Stage != "" || q.Needs != nil): // The index of words knows neither, so the whole list is walked.
+	case total > 0 && narrowed: // The index of words knows neither stages nor needs, so the whole list is walked.
 		rows, err = s.among(ctx, q, rows, total)
 		total = len(rows)
 	case total > manyMatches:
 		rows, err = s.among(ctx, q, rows, page.Offset+page.Limit)
 	default:
-		return s.page(ctx, q, byRowid, []any{string(text.JSON(rows, ""))}, page), total, nil
+		return s.page(ctx, q, byRowid, jsonList(rows), page), total, nil
 	}
-	rows = rows[min(page.Offset, len(rows)):min(page.Offset+page.Limit, len(rows))]
-	return s.page(ctx, q, byRowid, []any{string(text.JSON(rows, ""))}, ledger.Page{Limit: page.Limit}), total, err
+	if err != nil {
+		return nil, 0, err
+	}
+	start, end := page.Bounds(len(rows))
+	return s.page(ctx, q, byRowid, jsonList(rows[start:end]), ledger.Page{Limit: page.Limit}), total, nil
 }
 
-const byRowid = "SELECT rowid AS n, changed FROM tasks WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY changed DESC, id DESC"
+const byRowid = `SELECT rowid AS n, changed FROM tasks WHERE rowid IN (SELECT value FROM json_each(?))
+	ORDER BY changed DESC, id DESC`
+
+// jsonList returns rowids as the argument of byRowid.
+func jsonList(rows []int64) []any { return []any{string(text.JSON(rows, ""))} }
 
 // matches returns the rowids of the tasks that have the words, in order.
 func (s *Store) matches(ctx context.Context, in ledger.Scope, words []string) (rows []int64, err error) {
@@ -90,18 +96,14 @@ func (s *Store) matches(ctx context.Context, in ledger.Scope, words []string) (r
 	for _, word := range scopeWords(in) {
 		terms = append(terms, `"`+word+`"`)
 	}
-	var unread error
-	err = s.each(
-		ctx,
-		"SELECT '', json_group_array(rowid) FROM words(?)",
-		[]any{strings.Join(terms, " ")},
-		func(_ string, list []byte) bool {
-			unread = json.Unmarshal(list, &rows)
-			return false
-		},
-	)
+	const query = "SELECT '', json_group_array(rowid) FROM words(?)"
+	var decodeErr error
+	err = s.each(ctx, query, []any{strings.Join(terms, " ")}, func(_ string, list []byte) bool {
+		decodeErr = json.Unmarshal(list, &rows)
+		return false
+	})
 	slices.Sort(rows)
-	return rows, errors.Join(err, unread)
+	return rows, errors.Join(err, decodeErr)
 }
 
 // among returns the first few rowids of a selection that are among some sorted ones.

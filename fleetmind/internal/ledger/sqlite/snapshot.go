@@ -2,9 +2,9 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,13 +43,20 @@ func (s *Store) Snapshots() []Snapshot {
 	entries, _ := os.ReadDir(s.snapshotDir()) // Taking one says what is wrong with the folder.
 	all := []Snapshot{}
 	for _, entry := range slices.Backward(entries) {
-		day, misnamed := time.Parse(snapshotName, entry.Name())
-		if info, err := entry.Info(); misnamed == nil && err == nil {
-			all = append(
-				all,
-				Snapshot{day.Format(time.DateOnly), info.ModTime().UTC(), info.Size(), s.snapshotPath(day)},
-			)
+		day, err := time.Parse(snapshotName, entry.Name())
+		if err != nil {
+			continue
 		}
+		info, err := entry.Info()
+		if err != nil {
+			continue
+		}
+		all = append(all, Snapshot{
+			Day:   day.Format(time.DateOnly),
+			Taken: info.ModTime().UTC(),
+			Bytes: info.Size(),
+			Path:  s.snapshotPath(day),
+		})
 	}
 	return all
 }
@@ -63,7 +70,10 @@ func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	if _, err := s.Snapshot(ctx, now); err != nil {
 		return fmt.Errorf("no snapshot was taken: %w", err)
 	}
-	return errors.Join(s.prune(ctx, now.Add(-keepDelivered)), s.catchUp(ctx, reworded))
+	// Neither chore depends on the other.
+	pruneErr := s.prune(ctx, now.Add(-keepDelivered))
+	wordsErr := s.catchUp(ctx, reworded)
+	return errors.Join(pruneErr, wordsErr)
 }
 
 // Snapshot takes the day's snapshot, in place of any earlier one of that day, and
@@ -72,7 +82,8 @@ func (s *Store) Snapshot(ctx context.Context, now time.Time) (string, error) {
 	db, err := s.database(ctx, false)
 	if errors.Is(err, errNoLedger) {
 		return "", fmt.Errorf("%w at %s", err, s.path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	// A copy gets new indexes, which would hide the loss of a row.
@@ -102,7 +113,8 @@ func (s *Store) Snapshot(ctx context.Context, now time.Time) (string, error) {
 	return path, nil
 }
 
-// dropOldSnapshots spares the one just taken, whatever the clock says. It also drops what a killed process left half made.
+// dropOldSnapshots spares the one just taken, whatever the clock says. It also drops what a killed process left half
+// made.
 func (s *Store) dropOldSnapshots(spare string) {
 	for i, snapshot := range s.Snapshots() {
 		if i >= keepSnapshots && snapshot.Path != spare {
@@ -126,15 +138,13 @@ func (s *Store) prune(ctx context.Context, before time.Time) error {
 	if err != nil {
 		return err
 	}
-	for {
+	deleteBatch := func() (sql.Result, error) {
 		s.writing.Lock()
-		result, err := stmt.ExecContext(
-			ctx,
-			string(outbox.Delivered),
-			string(outbox.NoticeDelivered),
-			string(task.At(before)),
-		)
-		s.writing.Unlock()
+		defer s.writing.Unlock()
+		return stmt.ExecContext(ctx, string(outbox.Delivered), string(outbox.NoticeDelivered), string(task.At(before)))
+	}
+	for {
+		result, err := deleteBatch()
 		if err != nil {
 			return s.explain(err)
 		}
@@ -162,70 +172,4 @@ func inspect(ctx context.Context, path string) (tasks int, err error) {
 	}
 	err = db.QueryRowContext(ctx, "SELECT count(*) FROM tasks").Scan(&tasks)
 	return tasks, err
-}
-
-// ErrUnsound marks a copy that cannot be restored.
-var ErrUnsound = errors.New("not a sound ledger")
-
-// Restore makes a verified copy of a file the ledger. It returns how many tasks
-// that holds, and where the file that it replaced is kept. The store must not be open.
-func (s *Store) Restore(ctx context.Context, from string, now time.Time) (tasks int, kept string, err error) {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return 0, "", s.explain(err)
-	}
-	done, err := s.alone(func() error {
-		current, _ := s.File()
-		if sameFile(from, current) {
-			return fmt.Errorf("%s is the ledger itself", from)
-		}
-		if current != s.path {
-			if err := s.renameOld(ctx); err != nil && !damaged(err) {
-				return s.explain(err)
-			}
-		}
-		next := s.path + ".new"
-		defer remove(next)
-		if err := s.copyDatabase(from, next); err != nil {
-			return err
-		}
-		if tasks, err = inspect(ctx, next); full(err) {
-			return s.explain(err)
-		} else if err != nil {
-			return fmt.Errorf("%s is %w: %w", from, ErrUnsound, err)
-		}
-		kept, err = s.install(next, now)
-		return err
-	})
-	if !done && err == nil {
-		err = errInUse
-	}
-	return tasks, kept, err
-}
-
-var errInUse = errors.New("the ledger is in use; stop the gateway, and any board, and try again")
-
-// copyDatabase copies a database that nothing has open, with its log if it has one.
-func (s *Store) copyDatabase(from, to string) error {
-	if err := blank(to); err != nil {
-		return s.explain(err)
-	}
-	for _, ending := range []string{"", "-wal", "-journal"} {
-		if ending != "" && !exists(from+ending) {
-			continue
-		}
-		source, err := os.Open(from + ending)
-		if err != nil {
-			return err
-		}
-		defer source.Close()
-		target, err := os.OpenFile(to+ending, os.O_WRONLY|os.O_CREATE, 0o600)
-		if err != nil {
-			return s.explain(err)
-		}
-		_, err = io.Copy(target, source)
-		if err := errors.Join(err, target.Close()); err != nil {
-			return s.explain(err)
-		}
-	}
-	return nil
 }

@@ -14,11 +14,16 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/clawcrew/clawcrew/core/outbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/panics"
 )
 
-// A denied subscription is asked for again after so many times Bus.Redial. Each
-// refusal is a line in the server's log, and one of an optional subject may be for good.
-const askAgain, askAgainOptional = 3, 60
+// A denied subscription is asked for again after so many times Bus.Redial. Each refusal is a line in the server's
+// log, and an optional subject may be refused for good.
+const (
+	askAgain         = 3
+	askAgainOptional = 60
+)
 
 // Listener is a service that hears events. Neither method may block.
 type Listener interface {
@@ -35,34 +40,41 @@ func (b *Bus) settings() string { return fmt.Sprintf("%#v", *b) }
 
 func (b *Bus) redial() time.Duration { return cmp.Or(b.Redial, time.Second) }
 
-// Listen passes the events on some subjects to a listener until ctx ends. The
-// client reconnects by itself, to any member of the cluster. This loop is for the
-// first connection, and for one that the client gives up.
+// Listen passes the events on some subjects to a listener until ctx ends. A panic is logged, and ends nothing.
 func (b *Bus) Listen(ctx context.Context, subjects []string, to Listener, log *slog.Logger) {
-	var told string
+	inbox.Supervise(
+		ctx,
+		log,
+		"the NATS listener",
+		func(ctx context.Context) { b.keepConnected(ctx, subjects, to, log) },
+	)
+}
+
+// keepConnected makes the first connection, and a new one whenever the client gives up. Short of that, the client
+// reconnects by itself, to any member of the cluster.
+func (b *Bus) keepConnected(ctx context.Context, subjects []string, to Listener, log *slog.Logger) {
+	var logged string // so that one outage is logged once
 	for ctx.Err() == nil {
-		s := &session{
-			bus:           b,
-			to:            to,
-			log:           log,
-			subscriptions: map[string]*subscription{},
-			wakeups:       make(chan struct{}, 1),
-		}
-		for _, subject := range subjects {
-			s.subscriptions[subject] = &subscription{}
-		}
-		if conn, err := b.connect(s.options()...); err == nil {
-			told = ""
+		s := b.newSession(subjects, to, log)
+		conn, err := b.connect(s.options()...)
+		switch {
+		case err == nil:
+			logged = ""
 			s.run(ctx, conn, subjects)
-		} else if err.Error() != told {
-			told = err.Error()
+		case err.Error() != logged:
+			logged = err.Error()
 			s.outOfReach(err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(b.redial()):
-		}
+		inbox.Sleep(ctx, b.redial())
 	}
+}
+
+func (b *Bus) newSession(subjects []string, to Listener, log *slog.Logger) *session {
+	s := &session{bus: b, to: to, log: log, subscriptions: map[string]*subscription{}, wakeups: make(chan struct{}, 1)}
+	for _, subject := range subjects {
+		s.subscriptions[subject] = &subscription{}
+	}
+	return s
 }
 
 // session is one client, through all of its reconnections.
@@ -89,42 +101,63 @@ type subscription struct {
 
 func (s *session) options() []nats.Option {
 	return []nats.Option{
-		nats.MaxReconnects(-1), nats.ReconnectWait(s.bus.redial()), nats.IgnoreAuthErrorAbort(),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(s.bus.redial()),
+		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectBufSize(-1),           // A publish during an outage fails, and is not sent late.
 		nats.PingInterval(20 * time.Second), // The default takes minutes to notice a dead peer.
-		nats.DisconnectErrHandler(func(conn *nats.Conn, err error) {
-			if !conn.IsClosed() {
-				s.outOfReach(fmt.Errorf("the connection to %s was lost: %w", s.bus, cmp.Or(err, nats.ErrDisconnected)))
-			}
-		}),
-		nats.ReconnectHandler(func(*nats.Conn) { s.note(func() { s.reconnected, s.lastError = true, "" }) }),
-		nats.ClosedHandler(func(*nats.Conn) { s.note(func() {}) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { s.note(func() { s.heard(err) }) }),
+		nats.DisconnectErrHandler(s.onDisconnect),
+		nats.ReconnectHandler(s.onReconnect),
+		nats.ClosedHandler(func(*nats.Conn) { s.wake() }),
+		nats.ErrorHandler(s.onError),
 	}
+}
+
+func (s *session) onDisconnect(conn *nats.Conn, err error) {
+	if conn.IsClosed() {
+		return
+	}
+	if err == nil {
+		err = nats.ErrDisconnected
+	}
+	s.outOfReach(fmt.Errorf("the connection to %s was lost: %w", s.bus, err))
+}
+
+func (s *session) onReconnect(*nats.Conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reconnected = true
+	s.lastError = ""
+	s.wake()
 }
 
 func (s *session) outOfReach(err error) {
 	s.log.Warn("NATS is out of reach; working from the ledger, and trying again", "error", err)
 }
 
-// note makes a change, and has run look at it.
-func (s *session) note(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
+// wake has run look at the connection and the subscriptions.
+func (s *session) wake() {
 	select {
 	case s.wakeups <- struct{}{}:
 	default:
 	}
 }
 
-// heard takes an error from the server, which is the only sign that it has dropped a subscription.
-func (s *session) heard(err error) {
+// onError takes an error from the server, which is the only sign that it has dropped a subscription.
+func (s *session) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.wake()
 	if errors.Is(err, nats.ErrPermissionViolation) {
 		for subject, sub := range s.subscriptions {
-			sub.denied = sub.denied || strings.Contains(err.Error(), "Subscription to "+strconv.Quote(subject))
+			// The protocol names the subject nowhere but in this text.
+			if strings.Contains(err.Error(), "Subscription to "+strconv.Quote(subject)) {
+				sub.denied = true
+			}
 		}
-	} else if err.Error() != s.lastError {
+		return
+	}
+	if err.Error() != s.lastError {
 		s.lastError = err.Error()
 		s.log.Warn("NATS reported an error", "error", err)
 	}
@@ -144,7 +177,10 @@ func (s *session) run(ctx context.Context, conn *nats.Conn, subjects []string) {
 		var retry <-chan time.Time
 		for _, subject := range subjects {
 			renewed, active := s.keep(conn, subject)
-			if missed = missed || renewed; active {
+			if renewed {
+				missed = true
+			}
+			if active {
 				heard = append(heard, subject)
 			} else {
 				retry = time.After(askAgain * s.bus.redial())
@@ -177,7 +213,8 @@ func (s *session) keep(conn *nats.Conn, subject string) (renewed, active bool) {
 		return false, sub.active != nil
 	}
 	var err error
-	if sub.active, err = subscribe(conn, subject, s.handle); err == nil {
+	sub.active, err = subscribe(conn, subject, s.handle)
+	if err == nil {
 		sub.warned = false
 		return true, true
 	}
@@ -186,22 +223,25 @@ func (s *session) keep(conn *nats.Conn, subject string) (renewed, active bool) {
 		wait = askAgainOptional
 	}
 	if !sub.warned {
-		s.log.Warn(
-			"NATS refuses a subscription; working from the ledger, and asking again",
-			"subject",
-			subject,
-			"error",
-			err,
-		)
+		log := s.log.With("subject", subject, "error", err)
+		log.Warn("NATS refuses a subscription; working from the ledger, and asking again")
 	}
-	sub.next, sub.warned = time.Now().Add(wait*s.bus.redial()), true
+	sub.next = time.Now().Add(wait * s.bus.redial())
+	sub.warned = true
 	return false, false
 }
 
+// handle runs in a goroutine of the client's, where a panic would end the plugin.
 func (s *session) handle(msg *nats.Msg) {
-	if event, err := outbox.ParseBusEvent(msg.Data); err != nil {
-		s.log.Warn("dropped a malformed event", "subject", msg.Subject, "error", err)
-	} else {
+	err := panics.Catch(s.log, "the NATS listener", func() error {
+		event, err := outbox.ParseBusEvent(msg.Data)
+		if err != nil {
+			return err
+		}
 		s.to.Notify(event)
+		return nil
+	})
+	if err != nil && !errors.Is(err, panics.ErrPanic) {
+		s.log.Warn("dropped a malformed event", "subject", msg.Subject, "error", err)
 	}
 }

@@ -55,21 +55,31 @@ func (b *Bus) Validate() error {
 }
 
 // urls returns the servers, with nil for each that is not a URL.
-func (b *Bus) urls() (urls []*url.URL) {
+func (b *Bus) urls() []*url.URL {
+	var urls []*url.URL
 	for _, server := range b.Servers {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
-			server = "nats://" + server
-		}
-		u, err := url.Parse(server)
-		// The client splits at commas, and would take part of a password for a host. So
-		// would we, where an @ after the host shows that a password was not escaped.
-		if err != nil || u.Hostname() == "" || strings.Contains(server, ",") ||
-			strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-			u = nil
-		}
-		urls = append(urls, u)
+		urls = append(urls, parseServer(server))
 	}
 	return urls
+}
+
+// parseServer returns nil for an address in which part of a password could be taken for the host.
+func parseServer(server string) *url.URL {
+	server = strings.TrimSpace(server)
+	if strings.Contains(server, ",") { // The client splits its list of servers there.
+		return nil
+	}
+	if !strings.Contains(server, "://") {
+		server = "nats://" + server
+	}
+	u, err := url.Parse(server)
+	if err != nil || u.Hostname() == "" {
+		return nil
+	}
+	if strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") { // A password was not escaped.
+		return nil
+	}
+	return u
 }
 
 // String names the servers, without their credentials.
@@ -138,7 +148,8 @@ func (b *Bus) Publish(_ context.Context, event outbox.BusEvent) (err error) {
 	shared, _ := listening.Load(b.settings())
 	conn, ok := shared.(*nats.Conn)
 	if !ok || !conn.IsConnected() {
-		if conn, err = b.connectOnce(); err != nil {
+		conn, err = b.connectOnce()
+		if err != nil {
 			return err
 		}
 		defer conn.Close()
@@ -156,14 +167,15 @@ func (b *Bus) Check(subjects []string) error {
 	defer conn.Close()
 	for _, subject := range subjects {
 		_, err := subscribe(conn, subject, func(*nats.Msg) {})
-		if err != nil && (!b.optional(subject) || !errors.Is(err, nats.ErrPermissionViolation)) {
+		excused := b.optional(subject) && errors.Is(err, nats.ErrPermissionViolation)
+		if err != nil && !excused {
 			return err
 		}
 	}
 	return nil
 }
 
-// optional is true of the wake subject, which is ours alone, and is denied to a
+// optional reports whether a subject is for wakes. Those are ours alone, and so are denied to a
 // NATS user whose permissions were written for FleetMind.
 func (b *Bus) optional(subject string) bool {
 	return strings.HasPrefix(subject, b.Prefix+"."+string(outbox.Wake)+".")
