@@ -11,7 +11,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// Version is that of the lines that this release writes. Version 2 added notices, and version 3 plans.
+// Version is the format of the lines that this release writes. Version 2 added notices, and version 3 plans.
 const Version = 3
 
 // Line is one line of an export. It has exactly one record.

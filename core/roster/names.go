@@ -40,23 +40,19 @@ func (team Team) WorkerDoubt(worker string) string {
 	if _, known := team.Workers[worker]; known || len(team.Workers) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(
-		"Warning: this gateway knows no worker %q. Unless another gateway serves it, the task will not start; "+
-			"the nearest worker is %q, and you can reassign it.",
-		worker,
-		team.Nearest(worker),
-	)
+	const format = "Warning: this gateway knows no worker %q. Unless another gateway serves it, " +
+		"the task will not start; the nearest worker is %q, and you can reassign it."
+	return fmt.Sprintf(format, worker, team.Nearest(worker))
 }
 
 func (team Team) projectDoubt(project string) string {
 	if _, known := team.Projects[project]; known || len(team.Projects) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(
-		"Warning: project %q is not configured, so the task has no repository, checks or project budget; the nearest project is %q.",
-		project,
-		preset.Nearest(project, team.projectNames(), 1)[0],
-	)
+	const format = "Warning: project %q is not configured, so the task has no repository, checks or project budget; " +
+		"the nearest project is %q."
+	nearest := preset.Nearest(project, team.projectNames(), 1)
+	return fmt.Sprintf(format, project, nearest[0])
 }
 
 // CheckProject refuses a name that is nearly that of a configured project. Its task would run with none of that
@@ -74,13 +70,9 @@ func (team Team) CheckProject(name string) error {
 	if meant == nil {
 		return nil
 	}
-	return task.Refuse(
-		task.BadInput,
-		"project %q is not configured, so its tasks would have no folder, checks or budget; use %s, as the config spells it. "+
-			"If it is another project, a person can add it to projects",
-		text.Line(name, 200),
-		strings.Join(meant, " or "),
-	)
+	const format = "project %q is not configured, so its tasks would have no folder, checks or budget; " +
+		"use %s, as the config spells it. If it is another project, a person can add it to projects"
+	return task.Refuse(task.BadInput, format, text.Line(name, 200), strings.Join(meant, " or "))
 }
 
 // nearMiss reports whether a name was probably meant for a project, which has its repository in the folder repo.

@@ -94,13 +94,9 @@ func (a Actor) Admit(action Action, inRepo bool) (Role, error) {
 
 	switch {
 	case slices.ContainsFunc(p.outsideRepo, a.holds), a.holds(AsShell):
-		const advice = "ask them to use /fleetmind in their chat"
-		return "", refuse(
-			NotAllowed,
-			"only a person can %s here, and the request came from an agent; %s",
-			action,
-			advice,
-		)
+		const format = "only a person can %s here, and the request came from an agent; " +
+			"ask them to use /fleetmind in their chat"
+		return "", refuse(NotAllowed, format, action)
 	case a.Agent && a.Name == "":
 		return "", refuse(NotAllowed, "the host gave no agent id for this %s", action)
 	case a.Agent:

@@ -211,7 +211,8 @@ func (t *Task) digest() string {
 		t.Project, t.Worker, t.DelegatedBy, t.DefinitionOfDone, t.Title, t.Description,
 		string(t.Lifecycle), t.TrackerLink(), t.Requestor, t.Permalink,
 	})
-	if len(t.After) > 0 || len(t.Paths) > 0 || t.MaxTokens > 0 { // Without them, the digest is that of version 1.
+	// Terms that later formats added count only when they are set, so that an older task keeps its digest.
+	if len(t.After) > 0 || len(t.Paths) > 0 || t.MaxTokens > 0 {
 		content = fmt.Appendf(content, "%q%q%d", t.After, t.Paths, t.MaxTokens)
 	}
 	if t.MaxCost > 0 || t.Model != "" || t.NeedsTest {

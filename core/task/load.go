@@ -43,10 +43,8 @@ func (t *Task) checkRecord() error {
 	case t.Project == "" || t.Worker == "":
 		return errors.New("project or worker is missing")
 	case t.DelegatedAt.Time().IsZero():
-		return fmt.Errorf(
-			"delegated_at %q is not a time such as 2026-01-01T09:00:00Z",
-			text.Head(string(t.DelegatedAt), 40),
-		)
+		given := text.Head(string(t.DelegatedAt), 40)
+		return fmt.Errorf("delegated_at %q is not a time such as 2026-01-01T09:00:00Z", given)
 	}
 	return nil
 }

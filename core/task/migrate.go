@@ -57,11 +57,11 @@ func (t *Task) migrate() {
 	}
 }
 
-// LostTests starts the reason for which formats 2 and 3 sent back work that had lost tests. They kept no cause.
-const LostTests = "Tests that passed on the branch no longer do."
+// oldLostTests starts the reason for which formats 2 and 3 sent back work that had lost tests. They kept no cause.
+const oldLostTests = "Tests that passed on the branch no longer do."
 
 func (t *Task) migrateRejection() {
-	if t.SentBackFor == "" && strings.HasPrefix(t.ReworkReason, LostTests) {
+	if t.SentBackFor == "" && strings.HasPrefix(t.ReworkReason, oldLostTests) {
 		t.SentBackFor = ForLostTests
 		t.Unsaved = true
 	}

@@ -20,12 +20,13 @@ type Edit struct {
 }
 
 var updateCommand = Command{
-	Action:     Update,
-	Help:       "Change what an open task asks for, or write to its worker.",
-	Label:      "Edit",
-	Past:       "changed",
-	Edit:       true,
-	ToolHelp:   "Change an open task, or pass a message to its worker, running or not. Use it for a change of mind, in place of a new task. Shipped work goes back to its worker.",
+	Action: Update,
+	Help:   "Change what an open task asks for, or write to its worker.",
+	Label:  "Edit",
+	Past:   "changed",
+	Edit:   true,
+	ToolHelp: "Change an open task, or pass a message to its worker, running or not. " +
+		"Use it for a change of mind, in place of a new task. Shipped work goes back to its worker.",
 	Note:       Note{Name: "message", Help: "Words for the worker."},
 	permission: steers,
 	do:         Task.update,
@@ -34,12 +35,8 @@ var updateCommand = Command{
 // update changes a task, and sees that its worker hears of that.
 func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 	if t.Ended() {
-		return Task{}, refuse(
-			WrongStatus,
-			"task %s %s; create a new task for further work",
-			t.ID,
-			t.Stage().Predicate(),
-		)
+		const format = "task %s %s; create a new task for further work"
+		return Task{}, refuse(WrongStatus, format, t.ID, t.Stage().Predicate())
 	}
 	if m.Edit == (Edit{}) && text.Blank(m.Note) {
 		const advice = "give a description, definitionOfDone, paths, after or message"

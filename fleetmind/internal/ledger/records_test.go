@@ -14,6 +14,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/chatroute"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -228,7 +229,7 @@ func TestRecordedPermalinks(t *testing.T) {
 		subject := task.Task{Record: task.Record{Permalink: c.Permalink, Context: c.Context}}
 		route, _ := subject.Route()
 		same(t, c.Name, target{route.Provider, route.Account, route.Conversation, route.Thread}, c.PM)
-		thread, _ := subject.WorkerThread()
+		thread, _ := chatroute.WorkerThread(&subject)
 		same(t, c.Name+", worker", thread, c.Worker)
 	}
 }

@@ -111,11 +111,8 @@ func (s *Service) record(ctx context.Context, leased outbox.Receipt, failure err
 
 // setAside stops the tries of a receipt that cannot be sent, until a person revives it.
 func (s *Service) setAside(ctx context.Context, r outbox.Receipt, why string) {
-	stored, err := s.update(
-		ctx,
-		r,
-		func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered(why, s.ledger.Now()) },
-	)
+	deadLetter := func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered(why, s.ledger.Now()) }
+	stored, err := s.update(ctx, r, deadLetter)
 	s.outage.Note(ctx, s.ledger.Log, err)
 	if err == nil && stored.State() == outbox.SetAside {
 		s.logFor(r).Warn("set a receipt aside; see `openclaw fleetmind outbox list`", "reason", why)

@@ -90,7 +90,8 @@ func (s *Store) count(ctx context.Context, from string, args ...any) (n int, err
 // Projects hops through the index from one project to the next.
 func (s *Store) Projects(ctx context.Context) (names []string, err error) {
 	const query = `WITH RECURSIVE hop(name) AS (
-		SELECT min(project) FROM tasks UNION ALL SELECT (SELECT min(project) FROM tasks WHERE project > name) FROM hop WHERE name IS NOT NULL
+		SELECT min(project) FROM tasks
+		UNION ALL SELECT (SELECT min(project) FROM tasks WHERE project > name) FROM hop WHERE name IS NOT NULL
 	) SELECT name, '' FROM hop WHERE name IS NOT NULL`
 	err = s.each(ctx, query, nil, func(name string, _ []byte) bool {
 		names = append(names, name)

@@ -118,7 +118,8 @@ func taskStep(old, t *task.Task) step {
 	if old == nil {
 		return step{
 			args: args,
-			query: `INSERT INTO tasks (stage, changed, need, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
+			query: `INSERT INTO tasks
+			(stage, changed, need, needs_from, revision, status, project, worker, delegated_at, due, doc, id)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		}
 	}

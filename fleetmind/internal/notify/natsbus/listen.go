@@ -42,12 +42,8 @@ func (b *Bus) redial() time.Duration { return cmp.Or(b.Redial, time.Second) }
 
 // Listen passes the events on some subjects to a listener until ctx ends. A panic is logged, and ends nothing.
 func (b *Bus) Listen(ctx context.Context, subjects []string, to Listener, log *slog.Logger) {
-	inbox.Supervise(
-		ctx,
-		log,
-		"the NATS listener",
-		func(ctx context.Context) { b.keepConnected(ctx, subjects, to, log) },
-	)
+	serve := func(ctx context.Context) { b.keepConnected(ctx, subjects, to, log) }
+	inbox.Supervise(ctx, log, "the NATS listener", serve)
 }
 
 // keepConnected makes the first connection, and a new one whenever the client gives up. Short of that, the client

@@ -36,17 +36,13 @@ type Bus struct {
 func (b *Bus) Validate() error {
 	for token := range strings.SplitSeq(b.Prefix, ".") {
 		if token == "" || strings.ContainsAny(token, "*> \t\r\n") {
-			return fmt.Errorf(
-				"subjectPrefix %q is not a NATS subject; leave out spaces, wildcards and stray dots",
-				b.Prefix,
-			)
+			const advice = "leave out spaces, wildcards and stray dots"
+			return fmt.Errorf("subjectPrefix %q is not a NATS subject; %s", b.Prefix, advice)
 		}
 	}
 	if i := slices.IndexFunc(b.urls(), func(u *url.URL) bool { return u == nil }); i >= 0 {
-		return fmt.Errorf(
-			"NATS server %d is not one URL such as nats://host:4222; percent-escape any password in it",
-			i+1,
-		)
+		const advice = "percent-escape any password in it"
+		return fmt.Errorf("NATS server %d is not one URL such as nats://host:4222; %s", i+1, advice)
 	}
 	if (b.CertFile == "") != (b.KeyFile == "") {
 		return errors.New("a NATS client certificate needs both certFile and keyFile")
