@@ -24,10 +24,8 @@ func TestNearMissOfAProjectIsRefusedWithItsName(t *testing.T) {
 		`"site" or "site2"`:      {"site3"},
 	} {
 		for _, name := range names {
-			if err := team.CheckProject(
-				name,
-			); !errors.Is(err, task.BadInput) ||
-				!strings.Contains(err.Error(), "use "+meant+",") {
+			err := team.CheckProject(name)
+			if !errors.Is(err, task.BadInput) || !strings.Contains(err.Error(), "use "+meant+",") {
 				t.Errorf("%q: got %v, want a refusal that names %s", name, err, meant)
 			}
 		}
@@ -37,13 +35,9 @@ func TestNearMissOfAProjectIsRefusedWithItsName(t *testing.T) {
 func TestAnotherProjectIsAllowedWithAWarning(t *testing.T) {
 	for _, name := range []string{"app", "cobra", "spf13/cobra", "acme/web", "srv", "pflag-docs", "/"} {
 		other := &task.Task{Record: task.Record{Project: name}}
-		if err, doubts := team.CheckProject(
-			name,
-		), team.Doubts(
-			other,
-			other,
-		); err != nil ||
-			strings.Count(doubts, "is not configured") != 1 {
+		err := team.CheckProject(name)
+		doubts := team.Doubts(other, other)
+		if err != nil || strings.Count(doubts, "is not configured") != 1 {
 			t.Errorf("%q: got %v, and %q", name, err, doubts)
 		}
 	}

@@ -36,10 +36,8 @@ func TestAThreadBelongsToTheWorkerThatItWasOpenedFor(t *testing.T) {
 			Thread: &task.Thread{Worker: "forge", Route: opened},
 		}
 		thread, _ := chatroute.WorkerThread(&subject)
-		if diff := cmp.Diff(
-			[]any{want, want == planned},
-			[]any{thread, chatroute.WantsHomeThread(&subject)},
-		); diff != "" {
+		got := []any{thread, chatroute.WantsHomeThread(&subject)}
+		if diff := cmp.Diff([]any{want, want == planned}, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", worker, diff)
 		}
 	}

@@ -129,11 +129,8 @@ func TestExportNamesWhatItLeavesOut(t *testing.T) {
 		good, bad := f.Add(), f.Add()
 		f.Tamper(bad, func(r *task.Record) { r.Lifecycle = "whenever" })
 		var out strings.Builder
-		if _, err := f.Export(
-			t.Context(),
-			&out,
-		); err == nil || !strings.Contains(err.Error(), bad) ||
-			!strings.Contains(out.String(), good) {
+		_, err := f.Export(t.Context(), &out)
+		if err == nil || !strings.Contains(err.Error(), bad) || !strings.Contains(out.String(), good) {
 			t.Errorf("got %v, and %s", err, out.String())
 		}
 	})

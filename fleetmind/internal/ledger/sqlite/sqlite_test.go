@@ -132,11 +132,8 @@ func TestFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 	must(t, os.WriteFile(junk, []byte(strings.Repeat("notes ", 100)), 0o600))
 	for path, why := range map[string]string{newer: "upgrade the plugin", junk: "not a database"} {
 		store := sqlite.New(path)
-		if _, err := store.Task(
-			t.Context(),
-			"0000000a",
-		); err == nil || !strings.Contains(err.Error(), why) ||
-			!strings.Contains(err.Error(), path) {
+		_, err := store.Task(t.Context(), "0000000a")
+		if err == nil || !strings.Contains(err.Error(), why) || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %s", err, why)
 		}
 	}
