@@ -24,30 +24,40 @@ type command struct {
 	Unchecked     bool     `help:"Land work with no checks, to see the run catch it."`
 }
 
-func (c command) Run() (failure error) {
+func (c command) Run() error {
 	if c.Tasks < 1 {
 		return errors.New("--tasks must be at least 1")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	violations := 0
 	for _, store := range c.Store {
 		fmt.Printf("Running %s on %s.\n", text.Count(c.Tasks, "task"), store)
 		report, err := faultrun.Run(ctx, faultrun.Options{
-			Store: store, Tasks: c.Tasks, Seed: c.Seed, Unconditional: c.Unconditional, Unchecked: c.Unchecked,
-			Progress: func(done int) {
-				if done%max(c.Tasks/20, 1) == 0 {
-					fmt.Fprintf(os.Stderr, "  %d of %d done\n", done, c.Tasks)
-				}
-			},
+			Store:         store,
+			Tasks:         c.Tasks,
+			Seed:          c.Seed,
+			Unconditional: c.Unconditional,
+			Unchecked:     c.Unchecked,
+			Progress:      c.showProgress,
 		})
 		if err != nil {
 			return err
 		}
-		if fmt.Println(report); len(report.Violations) > 0 {
-			failure = errors.New("a promise was broken")
-		}
+		fmt.Println(report)
+		violations += len(report.Violations)
 	}
-	return failure
+	if violations > 0 {
+		return errors.New("a promise was broken")
+	}
+	return nil
+}
+
+// showProgress prints a line for each twentieth of the tasks.
+func (c command) showProgress(done int) {
+	if done%max(c.Tasks/20, 1) == 0 {
+		fmt.Fprintf(os.Stderr, "  %d of %d done\n", done, c.Tasks)
+	}
 }
 
 func main() {

@@ -16,7 +16,8 @@ import (
 // inFlight is how many tasks are open at once.
 const inFlight = 20
 
-// stranded is how long a task, or the outbox, may stand still: many leases, unless the planted bug is expected to strand some.
+// stranded is how long a task, or the outbox, may stand still. That is many leases, unless the planted
+// bug is expected to strand some tasks.
 func (d *driver) stranded() time.Duration {
 	if d.Unconditional {
 		return 10 * time.Second
@@ -43,77 +44,110 @@ func (d *driver) drive(ctx context.Context) {
 		room <- struct{}{}
 		all.Go(func() {
 			d.seeThrough(ctx, n)
-			if ended := done.Add(1); d.Progress != nil {
+			ended := done.Add(1)
+			if d.Progress != nil {
 				d.Progress(d.First + int(ended))
 			}
 			<-room
 		})
 	}
 	all.Wait()
-	for end := time.Now().Add(d.stranded()); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
-		if owed, err := d.ledger.Outbox(ctx); err == nil && len(owed) == 0 {
+	d.awaitEmptyOutbox(ctx)
+}
+
+func (d *driver) awaitEmptyOutbox(ctx context.Context) {
+	deadline := time.Now().Add(d.stranded())
+	for time.Now().Before(deadline) && ctx.Err() == nil {
+		owed, err := d.ledger.Outbox(ctx)
+		if err == nil && len(owed) == 0 {
 			return
 		}
+		time.Sleep(500 * time.Millisecond)
 	}
 }
 
-func (d *driver) seeThrough(ctx context.Context, n int) {
-	id := taskID(n)
+// delegate makes the nth task, however many tries that takes.
+func (d *driver) delegate(ctx context.Context, n int) {
+	thread := task.Route{Provider: task.Slack, Conversation: "C0", Thread: "1.000001"}
 	draft := task.Draft{
-		ID: id, Project: "faults", Worker: workers[n%3/2], DelegatedBy: "planner", DefinitionOfDone: "It is merged.",
-		Context: &task.DeliveryContext{Route: task.Route{Provider: task.Slack, Conversation: "C0", Thread: "1.000001"}},
+		ID:               taskID(n),
+		Project:          "faults",
+		Worker:           workers[0],
+		DelegatedBy:      "planner",
+		DefinitionOfDone: "It is merged.",
+		Context:          &task.DeliveryContext{Route: thread},
+	}
+	if n%3 == 2 { // The first worker has two relays, and gets two tasks in three.
+		draft.Worker = workers[1]
 	}
 	if n%codeEvery == 0 && !d.Unconditional {
 		draft.Project = codeProject
 	}
 	planner := task.Actor{Name: draft.DelegatedBy, Roles: []task.Role{task.AsOperator}}
-	for _, _, err := d.ledger.Delegate(ctx, planner, draft); err != nil && ctx.Err() == nil; {
-		_, _, err = d.ledger.Delegate(ctx, planner, draft)
+	for ctx.Err() == nil {
+		if _, _, err := d.ledger.Delegate(ctx, planner, draft); err == nil {
+			return
+		}
 	}
+}
+
+// seeThrough makes the nth task, and moves it until it is merged or has stood still for too long.
+func (d *driver) seeThrough(ctx context.Context, n int) {
+	d.delegate(ctx, n)
+	id := taskID(n)
 	var last state
-	for since := time.Now(); time.Since(since) < d.stranded() && ctx.Err() == nil; {
+	changedAt := time.Now()
+	for time.Since(changedAt) < d.stranded() && ctx.Err() == nil {
 		t, err := d.ledger.Get(ctx, id)
-		if now := stateOf(&t); err == nil && now != last {
-			last, since = now, time.Now()
+		if err == nil && stateOf(&t) != last {
+			last = stateOf(&t)
+			changedAt = time.Now()
 		}
 		if t.Status == task.Merged {
 			return
 		}
-		var racing sync.WaitGroup
 		moves := d.choose(&t)
-		for _, move := range moves {
-			racing.Go(func() { d.move(ctx, d.ledger, id, move) })
-		}
-		if racing.Wait(); len(moves) == 0 {
+		if len(moves) == 0 {
 			select {
 			case <-d.host.moved(id):
 			case <-time.After(d.beat()):
 			}
+			continue
 		}
+		var racing sync.WaitGroup
+		for _, move := range moves {
+			racing.Go(func() { d.move(ctx, d.ledger, id, move) })
+		}
+		racing.Wait()
 	}
 }
 
 // choose picks the moves to make now. Where there are two, they race.
 func (d *driver) choose(t *task.Task) []task.Move {
-	const settleDown = 12 // moves; it keeps a task within the history that the ledger holds
+	// After so many moves a task is left in peace, which keeps it within the history that the ledger holds.
+	const settleDown = 12
 	restless := len(t.History) < settleDown
+	roll := d.roll(100)
+	whim := func(percent int) bool { return restless && roll < percent }
+	// In a repository, every stage but sign-off is the relays' work.
+	withRelays := t.InRepo && t.Stage() != task.StageSignoff
 	signoff := task.Move{Action: task.Signoff}
-	switch roll := d.roll(100); {
+	switch {
 	case t.Status == task.Blocked:
 		return []task.Move{{Action: task.Unblock}, {Action: task.Unblock}}
-	case t.InRepo && t.Stage() != task.StageSignoff && t.Status != task.Accepted && restless && roll < 10: // It races a check or a landing.
+	case withRelays && t.Status != task.Accepted && whim(10): // It races a check or a landing.
 		return []task.Move{{Action: task.Rework, Note: "Wait."}}
-	case t.InRepo && t.Stage() != task.StageSignoff && t.ShipID() != "":
+	case withRelays && t.ShipID() != "":
 		return nil
 	case t.Status == task.SignedOff:
 		return []task.Move{{Action: task.Merge}}
-	case t.Status == task.Shipped && restless && roll < 15:
+	case t.Status == task.Shipped && whim(15):
 		return []task.Move{signoff, {Action: task.Rework, Note: "Once more."}}
 	case t.Status == task.Shipped && d.Unconditional: // The planted bug shows only in a race, so every task has one.
 		return []task.Move{signoff, signoff, signoff}
 	case t.Status == task.Shipped:
 		return []task.Move{signoff}
-	case t.Status != "" && restless && roll < 5:
+	case t.Status != "" && whim(5):
 		return []task.Move{{Action: task.Reassign, To: workers[d.roll(len(workers))]}}
 	}
 	return nil
@@ -125,12 +159,18 @@ func (m *member) move(ctx context.Context, l *ledger.Ledger, id string, move tas
 	for ctx.Err() == nil {
 		name := l.NewID()
 		t, err := l.Do(ctx, task.Actor{Name: name, Roles: []task.Role{task.AsOperator}}, id, move)
-		if err == nil && !slices.ContainsFunc(t.History, func(e task.Entry) bool { return e.By == name }) && t.InRepo {
-			return // It was landing already.
-		}
-		if _, no := errors.AsType[*task.Refusal](err); no || err == nil {
-			m.note(record{Kind: map[bool]kind{true: refused, false: confirmed}[no], Task: id, What: name})
+		if _, isRefusal := errors.AsType[*task.Refusal](err); isRefusal {
+			m.note(record{Kind: refused, Task: id, What: name})
 			return
 		}
+		if err != nil {
+			continue
+		}
+		logged := slices.ContainsFunc(t.History, func(e task.Entry) bool { return e.By == name })
+		if t.InRepo && !logged {
+			return // It was landing already.
+		}
+		m.note(record{Kind: confirmed, Task: id, What: name})
+		return
 	}
 }

@@ -6,9 +6,7 @@
 package faultrun
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -63,7 +61,8 @@ func (o Options) beat() time.Duration {
 // Run makes one run. An error means that it could not be made; what it found is in the report.
 // The program must call [ServeRelay] first thing, because the relays are copies of it.
 func Run(ctx context.Context, options Options) (*Report, error) {
-	report, perLedger := &Report{Options: options, Faults: map[string]int{}}, options.Tasks
+	report := &Report{Options: options, Faults: map[string]int{}}
+	perLedger := options.Tasks
 	if options.Store == "dynamodb" {
 		perLedger = 50 // moto copies the whole table for each transaction, and keeps every copy.
 	}
@@ -88,7 +87,8 @@ func (w world) run(ctx context.Context, report *Report) error {
 		return err
 	}
 	defer bus.Stop()
-	w.Dir, w.NATS = dir, bus.URL
+	w.Dir = dir
+	w.NATS = bus.URL
 	me, err := w.join("driver", 0)
 	if err != nil {
 		return err
@@ -117,7 +117,10 @@ func (w world) run(ctx context.Context, report *Report) error {
 	driver := &driver{member: me, ledger: l, host: host}
 	driver.drive(ctx)
 	stopRelays()
-	if err := cmp.Or(<-broken, ctx.Err()); err != nil {
+	if err := <-broken; err != nil {
+		return fmt.Errorf("keep the relays running: %w", err)
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	host.close()
@@ -133,12 +136,17 @@ type member struct {
 	dice *rand.Rand
 }
 
+// join gives a process its journal, and its own stream of the run's random choices.
 func (w world) join(name string, stream uint64) (*member, error) {
 	journal, err := openJournal(filepath.Join(w.Dir, name+".jsonl"))
-	return &member{world: w, journal: journal, dice: rand.New(rand.NewPCG(w.Seed, uint64(w.First)<<32+stream))}, err
+	if err != nil {
+		return nil, fmt.Errorf("open the journal of %s: %w", name, err)
+	}
+	dice := rand.New(rand.NewPCG(w.Seed, uint64(w.First)<<32+stream))
+	return &member{world: w, journal: journal, dice: dice}, nil
 }
 
-// roll is a number below n.
+// roll returns a number below n.
 func (m *member) roll(n int) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -154,7 +162,7 @@ func (m *member) strikes(fault string, percent int) bool {
 	return true
 }
 
-// store is the run's store, with no fault in the way.
+// store returns the run's store, with no fault in the way.
 func (w world) store() ledger.Store {
 	if w.Store == "dynamodb" {
 		return dynamo.New(table, moto.Region)
@@ -166,16 +174,18 @@ func (w world) bus() *natsbus.Bus {
 	return &natsbus.Bus{Servers: []string{w.NATS}, Prefix: "fleetmind", Redial: 100 * time.Millisecond}
 }
 
-// ledger is the run's ledger, with faults in its writes and its events.
+// ledger returns the run's ledger, with faults in its writes and its events.
 func (m *member) ledger() *ledger.Ledger {
-	l := ledger.New(&flakyStore{m.store(), m}, slog.New(slog.DiscardHandler))
+	l := ledger.New(&flakyStore{Store: m.store(), member: m}, slog.New(slog.DiscardHandler))
 	l.Team.Projects = map[string]roster.Project{codeProject: {Repo: m.origin()}}
 	l.Announce = func(ctx context.Context, event outbox.BusEvent) error {
-		switch {
-		case m.strikes("events dropped", 20):
+		if m.strikes("events dropped", 20) {
 			return nil
-		case m.strikes("events repeated", 20):
-			return errors.Join(m.bus().Publish(ctx, event), m.bus().Publish(ctx, event))
+		}
+		if m.strikes("events repeated", 20) {
+			if err := m.bus().Publish(ctx, event); err != nil {
+				return err
+			}
 		}
 		return m.bus().Publish(ctx, event)
 	}
@@ -194,16 +204,18 @@ func (m *member) startDynamoDB(ctx context.Context) (stop func(), err error) {
 		proxy.Close()
 		server.Close()
 	}
-	if err = proxy.Setenv(); err == nil {
-		_, err = dynamo.New(table, moto.Region).CreateTable(ctx)
+	if err := proxy.Setenv(); err != nil {
+		stop()
+		return nil, fmt.Errorf("point AWS clients at moto: %w", err)
 	}
-	if err != nil {
+	if _, err := dynamo.New(table, moto.Region).CreateTable(ctx); err != nil {
 		stop()
 		return nil, fmt.Errorf("making the table: %w", err)
 	}
 	proxy.Inject(table, func(r moto.Request) moto.Fault {
 		switch {
 		case !r.Writes():
+			return moto.None
 		case m.strikes("HTTP writes throttled", 5):
 			return moto.Throttle
 		case m.strikes("HTTP writes in conflict", 3):

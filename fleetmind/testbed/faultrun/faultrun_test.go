@@ -36,8 +36,13 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 				report.Landings != tasks/codeEvery {
 				t.Error(report)
 			}
-			own := map[string]string{"sqlite": "posts refused", "dynamodb": "HTTP writes throttled"}[store] // Twenty tasks make too few posts to be sure of a refusal.
-			for _, fault := range []string{"relays killed", "events dropped", "events repeated", "writes throttled", "replies lost", own} {
+			faults := []string{"relays killed", "events dropped", "events repeated", "writes throttled", "replies lost"}
+			if store == "dynamodb" {
+				faults = append(faults, "HTTP writes throttled")
+			} else {
+				faults = append(faults, "posts refused") // Twenty tasks make too few posts to be sure of a refusal.
+			}
+			for _, fault := range faults {
 				if report.Faults[fault] == 0 {
 					t.Errorf("no %s, so the run shows too little:\n%s", fault, report)
 				}
@@ -55,21 +60,21 @@ func TestUnconditionalWriteIsCaught(t *testing.T) {
 
 // Whether two services race for one claim in a short run is chance, so that finding is shown by itself.
 func TestRunUnderAClaimThatTheLedgerLacksIsCaught(t *testing.T) {
-	report, final := &Report{}, &task.Task{History: []task.Entry{{Op: "won", Action: task.Ack}}}
-	audit{report, "0000000a", final, []record{{Kind: woken, What: "won"}, {Kind: woken, What: "lost"}}}.claims()
-	if len(report.Violations) != 1 || !strings.Contains(report.Violations[0], "claimed twice") {
-		t.Error(report)
+	a := audit{
+		Report:  &Report{},
+		id:      "0000000a",
+		final:   &task.Task{History: []task.Entry{{Op: "won", Action: task.Ack}}},
+		records: []record{{Kind: woken, What: "won"}, {Kind: woken, What: "lost"}},
+	}
+	a.claims()
+	if len(a.Violations) != 1 || !strings.Contains(a.Violations[0], "claimed twice") {
+		t.Error(a.Report)
 	}
 }
 
 func TestRedCommitOnTheBranchIsCaught(t *testing.T) {
-	if found := run(
-		t,
-		Options{Store: "sqlite", Tasks: 6, Seed: 1, Unchecked: true},
-	).String(); !strings.Contains(
-		found,
-		"a commit that is red",
-	) {
+	found := run(t, Options{Store: "sqlite", Tasks: 6, Seed: 1, Unchecked: true}).String()
+	if !strings.Contains(found, "a commit that is red") {
 		t.Error(found)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -48,17 +49,7 @@ func newHost(ctx context.Context, m *member, l *ledger.Ledger) *host {
 		gateway.OnTurn = func(_ context.Context, turn *hosttest.Turn) (string, error) { return "", h.run(ctx, turn) }
 		h.gateways = append(h.gateways, gateway)
 	}
-	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var c call
-		var result any
-		err := json.NewDecoder(r.Body).Decode(&c)
-		if err == nil {
-			result, err = h.answer(r.Context(), c)
-		}
-		if err != nil || json.NewEncoder(w).Encode(result) != nil {
-			w.WriteHeader(http.StatusBadGateway)
-		}
-	}))
+	h.Server = httptest.NewServer(http.HandlerFunc(h.serve))
 	h.close = sync.OnceFunc(func() {
 		cancel()
 		h.Close()
@@ -66,8 +57,23 @@ func newHost(ctx context.Context, m *member, l *ledger.Ledger) *host {
 	return h
 }
 
+func (h *host) serve(w http.ResponseWriter, r *http.Request) {
+	var c call
+	if err := json.NewDecoder(r.Body).Decode(&c); err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	result, err := h.answer(r.Context(), c)
+	if err != nil {
+		w.WriteHeader(http.StatusBadGateway)
+		return
+	}
+	_ = json.NewEncoder(w).Encode(result) // The relay may have been killed.
+}
+
 func (h *host) answer(ctx context.Context, c call) (any, error) {
-	switch gateway := h.gateways[c.Seat]; c.Method {
+	gateway := h.gateways[c.Seat]
+	switch c.Method {
 	case "begin":
 		return gateway.Begin(ctx, c.Turn)
 	case "watch":
@@ -78,17 +84,18 @@ func (h *host) answer(ctx context.Context, c call) (any, error) {
 		return nil, gateway.Release(ctx, c.Key)
 	case "held":
 		return gateway.Held(ctx)
+	case "send":
+		return hosttest.OpenedThread, h.post(c.Text)
 	}
-	if !h.post(c.Text) {
-		return nil, errors.New("refused")
-	}
-	return hosttest.OpenedThread, nil
+	return nil, fmt.Errorf("there is no method %q", c.Method)
 }
 
-// run is an agent's turn: it fails, or it ships or blocks. A stop does not hold it back, so that its move races the one that stopped it.
+// run is an agent's turn: it fails, or it ships or blocks.
+// A stop does not hold it back, so that its move races the one that stopped it.
 func (h *host) run(ctx context.Context, turn *hosttest.Turn) error {
 	m := h.member
-	m.note(record{Kind: woken, Task: turn.TaskID, What: strings.Split(turn.Key, ":")[2]})
+	claimID := strings.Split(turn.Key, ":")[2] // See session.TaskTurn.
+	m.note(record{Kind: woken, Task: turn.TaskID, What: claimID})
 	time.Sleep(time.Duration(m.roll(200)) * time.Millisecond)
 	if m.strikes("runs failed", 8) {
 		return errors.New("the run failed")
@@ -110,6 +117,7 @@ func (h *host) run(ctx context.Context, turn *hosttest.Turn) error {
 	return nil
 }
 
+// moved returns the channel that is told when an agent has moved a task.
 func (h *host) moved(id string) chan struct{} {
 	moved, _ := h.moves.LoadOrStore(id, make(chan struct{}, 1))
 	return moved.(chan struct{})
@@ -121,12 +129,14 @@ var (
 	namedText = regexp.MustCompile(`(?m)^And news of (.*)\.$`)
 )
 
+// named is journalled in place of an action, for a receipt that a digest only names.
 const named = "named"
 
-func (h *host) post(text string) (ok bool) {
+// post plays Slack, and journals each receipt that a message holds.
+func (h *host) post(text string) error {
 	m := h.member
 	if m.strikes("posts refused", 15) {
-		return false
+		return errors.New("the post was refused")
 	}
 	for _, parts := range receiptText.FindAllStringSubmatch(text, -1) {
 		m.note(record{Kind: posted, Task: parts[2], What: parts[1]})
@@ -136,7 +146,10 @@ func (h *host) post(text string) (ok bool) {
 			m.note(record{Kind: posted, Task: id, What: named})
 		}
 	}
-	return !m.strikes("posts made but reported failed", 3)
+	if m.strikes("posts made but reported failed", 3) {
+		return errors.New("the reply was lost")
+	}
+	return nil
 }
 
 // hostClient is a relay's way to the host.
@@ -146,7 +159,7 @@ type hostClient struct {
 }
 
 func (c hostClient) Send(ctx context.Context, _ task.Route, text string, _ []notify.Button) (string, error) {
-	return ask[string](ctx, c, call{Text: text})
+	return ask[string](ctx, c, call{Method: "send", Text: text})
 }
 
 func (c hostClient) Begin(ctx context.Context, turn agent.Turn) (agent.State, error) {
@@ -184,9 +197,12 @@ func (hostClient) Sandboxed(context.Context, string, string) (bool, error) { ret
 
 func ask[T any](ctx context.Context, c hostClient, what call) (result T, err error) {
 	what.Seat = c.seat
-	body, bodyErr := json.Marshal(what)
+	body, err := json.Marshal(what)
+	if err != nil {
+		return result, err
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
-	if err := errors.Join(bodyErr, err); err != nil {
+	if err != nil {
 		return result, err
 	}
 	response, err := http.DefaultClient.Do(request)

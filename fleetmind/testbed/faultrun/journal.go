@@ -37,7 +37,7 @@ type journal struct{ *os.File }
 
 func openJournal(path string) (*journal, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	return &journal{file}, err
+	return &journal{File: file}, err
 }
 
 func (j *journal) note(r record) {
@@ -47,8 +47,12 @@ func (j *journal) note(r record) {
 	}
 }
 
-func readJournals(dir string) (records []record, err error) {
+func readJournals(dir string) ([]record, error) {
 	paths, err := filepath.Glob(filepath.Join(dir, "*.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	var records []record
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -56,11 +60,11 @@ func readJournals(dir string) (records []record, err error) {
 		}
 		for line := range bytes.Lines(text) {
 			var r record
-			// A kill can cut a write that spans two pages. What it announced never began.
-			if json.Unmarshal(line, &r) == nil {
-				records = append(records, r)
+			if err := json.Unmarshal(line, &r); err != nil {
+				continue // A kill can cut a write that spans two pages. What it announced never began.
 			}
+			records = append(records, r)
 		}
 	}
-	return records, err
+	return records, nil
 }

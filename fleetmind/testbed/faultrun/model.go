@@ -28,42 +28,42 @@ func stateOf(t *task.Task) state {
 
 // legal is the lifecycle as the manual gives it, kept apart from the ledger's
 // own table so that the one checks the other.
-var legal = map[task.Action]struct {
-	from []task.Status
-	to   task.Status
-}{
-	task.Create:   {[]task.Status{""}, task.Delegated},
-	task.Ack:      {[]task.Status{task.Delegated}, task.Accepted},
-	task.Ship:     {[]task.Status{task.Accepted}, task.Shipped},
-	task.Block:    {[]task.Status{task.Delegated, task.Accepted}, task.Blocked},
-	task.Land:     {[]task.Status{task.SignedOff}, task.Merged},
-	task.Unblock:  {[]task.Status{task.Blocked}, task.Accepted},
-	task.Rework:   {[]task.Status{task.Shipped, task.SignedOff}, task.Accepted},
-	task.Signoff:  {[]task.Status{task.Shipped}, task.SignedOff},
-	task.Merge:    {[]task.Status{task.SignedOff}, task.Merged},
-	task.Reassign: {task.OpenStatuses(), task.Delegated},
+var legal = map[task.Action]transition{
+	task.Create:   {from: []task.Status{""}, to: task.Delegated},
+	task.Ack:      {from: []task.Status{task.Delegated}, to: task.Accepted},
+	task.Ship:     {from: []task.Status{task.Accepted}, to: task.Shipped},
+	task.Block:    {from: []task.Status{task.Delegated, task.Accepted}, to: task.Blocked},
+	task.Land:     {from: []task.Status{task.SignedOff}, to: task.Merged},
+	task.Unblock:  {from: []task.Status{task.Blocked}, to: task.Accepted},
+	task.Rework:   {from: []task.Status{task.Shipped, task.SignedOff}, to: task.Accepted},
+	task.Signoff:  {from: []task.Status{task.Shipped}, to: task.SignedOff},
+	task.Merge:    {from: []task.Status{task.SignedOff}, to: task.Merged},
+	task.Reassign: {from: task.OpenStatuses(), to: task.Delegated},
 }
 
 var model = porcupine.Model{
 	Init: func() any { return state{} },
-	Step: func(before, input, _ any) (bool, any) {
-		was, r := before.(state), input.(record)
-		if r.Kind == read {
-			return r.State == was, was
-		}
-		rule := legal[r.Entry.Action]
-		switch {
-		case r.Entry.Action == task.Prove, r.Entry.Action == task.Stall:
-			rule.from, rule.to = task.OpenStatuses(), was.Status
-		case r.Entry.Action == task.Block && r.Entry.By == task.ServiceName: // Work that is turned down too often.
-			rule.from = task.OpenStatuses()
-		}
-		want := state{rule.to, was.Worker, was.Moves + 1, r.Entry.Op}
-		if r.Entry.Action == task.Create || r.Entry.Action == task.Reassign {
-			want.Worker = r.Entry.Worker
-		}
-		return slices.Contains(rule.from, was.Status) && r.State == want, want
-	},
+	Step: func(before, input, _ any) (bool, any) { return step(before.(state), input.(record)) },
+}
+
+// step reports whether a read or a move can follow a state, and returns the state after it.
+func step(before state, r record) (possible bool, after state) {
+	if r.Kind == read {
+		return r.State == before, before
+	}
+	action := r.Entry.Action
+	rule := legal[action]
+	switch {
+	case action == task.Prove, action == task.Stall:
+		rule = transition{from: task.OpenStatuses(), to: before.Status}
+	case action == task.Block && r.Entry.By == task.ServiceName: // Work that is turned down too often.
+		rule.from = task.OpenStatuses()
+	}
+	after = state{Status: rule.to, Worker: before.Worker, Moves: before.Moves + 1, Last: r.Entry.Op}
+	if action == task.Create || action == task.Reassign {
+		after.Worker = r.Entry.Worker
+	}
+	return slices.Contains(rule.from, before.Status) && r.State == after, after
 }
 
 // linearizable checks one task's reads and moves. A move counts if the store
@@ -83,7 +83,9 @@ func linearizable(records []record, final *task.Task) bool {
 		}
 	}
 	for op, move := range moves {
-		if _, happened := final.Did(op); happened || move.Return != math.MaxInt64 {
+		_, inHistory := final.Did(op)
+		acknowledged := move.Return != math.MaxInt64
+		if inHistory || acknowledged {
 			history = append(history, *move)
 		}
 	}
@@ -93,4 +95,10 @@ func linearizable(records []record, final *task.Task) bool {
 		Return: math.MaxInt64,
 	}
 	return porcupine.CheckOperations(model, append(history, last))
+}
+
+// transition says from which statuses a move may be made, and which status it gives.
+type transition struct {
+	from []task.Status
+	to   task.Status
 }

@@ -28,7 +28,9 @@ func (s *flakyStore) Write(ctx context.Context, w ledger.Write) error {
 	m := s.member
 	var move *record
 	for _, change := range w.Tasks {
-		if history := change.New.History; change.Old == nil || len(history) > len(change.Old.History) {
+		history := change.New.History
+		isMove := change.Old == nil || len(history) > len(change.Old.History)
+		if isMove {
 			move = &record{
 				Kind:  attempted,
 				Task:  change.New.ID,
@@ -43,7 +45,8 @@ func (s *flakyStore) Write(ctx context.Context, w ledger.Write) error {
 		return errors.New("throttled")
 	}
 	err := s.Store.Write(ctx, w)
-	if m.Unconditional && errors.Is(err, ledger.ErrConflict) && len(w.Tasks) == 1 && w.Tasks[0].Old != nil {
+	changesOneTask := len(w.Tasks) == 1 && w.Tasks[0].Old != nil
+	if m.Unconditional && changesOneTask && errors.Is(err, ledger.ErrConflict) {
 		err = s.overwrite(ctx, w)
 	}
 	if err == nil && move != nil {

@@ -33,26 +33,15 @@ type Report struct {
 
 func (r *Report) String() string {
 	var words strings.Builder
-	fmt.Fprintf(
-		&words,
-		"%s, seed %d: %s and %s in %s\n",
-		r.Store,
-		r.Seed,
-		text.Count(r.Tasks, "task"),
-		text.Count(r.Moves, "move"),
-		r.Took.Round(time.Second),
-	)
+	work := text.Count(r.Tasks, "task") + " and " + text.Count(r.Moves, "move")
+	fmt.Fprintf(&words, "%s, seed %d: %s in %s\n", r.Store, r.Seed, work, r.Took.Round(time.Second))
 	for _, fault := range slices.Sorted(maps.Keys(r.Faults)) {
 		fmt.Fprintf(&words, "%8d %s\n", r.Faults[fault], fault)
 	}
 	fmt.Fprintf(&words, "%d claims woken, with %d repeated wakes\n", r.Claims, r.RepeatedWakes)
 	fmt.Fprintf(&words, "%d receipts owed, with %d repeated posts\n", r.Receipts, r.RepeatedReceipts)
-	fmt.Fprintf(
-		&words,
-		"%s on the branch\n%s\n",
-		text.Count(r.Landings, "landing"),
-		text.Count(len(r.Violations), "violation"),
-	)
+	fmt.Fprintln(&words, text.Count(r.Landings, "landing"), "on the branch")
+	fmt.Fprintln(&words, text.Count(len(r.Violations), "violation"))
 	for _, violation := range r.Violations {
 		fmt.Fprintln(&words, " ", violation)
 	}
@@ -67,7 +56,8 @@ func (w world) verify(ctx context.Context, report *Report) error {
 	}
 	byTask := map[string][]record{}
 	for _, r := range records {
-		if byTask[r.Task] = append(byTask[r.Task], r); r.Kind == struck {
+		byTask[r.Task] = append(byTask[r.Task], r)
+		if r.Kind == struck {
 			report.Faults[r.What]++
 		}
 	}
@@ -83,15 +73,10 @@ func (w world) verify(ctx context.Context, report *Report) error {
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
 			return err
 		}
-		a := audit{report, id, &t, byTask[id]}
+		a := audit{Report: report, id: id, final: &t, records: byTask[id]}
 		a.moves()
 		a.claims()
-		a.require(
-			!t.InRepo || slices.Equal(landings[id], []string{t.Landed()}),
-			"has landed as %q, and the branch has it as %q",
-			t.Landed(),
-			landings[id],
-		)
+		a.landing(landings[id])
 		if err := a.receipts(ctx, store); err != nil {
 			return err
 		}
@@ -126,12 +111,9 @@ func (a audit) count(k kind) map[string]int {
 
 func (a audit) moves() {
 	a.Moves += len(a.final.History)
-	a.require(
-		a.final.Status == task.Merged,
-		"is lost or stranded: its stage is %q, after %+v",
-		a.final.Stage(),
-		a.final.History[max(len(a.final.History)-4, 0):],
-	)
+	lastMoves := a.final.History[max(len(a.final.History)-4, 0):]
+	merged := a.final.Status == task.Merged
+	a.require(merged, "is lost or stranded: its stage is %q, after %+v", a.final.Stage(), lastMoves)
 	a.require(linearizable(a.records, a.final), "has a history that is not linearizable")
 	made := map[string]int{}
 	for _, entry := range a.final.History {
@@ -145,7 +127,7 @@ func (a audit) moves() {
 	}
 }
 
-// claims relies on a claim's id being that of the move that made it. Of two
+// claims relies on a claim having the id of the move that made it. Of two
 // claims on one delegation, the history can hold only one.
 func (a audit) claims() {
 	for claim, wakes := range a.count(woken) {
@@ -156,34 +138,53 @@ func (a audit) claims() {
 	}
 }
 
+// receipts checks that each ship and block was delivered, and that a chat got no receipt for anything else.
 func (a audit) receipts(ctx context.Context, store ledger.Store) error {
-	owed, posts := map[task.Action]int{}, a.count(posted)
+	owed := map[task.Action]int{}
 	for _, entry := range a.final.History {
-		event := entry.Action
-		switch {
-		case entry.Ready:
-			event = task.Ship
-		case event != task.Block && (event != task.Ship || a.final.InRepo):
+		action, isOwed := a.receiptFor(entry)
+		if !isOwed {
 			continue
 		}
-		owed[event]++
-		receipt, err := store.Receipt(ctx, outbox.ReceiptKey(a.id, event, entry.Op))
+		owed[action]++
+		receipt, err := store.Receipt(ctx, outbox.ReceiptKey(a.id, action, entry.Op))
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
-			return err
+			return fmt.Errorf("read a receipt of task %s: %w", a.id, err)
 		}
-		a.require(
-			receipt.OutboxState == outbox.Delivered,
-			"has a %s whose receipt is not recorded as delivered",
-			entry.Action,
-		)
+		delivered := receipt.OutboxState == outbox.Delivered
+		a.require(delivered, "has a %s whose receipt is not recorded as delivered", entry.Action)
 	}
+	posts := a.count(posted)
 	for _, action := range []task.Action{task.Ship, task.Block} {
 		due, got := owed[action], posts[string(action)]
+		// A digest that only names the task may stand for a receipt of either kind.
 		onlyNamed := min(max(due-got, 0), posts[named])
-		got, posts[named] = got+onlyNamed, posts[named]-onlyNamed
-		a.require(got >= due && (due > 0 || got == 0), "had %d of %s, and %d receipts for them", due, action, got)
+		got += onlyNamed
+		posts[named] -= onlyNamed
+		unfounded := due == 0 && got > 0
+		a.require(got >= due && !unfounded, "had %d of %s, and %d receipts for them", due, action, got)
 		a.Receipts += due
 		a.RepeatedReceipts += max(got-due, 0)
 	}
 	return nil
+}
+
+// receiptFor returns the action for which an entry owes a receipt, if it does.
+// In a repository, a ship's receipt is owed only once the work is ready for a person.
+func (a audit) receiptFor(entry task.Entry) (task.Action, bool) {
+	switch {
+	case entry.Ready, entry.Action == task.Ship && !a.final.InRepo:
+		return task.Ship, true
+	case entry.Action == task.Block:
+		return task.Block, true
+	}
+	return "", false
+}
+
+// landing checks that a task in the repository is on the branch exactly once, as the commit that the ledger names.
+func (a audit) landing(commits []string) {
+	if a.final.InRepo {
+		landed := a.final.Landed()
+		a.require(slices.Equal(commits, []string{landed}), "has landed as %q, and the branch has it as %q", landed, commits)
+	}
 }
