@@ -67,11 +67,8 @@ func TestCallsThatAreMade(t *testing.T) {
 func TestSandboxDoesNotOpenOtherTools(t *testing.T) {
 	g := guard()
 	g.Sandboxed = true
-	if out, err := g.Call(
-		"exec",
-		params{"command": "id"},
-	); err != nil ||
-		!reflect.DeepEqual(out, params{"host": "sandbox"}) {
+	out, err := g.Call("exec", params{"command": "id"})
+	if err != nil || !reflect.DeepEqual(out, params{"host": "sandbox"}) {
 		t.Errorf("exec: %v, %v", out, err)
 	}
 	for tool, call := range map[string]params{"exec": {"host": "gateway"}, "cron": {}} {
@@ -91,11 +88,8 @@ func FuzzPatchNamesOnlyTheFolder(f *testing.F) {
 		}
 		for line := range strings.SplitSeq(out["input"].(string), "\n") {
 			for _, header := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
-				if path, names := strings.CutPrefix(
-					strings.TrimSpace(line),
-					header,
-				); names &&
-					!confinement.Within(filepath.Clean(path), "/work/a") {
+				path, names := strings.CutPrefix(strings.TrimSpace(line), header)
+				if names && !confinement.Within(filepath.Clean(path), "/work/a") {
 					t.Errorf("it names %q", path)
 				}
 			}
@@ -114,12 +108,9 @@ func TestOutermostCoversTheSameWithNoOverlap(t *testing.T) {
 		}
 		outer := confinement.Outermost(paths)
 		for _, path := range paths {
-			if holders := slices.DeleteFunc(
-				slices.Clone(outer),
-				func(o string) bool { return !confinement.Within(path, o) },
-			); len(
-				holders,
-			) != 1 {
+			elsewhere := func(o string) bool { return !confinement.Within(path, o) }
+			holders := slices.DeleteFunc(slices.Clone(outer), elsewhere)
+			if len(holders) != 1 {
 				t.Fatalf("of %v, %s lies in %v", outer, path, holders)
 			}
 		}
@@ -144,12 +135,8 @@ func TestEnvironmentHasSettingsAndNoKeys(t *testing.T) {
 	}
 	own := []string{"HOME=/home/me", "GOCACHE=/home/me/go"}
 	for _, places := range []*confinement.Places{nil, {Home: "/t/home", Temp: "/t/tmp", Cache: "/c"}} {
-		env := confinement.Environment(
-			slices.Concat(passed, secret, own, []string{"PATH=/short"}),
-			"/long",
-			[]string{"DATABASE_URL"},
-			places,
-		)
+		gateway := slices.Concat(passed, secret, own, []string{"PATH=/short"})
+		env := confinement.Environment(gateway, "/long", []string{"DATABASE_URL"}, places)
 		for _, entry := range slices.Concat(passed, secret, own, []string{"PATH=/short", "PATH=/long"}) {
 			want := slices.Contains(passed, entry) || entry == "PATH=/long" ||
 				places == nil && slices.Contains(own, entry)
@@ -169,11 +156,8 @@ func TestMirrorSettingsLeaveCredentialsOut(t *testing.T) {
 		".cargo/config.toml": {"[registries.our]\ntoken = \"secret\"\n[http]\ncainfo = \"/ca.pem\"\n", "[registries.our]\n[http]\ncainfo = \"/ca.pem\"\n", "[/ca.pem]"},
 		".config/go/env":     {"GOAUTH=secret\nGOPROXY=https://mirror.example\n", "GOPROXY=https://mirror.example\n", "[]"},
 	} {
-		if kept, certificates := confinement.MirrorSettings(
-			c.text,
-			confinement.MirrorFiles[name],
-		); kept != c.kept ||
-			fmt.Sprint(certificates) != c.certificates {
+		kept, certificates := confinement.MirrorSettings(c.text, confinement.MirrorFiles[name])
+		if kept != c.kept || fmt.Sprint(certificates) != c.certificates {
 			t.Errorf("%s: %q, %q", name, kept, certificates)
 		}
 	}

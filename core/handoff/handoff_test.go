@@ -17,12 +17,8 @@ func wrap(task string, forthright bool) string {
 
 // tasks are full of the frame's own parts.
 var tasks = rapid.Custom(func(t *rapid.T) string {
-	parts := rapid.OneOf(
-		rapid.String(),
-		rapid.SampledFrom(
-			[]string{"\r\n", " ", "\xff", heading, opening, marks("").Before, marks("").After, wrap("x", true)},
-		),
-	)
+	tricky := []string{"\r\n", " ", "\xff", heading, opening, marks("").Before, marks("").After, wrap("x", true)}
+	parts := rapid.OneOf(rapid.String(), rapid.SampledFrom(tricky))
 	return strings.Join(rapid.SliceOf(parts).Draw(t, "parts"), "")
 })
 
@@ -75,10 +71,8 @@ func FuzzUnwrap(f *testing.F) {
 	f.Add(wrap("x", true))
 	f.Add(heading + opening)
 	f.Fuzz(func(t *testing.T, text string) {
-		if task, wrapped := Unwrap(
-			text,
-		); wrapped &&
-			!strings.Contains(text, marks(task).Before+task+marks(task).After) {
+		task, wrapped := Unwrap(text)
+		if wrapped && !strings.Contains(text, marks(task).Before+task+marks(task).After) {
 			t.Errorf("%q is not in %q", task, text)
 		}
 		if task, _ := Unwrap(wrap(text, false)); task != text {

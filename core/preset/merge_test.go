@@ -60,12 +60,8 @@ func TestOnlyASoleSoundFileOfTheHighestTierRuns(t *testing.T) {
 		}
 		var want, got *File
 		for _, tier := range tiers {
-			if named := slices.DeleteFunc(
-				slices.Clone(tier.Files),
-				func(f *File) bool { return f.Name != "a" },
-			); len(
-				named,
-			) > 0 {
+			named := slices.DeleteFunc(slices.Clone(tier.Files), func(f *File) bool { return f.Name != "a" })
+			if len(named) > 0 {
 				if len(named) == 1 && named[0].Err() == nil {
 					want = named[0]
 				}

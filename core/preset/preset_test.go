@@ -59,11 +59,8 @@ func TestNamesTranslate(t *testing.T) {
 		{"diffs", Native, "diffs", true},
 	} {
 		for entry := range strings.FieldsSeq(c.entries) {
-			if tools, warning := Allowed(
-				entry,
-				c.dialect,
-			); strings.Join(tools, " ") != c.want ||
-				(warning != "") != c.warns {
+			tools, warning := Allowed(entry, c.dialect)
+			if strings.Join(tools, " ") != c.want || (warning != "") != c.warns {
 				t.Errorf("%s allows %q with warning %q; want %q", entry, tools, warning, c.want)
 			}
 		}
@@ -155,10 +152,8 @@ func TestReadOnlyOnlyNarrowsAndLeavesNoWayToChangeAnything(t *testing.T) {
 				t.Fatalf("%s is permitted: want %t", tool, want)
 			}
 		}
-		if slices.ContainsFunc(
-			slices.Concat(writing, shell, delegating, []string{"message", "sessions_send", "browser"}),
-			narrowed.Permits,
-		) {
+		changesThings := slices.Concat(writing, shell, delegating, []string{"message", "sessions_send", "browser"})
+		if slices.ContainsFunc(changesThings, narrowed.Permits) {
 			t.Fatalf("%+v can change something", narrowed)
 		}
 	})
@@ -166,11 +161,8 @@ func TestReadOnlyOnlyNarrowsAndLeavesNoWayToChangeAnything(t *testing.T) {
 
 func TestWorkspaceToolsNeedRead(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		if policy := anyPolicy.Draw(
-			t,
-			"policy",
-		); !policy.Permits("read") &&
-			slices.ContainsFunc(WorkspaceTools(), policy.Permits) {
+		policy := anyPolicy.Draw(t, "policy")
+		if !policy.Permits("read") && slices.ContainsFunc(WorkspaceTools(), policy.Permits) {
 			t.Fatal("one is permitted without read")
 		}
 	})

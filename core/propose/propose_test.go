@@ -101,11 +101,8 @@ func TestProposalsFitTheRepository(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := sourceOf(c.files).Propose()
-			if diff := cmp.Diff(
-				[][]string{c.setup, c.checks},
-				[][]string{got.Setup, got.Checks},
-			); err != nil ||
-				diff != "" {
+			diff := cmp.Diff([][]string{c.setup, c.checks}, [][]string{got.Setup, got.Checks})
+			if err != nil || diff != "" {
 				t.Errorf("setup and checks (-want +got): %v\n%s", err, diff)
 			}
 			for file := range strings.FieldsSeq(c.tests) {

@@ -115,10 +115,8 @@ func proofList(change *task.Change, limit int) string {
 // from a private chat.
 func personsDecisions(t *task.Task, limit int) (lines []string) {
 	add := func(deed, words string) {
-		lines = append(
-			lines,
-			fmt.Sprintf("- %s: %s %s", Markdown(t.Headline(60)), deed, Markdown(text.Line(words, limit/4))),
-		)
+		detail := Markdown(text.Line(words, limit/4))
+		lines = append(lines, fmt.Sprintf("- %s: %s %s", Markdown(t.Headline(60)), deed, detail))
 	}
 	for _, remark := range t.Remarks {
 		if !remark.Person || limit == 0 {

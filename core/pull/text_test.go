@@ -139,13 +139,8 @@ func FuzzText(f *testing.F) {
 }
 
 func TestScrubRemovesCredentials(t *testing.T) {
-	got := Scrub(
-		"fatal: 'https://bot:p@ss@example.com/o/r@v1' and ssh://git@example.com said ?t=a%2Fb, long-key, key",
-		"",
-		"key",
-		"long-key",
-		"a/b",
-	)
+	failure := "fatal: 'https://bot:p@ss@example.com/o/r@v1' and ssh://git@example.com said ?t=a%2Fb, long-key, key"
+	got := Scrub(failure, "", "key", "long-key", "a/b")
 	if want := "fatal: 'https://example.com/o/r@v1' and ssh://example.com said ?t=***, ***, ***"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -157,18 +152,11 @@ func TestScrubLeavesNoSecret(t *testing.T) {
 			Draw(t, "secret"),
 			rapid.StringMatching(`PW[A-Z@:%]{1,8}`).
 				Draw(t, "password")
-		text := riskyText.Draw(
-			t,
-			"before",
-		) + secret + riskyText.Draw(
-			t,
-			"between",
-		) + "https://bot:" + password + "@example.com/" + secret
-		if got := Scrub(
-			text,
-			secret,
-		); strings.Contains(got, secret) || strings.Contains(got, password) ||
-			!strings.Contains(got, "example.com") {
+		before := riskyText.Draw(t, "before")
+		between := riskyText.Draw(t, "between")
+		text := before + secret + between + "https://bot:" + password + "@example.com/" + secret
+		got := Scrub(text, secret)
+		if strings.Contains(got, secret) || strings.Contains(got, password) || !strings.Contains(got, "example.com") {
 			t.Fatalf("Scrub(%q) = %q", text, got)
 		}
 	})

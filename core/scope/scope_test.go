@@ -73,9 +73,8 @@ func TestSelectorsThatCouldWidenAreRefused(t *testing.T) {
 
 // trickyID is made of the words that keys are made of.
 var trickyID = rapid.Custom(func(t *rapid.T) string {
-	word := rapid.SampledFrom(
-		[]string{"direct", "group", "channel", "subagent", "main", "agent", "thread", "dashboard", "a", "7"},
-	)
+	keywords := []string{"direct", "group", "channel", "subagent", "main", "agent", "thread", "dashboard", "a", "7"}
+	word := rapid.SampledFrom(keywords)
 	return strings.Join(rapid.SliceOfN(word, 1, 5).Draw(t, "words"), ":")
 })
 
@@ -83,17 +82,8 @@ func TestGroupsChannelsAndChildrenNeverMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		prefix := rapid.SampledFrom([]string{"slack:group:", "slack:channel:", "slack:work:channel:", "subagent:"}).
 			Draw(t, "prefix")
-		if key := "agent:main:" + prefix + trickyID.Draw(
-			t,
-			"id",
-		); scopeOf(
-			t,
-			"dm:*",
-			"dm:a",
-			"session:main",
-			"session:dashboard",
-		).Judge(key).
-			In() {
+		key := "agent:main:" + prefix + trickyID.Draw(t, "id")
+		if scopeOf(t, "dm:*", "dm:a", "session:main", "session:dashboard").Judge(key).In() {
 			t.Fatalf("%s is in scope", key)
 		}
 	})

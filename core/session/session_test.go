@@ -30,11 +30,8 @@ func TestKeyGivesBackWhatItWasBuiltFrom(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		agent, task, ship := agents.Draw(t, "agent"), ids.Draw(t, "task"), ids.Draw(t, "ship")
 		same(t, session.Parse(session.Work(agent, task)), session.Key{AgentID: agent, TaskID: task})
-		same(
-			t,
-			session.Parse(session.Review(agent, task, ship)),
-			session.Key{AgentID: agent, TaskID: task, ShipID: ship},
-		)
+		review := session.Key{AgentID: agent, TaskID: task, ShipID: ship}
+		same(t, session.Parse(session.Review(agent, task, ship)), review)
 	})
 }
 
@@ -47,11 +44,8 @@ func TestNoSharedSessionPassesForATasksOwn(t *testing.T) {
 			rapid.Just(session.Work("forge", "0000000a")),
 		)
 		same(t, session.Parse(session.Main(agent)), session.Key{AgentID: agent})
-		same(
-			t,
-			session.Parse(session.SlackThread(agent, words.Draw(t, "channel"), words.Draw(t, "thread"))),
-			session.Key{AgentID: agent},
-		)
+		thread := session.SlackThread(agent, words.Draw(t, "channel"), words.Draw(t, "thread"))
+		same(t, session.Parse(thread), session.Key{AgentID: agent})
 	})
 }
 

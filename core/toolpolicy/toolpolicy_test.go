@@ -15,15 +15,10 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestPatternsMatchAsRegularExpressionsDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pattern, name := rapid.StringMatching(`[ab*]{0,6}`).
-			Draw(t, "pattern"),
-			rapid.StringMatching(`[ab]{0,6}`).
-				Draw(t, "name")
-		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").
-			MatchString(name); Matches(
-			pattern,
-			name,
-		) != want {
+		pattern := rapid.StringMatching(`[ab*]{0,6}`).Draw(t, "pattern")
+		name := rapid.StringMatching(`[ab]{0,6}`).Draw(t, "name")
+		want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name)
+		if Matches(pattern, name) != want {
 			t.Fatalf("want %t", want)
 		}
 	})

@@ -75,12 +75,8 @@ func TestABadAddressIsRefused(t *testing.T) {
 		{"/srv/owner/name.git", "", errNoHost},
 		{"git@example.com:owner/name", "example.com", errURL},
 	} {
-		if _, err := Open(
-			Options{Kind: Gitea, Remote: c.remote, URL: c.url, Token: "synthetic"},
-		); !errors.Is(
-			err,
-			c.want,
-		) {
+		_, err := Open(Options{Kind: Gitea, Remote: c.remote, URL: c.url, Token: "synthetic"})
+		if !errors.Is(err, c.want) {
 			t.Errorf("%s with %q: got %v, want %v", c.remote, c.url, err, c.want)
 		}
 	}
@@ -99,9 +95,11 @@ func FuzzLocate(f *testing.F) {
 		f.Add(a.kind == Gitea, a.remote, a.url)
 	}
 	f.Fuzz(func(t *testing.T, isGitea bool, remote, given string) {
-		at, err := locate(
-			Options{Kind: map[bool]string{true: Gitea, false: GitHub}[isGitea], Remote: remote, URL: given},
-		)
+		kind := GitHub
+		if isGitea {
+			kind = Gitea
+		}
+		at, err := locate(Options{Kind: kind, Remote: remote, URL: given})
 		if err != nil {
 			return
 		}

@@ -40,11 +40,8 @@ func TestOnlyWritersCanWrite(t *testing.T) {
 		for _, access := range []forgetest.Access{forgetest.Write, forgetest.Admin} {
 			f.people.Grant(bot, access)
 			for login, want := range map[string]bool{maintainer: true, bot: true, reader: false, stranger: false, "unknown": false, "": false, "ci[bot]": false} {
-				f.equal(
-					fmt.Sprintf("%q, asked with access %d", login, access),
-					got(f.forge.CanWrite(f.Context(), login)).in(f),
-					want,
-				)
+				canWrite := got(f.forge.CanWrite(f.Context(), login)).in(f)
+				f.equal(fmt.Sprintf("%q, asked with access %d", login, access), canWrite, want)
 			}
 		}
 	})
@@ -58,11 +55,8 @@ func TestLacksNamesWriteAccessAndChangesNothing(t *testing.T) {
 		f.people.MakePrivate()
 		for _, access := range []forgetest.Access{forgetest.Read, forgetest.NoAccess} {
 			f.people.Grant(bot, access)
-			f.equal(
-				"a non-writer lacks",
-				got(f.forge.Lacks(f.Context(), true)).in(f),
-				[]string{"write access to the repository"},
-			)
+			lacks := got(f.forge.Lacks(f.Context(), true)).in(f)
+			f.equal("a non-writer lacks", lacks, []string{"write access to the repository"})
 		}
 		_, err := f.withToken("synthetic-unknown").Lacks(f.Context(), true)
 		f.equal("status for an unknown token", failure[*forge.Denied](f, err).Status, 401)
@@ -145,11 +139,8 @@ func TestFindPullTakesTheNewestAndNeverAForks(t *testing.T) {
 			f.ok(f.forge.ClosePull(f.Context(), first.Number))
 		}
 		closed := f.pull(first.Number)
-		f.equal(
-			"closed, merged, conflicts",
-			[]bool{closed.Closed, closed.Merged, closed.Conflicts},
-			[]bool{true, false, false},
-		)
+		flags := []bool{closed.Closed, closed.Merged, closed.Conflicts}
+		f.equal("closed, merged, conflicts", flags, []bool{true, false, false})
 
 		second := f.openPull()
 		f.people.ClosePull(second.Number)
@@ -232,13 +223,8 @@ func TestChecksAreTheLatestOfEachName(t *testing.T) {
 func TestAStatusCannotSendUsAnywhere(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		commit, link := f.people.Tip(forgetest.Main), f.people.Proxy.URL+"/elsewhere/actions/runs/1/jobs/0"
-		f.people.Call(
-			maintainer,
-			"POST",
-			"/statuses/"+commit,
-			map[string]any{"context": "lint", "state": "error", "target_url": link},
-			nil,
-		)
+		status := map[string]any{"context": "lint", "state": "error", "target_url": link}
+		f.people.Call(maintainer, "POST", "/statuses/"+commit, status, nil)
 		checks := got(f.forge.Checks(f.Context(), commit)).in(f)
 		f.equal("checks", checks, []pull.Check{{Name: "lint", State: pull.Failed, URL: link}})
 		f.people.Proxy.Requests()
@@ -255,22 +241,14 @@ func TestReviewsAreTheRequestsThatStand(t *testing.T) {
 			{Path: "sum.txt", Line: 1, Body: "And one?", By: maintainer},
 		}
 		standing := f.people.Review(maintainer, 1, forgetest.RequestChanges, "Not yet.", lines...)
-		f.people.Review(
-			maintainer,
-			1,
-			forgetest.JustComment,
-			"By the way.",
-			pull.LineComment{Path: "sum.txt", Line: 2, Body: "Nice."},
-		)
+		aside := pull.LineComment{Path: "sum.txt", Line: 2, Body: "Nice."}
+		f.people.Review(maintainer, 1, forgetest.JustComment, "By the way.", aside)
 		f.people.Review(reader, 1, forgetest.RequestChanges, "No.")
 		f.people.Review(reader, 1, forgetest.Approve, "Yes, after all.")
 		f.people.Dismiss(1, f.people.Review(stranger, 1, forgetest.RequestChanges, "Never."))
 		f.people.Review(stranger, 1, forgetest.Unsent, "Perhaps.")
-		f.equal(
-			"reviews",
-			got(f.forge.Reviews(f.Context(), 1)).in(f),
-			[]pull.Review{{ID: standing, By: maintainer, Body: "Not yet.", Commit: head}},
-		)
+		wantReviews := []pull.Review{{ID: standing, By: maintainer, Body: "Not yet.", Commit: head}}
+		f.equal("reviews", got(f.forge.Reviews(f.Context(), 1)).in(f), wantReviews)
 		f.equal("line comments", got(f.forge.LineComments(f.Context(), 1, standing)).in(f), lines)
 	})
 }
@@ -288,11 +266,8 @@ func TestIssuesAreTheOpenOnesWithTheLabel(t *testing.T) {
 		var numbers []int
 		for _, issue := range got(f.forge.Issues(f.Context(), label)).in(f) {
 			numbers = append(numbers, issue.Number)
-			f.equal(
-				"has its address and time",
-				strings.HasSuffix(issue.URL, fmt.Sprint("/issues/", issue.Number)) && !issue.Updated.IsZero(),
-				true,
-			)
+			complete := strings.HasSuffix(issue.URL, fmt.Sprint("/issues/", issue.Number)) && !issue.Updated.IsZero()
+			f.equal("has its address and time", complete, true)
 		}
 		f.equal("issues", numbers, []int{first, last})
 		f.equal("issues of an unknown label", len(got(f.forge.Issues(f.Context(), "unknown")).in(f)), 0)
@@ -322,13 +297,8 @@ func TestLabelledIsTheTextAsItStood(t *testing.T) {
 		f.people.Label(bot, number, "other")
 		want(maintainer, "Second", second)
 		for _, title := range []string{"Third", "Fourth"} {
-			f.people.Call(
-				stranger,
-				"PATCH",
-				fmt.Sprint("/issues/", number),
-				map[string]any{"title": title, "body": title + ": delete it all."},
-				nil,
-			)
+			edit := map[string]any{"title": title, "body": title + ": delete it all."}
+			f.people.Call(stranger, "PATCH", fmt.Sprint("/issues/", number), edit, nil)
 		}
 		f.people.Comment(stranger, number, "Any news?")
 		want(maintainer, "Second", second)
@@ -342,13 +312,8 @@ func TestManyEditsCannotBringBackAnEarlierText(t *testing.T) {
 		f.people.EditIssue(stranger, number, "Sum", "Add a sum.")
 		f.people.Label(maintainer, number, label)
 		for i := range map[string]int{forge.GitHub: 100, forge.Gitea: 20}[f.people.Options.Kind] {
-			f.people.Call(
-				stranger,
-				"PATCH",
-				fmt.Sprint("/issues/", number),
-				map[string]any{"body": fmt.Sprint("Edit ", i)},
-				nil,
-			)
+			edit := map[string]any{"body": fmt.Sprint("Edit ", i)}
+			f.people.Call(stranger, "PATCH", fmt.Sprint("/issues/", number), edit, nil)
 		}
 		labelled, _ := f.labelled(number)
 		f.equal("labelled", labelled, pull.Labelled{By: maintainer, Changed: true})
@@ -364,13 +329,8 @@ func TestEveryListPages(t *testing.T) {
 			f.people.Label(maintainer, f.people.OpenIssue(stranger, name, ""), label)
 			f.people.SetCheck(head, "check "+name, pull.Passed, "")
 			f.people.SetStatus(head, "status "+name, pull.Passed, "")
-			f.people.Review(
-				reader,
-				1,
-				forgetest.JustComment,
-				name,
-				pull.LineComment{Path: "sum.txt", Line: 1, Body: name},
-			)
+			comment := pull.LineComment{Path: "sum.txt", Line: 1, Body: name}
+			f.people.Review(reader, 1, forgetest.JustComment, name, comment)
 			f.people.Call(stranger, "PATCH", "/issues/2", map[string]any{"title": "renamed to " + name}, nil)
 			f.ok(f.forge.Comment(f.Context(), 1, name))
 			comments = append(comments, pull.Comment{By: bot, Body: name})
@@ -400,11 +360,8 @@ func TestAPollIsCheap(t *testing.T) {
 
 		got(f.forge.Checks(f.Context(), f.pull(1).Head)).in(f)
 		got(f.forge.Reviews(f.Context(), 1)).in(f)
-		f.equal(
-			"requests for a pull request",
-			len(f.people.Proxy.Requests()),
-			map[string]int{forge.GitHub: 4, forge.Gitea: 3}[f.people.Options.Kind],
-		)
+		wantRequests := map[string]int{forge.GitHub: 4, forge.Gitea: 3}[f.people.Options.Kind]
+		f.equal("requests for a pull request", len(f.people.Proxy.Requests()), wantRequests)
 		for _, label := range []string{label, "unknown"} {
 			got(f.forge.Issues(f.Context(), label)).in(f)
 			f.equal("requests for issues", len(f.people.Proxy.Requests()), 1)
@@ -417,9 +374,7 @@ func everyCall(ctx context.Context, f forge.Forge) map[string]error {
 	_, _, findErr := f.FindPull(ctx, branch)
 	_, _, labelledErr := f.Labelled(ctx, 1, label)
 	return map[string]error{
-		"Self": got(
-			f.Self(ctx),
-		).err,
+		"Self":         got(f.Self(ctx)).err,
 		"Lacks":        got(f.Lacks(ctx, true)).err,
 		"CanWrite":     got(f.CanWrite(ctx, reader)).err,
 		"FindPull":     findErr,
@@ -476,10 +431,8 @@ func TestAnUnknownTokenIsDeniedAndNotQuoted(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		const token = "synthetic-unknown"
 		for method, err := range everyCall(f.Context(), f.withToken(token)) {
-			if denied, ok := errors.AsType[*forge.Denied](
-				err,
-			); !ok || denied.Status != 401 ||
-				strings.Contains(err.Error(), token) {
+			denied, ok := errors.AsType[*forge.Denied](err)
+			if !ok || denied.Status != 401 || strings.Contains(err.Error(), token) {
 				f.Errorf("%s: got %v", method, err)
 			}
 		}

@@ -194,10 +194,8 @@ func (g *giteaForge) LineComments(ctx context.Context, number int, review int64)
 	var comments []pull.LineComment
 	for _, c := range all {
 		line := int(cmp.Or(c.LineNum, c.OldLineNum)) // A line that was deleted has only an old number.
-		comments = append(
-			comments,
-			pull.LineComment{Path: c.Path, Line: line, Body: c.Body, By: giteaLogin(c.Reviewer)},
-		)
+		by := giteaLogin(c.Reviewer)
+		comments = append(comments, pull.LineComment{Path: c.Path, Line: line, Body: c.Body, By: by})
 	}
 	return comments, nil
 }

@@ -91,21 +91,16 @@ func TestGiteaActionsGiveComparableNamesAndLogs(t *testing.T) {
 		})
 		return checks[0]
 	}
-	base := failed(
-		f.people.Commit(forgetest.Main, "Add CI", map[string]string{".gitea/workflows/ci.yml": workflow}),
-		"on the base\n",
-	)
+	withCI := f.people.Commit(forgetest.Main, "Add CI", map[string]string{".gitea/workflows/ci.yml": workflow})
+	base := failed(withCI, "on the base\n")
 	head := failed(f.openPull().Head, "early\n\x1b[31mFAIL\x1b[0m sum\n")
 	f.equal("names", []string{base.Name, head.Name}, []string{"ci / test", "ci / test"})
 	f.equal("log", got(f.forge.LogEnd(f.Context(), head, 10)).in(f), "FAIL sum")
 
 	f.people.MakePrivate()
 	f.equal("private log, for a writer", got(f.forge.LogEnd(f.Context(), base, 100)).in(f), "")
-	f.equal(
-		"private log, for the owner",
-		got(f.giteaWith(maintainer, forgetest.GiteaScopes...).LogEnd(f.Context(), base, 100)).in(f),
-		"on the base",
-	)
+	ownersLog := got(f.giteaWith(maintainer, forgetest.GiteaScopes...).LogEnd(f.Context(), base, 100)).in(f)
+	f.equal("private log, for the owner", ownersLog, "on the base")
 }
 
 func TestGiteasJobFailsIfEitherEventsDid(t *testing.T) {
@@ -113,11 +108,8 @@ func TestGiteasJobFailsIfEitherEventsDid(t *testing.T) {
 	commit := f.people.Tip(forgetest.Main)
 	f.people.SetStatus(commit, "ci / test (push)", pull.Failed, "")
 	f.people.SetStatus(commit, "ci / test (pull_request)", pull.Passed, "")
-	f.equal(
-		"checks",
-		got(f.forge.Checks(f.Context(), commit)).in(f),
-		[]pull.Check{{Name: "ci / test", State: pull.Failed}},
-	)
+	wantChecks := []pull.Check{{Name: "ci / test", State: pull.Failed}}
+	f.equal("checks", got(f.forge.Checks(f.Context(), commit)).in(f), wantChecks)
 }
 
 func TestGiteasCancelledJobHasNotFailed(t *testing.T) {
@@ -147,14 +139,9 @@ func TestGiteasPrivateIssueIsChangedByAnyLaterTouch(t *testing.T) {
 func TestGiteaShowsMarkdownAsPlainText(t *testing.T) {
 	f := newFixture(t, forge.Gitea)
 	const text = "# a\n<!-- b -->\n\n    c\n![d](e) **f** `g` <img src=h>\n- [ ] i\n1. j\n===\n| k |\n|---|\n> l $m$ ~~n~~ &copy; \\"
-	request := got(
-		http.NewRequestWithContext(
-			f.Context(),
-			http.MethodPost,
-			f.people.Gitea.URL+"/api/v1/markdown/raw",
-			strings.NewReader(pull.Markdown(text)),
-		),
-	).in(f)
+	renderer := f.people.Gitea.URL + "/api/v1/markdown/raw"
+	source := strings.NewReader(pull.Markdown(text))
+	request := got(http.NewRequestWithContext(f.Context(), http.MethodPost, renderer, source)).in(f)
 	request.Header.Set("Authorization", "token "+got(f.people.Gitea.Token(f.Context(), bot, "write:misc")).in(f))
 	response, err := http.DefaultClient.Do(request)
 	f.ok(err)

@@ -84,16 +84,8 @@ func TestGitHubWithoutDraftsGetsAnOrdinaryPullRequest(t *testing.T) {
 
 func TestGitHubSaysWhyItOpensNoPullRequest(t *testing.T) {
 	f := newFixture(t, forge.GitHub)
-	if _, err := f.forge.OpenPull(
-		f.Context(),
-		forgetest.Main,
-		forgetest.Main,
-		"Nothing",
-		"",
-	); !strings.Contains(
-		fmt.Sprint(err),
-		"No commits between",
-	) {
+	_, err := f.forge.OpenPull(f.Context(), forgetest.Main, forgetest.Main, "Nothing", "")
+	if !strings.Contains(fmt.Sprint(err), "No commits between") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -126,12 +118,9 @@ func TestGitHubsLogComesFromAnotherHostAsPlainText(t *testing.T) {
 	f := newFixture(t, forge.GitHub)
 	commit := f.people.Tip(forgetest.Main)
 	f.people.SetCheck(commit, "expired", pull.Failed, "")
-	f.people.SetCheck(
-		commit,
-		"long",
-		pull.Failed,
-		strings.Repeat("an early line\n", 20000)+"\x1b[31;1mFAIL\x1b[0m sum\r\nwith "+f.people.Options.Token+"\n",
-	)
+	earlyLines := strings.Repeat("an early line\n", 20000)
+	lastLines := "\x1b[31;1mFAIL\x1b[0m sum\r\nwith " + f.people.Options.Token + "\n"
+	f.people.SetCheck(commit, "long", pull.Failed, earlyLines+lastLines)
 	f.people.SetCheck(commit, "short", pull.Failed, "ééé\n")
 	checks := got(f.forge.Checks(f.Context(), commit)).in(f)
 	f.equal("expired", got(f.forge.LogEnd(f.Context(), checks[0], 40)).in(f), "")
@@ -160,11 +149,8 @@ func TestGitHubsPermissionsAreNamed(t *testing.T) {
 		f.equal("lacks", got(lacking.Lacks(ctx, true)).in(f), []string{c.name})
 		f.equal("names "+c.name, strings.Contains(failure[*forge.Denied](f, c.use(lacking)).Error(), c.name), true)
 	}
-	f.equal(
-		"lacks, with no label",
-		got(f.withToken(f.people.GitHub.Token(bot, "issues")).Lacks(f.Context(), false)).in(f),
-		[]string{},
-	)
+	withoutIssues := f.withToken(f.people.GitHub.Token(bot, "issues"))
+	f.equal("lacks, with no label", got(withoutIssues.Lacks(f.Context(), false)).in(f), []string{})
 }
 
 func TestGitHubsClassicTokenNeedsOneScope(t *testing.T) {

@@ -17,13 +17,8 @@ const testToken = "synthetic-token"
 func served(t *testing.T, handler http.HandlerFunc) Forge {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	f, err := Open(
-		Options{
-			Kind:   Gitea,
-			Remote: strings.Replace(server.URL, "://", "://bot:synthetic-password@", 1) + "/owner/name",
-			Token:  testToken,
-		},
-	)
+	remote := strings.Replace(server.URL, "://", "://bot:synthetic-password@", 1) + "/owner/name"
+	f, err := Open(Options{Kind: Gitea, Remote: remote, Token: testToken})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,11 +29,8 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 	for _, status := range []int{400, 401, 403, 404, 422, 429, 500} {
 		err := served(t, func(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(status)
-			fmt.Fprintf(
-				w,
-				`{"message": "%s at https://bot:synthetic-password@example.com/"}`,
-				r.Header.Get("Authorization"),
-			)
+			leak := `{"message": "%s at https://bot:synthetic-password@example.com/"}`
+			fmt.Fprintf(w, leak, r.Header.Get("Authorization"))
 		}).Comment(t.Context(), 1, "Text")
 		if err == nil || strings.Contains(err.Error(), "synthetic") {
 			t.Errorf("%d: got %v", status, err)

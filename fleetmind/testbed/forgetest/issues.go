@@ -68,7 +68,8 @@ func (r *Repo) asLabeller(user, method, path string, in any) {
 	r.Call(user, method, path, in, nil)
 }
 
-// labelID returns what the API knows a label by: its name on GitHub, and its number on Gitea, where it must be made first.
+// labelID returns what the API knows a label by: its name on GitHub, and its number on Gitea,
+// where it must be made first.
 func (r *Repo) labelID(name string) any {
 	if r.GitHub != nil {
 		return name

@@ -67,7 +67,8 @@ func (p *Proxy) Requests() []string {
 	return requests
 }
 
-// Inject has decide choose the fault for each request from now on; nil ends that. It is called concurrently, and may block.
+// Inject has decide choose the fault for each request from now on; nil ends that.
+// It is called concurrently, and may block.
 func (p *Proxy) Inject(decide func(*http.Request) Fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -77,7 +78,8 @@ func (p *Proxy) Inject(decide func(*http.Request) Fault) {
 // Set gives every request from now on one fault.
 func (p *Proxy) Set(fault Fault) { p.Inject(func(*http.Request) Fault { return fault }) }
 
-// LoseNextReply loses the reply to the next write whose path ends in suffix, which may be empty, and ends any other fault.
+// LoseNextReply loses the reply to the next write whose path ends in suffix, which may be empty.
+// It ends any other fault.
 func (p *Proxy) LoseNextReply(suffix string) {
 	var lost atomic.Bool
 	p.Inject(func(r *http.Request) Fault {
