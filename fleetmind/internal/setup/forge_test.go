@@ -19,9 +19,8 @@ func TestPullRequestsAreSetUpOnlyWithATokenThatCanDoTheJob(t *testing.T) {
 	a.PullRequests, a.ForgeURL, a.IssueLabel = "GitHub", hosted.Options.URL, "go"
 	for token, want := range map[string]string{"": "GITHUB_TOKEN is not set", "made-up-token": "token", hosted.GitHub.Token(forgetest.Reader): "lacks: "} {
 		t.Setenv("GITHUB_TOKEN", token)
-		if out, settings, err := a.run(
-			t,
-		); err == nil || settings != nil || !strings.Contains(err.Error(), want) ||
+		out, settings, err := a.run(t)
+		if err == nil || settings != nil || !strings.Contains(err.Error(), want) ||
 			token != "" && strings.Contains(out+err.Error(), token) {
 			t.Errorf("with the token %q: %v, and %d settings", token, err, len(settings))
 		}

@@ -46,7 +46,8 @@ func (h *home) set(path string, value any) {
 	if keys[0] == "bindings" {
 		list, _ := block["bindings"].([]any)
 		i, _ := strconv.Atoi(keys[1])
-		if list = list[:i]; value != nil {
+		list = list[:i]
+		if value != nil {
 			list = append(list, value)
 		}
 		block["bindings"] = list
@@ -58,7 +59,8 @@ func (h *home) set(path string, value any) {
 		}
 		block = block[key].(object)
 	}
-	if block[keys[len(keys)-1]] = value; value == nil {
+	block[keys[len(keys)-1]] = value
+	if value == nil {
 		delete(block, keys[len(keys)-1])
 	}
 }
@@ -90,14 +92,8 @@ func (h *home) run(o Options, answer string) (out string, err error) {
 	log := filepath.Join(h.t.TempDir(), "log")
 	g.Command = []string{"sh", "-c", `printf '%s\n' "$2 $3 $4$(cat)" >> "$0"`, log}
 	var printed strings.Builder
-	err = Run(
-		h.t.Context(),
-		&o,
-		g,
-		h.own(),
-		local.In(h.state),
-		&bridge.Console{In: strings.NewReader(answer), Out: &printed},
-	)
+	console := &bridge.Console{In: strings.NewReader(answer), Out: &printed}
+	err = Run(h.t.Context(), &o, g, h.own(), local.In(h.state), console)
 	commands, _ := os.ReadFile(log) // There is none if nothing was run.
 	for line := range strings.Lines(string(commands)) {
 		switch words := strings.SplitN(line, " ", 3); words[0] {
@@ -120,16 +116,14 @@ func newHome(t *testing.T, repository string) (h *home, before object) {
 	const start = `{"agents": {"entries": {"main": {"tools": {"profile": "coding", "alsoAllow": ["browser"]}}}, "defaults": {"skipBootstrap": false}}, "bindings": [],
 		"plugins": {"entries": {"fleetmind-delegation": {"config": {"terminalEvents": {}}}}}}`
 	h = &home{t, t.TempDir(), plain[object](json.RawMessage(start))}
-	_, err := h.run(
-		Options{
-			Repo:      repository,
-			Branch:    "team",
-			Checks:    []string{"sh check.sh"},
-			Approvers: []string{"telegram:1"},
-			Yes:       true,
-		},
-		"",
-	)
+	options := Options{
+		Repo:      repository,
+		Branch:    "team",
+		Checks:    []string{"sh check.sh"},
+		Approvers: []string{"telegram:1"},
+		Yes:       true,
+	}
+	_, err := h.run(options, "")
 	must(t, err)
 	return h, plain[object](json.RawMessage(start))
 }
@@ -143,11 +137,8 @@ func TestRemoveTakesAwayWhatSetupAddedAndKeepsAllWork(t *testing.T) {
 	}
 	l, _ := own.Open(h.state, slog.New(slog.DiscardHandler))
 	defer l.Close()
-	open, _, err := l.Delegate(
-		t.Context(),
-		task.Service(),
-		task.Draft{Project: "calc", DelegatedBy: "me", DefinitionOfDone: "It works."},
-	)
+	draft := task.Draft{Project: "calc", DelegatedBy: "me", DefinitionOfDone: "It works."}
+	open, _, err := l.Delegate(t.Context(), task.Service(), draft)
 	project := own.Repositories(local.In(h.state))["calc"]
 	tip, tipErr := project.Repo.Tip(t.Context())
 	must(t, err, tipErr)
@@ -165,24 +156,23 @@ func TestRemoveTakesAwayWhatSetupAddedAndKeepsAllWork(t *testing.T) {
 	kept.set("agents.entries.main.tools.alsoAllow", []any{"browser", "tts"})
 	kept.set(ConfigPath+".maxTokensPerDay", 5.0)
 
-	if out, err := h.run(
-		Options{Remove: true},
-		"\n",
-	); err == nil || !strings.Contains(out, "the agent worker-2") ||
-		len(h.own().Projects) == 0 {
+	out, err := h.run(Options{Remove: true}, "\n")
+	if err == nil || !strings.Contains(out, "the agent worker-2") || len(h.own().Projects) == 0 {
 		t.Errorf("with no answer: %v: %s", err, out)
 	}
-	out, err := h.run(Options{Remove: true}, "y\n")
+	out, err = h.run(Options{Remove: true}, "y\n")
 	if diff := gocmp.Diff(want, h.config); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s%s", err, diff, out)
 	}
 	saved, err := exec.Command("git", "-C", repository, "show", "fleetmind/"+open.ID+":begun.txt").Output()
 	_, ledgerErr := l.Get(t.Context(), open.ID)
 	left, _ := filepath.Glob(local.In(h.state).Path("*", "*"))
-	if must(t, err, ledgerErr); string(saved) != "begun" || len(left) > 0 || local.In(h.state).Paused() {
+	must(t, err, ledgerErr)
+	if string(saved) != "begun" || len(left) > 0 || local.In(h.state).Paused() {
 		t.Errorf("the branch has %q, and these are left: %q", saved, left)
 	}
-	if out, _ = h.run(Options{Remove: true}, ""); !strings.Contains(out, "Nothing was changed") {
+	out, _ = h.run(Options{Remove: true}, "")
+	if !strings.Contains(out, "Nothing was changed") {
 		t.Error(out)
 	}
 }

@@ -52,27 +52,16 @@ func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 	batch := filepath.Join(t.TempDir(), "batch")
 	g.Command = []string{"sh", "-c", `printf %s "$4" > "$0"`, batch}
 	var printed strings.Builder
-	err = Run(
-		t.Context(),
-		&a.Options,
-		g,
-		have,
-		local.In(t.TempDir()),
-		&bridge.Console{In: strings.NewReader(a.answer), Out: &printed},
-	)
+	console := &bridge.Console{In: strings.NewReader(a.answer), Out: &printed}
+	err = Run(t.Context(), &a.Options, g, have, local.In(t.TempDir()), console)
 	var changes []change
 	if words, missing := os.ReadFile(batch); missing == nil && json.Unmarshal(words, &changes) != nil {
 		t.Fatalf("the host was given %s", words)
 	}
 	for _, c := range changes {
-		settings = append(
-			settings,
-			strings.TrimPrefix(
-				c.Path,
-				ConfigPath,
-			)+" = "+strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH").
-				Replace(string(text.JSON(c.Value, ""))),
-		)
+		placeholders := strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH")
+		value := placeholders.Replace(string(text.JSON(c.Value, "")))
+		settings = append(settings, strings.TrimPrefix(c.Path, ConfigPath)+" = "+value)
 	}
 	return printed.String(), settings, err
 }
@@ -131,11 +120,8 @@ func TestOneAgentBecomesATeam(t *testing.T) {
 	if diff := gocmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	if before, _, asked := strings.Cut(
-		out,
-		"Go ahead?",
-	); !asked || strings.Count(before, " = ") != len(want) ||
-		!strings.Contains(before, "sh check.sh ... passed") {
+	before, _, asked := strings.Cut(out, "Go ahead?")
+	if !asked || strings.Count(before, " = ") != len(want) || !strings.Contains(before, "sh check.sh ... passed") {
 		t.Errorf("it did not try the check and list every change before it asked:\n%s", out)
 	}
 }
@@ -247,9 +233,8 @@ func TestTrialIsConfinedAndNamesTheKeyThatOpensAPath(t *testing.T) {
 		t.Errorf("with the path, it wrote %v: %v", got, err)
 	}
 	a.ReadPaths, a.Unconfined = nil, new(true)
-	if out, got, err := a.run(
-		t,
-	); err != nil || !slices.Contains(got, ".projects.calc.unconfined = true") ||
+	out, got, err := a.run(t)
+	if err != nil || !slices.Contains(got, ".projects.calc.unconfined = true") ||
 		!strings.Contains(out, "all of your access") {
 		t.Errorf("unconfined, it wrote %v: %v", got, err)
 	}

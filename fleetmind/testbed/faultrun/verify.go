@@ -185,6 +185,7 @@ func (a audit) receiptFor(entry task.Entry) (task.Action, bool) {
 func (a audit) landing(commits []string) {
 	if a.final.InRepo {
 		landed := a.final.Landed()
-		a.require(slices.Equal(commits, []string{landed}), "has landed as %q, and the branch has it as %q", landed, commits)
+		onceAsNamed := slices.Equal(commits, []string{landed})
+		a.require(onceAsNamed, "has landed as %q, and the branch has it as %q", landed, commits)
 	}
 }

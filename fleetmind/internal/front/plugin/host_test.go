@@ -79,12 +79,8 @@ func (l *loader) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 // tool returns the tool's text, or its error's, and whether it succeeded.
 func (l *loader) tool(name string, caller object, params any) (string, bool) {
 	var result bridge.Result
-	if err := l.conn.Call(
-		l.t.Context(),
-		"tool/"+name,
-		object{"input": params, "context": caller},
-		&result,
-	); err != nil {
+	request := object{"input": params, "context": caller}
+	if err := l.conn.Call(l.t.Context(), "tool/"+name, request, &result); err != nil {
 		return err.Error(), false
 	}
 	return result.Text, true

@@ -64,11 +64,8 @@ func TestEachToolIsOpenOnlyToThoseEntitled(t *testing.T) {
 
 func TestUnblockWithABlankReasonIsRefused(t *testing.T) {
 	l := start(t, team())
-	text, ok := l.tool(
-		"fleetmind_task_unblock",
-		object{"agentId": "boss"},
-		object{"taskId": l.Do(l.Add(), task.Block), "reason": " "},
-	)
+	blankReason := object{"taskId": l.Do(l.Add(), task.Block), "reason": " "}
+	text, ok := l.tool("fleetmind_task_unblock", object{"agentId": "boss"}, blankReason)
 	if ok || !strings.Contains(text, "the reason is empty") {
 		t.Error(text)
 	}
@@ -80,12 +77,8 @@ func TestListActiveFiltersByWorkerAndStatus(t *testing.T) {
 	for want, params := range map[string]object{
 		others: {"worker": "pixel"}, accepted: {"status": "accepted"}, delegated: {"worker": "forge", "status": "delegated"},
 	} {
-		if text, _ := l.tool(
-			"fleetmind_task_list_active",
-			nil,
-			params,
-		); strings.Count(text, "task_id") != 1 ||
-			!strings.Contains(text, want) {
+		text, _ := l.tool("fleetmind_task_list_active", nil, params)
+		if strings.Count(text, "task_id") != 1 || !strings.Contains(text, want) {
 			t.Errorf("%v gave %s", params, text)
 		}
 	}
@@ -112,12 +105,8 @@ func TestCreateRecordsTheCallingConversation(t *testing.T) {
 			object{"key": key, "project": "demo", "worker": "forge", "definitionOfDone": "Done."})
 		made := l.Task(task.IDForKey(key))
 		route, routed := made.Route()
-		same(
-			t,
-			key,
-			[]any{route, made.DelegatedBy, made.Lifecycle, strings.Contains(text, "No receipt")},
-			[]any{c.want, "boss", task.RequiresSignoff, !routed},
-		)
+		gotTask := []any{route, made.DelegatedBy, made.Lifecycle, strings.Contains(text, "No receipt")}
+		same(t, key, gotTask, []any{c.want, "boss", task.RequiresSignoff, !routed})
 	}
 }
 
@@ -146,12 +135,14 @@ func TestChatCommandChangesATaskOnlyForReviewers(t *testing.T) {
 		{"telegram:7", true, "rework " + id + "\nNo Logo", "is accepted"},
 	} {
 		channel, sender, _ := strings.Cut(c.sender, ":")
-		if got := l.chat(
-			bridge.ChatRequest{Args: c.args, Channel: channel, SenderID: sender, IsAuthorizedSender: c.authorized},
-		); !strings.Contains(
-			got,
-			c.want,
-		) {
+		request := bridge.ChatRequest{
+			Args:               c.args,
+			Channel:            channel,
+			SenderID:           sender,
+			IsAuthorizedSender: c.authorized,
+		}
+		got := l.chat(request)
+		if !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

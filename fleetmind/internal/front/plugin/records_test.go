@@ -55,22 +55,14 @@ func TestRecordedParameters(t *testing.T) {
 
 func TestRecordedGates(t *testing.T) {
 	records := ledgertest.Records[toolRecords](t, "tools.json")
-	l := start(
-		t,
-		object{
-			"workerAgentIds":   records.Config["workerAgentIds"],
-			"reviewerAgentIds": records.Config["reviewerAgentIds"],
-		},
-	)
+	roles := object{
+		"workerAgentIds":   records.Config["workerAgentIds"],
+		"reviewerAgentIds": records.Config["reviewerAgentIds"],
+	}
+	l := start(t, roles)
 	for _, c := range records.Gates {
-		if text, _ := l.tool(
-			c.Tool,
-			object{"agentId": c.AgentID},
-			c.Params,
-		); strings.Contains(
-			text,
-			"not allowed",
-		) == c.Allowed {
+		text, _ := l.tool(c.Tool, object{"agentId": c.AgentID}, c.Params)
+		if strings.Contains(text, "not allowed") == c.Allowed {
 			t.Errorf("%+v: got %s", c, text)
 		}
 	}
@@ -110,12 +102,8 @@ func TestRecordedCalls(t *testing.T) {
 			if c.JSON != nil {
 				want, err := json.MarshalIndent(c.JSON, "", "  ")
 				must(t, err)
-				same(
-					t,
-					name,
-					moved.ReplaceAllString(added.ReplaceAllString(text, "$1"), "$1"),
-					moved.ReplaceAllString(string(want), "$1"),
-				)
+				normalised := moved.ReplaceAllString(added.ReplaceAllString(text, "$1"), "$1")
+				same(t, name, normalised, moved.ReplaceAllString(string(want), "$1"))
 			} else if !strings.Contains(text, c.Params["taskId"].(string)) {
 				t.Errorf("%s does not name the task: %s", name, text)
 			}

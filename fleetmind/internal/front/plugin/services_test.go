@@ -16,27 +16,18 @@ func TestServicesLookEachSecondOnlyOnSQLiteWithoutNATS(t *testing.T) {
 		"1s 5s":  {pm: nats},
 		"30s 5s": {table: `"tableName": "tasks",`},
 	} {
-		config := fmt.Appendf(
-			nil,
-			`{%s "workerAgentIds": {"a": "w"}, "delegationEvents": {"agentId": "a" %s}, "terminalEvents": {%s}}`,
-			c.table,
-			c.worker,
-			c.pm,
-		)
-		a, err := start(
-			t.Context(),
-			&bridge.Host{
-				Setup: &bridge.Setup{Config: config, StateDir: t.TempDir()},
-				Log:   slog.New(slog.DiscardHandler),
-			},
-		)
+		format := `{%s "workerAgentIds": {"a": "w"}, "delegationEvents": {"agentId": "a" %s}, "terminalEvents": {%s}}`
+		config := fmt.Appendf(nil, format, c.table, c.worker, c.pm)
+		host := &bridge.Host{
+			Setup: &bridge.Setup{Config: config, StateDir: t.TempDir()},
+			Log:   slog.New(slog.DiscardHandler),
+		}
+		a, err := start(t.Context(), host)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(
-			a.engine.SweepEvery,
-			a.notifier.SweepEvery,
-		); got != want || a.engine.Concurrency != 4 || a.engine.Run.Idle != 0 || a.engine.RunTimeout != 0 ||
+		got := fmt.Sprint(a.engine.SweepEvery, a.notifier.SweepEvery)
+		if got != want || a.engine.Concurrency != 4 || a.engine.Run.Idle != 0 || a.engine.RunTimeout != 0 ||
 			a.engine.PostReplies {
 			t.Errorf("%s: sweeps are %s, and the worker is %+v", config, got, a.engine)
 		}

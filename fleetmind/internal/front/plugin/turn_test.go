@@ -59,22 +59,14 @@ func TestTaskAfterARefusedKeyIsRefusedThoughAnOldTaskHasThatKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l := start(t, team())
-			l.Do(
-				l.Add(func(d *task.Draft) { d.ID = task.IDForKey("docs") }),
-				task.Ack,
-				task.Ship,
-				task.Signoff,
-				task.Merge,
-			)
+			docs := l.Add(func(d *task.Draft) { d.ID = task.IDForKey("docs") })
+			l.Do(docs, task.Ack, task.Ship, task.Signoff, task.Merge)
 			from := object{"agentId": "boss", "sessionKey": "agent:boss:main", "runId": "run-1"}
 			var waiting []jsonrpc2.Waiter
 			for _, params := range c.calls {
 				must(t, l.conn.Call(t.Context(), "hook/note_turn", object{"context": from}, nil))
-				call, err := l.conn.DispatchCall(
-					t.Context(),
-					"tool/fleetmind_task_create",
-					object{"input": params, "context": from},
-				)
+				request := object{"input": params, "context": from}
+				call, err := l.conn.DispatchCall(t.Context(), "tool/fleetmind_task_create", request)
 				must(t, err)
 				waiting = append(waiting, call)
 			}
@@ -119,12 +111,8 @@ func TestOneTurnCreatesAHundredTasksByEitherTool(t *testing.T) {
 	for _, v := range plans {
 		sizes = append(sizes, len(v.Tasks))
 	}
-	same(
-		t,
-		"tasks of each plan, and the session",
-		[]any{sizes, plans[0].Session},
-		[]any{[]int{1, 2, 98}, "agent:boss:main"},
-	)
+	wantPlans := []any{[]int{1, 2, 98}, "agent:boss:main"}
+	same(t, "tasks of each plan, and the session", []any{sizes, plans[0].Session}, wantPlans)
 }
 
 func TestOnlyAPMCreatesAPlanAndOnlyAReviewerAbandonsItInTheChat(t *testing.T) {
@@ -159,12 +147,8 @@ func TestOnlyAPMCreatesAPlanAndOnlyAReviewerAbandonsItInTheChat(t *testing.T) {
 		{"7", "abandon " + id + " Not now.", id + " is abandoned, with 0 of 2 tasks finished."},
 		{"8", "show " + plans[0].Tasks[0].ID, "abandon by telegram:7: Not now."},
 	} {
-		if got := l.chat(
-			bridge.ChatRequest{Args: c[1], Channel: "telegram", SenderID: c[0], IsAuthorizedSender: true},
-		); !strings.Contains(
-			got,
-			c[2],
-		) {
+		got := l.chat(bridge.ChatRequest{Args: c[1], Channel: "telegram", SenderID: c[0], IsAuthorizedSender: true})
+		if !strings.Contains(got, c[2]) {
 			t.Errorf("%q: got %q", c, got)
 		}
 	}
