@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -25,43 +23,41 @@ import (
 
 // removal is what takes setup's work away.
 type removal struct {
-	patch  object
-	lines  []string
-	agents []string
-	// bindings are the places of those that go, the last first.
+	// patch undoes the settings, in the form that `openclaw config patch` takes.
+	patch object
+	// agents and bindings are removed by commands of their own. A binding is named by its place, the last first.
+	agents   []string
 	bindings []int
+	// projects lose their folders and their stores.
 	projects map[string]*project.Project
+	// lines tell the person of all that.
+	lines []string
 }
 
+// remove lists what setup has added, asks, and takes it away.
 func (p *planner) remove(ctx context.Context) error {
 	r, err := p.planRemoval()
 	if err != nil {
 		return err
-	} else if len(r.lines) == 0 && len(r.projects) == 0 {
+	}
+	if len(r.lines) == 0 {
 		fmt.Fprintln(p.out, "Nothing here is known to come from setup. Nothing was changed.")
 		return nil
 	}
 	fmt.Fprintf(p.out, "This will take away (… is %s):\n  %s\n", pluginEntry, strings.Join(r.lines, "\n  "))
-	fmt.Fprintln(
-		p.out,
-		"The ledger stays. Work that has not landed is put on its task's branch, and each such branch stays.",
-	)
+	const kept = "The ledger stays. Work that has not landed is put on its task's branch, and each such branch stays."
+	fmt.Fprintln(p.out, kept)
 	if err := p.confirm(ctx); err != nil {
 		return err
 	}
-	l, _ := p.have.Open(filepath.Dir(string(p.dir)), slog.New(slog.DiscardHandler))
-	defer l.Close()
 	if !p.dir.Paused() {
 		if _, err := p.dir.SetPaused(task.Service(), true); err != nil {
-			return err
+			return fmt.Errorf("pause the gateway: %w", err)
 		}
 		defer p.dir.SetPaused(task.Service(), false) //nolint:errcheck // Doctor tells of a pause that stays.
 	}
 	// The config goes last. So a run that fails on the way can be made again, and finds the same.
-	if err = p.awaitRest(ctx, l, r); err == nil {
-		err = p.clearFolders(ctx, l, r)
-	}
-	if err != nil {
+	if err := p.putWorkAway(ctx, r); err != nil {
 		return fmt.Errorf("%w\nThe config is as it was; mend that, and run this again", err)
 	}
 	if err := p.apply(ctx, r); err != nil {
@@ -71,128 +67,177 @@ func (p *planner) remove(ctx context.Context) error {
 	return p.dir.NoteSettings([]local.Setting{})
 }
 
-func (p *planner) planRemoval() (r removal, err error) {
-	noted, err := p.noted()
-	before, after := p.settings(), p.settings()
-	for _, s := range slices.Backward(noted) {
-		if isAgent(s.Keys) {
-			if id := s.Keys[2]; p.gateway.Has(id) && !slices.Contains(r.agents, id) {
-				r.agents = append(r.agents, id)
-			}
-		}
-		takeBack(after, s)
+// planRemoval undoes the notes on a copy of the config, and compares that with the config as it is.
+func (p *planner) planRemoval() (removal, error) {
+	notes, err := p.noted()
+	if err != nil {
+		return removal{}, err
 	}
-	slices.Sort(r.agents)
-	for _, id := range r.agents { // The host has a command for these, which also clears their files away.
-		r.lines = append(r.lines, "the agent "+id+", whose workspace and sessions OpenClaw moves to the trash")
-		entries, _ := lookUp(before, []string{"agents", "entries"})
-		delete(entries.(object), id)
+	after := p.settings()
+	for _, note := range slices.Backward(notes) {
+		takeBack(after, note)
 	}
-	kept, _ := after["bindings"].([]any)
-	for i, b := range slices.Backward(p.gateway.Routes) {
-		// Among several agents, a chat with no binding could not answer.
-		if len(p.gateway.AgentIDs())-len(r.agents) == 1 &&
-			!slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(other, plain[any](b)) }) {
-			r.bindings, r.lines = append(
-				r.bindings,
-				i,
-			), append(
-				r.lines,
-				fmt.Sprintf("bindings[%d], which is %s", i, text.JSON(b, "")),
-			)
-		}
+	r := removal{agents: p.madeAgents(notes), projects: p.projectsMissingFrom(after)}
+	// Among several agents, a chat with no binding could not answer.
+	if len(p.gateway.AgentIDs())-len(r.agents) == 1 {
+		r.bindings = p.bindingsMissingFrom(after)
 	}
+
+	// The patch leaves out what goes by a command of its own.
+	before := p.settings()
 	delete(before, "bindings")
+	for _, id := range r.agents {
+		delete(blockAt(before, []string{"agents", "entries"}), id)
+		r.lines = append(r.lines, "the agent "+id+", whose workspace and sessions OpenClaw moves to the trash")
+	}
+	for _, i := range r.bindings {
+		r.lines = append(r.lines, fmt.Sprintf("bindings[%d], which is %s", i, text.JSON(p.gateway.Routes[i], "")))
+	}
 	r.patch = difference(before, after, "", func(path string, value any) {
-		if path = strings.Replace(path, pluginEntry+".", "…", 1); value != nil {
-			path += ", which goes back to " + string(text.JSON(value, ""))
+		line := strings.Replace(path, pluginEntry+".", "…", 1)
+		if value != nil {
+			line += ", which goes back to " + string(text.JSON(value, ""))
 		}
-		r.lines = append(r.lines, path)
-	})
-	r.projects = p.have.Repositories(p.dir)
-	maps.DeleteFunc(r.projects, func(name string, _ *project.Project) bool {
-		stays, _ := lookUp(after, keysOf(at(ConfigPath+".projects", name)))
-		return stays != nil
+		r.lines = append(r.lines, line)
 	})
 	for _, name := range slices.Sorted(maps.Keys(r.projects)) {
-		r.lines = append(
-			r.lines,
-			fmt.Sprintf("the tasks' folders, the store and the caches of project %s, in %s", name, p.dir),
-		)
+		line := fmt.Sprintf("the tasks' folders, the store and the caches of project %s, in %s", name, p.dir)
+		r.lines = append(r.lines, line)
 	}
-	return r, err
+	return r, nil
+}
+
+// madeAgents returns, in order, the agents that setup has made and that are still there.
+func (p *planner) madeAgents(notes []local.Setting) []string {
+	var agents []string
+	for _, note := range notes {
+		if isAgent(note.Keys) && p.gateway.Has(note.Keys[2]) {
+			agents = append(agents, note.Keys[2])
+		}
+	}
+	slices.Sort(agents)
+	return slices.Compact(agents)
+}
+
+// bindingsMissingFrom returns the places of the bindings that a config lacks. The last comes first, so that
+// removing one does not move the others.
+func (p *planner) bindingsMissingFrom(config object) []int {
+	kept, _ := config["bindings"].([]any)
+	var places []int
+	for i, binding := range slices.Backward(p.gateway.Routes) {
+		if !containsValue(kept, plain[any](binding)) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func (p *planner) projectsMissingFrom(config object) map[string]*project.Project {
+	projects := p.have.Repositories(p.dir)
+	maps.DeleteFunc(projects, func(name string, _ *project.Project) bool {
+		return blockAt(config, keysOf(at(ConfigPath+".projects", name))) != nil
+	})
+	return projects
+}
+
+// putWorkAway waits for the projects' runs to stop, and clears their tasks' folders away.
+func (p *planner) putWorkAway(ctx context.Context, r removal) error {
+	stateDir := filepath.Dir(string(p.dir))
+	l, _ := p.have.Open(stateDir, slog.New(slog.DiscardHandler))
+	defer l.Close()
+	if err := p.awaitRest(ctx, l, r); err != nil {
+		return err
+	}
+	return p.clearFolders(ctx, l, r)
 }
 
 // awaitRest waits until the paused gateway has nothing running in the projects that go.
 func (p *planner) awaitRest(ctx context.Context, l *ledger.Ledger, r removal) error {
-	for began := time.Now(); inbox.Sleep(ctx, 200*time.Millisecond); {
+	isBusy := func(t task.Task) bool {
+		isRunning := t.State.Claim != nil && t.State.Claim.Running()
+		return isRunning && t.Folder != nil && r.projects[t.Project] != nil
+	}
+	began := time.Now()
+	for inbox.Sleep(ctx, 200*time.Millisecond) {
 		open, err := l.List(ctx, ledger.Query{})
-		gateway, _ := p.dir.Running() // One that has left no word is not running.
-		i := slices.IndexFunc(open, func(t task.Task) bool {
-			return r.projects[t.Project] != nil && t.Folder != nil && t.State.Claim != nil && t.State.Claim.Running()
-		})
-		if err != nil || i < 0 || !gateway.Alive() {
-			return err
-		} else if time.Since(began) > time.Minute {
+		if err != nil {
+			return fmt.Errorf("list the open tasks: %w", err)
+		}
+		gateway, _ := p.dir.Running() // A gateway that has left no word is not running.
+		i := slices.IndexFunc(open, isBusy)
+		if i < 0 || !gateway.Alive() {
+			return nil
+		}
+		if time.Since(began) > time.Minute {
 			return fmt.Errorf("task %s %s; let it end, or stop the gateway", open[i].ID, open[i].Stage().Predicate())
 		}
 	}
 	return ctx.Err()
 }
 
-// clearFolders saves the work in each folder to its task's branch, and only then removes it.
+// clearFolders clears away the folder of each task in the projects that go.
 func (p *planner) clearFolders(ctx context.Context, l *ledger.Ledger, r removal) error {
 	entries, _ := os.ReadDir(p.dir.Path("work")) // There is none before the first task.
 	for _, entry := range entries {
 		t, err := l.Get(ctx, entry.Name())
-		project := r.projects[t.Project]
 		if err != nil && !ledger.Final(err) {
-			return err
-		} else if project == nil {
+			return fmt.Errorf("read task %s: %w", entry.Name(), err)
+		}
+		owner := r.projects[t.Project]
+		if owner == nil { // It is another project's, or no task's.
 			continue
 		}
-		saved, err := project.ForPlanBranch(t.Branch).Repo.SaveWork(ctx, &t)
-		if err != nil {
-			return fmt.Errorf("the work of task %s could not be saved: %w", t.ID, err)
-		}
-		if saved.Branch != "" {
-			fmt.Fprintf(p.out, "The work of task %s is on the branch %s.\n", t.Titled(), saved.Branch)
-		}
-		if len(saved.OnlyInFolder) > 0 {
-			fmt.Fprintf(
-				p.out,
-				"%s is kept, since it has the only copy of %s.\n",
-				project.Repo.KeptFolder(t.ID),
-				text.Line(text.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500),
-			)
-		}
-		if err := project.Repo.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0); err != nil {
+		if err := p.clearFolder(ctx, owner, &t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *planner) apply(ctx context.Context, r removal) (err error) {
+// clearFolder saves the work in a task's folder to the task's branch, and only then removes the folder.
+func (p *planner) clearFolder(ctx context.Context, owner *project.Project, t *task.Task) error {
+	saved, err := owner.ForPlanBranch(t.Branch).Repo.SaveWork(ctx, t)
+	if err != nil {
+		return fmt.Errorf("the work of task %s could not be saved: %w", t.ID, err)
+	}
+	if saved.Branch != "" {
+		fmt.Fprintf(p.out, "The work of task %s is on the branch %s.\n", t.Titled(), saved.Branch)
+	}
+	keep := len(saved.OnlyInFolder) > 0
+	if keep {
+		files := text.Line(text.Some(saved.OnlyInFolder, len(saved.OnlyInFolder), 5), 500)
+		fmt.Fprintf(p.out, "%s is kept, since it has the only copy of %s.\n", owner.Repo.KeptFolder(t.ID), files)
+	}
+	return owner.Repo.RemoveFolder(ctx, t.ID, keep)
+}
+
+// apply has the host change its config, and removes the projects' stores.
+func (p *planner) apply(ctx context.Context, r removal) error {
 	fmt.Fprintln(p.out, "Writing the config.")
 	if len(r.patch) > 0 {
-		err = p.gateway.run(ctx, p.out, escaped(text.JSON(r.patch, "")), "config", "patch", "--stdin")
+		patch := escaped(text.JSON(r.patch, ""))
+		if err := p.gateway.run(ctx, p.out, patch, "config", "patch", "--stdin"); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
+	// No step below needs the one before it, so each is tried whatever has failed. The stores must go in
+	// this run, since the config does not name their projects any more.
+	var failures []error
 	for _, i := range r.bindings {
-		err = cmp.Or(err, p.gateway.run(ctx, io.Discard, "", "config", "unset", fmt.Sprintf("bindings[%d]", i)))
+		err := p.gateway.run(ctx, io.Discard, "", "config", "unset", fmt.Sprintf("bindings[%d]", i))
+		failures = append(failures, err)
 	}
 	for _, id := range r.agents {
 		fmt.Fprintf(p.out, "Deleting the agent %s.\n", id)
-		err = errors.Join(err, p.gateway.run(ctx, io.Discard, "", "agents", "delete", id, "--force"))
+		err := p.gateway.run(ctx, io.Discard, "", "agents", "delete", id, "--force")
+		failures = append(failures, err)
 	}
-	for _, project := range r.projects {
-		err = errors.Join(err, project.Repo.Store().Remove())
+	for _, removed := range r.projects {
+		err := removed.Repo.Store().Remove()
+		failures = append(failures, err)
 	}
 	for _, folder := range []string{"work", "stores", "caches", "checks", "cells"} {
-		_ = os.Remove(p.dir.Path(folder)) // One that another project uses stays.
+		_ = os.Remove(p.dir.Path(folder)) // A folder that another project uses is not empty, and stays.
 	}
-	return err
+	return errors.Join(failures...)
 }

@@ -60,7 +60,7 @@ func Run(
 	if o.Remove {
 		return p.remove(ctx)
 	}
-	if err := p.plan(ctx, out); err != nil {
+	if err := p.plan(ctx); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
 	if len(p.changes) == 0 {

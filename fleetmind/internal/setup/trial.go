@@ -2,96 +2,246 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
-
 	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 	"github.com/clawcrew/clawcrew/tools/verify/judge"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
-// try runs a project's commands as the gateway will, and returns the checks to keep. If they are only proposed, the person may drop one that fails.
-func (p *planner) try(
-	ctx context.Context,
-	project *project.Project,
-	folder string,
-	want config.Project,
-	proposed bool,
-	out io.Writer,
-) (kept []string, err error) {
-	shell, err := project.Judge().OpenShell(ctx, judge.ChecksCache, folder)
+// trial runs a project's commands on a clean copy of its branch, as the gateway will. It returns the project
+// with what the copy's files suggest, and without any proposed check that the person has dropped.
+func (p *planner) trial(ctx context.Context, have, want config.Project) (config.Project, error) {
+	// The gateway may have a shorter PATH, and must see what the trial sees.
+	want.Path = os.Getenv("PATH")
+	// A trial leaves nothing behind, not even a store.
+	home, err := os.MkdirTemp("", "fleetmind-setup-")
 	if err != nil {
-		return nil, err
+		return want, fmt.Errorf("make a folder for the trial: %w", err)
+	}
+	defer func() { _ = sandbox.RemoveAll(home) }()
+	opened := want.Open(p.name, p.dir)
+	opened.Repo.Home = home
+	if want.Follow != "" && want.Follow != have.Follow {
+		p.findFollowed(ctx, opened, &want)
+	}
+
+	folder := filepath.Join(home, "copy")
+	tip, err := copyBranch(ctx, opened.Repo, folder)
+	if err != nil {
+		return want, err
+	}
+	files := propose.Source{FS: os.DirFS(folder)}
+	if isNewProject(have) {
+		if err := fillFromFiles(&want, files); err != nil {
+			return want, err
+		}
+	}
+	branch := opened.Repo.Branch
+	if len(want.Checks) == 0 {
+		const problem = "found no tests of Go, npm, Python, Cargo or make in what is committed on"
+		return want, fmt.Errorf("%s %s; name the command with --check", problem, branch)
+	}
+	scripts := files.ScriptsIn(slices.Concat(want.Setup, want.Checks)...)
+	want.Protect = propose.Union(want.Protect, scripts...)
+
+	fmt.Fprintf(p.out, "Trying the checks on a clean copy of %s at %s:\n", branch, proof.Short(string(tip)))
+	shell, err := opened.Judge().OpenShell(ctx, judge.ChecksCache, folder)
+	if err != nil {
+		return want, err
 	}
 	defer shell.Close()
+	run := trialRun{planner: p, opened: opened, shell: shell, proposed: isNewProject(have) && p.Checks == nil}
+	if err := run.setUp(ctx, want.Setup); err != nil {
+		return want, err
+	}
+	want.Checks, err = run.check(ctx, want.Checks)
+	if err != nil {
+		return want, err
+	}
+	nameHooks(opened.Repo.Repository().Hooks(ctx), opened.Repo.Dir, p.out)
+	return want, nil
+}
+
+// findFollowed looks for the branch that the project is to follow. If that is missing, as a checked-out
+// branch may be on a remote, the project follows none. If only the team's own branch is missing, the trial
+// runs on the followed one, from which setup will make it.
+func (p *planner) findFollowed(ctx context.Context, opened *project.Project, want *config.Project) {
+	followed := opened.Repo
+	followed.Branch = gitstore.Branch(want.Follow)
+	if _, err := followed.Line().Peek(ctx); err != nil {
+		want.Follow = ""
+		return
+	}
+	_, err := opened.Repo.Line().Peek(ctx)
+	if err != nil && want.Remote == "" {
+		opened.Repo = followed
+		p.branchFrom = &followed
+	}
+}
+
+// copyBranch makes a clean copy of the branch in a folder, and returns its commit.
+func copyBranch(ctx context.Context, r taskgit.Repo, folder string) (gitstore.Commit, error) {
+	tip, err := r.Tip(ctx)
+	if err != nil {
+		return "", withFlagAdvice(r, err)
+	}
+	return tip, r.Store().Copy(ctx, tip, r.Branch, tip, folder)
+}
+
+// withFlagAdvice names the flag that mends an error in reading a branch, if there is one.
+func withFlagAdvice(r taskgit.Repo, err error) error {
+	trouble, ok := errors.AsType[*gitstore.Trouble](err)
+	if !ok {
+		return err
+	}
+	switch trouble.Kind {
+	case gitstore.NoRepository:
+		const format = "%s is not the top folder of a git repository; name that with --repo (%s)"
+		return fmt.Errorf(format, r.Dir, trouble.Output)
+	case gitstore.NoBranch:
+		return fmt.Errorf("%s has no commit on a branch %s; make one, or name another with --branch", r.Dir, r.Branch)
+	}
+	return err
+}
+
+// fillFromFiles sets what a repository's files suggest, where neither a flag nor the config has set anything.
+func fillFromFiles(want *config.Project, files propose.Source) error {
+	proposed, err := files.Propose()
+	if err != nil {
+		return err
+	}
+	want.Setup = orElse(want.Setup, proposed.Setup)
+	want.Checks = orElse(want.Checks, proposed.Checks)
+	want.Tests = orElse(want.Tests, proposed.Tests)
+	want.Protect = orElse(want.Protect, proposed.Protect)
+	return nil
+}
+
+// orElse keeps a list that is empty and not nil, since the person has then asked for none.
+func orElse(list, proposed []string) []string {
+	if list == nil {
+		return proposed
+	}
+	return list
+}
+
+// trialRun runs the commands of a trial, and shows the person how each comes out.
+type trialRun struct {
+	*planner
+	opened *project.Project
+	shell  *judge.Shell
+	// proposed says that the checks are our suggestion, so that the person may drop one that fails.
+	proposed bool
+}
+
+func (t trialRun) setUp(ctx context.Context, lines []string) error {
+	for _, line := range lines {
+		fmt.Fprintf(t.out, "  %s ... ", line)
+		ran, err := t.shell.Run(ctx, line)
+		t.showEnd(ran, err)
+		if err != nil {
+			return err
+		}
+		if ran.Exit != 0 {
+			return t.failure(ran)
+		}
+	}
+	return nil
+}
+
+// check runs the checks, and returns the ones to keep.
+func (t trialRun) check(ctx context.Context, lines []string) (kept []string, _ error) {
 	var seen results.Run
 	var failed []proof.CommandRun
-	for i, line := range slices.Concat(want.Setup, want.Checks) {
-		isCheck := i >= len(want.Setup)
-		fmt.Fprintf(out, "  %s ... ", line)
-		c, tests, err := runLine(ctx, shell, line, isCheck)
-		if err != nil {
-			fmt.Fprintln(out, "stopped")
+	for _, line := range lines {
+		fmt.Fprintf(t.out, "  %s ... ", line)
+		ran, tests, err := t.shell.RunCheck(ctx, line)
+		t.showEnd(ran, err)
+		switch {
+		case err != nil:
 			return nil, err
-		} else if c.Exit != 0 {
-			fmt.Fprintf(out, "failed\n%s\n", c.Output)
-			if failed = append(failed, c); !isCheck || !proposed {
-				return nil, failure(project, c)
-			}
-			continue
-		}
-		fmt.Fprintf(out, "passed in %.1f s\n", c.Seconds)
-		if seen.Add(tests); isCheck {
+		case ran.Exit == 0:
+			seen.Add(tests)
 			kept = append(kept, line)
+		case t.proposed:
+			failed = append(failed, ran)
+		default:
+			return nil, t.failure(ran)
 		}
 	}
-	for _, c := range failed {
-		if len(kept) == 0 || p.Yes ||
-			!p.ask(ctx, fmt.Sprintf("`%s` fails, and other checks pass. Go on without it?", c.Command)) {
-			return nil, failure(project, c)
+	for _, ran := range failed {
+		if len(kept) == 0 || t.Yes { // Only a person who is asked may drop a check.
+			return nil, t.failure(ran)
+		}
+		dropped := t.ask(ctx, fmt.Sprintf("`%s` fails, and other checks pass. Go on without it?", ran.Command))
+		if !dropped {
+			return nil, t.failure(ran)
 		}
 	}
-	switch n := len(seen.With(results.Passed)); {
-	case n > 0:
-		fmt.Fprintf(out, "It saw %s pass.\n", text.Count(n, "test"))
-	case len(seen.Runners) > 0 && !seen.Scripts:
-		return nil, fmt.Errorf(
-			"%s ran, and no test passed on %s, so nothing would show that work is done; commit a test, or name other commands with --check",
-			strings.Join(seen.Runners, " and "),
-			project.Repo.Branch,
-		)
+	return kept, t.showTests(&seen)
+}
+
+// showEnd ends the line that names a command.
+func (t trialRun) showEnd(ran proof.CommandRun, err error) {
+	switch {
+	case err != nil:
+		fmt.Fprintln(t.out, "stopped")
+	case ran.Exit != 0:
+		fmt.Fprintf(t.out, "failed\n%s\n", ran.Output)
 	default:
-		fmt.Fprintln(out, "It saw only the exit status. "+judge.NoResultsAdvice)
+		fmt.Fprintf(t.out, "passed in %.1f s\n", ran.Seconds)
 	}
-	return kept, nil
 }
 
-// runLine reads test results only from a check.
-func runLine(
-	ctx context.Context,
-	shell *judge.Shell,
-	line string,
-	isCheck bool,
-) (proof.CommandRun, *results.Run, error) {
-	if isCheck {
-		return shell.RunCheck(ctx, line)
+// showTests says what the checks have shown. A test runner that passes with no test is an error.
+func (t trialRun) showTests(seen *results.Run) error {
+	if passed := len(seen.With(results.Passed)); passed > 0 {
+		fmt.Fprintf(t.out, "It saw %s pass.\n", text.Count(passed, "test"))
+		return nil
 	}
-	ran, err := shell.Run(ctx, line)
-	return ran, &results.Run{}, err
+	if len(seen.Runners) > 0 && !seen.Scripts {
+		const format = "%s ran, and no test passed on %s, so nothing would show that work is done; " +
+			"commit a test, or name other commands with --check"
+		return fmt.Errorf(format, strings.Join(seen.Runners, " and "), t.opened.Repo.Branch)
+	}
+	fmt.Fprintln(t.out, "It saw only the exit status. "+judge.NoResultsAdvice)
+	return nil
 }
 
-func failure(project *project.Project, c proof.CommandRun) error {
-	return fmt.Errorf(
-		"`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s "+
-			"--read-path, --write-path and --pass-env set those. Or mend the command, or name others with --check and --setup",
-		c.Command,
-		project.Repo.Branch,
-		c.Exit,
-		project.Access.Advice(),
-	)
+func (t trialRun) failure(ran proof.CommandRun) error {
+	const format = "`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s " +
+		"--read-path, --write-path and --pass-env set those. " +
+		"Or mend the command, or name others with --check and --setup"
+	return fmt.Errorf(format, ran.Command, t.opened.Repo.Branch, ran.Exit, t.opened.Access.Advice())
+}
+
+// nameHooks tells the person of the git hooks that they may be counting on.
+func nameHooks(hooks []string, dir string, out io.Writer) {
+	if len(hooks) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "\nYour git hooks do not run on the team's commits:")
+	for _, hook := range hooks {
+		if inside, err := filepath.Rel(dir, hook); err == nil && filepath.IsLocal(inside) {
+			hook = inside
+		}
+		fmt.Fprintln(out, " ", text.Line(hook, 300))
+	}
+	const advice = "To make one a check, run this again with a --check for each command above, " +
+		"and one more for what the hook runs.\n" +
+		"A check sees the change committed, so have it look at all files, as in --check 'pre-commit run --all-files'."
+	fmt.Fprintln(out, advice)
 }

@@ -38,11 +38,8 @@ func (w world) project(seat int) *project.Project {
 			Home:    string(w.gateway(seat)),
 			Project: codeProject,
 		},
-		Policy: judge.Policy{
-			Checks:      []string{check},
-			Timeout:     time.Minute,
-			Concurrency: 4,
-		}, // Its queue is checked ahead.
+		// With a concurrency above 1, its queue is checked ahead.
+		Policy: judge.Policy{Checks: []string{check}, Timeout: time.Minute, Concurrency: 4},
 	}
 	if w.Unchecked {
 		p.Policy.Checks = nil
@@ -69,16 +66,18 @@ func (w world) makeRepositories(ctx context.Context) error {
 	return err
 }
 
-// edit is an agent's work: sound, or red, or sound only until another task does the same.
+// edit does an agent's work: sound, or red, or sound only until another task does the same.
 func (m *member) edit(folder, id string) error {
 	text := id
-	if m.strikes("red work shipped", 20) || m.Unchecked {
+	switch {
+	case m.strikes("red work shipped", 20), m.Unchecked:
 		text = "red " + id
-	} else if m.strikes("work shipped that may clash", 30) {
+	case m.strikes("work shipped that may clash", 30):
 		others, err := filepath.Glob(filepath.Join(folder, "task-*"))
-		if text = fmt.Sprint("clash ", len(others)/4); err != nil {
+		if err != nil {
 			return err
 		}
+		text = fmt.Sprint("clash ", len(others)/4) // Tasks that start at about the same time write the same.
 	}
 	return os.WriteFile(filepath.Join(folder, "task-"+id), []byte(text+"\n"), 0o600)
 }
@@ -93,17 +92,19 @@ func (w world) auditBranch(ctx context.Context, report *Report) (map[string][]st
 			if `+check+`; then colour=green; else colour=red; fi
 			echo $commit $colour $(git log -1 --format='%(trailers:key=FleetMind-Task,valueonly)')
 		done`)
+	if err != nil {
+		return nil, fmt.Errorf("check the branch's commits: %w", err)
+	}
 	landings := map[string][]string{}
 	for line := range strings.Lines(out) {
 		var commit, colour, id string
-		if _, err := fmt.Sscan(line, &commit, &colour, &id); err != nil || colour != "green" {
-			report.Violations = append(
-				report.Violations,
-				"the branch has a commit that is red, or names no task: "+strings.TrimSpace(line),
-			)
+		_, err := fmt.Sscan(line, &commit, &colour, &id)
+		if err != nil || colour != "green" {
+			violation := "the branch has a commit that is red, or names no task: " + strings.TrimSpace(line)
+			report.Violations = append(report.Violations, violation)
 		}
 		landings[id] = append(landings[id], commit)
 		report.Landings++
 	}
-	return landings, err
+	return landings, nil
 }

@@ -38,10 +38,10 @@ func serveForge(
 	clone string,
 	dir local.Dir,
 ) {
-	l, host := ledger.New(f.Store, f.Log), hosttest.New(ctx)
-	l.Home, l.Team = string(
-		dir,
-	), roster.Team{
+	host := hosttest.New(ctx)
+	l := ledger.New(f.Store, f.Log)
+	l.Home = string(dir)
+	l.Team = roster.Team{
 		Home:     f.Team.Home,
 		Projects: map[string]roster.Project{"demo": {Repo: clone, PullRequests: true}},
 	}
@@ -66,17 +66,13 @@ func serveForge(
 	for n := 0; ctx.Err() == nil; n++ {
 		meter, err := dir.Meter()
 		ledgertest.Must(t, err)
-		e, quick := engine.New(
-			l,
-			&agent.Runner{Host: host, Dir: dir, Meter: meter, Log: f.Log},
-			notify.NewChat(host),
-		), task.Backoff{
-			First: 100 * time.Millisecond,
-			Max:   200 * time.Millisecond,
-		}
-		e.Agents, e.PM, e.SweepEvery, e.Retry, e.Run.Backoff = map[string]string{
-			"forge": "forge",
-		}, "pm", quick.Max, quick, quick
+		quick := task.Backoff{First: 100 * time.Millisecond, Max: 200 * time.Millisecond}
+		e := engine.New(l, &agent.Runner{Host: host, Dir: dir, Meter: meter, Log: f.Log}, notify.NewChat(host))
+		e.Agents = map[string]string{"forge": "forge"}
+		e.PM = "pm"
+		e.SweepEvery = quick.Max
+		e.Retry = quick
+		e.Run.Backoff = quick
 		e.Projects = map[string]*project.Project{"demo": {
 			Repo: taskgit.Repo{Dir: clone, Branch: "main", Remote: "origin", Home: string(dir), Project: "demo"},
 			Pulls: &project.Pulls{
@@ -103,22 +99,27 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 			t.Setenv(kind, hosted.Options.Token)
 			f.Team.Home = &task.Route{Provider: "telegram", Conversation: "7"}
 			var mu sync.Mutex
-			random, lost := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+			random := rand.New(rand.NewPCG(1, 1))
+			lost := map[string]bool{}
 			hosted.Proxy.Inject(func(r *http.Request) forgetest.Fault {
 				mu.Lock()
 				defer mu.Unlock()
-				if write := r.Method + r.URL.Path; r.Method != http.MethodGet && !lost[write] {
+				write := r.Method + r.URL.Path
+				if r.Method != http.MethodGet && !lost[write] {
 					lost[write] = true // Each kind of write loses its first reply.
 					return forgetest.LoseReply
 				}
-				return map[int]forgetest.Fault{0: forgetest.Down, 1: forgetest.Broken}[random.IntN(20)]
+				switch random.IntN(20) {
+				case 0:
+					return forgetest.Down
+				case 1:
+					return forgetest.Broken
+				}
+				return forgetest.None
 			})
 			for n := range issues {
-				hosted.Label(
-					forgetest.Maintainer,
-					hosted.OpenIssue(forgetest.Stranger, fmt.Sprint("Wish ", n), ""),
-					"go",
-				)
+				number := hosted.OpenIssue(forgetest.Stranger, fmt.Sprint("Wish ", n), "")
+				hosted.Label(forgetest.Maintainer, number, "go")
 			}
 			ctx, stop := context.WithCancel(t.Context())
 			var gateways sync.WaitGroup
@@ -147,12 +148,8 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 					case v.Stage() == plan.Proposed:
 						_, _ = f.Steer(ctx, task.Service(), v.ID, plan.Move{Action: task.Start})
 					case v.Pull != nil && !reviewed[v.ID]:
-						reviewed[v.ID] = hosted.Review(
-							forgetest.Maintainer,
-							v.Pull.Number,
-							forgetest.RequestChanges,
-							"More.",
-						) > 0
+						hosted.Review(forgetest.Maintainer, v.Pull.Number, forgetest.RequestChanges, "More.")
+						reviewed[v.ID] = true
 					case v.Pull != nil && len(v.Pull.Reported) > 1 && v.Pull.Text == pull.Digest(&v):
 						answered++
 					}
@@ -163,12 +160,9 @@ func TestForgeHasOneOfEachUnderFaults(t *testing.T) {
 				t.Errorf("%d plans, %d pull requests, %d replies lost", len(plans), len(hosted.Pulls()), len(lost))
 			}
 			for _, v := range plans {
-				if replies, links := hosted.Comments(
-					v.Pull.Number,
-				), hosted.Comments(
-					v.Issue.Number,
-				); len(v.Tasks) != 2 || len(replies) != 1 ||
-					len(links) != 1 {
+				replies := hosted.Comments(v.Pull.Number)
+				links := hosted.Comments(v.Issue.Number)
+				if len(v.Tasks) != 2 || len(replies) != 1 || len(links) != 1 {
 					t.Errorf("%s has %d tasks, the replies %v and the links %v", v.ID, len(v.Tasks), replies, links)
 				}
 			}

@@ -31,7 +31,7 @@ type codeParams struct {
 }
 
 func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge.Result, error) {
-	p, tree, err := a.codeFor(ctx, c, params.Project, params.PlanID)
+	p, tree, err := a.codeFor(ctx, c, params)
 	if err != nil {
 		return bridge.Result{}, err
 	}
@@ -40,41 +40,61 @@ func (a *App) readCode(ctx context.Context, c caller, params codeParams) (bridge
 }
 
 // codeFor returns the files that a caller may read.
-func (a *App) codeFor(
-	ctx context.Context,
-	c caller,
-	name, planID string,
-) (p *project.Project, tree gitstore.Tree, err error) {
-	if key := session.Parse(c.SessionKey); key.ShipID != "" && a.engine != nil {
+func (a *App) codeFor(ctx context.Context, c caller, params codeParams) (*project.Project, gitstore.Tree, error) {
+	key := session.Parse(c.SessionKey)
+	if key.ShipID != "" && a.engine != nil {
 		return a.engine.UnderReview(ctx, key)
-	} else if key.TaskID != "" || !slices.Contains(a.config.PMAgentIDs, c.AgentID) {
+	}
+	if key.TaskID != "" || !slices.Contains(a.config.PMAgentIDs, c.AgentID) {
 		return nil, "", task.Refuse(task.NotAllowed, "only a PM, or a reviewer in its review, reads code this way")
 	}
-	var branch string
-	if issue, err := a.issueOf(ctx, c.SessionKey); err != nil {
+	name, planBranch, err := a.branchForPM(ctx, c, params)
+	if err != nil {
 		return nil, "", err
-	} else if issue != nil {
-		name = issue.Project
-	} else if planID != "" {
-		v, err := a.ledger.Plan(ctx, planID)
-		if err == nil && v.Issue != nil { // No maintainer has accepted that work yet.
-			err = task.Refuse(task.NotAllowed, "%s comes from an issue, so its branch is not for this session", planID)
-		}
-		if name, branch = v.Project, v.Branch; err != nil {
-			return nil, "", err
-		}
 	}
+	p, err := a.projectNamed(name)
+	if err != nil {
+		return nil, "", err
+	}
+	tip, err := p.ForPlanBranch(planBranch).Repo.Tip(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	return p, tip.Tree(), nil
+}
+
+// branchForPM returns the project that a PM reads, and the plan's own branch if it asks for one.
+// The session of an issue reads that issue's project, whatever it asks for.
+func (a *App) branchForPM(ctx context.Context, c caller, params codeParams) (name, planBranch string, err error) {
+	issue, err := a.issueOf(ctx, c.SessionKey)
+	if err != nil {
+		return "", "", err
+	}
+	if issue != nil {
+		return issue.Project, "", nil
+	}
+	if params.PlanID == "" {
+		return params.Project, "", nil
+	}
+	v, err := a.ledger.Plan(ctx, params.PlanID)
+	if err != nil {
+		return "", "", err
+	}
+	if v.Issue != nil { // No maintainer has accepted that work yet.
+		const format = "%s comes from an issue, so its branch is not for this session"
+		return "", "", task.Refuse(task.NotAllowed, format, params.PlanID)
+	}
+	return v.Project, v.Branch, nil
+}
+
+// projectNamed returns a project that has a repository. If there is only one, the name may be empty.
+func (a *App) projectNamed(name string) (*project.Project, error) {
 	names := slices.Sorted(maps.Keys(a.repos))
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
-	if p = a.repos[name]; p == nil {
-		return nil, "", task.Refuse(
-			task.BadInput,
-			"name a project that has a repository on this gateway, which are: %q",
-			names,
-		)
+	if p, ok := a.repos[name]; ok {
+		return p, nil
 	}
-	tip, err := p.ForPlanBranch(branch).Repo.Tip(ctx)
-	return p, tip.Tree(), err
+	return nil, task.Refuse(task.BadInput, "name a project that has a repository on this gateway, which are: %q", names)
 }

@@ -20,9 +20,13 @@ import (
 )
 
 var info = bridge.Info{
-	ID: "fleetmind-delegation", Name: "FleetMind Delegation", Version: "0.2.0",
-	Description: "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
-	Binary:      "fleetmind-delegation", Command: "fleetmind", LiveConfig: true,
+	ID:           "fleetmind-delegation",
+	Name:         "FleetMind Delegation",
+	Version:      "0.2.0",
+	Description:  "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
+	Binary:       "fleetmind-delegation",
+	Command:      "fleetmind",
+	LiveConfig:   true,
 	EditsResults: runtimes.EditingResults(),
 	Databases:    []string{"fleetmind-delegation/ledger.sqlite"},
 	NoBackup: []string{
@@ -47,8 +51,10 @@ type App struct {
 	// engine and notifier are nil unless they are configured.
 	engine   *engine.Engine
 	notifier *notify.Service
-	// unserved names the agents that cannot be woken, and meterFault why the day's count could not be read.
-	unserved, meterFault error
+	// unserved names the agents that cannot be woken.
+	unserved error
+	// meterFault says why the day's count could not be read.
+	meterFault error
 }
 
 // New declares the plugin.
@@ -78,6 +84,7 @@ func New() bridge.Plugin[*App] {
 	}
 }
 
+// start opens the ledger, and puts together the services that the config asks for. It starts none of them.
 func start(_ context.Context, host *bridge.Host) (*App, error) {
 	cfg, err := config.Read(host.Setup)
 	if err != nil {
@@ -99,21 +106,17 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 		turns:   turns{bySession: map[string]*turn{}},
 		repos:   cfg.Repositories(dir),
 	}
-	runner, posts := &agent.Runner{
-		Host:   a.gateway,
-		Dir:    dir,
-		PerDay: cfg.PerDay(),
-		Log:    host.Log,
-	}, notify.NewChat(
-		a.gateway,
-	)
-	runner.Meter, a.meterFault = dir.Meter()
-	a.engine, a.notifier = a.newEngine(runner, posts), a.newNotifier(runner, posts)
+	runner := &agent.Runner{Host: a.gateway, Dir: dir, PerDay: cfg.PerDay(), Log: host.Log}
+	runner.Meter, a.meterFault = dir.Meter() // Only the worker service stops for this fault.
+	posts := notify.NewChat(a.gateway)
+	a.engine = a.newEngine(runner, posts)
+	a.notifier = a.newNotifier(runner, posts)
 	a.commands = &chat.Commands{Ledger: l, Dir: dir, PerDay: cfg.PerDay(), Resumed: func() {}}
 	if a.engine != nil {
 		a.commands.Resumed = a.engine.Sweep
 	}
-	l.Announce, l.Changed = a.announce, a.changed
+	l.Announce = a.announce
+	l.Changed = a.changed
 	return a, nil
 }
 

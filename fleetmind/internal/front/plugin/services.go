@@ -31,16 +31,21 @@ func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine 
 		return nil
 	}
 	e := engine.New(a.ledger, runner, chat)
-	e.SweepEvery, e.WatchEvery = a.pace(e.SweepEvery, a.config.WorkerBus()), a.pace(e.WatchEvery, nil)
-	e.TellUnclaimed, e.InTurn = a.config.PM != nil, a.gateway.InTurn
+	e.SweepEvery = a.pace(e.SweepEvery, a.config.WorkerBus())
+	e.WatchEvery = a.pace(e.WatchEvery, nil)
+	e.TellUnclaimed = a.config.PM != nil
+	e.InTurn = a.gateway.InTurn
 	if c := a.config.Worker; c != nil {
 		e.Agents, a.unserved = a.config.Served()
 		e.Projects = a.repos
 		if len(a.config.PMAgentIDs) > 0 {
 			e.PM = a.config.PMAgentIDs[0]
 		}
-		e.Concurrency, e.Batch, e.PostReplies = c.Concurrency, c.Concurrency+32, c.PostReplies
-		e.RunTimeout, e.Run.Idle = config.Minutes(c.RunMinutes), config.Minutes(c.IdleMinutes)
+		e.Concurrency = c.Concurrency
+		e.Batch = c.Concurrency + 32
+		e.PostReplies = c.PostReplies
+		e.RunTimeout = config.Minutes(c.RunMinutes)
+		e.Run.Idle = config.Minutes(c.IdleMinutes)
 		if c.Home != nil {
 			e.Home = &task.Route{Provider: task.Slack, Account: c.Home.AccountID, Conversation: c.Home.ConversationID}
 		}
@@ -48,12 +53,14 @@ func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine 
 	return e
 }
 
+// newNotifier returns nil on a gateway that posts no receipts.
 func (a *App) newNotifier(runner *agent.Runner, chat *notify.Chat) *notify.Service {
 	if a.config.PM == nil {
 		return nil
 	}
 	s := notify.New(a.ledger, chat)
-	s.SweepEvery, s.Remind = a.pace(s.SweepEvery, a.config.PMBus()), a.gateway.Remind
+	s.SweepEvery = a.pace(s.SweepEvery, a.config.PMBus())
+	s.Remind = a.gateway.Remind
 	s.PM = &notify.PM{Runner: runner, Agents: a.config.PMAgentIDs, Off: !a.config.PM.WakePM, Gather: 5 * time.Second}
 	return s
 }
@@ -73,31 +80,31 @@ func (a *App) serveWorker(ctx context.Context) error {
 			a.ledger.Log.Warn("could not record the PATH for doctor", "error", err)
 		}
 	}
-	return a.serve(ctx, a.engine, a.engine.Serve, a.config.WorkerBus(), a.config.WorkerSubjects)
+	if bus := a.config.WorkerBus(); bus != nil {
+		stop := a.listen(ctx, bus, a.config.WorkerSubjects(), a.engine)
+		defer stop()
+	}
+	return a.engine.Serve(ctx)
 }
 
 func (a *App) servePM(ctx context.Context) error {
-	return a.serve(ctx, a.notifier, func(ctx context.Context) error {
-		a.notifier.Serve(ctx)
-		return nil
-	}, a.config.PMBus(), func() []string { return outbox.PMSubjects(a.config.PM.Prefix) })
+	if bus := a.config.PMBus(); bus != nil {
+		stop := a.listen(ctx, bus, outbox.PMSubjects(a.config.PM.Prefix), a.notifier)
+		defer stop()
+	}
+	a.notifier.Serve(ctx)
+	return nil
 }
 
-func (a *App) serve(
-	ctx context.Context,
-	to natsbus.Listener,
-	run func(context.Context) error,
-	bus *natsbus.Bus,
-	subjects func() []string,
-) error {
+// listen passes a bus's events to a service, in the background. stop ends that, and waits until it has ended.
+func (a *App) listen(ctx context.Context, bus *natsbus.Bus, subjects []string, to natsbus.Listener) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var listening sync.WaitGroup
-	defer listening.Wait()
-	defer cancel()
-	if bus != nil {
-		listening.Go(func() { bus.Listen(ctx, subjects(), to, a.ledger.Log) })
+	listening.Go(func() { bus.Listen(ctx, subjects, to, a.ledger.Log) })
+	return func() {
+		cancel()
+		listening.Wait()
 	}
-	return run(ctx)
 }
 
 // changed shows the services here a task that this process has written.
