@@ -298,7 +298,7 @@ var proofTargets = []single{
 		figure: "engine Queue/colliding=20 turns/task",
 		limit:  2.5,
 	},
-	{what: "Comparing two runs of 50,000 tests: memory, in MB", figure: "checks LargeSuite MB", limit: 100},
+	{what: "Comparing two runs of 50,000 tests: memory, in MB", figure: "judge LargeSuite MB", limit: 100},
 }
 
 var nightTargets = []single{
