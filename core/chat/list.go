@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -12,69 +11,69 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
+// maxListed is how many tasks a list shows.
+const maxListed = 20
+
+var separators = strings.NewReplacer(" ", "", "-", "", "_", "")
+
 // plain drops what people spell in several ways: "Sign-off", "sign off" and "signoff".
-var plain = strings.NewReplacer(" ", "", "-", "", "_", "").Replace
+func plain(name string) string { return separators.Replace(strings.ToLower(name)) }
+
+// matches reports whether a filter means any of some names. It may leave out a leading "needs" or "in".
+func matches(filter string, names ...string) bool {
+	wanted := plain(filter)
+	spellings := []string{wanted, "needs" + wanted, "in" + wanted}
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(spellings, plain(name)) })
+}
 
 // List lists the open tasks, those that need a person first, or those of a stage, project or worker.
 func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string, now time.Time) (string, error) {
-	wanted := plain(strings.ToLower(filter))
-	named := func(name string) bool {
-		name = plain(strings.ToLower(name))
-		return name == wanted || name == "needs"+wanted || name == "in"+wanted
-	}
 	statuses := task.OpenStatuses()
-	if named(string(task.StageMerged)) || named(string(task.StageAbandoned)) || named(string(task.StageNotLanded)) {
+	if matches(filter, string(task.StageMerged), string(task.StageAbandoned), string(task.StageNotLanded)) {
 		statuses = []task.Status{task.Merged, task.Abandoned}
 	}
-	var first, rest []string
+	var needy, others []string
 	count := 0
 	for t, err := range tasksIn(statuses) {
 		if err != nil {
 			return "", err
 		}
 		v := t.View(now)
-		if filter != "" &&
-			!slices.ContainsFunc(
-				[]string{string(v.Stage), string(t.Status), string(v.Need), t.Project, t.Worker},
-				named,
-			) {
+		if filter != "" && !matches(filter, string(v.Stage), string(t.Status), string(v.Need), t.Project, t.Worker) {
 			continue
 		}
-		rows := &rest
-		if count++; v.Need != "" {
-			rows = &first
-		}
-		if len(*rows) < maxListed {
-			*rows = append(*rows, row(&t, v, now))
+		count++
+		switch {
+		case v.Need != "" && len(needy) < maxListed:
+			needy = append(needy, row(&t, v, now))
+		case v.Need == "" && len(others) < maxListed:
+			others = append(others, row(&t, v, now))
 		}
 	}
-	rows := append(first, rest...)[:min(count, maxListed)]
 	switch {
-	case count > maxListed:
-		rows = append(
-			rows,
-			fmt.Sprintf("And %d more. Narrow it with /fleetmind list and a stage, project or worker.", count-maxListed),
-		)
-	case count == 0 && filter != "":
+	case count == 0 && filter == "":
+		return "No open tasks.", nil
+	case count == 0:
 		return fmt.Sprintf("No open task has the stage, project or worker %q.", text.Line(filter, 60)), nil
 	}
-	return cmp.Or(strings.Join(rows, "\n"), "No open tasks."), nil
+	rows := slices.Concat(needy, others)
+	if count > maxListed {
+		const format = "And %d more. Narrow it with /fleetmind list and a stage, project or worker."
+		rows = append(rows[:maxListed], fmt.Sprintf(format, count-maxListed))
+	}
+	return strings.Join(rows, "\n"), nil
 }
 
 func row(t *task.Task, v task.View, now time.Time) string {
-	cells := []string{
-		t.ID,
-		string(t.Status),
-		text.Line(t.Worker, 40),
-		text.Age(t.DelegatedAt.Time(), now),
-		t.Headline(80),
-	}
+	standing := string(t.Status)
 	if t.InRepo {
-		cells[1] = string(v.Stage)
-	} else if plain(string(v.Stage)) != plain(string(t.Status)) {
+		standing = string(v.Stage)
+	}
+	cells := []string{t.ID, standing, text.Line(t.Worker, 40), text.Age(t.DelegatedAt.Time(), now), t.Headline(80)}
+	if plain(string(v.Stage)) != plain(standing) {
 		cells = append(cells, string(v.Stage))
 	}
-	if v.Need != "" && v.Need != task.NeedsSignoff {
+	if v.Need != "" && v.Need != task.NeedsSignoff { // The stage says that already.
 		cells = append(cells, string(v.Need))
 	}
 	return strings.Join(cells, " · ")

@@ -15,53 +15,70 @@ import (
 
 // A section spells out its first few tasks, so that all fit one screen. It names the rest by id, up to a point.
 const (
-	maxNeeds   = 8
-	maxRunning = 4
-	maxLanded  = 4
-	maxListed  = 20
-	maxNamed   = 60
+	maxSpeltOut = 4
+	maxNamed    = 60
 )
 
 // section is some tasks in a few words each.
 type section struct {
-	ids, lines []string
-	count      int
+	lines []string
+	// ids are those of the tasks that have no line.
+	ids   []string
+	count int
 }
 
-func (s *section) add(id string, most int, line func() string) {
-	switch s.count++; {
-	case len(s.lines) < most:
-		s.lines = append(s.lines, line())
-	case len(s.ids) < maxNamed:
+// add gives a task a line, if there is room for one.
+func (s *section) add(id string, line func() string) {
+	if len(s.lines) == maxSpeltOut {
+		s.addID(id)
+		return
+	}
+	s.count++
+	s.lines = append(s.lines, line())
+}
+
+func (s *section) addID(id string) {
+	s.count++
+	if len(s.ids) < maxNamed {
 		s.ids = append(s.ids, id)
 	}
 }
 
 func (s *section) String() string {
+	lines := strings.Join(s.lines, "\n")
 	if rest := s.count - len(s.lines); rest > 0 {
-		return strings.Join(append(s.lines, "Also "+text.Some(s.ids, rest, maxNamed)), "\n")
+		return lines + "\nAlso " + text.Some(s.ids, rest, maxNamed)
 	}
-	return strings.Join(s.lines, "\n")
+	return lines
 }
 
-func (s *section) under(heading string) []string {
+// under returns the section with a heading, or "" if it is empty.
+func (s *section) under(heading string) string {
 	if s.count == 0 {
-		return nil
+		return ""
 	}
-	return []string{fmt.Sprintf("%s (%d)\n%s", heading, s.count, s)}
+	return fmt.Sprintf("%s (%d)\n%s", heading, s.count, s)
+}
+
+// inOneLine returns a heading and the section's ids, or "" if it is empty.
+func (s *section) inOneLine(heading string) string {
+	if s.count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s (%d): %s", heading, s.count, text.Some(s.ids, s.count, maxNamed))
 }
 
 // Gateway is how one gateway stands.
 type Gateway struct {
 	Paused bool
-	// Today is what it has spent, unless that is Unknown.
+	// Today is what it has spent. If that cannot be read, Unknown says why.
 	Today   budget.Usage
 	Unknown error
 	PerDay  budget.Budget
 }
 
-// Morning is the view for someone who has been away: what needs them, what is running, what has landed,
-// and what it cost. It takes the open tasks, those that may have ended lately, and the plans whose pull request is open.
+// Morning returns the view for someone who has been away: what needs them, what is running, what has landed, and
+// what it cost. It takes the open tasks, those that may have ended lately, and the plans whose pull request is open.
 func Morning(
 	open iter.Seq2[task.Task, error],
 	ended []task.Task,
@@ -69,115 +86,127 @@ func Morning(
 	g Gateway,
 	now time.Time,
 ) (string, error) {
-	needs := map[task.Need]*section{}
+	m := morning{now: now, needs: map[task.Need]*section{}}
 	for _, need := range task.Needs() {
-		needs[need] = &section{}
-	}
-	var running, waiting, landed, dropped, pulls section
-	var used budget.Usage
-	place := func(t *task.Task) {
-		name := func() string { return t.ID + " " + t.Headline(40) }
-		recent := now.Sub(t.Touched()) < 24*time.Hour
-		switch v := t.View(now); {
-		case v.Need != "" && (t.Open() || now.Sub(t.Touched()) < task.StaleAfter):
-			needs[v.Need].add(t.ID, maxNeeds/2, func() string {
-				reason := text.Line(v.Reason, 120)
-				if v.Need == task.NeedsSignoff {
-					reason = t.SignoffReasons(3)
-				}
-				return strings.TrimSuffix(
-					fmt.Sprintf("%s: %s\n%s", v.Need, name(), text.Quote(reason, len(reason))),
-					"\n│ ",
-				) + "\n" + v.Command
-			})
-		case t.Ended() && !recent:
-			return
-		case t.Finished():
-			landed.add(t.ID, maxLanded, name)
-		case t.Ended():
-			dropped.add(t.ID, 0, nil)
-		case v.Stage == task.StageWaiting || v.Stage == task.StageQueued:
-			waiting.add(t.ID, 0, nil)
-		default:
-			running.add(t.ID, maxRunning, func() string {
-				line := fmt.Sprintf("%s · %s, %s", name(), v.Stage, text.Line(t.Worker, 20))
-				if deed := t.LastDeed(
-					60,
-					now,
-				); deed != "" &&
-					(v.Stage == task.StageWorking || v.Stage == task.StageReview) {
-					line += "\n" + text.Quote(deed, len(deed))
-				}
-				return line
-			})
-		}
-		used = used.Plus(t.Used())
+		m.needs[need] = &section{}
 	}
 	for t, err := range open {
 		if err != nil {
 			return "", err
 		}
-		place(&t)
+		m.add(&t)
 	}
 	for i := range ended {
-		place(&ended[i])
+		m.add(&ended[i])
 	}
+	var pulls section
 	for _, p := range inPull {
-		pulls.add(p.ID, maxLanded, func() string { return p.ID + " " + text.Name(p.Pull.URL) })
+		pulls.add(p.ID, func() string { return p.ID + " " + text.Name(p.Pull.URL) })
 	}
-
-	var parts []string
-	if g.Paused {
-		parts = append(parts, "This gateway is paused. To go on: /fleetmind resume")
-	}
-	parts = slices.Concat(
-		parts,
-		needsYou(needs),
+	paragraphs := []string{
+		g.pauseNotice(),
+		m.needsYou(),
 		pulls.under("Open pull requests"),
-		running.under("Running"),
-		inOneLine("Waiting or queued", waiting),
-		landed.under("Landed or done in the last day"),
-		inOneLine("Abandoned", dropped),
-	)
-	return strings.Join(append(parts, g.cost(used)...), "\n\n"), nil
+		m.running.under("Running"),
+		m.waiting.inOneLine("Waiting or queued"),
+		m.landed.under("Landed or done in the last day"),
+		m.abandoned.inOneLine("Abandoned"),
+		g.cost(m.used),
+	}
+	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n"), nil
 }
 
-func needsYou(needs map[task.Need]*section) []string {
+// morning sorts tasks into the sections of the view.
+type morning struct {
+	now                                 time.Time
+	needs                               map[task.Need]*section
+	running, waiting, landed, abandoned section
+	// used is what the tasks in the sections have taken.
+	used budget.Usage
+}
+
+func (m *morning) add(t *task.Task) {
+	v := t.View(m.now)
+	untouchedFor := m.now.Sub(t.Touched())
+	stillMatters := t.Open() || untouchedFor < task.StaleAfter
+	switch {
+	case v.Need != "" && stillMatters:
+		m.needs[v.Need].add(t.ID, func() string { return needLines(t, v) })
+	case t.Ended() && untouchedFor >= 24*time.Hour:
+		return
+	case t.Finished():
+		m.landed.add(t.ID, func() string { return shortName(t) })
+	case t.Ended():
+		m.abandoned.addID(t.ID)
+	case v.Stage == task.StageWaiting || v.Stage == task.StageQueued:
+		m.waiting.addID(t.ID)
+	default:
+		m.running.add(t.ID, func() string { return runningLines(t, v, m.now) })
+	}
+	m.used = m.used.Plus(t.Used())
+}
+
+func shortName(t *task.Task) string { return t.ID + " " + t.Headline(40) }
+
+// needLines says what a task needs, why, and which command gives it that.
+func needLines(t *task.Task, v task.View) string {
+	reason := text.Line(v.Reason, 120)
+	if v.Need == task.NeedsSignoff {
+		reason = t.SignoffReasons(3)
+	}
+	lines := []string{fmt.Sprintf("%s: %s", v.Need, shortName(t))}
+	if strings.TrimSpace(reason) != "" {
+		lines = append(lines, text.Quote(reason, len(reason)))
+	}
+	return strings.Join(append(lines, v.Command), "\n")
+}
+
+// runningLines says who has a task, and what they last did.
+func runningLines(t *task.Task, v task.View, now time.Time) string {
+	line := fmt.Sprintf("%s · %s, %s", shortName(t), v.Stage, text.Line(t.Worker, 20))
+	agentAtWork := v.Stage == task.StageWorking || v.Stage == task.StageReview
+	if deed := t.LastDeed(60, now); agentAtWork && deed != "" {
+		line += "\n" + text.Quote(deed, len(deed))
+	}
+	return line
+}
+
+func (m *morning) needsYou() string {
 	var lines []string
 	count := 0
 	for _, need := range task.Needs() {
-		if s := needs[need]; s.count > 0 {
-			lines, count = append(lines, s.String()), count+s.count
+		if s := m.needs[need]; s.count > 0 {
+			lines = append(lines, s.String())
+			count += s.count
 		}
 	}
 	if count == 0 {
-		return []string{"Nothing needs you."}
+		return "Nothing needs you."
 	}
-	return []string{fmt.Sprintf("Needs you (%d)\n%s", count, strings.Join(lines, "\n"))}
+	return fmt.Sprintf("Needs you (%d)\n%s", count, strings.Join(lines, "\n"))
 }
 
-func inOneLine(heading string, s section) []string {
-	if s.count == 0 {
-		return nil
+func (g Gateway) pauseNotice() string {
+	if !g.Paused {
+		return ""
 	}
-	return []string{fmt.Sprintf("%s (%d): %s", heading, s.count, text.Some(s.ids, s.count, maxNamed))}
+	return "This gateway is paused. To go on: /fleetmind resume"
 }
 
-func (g Gateway) cost(used budget.Usage) []string {
+func (g Gateway) cost(used budget.Usage) string {
+	var nothing budget.Usage
 	var lines []string
-	if used != (budget.Usage{}) {
+	if used != nothing {
 		lines = append(lines, "Spent on these tasks: "+used.String())
 	}
-	switch today := g.Today; {
+	switch {
 	case g.Unknown != nil:
 		lines = append(lines, "Spent today: "+g.Unknown.Error())
-	case today != (budget.Usage{}) && g.PerDay.IsSet():
-		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", today, g.PerDay))
-	case today != (budget.Usage{}):
-		lines = append(lines, "Spent today on this gateway: "+today.String())
+	case g.Today == nothing:
+	case g.PerDay.IsSet():
+		lines = append(lines, fmt.Sprintf("Spent today on this gateway: %s, of %s", g.Today, g.PerDay))
+	default:
+		lines = append(lines, "Spent today on this gateway: "+g.Today.String())
 	}
-	if lines == nil {
-		return nil
-	}
-	return []string{strings.Join(lines, "\n")}
+	return strings.Join(lines, "\n")
 }

@@ -20,11 +20,8 @@ func TestEveryCommandOfAPersonsTakesItsIdsAndItsWords(t *testing.T) {
 		if row.TakesNewWorker() {
 			args += " pixel"
 		}
-		requests, err := chat.Requests(
-			chat.CommandFor(string(row.Action)),
-			args+" "+note,
-			func(string) *task.Task { return nil },
-		)
+		noTask := func(string) *task.Task { return nil }
+		requests, err := chat.Requests(chat.CommandFor(string(row.Action)), args+" "+note, noTask)
 		same := slices.EqualFunc(requests, ids, func(r chat.Request, id string) bool {
 			return r.ID == id && r.Action == row.Action && r.Note == note && (r.To == "pixel") == row.TakesNewWorker()
 		})

@@ -13,5 +13,5 @@ var (
 // A change cannot have a file folded away by adding one.
 func (l Line) saysGenerated() bool {
 	const top = 5
-	return l.Kind == "same" && l.Number <= top && generatedMark.MatchString(l.Text)
+	return l.Kind == Same && l.Number <= top && generatedMark.MatchString(l.Text)
 }

@@ -14,19 +14,32 @@ type File struct {
 	// From is the path that a renamed file had.
 	Path, From     string
 	Added, Removed int
-	// Generated says that its name or its first lines show a tool to have written it.
+	// Generated is true if its name or its first lines show that a tool wrote it.
 	Generated bool
-	// Lines are the first of them, and LeftOut counts the rest.
+	// Lines are the first of the patch's lines for this file, and LeftOut counts the rest.
 	Lines   []Line
 	LeftOut int
 }
 
-// Line is a line of a patch. Its Kind is add, remove, same or note, and its
-// Number is its place in the new file, or in the old one if it was removed.
-// Its Text ends in a carriage return only where the file's lines do not all end alike.
+// Kind says what a line of a patch is. Pages use it as a CSS class.
+type Kind string
+
+// The kinds of line.
+const (
+	Add    Kind = "add"
+	Remove Kind = "remove"
+	Same   Kind = "same"
+	// Note is what git itself says, such as a hunk's header or a change of mode.
+	Note Kind = "note"
+)
+
+// Line is a line of a patch.
 type Line struct {
-	Kind, Text string
-	Number     int
+	Kind Kind
+	// Text ends in a carriage return only where the file's lines do not all end alike.
+	Text string
+	// Number is its place in the new file, or in the old one if it was removed.
+	Number int
 }
 
 // maxLine is the most bytes of one line that are ever held.
@@ -39,68 +52,104 @@ type Parser struct {
 	// Done is given each file, once that has been read.
 	Done func(*File)
 
+	// partial is the start of a line whose end has not been written yet.
 	partial []byte
+
 	// The rest is about the file that is being read.
-	file          *File
-	header        string
-	kept          int
-	before, after int
-	inHunk        bool
+	file   *File
+	header string
+	// size counts the bytes of its lines so far, kept or not.
+	size int
+	// oldNumber and newNumber are those of the next line, on each side.
+	oldNumber, newNumber int
+	inHunk               bool
 }
 
-func (p *Parser) Write(text []byte) (int, error) {
-	for piece := range bytes.Lines(text) {
-		piece, whole := bytes.CutSuffix(piece, []byte("\n"))
-		if p.partial = append(p.partial, piece[:min(len(piece), maxLine-len(p.partial))]...); whole {
+func (p *Parser) Write(data []byte) (int, error) {
+	for piece := range bytes.Lines(data) {
+		piece, endsLine := bytes.CutSuffix(piece, []byte("\n"))
+		room := maxLine - len(p.partial)
+		p.partial = append(p.partial, piece[:min(len(piece), room)]...)
+		if endsLine {
 			p.read(string(p.partial))
 			p.partial = p.partial[:0]
 		}
 	}
-	return len(text), nil
+	return len(data), nil
 }
 
+const headerPrefix = "diff --git "
+
 func (p *Parser) read(line string) {
-	if names, ok := strings.CutPrefix(line, "diff --git "); ok {
-		if p.inHunk = false; line != p.header { // A file that becomes a link has two parts.
-			p.Flush()
-			// The two names are alike, unless a "rename to" follows.
-			p.file = &File{Path: strings.TrimPrefix(unquote(strings.TrimPrefix(names[len(names)/2:], " ")), "b/")}
-			p.header, p.kept = line, 0
-		}
-		return
-	} else if p.file == nil {
-		return
-	}
-	f, shown := p.file, Line{Kind: "note", Text: line}
-	starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
 	switch {
-	case starts("@@ -"):
-		p.before, p.after, p.inHunk = numberAfter(line, " -"), numberAfter(line, " +"), true
-	case !p.inHunk && (starts("index ") || starts("--- ") || starts("+++ ") || starts("similarity index ")):
-		return
-	case starts("rename from "):
-		f.From = unquote(strings.TrimPrefix(line, "rename from "))
-		return
-	case starts("rename to "):
-		f.Path = unquote(strings.TrimPrefix(line, "rename to "))
-		return
-	case starts("+"):
-		shown.Kind, shown.Number = "add", p.after
-		f.Added, p.after = f.Added+1, p.after+1
-	case starts("-"):
-		shown.Kind, shown.Number = "remove", p.before
-		f.Removed, p.before = f.Removed+1, p.before+1
-	case starts(" "), line == "":
-		shown.Kind, shown.Number = "same", p.after
-		p.before, p.after = p.before+1, p.after+1
+	case strings.HasPrefix(line, headerPrefix):
+		p.beginFile(line)
+	case p.file == nil:
+	case !p.inHunk && saysNothing(line):
+	case strings.HasPrefix(line, "rename from "):
+		p.file.From = unquote(strings.TrimPrefix(line, "rename from "))
+	case strings.HasPrefix(line, "rename to "):
+		p.file.Path = unquote(strings.TrimPrefix(line, "rename to "))
+	default:
+		p.keep(p.count(line))
 	}
-	f.Generated = f.Generated || shown.saysGenerated()
-	if p.kept += len(line) + 1; f.LeftOut > 0 || p.kept > p.Limit(f.Path) {
+}
+
+func (p *Parser) beginFile(header string) {
+	p.inHunk = false
+	if header == p.header {
+		return // A file that becomes a link has two parts.
+	}
+	p.Flush()
+	// The two names are alike, so the second starts in the middle. If they are not, a "rename to" follows.
+	names := strings.TrimPrefix(header, headerPrefix)
+	second := strings.TrimPrefix(names[len(names)/2:], " ")
+	p.file = &File{Path: strings.TrimPrefix(unquote(second), "b/")}
+	p.header = header
+	p.size = 0
+}
+
+// saysNothing reports whether a line before a file's first hunk is of no use to a reader.
+func saysNothing(line string) bool {
+	prefixes := []string{"index ", "--- ", "+++ ", "similarity index "}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
+}
+
+// count gives a line its kind and its number, and adds it to the file's totals.
+func (p *Parser) count(text string) Line {
+	line := Line{Kind: Note, Text: text}
+	switch {
+	case strings.HasPrefix(text, "@@ -"):
+		p.oldNumber = numberAfter(text, " -")
+		p.newNumber = numberAfter(text, " +")
+		p.inHunk = true
+	case strings.HasPrefix(text, "+"):
+		line = Line{Kind: Add, Text: text, Number: p.newNumber}
+		p.file.Added++
+		p.newNumber++
+	case strings.HasPrefix(text, "-"):
+		line = Line{Kind: Remove, Text: text, Number: p.oldNumber}
+		p.file.Removed++
+		p.oldNumber++
+	case strings.HasPrefix(text, " "), text == "":
+		line = Line{Kind: Same, Text: text, Number: p.newNumber}
+		p.oldNumber++
+		p.newNumber++
+	}
+	return line
+}
+
+// keep adds a line to the file, or counts it as left out once the file is over its limit.
+func (p *Parser) keep(line Line) {
+	f := p.file
+	f.Generated = f.Generated || line.saysGenerated()
+	p.size += len(line.Text) + 1
+	if f.LeftOut > 0 || p.size > p.Limit(f.Path) {
 		f.LeftOut++
-	} else {
-		shown.Text = strings.ToValidUTF8(shown.Text, "\uFFFD")
-		f.Lines = append(f.Lines, shown)
+		return
 	}
+	line.Text = strings.ToValidUTF8(line.Text, "\uFFFD")
+	f.Lines = append(f.Lines, line)
 }
 
 // Flush ends the file that is being read. Call it when the whole patch has been written.
@@ -110,7 +159,7 @@ func (p *Parser) Flush() {
 		return
 	}
 	f.Generated = f.Generated || generatedName.MatchString(f.Path)
-	endsInLF := func(l Line) bool { return l.Kind != "note" && !strings.HasSuffix(l.Text, "\r") }
+	endsInLF := func(l Line) bool { return l.Kind != Note && !strings.HasSuffix(l.Text, "\r") }
 	// The lines that are left out may end otherwise, so then no return is taken for granted.
 	if f.LeftOut == 0 && !slices.ContainsFunc(f.Lines, endsInLF) {
 		for i := range f.Lines {

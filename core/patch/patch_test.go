@@ -36,11 +36,7 @@ func same(t *testing.T, got, want any) {
 func TestLinesThatLookLikeHeadersAreCountedInsideAHunk(t *testing.T) {
 	same(t, parse(renamed, 100, 7), []patch.File{{Path: "new", From: "old", Added: 1, Removed: 1, Lines: []patch.Line{
 		{Kind: "note", Text: "@@ -7,2 +9,2 @@"},
-		{
-			Kind:   "same",
-			Text:   " same",
-			Number: 9,
-		},
+		{Kind: "same", Text: " same", Number: 9},
 		{Kind: "remove", Text: "--- gone", Number: 8},
 		{Kind: "add", Text: "+++ here", Number: 10},
 	}}})

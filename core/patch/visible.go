@@ -32,13 +32,10 @@ func misleads(r rune) bool {
 	if r <= unicode.MaxASCII {
 		return unicode.IsControl(r) && r != '\t' && r != '\n'
 	}
-	return r == blankBraille ||
-		unicode.In(
-			r,
-			unicode.Cc,
-			unicode.Cf,
-			unicode.Z,
-			unicode.Other_Default_Ignorable_Code_Point,
-			unicode.Variation_Selector,
-		)
+	return r == blankBraille || unicode.In(r, unseen...)
+}
+
+// unseen has the classes of control, format, space and other blank characters.
+var unseen = []*unicode.RangeTable{
+	unicode.Cc, unicode.Cf, unicode.Z, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector,
 }

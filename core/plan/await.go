@@ -12,43 +12,60 @@ func Await(records Records, t *task.Task) ([]task.Awaiting, error) {
 	return await(records, t.Plan, t.After)
 }
 
+// await returns how some tasks stand, as seen by a task of the plan planID.
 func await(records Records, planID string, ids []string) (all []task.Awaiting, err error) {
 	for _, id := range ids {
-		var a task.Awaiting
-		if a.Task, err = readOrGone(records, id); err != nil {
+		t, err := readOrGone(records, id)
+		if err != nil {
 			return nil, err
-		} else if a.Merges() != "" && a.Stage() == task.StageAbandoned {
-			continue // The branch stays behind, and work can go on from there.
 		}
-		if undone, err := IsUndone(records, &a.Task); err != nil {
+		if t.Merges() != "" && t.Stage() == task.StageAbandoned {
+			continue // A merge was given up. The branch stays behind, and work can go on from there.
+		}
+		awaited := task.Awaiting{Task: t}
+		undone, err := IsUndone(records, &t)
+		if err != nil {
 			return nil, err
-		} else if undone {
-			a.Lost = "task " + a.UndoneBy + " undoes"
 		}
-		if a.Branch != "" && a.Plan != planID && a.Landed() != "" {
-			p, err := records.Plan(a.Plan)
-			switch {
-			case err != nil && !errors.Is(err, NoSuchPlan):
+		if undone {
+			awaited.Lost = "task " + t.UndoneBy + " undoes"
+		}
+		onAnotherPlansBranch := t.Branch != "" && t.Plan != planID && t.Landed() != ""
+		if onAnotherPlansBranch {
+			if err := followPull(records, &awaited); err != nil {
 				return nil, err
-			case p.PullEnded() && p.Pull.End == Merged, p.Pull == nil && a.Landing.ByHand():
-			case p.PullEnded() || p.Abandoned != nil:
-				a.Lost = "is in a pull request that was closed"
-			default:
-				a.Elsewhere = true
 			}
 		}
-		all = append(all, a)
+		all = append(all, awaited)
 	}
 	return all, nil
+}
+
+// followPull notes whether work that has landed on another plan's branch has reached the project's, or never will.
+func followPull(records Records, awaited *task.Awaiting) error {
+	p, err := records.Plan(awaited.Plan)
+	if err != nil && !errors.Is(err, NoSuchPlan) {
+		return err
+	}
+	wasThereAlready := p.Pull == nil && awaited.Landing.ByHand()
+	switch {
+	case p.pullMerged() || wasThereAlready:
+	case p.closed():
+		awaited.Lost = "is in a pull request that was closed"
+	default:
+		awaited.Elsewhere = true
+	}
+	return nil
 }
 
 // ready reports whether a task of a plan can build on another at once.
 func ready(records Records, planID, id string) (bool, error) {
 	all, err := await(records, planID, []string{id})
-	return !slices.ContainsFunc(
-		all,
-		func(a task.Awaiting) bool { return !a.Finished() || a.Lost != "" || a.Elsewhere },
-	), err
+	if err != nil {
+		return false, err
+	}
+	holdsUp := func(a task.Awaiting) bool { return !a.Finished() || a.Lost != "" || a.Elsewhere }
+	return !slices.ContainsFunc(all, holdsUp), nil
 }
 
 func readOrGone(records Records, id string) (task.Task, error) {
@@ -59,16 +76,24 @@ func readOrGone(records Records, id string) (task.Task, error) {
 	return t, err
 }
 
-// IsUndone reports whether a task's work has been undone, or is about to be. An undo may itself have been undone.
-func IsUndone(records Records, t *task.Task) (undone bool, err error) {
-	for id, seen := t.UndoneBy, map[string]bool{}; id != "" && !seen[id]; undone = !undone {
+// IsUndone reports whether a task's work has been undone, or is about to be.
+// An undo may itself have been undone, so this follows the chain, in which each link reverses the last.
+func IsUndone(records Records, t *task.Task) (bool, error) {
+	undone := false
+	seen := map[string]bool{} // An import could hold a circle.
+	for id := t.UndoneBy; id != "" && !seen[id]; {
+		seen[id] = true
 		undo, err := readOrGone(records, id)
-		if err != nil || undo.Ended() && !undo.Finished() {
-			return undone, err
-		} else if undone && !undo.Finished() { // The work is not back yet.
+		if err != nil {
+			return false, err
+		}
+		givenUp := undo.Ended() && !undo.Finished()
+		notBackYet := undone && !undo.Finished() // Work goes as soon as that is asked for, and is back only on landing.
+		if givenUp || notBackYet {
 			break
 		}
-		seen[id], id = true, undo.UndoneBy
+		undone = !undone
+		id = undo.UndoneBy
 	}
 	return undone, nil
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// Limited reports whether a budget of the plan's may bear on one of its tasks. It spares reading the others.
+// Limited reports whether a budget of the plan's may bear on one of its tasks.
+// If not, the caller need not read the other tasks for Limit.
 func (p *Plan) Limited(team roster.Team, taskID string) bool {
 	return p.budget(team).IsSet() || p.unasked(taskID)
 }
 
+// budget returns the plan's own budget, or else what its project allows a plan.
 func (p *Plan) budget(team roster.Team) budget.Budget {
 	return p.Budget.Or(budget.Budget{Cost: team.Projects[p.Project].MaxPlanCost})
 }
@@ -21,8 +23,9 @@ func (p *Plan) unasked(taskID string) bool {
 	return slices.ContainsFunc(p.Members, func(m Member) bool { return m.ID == taskID && m.Unasked })
 }
 
-// Limit returns what the whole plan may have taken when one of its tasks is stopped. In a plan with no budget, a task that the PM
-// added with no person gets only what the others have left of theirs. Otherwise a PM could have fresh budgets without end.
+// Limit returns what the whole plan may have taken when one of its tasks is stopped.
+// In a plan with no budget, a task that the PM added unasked gets only what the others have left of theirs.
+// Otherwise a PM could have fresh budgets without end.
 func (v *View) Limit(team roster.Team, taskID string) budget.Budget {
 	if own := v.budget(team); own.IsSet() || !v.unasked(taskID) {
 		return own
@@ -30,20 +33,25 @@ func (v *View) Limit(team roster.Team, taskID string) budget.Budget {
 	return v.sumOfBudgets(team)
 }
 
-// sumOfBudgets has no limit for a part in which any task has none.
+// sumOfBudgets adds up the budgets of the tasks that a person asked for.
+// The sum has no limit on tokens, or on cost, if any of those tasks has none.
 func (v *View) sumOfBudgets(team roster.Team) (sum budget.Budget) {
-	allTokens, allCosts := true, true
+	var unlimitedTokens, unlimitedCost bool
 	for i := range v.Tasks {
-		if t := &v.Tasks[i]; !v.unasked(t.ID) {
-			b := team.Budget(t)
-			sum = budget.Budget{Tokens: sum.Tokens + b.Tokens, Cost: sum.Cost + b.Cost}
-			allTokens, allCosts = allTokens && b.Tokens > 0, allCosts && b.Cost > 0
+		t := &v.Tasks[i]
+		if v.unasked(t.ID) {
+			continue
 		}
+		b := team.Budget(t)
+		sum.Tokens += b.Tokens
+		sum.Cost += b.Cost
+		unlimitedTokens = unlimitedTokens || b.Tokens <= 0
+		unlimitedCost = unlimitedCost || b.Cost <= 0
 	}
-	if !allTokens {
+	if unlimitedTokens {
 		sum.Tokens = 0
 	}
-	if !allCosts {
+	if unlimitedCost {
 		sum.Cost = 0
 	}
 	return sum
@@ -53,18 +61,17 @@ func (v *View) sumOfBudgets(team roster.Team) (sum budget.Budget) {
 func (v *View) ToResume(by task.Actor, b budget.Budget, team roster.Team) (ids []string, err error) {
 	if _, err := by.Admit(task.Answer, true); err != nil {
 		return nil, err
-	} else if err := task.CheckBudget(b); err != nil {
-		return nil, err
-	} else if !b.IsSet() || b.Or(v.budget(team)).SpentBy(v.Used()) {
-		return nil, task.Refuse(
-			task.BadInput,
-			"a plan takes only a new budget, above what it has spent, such as maxCost=N; %s has spent %s",
-			v.ID,
-			v.Used(),
-		)
 	}
-	for i := range v.Tasks {
-		if t := &v.Tasks[i]; t.BlockCause() == task.ByBudget && t.Overspent().Plan {
+	if err := task.CheckBudget(b); err != nil {
+		return nil, err
+	}
+	raised := b.Or(v.budget(team))
+	if !b.IsSet() || raised.SpentBy(v.Used()) {
+		const format = "a plan takes only a new budget, above what it has spent, such as maxCost=N; %s has spent %s"
+		return nil, task.Refuse(task.BadInput, format, v.ID, v.Used())
+	}
+	for _, t := range v.Tasks {
+		if t.BlockCause() == task.ByBudget && t.Overspent().Plan {
 			ids = append(ids, t.ID)
 		}
 	}

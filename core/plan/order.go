@@ -18,11 +18,13 @@ func Order(after [][]int) (order, circle []int) {
 		if seen[i] {
 			return
 		}
-		seen[i], path = true, append(path, i)
+		seen[i] = true
+		path = append(path, i)
 		for _, awaited := range after[i] {
 			visit(awaited)
 		}
-		order, path = append(order, i), path[:len(path)-1]
+		path = path[:len(path)-1]
+		order = append(order, i)
 	}
 	for i := range after {
 		visit(i)

@@ -24,7 +24,8 @@ func TestOrderIsFoundJustWhenThereIsNoCircle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, 12).Draw(t, "tasks")
 		// Links that follow a hidden ranking make no circle, and a few others may.
-		rank, after := rapid.Permutation(count(n)).Draw(t, "rank"), make([][]int, n)
+		rank := rapid.Permutation(count(n)).Draw(t, "rank")
+		after := make([][]int, n)
 		for range rapid.IntRange(0, 3*n).Draw(t, "links") {
 			a, b := rapid.IntRange(0, n-1).Draw(t, "waiter"), rapid.IntRange(0, n-1).Draw(t, "awaited")
 			if rank[a] > rank[b] || rapid.IntRange(0, 9).Draw(t, "stray") == 9 {
@@ -41,8 +42,8 @@ func TestOrderIsFoundJustWhenThereIsNoCircle(t *testing.T) {
 			}
 		}
 		for at, i := range order {
-			if circle == nil &&
-				slices.ContainsFunc(after[i], func(awaited int) bool { return !slices.Contains(order[:at], awaited) }) {
+			comesLater := func(awaited int) bool { return !slices.Contains(order[:at], awaited) }
+			if circle == nil && slices.ContainsFunc(after[i], comesLater) {
 				t.Fatalf("in %v, task %d comes before one of %v", order, i, after[i])
 			}
 		}

@@ -57,24 +57,14 @@ type Plan struct {
 	Budget    budget.Budget `json:"budget,omitzero"`
 	Members   []Member      `json:"tasks"`
 	Abandoned *Abandonment  `json:"abandoned,omitempty"`
-	// Branch is where its tasks land, if its work goes by pull request.
+	// Branch is where its tasks land, if its work goes by pull request. Pull is set once that is opened.
 	Branch string `json:"branch,omitempty"`
 	Pull   *Pull  `json:"pull_request,omitempty"`
-	// Issue is set if it was planned from one.
+	// Issue is set if the plan was made for an issue on a forge.
 	Issue     *Issue       `json:"issue,omitempty"`
 	Watcher   *Lease       `json:"watcher,omitempty"`
 	ExpiresAt int64        `json:"expires_at,omitempty"`
 	Foreign   task.Foreign `json:"clawcrew_foreign,omitempty"`
-}
-
-// Member is one task of a plan.
-type Member struct {
-	ID  string `json:"task_id"`
-	Key string `json:"key,omitempty"`
-	// Call is a digest of the call that added it, by which a repeat of that call adds nothing.
-	Call string `json:"call"`
-	// Unasked says that the PM added it when it was woken for the plan, and that no person had to start it.
-	Unasked bool `json:"unasked,omitempty"`
 }
 
 // Abandonment says who gave a plan up.
@@ -94,11 +84,8 @@ func LooksLikeID(word string) bool { return strings.HasPrefix(word, idPrefix) }
 // CheckID refuses what is not a plan id.
 func CheckID(id string) error {
 	if !idPattern.MatchString(id) {
-		return task.Refuse(
-			task.BadInput,
-			"%q is not a plan id, such as plan-1a2b3c4d; a task shows the id of its plan",
-			text.Line(id, 40),
-		)
+		const format = "%q is not a plan id, such as plan-1a2b3c4d; a task shows the id of its plan"
+		return task.Refuse(task.BadInput, format, text.Line(id, 40))
 	}
 	return nil
 }
@@ -115,20 +102,15 @@ func NotFound(id string) error {
 func (p *Plan) Load() error {
 	switch {
 	case p.Format < 1 || p.Format > Format:
-		return fmt.Errorf(
-			"its clawcrew_version is %d, and this release knows plans of version 1 to %d; upgrade the plugin",
-			p.Format,
-			Format,
-		)
+		const format = "its clawcrew_version is %d, and this release knows plans of version 1 to %d; upgrade the plugin"
+		return fmt.Errorf(format, p.Format, Format)
 	case !idPattern.MatchString(p.ID) || p.PK != Key(p.ID):
 		return fmt.Errorf("plan_id %q is not the id in its PK", text.Line(p.ID, 40))
 	case p.Partition != Partition:
 		return errors.New("its GSI2PK is not " + Partition)
 	case p.CreatedAt.Time().IsZero():
-		return fmt.Errorf(
-			"delegated_at %q is not a time such as 2026-01-01T09:00:00Z",
-			text.Line(string(p.CreatedAt), 40),
-		)
+		const format = "delegated_at %q is not a time such as 2026-01-01T09:00:00Z"
+		return fmt.Errorf(format, text.Line(string(p.CreatedAt), 40))
 	case len(p.Members) == 0 || len(p.Members) > MaxTasks:
 		return fmt.Errorf("it has %s, where a plan has 1 to %d", text.Count(len(p.Members), "task"), MaxTasks)
 	}
@@ -143,11 +125,8 @@ func (p *Plan) Load() error {
 // CheckSize refuses a plan that DynamoDB could not hold.
 func (p *Plan) CheckSize() error {
 	if len(text.JSON(p, "")) > maxRecord {
-		return task.Refuse(
-			task.TooLarge,
-			"%s would outgrow the 400 KB that a record may take; shorten its request, or link to it",
-			p.ID,
-		)
+		const format = "%s would outgrow the 400 KB that a record may take; shorten its request, or link to it"
+		return task.Refuse(task.TooLarge, format, p.ID)
 	}
 	return nil
 }
@@ -162,7 +141,8 @@ func (p *Plan) Normalize() {
 
 // Retained returns the plan with its expiry put off, if that is near.
 func (p Plan) Retained(now time.Time) Plan {
-	if next := task.Expiry(p.ExpiresAt, now); next != p.ExpiresAt {
+	next := task.Expiry(p.ExpiresAt, now)
+	if next != p.ExpiresAt {
 		p.ExpiresAt = next
 		p.Revision++
 	}
@@ -172,22 +152,21 @@ func (p Plan) Retained(now time.Time) Plan {
 // Abandon returns the plan marked as given up, after which it takes no more tasks.
 func (p Plan) Abandon(by string, now time.Time) Plan {
 	if p.Abandoned == nil {
-		p.Abandoned = &Abandonment{task.At(now), by}
+		p.Abandoned = &Abandonment{At: task.At(now), By: by}
 		p.Revision++
 	}
 	return p
 }
 
+// closed reports whether the plan has been abandoned, or its pull request merged or closed.
+func (p *Plan) closed() bool { return p.Abandoned != nil || p.PullEnded() }
+
 func checkText(field, s string, limit int) error {
 	if len(s) > limit {
-		return task.Refuse(
-			task.TooLarge,
-			"the %s is %s, and the limit is %s; shorten it",
-			field,
-			text.Count(len(s), "byte"),
-			text.Count(limit, "byte"),
-		)
-	} else if !utf8.ValidString(s) {
+		const format = "the %s is %s, and the limit is %s; shorten it"
+		return task.Refuse(task.TooLarge, format, field, text.Count(len(s), "byte"), text.Count(limit, "byte"))
+	}
+	if !utf8.ValidString(s) {
 		return task.Refuse(task.BadInput, "the %s is not UTF-8 text", field)
 	}
 	return nil
@@ -195,3 +174,6 @@ func checkText(field, s string, limit int) error {
 
 // digest returns 24 hex digits that stand for some values.
 func digest(values ...any) string { return fmt.Sprintf("%.12x", sha256.Sum256(text.JSON(values, ""))) }
+
+// shortDigest returns 8 hex digits that stand for some values, which is the form of an id.
+func shortDigest(values ...any) string { return digest(values...)[:8] }

@@ -21,17 +21,18 @@ type Proposal struct {
 
 // Proposal returns what waits for Start. It has no task if nothing does.
 func (v *View) Proposal() Proposal {
-	return Proposal{v, slices.DeleteFunc(slices.Clone(v.Tasks), func(t task.Task) bool { return !t.Unstarted() })}
+	unstarted := slices.DeleteFunc(slices.Clone(v.Tasks), func(t task.Task) bool { return !t.Unstarted() })
+	return Proposal{plan: v, Tasks: unstarted}
 }
 
-// Digest stands for all that a person would approve, so that a button of an earlier proposal can be told.
+// Digest stands for all that a person would approve, so that the button of an earlier proposal is known as such.
 func (p Proposal) Digest() string {
 	terms := []any{p.plan.Budget}
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
 		terms = append(terms, t.ID, t.Description, t.DefinitionOfDone, t.After, t.Paths, t.Unread)
 	}
-	return digest(terms...)[:8]
+	return shortDigest(terms...)
 }
 
 // Shown reports whether it has been put to a person as it is now.
@@ -49,7 +50,9 @@ func (p Proposal) SentBy(op string) bool {
 func (p Proposal) Age(now time.Time) time.Duration {
 	var last time.Time
 	for i := range p.plan.Tasks {
-		if t := &p.plan.Tasks[i]; (t.Unstarted() || t.Status == task.Abandoned) && t.Touched().After(last) {
+		t := &p.plan.Tasks[i]
+		shapesIt := t.Unstarted() || t.Status == task.Abandoned // To abandon a task is to take it out.
+		if shapesIt && t.Touched().After(last) {
 			last = t.Touched()
 		}
 	}
@@ -58,22 +61,16 @@ func (p Proposal) Age(now time.Time) time.Duration {
 
 // Check refuses an action on the proposal unless there is one, and it has the digest that was seen, if any.
 func (p Proposal) Check(by task.Actor, action task.Action, seen string) error {
-	switch _, err := by.Admit(action, true); {
-	case err != nil:
+	if _, err := by.Admit(action, true); err != nil {
 		return err
+	}
+	switch {
 	case len(p.Tasks) == 0:
-		return task.Refuse(
-			task.WrongStatus,
-			"%s is %s, and nothing of it waits to be started",
-			p.plan.ID,
-			p.plan.Stage(),
-		)
+		const format = "%s is %s, and nothing of it waits to be started"
+		return task.Refuse(task.WrongStatus, format, p.plan.ID, p.plan.Stage())
 	case seen != "" && seen != p.Digest():
-		return task.Refuse(
-			task.WorkChanged,
-			"%s has been revised since then, so nothing is done; see /fleetmind show %[1]s",
-			p.plan.ID,
-		)
+		const format = "%s has been revised since then, so nothing is done; see /fleetmind show %[1]s"
+		return task.Refuse(task.WorkChanged, format, p.plan.ID)
 	}
 	return nil
 }
@@ -81,7 +78,9 @@ func (p Proposal) Check(by task.Actor, action task.Action, seen string) error {
 // Most says the most that starting it may cost.
 func (p Proposal) Most(team roster.Team) string {
 	proposed := View{Plan: p.plan.Plan, Tasks: p.Tasks}
-	if most := p.plan.budget(team).Remaining(p.plan.Used()).Tighter(proposed.sumOfBudgets(team)); most.IsSet() {
+	leftToPlan := p.plan.budget(team).Remaining(p.plan.Used())
+	most := leftToPlan.Tighter(proposed.sumOfBudgets(team))
+	if most.IsSet() {
 		return "It may cost at most " + most.Rounded().String() + "."
 	}
 	return "No budget limits what it may cost."
@@ -90,14 +89,11 @@ func (p Proposal) Most(team roster.Team) string {
 // Message puts it to a person, on one screen of a phone.
 func (p Proposal) Message(team roster.Team) string {
 	const few = 12
-	lines := []string{fmt.Sprintf("%s waits for you to start it: %s", p.plan.ID, text.Line(p.plan.Title, 100))}
+	heading := "%s waits for you to start it: %s"
 	if len(p.Tasks) < len(p.plan.Tasks) {
-		lines[0] = fmt.Sprintf(
-			"%s has changed, and waits for you to start this: %s",
-			p.plan.ID,
-			text.Line(p.plan.Title, 100),
-		)
+		heading = "%s has changed, and waits for you to start this: %s"
 	}
+	lines := []string{fmt.Sprintf(heading, p.plan.ID, text.Line(p.plan.Title, 100))}
 	order, _ := Order(Links(p.Tasks))
 	numbers := map[string]string{}
 	for n, i := range order[:min(len(order), few)] {

@@ -9,59 +9,76 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-// branchFor gives the plan a branch of its own, for a task in a project that has pull requests.
-func (p *Plan) branchFor(project string) (string, error) {
+// useBranch gives the plan a branch of its own, for a task in a project that has pull requests.
+func (p *Plan) useBranch(project string) error {
 	if project != p.Project {
-		return "", task.Refuse(
-			task.BadInput,
-			"a plan in project %s is one pull request, so its task cannot be in a plan of project %s; make a plan for each",
-			project,
-			p.Project,
-		)
+		const format = "a plan in project %s is one pull request, so its task cannot be in a plan of project %s; " +
+			"make a plan for each"
+		return task.Refuse(task.BadInput, format, project, p.Project)
 	}
 	p.Branch = "fleetmind/" + p.ID
-	return p.Branch, nil
+	return nil
 }
 
-// Adopt returns the plan, with its branch, of a task that has no branch although its project has pull requests: it was made before that was so,
-// or by another tool. stored is the record that it replaces, if any.
+// Adopt finds a plan, with a branch, for a task that has no branch although its project has pull requests.
+// Such a task was made before the project had them, or by another tool. stored is the record that p replaces, if any.
 func Adopt(records Records, t *task.Task, now time.Time) (p Plan, stored *Plan, err error) {
-	own := idPrefix + digest(t.ID)[:8]
-	for _, id := range []string{cmp.Or(t.Plan, own), own} {
-		if p, err = records.Plan(id); err == nil && p.Project == t.Project && !p.PullEnded() {
-			stored = new(p)
-			break
-		} else if err != nil && !errors.Is(err, NoSuchPlan) {
-			return p, nil, err
-		}
+	ownID := idPrefix + shortDigest(t.ID)
+	stored, err = firstAdopter(records, t.Project, cmp.Or(t.Plan, ownID), ownID)
+	if err != nil {
+		return Plan{}, nil, err
 	}
-	if stored == nil {
+	if stored != nil {
+		p = *stored
+	} else {
 		r := Request{drafts: []task.Draft{{Project: t.Project, DelegatedBy: t.DelegatedBy, Title: t.Headline(200)}}}
-		p = r.blank(own, digest(t.ID), now)
-		p.Members, p.ExpiresAt = []Member{{ID: t.ID, Call: p.Origin}}, t.ExpiresAt
+		p = r.blank(ownID, digest(t.ID), now)
+		p.Members = []Member{{ID: t.ID, Call: p.Origin}}
+		p.ExpiresAt = t.ExpiresAt
 	}
 	p.Revision++
-	_, err = p.branchFor(t.Project)
-	return p, stored, err
+	if err := p.useBranch(t.Project); err != nil {
+		return Plan{}, nil, err
+	}
+	return p, stored, nil
+}
+
+// firstAdopter returns the first of some plans whose branch can take a task of a project, or nil.
+func firstAdopter(records Records, project string, ids ...string) (*Plan, error) {
+	for _, id := range ids {
+		p, err := records.Plan(id)
+		if errors.Is(err, NoSuchPlan) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if p.Project == project && !p.PullEnded() {
+			return &p, nil
+		}
+	}
+	return nil, nil
 }
 
 // Pull is a plan's pull request, and what we have done on it. All of that is safe to do again, so it is noted afterwards.
 type Pull struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
-	// End is Merged or Abandoned, once it has been merged or closed. Cleared says that nothing is left to do then.
-	End     Stage `json:"end,omitempty"`
-	Cleared bool  `json:"cleared,omitempty"`
+	// End is Merged or Abandoned, once it has been merged or closed.
+	End Stage `json:"end,omitempty"`
+	// Cleared is set after its end, once nothing is left to do on the forge.
+	Cleared bool `json:"cleared,omitempty"`
 	// Text is a digest of the text that it was last given.
 	Text string `json:"text,omitempty"`
 	// Reported are the landed tasks whose proof has been posted, with any reply to a review.
 	Reported []string `json:"reported,omitempty"`
-	// Told is the last news of it that the chat has had, and Linked says that its issue has its address.
-	Told   string `json:"told,omitempty"`
-	Linked bool   `json:"linked,omitempty"`
+	// Told is the last news of it that the chat has had.
+	Told string `json:"told,omitempty"`
+	// Linked is set once its address has been posted on the plan's issue.
+	Linked bool `json:"linked,omitempty"`
 }
 
-// Issue is the one on a forge that a plan was made for. Its text is the plan's Request.
+// Issue identifies the issue on a forge that a plan was made for. Its text is the plan's Request.
 type Issue struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
@@ -69,7 +86,7 @@ type Issue struct {
 
 // IDForIssue returns the id of the plan for one labelling of an issue, which every gateway comes to.
 func IDForIssue(project string, number int, labelled time.Time) string {
-	return idPrefix + digest(project, number, labelled.Unix())[:8]
+	return idPrefix + shortDigest(project, number, labelled.Unix())
 }
 
 // Lease lets one gateway at a time write to the forge for a plan.
@@ -78,11 +95,14 @@ type Lease struct {
 	Until   task.Stamp `json:"until"`
 }
 
-// WatchedBy returns the plan with its lease given to a gateway for a term, unless another has it, or this one has it for long enough.
+// WatchedBy returns the plan with its lease given to a gateway for a term, unless another gateway has it.
+// The holder's own lease is renewed only once half of it has passed, which spares a write at each poll.
 func (p Plan) WatchedBy(gateway string, term time.Duration, now time.Time) Plan {
-	if w := p.Watcher; w == nil || w.Until.Time().Before(now) ||
-		w.Gateway == gateway && w.Until.Time().Before(now.Add(term/2)) {
-		p.Watcher = &Lease{gateway, task.At(now.Add(term))}
+	lease := p.Watcher
+	free := lease == nil || lease.Until.Time().Before(now)
+	dueForRenewal := !free && lease.Gateway == gateway && lease.Until.Time().Before(now.Add(term/2))
+	if free || dueForRenewal {
+		p.Watcher = &Lease{Gateway: gateway, Until: task.At(now.Add(term))}
 		p.Revision++
 	}
 	return p.Retained(now)
@@ -104,6 +124,8 @@ func (p Plan) WithPull(change func(*Pull)) Plan {
 // PullEnded reports whether its pull request has been merged or closed, after which its branch takes no more work.
 func (p *Plan) PullEnded() bool { return p.Pull != nil && p.Pull.End != "" }
 
+func (p *Plan) pullMerged() bool { return p.Pull != nil && p.Pull.End == Merged }
+
 // Begun reports whether a person has started any of it.
 func (v *View) Begun() bool {
 	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Started() })
@@ -111,9 +133,12 @@ func (v *View) Begun() bool {
 
 // Screened returns the plan as an agent that has unconfined tools may read it.
 func (v View) Screened() View {
-	if v.Tasks = slices.Clone(v.Tasks); v.Issue != nil {
-		v.Title, v.Request, v.Members = "A plan for an issue", task.Withheld, nil
+	if v.Issue != nil {
+		v.Title = "A plan for an issue"
+		v.Request = task.Withheld
+		v.Members = nil // Their keys are a model's words about the issue.
 	}
+	v.Tasks = slices.Clone(v.Tasks)
 	for i := range v.Tasks {
 		v.Tasks[i] = v.Tasks[i].Screened()
 	}
@@ -122,10 +147,8 @@ func (v View) Screened() View {
 
 // Landed returns the tasks that have put a commit on the plan's own branch.
 func (v *View) Landed() []task.Task {
-	return slices.DeleteFunc(
-		slices.Clone(v.Tasks),
-		func(t task.Task) bool { return t.Branch == "" || t.Landed() == "" || t.Landing.ByHand() },
-	)
+	addedNothing := func(t task.Task) bool { return t.Branch == "" || t.Landed() == "" || t.Landing.ByHand() }
+	return slices.DeleteFunc(slices.Clone(v.Tasks), addedNothing)
 }
 
 // Watched reports whether anything on the forge may still bear on the plan, or the plan on the forge.
@@ -133,5 +156,6 @@ func (v *View) Watched() bool {
 	if v.Pull != nil {
 		return !v.Pull.Cleared
 	}
-	return v.Branch != "" && (v.Open() || v.Abandoned == nil && len(v.Landed()) > 0)
+	awaitsItsPull := v.Abandoned == nil && len(v.Landed()) > 0
+	return v.Branch != "" && (v.Open() || awaitsItsPull)
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/clawcrew/clawcrew/core/budget"
-	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
@@ -18,11 +16,11 @@ import (
 type Request struct {
 	by   task.Actor
 	spec Spec
-	// drafts have names in After: keys, or ids.
+	// drafts still have names in After, which are keys or ids.
 	drafts []task.Draft
 	// alone marks a task that is asked for by itself. Its key is the whole ledger's, where a plan's keys are the plan's.
 	alone bool
-	// issue is set for the plan of one.
+	// issue is set if the plan is for an issue on a forge.
 	issue *Asked
 }
 
@@ -46,21 +44,23 @@ type Asked struct {
 
 // Text returns the issue as its plan's request has it.
 func (a *Asked) Text() string {
-	return text.Head(strings.ToValidUTF8(strings.TrimSpace(a.Title+"\n\n"+a.Body), "\uFFFD"), maxRequest/2)
+	whole := strings.TrimSpace(a.Title + "\n\n" + a.Body)
+	return text.Head(strings.ToValidUTF8(whole, "\uFFFD"), maxRequest/2)
 }
 
 // ForIssue asks for the one plan of an issue, or for more tasks in it until it is started. Whatever
 // the spec says, they are in the issue's project, build on no other plan, and wait for Start.
 func ForIssue(by task.Actor, a Asked, s Spec, from task.Draft) Request {
-	from.Proposed, from.Source, from.WokenFor = true, &task.Source{Kind: task.FromIssue}, ""
-	s.Project, s.Request, s.Title, s.Tasks = a.Project, a.Text(), cmp.Or(
-		s.Title,
-		text.Line(a.Title, 200),
-	), slices.Clone(
-		s.Tasks,
-	)
+	from.Proposed = true
+	from.Source = &task.Source{Kind: task.FromIssue}
+	from.WokenFor = ""
+	s.Project = a.Project
+	s.Request = a.Text()
+	s.Title = cmp.Or(s.Title, text.Line(a.Title, 200))
+	s.Tasks = slices.Clone(s.Tasks)
 	for i := range s.Tasks {
-		s.Tasks[i].Project, s.Tasks[i].Tracker = "", ""
+		s.Tasks[i].Project = ""
+		s.Tasks[i].Tracker = ""
 	}
 	r := Whole(by, s, from)
 	r.issue = &a
@@ -81,39 +81,45 @@ func (r *Request) check() error {
 	if _, err := r.by.Admit(task.Create, false); err != nil {
 		return err
 	}
-	if err := r.spec.CheckLength(); err != nil && !r.alone {
+	if !r.alone {
+		if err := r.spec.CheckLength(); err != nil {
+			return err
+		}
+	}
+	for i := range r.drafts {
+		if err := r.checkDraft(i); err != nil {
+			return err
+		}
+	}
+	if err := checkText("plan's title", r.spec.Title, maxTitle); err != nil {
 		return err
 	}
-	for i, d := range r.drafts {
-		if first := r.place(d.Key); first >= 0 && first < i {
-			return task.Refuse(
-				task.BadInput,
-				"tasks %d and %d both have the key %q; give each its own",
-				first+1,
-				i+1,
-				text.Line(d.Key, 100),
-			)
-		}
-		if len(d.After) > task.MaxAfter {
-			return r.blame(
-				i,
-				task.Refuse(task.TooLarge, "after names %d tasks, and the limit is %d", len(d.After), task.MaxAfter),
-			)
-		}
-		if err := checkText("key", d.Key, maxKey); err != nil {
-			return r.blame(i, err)
-		}
+	if err := checkText("request", r.spec.Request, maxRequest); err != nil {
+		return err
 	}
-	return cmp.Or(
-		checkText("plan's title", r.spec.Title, maxTitle),
-		checkText("request", r.spec.Request, maxRequest),
-		task.CheckBudget(budget.Budget{Cost: r.spec.MaxCost}),
-		r.checkOrder(),
-	)
+	if err := task.CheckBudget(budget.Budget{Cost: r.spec.MaxCost}); err != nil {
+		return err
+	}
+	return r.checkOrder()
 }
 
-// place returns which of the drafts has a key, or -1.
-func (r *Request) place(key string) int {
+func (r *Request) checkDraft(i int) error {
+	d := &r.drafts[i]
+	if first := r.draftWithKey(d.Key); first >= 0 && first < i {
+		const format = "tasks %d and %d both have the key %q; give each its own"
+		return task.Refuse(task.BadInput, format, first+1, i+1, text.Line(d.Key, 100))
+	}
+	if err := checkAfterLength(d.After); err != nil {
+		return r.blame(i, err)
+	}
+	if err := checkText("key", d.Key, maxKey); err != nil {
+		return r.blame(i, err)
+	}
+	return nil
+}
+
+// draftWithKey returns the index of the first draft that has a key, or -1.
+func (r *Request) draftWithKey(key string) int {
 	return slices.IndexFunc(r.drafts, func(d task.Draft) bool { return key != "" && d.Key == key })
 }
 
@@ -121,7 +127,7 @@ func (r *Request) checkOrder() error {
 	after := make([][]int, len(r.drafts))
 	for i, d := range r.drafts {
 		for _, name := range d.After {
-			if awaited := r.place(name); awaited >= 0 {
+			if awaited := r.draftWithKey(name); awaited >= 0 {
 				after[i] = append(after[i], awaited)
 			}
 		}
@@ -134,18 +140,17 @@ func (r *Request) checkOrder() error {
 	for _, i := range append(circle, circle[0]) {
 		keys = append(keys, fmt.Sprintf("%q", text.Line(r.drafts[i].Key, 100)))
 	}
-	return task.Refuse(
-		task.BadInput,
-		"after makes a circle, in which no task could start: %s; take one of these out of after",
-		strings.Join(keys, " waits for "),
-	)
+	const format = "after makes a circle, in which no task could start: %s; take one of these out of after"
+	return task.Refuse(task.BadInput, format, strings.Join(keys, " waits for "))
 }
 
 // blame says which task of a plan a refusal is about.
 func (r *Request) blame(i int, err error) error {
-	if _, refused := errors.AsType[*task.Refusal](err); r.alone || !refused {
+	_, refused := errors.AsType[*task.Refusal](err)
+	if r.alone || !refused {
 		return err
-	} else if key := r.drafts[i].Key; key != "" {
+	}
+	if key := r.drafts[i].Key; key != "" {
 		return fmt.Errorf("%w (task %d, with the key %q)", err, i+1, text.Line(key, 100))
 	}
 	return fmt.Errorf("%w (task %d)", err, i+1)
@@ -157,130 +162,4 @@ func (r *Request) call(op string) string {
 		return digest(op)
 	}
 	return digest(r.drafts[0].DelegatedBy, r.spec)
-}
-
-const (
-	// The same call finds its plan again for as long as that runs, up to repeatsWhileRunning. A quick plan may be
-	// done before a lost reply is missed, so it is found for repeatsWhenDone in any case.
-	repeatsWhileRunning = 7 * 24 * time.Hour
-	repeatsWhenDone     = time.Hour
-)
-
-// target returns the plan that the tasks are to join, and the record of it that is stored now, if any.
-func (r *Request) target(
-	records Records,
-	team roster.Team,
-	op string,
-	now time.Time,
-) (p Plan, stored *Plan, err error) {
-	if r.issue != nil {
-		return r.issuesPlan(records, op, now)
-	}
-	if id := cmp.Or(r.drafts[0].Into, r.drafts[0].WokenFor); id != "" {
-		if p, err = records.Plan(id); err == nil && (p.Abandoned != nil || p.PullEnded()) {
-			err = task.Refuse(
-				task.WrongStatus,
-				"%s has been abandoned or merged, and nobody has asked for more; tell the person what you would do",
-				id,
-			)
-		}
-		return p, new(p), err
-	}
-	if r.spec.PlanID != "" {
-		v, err := Read(records, r.spec.PlanID)
-		if err == nil && !v.has(r.call(op)) && (v.Abandoned != nil || v.PullEnded() || !v.Open() && !v.Watched()) {
-			err = task.Refuse(
-				task.WrongStatus,
-				"%s has ended or been abandoned, and takes no more tasks; leave planId out, and name its tasks by id in after",
-				v.ID,
-			)
-		}
-		return v.Plan, &v.Plan, err
-	}
-	origin := r.call(op)
-	if turn := r.drafts[0].Turn; r.alone && turn != "" && team.Projects[r.spec.Project].PullRequests {
-		origin = digest(turn, r.spec.Project) // A pull request is of one repository.
-	} else if r.alone && turn != "" {
-		origin = digest(turn)
-	}
-	// An origin has a fixed row of ids, so every process that serves it comes to the same one.
-	for n := 0; ; n++ {
-		fresh := r.blank(idPrefix+digest(origin, n)[:8], origin, now)
-		found, err := records.Plan(fresh.ID)
-		age := now.Sub(found.CreatedAt.Time())
-		switch {
-		case errors.Is(err, NoSuchPlan):
-			return fresh, nil, nil
-		case err != nil:
-			return p, nil, err
-		case found.Origin != origin || found.Abandoned != nil || found.PullEnded() || age > repeatsWhileRunning:
-			continue
-		case r.alone && (found.has(r.call(op)) || len(found.Members) < MaxTasks):
-			return found, &found, nil
-		case r.alone:
-			continue
-		}
-		switch v, err := found.View(records); {
-		case errors.Is(err, NoSuchPlan): // An earlier try wrote the record, and did not get to the tasks.
-			fresh.Revision = found.Revision
-			return fresh, &found, nil
-		case err != nil || v.Open() || v.Stage() == InPull || v.Stage() == Done && age < repeatsWhenDone:
-			return found, &found, err
-		}
-	}
-}
-
-func (r *Request) issuesPlan(records Records, op string, now time.Time) (p Plan, stored *Plan, err error) {
-	fresh := r.blank(r.issue.Plan, r.call(op), now)
-	fresh.Issue = &r.issue.Issue
-	found, err := records.Plan(fresh.ID)
-	if errors.Is(err, NoSuchPlan) {
-		return fresh, nil, nil
-	} else if err != nil {
-		return p, nil, err
-	}
-	switch v, err := found.View(records); {
-	case errors.Is(err, NoSuchPlan): // An earlier try wrote the record, and did not get to the tasks.
-		fresh.Revision = found.Revision
-		return fresh, &found, nil
-	case err == nil && !found.has(r.call(op)) && (r.spec.PlanID != found.ID || found.Abandoned != nil || v.Begun()):
-		return p, nil, task.Refuse(
-			task.NotAllowed,
-			"this issue has its plan, %s, and that can be added to only by its planId, until it is started",
-			found.ID,
-		)
-	default:
-		return found, &found, err
-	}
-}
-
-// blank returns the record of a new plan, before it has any task.
-func (r *Request) blank(id, origin string, now time.Time) Plan {
-	first := r.drafts[0]
-	p := Plan{
-		PK: Key(
-			id,
-		),
-		ID:        id,
-		Format:    Format,
-		Partition: Partition,
-		CreatedAt: task.At(now),
-		CreatedBy: first.DelegatedBy,
-		Origin:    origin,
-		Project: cmp.Or(
-			r.spec.Project,
-			first.Project,
-		),
-		Request: r.spec.Request,
-		Budget:  budget.Budget{Cost: r.spec.MaxCost},
-		Title:   cmp.Or(r.spec.Title, text.Line(cmp.Or(first.Title, first.DefinitionOfDone), 200)),
-	}
-	if first.Planner != nil {
-		p.Session = first.Planner.Session
-	}
-	return p
-}
-
-func (p *Plan) has(call string) bool {
-	return slices.ContainsFunc(p.Members, func(m Member) bool { return m.Call == call })
 }

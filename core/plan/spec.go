@@ -1,17 +1,7 @@
 package plan
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"reflect"
-	"strings"
-	"unicode/utf8"
-
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Spec is a plan as it is asked for: the parameters of fleetmind_plan_create, and the content of a plan's file.
@@ -29,13 +19,10 @@ type Spec struct {
 func (s *Spec) CheckLength() error {
 	if len(s.Tasks) == 0 {
 		return task.Refuse(task.BadInput, "tasks is empty; a plan needs at least one")
-	} else if len(s.Tasks) > MaxTasks {
-		return task.Refuse(
-			task.TooLarge,
-			"the plan has %d tasks, and the limit is %d; make several plans",
-			len(s.Tasks),
-			MaxTasks,
-		)
+	}
+	if len(s.Tasks) > MaxTasks {
+		const format = "the plan has %d tasks, and the limit is %d; make several plans"
+		return task.Refuse(task.TooLarge, format, len(s.Tasks), MaxTasks)
 	}
 	return nil
 }
@@ -65,87 +52,19 @@ type Work struct {
 
 // Draft returns the task's draft. d says who asks for it, and from where.
 func (s TaskSpec) Draft(d task.Draft) task.Draft {
-	d.Key, d.Project, d.Worker, d.DefinitionOfDone = s.Key, s.Project, s.Worker, s.DefinitionOfDone
-	d.Title, d.Description, d.Lifecycle, d.Tracker = s.Title, s.Description, task.Lifecycle(s.Lifecycle), s.Tracker
-	d.After, d.Paths, d.MaxTokens, d.MaxCost, d.Model = s.After, s.Paths, s.MaxTokens, s.MaxCost, s.Model
+	d.Key = s.Key
+	d.Project = s.Project
+	d.Worker = s.Worker
+	d.DefinitionOfDone = s.DefinitionOfDone
+	d.Title = s.Title
+	d.Description = s.Description
+	d.Lifecycle = task.Lifecycle(s.Lifecycle)
+	d.Tracker = s.Tracker
+	d.After = s.After
+	d.Paths = s.Paths
 	d.NeedsTest = s.NeedsTest
+	d.MaxTokens = s.MaxTokens
+	d.MaxCost = s.MaxCost
+	d.Model = s.Model
 	return d
-}
-
-// maxFile holds the largest plan, with room for escapes and indentation.
-const maxFile = 16 << 20
-
-// ReadSpec reads a plan's file, as UTF-8. Where the tool would ignore a field, it refuses, since no model reads a note here.
-func ReadSpec(file io.Reader) (s Spec, err error) {
-	text, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	switch {
-	case err != nil:
-		return s, err
-	case len(text) > maxFile:
-		return s, errors.New("it is over 16 MiB; shorten the descriptions, or link to the rest")
-	case !utf8.Valid(text):
-		return s, errors.New("it is not UTF-8 text; save it as UTF-8")
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&s); err != nil {
-		return Spec{}, explainJSON(err, text)
-	}
-	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
-		return Spec{}, fmt.Errorf(
-			"there is more after the plan, which ends on line %d; a file holds one plan",
-			lineAt(text, decoder.InputOffset()),
-		)
-	}
-	return s, nil
-}
-
-func explainJSON(err error, words []byte) error {
-	const example = `a plan is one JSON object, such as {"project": "calc", "tasks": [{"definitionOfDone": "It adds."}]}`
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w; %s", lineAt(words, syntax.Offset), err, example)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		wanted := map[reflect.Kind]string{
-			reflect.String:  "text in quotes",
-			reflect.Slice:   "a list",
-			reflect.Int64:   "a whole number",
-			reflect.Float64: "a number",
-			reflect.Bool:    "true or false",
-			reflect.Struct:  "an object",
-		}
-		return fmt.Errorf(
-			"line %d: %s has a JSON %s, where it needs %s",
-			lineAt(
-				words,
-				wrong.Offset,
-			),
-			strings.Replace(wrong.Field, "Work.", "", 1),
-			wrong.Value,
-			wanted[wrong.Type.Kind()],
-		)
-	}
-	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return fmt.Errorf(
-			"unknown field %s; a plan has %s, and each task has %s",
-			text.Line(field, 100),
-			fieldNames[Spec](),
-			fieldNames[TaskSpec](),
-		)
-	}
-	return errors.New("it is empty, cut short or of another shape; " + example)
-}
-
-func lineAt(text []byte, offset int64) int {
-	return 1 + bytes.Count(text[:max(offset-1, 0)], []byte("\n"))
-}
-
-func fieldNames[T any]() string {
-	var names []string
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, ", ")
 }

@@ -23,3 +23,17 @@ func TestBadFileIsRefusedWithItsCause(t *testing.T) {
 		}
 	}
 }
+
+func FuzzReadSpec(f *testing.F) {
+	f.Add(`{"project": "calc", "tasks": [{"key": "a", "worker": "forge", "definitionOfDone": "It adds."}]}`)
+	f.Add(`{"tasks": [{"after": 1}]} x`)
+	f.Fuzz(func(t *testing.T, file string) {
+		s, err := plan.ReadSpec(strings.NewReader(file))
+		if err != nil {
+			return
+		}
+		if c, err := newWorld(t).submit(plan.Whole(person, s, fromPM)); err == nil {
+			must(t, c.Plan.Load())
+		}
+	})
+}

@@ -35,7 +35,8 @@ const (
 	made
 )
 
-// Lifetime is how long after its last call a turn is remembered. Calls from no turn belong together only while they come close.
+// Lifetime returns how long after its last call a turn is remembered.
+// Calls from no turn belong together only while they come close.
 func (t *Turn) Lifetime() time.Duration {
 	if t.ID == "" {
 		return waitForOutcome
@@ -46,12 +47,8 @@ func (t *Turn) Lifetime() time.Duration {
 // Count counts n tasks against the turn's limit, or refuses them all. A negative n takes some back.
 func (t *Turn) Count(n int) error {
 	if t.ID != "" && n > 0 && t.count+n > MaxPerTurn {
-		return task.Refuse(
-			task.TooLarge,
-			"one turn may create %d tasks, and this one has asked for %d. End your turn, and tell the person what is left",
-			MaxPerTurn,
-			t.count+n,
-		)
+		const format = "one turn may create %d tasks, and this one has asked for %d. End your turn, and tell the person what is left"
+		return task.Refuse(task.TooLarge, format, MaxPerTurn, t.count+n)
 	}
 	t.count += n
 	return nil
@@ -67,10 +64,10 @@ func (t *Turn) Begin(key string) error {
 func (t *Turn) End(key, id string) {
 	if id == "" {
 		t.set(key, refused)
-	} else {
-		t.set(key, made)
-		t.set(id, made)
+		return
 	}
+	t.set(key, made)
+	t.set(id, made)
 }
 
 func (t *Turn) set(name string, o outcome) {
@@ -93,19 +90,14 @@ func (t *Turn) Await(after []string) (wait time.Duration, refusal error) {
 			wait = max(wait, waitForCall)
 		case underWay:
 			wait = waitForOutcome
-			refusal = task.Refuse(
-				task.NoSuchTask,
-				"after names %q, which is still not created; if these tasks wait for each other in a circle, break it",
-				text.Line(name, 100),
-			)
+			const format = "after names %q, which is still not created; " +
+				"if these tasks wait for each other in a circle, break it"
+			refusal = task.Refuse(task.NoSuchTask, format, text.Line(name, 100))
 		case refused:
 			wait = max(wait, waitForCall) // This reply may ask for it again.
-			refusal = task.Refuse(
-				task.NoSuchTask,
-				"after names %q, and this turn's task with that key was refused; create that one first, with another key if need be. "+
-					"To wait for an earlier task, give its id",
-				text.Line(name, 100),
-			)
+			const format = "after names %q, and this turn's task with that key was refused; create that one first, with another key if need be. " +
+				"To wait for an earlier task, give its id"
+			refusal = task.Refuse(task.NoSuchTask, format, text.Line(name, 100))
 		case made:
 		}
 	}

@@ -15,161 +15,214 @@ import (
 type Undoing struct {
 	// Drafts are the tasks that are to revert it: one for each branch.
 	Drafts []task.Draft `json:"-"`
-	// Tasks are their ids, and Undone those of the tasks whose work they revert.
+	// Tasks has the ids of the Drafts, and Undone those of the tasks whose work they revert.
 	Tasks  []string `json:"undo_tasks"`
 	Undone []string `json:"undone"`
-	// BuiltOn have landed since, and came after that work or changed its files. Held have not ended, and come after it.
+	// BuiltOn has the tasks that have landed since, and that came after that work or changed its files.
 	BuiltOn []string `json:"built_on"`
-	Held    []string `json:"held"`
+	// Held has the tasks that come after that work, and have not ended.
+	Held []string `json:"held"`
 
 	titles map[string]string
 }
 
-// Undo decides how the landed work of a task or a plan is reverted. While the ledger stays as it is, it gives the same ids each time.
-func Undo(records Records, by task.Actor, id string) (u Undoing, err error) {
+// Undo decides how the landed work of a task or a plan is reverted.
+// While the ledger stays as it is, it gives the same ids each time.
+func Undo(records Records, by task.Actor, id string) (Undoing, error) {
 	if _, err := by.Admit(task.Undo, true); err != nil {
-		return u, err
+		return Undoing{}, err
 	}
-	landed, title, err := toUndo(records, id)
+	tasks, title, err := tasksOf(records, id)
 	if err != nil {
-		return u, err
+		return Undoing{}, err
 	}
-	for len(landed) > 0 {
-		first := landed[0]
-		elsewhere := func(t task.Task) bool { return t.Project != first.Project || t.Landing.Branch != first.Landing.Branch }
-		d, err := revert(records, slices.DeleteFunc(slices.Clone(landed), elsewhere), title)
+	landed, err := undoable(records, id, tasks)
+	if err != nil {
+		return Undoing{}, err
+	}
+	var u Undoing
+	for _, onOneBranch := range byBranch(landed) {
+		d, err := revert(records, onOneBranch, title)
 		if err != nil {
-			return u, err
+			return Undoing{}, err
 		}
 		d.DelegatedBy = by.Name
-		u.Drafts, u.Tasks = append(u.Drafts, d), append(u.Tasks, d.ID)
+		u.Drafts = append(u.Drafts, d)
+		u.Tasks = append(u.Tasks, d.ID)
 		for _, undone := range d.Git.Undo {
 			u.Undone = append(u.Undone, undone.Task)
 		}
-		landed = slices.DeleteFunc(landed, func(t task.Task) bool { return !elsewhere(t) })
 	}
 	return u, nil
 }
 
-// toUndo returns the tasks that an id stands for and that can be undone. With none, it says why.
-func toUndo(records Records, id string) (landed []task.Task, title string, err error) {
-	var v View
+// tasksOf returns the tasks that the id of a task or a plan stands for, and its title.
+func tasksOf(records Records, id string) (tasks []task.Task, title string, err error) {
 	if LooksLikeID(id) {
-		v, err = Read(records, id)
-	} else if err = task.CheckID(id); err == nil {
-		v.Tasks = make([]task.Task, 1)
-		v.Tasks[0], err = records.Task(id)
-		v.Title = v.Tasks[0].Headline(200)
+		v, err := Read(records, id)
+		return v.Tasks, v.Title, err
 	}
-	if err != nil {
+	if err := task.CheckID(id); err != nil {
 		return nil, "", err
 	}
-	why := task.Refuse(
-		task.WrongStatus,
-		"nothing of %s has landed in a repository, so there is nothing to undo; abandon gives up open work",
-		id,
-	)
-	for _, t := range v.Tasks {
-		switch undone, err := IsUndone(records, &t); {
-		case err != nil:
-			return nil, "", err
-		case t.Landed() == "", t.Git != nil && LooksLikeID(id):
+	t, err := records.Task(id)
+	return []task.Task{t}, t.Headline(200), err
+}
+
+// undoable returns those of an id's tasks that can be undone. With none, it says why.
+func undoable(records Records, id string, tasks []task.Task) (landed []task.Task, err error) {
+	const nothing = "nothing of %s has landed in a repository, so there is nothing to undo; abandon gives up open work"
+	why := task.Refuse(task.WrongStatus, nothing, id)
+	for _, t := range tasks {
+		undone, err := IsUndone(records, &t)
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case t.Landed() == "":
+		case t.Git != nil && LooksLikeID(id): // A plan's merges and reverts are not the work that it asked for.
 		case undone:
 			why = task.Refuse(task.WrongStatus, "task %s undoes task %s already", t.UndoneBy, t.ID)
 		case t.Merges() != "" || t.Landing.ByHand():
-			why = task.Refuse(
-				task.WrongStatus,
-				"task %s brought in commits that are not the team's; revert those with git",
-				t.ID,
-			)
+			const format = "task %s brought in commits that are not the team's; revert those with git"
+			why = task.Refuse(task.WrongStatus, format, t.ID)
 		default:
 			landed = append(landed, t)
 		}
 	}
 	if landed == nil {
-		return nil, "", why
+		return nil, why
 	}
-	return landed, v.Title, nil
+	return landed, nil
+}
+
+// byBranch groups landed tasks by their project and branch, and keeps their order.
+func byBranch(landed []task.Task) (groups [][]task.Task) {
+	for _, t := range landed {
+		i := slices.IndexFunc(groups, func(group []task.Task) bool {
+			return group[0].Project == t.Project && group[0].Landing.Branch == t.Landing.Branch
+		})
+		if i < 0 {
+			groups = append(groups, []task.Task{t})
+		} else {
+			groups[i] = append(groups[i], t)
+		}
+	}
+	return groups
 }
 
 // revert returns the draft that undoes some landings on one branch.
 func revert(records Records, landed []task.Task, title string) (task.Draft, error) {
 	first := &landed[0]
-	d := task.Draft{
-		Project:   first.Project,
-		Worker:    first.Worker,
-		Context:   first.Context,
-		Permalink: first.Permalink,
-		Git:       &task.GitWork{},
-		Title: fmt.Sprintf(
-			"Revert %q",
-			text.Line(title, 100),
-		),
-		DefinitionOfDone: "That work is gone from the branch, all later work stays, and the checks pass.",
+	into, err := planForRevert(records, first)
+	if err != nil {
+		return task.Draft{}, err
 	}
-	if id := onBranch(first); id != "" { // While its pull request is open, the revert joins that.
-		switch p, err := records.Plan(id); {
-		case err != nil && !errors.Is(err, NoSuchPlan):
-			return d, err
-		case p.Abandoned != nil && !p.PullEnded(), p.PullEnded() && p.Pull.End != Merged:
-			return d, task.Refuse(
-				task.WrongStatus,
-				"%s was given up before its pull request was merged, so there is nothing to undo",
-				id,
-			)
-		case err == nil && !p.PullEnded():
-			d.Into = id
-		}
-	}
-	if first.From(task.FromIssue) {
-		d.Source = first.Source // It repeats that task's title.
-	}
+	work := &task.GitWork{}
 	lines := []string{"A person has asked to undo this work:"}
-	for i := range landed {
-		t := &landed[i]
-		d.Git.Undo = append(d.Git.Undo, task.Undone{Task: t.ID, Commit: t.Landed()})
+	for _, t := range landed {
+		work.Undo = append(work.Undo, task.Undone{Task: t.ID, Commit: t.Landed()})
 		lines = append(lines, fmt.Sprintf("Task %s, which landed as %s.", t.Titled(), proof.Short(t.Landed())))
 	}
-	d.Description = strings.Join(lines, "\n")
-	for n := 0; ; n++ { // An earlier undo may have been abandoned, or itself undone.
-		d.ID = digest(d.Git.Undo, n)[:8]
-		if _, err := records.Task(d.ID); errors.Is(err, task.NoSuchTask) {
-			return d, nil
-		} else if err != nil {
-			return d, err
+	id, err := revertID(records, work.Undo)
+	if err != nil {
+		return task.Draft{}, err
+	}
+	d := task.Draft{
+		ID:               id,
+		Into:             into,
+		Project:          first.Project,
+		Worker:           first.Worker,
+		Context:          first.Context,
+		Permalink:        first.Permalink,
+		Git:              work,
+		Title:            fmt.Sprintf("Revert %q", text.Line(title, 100)),
+		Description:      strings.Join(lines, "\n"),
+		DefinitionOfDone: "That work is gone from the branch, all later work stays, and the checks pass.",
+	}
+	if first.From(task.FromIssue) {
+		d.Source = first.Source // It repeats that task's title, which may hold a stranger's words.
+	}
+	return d, nil
+}
+
+// planForRevert returns the plan that a task's revert joins, which is the task's own while its pull request is open.
+// Otherwise it returns "", and the revert is a plan of its own.
+func planForRevert(records Records, t *task.Task) (string, error) {
+	id := onBranch(t)
+	if id == "" {
+		return "", nil
+	}
+	p, err := records.Plan(id)
+	switch {
+	case errors.Is(err, NoSuchPlan):
+		return "", nil
+	case err != nil:
+		return "", err
+	case p.pullMerged():
+		return "", nil
+	case p.closed():
+		const format = "%s was given up before its pull request was merged, so there is nothing to undo"
+		return "", task.Refuse(task.WrongStatus, format, id)
+	}
+	return id, nil
+}
+
+// revertID returns the first free id for a revert of some work. An earlier one may have been abandoned, or undone.
+func revertID(records Records, undone []task.Undone) (string, error) {
+	for n := 0; ; n++ {
+		id := shortDigest(undone, n)
+		_, err := records.Task(id)
+		if errors.Is(err, task.NoSuchTask) {
+			return id, nil
+		}
+		if err != nil {
+			return "", err
 		}
 	}
 }
 
 // Affects notes which of a project's tasks the undoing bears on. They must include those that it undoes.
 func (u *Undoing) Affects(tasks []task.Task) {
-	files := map[string]task.Stamp{} // with when the undone work first changed each
-	for i := range tasks {
-		for _, file := range filesOf(&tasks[i]) {
-			if at := tasks[i].MergedAt; slices.Contains(u.Undone, tasks[i].ID) &&
-				(files[file.Path] == "" || at < files[file.Path]) {
-				files[file.Path] = at
-			}
-		}
-	}
 	if u.titles == nil {
 		u.titles = map[string]string{}
 	}
+	firstChanged := u.firstChanges(tasks)
 	for i := range tasks {
 		t := &tasks[i]
-		after := slices.ContainsFunc(t.After, func(id string) bool { return slices.Contains(u.Undone, id) })
-		shares := slices.ContainsFunc(
-			filesOf(t),
-			func(f proof.File) bool { return files[f.Path] != "" && t.MergedAt >= files[f.Path] },
-		)
-		switch u.titles[t.ID] = t.ID + " (" + t.Headline(40) + ")"; {
-		case slices.Contains(u.Undone, t.ID):
-		case t.Landed() != "" && t.Git == nil && (after || shares):
+		u.titles[t.ID] = t.ID + " (" + t.Headline(40) + ")"
+		comesAfter := slices.ContainsFunc(t.After, u.undoes)
+		sharesAFile := slices.ContainsFunc(filesOf(t), func(f proof.File) bool {
+			return firstChanged[f.Path] != "" && t.MergedAt >= firstChanged[f.Path]
+		})
+		landedOwnWork := t.Landed() != "" && t.Git == nil
+		switch {
+		case u.undoes(t.ID):
+		case landedOwnWork && (comesAfter || sharesAFile):
 			u.BuiltOn = append(u.BuiltOn, t.ID)
-		case after && !t.Ended():
+		case comesAfter && !t.Ended():
 			u.Held = append(u.Held, t.ID)
 		}
 	}
+}
+
+func (u *Undoing) undoes(id string) bool { return slices.Contains(u.Undone, id) }
+
+// firstChanges returns when the undone work first changed each of its files.
+func (u *Undoing) firstChanges(tasks []task.Task) map[string]task.Stamp {
+	first := map[string]task.Stamp{}
+	for i := range tasks {
+		t := &tasks[i]
+		if !u.undoes(t.ID) {
+			continue
+		}
+		for _, file := range filesOf(t) {
+			if first[file.Path] == "" || t.MergedAt < first[file.Path] {
+				first[file.Path] = t.MergedAt
+			}
+		}
+	}
+	return first
 }
 
 func filesOf(t *task.Task) []proof.File {
@@ -179,25 +232,26 @@ func filesOf(t *task.Task) []proof.File {
 	return t.Change.Proof.Files
 }
 
+// maxNamed is how many tasks one line about an undo names.
+const maxNamed = 20
+
 func (u *Undoing) String() string {
-	var lines []string
-	name := func(before string, ids []string) {
-		var titles []string
-		for _, id := range ids {
-			titles = append(titles, u.titles[id])
-		}
-		if titles != nil {
-			lines = append(lines, before+text.Some(titles, len(titles), 20)+".")
-		}
+	var b strings.Builder
+	if len(u.BuiltOn) > 0 {
+		fmt.Fprintf(&b, "These have landed on top of that work, and stay: %s.\n", u.titled(u.BuiltOn))
 	}
-	name("These have landed on top of that work, and stay: ", u.BuiltOn)
-	name("These come after it, and are held: ", u.Held)
-	return strings.Join(
-		append(
-			lines,
-			fmt.Sprintf("Task %s reverts %s, and lands once the checks pass. To stop it: /fleetmind abandon %[1]s",
-				strings.Join(u.Tasks, ","), text.Some(u.Undone, len(u.Undone), 20)),
-		),
-		"\n",
-	)
+	if len(u.Held) > 0 {
+		fmt.Fprintf(&b, "These come after it, and are held: %s.\n", u.titled(u.Held))
+	}
+	const format = "Task %s reverts %s, and lands once the checks pass. To stop it: /fleetmind abandon %[1]s"
+	fmt.Fprintf(&b, format, strings.Join(u.Tasks, ","), text.Some(u.Undone, len(u.Undone), maxNamed))
+	return b.String()
+}
+
+func (u *Undoing) titled(ids []string) string {
+	var titles []string
+	for _, id := range ids {
+		titles = append(titles, u.titles[id])
+	}
+	return text.Some(titles, len(titles), maxNamed)
 }

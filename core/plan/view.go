@@ -73,10 +73,15 @@ func Around(records Records, t task.Task) ([]task.Task, error) {
 func (p Plan) View(records Records) (View, error) {
 	v := View{Plan: p}
 	for _, m := range p.Members {
-		if t, err := records.Task(m.ID); err == nil && t.Plan == p.ID {
-			v.Tasks = append(v.Tasks, t)
-		} else if err != nil && !errors.Is(err, task.NoSuchTask) {
+		t, err := records.Task(m.ID)
+		if errors.Is(err, task.NoSuchTask) {
+			continue
+		}
+		if err != nil {
 			return View{}, err
+		}
+		if t.Plan == p.ID { // Another plan may have adopted it.
+			v.Tasks = append(v.Tasks, t)
 		}
 	}
 	if v.Tasks == nil {
@@ -92,16 +97,20 @@ func (v *View) Open() bool {
 
 // Stage follows from the tasks, and from the pull request if there is one.
 func (v *View) Stage() Stage {
+	underWay := func(t task.Task) bool { return !t.Ended() && !t.Unstarted() }
+	kept := func(t task.Task) bool { return t.Stage() != task.StageAbandoned }
 	switch {
 	case v.PullEnded():
 		return v.Pull.End
-	case slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return !t.Ended() && !t.Unstarted() }):
+	case slices.ContainsFunc(v.Tasks, underWay):
 		return Running
 	case v.Open():
 		return Proposed
-	case v.Abandoned == nil && v.Pull != nil:
+	case v.Abandoned != nil:
+		return Abandoned
+	case v.Pull != nil:
 		return InPull
-	case v.Abandoned == nil && slices.ContainsFunc(v.Tasks, func(t task.Task) bool { return t.Stage() != task.StageAbandoned }):
+	case slices.ContainsFunc(v.Tasks, kept):
 		return Done
 	}
 	return Abandoned
@@ -109,7 +118,10 @@ func (v *View) Stage() Stage {
 
 // Did reports whether any of its tasks has an operation in its history.
 func (v *View) Did(op string) bool {
-	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool { _, did := t.Did(op); return did })
+	return slices.ContainsFunc(v.Tasks, func(t task.Task) bool {
+		_, did := t.Did(op)
+		return did
+	})
 }
 
 // Used returns what all of the plan's tasks have taken.
@@ -125,17 +137,21 @@ func (v *View) Used() (total budget.Usage) {
 func (v *View) ToAbandon(by task.Actor, team roster.Team) (ids []string, err error) {
 	if _, err := by.Admit(task.Abandon, false); err != nil {
 		return nil, err
-	} else if !v.Open() && v.Stage() != InPull {
+	}
+	if !v.Open() && v.Stage() != InPull {
 		return nil, task.Refuse(task.WrongStatus, "%s is %s, so it has no task left to abandon", v.ID, v.Stage())
 	}
 	order, _ := Order(Links(v.Tasks))
 	for _, i := range slices.Backward(order) {
-		if t := &v.Tasks[i]; !t.Ended() {
-			if _, err := by.Admit(task.Abandon, t.InRepo || team.Projects[t.Project].Repo != ""); err != nil {
-				return nil, err
-			}
-			ids = append(ids, t.ID)
+		t := &v.Tasks[i]
+		if t.Ended() {
+			continue
 		}
+		inRepo := t.InRepo || team.Projects[t.Project].Repo != ""
+		if _, err := by.Admit(task.Abandon, inRepo); err != nil {
+			return nil, err
+		}
+		ids = append(ids, t.ID)
 	}
 	return ids, nil
 }
