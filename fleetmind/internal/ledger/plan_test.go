@@ -24,13 +24,8 @@ func spec(tasks ...string) plan.Spec {
 	s := plan.Spec{Project: "demo", Title: "Export", Request: "Add an export, please."}
 	for _, words := range tasks {
 		keys := strings.Fields(words)
-		s.Tasks = append(
-			s.Tasks,
-			plan.TaskSpec{
-				Key:  keys[0],
-				Work: plan.Work{Worker: "forge", DefinitionOfDone: "It works.", After: keys[1:]},
-			},
-		)
+		work := plan.Work{Worker: "forge", DefinitionOfDone: "It works.", After: keys[1:]}
+		s.Tasks = append(s.Tasks, plan.TaskSpec{Key: keys[0], Work: work})
 	}
 	return s
 }
@@ -44,10 +39,8 @@ func largeSpec(n int) plan.Spec {
 }
 
 func submit(l *ledger.Ledger, s plan.Spec) (plan.Creation, bool, error) {
-	return l.Submit(
-		context.Background(),
-		plan.Whole(planner, s, task.Draft{DelegatedBy: "pm", Permalink: ledgertest.Permalink}),
-	)
+	from := task.Draft{DelegatedBy: "pm", Permalink: ledgertest.Permalink}
+	return l.Submit(context.Background(), plan.Whole(planner, s, from))
 }
 
 func mustSubmit(t *testing.T, f *fixture, s plan.Spec) (planID string, taskIDs []string) {
@@ -92,21 +85,13 @@ func TestPlanKeepsItsOwnKeysInAnyOrder(t *testing.T) {
 		}
 		plans, err := f.Plans(t.Context(), "demo", 0)
 		must(t, err)
-		same(
-			t,
-			"plans, and the newest's tasks",
-			[]any{plans[0].ID, plans[1].ID, len(plans[0].Tasks)},
-			[]any{second, first, 2},
-		)
+		same(t, "plans", []string{plans[0].ID, plans[1].ID}, []string{second, first})
+		same(t, "tasks of the newest", len(plans[0].Tasks), 2)
 		same(t, "plans and tasks", stock(t, f), [2]int{2, 5})
 		if f.Table != nil {
 			item := f.Table.Item(plan.Key(first))
-			same(
-				t,
-				"where FleetMind's queries look",
-				[]any{item["GSI1PK"] == nil, item["GSI2PK"]["S"]},
-				[]any{true, "CLAWCREW#PLAN"},
-			)
+			same(t, "it is outside the projects' index", item["GSI1PK"] == nil, true)
+			same(t, "its partition of the statuses' index", item["GSI2PK"]["S"], "CLAWCREW#PLAN")
 		}
 	})
 }
@@ -156,9 +141,11 @@ type interrupted struct {
 }
 
 func (s *interrupted) Write(ctx context.Context, w ledger.Write) error {
-	if s.at--; s.at != 0 {
+	s.at--
+	if s.at != 0 {
 		return s.Store.Write(ctx, w)
-	} else if s.through {
+	}
+	if s.through {
 		return errors.Join(s.Store.Write(ctx, w), errors.New("the reply was lost"))
 	}
 	return errors.New("the connection broke")
@@ -167,14 +154,15 @@ func (s *interrupted) Write(ctx context.Context, w ledger.Write) error {
 func TestLargestPlanIsMadeWholeAndOnceThroughFaults(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		store := f.Store
-		for _, fault := range []interrupted{{store, 1, false}, {store, 1, true}, {store, 2, false}} {
+		for _, fault := range []interrupted{{at: 1}, {at: 1, through: true}, {at: 2}} {
+			fault.Store = store
 			f.Store = &fault
 			if _, _, err := submit(f.Ledger, largeSpec(100)); err == nil || ledger.Final(err) {
 				t.Errorf("got %v, want an unconfirmed write", err)
 			}
 			same(t, "plans and tasks after a failure", stock(t, f), [2]int{})
 		}
-		f.Store = &interrupted{store, 2, true}
+		f.Store = &interrupted{Store: store, at: 2, through: true}
 		for _, want := range []bool{true, false} {
 			made, created, err := submit(f.Ledger, largeSpec(100))
 			must(t, err)
@@ -217,12 +205,9 @@ func TestSameCallMakesANewPlanOnlyOnceTheLastIsOver(t *testing.T) {
 	}
 	_, tasks := mustSubmit(t, f, spec("a"))
 	f.Do(tasks[0], task.Ack, task.Ship, task.Signoff)
-	same(
-		t,
-		"just done, done yesterday, running since yesterday",
-		[]bool{isNew(time.Minute), isNew(24 * time.Hour), isNew(24 * time.Hour)},
-		[]bool{false, true, false},
-	)
+	same(t, "just done", isNew(time.Minute), false)
+	same(t, "done yesterday", isNew(24*time.Hour), true)
+	same(t, "running since yesterday", isNew(24*time.Hour), false)
 	id, _ := mustSubmit(t, f, spec("a"))
 	_, err := f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 	must(t, err)
@@ -253,23 +238,16 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 		s.Tasks[1].Project = "code"
 		id, tasks := mustSubmit(t, f, s)
 		for _, taskID := range tasks[:2] {
-			_, err := f.Update(
-				t.Context(),
-				taskID,
-				task.RecordSpend(budget.Reading{Meter: "run", Usage: budget.Usage{Tokens: 500, Cost: 0.25}}),
-			)
+			spent := budget.Reading{Meter: "run", Usage: budget.Usage{Tokens: 500, Cost: 0.25}}
+			_, err := f.Update(t.Context(), taskID, task.RecordSpend(spent))
 			must(t, err)
 		}
 		f.Do(tasks[0], task.Ack, task.Ship, task.Signoff)
 		before := readPlan(t, f, id)
 		// A shell may abandon the task that has no repository, and not the other.
 		for _, role := range []task.Role{task.AsShell, task.AsWorker} {
-			_, err := f.Steer(
-				t.Context(),
-				task.Actor{Name: "other", Roles: []task.Role{role}},
-				id,
-				plan.Move{Action: task.Abandon},
-			)
+			other := task.Actor{Name: "other", Roles: []task.Role{role}}
+			_, err := f.Steer(t.Context(), other, id, plan.Move{Action: task.Abandon})
 			refused(t, err, task.NotAllowed)
 		}
 		same(t, "the plan after refusals", readPlan(t, f, id).Report(time.Time{}), before.Report(time.Time{}))
@@ -280,12 +258,10 @@ func TestAbandonedPlanKeepsWhatHasFinishedAndSumsItsCost(t *testing.T) {
 		must(t, err)
 		r := v.Report(f.Now())
 		same(t, "abandoned, in order", order, []string{tasks[2], tasks[1]})
-		same(
-			t,
-			"report",
-			[]any{r.Stage, r.Tokens, r.Cost, r.Tasks[0].Stage, r.Tasks[1].Stage},
-			[]any{plan.Abandoned, int64(1000), 0.5, task.StageSignedOff, task.StageAbandoned},
-		)
+		same(t, "stage", r.Stage, plan.Abandoned)
+		same(t, "spent", budget.Usage{Tokens: r.Tokens, Cost: r.Cost}, budget.Usage{Tokens: 1000, Cost: 0.5})
+		same(t, "the finished task", r.Tasks[0].Stage, task.StageSignedOff)
+		same(t, "the open task", r.Tasks[1].Stage, task.StageAbandoned)
 		_, err = f.Steer(t.Context(), planner, id, plan.Move{Action: task.Abandon})
 		refused(t, err, task.WrongStatus)
 	})
@@ -298,10 +274,8 @@ func TestPlanGoesThroughAnExportToEitherStore(t *testing.T) {
 	must(t, err)
 	saved := export(t, origin)
 	each(t, func(t *testing.T, f *fixture) {
-		_, err := f.Import(
-			t.Context(),
-			strings.NewReader(strings.ReplaceAll(saved, `"clawcrew_version":1,`, `"clawcrew_version":2,`)),
-		)
+		later := strings.ReplaceAll(saved, `"clawcrew_version":1,`, `"clawcrew_version":2,`)
+		_, err := f.Import(t.Context(), strings.NewReader(later))
 		if err == nil || !strings.Contains(err.Error(), "upgrade the plugin") {
 			t.Errorf("a plan of a later release: %v", err)
 		}
@@ -324,10 +298,6 @@ func TestUpkeepKeepsDynamoDBFromExpiringAPlanThatRuns(t *testing.T) {
 	first := now.Add(year).Unix()
 	now = now.Add(year - time.Hour)
 	must(t, f.Maintain(t.Context()))
-	same(
-		t,
-		"expiries",
-		[]int64{readPlan(t, f, running).ExpiresAt, readPlan(t, f, ended).ExpiresAt},
-		[]int64{now.Add(year).Unix(), first},
-	)
+	same(t, "expiry of the running plan", readPlan(t, f, running).ExpiresAt, now.Add(year).Unix())
+	same(t, "expiry of the ended plan", readPlan(t, f, ended).ExpiresAt, first)
 }

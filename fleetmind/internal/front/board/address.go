@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
@@ -15,7 +16,9 @@ import (
 const (
 	// needsYou is the list of the tasks that need a person. Each other list is named for its stage.
 	needsYou = "needs you"
+	// maxQuery and maxName are in characters.
 	maxQuery = 200
+	maxName  = 400
 	maxPage  = 1_000_000
 )
 
@@ -32,58 +35,59 @@ type address struct {
 }
 
 func parseAddress(values url.Values) (address, error) {
+	page, err := strconv.Atoi(cmp.Or(values.Get("page"), "1"))
+	if err != nil || page < 1 || page > maxPage {
+		return address{}, task.Refuse(task.BadInput, "page is a whole number from 1 to %d", maxPage)
+	}
 	a := address{
-		Project: values.Get(
-			"project",
-		),
-		Worker: strings.TrimSpace(values.Get("worker")),
-		Query:  strings.TrimSpace(values.Get("q")),
-		Stage: values.Get(
-			"stage",
-		),
-		Need:   task.Need(values.Get("need")),
-		TaskID: values.Get("task"),
-		PlanID: values.Get("plan"),
-		New:    values.Has("new"),
+		Project: values.Get("project"),
+		Worker:  strings.TrimSpace(values.Get("worker")),
+		Query:   strings.TrimSpace(values.Get("q")),
+		Stage:   values.Get("stage"),
+		Need:    task.Need(values.Get("need")),
+		Page:    page,
+		TaskID:  values.Get("task"),
+		PlanID:  values.Get("plan"),
+		New:     values.Has("new"),
 	}
 	if a.Need != "" {
 		a.Stage = needsYou
 	}
-	page, err := strconv.Atoi(cmp.Or(values.Get("page"), "1"))
-	switch {
-	case err != nil || page < 1 || page > maxPage:
-		return address{}, task.Refuse(task.BadInput, "page is a whole number from 1 to %d", maxPage)
-	case len([]rune(a.Query)) > maxQuery, len([]rune(a.Project)) > 2*maxQuery, len([]rune(a.Worker)) > 2*maxQuery:
-		return address{}, task.Refuse(
-			task.TooLarge,
-			"a search takes at most %d characters, and a project's or a worker's name %d",
-			maxQuery,
-			2*maxQuery,
-		)
-	case a.Stage != "" && a.Stage != needsYou && !slices.Contains(task.Stages(), task.Stage(a.Stage)):
-		return address{}, task.Refuse(
-			task.BadInput,
-			"%q is not a stage; the stages are %q",
-			text.Line(a.Stage, 40),
-			task.Stages(),
-		)
-	case a.Need != "" && !slices.Contains(task.Needs(), a.Need):
-		return address{}, task.Refuse(
-			task.BadInput,
-			"%q is not a need; the needs are %q",
-			text.Line(string(a.Need), 40),
-			task.Needs(),
-		)
+	if err := a.check(); err != nil {
+		return address{}, err
 	}
-	a.Page = page
 	return a, nil
 }
 
+func (a address) check() error {
+	length := utf8.RuneCountInString
+	if length(a.Query) > maxQuery || length(a.Project) > maxName || length(a.Worker) > maxName {
+		const format = "a search takes at most %d characters, and a project's or a worker's name %d"
+		return task.Refuse(task.TooLarge, format, maxQuery, maxName)
+	}
+	isList := a.Stage == needsYou || slices.Contains(task.Stages(), task.Stage(a.Stage))
+	if a.Stage != "" && !isList {
+		return task.Refuse(task.BadInput, "%q is not a stage; the stages are %q", text.Line(a.Stage, 40), task.Stages())
+	}
+	if a.Need != "" && !slices.Contains(task.Needs(), a.Need) {
+		need := text.Line(string(a.Need), 40)
+		return task.Refuse(task.BadInput, "%q is not a need; the needs are %q", need, task.Needs())
+	}
+	return nil
+}
+
 func (a address) url() string {
+	parts := map[string]string{
+		"project": a.Project,
+		"worker":  a.Worker,
+		"q":       a.Query,
+		"stage":   a.Stage,
+		"need":    string(a.Need),
+		"task":    a.TaskID,
+		"plan":    a.PlanID,
+	}
 	values := url.Values{}
-	for key, value := range map[string]string{
-		"project": a.Project, "worker": a.Worker, "q": a.Query, "stage": a.Stage, "need": string(a.Need), "task": a.TaskID, "plan": a.PlanID,
-	} {
+	for key, value := range parts {
 		if value != "" {
 			values.Set(key, value)
 		}
@@ -97,21 +101,32 @@ func (a address) url() string {
 	return strings.TrimSuffix("/?"+values.Encode(), "?")
 }
 
+// behind returns this view without whatever is open over it.
+func (a address) behind() address {
+	a.TaskID = ""
+	a.PlanID = ""
+	a.New = false
+	return a
+}
+
 // ToTask links to this view with a task open, or with nothing open for "".
 func (a address) ToTask(id string) string {
-	a.TaskID, a.PlanID, a.New = id, "", false
+	a = a.behind()
+	a.TaskID = id
 	return a.url()
 }
 
 // ToPlan links to this view with a plan open.
 func (a address) ToPlan(id string) string {
-	a.TaskID, a.PlanID, a.New = "", id, false
+	a = a.behind()
+	a.PlanID = id
 	return a.url()
 }
 
 // ToNew links to this view with the form for a new task open.
 func (a address) ToNew() string {
-	a.TaskID, a.PlanID, a.New = "", "", true
+	a = a.behind()
+	a.New = true
 	return a.url()
 }
 
@@ -126,21 +141,22 @@ func (a address) ToNeed(need task.Need) string {
 }
 
 // Filter names the worker and the project, if there are any, as the end of a sentence.
-func (a address) Filter() (words string) {
+func (a address) Filter() (phrase string) {
 	if a.Worker != "" {
-		words += " for worker “" + a.Worker + "”"
+		phrase += " for worker “" + a.Worker + "”"
 	}
 	if a.Project != "" {
-		words += " in project “" + a.Project + "”"
+		phrase += " in project “" + a.Project + "”"
 	}
-	return words
+	return phrase
 }
 
 func (a address) scope() ledger.Scope { return ledger.Scope{Project: a.Project, Worker: a.Worker} }
 
 // ToProject links to this view in another project.
 func (a address) ToProject(project string) string {
-	a.Project, a.Page = project, 1
+	a.Project = project
+	a.Page = 1
 	return a.url()
 }
 

@@ -1,5 +1,5 @@
 // Package board serves the ledger to a browser on the same machine. Anyone there
-// may read it. Whoever has its secret may also act, through Ledger.Do.
+// may read it. Whoever has its secret may also act, through the ledger.
 package board
 
 import (
@@ -47,7 +47,7 @@ type board struct {
 	// cache is the catalog, on a store that has none of its own, and otherwise nil.
 	cache     *ledger.Cache
 	templates *template.Template
-	diffs     recentDiffs
+	recent    recentDiffs
 }
 
 // New returns the board of a ledger.
@@ -58,10 +58,7 @@ func New(l *ledger.Ledger, o Options) http.Handler {
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/{name}", http.FileServerFS(files))
-	mux.HandleFunc(
-		"GET /favicon.ico",
-		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) },
-	)
+	mux.HandleFunc("GET /favicon.ico", serveNothing)
 	mux.HandleFunc("GET /{$}", b.servePage)
 	mux.HandleFunc("GET /file", b.serveFile)
 	mux.HandleFunc("GET /access", answer(b.access))
@@ -70,16 +67,21 @@ func New(l *ledger.Ledger, o Options) http.Handler {
 	return onlyLoopback(http.NewCrossOriginProtection().Handler(mux))
 }
 
+func serveNothing(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
+
 func (b *board) canAct() bool { return b.Secret != "" }
 
 func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	p, status := b.newPage(), http.StatusOK
+	p := b.newPage()
+	status := http.StatusOK
 	if err := p.load(ctx, r.URL.Query()); err != nil {
-		p.Problem, status = err.Error(), statusOf(err)
+		p.Problem = err.Error()
+		status = statusOf(err)
 		if ctx.Err() != nil && b.cache == nil {
-			p.Problem = "The ledger is taking long to read. A large one from an older release is indexed first, once. This page keeps trying."
+			p.Problem = "The ledger is taking long to read. " +
+				"A large one from an older release is indexed first, once. This page keeps trying."
 		}
 	}
 	b.render(w, status, "page.html", p)
@@ -98,7 +100,8 @@ func (b *board) render(w http.ResponseWriter, status int, name string, data any)
 
 func statusOf(err error) int {
 	_, unknown := errors.AsType[*unknownProject](err)
-	switch _, refused := errors.AsType[*task.Refusal](err); {
+	_, refused := errors.AsType[*task.Refusal](err)
+	switch {
 	case unknown, errors.Is(err, task.NoSuchTask), errors.Is(err, plan.NoSuchPlan), errors.Is(err, ledger.ErrMissing):
 		return http.StatusNotFound
 	case errors.Is(err, task.BadInput):
@@ -113,18 +116,23 @@ func statusOf(err error) int {
 	return http.StatusServiceUnavailable
 }
 
+const contentPolicy = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+func isLoopback(hostAndPort string) bool {
+	name := (&url.URL{Host: hostAndPort}).Hostname()
+	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
+}
+
 // onlyLoopback refuses a foreign Host, by which another site's page could read the
 // board after pointing its own name at this machine. Any port will do, so that
 // the board works through a tunnel.
 func onlyLoopback(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if name := (&url.URL{Host: r.Host}).Hostname(); !strings.EqualFold(name, "localhost") &&
-			!net.ParseIP(name).IsLoopback() {
+		if !isLoopback(r.Host) {
 			http.Error(w, "the board answers only as localhost or 127.0.0.1", http.StatusForbidden)
 			return
 		}
-		w.Header().
-			Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
+		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")

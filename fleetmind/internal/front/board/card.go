@@ -17,7 +17,7 @@ type card struct {
 	*task.Task
 	task.View
 	Page *page
-	// Stage hides the two that are embedded.
+	// Stage is the task's. Task and View each have one, so templates could not name either without this field.
 	Stage task.Stage
 	// Awaited are the first few tasks that it still waits for, and MoreAwaited counts those not looked at.
 	Awaited     []card
@@ -32,8 +32,8 @@ func (p *page) card(t task.Task) card {
 	return c
 }
 
-// Asks tells what the task asks of a person now from anything else that it has asked or will.
-func (c card) Asks() string { return fmt.Sprint(c.Need, " ", c.ShipID(), " ", c.QuestionID()) }
+// AskKey identifies what the task asks of a person now, so that the page notices when that changes.
+func (c card) AskKey() string { return fmt.Sprint(c.Need, " ", c.ShipID(), " ", c.QuestionID()) }
 
 // Can reports whether the board can make a move on the task now.
 func (c card) Can(action task.Action) bool {
@@ -46,32 +46,34 @@ type commandForm struct {
 	Card card
 }
 
-// Forms are those of the commands that can be given now, and that have no form of their own in forms.html. Any actions narrow them.
+// withOwnForm lists the moves that have a form of their own in forms.html.
+var withOwnForm = []task.Action{task.Signoff, task.Merge, task.Rework, task.Answer}
+
+// Forms returns the forms of the other moves that can be made now. If any actions are given, it keeps to those.
 func (c card) Forms(only ...task.Action) (forms []commandForm) {
-	for _, command := range task.Commands(task.AsOperator) {
-		own := slices.Contains([]task.Action{task.Signoff, task.Merge, task.Rework, task.Answer}, command.Action)
-		if !own && (len(only) == 0 || slices.Contains(only, command.Action)) && c.Can(command.Action) {
-			forms = append(forms, commandForm{command, c})
+	for _, move := range task.Commands(task.AsOperator) {
+		wanted := len(only) == 0 || slices.Contains(only, move.Action)
+		if wanted && !slices.Contains(withOwnForm, move.Action) && c.Can(move.Action) {
+			forms = append(forms, commandForm{Command: move, Card: c})
 		}
 	}
 	return forms
 }
 
-// Budget is what the task may take.
+// Budget returns what the task may take.
 func (c card) Budget() budget.Budget { return c.Page.board.ledger.Team.Budget(c.Task) }
 
 // cards takes the tasks of a list, and notes the records that cannot be read.
 func (p *page) cards(ctx context.Context, tasks iter.Seq2[task.Task, error]) (cards []card, err error) {
 	for t, err := range tasks {
-		if m, ok := errors.AsType[*ledger.Malformed](err); ok {
-			if !slices.ContainsFunc(p.Malformed, func(known *ledger.Malformed) bool { return known.Key == m.Key }) {
-				p.Malformed = append(p.Malformed, m)
-			}
-		} else if err != nil {
-			return nil, err
-		} else {
-			cards = append(cards, p.card(t))
+		if malformed, ok := errors.AsType[*ledger.Malformed](err); ok {
+			p.noteMalformed(malformed)
+			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		cards = append(cards, p.card(t))
 	}
 	for i := range cards {
 		if err := p.findAwaited(ctx, &cards[i]); err != nil {
@@ -81,17 +83,28 @@ func (p *page) cards(ctx context.Context, tasks iter.Seq2[task.Task, error]) (ca
 	return cards, nil
 }
 
+func (p *page) noteMalformed(m *ledger.Malformed) {
+	if !slices.ContainsFunc(p.Malformed, func(known *ledger.Malformed) bool { return known.Key == m.Key }) {
+		p.Malformed = append(p.Malformed, m)
+	}
+}
+
+// findAwaited fills in the Awaited of a task that waits.
 func (p *page) findAwaited(ctx context.Context, c *card) error {
 	const few = 4
-	for i := 0; c.Waiting() && i < len(c.After); i++ {
+	if !c.Waiting() {
+		return nil
+	}
+	for i, id := range c.After {
 		if len(c.Awaited) == few {
 			c.MoreAwaited = len(c.After) - i
 			break
 		}
-		switch t, err := p.board.catalog.Task(ctx, c.After[i]); {
-		case err != nil && !ledger.Final(err):
+		t, err := p.board.catalog.Task(ctx, id)
+		if err != nil && !ledger.Final(err) { // One that is gone or malformed is left out.
 			return err
-		case err == nil && !t.Finished():
+		}
+		if err == nil && !t.Finished() {
 			c.Awaited = append(c.Awaited, p.card(t))
 		}
 	}

@@ -56,28 +56,29 @@ type file struct {
 	// ID follows from the path alone, so that a file stays folded or open wherever it comes to stand.
 	ID    string
 	Flags []string
-	// Source is where the lines of a folded file are.
+	// Source is the URL of the lines of a folded file.
 	Source string
 	Large  bool
 }
 
 // Find returns the ID of the file that a flag names, or "" if it names none.
 func (d *diff) Find(flag proof.Flag) string {
-	if i := slices.IndexFunc(d.Files, func(f file) bool { return names(flag, &f.File) }); i >= 0 {
+	if i := slices.IndexFunc(d.Files, func(f file) bool { return isAbout(flag, &f.File) }); i >= 0 {
 		return d.Files[i].ID
 	}
 	return ""
 }
 
-// names reports whether a flag is about a file. A record may hold its path cut short.
-func names(flag proof.Flag, f *patch.File) bool {
+// isAbout reports whether a flag is about a file. A record may hold its path cut short.
+func isAbout(flag proof.Flag, f *patch.File) bool {
 	paths := []string{f.Path, f.From}
-	return flag.Path != "" && (slices.Contains(paths, flag.Path) || slices.Contains(proof.FewPaths(paths), flag.Path))
+	asRecorded := proof.FewPaths(paths)
+	return flag.Path != "" && (slices.Contains(paths, flag.Path) || slices.Contains(asRecorded, flag.Path))
 }
 
 func flagsOf(t *task.Task, f *patch.File) (reasons []string) {
 	for _, flag := range t.Evidence().Proof.Flags {
-		if names(flag, f) && !slices.Contains(reasons, flag.Reason) {
+		if isAbout(flag, f) && !slices.Contains(reasons, flag.Reason) {
 			reasons = append(reasons, flag.Reason)
 		}
 	}
@@ -87,14 +88,9 @@ func flagsOf(t *task.Task, f *patch.File) (reasons []string) {
 func digest(values ...any) string { return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(values, ""))) }
 
 func (b *board) diffKey(kind diffKind, t *task.Task) string {
-	return digest(
-		kind,
-		t.ID,
-		t.Evidence().Content,
-		t.Evidence().Proof,
-		t.Previous,
-		b.ledger.Team.Projects[t.Project].Repo,
-	)
+	evidence := t.Evidence()
+	repository := b.ledger.Team.Projects[t.Project].Repo
+	return digest(kind, t.ID, evidence.Content, evidence.Proof, t.Previous, repository)
 }
 
 // parse has git print a diff into a parser, and reports whether its earlier side has a conflict's markers.
@@ -109,13 +105,16 @@ func (b *board) parse(ctx context.Context, kind diffKind, t *task.Task, into *pa
 // diff returns a diff of a task that has a proof.
 func (b *board) diff(ctx context.Context, kind diffKind, t *task.Task) *diff {
 	d := &diff{Kind: kind, Key: b.diffKey(kind, t), TaskID: t.ID}
-	if known := b.diffs.find(d.Key); known != nil {
+	if known := b.recent.find(d.Key); known != nil {
 		return known
 	}
 	room := fullPageBytes
 	parser := patch.Parser{
 		Limit: func(string) int { return smallFileBytes },
-		Done:  func(f *patch.File) { room -= d.add(f, flagsOf(t, f), room > 0) },
+		Done: func(f *patch.File) {
+			added := d.add(f, flagsOf(t, f), room > 0)
+			room -= added
+		},
 	}
 	conflicted, err := b.parse(ctx, kind, t, &parser)
 	if err != nil {
@@ -123,21 +122,22 @@ func (b *board) diff(ctx context.Context, kind diffKind, t *task.Task) *diff {
 	}
 	slices.SortStableFunc(d.Files, func(a, b file) int { return cmp.Compare(a.rank(), b.rank()) })
 	d.Conflicted = conflicted
-	b.diffs.keep(d)
+	b.recent.keep(d)
 	return d
 }
 
-// add enters a file, and returns how many bytes of lines that puts on the page. No other file can crowd out a flagged one.
-func (d *diff) add(parsed *patch.File, flags []string, room bool) (size int) {
-	d.FileCount, d.Added, d.Removed = d.FileCount+1, d.Added+parsed.Added, d.Removed+parsed.Removed
+// add enters a file, and returns how many bytes of lines that puts on the page.
+// No other file can crowd out a flagged one.
+func (d *diff) add(parsed *patch.File, flags []string, hasRoom bool) (size int) {
+	d.FileCount++
+	d.Added += parsed.Added
+	d.Removed += parsed.Removed
 	f := file{File: *parsed, ID: string(d.Kind) + "-" + digest(parsed.Path), Flags: flags, Large: parsed.LeftOut > 0}
-	if f.Large || f.Generated || !room && flags == nil {
-		f.Lines, f.Source = nil, "/file?"+url.Values{
-			"task": {d.TaskID},
-			"kind": {string(d.Kind)},
-			"key":  {d.Key},
-			"path": {f.Path},
-		}.Encode()
+	crowdedOut := !hasRoom && flags == nil
+	if f.Large || f.Generated || crowdedOut {
+		query := url.Values{"task": {d.TaskID}, "kind": {string(d.Kind)}, "key": {d.Key}, "path": {f.Path}}
+		f.Source = "/file?" + query.Encode()
+		f.Lines = nil
 	}
 	if len(d.Files) < maxFiles || flags != nil {
 		d.Files = append(d.Files, f)
@@ -178,5 +178,8 @@ func (r *recentDiffs) keep(d *diff) {
 	const few = 6
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.diffs = append(slices.Delete(r.diffs, 0, max(len(r.diffs)-few+1, 0)), d)
+	if len(r.diffs) == few {
+		r.diffs = slices.Delete(r.diffs, 0, 1)
+	}
+	r.diffs = append(r.diffs, d)
 }

@@ -26,11 +26,14 @@ func (b *board) serveFile(w http.ResponseWriter, r *http.Request) {
 }
 
 func (b *board) readFile(ctx context.Context, query url.Values) (found patch.File, err error) {
-	kind, path := diffKind(query.Get("kind")), query.Get("path")
+	kind := diffKind(query.Get("kind"))
+	path := query.Get("path")
 	t, err := b.ledger.Get(ctx, query.Get("task"))
 	if err != nil {
 		return found, err
-	} else if s := t.Evidence(); s == nil || s.Proof == nil || b.diffKey(kind, &t) != query.Get("key") {
+	}
+	hasProof := t.Evidence() != nil && t.Evidence().Proof != nil
+	if !hasProof || b.diffKey(kind, &t) != query.Get("key") {
 		return found, task.Refuse(task.WorkChanged, "the work on task %s has changed; load the page again", t.ID)
 	}
 	parser := patch.Parser{
@@ -46,8 +49,11 @@ func (b *board) readFile(ctx context.Context, query url.Values) (found patch.Fil
 			}
 		},
 	}
-	if _, err = b.parse(ctx, kind, &t, &parser); err == nil && found.Path == "" {
-		err = task.Refuse(task.BadInput, "the change has no file %q", text.Line(path, 200))
+	if _, err := b.parse(ctx, kind, &t, &parser); err != nil {
+		return found, err
 	}
-	return found, err
+	if found.Path == "" {
+		return found, task.Refuse(task.BadInput, "the change has no file %q", text.Line(path, 200))
+	}
+	return found, nil
 }

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -28,11 +27,13 @@ func (f form) names(name string) []string {
 
 func (f form) globs(name string) []string { return chat.Items(f.text(name)) }
 
-// edit has the parts that were sent. The page sends only those that the person has changed.
+// edit returns the parts that were sent. The page sends only those that the person has changed.
 func (f form) edit() task.Edit {
 	return task.Edit{
-		Description: ifSent(f, "description", f.text), DefinitionOfDone: ifSent(f, "done", f.text),
-		Paths: ifSent(f, "paths", f.globs), After: ifSent(f, "after", f.names),
+		Description:      ifSent(f, "description", f.text),
+		DefinitionOfDone: ifSent(f, "done", f.text),
+		Paths:            ifSent(f, "paths", f.globs),
+		After:            ifSent(f, "after", f.names),
 	}
 }
 
@@ -43,21 +44,23 @@ func ifSent[T any](f form, name string, read func(string) T) *T {
 	return new(read(name))
 }
 
+// budget reads the fields tokens and cost. One that is empty sets no limit.
 func (f form) budget() (b budget.Budget, err error) {
-	if b.Tokens, err = strconv.ParseInt(
-		cmp.Or(f.text("tokens"), "0"),
-		10,
-		64,
-	); err != nil ||
-		f.text("tokens") != "" && b.Tokens <= 0 {
-		return b, task.Refuse(task.BadInput, "a budget is a whole number of tokens above 0")
+	if tokens := f.text("tokens"); tokens != "" {
+		b.Tokens, err = strconv.ParseInt(tokens, 10, 64)
+		if err != nil || b.Tokens <= 0 {
+			return b, task.Refuse(task.BadInput, "a budget is a whole number of tokens above 0")
+		}
 	}
-	if b.Cost, err = strconv.ParseFloat(
-		cmp.Or(f.text("cost"), "0"),
-		64,
-	); err != nil || f.text("cost") != "" && b.Cost <= 0 ||
-		b.Check() != nil {
-		return b, task.Refuse(task.BadInput, "a budget in money is an amount of dollars above 0, such as 2.50")
+	const badCost = "a budget in money is an amount of dollars above 0, such as 2.50"
+	if cost := f.text("cost"); cost != "" {
+		b.Cost, err = strconv.ParseFloat(cost, 64)
+		if err != nil || b.Cost <= 0 {
+			return b, task.Refuse(task.BadInput, badCost)
+		}
+	}
+	if b.Check() != nil { // Such as NaN, which ParseFloat accepts.
+		return b, task.Refuse(task.BadInput, badCost)
 	}
 	return b, nil
 }

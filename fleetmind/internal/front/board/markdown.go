@@ -66,7 +66,7 @@ func renderMarkdown(s string) (template.HTML, error) {
 	}
 	source := []byte(s)
 	document := markdown().Parser().Parse(mdtext.NewReader(source))
-	confine(document, source)
+	defuse(document, source)
 	var out bytes.Buffer
 	err := markdown().Renderer().Render(&out, source, document)
 	return template.HTML(out.String()), err
@@ -76,19 +76,24 @@ func renderMarkdown(s string) (template.HTML, error) {
 func preview(s string) (string, error) {
 	const enough = 300
 	rendered, err := renderMarkdown(s[:min(len(s), 4*enough)])
-	var words strings.Builder
+	if err != nil {
+		return "", err
+	}
+	// Every < in the HTML starts a tag, since those of the text are escaped.
+	var plain strings.Builder
 	for piece := range strings.SplitSeq(">"+string(rendered), "<") {
 		_, afterTag, _ := strings.Cut(piece, ">")
-		words.WriteString(stdhtml.UnescapeString(afterTag))
+		plain.WriteString(stdhtml.UnescapeString(afterTag))
 	}
-	return text.Line(words.String(), enough), err
+	return text.Line(plain.String(), enough), nil
 }
 
-// confine turns images into links, so that nothing is fetched, and leaves only the text of a link that is not to the web.
-func confine(parent ast.Node, source []byte) {
+// defuse turns images into links, so that nothing is fetched.
+// It leaves only the text of a link that is not to the web.
+func defuse(parent ast.Node, source []byte) {
 	for n := parent.FirstChild(); n != nil; {
 		next := n.NextSibling()
-		confine(n, source)
+		defuse(n, source)
 		switch n := n.(type) {
 		case *ast.Image:
 			relink(n, n.Destination)
@@ -105,11 +110,13 @@ func confine(parent ast.Node, source []byte) {
 	}
 }
 
+// relink replaces a link or an image with a safe link, or else with its text in emphasis.
 func relink(n ast.Node, destination []byte) {
 	var replacement ast.Node = ast.NewEmphasis(1)
 	if isLink(string(destination)) {
 		link := ast.NewLink()
-		link.Destination, replacement = destination, link
+		link.Destination = destination
+		replacement = link
 	}
 	if !n.HasChildren() {
 		replacement.AppendChild(replacement, ast.NewString(destination))

@@ -45,7 +45,8 @@ func answer(handle func(*http.Request) (notice, error)) http.HandlerFunc {
 		n, err := handle(r)
 		status := http.StatusOK
 		if err != nil {
-			n, status = notice{text: err.Error(), tone: toneBad}, statusOf(err)
+			n = notice{text: err.Error(), tone: toneBad}
+			status = statusOf(err)
 		}
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		w.Header().Set("Board-Tone", string(n.tone))
@@ -58,8 +59,10 @@ func answer(handle func(*http.Request) (notice, error)) http.HandlerFunc {
 // obstacle says what keeps a task from going on by itself, if anything does.
 func (b *board) obstacle(t *task.Task) string {
 	running, _ := b.Dir.Running() // Where that cannot be read, no gateway is known to run.
-	switch v := t.View(b.ledger.Now()); {
+	v := t.View(b.ledger.Now())
+	switch {
 	case t.Ended():
+		return ""
 	case v.Need == task.NeedsHelp || v.Need == task.NeedsBudget:
 		return text.Line(v.Reason, maxReason)
 	case !running.Alive():
@@ -73,6 +76,7 @@ func (b *board) obstacle(t *task.Task) string {
 // maxReason is how many bytes of a reason a notice has. The task's page has the rest.
 const maxReason = 300
 
+// landing answers the page, which keeps asking after a sign-off until the work has landed or failed to.
 func (b *board) landing(r *http.Request) (notice, error) {
 	t, err := b.ledger.Get(r.Context(), r.URL.Query().Get("task"))
 	if err != nil {
@@ -84,23 +88,20 @@ func (b *board) landing(r *http.Request) (notice, error) {
 
 // landingOf says what has become of work in a repository that was signed off.
 func (b *board) landingOf(t *task.Task) notice {
-	follow := "/landing?task=" + t.ID
-	switch stage, obstacle := t.Stage(), b.obstacle(t); {
-	case t.Landed() != "":
+	if t.Landed() != "" {
 		return done(fmt.Sprintf("Task %s has landed as %s.", t.ID, proof.Short(t.Landed())))
-	case stage != task.StageLanding && stage != task.StageChecking && stage != task.StageReview:
-		reason := text.Line(t.View(b.ledger.Now()).Reason, maxReason)
-		return notice{
-			text: fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason),
-			tone: toneWarning,
-		}
-	case obstacle != "":
-		return notice{
-			text:   fmt.Sprintf("Task %s is signed off, and has not landed.", t.ID),
-			follow: follow,
-		}.but(
-			obstacle,
-		)
 	}
-	return notice{text: t.Standing(), follow: follow}
+	stage := t.Stage()
+	onItsWay := stage == task.StageLanding || stage == task.StageChecking || stage == task.StageReview
+	if !onItsWay {
+		reason := text.Line(t.View(b.ledger.Now()).Reason, maxReason)
+		outcome := fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason)
+		return notice{text: outcome, tone: toneWarning}
+	}
+	n := notice{text: t.Standing(), follow: "/landing?task=" + t.ID}
+	obstacle := b.obstacle(t)
+	if obstacle != "" {
+		n.text = fmt.Sprintf("Task %s is signed off, and has not landed.", t.ID)
+	}
+	return n.but(obstacle)
 }

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -47,7 +46,7 @@ type needCount struct {
 	Count int
 }
 
-// Last is the place in the list of this page's last task.
+// Last returns the place in the list of this page's last task.
 func (l *list) Last() int { return l.Offset + len(l.Cards) }
 
 func (p *page) overview(ctx context.Context) (*overview, error) {
@@ -62,13 +61,19 @@ func (p *page) overview(ctx context.Context) (*overview, error) {
 		return err
 	})
 	counts, err := catalog.Count(ctx, p.scope(), p.now)
-	if err := cmp.Or(err, stuck.Wait()); err != nil {
+	stuckErr := stuck.Wait()
+	if err != nil {
 		return nil, err
 	}
-	if p.Malformed, err = catalog.Malformed(ctx, columnSize); err != nil {
+	if stuckErr != nil {
+		return nil, stuckErr
+	}
+	p.Malformed, err = catalog.Malformed(ctx, columnSize)
+	if err != nil {
 		return nil, err
 	}
-	if o.Needs, err = p.list(ctx, needsYou, counts, ledger.Page{Limit: needsSize}); err != nil {
+	o.Needs, err = p.list(ctx, needsYou, counts, ledger.Page{Limit: needsSize})
+	if err != nil {
 		return nil, err
 	}
 	for _, stage := range task.Stages() {
@@ -100,7 +105,8 @@ func (p *page) list(ctx context.Context, name string, counts ledger.Counts, part
 	l = &list{Name: name, Offset: part.Offset, Total: counts.Stages[selection.Stage]}
 	for _, need := range selection.Needs {
 		if n := counts.Needs[need]; n > 0 {
-			l.Kinds, l.Total = append(l.Kinds, needCount{need, n}), l.Total+n
+			l.Kinds = append(l.Kinds, needCount{Need: need, Count: n})
+			l.Total += n
 		}
 	}
 	l.Cards, err = p.cards(ctx, p.board.catalog.Select(ctx, selection, part))
@@ -148,12 +154,11 @@ type day struct {
 func (p *page) spending() spending {
 	spent, err := p.board.Dir.Spending()
 	s := spending{Today: spent.On(p.now), Limit: p.board.PerDay, Problem: err}
-	for _, date := range slices.Backward(slices.Sorted(maps.Keys(spent.Days))) {
+	isFilteredOut := func(project string, _ budget.Usage) bool { return p.Project != "" && project != p.Project }
+	dates := slices.Sorted(maps.Keys(spent.Days))
+	for _, date := range slices.Backward(dates) {
 		d := day{Date: date, Projects: spent.Days[date]}
-		maps.DeleteFunc(
-			d.Projects,
-			func(name string, _ budget.Usage) bool { return p.Project != "" && name != p.Project },
-		)
+		maps.DeleteFunc(d.Projects, isFilteredOut)
 		for _, usage := range d.Projects {
 			d.Total = d.Total.Plus(usage)
 		}
@@ -161,7 +166,8 @@ func (p *page) spending() spending {
 			d.Date = "Today"
 		}
 		if len(d.Projects) > 0 {
-			s.Days, s.Most = append(s.Days, d), max(s.Most, d.Total.Tokens)
+			s.Days = append(s.Days, d)
+			s.Most = max(s.Most, d.Total.Tokens)
 		}
 	}
 	return s

@@ -31,8 +31,9 @@ type page struct {
 	// Offers are the buttons of the gateway's commands.
 	Offers []offer
 	// Cache is set where the board covers only the open and the recent tasks.
-	Cache     *ledger.CacheState
-	Problem   string
+	Cache   *ledger.CacheState
+	Problem string
+	// Nearest is the project whose name is most like an unknown one in the address.
 	Nearest   string
 	Malformed []*ledger.Malformed
 
@@ -58,18 +59,17 @@ func (b *board) newPage() *page {
 
 // load reads the ledger. After an error, the page has what was read before it.
 func (p *page) load(ctx context.Context, query url.Values) (err error) {
-	if p.address, err = parseAddress(query); err != nil {
+	p.address, err = parseAddress(query)
+	if err != nil {
 		return err
 	}
 	if cache := p.board.cache; cache != nil {
 		p.Cache = new(cache.Refresh(ctx, false, slowAfter))
 	}
-	if p.Projects, err = p.board.catalog.Projects(ctx); err != nil {
+	p.Projects, err = p.board.projects(ctx)
+	if err != nil {
 		return err
 	}
-	p.Projects = slices.Compact(
-		slices.Sorted(slices.Values(slices.AppendSeq(p.Projects, maps.Keys(p.board.ledger.Team.Projects)))),
-	)
 	switch {
 	case p.TaskID != "":
 		p.Review, err = p.review(ctx)
@@ -80,8 +80,10 @@ func (p *page) load(ctx context.Context, query url.Values) (err error) {
 	case p.Cache != nil && p.Cache.ReadAt.IsZero():
 		err = errors.New("the tasks have not been read from DynamoDB yet; this page keeps trying")
 	case p.Project != "" && !slices.Contains(p.Projects, p.Project):
-		p.Nearest = append(preset.Nearest(p.Project, p.Projects, 1), "")[0]
-		err = &unknownProject{p.Project}
+		if nearest := preset.Nearest(p.Project, p.Projects, 1); len(nearest) > 0 {
+			p.Nearest = nearest[0]
+		}
+		err = &unknownProject{name: p.Project}
 	case p.Query != "":
 		p.List, err = p.search(ctx)
 	case p.Stage != "":
@@ -90,6 +92,17 @@ func (p *page) load(ctx context.Context, query url.Values) (err error) {
 		p.Overview, err = p.overview(ctx)
 	}
 	return err
+}
+
+// projects returns the projects that have tasks or are in the config, in order.
+func (b *board) projects(ctx context.Context) ([]string, error) {
+	names, err := b.catalog.Projects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names = slices.Concat(names, slices.Collect(maps.Keys(b.ledger.Team.Projects)))
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 type unknownProject struct{ name string }

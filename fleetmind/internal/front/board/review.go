@@ -19,7 +19,7 @@ type review struct {
 	// Graph is nil for a task that stands alone.
 	Graph       *graph
 	PlanProblem error
-	// Proof is that of the task's Evidence, if it has one.
+	// Proof comes from the task's Evidence, and is nil until the checks have run.
 	Proof *proof.Proof
 	// Diff is the whole change, and Since what has changed since a ship was sent back.
 	Diff, Since *diff
@@ -63,7 +63,8 @@ func (r *review) loadNeighbours(ctx context.Context, records plan.Records) error
 	return r.Page.findAwaited(ctx, &r.card)
 }
 
-// Doubts are the reasons for a person to look that are not about a file or a test.
+// Doubts returns the reasons for a person to look that are not about a file or a test.
+// WhyPerson has one reason for each flag first, and the page shows those beside their files.
 func (r *review) Doubts() []string {
 	reasons := r.WhyPerson()
 	return reasons[min(len(r.Proof.Flags), len(reasons)):]
@@ -100,15 +101,22 @@ func (r *review) TestGroups() []testGroup {
 	if r.Proof.Tests != nil {
 		tests = *r.Proof.Tests
 	}
-	return slices.DeleteFunc([]testGroup{
-		{"Lost", tests.Lost, true}, {"Flaky", r.Proof.Flaky, true}, {"New", tests.New, false},
-		{"Failing without the change", tests.Failing, false}, {"Not compiling without the change", tests.Broken, false},
-	}, func(g testGroup) bool { return g.Count == 0 })
+	groups := []testGroup{
+		{Title: "Lost", Names: tests.Lost, Worrying: true},
+		{Title: "Flaky", Names: r.Proof.Flaky, Worrying: true},
+		{Title: "New", Names: tests.New},
+		{Title: "Failing without the change", Names: tests.Failing},
+		{Title: "Not compiling without the change", Names: tests.Broken},
+	}
+	return slices.DeleteFunc(groups, func(g testGroup) bool { return g.Count == 0 })
 }
 
 // remember keeps the cache, if there is one, from showing tasks as they were before.
 func (b *board) remember(tasks ...task.Task) {
-	for i := 0; b.cache != nil && i < len(tasks); i++ {
-		b.cache.Put(tasks[i])
+	if b.cache == nil {
+		return
+	}
+	for _, t := range tasks {
+		b.cache.Put(t)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
 
-// deeds words the actions of a history.
-var deeds = map[task.Action]string{
+// actionNames words the actions of a history.
+var actionNames = map[task.Action]string{
 	task.Create:   "Created",
 	task.Release:  "Released",
 	task.Ack:      "Accepted",
@@ -38,18 +38,19 @@ var deeds = map[task.Action]string{
 	task.Discuss:  "Discussed",
 	task.Update:   "Edited",
 	task.Undo:     "Undo asked for",
-	"note":        "Noted",
+	task.News:     "Noted",
 }
 
-// deed words an action, even one that a later release has written.
-func deed(a task.Action) string {
-	if words, known := deeds[a]; known {
-		return words
+// actionName words an action, even one that a later release has written.
+func actionName(a task.Action) string {
+	if name, known := actionNames[a]; known {
+		return name
 	}
 	return "“" + text.Line(string(a), 40) + "”"
 }
 
-// inMarkdown reports whether an entry's note is an agent's prose. Any other may hold globs, file names or a command's output.
+// inMarkdown reports whether an entry's note is an agent's prose.
+// Any other may hold globs, file names or a command's output.
 func inMarkdown(e task.Entry) bool {
 	return e.By != task.ServiceName && slices.Contains([]task.Action{task.Ship, task.Block, task.Review}, e.Action)
 }
@@ -76,7 +77,7 @@ func templateFuncs(now func() time.Time) template.FuncMap {
 		"number":     func(n int) string { return strings.Fields(text.Count(n, "task"))[0] },
 		"next":       func(n int) int { return n + 1 },
 		"slug":       func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), " ", "-") },
-		"deed":       deed,
+		"actionName": actionName,
 		"inMarkdown": inMarkdown,
 		"join":       func(items []string) string { return strings.Join(items, ", ") },
 		"visible":    patch.Visible,

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/clawcrew/clawcrew/core/budget"
@@ -56,10 +58,8 @@ func TestMoveTakesSeveralIdsHoweverTheyAreTyped(t *testing.T) {
 		p := newPhone(t, ledgertest.SQLite(t))
 		p.add(10, "", task.Ack, task.Ship)
 		p.add(11, "", task.Ack, task.Ship)
-		if diff := cmp.Diff(
-			"Task 0000000a is signed off.\nTask 0000000b is signed off.",
-			p.say("Signoff "+ids),
-		); diff != "" {
+		const want = "Task 0000000a is signed off.\nTask 0000000b is signed off."
+		if diff := cmp.Diff(want, p.say("Signoff "+ids)); diff != "" {
 			t.Errorf("%q: %s", ids, diff)
 		}
 	}
@@ -105,15 +105,16 @@ func TestBudgetIsRaisedOnlyByAnAnswerThatNamesOne(t *testing.T) {
 		id := p.add(n, "", task.Ack)
 		p.overspend(id)
 		reply := p.say("answer " + id + " " + answer)
-		if got := p.Task(
-			id,
-		); got.MaxTokens != want || (got.Status == task.Blocked) != strings.Contains(reply, "maxTokens=2400") ||
-			(got.Status == task.Blocked) != (want == 0) {
+		got := p.Task(id)
+		blocked := got.Status == task.Blocked
+		offersABudget := strings.Contains(reply, "maxTokens=2400")
+		if got.MaxTokens != want || blocked != offersABudget || blocked != (want == 0) {
 			t.Errorf("%q gave a budget of %d, and: %s", answer, got.MaxTokens, reply)
 		}
 	}
 	id := p.add(99, "", task.Block)
-	if p.say("answer " + id + " 8080 is the port"); p.Task(id).MaxTokens != 0 {
+	p.say("answer " + id + " 8080 is the port")
+	if p.Task(id).MaxTokens != 0 {
 		t.Error("a number in an answer to a question became a budget")
 	}
 }
@@ -201,12 +202,8 @@ func FuzzCommand(f *testing.F) {
 	p := newPhone(f, ledgertest.SQLite(f))
 	p.add(10, "", task.Block)
 	f.Fuzz(func(t *testing.T, command string) {
-		if answer := p.commands.Answer(
-			t.Context(),
-			person,
-			command,
-		); answer == "" ||
-			strings.ContainsAny(answer, "<>") {
+		answer := p.commands.Answer(t.Context(), person, command)
+		if answer == "" || strings.ContainsAny(answer, "<>") {
 			t.Errorf("the answer is %q", answer)
 		}
 	})
@@ -228,11 +225,24 @@ func TestMoneyIsReadAsPeopleTypeIt(t *testing.T) {
 		ledgertest.Must(t, err)
 		_, err = p.Update(t.Context(), id, task.OverBudget(&spent, budget.Budget{Cost: 1}))
 		ledgertest.Must(t, err)
-		if reply := p.say(
-			"answer " + id + " " + answer,
-		); p.Task(id).MaxCost != want ||
-			(p.Task(id).Status == task.Blocked) != (want == 0) {
+		reply := p.say("answer " + id + " " + answer)
+		blocked := p.Task(id).Status == task.Blocked
+		if p.Task(id).MaxCost != want || blocked != (want == 0) {
 			t.Errorf("%q gave a budget of %v, and: %s", answer, p.Task(id).MaxCost, reply)
 		}
+	}
+}
+
+func TestEveryListedCommandWorksWithoutItsSlash(t *testing.T) {
+	for _, c := range command.All() {
+		if c.Chat == nil {
+			continue
+		}
+		if _, isCommand := chat.Unslashed("<@U0BOT> FleetMind " + c.Chat.Verb); !isCommand {
+			t.Errorf("%q is not taken for a command", c.Chat.Verb)
+		}
+	}
+	if _, isCommand := chat.Unslashed("fleetmind is slow today"); isCommand {
+		t.Error("a remark is taken for a command")
 	}
 }

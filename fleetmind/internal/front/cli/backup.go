@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,22 +26,23 @@ func (c *exportCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	if resolved, err := filepath.EvalSymlinks(c.File); err == nil {
 		target = resolved
 	}
-	if c.File != "-" && (sqlite.New(sqlite.Path(setup.StateDir)).Owns(target) || isDatabase(target)) {
-		return fmt.Errorf(
-			"%s is a ledger, a part of one, or another database; name a file of its own, such as backup.jsonl",
-			c.File,
-		)
+	toFile := c.File != "-"
+	ledgerFile := sqlite.New(sqlite.Path(setup.StateDir))
+	if toFile && (ledgerFile.Owns(target) || isDatabase(target)) {
+		const format = "%s is a ledger, a part of one, or another database; name a file of its own, such as backup.jsonl"
+		return fmt.Errorf(format, c.File)
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) (err error) {
-		var n backup.Tally
-		if c.File == "-" {
-			if n, err = l.Export(ctx, console.Out); err != nil {
-				return fmt.Errorf("the export is not complete: %w", err)
-			}
-		} else if n, err = exportTo(ctx, l, target); err != nil {
+		var exported backup.Tally
+		if toFile {
+			exported, err = exportToFile(ctx, l, target)
+		} else {
+			exported, err = exportToStream(ctx, l, console.Out)
+		}
+		if err != nil {
 			return err
 		}
-		fmt.Fprintf(console.Err, "Exported %s.\n", n)
+		fmt.Fprintf(console.Err, "Exported %s.\n", exported)
 		return nil
 	})
 }
@@ -61,51 +61,88 @@ func isDatabase(path string) bool {
 	return bytes.Equal(start, []byte("SQLite format 3\x00"))
 }
 
-// exportTo replaces a file only with a complete export, so a failure spares the last backup.
-func exportTo(ctx context.Context, l *ledger.Ledger, path string) (n backup.Tally, err error) {
-	if store, ok := l.Store.(*sqlite.Store); ok {
-		if file, found := store.File(); !found {
-			return n, fmt.Errorf(
-				"there is no ledger at %s, so nothing was written; check OPENCLAW_STATE_DIR, or give --table",
-				file,
-			)
-		}
-	}
-	old, err := os.Stat(path)
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return n, err
-	case err == nil && !old.Mode().IsRegular():
-		return n, fmt.Errorf("%s is not a file; name one, or leave it out to write to standard output", path)
-	}
-	next, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
+func exportToStream(ctx context.Context, l *ledger.Ledger, out io.Writer) (backup.Tally, error) {
+	exported, err := l.Export(ctx, out)
 	if err != nil {
-		return n, fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), cmp.Or(errors.Unwrap(err), err))
+		return exported, fmt.Errorf("the export is not complete: %w", err)
 	}
-	n, failure := l.Export(ctx, next)
-	err = cmp.Or(next.Sync(), next.Close())
-	_, unwritten := errors.AsType[*fs.PathError](failure)
-	empty := n.Total() == 0
-	if failure != nil && err == nil && !unwritten && !empty && ctx.Err() == nil {
-		return n, fmt.Errorf(
-			"the export is not complete, so %s is left as it was, and %s has the %s that could be read: %w",
-			path,
-			next.Name(),
-			n,
-			failure,
-		)
+	return exported, nil
+}
+
+// exportToFile replaces a file only with a complete export, so a failure spares the last backup.
+func exportToFile(ctx context.Context, l *ledger.Ledger, path string) (exported backup.Tally, err error) {
+	if err := checkLedgerExists(l); err != nil {
+		return exported, err
 	}
-	defer os.Remove(next.Name())
-	if err := cmp.Or(failure, err); err != nil {
-		return n, fmt.Errorf("%s is left as it was: %w", path, err)
+	oldSize, err := sizeOfBackup(path)
+	if err != nil {
+		return exported, err
 	}
-	if empty && old != nil && old.Size() > 0 {
-		return n, fmt.Errorf(
-			"the ledger is empty and %s is not, so it is left as it was; check OPENCLAW_STATE_DIR and --table, or remove the file",
-			path,
-		)
+	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err // The temporary file's name would mean nothing to the reader.
+		}
+		return exported, fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), err)
 	}
-	return n, os.Rename(next.Name(), path)
+	exported, exportErr := l.Export(ctx, partial)
+	closeErr := syncAndClose(partial)
+
+	// If only the reading failed, what could be read may be all that is left of a damaged ledger.
+	_, writeFailed := errors.AsType[*fs.PathError](exportErr)
+	readFailed := exportErr != nil && !writeFailed && ctx.Err() == nil
+	if readFailed && closeErr == nil && exported.Total() > 0 {
+		const format = "the export is not complete, so %s is left as it was, and %s has the %s that could be read: %w"
+		return exported, fmt.Errorf(format, path, partial.Name(), exported, exportErr)
+	}
+	defer os.Remove(partial.Name())
+	switch {
+	case exportErr != nil:
+		return exported, fmt.Errorf("%s is left as it was: %w", path, exportErr)
+	case closeErr != nil:
+		return exported, fmt.Errorf("%s is left as it was: %w", path, closeErr)
+	case exported.Total() == 0 && oldSize > 0:
+		const format = "the ledger is empty and %s is not, so it is left as it was; " +
+			"check OPENCLAW_STATE_DIR and --table, or remove the file"
+		return exported, fmt.Errorf(format, path)
+	}
+	return exported, os.Rename(partial.Name(), path)
+}
+
+// checkLedgerExists refuses a SQLite ledger that has no file, which would pass for an empty one.
+func checkLedgerExists(l *ledger.Ledger) error {
+	store, isSQLite := l.Store.(*sqlite.Store)
+	if !isSQLite {
+		return nil
+	}
+	if file, found := store.File(); !found {
+		const format = "there is no ledger at %s, so nothing was written; check OPENCLAW_STATE_DIR, or give --table"
+		return fmt.Errorf(format, file)
+	}
+	return nil
+}
+
+// sizeOfBackup returns the size of the file that an export would replace, or 0 if there is none.
+func sizeOfBackup(path string) (int64, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return 0, nil
+	case err != nil:
+		return 0, err
+	case !info.Mode().IsRegular():
+		return 0, fmt.Errorf("%s is not a file; name one, or leave it out to write to standard output", path)
+	}
+	return info.Size(), nil
+}
+
+// syncAndClose closes a file even if it cannot be synced.
+func syncAndClose(file *os.File) error {
+	if err := file.Sync(); err != nil {
+		_ = file.Close() // The first failure is the one to report.
+		return err
+	}
+	return file.Close()
 }
 
 type importCommand struct {
@@ -116,10 +153,9 @@ func (c *importCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	in := console.In
 	if c.File != "-" {
 		if isDatabase(c.File) {
-			return fmt.Errorf(
-				"%s is a SQLite file, and not an export; `openclaw fleetmind ledger restore` takes a snapshot",
-				c.File,
-			)
+			const format = "%s is a SQLite file, and not an export; " +
+				"`openclaw fleetmind ledger restore` takes a snapshot"
+			return fmt.Errorf(format, c.File)
 		}
 		file, err := os.Open(c.File)
 		if err != nil {
@@ -129,17 +165,17 @@ func (c *importCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		in = file
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		n, err := l.Import(ctx, in)
-		for _, warning := range n.Warnings {
+		tally, err := l.Import(ctx, in)
+		for _, warning := range tally.Warnings {
 			fmt.Fprintf(console.Err, "warning: %s\n", warning)
 		}
-		if n.MoreWarnings > 0 {
-			fmt.Fprintf(console.Err, "warning: and %d more like these\n", n.MoreWarnings)
+		if tally.MoreWarnings > 0 {
+			fmt.Fprintf(console.Err, "warning: and %d more like these\n", tally.MoreWarnings)
 		}
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintln(console.Out, n.Imported())
+		_, err = fmt.Fprintln(console.Out, tally.Imported())
 		return err
 	})
 }

@@ -33,10 +33,12 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 		Actor:      user(""),
 	}
 	options.Actor.Name = strings.Replace(options.Actor.Name, "cli:", "board:", 1)
-	fragment, rights := "", "It is read-only, since an agent's shell started it."
+	fragment := ""
+	rights := "It is read-only, since an agent's shell started it."
 	if options.Actor.Person() {
 		options.Secret = rand.Text()
-		fragment, rights = "#secret="+options.Secret, "Whoever has that link can act as you. Without the part after #, it only reads."
+		fragment = "#secret=" + options.Secret
+		rights = "Whoever has that link can act as you. Without the part after #, it only reads."
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", c.Port))
@@ -45,14 +47,10 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 		}
 		options.Diffs = diffs.Reader{Ledger: l}
 		server := &http.Server{Handler: board.New(l, options), ReadHeaderTimeout: 10 * time.Second}
-		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-		fmt.Fprintf(
-			console.Out,
-			"The board is at http://%s/%s until you press Ctrl-C.\n%s\n",
-			listener.Addr(),
-			fragment,
-			rights,
-		)
+		stopWatching := context.AfterFunc(ctx, func() { _ = server.Close() })
+		defer stopWatching()
+		fmt.Fprintf(console.Out, "The board is at http://%s/%s until you press Ctrl-C.\n", listener.Addr(), fragment)
+		fmt.Fprintln(console.Out, rights)
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}

@@ -5,18 +5,13 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"log/slog"
 	"os"
-	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -59,7 +54,8 @@ func (c *CLI) config(setup *bridge.Setup) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg.TableName, cfg.AWSRegion = cmp.Or(c.TableName, cfg.TableName), cmp.Or(c.Region, cfg.AWSRegion)
+	cfg.TableName = cmp.Or(c.TableName, cfg.TableName)
+	cfg.AWSRegion = cmp.Or(c.Region, cfg.AWSRegion)
 	if c.Region != "" && cfg.TableName == "" {
 		return nil, errors.New("--region needs --table")
 	}
@@ -88,16 +84,18 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 		l.Team = running.Team
 	}
 	err = work(l)
-	snapshotAfterWrite(l)
-	return cmp.Or(err, l.Close())
+	snapshotAfterWrite(l) // Work that has failed may still have written something.
+	closeErr := l.Close()
+	if err != nil {
+		return err
+	}
+	return closeErr
 }
 
 // user returns whoever runs the command, under a name of their choice or else their login.
 func user(name string) task.Actor {
-	actor := task.Actor{
-		Name:  cmp.Or(name, "cli:"+cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")),
-		Roles: []task.Role{task.AsOperator},
-	}
+	login := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")
+	actor := task.Actor{Name: cmp.Or(name, "cli:"+login), Roles: []task.Role{task.AsOperator}}
 	// The host, Claude Code and Codex each mark their shells.
 	if os.Getenv("OPENCLAW_SHELL") == "exec" || os.Getenv("CLAUDECODE") != "" || os.Getenv("CODEX_THREAD_ID") != "" {
 		actor.Roles = []task.Role{task.AsShell}
@@ -105,53 +103,10 @@ func user(name string) task.Actor {
 	return actor
 }
 
-// shown keeps the words of a forge from an agent's shell.
-func shown[T interface{ Screened() T }](record T) T {
+// readable keeps the words of a forge from an agent's shell.
+func readable[T interface{ Screened() T }](record T) T {
 	if user("").Person() {
 		return record
 	}
 	return record.Screened()
-}
-
-func warnings(console *bridge.Console) *slog.Logger {
-	return slog.New(slog.NewTextHandler(console.Err, &slog.HandlerOptions{
-		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-			if a.Key == slog.TimeKey {
-				return slog.Attr{}
-			}
-			return a
-		},
-	}))
-}
-
-type output struct {
-	JSON bool `help:"Print JSON."`
-}
-
-// print prints value if JSON was asked for, and else text.
-func (o output) print(w io.Writer, value any, words string) error {
-	if o.JSON {
-		words = string(text.JSON(value, "  ")) + "\n"
-	}
-	_, err := io.WriteString(w, words)
-	return err
-}
-
-// table prints rows in columns, or else the words for having none.
-func table(w io.Writer, none string, header []string, rows [][]string) error {
-	if len(rows) == 0 {
-		_, err := fmt.Fprintln(w, none)
-		return err
-	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range append([][]string{header}, rows...) {
-		for i, cell := range row {
-			end := "\t"
-			if i == len(row)-1 {
-				end = "\n"
-			}
-			fmt.Fprint(columns, text.Line(cell, 200), end)
-		}
-	}
-	return columns.Flush()
 }

@@ -31,11 +31,7 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		checkRoles(setup, cfg),
 		checkWakes(cfg),
 		checkHostSettings(setup, cfg),
-		checkGrant(
-			setup,
-			cfg,
-			c.info,
-		),
+		checkGrant(setup, cfg, c.info),
 		checkProjects(ctx, setup, cfg),
 		checkConfinement(ctx, setup, cfg),
 		checkGateway(setup),
@@ -49,31 +45,30 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	return c.Report(console.Out, slices.Concat(findings, checkLedger(ctx, l, name, cfg), checkBuses(cfg)))
 }
 
-func checkRoles(setup *bridge.Setup, cfg *config.Config) []doctor.Finding {
-	findings := slices.Concat(
-		doctor.Agents(setup, "workerAgentIds", slices.Sorted(maps.Keys(cfg.WorkerAgentIDs))...),
-		doctor.Agents(setup, "reviewerAgentIds", cfg.ReviewerAgentIDs...),
-		doctor.Agents(setup, "pmAgentIds", cfg.PMAgentIDs...))
+// findingList collects what a check finds.
+type findingList []doctor.Finding
+
+func (l *findingList) add(findings ...doctor.Finding)  { *l = append(*l, findings...) }
+func (l *findingList) pass(check, message string)      { l.add(doctor.Pass(check, message)) }
+func (l *findingList) warn(check, problem, fix string) { l.add(doctor.Warn(check, problem, fix)) }
+func (l *findingList) fail(check, problem, fix string) { l.add(doctor.Fail(check, problem, fix)) }
+
+func checkRoles(setup *bridge.Setup, cfg *config.Config) (found findingList) {
+	workerAgents := slices.Sorted(maps.Keys(cfg.WorkerAgentIDs))
+	found.add(doctor.Agents(setup, "workerAgentIds", workerAgents...)...)
+	found.add(doctor.Agents(setup, "reviewerAgentIds", cfg.ReviewerAgentIDs...)...)
+	found.add(doctor.Agents(setup, "pmAgentIds", cfg.PMAgentIDs...)...)
 	if cfg.PM != nil && cfg.PM.AgentID != "" {
-		findings = append(findings, doctor.Agents(setup, "terminalEvents.pmAgentId", cfg.PM.AgentID)...)
+		found.add(doctor.Agents(setup, "terminalEvents.pmAgentId", cfg.PM.AgentID)...)
 	}
 	if _, err := cfg.Served(); err != nil {
-		findings = append(
-			findings,
-			doctor.Fail("agents", err.Error(), "bind each in workerAgentIds, to a worker id of its own"),
-		)
+		found.fail("agents", err.Error(), "bind each in workerAgentIds, to a worker id of its own")
 	}
 	for _, sender := range cfg.ReviewerSenderIDs {
 		if channel, id, _ := strings.Cut(sender, ":"); channel == "" || id == "" {
-			findings = append(findings, doctor.Fail(
-				"senders",
-				fmt.Sprintf(
-					"reviewerSenderIds has %q, which can match nobody",
-					sender,
-				),
-				"write it as channel:id, such as telegram:123456",
-			))
+			problem := fmt.Sprintf("reviewerSenderIds has %q, which can match nobody", sender)
+			found.fail("senders", problem, "write it as channel:id, such as telegram:123456")
 		}
 	}
-	return findings
+	return found
 }

@@ -13,42 +13,63 @@ import (
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
-func checkLedger(ctx context.Context, l *ledger.Ledger, name string, cfg *config.Config) (findings []doctor.Finding) {
-	reach := "check tableName, the region, the AWS credentials, and that they grant dynamodb:GetItem"
-	index := "the table needs StatusIndex and ProjectStatusIndex, and the role needs dynamodb:Query on both"
-	if store, ok := l.Store.(*sqlite.Store); ok {
-		reach, index = "check the file, and that its folder can be written", "check the file"
-		if _, found := store.File(); !found {
-			return []doctor.Finding{checkMissing(store, name)}
-		}
-		if err := store.Verify(ctx); err != nil {
-			return []doctor.Finding{fault("ledger", err, reach)}
-		}
-		if err := store.CheckWrite(ctx); err != nil {
-			return []doctor.Finding{fault("ledger", err, reach)}
-		}
-		findings = append(findings, doctor.Pass("ledger", name+" is sound, and can be written"), checkSnapshots(store))
-		if stray := store.Stray(); stray != "" {
-			findings = append(findings, doctor.Warn(
-				"ledger",
-				"an older release has left "+stray+", which is not read",
-				"move it into DIR/fleetmind-delegation, run `task export` with OPENCLAW_STATE_DIR=DIR, and import that here",
-			))
-		}
-	} else if _, err := l.Get(ctx, "00000000"); err != nil && !errors.Is(err, task.NoSuchTask) {
-		return []doctor.Finding{fault("ledger", err, reach)}
+func checkLedger(ctx context.Context, l *ledger.Ledger, name string, cfg *config.Config) findingList {
+	var found findingList
+	var usable bool
+	var indexFix string
+	if store, isSQLite := l.Store.(*sqlite.Store); isSQLite {
+		found, usable = checkLedgerFile(ctx, store, name)
+		indexFix = "check the file"
 	} else {
-		findings = append(findings, doctor.Pass("ledger", name+" answers"))
+		found, usable = checkTable(ctx, l, name)
+		indexFix = "the table needs StatusIndex and ProjectStatusIndex, and the role needs dynamodb:Query on both"
 	}
-	survey, err := l.Survey(ctx)
-	if err == nil {
-		_, err = l.List(ctx, ledger.Query{Statuses: []task.Status{task.Delegated}, Project: "doctor", Limit: 1})
+	if !usable {
+		return found
 	}
+	survey, err := l.Survey(ctx) // It lists by status.
 	if err != nil {
-		return append(findings, fault("indexes", err, index))
+		return append(found, fault("indexes", err, indexFix))
 	}
-	findings = append(findings, doctor.Pass("indexes", "tasks can be listed by status and by project"))
-	return append(append(findings, checkRecords(&survey)...), checkReceipts(&survey, cfg), checkStale(survey.Stale))
+	byProject := ledger.Query{Statuses: []task.Status{task.Delegated}, Project: "doctor", Limit: 1}
+	if _, err := l.List(ctx, byProject); err != nil {
+		return append(found, fault("indexes", err, indexFix))
+	}
+	found.pass("indexes", "tasks can be listed by status and by project")
+	found.add(checkRecords(&survey)...)
+	found.add(checkReceipts(&survey, cfg), checkStale(survey.Stale))
+	return found
+}
+
+// checkLedgerFile checks a SQLite ledger, and reports whether its records can be looked at.
+func checkLedgerFile(ctx context.Context, store *sqlite.Store, name string) (found findingList, usable bool) {
+	const fix = "check the file, and that its folder can be written"
+	if _, exists := store.File(); !exists {
+		return findingList{checkMissing(store, name)}, false
+	}
+	if err := store.Verify(ctx); err != nil {
+		return findingList{fault("ledger", err, fix)}, false
+	}
+	if err := store.CheckWrite(ctx); err != nil {
+		return findingList{fault("ledger", err, fix)}, false
+	}
+	found.pass("ledger", name+" is sound, and can be written")
+	found.add(checkSnapshots(store))
+	if stray := store.Stray(); stray != "" {
+		const move = "move it into DIR/fleetmind-delegation, " +
+			"run `task export` with OPENCLAW_STATE_DIR=DIR, and import that here"
+		found.warn("ledger", "an older release has left "+stray+", which is not read", move)
+	}
+	return found, true
+}
+
+// checkTable checks a DynamoDB ledger, and reports whether its records can be looked at.
+func checkTable(ctx context.Context, l *ledger.Ledger, name string) (found findingList, usable bool) {
+	const fix = "check tableName, the region, the AWS credentials, and that they grant dynamodb:GetItem"
+	if _, err := l.Get(ctx, "00000000"); err != nil && !errors.Is(err, task.NoSuchTask) {
+		return findingList{fault("ledger", err, fix)}, false
+	}
+	return findingList{doctor.Pass("ledger", name+" answers")}, true
 }
 
 // fault prefers the way out that an error brings with it.
@@ -72,7 +93,8 @@ func checkMissing(store *sqlite.Store, name string) doctor.Finding {
 
 func checkSnapshots(store *sqlite.Store) doctor.Finding {
 	const fix = "run `openclaw fleetmind ledger snapshot`; a running gateway takes one each day"
-	switch snapshots := store.Snapshots(); {
+	snapshots := store.Snapshots()
+	switch {
 	case len(snapshots) == 0:
 		return doctor.Warn("snapshots", "there is none yet", fix)
 	case time.Since(snapshots[0].Taken) > 48*time.Hour:
@@ -82,49 +104,32 @@ func checkSnapshots(store *sqlite.Store) doctor.Finding {
 	}
 }
 
-func checkRecords(s *ledger.Survey) (findings []doctor.Finding) {
-	const mend = "mend or remove it in the ledger; until then it is skipped"
+func checkRecords(s *ledger.Survey) (found findingList) {
 	for _, problem := range s.Malformed.First {
-		findings = append(findings, doctor.Fail("records", problem, mend))
+		found.fail("records", problem, "mend or remove it in the ledger; until then it is skipped")
 	}
 	if more := s.Malformed.Count - len(s.Malformed.First); more > 0 {
-		findings = append(
-			findings,
-			doctor.Fail(
-				"records",
-				"and "+text.Count(more, "more malformed record"),
-				"`openclaw fleetmind task export` names them all",
-			),
-		)
+		problem := "and " + text.Count(more, "more malformed record")
+		found.fail("records", problem, "`openclaw fleetmind task export` names them all")
 	}
 	if s.Expiring.Count > 0 {
-		findings = append(
-			findings,
-			doctor.Fail("expiry", "open tasks that DynamoDB may delete within 30 days: "+s.Expiring.String(),
-				"start a gateway with this plugin, which puts their expiry off each day, as any move does"),
-		)
+		const fix = "start a gateway with this plugin, which puts their expiry off each day, as any move does"
+		found.fail("expiry", "open tasks that DynamoDB may delete within 30 days: "+s.Expiring.String(), fix)
 	}
-	return findings
+	return found
 }
 
 func checkReceipts(s *ledger.Survey, cfg *config.Config) doctor.Finding {
 	if s.Stuck.Count == 0 {
 		return doctor.Pass("receipts", "none is stuck")
 	}
-	message := "stuck receipts: " + s.Stuck.String()
-	if cfg.PM == nil && !s.Tried {
-		// Going without receipts is a choice.
-		return doctor.Warn(
-			"receipts",
-			message+"; nothing has tried to send them",
-			"set terminalEvents on one gateway, if you want receipts",
-		)
+	problem := "stuck receipts: " + s.Stuck.String()
+	if cfg.PM == nil && !s.Tried { // Going without receipts is a choice.
+		const fix = "set terminalEvents on one gateway, if you want receipts"
+		return doctor.Warn("receipts", problem+"; nothing has tried to send them", fix)
 	}
-	return doctor.Fail(
-		"receipts",
-		message,
-		"see why with `openclaw fleetmind outbox list`, mend that, then run `openclaw fleetmind outbox retry`",
-	)
+	const fix = "see why with `openclaw fleetmind outbox list`, mend that, then run `openclaw fleetmind outbox retry`"
+	return doctor.Fail("receipts", problem, fix)
 }
 
 func checkStale(stale ledger.Sample) doctor.Finding {

@@ -9,26 +9,21 @@ import (
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
-func checkBuses(cfg *config.Config) (findings []doctor.Finding) {
-	check := func(block string, bus *natsbus.Bus, subjects []string) {
-		if err := bus.Check(subjects); err != nil {
-			findings = append(
-				findings,
-				doctor.Fail(
-					"nats",
-					block+": "+err.Error(),
-					"check that the server is up, and "+block+"'s servers and credentials",
-				),
-			)
-		} else {
-			findings = append(findings, doctor.Pass("nats", fmt.Sprintf("%s: %s answers", block, bus)))
-		}
-	}
+func checkBuses(cfg *config.Config) (found findingList) {
 	if bus := cfg.WorkerBus(); bus != nil {
-		check("delegationEvents", bus, cfg.WorkerSubjects())
+		found.add(checkBus("delegationEvents", bus, cfg.WorkerSubjects()))
 	}
 	if bus := cfg.PMBus(); bus != nil {
-		check("terminalEvents", bus, outbox.PMSubjects(bus.Prefix))
+		found.add(checkBus("terminalEvents", bus, outbox.PMSubjects(bus.Prefix)))
 	}
-	return findings
+	return found
+}
+
+// checkBus checks the NATS server that one key of the config names.
+func checkBus(key string, bus *natsbus.Bus, subjects []string) doctor.Finding {
+	if err := bus.Check(subjects); err != nil {
+		fix := "check that the server is up, and " + key + "'s servers and credentials"
+		return doctor.Fail("nats", key+": "+err.Error(), fix)
+	}
+	return doctor.Pass("nats", fmt.Sprintf("%s: %s answers", key, bus))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -34,73 +33,112 @@ func (c *listCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 	if c.Limit > 0 {
 		q.Limit = int(c.Limit) + 1 // One more tells whether there are more.
 	}
-	return cli.withLedger(setup, console, func(l *ledger.Ledger) (failure error) {
-		more := false
-		tasks := func(yield func(int, *task.Task) bool) {
-			n := 0
-			for t, err := range l.Each(ctx, q) {
-				if failure, more = err, n+1 == q.Limit; err != nil || more || !yield(n, new(shown(t))) {
-					return
-				}
-				n++
-			}
-		}
+	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		out := bufio.NewWriter(console.Out)
-		write, none := writeTable, "No tasks."
+		var printer taskPrinter = newTablePrinter(out)
 		if c.JSON {
-			write, none = writeJSON, "[]"
+			printer = &jsonPrinter{out: out}
 		}
-		if !write(out, tasks, l.Now()) && failure == nil {
-			fmt.Fprintln(out, none)
+		now := l.Now()
+		printed := 0
+		cutShort := false
+		for t, err := range l.Each(ctx, q) {
+			if err != nil {
+				return err
+			}
+			if c.Limit > 0 && printed == int(c.Limit) {
+				cutShort = true
+				break
+			}
+			printer.print(new(readable(t)), now)
+			printed++
 		}
-		if failure != nil {
-			return failure
+		printer.end()
+		if err := out.Flush(); err != nil {
+			return err
 		}
-		if more {
-			defer fmt.Fprintf(console.Err, "These are the newest %d; use --limit for more.\n", c.Limit)
+		if cutShort {
+			fmt.Fprintf(console.Err, "These are the newest %d; use --limit for more.\n", c.Limit)
 		}
-		return out.Flush()
+		return nil
 	})
 }
 
-func writeJSON(w io.Writer, tasks iter.Seq2[int, *task.Task], now time.Time) (wrote bool) {
-	before := "["
-	for _, t := range tasks {
-		fmt.Fprintf(w, "%s\n  %s", before, strings.ReplaceAll(string(text.JSON(t.Row(now), "  ")), "\n", "\n  "))
-		before, wrote = ",", true
-	}
-	if wrote {
-		fmt.Fprintln(w, "\n]")
-	}
-	return wrote
+// taskPrinter prints a list, one task at a time. It writes to a bufio.Writer, whose Flush reports any failure.
+type taskPrinter interface {
+	print(t *task.Task, now time.Time)
+	end()
 }
 
-func writeTable(w io.Writer, tasks iter.Seq2[int, *task.Task], now time.Time) (wrote bool) {
-	const alignedTogether = 1000
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	defer columns.Flush()
-	for n, t := range tasks {
-		if wrote = true; n == 0 {
-			fmt.Fprintln(columns, "TASK\tSTATUS\tWORKER\tAGE\tPROJECT\tTITLE")
-		} else if n%alignedTogether == 0 {
-			_ = columns.Flush() // The last flush of what is below it reports a failure.
-		}
-		status := string(t.Status)
-		if t.Stale(now) {
-			status += " (stale)"
-		} else if stage := t.Stage(); (t.InRepo || t.Waiting()) && string(stage) != status {
-			status += " (" + string(stage) + ")"
-		}
-		fmt.Fprintf(
-			columns,
-			"%s\t%s\t%s\t%s\t%s\t%s\n",
-			t.ID,
-			status,
-			text.Line(t.Worker, 200),
-			text.Age(t.DelegatedAt.Time(), now),
-			text.Line(t.Project, 200),
-			t.Headline(60),
-		)
+type jsonPrinter struct {
+	out   io.Writer
+	begun bool
+}
+
+func (p *jsonPrinter) print(t *task.Task, now time.Time) {
+	separator := ","
+	if !p.begun {
+		separator = "["
 	}
-	return wrote
+	p.begun = true
+	item := string(text.JSON(t.Row(now), "  "))
+	fmt.Fprintf(p.out, "%s\n  %s", separator, strings.ReplaceAll(item, "\n", "\n  "))
+}
+
+func (p *jsonPrinter) end() {
+	if !p.begun {
+		fmt.Fprintln(p.out, "[]")
+		return
+	}
+	fmt.Fprintln(p.out, "\n]")
+}
+
+type tablePrinter struct {
+	columns *tabwriter.Writer
+	rows    int
+}
+
+// alignedTogether is how many rows are held in memory to line their columns up.
+const alignedTogether = 1000
+
+func newTablePrinter(out io.Writer) *tablePrinter {
+	return &tablePrinter{columns: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+}
+
+func (p *tablePrinter) print(t *task.Task, now time.Time) {
+	if p.rows == 0 {
+		fmt.Fprintln(p.columns, "TASK\tSTATUS\tWORKER\tAGE\tPROJECT\tTITLE")
+	} else if p.rows%alignedTogether == 0 {
+		_ = p.columns.Flush()
+	}
+	p.rows++
+	cells := []string{
+		t.ID,
+		statusCell(t, now),
+		text.Line(t.Worker, 200),
+		text.Age(t.DelegatedAt.Time(), now),
+		text.Line(t.Project, 200),
+		t.Headline(60),
+	}
+	fmt.Fprintln(p.columns, strings.Join(cells, "\t"))
+}
+
+func (p *tablePrinter) end() {
+	if p.rows == 0 {
+		fmt.Fprintln(p.columns, "No tasks.")
+	}
+	_ = p.columns.Flush()
+}
+
+// statusCell returns a task's status, with its stage where that says more.
+func statusCell(t *task.Task, now time.Time) string {
+	status := string(t.Status)
+	stage := string(t.Stage())
+	switch {
+	case t.Stale(now):
+		return status + " (stale)"
+	case (t.InRepo || t.Waiting()) && stage != status:
+		return status + " (" + stage + ")"
+	}
+	return status
 }

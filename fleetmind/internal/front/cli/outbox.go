@@ -21,7 +21,7 @@ type outboxCommands struct {
 
 type outboxList struct{ output }
 
-var trayNames = map[outbox.State]string{
+var stateNames = map[outbox.State]string{
 	outbox.Pending:    "pending",
 	outbox.Delivering: "delivering",
 	outbox.SetAside:   "set aside",
@@ -43,18 +43,14 @@ func (c *outboxList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 				r.TaskID,
 				string(r.Event),
 				r.Worker,
-				trayNames[r.State()],
+				stateNames[r.State()],
 				text.Age(r.At.Time(), l.Now()),
 				strconv.Itoa(r.Attempts),
 				r.Problem,
 			})
 		}
-		return table(
-			console.Out,
-			"Every receipt is delivered.",
-			[]string{"TASK", "EVENT", "WORKER", "STATE", "AGE", "TRIES", "PROBLEM"},
-			rows,
-		)
+		header := []string{"TASK", "EVENT", "WORKER", "STATE", "AGE", "TRIES", "PROBLEM"}
+		return table(console.Out, "Every receipt is delivered.", header, rows)
 	})
 }
 
@@ -78,7 +74,8 @@ func (c *outboxRetry) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 			return err
 		}
 		receipts = slices.DeleteFunc(receipts, func(r outbox.Receipt) bool {
-			return r.State() == outbox.Delivering || c.TaskID != "" && r.TaskID != c.TaskID
+			ofAnotherTask := c.TaskID != "" && r.TaskID != c.TaskID
+			return ofAnotherTask || r.State() == outbox.Delivering
 		})
 		if len(receipts) == 0 && c.TaskID != "" {
 			return fmt.Errorf("task %q has no receipt waiting; see `outbox list`", c.TaskID)

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -32,25 +31,14 @@ type planCreate struct {
 }
 
 func (c *planCreate) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	in := console.In
-	if c.File != "-" {
-		file, err := os.Open(c.File)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		in = file
-	}
-	spec, err := plan.ReadSpec(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	spec, err := c.readSpec(console.In)
 	if err != nil {
-		return fmt.Errorf("cannot read the plan: %w", err)
+		return err
 	}
 	spec.PlanID = cmp.Or(c.PlanID, spec.PlanID)
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		made, created, err := l.Submit(
-			ctx,
-			plan.Whole(user(""), spec, task.Draft{DelegatedBy: user(c.DelegatedBy).Name, Permalink: c.Thread}),
-		)
+		from := task.Draft{DelegatedBy: user(c.DelegatedBy).Name, Permalink: c.Thread}
+		made, created, err := l.Submit(ctx, plan.Whole(user(""), spec, from))
 		if err != nil {
 			return err
 		}
@@ -66,6 +54,23 @@ func (c *planCreate) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 	})
 }
 
+func (c *planCreate) readSpec(stdin io.Reader) (plan.Spec, error) {
+	in := stdin
+	if c.File != "-" {
+		file, err := os.Open(c.File)
+		if err != nil {
+			return plan.Spec{}, err
+		}
+		defer file.Close()
+		in = file
+	}
+	spec, err := plan.ReadSpec(asUTF8(in))
+	if err != nil {
+		return plan.Spec{}, fmt.Errorf("cannot read the plan: %w", err)
+	}
+	return spec, nil
+}
+
 type planList struct {
 	Project string `help:"Only this project's plans."`
 	Limit   uint16 `default:"20" placeholder:"N" help:"At most this many; 0 is all."`
@@ -78,10 +83,12 @@ func (c *planList) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, conso
 		if err != nil {
 			return err
 		}
-		reports, rows := []plan.Report{}, [][]string{}
+		reports := []plan.Report{} // With no plans, the JSON is [] and not null.
+		var rows [][]string
 		for _, v := range plans {
-			v = shown(v)
-			reports, rows = append(reports, v.Report(l.Now())), append(rows, v.Row(l.Now()))
+			v = readable(v)
+			reports = append(reports, v.Report(l.Now()))
+			rows = append(rows, v.Row(l.Now()))
 		}
 		if c.JSON {
 			return c.print(console.Out, reports, "")

@@ -16,9 +16,8 @@ type setupCommand struct{ setup.Options }
 
 func (c *setupCommand) Run(ctx context.Context, host *bridge.Setup, console *bridge.Console) error {
 	if slices.Contains(user("").Roles, task.AsShell) {
-		return errors.New(
-			"setup says who signs work off and how it is checked, so it is not for an agent's shell; run it in a terminal of your own",
-		)
+		return errors.New("setup says who signs work off and how it is checked, so it is not for an agent's shell; " +
+			"run it in a terminal of your own")
 	}
 	gateway, err := setup.ReadGateway(host)
 	if err != nil {

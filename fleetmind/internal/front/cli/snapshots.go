@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -26,9 +25,8 @@ func (c *CLI) withFile(setup *bridge.Setup, console *bridge.Console, work func(*
 		if store, ok := l.Store.(*sqlite.Store); ok {
 			return work(store)
 		}
-		return errors.New(
-			"the ledger is a DynamoDB table, and only a SQLite ledger has snapshots; use `task export`, or AWS's own backups",
-		)
+		return errors.New("the ledger is a DynamoDB table, and only a SQLite ledger has snapshots; " +
+			"use `task export`, or AWS's own backups")
 	})
 }
 
@@ -51,7 +49,8 @@ func (c *snapshotsCommand) Run(cli *CLI, setup *bridge.Setup, console *bridge.Co
 		}
 		var rows [][]string
 		for _, s := range snapshots {
-			rows = append(rows, []string{s.Day, string(task.At(s.Taken)), fmt.Sprint((s.Bytes+1023)/1024, " KiB")})
+			size := fmt.Sprintf("%d KiB", (s.Bytes+1023)/1024)
+			rows = append(rows, []string{s.Day, string(task.At(s.Taken)), size})
 		}
 		return table(console.Out, "There is no snapshot yet.", []string{"DAY", "TAKEN", "SIZE"}, rows)
 	})
@@ -62,9 +61,10 @@ type snapshotCommand struct{}
 func (snapshotCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
 	return cli.withFile(setup, console, func(store *sqlite.Store) error {
 		path, err := store.Snapshot(ctx, time.Now())
-		if err == nil {
-			_, err = fmt.Fprintf(console.Out, "The snapshot is verified, and is in %s.\n", path)
+		if err != nil {
+			return err
 		}
+		_, err = fmt.Fprintf(console.Out, "The snapshot is verified, and is in %s.\n", path)
 		return err
 	})
 }
@@ -75,28 +75,44 @@ type restoreCommand struct {
 
 func (c *restoreCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
 	return cli.withFile(setup, console, func(store *sqlite.Store) error {
-		snapshots := store.Snapshots()
-		if c.From != "" {
-			if i := slices.IndexFunc(snapshots, func(s sqlite.Snapshot) bool { return s.Day == c.From }); i >= 0 {
-				return restore(ctx, store, snapshots[i], console)
-			} else if _, err := time.Parse(time.DateOnly, c.From); err == nil {
-				return fmt.Errorf("there is no snapshot of %s; see `openclaw fleetmind ledger snapshots`", c.From)
-			}
-			return restore(ctx, store, sqlite.Snapshot{Path: c.From}, console)
+		if c.From == "" {
+			return restoreNewest(ctx, store, console)
 		}
-		for _, snapshot := range snapshots {
-			err := restore(ctx, store, snapshot, console)
-			if !errors.Is(err, sqlite.ErrUnsound) {
-				return err
-			}
-			fmt.Fprintf(console.Err, "warning: %v\n", err)
+		from, err := findSnapshot(store, c.From)
+		if err != nil {
+			return err
 		}
-		file, _ := store.File()
-		return fmt.Errorf(
-			"there is no sound snapshot of %s; name a copy from a backup, or move the file away and run `task import` on an export",
-			file,
-		)
+		return restore(ctx, store, from, console)
 	})
+}
+
+// findSnapshot returns the snapshot of a day. It takes anything else for the path of a copy.
+func findSnapshot(store *sqlite.Store, dayOrPath string) (sqlite.Snapshot, error) {
+	for _, snapshot := range store.Snapshots() {
+		if snapshot.Day == dayOrPath {
+			return snapshot, nil
+		}
+	}
+	if _, err := time.Parse(time.DateOnly, dayOrPath); err == nil {
+		const format = "there is no snapshot of %s; see `openclaw fleetmind ledger snapshots`"
+		return sqlite.Snapshot{}, fmt.Errorf(format, dayOrPath)
+	}
+	return sqlite.Snapshot{Path: dayOrPath}, nil
+}
+
+// restoreNewest restores the newest snapshot that is sound, and warns of each that it passes over.
+func restoreNewest(ctx context.Context, store *sqlite.Store, console *bridge.Console) error {
+	for _, snapshot := range store.Snapshots() {
+		err := restore(ctx, store, snapshot, console)
+		if !errors.Is(err, sqlite.ErrUnsound) {
+			return err
+		}
+		fmt.Fprintf(console.Err, "warning: %v\n", err)
+	}
+	file, _ := store.File()
+	const format = "there is no sound snapshot of %s; " +
+		"name a copy from a backup, or move the file away and run `task import` on an export"
+	return fmt.Errorf(format, file)
 }
 
 func restore(ctx context.Context, store *sqlite.Store, from sqlite.Snapshot, console *bridge.Console) error {

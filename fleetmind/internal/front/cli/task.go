@@ -2,15 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -55,26 +49,7 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		return err
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
-		t, created, err := l.Delegate(ctx, user(""), task.Draft{
-			After:            c.After,
-			Paths:            chat.Items(strings.Join(c.Paths, ",")),
-			MaxTokens:        c.MaxTokens,
-			MaxCost:          c.MaxCost,
-			Model:            c.Model,
-			NeedsTest:        c.NeedsTest,
-			ID:               c.TaskID,
-			Project:          c.Project,
-			Worker:           c.Worker,
-			DelegatedBy:      c.DelegatedBy,
-			DefinitionOfDone: c.DOD,
-			Title:            c.Title,
-			Description:      c.Description,
-			Lifecycle:        task.Lifecycle(c.Lifecycle),
-			Tracker:          c.Tracker,
-			Permalink:        c.Thread,
-			EnvelopeTS:       c.EnvelopeTS,
-			Requestor:        c.Requestor,
-		})
+		t, created, err := l.Delegate(ctx, user(""), c.draft())
 		if err != nil {
 			return err
 		}
@@ -86,32 +61,30 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	})
 }
 
+func (c *createCommand) draft() task.Draft {
+	return task.Draft{
+		ID:               c.TaskID,
+		Project:          c.Project,
+		Worker:           c.Worker,
+		DelegatedBy:      c.DelegatedBy,
+		DefinitionOfDone: c.DOD,
+		Title:            c.Title,
+		Description:      c.Description,
+		Lifecycle:        task.Lifecycle(c.Lifecycle),
+		Tracker:          c.Tracker,
+		Permalink:        c.Thread,
+		EnvelopeTS:       c.EnvelopeTS,
+		Requestor:        c.Requestor,
+		After:            c.After,
+		Paths:            chat.Items(strings.Join(c.Paths, ",")),
+		MaxTokens:        c.MaxTokens,
+		MaxCost:          c.MaxCost,
+		Model:            c.Model,
+		NeedsTest:        c.NeedsTest,
+	}
+}
+
 const badThread = "Warning: --thread is not a Slack message's permalink. It is kept, but no receipt can be posted there."
-
-func warn(console *bridge.Console, warning string) {
-	if warning != "" {
-		fmt.Fprintln(console.Err, warning)
-	}
-}
-
-// readDash puts standard input in place of the one text that is given as "-".
-func readDash(in io.Reader, texts ...*string) error {
-	texts = slices.DeleteFunc(texts, func(text *string) bool { return text == nil || *text != "-" })
-	if len(texts) == 0 {
-		return nil
-	} else if len(texts) > 1 {
-		return errors.New("only one text can be read from standard input")
-	}
-	const limit = 64 << 10
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 2*limit+1))
-	if len(text) > 2*limit {
-		return errors.New(
-			"too large: standard input is over the limit of 64 KiB for a text; shorten it, or link to the rest",
-		)
-	}
-	*texts[0] = strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
-	return err
-}
 
 type oneTask struct {
 	TaskID string `name:"task-id" required:"" placeholder:"ID" help:"The task."`

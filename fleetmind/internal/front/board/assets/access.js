@@ -1,6 +1,8 @@
 // The secret by which this browser may act.
 import { show } from "./notices.js";
 
+const RESTARTED = "The board has been restarted. To act, open the new link that `openclaw fleetmind board` printed.";
+
 export const authorization = () => ({ Authorization: `Bearer ${localStorage.getItem("secret")}` });
 
 /** Moves the secret out of the address, which is then safe to share. */
@@ -16,13 +18,10 @@ export function readSecret() {
 /** Takes the buttons away if the board has a new secret, as it does after each start. */
 export async function checkAccess() {
   const secret = localStorage.getItem("secret");
-  const response = secret === null ? null : await fetch("/access", { headers: authorization() }).catch(() => null);
-  if (!response || secret !== localStorage.getItem("secret")) return;
+  if (secret === null) return;
+  const response = await fetch("/access", { headers: authorization() }).catch(() => null);
+  const secretHasChanged = secret !== localStorage.getItem("secret");
+  if (!response || secretHasChanged) return;
   document.documentElement.classList.toggle("has-secret", response.ok);
-  show(
-    "restarted",
-    response.ok
-      ? ""
-      : "The board has been restarted. To act, open the new link that `openclaw fleetmind board` printed.",
-  );
+  show("restarted", response.ok ? "" : RESTARTED);
 }

@@ -34,51 +34,73 @@ function useSecret() {
   checkAccess();
 }
 
-document.addEventListener("click", ({ target }) => {
+/** Reports whether a task, a plan or the form for a new task is open over the lists. */
+const isDetailOpen = () => byId("close") !== null;
+
+/**
+ * Notes where a link is that opens a task, a plan or the form, so that closing that comes back to it.
+ * @param {HTMLAnchorElement} link
+ */
+function rememberPlace(link) {
+  const opensDetail = /[?&](task|plan|new)=/.test(link.search);
+  if (!opensDetail || isDetailOpen()) return;
+  const place = { id: link.id, top: link.getBoundingClientRect().top, scrollY };
+  sessionStorage.setItem(`place ${view}`, JSON.stringify(place));
+}
+
+/** Goes back to the link that opened a task, or to the same height if that has gone. */
+function restorePlace() {
+  if (isDetailOpen()) return;
+  const saved = take(`place ${view}`);
+  if (saved === null) return;
+  const place = JSON.parse(saved);
+  const link = byId(place.id);
+  if (!link) {
+    scrollTo(0, place.scrollY);
+    return;
+  }
+  scrollTo(0, scrollY + link.getBoundingClientRect().top - place.top);
+  link.focus({ preventScroll: true });
+}
+
+/** @param {MouseEvent} event */
+function onClick({ target }) {
   if (!(target instanceof Element)) return;
   if (target.id === "said" || target.id === "news") show(target.id, "");
   if (target.id === "catch-up") refresh({ catchUp: true });
   const link = target.closest("a");
-  if (!link || byId("close") || !/[?&](task|plan|new)=/.test(link.search)) return;
-  sessionStorage.setItem(
-    `place ${view}`,
-    JSON.stringify({ id: link.id, top: link.getBoundingClientRect().top, scrollY }),
-  );
-});
+  if (link) rememberPlace(link);
+}
 
-document.addEventListener("keydown", (event) => {
+/** @param {KeyboardEvent} event */
+function onKey(event) {
   if (event.isComposing) return;
-  const field =
-    event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement ? event.target : null;
-  if (event.key === "Escape") {
+  const { target, key } = event;
+  const field = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement ? target : null;
+  if (key === "Escape") {
     show("said", "");
     if (field?.value) field.blur();
     else byId("close")?.click();
-  } else if (event.key === "/" && !field) {
+  } else if (key === "/" && !field) {
     event.preventDefault();
     byId("query")?.focus();
-  } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+  } else if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     field?.form?.querySelector("button")?.click();
   }
-});
-
-/** Goes back to the link that opened a task, or to the same height if that has gone. */
-function restorePlace() {
-  const place = byId("close") ? null : JSON.parse(take(`place ${view}`) ?? "null");
-  if (!place) return;
-  const link = place.id ? byId(place.id) : null;
-  scrollTo(0, link ? scrollY + link.getBoundingClientRect().top - place.top : place.scrollY);
-  link?.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", useSecret);
 addEventListener("storage", useSecret);
-document.addEventListener(
-  "focusin",
-  ({ target }) => target instanceof Element && target.matches(".act textarea") && checkAccess(),
-);
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+document.addEventListener("click", onClick);
+document.addEventListener("keydown", onKey);
+document.addEventListener("focusin", ({ target }) => {
+  // The reader learns of a restart before they write at length, and not after.
+  if (target instanceof Element && target.matches(".act textarea")) checkAccess();
+});
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden) refresh();
+});
 
 useSecret();
 showLocalTimes(document);

@@ -1,4 +1,5 @@
-// Lets one gesture decide one thing. A button takes no second half of a double click, and no click just after it has changed.
+// Lets one gesture decide one thing.
+// A button takes no second half of a double click, and no click just after it has changed.
 import { tell } from "./notices.js";
 
 const GESTURE_MS = 600;
@@ -11,47 +12,55 @@ const BUTTONS = ".act button";
  */
 function describe(button) {
   const { x, y } = button.getBoundingClientRect();
-  const subject = [...(button.form?.querySelectorAll("[type=hidden]:not(#new-id)") ?? [])].map((field) =>
-    field.getAttribute("value"),
-  );
+  const hiddenFields = button.form?.querySelectorAll("[type=hidden]:not(#new-id)") ?? [];
+  const subject = [...hiddenFields].map((field) => field.getAttribute("value"));
   return [button.value, ...subject, Math.round(x / SAME_SPOT_PX), Math.round(y / SAME_SPOT_PX)].join();
 }
 
-const buttons = () =>
-  [.../** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll(BUTTONS))].filter((b) =>
-    b.checkVisibility(),
-  );
+function visibleButtons() {
+  const buttons = /** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll(BUTTONS));
+  return [...buttons].filter((button) => button.checkVisibility());
+}
 
 /**
  * Changes the page. Each button that this adds, alters or moves fades in, and takes no click until it has.
  * @param {() => void} change
  */
 export function guardingButtons(change) {
-  const before = new Map(buttons().map((button) => [button, describe(button)]));
+  const before = new Map(visibleButtons().map((button) => [button, describe(button)]));
   change();
-  for (const button of buttons()) {
+  for (const button of visibleButtons()) {
     if (before.get(button) !== describe(button)) button.animate({ opacity: [0.3, 1] }, GESTURE_MS);
   }
 }
+
+/** @typedef {{ x: number, y: number, at: number }} Click */
 
 /**
  * Notes a click, and reports whether it repeats the last. That may have been on the page before this one.
  * @param {MouseEvent} event
  */
-function repeats({ clientX: x, clientY: y, timeStamp, detail }) {
-  const at = performance.timeOrigin + timeStamp;
+function noteClick({ clientX, clientY, timeStamp, detail: clickCount }) {
+  /** @type {Click} */
+  const click = { x: clientX, y: clientY, at: performance.timeOrigin + timeStamp };
+  /** @type {Click | null} */
   const last = JSON.parse(sessionStorage.getItem("click") ?? "null");
-  sessionStorage.setItem("click", JSON.stringify({ x, y, at }));
-  return (
-    detail > 1 || (last !== null && at - last.at < GESTURE_MS && Math.hypot(x - last.x, y - last.y) < SAME_SPOT_PX)
-  );
+  sessionStorage.setItem("click", JSON.stringify(click));
+  if (clickCount > 1) return true;
+  if (last === null) return false;
+  const soonAfter = click.at - last.at < GESTURE_MS;
+  const onSameSpot = Math.hypot(click.x - last.x, click.y - last.y) < SAME_SPOT_PX;
+  return soonAfter && onSameSpot;
 }
 
 document.addEventListener("click", (event) => {
+  const isRepeat = noteClick(event);
   const control = event.target instanceof Element ? event.target.closest(`${BUTTONS}, .act summary`) : null;
-  if (repeats(event)) {
-    if (control) event.preventDefault();
-  } else if (control?.getAnimations().length) {
+  if (!control) return;
+  const isFadingIn = control.getAnimations().length > 0;
+  if (isRepeat) {
+    event.preventDefault();
+  } else if (isFadingIn) {
     event.preventDefault();
     tell("said", "That button had just changed, so nothing was done. Look, and press it again.", "warning");
   }

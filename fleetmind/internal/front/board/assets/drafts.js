@@ -48,12 +48,16 @@ function keyOf({ form, name }) {
 }
 
 /**
- * Each ship and proposal as this page first showed it. A question is noted when its answer is begun, and kept with that draft.
+ * Each ship and proposal as this page first showed it.
+ * A question is noted when its answer is begun, and kept with that draft.
  * @type {Map<string, string>}
  */
 const firstSeen = new Map();
 
-/** @param {HTMLInputElement} field */
+/**
+ * Returns the value that a hidden field had when the reader first saw it.
+ * @param {HTMLInputElement} field
+ */
 const seen = (field) => firstSeen.get(keyOf(field)) ?? sessionStorage.getItem(keyOf(field)) ?? field.value;
 
 /** Notes what the page shows, and warns if that has changed in an open task or plan. */
@@ -61,7 +65,10 @@ export function noteSubjects() {
   const fields = subjectsIn(document);
   const isOpen = document.getElementById("close") !== null;
   const shown = new Set(fields.map(keyOf));
-  for (const key of firstSeen.keys()) if (!isOpen && !shown.has(key)) firstSeen.delete(key); // Its card has left the list.
+  for (const key of firstSeen.keys()) {
+    const hasLeftTheList = !isOpen && !shown.has(key);
+    if (hasLeftTheList) firstSeen.delete(key);
+  }
   for (const field of fields) {
     if (field.name !== "question") firstSeen.set(keyOf(field), seen(field));
     if (isOpen && seen(field) !== field.value) tell("said", WARNINGS[field.name], "warning");
@@ -93,6 +100,7 @@ document.addEventListener("input", ({ target }) => {
   if (untouched) dropDraft(field);
   else saveDraft(field);
   const question = subjectsIn(field.form).find(({ name }) => name === "question");
-  if (question && untouched) sessionStorage.removeItem(keyOf(question));
-  else if (question) sessionStorage.setItem(keyOf(question), seen(question));
+  if (!question) return;
+  if (untouched) sessionStorage.removeItem(keyOf(question));
+  else sessionStorage.setItem(keyOf(question), seen(question));
 });

@@ -34,7 +34,6 @@ document.addEventListener("click", ({ target }) => {
 // A file's header sticks just below the actions, whatever their height.
 const actions = document.getElementById("actions");
 if (actions) {
-  new ResizeObserver(() =>
-    document.documentElement.style.setProperty("--actions", `${actions.offsetHeight}px`),
-  ).observe(actions);
+  const noteHeight = () => document.documentElement.style.setProperty("--actions", `${actions.offsetHeight}px`);
+  new ResizeObserver(noteHeight).observe(actions);
 }

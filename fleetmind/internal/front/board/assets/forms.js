@@ -11,7 +11,8 @@ const CONFLICT = 409;
  * @param {HTMLElement | null} button
  */
 function bodyOf(form, button) {
-  const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
+  const body = new URLSearchParams();
+  for (const [name, value] of new FormData(form, button)) body.append(name, String(value));
   // An edit must not put back what someone else has changed meanwhile.
   for (const field of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[data-if-changed]"))) {
     if (field.value === field.defaultValue) body.delete(field.name);
@@ -38,23 +39,33 @@ async function send(form, button) {
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   const notice = await noticeIn(response);
+  const isConflict = response.status === CONFLICT;
   if (response.ok) {
     clearDrafts(form);
     card?.toggleAttribute("inert", true);
   }
   if (response.ok && newID) {
-    sessionStorage.setItem("said", JSON.stringify(notice));
-    const created = new URL(document.body.dataset.view ?? "/", location.href);
-    created.searchParams.set("task", body.get("task") ?? "");
-    location.replace(created);
+    openNewTask(body.get("task") ?? "", notice);
     return;
   }
-  if (response.ok || response.status === CONFLICT) {
+  if (response.ok || isConflict) {
     forget();
     if (newID) dropDraft(newID);
   }
-  await refresh({ renewed: response.status === CONFLICT ? card?.id : "" });
+  await refresh({ renewed: isConflict ? card?.id : "" });
   report(notice);
+}
+
+/**
+ * Goes to the page of a task that has just been made, which then shows the notice.
+ * @param {string} id
+ * @param {import("./notices.js").Notice} notice
+ */
+function openNewTask(id, notice) {
+  sessionStorage.setItem("said", JSON.stringify(notice));
+  const address = new URL(document.body.dataset.view ?? "/", location.href);
+  address.searchParams.set("task", id);
+  location.replace(address);
 }
 
 /** @type {WeakSet<HTMLFormElement>} */
@@ -66,8 +77,11 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending.has(form)) return;
   sending.add(form);
-  await send(form, event.submitter).catch(() =>
-    tell("said", "The board did not answer. Look at the task before you try again.", "bad"),
-  );
-  sending.delete(form);
+  try {
+    await send(form, event.submitter);
+  } catch {
+    tell("said", "The board did not answer. Look at the task before you try again.", "bad");
+  } finally {
+    sending.delete(form);
+  }
 });

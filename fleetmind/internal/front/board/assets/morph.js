@@ -36,14 +36,29 @@ function morphAttributes(shown, fresh) {
 function keyedChildren(parent) {
   /** @type {Map<string, number>} */
   const counts = new Map();
-  return new Map(
-    [...parent.childNodes].map((node) => {
-      const kind = `${node.nodeName}#${node instanceof Element ? node.id : ""}`;
-      counts.set(kind, (counts.get(kind) ?? 0) + 1);
-      return [`${kind} ${counts.get(kind)}`, node];
-    }),
-  );
+  /** @type {Map<string, ChildNode>} */
+  const children = new Map();
+  for (const node of parent.childNodes) {
+    const kind = `${node.nodeName}#${node instanceof Element ? node.id : ""}`;
+    const place = (counts.get(kind) ?? 0) + 1;
+    counts.set(kind, place);
+    children.set(`${kind} ${place}`, node);
+  }
+  return children;
 }
+
+/**
+ * Reports whether a node holds the focus or the start of the selection.
+ * @param {Node} node
+ */
+const isInUse = (node) => node.contains(document.activeElement) || node.contains(getSelection()?.anchorNode ?? null);
+
+/**
+ * @param {Node} node
+ * @param {Node | null} other
+ */
+const comesAfter = (node, other) =>
+  other !== null && (other.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING) > 0;
 
 /**
  * @param {Element} shown
@@ -52,17 +67,21 @@ function keyedChildren(parent) {
 function morphChildren(shown, fresh) {
   const have = keyedChildren(shown);
   const want = keyedChildren(fresh);
-  for (const [key, node] of have) if (!want.has(key)) node.remove();
-  const selection = getSelection();
-  /** @param {Node} node */
-  const inUse = (node) => node.contains(document.activeElement) || node.contains(selection?.anchorNode ?? null);
+  for (const [key, node] of have) {
+    if (!want.has(key)) node.remove();
+  }
+  // The wanted children so far are in their order, and before the cursor.
   let cursor = shown.firstChild;
-  for (const [key, next] of want) {
-    const node = have.get(key) ?? next;
+  for (const [key, wanted] of want) {
+    const existing = have.get(key);
+    if (!existing) {
+      shown.insertBefore(wanted, cursor);
+      continue;
+    }
     // A node that is moved loses its focus and selection, so the others are moved around it.
-    const ahead = cursor !== null && (cursor.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING) > 0;
-    if (node === cursor || (node !== next && ahead && inUse(node))) cursor = node.nextSibling;
-    else shown.insertBefore(node, cursor);
-    if (node !== next) morph(node, next);
+    const staysPut = existing === cursor || (comesAfter(existing, cursor) && isInUse(existing));
+    if (staysPut) cursor = existing.nextSibling;
+    else shown.insertBefore(existing, cursor);
+    morph(existing, wanted);
   }
 }

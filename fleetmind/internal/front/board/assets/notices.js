@@ -28,7 +28,8 @@ export function tell(id, text, tone = "") {
   show(id, text);
   notice.className = `notice ${tone}`;
   for (const earlier of notice.getAnimations()) earlier.cancel();
-  notice.animate([{ opacity: 1, offset: 0.97 }, { opacity: 0 }], LIFE_MS[tone]).onfinish = () => show(id, "");
+  const fadeAtTheEnd = notice.animate([{ opacity: 1, offset: 0.97 }, { opacity: 0 }], LIFE_MS[tone]);
+  fadeAtTheEnd.onfinish = () => show(id, "");
 }
 
 /** @typedef {{ text: string, tone: Tone, follow: string }} Notice */
@@ -68,14 +69,18 @@ export async function followOutcomes(signal) {
     const response = await fetch(address, { signal });
     const notice = await noticeIn(response);
     const open = followed();
-    if (response.status >= 500 || !(address in open) || notice.text === open[address]) continue;
+    const isNews = address in open && notice.text !== open[address]; // Another refresh may have reported it.
+    if (response.status >= 500 || !isNews) continue;
     delete open[address];
     sessionStorage.setItem("followed", JSON.stringify(open));
     changed.push(notice);
   }
   changed.forEach(report);
-  if (changed.length > 1)
-    tell("said", changed.map((n) => n.text).join("\n"), changed.find((n) => n.tone !== "done")?.tone ?? "done");
+  if (changed.length > 1) {
+    const together = changed.map(({ text }) => text).join("\n");
+    const unfinished = changed.find(({ tone }) => tone !== "done");
+    tell("said", together, unfinished?.tone ?? "done");
+  }
 }
 
 /**
@@ -97,10 +102,8 @@ export function announceNeeds(fresh) {
   const now = needsOn(fresh);
   // In a list that is cut short, a card may only have moved up.
   const hadAll = known.cards.length === known.total;
-  const more = Math.max(
-    now.total - known.total,
-    hadAll ? now.cards.filter((card) => !known.cards.includes(card)).length : 0,
-  );
+  const newCards = hadAll ? now.cards.filter((card) => !known.cards.includes(card)) : [];
+  const more = Math.max(now.total - known.total, newCards.length);
   known = now;
   if (more > 0) tell("news", more === 1 ? "1 more task needs you." : `${more} more tasks need you.`);
 }

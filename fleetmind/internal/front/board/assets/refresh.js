@@ -22,7 +22,7 @@ export function showLocalTimes(page) {
 /**
  * @typedef {object} Options
  * @property {boolean} [catchUp] Even a list that is in use takes its changes.
- * @property {string} [renewed] The id of a card that does.
+ * @property {string} [renewed] The id of a card that takes its changes, although its list is in use.
  */
 
 /**
@@ -45,38 +45,40 @@ function apply(fresh, { catchUp = false, renewed = "" }) {
   loadOpenFiles();
 }
 
-let refreshes = 0;
+const NO_ANSWER =
+  "The board has stopped answering, so its buttons do nothing. " +
+  "If you have restarted it, open the new link that it printed.";
+
+/** The number of the last refresh to have begun. Only that one may change the page. */
+let latest = 0;
 
 /**
- * The options of a refresh that a later one has overtaken pass to that.
+ * The options that no refresh has applied yet. Those of one that is overtaken pass to the later one.
  * @type {Options}
  */
 let owed = {};
 
 /** @param {Options} options */
 export async function refresh(options = {}) {
-  const mine = ++refreshes;
+  latest += 1;
+  const number = latest;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   owed = { ...owed, ...options };
   try {
     const [response] = await Promise.all([fetch(location.href, { signal }), checkAccess(), followOutcomes(signal)]);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (mine !== refreshes) return;
+    if (number !== latest) return;
     if (!fresh.getElementById("main")) throw new Error("the answer is not the board");
-    if (response.status >= 500 && !document.getElementById("problem")) {
-      show(
-        "offline",
-        `This is how things last stood. The ledger cannot be read: ${fresh.getElementById("problem")?.firstChild?.textContent}`,
-      );
+    const showsTasks = !document.getElementById("problem");
+    if (response.status >= 500 && showsTasks) {
+      const problem = fresh.getElementById("problem")?.firstChild?.textContent;
+      show("offline", `This is how things last stood. The ledger cannot be read: ${problem}`);
       return;
     }
     apply(fresh, owed);
     owed = {};
     show("offline", "");
   } catch {
-    show(
-      "offline",
-      "The board has stopped answering, so its buttons do nothing. If you have restarted it, open the new link that it printed.",
-    );
+    show("offline", NO_ANSWER);
   }
 }

@@ -3,8 +3,13 @@
 /** A pointer or a focus that has rested for this long is no longer in use. */
 const REST_MS = 60_000;
 let lastStirred = performance.now();
+
+function noteStir() {
+  lastStirred = performance.now();
+}
+
 for (const type of ["pointermove", "pointerdown", "keydown", "wheel"]) {
-  addEventListener(type, () => (lastStirred = performance.now()), { passive: true });
+  addEventListener(type, noteStir, { passive: true });
 }
 
 /** The elements that are in use, the one that matters most first. */
@@ -12,13 +17,12 @@ function inUse() {
   const focused = document.activeElement;
   const selection = getSelection();
   const resting = performance.now() - lastStirred > REST_MS;
-  const start = selection?.isCollapsed ? null : selection?.anchorNode;
-  return [
-    focused?.matches("input, textarea") ? focused : null,
-    start instanceof Element ? start : start?.parentElement,
-    resting ? null : [...document.querySelectorAll(":hover")].at(-1),
-    resting ? null : focused,
-  ].filter((element) => element instanceof Element);
+  const selectionStart = selection?.isCollapsed ? null : selection?.anchorNode;
+  const typedIn = focused?.matches("input, textarea") ? focused : null;
+  const selected = selectionStart instanceof Element ? selectionStart : selectionStart?.parentElement;
+  const hovered = [...document.querySelectorAll(":hover")].at(-1);
+  const candidates = resting ? [typedIn, selected] : [typedIn, selected, hovered, focused];
+  return candidates.filter((element) => element instanceof Element);
 }
 
 /**
@@ -30,15 +34,18 @@ function inUse() {
  * @returns {boolean} Whether anything is held back.
  */
 function holdList(shown, fresh, renewed) {
-  const [have, want] = [[...shown.children], [...fresh.children]];
+  const have = [...shown.children];
+  const want = [...fresh.children];
   const kept = have.map((card) => {
     const next = want.find(({ id }) => id === card.id);
-    if (next && (card.id === renewed || next.getAttribute("data-asks") === card.getAttribute("data-asks"))) return next;
+    const asksTheSame = next?.getAttribute("data-asks") === card.getAttribute("data-asks");
+    if (next && (asksTheSame || card.id === renewed)) return next;
     const stale = /** @type {Element} */ (card.cloneNode(true));
     stale.classList.add("stale");
     return stale;
   });
-  const cards = [...kept, ...want.slice(want.findLastIndex((next) => have.some(({ id }) => id === next.id)) + 1)];
+  const lastKnown = want.findLastIndex((next) => have.some(({ id }) => id === next.id));
+  const cards = [...kept, ...want.slice(lastKnown + 1)];
   fresh.replaceChildren(...cards);
   return cards.length !== want.length || cards.some((card, i) => card !== want[i]);
 }
@@ -54,7 +61,10 @@ export function holdLists(fresh, renewed) {
   let held = false;
   for (const shown of document.querySelectorAll("[data-list]")) {
     const next = fresh.getElementById(shown.id);
-    if (next && used.some((element) => shown.contains(element)) && holdList(shown, next, renewed)) held = true;
+    const isInUse = used.some((element) => shown.contains(element));
+    if (!next || !isInUse) continue;
+    const heldHere = holdList(shown, next, renewed);
+    held ||= heldHere;
   }
   return held;
 }
