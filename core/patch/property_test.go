@@ -42,11 +42,11 @@ func drawHunk(t *rapid.T) (want patch.File) {
 func TestLinesKeepTheirKindAndNumberWhateverTheyHoldAndHoweverManyAreKept(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := drawHunk(t)
-		printed := "diff --git a/f b/f\n"
+		printed := []string{"diff --git a/f b/f"}
 		limit := 0
 		kept := rapid.IntRange(1, len(want.Lines)).Draw(t, "lines kept")
 		for i, line := range want.Lines {
-			printed += line.Text + "\n"
+			printed = append(printed, line.Text)
 			if i < kept {
 				limit += len(line.Text) + 1
 			}
@@ -54,7 +54,7 @@ func TestLinesKeepTheirKindAndNumberWhateverTheyHoldAndHoweverManyAreKept(t *tes
 		want.LeftOut = len(want.Lines) - kept
 		want.Lines = want.Lines[:kept]
 
-		got := parse(printed, limit, rapid.IntRange(1, 40).Draw(t, "bytes in a write"))
+		got := parse(strings.Join(printed, "\n")+"\n", limit, rapid.IntRange(1, 40).Draw(t, "bytes in a write"))
 		if diff := cmp.Diff([]patch.File{want}, got); diff != "" {
 			t.Fatalf("(-want +got):\n%s", diff)
 		}

@@ -87,11 +87,8 @@ func (c *Creation) Describe(created bool) string {
 	var heading string
 	switch {
 	case !created:
-		heading = fmt.Sprintf(
-			"This was asked for before, so nothing is added: %s has the %s already.",
-			c.Plan.ID,
-			tasks,
-		)
+		const format = "This was asked for before, so nothing is added: %s has the %s already."
+		heading = fmt.Sprintf(format, c.Plan.ID, tasks)
 	case len(c.Plan.Members) > len(c.Tasks):
 		heading = fmt.Sprintf("Added %s to %s.", tasks, c.Plan.ID)
 	default:

@@ -84,9 +84,8 @@ func TestPMGetsNoFreshBudgetByAddingTasks(t *testing.T) {
 		w.team.Projects["calc"] = roster.Project{MaxCost: 2}
 		id, asked := w.add(spec("a", "b"))
 		for i := range rapid.IntRange(1, 5).Draw(t, "added") {
-			c, err := w.submit(
-				plan.Whole(pm, spec(fmt.Sprint("more-", i)), task.Draft{DelegatedBy: "pm", WokenFor: id}),
-			)
+			woken := task.Draft{DelegatedBy: "pm", WokenFor: id}
+			c, err := w.submit(plan.Whole(pm, spec(fmt.Sprint("more-", i)), woken))
 			must(t, err)
 			same(t, "limit for an added task", w.view(id).Limit(w.team, c.Tasks[0].ID), budget.Budget{Cost: 4})
 		}

@@ -155,13 +155,13 @@ func spec(tasks ...string) plan.Spec {
 func drawSpec(t *rapid.T) plan.Spec {
 	var lines []string
 	for i := range rapid.IntRange(1, 8).Draw(t, "tasks") {
-		line := fmt.Sprint("step-", i)
+		names := []string{fmt.Sprint("step-", i)}
 		for earlier := range i {
 			if rapid.Bool().Draw(t, "waits") {
-				line += fmt.Sprint(" step-", earlier)
+				names = append(names, fmt.Sprint("step-", earlier))
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(names, " "))
 	}
 	return spec(rapid.Permutation(lines).Draw(t, "order")...)
 }

@@ -51,11 +51,8 @@ func (b *board) act(r *http.Request) (notice, error) {
 	case "reread":
 		return b.reread(ctx)
 	}
-	return notice{}, task.Refuse(
-		task.BadInput,
-		"%q is not something that the board does",
-		text.Line(string(action), 40),
-	)
+	unknown := text.Line(string(action), 40)
+	return notice{}, task.Refuse(task.BadInput, "%q is not something that the board does", unknown)
 }
 
 func (b *board) create(ctx context.Context, f form) (notice, error) {

@@ -51,11 +51,8 @@ func (f form) move(c *task.Command) (task.Move, error) {
 		m.Edit = f.edit()
 	}
 	if c.OfShip && m.ShipID == "" {
-		return m, task.Refuse(
-			task.BadInput,
-			"a %s must name the ship that was on screen; load the page again",
-			m.Action,
-		)
+		const format = "a %s must name the ship that was on screen; load the page again"
+		return m, task.Refuse(task.BadInput, format, m.Action)
 	}
 	if m.Action == task.Answer && m.QuestionID == "" {
 		return m, task.Refuse(task.BadInput, "an answer must name the question that was on screen; load the page again")

@@ -29,12 +29,8 @@ func TestBoardGivesItsSecretToAPersonAndNoneToAnAgentsShell(t *testing.T) {
 		if link == nil || (link[2] != "") != person {
 			t.Fatalf("with OPENCLAW_SHELL=%q it said %q", shell, said)
 		}
-		pause, err := http.NewRequestWithContext(
-			t.Context(),
-			http.MethodPost,
-			link[1]+"act",
-			strings.NewReader("do=pause"),
-		)
+		form := strings.NewReader("do=pause")
+		pause, err := http.NewRequestWithContext(t.Context(), http.MethodPost, link[1]+"act", form)
 		ledgertest.Must(t, err)
 		pause.Header = http.Header{
 			"Authorization": {"Bearer " + link[2]},

@@ -18,6 +18,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/moto"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/natsd"
 	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
 type withMoto struct{ *testing.M }
@@ -25,6 +26,7 @@ type withMoto struct{ *testing.M }
 func (m withMoto) Run() int { return ledgertest.Run(m.M) }
 
 func TestMain(m *testing.M) {
+	sandbox.RunIfLauncher()
 	testscript.Main(withMoto{m}, map[string]func(){"fleetmind": func() { bridge.Main(plugin.New()) }})
 }
 
@@ -78,11 +80,8 @@ func TestScripts(t *testing.T) {
 				defer f.Close()
 				f.Now = func() time.Time { return time.Now().Add(-8 * 24 * time.Hour) }
 				f.Do(f.Add(func(d *task.Draft) { d.ID, d.Permalink = "0000000a", "" }), task.Block)
-				_, err := f.UpdateReceipt(
-					t.Context(),
-					f.Receipts()[0],
-					func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered("no route", time.Now()) },
-				)
+				setAside := func(r outbox.Receipt) outbox.Receipt { return r.DeadLettered("no route", time.Now()) }
+				_, err := f.UpdateReceipt(t.Context(), f.Receipts()[0], setAside)
 				ts.Check(err)
 			},
 		},

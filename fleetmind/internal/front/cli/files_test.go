@@ -27,11 +27,9 @@ func garble(ts *testscript.TestScript, _ bool, args []string) {
 
 // configured runs later commands as the host would, with the plugin's config in a file.
 func configured(ts *testscript.TestScript, _ bool, file []string) {
-	ts.Setenv(
-		"CLAWCREW_SETUP",
-		fmt.Sprintf(`{"stateDir": %q, "hostVersion": "2026.9.6", "hostConfig": {}, "config": %s}`,
-			ts.MkAbs("."), os.Expand(ts.ReadFile(file[0]), ts.Getenv)),
-	)
+	const setup = `{"stateDir": %q, "hostVersion": "2026.9.6", "hostConfig": {}, "config": %s}`
+	content := os.Expand(ts.ReadFile(file[0]), ts.Getenv)
+	ts.Setenv("CLAWCREW_SETUP", fmt.Sprintf(setup, ts.MkAbs("."), content))
 }
 
 // covers checks that the last output has all the JSON of a file. An object may have gained keys, and an export a version.

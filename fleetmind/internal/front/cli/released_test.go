@@ -165,15 +165,8 @@ func (u upgraded) hasEveryTaskAsItWas() {
 		next, due := t.Next()
 		if t.Title != want.title || t.Stage() != want.stage || next != want.next || due.IsZero() != (next == "") ||
 			due.After(releasedAt) {
-			u.Errorf(
-				"task %s (%s) is %q, with the step %q due at %v; want %+v",
-				t.ID,
-				t.Title,
-				t.Stage(),
-				next,
-				due,
-				want,
-			)
+			const format = "task %s (%s) is %q, with the step %q due at %v; want %+v"
+			u.Errorf(format, t.ID, t.Title, t.Stage(), next, due, want)
 		}
 	}
 }
@@ -220,19 +213,9 @@ func TestReleasedLocalFilesAreStillRead(t *testing.T) {
 		u.holds(u.run("status"), "This gateway is paused", "Spent today on this gateway: 273,000 tokens ($1.37)")
 		u.holds(u.run("resume"), "Resumed")
 		// Only running.json knows the workers, and that this project has a repository.
+		create := strings.Fields("task create --task-id 000000aa --project shop --delegated-by pm")
 		u.holds(
-			u.run(
-				"task",
-				"create",
-				"--task-id",
-				"000000aa",
-				"--project",
-				"shop",
-				"--delegated-by",
-				"pm",
-				"--dod",
-				"It works.",
-			),
+			u.run(append(create, "--dod", "It works.")...),
 			"pixel",
 		)
 		u.run("task", "ack", "--task-id", "000000aa", "--worker", "pixel")

@@ -57,12 +57,8 @@ func diffForChat(ctx context.Context, source Diffs, t *task.Task) (Result, error
 	head = strings.ReplaceAll(strings.TrimSpace(head), "```", "ˋˋˋ")
 	answer := fmt.Sprintf("%s\n```diff\n%s\n```", about, head)
 	if more > 0 {
-		rest := text.Count(more, "more byte")
-		answer += fmt.Sprintf(
-			"\nIt goes on for %s: `openclaw fleetmind task diff --task-id %s` shows it all.",
-			rest,
-			t.ID,
-		)
+		const format = "\nIt goes on for %s: `openclaw fleetmind task diff --task-id %s` shows it all."
+		answer += fmt.Sprintf(format, text.Count(more, "more byte"), t.ID)
 	}
 	return Result{Text: answer}, nil
 }
