@@ -27,18 +27,37 @@ var (
 // IsTest reports whether the usual runners take a file for a test, or for its data.
 func IsTest(file string) bool { return testName.MatchString(file) }
 
-// Protected says what kind of file decides how the checks run, as the end of a sentence. It is "" for any other.
-func Protected(file string) string {
+// Protection says why only a person may approve a change to a file. It follows the file's path in a sentence.
+type Protection string
+
+// The protections that a file has by its name.
+const (
+	Instructions Protection = "instructs agents"
+	LockFile     Protection = "is a lock file"
+	Dotfile      Protection = "is a dotfile, which a tool may heed"
+	ToolConfig   Protection = "is a tool's config"
+)
+
+// instructionsPath matches, in lower case, the files that coding agents read as their standing orders.
+var instructionsPath = regexp.MustCompile(
+	`(^|/)((agents?|claude|gemini|qwen)(\.override|\.local)?|skill|soul|copilot-instructions|[^/]*\.instructions)\.md$|` +
+		`(^|/)\.(cursor/rules/|cursorrules$|windsurfrules$|clinerules)`,
+)
+
+// Protected returns a file's protection, or "" if it has none.
+func Protected(file string) Protection {
 	name := strings.ToLower(path.Base(file))
 	switch {
+	case instructionsPath.MatchString(strings.ToLower(file)):
+		return Instructions
 	case testData.MatchString(file), name == ".gitkeep", name == ".keep":
 		return ""
 	case lockName.MatchString(name):
-		return "is a lock file"
+		return LockFile
 	case strings.HasPrefix(file, ".") || strings.Contains(file, "/."):
-		return "is a dotfile, which a tool may heed"
+		return Dotfile
 	case configName.MatchString(name), rootConfig.MatchString(file):
-		return "is a tool's config"
+		return ToolConfig
 	}
 	return ""
 }

@@ -24,8 +24,8 @@ func (p *Proof) Account(leftOut []string) []string {
 	if p.NewlyFlaky.Count > 0 {
 		lines = append(lines, "Flaky, since it failed and then passed alone: "+p.NewlyFlaky.String())
 	}
-	for _, flag := range p.Flags {
-		lines = append(lines, fmt.Sprintf("Needs a person: %s %s.", text.Line(flag.Path, 200), flag.Reason))
+	for _, reason := range p.Reasons() {
+		lines = append(lines, "Needs a person: "+reason)
 	}
 	return lines
 }
@@ -38,6 +38,9 @@ func (p *Proof) filesLine() string {
 		removed += file.Removed
 		paths = append(paths, text.Line(file.Path, 100))
 	}
+	// A proof of an earlier release has no totals.
+	added = max(added, p.Added)
+	removed = max(removed, p.Removed)
 	names := text.Some(paths, p.FileCount, fewNames)
 	return fmt.Sprintf("%s changed (+%d −%d): %s", text.Count(p.FileCount, "file"), added, removed, names)
 }

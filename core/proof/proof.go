@@ -32,8 +32,13 @@ type Proof struct {
 	// Files are the first of the FileCount that change.
 	Files     []File `json:"files,omitempty"`
 	FileCount int    `json:"fileCount"`
-	// Flags are the reasons why a person must look, whatever autoMerge says.
+	// Added and Removed count the lines of all those files.
+	Added   int `json:"added,omitempty"`
+	Removed int `json:"removed,omitempty"`
+	// Flags are the reasons why a person must look, whatever autoMerge says: the first few of each kind.
 	Flags []Flag `json:"flags,omitempty"`
+	// FlagCounts counts them all.
+	FlagCounts map[FlagKind]int `json:"flagCounts,omitempty"`
 	// Strays are files that are seldom meant to be committed. Work that has any is pushed nowhere until a person approves it.
 	Strays []Flag `json:"strays,omitempty"`
 }
@@ -55,12 +60,6 @@ type File struct {
 	Path    string `json:"path"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
-}
-
-// Flag names a file or a test whose change no check can vouch for.
-type Flag struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
 }
 
 // Short returns a commit's id as people write it.

@@ -2,6 +2,8 @@ package proof_test
 
 import (
 	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -25,6 +27,7 @@ func TestTestsSayWhetherAnyNoticesTheChange(t *testing.T) {
 		"Only the exit status was seen: the checks give no result for each test.": nil,
 		"1 test passes. No test notices this change.":                             {Passed: 1},
 		"1,200 tests pass, and 2 are new.":                                        {Passed: 1200, New: two, OnlyTests: true},
+		"212 tests pass. 2 are new, and both fail without this change.":           {Passed: 212, New: two, Failing: two},
 		"3 tests pass, 2 are new, and 1 fails without this change.":               {Passed: 3, New: two, Failing: one},
 	} {
 		if diff := cmp.Diff(want, tests.String()); diff != "" {
@@ -59,6 +62,30 @@ func TestNoNameCanAddALineToTheAccount(t *testing.T) {
 			if strings.ContainsAny(line, "\r\n") {
 				t.Fatalf("%q is more than one line", line)
 			}
+		}
+	})
+}
+
+func TestNoNumberOfFlagsOfOneKindHidesAnother(t *testing.T) {
+	kinds := rapid.SampledFrom([]proof.FlagKind{proof.TestLost, proof.ProtectedFile, proof.StrayFile})
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.MapOfN(kinds, rapid.IntRange(1, 60), 1, 3).Draw(t, "counts")
+		var flags []proof.Flag
+		for kind, count := range want {
+			for n := range count {
+				flags = append(flags, proof.Flag{Kind: kind, Path: fmt.Sprint(kind, n)})
+			}
+		}
+		var first proof.Proof
+		first.AddFlags(flags)
+		again := first
+		again.AddFlags(flags)
+		if !maps.Equal(again.FlagCounts, want) || len(again.Reasons()) > 2*len(want) || again.RaisesMoreThan(&first) {
+			t.Fatalf("the same flags twice gave %v: %q", again.FlagCounts, again.Reasons())
+		}
+		again.AddFlags(append(flags, proof.Flag{Kind: kinds.Draw(t, "kind"), Path: "one more"}))
+		if !again.RaisesMoreThan(&first) {
+			t.Fatal("one more flag is not noticed")
 		}
 	})
 }

@@ -1,6 +1,8 @@
 package proof
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/text"
@@ -41,9 +43,11 @@ func agree(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	number := strings.TrimSuffix(text.Count(n, ""), " s")
-	return number + " " + many
+	return number(n) + " " + many
 }
+
+// number writes a count with commas between its thousands.
+func number(n int) string { return strings.Fields(text.Count(n, ""))[0] }
 
 // String says how the tests came out, in a sentence or two.
 func (t *Tests) String() string {
@@ -61,8 +65,22 @@ func (t *Tests) String() string {
 	}
 }
 
+// allNewOnesFail reports whether several tests are new, and they are just those that notice the change.
+func (t *Tests) allNewOnesFail() bool {
+	sameTests := t.New.Count == t.Failing.Count && slices.Equal(t.New.First, t.Failing.First)
+	return t.New.Count > 1 && sameTests && t.Broken.Count == 0
+}
+
 func (t *Tests) counts() string {
-	parts := []string{agree(t.Passed, "test passes", "tests pass")}
+	passed := agree(t.Passed, "test passes", "tests pass")
+	if t.allNewOnesFail() {
+		each := "all of them"
+		if t.New.Count == 2 {
+			each = "both"
+		}
+		return fmt.Sprintf("%s. %s are new, and %s fail without this change.", passed, number(t.New.Count), each)
+	}
+	parts := []string{passed}
 	add := func(n Names, one, many string) {
 		if n.Count > 0 {
 			parts = append(parts, agree(n.Count, one, many))

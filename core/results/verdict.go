@@ -21,6 +21,8 @@ type Evidence struct {
 	TestFiles, Others []string
 	// Edited are the TestFiles that the base has too.
 	Edited []string
+	// Renamed is set by FollowTests.
+	Renamed []Rename
 	// NeedsTest asks for a test that fails without the change.
 	NeedsTest bool
 	// Insisted says that a person has had the work go on, after it was turned down for its tests.
@@ -111,17 +113,24 @@ func (e *Evidence) Judge() Verdict {
 			"They are missing, skipped or expected to fail, and no test file has changed: " + some(lost)
 	case lacksTest && v.Tests.Inseparable:
 		const why = "is a new test that could not be run without the change, and the task needs one that fails there"
-		v.flag(added[0], why)
+		v.flag(proof.TestUntried, added[0], why)
 	case lacksTest:
 		v.Problem = "This task needs a test that fails without the change, and none does. " + addATest
 	}
 
 	for _, name := range lost {
-		v.flag(name, "passed on the branch, and is now "+describeLoss(e.Change.Tests[name]))
+		v.flag(proof.TestLost, name, "passed on the branch, and is now "+describeLoss(e.Change.Tests[name]))
 	}
-	if !noticed && len(added)+len(lost) == 0 {
+	for _, renamed := range e.Renamed {
+		v.flag(proof.TestRenamed, renamed.Was, "is renamed to "+text.Line(renamed.Now, 200))
+	}
+	if !noticed && len(added)+len(lost)+len(e.Renamed) == 0 {
 		for _, file := range e.Edited {
-			v.flag(file, "is a test that changed, and shows nothing: no test is new, and none fails without the change")
+			v.flag(
+				proof.TestEdited,
+				file,
+				"is a test that changed, and shows nothing: no test is new, and none fails without the change",
+			)
 		}
 	}
 	return v
@@ -143,7 +152,7 @@ func describeLoss(now Status) string {
 // byExitStatus is the verdict for checks that give no result for each test.
 func (e *Evidence) byExitStatus() (v Verdict) {
 	for _, file := range e.Edited {
-		v.flag(file, "is a test that changed, and the checks give no results by which to judge that")
+		v.flag(proof.TestEdited, file, "is a test that changed, and the checks give no results by which to judge that")
 	}
 	if e.NeedsTest && len(e.Others) > 0 && !e.WithoutFailed {
 		v.Problem = "This task needs a test that fails without the change, and the checks pass there. " + addATest
@@ -165,8 +174,8 @@ func (e *Evidence) noticing() (failing, broken []string) {
 	return failing, broken
 }
 
-func (v *Verdict) flag(what, reason string) {
-	v.Flags = append(v.Flags, proof.Flag{Path: text.Line(what, 200), Reason: reason})
+func (v *Verdict) flag(kind proof.FlagKind, what, reason string) {
+	v.Flags = append(v.Flags, proof.Flag{Kind: kind, Path: what, Reason: reason})
 }
 
 func some(names []string) string { return text.Line(text.Some(names, len(names), 10), 2000) }

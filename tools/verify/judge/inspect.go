@@ -42,7 +42,9 @@ func (h *hearing) inspect(ctx context.Context) error {
 			"Ignored files do not count, nor does what the setup and the checks make by themselves."
 		return nil
 	}
-	h.listFiles()
+	if err := h.listFiles(ctx); err != nil {
+		return err
+	}
 	if err := h.findStrays(ctx); err != nil {
 		return err
 	}
@@ -84,12 +86,46 @@ func pathsOf(edits []gitstore.Edit) map[string]bool {
 	return paths
 }
 
-func (h *hearing) listFiles() {
-	h.proof.FileCount = len(h.edits)
-	for _, e := range h.edits[:min(len(h.edits), maxFiles)] {
-		file := proof.File{Path: text.Line(e.Path, 200), Added: e.Added, Removed: e.Removed}
-		h.proof.Files = append(h.proof.Files, file)
+// listFiles reads the lines of the edits, and gives the proof its files and totals.
+func (h *hearing) listFiles(ctx context.Context) error {
+	diffs, err := h.Store.Diffs(ctx, h.Tip.Tree(), h.tree)
+	if err != nil {
+		return err
 	}
+	unlisted := pathsOf(h.edits)
+	for _, d := range diffs {
+		if unlisted[d.Was] || unlisted[d.Now] {
+			h.diffs = append(h.diffs, d)
+			delete(unlisted, d.Was)
+			delete(unlisted, d.Now)
+		}
+	}
+	for _, e := range h.edits {
+		if unlisted[e.Path] { // A merge has dropped this work of the other branch's, so the tip shows no difference.
+			h.diffs = append(h.diffs, diffOf(e))
+		}
+	}
+	h.proof.FileCount = len(h.diffs)
+	for _, d := range h.diffs {
+		h.proof.Added += d.Added
+		h.proof.Removed += d.Removed
+		if len(h.proof.Files) < maxFiles {
+			file := proof.File{Path: text.Line(d.Path(), 200), Added: d.Added, Removed: d.Removed}
+			h.proof.Files = append(h.proof.Files, file)
+		}
+	}
+	return nil
+}
+
+func diffOf(e gitstore.Edit) changeset.Diff {
+	d := changeset.Diff{Added: e.Added, Removed: e.Removed, Smaller: e.Shorter}
+	if !e.New {
+		d.Was = e.Path
+	}
+	if !e.Gone {
+		d.Now = e.Path
+	}
+	return d
 }
 
 func (h *hearing) findStrays(ctx context.Context) error {
@@ -100,8 +136,9 @@ func (h *hearing) findStrays(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, stray := range strays[:min(len(strays), maxFlags)] {
-		h.proof.Strays = append(h.proof.Strays, proof.Flag{Path: text.Line(stray.Path, 200), Reason: stray.Reason})
+	for _, stray := range strays[:min(len(strays), maxStrays)] {
+		flag := proof.Flag{Kind: proof.StrayFile, Path: text.Line(stray.Path, 200), Reason: stray.Reason}
+		h.proof.Strays = append(h.proof.Strays, flag)
 	}
 	return nil
 }

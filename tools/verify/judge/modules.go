@@ -24,7 +24,7 @@ func (w *weighing) uncheckedModules(ctx context.Context) (flags []proof.Flag, er
 		module := enclosingModule(files, e.Path)
 		if isGoSource(e.Path) && module != "." && !w.checksName(ctx, module) {
 			reason := "is in the Go module " + text.Line(module, 100) + ", which no check names"
-			flags = append(flags, proof.Flag{Path: e.Path, Reason: reason})
+			flags = append(flags, proof.Flag{Kind: proof.UncheckedCode, Path: e.Path, Reason: reason})
 		}
 	}
 	return flags, nil

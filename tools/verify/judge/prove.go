@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/changeset"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/text"
@@ -15,8 +16,8 @@ import (
 
 // The most that a proof lists.
 const (
-	maxFiles = 200
-	maxFlags = 50
+	maxFiles  = 200
+	maxStrays = 50
 )
 
 // hearing is one Request on its way to a proof.
@@ -27,6 +28,8 @@ type hearing struct {
 	// tree is the change merged with the tip, and edits are what that does to the tip.
 	tree  gitstore.Tree
 	edits []gitstore.Edit
+	// diffs has the same files with their lines, and a renamed one as one.
+	diffs []changeset.Diff
 	// merged is where the checks run on that tree.
 	merged target
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/clawcrew/clawcrew/core/changeset"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/text"
@@ -17,8 +16,11 @@ import (
 type weighing struct {
 	*hearing
 	evidence results.Evidence
-	// testEdits are the edits to test files, and codeEdits are the rest.
+	// testEdits are the edits to test files, but for mere renames. codeEdits are those to all other files.
 	testEdits, codeEdits []gitstore.Edit
+	testFiles            testFiles
+	// weakened flags the test files, if the branch's own fail in their place.
+	weakened []proof.Flag
 }
 
 // weigh finds what passing checks cannot vouch for.
@@ -28,10 +30,10 @@ func (h *hearing) weigh(ctx context.Context, checked confirmed) error {
 		return err
 	}
 	w := &weighing{hearing: h, evidence: results.Evidence{Base: before, Change: checked.last.tests}}
+	w.sortEdits()
 	if err := w.weighFlaky(checked.flaky); err != nil || w.failed() {
 		return err
 	}
-	w.sortEdits()
 	if err := w.confirmLosses(ctx); err != nil {
 		return err
 	}
@@ -52,21 +54,28 @@ func (h *hearing) weigh(ctx context.Context, checked confirmed) error {
 	if err != nil {
 		return err
 	}
-	w.flag(slices.Concat(w.flagsByPath(), unchecked, verdict.Flags)...)
+	protected, err := w.protectedFlags(ctx)
+	if err != nil {
+		return err
+	}
+	w.proof.AddFlags(slices.Concat(w.proof.Strays, protected, unchecked, w.testFiles.flags, w.weakened, verdict.Flags))
 	return nil
 }
 
+// sortEdits tells tests from code, and follows the tests that have moved or been renamed.
 func (w *weighing) sortEdits() {
+	w.testFiles = w.readTestFiles(len(w.evidence.Base.Tests) > 0)
+	w.evidence.Edited = w.testFiles.edited
+	w.evidence.FollowTests(w.diffs, w.testFiles.sources)
 	for _, e := range w.edits {
 		if !w.Policy.isTest(e.Path) {
 			w.codeEdits = append(w.codeEdits, e)
 			w.evidence.Others = append(w.evidence.Others, e.Path)
 			continue
 		}
-		w.testEdits = append(w.testEdits, e)
 		w.evidence.TestFiles = append(w.evidence.TestFiles, e.Path)
-		if !e.New && !e.Gone && !e.Shorter { // Those that are gone or shorter are flagged for that.
-			w.evidence.Edited = append(w.evidence.Edited, e.Path)
+		if !w.testFiles.intact[e.Path] {
+			w.testEdits = append(w.testEdits, e)
 		}
 	}
 }
@@ -89,11 +98,10 @@ func (w *weighing) confirmLosses(ctx context.Context) error {
 }
 
 func (w *weighing) judgeAfresh(ctx context.Context) (results.Verdict, error) {
-	w.proof.Flags = slices.Clone(w.proof.Strays)
 	w.evidence.NeedsTest = w.NeedsTest
 	w.evidence.Insisted = w.MayLoseTests
 	// With only tests or only code, each half of the change is a tree that has been checked already.
-	hasBoth := len(w.testEdits) > 0 && len(w.codeEdits) > 0
+	hasBoth := w.testFiles.changed && len(w.codeEdits) > 0
 	if hasBoth && len(w.Policy.Checks) > 0 {
 		if err := w.runWithoutCode(ctx); err != nil {
 			return results.Verdict{}, err
@@ -108,7 +116,8 @@ func (w *weighing) judgeAfresh(ctx context.Context) (results.Verdict, error) {
 // judgeAgain keeps what the earlier proof found of the change itself, which the branch's moving does not alter.
 func (w *weighing) judgeAgain() results.Verdict {
 	earlier := w.Earlier.Tests
-	w.proof.Flags = slices.Clone(w.Earlier.Flags)
+	w.proof.Flags = w.Earlier.Flags
+	w.proof.FlagCounts = w.Earlier.FlagCounts
 	w.evidence.Edited = nil
 	w.evidence.Insisted = w.MayLoseTests || earlier != nil && earlier.Lost.Count > 0
 	verdict := w.evidence.Judge()
@@ -163,8 +172,8 @@ func (w *weighing) runWithBranchTests(ctx context.Context) error {
 		return nil
 	}
 	reason := fmt.Sprintf("is a test that changed, and with the tests of %s in its place the checks fail", w.Branch)
-	for _, file := range w.evidence.TestFiles {
-		w.flag(proof.Flag{Path: file, Reason: reason})
+	for _, e := range w.testEdits {
+		w.weakened = append(w.weakened, proof.Flag{Kind: proof.TestWeakened, Path: e.Path, Reason: reason})
 	}
 	w.evidence.Edited = nil // They have their reason.
 	return nil
@@ -189,42 +198,6 @@ func (w *weighing) without(ctx context.Context, edits []gitstore.Edit) (target, 
 		return target{}, err
 	}
 	return target{id: w.ID, branch: w.Branch, commit: commit, tip: w.Tip, trial: true}, nil
-}
-
-// flag adds reasons for a person to look, each once.
-func (w *weighing) flag(flags ...proof.Flag) {
-	for _, f := range flags {
-		f.Path = text.Line(f.Path, 200)
-		if len(w.proof.Flags) < maxFlags && !slices.Contains(w.proof.Flags, f) {
-			w.proof.Flags = append(w.proof.Flags, f)
-		}
-	}
-}
-
-func (w *weighing) flagsByPath() (flags []proof.Flag) {
-	for _, e := range w.edits {
-		if reason := w.whyPerson(e); reason != "" {
-			flags = append(flags, proof.Flag{Path: e.Path, Reason: reason})
-		}
-	}
-	return flags
-}
-
-// whyPerson says why an edit needs a person whatever the tests say, or returns "".
-func (w *weighing) whyPerson(e gitstore.Edit) string {
-	if changeset.Matches(w.Policy.Protect, e.Path) {
-		return "is protected"
-	}
-	if reason := changeset.Protected(e.Path); reason != "" {
-		return reason
-	}
-	switch isTest := w.Policy.isTest(e.Path); {
-	case isTest && e.Gone:
-		return "is a test, and is gone"
-	case isTest && e.Shorter:
-		return "is a test, and is shorter"
-	}
-	return ""
 }
 
 // portInUse matches the system's words for a port that another run has.
