@@ -31,14 +31,3 @@ func FuzzEdit(f *testing.F) {
 		}
 	})
 }
-
-func TestOnlyAKnownVerbIsTakenForACommandWithoutItsSlash(t *testing.T) {
-	for typed, want := range map[string]bool{
-		"fleetmind": true, "<@U0BOT> FleetMind Show 1a2b3c4d": true, "fleetmind start plan-1a2b3c4d": true,
-		"fleetmind is slow today": false, "ask fleetmind show": false,
-	} {
-		if _, got := chat.Unslashed(typed); got != want {
-			t.Errorf("%q: %v", typed, got)
-		}
-	}
-}

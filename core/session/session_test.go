@@ -58,7 +58,7 @@ func TestTurnOfATaskIsNeverTakenForThePMs(t *testing.T) {
 	})
 }
 
-// The host has stored keys like these, so their form cannot change. The tests of fleetmind/keys.js read the same file.
+// The host has stored keys like these, so their form cannot change. The tests of fleetmind/js/keys.js read the same file.
 func TestKeysAreThoseThatTheGatewayReads(t *testing.T) {
 	var known struct {
 		Sessions []struct{ Key, AgentID, TaskID, ShipID string }

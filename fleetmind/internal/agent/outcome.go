@@ -2,11 +2,12 @@ package agent
 
 import (
 	"cmp"
-	"github.com/clawcrew/clawcrew/core/runtimes"
-	"github.com/clawcrew/clawcrew/core/text"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/runtimes"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Ending is how a run came to an end.
@@ -22,7 +23,7 @@ const (
 	OverDay                   // the gateway's budget for the day is spent
 	Paused                    // a person has paused the gateway
 	Stopped                   // its context ended with a cause
-	Left                      // the service is stopping, and the turn goes on without it
+	Detached                  // the service is stopping, and the turn goes on without it
 )
 
 // Outcome is the end of a run.

@@ -71,7 +71,7 @@ func (r *Runner) Run(ctx context.Context, req Request) Outcome {
 	for {
 		standing := r.record(req, state)
 		if isServiceStopping(ctx) {
-			return Outcome{State: state, Ending: Left}
+			return Outcome{State: state, Ending: Detached}
 		}
 		if outcome, mustStop := r.reasonToStop(ctx, req, state, standing); mustStop {
 			return r.stopWith(ctx, req, outcome)
@@ -99,7 +99,7 @@ func isServiceStopping(ctx context.Context) bool {
 // hostFailed returns the outcome of a run for which a call to the host has failed.
 func hostFailed(ctx context.Context, last State, err error) Outcome {
 	if isServiceStopping(ctx) {
-		return Outcome{State: last, Ending: Left}
+		return Outcome{State: last, Ending: Detached}
 	}
 	return outcomeOf(State{Status: StatusError, Error: err.Error()})
 }

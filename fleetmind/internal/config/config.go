@@ -1,21 +1,11 @@
-// Package config declares the plugin's config, and opens the ledger and the
-// buses that it names.
+// Package config declares the plugin's config, checks it, and says what it means for the team and its projects.
 package config
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/clawcrew/clawcrew/core/budget"
-	"github.com/clawcrew/clawcrew/core/outbox"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/dynamo"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -108,63 +98,5 @@ func (c *Config) Check() error {
 			return fmt.Errorf("projects.%s: %w", name, err)
 		}
 	}
-	for _, bus := range []*natsbus.Bus{c.WorkerBus(), c.PMBus()} {
-		if bus != nil {
-			if err := bus.Validate(); err != nil {
-				return err
-			}
-		}
-	}
 	return c.checkForges()
-}
-
-// WorkerBus returns the worker service's bus, or nil.
-func (c *Config) WorkerBus() *natsbus.Bus {
-	if c.Worker == nil {
-		return nil
-	}
-	return c.Worker.bus()
-}
-
-// PMBus returns the PM service's bus, or nil.
-func (c *Config) PMBus() *natsbus.Bus {
-	if c.PM == nil {
-		return nil
-	}
-	return c.PM.bus()
-}
-
-func (n *NATS) bus() *natsbus.Bus {
-	if len(n.Servers) == 0 {
-		return nil
-	}
-	bus := &natsbus.Bus{Servers: n.Servers, Prefix: n.Prefix, CredsFile: n.CredsFile, Token: n.Token}
-	if n.TLS != nil {
-		bus.TLS, bus.CAFile, bus.CertFile, bus.KeyFile = true, n.TLS.CAFile, n.TLS.CertFile, n.TLS.KeyFile
-	}
-	return bus
-}
-
-// Open returns the ledger and a name for it. It touches nothing yet, so it cannot fail.
-func (c *Config) Open(stateDir string, log *slog.Logger) (l *ledger.Ledger, name string) {
-	if c.TableName != "" {
-		l, name = ledger.New(dynamo.New(c.TableName, c.AWSRegion), log), "DynamoDB table "+c.TableName
-	} else {
-		path := sqlite.Path(stateDir)
-		l, name = ledger.New(sqlite.New(path), log), "SQLite file "+path
-	}
-	l.Announce, l.Team, l.Home = c.Publish, c.Team(), string(local.In(stateDir))
-	return l, name
-}
-
-// Publish sends an event over the bus of the service that it is for, else over the other's.
-func (c *Config) Publish(ctx context.Context, event outbox.BusEvent) error {
-	bus := cmp.Or(c.PMBus(), c.WorkerBus())
-	if event.ForWorker() {
-		bus = cmp.Or(c.WorkerBus(), bus)
-	}
-	if bus == nil {
-		return nil
-	}
-	return bus.Publish(ctx, event)
 }

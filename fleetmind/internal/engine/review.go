@@ -59,7 +59,7 @@ func (e *Engine) review(ctx context.Context, job *dispatch.Job, p *project.Proje
 	}
 	e.log.Info("waking the reviewer", "task", t.ID, "session", turn.Session, "joins", job.Run.Joins)
 	run, outcome := e.runAgent(ctx, job, turn)
-	if run.Ending != agent.Left {
+	if run.Ending != agent.Detached {
 		_ = sandbox.RemoveAll(e.reviewFolder(t.ID)) // It is tried again when the task ends.
 	}
 	switch {

@@ -24,6 +24,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/forgetest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/hosttest"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -176,7 +177,8 @@ func (r *rig) run(service func(context.Context)) (stop func()) {
 
 func (r *rig) ownLedger() *ledger.Ledger {
 	l := ledger.New(r.store, r.Log)
-	l.Team, l.Home = r.Team, string(r.dir)
+	l.Team = r.Team
+	l.Capture = taskgit.Capturer(string(r.dir), &l.Team)
 	return l
 }
 

@@ -54,7 +54,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 		Dismissed: watch.dismissed,
 		Progress:  func(s agent.State) agent.Standing { return watch.progress(ctx, s) },
 	})
-	if run.Ending == agent.Left {
+	if run.Ending == agent.Detached {
 		return run, task.Outcome{}
 	}
 	// The cell is the worker's. When a reviewer's run ends, the worker may be back at work in it.
@@ -170,7 +170,7 @@ func (e *Engine) waitForOutage(job *dispatch.Job, agentID, problem string) task.
 
 // unfit holds a task whose agent is set up so that it cannot do the job.
 func (e *Engine) unfit(job *dispatch.Job, agentID string, cause runtimes.Cause) task.Outcome {
-	hold := task.Hold{Kind: task.Unfit, Cause: string(cause), Reason: notice.Unfit(agentID, string(cause))}
+	hold := task.Hold{Kind: task.Unfit, Cause: string(cause), Reason: notice.Unfit(agentID, cause)}
 	return e.heldUp(job, e.Retry.Max, hold, agentID)
 }
 

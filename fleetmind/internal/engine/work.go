@@ -99,7 +99,7 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 		job.Run.Joins,
 	)
 	run, outcome := e.runAgent(ctx, job, turn)
-	if run.Ending != agent.Left {
+	if run.Ending != agent.Detached {
 		log.Info("the worker's run has ended")
 	}
 	if run.Ending != agent.Replied {

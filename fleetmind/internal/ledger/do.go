@@ -18,7 +18,7 @@ func (l *Ledger) Do(ctx context.Context, actor task.Actor, id string, m task.Mov
 	var err error
 	switch m.Action {
 	case task.Ship:
-		if l.Home != "" && len(l.Team.Projects) > 0 {
+		if l.Capture != nil && len(l.Team.Projects) > 0 {
 			m.Content, err = l.contentOfShip(ctx, actor, id, m)
 		}
 	case task.Update:
@@ -54,7 +54,7 @@ func (l *Ledger) contentOfShip(ctx context.Context, actor task.Actor, id string,
 	if _, err := task.Next(t, actor.Request(m), "trial", l.Now()); err != nil {
 		return task.Content{}, err
 	}
-	content, err := l.capture(ctx, &t)
+	content, err := l.Capture(ctx, &t)
 	if err != nil {
 		return task.Content{}, fmt.Errorf("task %s is not shipped, since its folder could not be read: %w", t.ID, err)
 	}

@@ -78,7 +78,7 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 		Timeout:  wakeTimeout,
 		Progress: func(agent.State) agent.Standing { return agent.Standing{Finished: true} },
 	})
-	if out.Ending == agent.Left {
+	if out.Ending == agent.Detached {
 		return context.Canceled
 	}
 	s.PM.Runner.Release(ctx, turn.Key)

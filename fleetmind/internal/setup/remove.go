@@ -19,6 +19,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 )
 
 // removal is what takes setup's work away.
@@ -143,7 +144,7 @@ func (p *planner) projectsMissingFrom(config object) map[string]*project.Project
 // putWorkAway waits for the projects' runs to stop, and clears their tasks' folders away.
 func (p *planner) putWorkAway(ctx context.Context, r removal) error {
 	stateDir := filepath.Dir(string(p.dir))
-	l, _ := p.have.Open(stateDir, slog.New(slog.DiscardHandler))
+	l, _ := wiring.Ledger(p.have, stateDir, slog.New(slog.DiscardHandler))
 	defer l.Close()
 	if err := p.awaitRest(ctx, l, r); err != nil {
 		return err

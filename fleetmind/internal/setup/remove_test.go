@@ -17,6 +17,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -135,7 +136,7 @@ func TestRemoveTakesAwayWhatSetupAddedAndKeepsAllWork(t *testing.T) {
 	if own.Projects["calc"].Follow != "trunk" || own.HomeChat != "telegram:1" {
 		t.Errorf("the config is %+v", own)
 	}
-	l, _ := own.Open(h.state, slog.New(slog.DiscardHandler))
+	l, _ := wiring.Ledger(own, h.state, slog.New(slog.DiscardHandler))
 	defer l.Close()
 	draft := task.Draft{Project: "calc", DelegatedBy: "me", DefinitionOfDone: "It works."}
 	open, _, err := l.Delegate(t.Context(), task.Service(), draft)

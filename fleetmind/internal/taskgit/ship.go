@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
@@ -17,6 +18,14 @@ func (r Repo) Capture(ctx context.Context, t *task.Task) (task.Content, error) {
 	}
 	change, err := r.Work(t).Capture(ctx)
 	return ContentOf(change), err
+}
+
+// Capturer returns Capture for whichever of a team's projects a task is in. Home is the gateway's own folder.
+func Capturer(home string, team *roster.Team) func(context.Context, *task.Task) (task.Content, error) {
+	return func(ctx context.Context, t *task.Task) (task.Content, error) {
+		repo := Repo{Dir: team.Projects[t.Project].Repo, Home: home, Project: t.Project}
+		return repo.Capture(ctx, t)
+	}
 }
 
 // HasContent reports whether the store has what a task has shipped, with its base.

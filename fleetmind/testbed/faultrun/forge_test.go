@@ -40,7 +40,7 @@ func serveForge(
 ) {
 	host := hosttest.New(ctx)
 	l := ledger.New(f.Store, f.Log)
-	l.Home = string(dir)
+	l.Capture = taskgit.Capturer(string(dir), &l.Team)
 	l.Team = roster.Team{
 		Home:     f.Team.Home,
 		Projects: map[string]roster.Project{"demo": {Repo: clone, PullRequests: true}},

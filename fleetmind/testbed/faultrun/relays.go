@@ -15,6 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 )
 
 var workers = []string{"builder", "tester"}
@@ -93,7 +94,7 @@ func (r relay) serveWorker(ctx context.Context, worker string) error {
 		return err
 	}
 	l := r.ledger()
-	l.Home = string(dir)
+	l.Capture = taskgit.Capturer(string(dir), &l.Team)
 	e := engine.New(l, &agent.Runner{Host: r.host(), Dir: dir, Meter: meter, Log: l.Log}, r.chat())
 	e.Agents = map[string]string{worker: worker}
 	e.Projects = map[string]*project.Project{codeProject: r.project(r.seat)}

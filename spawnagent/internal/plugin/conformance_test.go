@@ -72,7 +72,8 @@ func checkCases(t *testing.T, folder string) {
 		case got.status == 0 && len(got.Presets) == 1:
 			p := got.Presets[0]
 			permits := func(tool string) bool { return slices.Contains(p.Permits, tool) }
-			right = !slices.ContainsFunc(want.Withholds, permits) && !slices.ContainsFunc(want.Permits, func(tool string) bool { return !permits(tool) }) &&
+			right = !slices.ContainsFunc(want.Withholds, permits) &&
+				!slices.ContainsFunc(want.Permits, func(tool string) bool { return !permits(tool) }) &&
 				(want.Name == "" || p.Name == want.Name) &&
 				(want.Description == "" || p.Description == want.Description) &&
 				(!want.Warns || len(got.Problems) > 0)

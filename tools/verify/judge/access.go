@@ -33,6 +33,15 @@ const (
 	ChecksCache  Cache = "checks"
 )
 
+// DefaultMutants returns how many mutants a change gets if nobody has said. A mutant is broken code, and must
+// meet nothing real, so there are none where the cell has been opened.
+func (a Access) DefaultMutants() int {
+	if a.Unconfined || len(a.WritePaths) > 0 || len(a.PassEnv) > 0 {
+		return 0
+	}
+	return 6
+}
+
 func (a Access) path() string {
 	if a.Path != "" {
 		return a.Path

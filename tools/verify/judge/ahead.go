@@ -95,7 +95,7 @@ func (j *Judge) CheckAhead(ctx context.Context, q Queue) error {
 		}
 		if next.tree != c.Proven {
 			wanted[next.tree] = true
-			on := target{id: c.ID, branch: q.Branch, commit: next.commit, tip: last.commit}
+			on := target{id: c.ID, purpose: OnChange, branch: q.Branch, commit: next.commit, tip: last.commit}
 			early := j.runAhead(ctx, next.tree, on, q.Failed)
 			if early.hasFailed() {
 				continue

@@ -73,7 +73,7 @@ func (j *Judge) Products(ctx context.Context, c Change, branch gitstore.Branch) 
 	if known || err != nil { // Another change has just run them.
 		return made, err
 	}
-	ran, err := j.run(ctx, target{id: c.ID, branch: branch, commit: c.Base, tip: c.Base})
+	ran, err := j.run(ctx, target{id: c.ID, purpose: OnBase, branch: branch, commit: c.Base, tip: c.Base})
 	if err != nil {
 		return gitstore.Products{}, err
 	}

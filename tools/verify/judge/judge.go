@@ -29,6 +29,26 @@ type Judge struct {
 	Access   Access
 	// Activity must be the same for all judges of one Store.
 	Activity *Activity
+	// Progress, if set, is told of each command as it starts. Several goroutines may call it.
+	Progress func(purpose Purpose, command string)
+}
+
+// Purpose says what a run of the checks is for, in words for a person who is waiting.
+type Purpose string
+
+// The purposes.
+const (
+	OnChange        Purpose = "Checking the change"
+	OnBase          Purpose = "Checking the base"
+	WithoutCode     Purpose = "Trying its tests without it"
+	WithBranchTests Purpose = "Trying the base's tests on it"
+	OnMutant        Purpose = "Trying a fault in it"
+)
+
+func (j *Judge) announce(purpose Purpose, command string) {
+	if j.Progress != nil {
+		j.Progress(purpose, command)
+	}
 }
 
 // Policy says how a repository's changes are judged.
@@ -42,6 +62,8 @@ type Policy struct {
 	Protect []string
 	// Results are globs of the JUnit reports that the checks write.
 	Results []string
+	// Mutants is how many faults are put into a change's lines, to see whether its tests notice. See DefaultMutants.
+	Mutants int
 	// Concurrency is 0 for the default. See Width.
 	Concurrency int
 }

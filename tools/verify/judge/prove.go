@@ -102,7 +102,7 @@ func (h *hearing) prepareTarget(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	h.merged = target{id: h.ID, branch: h.Branch, commit: commit, tip: h.Tip}
+	h.merged = target{id: h.ID, purpose: OnChange, branch: h.Branch, commit: commit, tip: h.Tip}
 	if !slices.ContainsFunc(h.edits, func(e gitstore.Edit) bool { return e.Link }) {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (h *hearing) prepareTarget(ctx context.Context) error {
 
 // alone returns the target of a commit with no change on it.
 func (h *hearing) alone(commit gitstore.Commit) target {
-	return target{id: h.ID, branch: h.Branch, commit: commit, tip: commit}
+	return target{id: h.ID, purpose: OnBase, branch: h.Branch, commit: commit, tip: commit}
 }
 
 // freshFor is how long a tip that has passed counts as fresh.

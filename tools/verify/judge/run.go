@@ -18,7 +18,8 @@ import (
 // target is a commit to run the setup and the checks on.
 type target struct {
 	// id is that of the change that the run is for.
-	id string
+	id      string
+	purpose Purpose
 	// The copy is at commit, and has the branch at tip.
 	branch      gitstore.Branch
 	commit, tip gitstore.Commit
@@ -99,6 +100,7 @@ func (j *Judge) runCommands(ctx context.Context, folder string, on target, r *ru
 	defer shell.Close()
 
 	for _, line := range j.Policy.Setup {
+		j.announce(on.purpose, line)
 		ran, err := shell.Run(ctx, line)
 		if err != nil {
 			return err
@@ -109,6 +111,7 @@ func (j *Judge) runCommands(ctx context.Context, folder string, on target, r *ru
 		}
 	}
 	for _, line := range j.Policy.Checks {
+		j.announce(on.purpose, line)
 		ran, tests, err := shell.RunCheck(ctx, line)
 		if err != nil {
 			return err

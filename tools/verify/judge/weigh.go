@@ -131,7 +131,7 @@ func (w *weighing) judgeAgain() results.Verdict {
 
 // runWithoutCode runs the change's tests on the branch's code, to see which of them notice the change.
 func (w *weighing) runWithoutCode(ctx context.Context) error {
-	on, err := w.without(ctx, w.codeEdits)
+	on, err := w.without(ctx, w.codeEdits, WithoutCode)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (w *weighing) runWithoutCode(ctx context.Context) error {
 
 // runWithBranchTests runs the branch's tests on the change's code, to see whether the change has weakened them.
 func (w *weighing) runWithBranchTests(ctx context.Context) error {
-	on, err := w.without(ctx, w.testEdits)
+	on, err := w.without(ctx, w.testEdits, WithBranchTests)
 	if err != nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (w *weighing) failsBothWays(withBranchTests *run) bool {
 }
 
 // without returns the target that has the merged change with some of its edits undone.
-func (w *weighing) without(ctx context.Context, edits []gitstore.Edit) (target, error) {
+func (w *weighing) without(ctx context.Context, edits []gitstore.Edit, purpose Purpose) (target, error) {
 	tree, err := w.Store.Without(ctx, w.tree, edits)
 	if err != nil {
 		return target{}, err
@@ -197,7 +197,7 @@ func (w *weighing) without(ctx context.Context, edits []gitstore.Edit) (target, 
 	if err != nil {
 		return target{}, err
 	}
-	return target{id: w.ID, branch: w.Branch, commit: commit, tip: w.Tip, trial: true}, nil
+	return target{id: w.ID, purpose: purpose, branch: w.Branch, commit: commit, tip: w.Tip, trial: true}, nil
 }
 
 // portInUse matches the system's words for a port that another run has.

@@ -98,7 +98,7 @@ func countWaiting(plans []plan.View) (waiting int) {
 // plan, or a person has been told why there is none.
 func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue, error) {
 	outcome := w.runPM(ctx, issue)
-	if outcome.Ending == agent.Left {
+	if outcome.Ending == agent.Detached {
 		return issue, nil
 	}
 	planned, err := w.hasPlan(ctx, issue.Plan)
@@ -155,7 +155,7 @@ func (w *Watcher) runPM(ctx context.Context, issue local.Issue) agent.Outcome {
 	log.Info("having an issue planned", "session", turn.Session)
 	request := agent.Request{Turn: turn, Project: issue.Project, Timeout: planTimeout, Progress: progress}
 	outcome := w.Runner.Run(ctx, request)
-	if outcome.Ending != agent.Left {
+	if outcome.Ending != agent.Detached {
 		w.Runner.Release(ctx, turn.Key)
 	}
 	return outcome

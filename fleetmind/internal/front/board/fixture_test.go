@@ -27,6 +27,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
@@ -57,6 +58,7 @@ func on(t testing.TB, l *ledgertest.Fixture) *fixture {
 		Projects: map[string]roster.Project{"demo": {}},
 	}
 	f.Home = t.TempDir()
+	f.Capture = taskgit.Capturer(f.Home, &f.Team)
 	f.options.Diffs = diffs.Reader{Ledger: f.Ledger}
 	must(t, f.options.Dir.Announce(nil, f.Team)) // This process passes for a running gateway.
 	f.board = board.New(f.Ledger, f.options)

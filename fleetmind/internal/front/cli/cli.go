@@ -11,10 +11,12 @@ import (
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
 
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -66,7 +68,7 @@ func (c *CLI) config(setup *bridge.Setup) (*config.Config, error) {
 			cfg.Worker.NATS = nats
 		}
 	}
-	return cfg, cfg.Check()
+	return cfg, wiring.Check(cfg)
 }
 
 // withLedger does some work on the ledger that the flags and the config name.
@@ -75,7 +77,7 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 	if err != nil {
 		return err
 	}
-	l, _ := cfg.Open(setup.StateDir, warnings(console))
+	l, _ := wiring.Ledger(cfg, setup.StateDir, warnings(console))
 	if len(setup.Config) == 0 { // Run alone, it keeps to the rules of the gateway that shares its state folder.
 		running, err := local.In(setup.StateDir).Running()
 		if err != nil {
@@ -96,8 +98,7 @@ func (c *CLI) withLedger(setup *bridge.Setup, console *bridge.Console, work func
 func user(name string) task.Actor {
 	login := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "operator")
 	actor := task.Actor{Name: cmp.Or(name, "cli:"+login), Roles: []task.Role{task.AsOperator}}
-	// The host, Claude Code and Codex each mark their shells.
-	if os.Getenv("OPENCLAW_SHELL") == "exec" || os.Getenv("CLAUDECODE") != "" || os.Getenv("CODEX_THREAD_ID") != "" {
+	if runtimes.IsAgentShell(os.Getenv) {
 		actor.Roles = []task.Role{task.AsShell}
 	}
 	return actor

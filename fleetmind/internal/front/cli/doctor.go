@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
@@ -40,7 +41,7 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	for _, agent := range slices.Sorted(maps.Keys(tools)) {
 		findings = append(findings, doctor.Tools(setup, c.info, []string{agent}, tools[agent]...)...)
 	}
-	l, name := cfg.Open(setup.StateDir, slog.New(slog.DiscardHandler))
+	l, name := wiring.Ledger(cfg, setup.StateDir, slog.New(slog.DiscardHandler))
 	defer l.Close()
 	return c.Report(console.Out, slices.Concat(findings, checkLedger(ctx, l, name, cfg), checkBuses(cfg)))
 }

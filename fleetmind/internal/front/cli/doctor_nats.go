@@ -6,14 +6,15 @@ import (
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
 func checkBuses(cfg *config.Config) (found findingList) {
-	if bus := cfg.WorkerBus(); bus != nil {
+	if bus := wiring.WorkerBus(cfg); bus != nil {
 		found.add(checkBus("delegationEvents", bus, cfg.WorkerSubjects()))
 	}
-	if bus := cfg.PMBus(); bus != nil {
+	if bus := wiring.PMBus(cfg); bus != nil {
 		found.add(checkBus("terminalEvents", bus, outbox.PMSubjects(bus.Prefix)))
 	}
 	return found

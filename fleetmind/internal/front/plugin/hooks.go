@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/budget"
-	"github.com/clawcrew/clawcrew/core/chat"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/chat"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 

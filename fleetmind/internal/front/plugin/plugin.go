@@ -16,6 +16,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -90,10 +91,10 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.Check(); err != nil {
+	if err := wiring.Check(cfg); err != nil {
 		return nil, err
 	}
-	l, name := cfg.Open(host.StateDir, host.Log)
+	l, name := wiring.Ledger(cfg, host.StateDir, host.Log)
 	host.Log.Info("the ledger is the " + name)
 	dir := local.In(host.StateDir)
 	if err := dir.Announce(cfg, l.Team); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify/natsbus"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
@@ -31,7 +32,7 @@ func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine 
 		return nil
 	}
 	e := engine.New(a.ledger, runner, chat)
-	e.SweepEvery = a.pace(e.SweepEvery, a.config.WorkerBus())
+	e.SweepEvery = a.pace(e.SweepEvery, wiring.WorkerBus(a.config))
 	e.WatchEvery = a.pace(e.WatchEvery, nil)
 	e.TellUnclaimed = a.config.PM != nil
 	e.InTurn = a.gateway.InTurn
@@ -59,7 +60,7 @@ func (a *App) newNotifier(runner *agent.Runner, chat *notify.Chat) *notify.Servi
 		return nil
 	}
 	s := notify.New(a.ledger, chat)
-	s.SweepEvery = a.pace(s.SweepEvery, a.config.PMBus())
+	s.SweepEvery = a.pace(s.SweepEvery, wiring.PMBus(a.config))
 	s.Remind = a.gateway.Remind
 	s.PM = &notify.PM{Runner: runner, Agents: a.config.PMAgentIDs, Off: !a.config.PM.WakePM, Gather: 5 * time.Second}
 	return s
@@ -80,7 +81,7 @@ func (a *App) serveWorker(ctx context.Context) error {
 			a.ledger.Log.Warn("could not record the PATH for doctor", "error", err)
 		}
 	}
-	if bus := a.config.WorkerBus(); bus != nil {
+	if bus := wiring.WorkerBus(a.config); bus != nil {
 		stop := a.listen(ctx, bus, a.config.WorkerSubjects(), a.engine)
 		defer stop()
 	}
@@ -88,7 +89,7 @@ func (a *App) serveWorker(ctx context.Context) error {
 }
 
 func (a *App) servePM(ctx context.Context) error {
-	if bus := a.config.PMBus(); bus != nil {
+	if bus := wiring.PMBus(a.config); bus != nil {
 		stop := a.listen(ctx, bus, outbox.PMSubjects(a.config.PM.Prefix), a.notifier)
 		defer stop()
 	}
@@ -119,8 +120,8 @@ func (a *App) changed(t task.Task) {
 
 // announce publishes an event. A PM service here that has no NATS to hear it on is notified directly.
 func (a *App) announce(ctx context.Context, event outbox.BusEvent) error {
-	if event.ReceiptID != "" && a.notifier != nil && a.config.PMBus() == nil {
+	if event.ReceiptID != "" && a.notifier != nil && wiring.PMBus(a.config) == nil {
 		a.notifier.Notify(event)
 	}
-	return a.config.Publish(ctx, event)
+	return wiring.Publish(ctx, a.config, event)
 }
