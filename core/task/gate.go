@@ -114,20 +114,13 @@ func (t *Task) awaitsProofOf(commit string) bool {
 // afresh. A person approved the content, which is the same, so that approval stays unless there is a flag that they
 // have not seen. A gate that runs again and does not approve takes it away too.
 func (c *Change) replaceProof(p proof.Proof, rules Rules) {
-	if c.ApprovedBy == AutoMerged || c.hasNewFlag(p) {
+	hasNewFlag := c.Proof != nil && p.RaisesMoreThan(c.Proof)
+	if c.ApprovedBy == AutoMerged || hasNewFlag {
 		c.ApprovedBy = ""
 	}
 	c.Results = c.resultsUnder(rules)
 	c.Proof = &p
 	c.Rules = &rules
-}
-
-// hasNewFlag reports whether a later proof raises a flag that the change's own does not.
-func (c *Change) hasNewFlag(later proof.Proof) bool {
-	if c.Proof == nil {
-		return false
-	}
-	return slices.ContainsFunc(later.Flags, func(f proof.Flag) bool { return !slices.Contains(c.Proof.Flags, f) })
 }
 
 // pass takes a change that has passed a gate on to the next. After the last gate it approves a change that needs no

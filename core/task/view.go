@@ -145,9 +145,11 @@ func (t *Task) WhyPerson() (reasons []string) {
 	if c == nil || c.Proof == nil {
 		return nil
 	}
-	for _, f := range c.Proof.Flags {
-		reasons = append(reasons, f.Path+" "+f.Reason+".")
-	}
+	return append(c.Proof.Reasons(), c.Doubts()...)
+}
+
+// Doubts says which gates gave no verdict on the change.
+func (c *Change) Doubts() (reasons []string) {
 	for _, r := range c.Results {
 		if !r.doubts() {
 			continue

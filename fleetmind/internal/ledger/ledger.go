@@ -37,6 +37,8 @@ type Ledger struct {
 	Team    roster.Team
 	// Home is this gateway's folder, which has the tasks' folders.
 	Home string
+	// Capture fixes the files in a task's folder as the content of its ship. Without it, a ship has no content.
+	Capture func(context.Context, *task.Task) (task.Content, error)
 
 	creating sync.Mutex // see Submit
 	named    sync.Map   // malformed records that the log has named

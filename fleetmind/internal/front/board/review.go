@@ -64,10 +64,12 @@ func (r *review) loadNeighbours(ctx context.Context, records plan.Records) error
 }
 
 // Doubts returns the reasons for a person to look that are not about a file or a test.
-// WhyPerson has one reason for each flag first, and the page shows those beside their files.
+// The page shows the others beside their files.
 func (r *review) Doubts() []string {
-	reasons := r.WhyPerson()
-	return reasons[min(len(r.Proof.Flags), len(reasons)):]
+	if r.Task.Change == nil {
+		return nil
+	}
+	return r.Task.Change.Doubts()
 }
 
 // IsBack reports whether the task stands where it does because it was sent back, for its ReworkReason.
