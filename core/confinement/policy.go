@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/network"
 )
 
 // Policy is all that a confined command may use. Each path stands for all that is below it.
@@ -15,6 +17,8 @@ type Policy struct {
 	// Write lists the paths that may be both read and written.
 	Write []string `json:"write"`
 	Env   []string `json:"env"`
+	// Network is what it may connect to.
+	Network network.Policy `json:"network"`
 }
 
 // Within reports whether a clean path is a folder, or lies below it.

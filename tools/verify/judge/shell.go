@@ -43,7 +43,7 @@ func (j *Judge) OpenShell(ctx context.Context, cache Cache, folder string) (*She
 	}
 	s.cell = cell
 	s.env = cell.Env
-	s.temp = cell.Temp
+	s.temp = cell.SharedTemp()
 	return s, nil
 }
 

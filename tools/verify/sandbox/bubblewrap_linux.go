@@ -38,6 +38,12 @@ func startInBubblewrap(cell *Cell, program []string) (*exec.Cmd, error) {
 	}
 	line := []string{installed[0], "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
 	line = append(line, "--unshare-pid", "--unshare-ipc", "--unshare-uts")
+	scratch, err := scratchOptions(cell)
+	if err != nil {
+		return nil, err
+	}
+	line = append(line, "--proc", "/proc", "--dev", "/dev")
+	line = append(line, scratch...)
 	line = append(line, mountOptions(cell)...)
 	line = append(line, "--chdir", dir, "--")
 	line = append(line, program...)
@@ -52,9 +58,21 @@ func startInBubblewrap(cell *Cell, program []string) (*exec.Cmd, error) {
 	return cmd, cmd.Start()
 }
 
-// mountOptions returns the options that build a cell's file system.
-func mountOptions(cell *Cell) []string {
-	options := []string{"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
+// scratchOptions gives a command its own /tmp and /dev/shm, on disk, where they take none of the machine's memory.
+// They are new for each command, so that no earlier one has left a link where bubblewrap will mount something.
+func scratchOptions(cell *Cell) (options []string, err error) {
+	for _, path := range []string{"/tmp", "/dev/shm"} {
+		folder := filepath.Join(cell.scratchDir(), filepath.Base(path))
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return nil, err
+		}
+		options = append(options, "--bind", folder, path)
+	}
+	return options, nil
+}
+
+// mountOptions returns the options that give a command the paths of its policy, and close all else.
+func mountOptions(cell *Cell) (options []string) {
 	for _, path := range slices.Concat(machineInfoPaths, cell.Read) {
 		target, err := os.Readlink(path)
 		isLinkInRoot := err == nil && filepath.Dir(path) == "/"
@@ -68,5 +86,5 @@ func mountOptions(cell *Cell) []string {
 	for _, path := range cell.Write {
 		options = append(options, "--bind-try", path, path)
 	}
-	return append(options, "--remount-ro", "/")
+	return append(options, "--remount-ro", "/dev", "--remount-ro", "/")
 }

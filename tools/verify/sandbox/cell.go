@@ -18,16 +18,17 @@ import (
 )
 
 // cellVersion is the version of a cell's file.
-const cellVersion = 1
+const cellVersion = 2
 
 // Cell is a policy in force. It is kept in a file, and when that file goes, so does every process in the cell.
 type Cell struct {
 	Version int `json:"version"`
 	confinement.Policy
 	Mechanism string `json:"mechanism"`
-	// Temp holds the cell's home folder and its temporary folder. It lies in the system's temporary folder,
-	// because a socket's path must be short.
-	Temp string `json:"temp"`
+	Bounds    Bounds `json:"bounds"`
+	// Root holds the cell's home folder, its temporary folder, and the files of ours that no command may use.
+	// It lies in the system's temporary folder, because a socket's path must be short.
+	Root string `json:"temp"`
 
 	file string
 }
@@ -42,11 +43,17 @@ func Open(ctx context.Context, file string, scope Scope) (*Cell, error) {
 }
 
 func openWith(mechanism Mechanism, file string, scope Scope) (*Cell, error) {
-	temp, err := os.MkdirTemp("", "fm-")
+	temp, err := os.MkdirTemp(diskTempDir(), "fm-")
 	if err != nil {
 		return nil, fmt.Errorf("make a cell's temporary folder: %w", err)
 	}
-	cell := &Cell{Version: cellVersion, Mechanism: mechanism.Name, Temp: temp, file: file}
+	cell := &Cell{
+		Version:   cellVersion,
+		Mechanism: mechanism.Name,
+		Bounds:    scope.Bounds.withDefaults(),
+		Root:      temp,
+		file:      file,
+	}
 	if err := cell.prepare(mechanism, scope); err != nil {
 		return nil, errors.Join(fmt.Errorf("open a cell for %s: %w", scope.Folder, err), RemoveAll(temp))
 	}
@@ -56,11 +63,11 @@ func openWith(mechanism Mechanism, file string, scope Scope) (*Cell, error) {
 // prepare makes the cell's folders, works out its policy, and writes its file.
 func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
 	places := confinement.Places{
-		Home:  filepath.Join(c.Temp, "home"),
-		Temp:  filepath.Join(c.Temp, "tmp"),
+		Home:  filepath.Join(c.Root, "home"),
+		Temp:  c.SharedTemp(),
 		Cache: scope.Cache,
 	}
-	for _, folder := range []string{places.Home, places.Temp, places.Cache, filepath.Dir(c.file)} {
+	for _, folder := range []string{places.Home, places.Temp, places.Cache, c.launchersDir(), filepath.Dir(c.file)} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return err
 		}
@@ -73,12 +80,20 @@ func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
 	if !mechanism.hides {
 		readable = append(readable, plainCargoConfig()...)
 	}
-	c.Policy = scope.policy(places, c.Temp, readable)
+	c.Policy = scope.policy(places, readable)
 	encoded, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
 	return atomic.WriteFile(c.file, bytes.NewReader(encoded))
+}
+
+// SharedTemp returns the temporary folder that all of the cell's commands share.
+func (c *Cell) SharedTemp() string { return filepath.Join(c.Root, "tmp") }
+
+// privatePath returns a path among the cell's own files, which no command may use.
+func (c *Cell) privatePath(names ...string) string {
+	return filepath.Join(c.Root, "private", filepath.Join(names...))
 }
 
 // Find returns the cell that a file holds. Even with an error it returns a cell, which can be closed.
@@ -102,7 +117,7 @@ func (c *Cell) Close() error {
 	if err := os.Remove(c.file); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("close a cell: %w", err)
 	}
-	return RemoveAll(c.Temp)
+	return RemoveAll(c.Root)
 }
 
 // Command returns the command line that runs a program in the cell.

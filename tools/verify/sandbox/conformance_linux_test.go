@@ -182,7 +182,7 @@ func reachesNoSocket(t *testing.T, m machine, mechanism Mechanism) {
 	dir, err := os.MkdirTemp("", "s") // A socket's path must be short.
 	must(t, err)
 	defer os.RemoveAll(dir)
-	m.passes(listen(t, filepath.Join(m.Temp, "s")))
+	m.passes(listen(t, filepath.Join(m.SharedTemp(), "s")))
 	if !admits(mechanism, "control sockets") {
 		m.fails(listen(t, filepath.Join(dir, "s")))
 	}

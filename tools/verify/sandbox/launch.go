@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -69,6 +70,15 @@ func launch(file string, program []string) (status int, err error) {
 	if err := adoptOrphans(); err != nil {
 		return 0, fmt.Errorf("adopt its orphans: %w", err)
 	}
+	if err := giveWay(); err != nil {
+		return 0, err
+	}
+	bounds, err := newWarden(cell)
+	if err != nil {
+		return 0, fmt.Errorf("watch its bounds: %w", err)
+	}
+	defer bounds.close()
+	defer func() { _ = RemoveAll(cell.scratchDir()) }() // Closing the cell clears what is left.
 	cmd, err := mechanism.start(cell, program)
 	if err != nil {
 		return 0, err
@@ -76,6 +86,10 @@ func launch(file string, program []string) (status int, err error) {
 	defer endDescendants(cmd)
 
 	stillWanted := func() bool {
+		if why := bounds.verdict(); why != "" {
+			fmt.Fprintf(os.Stderr, "\nThis command and all others in its folder were ended, because %s.\n", why)
+			return false
+		}
 		current, err := os.Stat(file)
 		sameCell := err == nil && current.ModTime().Equal(opened.ModTime())
 		return sameCell && os.Getppid() == parent
@@ -108,6 +122,9 @@ func exitStatus(state *os.ProcessState) int {
 	}
 	return state.ExitCode()
 }
+
+// scratchDir returns a folder that is this launcher's alone, and goes when its command ends.
+func (c *Cell) scratchDir() string { return c.privatePath("scratch", strconv.Itoa(os.Getpid())) }
 
 // command readies a program with the cell's variables, and the launcher's own input and output.
 func (c *Cell) command(program ...string) *exec.Cmd {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/network"
 )
 
 // Scope says what a cell's commands may use, besides the system and the toolchains on their Path.
@@ -24,6 +25,9 @@ type Scope struct {
 	Path string
 	// PassEnv names the variables of this process that they get, besides the harmless ones.
 	PassEnv []string
+	// Network is what they may connect to. Its Mirrors are found from the user's own config.
+	Network network.Policy
+	Bounds  Bounds
 }
 
 // systemPaths are what every command may read, as far as they exist. The last is often a link out of /etc.
@@ -31,9 +35,9 @@ var systemPaths = strings.Fields(`
 	/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /nix/store /snap /var/lib/ca-certificates
 	/System /Library /Applications/Xcode.app /opt/homebrew /private/var/db /private/var/select /etc/resolv.conf`)
 
-// policy turns the scope into the exact paths and variables of a cell, whose own folders are in temp.
+// policy turns the scope into the exact paths and variables of a cell.
 // The settings are files of the user's that tools must be able to read.
-func (s Scope) policy(places confinement.Places, temp string, settings []string) confinement.Policy {
+func (s Scope) policy(places confinement.Places, settings []string) confinement.Policy {
 	home, _ := os.UserHomeDir() // Without one, there is none to keep out.
 	dirs := slices.DeleteFunc(filepath.SplitList(s.Path), s.inCheckout)
 	path := strings.Join(dirs, string(os.PathListSeparator))
@@ -51,12 +55,13 @@ func (s Scope) policy(places confinement.Places, temp string, settings []string)
 	allPrivate := slices.Concat(private, realPaths(home, s.Checkout))
 	found := slices.Concat(systemPaths, tools, toolHomes, settings)
 	read := slices.Concat(grant(allPrivate, found...), grant(private, s.Read...))
-	write := slices.Concat(grant(nil, s.Folder, s.Cache, temp), grant(private, s.Write...))
+	write := slices.Concat(grant(nil, s.Folder, s.Cache, places.Home, places.Temp), grant(private, s.Write...))
 	return confinement.Policy{
-		Folder: s.Folder,
-		Env:    env,
-		Read:   confinement.Outermost(read),
-		Write:  confinement.Outermost(write),
+		Folder:  s.Folder,
+		Network: s.Network,
+		Env:     env,
+		Read:    confinement.Outermost(read),
+		Write:   confinement.Outermost(write),
 	}
 }
 
