@@ -58,5 +58,6 @@ func (p *Proof) checksLines() []string {
 	if len(passed) == 0 {
 		return []string{"The project has no checks, so none ran."}
 	}
-	return []string{"Passed: " + strings.Join(passed, ", "), p.Tests.String()}
+	lines := []string{"Passed: " + strings.Join(passed, ", "), p.Tests.String()}
+	return append(lines, p.Mutants.Lines()...)
 }

@@ -1,5 +1,12 @@
 package proof
 
+import (
+	"fmt"
+	"strings"
+
+	"github.com/clawcrew/clawcrew/core/text"
+)
+
 // Mutants is what the tests made of small faults that we put into the changed lines, one at a time.
 type Mutants struct {
 	// Run counts the faults that built and whose run was not cut off, and Caught those that a test noticed.
@@ -7,6 +14,8 @@ type Mutants struct {
 	Caught int `json:"caught"`
 	// Survivors are the faults that no test noticed.
 	Survivors []Mutant `json:"survivors"`
+	// CutOff says that the time ran out before all had run.
+	CutOff bool `json:"cutOff,omitempty"`
 }
 
 // Mutant is one line of a change, with a fault put in.
@@ -16,4 +25,55 @@ type Mutant struct {
 	// Was and Became are the line without its indentation. Became is "" for a statement that was dropped.
 	Was    string `json:"was"`
 	Became string `json:"became"`
+}
+
+// fewSurvivors is how many survivors an account shows.
+const fewSurvivors = 3
+
+// Lines says how many faults the tests caught. The first few that they did not follow, each on an indented line.
+func (m *Mutants) Lines() []string {
+	if m == nil {
+		return nil
+	}
+	lines := []string{m.Summary()}
+	shown := m.Shown()
+	switch {
+	case len(shown) < len(m.Survivors):
+		lines[0] += fmt.Sprintf(" The first %d that were not caught:", len(shown))
+	case len(shown) > 0:
+		lines[0] += " Not caught:"
+	}
+	for _, survivor := range shown {
+		lines = append(lines, "  "+survivor.String())
+	}
+	return lines
+}
+
+// Summary gives the counts in a sentence or two.
+func (m *Mutants) Summary() string {
+	switch {
+	case m.Run == 0 && m.CutOff:
+		return "The time ran out before the tests had run with any fault that we put into the changed lines."
+	case m.Run == 0:
+		return "The tests could not be tried on any fault that we put into the changed lines."
+	}
+	const caught = "The tests caught %d of %s that we put into the changed lines."
+	summary := fmt.Sprintf(caught, m.Caught, text.Count(m.Run, "fault"))
+	if m.CutOff {
+		summary += " There was no time for more."
+	}
+	return summary
+}
+
+// Shown returns the survivors that an account shows.
+func (m *Mutants) Shown() []Mutant { return m.Survivors[:min(len(m.Survivors), fewSurvivors)] }
+
+// String says on one line where the fault was, and what it was.
+func (m Mutant) String() string {
+	show := func(code string) string { return text.Line(strings.TrimSuffix(code, " {"), 160) }
+	place := fmt.Sprintf("%s:%d", text.Line(m.Path, 200), m.Line)
+	if m.Became == "" {
+		return fmt.Sprintf("%s   %s   was dropped", place, show(m.Was))
+	}
+	return fmt.Sprintf("%s   %s   became   %s", place, show(m.Was), show(m.Became))
 }

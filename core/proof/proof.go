@@ -26,7 +26,7 @@ type Proof struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Tests is nil where the checks give no result for each.
 	Tests *Tests `json:"tests,omitempty"`
-	// Mutants is nil if none were asked for, or the change has no line to put one in.
+	// Mutants is nil if none were asked for, the change has no line to put one in, or Tests is nil.
 	Mutants *Mutants `json:"mutants,omitempty"`
 	// Flaky failed, and then passed alone. NewlyFlaky are those that had never done so before.
 	Flaky      Names `json:"flaky,omitzero"`
