@@ -84,7 +84,19 @@ func TestEachRoleReadsWhatItsGoldenFileHas(t *testing.T) {
 
 	shipped := mod
 	shipped.Summary, shipped.Change = "Added %.", &task.Change{
-		Proof: &proof.Proof{Commit: "0123456789ab", Branch: "team", Base: "ba9876543210", Passed: true},
+		Proof: &proof.Proof{
+			Commit:   "0123456789ab",
+			Branch:   "team",
+			Base:     "ba9876543210",
+			Passed:   true,
+			Commands: []proof.CommandRun{{Command: "go test ./...", Seconds: 2}},
+			Tests:    &proof.Tests{Passed: 12, New: proof.Names{Count: 1}, Failing: proof.Names{Count: 1}},
+			Mutants: &proof.Mutants{
+				Run:       6,
+				Caught:    5,
+				Survivors: []proof.Mutant{{Path: "eval.go", Line: 88, Was: "if b == 0 {", Became: "if b != 0 {"}},
+			},
+		},
 	}
 	shipped.Remarks = []task.Remark{
 		{By: "telegram:7", Person: true, Question: "What of -1 % 3?", Text: "It is 2."},

@@ -11,7 +11,10 @@ import (
 const fewNames = 8
 
 // Account says what we saw, a line for each thing. leftOut are the files that were not counted as part of the change.
-func (p *Proof) Account(leftOut []string) []string {
+func (p *Proof) Account(leftOut []string) []string { return p.AccountWith(leftOut, asIs) }
+
+// AccountWith is Account, with the code of each mutant passed through mark.
+func (p *Proof) AccountWith(leftOut []string, mark func(code string) string) []string {
 	lines := []string{fmt.Sprintf("Commit %s, merged with %s at %s.", Short(p.Commit), p.Branch, Short(p.Base))}
 	if p.FileCount > 0 {
 		lines = append(lines, p.filesLine())
@@ -21,6 +24,9 @@ func (p *Proof) Account(leftOut []string) []string {
 		lines = append(lines, "Left out, as output of the setup or the checks: "+names)
 	}
 	lines = append(lines, p.checksLines()...)
+	if p.Passed {
+		lines = append(lines, p.Mutants.LinesWith(mark)...)
+	}
 	if p.NewlyFlaky.Count > 0 {
 		lines = append(lines, "Flaky, since it failed and then passed alone: "+p.NewlyFlaky.String())
 	}
@@ -58,6 +64,5 @@ func (p *Proof) checksLines() []string {
 	if len(passed) == 0 {
 		return []string{"The project has no checks, so none ran."}
 	}
-	lines := []string{"Passed: " + strings.Join(passed, ", "), p.Tests.String()}
-	return append(lines, p.Mutants.Lines()...)
+	return []string{"Passed: " + strings.Join(passed, ", "), p.Tests.String()}
 }

@@ -12,7 +12,7 @@ type Mutants struct {
 	// Run counts the faults that built and whose run was not cut off, and Caught those that a test noticed.
 	Run    int `json:"run"`
 	Caught int `json:"caught"`
-	// Survivors are the faults that no test noticed.
+	// Survivors are the faults that no test noticed, up to MaxListed.
 	Survivors []Mutant `json:"survivors"`
 	// CutOff says that the time ran out before all had run.
 	CutOff bool `json:"cutOff,omitempty"`
@@ -31,22 +31,31 @@ type Mutant struct {
 const fewSurvivors = 3
 
 // Lines says how many faults the tests caught. The first few that they did not follow, each on an indented line.
-func (m *Mutants) Lines() []string {
+func (m *Mutants) Lines() []string { return m.LinesWith(asIs) }
+
+func asIs(code string) string { return code }
+
+// LinesWith is Lines for a page or a chat, in which mark sets each path and piece of code apart from our words.
+func (m *Mutants) LinesWith(mark func(code string) string) []string {
 	if m == nil {
 		return nil
 	}
-	lines := []string{m.Summary()}
-	shown := m.Shown()
-	switch {
-	case len(shown) < len(m.Survivors):
-		lines[0] += fmt.Sprintf(" The first %d that were not caught:", len(shown))
-	case len(shown) > 0:
-		lines[0] += " Not caught:"
-	}
-	for _, survivor := range shown {
-		lines = append(lines, "  "+survivor.String())
+	lines := []string{m.Heading()}
+	for _, survivor := range m.Shown() {
+		lines = append(lines, "  "+survivor.Describe(mark))
 	}
 	return lines
+}
+
+// Heading is the Summary, and the words that lead to the survivors that are shown.
+func (m *Mutants) Heading() string {
+	switch shown := len(m.Shown()); {
+	case shown < len(m.Survivors):
+		return fmt.Sprintf("%s The first %d that were not caught:", m.Summary(), shown)
+	case shown > 0:
+		return m.Summary() + " Not caught:"
+	}
+	return m.Summary()
 }
 
 // Summary gives the counts in a sentence or two.
@@ -68,10 +77,16 @@ func (m *Mutants) Summary() string {
 // Shown returns the survivors that an account shows.
 func (m *Mutants) Shown() []Mutant { return m.Survivors[:min(len(m.Survivors), fewSurvivors)] }
 
+// MaxCode is how much of a line a Mutant keeps, in bytes.
+const MaxCode = 240
+
 // String says on one line where the fault was, and what it was.
-func (m Mutant) String() string {
-	show := func(code string) string { return text.Line(strings.TrimSuffix(code, " {"), 160) }
-	place := fmt.Sprintf("%s:%d", text.Line(m.Path, 200), m.Line)
+func (m Mutant) String() string { return m.Describe(asIs) }
+
+// Describe is String, with the place and each piece of code passed through mark.
+func (m Mutant) Describe(mark func(code string) string) string {
+	show := func(code string) string { return mark(text.Line(strings.TrimSuffix(code, " {"), MaxCode)) }
+	place := mark(fmt.Sprintf("%s:%d", text.Line(m.Path, 200), m.Line))
 	if m.Became == "" {
 		return fmt.Sprintf("%s   %s   was dropped", place, show(m.Was))
 	}

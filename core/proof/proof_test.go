@@ -56,6 +56,7 @@ func TestNoNameCanAddALineToTheAccount(t *testing.T) {
 			Commands:  []proof.CommandRun{{Command: name}},
 			Files:     []proof.File{{Path: name}},
 			FileCount: 1,
+			Mutants:   &proof.Mutants{Run: 1, Survivors: []proof.Mutant{{Path: name, Was: name, Became: name}}},
 			Flags:     []proof.Flag{{Path: name, Reason: "is protected"}},
 		}
 		for _, line := range p.Account(proof.FewPaths([]string{name})) {

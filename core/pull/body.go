@@ -103,12 +103,28 @@ func proofList(change *task.Change, limit int) string {
 	unflagged := *change
 	unflagged.Proof = new(*change.Proof)
 	unflagged.Proof.Flags = nil
+	unflagged.Proof.Mutants = nil                         // They get a list of their own.
 	lines := strings.Split(unflagged.Account(), "\n")[1:] // The first line names the commit, as the heading does.
 	if tests := change.Proof.Tests; tests != nil && tests.Failing.Count > 0 {
 		lines = append(lines, "Without the change, these fail: "+tests.Failing.String())
 	}
 	escaped := Markdown(text.Head(strings.Join(lines, "\n"), limit))
-	return "- " + strings.ReplaceAll(escaped, "\n", "\n- ")
+	return "- " + strings.ReplaceAll(escaped, "\n", "\n- ") + mutantsItem(change.Proof.Mutants, limit)
+}
+
+// mutantsItem returns one more item for the list of a proof, with the survivors in a list below it.
+func mutantsItem(mutants *proof.Mutants, limit int) string {
+	if mutants == nil {
+		return ""
+	}
+	// Between backticks nothing could be escaped, and a search of the source would find a marker there.
+	asCode := func(code string) string { return "<code>" + Markdown(text.Head(code, limit/16)) + "</code>" }
+	lines := mutants.LinesWith(asCode)
+	item := "\n- " + lines[0]
+	for _, survivor := range lines[1:] {
+		item += "\n  - " + strings.TrimSpace(survivor)
+	}
+	return item
 }
 
 // personsDecisions lists what a person has decided on a task. It does not say who, since their name is

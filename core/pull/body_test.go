@@ -30,6 +30,7 @@ func checkBody(t rapid.TB, text string, tasks int) {
 				FileCount: 1,
 				Files:     []proof.File{{Path: text}},
 				Flags:     []proof.Flag{{Path: text}},
+				Mutants:   &proof.Mutants{Run: 1, Survivors: []proof.Mutant{{Path: text, Was: text, Became: text}}},
 			},
 		}
 		v.Tasks = append(v.Tasks, landed)
@@ -55,4 +56,23 @@ func TestBodyClosesOnlyItsOwnIssue(t *testing.T) {
 
 func TestBodyOfTheLargestPlanFits(t *testing.T) {
 	checkBody(t, strings.Repeat("fixes #1 <!-- * ", 20), plan.MaxTasks)
+}
+
+func TestBodyShowsTheFaultsThatNoTestCaughtAsCode(t *testing.T) {
+	survivor := proof.Mutant{Path: "a_b.py", Line: 8, Was: "if a*b*c < `d`:", Became: "if a*b*c >= `d`:"}
+	landed := task.Task{Record: task.Record{ID: "1", Status: task.Merged}}
+	landed.Landing = &task.Landing{Commit: "c0ffee", Done: true}
+	landed.Change = &task.Change{
+		Proof: &proof.Proof{
+			Passed:  true,
+			Mutants: &proof.Mutants{Run: 6, Caught: 5, Survivors: []proof.Mutant{survivor}},
+		},
+	}
+	body := pull.Body(&plan.View{Tasks: []task.Task{landed}})
+	const want = "\n- The tests caught 5 of 6 faults that we put into the changed lines. Not caught:\n" +
+		"  - <code>a\\_b.py:8</code>   <code>if a\\*b\\*c &lt; \\`d\\`:</code>   became   " +
+		"<code>if a\\*b\\*c &gt;= \\`d\\`:</code>\n"
+	if !strings.Contains(body, want) || strings.Count(body, "The tests caught") != 1 {
+		t.Errorf("got:\n%s", body)
+	}
 }

@@ -11,7 +11,7 @@ func (c *Change) Account() string {
 	if c.Proof == nil {
 		return "The checks have not run yet."
 	}
-	lines := c.Proof.Account(c.LeftOut)
+	lines := c.Proof.AccountWith(c.LeftOut, text.Code)
 	for _, result := range c.Results {
 		lines = append(lines, result.account())
 	}

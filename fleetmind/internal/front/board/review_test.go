@@ -71,10 +71,16 @@ func TestProofNamesItsTestsAndEveryReasonForAPersonAsPlainText(t *testing.T) {
 		map[string]string{"tests/__init__.py": "x\n", "a*b*.cfg": "y\n"},
 		func(p *proof.Proof) {
 			p.Flags = []proof.Flag{
-				{Path: "tests/__init__.py", Reason: "is protected"},
-				{Path: "a*b*.cfg", Reason: "is a tool's config"},
-				{Path: "test_old", Reason: "is lost"},
+				{Kind: proof.ProtectedFile, Path: "tests/__init__.py", Reason: "is protected"},
+				{Kind: proof.ProtectedFile, Path: "a*b*.cfg", Reason: "is a tool's config"},
+				{Kind: proof.TestLost, Path: "test_old", Reason: "is lost"},
 			}
+			p.Mutants = &proof.Mutants{Run: 6, Caught: 2, Survivors: []proof.Mutant{
+				{Path: "a.js", Line: 1, Was: "x = <b>a*b*c</b>", Became: "x = <b>a/b*c</b>"},
+				{Path: "a.js", Line: 2, Was: "save()"},
+				{Path: "a.js", Line: 3, Was: "third()"},
+				{Path: "a.js", Line: 4, Was: "fourth()"},
+			}}
 			p.Flaky = proof.SomeOf([]string{"test_clock"})
 			p.Tests = &proof.Tests{
 				Passed:  40,
@@ -88,6 +94,9 @@ func TestProofNamesItsTestsAndEveryReasonForAPersonAsPlainText(t *testing.T) {
 	review := f.get("/?task="+id, 200)
 	f.says(
 		review.part("proof"),
+		"The tests caught 2 of 6 faults",
+		"a.js:1 x = <b>a*b*c</b> became x = <b>a/b*c</b> a.js:2 save() was dropped",
+		"!fourth()",
 		"Lost 1 test test_old",
 		"Flaky 1 test test_clock",
 		"New 30 tests test_zero and 29 more",
