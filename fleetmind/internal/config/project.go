@@ -38,6 +38,7 @@ type Project struct {
 	Protect          []string      `json:"protect,omitempty" jsonschema:"Globs of more files that never change without a person, besides dotfiles, tools' config and lock files."`
 	Results          []string      `json:"results,omitempty" jsonschema:"Globs of the JUnit XML files that its checks write, for a runner that we do not know."`
 	CheckConcurrency int           `json:"checkConcurrency,omitempty" min:"1" max:"64" jsonschema:"How many runs of its checks there may be at once. Without it, half the cores, from 2 to 4."`
+	Mutants          *int          `json:"mutants,omitempty" min:"0" max:"100" jsonschema:"How many small faults are put into a change's lines, to see whether its tests notice. Without it, 6, or 0 with writePaths, passEnv or unconfined."`
 	Reviewer         string        `json:"reviewer,omitempty" min:"1" jsonschema:"An agent that reviews work once its checks pass."`
 	AutoMerge        bool          `json:"autoMerge,omitempty" jsonschema:"Lands proven work with no sign-off, unless the task or the rule on tests asks for one. Off by default."`
 	ApprovePlans     bool          `json:"approvePlans,omitempty" jsonschema:"Nothing of a plan starts until a person presses Start. Off by default."`
@@ -116,7 +117,7 @@ func (c *Config) Repositories(dir local.Dir) map[string]*project.Project {
 
 // Open returns the project's repository, and how work in it is judged.
 func (p *Project) Open(name string, dir local.Dir) *project.Project {
-	return &project.Project{
+	opened := &project.Project{
 		Repo: taskgit.Repo{
 			Dir:     p.dir(),
 			Branch:  gitstore.Branch(cmp.Or(p.Branch, "main")),
@@ -147,6 +148,11 @@ func (p *Project) Open(name string, dir local.Dir) *project.Project {
 		AutoMerge: p.AutoMerge,
 		Pulls:     p.PullRequests.settings(),
 	}
+	opened.Policy.Mutants = opened.Access.DefaultMutants()
+	if p.Mutants != nil {
+		opened.Policy.Mutants = *p.Mutants
+	}
+	return opened
 }
 
 // Unconfined returns the projects whose workers and checks run with all the user's access.

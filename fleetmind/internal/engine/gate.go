@@ -45,6 +45,7 @@ func (e *Engine) checkLane(t *task.Task) (string, int) {
 func (e *Engine) rules(p *project.Project, c *task.Change) task.Rules {
 	rules := task.Rules{Reviewer: p.Reviewer, AutoMerge: p.AutoMerge || c.ByGit, GateDigests: map[task.Step]string{}}
 	policy := p.Policy
+	// The number of mutants is left out. They run once for a change, so another number would alter no proof.
 	settings := []any{
 		p.Repo.Branch,
 		policy.Setup,

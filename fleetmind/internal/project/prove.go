@@ -40,8 +40,18 @@ func (p *Project) Prove(
 		MayLoseTests:  t.InsistedOn(),
 		MeantStrays:   t.Warned,
 		Earlier:       earlier,
+		PassedBefore:  passedBefore(t, content),
 		TrustFreshTip: t.Stage() == task.StageLanding,
 	})
+}
+
+// passedBefore returns the proof that some content has passed, under whichever rules, or nil.
+func passedBefore(t *task.Task, content task.Content) *proof.Proof {
+	last := t.Change.Proof
+	if last == nil || !last.Passed || last.Commit != content.Commit {
+		return nil
+	}
+	return last
 }
 
 // WithoutProducts returns what a task has shipped, less what the setup and the checks make of its base.

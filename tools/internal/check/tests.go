@@ -154,5 +154,9 @@ func fleetMindPath(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return toolchain.PathWith(append(builders, moto, gitea)...), nil
+	typescript, err := toolchain.JSLinters(ctx)
+	if err != nil {
+		return "", err
+	}
+	return toolchain.PathWith(append(builders, moto, gitea, filepath.Join(typescript, ".bin"))...), nil
 }

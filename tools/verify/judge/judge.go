@@ -64,6 +64,8 @@ type Policy struct {
 	Results []string
 	// Mutants is how many faults are put into a change's lines, to see whether its tests notice. See DefaultMutants.
 	Mutants int
+	// MutantsTime is how long they may take in all. With 0, it is 3 minutes.
+	MutantsTime time.Duration
 	// Concurrency is 0 for the default. See Width.
 	Concurrency int
 }
@@ -126,6 +128,8 @@ type Request struct {
 	MeantStrays []string
 	// Earlier is a proof that the same change has passed under the same policy, on another tip, or nil.
 	Earlier *proof.Proof
+	// PassedBefore is a proof that it has passed under any policy, or nil. Its mutants stand, and none run again.
+	PassedBefore *proof.Proof
 	// TrustFreshTip takes a tip that has just passed to pass still, as the one before it in a queue has.
 	TrustFreshTip bool
 }

@@ -64,7 +64,10 @@ func (h *hearing) hear(ctx context.Context) error {
 		h.countTests(checked.last.tests)
 		return nil
 	}
-	return h.weigh(ctx, checked)
+	if err := h.weigh(ctx, checked); err != nil || h.failed() {
+		return err
+	}
+	return h.tryMutants(ctx, checked.last)
 }
 
 // runChecks runs the checks on the merged change, and notes any problem.

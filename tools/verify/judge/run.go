@@ -40,6 +40,8 @@ func (t target) exclusively() target {
 type run struct {
 	commands []proof.CommandRun
 	tests    *results.Run
+	// testsByCheck has the same tests, apart for each check that ran.
+	testsByCheck []*results.Run
 	// made is what they have made of the copy.
 	made gitstore.Products
 	// leaving are the links that lead out of the copy. With any, nothing has run.
@@ -118,6 +120,7 @@ func (j *Judge) runCommands(ctx context.Context, folder string, on target, r *ru
 		}
 		r.commands = append(r.commands, ran)
 		r.tests.Add(tests)
+		r.testsByCheck = append(r.testsByCheck, tests)
 		if ran.Exit == 0 {
 			continue
 		}
