@@ -112,10 +112,10 @@ func (e *Evidence) Judge() Verdict {
 		v.Problem = "Tests that passed on the branch no longer do. " +
 			"They are missing, skipped or expected to fail, and no test file has changed: " + some(lost)
 	case lacksTest && v.Tests.Inseparable:
-		const why = "is a new test that could not be run without the change, and the task needs one that fails there"
+		const why = "is a new test that could not be run without the change, and the work needs one that fails there"
 		v.flag(proof.TestUntried, added[0], why)
 	case lacksTest:
-		v.Problem = "This task needs a test that fails without the change, and none does. " + addATest
+		v.Problem = "The work needs a test that fails without the change, and none does. " + addATest
 	}
 
 	for _, name := range lost {
@@ -155,7 +155,7 @@ func (e *Evidence) byExitStatus() (v Verdict) {
 		v.flag(proof.TestEdited, file, "is a test that changed, and the checks give no results by which to judge that")
 	}
 	if e.NeedsTest && len(e.Others) > 0 && !e.WithoutFailed {
-		v.Problem = "This task needs a test that fails without the change, and the checks pass there. " + addATest
+		v.Problem = "The work needs a test that fails without the change, and the checks pass there. " + addATest
 	}
 	return v
 }

@@ -144,7 +144,7 @@ func (t Task) pass(e Entry, now time.Time) (Task, error) {
 // mayAutoMerge reports whether a change that is through its gates may land without a person.
 func (t *Task) mayAutoMerge() bool {
 	c := t.Change
-	inDoubt := len(c.Proof.Flags) > 0 || slices.ContainsFunc(c.Results, Result.doubts)
+	inDoubt := c.Proof.Verdict() != proof.Pass || slices.ContainsFunc(c.Results, Result.doubts)
 	return c.Rules.AutoMerge && !t.asksForSignoff() && !inDoubt
 }
 

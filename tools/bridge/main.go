@@ -24,6 +24,17 @@ type Console struct {
 // has already printed what is wrong.
 var ErrReported = errors.New("reported")
 
+// ExitStatus is like ErrReported, with a status of the command's choice.
+type ExitStatus int
+
+func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Refuser is a top-level command for which status 1 has a meaning of its own, and so cannot stand for bad arguments.
+type Refuser interface {
+	// Refuse reports a problem that has kept the command from starting, and returns an ExitStatus.
+	Refuse(args []string, problem error, console *Console) error
+}
+
 // Main is the whole of a plugin's main function.
 func Main[S any](plugin Plugin[S]) {
 	console := &Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
@@ -51,6 +62,9 @@ func (p Plugin[S]) Run(ctx context.Context, args []string, console *Console) int
 	if err == nil {
 		return 0
 	}
+	if status, ok := errors.AsType[ExitStatus](err); ok {
+		return int(status)
+	}
 	if !errors.Is(err, ErrReported) {
 		fmt.Fprintf(console.Err, "%s: %v\n", p.Binary, err)
 	}
@@ -58,12 +72,9 @@ func (p Plugin[S]) Run(ctx context.Context, args []string, console *Console) int
 }
 
 func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Console) error {
-	setup, err := commandSetup()
-	if err != nil {
-		return err
-	}
+	setup, setupErr := commandSetup()
 	name := p.Binary
-	if setup.HostConfig != nil {
+	if setupErr == nil && setup.HostConfig != nil {
 		name = "openclaw " + p.Command
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
@@ -87,6 +98,9 @@ func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Conso
 	if err != nil {
 		return fmt.Errorf("build the command line: %w", err)
 	}
+	if setupErr != nil {
+		return refuse(parser, args, setupErr, console)
+	}
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
@@ -95,7 +109,24 @@ func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Conso
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("%w; see `%s --help`", err, name)
+		return refuse(parser, args, fmt.Errorf("%w; see `%s --help`", err, name), console)
 	}
 	return command.Run()
+}
+
+// refuse hands a problem to the command that some arguments name, if that is a Refuser. Otherwise it returns it.
+// The parser cannot say which command that is, since it stops at the first bad argument.
+func refuse(parser *kong.Kong, args []string, problem error, console *Console) error {
+	commands := map[string]any{}
+	for _, node := range parser.Model.Children {
+		commands[node.Name] = node.Target.Addr().Interface()
+	}
+	first := slices.IndexFunc(args, func(arg string) bool { return commands[arg] != nil })
+	if first < 0 {
+		return problem
+	}
+	if refuser, ok := commands[args[first]].(Refuser); ok {
+		return refuser.Refuse(args, problem, console)
+	}
+	return problem
 }

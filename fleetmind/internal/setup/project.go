@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/forge"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
@@ -96,12 +95,11 @@ func (p *planner) withFlags(ctx context.Context, have config.Project) (config.Pr
 	}
 	want.ApprovePlans = flagOr(p.ApprovePlans, want.ApprovePlans)
 	want.AutoMerge = flagOr(p.AutoMerge, want.AutoMerge)
-	want.Unconfined = flagOr(p.Unconfined, want.Unconfined)
-	want.Setup = commandsOr(p.Setup, want.Setup)
-	want.Checks = commandsOr(p.Checks, want.Checks)
-	want.ReadPaths = propose.Union(want.ReadPaths, p.ReadPaths...)
-	want.WritePaths = propose.Union(want.WritePaths, p.WritePaths...)
-	want.PassEnv = propose.Union(want.PassEnv, p.PassEnv...)
+	want.Setup = CommandsOr(p.Setup, want.Setup)
+	want.Checks = CommandsOr(p.Checks, want.Checks)
+	if err := p.AddTo(&want); err != nil {
+		return config.Project{}, err
+	}
 	p.setBudgets(&want, isNewProject(have))
 	if err := p.setPulls(&want); err != nil {
 		return config.Project{}, err
@@ -117,8 +115,8 @@ func flagOr(flag *bool, have bool) bool {
 	return *flag
 }
 
-// commandsOr is flagOr for a list of commands, in which an empty command stands for none.
-func commandsOr(flag, have []string) []string {
+// CommandsOr returns the commands of a flag if the flag was given, and else have. An empty command stands for none.
+func CommandsOr(flag, have []string) []string {
 	if flag == nil {
 		return have
 	}

@@ -18,13 +18,10 @@ import (
 
 // Options are the command's flags.
 type Options struct {
-	Repo            string   `default:"." type:"path" placeholder:"DIR" help:"The top folder of the git repository. Without it, this folder."`
-	Checks          []string `name:"check" sep:"none" placeholder:"CMD" help:"A command that must pass before work lands, in place of those proposed. Repeat it for more."`
-	Setup           []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those proposed. Repeat it for more, or give '' for none."`
-	ReadPaths       []string `name:"read-path" sep:"none" type:"path" placeholder:"PATH" help:"A file or folder that workers and checks may read, besides their own. Repeat it for more."`
-	WritePaths      []string `name:"write-path" sep:"none" type:"path" placeholder:"PATH" help:"One that they may also write."`
-	PassEnv         []string `placeholder:"NAME" help:"A variable of the gateway's that they get."`
-	Unconfined      *bool    `negatable:"" help:"Run the project's workers and checks with all of your access."`
+	Repo   string   `default:"." type:"path" placeholder:"DIR" help:"The top folder of the git repository. Without it, this folder."`
+	Checks []string `name:"check" sep:"none" placeholder:"CMD" help:"A command that must pass before work lands, in place of those proposed. Repeat it for more."`
+	Setup  []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those proposed. Repeat it for more, or give '' for none."`
+	AccessFlags
 	Workers         *int     `placeholder:"N" help:"How many workers the team has. A new team gets 2."`
 	Approvers       []string `name:"approver" placeholder:"CHANNEL:ID" help:"A person who signs work off from a chat, such as telegram:123456."`
 	Branch          string   `placeholder:"NAME" help:"The branch that work lands on. Without it, the one that is checked out; another follows that one."`

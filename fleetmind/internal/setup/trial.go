@@ -45,7 +45,7 @@ func (p *planner) trial(ctx context.Context, have, want config.Project) (config.
 	}
 	files := propose.Source{FS: os.DirFS(folder)}
 	if isNewProject(have) {
-		if err := fillFromFiles(&want, files); err != nil {
+		if err := FillFromFiles(&want, files); err != nil {
 			return want, err
 		}
 	}
@@ -117,8 +117,8 @@ func withFlagAdvice(r taskgit.Repo, err error) error {
 	return err
 }
 
-// fillFromFiles sets what a repository's files suggest, where neither a flag nor the config has set anything.
-func fillFromFiles(want *config.Project, files propose.Source) error {
+// FillFromFiles sets what a repository's files suggest, where neither a flag nor the config has set anything.
+func FillFromFiles(want *config.Project, files propose.Source) error {
 	proposed, err := files.Propose()
 	if err != nil {
 		return err

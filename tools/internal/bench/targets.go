@@ -299,6 +299,7 @@ var proofTargets = []single{
 		limit:  2.5,
 	},
 	{what: "Comparing two runs of 50,000 tests: memory, in MB", figure: "judge LargeSuite MB", limit: 100},
+	{what: "`verify --mutants 0`: added to its commands, in s", figure: "verify Verify s/added", limit: 1},
 }
 
 var nightTargets = []single{

@@ -9,6 +9,8 @@
 //   - A [Line] is a branch that is fetched into the store, and that work lands on.
 //   - A [Work] is one change on its way to a line. It has an id, a folder and a branch.
 //
+// A [Range] is a change that is already in the person's repository. [Store.Take] reads one, and writes nothing there.
+//
 // In the person's repository it writes only a line's branch, that branch's checkout, and a work's branch.
 // It reads nothing from the .git of a work's folder, which belongs to whoever works there.
 //

@@ -1,6 +1,7 @@
 package gitstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -19,6 +20,7 @@ import (
 //	refs/tip                the line's branch, as last fetched
 //	refs/plans/*            the branches of lines that start from that one
 //	refs/followed           the other branch that was last fetched
+//	refs/range/*            the commits of the range that was last taken
 //	refs/tags/*             the person's tags, and in refs/remote-tags/* the remote's
 //	refs/modules/*          the commits of submodules
 //	refs/products/*         what commands make of a tree
@@ -32,6 +34,10 @@ type Store struct {
 	Project string
 	// Repo is where the store's objects come from.
 	Repo Repository
+	// CacheHome, if set, holds the caches in place of Home, so that the stores of several homes can share them.
+	CacheHome string
+	// Filtered says that the changes come through the person's own git, which has run its filters on them.
+	Filtered bool
 }
 
 // storeVersion is the version of the layout above, and of the files that we add to git's.
@@ -69,7 +75,9 @@ func (s Store) Objects() string { return s.path("objects") }
 func (s Store) Note(names ...string) string { return s.path("notes", filepath.Join(names...)) }
 
 // Cache returns a folder in which the project's tools keep what they download and build.
-func (s Store) Cache(name string) string { return filepath.Join(s.Home, "caches", s.name(), name) }
+func (s Store) Cache(name string) string {
+	return filepath.Join(cmp.Or(s.CacheHome, s.Home), "caches", s.name(), name)
+}
 
 // git runs git in the store.
 func (s Store) git() command {

@@ -62,6 +62,9 @@ var cleanFilterKeys = regexp.MustCompile(`^filter\..+\.(clean|process)$`)
 // the filter's name. We run none of those filters but LFS, since one may put secrets in a checkout.
 // But a filter may also be what keeps secrets out of a commit, as git-crypt does.
 func (s Store) missedFilters(ctx context.Context, tree Tree, edits []Edit) (map[string]string, error) {
+	if s.Filtered {
+		return nil, nil
+	}
 	own, err := s.repoConfig(ctx)
 	if err != nil {
 		return nil, err

@@ -51,10 +51,11 @@ func (s Store) fetchFromRemote(ctx context.Context, remote string, refspecs ...s
 
 var promisorKey = regexp.MustCompile(`^remote\.(.+)\.promisor$`)
 
-// fetchFromPerson fetches one refspec and the tags from the person's repository.
+// fetchFromPerson fetches some refspecs and the tags from the person's repository.
 // It gets what a partial clone lacks from where that clone would.
-func (s Store) fetchFromPerson(ctx context.Context, wanted string) error {
-	err := s.fetchFromFolder(ctx, s.Repo.Dir, wanted, personTags)
+func (s Store) fetchFromPerson(ctx context.Context, wanted ...string) error {
+	refspecs := append(slices.Clone(wanted), personTags)
+	err := s.fetchFromFolder(ctx, s.Repo.Dir, refspecs...)
 	if err == nil || noSuchRef(err) {
 		return err
 	}
@@ -66,7 +67,7 @@ func (s Store) fetchFromPerson(ctx context.Context, wanted string) error {
 				"Check that remote, and the gateway's credentials."
 			return Troubled(PartialClone, err.Error(), reason, s.Repo.Dir, remote)
 		}
-		err = s.fetchFromFolder(ctx, s.Repo.Dir, wanted, personTags)
+		err = s.fetchFromFolder(ctx, s.Repo.Dir, refspecs...)
 	}
 	return err
 }

@@ -20,6 +20,7 @@ const (
 	NoSubmodule   TroubleKind = "no submodule"
 	NoCommit      TroubleKind = "no commit"
 	NoBase        TroubleKind = "no base"
+	BadRange      TroubleKind = "bad range"
 	NoWorkBranch  TroubleKind = "no task branch"
 	PartialClone  TroubleKind = "partial clone"
 	NewerStore    TroubleKind = "newer store"
@@ -34,6 +35,8 @@ type Trouble struct {
 	Kind TroubleKind
 	// Reason says what is wrong and what to do, in our words.
 	Reason string
+	// Cause, if set, says only what is wrong, for a caller who has advice of its own.
+	Cause string
 	// Output is what git or another program printed about it, if anything.
 	Output string
 }
@@ -43,6 +46,12 @@ func (t *Trouble) Error() string { return strings.TrimSpace(t.Reason + " " + t.O
 // Troubled returns a [*Trouble] with a formatted reason. It takes the credentials out of every address in it.
 func Troubled(kind TroubleKind, output, format string, args ...any) error {
 	return &Trouble{Kind: kind, Reason: text.Scrub(fmt.Sprintf(format, args...)), Output: text.Scrub(output)}
+}
+
+// TroubledBy is like Troubled, and keeps the cause apart from the advice. Each is a sentence or more.
+func TroubledBy(kind TroubleKind, output, cause, advice string) error {
+	cause = text.Scrub(cause)
+	return &Trouble{Kind: kind, Reason: cause + " " + text.Scrub(advice), Cause: cause, Output: text.Scrub(output)}
 }
 
 func isTrouble(err error) bool {

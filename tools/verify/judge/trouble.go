@@ -40,18 +40,19 @@ func (j *Judge) SetupTrouble(branch gitstore.Branch, failed *proof.CommandRun) e
 
 // checksTrouble returns the Trouble for a check that fails on a branch itself.
 func (j *Judge) checksTrouble(branch gitstore.Branch, failed *proof.CommandRun) error {
-	what := fmt.Sprintf("The checks are already red on %s, in a clean copy of it without this task", branch)
+	what := fmt.Sprintf("The checks are already red on %s, in a clean copy of it without the change", branch)
 	return j.branchTrouble(BranchIsRed, what, failed)
 }
 
 func (j *Judge) branchTrouble(kind gitstore.TroubleKind, what string, failed *proof.CommandRun) error {
 	if failed.Exit == notFound {
-		const reason = "%s; install it on the gateway, or mend the project's path or commands."
-		return gitstore.Troubled(NoCommand, failed.Output, reason, describeFailure(failed))
+		const advice = "Install it on the gateway, or mend the project's path or commands."
+		return gitstore.TroubledBy(NoCommand, failed.Output, describeFailure(failed)+".", advice)
 	}
-	const reason = "%s: %s. If that passes in your checkout, it needs something that a copy lacks, " +
-		"such as a file that is not committed. %s Mend the branch, or the project's setup."
-	return gitstore.Troubled(kind, failed.Output, reason, what, describeFailure(failed), j.Access.Advice())
+	cause := fmt.Sprintf("%s: %s.", what, describeFailure(failed))
+	advice := "If that passes in your checkout, it needs something that a copy lacks, " +
+		"such as a file that is not committed. " + j.Access.Advice() + " Mend the branch, or the project's setup."
+	return gitstore.TroubledBy(kind, failed.Output, cause, advice)
 }
 
 // describeFailure says in a few words how a command failed.

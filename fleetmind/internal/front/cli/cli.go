@@ -15,6 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/front/verify"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/wiring"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -29,9 +30,10 @@ type CLI struct {
 	Prefix    string   `name:"subject-prefix" default:"fleetmind" help:"The start of every subject, with --nats."`
 	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
 
-	Setup setupCommand `cmd:"" help:"Make this gateway a team that works on a git repository."`
-	Plan  planCommands `cmd:"" help:"Create, read, start and undo plans."`
-	Task  taskCommands `cmd:"" help:"Create, read and move tasks."`
+	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository."`
+	Verify verify.Command `cmd:"" help:"Judge a change in any git repository, as the team's checks would. It needs no gateway."`
+	Plan   planCommands   `cmd:"" help:"Create, read, start and undo plans."`
+	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`
 	// Plugins has the commands of the gateway and of a project, such as status and pause.
 	kong.Plugins
 	Outbox outboxCommands `cmd:"" help:"See and retry receipts."`

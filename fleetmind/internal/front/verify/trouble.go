@@ -1,0 +1,64 @@
+package verify
+
+import (
+	"errors"
+
+	"github.com/clawcrew/clawcrew/core/pull"
+	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
+	"github.com/clawcrew/clawcrew/tools/verify/judge"
+	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
+)
+
+// noVerdict is why a change could not be judged.
+type noVerdict struct {
+	// reason is one line, which says what is wrong and what to do.
+	reason string
+	// output is what another program has printed about it.
+	output string
+}
+
+const mendCommands = "Mend the base, or name other commands with --check and --setup. They see only what is " +
+	"committed; --read-path, --write-path and --pass-env open more."
+
+// advice replaces that of the judge and the store, which is for whoever runs a gateway. It follows the trouble's Cause.
+var advice = map[gitstore.TroubleKind]string{
+	gitstore.NoGit:        "This needs git 2.38 or later on your PATH.",
+	gitstore.PartialClone: "This is a partial clone, and the files that it lacks cannot be fetched from its remote.",
+	judge.DiskFull:        "The disk is full; make room.",
+	judge.NoCommand:       "Put it on your PATH, outside the repository, or name other commands with --check and --setup.",
+	judge.SetupFails:      mendCommands,
+	judge.BranchIsRed:     mendCommands,
+	judge.CannotConfine: "The checks cannot be kept to their folder here. " + sandbox.Mend +
+		". To run them with all of your access instead, pass --unconfined.",
+}
+
+func explain(err error) noVerdict {
+	const maxReason = 1000
+	trouble, ok := errors.AsType[*gitstore.Trouble](err)
+	if !ok {
+		return noVerdict{reason: text.Line(err.Error(), maxReason)}
+	}
+	reason := trouble.Reason
+	if ours, known := advice[trouble.Kind]; known {
+		reason = trouble.Cause + " " + ours
+	}
+	if trouble.Kind == gitstore.NoRepository {
+		reason += " Name one with --repo."
+	}
+	return noVerdict{reason: text.Line(reason, maxReason), output: trouble.Output}
+}
+
+func (n noVerdict) plain() string {
+	line := "Not judged: " + n.reason
+	if n.output == "" {
+		return line
+	}
+	return line + " (" + text.Tail(text.Line(n.output, len(n.output)), 200) + ")"
+}
+
+func (n noVerdict) markdown() string {
+	return "### Not judged\n\n" + pull.Markdown(n.reason) + outputBlock(n.output)
+}
+
+func (n noVerdict) json() document { return document{Error: n.reason, Output: n.output} }
