@@ -25,14 +25,18 @@ func (s Source) node() (Project, error) {
 		Setup: install,
 		Tests: []string{"**/*.{test,spec}.*", "**/{test,tests,__tests__,__snapshots__}/**", "test.{js,mjs,cjs,ts}"},
 	}
+	var names []string
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		script, _ := manifest.Scripts[name].(string)
 		// npm init writes a test script that only fails.
 		if script == "" || strings.Contains(script, "no test specified") {
 			continue
 		}
-		p.Checks = append(p.Checks, manager+" run "+name)
+		names = append(names, name)
 		p.Protect = Union(p.Protect, s.ScriptsIn(script)...)
+	}
+	for _, name := range outermost(names, manifest.scriptsRunBy(manager)) {
+		p.Checks = append(p.Checks, manager+" run "+name)
 	}
 	return p, nil
 }

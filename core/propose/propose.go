@@ -47,12 +47,12 @@ func (s Source) Propose() (Project, error) {
 		p.Tests = Union(p.Tests, part.Tests...)
 		p.Protect = Union(p.Protect, part.Protect...)
 	}
-	makefile := s.makefile()
+	makefile, testsByMake := s.makefile()
 	// make test is the project's own word on how it is tested. make check may only lint.
-	if slices.Contains(makefile.Checks, "make test") {
+	if testsByMake {
 		p.Checks = nil
 	}
-	p.Checks = append(makefile.Checks, p.Checks...)
+	p.Checks = append(makefile.Checks, s.notRunByMake(p.Checks)...)
 	if p.Tests == nil {
 		p.Tests = []string{"**/{test,tests}/**", "**/test_*", "**/*_test.*"}
 	}
@@ -74,31 +74,6 @@ func (s Source) cargo() Project {
 		Checks: []string{"cargo test --workspace --no-fail-fast"},
 		Tests:  []string{"**/tests/**", "**/tests.rs"},
 	}
-}
-
-// rule matches a Makefile's rules, and not its assignments.
-var rule = regexp.MustCompile(`(?m)^([^\t\n#=:][^\n#=:]*)::?(?:[^=:]|$)`)
-
-func (s Source) makefile() (p Project) {
-	names := []string{"GNUmakefile", "makefile", "Makefile"} // Make reads the first that it finds.
-	first := slices.IndexFunc(names, s.has)
-	if first < 0 {
-		return p
-	}
-	text := s.text(names[first])
-	var targets []string
-	for line := range strings.Lines(text) {
-		if match := rule.FindStringSubmatch(line); match != nil {
-			targets = append(targets, strings.Fields(match[1])...)
-		}
-	}
-	for _, target := range []string{"check", "test"} {
-		if slices.Contains(targets, target) {
-			p.Checks = append(p.Checks, "make "+target)
-		}
-	}
-	p.Protect = s.ScriptsIn(text)
-	return p
 }
 
 // ScriptsIn returns the repository's scripts that some commands name. They decide how the tests run.

@@ -133,3 +133,32 @@ func TestABrokenPackageJSONIsNamedWithItsLine(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNoCheckIsProposedThatAnotherRuns(t *testing.T) {
+	scripts := func(more string) files {
+		return files{"package.json": `{"scripts": {"lint": "eslint", ` + more + `}}`}
+	}
+	for _, c := range []struct {
+		files files
+		want  string
+	}{
+		{scripts(`"test": "npm run lint && jest"`), "npm run test"},
+		{scripts(`"test": "jest", "pretest": "yarn -s lint"`), "npm run test"},
+		{scripts(`"test": "npm-run-all -p static unit", "static": "run-s 'l*'"`), "npm run test"},
+		{scripts(`"test": "concurrently npm:lint jest"`), "npm run test"},
+		{scripts(`"test": "npm run lint:css && jest lint"`), "npm run lint, npm run test"},
+		{scripts(`"test": "npm run lint || true; jest"`), "npm run lint, npm run test"},
+		{scripts(`"test": "npm run lint --workspace a"`), "npm run lint, npm run test"},
+		{scripts(`"test": "cd a && npm run lint"`), "npm run lint, npm run test"},
+		{scripts(`"test": "npm run typecheck", "typecheck": "npm test"`), "npm run lint, npm run test"},
+		{files{"Makefile": "test: all\nall: a \\\n check\ncheck:\n"}, "make test"},
+		{files{"go.mod": "", "Makefile": "check:\n\t@$(MAKE) test\ntest:\n"}, "make check"},
+		{files{"Makefile": ".PHONY: check test\ncheck:\ntest:\n\t-make check\n"}, "make check, make test"},
+		{files{"go.mod": "", "Makefile": "check:\n\tgo vet ./...\n"}, "make check, go test ./..."},
+	} {
+		p, err := sourceOf(c.files).Propose()
+		if got := strings.Join(p.Checks, ", "); err != nil || got != c.want {
+			t.Errorf("%v gave %q, %v; want %q", c.files, got, err, c.want)
+		}
+	}
+}
