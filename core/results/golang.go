@@ -13,6 +13,8 @@ var (
 	goStart   = regexp.MustCompile(`=== (?:RUN|CONT|NAME|PAUSE) +(\S*)$`)
 	goResult  = regexp.MustCompile(`--- (PASS|FAIL|SKIP): (\S+) \(\d+\.\d+s\)$`)
 	goPackage = regexp.MustCompile(`^(ok  |FAIL|\?   )\t(\S+)`)
+	// With -cover, this is all that is printed of a package with no tests.
+	goUntested = regexp.MustCompile(`^\t(\S+)\t+coverage: `)
 )
 
 // keptOfATest is how much of one test's output is held back, until it is known to have failed.
@@ -32,6 +34,9 @@ func parseGoEvent(line string) (event goEvent, ok bool) {
 func (e goEvent) addTo(run *Run) {
 	run.saw(Go)
 	status := goStatuses[strings.ToUpper(e.Action)]
+	if status != "" && e.Test == "" {
+		run.sawPackage(e.Package)
+	}
 	if status != "" && e.Test != "" {
 		run.add(status, e.Package, e.Test)
 	}
@@ -47,11 +52,11 @@ type goOutput struct {
 
 // read reports whether it has taken care of passing the line on.
 func (g *goOutput) read(run *Run, line string, rest io.Writer) (taken bool) {
-	if found := goStart.FindStringSubmatch(line); found != nil {
+	if found := match(goStart, "=== ", line); found != nil {
 		g.speaking, _, _ = strings.Cut(found[1], "/")
 		return true
 	}
-	if found := goResult.FindStringSubmatch(line); found != nil {
+	if found := match(goResult, "--- ", line); found != nil {
 		top, _, _ := strings.Cut(found[2], "/")
 		status := goStatuses[found[1]]
 		g.tests.add(status, found[2])
@@ -62,8 +67,12 @@ func (g *goOutput) read(run *Run, line string, rest io.Writer) (taken bool) {
 		g.speaking = ""
 		return status != Failed
 	}
-	if found := goPackage.FindStringSubmatch(line); found != nil {
+	if found := match(goUntested, "\tcoverage: ", line); found != nil {
+		run.sawPackage(found[1])
+	}
+	if found := match(goPackage, "\t", line); found != nil {
 		run.saw(Go)
+		run.sawPackage(found[2])
 		for name, status := range g.tests.Tests {
 			run.add(status, found[2], name)
 		}
@@ -73,14 +82,22 @@ func (g *goOutput) read(run *Run, line string, rest io.Writer) (taken bool) {
 	if g.speaking == "" {
 		return false
 	}
+	g.hold([]byte(line + "\n"))
+	return true
+}
+
+// hold keeps the start of what a test prints, because the start of a panic says more than its end.
+func (g *goOutput) hold(lines []byte) {
 	if g.printed == nil {
 		g.printed = map[string]string{}
 	}
-	// The start of a panic says more than its end.
-	if text := g.printed[g.speaking]; len(text) < keptOfATest {
-		g.printed[g.speaking] = text + line[:min(len(line), keptOfATest)] + "\n"
+	text := g.printed[g.speaking]
+	switch room := keptOfATest - len(text); {
+	case len(lines) <= room:
+		g.printed[g.speaking] = text + string(lines)
+	case room > 0:
+		g.printed[g.speaking] = text + string(lines[:room]) + "\n"
 	}
-	return true
 }
 
 // flush passes on what the tests have printed that never came to a result.

@@ -10,7 +10,9 @@ import (
 var (
 	tapSuite  = regexp.MustCompile(`^( *)# Subtest: (.*)`)
 	tapResult = regexp.MustCompile(`^( *)(not )?ok \d+(?: -)? (.*?)(?: # ((?i:SKIP|TODO))\b.*)?$`)
-	specLine  = regexp.MustCompile(`^( *)([▶✔✖﹣⚠]) (.*?)( \([\d.e-]+ms\))?( # .*)?$`)
+	specLine  = regexp.MustCompile(`^( *)([▶✔✖﹣⚠]) (.*?)(?:( \([\d.e-]+ms\))( # .*)?)?$`)
+	// TAP escapes the characters of a name that would start a directive.
+	tapEscapes = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 	// testFile is a file that has named no test, which Node reports as one.
 	testFile = regexp.MustCompile(`^\S+\.[cm]?[jt]s$|^/.*\.[cm]?[jt]s$`)
 )
@@ -37,6 +39,8 @@ func (n *nodeOutput) read(run *Run, line string) {
 		*n = nodeOutput{}
 	case line == "✖ failing tests:":
 		n.repeating = true
+	case n.inTAP && strings.HasPrefix(line, "# duration_ms "):
+		*n = nodeOutput{}
 	case n.inTAP:
 		n.readTAP(run, line)
 	case !n.repeating:
@@ -49,12 +53,12 @@ const tapIndent, specIndent = 4, 2
 
 func (n *nodeOutput) readTAP(run *Run, line string) {
 	if found := tapSuite.FindStringSubmatch(line); found != nil {
-		n.openSuite(len(found[1])/tapIndent, found[2])
+		n.openSuite(len(found[1])/tapIndent, tapEscapes.Replace(found[2]))
 		return
 	}
 	if found := tapResult.FindStringSubmatch(line); found != nil {
 		indent, not, name, directive := found[1], found[2], found[3], found[4]
-		n.result(run, len(indent)/tapIndent, name, nodeStatus(not != "", directive != ""))
+		n.result(run, len(indent)/tapIndent, tapEscapes.Replace(name), nodeStatus(not != "", directive != ""))
 	}
 }
 
@@ -66,6 +70,7 @@ func (n *nodeOutput) readSpec(line string) {
 	indent, mark, name, duration, remark := found[1], found[2], found[3], found[4], found[5]
 	depth := len(indent) / specIndent
 	switch {
+	case depth > len(n.suites): // Mocha and AVA print ticks too, indented and under no suite of this form.
 	case mark == "▶" && duration == "":
 		n.openSuite(depth, name)
 	case mark != "▶" && duration != "":

@@ -19,13 +19,14 @@ const (
 	Skipped Status = "skipped"
 )
 
-// The runners that are recognised.
+// The runners that are recognised. Those that write a journal name themselves in it.
 const (
 	Go    = "go test"
 	Node  = "node --test"
 	Cargo = "cargo test"
 	Jest  = "Jest or Vitest"
 	JUnit = "JUnit XML"
+	Bun   = "bun test"
 )
 
 // Limits on what one run may report. A test beyond them is not seen, and so counts as missing.
@@ -42,6 +43,8 @@ type Run struct {
 	Runners []string `json:"runners,omitempty"`
 	// Scripts says that a runner has run files that name no test, and that pass or fail as a whole.
 	Scripts bool `json:"scripts,omitempty"`
+	// Packages are the Go packages that go test has reported on, with or without tests.
+	Packages map[string]bool `json:"packages,omitempty"`
 
 	repeats map[string]int
 }
@@ -49,10 +52,13 @@ type Run struct {
 // separator joins the parts of a test's name.
 const separator = " › "
 
+// controls keeps a name on one line, and spells it as TAP does.
+var controls = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`)
+
 // add notes a test. Those with one name are told apart by their order.
 func (r *Run) add(status Status, parts ...string) {
 	parts = slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
-	name := strings.Join(parts, separator)
+	name := controls.Replace(strings.Join(parts, separator))
 	name = strings.ToValidUTF8(name[:min(len(name), maxName)], "")
 	if r.Tests == nil {
 		r.Tests = map[string]Status{}
@@ -75,10 +81,30 @@ func (r *Run) saw(runner string) {
 	}
 }
 
+func (r *Run) sawPackage(importPath string) {
+	if r.Packages == nil {
+		r.Packages = map[string]bool{}
+	}
+	if len(r.Packages) < maxTests {
+		r.Packages[importPath] = true
+	}
+}
+
+// Fill adds the tests that it lacks from another account of the same run.
+func (r *Run) Fill(other *Run) {
+	lacking := *other
+	lacking.Tests = maps.Clone(other.Tests)
+	maps.DeleteFunc(lacking.Tests, func(name string, _ Status) bool { return r.Tests[name] != "" })
+	r.Add(&lacking)
+}
+
 // Add adds the tests of another run, such as the next command's.
 func (r *Run) Add(other *Run) {
 	for _, name := range slices.Sorted(maps.Keys(other.Tests)) {
 		r.add(other.Tests[name], name)
+	}
+	for importPath := range other.Packages {
+		r.sawPackage(importPath)
 	}
 	r.Scripts = r.Scripts || other.Scripts
 	for _, runner := range other.Runners {

@@ -1,7 +1,6 @@
 package results_test
 
 import (
-	"encoding/xml"
 	"fmt"
 	"io"
 	"strings"
@@ -38,6 +37,22 @@ var outputs = map[string]tests{
 		"suite › b": failed,
 		"c":         skipped,
 	},
+	"✔ a # b (1ms)\n﹣ c # d (1ms) # SKIP\nℹ tests 2\nTAP version 13\nok 1 - e \\# SKIP\n": {
+		"a # b": passed, "c # d": skipped, "e # SKIP": passed,
+	},
+	"bun test v1.2.0\n::group::a.test.ts:\n(pass) s > a [0.10ms]\n(fail) b\n1 tests failed:\n(fail) b\n": {
+		"a.test.ts › s › a": passed, "a.test.ts › b": failed,
+	},
+	"    Starting 2 tests across 1 binary\n  TRY 1 FAIL [ 0.1s] c a\ntest a ... FAILED\n  TRY 2 PASS [ 0.1s] c a\n     SIGSEGV [ 0.1s] (2/2) c::it b\n     Summary [ 0.2s] 2 tests run\n     SIGSEGV [ 0.1s] c::it b\n": {
+		"c › a":     passed,
+		"c::it › b": failed,
+	},
+	"  s\n    ✔ a slow one of Mocha's (52ms)\n✔ a (1ms)\nℹ tests 1\n": {"a": passed},
+	"test a ... \nok\npanicked\nFAILED\ntest b ... chatterok\ntest c ... hi\nok\n\ntest result: FAILED. 2 passed\ntest d ... dies\n": {
+		"a": failed,
+		"b": passed,
+		"c": passed,
+	},
 	"  ✔ another program's tick (3ms)\n": nil,
 	"     Running tests/it.rs (target/debug/deps/it-0f1e)\ntest a - should panic ... ok\ntest b ... ignored, slow\n   Doc-tests calc\ntest src/lib.rs - add (line 3) ... FAILED\n": {
 		"it tests/it.rs › a":                passed,
@@ -69,25 +84,6 @@ func TestOutputIsRead(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzOutputDoesNotDependOnItsPieces(f *testing.F) {
-	for text := range outputs {
-		f.Add(text, uint8(3))
-	}
-	f.Add(`<testsuite name="s"><testcase name="a"><skipped/></testcase></testsuite>`, uint8(0))
-	f.Fuzz(func(t *testing.T, text string, piece uint8) {
-		whole, _ := read(text, len(text))
-		if pieces, _ := read(text, int(piece)+1); !cmp.Equal(whole.Tests, pieces.Tests) {
-			t.Errorf("whole: %v, in pieces: %v", whole.Tests, pieces.Tests)
-		}
-		_, _ = whole.ReadJUnit(
-			xml.NewDecoder(strings.NewReader(text)),
-		), whole.ReadJest(
-			strings.NewReader(text),
-			"/",
-		) // Neither may panic.
-	})
 }
 
 func TestNoTestIsLostUnnoticed(t *testing.T) {

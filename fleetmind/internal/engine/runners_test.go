@@ -48,9 +48,9 @@ var realProjects = map[string]realProject{
 		map[string]string{
 			breakGo: "back: These tests failed: calc › TestOne",
 			breakGo + `sed -i 's/{ if Add/{ t.Skip(); if Add/' calc_test.go`:                                                         "person: calc › TestOne passed on the branch, and is now skipped",
-			breakGo + `echo 'package calc; import "testing"; func TestMain(*testing.M) {}' > main_test.go`:                           "person: calc › TestOne passed on the branch, and is now missing",
+			breakGo + `echo 'package calc; import "testing"; func TestMain(*testing.M) {}' > main_test.go`:                           "person: are now missing, skipped or failing: calc › TestOne",
 			breakGo + `echo 'package calc; import ("os"; "testing"); func init() { if testing.Testing() { os.Exit(0) } }' > init.go`: unnoticed,
-			`echo nonsense >> _tool/tool.go`:     "person: is in the Go module _tool, which no check names",
+			`echo nonsense >> _tool/tool.go`:     "person: is in the Go module _tool, which no check tests",
 			`echo 'linters: {}' > .golangci.yml`: "person: .golangci.yml is a dotfile",
 			`echo > go.sum`:                      "person: go.sum is a lock file",
 			`echo '// Nothing.' >> calc_test.go`: "person: calc_test.go is a test that changed, and shows nothing",

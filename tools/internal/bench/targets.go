@@ -300,6 +300,9 @@ var proofTargets = []single{
 	},
 	{what: "Comparing two runs of 50,000 tests: memory, in MB", figure: "judge LargeSuite MB", limit: 100},
 	{what: "`verify --mutants 0`: added to its commands, in s", figure: "verify Verify s/added", limit: 1},
+	{what: "A check prints 500 MB of log lines: times a shell", figure: "judge LoudCheck/log x-shell", limit: 2},
+	{what: "The same, in colour", figure: "judge LoudCheck/coloured x-shell", limit: 2},
+	{what: "The same, in lines of one letter", figure: "judge LoudCheck/short x-shell", limit: 2},
 }
 
 var nightTargets = []single{

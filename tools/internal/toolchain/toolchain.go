@@ -118,7 +118,7 @@ func GitTools(ctx context.Context) (string, error) {
 }
 
 // Builders returns the folders with the build tools that tests run confined, besides Go and make:
-// Node, pnpm, Jest, Vitest, Python with pytest, and Cargo.
+// Node, pnpm, Jest, Vitest, Mocha, AVA, Bun, Python with pytest, and Cargo with nextest. It also makes sure of RSpec.
 func Builders(ctx context.Context) ([]string, error) {
 	node, err := Node(ctx)
 	if err != nil {
@@ -136,7 +136,18 @@ func Builders(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{node, filepath.Join(modules, ".bin"), python, rust}, nil
+	runners, err := npm(ctx, "runners", []string{"mocha@12", "ava@7", "bun@1.5"}, nil)
+	if err != nil {
+		return nil, err
+	}
+	nextest, err := conda(ctx, "nextest", "cargo-nextest=0.9")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := debian(ctx, "ruby-rspec", "rspec"); err != nil {
+		return nil, err
+	}
+	return []string{node, filepath.Join(modules, ".bin"), filepath.Join(runners, ".bin"), python, rust, nextest}, nil
 }
 
 // cargo returns the folder with the user's own Cargo, or else with a fetched one.

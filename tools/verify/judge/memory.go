@@ -23,7 +23,7 @@ import (
 // The store's notes keep the results of the last few trees that passed, and a list of flaky tests.
 // All of that can be found out again, so a note that cannot be read counts as missing.
 const (
-	memoryVersion = 1
+	memoryVersion = 2
 	keptResults   = 32
 	keptFlaky     = 500
 )

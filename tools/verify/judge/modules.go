@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// uncheckedModules flags Go code in a module below the top one, which ./... leaves out, unless a check names it.
+// uncheckedModules flags Go code in a module below the top one, which ./... leaves out, if no package of that
+// module has given a result.
 func (w *weighing) uncheckedModules(ctx context.Context) (flags []proof.Flag, err error) {
 	if !slices.Contains(w.evidence.Change.Runners, results.Go) {
 		return nil, nil
@@ -20,10 +22,17 @@ func (w *weighing) uncheckedModules(ctx context.Context) (flags []proof.Flag, er
 	if err != nil {
 		return nil, err
 	}
+	checked := map[string]bool{".": true}
 	for _, e := range w.edits {
+		if !isGoSource(e.Path) {
+			continue
+		}
 		module := enclosingModule(files, e.Path)
-		if isGoSource(e.Path) && module != "." && !w.checksName(ctx, module) {
-			reason := "is in the Go module " + text.Line(module, 100) + ", which no check names"
+		if _, known := checked[module]; !known {
+			checked[module] = w.gaveResults(ctx, files, module)
+		}
+		if !checked[module] {
+			reason := "is in the Go module " + text.Line(module, 100) + ", which no check tests"
 			flags = append(flags, proof.Flag{Kind: proof.UncheckedCode, Path: e.Path, Reason: reason})
 		}
 	}
@@ -43,11 +52,31 @@ func enclosingModule(files map[string]bool, file string) string {
 	return dir
 }
 
-func (w *weighing) checksName(ctx context.Context, module string) bool {
-	checks := strings.Join(w.Policy.Checks, " ")
-	if strings.Contains(checks, module) {
-		return true
+// gaveResults reports whether go test has reported on a package that can only be this module's.
+func (w *weighing) gaveResults(ctx context.Context, files map[string]bool, module string) bool {
+	ofTop := w.packagesOf(ctx, files, ".")
+	for importPath := range w.packagesOf(ctx, files, module) {
+		if w.evidence.Change.Packages[importPath] && !ofTop[importPath] {
+			return true
+		}
 	}
-	workspace := w.Store.File(ctx, w.tree, "go.work", 64<<10)
-	return strings.Contains(checks, " work") && strings.Contains(workspace, module)
+	return false
+}
+
+var moduleLine = regexp.MustCompile(`(?m)^\s*module[\s(]+"?([^\s"]+)`)
+
+// packagesOf returns the import paths of the packages of the module in a folder.
+func (w *weighing) packagesOf(ctx context.Context, files map[string]bool, module string) map[string]bool {
+	found := moduleLine.FindStringSubmatch(w.Store.File(ctx, w.tree, path.Join(module, "go.mod"), 64<<10))
+	if found == nil {
+		return nil
+	}
+	packages := map[string]bool{}
+	for file := range files {
+		if isGoSource(file) && enclosingModule(files, file) == module {
+			within := strings.TrimPrefix(file, module+"/")
+			packages[path.Join(found[1], path.Dir(within))] = true
+		}
+	}
+	return packages
 }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -17,16 +16,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/clawcrew/clawcrew/core/confinement"
 	"github.com/clawcrew/clawcrew/core/results"
 )
 
 // NoResultsAdvice tells a person how a project gets the result of each test.
 const NoResultsAdvice = "To judge work test by test, have a check write JUnit XML, " +
-	"and name its files in the project's results. Go, pytest, node --test, Vitest, Jest and Cargo need nothing."
-
-//go:embed report.cjs
-var nodePreload []byte
+	"and name its files in the project's results. " +
+	"Go, pytest, unittest, node --test, Vitest, Jest, Mocha, AVA, Bun, RSpec, Cargo and nextest need nothing."
 
 // maxReport is the largest file of results that is read.
 const maxReport = 256 << 20
@@ -38,6 +34,10 @@ type reports struct {
 	// folder is where the command runs, and globs name the reports that it writes there by itself.
 	folder string
 	globs  []string
+	// wrappers is the shell's folder of those.
+	wrappers string
+	// pytest takes the reports of the runs that our hook does not reach.
+	pytest *inbox
 }
 
 func (s *Shell) newReports() (reports, error) {
@@ -45,38 +45,47 @@ func (s *Shell) newReports() (reports, error) {
 	if err := eachReport(s.folder, s.reportGlobs, (*os.Root).Remove); err != nil {
 		return reports{}, err
 	}
+	if err := s.makeWrappers(); err != nil {
+		return reports{}, err
+	}
 	dir, err := os.MkdirTemp(s.temp, "results-")
 	if err != nil {
 		return reports{}, err
 	}
-	r := reports{dir: dir, folder: s.folder, globs: s.reportGlobs}
-	if err := os.WriteFile(filepath.Join(dir, "report.cjs"), nodePreload, 0o600); err != nil {
+	r := reports{dir: dir, folder: s.folder, globs: s.reportGlobs, wrappers: s.wrappers}
+	r.pytest, err = openInbox(filepath.Join(dir, pytestInbox))
+	if err != nil {
+		_ = os.RemoveAll(dir)
+		return reports{}, err
+	}
+	if err := writeHooks(dir); err != nil {
 		r.remove()
 		return reports{}, err
 	}
 	return r, nil
 }
 
-func (r reports) remove() { _ = os.RemoveAll(r.dir) } // It lies in a temporary folder.
+// makeWrappers writes them once. They last as long as the shell, since one check may record a program's path for the next.
+func (s *Shell) makeWrappers() error {
+	if s.wrappers != "" {
+		return nil
+	}
+	dir, err := os.MkdirTemp(s.temp, "wrappers-")
+	if err != nil {
+		return err
+	}
+	s.wrappers = dir
+	return writeWrappers(dir)
+}
 
-// prelude returns the shell's lines that ask for the reports.
-// A project that names its own reports keeps its runners' settings.
-func (r reports) prelude() string {
-	options := map[string]string{"GOFLAGS": "-test.v"}
-	if len(r.globs) == 0 {
-		options["PYTEST_ADDOPTS"] = fmt.Sprintf("--junitxml=%q", filepath.Join(r.dir, "pytest.xml"))
-		options["NODE_OPTIONS"] = fmt.Sprintf("--require %q", filepath.Join(r.dir, "report.cjs"))
-	}
-	var lines strings.Builder
-	for name, value := range options {
-		fmt.Fprintf(&lines, `export %s="${%[1]s:+$%[1]s }"%s; `, name, confinement.Quote(value))
-	}
-	return lines.String()
+func (r reports) remove() {
+	r.pytest.close()
+	_ = os.RemoveAll(r.dir) // It lies in a temporary folder.
 }
 
 // read adds what was written to what was printed. The project's own reports, if there are any, have all of that.
 func (r reports) read(printed *results.Run) (*results.Run, error) {
-	own := &results.Run{}
+	own := &results.Run{Packages: printed.Packages}
 	err := eachReport(r.folder, r.globs, junitInto(own))
 	if err != nil || len(own.Runners) > 0 {
 		return own, err
@@ -84,7 +93,30 @@ func (r reports) read(printed *results.Run) (*results.Run, error) {
 	if err := eachReport(r.dir, []string{"*.json"}, jestInto(printed, r.folder)); err != nil {
 		return printed, err
 	}
-	return printed, eachReport(r.dir, []string{"*.xml"}, junitInto(printed))
+	if err := eachReport(r.dir, []string{"*.journal"}, journalInto(printed)); err != nil {
+		return printed, err
+	}
+	// Whether Node has also printed these depends on its reporter.
+	node := &results.Run{}
+	if err := eachReport(r.dir, []string{"*.node-journal"}, journalInto(node)); err != nil {
+		return printed, err
+	}
+	printed.Fill(node)
+	if err := readJUnit(printed, bytes.NewReader(r.pytest.close())); err != nil {
+		return printed, fmt.Errorf("pytest's report cannot be read: %w", err)
+	}
+	return printed, nil
+}
+
+func journalInto(run *results.Run) reportFunc {
+	return func(root *os.Root, name string) error {
+		file, err := root.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return run.ReadJournal(io.LimitReader(file, maxReport))
+	}
 }
 
 // reportFunc does something with one report in a folder.
@@ -114,15 +146,19 @@ func junitInto(run *results.Run) reportFunc {
 			return err
 		}
 		defer file.Close()
-		decoded := transform.NewReader(io.LimitReader(file, maxReport), unicode.BOMOverride(transform.Nop))
-		content, err := io.ReadAll(decoded)
-		if err != nil {
-			return err
-		}
-		decoder := xml.NewDecoder(bytes.NewReader(notXML.ReplaceAll(content, nil)))
-		decoder.CharsetReader = decodeCharset
-		return run.ReadJUnit(decoder)
+		return readJUnit(run, file)
 	}
+}
+
+func readJUnit(run *results.Run, report io.Reader) error {
+	decoded := transform.NewReader(io.LimitReader(report, maxReport), unicode.BOMOverride(transform.Nop))
+	content, err := io.ReadAll(decoded)
+	if err != nil {
+		return err
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(notXML.ReplaceAll(content, nil)))
+	decoder.CharsetReader = decodeCharset
+	return run.ReadJUnit(decoder)
 }
 
 func decodeCharset(name string, input io.Reader) (io.Reader, error) {

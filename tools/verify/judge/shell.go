@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"time"
@@ -26,6 +27,8 @@ type Shell struct {
 	temp string
 	// reportGlobs name the reports that the checks write by themselves.
 	reportGlobs []string
+	// wrappers is a folder that the first check makes.
+	wrappers string
 	// cell is nil if the commands are unconfined.
 	cell *sandbox.Cell
 }
@@ -49,6 +52,7 @@ func (j *Judge) OpenShell(ctx context.Context, cache Cache, folder string) (*She
 
 // Close removes the shell's temporary folder.
 func (s *Shell) Close() {
+	_ = os.RemoveAll(s.wrappers) // It lies in a temporary folder.
 	if s.cell != nil {
 		_ = s.cell.Close() // The system clears what is left of it.
 	}

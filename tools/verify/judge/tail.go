@@ -16,8 +16,10 @@ type tail struct{ end []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
 	const keep = 2 * keepOfFailure // Some of it may be a terminal's codes.
-	t.end = append(t.end, p[max(len(p)-keep, 0):]...)
-	t.end = t.end[max(len(t.end)-keep, 0):]
+	fresh := p[max(len(p)-keep, 0):]
+	old := t.end[max(len(t.end)+len(fresh)-keep, 0):]
+	t.end = append(t.end[:0], old...) // In place, since a check may print gigabytes.
+	t.end = append(t.end, fresh...)
 	return len(p), nil
 }
 
