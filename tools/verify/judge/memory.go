@@ -54,18 +54,31 @@ func writeNote[T any](file string, content T) error {
 	return atomic.WriteFile(file, bytes.NewReader(data))
 }
 
-// resultsDigest names all that decides the results of a tree.
+// resultsDigest names the settings that decide the results of a tree.
+// Access is among them, since a test may skip itself when it lacks a path or a variable.
 func (j *Judge) resultsDigest() string {
-	settings := []any{j.Policy.Setup, j.Policy.Checks, j.Policy.Results, j.Access.Path}
-	return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(settings, "")))
+	access := j.Access
+	access.Private = nil // It differs between the programs that share a store.
+	return digestOf([]any{j.Policy.Setup, j.Policy.Checks, j.Policy.Results, access})
 }
+
+// variablesDigest names the values of the variables that the commands are given.
+func (j *Judge) variablesDigest() string {
+	var values []string
+	for _, name := range j.Access.PassEnv {
+		values = append(values, os.Getenv(name))
+	}
+	return digestOf(values)
+}
+
+func digestOf(value any) string { return fmt.Sprintf("%.8x", sha256.Sum256(text.JSON(value, ""))) }
 
 func (j *Judge) resultsFile(ctx context.Context, commit gitstore.Commit) (string, error) {
 	tree, err := j.Store.TreeOf(ctx, commit)
 	if err != nil {
 		return "", err
 	}
-	return j.Store.Note("results", fmt.Sprintf("%s-%s.json", j.resultsDigest(), tree)), nil
+	return j.Store.Note("results", fmt.Sprintf("%s-%s-%s.json", j.resultsDigest(), j.variablesDigest(), tree)), nil
 }
 
 // knownResults returns the results of a commit's files and when they passed, or nil.
