@@ -109,11 +109,11 @@ func proofList(change *task.Change, limit int) string {
 		lines = append(lines, "Without the change, these fail: "+tests.Failing.String())
 	}
 	escaped := Markdown(text.Head(strings.Join(lines, "\n"), limit))
-	return "- " + strings.ReplaceAll(escaped, "\n", "\n- ") + mutantsItem(change.Proof.Mutants, limit)
+	return "- " + strings.ReplaceAll(escaped, "\n", "\n- ") + MutantsItem(change.Proof.Mutants, limit)
 }
 
-// mutantsItem returns one more item for the list of a proof, with the survivors in a list below it.
-func mutantsItem(mutants *proof.Mutants, limit int) string {
+// MutantsItem returns one more item for the list of a proof, with the survivors in a list below it.
+func MutantsItem(mutants *proof.Mutants, limit int) string {
 	if mutants == nil {
 		return ""
 	}

@@ -20,7 +20,7 @@ import (
 type Options struct {
 	Repo   string   `default:"." type:"path" placeholder:"DIR" help:"The top folder of the git repository. Without it, this folder."`
 	Checks []string `name:"check" sep:"none" placeholder:"CMD" help:"A command that must pass before work lands, in place of those proposed. Repeat it for more."`
-	Setup  []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those proposed. Repeat it for more, or give '' for none."`
+	Setup  []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those proposed. Repeat it for more. An empty one means none."`
 	AccessFlags
 	Workers         *int     `placeholder:"N" help:"How many workers the team has. A new team gets 2."`
 	Approvers       []string `name:"approver" placeholder:"CHANNEL:ID" help:"A person who signs work off from a chat, such as telegram:123456."`

@@ -52,7 +52,7 @@ func (l Location) ResolveRange(ctx context.Context, written string) (r Range, er
 	if written == "" {
 		r.Base.Name = shortRef(base)
 	}
-	r.MergeBase, err = l.mergeBase(ctx, r.Base, r.Head)
+	r.MergeBase, err = l.mergeBase(ctx, r)
 	return r, err
 }
 
@@ -97,8 +97,19 @@ func (l Location) peel(ctx context.Context, name string) (Commit, error) {
 	return l.reader().resolve(ctx, string(object)+"^{commit}")
 }
 
-func (l Location) mergeBase(ctx context.Context, base, head Revision) (Commit, error) {
-	found, err := l.reader().run(ctx, "merge-base", string(base.Commit), string(head.Commit))
+func (l Location) mergeBase(ctx context.Context, r Range) (Commit, error) {
+	base, head := r.Base, r.Head
+	args := []string{"merge-base", string(base.Commit), string(head.Commit)}
+	if r.WorkingTree { // During a merge, the working tree descends from both sides.
+		merging, err := l.reader().resolve(ctx, "MERGE_HEAD")
+		if err != nil {
+			return "", err
+		}
+		if merging != "" {
+			args = append(args, string(merging))
+		}
+	}
+	found, err := l.reader().run(ctx, args...)
 	switch {
 	case !answeredNo(err):
 		return Commit(found), err

@@ -165,7 +165,7 @@ func pathsOfFaults(faults []mutate.Fault) (paths []string) {
 
 func weakTestsProblem(m *proof.Mutants) string {
 	var b strings.Builder
-	b.WriteString("This task needs tests that check what the change does. ")
+	b.WriteString("The work needs tests that check what the change does. ")
 	fmt.Fprintf(&b, "We put %d faults into the changed lines, one at a time, and no test failed:\n", m.Run)
 	for _, survivor := range m.Survivors[:min(len(m.Survivors), maxSentBack)] {
 		fmt.Fprintf(&b, "  %s\n", survivor.Describe(text.Code))

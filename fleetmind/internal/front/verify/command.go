@@ -21,7 +21,7 @@ type Command struct {
 	Range     string   `arg:"" optional:"" name:"range" help:"BASE..HEAD. With BASE alone, the working tree against BASE; with neither, against the default branch."`
 	Repo      string   `default:"." type:"path" placeholder:"DIR" help:"A folder of the git repository. Without it, this folder."`
 	Checks    []string `name:"check" sep:"none" placeholder:"CMD" help:"A command that must pass, in place of those that the base's files suggest. Repeat it for more."`
-	Setup     []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those suggested. Repeat it for more, or give '' for none."`
+	Setup     []string `sep:"none" placeholder:"CMD" help:"A command that readies a copy of the repository, in place of those suggested. Repeat it for more. An empty one means none."`
 	NeedsTest bool     `help:"Fail a change unless a test fails without it."`
 	Mutants   *int     `placeholder:"N" help:"How many small faults to put into the changed lines, to see whether the tests notice. Without it, 6, or 0 if the checks can reach anything real."`
 	JSON      bool     `xor:"format" help:"Print JSON."`

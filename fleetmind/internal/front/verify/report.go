@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/proof"
@@ -111,7 +112,9 @@ func (r *report) plain() string {
 func (r *report) markdown() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### %s\n", conclusions[r.proof.Verdict()])
-	for _, line := range r.lines() {
+	withoutMutants := *r
+	withoutMutants.proof.Mutants = nil // They get an item of their own, with their lines as code.
+	for _, line := range withoutMutants.lines() {
 		if text.Blank(line) {
 			continue
 		}
@@ -120,6 +123,9 @@ func (r *report) markdown() string {
 			bullet = "  - "
 		}
 		b.WriteString("\n" + bullet + pull.Markdown(line))
+	}
+	if r.proof.Passed {
+		b.WriteString(pull.MutantsItem(r.proof.Mutants, math.MaxInt))
 	}
 	return b.String() + outputBlock(r.output())
 }

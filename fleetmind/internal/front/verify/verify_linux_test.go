@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,10 +25,16 @@ func TestGoChangeIsJudgedWithTheChecksThatTheBaseSuggests(t *testing.T) {
 	t.Parallel()
 	p := newPerson(t, goModule)
 	p.branch("topic", goChange)
-	got := p.start("main..topic", "--needs-test", "--json", "--mutants=0").ends(0, "go vet ./...").json()
+	got := p.start("main..topic", "--needs-test", "--json").ends(0, "go vet ./...").json()
 	if diff := cmp.Diff(counts{Passed: 2, New: 1, FailWithout: 1}, got.Tests); diff != "" || got.Verdict != "pass" {
 		t.Errorf("%s: %s", got.Verdict, diff)
 	}
+
+	m := got.Mutants
+	if m.Caught == 0 || m.Run != m.Caught+len(m.Survivors) || len(m.Survivors) == 0 || m.Survivors[0].Line < 10 {
+		t.Errorf("the faults in Clamp should be caught, and those in Sign not: %+v", m)
+	}
+	p.start("main..topic", "--mutants=1", "--markdown").ends(0, "\n- The tests caught ", " of 1 fault ")
 
 	p.branch("untested", "printf 'package calc\n\nconst Zero = 0\n' > zero.go")
 	p.start("main..untested", "--needs-test", "--mutants=0").ends(1, "needs a test that fails without the change")
@@ -122,6 +129,35 @@ func TestWorkingTreeIsJudgedAsGitWouldAddItAndNothingIsWritten(t *testing.T) {
 	if diff := cmp.Diff(before, p.contents("repo")); diff != "" {
 		t.Error("the repository has changed:", diff)
 	}
+}
+
+func TestMergeThatIsResolvedAndNotYetCommittedIsNoConflict(t *testing.T) {
+	t.Parallel()
+	p := newPerson(t, plain)
+	p.branch("topic", "echo theirs > src/a.txt")
+	p.sh("echo ours > src/a.txt; git commit -qam Move; git switch -q topic; git merge main || true")
+	p.start(isGreen).ends(1, "src/a.txt has the markers of a conflict")
+	p.sh("echo both > src/a.txt")
+	p.start(isGreen).ends(0, "1 file changed")
+}
+
+func TestFileThatGitHasFilteredIsNoStray(t *testing.T) {
+	t.Parallel()
+	p := newPerson(t, plain+"; git config filter.up.clean 'tr a-z A-Z'; echo 'a.txt filter=up' > .gitattributes")
+	p.sh("echo two > src/a.txt")
+	p.start("--check=grep TWO src/a.txt").ends(0)
+}
+
+func TestBasesResultsAreNotReusedWhenTheChecksGetOtherVariables(t *testing.T) {
+	t.Parallel()
+	p := newPerson(t, plain+`
+		echo 'require("node:test")("db", { skip: !process.env.MADE_UP_DB }, () => {})' > db.test.js`)
+	p.branch("topic", "echo two > src/a.txt")
+	withDB := p
+	withDB.env = append(slices.Clone(p.env), "MADE_UP_DB=made-up")
+	withDB.start("main..topic", "--check=node --test", "--pass-env=MADE_UP_DB").ends(0, "1 test passes")
+	withDB.start("main..topic", "--check=node --test").ends(0, "0 tests pass")
+	p.start("main..topic", "--check=node --test", "--pass-env=MADE_UP_DB").ends(0, "0 tests pass")
 }
 
 func TestSubmoduleIsCheckedOutAndAChangeToItIsNotRun(t *testing.T) {
