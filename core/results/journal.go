@@ -7,7 +7,7 @@ import (
 	"io"
 )
 
-// journalEntry is one test, as a hook in its runner writes it.
+// journalEntry is one test, as a hook in its runner writes it. With no status, it says only that the runner has started.
 type journalEntry struct {
 	Runner string
 	Name   []string
@@ -27,13 +27,16 @@ func (r *Run) ReadJournal(journal io.Reader) error {
 		if err != nil {
 			return fmt.Errorf("read a journal of tests: %w", err)
 		}
-		if entry.Status != Passed && entry.Status != Failed && entry.Status != Skipped {
-			return fmt.Errorf("a journal of tests has the unknown status %.40q", entry.Status)
-		}
 		if len(r.Runners) < maxRunners {
 			r.saw(entry.Runner[:min(len(entry.Runner), maxName)])
 		}
-		r.add(entry.Status, entry.Name...)
+		switch entry.Status {
+		case Passed, Failed, Skipped:
+			r.add(entry.Status, entry.Name...)
+		case "":
+		default:
+			return fmt.Errorf("a journal of tests has the unknown status %.40q", entry.Status)
+		}
 	}
 }
 

@@ -42,7 +42,7 @@ const goVerbose = "-gccgoflags=\r-test.v"
 // hookVirtualEnvs reaches a Python of the copy's own virtual environment. That one is started by its path, so no
 // wrapper can help if the project replaces PYTHONPATH. Outside a check, the file that it writes does nothing.
 const hookVirtualEnvs = `for clawcrew_site in ./*/lib/python3*/site-packages ./.[!.]*/lib/python3*/site-packages; do ` +
-	`if [ -w "$clawcrew_site" ] && [ ! -L "${clawcrew_site%/lib/*}" ]; then ` +
+	`if [ -w "$clawcrew_site" ] && [ ! -L "${clawcrew_site%/lib/*}" ] && [ ! -e "$clawcrew_site/clawcrew.pth" ]; then ` +
 	`echo 'import os, sys; sys.path[:0] = filter(None, [os.environ.get("CLAWCREW_PYTHONPATH")])' ` +
 	`> "$clawcrew_site/clawcrew.pth"; fi; done; `
 

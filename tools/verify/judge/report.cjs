@@ -47,6 +47,14 @@ function journal(runner, file) {
 }
 
 /**
+ * Notes that a runner has started, which tells a run with no tests from a command that is no runner.
+ * @param {string} runner
+ */
+function announce(runner) {
+  writeAtExit(() => writeFileSync(`${report}-start.journal`, stringify({ runner })));
+}
+
+/**
  * Like journal, but silent once the runner prints TAP, which is read from its output.
  * @param {string} runner
  * @returns {(name: string[], status: string) => void}
@@ -123,6 +131,7 @@ async function watchVitest() {
   const modules = fs.readdirSync(chunks).filter((name) => name.startsWith("cli-api."));
   const loaded = await Promise.all(modules.map((name) => importFile(path.join(chunks, name))));
   const Vitest = loaded.flatMap(Object.values).find((value) => value?.name === "Vitest");
+  announce("Jest or Vitest");
   const note = journal("Jest or Vitest", `${report}.journal`);
   /** @type {(task: any, name: string[]) => void} */
   const visit = (task, name) => {
@@ -148,6 +157,7 @@ function importFile(file) {
 function ignoreOtherLayout() {}
 
 function hookMocha() {
+  announce("Mocha");
   const note = journalUnlessTAP("Mocha");
   const statuses = new Map([
     ["pass", "passed"],
@@ -171,6 +181,7 @@ function hookMocha() {
 
 async function hookAVA() {
   enterRunner();
+  announce("AVA");
   const note = journalUnlessTAP("AVA");
   const source = path.join(fs.realpathSync(program), "../../lib/run-status.js");
   const { default: RunStatus } = await importFile(source);

@@ -45,9 +45,6 @@ func (s *Shell) newReports() (reports, error) {
 	if err := eachReport(s.folder, s.reportGlobs, (*os.Root).Remove); err != nil {
 		return reports{}, err
 	}
-	if err := s.makeWrappers(); err != nil {
-		return reports{}, err
-	}
 	dir, err := os.MkdirTemp(s.temp, "results-")
 	if err != nil {
 		return reports{}, err
@@ -63,19 +60,6 @@ func (s *Shell) newReports() (reports, error) {
 		return reports{}, err
 	}
 	return r, nil
-}
-
-// makeWrappers writes them once. They last as long as the shell, since one check may record a program's path for the next.
-func (s *Shell) makeWrappers() error {
-	if s.wrappers != "" {
-		return nil
-	}
-	dir, err := os.MkdirTemp(s.temp, "wrappers-")
-	if err != nil {
-		return err
-	}
-	s.wrappers = dir
-	return writeWrappers(dir)
 }
 
 func (r reports) remove() {

@@ -87,7 +87,8 @@ func TestPythonRunnersGiveEachTestOnce(t *testing.T) {
 		{byPath + "PYTHONPATH=$PYTHONPATH:own $python -m unittest -q", three, "loaded"},
 		{byMake("export PYTHONPATH ?= own", "python3 -m unittest"), three, "loaded"},
 		{"python3 fixture.py", statuses{"__main__.F › setUpClass": results.Failed}, ""},
-		{"echo 'def (' > test_a.py; python3 -m unittest; pytest", nil, ""},
+		{"echo 'def (' > test_a.py; python3 -m unittest", nil, ""},
+		{"echo 'def (' > test_a.py; pytest", nil, ""},
 	})
 }
 
@@ -121,7 +122,8 @@ func TestJavaScriptRunnersGiveEachTestOnce(t *testing.T) {
 			`echo 'export default { test: { reporters: [["junit", { outputFile: "own.xml" }]] } }' > vitest.config.mjs
 			vitest run --globals b.test`, jest, "own.xml",
 		},
-		{"echo '(' | tee m.js node.js > b.test.js; mocha m.js; bun test; node --test node.js", nil, ""},
+		{"echo '(' | tee node.js > b.test.js; bun test; node --test node.js", nil, ""},
+		{"echo '(' > m.js; mocha m.js", nil, ""},
 	})
 }
 
@@ -130,6 +132,7 @@ func TestRubyAndRustRunnersGiveEachTestOnce(t *testing.T) {
 		{byMake("", "rspec --order rand -f j -o own.json"), threeTests("spec/a_spec.rb › s › "), "own.json"},
 		{"echo '--format j --out own.json' > .rspec; rspec", threeTests("spec/a_spec.rb › s › "), "own.json"},
 		{"cargo test -q -- --nocapture --test-threads=1", threeTests("c src/lib.rs › "), ""},
+		{"echo '(' > spec/a_spec.rb; rspec", nil, ""},
 		{"cargo test -q", threeTests("c src/lib.rs › "), ""},
 		{byMake("", "cargo --color always --quiet test -- -q"), threeTests("c src/lib.rs › "), ""},
 		{byMake("", "cargo nextest run --no-fail-fast"), threeTests("c › "), ""},
@@ -169,6 +172,7 @@ func checkRunners(t *testing.T, cases []runnerCase) {
 			must(t, err)
 			same(t, c.line+" printed\n"+ran.Output+"\ntests", got.Tests, c.want)
 			same(t, c.line+" passed", ran.Exit == 0, c.want != nil && len(got.With(results.Failed)) == 0)
+			same(t, c.line+" shows a runner, even if no file loads", len(got.Runners) > 0, true)
 			_, err = os.Stat(filepath.Join(folder, c.wrote))
 			must(t, err)
 		})

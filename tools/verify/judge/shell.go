@@ -27,7 +27,8 @@ type Shell struct {
 	temp string
 	// reportGlobs name the reports that the checks write by themselves.
 	reportGlobs []string
-	// wrappers is a folder that the first check makes.
+	// wrappers is the folder with the runners' wrappers. It lasts as long as the shell,
+	// since one check may record a program's path for the next.
 	wrappers string
 	// cell is nil if the commands are unconfined.
 	cell *sandbox.Cell
@@ -38,16 +39,29 @@ func (j *Judge) OpenShell(ctx context.Context, cache Cache, folder string) (*She
 	s := &Shell{folder: folder, timeout: j.Policy.Timeout, reportGlobs: j.Policy.Results}
 	if j.Access.Unconfined {
 		s.env = j.Access.PlainEnvironment()
-		return s, nil
+	} else {
+		cell, err := j.OpenCell(ctx, "shell-"+rand.Text(), cache, folder)
+		if err != nil {
+			return nil, err
+		}
+		s.cell = cell
+		s.env = cell.Env
+		s.temp = cell.SharedTemp()
 	}
-	cell, err := j.OpenCell(ctx, "shell-"+rand.Text(), cache, folder)
-	if err != nil {
-		return nil, err
+	if err := s.makeWrappers(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("write the wrappers of the test runners: %w", err)
 	}
-	s.cell = cell
-	s.env = cell.Env
-	s.temp = cell.SharedTemp()
 	return s, nil
+}
+
+func (s *Shell) makeWrappers() error {
+	dir, err := os.MkdirTemp(s.temp, "wrappers-")
+	if err != nil {
+		return err
+	}
+	s.wrappers = dir
+	return writeWrappers(dir)
 }
 
 // Close removes the shell's temporary folder.

@@ -3,6 +3,7 @@ unless ENV["CLAWCREW_IN_RUNNER"]
   ENV["CLAWCREW_IN_RUNNER"] = "1"
   journal = File.join(__dir__, "#{(Time.now.to_f * 1000).to_i}-#{Process.pid}.journal")
   statuses = { passed: "passed", failed: "failed", pending: "skipped" }
+  File.write(journal, '{"runner": "RSpec"}') # The suite does not start if a file fails to load.
 
   RSpec.configure do |config|
     config.after(:suite) do
@@ -19,7 +20,7 @@ unless ENV["CLAWCREW_IN_RUNNER"]
         file = example.metadata[:rerun_file_path].sub(%r{\A\./}, "")
         JSON.generate(runner: "RSpec", name: [file, *groups, title].map { |part| part.to_s.scrub }, status: status)
       end
-      File.write(journal, entries.compact.join("\n"))
+      File.write(journal, entries.compact.join("\n"), mode: "a")
     end
   end
 end

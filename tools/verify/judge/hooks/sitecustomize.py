@@ -32,6 +32,7 @@ class Journal:
         os.environ.pop(IN_RUNNER, None)
         path = os.path.join(REPORTS, "%d-%d.journal" % (time.time() * 1000, os.getpid()))
         with open(path, "a") as journal:
+            journal.write(json.dumps({"runner": self.runner}) + "\n")
             for name, status in self.tests.items():
                 journal.write(json.dumps({"runner": self.runner, "name": name, "status": status}) + "\n")
 
