@@ -10,6 +10,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/roster"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/chatroute"
 )
 
 // Served returns the agent that the worker service wakes for each worker. Its
@@ -70,7 +71,7 @@ func (c *Config) Team() roster.Team {
 			PullRequests: p.PullRequests != nil,
 		}
 	}
-	if home, named := task.ChatOf(c.HomeChat); named {
+	if home, named := chatroute.Named(c.HomeChat); named {
 		team.Home = &home
 	}
 	return team

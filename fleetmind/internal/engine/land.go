@@ -105,7 +105,9 @@ func (e *Engine) finishLanding(ctx context.Context, t *task.Task, p *project.Pro
 		return e.markLanded(t, landed), nil
 	}
 	_, approved := t.Change.Approved()
-	mayMove := approved && t.ShipID() != "" && string(tip) == t.Landing.From
+	// The project's settings may have changed since the intent was recorded, as across a restart.
+	stillProven := t.Change.ProvenFor(string(tip), e.rules(p, t.Change))
+	mayMove := approved && stillProven && t.ShipID() != "" && string(tip) == t.Landing.From
 	if !mayMove {
 		return task.Continue(task.CancelLanding()), nil
 	}

@@ -186,3 +186,19 @@ func TestTwoGatewaysShareARemoteAndHandATaskOver(t *testing.T) {
 	here.reaches(other, task.StageMerged)
 	same(t, "the branch", here.sh("git -C '"+origin+"' show main:b.txt main:c.txt"), "half\nwhole\nother")
 }
+
+func TestIntentToLandHoldsOnlyForTheRulesThatMadeIt(t *testing.T) {
+	w := newWorkshop(t, ledgertest.SQLite)
+	id := w.delegate(nil, "echo two > b.txt")
+	store := &dying{Store: w.Store, at: func(t *task.Task) bool { return t.Intent() != nil }, after: true}
+	w.store = &flaky{Store: store}
+	first := w.engine()
+	ledgertest.Until(t, "the crash", store.dead.Load)
+	first.stop()
+
+	w.project.Reviewer = "judge"
+	w.store = &flaky{Store: w.Store}
+	w.engine()
+	w.reaches(id, task.StageReview)
+	same(t, "commits", w.sh("git rev-list --count main"), "1")
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/chatroute"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
@@ -26,7 +27,7 @@ const (
 func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, posting *sync.WaitGroup) {
 	log := e.log.With("task", t.ID)
 	greeting := fmt.Sprintf("%s accepted task %s from %s.", text.Name(t.Worker), t.Titled(), text.Name(t.DelegatedBy))
-	if e.Home != nil && t.WantsHomeThread() {
+	if e.Home != nil && chatroute.WantsHomeThread(t) {
 		thread, err := e.openHomeThread(ctx, greeting)
 		if err == nil {
 			t.Thread = &task.Thread{Worker: t.Worker, Route: thread}
@@ -35,7 +36,7 @@ func (e *Engine) greet(ctx context.Context, job *dispatch.Job, t *task.Task, pos
 		}
 		log.Warn("could not open a thread in the worker's home channel", "error", err)
 	}
-	thread, ok := t.WorkerThread()
+	thread, ok := chatroute.WorkerThread(t)
 	if !ok || t.InRepo { // In a repository, a task that needs nobody makes one message.
 		return
 	}
@@ -67,7 +68,7 @@ func (e *Engine) openHomeThread(ctx context.Context, message string) (task.Route
 
 // postReply posts in the worker's thread or, with none, where the task was asked for.
 func (e *Engine) postReply(ctx context.Context, t *task.Task, reply string) {
-	thread, _ := t.WorkerThread()
+	thread, _ := chatroute.WorkerThread(t)
 	route, _ := t.Route()
 	to := cmp.Or(thread, route)
 	if !e.PostReplies || to.Provider == "" || reply == "" {

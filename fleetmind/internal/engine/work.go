@@ -12,6 +12,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/chatroute"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 )
 
@@ -72,7 +73,7 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	}
 
 	turn := agent.Turn{AgentID: e.Agents[t.Worker], Session: e.session(&t)}
-	if thread, ok := t.WorkerThread(); ok {
+	if thread, ok := chatroute.WorkerThread(t); ok {
 		turn.Thread = &thread
 	}
 	inProgress := job.Run.Joins || claim.Cause == task.Join
@@ -159,7 +160,7 @@ func (e *Engine) session(t *task.Task) string {
 	if configured || t.InRepo || t.OwnBudget().IsSet() {
 		return session.Work(agentID, t.ID)
 	}
-	if thread, ok := t.WorkerThread(); ok {
+	if thread, ok := chatroute.WorkerThread(t); ok {
 		return session.SlackThread(agentID, thread.Conversation, thread.Thread)
 	}
 	if _, routed := t.Route(); routed {

@@ -18,14 +18,14 @@ func (l *Ledger) List(ctx context.Context, q Query) ([]task.Task, error) {
 	if len(q.Statuses) == 0 {
 		q.Statuses = task.OpenStatuses()
 	}
-	return collect(l.Store.Tasks(ctx, q), q.Limit, l.name)
+	return collect(l.Store.Tasks(ctx, q), q.Limit, l.logMalformed)
 }
 
 // Due returns the tasks whose next step is due by q.DueBy, longest due first. Its
 // limit is for each status of each worker, so that no backlog hides another's
 // task, and more says whether any reached it.
 func (l *Ledger) Due(ctx context.Context, q Query) (due []task.Task, more bool, err error) {
-	all, err := collect(l.Store.Tasks(ctx, q), 0, l.name)
+	all, err := collect(l.Store.Tasks(ctx, q), 0, l.logMalformed)
 	if err != nil {
 		return nil, false, err
 	}
@@ -58,7 +58,7 @@ func (l *Ledger) Each(ctx context.Context, q Query) iter.Seq2[task.Task, error] 
 	if len(q.Statuses) == 0 {
 		q.Statuses = task.OpenStatuses()
 	}
-	return wellFormed(l.Store.Tasks(ctx, q), l.name)
+	return wellFormed(l.Store.Tasks(ctx, q), l.logMalformed)
 }
 
 var undelivered = []outbox.State{
@@ -71,7 +71,7 @@ var undelivered = []outbox.State{
 
 // Outbox returns the receipts that are not yet delivered, oldest first.
 func (l *Ledger) Outbox(ctx context.Context) ([]outbox.Receipt, error) {
-	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), 0, l.name)
+	receipts, err := collect(l.Store.Receipts(ctx, ReceiptQuery{States: undelivered}), 0, l.logMalformed)
 	slices.SortStableFunc(receipts, func(a, b outbox.Receipt) int { return a.At.Time().Compare(b.At.Time()) })
 	return receipts, err
 }
@@ -80,11 +80,11 @@ func (l *Ledger) Outbox(ctx context.Context) ([]outbox.Receipt, error) {
 // ones, newest first, and then those that have waited longest for a retry.
 func (l *Ledger) DueReceipts(ctx context.Context, limit int) ([]outbox.Receipt, error) {
 	q := ReceiptQuery{States: []outbox.State{outbox.Pending, outbox.Delivering, outbox.NoticePending}, DueBy: l.Now()}
-	return collect(l.Store.Receipts(ctx, q), limit, l.name)
+	return collect(l.Store.Receipts(ctx, q), limit, l.logMalformed)
 }
 
-// name logs a malformed record once, however many sweeps come across it.
-func (l *Ledger) name(m *Malformed) {
+// logMalformed logs a malformed record once, however many sweeps come across it.
+func (l *Ledger) logMalformed(m *Malformed) {
 	_, seen := l.named.LoadOrStore(m.Error(), true)
 	if !seen {
 		l.Log.Warn("skipped a malformed record", "key", m.Key, "error", m.Err)

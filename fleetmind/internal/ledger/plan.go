@@ -52,12 +52,12 @@ func (l *Ledger) Plans(ctx context.Context, project string, limit int) ([]plan.V
 			}
 		}
 	}
-	return collect(views, limit, l.name)
+	return collect(views, limit, l.logMalformed)
 }
 
 // InPull looks at the newest plans, and returns those whose pull request is open.
 func (l *Ledger) InPull(ctx context.Context, newest int) ([]plan.Plan, error) {
-	plans, err := collect(l.Store.Plans(ctx), newest, l.name)
+	plans, err := collect(l.Store.Plans(ctx), newest, l.logMalformed)
 	return slices.DeleteFunc(plans, func(p plan.Plan) bool { return p.Pull == nil || p.PullEnded() }), err
 }
 
