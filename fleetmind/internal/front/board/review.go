@@ -66,10 +66,10 @@ func (r *review) loadNeighbours(ctx context.Context, records plan.Records) error
 // Doubts returns the reasons for a person to look that are not about a file or a test.
 // The page shows the others beside their files.
 func (r *review) Doubts() []string {
-	if r.Task.Change == nil {
+	if r.Change == nil {
 		return nil
 	}
-	return r.Task.Change.Doubts()
+	return r.Change.Doubts()
 }
 
 // IsBack reports whether the task stands where it does because it was sent back, for its ReworkReason.
