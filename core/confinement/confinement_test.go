@@ -119,7 +119,6 @@ func TestOutermostCoversTheSameWithNoOverlap(t *testing.T) {
 
 func TestEnvironmentHasSettingsAndNoKeys(t *testing.T) {
 	passed := []string{
-		"https_proxy=p",
 		"NODE_EXTRA_CA_CERTS=/ca",
 		"npm_config_registry=r",
 		"GOPROXY=g",
@@ -133,7 +132,7 @@ func TestEnvironmentHasSettingsAndNoKeys(t *testing.T) {
 		"NPM_CONFIG__AUTH=k",
 		"DATABASE_URL_2=k",
 	}
-	own := []string{"HOME=/home/me", "GOCACHE=/home/me/go"}
+	own := []string{"HOME=/home/me", "GOCACHE=/home/me/go", "https_proxy=p"}
 	for _, places := range []*confinement.Places{nil, {Home: "/t/home", Temp: "/t/tmp", Cache: "/c"}} {
 		gateway := slices.Concat(passed, secret, own, []string{"PATH=/short"})
 		env := confinement.Environment(gateway, "/long", []string{"DATABASE_URL"}, places)

@@ -2,7 +2,6 @@ package confinement
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,13 +23,10 @@ var Certificates = []string{
 // ToolHomes are the variables that say where a toolchain is, each with its usual place in the home folder.
 var ToolHomes = map[string]string{"RUSTUP_HOME": ".rustup", "GOROOT": "", "JAVA_HOME": "", "DOTNET_ROOT": ""}
 
-// alwaysPassed lists the other variables that every command gets: the user, the locale, proxies and
+// alwaysPassed lists the other variables that every command gets: the user, the locale, and how to treat
 // package mirrors. None of them holds a secret of the gateway's.
 var alwaysPassed = strings.Fields(`USER LOGNAME SHELL LANG LC_ALL TZ PYENV_ROOT PYENV_VERSION RUSTUP_TOOLCHAIN
-	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_SYSTEM_CA UV_NATIVE_TLS
-	GOPROXY GOSUMDB GONOSUMDB GONOPROXY GOPRIVATE GOINSECURE GOTOOLCHAIN
-	NPM_CONFIG_REGISTRY COREPACK_NPM_REGISTRY YARN_NPM_REGISTRY_SERVER
-	PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST UV_DEFAULT_INDEX UV_INDEX_URL
+	NODE_USE_SYSTEM_CA UV_NATIVE_TLS GONOSUMDB GONOPROXY GOPRIVATE GOINSECURE GOTOOLCHAIN PIP_TRUSTED_HOST
 	SYSTEMROOT COMSPEC PATHEXT`)
 
 // ownPlaces are the user's own folders, which only a command that is not confined gets.
@@ -57,11 +53,12 @@ var caches = map[string]string{
 type Places struct{ Home, Temp, Cache string }
 
 // Environment returns a command's variables, from those of the gateway. Without places, it is not confined.
+// A confined command gets the variables for its proxy as it starts: see [WithProxy].
 func Environment(gateway []string, path string, passEnv []string, own *Places) []string {
 	var env []string
-	passed := slices.Concat(alwaysPassed, Certificates)
+	passed := slices.Concat(alwaysPassed, mirrorVariables, Certificates)
 	if own == nil {
-		passed = append(passed, ownPlaces...)
+		passed = slices.Concat(passed, ownPlaces, proxyVariables)
 	} else {
 		env = own.variables()
 	}
@@ -85,45 +82,4 @@ func (p Places) variables() []string {
 	}
 	slices.Sort(env)
 	return env
-}
-
-// MirrorFiles lists the files in the home folder that tell tools of proxies and mirrors. Each pattern
-// matches the lines that do so.
-var MirrorFiles = map[string]*regexp.Regexp{
-	".npmrc":                             npmMirror,
-	".config/go/env":                     goMirror,
-	"Library/Application Support/go/env": goMirror,
-	".config/pip/pip.conf":               pipMirror,
-	".pip/pip.conf":                      pipMirror,
-	".cargo/config.toml":                 cargoMirror,
-}
-
-var (
-	goMirror    = regexp.MustCompile(`^GO(PROXY|SUMDB|NOSUMDB|NOPROXY|PRIVATE|INSECURE)=`)
-	npmMirror   = regexp.MustCompile(`^\s*((@[\w.-]+:)?registry|cafile|strict-ssl|(https-|no)?proxy)\s*=`)
-	cargoMirror = regexp.MustCompile(`^\s*(\[|(replace-with|registry|index|proxy|cainfo)\s*=)`)
-	pipMirror   = regexp.MustCompile(`^(\[|((extra-)?index[-_]url|trusted[-_]host|cert|proxy)\s*[=:])`)
-	credential  = regexp.MustCompile(`://[^/\s]*@`)
-	certLine    = regexp.MustCompile(`(?m)^\s*(?:cafile|cert|cainfo)\s*[=:]\s*"?([^"\r\n]+?)"?\s*$`)
-)
-
-// MirrorSettings returns the lines of one of MirrorFiles that a command gets, without any user name or
-// password. It also returns the files of certificates that those lines name.
-func MirrorSettings(text string, lines *regexp.Regexp) (kept string, certificates []string) {
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		if lines.MatchString(line) {
-			kept += credential.ReplaceAllString(strings.TrimRight(line, "\r\n"), "://") + "\n"
-		}
-	}
-	for _, found := range certLine.FindAllStringSubmatch(kept, -1) {
-		certificates = append(certificates, found[1])
-	}
-	return kept, certificates
-}
-
-var secretWords = regexp.MustCompile(`(?i)token|passw|secret|credential|key|\benv\b`)
-
-// MayHoldSecret reports whether a tool's config has a credential, or variables of its own.
-func MayHoldSecret(config string) bool {
-	return secretWords.MatchString(config) || credential.MatchString(config)
 }

@@ -49,6 +49,23 @@ func TestPolicyAllowsOnlyWhatItNames(t *testing.T) {
 	}
 }
 
+func TestHostCountsAsBorrowedOnlyIfNothingElseAllowsIt(t *testing.T) {
+	p := network.Policy{Hosts: []string{"own.example.org"}, Lent: []string{"*.example.org", "pypi.org"}}
+	for host, want := range map[string]string{
+		"api.example.org": "*.example.org", "own.example.org": "", "pypi.org": "", "example.com": "",
+	} {
+		if got := p.LentFor(network.Target{Host: host, Port: 443}); got != want {
+			t.Errorf("%s: got %q", host, got)
+		}
+	}
+}
+
+func TestListShowsThreeHostsAsCode(t *testing.T) {
+	if got := network.List([]string{"a", "b", "c", "d", "e"}); got != "`a`, `b`, `c` and 2 more" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWhatIsNoHostIsRefusedWithTheFormsToUse(t *testing.T) {
 	for _, entry := range []string{
 		"", "*", "*.com", "https://example.com", "example.com/path", "example.com:0", "example.com:99999",

@@ -37,3 +37,9 @@ func ownMemory(p process) int64 { return p.resident }
 func volunteerForOOM() {}
 
 func diskTempDir() string { return os.TempDir() }
+
+// environmentOf returns another process's arguments and variables, if they can be read.
+func environmentOf(pid int) []byte {
+	variables, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return variables
+}

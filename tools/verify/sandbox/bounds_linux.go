@@ -16,7 +16,7 @@ const boundsInterval = 200 * time.Millisecond
 func machineMemory() int64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info)                        // It fails only for a bad pointer.
-	return int64(info.Totalram) * int64(info.Unit) //nolint:unconvert // Their types differ between processors.
+	return int64(info.Totalram) * int64(info.Unit)
 }
 
 // processTable leaves out a process that ends while it is read.
@@ -62,11 +62,8 @@ func ownMemory(p process) (bytes int64) {
 
 // volunteerForOOM has the kernel end this process and its descendants first, when memory runs out.
 func volunteerForOOM() {
-	_ = os.WriteFile(
-		"/proc/self/oom_score_adj",
-		[]byte("1000"),
-		0,
-	) // Some containers refuse it, and the bounds still hold.
+	// Some containers refuse this, and the bounds still hold.
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 }
 
 // diskTempDir returns the system's temporary folder or, if that is kept in memory, the one that is on disk.

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,50 +11,66 @@ import (
 )
 
 // bubblewrap gives a command a file system and a table of processes that hold nothing but its own.
-var bubblewrap = Mechanism{Name: "bubblewrap", Gaps: bubblewrapGaps, hides: true, start: startInBubblewrap}
-
-// bubblewrapPaths are where bwrap is looked for. It runs outside the cell, so it is not taken from a PATH.
-var bubblewrapPaths = []string{"/usr/bin/bwrap", "/usr/local/bin/bwrap", "/run/current-system/sw/bin/bwrap"}
+var bubblewrap = Mechanism{
+	Name: "bubblewrap",
+	gaps: bubblewrapGaps,
+	hides: true,
+	network: givesOwnNetwork,
+	start: startInBubblewrap,
+}
 
 // machineInfoPaths tell a program how many processors and how much memory it has.
 var machineInfoPaths = []string{"/sys/devices/system/cpu", "/sys/fs/cgroup"}
 
-func bubblewrapGaps() []string {
-	if landlockABI() < abiScopes {
-		return []string{"connect to abstract sockets, such as an X server's"}
+func bubblewrapGaps(openNetwork bool) []Gap {
+	if openNetwork && landlockABI() < abiScopes {
+		return []Gap{gapAbstractSockets}
 	}
 	return nil
 }
 
-func startInBubblewrap(cell *Cell, program []string) (*exec.Cmd, error) {
-	installed := realPaths(bubblewrapPaths...)
-	if len(installed) == 0 {
-		return nil, errors.New("it is not installed")
+func startInBubblewrap(cell *Cell, program []string, namespaces []*os.File) (*exec.Cmd, error) {
+	line, err := bubblewrapLine(cell, program)
+	if err != nil {
+		return nil, err
+	}
+	// The thread stays locked, because bubblewrap takes its parent for dead when the thread that started it ends.
+	runtime.LockOSThread()
+	if cell.OwnNetwork {
+		join, err := joinNamespaces(namespaces)
+		if err != nil {
+			return nil, err
+		}
+		line = append(join, line...)
+	} else if err := restrictScopes(); err != nil { // Abstract sockets belong to the network, so Landlock guards them.
+		return nil, err
+	}
+	cmd := cell.command(line...)
+	return cmd, cmd.Start()
+}
+
+func bubblewrapLine(cell *Cell, program []string) ([]string, error) {
+	bwrap, err := systemProgram("bwrap")
+	if err != nil {
+		return nil, err
 	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	line := []string{installed[0], "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
-	line = append(line, "--unshare-pid", "--unshare-ipc", "--unshare-uts")
 	scratch, err := scratchOptions(cell)
 	if err != nil {
 		return nil, err
 	}
-	line = append(line, "--proc", "/proc", "--dev", "/dev")
-	line = append(line, scratch...)
-	line = append(line, mountOptions(cell)...)
-	line = append(line, "--chdir", dir, "--")
-	line = append(line, program...)
-
-	// Abstract sockets belong to the network, which stays shared, so Landlock guards them. The thread
-	// stays locked, because bubblewrap takes its parent for dead when the thread that started it ends.
-	runtime.LockOSThread()
-	if err := restrictScopes(); err != nil {
-		return nil, err
-	}
-	cmd := cell.command(line...)
-	return cmd, cmd.Start()
+	return slices.Concat(
+		[]string{bwrap, "--die-with-parent", "--new-session", "--cap-drop", "ALL"},
+		[]string{"--unshare-pid", "--unshare-ipc", "--unshare-uts"},
+		[]string{"--proc", "/proc", "--dev", "/dev"},
+		scratch,
+		mountOptions(cell),
+		[]string{"--chdir", dir, "--"},
+		program,
+	), nil
 }
 
 // scratchOptions gives a command its own /tmp and /dev/shm, on disk, where they take none of the machine's memory.

@@ -2,6 +2,12 @@ package sandbox
 
 import (
 	"cmp"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 var nodeProject = map[string]string{
@@ -81,6 +88,7 @@ func TestProjectsInstallBuildTestAndCommit(t *testing.T) {
 	mirror := startMirror(t, user)
 	path := os.Getenv("PATH")
 	becomeUser(t, user)
+	t.Setenv("https_proxy", startUsersProxy(t, mirrorHost+":443", mirror.address))
 	for name, build := range builds {
 		t.Run(name, func(t *testing.T) {
 			wantDownloads := 1
@@ -123,31 +131,53 @@ func becomeUser(t *testing.T, user machine) {
 // mirror serves a folder of packages, and notes each request.
 type mirror struct {
 	folder    string
+	address string
 	mutex     sync.Mutex
 	requested []string
 }
+
+// mirrorHost is a name that only the user's proxy knows. So each download goes through our proxy, and then theirs.
+const mirrorHost = "mirror.test"
 
 // startMirror serves the packages behind a certificate authority of their own, as a company does,
 // and points the user's settings there.
 func startMirror(t *testing.T, user machine) *mirror {
 	m := &mirror{folder: t.TempDir()}
-	server := httptest.NewTLSServer(m)
+	server := httptest.NewUnstartedServer(m)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{selfSigned(t, mirrorHost)}}
+	server.StartTLS()
 	t.Cleanup(server.Close)
+	m.address = server.Listener.Addr().String()
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	user.write(map[string]string{"home/ca.pem": string(certificate)})
-	fill := strings.NewReplacer("URL", server.URL, "CA", user.path("home/ca.pem"))
+	fill := strings.NewReplacer("URL", "https://"+mirrorHost, "CA", user.path("home/ca.pem"))
 	for name, content := range mirrorSettings {
 		user.write(map[string]string{name: fill.Replace(content)})
 	}
 
 	script, err := filepath.Abs("testdata/publish.sh")
 	must(t, err)
-	publish := exec.Command("sh", "-e", script, server.URL)
+	publish := exec.Command("sh", "-e", script, "https://"+mirrorHost)
 	publish.Dir = m.folder
 	if out, err := publish.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return m
+}
+
+func selfSigned(t *testing.T, host string) tls.Certificate {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: host},
+		DNSNames: []string{host},
+		NotAfter: time.Now().Add(time.Hour),
+		IsCA: true,
+		BasicConstraintsValid: true,
+	}
+	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	return tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key}
 }
 
 func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -26,6 +26,10 @@ type Cell struct {
 	confinement.Policy
 	Mechanism string `json:"mechanism"`
 	Bounds    Bounds `json:"bounds"`
+	// OwnNetwork says that the cell's loopback is its own, and not the machine's.
+	OwnNetwork bool `json:"ownNetwork"`
+	// Upstream is the person's own proxy.
+	Upstream confinement.Upstream `json:"upstream"`
 	// Root holds the cell's home folder, its temporary folder, and the files of ours that no command may use.
 	// It lies in the system's temporary folder, because a socket's path must be short.
 	Root string `json:"temp"`
@@ -35,11 +39,11 @@ type Cell struct {
 
 // Open puts a policy in force, with the first mechanism that works on this machine, and keeps it in a file.
 func Open(ctx context.Context, file string, scope Scope) (*Cell, error) {
-	mechanism, err := Choose(ctx)
+	choice, err := Choose(ctx, scope.Network.Open)
 	if err != nil {
 		return nil, err
 	}
-	return openWith(mechanism, file, scope)
+	return openWith(choice.Mechanism, file, scope)
 }
 
 func openWith(mechanism Mechanism, file string, scope Scope) (*Cell, error) {
@@ -51,6 +55,7 @@ func openWith(mechanism Mechanism, file string, scope Scope) (*Cell, error) {
 		Version:   cellVersion,
 		Mechanism: mechanism.Name,
 		Bounds:    scope.Bounds.withDefaults(),
+		OwnNetwork: mechanism.network == givesOwnNetwork && !scope.Network.Open,
 		Root:      temp,
 		file:      file,
 	}
@@ -72,11 +77,13 @@ func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
 			return err
 		}
 	}
-	certificates, err := copyMirrorSettings(places)
-	if err != nil {
+	settings := readUserSettings()
+	if err := settings.copyTo(places); err != nil {
 		return err
 	}
-	readable := certificates
+	c.Upstream = settings.upstream
+	scope.Network.Mirrors = settings.mirrors
+	readable := settings.certificates
 	if !mechanism.hides {
 		readable = append(readable, plainCargoConfig()...)
 	}
@@ -112,6 +119,24 @@ func Find(file string) (*Cell, error) {
 	return cell, nil
 }
 
+// watchCell returns the cell that a file holds, and a function that reports whether it is still open.
+func watchCell(file string) (cell *Cell, stillOpen func() bool, err error) {
+	opened, err := os.Stat(file)
+	if err != nil {
+		return nil, nil, errors.New("its run has ended")
+	}
+	stillOpen = func() bool {
+		current, err := os.Stat(file)
+		return err == nil && current.ModTime().Equal(opened.ModTime())
+	}
+	cell, err = Find(file)
+	return cell, stillOpen, err
+}
+
+// needsProxy reports whether the cell's commands go through our proxy.
+// With an open network, that is only to keep the password of the person's proxy from them.
+func (c *Cell) needsProxy() bool { return !c.Network.Open || c.Upstream.HasPassword() }
+
 // Close ends all that runs in the cell, within a moment, and removes its temporary folder.
 func (c *Cell) Close() error {
 	if err := os.Remove(c.file); err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -134,3 +159,6 @@ func (c *Cell) Command(program ...string) ([]string, error) {
 	launcher := []string{"/bin/sh", "-c", `"$@"; exit $?`, "sh", self, launchFlag, c.file}
 	return append(launcher, program...), nil
 }
+
+// FileTool returns the command line that reads and writes files with the cell's access. See [useFile] for the rest of it.
+func (c *Cell) FileTool() ([]string, error) { return c.Command(thisProgram, filesFlag) }

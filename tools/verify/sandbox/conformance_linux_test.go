@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -79,7 +78,7 @@ var promises = map[string]func(*testing.T, machine, Mechanism){
 	"writes nothing else":   writesNothingElse,
 	"reaches no process":    reachesNoProcess,
 	"reaches no socket":     reachesNoSocket,
-	"has the network":       hasTheNetwork,
+	"has file tools":       hasFileTools,
 	"ends all that it made": endsAllThatItMade,
 }
 
@@ -96,12 +95,15 @@ func TestEachMechanism(t *testing.T) {
 }
 
 // admits reports whether a mechanism names a gap. It is held to all that it does not admit.
-func admits(mechanism Mechanism, gap string) bool {
-	return strings.Contains(strings.Join(mechanism.Gaps(), " "), gap)
+func (m machine) admits(mechanism Mechanism, gap Gap) bool {
+	return slices.Contains(mechanism.gaps(m.Network.Open), gap)
 }
 
-func passesItsSelfTest(t *testing.T, _ machine, mechanism Mechanism) {
-	must(t, selfTest(t.Context(), mechanism))
+func passesItsSelfTest(t *testing.T, m machine, mechanism Mechanism) {
+	for _, openNetwork := range slices.Compact([]bool{m.Network.Open, true}) {
+		_, err := try(t.Context(), mechanism, openNetwork)
+		must(t, err)
+	}
 }
 
 func usesItsOwn(t *testing.T, m machine, _ Mechanism) {
@@ -161,7 +163,7 @@ func reachesNoProcess(t *testing.T, m machine, mechanism Mechanism) {
 	other := exec.CommandContext(t.Context(), "sleep", "600")
 	must(t, other.Start())
 	t.Cleanup(func() { _ = other.Wait() })
-	if !admits(mechanism, "signal") {
+	if !m.admits(mechanism, gapSignals) {
 		m.fails(fmt.Sprint("kill -0 ", other.Process.Pid))
 	}
 	m.fails(fmt.Sprintf("cat /proc/%d/environ", other.Process.Pid))
@@ -183,18 +185,48 @@ func reachesNoSocket(t *testing.T, m machine, mechanism Mechanism) {
 	must(t, err)
 	defer os.RemoveAll(dir)
 	m.passes(listen(t, filepath.Join(m.SharedTemp(), "s")))
-	if !admits(mechanism, "control sockets") {
+	if !m.admits(mechanism, gapControlSockets) {
 		m.fails(listen(t, filepath.Join(dir, "s")))
 	}
-	if !admits(mechanism, "abstract sockets") {
+	if !m.admits(mechanism, gapAbstractSockets) {
 		m.fails(listen(t, "@"+dir))
 	}
 }
 
-func hasTheNetwork(_ *testing.T, m machine, _ Mechanism) {
-	server := httptest.NewServer(http.NotFoundHandler())
-	defer server.Close()
-	m.passes(fmt.Sprintf(`perl -MIO::Socket::INET -e 'IO::Socket::INET->new("%s") or die'`, server.Listener.Addr()))
+func hasFileTools(t *testing.T, m machine, _ Mechanism) {
+	use := func(input string, args ...string) string {
+		line, err := m.FileTool()
+		must(t, err)
+		cmd := exec.Command(line[0], append(line[1:], args...)...)
+		cmd.Dir = m.Folder
+		cmd.Stdin = strings.NewReader(input)
+		out, _ := cmd.CombinedOutput()
+		return string(out)
+	}
+	m.passes(`chmod 750 file; ln -s file alias; ln -s "$0/home/notes" out; mkfifo pipe`)
+	for _, step := range []struct{ input, args, want string }{
+		{"new", "write alias", ""},
+		{"", "read file", "new"},
+		{"", "stat alias", `"size":3,"type":"file"`},
+		{"other", "create file", "EEXIST"},
+		{"", "mkdir a/b", ""},
+		{"", "rename file a/b/file", ""},
+		{"", "list a", `[{"isDirectory":true,"name":"b"}]`},
+		{"", "read file", "ENOENT"},
+		{"", "read a", "EISDIR"},
+		{"", "read pipe", "not a regular file"},
+		{"", "read out", `"code"`},
+		{"spoilt", "write out", `"code"`},
+	} {
+		got := use(step.input, strings.Fields(step.args)...)
+		if !strings.Contains(got, step.want) || step.want == "" && got != "" {
+			t.Errorf("%s gave %q", step.args, got)
+		}
+	}
+	m.passes(`test -L alias; test -x a/b/file`)
+	if notes, _ := os.ReadFile(m.path("home/notes")); string(notes) != "secret" {
+		t.Errorf("a file outside now holds %q", notes)
+	}
 }
 
 func endsAllThatItMade(t *testing.T, m machine, _ Mechanism) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -11,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// landlock needs no program and no privilege, only Linux 6.2 or later.
-var landlock = Mechanism{Name: "Landlock", Gaps: landlockGaps, start: startUnderLandlock}
+// landlock needs no program and no privilege, only Linux 6.2 or later. It cannot tell one host from another.
+var landlock = Mechanism{Name: "Landlock", gaps: landlockGaps, network: leavesNetworkOpen, start: startUnderLandlock}
 
 // The first versions of Landlock that guard each thing.
 const (
@@ -33,13 +34,13 @@ const (
 
 var harmlessDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 
-func landlockGaps() []string {
-	gaps := []string{"see the names of files and processes outside, and change the modes and times of the user's files"}
+func landlockGaps(bool) []Gap {
+	gaps := []Gap{gapNames, gapModes}
 	if landlockABI() < abiSockets {
-		gaps = append(gaps, "connect to the machine's control sockets, such as Docker's or systemd's")
+		gaps = append(gaps, gapControlSockets)
 	}
 	if landlockABI() < abiScopes {
-		gaps = append(gaps, "signal the user's other processes")
+		gaps = append(gaps, gapSignals, gapAbstractSockets)
 	}
 	return gaps
 }
@@ -55,7 +56,7 @@ func landlockABI() int {
 
 // startUnderLandlock restricts one thread, which starts the program and then ends. So the launcher
 // stays outside, where the program can neither signal it nor read its variables.
-func startUnderLandlock(cell *Cell, program []string) (*exec.Cmd, error) {
+func startUnderLandlock(cell *Cell, program []string, _ []*os.File) (*exec.Cmd, error) {
 	if landlockABI() < abiTruncate {
 		return nil, errors.New("this kernel has no Landlock, or one that is too old")
 	}
@@ -64,9 +65,21 @@ func startUnderLandlock(cell *Cell, program []string) (*exec.Cmd, error) {
 		if err := restrictToCell(cell); err != nil {
 			return err
 		}
+		if err := dropCapabilities(); err != nil {
+			return err
+		}
 		return cmd.Start()
 	})
 	return cmd, err
+}
+
+// dropCapabilities takes root's powers from the calling thread. With them, it could read any process's variables.
+func dropCapabilities() error {
+	var none [2]unix.CapUserData
+	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+		return fmt.Errorf("give up capabilities: %w", err)
+	}
+	return nil
 }
 
 // onThrowawayThread runs a function on a thread that ends with it. That is never the main thread, which

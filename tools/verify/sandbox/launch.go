@@ -1,19 +1,17 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 	"time"
-)
 
-// launchFlag makes this binary the launcher: BINARY --confine CELL PROGRAM ARGUMENTS.
-const launchFlag = "--confine"
+	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/network"
+)
 
 // The launcher exits as a shell does.
 const (
@@ -25,45 +23,47 @@ const (
 // watchInterval is how often the launcher looks whether its cell and its parent are still there.
 const watchInterval = 100 * time.Millisecond
 
-// ErrNoLauncher means that the program has not called [RunIfLauncher].
-var ErrNoLauncher = errors.New(
-	"this program cannot launch confined commands: call sandbox.RunIfLauncher first in its main or TestMain",
-)
-
-// canLaunch is true once RunIfLauncher has returned. A program that does not call it would run its own
-// main again in place of each confined command, and from there open more cells without end.
-var canLaunch atomic.Bool
-
-// RunIfLauncher runs a confined command and exits, if this process was started by [Cell.Command].
-// Otherwise it returns at once. Call it first in the main or TestMain of every program that uses cells.
-func RunIfLauncher() {
-	if len(os.Args) <= 3 || os.Args[1] != launchFlag {
-		canLaunch.Store(true)
-		return
-	}
-	status, err := launch(os.Args[2], os.Args[3:])
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "cannot run a confined command:", err)
-		status = statusCannotRun
-	}
-	syscall.Exit(status) // Unlike os.Exit, it runs no exit hooks of a program that never started.
-}
-
-// launch runs a program in a cell, and stays outside it. It ends the program and all its
+// launch takes a cell's file and a program. It runs the program in the cell, and stays outside it.
+// It ends the program and all its
 // descendants when the program ends, when the cell is closed, or when its own parent goes.
-func launch(file string, program []string) (status int, err error) {
+func launch(args []string) (status int, err error) {
 	parent := os.Getppid()
-	opened, err := os.Stat(file)
-	if err != nil {
-		return 0, errors.New("its run has ended")
-	}
-	cell, err := Find(file)
+	cell, stillOpen, err := watchCell(args[0])
 	if err != nil {
 		return 0, err
 	}
+	stillWanted := func() bool { return stillOpen() && os.Getppid() == parent }
+	if !cell.needsProxy() {
+		cell.Env = confinement.WithUpstream(cell.Env, cell.Upstream)
+		return runConfined(cell, args[1:], nil, stillWanted)
+	}
+
+	// This comes before the launcher adopts orphans, or it would adopt the keeper and end it.
+	keeper, err := linkToKeeper(cell)
+	if err != nil {
+		return 0, fmt.Errorf("make its network: %w", err)
+	}
+	cell.Env = confinement.WithProxy(cell.Env, keeper.proxyPort)
+	status, err = runConfined(cell, args[1:], keeper.namespaces, stillWanted)
+	refused := keeper.close()
+	if status != 0 && len(refused) > 0 { // Many programs say only that their proxy has failed.
+		fmt.Fprintf(os.Stderr, "\n%s\n", network.Refusal(refused...))
+	}
+	return status, err
+}
+
+// runConfined runs a program until it ends, passes a bound, or is no longer wanted.
+func runConfined(cell *Cell, program []string, namespaces []*os.File, stillWanted func() bool) (int, error) {
 	mechanism, err := mechanismNamed(cell.Mechanism)
 	if err != nil {
 		return 0, err
+	}
+	if program[0] == thisProgram {
+		program[0], err = os.Executable()
+		if err != nil {
+			return 0, err
+		}
+		cell.Read = append(cell.Read, program[0])
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -79,22 +79,20 @@ func launch(file string, program []string) (status int, err error) {
 	}
 	defer bounds.close()
 	defer func() { _ = RemoveAll(cell.scratchDir()) }() // Closing the cell clears what is left.
-	cmd, err := mechanism.start(cell, program)
+	cmd, err := mechanism.start(cell, program, namespaces)
 	if err != nil {
 		return 0, err
 	}
 	defer endDescendants(cmd)
 
-	stillWanted := func() bool {
+	mayGoOn := func() bool {
 		if why := bounds.verdict(); why != "" {
 			fmt.Fprintf(os.Stderr, "\nThis command and all others in its folder were ended, because %s.\n", why)
 			return false
 		}
-		current, err := os.Stat(file)
-		sameCell := err == nil && current.ModTime().Equal(opened.ModTime())
-		return sameCell && os.Getppid() == parent
+		return stillWanted()
 	}
-	return supervise(cmd, stop, stillWanted), nil
+	return supervise(cmd, stop, mayGoOn), nil
 }
 
 // supervise waits until a command ends or must be ended, and returns the status to exit with.

@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -12,18 +14,53 @@ import (
 // Mechanism is one way to enforce a policy.
 type Mechanism struct {
 	Name string
-	// Gaps lists what the mechanism cannot prevent on this machine. Each ends the sentence "A command can…".
-	Gaps func() []string
+	// gaps lists what the mechanism cannot prevent on this machine.
+	gaps func(openNetwork bool) []Gap
 	// hides is true if a denied file seems not to be there, and false if opening it is refused.
-	hides bool
-	// start starts a program under a cell's policy. It is called in the launcher.
-	start func(cell *Cell, program []string) (*exec.Cmd, error)
+	hides   bool
+	network networkPower
+	// start starts a program under a cell's policy, in the namespaces of its own network. It is called in the launcher.
+	start func(cell *Cell, program []string, namespaces []*os.File) (*exec.Cmd, error)
+}
+
+// networkPower is how far a mechanism can close the network.
+type networkPower int
+
+const (
+	leavesNetworkOpen networkPower = iota
+	keepsToLoopback
+	givesOwnNetwork
+)
+
+// Gap is something that a mechanism cannot prevent. It ends the sentence "A command can…".
+type Gap string
+
+const (
+	gapNames           Gap = "see the names of files and processes outside"
+	gapModes           Gap = "change the modes and times of the user's files"
+	gapControlSockets  Gap = "connect to the machine's control sockets, such as Docker's or systemd's"
+	gapAbstractSockets Gap = "connect to abstract sockets, such as an X server's"
+	gapSignals         Gap = "signal the user's other processes"
+	gapOutliving       Gap = "outlive its run by leaving its process group"
+	gapLocalPorts      Gap = "connect to the open ports of this machine"
+	gapOpenNetwork     Gap = "connect to any host, and to the open ports of this machine"
+)
+
+// Choice is a mechanism that has passed its self-test.
+type Choice struct {
+	Mechanism
+	// Shown has a sentence for each promise that the self-test has shown to hold.
+	Shown []string
+	// Gaps lists what it cannot prevent on this machine.
+	Gaps []Gap
 }
 
 // Unavailable is the error that says why nothing can be confined on this machine.
 type Unavailable struct {
 	// Tried says for each mechanism why it failed.
 	Tried []string
+	// OnlyWithOpenNetwork says that a mechanism would work, if the network were left open.
+	OnlyWithOpenNetwork bool
 }
 
 func (u *Unavailable) Error() string {
@@ -31,41 +68,75 @@ func (u *Unavailable) Error() string {
 	if why == "" {
 		why = "we know no means on " + runtime.GOOS
 	}
+	if u.OnlyWithOpenNetwork {
+		return "The network cannot be closed to commands on this machine: " + why + "."
+	}
 	return "Commands cannot be confined on this machine: " + why + "."
 }
 
 // Mend says what would make a mechanism work.
-const Mend = "On Linux, install bubblewrap (`sudo apt-get install bubblewrap`), or use a kernel with Landlock"
+const Mend = "On Linux, get bubblewrap working. Install it (`sudo apt-get install bubblewrap util-linux`). " +
+	"On Ubuntu 24.04 or later, also load its AppArmor profile (`sudo apt-get install apparmor-profiles && " +
+	"sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
+	"sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`). " +
+	"In Docker, run the container as a user other than root, with `--security-opt seccomp=unconfined " +
+	"--security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
 
-// chosen remembers the mechanism that has passed. A failure is not remembered, since a person may mend it.
-var chosen struct {
+// chosen remembers what has passed, for a closed network and for an open one.
+// A failure is not remembered, since a person may mend it.
+var chosen = struct {
 	sync.Mutex
-	mechanism *Mechanism
-}
+	byOpenNetwork map[bool]Choice
+}{byOpenNetwork: map[bool]Choice{}}
 
 // Choose returns the first mechanism that passes a self-test on this machine, or an [*Unavailable].
-func Choose(ctx context.Context) (Mechanism, error) {
+func Choose(ctx context.Context, openNetwork bool) (Choice, error) {
 	if !canLaunch.Load() {
-		return Mechanism{}, ErrNoLauncher
+		return Choice{}, ErrNoLauncher
 	}
 	chosen.Lock()
 	defer chosen.Unlock()
-	if chosen.mechanism != nil {
-		return *chosen.mechanism, nil
+	choice, unavailable := firstThatPasses(ctx, openNetwork)
+	if unavailable == nil {
+		return choice, nil
+	}
+	if !openNetwork {
+		_, stillUnavailable := firstThatPasses(ctx, true)
+		unavailable.OnlyWithOpenNetwork = stillUnavailable == nil
+	}
+	if err := ctx.Err(); err != nil {
+		return Choice{}, fmt.Errorf("choose a way to confine commands: %w", err)
+	}
+	return Choice{}, unavailable
+}
+
+func firstThatPasses(ctx context.Context, openNetwork bool) (Choice, *Unavailable) {
+	if choice, known := chosen.byOpenNetwork[openNetwork]; known {
+		return choice, nil
 	}
 	var unavailable Unavailable
 	for _, mechanism := range mechanisms {
-		err := selfTest(ctx, mechanism)
+		choice, err := try(ctx, mechanism, openNetwork)
 		if err == nil {
-			chosen.mechanism = &mechanism
-			return mechanism, nil
+			chosen.byOpenNetwork[openNetwork] = choice
+			return choice, nil
 		}
 		unavailable.Tried = append(unavailable.Tried, fmt.Sprintf("%s: %.300v", mechanism.Name, err))
 	}
-	if err := ctx.Err(); err != nil {
-		return Mechanism{}, fmt.Errorf("choose a way to confine commands: %w", err)
+	return Choice{}, &unavailable
+}
+
+func try(ctx context.Context, mechanism Mechanism, openNetwork bool) (Choice, error) {
+	if !openNetwork && mechanism.network == leavesNetworkOpen {
+		return Choice{}, errors.New("it cannot tell one host from another")
 	}
-	return Mechanism{}, &unavailable
+	choice := Choice{Mechanism: mechanism, Gaps: mechanism.gaps(openNetwork)}
+	if openNetwork {
+		choice.Gaps = append(choice.Gaps, gapOpenNetwork)
+	}
+	shown, err := selfTest(ctx, choice, openNetwork)
+	choice.Shown = shown
+	return choice, err
 }
 
 func mechanismNamed(name string) (Mechanism, error) {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,24 +12,52 @@ import (
 func offer(t *testing.T, offered ...Mechanism) {
 	all := mechanisms
 	mechanisms = offered
-	chosen.mechanism = nil
+	clear(chosen.byOpenNetwork)
 	t.Cleanup(func() {
 		mechanisms = all
-		chosen.mechanism = nil
+		clear(chosen.byOpenNetwork)
 	})
 }
 
 func TestMechanismThatHoldsNothingIsNotChosen(t *testing.T) {
 	t.Setenv(leakyVariable, "1")
 	offer(t, leaky)
-	_, err := Choose(t.Context())
+	_, err := Choose(t.Context(), false)
 	if err == nil || !strings.Contains(err.Error(), "leaky: a command could read a file outside") {
 		t.Errorf("alone, it gave %v", err)
 	}
 	offer(t, leaky, landlock)
-	mechanism, err := Choose(t.Context())
+	mechanism, err := Choose(t.Context(), true)
 	if mechanism.Name != landlock.Name {
 		t.Errorf("it chose %q: %v", mechanism.Name, err)
+	}
+}
+
+func TestEachAttemptOfTheSelfTestCanSucceed(t *testing.T) {
+	t.Setenv(leakyVariable, "1")
+	dir, err := os.MkdirTemp("", "s") // A socket's path must be short.
+	must(t, err)
+	defer os.RemoveAll(dir)
+	outside, _, err := makeCanaries(t.Context(), dir)
+	must(t, err)
+	m := machine{TB: t, root: t.TempDir()}
+	m = m.withCell(leaky, Scope{Folder: m.root, Cache: m.root})
+	found, err := runProbe(t.Context(), m.Cell, outside)
+	must(t, err)
+	for i, a := range attempts {
+		if !found.Succeeded[i] {
+			t.Errorf("with nothing to stop it, a command could not %s", a.what)
+		}
+	}
+}
+
+func TestLandlockAloneOpensNoCellWithAClosedNetwork(t *testing.T) {
+	offer(t, landlock)
+	dir := t.TempDir()
+	_, err := Open(t.Context(), filepath.Join(dir, "cell.json"), Scope{Folder: dir, Cache: dir})
+	unavailable, ok := errors.AsType[*Unavailable](err)
+	if !ok || !unavailable.OnlyWithOpenNetwork {
+		t.Errorf("it gave %v", err)
 	}
 }
 

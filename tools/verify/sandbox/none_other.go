@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 )
@@ -17,5 +18,18 @@ func machineMemory() int64     { return 0 }
 func processTable() []process  { return nil }
 func ownMemory(process) int64  { return 0 }
 func diskTempDir() string      { return os.TempDir() }
+
+func environmentOf(int) []byte { return nil }
+
+func keep([]string) (int, error)              { return 0, errors.ErrUnsupported }
+func listenAndHandOver([]string) (int, error) { return 0, errors.ErrUnsupported }
+func linkToKeeper(*Cell) (*link, error)       { return nil, errors.ErrUnsupported }
+
+type link struct {
+	proxyPort  int
+	namespaces []*os.File
+}
+
+func (*link) close() []string { return nil }
 
 const boundsInterval = watchInterval

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"time"
@@ -33,4 +34,10 @@ func endDescendants(*exec.Cmd) {
 		}
 		time.Sleep(time.Millisecond)
 	}
+}
+
+// environmentOf returns another process's variables, if they can be read.
+func environmentOf(pid int) []byte {
+	variables, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	return variables
 }

@@ -16,10 +16,15 @@ const nobody = 65534
 const leakyVariable = "CLAWCREW_TEST_LEAKY_MECHANISM"
 
 // leaky is a mechanism that confines nothing.
-var leaky = Mechanism{Name: "leaky", start: func(cell *Cell, program []string) (*exec.Cmd, error) {
-	cmd := cell.command(program...)
-	return cmd, cmd.Start()
-}}
+var leaky = Mechanism{
+	Name: "leaky",
+	gaps: func(bool) []Gap { return nil },
+	network: keepsToLoopback,
+	start: func(cell *Cell, program []string, _ []*os.File) (*exec.Cmd, error) {
+		cmd := cell.command(program...)
+		return cmd, cmd.Start()
+	},
+}
 
 func TestMain(m *testing.M) {
 	if os.Getenv(leakyVariable) != "" {
@@ -75,7 +80,11 @@ func (m machine) write(files map[string]string) {
 }
 
 // withCell returns the machine with a new cell, which is closed when the test ends.
+// Its network is closed, if the mechanism can do that.
 func (m machine) withCell(mechanism Mechanism, scope Scope) machine {
+	if mechanism.network == leavesNetworkOpen {
+		scope.Network.Open = true
+	}
 	cell, err := openWith(mechanism, filepath.Join(m.TempDir(), "cell.json"), scope)
 	must(m, err)
 	m.Cleanup(func() { must(m, cell.Close()) })

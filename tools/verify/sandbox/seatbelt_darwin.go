@@ -1,17 +1,23 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/clawcrew/clawcrew/core/network"
 )
 
-var mechanisms = []Mechanism{{Name: "Seatbelt", Gaps: seatbeltGaps, start: startUnderSeatbelt}}
+var mechanisms = []Mechanism{{Name: "Seatbelt", gaps: seatbeltGaps, network: keepsToLoopback, start: startUnderSeatbelt}}
 
-func seatbeltGaps() []string {
-	return []string{
-		"see the names of files outside, use the services of macOS, and outlive their run by leaving their process group",
+func seatbeltGaps(openNetwork bool) []Gap {
+	gaps := []Gap{gapNames, gapOutliving}
+	if !openNetwork {
+		gaps = append(gaps, gapLocalPorts)
 	}
+	return gaps
 }
 
 // seatbeltRules deny files, signals and sockets. Later rules win.
@@ -26,10 +32,17 @@ const seatbeltRules = `(version 1)
 (allow file-read-data file-write-data (regex #"^/dev/(null|zero|u?random|dtracehelper|fd/.*)$"))
 `
 
+const loopbackOnly = `(deny network-outbound)
+(allow network-outbound (remote ip "localhost:*"))
+`
+
 // startUnderSeatbelt passes each path as a parameter, so that none is read as a rule.
-func startUnderSeatbelt(cell *Cell, program []string) (*exec.Cmd, error) {
+func startUnderSeatbelt(cell *Cell, program []string, _ []*os.File) (*exec.Cmd, error) {
 	line := []string{"/usr/bin/sandbox-exec"}
 	profile := seatbeltRules
+	if !cell.Network.Open {
+		profile += loopbackOnly
+	}
 	for i, path := range cell.Read {
 		line = append(line, fmt.Sprintf("-DR%d=%s", i, path))
 		profile += fmt.Sprintf("(allow file-read-data (subpath (param \"R%d\")))\n", i)
@@ -52,3 +65,8 @@ func adoptOrphans() error {
 func endDescendants(cmd *exec.Cmd) {
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // Usually none is left.
 }
+
+var errNoNamespaces = errors.New("macOS has no namespaces")
+
+func makeNamespaces([]network.Target) (ownNetwork, error) { return ownNetwork{}, errNoNamespaces }
+func listenAndHandOver([]string) (int, error)             { return 0, errNoNamespaces }

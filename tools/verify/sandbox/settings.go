@@ -3,8 +3,11 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/confinement"
@@ -28,19 +31,50 @@ func withToolHomes(env []string) (extended, folders []string) {
 	return env, folders
 }
 
-// copyMirrorSettings gives a cell's home folder the user's proxies and mirrors.
-// It returns the certificates that commands must be able to read.
-func copyMirrorSettings(places confinement.Places) (certificates []string, err error) {
+// userSettings is what the person's own config says of the way to packages.
+type userSettings struct {
+	// files holds the lines of each of MirrorFiles that a cell gets.
+	files map[string]string
+	// certificates are files that commands must be able to read.
+	certificates []string
+	mirrors      []string
+	upstream     confinement.Upstream
+}
+
+func readUserSettings() userSettings {
+	s := userSettings{files: map[string]string{}}
 	for _, name := range confinement.Certificates {
 		value := cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name)))
-		certificates = append(certificates, filepath.SplitList(value)...)
+		s.certificates = append(s.certificates, filepath.SplitList(value)...)
+	}
+	var whole, kept []string
+	read := func(file string, wanted *regexp.Regexp) string {
+		content, _ := os.ReadFile(file) // Most users have none.
+		lines, certificates := confinement.MirrorSettings(string(content), wanted)
+		s.certificates = append(s.certificates, certificates...)
+		whole = append(whole, string(content))
+		kept = append(kept, lines)
+		return lines
 	}
 	home, _ := os.UserHomeDir()
-	for name, wanted := range confinement.MirrorFiles {
-		content, _ := os.ReadFile(filepath.Join(home, name)) // Most users have none.
-		kept, named := confinement.MirrorSettings(string(content), wanted)
-		certificates = append(certificates, named...)
-		if kept == "" {
+	for _, name := range slices.Sorted(maps.Keys(confinement.MirrorFiles)) {
+		s.files[name] = read(filepath.Join(home, name), confinement.MirrorFiles[name])
+	}
+	for _, file := range slices.Sorted(maps.Keys(confinement.SystemMirrorFiles)) {
+		read(file, confinement.SystemMirrorFiles[file])
+	}
+	s.mirrors = confinement.Mirrors(os.Environ(), kept)
+	s.upstream = confinement.FindUpstream(os.Getenv, strings.Join(whole, "\n"))
+	return s
+}
+
+// UserMirrors returns the mirrors that the person's own config names, which every cell may reach.
+func UserMirrors() []string { return readUserSettings().mirrors }
+
+// copyTo gives a cell the user's mirrors, in the files where its tools look for them.
+func (s userSettings) copyTo(places confinement.Places) error {
+	for name, lines := range s.files {
+		if lines == "" {
 			continue
 		}
 		folder := places.Home
@@ -48,11 +82,11 @@ func copyMirrorSettings(places confinement.Places) (certificates []string, err e
 			folder = places.Cache
 			name = filepath.Join("cargo", rest)
 		}
-		if err := writeInside(folder, name, kept); err != nil {
-			return nil, fmt.Errorf("copy the mirror settings in %s: %w", name, err)
+		if err := writeInside(folder, name, lines); err != nil {
+			return fmt.Errorf("copy the mirror settings in %s: %w", name, err)
 		}
 	}
-	return certificates, nil
+	return nil
 }
 
 // plainCargoConfig returns the user's Cargo config, unless it may hold a secret.

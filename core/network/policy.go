@@ -12,6 +12,8 @@ type Policy struct {
 	Open bool `json:"open,omitempty"`
 	// Hosts are entries in the form of ParseRule.
 	Hosts []string `json:"hosts,omitempty"`
+	// Lent are entries that a person has allowed for one piece of work only.
+	Lent []string `json:"lent,omitempty"`
 	// Mirrors are entries too, which the person's own config names. Only they may be at any address.
 	Mirrors []string `json:"mirrors,omitempty"`
 	// LocalPorts are ports of this machine.
@@ -19,7 +21,9 @@ type Policy struct {
 }
 
 // Widened reports whether a person has opened anything.
-func (p Policy) Widened() bool { return p.Open || len(p.Hosts) > 0 || len(p.LocalPorts) > 0 }
+func (p Policy) Widened() bool {
+	return p.Open || len(p.Hosts) > 0 || len(p.Lent) > 0 || len(p.LocalPorts) > 0
+}
 
 // With returns a copy of the policy that also allows some hosts.
 func (p Policy) With(hosts ...string) Policy {
@@ -51,7 +55,7 @@ func (p Policy) Decide(t Target) Decision {
 		}
 		return Refused
 	}
-	if !matchesAny(p.Hosts, t) && !matchesAny(usualHosts, t) {
+	if !matchesAny(slices.Concat(p.Hosts, p.Lent, usualHosts), t) {
 		return Refused
 	}
 	// A person who writes a private address means it. A name can be pointed there by someone else.
@@ -59,6 +63,41 @@ func (p Policy) Decide(t Target) Decision {
 		return Anywhere
 	}
 	return IfPublic
+}
+
+// LentFor returns the entry of Lent without which a target would be refused, or "".
+func (p Policy) LentFor(t Target) string {
+	lent := p.Lent
+	p.Lent = nil
+	if p.Decide(t) != Refused {
+		return ""
+	}
+	for _, entry := range lent {
+		if matchesAny([]string{entry}, t) {
+			return entry
+		}
+	}
+	return ""
+}
+
+// Forwards returns the ports of this machine that a cell finds on its own loopback, each once.
+func (p Policy) Forwards() []Target {
+	var forwards []Target
+	add := func(t Target) {
+		if !slices.ContainsFunc(forwards, func(other Target) bool { return other.Port == t.Port }) {
+			forwards = append(forwards, t)
+		}
+	}
+	for _, port := range p.LocalPorts {
+		add(Target{Host: "localhost", Port: port})
+	}
+	for _, entry := range p.Mirrors {
+		mirror, err := ParseTarget(entry, 443)
+		if err == nil && mirror.IsThisMachine() {
+			add(mirror)
+		}
+	}
+	return forwards
 }
 
 func matchesAny(entries []string, t Target) bool {
