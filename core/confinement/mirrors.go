@@ -19,17 +19,17 @@ var MirrorFiles = map[string]*regexp.Regexp{
 	".config/pip/pip.conf":               pipMirror,
 	".pip/pip.conf":                      pipMirror,
 	"Library/Application Support/pip/pip.conf": pipMirror,
-	".config/uv/uv.toml": uvMirror,
-	".cargo/config.toml":                 cargoMirror,
+	".config/uv/uv.toml":                       uvMirror,
+	".cargo/config.toml":                       cargoMirror,
 }
 
 // SystemMirrorFiles are like MirrorFiles, but every command reads them where they are.
 var SystemMirrorFiles = map[string]*regexp.Regexp{
-	"/etc/npmrc":             npmMirror,
-	"/usr/etc/npmrc":             npmMirror,
-	"/usr/local/etc/npmrc":   npmMirror,
-	"/etc/pip.conf":          pipMirror,
-	"/etc/uv/uv.toml": uvMirror,
+	"/etc/npmrc":           npmMirror,
+	"/usr/etc/npmrc":       npmMirror,
+	"/usr/local/etc/npmrc": npmMirror,
+	"/etc/pip.conf":        pipMirror,
+	"/etc/uv/uv.toml":      uvMirror,
 }
 
 // mirrorVariables name mirrors, and every command gets them.
@@ -43,9 +43,9 @@ var (
 	cargoMirror = regexp.MustCompile(`^\s*(\[|(replace-with|registry|index|cainfo)\s*=)`)
 	uvMirror    = regexp.MustCompile(`^\s*(\[|(index-url|url|name|default|explicit|native-tls)\s*=)`)
 	// A value of pip's may go on in indented lines.
-	pipMirror   = regexp.MustCompile(`^(\[|((extra-)?index[-_]url|trusted[-_]host|cert)\s*[=:]|\s+https?://)`)
-	credential  = regexp.MustCompile(`://[^/\s]*@`)
-	certLine    = regexp.MustCompile(`(?m)^\s*(?:cafile|cert|cainfo)\s*[=:]\s*"?([^"\r\n]+?)"?\s*$`)
+	pipMirror  = regexp.MustCompile(`^(\[|((extra-)?index[-_]url|trusted[-_]host|cert)\s*[=:]|\s+https?://)`)
+	credential = regexp.MustCompile(`://[^/\s]*@`)
+	certLine   = regexp.MustCompile(`(?m)^\s*(?:cafile|cert|cainfo)\s*[=:]\s*"?([^"\r\n]+?)"?\s*$`)
 	webAddress = regexp.MustCompile(`(?i)https?://[^/\s"',|]+`)
 )
 

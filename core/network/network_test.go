@@ -60,6 +60,19 @@ func TestHostCountsAsBorrowedOnlyIfNothingElseAllowsIt(t *testing.T) {
 	}
 }
 
+func TestEntryThatWouldOpenNothingIsAnError(t *testing.T) {
+	for _, p := range []network.Policy{
+		{Hosts: []string{"localhost:5432"}}, {Hosts: []string{"https://example.com"}}, {LocalPorts: []int{0}},
+	} {
+		if p.Check() == nil {
+			t.Errorf("%+v passes", p)
+		}
+	}
+	if err := (network.Policy{Hosts: []string{"*.example.org:81"}, LocalPorts: []int{65535}}).Check(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestListShowsThreeHostsAsCode(t *testing.T) {
 	if got := network.List([]string{"a", "b", "c", "d", "e"}); got != "`a`, `b`, `c` and 2 more" {
 		t.Errorf("got %s", got)

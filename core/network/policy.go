@@ -2,6 +2,8 @@
 package network
 
 import (
+	"fmt"
+	"math"
 	"net/netip"
 	"slices"
 )
@@ -23,6 +25,21 @@ type Policy struct {
 // Widened reports whether a person has opened anything.
 func (p Policy) Widened() bool {
 	return p.Open || len(p.Hosts) > 0 || len(p.Lent) > 0 || len(p.LocalPorts) > 0
+}
+
+// Check returns an error for the first entry that a person has written wrongly.
+func (p Policy) Check() error {
+	for _, entry := range p.Hosts {
+		if _, err := ParseAllowed(entry); err != nil {
+			return fmt.Errorf("in allowHosts, %w", err)
+		}
+	}
+	for _, port := range p.LocalPorts {
+		if port < 1 || port > math.MaxUint16 {
+			return fmt.Errorf("in localPorts, %d is not a port", port)
+		}
+	}
+	return nil
 }
 
 // With returns a copy of the policy that also allows some hosts.

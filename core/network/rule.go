@@ -118,6 +118,15 @@ func ParseRule(entry string) (Rule, error) {
 	return Rule{Host: host, Below: below, Port: port}, nil
 }
 
+// ParseAllowed is ParseRule for what a person asks to allow. It refuses this machine, which such an entry never opens.
+func ParseAllowed(entry string) (Rule, error) {
+	rule, err := ParseRule(entry)
+	if err == nil && (Target{Host: rule.Host}).IsThisMachine() {
+		return Rule{}, fmt.Errorf("%.80q is this machine; open a port of it with localPorts", entry)
+	}
+	return rule, err
+}
+
 // Matches reports whether the rule allows a target.
 func (r Rule) Matches(t Target) bool {
 	portMatches := t.Port == r.Port || r.Port == 0 && isWebPort(t.Port)

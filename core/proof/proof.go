@@ -53,6 +53,8 @@ type CommandRun struct {
 	Seconds float64 `json:"seconds"`
 	// Output is the end of what it printed.
 	Output string `json:"output,omitempty"`
+	// Refused are the hosts that a command which failed had asked for in vain. A name may carry a secret.
+	Refused []string `json:"refused,omitempty"`
 	// BranchTests marks a run with the branch's own tests in place of the task's.
 	BranchTests bool `json:"branchTests,omitempty"`
 }

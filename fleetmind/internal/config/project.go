@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
@@ -33,12 +34,16 @@ type Project struct {
 	ReadPaths        []string      `json:"readPaths,omitempty" jsonschema:"More files and folders that workers and checks may read, as absolute paths."`
 	WritePaths       []string      `json:"writePaths,omitempty" jsonschema:"More files and folders that they may read and write."`
 	PassEnv          []string      `json:"passEnv,omitempty" jsonschema:"The names of more variables of the gateway's that they get."`
+	AllowHosts       []string      `json:"allowHosts,omitempty" max:"200" jsonschema:"More hosts that they may reach, such as api.example.com, *.example.org or db.example.net:5432."`
+	LocalPorts       []int         `json:"localPorts,omitempty" max:"100" jsonschema:"The ports of this machine that they may reach."`
+	OpenNetwork      bool          `json:"openNetwork,omitempty" jsonschema:"Lets them reach every host, and every port of this machine. Off by default."`
+	MaxMemoryMB      int           `json:"maxMemoryMB,omitempty" min:"16" jsonschema:"How much memory a worker's commands, or one run of the checks, may use. Without it, half the machine's."`
 	Unconfined       bool          `json:"unconfined,omitempty" jsonschema:"Runs its workers and checks with all the access of the gateway's user. Off by default."`
 	Tests            []string      `json:"tests,omitempty" jsonschema:"Globs of more tests, besides files with the usual names. A change that removes or weakens one needs a person."`
 	Protect          []string      `json:"protect,omitempty" jsonschema:"Globs of more files that never change without a person, besides dotfiles, tools' config and lock files."`
 	Results          []string      `json:"results,omitempty" jsonschema:"Globs of the JUnit XML files that its checks write, for a runner that we do not know."`
 	CheckConcurrency int           `json:"checkConcurrency,omitempty" min:"1" max:"64" jsonschema:"How many runs of its checks there may be at once. Without it, half the cores, from 2 to 4."`
-	Mutants          *int          `json:"mutants,omitempty" min:"0" max:"100" jsonschema:"How many small faults are put into a change's lines, to see whether its tests notice. Without it, 6, or 0 with writePaths, passEnv or unconfined."`
+	Mutants          *int          `json:"mutants,omitempty" min:"0" max:"100" jsonschema:"How many small faults are put into a change's lines, to see whether its tests notice. Without it, 6, or 0 with writePaths, passEnv, allowHosts, localPorts, openNetwork or unconfined."`
 	Reviewer         string        `json:"reviewer,omitempty" min:"1" jsonschema:"An agent that reviews work once its checks pass."`
 	AutoMerge        bool          `json:"autoMerge,omitempty" jsonschema:"Lands proven work with no sign-off, unless the task or the rule on tests asks for one. Off by default."`
 	ApprovePlans     bool          `json:"approvePlans,omitempty" jsonschema:"Nothing of a plan starts until a person presses Start. Off by default."`
@@ -71,6 +76,10 @@ func expandAll(paths []string) (expanded []string) {
 
 func (p *Project) dir() string { return expand(p.Repo) }
 
+func (p *Project) network() network.Policy {
+	return network.Policy{Open: p.OpenNetwork, Hosts: p.AllowHosts, LocalPorts: p.LocalPorts}
+}
+
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // Check finds what the schema cannot.
@@ -91,6 +100,9 @@ func (p *Project) Check() error {
 			name, _, _ = strings.Cut(name, "=") // What follows may be a secret.
 			return fmt.Errorf("passEnv takes only the names of variables, with no value or pattern; see %q", name)
 		}
+	}
+	if err := p.network().Check(); err != nil {
+		return err
 	}
 	for _, glob := range slices.Concat(p.Tests, p.Protect, p.Results) {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
@@ -136,12 +148,14 @@ func (p *Project) Open(name string, dir local.Dir) *project.Project {
 			Concurrency: p.CheckConcurrency,
 		},
 		Access: judge.Access{
-			Unconfined: p.Unconfined,
-			ReadPaths:  expandAll(p.ReadPaths),
-			WritePaths: expandAll(p.WritePaths),
-			PassEnv:    p.PassEnv,
-			Path:       p.Path,
-			Private:    dir.Private(),
+			Unconfined:  p.Unconfined,
+			ReadPaths:   expandAll(p.ReadPaths),
+			WritePaths:  expandAll(p.WritePaths),
+			PassEnv:     p.PassEnv,
+			Path:        p.Path,
+			Private:     dir.Private(),
+			Network:     p.network(),
+			MaxMemoryMB: p.MaxMemoryMB,
 		},
 		Reviewer:  p.Reviewer,
 		Follow:    gitstore.Branch(p.Follow),
@@ -159,6 +173,17 @@ func (p *Project) Open(name string, dir local.Dir) *project.Project {
 func (c *Config) Unconfined() (names []string) {
 	for name, p := range c.Projects {
 		if p.Repo != "" && p.Unconfined {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// WithOpenNetwork returns the confined projects whose workers and checks may reach every host.
+func (c *Config) WithOpenNetwork() (names []string) {
+	for name, p := range c.Projects {
+		if p.Repo != "" && p.OpenNetwork && !p.Unconfined {
 			names = append(names, name)
 		}
 	}

@@ -73,7 +73,7 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	}
 
 	turn := agent.Turn{AgentID: e.Agents[t.Worker], Session: e.session(&t)}
-	if thread, ok := chatroute.WorkerThread(t); ok {
+	if thread, ok := chatroute.WorkerThread(&t); ok {
 		turn.Thread = &thread
 	}
 	inProgress := job.Run.Joins || claim.Cause == task.Join

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
 
@@ -21,6 +22,10 @@ type Access struct {
 	Path string
 	// Private paths stay closed even if a wider path is open.
 	Private []string
+	// Network is what they may connect to.
+	Network network.Policy
+	// MaxMemoryMB bounds each cell. It is 0 for half the machine's.
+	MaxMemoryMB int
 }
 
 // Cache names one of a repository's caches. Whoever writes a change has another than
@@ -36,7 +41,7 @@ const (
 // DefaultMutants returns how many mutants a change gets if nobody has said. A mutant is broken code, and must
 // meet nothing real, so there are none where the cell has been opened.
 func (a Access) DefaultMutants() int {
-	if a.Unconfined || len(a.WritePaths) > 0 || len(a.PassEnv) > 0 {
+	if a.Unconfined || len(a.WritePaths) > 0 || len(a.PassEnv) > 0 || a.Network.Widened() {
 		return 0
 	}
 	return 6
@@ -99,6 +104,8 @@ func (j *Judge) OpenCell(ctx context.Context, name string, cache Cache, folder s
 		Checkout: j.Checkout,
 		Path:     j.Access.path(),
 		PassEnv:  j.Access.PassEnv,
+		Network:  j.Access.Network,
+		Bounds:   sandbox.Bounds{MemoryMB: j.Access.MaxMemoryMB},
 	})
 	if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
 		return nil, j.cannotConfine(unavailable)

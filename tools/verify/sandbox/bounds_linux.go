@@ -15,7 +15,7 @@ const boundsInterval = 200 * time.Millisecond
 
 func machineMemory() int64 {
 	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info)                        // It fails only for a bad pointer.
+	_ = unix.Sysinfo(&info) // It fails only for a bad pointer.
 	return int64(info.Totalram) * int64(info.Unit)
 }
 

@@ -12,11 +12,11 @@ import (
 
 // bubblewrap gives a command a file system and a table of processes that hold nothing but its own.
 var bubblewrap = Mechanism{
-	Name: "bubblewrap",
-	gaps: bubblewrapGaps,
-	hides: true,
+	Name:    "bubblewrap",
+	gaps:    bubblewrapGaps,
+	hides:   true,
 	network: givesOwnNetwork,
-	start: startInBubblewrap,
+	start:   startInBubblewrap,
 }
 
 // machineInfoPaths tell a program how many processors and how much memory it has.

@@ -131,7 +131,7 @@ func becomeUser(t *testing.T, user machine) {
 // mirror serves a folder of packages, and notes each request.
 type mirror struct {
 	folder    string
-	address string
+	address   string
 	mutex     sync.Mutex
 	requested []string
 }
@@ -169,10 +169,10 @@ func selfSigned(t *testing.T, host string) tls.Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: host},
-		DNSNames: []string{host},
-		NotAfter: time.Now().Add(time.Hour),
-		IsCA: true,
+		Subject:               pkix.Name{CommonName: host},
+		DNSNames:              []string{host},
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  true,
 		BasicConstraintsValid: true,
 	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)

@@ -52,12 +52,12 @@ func openWith(mechanism Mechanism, file string, scope Scope) (*Cell, error) {
 		return nil, fmt.Errorf("make a cell's temporary folder: %w", err)
 	}
 	cell := &Cell{
-		Version:   cellVersion,
-		Mechanism: mechanism.Name,
-		Bounds:    scope.Bounds.withDefaults(),
+		Version:    cellVersion,
+		Mechanism:  mechanism.Name,
+		Bounds:     scope.Bounds.withDefaults(),
 		OwnNetwork: mechanism.network == givesOwnNetwork && !scope.Network.Open,
-		Root:      temp,
-		file:      file,
+		Root:       temp,
+		file:       file,
 	}
 	if err := cell.prepare(mechanism, scope); err != nil {
 		return nil, errors.Join(fmt.Errorf("open a cell for %s: %w", scope.Folder, err), RemoveAll(temp))

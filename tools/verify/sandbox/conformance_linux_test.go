@@ -78,7 +78,7 @@ var promises = map[string]func(*testing.T, machine, Mechanism){
 	"writes nothing else":   writesNothingElse,
 	"reaches no process":    reachesNoProcess,
 	"reaches no socket":     reachesNoSocket,
-	"has file tools":       hasFileTools,
+	"has file tools":        hasFileTools,
 	"ends all that it made": endsAllThatItMade,
 }
 

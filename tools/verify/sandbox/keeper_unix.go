@@ -146,7 +146,11 @@ func (k *keeper) serve(launcher *net.UnixConn) {
 	k.mutex.Lock()
 	k.launchers[launcher] = true
 	port := k.network.proxy.Addr().(*net.TCPAddr).Port
-	_ = sendFiles(launcher, fmt.Sprintf(portFormat, port), k.network.namespaces) // If it has gone, the wait ends at once.
+	_ = sendFiles(
+		launcher,
+		fmt.Sprintf(portFormat, port),
+		k.network.namespaces,
+	) // If it has gone, the wait ends at once.
 	k.mutex.Unlock()
 
 	_, _ = io.Copy(io.Discard, launcher)

@@ -17,8 +17,8 @@ const leakyVariable = "CLAWCREW_TEST_LEAKY_MECHANISM"
 
 // leaky is a mechanism that confines nothing.
 var leaky = Mechanism{
-	Name: "leaky",
-	gaps: func(bool) []Gap { return nil },
+	Name:    "leaky",
+	gaps:    func(bool) []Gap { return nil },
 	network: keepsToLoopback,
 	start: func(cell *Cell, program []string, _ []*os.File) (*exec.Cmd, error) {
 		cmd := cell.command(program...)

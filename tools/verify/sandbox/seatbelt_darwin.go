@@ -10,7 +10,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/network"
 )
 
-var mechanisms = []Mechanism{{Name: "Seatbelt", gaps: seatbeltGaps, network: keepsToLoopback, start: startUnderSeatbelt}}
+var mechanisms = []Mechanism{
+	{Name: "Seatbelt", gaps: seatbeltGaps, network: keepsToLoopback, start: startUnderSeatbelt},
+}
 
 func seatbeltGaps(openNetwork bool) []Gap {
 	gaps := []Gap{gapNames, gapOutliving}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -40,22 +41,50 @@ func checkConfinement(ctx context.Context, host *bridge.Setup, cfg *config.Confi
 			}
 		}
 	}
-	mechanism, err := sandbox.Choose(ctx)
-	if err != nil {
-		found.fail(check, err.Error()+" Tasks in a repository are held", sandbox.Mend)
-		return found
+	open := cfg.WithOpenNetwork()
+	for _, name := range open {
+		key := "projects." + name
+		problem := key + " has an open network: its workers and checks can send your code to anyone, " +
+			"and reach every port of this machine"
+		found.warn(check, problem, "remove "+key+".openNetwork, and name what they need in allowHosts and localPorts")
 	}
-	account := mechanism.Name + " keeps workers and checks to their folder, and has passed its self-test. " +
-		"The network is open to them"
-	if gaps := mechanism.Gaps(); len(gaps) > 0 {
-		account += ", and they can still " + strings.Join(gaps, "; ")
+	if len(open) < len(confined) {
+		found = append(found, checkMechanism(ctx, false)...)
+	}
+	if len(open) > 0 {
+		found = append(found, checkMechanism(ctx, true)...)
 	}
 	if agents := workersWithoutSandbox(host, cfg); len(agents) > 0 {
-		const format = ". The file tools of %s are held by a hook alone; " +
+		const format = "The file tools of %s are held by a hook alone; " +
 			"the sandbox backend %q is stronger (see Safety in the manual)"
-		account += fmt.Sprintf(format, strings.Join(agents, ", "), setup.Backend)
+		found.pass(check, fmt.Sprintf(format, strings.Join(agents, ", "), setup.Backend))
+	}
+	return found
+}
+
+// checkMechanism runs the self-test, and gives a line for each thing that it has shown.
+func checkMechanism(ctx context.Context, openNetwork bool) (found findingList) {
+	const check = "confinement"
+	choice, err := sandbox.Choose(ctx, openNetwork)
+	if err != nil {
+		mend := sandbox.Mend
+		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok && unavailable.OnlyWithOpenNetwork {
+			mend += ". Or leave the network open to workers: `openclaw fleetmind setup --repo DIR --open-network`"
+		}
+		found.fail(check, err.Error()+" Tasks in a repository are held", mend)
+		return found
+	}
+	account := choice.Name + " keeps workers and checks to their folder, and has passed its self-test"
+	if openNetwork {
+		account += " for the projects with an open network"
 	}
 	found.pass(check, account)
+	for _, promise := range choice.Shown {
+		found.pass("self-test", promise)
+	}
+	for _, gap := range choice.Gaps {
+		found.pass("known gap", "A command can "+string(gap))
+	}
 	return found
 }
 

@@ -109,20 +109,20 @@ func get(client *http.Client, address string) string {
 
 func TestProxyConnectsOnlyToWhatItHasChecked(t *testing.T) {
 	for address, want := range map[string]struct{ answer, events string }{
-		"https://api.test/a":          {"served /a.", "look up api.test; dial 203.0.113.7:443"},
-		"http://API.test./a%2Fb?c;d":  {"served /a%2Fb?c;d.", "look up api.test; dial 203.0.113.7:80"},
-		"https://mixed.test":          {"served", "look up mixed.test; dial 203.0.113.8:443"},
-		"https://mirror.test":         {"served", "look up mirror.test; dial 10.0.0.6:443"},
+		"https://api.test/a":           {"served /a.", "look up api.test; dial 203.0.113.7:443"},
+		"http://API.test./a%2Fb?c;d":   {"served /a%2Fb?c;d.", "look up api.test; dial 203.0.113.7:80"},
+		"https://mixed.test":           {"served", "look up mixed.test; dial 203.0.113.8:443"},
+		"https://mirror.test":          {"served", "look up mirror.test; dial 10.0.0.6:443"},
 		"http://s3cr3t.localhost:5432": {"served", "dial 127.0.0.1:5432"},
-		"https://inside.test":         {"`inside.test` is at a private address", "look up inside.test"},
-		"http://inside.test":          {"`inside.test` is at a private address", "look up inside.test"},
-		"http://169.254.0.1":          {"is at a private address", ""},
-		"https://s3cr3t.other.test":   {network.Refusal("s3cr3t.other.test"), ""},
-		"http://other.test":           {network.Refusal("other.test"), ""},
-		"https://api.test:22":         {network.Refusal("api.test:22"), ""},
-		"http://127.0.0.1:18789":      {network.Refusal("127.0.0.1:18789"), ""},
-		"http://2130706433":           {"is not a host", ""},
-		"https://pypi.org":            {"`pypi.org` is allowed, but could not be reached", "look up pypi.org"},
+		"https://inside.test":          {"`inside.test` is at a private address", "look up inside.test"},
+		"http://inside.test":           {"`inside.test` is at a private address", "look up inside.test"},
+		"http://169.254.0.1":           {"is at a private address", ""},
+		"https://s3cr3t.other.test":    {network.Refusal("s3cr3t.other.test"), ""},
+		"http://other.test":            {network.Refusal("other.test"), ""},
+		"https://api.test:22":          {network.Refusal("api.test:22"), ""},
+		"http://127.0.0.1:18789":       {network.Refusal("127.0.0.1:18789"), ""},
+		"http://2130706433":            {"is not a host", ""},
+		"https://pypi.org":             {"`pypi.org` is allowed, but could not be reached", "look up pypi.org"},
 	} {
 		w, client := start(t, echo, confinement.Upstream{})
 		if answer := get(client, address); !strings.Contains(answer, want.answer) {
