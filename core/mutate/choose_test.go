@@ -80,6 +80,8 @@ def f(*args, **more) -> int:
         total += 1 → total -= 1 ¦ drop
     elif a < b: → elif a >= b:
         return 'a > b' % x
+    if not a: → if a:
+        pass
     call(
         flag=other
     )
@@ -114,6 +116,7 @@ fn f<'a, T: Copy + Send>(s: &'a str, v: Vec<T>) -> Option<u8> {
         v.push('"'); → drop
     }
     if v.is_empty() { → if !(v.is_empty()) {
+    } else if !s.is_empty() { → } else if s.is_empty() {
     }
     a - b → a + b
 }

@@ -38,7 +38,7 @@ func (lang *language) faultsOf(l line) (faults []Fault) {
 	}
 	// A comparison's opposite is the same fault, and is easier to read.
 	if at := lang.condition(l.code); at != nil && !compares {
-		replace(at[0], at[1], fmt.Sprintf(lang.negation, l.text[at[0]:at[1]]))
+		replace(at[0], at[1], lang.negate(l.text[at[0]:at[1]]))
 	}
 	// A line whose comment or string runs over into another cannot be taken out.
 	sharesComment := strings.Contains(l.text, "/*") || strings.Contains(l.text, "*/")
@@ -46,6 +46,16 @@ func (lang *language) faultsOf(l line) (faults []Fault) {
 		faults = append(faults, Fault{Becomes: lang.emptyStatement, Drops: true})
 	}
 	return faults
+}
+
+// negatedOperand matches a condition that only negates one name or call.
+var negatedOperand = regexp.MustCompile(`^(?:!|not )([\w.]+(?:\([^()]*\))?)$`)
+
+func (lang *language) negate(condition string) string {
+	if found := negatedOperand.FindStringSubmatch(condition); found != nil {
+		return found[1]
+	}
+	return fmt.Sprintf(lang.negation, condition)
 }
 
 var (

@@ -120,11 +120,10 @@ func MutantsItem(mutants *proof.Mutants, limit int) string {
 	// Between backticks nothing could be escaped, and a search of the source would find a marker there.
 	asCode := func(code string) string { return "<code>" + Markdown(text.Head(code, limit/16)) + "</code>" }
 	lines := mutants.LinesWith(asCode)
-	item := "\n- " + lines[0]
-	for _, survivor := range lines[1:] {
-		item += "\n  - " + strings.TrimSpace(survivor)
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
 	}
-	return item
+	return "\n- " + strings.Join(lines, "\n  - ")
 }
 
 // personsDecisions lists what a person has decided on a task. It does not say who, since their name is

@@ -100,6 +100,7 @@ func (j *journey) teamLandsTheFeature(t *testing.T) {
 	err := demo.Play(t.Context(), &out, j.Gateway)
 	t.Log(&out)
 	suite.Must(t, err)
+	suite.Holds(t, out.String(), "that we put into the changed lines")
 	suite.Must(t, j.Configure(gateway.Config{"agents.defaults.skipBootstrap": true}))
 	if strings.Contains(
 		j.Model.Requests.All(standin.Prompted("has been delegated to you"))[0].System(),

@@ -36,11 +36,11 @@ func mutantsOf(p proof.Proof) string {
 	if p.Mutants == nil {
 		return "none"
 	}
-	words := fmt.Sprintf("%d of %d", p.Mutants.Caught, p.Mutants.Run)
+	words := []string{fmt.Sprintf("%d of %d", p.Mutants.Caught, p.Mutants.Run)}
 	for _, survivor := range p.Mutants.Survivors {
-		words += fmt.Sprintf(" %s:%d", survivor.Path, survivor.Line)
+		words = append(words, fmt.Sprintf("%s:%d", survivor.Path, survivor.Line))
 	}
-	return words
+	return strings.Join(words, " ")
 }
 
 func times(commands []string, command string) int {
