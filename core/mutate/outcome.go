@@ -24,11 +24,14 @@ var (
 	notParsed   = regexp.MustCompile(`SyntaxError|IndentationError|PARSE_ERROR|Transform failed|Parse failure`)
 	// crashed matches the words of Go, Cargo, pytest and the runners of JavaScript for tests that died or did not load.
 	crashed = regexp.MustCompile(
-		`(?m)^FAIL\t\S+\t\d|^error: test failed|errors? during collection|^Traceback |` +
+		`(?m)^FAIL\t\S+\t\d|^error: test failed|^Traceback |` +
 			`'test failed'|Test suite failed to run|Failed Suites|Unhandled Errors?|^\W*\w*Error( \[\w+\])?: `,
 	)
-	// crashedEarly matches a death of pytest that leaves no report at all.
-	crashedEarly = regexp.MustCompile(`while loading conftest|Fatal Python error`)
+	// crashedEarly matches the deaths of pytest, unittest, Mocha, AVA and Bun that may leave no report at all.
+	crashedEarly = regexp.MustCompile(
+		`while loading conftest|Fatal Python error|errors? during collection|FAILED \(errors=|` +
+			`Exception during run|\d uncaught exception|Unhandled error between tests`,
+	)
 	// linterAsTest matches the tests that pytest's plugins make of linters.
 	linterAsTest = regexp.MustCompile(`(?i)(› |::)(flake-?8|mypy(-status)?|ruff(::format)?|pylint|black|pycodestyle)$`)
 )

@@ -135,6 +135,10 @@ func (l *lab) makeCopy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The first check would make them after the snapshot, and the next reset would then remove them.
+	if err := l.shell.makeWrappers(); err != nil {
+		return err
+	}
 	l.originals = map[string]string{}
 	for _, path := range l.paths {
 		info, err := l.root.Lstat(path)

@@ -203,7 +203,7 @@ func TestCargoBuildsEachMutantAndInlineTestsGetNone(t *testing.T) {
 		"Cargo.toml",
 		"[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false",
 	)
-	b := newBench(t, manifest+put("src/lib.rs", ""), "cargo test --offline")
+	b := newBench(t, manifest+put("src/lib.rs", ""), "cargo test -q --offline")
 	b.Policy.Mutants = 6
 	p := b.prove(b.request(put("src/other.rs", "pub fn c(n: i32) -> i32 { n + 3 }") + put("src/lib.rs", `pub mod other;
 pub fn a(n: i32) -> i32 { n + 1 }
@@ -313,4 +313,29 @@ func TestARunThatIsCutOffCountsNeitherWayAndThoseBeforeItStand(t *testing.T) {
 	}
 	p := b.prove(b.request(put("calc.js", nodeCode)))
 	holds(t, strings.Join(p.Account(nil), "\n"), " of 1 fault that", "There was no time for more.")
+}
+
+func TestOtherRunnersCatchAFailureAndAFileThatDoesNotLoad(t *testing.T) {
+	t.Parallel()
+	const script = "exports.a = (n) => n + 1;\nexports.b = (n) => n + 2;\nif (!Math.PI) throw new RangeError();"
+	const asserts = `require("assert").equal(require("../calc.js").a(1), 2);`
+	const loads = `require("../calc.js"); `
+	for check, c := range map[string]struct{ file, code, test string }{
+		"python -m unittest": {
+			"calc.py",
+			"def a(n): return n + 1\ndef b(n): return n + 2\nONE = [1][1 - 1]",
+			put("test_a.py", "import calc, unittest\nclass A(unittest.TestCase):\n  def test_a(self): assert calc.a(1) == 2"),
+		},
+		"mocha": {"calc.js", script, put("test/a.js", loads+`it("a", () => {`+asserts+`});`)},
+		"bun test": {
+			"calc.js", script, put("test/a.test.js", loads+`require("bun:test").test("a", () => {`+asserts+`});`),
+		},
+	} {
+		t.Run(check, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t, c.test+put(c.file, strings.Split(c.code, "\n")[0]+" "), check)
+			b.Policy.Mutants = 6
+			same(t, "mutants", mutantsOf(b.prove(b.request(put(c.file, c.code)))), "2 of 3 "+c.file+":2")
+		})
+	}
 }
