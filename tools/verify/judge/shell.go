@@ -181,13 +181,24 @@ func (s *Shell) record(line string, exit ending, end *tail) proof.CommandRun {
 		fmt.Fprintf(end, "\n(killed at the time limit of %s)", s.timeout)
 	}
 	keep := keepOfFailure
+	refused := s.takeRefused()
 	if exit.status == 0 {
 		keep = keepOfSuccess
+		refused = nil
 	}
 	return proof.CommandRun{
 		Command: line,
 		Exit:    exit.status,
 		Seconds: exit.took.Round(time.Millisecond).Seconds(),
 		Output:  text.Tail(end.printable(), keep),
+		Refused: refused,
 	}
+}
+
+// takeRefused returns the hosts that were refused since the command before.
+func (s *Shell) takeRefused() []string {
+	if s.cell == nil {
+		return nil
+	}
+	return s.cell.TakeRefused()
 }
