@@ -122,7 +122,7 @@ func ParseRule(entry string) (Rule, error) {
 func ParseAllowed(entry string) (Rule, error) {
 	rule, err := ParseRule(entry)
 	if err == nil && (Target{Host: rule.Host}).IsThisMachine() {
-		return Rule{}, fmt.Errorf("%.80q is this machine; open a port of it with localPorts", entry)
+		return Rule{}, fmt.Errorf("%.80q is this machine; open a port of it with localPorts, or --local-port", entry)
 	}
 	return rule, err
 }

@@ -102,7 +102,7 @@ func isInterpreted(commands, file string) bool {
 }
 
 // Union returns a list with the items that it lacks added.
-func Union(list []string, items ...string) []string {
+func Union[T comparable](list []T, items ...T) []T {
 	list = slices.Clone(list)
 	for _, item := range items {
 		if !slices.Contains(list, item) {

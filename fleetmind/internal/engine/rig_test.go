@@ -178,7 +178,8 @@ func (r *rig) run(service func(context.Context)) (stop func()) {
 func (r *rig) ownLedger() *ledger.Ledger {
 	l := ledger.New(r.store, r.Log)
 	l.Team = r.Team
-	l.Capture = taskgit.Capturer(string(r.dir), &l.Team)
+	l.Home = string(r.dir)
+	l.Capture = taskgit.Capturer(l.Home, &l.Team)
 	return l
 }
 

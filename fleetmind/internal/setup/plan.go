@@ -51,6 +51,7 @@ type planner struct {
 	pm, reviewer string
 	workers      []string
 	unconfined   bool
+	openNetwork  bool
 	// added are the agents that the changes make.
 	added []string
 	// topic is the heading for the changes that are planned next.
@@ -78,6 +79,7 @@ func (p *planner) plan(ctx context.Context) error {
 		return err
 	}
 	p.unconfined = project.Unconfined
+	p.openNetwork = project.OpenNetwork
 	// In a sandbox, the host's file tools need Python.
 	sandboxWorks := !p.unconfined && project.Open(p.name, p.dir).Access.MissingProgram(ctx, "python3") == ""
 	p.planAgents(project.Reviewer, sandboxWorks)
@@ -171,6 +173,9 @@ func (p *planner) set(path string, have, want any) {
 	same := reflect.DeepEqual(have, want)
 	if list, ok := have.([]string); ok {
 		same = slices.Equal(list, want.([]string)) // No list and an empty one are the same.
+	}
+	if list, ok := have.([]int); ok {
+		same = slices.Equal(list, want.([]int))
 	}
 	if !same {
 		p.changes = append(p.changes, change{Path: path, Value: want, topic: p.topic})

@@ -53,6 +53,9 @@ func (p *planner) project(ctx context.Context) (config.Project, error) {
 		const advice = "The gateway must have it in its environment too."
 		fmt.Fprintln(p.out, "The forge's token can do all that is needed.", advice)
 	}
+	if err := p.offerOpenNetwork(ctx, &want); err != nil {
+		return config.Project{}, err
+	}
 	if needsTrial(have, want) {
 		return p.trial(ctx, have, want)
 	}
@@ -72,7 +75,7 @@ func hasNewForge(have, want config.Project) bool {
 func needsTrial(have, want config.Project) bool {
 	otherCode := want.Branch != have.Branch || want.Remote != have.Remote
 	otherCommands := !slices.Equal(want.Setup, have.Setup) || !slices.Equal(want.Checks, have.Checks)
-	newlyConfined := have.Unconfined && !want.Unconfined
+	newlyConfined := have.Unconfined && !want.Unconfined || have.OpenNetwork && !want.OpenNetwork
 	return isNewProject(have) || otherCode || otherCommands || newlyConfined
 }
 

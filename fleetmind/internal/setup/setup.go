@@ -98,18 +98,23 @@ func (p *planner) list(out io.Writer) {
 		fmt.Fprintf(out, "It will make the branch %s in your repository, from %s.\n", p.Branch, p.branchFrom.Branch)
 	}
 	if len(p.added) > 0 {
-		if p.unconfined {
-			fmt.Fprintln(out, "Workers get a shell on this machine, with all of your access.")
-		} else {
-			fmt.Fprintln(out, "Workers get a shell that is kept to their task's folder, with the network on.")
-		}
+		fmt.Fprintln(out, p.workersReach())
 		if agents := p.gateway.AgentIDs(); len(agents) == 1 {
-
 			const format = "OpenClaw adds the settings that keep %s the default agent, with its workspace.\n"
 			fmt.Fprintf(out, format, agents[0])
 		}
 	}
 	fmt.Fprintln(out, "OpenClaw keeps a backup of its config, and drops any comments when it writes.")
+}
+
+func (p *planner) workersReach() string {
+	switch {
+	case p.unconfined:
+		return "Workers get a shell on this machine, with all of your access."
+	case p.openNetwork:
+		return "Workers get a shell that is kept to their task's folder. They can reach every host, and this machine's ports."
+	}
+	return "Workers get a shell that is kept to their task's folder, the usual package registries, and the hosts that you allow."
 }
 
 func (p *planner) confirm(ctx context.Context) error {

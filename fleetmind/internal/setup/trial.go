@@ -4,21 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/propose"
-	"github.com/clawcrew/clawcrew/core/results"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
-	"github.com/clawcrew/clawcrew/tools/verify/judge"
 	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 )
 
 // trial runs a project's commands on a clean copy of its branch, as the gateway will. It returns the project
@@ -58,17 +56,8 @@ func (p *planner) trial(ctx context.Context, have, want config.Project) (config.
 	want.Protect = propose.Union(want.Protect, scripts...)
 
 	fmt.Fprintf(p.out, "Trying the checks on a clean copy of %s at %s:\n", branch, proof.Short(string(tip)))
-	shell, err := opened.Judge().OpenShell(ctx, judge.ChecksCache, folder)
-	if err != nil {
-		return want, err
-	}
-	defer shell.Close()
-	run := trialRun{planner: p, opened: opened, shell: shell, proposed: isNewProject(have) && p.Checks == nil}
-	if err := run.setUp(ctx, want.Setup); err != nil {
-		return want, err
-	}
-	want.Checks, err = run.check(ctx, want.Checks)
-	if err != nil {
+	run := trialRun{planner: p, opened: opened, want: &want, proposed: isNewProject(have) && p.Checks == nil}
+	if err := run.repeatWhileAllowing(ctx, folder); err != nil {
 		return want, err
 	}
 	nameHooks(opened.Repo.Repository().Hooks(ctx), opened.Repo.Dir, p.out)
@@ -136,96 +125,6 @@ func orElse(list, proposed []string) []string {
 		return proposed
 	}
 	return list
-}
-
-// trialRun runs the commands of a trial, and shows the person how each comes out.
-type trialRun struct {
-	*planner
-	opened *project.Project
-	shell  *judge.Shell
-	// proposed says that the checks are our suggestion, so that the person may drop one that fails.
-	proposed bool
-}
-
-func (t trialRun) setUp(ctx context.Context, lines []string) error {
-	for _, line := range lines {
-		fmt.Fprintf(t.out, "  %s ... ", line)
-		ran, err := t.shell.Run(ctx, line)
-		t.showEnd(ran, err)
-		if err != nil {
-			return err
-		}
-		if ran.Exit != 0 {
-			return t.failure(ran)
-		}
-	}
-	return nil
-}
-
-// check runs the checks, and returns the ones to keep.
-func (t trialRun) check(ctx context.Context, lines []string) (kept []string, _ error) {
-	var seen results.Run
-	var failed []proof.CommandRun
-	for _, line := range lines {
-		fmt.Fprintf(t.out, "  %s ... ", line)
-		ran, tests, err := t.shell.RunCheck(ctx, line)
-		t.showEnd(ran, err)
-		switch {
-		case err != nil:
-			return nil, err
-		case ran.Exit == 0:
-			seen.Add(tests)
-			kept = append(kept, line)
-		case t.proposed:
-			failed = append(failed, ran)
-		default:
-			return nil, t.failure(ran)
-		}
-	}
-	for _, ran := range failed {
-		if len(kept) == 0 || t.Yes { // Only a person who is asked may drop a check.
-			return nil, t.failure(ran)
-		}
-		dropped := t.ask(ctx, fmt.Sprintf("`%s` fails, and other checks pass. Go on without it?", ran.Command))
-		if !dropped {
-			return nil, t.failure(ran)
-		}
-	}
-	return kept, t.showTests(&seen)
-}
-
-// showEnd ends the line that names a command.
-func (t trialRun) showEnd(ran proof.CommandRun, err error) {
-	switch {
-	case err != nil:
-		fmt.Fprintln(t.out, "stopped")
-	case ran.Exit != 0:
-		fmt.Fprintf(t.out, "failed\n%s\n", ran.Output)
-	default:
-		fmt.Fprintf(t.out, "passed in %.1f s\n", ran.Seconds)
-	}
-}
-
-// showTests says what the checks have shown. A test runner that passes with no test is an error.
-func (t trialRun) showTests(seen *results.Run) error {
-	if passed := len(seen.With(results.Passed)); passed > 0 {
-		fmt.Fprintf(t.out, "It saw %s pass.\n", text.Count(passed, "test"))
-		return nil
-	}
-	if len(seen.Runners) > 0 && !seen.Scripts {
-		const format = "%s ran, and no test passed on %s, so nothing would show that work is done; " +
-			"commit a test, or name other commands with --check"
-		return fmt.Errorf(format, strings.Join(seen.Runners, " and "), t.opened.Repo.Branch)
-	}
-	fmt.Fprintln(t.out, "It saw only the exit status. "+judge.NoResultsAdvice)
-	return nil
-}
-
-func (t trialRun) failure(ran proof.CommandRun) error {
-	const format = "`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s " +
-		"--read-path, --write-path and --pass-env set those. " +
-		"Or mend the command, or name others with --check and --setup"
-	return fmt.Errorf(format, ran.Command, t.opened.Repo.Branch, ran.Exit, t.opened.Access.Advice())
 }
 
 // nameHooks tells the person of the git hooks that they may be counting on.

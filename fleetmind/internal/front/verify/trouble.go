@@ -19,7 +19,7 @@ type noVerdict struct {
 }
 
 const mendCommands = "Mend the base, or name other commands with --check and --setup. They see only what is " +
-	"committed; --read-path, --write-path and --pass-env open more."
+	"committed; --read-path, --write-path, --pass-env, --allow-host and --local-port open more."
 
 // advice replaces that of the judge and the store, which is for whoever runs a gateway. It follows the trouble's Cause.
 var advice = map[gitstore.TroubleKind]string{
