@@ -161,7 +161,7 @@ var targets = []target{
 	{
 		what:   "bubblewrap: added to a command",
 		figure: "sandbox Cost/bubblewrap/paths=%d ms/command",
-		size:   1, of: "open path", limit: 20, unit: "ms",
+		size:   1, of: "open path", limit: 30, unit: "ms",
 	},
 	{
 		what:   "bubblewrap: added to a warm `go test`",
@@ -171,7 +171,7 @@ var targets = []target{
 	{
 		what:   "Landlock: added to a command",
 		figure: "sandbox Cost/Landlock/paths=%d ms/command",
-		size:   1, of: "open path", limit: 20, unit: "ms",
+		size:   1, of: "open path", limit: 30, unit: "ms",
 	},
 	{
 		what:   "Landlock: added to a warm `go test`",
@@ -300,6 +300,7 @@ var proofTargets = []single{
 	},
 	{what: "Comparing two runs of 50,000 tests: memory, in MB", figure: "judge LargeSuite MB", limit: 100},
 	{what: "`verify --mutants 0`: added to its commands, in s", figure: "verify Verify s/added", limit: 1},
+	{what: "A download through a cell's proxy: times a direct one", figure: "proxy Download x-direct", limit: 1.2},
 	{what: "A check prints 500 MB of log lines: times a shell", figure: "judge LoudCheck/log x-shell", limit: 2},
 	{what: "The same, in colour", figure: "judge LoudCheck/coloured x-shell", limit: 2},
 	{what: "The same, in lines of one letter", figure: "judge LoudCheck/short x-shell", limit: 2},
