@@ -54,6 +54,7 @@ func (t *Task) migrate() {
 	}
 	if t.Format < 4 {
 		t.migrateRejection()
+		t.maskOldTrail()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/mask"
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
@@ -23,12 +24,14 @@ type Deed struct {
 func (d Deed) Time() time.Time { return time.UnixMilli(d.At) }
 
 // RecordTrail adds a run's deeds, which come oldest first. Those that the trail has already change nothing.
-func RecordTrail(deeds []Deed) Event {
+// It masks the known secrets, and all that looks like one.
+func RecordTrail(deeds []Deed, secrets ...string) Event {
 	return edit(func(t *Task, _ time.Time) bool {
 		trail := slices.Clone(t.Trail)
 		for _, deed := range deeds {
 			if len(trail) == 0 || deed.At > trail[len(trail)-1].At {
-				trail = append(trail, Deed{At: deed.At, What: text.Line(deed.What, maxDeed)})
+				masked := mask.Line(deed.What, secrets...)
+				trail = append(trail, Deed{At: deed.At, What: text.Head(masked, maxDeed)})
 			}
 		}
 		if len(trail) == len(t.Trail) {
@@ -37,6 +40,18 @@ func RecordTrail(deeds []Deed) Event {
 		t.Trail = lastFew(trail, maxTrail)
 		return t.contentSize() <= maxContent
 	})
+}
+
+// maskOldTrail masks the deeds of formats 2 and 3, which kept them as they came.
+func (t *Task) maskOldTrail() {
+	trail := slices.Clone(t.Trail)
+	for i := range trail {
+		trail[i].What = mask.Line(trail[i].What)
+	}
+	if !slices.Equal(trail, t.Trail) {
+		t.Trail = trail
+		t.Unsaved = true
+	}
 }
 
 // LastDeed says in n bytes or so what a run last did for the task, and when. It is "" if none has done anything.

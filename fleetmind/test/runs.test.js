@@ -400,6 +400,13 @@ describe("a tool call", () => {
     );
   });
 
+  it("reaches the binary long enough to be masked, and marked where it was cut", async (g) => {
+    await g.run(turn);
+    beforeTool(g.kit, OWN, { toolName: "exec", params: { command: "x".repeat(5000) } });
+    const { trail } = await g.state(turn);
+    assert.equal(trail.at(-1).what, `exec ${"x".repeat(1995)}…`);
+  });
+
   it("by a child counts as activity of its task", async (g, tick) => {
     await g.run(turn);
     const child = g.spawn(OWN, "child");

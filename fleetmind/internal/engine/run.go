@@ -13,6 +13,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // turnKey names the turn of a task's latest run. A run that joins it has the same.
@@ -44,6 +45,9 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	defer e.turns.delete(turn.Key)
 
 	watch := &runWatch{engine: e, job: job, agentID: turn.AgentID, allowed: allowed}
+	if p := e.Projects[job.Task.Project]; p != nil {
+		watch.secrets = project.PassedValues(p.Access.PassEnv)
+	}
 	if watch.isWorker() && turn.Message != "" && !job.Run.Joins {
 		watch.prompted = job.Task.Unread
 	}
@@ -77,6 +81,8 @@ type runWatch struct {
 	job     *dispatch.Job
 	agentID string
 	allowed *allowance
+	// secrets are the values of the variables that the project passes to the run.
+	secrets []string
 
 	// replies counts those of the model so far.
 	replies int
@@ -95,7 +101,7 @@ func (w *runWatch) dismissed() bool {
 
 // progress takes in how far the run has come, and tells the runner how its task stands.
 func (w *runWatch) progress(ctx context.Context, s agent.State) (standing agent.Standing) {
-	w.job.Note(s.Reading, s.Trail)
+	w.job.Note(s.Reading, s.Trail, w.secrets...)
 	if s.Replies > w.replies {
 		w.modelAnswered()
 	}

@@ -7,7 +7,8 @@ import { admit, whenAnswered } from "./stop.js";
 /** @import { Family } from "./family.js" */
 
 const MAX_TRAIL = 30;
-const MAX_LINE = 200;
+/** Far more than a task keeps of a line, since the binary masks its secrets before it cuts it. */
+const MAX_LINE = 2000;
 
 /**
  * @param {Kit} kit
@@ -53,5 +54,7 @@ function describeCall(toolName, { command, cmd, path, file_path, pattern, search
   const patchedFile = typeof input === "string" ? /File: (.*)/.exec(input)?.[1] : undefined;
   const candidates = [command, cmd, pattern, search, path, file_path, patchedFile, query, url, task];
   const subject = candidates.find((value) => typeof value === "string") ?? "";
-  return `${toolName} ${subject}`.trim().slice(0, MAX_LINE);
+  const line = `${toolName} ${subject}`.trim();
+  // By the ellipsis, the binary knows that the line may end in the first part of a secret.
+  return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line;
 }

@@ -42,6 +42,7 @@ type Job struct {
 	latest  task.Task
 	reading budget.Reading
 	trail   []task.Deed
+	secrets []string
 	cancel  context.CancelCauseFunc // set while the step runs under a lease
 }
 
@@ -53,18 +54,20 @@ func (j *Job) Latest() task.Task {
 }
 
 // Note notes what the step has spent and done. That is stored with the next write, so it seldom costs one of its own.
-func (j *Job) Note(reading budget.Reading, trail []task.Deed) {
+// The secrets are masked in the trail.
+func (j *Job) Note(reading budget.Reading, trail []task.Deed, secrets ...string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.reading = reading
 	j.trail = trail
+	j.secrets = secrets
 }
 
 // noted returns the events that store what has been noted.
 func (j *Job) noted() (spent, trail task.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return task.RecordSpend(j.reading), task.RecordTrail(j.trail)
+	return task.RecordSpend(j.reading), task.RecordTrail(j.trail, j.secrets...)
 }
 
 // Report stores something that happens in the middle of a step, trying until the ledger answers or the service
