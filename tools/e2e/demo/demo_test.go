@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -147,10 +146,12 @@ func (j *journey) boardStaysOpen(t *testing.T) {
 	served := make(chan error, 1)
 	go func() { served <- demo.ServeBoard(ctx, &out, j.Gateway) }()
 	suite.Must(t, standin.Until(ctx, "the board's address", func() bool { return out.address() != "" }))
-	jar, err := cookiejar.New(nil)
+	address, secret, _ := strings.Cut(out.address(), "#secret=")
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	suite.Must(t, err)
+	request.Header.Set("Authorization", "Bearer "+secret)
 	browse := func() (string, error) {
-		response, err := (&http.Client{Jar: jar}).Get(out.address())
+		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return "", err
 		}

@@ -2,7 +2,6 @@ package board
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"net/http"
 
@@ -11,22 +10,10 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// access refuses a request that lacks the secret.
-// That comes in a header, since a cookie would also go to every other port of this machine.
-func (b *board) access(r *http.Request) (notice, error) {
-	given := []byte(r.Header.Get("Authorization"))
-	wanted := []byte("Bearer " + b.Secret)
-	if !b.canAct() || subtle.ConstantTimeCompare(given, wanted) != 1 {
-		const advice = "to act here, open the link that `openclaw fleetmind board` printed when it last started"
-		return notice{}, task.Refuse(task.NotAllowed, advice)
-	}
-	return done("You may act here."), nil
-}
-
 // act carries out what a form asks for.
 func (b *board) act(r *http.Request) (notice, error) {
-	if _, err := b.access(r); err != nil {
-		return notice{}, err
+	if !b.canAct() {
+		return notice{}, task.Refuse(task.NotAllowed, "this board only reads; to act, start one from your own terminal")
 	}
 	if err := r.ParseForm(); err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

@@ -117,11 +117,10 @@ func TestNoticeIsAWarningWhenTheWorkCannotGoOn(t *testing.T) {
 	f.same("nothing is left to do", tone("do=abandon"), "done")
 }
 
-func TestActingNeedsTheSecretAndTheBoardsOwnOrigin(t *testing.T) {
+func TestActingNeedsTheBoardsOwnOrigin(t *testing.T) {
 	f := empty(t)
 	id := f.add("0000000a", "One")
 	for _, header := range [][2]string{
-		{"Authorization", ""}, {"Authorization", "Bearer "}, {"Authorization", "Bearer " + secret + "x"},
 		{"Origin", "https://other.example"}, {"Origin", "http://127.0.0.1:3000"}, {"Origin", "null"},
 		{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"},
 	} {
@@ -137,17 +136,15 @@ func TestActingNeedsTheSecretAndTheBoardsOwnOrigin(t *testing.T) {
 	f.serve(own, 200)
 }
 
-func TestBoardWithNoSecretOnlyReads(t *testing.T) {
+func TestBoardThatAnAgentStartedOnlyReads(t *testing.T) {
 	f := empty(t)
 	id := f.move(f.add("0000000a", "One"), "ack", "ship")
-	f.options.Secret = ""
+	f.options.Actor = task.Actor{Name: "board:ops", Agent: true}
 	f.board = board.New(f.Ledger, f.options)
 	for _, path := range []string{"/", "/?task=" + id, "/?new=1"} {
 		f.same("forms in "+path, f.get(path, 200).all(`(method="post")`), []string(nil))
 	}
-	r := post("do=pause")
-	r.Header.Set("Authorization", "Bearer ")
-	f.serve(r, 403)
+	f.says(f.act("do=pause", 403), "only reads")
 }
 
 func TestBadFormChangesNothingAndSaysWhy(t *testing.T) {
@@ -174,6 +171,6 @@ func TestOnlyThisMachinesNamesAreAnswered(t *testing.T) {
 		"[::1]:8/": 200, "localhost:8/assets/board.js": 200, "localhost/templates/page.html": 404,
 		"rebound.example/": 403, "localhost.rebound.example/": 403, "127.0.0.1.rebound.example/assets/board.js": 403,
 	} {
-		f.serve(httptest.NewRequest("GET", "http://"+address, nil), status)
+		f.serve(withSecret(httptest.NewRequest("GET", "http://"+address, nil)), status)
 	}
 }

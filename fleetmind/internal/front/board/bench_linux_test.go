@@ -109,7 +109,7 @@ func BenchmarkBoard(b *testing.B) {
 			b.Cleanup(func() { _ = server.Wait() }) // It is killed.
 			said, err := bufio.NewReader(out).ReadString('\n')
 			must(b, err)
-			address := regexp.MustCompile(`http://[\d.:]+`).FindString(said)
+			link := regexp.MustCompile(`http://\S+`).FindString(said)
 			for _, c := range []struct{ name, path, want string }{
 				{"first", "/", text.Count(n/5, "task")},
 				{"project", "/?project=project-3", text.Count(n/50, "task")},
@@ -121,9 +121,9 @@ func BenchmarkBoard(b *testing.B) {
 				{"plan", planPage, "Start begins 100 tasks"},
 				{"diff-again", changePages[0], "300 files"},
 			} {
-				b.Run(c.name, func(b *testing.B) { measure(b, server.Process.Pid, address, c.want, c.path) })
+				b.Run(c.name, func(b *testing.B) { measure(b, server.Process.Pid, link, c.want, c.path) })
 			}
-			b.Run("diff", func(b *testing.B) { measure(b, server.Process.Pid, address, "300 files", changePages...) })
+			b.Run("diff", func(b *testing.B) { measure(b, server.Process.Pid, link, "300 files", changePages...) })
 		})
 	}
 }
@@ -141,12 +141,21 @@ func usage(b *testing.B, pid int) (cpu, peak float64) {
 }
 
 // measure asks for some pages in turn, each of which must have some words.
-func measure(b *testing.B, pid int, address, want string, paths ...string) {
+func measure(b *testing.B, pid int, link, want string, paths ...string) {
+	address, boardSecret, _ := strings.Cut(link, "/#secret=")
 	before, _ := usage(b, pid)
 	var times []float64
 	for b.Loop() {
 		began := time.Now()
-		response, err := http.Get(address + paths[len(times)%len(paths)])
+		request, err := http.NewRequestWithContext(
+			b.Context(),
+			http.MethodGet,
+			address+paths[len(times)%len(paths)],
+			nil,
+		)
+		must(b, err)
+		request.Header.Set("Authorization", "Bearer "+boardSecret)
+		response, err := http.DefaultClient.Do(request)
 		must(b, err)
 		body, err := io.ReadAll(response.Body)
 		if response.Body.Close(); err != nil || !strings.Contains(string(body), want) {

@@ -1,5 +1,5 @@
-// Package board serves the ledger to a browser on the same machine. Anyone there
-// may read it. Whoever has its secret may also act, through the ledger.
+// Package board serves the ledger to a browser on the same machine. Only whoever has
+// its secret may read it, or act through the ledger.
 package board
 
 import (
@@ -35,7 +35,11 @@ type Options struct {
 	PerDay budget.Budget
 	// Unconfined are the projects whose workers and checks run with all the user's access.
 	Unconfined []string
-	// Actor makes the moves of whoever shows the Secret. With no Secret, nobody can act.
+	// OpenNetwork are the other projects whose workers and checks may reach every host.
+	OpenNetwork []string
+	// PassedValues has the values of each project's passEnv, which an earlier release did not mask in a task's steps.
+	PassedValues map[string][]string
+	// Actor makes the moves of whoever shows the Secret. If that is no person, the board only reads.
 	Actor  task.Actor
 	Secret string
 }
@@ -56,20 +60,40 @@ func New(l *ledger.Ledger, o Options) http.Handler {
 	b.cache, _ = b.catalog.(*ledger.Cache)
 	b.templates = template.Must(template.New("").Funcs(templateFuncs(l.Now)).ParseFS(files, "templates/*.html"))
 
-	mux := http.NewServeMux()
-	mux.Handle("GET /assets/{name}", http.FileServerFS(files))
-	mux.HandleFunc("GET /favicon.ico", serveNothing)
-	mux.HandleFunc("GET /{$}", b.servePage)
-	mux.HandleFunc("GET /file", b.serveFile)
-	mux.HandleFunc("GET /access", answer(b.access))
-	mux.HandleFunc("GET /landing", answer(b.landing))
-	mux.Handle("POST /act", http.MaxBytesHandler(answer(b.act), maxForm))
+	mux := muxOf(publicRoutes())
+	mux.Handle("/", b.onlyWithSecret(muxOf(b.privateRoutes())))
 	return onlyLoopback(http.NewCrossOriginProtection().Handler(mux))
+}
+
+// publicRoutes are the same for every ledger, and need no secret.
+func publicRoutes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /assets/{name}": http.FileServerFS(files),
+		"GET /favicon.ico":   http.HandlerFunc(serveNothing),
+	}
+}
+
+func (b *board) privateRoutes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /{$}":     http.HandlerFunc(b.servePage),
+		"GET /file":    http.HandlerFunc(b.serveFile),
+		"GET /access":  http.HandlerFunc(serveNothing), // The page tries a link's secret here.
+		"GET /landing": answer(b.landing),
+		"POST /act":    http.MaxBytesHandler(answer(b.act), maxForm),
+	}
+}
+
+func muxOf(routes map[string]http.Handler) *http.ServeMux {
+	mux := http.NewServeMux()
+	for pattern, handler := range routes {
+		mux.Handle(pattern, handler)
+	}
+	return mux
 }
 
 func serveNothing(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
 
-func (b *board) canAct() bool { return b.Secret != "" }
+func (b *board) canAct() bool { return b.Actor.Person() }
 
 func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)

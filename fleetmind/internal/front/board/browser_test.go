@@ -52,6 +52,12 @@ func (f *fixture) open(path string) window {
 	return w
 }
 
+// Open goes to an address, and waits until the page has its content or has been refused it.
+func (w window) Open(url string) {
+	w.Tab.Open(url)
+	w.Until("$('#opening') === null")
+}
+
 // shows waits for an element to have some words.
 func (w window) shows(selector, words string) {
 	w.Until(fmt.Sprintf("$(%q).innerText.includes(%q)", selector, words))
@@ -197,15 +203,16 @@ func TestWorkIsSentBackAndCreatedByKeyboardAlone(t *testing.T) {
 	w.shows("#said", "is delegated to anvil")
 }
 
-func TestOnlyThePageThatHasTheSecretActs(t *testing.T) {
+func TestOnlyThePageThatHasTheSecretReadsAndActs(t *testing.T) {
 	f := empty(t)
 	id := f.move(f.add("0000000a", "One"), "ack", "ship")
 	w := f.open("/")
-	controls := "[$('#signoff-" + id + "').checkVisibility(), $('#read-only').checkVisibility()]"
-	f.same("with the secret", w.Eval(controls), "[true,false]")
+	w.shows("#need-"+id, "One")
 	w.Eval("localStorage.clear()")
 	w.Open(w.server.URL + "/?project=demo")
-	f.same("without it", w.Eval(controls), "[false,true]")
+	w.shows("#locked", "Open the link that openclaw fleetmind board printed")
+	f.says(page(w.Eval("document.body.innerHTML")), "!One", "!demo")
+	f.picture(w, "locked")
 
 	other := httptest.NewServer(http.NotFoundHandler())
 	defer other.Close()

@@ -202,13 +202,12 @@ func TestRestartedBoardSaysWhatToOpenBeforeAnythingIsWritten(t *testing.T) {
 		map[bool]http.Handler{false: before, true: after}[restarted.Load()].ServeHTTP(w, r)
 	})
 	w := f.open("/")
-	live := "$('#answer-" + id + "').checkVisibility()"
 	restarted.Store(true)
 	w.refresh()
 	w.shows("#restarted", "open the new link that `openclaw fleetmind board` printed")
-	f.same("the form is live", w.Eval(live), "false")
 	w.Open(w.server.URL + "/#secret=a-new-one")
-	w.Until(live + " && $('#restarted').hidden")
+	w.Until("$('#restarted').hidden && location.hash === ''")
+	w.shows("#need-"+id, "Which?")
 }
 
 func TestNoticeOfALandingFollowsTheTruthAndExpires(t *testing.T) {

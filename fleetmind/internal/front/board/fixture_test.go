@@ -371,14 +371,18 @@ func (f *fixture) serve(r *http.Request, status int) page {
 // get asks for a page, and checks its status unless that is 0.
 func (f *fixture) get(path string, status int) page {
 	f.t.Helper()
-	return f.serve(httptest.NewRequest(http.MethodGet, "http://127.0.0.1:18700"+path, nil), status)
+	return f.serve(withSecret(httptest.NewRequest(http.MethodGet, "http://127.0.0.1:18700"+path, nil)), status)
+}
+
+func withSecret(r *http.Request) *http.Request {
+	r.Header.Set("Authorization", "Bearer "+secret)
+	return r
 }
 
 func post(form string) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, "http://127.0.0.1:18700/act", strings.NewReader(form))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	r.Header.Set("Authorization", "Bearer "+secret)
-	return r
+	return withSecret(r)
 }
 
 func (f *fixture) act(form string, status int) page {

@@ -163,7 +163,7 @@ func TestPageThatRunsOutOfTimeSaysWhy(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
 	f.says(
-		f.serve(httptest.NewRequestWithContext(ctx, "GET", "http://localhost/", nil), 503),
+		f.serve(withSecret(httptest.NewRequestWithContext(ctx, "GET", "http://localhost/", nil)), 503),
 		"This page keeps trying.",
 		"!No task",
 	)

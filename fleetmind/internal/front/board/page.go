@@ -28,6 +28,7 @@ type page struct {
 	CanAct, Paused    bool
 	Projects, Workers []string
 	Unconfined        []string
+	OpenNetwork       []string
 	// Offers are the buttons of the gateway's commands.
 	Offers []offer
 	// Cache is set where the board covers only the open and the recent tasks.
@@ -47,13 +48,14 @@ type page struct {
 
 func (b *board) newPage() *page {
 	return &page{
-		board:      b,
-		now:        b.ledger.Now(),
-		CanAct:     b.canAct(),
-		Paused:     b.Dir.Paused(),
-		Offers:     b.offers(command.Gateway, "", command.Page{}),
-		Unconfined: b.Unconfined,
-		Workers:    slices.Sorted(maps.Keys(b.ledger.Team.Workers)),
+		board:       b,
+		now:         b.ledger.Now(),
+		CanAct:      b.canAct(),
+		Paused:      b.Dir.Paused(),
+		Offers:      b.offers(command.Gateway, "", command.Page{}),
+		Unconfined:  b.Unconfined,
+		OpenNetwork: b.OpenNetwork,
+		Workers:     slices.Sorted(maps.Keys(b.ledger.Team.Workers)),
 	}
 }
 

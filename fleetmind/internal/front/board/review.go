@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
 
+	"github.com/clawcrew/clawcrew/core/mask"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -84,6 +85,9 @@ func (r *review) Running() bool { return r.Stage == task.StageWorking || r.Stage
 func (r *review) LatestSteps() []task.Deed {
 	steps := slices.Clone(r.Trail)
 	slices.Reverse(steps)
+	for i := range steps {
+		steps[i].What = mask.Line(steps[i].What, r.Page.board.PassedValues[r.Project]...)
+	}
 	return steps
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -27,18 +28,21 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 		return err
 	}
 	options := board.Options{
-		Dir:        local.In(setup.StateDir),
-		PerDay:     cfg.PerDay(),
-		Unconfined: cfg.Unconfined(),
-		Actor:      user(""),
+		Dir:          local.In(setup.StateDir),
+		PerDay:       cfg.PerDay(),
+		Unconfined:   cfg.Unconfined(),
+		OpenNetwork:  cfg.WithOpenNetwork(),
+		PassedValues: map[string][]string{},
+		Actor:        user(""),
+		Secret:       rand.Text(),
+	}
+	for name, p := range cfg.Projects {
+		options.PassedValues[name] = project.PassedValues(p.PassEnv)
 	}
 	options.Actor.Name = strings.Replace(options.Actor.Name, "cli:", "board:", 1)
-	fragment := ""
-	rights := "It is read-only, since an agent's shell started it."
+	rights := "Whoever has that link can read the board. It is read-only, since an agent's shell started it."
 	if options.Actor.Person() {
-		options.Secret = rand.Text()
-		fragment = "#secret=" + options.Secret
-		rights = "Whoever has that link can act as you. Without the part after #, it only reads."
+		rights = "Whoever has that link can read the board and act as you. Without the part after #, it shows nothing."
 	}
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", c.Port))
@@ -49,7 +53,8 @@ func (c *boardCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, c
 		server := &http.Server{Handler: board.New(l, options), ReadHeaderTimeout: 10 * time.Second}
 		stopWatching := context.AfterFunc(ctx, func() { _ = server.Close() })
 		defer stopWatching()
-		fmt.Fprintf(console.Out, "The board is at http://%s/%s until you press Ctrl-C.\n", listener.Addr(), fragment)
+		link := fmt.Sprintf("http://%s/#secret=%s", listener.Addr(), options.Secret)
+		fmt.Fprintf(console.Out, "The board is at %s until you press Ctrl-C.\n", link)
 		fmt.Fprintln(console.Out, rights)
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err

@@ -13,7 +13,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
-func TestBoardGivesItsSecretToAPersonAndNoneToAnAgentsShell(t *testing.T) {
+func TestBoardsSecretLetsAPersonActAndAnAgentsShellOnlyRead(t *testing.T) {
 	for shell, person := range map[string]bool{"": true, "exec": false} {
 		state := t.TempDir()
 		board := exec.CommandContext(t.Context(), "fleetmind", "board", "--port", "0")
@@ -24,10 +24,21 @@ func TestBoardGivesItsSecretToAPersonAndNoneToAnAgentsShell(t *testing.T) {
 		t.Cleanup(func() { _ = board.Wait() }) // It is killed.
 		said, err := bufio.NewReader(out).ReadString('\n')
 		ledgertest.Must(t, err)
-		link := regexp.MustCompile(`^The board is at (http://127\.0\.0\.1:\d+/)(?:#secret=(\w{26}))? until you press Ctrl-C\.\n$`).
+		link := regexp.MustCompile(`^The board is at (http://127\.0\.0\.1:\d+/)#secret=(\w{26}) until you press Ctrl-C\.\n$`).
 			FindStringSubmatch(said)
-		if link == nil || (link[2] != "") != person {
+		if link == nil {
 			t.Fatalf("with OPENCLAW_SHELL=%q it said %q", shell, said)
+		}
+		for secret, want := range map[string]int{"": http.StatusUnauthorized, link[2]: http.StatusOK} {
+			read, err := http.NewRequestWithContext(t.Context(), http.MethodGet, link[1], nil)
+			ledgertest.Must(t, err)
+			read.Header.Set("Authorization", "Bearer "+secret)
+			response, err := http.DefaultClient.Do(read)
+			ledgertest.Must(t, err)
+			response.Body.Close()
+			if response.StatusCode != want {
+				t.Errorf("with OPENCLAW_SHELL=%q and the secret %q, a page got %s", shell, secret, response.Status)
+			}
 		}
 		form := strings.NewReader("do=pause")
 		pause, err := http.NewRequestWithContext(t.Context(), http.MethodPost, link[1]+"act", form)

@@ -1,27 +1,46 @@
-// The secret by which this browser may act.
-import { show } from "./notices.js";
+// The secret, which every request to the board carries in a header.
+// It is kept in localStorage, which all the board's tabs share and no other port can read.
 
-const RESTARTED = "The board has been restarted. To act, open the new link that `openclaw fleetmind board` printed.";
+export const UNAUTHORIZED = 401;
 
-export const authorization = () => ({ Authorization: `Bearer ${localStorage.getItem("secret")}` });
+/**
+ * The secret of a link that has been opened, until the board has said whether it is right.
+ * @type {string | null}
+ */
+let offered = null;
 
-/** Moves the secret out of the address, which is then safe to share. */
-export function readSecret() {
+/** @param {string | null} secret */
+const headersWith = (secret) => ({ Authorization: `Bearer ${encodeURIComponent(secret ?? "")}` });
+
+/**
+ * Moves the secret out of the address, which is then safe to share.
+ * @returns {boolean} Whether the address had one.
+ */
+export function takeSecretFromAddress() {
   const secret = new URLSearchParams(location.hash.slice(1)).get("secret");
-  if (secret) {
-    localStorage.setItem("secret", secret);
-    history.replaceState(null, "", location.pathname + location.search);
-  }
-  document.documentElement.classList.toggle("has-secret", localStorage.getItem("secret") !== null);
+  if (secret === null) return false;
+  offered = secret;
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
 }
 
-/** Takes the buttons away if the board has a new secret, as it does after each start. */
-export async function checkAccess() {
-  const secret = localStorage.getItem("secret");
-  if (secret === null) return;
-  const response = await fetch("/access", { headers: authorization() }).catch(() => null);
-  const secretHasChanged = secret !== localStorage.getItem("secret");
-  if (!response || secretHasChanged) return;
-  document.documentElement.classList.toggle("has-secret", response.ok);
-  show("restarted", response.ok ? "" : RESTARTED);
+/**
+ * Keeps a link's secret only if the board takes it, so that an old link cannot lock the other tabs out.
+ * @param {string} secret
+ * @param {AbortSignal | null | undefined} signal
+ */
+async function keepIfRight(secret, signal) {
+  const response = await fetch("/access", { headers: headersWith(secret), signal });
+  if (response.ok) localStorage.setItem("secret", secret);
+  if (offered === secret) offered = null;
+}
+
+/**
+ * Sends a request to the board, with the secret.
+ * @param {string} address
+ * @param {RequestInit} options
+ */
+export async function ask(address, options = {}) {
+  if (offered !== null) await keepIfRight(offered, options.signal);
+  return fetch(address, { ...options, headers: headersWith(localStorage.getItem("secret")) });
 }

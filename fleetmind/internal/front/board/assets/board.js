@@ -1,11 +1,16 @@
 // Starts the page, handles its keys, and remembers the reader's place.
-import { checkAccess, readSecret } from "./access.js";
+import { ask, takeSecretFromAddress, UNAUTHORIZED } from "./access.js";
 import { noteSubjects, restoreDrafts } from "./drafts.js";
+import { watchActions } from "./files.js";
 import "./forms.js";
-import { report, show } from "./notices.js";
-import { refresh, showLocalTimes } from "./refresh.js";
+import { noteNeeds, report, show } from "./notices.js";
+import { refresh, showLocalTimes, TIMEOUT_MS } from "./refresh.js";
+import { restoreScroll } from "./scroll.js";
 
-const view = document.body.dataset.view;
+const view = () => document.body.dataset.view;
+
+/** The page that the browser loads has no content, since only a script can send the secret. */
+const isLocked = () => document.body.hasAttribute("data-locked");
 
 /** @param {string} id */
 const byId = (id) => document.getElementById(id);
@@ -29,11 +34,6 @@ function keepFresh() {
   }, wait);
 }
 
-function useSecret() {
-  readSecret();
-  checkAccess();
-}
-
 /** Reports whether a task, a plan or the form for a new task is open over the lists. */
 const isDetailOpen = () => byId("close") !== null;
 
@@ -45,13 +45,13 @@ function rememberPlace(link) {
   const opensDetail = /[?&](task|plan|new)=/.test(link.search);
   if (!opensDetail || isDetailOpen()) return;
   const place = { id: link.id, top: link.getBoundingClientRect().top, scrollY };
-  sessionStorage.setItem(`place ${view}`, JSON.stringify(place));
+  sessionStorage.setItem(`place ${view()}`, JSON.stringify(place));
 }
 
 /** Goes back to the link that opened a task, or to the same height if that has gone. */
 function restorePlace() {
   if (isDetailOpen()) return;
-  const saved = take(`place ${view}`);
+  const saved = take(`place ${view()}`);
   if (saved === null) return;
   const place = JSON.parse(saved);
   const link = byId(place.id);
@@ -90,24 +90,57 @@ function onKey(event) {
   }
 }
 
-addEventListener("hashchange", useSecret);
-addEventListener("storage", useSecret);
+/** Readies the content that has just been put in. */
+function start() {
+  showLocalTimes(document);
+  restoreDrafts();
+  noteSubjects();
+  noteNeeds();
+  watchActions();
+  restoreScroll();
+  restorePlace();
+  byId("new-title")?.focus();
+  const said = take("said");
+  if (said) report(JSON.parse(said));
+  keepFresh();
+}
+
+/** Returns the page at this address, or null if the board does not take the secret. */
+async function fetchContent() {
+  const response = await ask(location.href, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (response.status === UNAUTHORIZED) return null;
+  const content = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!content.getElementById("main")) throw new Error("the answer is not the board");
+  return content;
+}
+
+/** Puts the content in, or says why it cannot. */
+async function unlock() {
+  const content = await fetchContent().catch((error) => new Error("fetching the page", { cause: error }));
+  if (!isLocked()) return; // Another try has got there first.
+  if (content instanceof Document) {
+    document.title = content.title;
+    document.body.replaceWith(content.body);
+    start();
+    return;
+  }
+  byId("opening")?.remove();
+  byId("locked")?.toggleAttribute("hidden", content !== null);
+  show("offline", content instanceof Error ? "The board did not answer. Load the page again." : "");
+}
+
+const update = () => (isLocked() ? unlock() : refresh());
+
+addEventListener("hashchange", () => {
+  const isNewLink = takeSecretFromAddress();
+  if (isNewLink) update();
+});
+addEventListener("storage", update); // Another tab has opened a new link.
 document.addEventListener("click", onClick);
 document.addEventListener("keydown", onKey);
-document.addEventListener("focusin", ({ target }) => {
-  // The reader learns of a restart before they write at length, and not after.
-  if (target instanceof Element && target.matches(".act textarea")) checkAccess();
-});
 document.addEventListener("visibilitychange", () => {
-  if (!document.hidden) refresh();
+  if (!document.hidden) update();
 });
 
-useSecret();
-showLocalTimes(document);
-restoreDrafts();
-noteSubjects();
-restorePlace();
-byId("new-title")?.focus();
-const said = take("said");
-if (said) report(JSON.parse(said));
-keepFresh();
+takeSecretFromAddress();
+unlock();

@@ -1,4 +1,5 @@
 // The files of a diff.
+import { ask } from "./access.js";
 
 /** @param {Element} box */
 async function load(box) {
@@ -6,7 +7,7 @@ async function load(box) {
   box.removeAttribute("data-source");
   box.textContent = "Reading…";
   try {
-    const response = await fetch(source);
+    const response = await ask(source);
     const text = await response.text();
     if (!response.ok) throw new Error(text);
     box.replaceChildren(...new DOMParser().parseFromString(text, "text/html").body.childNodes);
@@ -31,9 +32,10 @@ document.addEventListener("click", ({ target }) => {
   if (file) requestAnimationFrame(() => file.scrollIntoView({ block: "nearest" }));
 });
 
-// A file's header sticks just below the actions, whatever their height.
-const actions = document.getElementById("actions");
-if (actions) {
+/** Makes a file's header stick just below the actions, whatever their height. */
+export function watchActions() {
+  const actions = document.getElementById("actions");
+  if (!actions) return;
   const noteHeight = () => document.documentElement.style.setProperty("--actions", `${actions.offsetHeight}px`);
   new ResizeObserver(noteHeight).observe(actions);
 }

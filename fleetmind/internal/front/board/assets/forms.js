@@ -1,5 +1,5 @@
 // Sends the page's forms, with the secret.
-import { authorization } from "./access.js";
+import { ask } from "./access.js";
 import { clearDrafts, dropDraft, nameWhatWasSeen, saveDraft } from "./drafts.js";
 import { noticeIn, report, tell } from "./notices.js";
 import { refresh, TIMEOUT_MS } from "./refresh.js";
@@ -32,9 +32,8 @@ async function send(form, button) {
   const newID = /** @type {HTMLInputElement | null} */ (form.querySelector("#new-id"));
   if (newID) saveDraft(newID);
   tell("said", "Sending…");
-  const response = await fetch("/act", {
+  const response = await ask("/act", {
     method: "POST",
-    headers: authorization(),
     body,
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });

@@ -1,4 +1,5 @@
 // The notices at the foot of the window.
+import { ask, UNAUTHORIZED } from "./access.js";
 
 /** @typedef {"" | "done" | "warning" | "bad"} Tone */
 
@@ -66,7 +67,8 @@ export async function followOutcomes(signal) {
   /** @type {Notice[]} */
   const changed = [];
   for (const address of Object.keys(followed())) {
-    const response = await fetch(address, { signal });
+    const response = await ask(address, { signal });
+    if (response.status === UNAUTHORIZED) continue;
     const notice = await noticeIn(response);
     const open = followed();
     const isNews = address in open && notice.text !== open[address]; // Another refresh may have reported it.
@@ -96,6 +98,11 @@ function needsOn(page) {
 }
 
 let known = needsOn(document);
+
+/** Takes the needs that the page opens with as no news. */
+export function noteNeeds() {
+  known = needsOn(document);
+}
 
 /** @param {Document} fresh */
 export function announceNeeds(fresh) {

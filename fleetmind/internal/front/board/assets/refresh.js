@@ -1,5 +1,5 @@
 // Brings the page up to date.
-import { checkAccess } from "./access.js";
+import { ask, UNAUTHORIZED } from "./access.js";
 import { guardingButtons } from "./clicks.js";
 import { restoreDrafts, noteSubjects } from "./drafts.js";
 import { loadOpenFiles } from "./files.js";
@@ -45,6 +45,10 @@ function apply(fresh, { catchUp = false, renewed = "" }) {
   loadOpenFiles();
 }
 
+const RESTARTED =
+  "The board has been restarted. To go on, open the new link that `openclaw fleetmind board` printed. " +
+  "What you have typed stays in this tab.";
+
 const NO_ANSWER =
   "The board has stopped answering, so its buttons do nothing. " +
   "If you have restarted it, open the new link that it printed.";
@@ -65,9 +69,15 @@ export async function refresh(options = {}) {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   owed = { ...owed, ...options };
   try {
-    const [response] = await Promise.all([fetch(location.href, { signal }), checkAccess(), followOutcomes(signal)]);
+    const [response] = await Promise.all([ask(location.href, { signal }), followOutcomes(signal)]);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (number !== latest) return;
+    const isLockedOut = response.status === UNAUTHORIZED;
+    show("restarted", isLockedOut ? RESTARTED : "");
+    if (isLockedOut) {
+      show("offline", "");
+      return;
+    }
     if (!fresh.getElementById("main")) throw new Error("the answer is not the board");
     const showsTasks = !document.getElementById("problem");
     if (response.status >= 500 && showsTasks) {
