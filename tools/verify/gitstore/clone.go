@@ -63,6 +63,9 @@ func (s Store) checkOut(ctx context.Context, folder string, from, to Commit, ref
 		if err != nil {
 			return err
 		}
+		if err := s.openFoldersFor(ctx, folder, last.files, next.files); err != nil {
+			return err
+		}
 		args = append(args, string(last.files))
 	}
 	args = append(args, string(next.files))

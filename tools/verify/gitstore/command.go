@@ -27,6 +27,7 @@ const maxComplaint = 2000
 // quietConfig keeps git from doing more than it is asked to.
 var quietConfig = []string{
 	"core.fsmonitor=false",
+	"core.alternateRefsCommand=true", // The program true lists no refs.
 	"core.quotePath=false",
 	"gc.auto=0",
 	"maintenance.auto=false",
@@ -44,9 +45,11 @@ var quietEnv = []string{
 	"LC_ALL=C",
 }
 
-// relocatingEnv are the variables by which our own environment could point git at another repository.
+// relocatingEnv are the variables by which our own environment could point git at another repository,
+// or at config that would hide or outrank ours.
 var relocatingEnv = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE",
+	"GIT_REFERENCE_BACKEND", "GIT_ATTR_SOURCE", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS",
 }
 
 // command says where and how git is run. The methods that change one return a copy.
@@ -61,6 +64,8 @@ type command struct {
 	tethered bool
 	// keepHooks lets git see the repository's hooks.
 	keepHooks bool
+	// keepFilters is set by withPersonsFilters, and isolated by withoutPersonsConfig.
+	keepFilters, isolated bool
 }
 
 // gitIn runs git in a folder, on the repository that it finds there.
@@ -106,6 +111,19 @@ func (c command) writingFiles() command {
 	return c
 }
 
+// withPersonsFilters lets git run every filter in its config. That is only for the files of the person's own checkout.
+func (c command) withPersonsFilters() command {
+	c.keepFilters = true
+	return c
+}
+
+// withoutPersonsConfig hides the person's global and system config and attributes from a command in a repository of ours.
+func (c command) withoutPersonsConfig() command {
+	c.isolated = true
+	c = c.withConfig("core.attributesFile=" + os.DevNull)
+	return c.withEnv("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1")
+}
+
 // failure is a git command that exited with a status other than 0.
 type failure struct {
 	verb, output string
@@ -128,9 +146,12 @@ func (c command) environment() []string {
 	})
 	c = c.withConfig(quietConfig...)
 	if !c.keepHooks {
-		c = c.withConfig("core.hooksPath=" + os.DevNull)
+		c = c.withConfig(noHooks...)
 	}
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // Our entries come after any that we inherit.
+	if c.isolated {
+		count = 0
+	}
 	for _, s := range c.config {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.key))
 		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.value))
@@ -144,11 +165,15 @@ func (c command) environment() []string {
 
 // run returns what git prints, without its last line break. It returns that even if git fails.
 func (c command) run(ctx context.Context, args ...string) (string, error) {
+	off, err := c.programsOff(ctx, args[0])
+	if err != nil {
+		return "", err
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", c.dir}, args...)...)
-	cmd.Env = c.environment()
+	cmd.Env = c.withSettings(off...).environment()
 	cmd.Stdin = strings.NewReader(c.input)
 	cmd.Stdout = &stdout
 	if c.output != nil {
@@ -159,7 +184,6 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
 
-	var err error
 	if c.tethered {
 		err = tether.Run(cmd)
 	} else {

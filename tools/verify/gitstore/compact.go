@@ -43,7 +43,7 @@ func (s Store) Compact(ctx context.Context) (err error) {
 		return err
 	}
 	// Without cruft packs, every object that has no ref ends up loose, where it can be deleted by itself.
-	packer := s.git().withConfig("gc.cruftPacks=false", "gc.packRefs=false")
+	packer := s.git().withoutPersonsConfig().withConfig("gc.cruftPacks=false", "gc.packRefs=false")
 	if err := packer.do(ctx, "gc", "--quiet", "--no-prune"); err != nil {
 		return err
 	}
@@ -119,7 +119,8 @@ func (s Store) dropLeftovers(ctx context.Context) error {
 // listGarbage returns the files of the objects from before a time that nothing needs,
 // and the temporary files that a killed git may have left.
 func (s Store) listGarbage(ctx context.Context, cutoff time.Time) ([]string, error) {
-	out, err := s.git().run(ctx, "prune", "--dry-run", "--expire="+cutoff.UTC().Format(time.RFC3339))
+	git := s.git().withoutPersonsConfig() // It may have a gc.recentObjectsHook, which nothing turns off.
+	out, err := git.run(ctx, "prune", "--dry-run", "--expire="+cutoff.UTC().Format(time.RFC3339))
 	if err != nil {
 		return nil, err
 	}

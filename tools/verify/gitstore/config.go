@@ -52,6 +52,15 @@ func (c config) matching(keys *regexp.Regexp) []setting {
 	return settings
 }
 
+// sections returns the sections, such as filter.lfs, that have a key which matches. The pattern's first group is the section.
+func (c config) sections(keys *regexp.Regexp) []string {
+	var sections []string
+	for _, s := range c.matching(keys) {
+		sections = append(sections, keys.FindStringSubmatch(s.key)[1])
+	}
+	return sortedSet(sections)
+}
+
 // repoConfig returns the config of the person's repository, less what the store gets from the same global files.
 func (s Store) repoConfig(ctx context.Context) (config, error) {
 	own, err := s.Repo.git().readConfig(ctx)

@@ -1,7 +1,6 @@
 package gitstore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -67,26 +66,33 @@ func (r Repository) planForward(ctx context.Context, branch Branch, move Move) (
 	if err != nil {
 		return nil, err
 	}
-	checkout, err := r.checkoutOf(ctx, branch)
+	found, err := r.checkoutOf(ctx, branch)
 	if err != nil {
 		return nil, err
 	}
-	gitDir, err := gitIn(cmp.Or(checkout, r.Dir)).run(ctx, "rev-parse", "--absolute-git-dir")
-	if err != nil {
-		return nil, err
+	f := forward{Ref: branch.ref(), From: move.From, To: move.To, Common: common}
+	f.Checkout = found.folder
+	f.GitDir = found.gitDir
+	if f.Checkout == "" {
+		f.GitDir, err = r.git().run(ctx, "rev-parse", "--absolute-git-dir")
 	}
-	f := forward{Ref: branch.ref(), From: move.From, To: move.To, Checkout: checkout, GitDir: gitDir, Common: common}
-	return &f, nil
+	return &f, err
+}
+
+// inCheckout runs git on the checkout's files. It names their folder, so core.bare cannot stop a move halfway.
+func (f *forward) inCheckout() command {
+	return gitIn(f.Checkout).withEnv("GIT_DIR="+f.GitDir, "GIT_WORK_TREE="+f.Checkout).withPersonsFilters()
 }
 
 // runForward moves the checkout and then the ref. It leaves the index locked.
 func (s Store) runForward(ctx context.Context, branch Branch, f *forward) error {
+	git := s.Repo.git()
 	if f.Checkout != "" {
 		if err := s.moveCheckout(ctx, branch, f); err != nil {
 			return err
 		}
+		git = f.inCheckout()
 	}
-	git := gitIn(cmp.Or(f.Checkout, s.Repo.Dir))
 	return git.do(ctx, "update-ref", "-m", "fleetmind: land", f.Ref, string(f.To), string(f.From))
 }
 
@@ -95,7 +101,7 @@ func (s Store) moveCheckout(ctx context.Context, branch Branch, f *forward) erro
 		return err
 	}
 	// Only with the lock can the person no longer commit, switch or begin a rebase there. So look again.
-	checkout, err := s.Repo.checkoutOf(ctx, branch)
+	found, err := s.Repo.checkoutOf(ctx, branch)
 	if err != nil {
 		return err
 	}
@@ -103,32 +109,47 @@ func (s Store) moveCheckout(ctx context.Context, branch Branch, f *forward) erro
 	if err != nil {
 		return err
 	}
-	if checkout != f.Checkout || tip != f.From {
+	if found.folder != f.Checkout || tip != f.From {
 		return ErrMoved
 	}
 	return f.editIndex(func(git command) error {
-		if err := f.checkWayIsClear(ctx, git); err != nil {
+		deltas, err := git.deltas(ctx, f.From.Tree(), f.To.Tree())
+		if err != nil {
+			return err
+		}
+		if err := f.checkFoldersAreWritable(deltas); err != nil {
+			return err
+		}
+		if err := f.checkWayIsClear(ctx, git, deltas); err != nil {
 			return err
 		}
 		f.Writing = true
 		if err := s.writeJournal(f); err != nil {
 			return err
 		}
-		return git.writingFiles().do(ctx, "read-tree", "-m", "-u", string(f.From), string(f.To))
+		return f.writeFiles(ctx, git, deltas)
 	})
 }
 
-// checkWayIsClear returns a Trouble if the move would touch anything of the person's:
-// an edit, a deletion, or a file that is untracked or ignored.
-func (f *forward) checkWayIsClear(ctx context.Context, git command) error {
-	err := git.refreshIndex(ctx)
-	if answeredNo(err) {
-		return f.inTheWay("The index has conflicts that are not resolved.")
+// writeFiles moves the checkout's files, and returns a Trouble unless all of them have moved.
+func (f *forward) writeFiles(ctx context.Context, git command, deltas []delta) error {
+	err := git.writingFiles().do(ctx, "read-tree", "-m", "-u", string(f.From), string(f.To))
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return f.cannotWrite(failed.output)
 	}
 	if err != nil {
 		return err
 	}
-	deltas, err := git.deltas(ctx, f.From.Tree(), f.To.Tree())
+	return f.checkRemovals(ctx, git, deltas)
+}
+
+// checkWayIsClear returns a Trouble if the move would touch anything of the person's:
+// an edit, a deletion, or a file that is untracked or ignored.
+func (f *forward) checkWayIsClear(ctx context.Context, git command, deltas []delta) error {
+	err := git.refreshIndex(ctx)
+	if answeredNo(err) {
+		return f.inTheWay("The index has conflicts that are not resolved.")
+	}
 	if err != nil {
 		return err
 	}
@@ -185,9 +206,14 @@ func (f *forward) untrackedAmong(ctx context.Context, git command, deltas []delt
 			}
 		}
 	}
+	return git.untrackedAt(ctx, occupied)
+}
+
+// untrackedAt returns the untracked and ignored files at or below some paths.
+func (c command) untrackedAt(ctx context.Context, paths []string) ([]string, error) {
 	var untracked []string
-	for paths := range slices.Chunk(occupied, 100) { // A command line has room for only so many.
-		found, err := git.list(ctx, append([]string{"ls-files", "--others", "-z", "--"}, paths...)...)
+	for some := range slices.Chunk(paths, 100) { // A command line has room for only so many.
+		found, err := c.list(ctx, append([]string{"ls-files", "--others", "-z", "--"}, some...)...)
 		if err != nil {
 			return nil, err
 		}

@@ -76,7 +76,7 @@ func (f *forward) editIndex(edit func(git command) error) error {
 	if err := copyFile(index, draft); err != nil {
 		return err
 	}
-	if err := edit(gitIn(f.Checkout).withEnv("GIT_INDEX_FILE=" + draft)); err != nil {
+	if err := edit(f.inCheckout().withEnv("GIT_INDEX_FILE=" + draft)); err != nil {
 		return err
 	}
 	return os.Rename(draft, index)

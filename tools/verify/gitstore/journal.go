@@ -61,6 +61,9 @@ func (s Store) Recover(ctx context.Context) (err error) {
 	}
 	f.clearRefLock(filepath.Join(f.Common, f.Ref+".lock"))
 	f.clearRefLock(filepath.Join(f.GitDir, "HEAD.lock"))
+	// A reftable has one lock for all the refs of a git directory. Git has no command that names or clears either kind.
+	f.clearRefLock(filepath.Join(f.Common, "reftable", "tables.list.lock"))
+	f.clearRefLock(filepath.Join(f.GitDir, "reftable", "tables.list.lock"))
 	return s.finishOrRollBack(context.WithoutCancel(ctx), f)
 }
 

@@ -23,7 +23,7 @@ func TestWorkLandsInRepositoriesOfEveryKind(t *testing.T) {
 		"a branch named fleetmind": {arrange: "git branch fleetmind", then: "test $(git branch | wc -l) = 2"},
 		"shallow":                  {arrange: reclone + "--depth 1", then: "git fsck --no-dangling"},
 		"partial":                  {arrange: reclone + "--filter=blob:none", then: clean},
-		"bare":                     {arrange: "git config core.bare true", then: "test ! -e b.txt"},
+		"bare":                     {arrange: "git config core.bare true; rm -r ./* .git/index", then: "test ! -e b.txt"},
 		"detached":                 {arrange: "git checkout -q --detach", then: "test ! -e b.txt"},
 		"a separate .git":          {arrange: "git init -q --separate-git-dir ../dotgit", then: clean},
 		"sha256": {

@@ -34,11 +34,12 @@ func (s Store) hasLargeFiles() bool { return exists(s.path("lfs", "objects")) }
 
 // lfsStorage returns the folder in which a repository keeps large files, or "" if dir is no repository.
 func lfsStorage(ctx context.Context, dir string) string {
-	common, err := Repository{Dir: dir}.commonDir(ctx)
+	repo := Repository{Dir: dir}
+	common, err := repo.commonDir(ctx)
 	if err != nil {
 		return ""
 	}
-	storage, _ := gitIn(dir).run(ctx, "config", "lfs.storage") // It fails if the key is not set.
+	storage, _ := repo.git().run(ctx, "config", "lfs.storage") // It fails if the key is not set.
 	if filepath.IsAbs(storage) {
 		return storage
 	}

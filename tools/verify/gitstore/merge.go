@@ -3,6 +3,7 @@ package gitstore
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 )
 
@@ -37,10 +38,19 @@ func (s Store) mergeTrees(ctx context.Context, base, changed, onto Tree) (tree T
 }
 
 // mergeCommits merges two commits from where their histories part.
+// As in `git merge`, the .gitattributes of ours say how, so a change cannot make its own conflicts go away.
 func (s Store) mergeCommits(ctx context.Context, ours, theirs Commit) (tree Tree, conflicts []string, err error) {
-	// Git only reads .gitattributes in the person's folder, for the likes of merge=union.
-	git := s.git().withEnv("GIT_WORK_TREE=" + s.Repo.Dir)
-	git.dir = s.Repo.Dir
+	folder, remove, err := s.scratch()
+	if err != nil {
+		return "", nil, err
+	}
+	defer remove()
+	// The person's config could name a merge driver, which would run on a worker's files.
+	git := s.git().withoutPersonsConfig().withEnv("GIT_WORK_TREE=" + folder)
+	git.dir = folder
+	if err := s.writeAttributes(ctx, git, ours.Tree()); err != nil {
+		return "", nil, err
+	}
 	args := []string{"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(ours), string(theirs)}
 	fields, err := git.list(ctx, args...)
 	conflicted := answeredNo(err) && len(fields) > 0
@@ -58,6 +68,33 @@ func (s Store) mergeCommits(ctx context.Context, ours, theirs Commit) (tree Tree
 		conflicts = nil
 	}
 	return Tree(fields[0]), conflicts, nil
+}
+
+// writeAttributes writes a tree's .gitattributes files into a command's folder.
+// That is the one place where every version of git reads them for a merge.
+func (s Store) writeAttributes(ctx context.Context, git command, tree Tree) error {
+	entries, err := s.filesOf(ctx, tree)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for file, e := range entries {
+		if path.Base(file) == ".gitattributes" && e.regular() {
+			lines = append(lines, e.at(file))
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	index, err := s.newIndex(ctx, git, "")
+	if err != nil {
+		return err
+	}
+	defer index.remove()
+	if err := index.set(ctx, lines); err != nil {
+		return err
+	}
+	return index.git.do(ctx, "checkout-index", "--all")
 }
 
 // BroughtBy returns the set of files that merging a commit into a tip would change.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -65,7 +64,10 @@ func shortRef(ref string) string {
 	return strings.TrimPrefix(ref, "refs/remotes/")
 }
 
-func (l Location) isShallow() bool { return exists(filepath.Join(l.Common, "shallow")) }
+func (l Location) isShallow(ctx context.Context) bool {
+	shallow, _ := l.reader().run(ctx, "rev-parse", "--is-shallow-repository") // It only chooses the advice.
+	return shallow == "true"
+}
 
 const deepenAdvice = "This clone is shallow: fetch the rest with `git fetch --unshallow`, " +
 	"or in GitHub Actions with `fetch-depth: 0`."
@@ -81,7 +83,7 @@ func (l Location) revision(ctx context.Context, name string) (Revision, error) {
 		return Revision{Name: name, Commit: commit}, nil
 	case name == "HEAD":
 		return Revision{}, badRange("The branch that is checked out in %s has no commit yet; make one first.", l.Dir)
-	case l.isShallow():
+	case l.isShallow(ctx):
 		return Revision{}, badRange("%q names no commit in %s. %s", name, l.Dir, deepenAdvice)
 	}
 	return Revision{}, badRange("%q names no commit in %s.", name, l.Dir)
@@ -113,7 +115,7 @@ func (l Location) mergeBase(ctx context.Context, r Range) (Commit, error) {
 	switch {
 	case !answeredNo(err):
 		return Commit(found), err
-	case l.isShallow():
+	case l.isShallow(ctx):
 		return "", badRange("%s and %s have no commit in common here. %s", base.Name, head.Name, deepenAdvice)
 	}
 	return "", badRange("%s and %s have no history in common, so there is no change to judge.", base.Name, head.Name)

@@ -15,7 +15,8 @@ type Repository struct {
 	Remote string
 }
 
-func (r Repository) git() command { return gitIn(r.Dir) }
+// git runs git in the repository. The person has named it, so it may be bare even if their git would not find such a one.
+func (r Repository) git() command { return gitIn(r.Dir).withConfig("safe.bareRepository=all") }
 
 // Usable returns a Trouble if the repository is missing, or if git is missing or too old.
 func (r Repository) Usable(ctx context.Context) error {
@@ -94,8 +95,13 @@ func (r Repository) Subjects(ctx context.Context, branch Branch) []string {
 	return subjects
 }
 
-// Hooks returns the files of the person's hooks. None of them runs on our commits.
+// Hooks returns the person's hooks: the path of each that is a file, and a line about each that is set in config.
+// None of them runs on our commits.
 func (r Repository) Hooks(ctx context.Context) []string {
+	return append(r.hookFiles(ctx), r.hooksInConfig(ctx)...)
+}
+
+func (r Repository) hookFiles(ctx context.Context) []string {
 	git := r.git()
 	git.keepHooks = true
 	dir, _ := git.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks") // Usable says what is wrong.

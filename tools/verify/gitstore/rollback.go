@@ -27,14 +27,13 @@ func (f *forward) rollBack(ctx context.Context, git command) error {
 		return err
 	}
 	var oldFiles []string
+	var failures []error // One file that cannot be taken back must not keep the others as they are.
 	for _, d := range deltas {
 		if !index.holds(d.path, d.was) || index.sparse[d.path] {
 			continue
 		}
 		if d.now.exists() && f.wrote(ctx, git, d) {
-			if err := os.Remove(filepath.Join(f.Checkout, d.path)); err != nil {
-				return err
-			}
+			failures = append(failures, f.removeWritten(ctx, git, d))
 		}
 		f.removeEmptyFoldersAbove(d.path)
 		if d.was.exists() {
@@ -48,7 +47,26 @@ func (f *forward) rollBack(ctx context.Context, git command) error {
 			missing = append(missing, file)
 		}
 	}
-	return git.withList(missing).writingFiles().do(ctx, "checkout-index", "--index", "-z", "--stdin")
+	err = git.withList(missing).writingFiles().do(ctx, "checkout-index", "--index", "-z", "--stdin")
+	if err := errors.Join(append(failures, err)...); err != nil {
+		return f.cannotWrite(err.Error())
+	}
+	return nil
+}
+
+// removeWritten removes a file that looks as if we wrote it. If it cannot be removed and is the old version,
+// then the move could not replace it either, and all is well.
+func (f *forward) removeWritten(ctx context.Context, git command, d delta) error {
+	file := filepath.Join(f.Checkout, d.path)
+	removeErr := os.Remove(file)
+	if removeErr == nil || !d.was.exists() {
+		return removeErr
+	}
+	id, _ := git.run(ctx, "hash-object", "--", d.path) // If this fails too, the removal's own error says more.
+	if id == d.was.id || holdsBlob(file, d.was.id) {
+		return nil
+	}
+	return removeErr
 }
 
 // unstage resets each path at which the index has the new side of a delta.

@@ -53,7 +53,7 @@ var exactConfig = []string{
 	"core.splitIndex=false",
 	"core.ignoreStat=false",
 	"core.safecrlf=false",
-	"merge.renormalize=false",
+	"attr.tree=",
 }
 
 var unsafeInName = regexp.MustCompile(`[^\w-]+`)
@@ -129,7 +129,9 @@ func (s Store) create(ctx context.Context) error {
 
 func initRepository(ctx context.Context, dir, objectFormat string, options ...string) error {
 	args := []string{"init", "--quiet", "--template=", "--object-format=" + objectFormat}
-	return gitIn(dir).withEnv("GIT_DEFAULT_REF_FORMAT=files").do(ctx, append(args, options...)...)
+	// We write the refs of a clone as files, whatever format the person prefers.
+	git := gitIn(dir).withoutPersonsConfig().withEnv("GIT_DEFAULT_REF_FORMAT=files")
+	return git.do(ctx, append(args, options...)...)
 }
 
 // Remove removes the store and the project's caches. No work may still have a folder.

@@ -58,14 +58,14 @@ func (s Store) versionOf(ctx context.Context, e entry, size int64, withText bool
 
 var cleanFilterKeys = regexp.MustCompile(`^filter\..+\.(clean|process)$`)
 
-// missedFilters returns the edited files that a filter in the person's own config is meant for, each with
+// missedFilters returns the edited files that a filter in the person's config is meant for, each with
 // the filter's name. We run none of those filters but LFS, since one may put secrets in a checkout.
 // But a filter may also be what keeps secrets out of a commit, as git-crypt does.
 func (s Store) missedFilters(ctx context.Context, tree Tree, edits []Edit) (map[string]string, error) {
 	if s.Filtered {
 		return nil, nil
 	}
-	own, err := s.repoConfig(ctx)
+	own, err := s.Repo.git().readConfig(ctx)
 	if err != nil {
 		return nil, err
 	}

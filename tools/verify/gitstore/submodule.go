@@ -73,7 +73,7 @@ func (s Store) modulesOf(ctx context.Context, commit Commit, prefix, origin stri
 	}
 	// Without a .gitmodules, each link is an empty folder. And the person need not have checked out this prefix.
 	declared, _ := s.git().readConfig(ctx, "--blob", commit.Tree().at(".gitmodules"))
-	theirs, _ := gitIn(filepath.Join(s.Repo.Dir, prefix)).readConfig(ctx)
+	theirs, _ := Repository{Dir: filepath.Join(s.Repo.Dir, prefix)}.git().readConfig(ctx)
 	remote := cmp.Or(s.Repo.Remote, "origin")
 	origin = cmp.Or(origin, theirs.get("remote."+remote+".url"), s.Repo.Dir)
 

@@ -134,7 +134,7 @@ func (s Store) copyPersonsIndex(ctx context.Context) (tempIndex, error) {
 			return tempIndex{}, err
 		}
 	}
-	git = git.withEnv("GIT_INDEX_FILE="+file, "GIT_OBJECT_DIRECTORY="+s.Objects())
+	git = git.withPersonsFilters().withEnv("GIT_INDEX_FILE="+file, "GIT_OBJECT_DIRECTORY="+s.Objects())
 	git = git.withConfig("core.splitIndex=false", "core.safecrlf=false", "lfs.storage="+s.path("lfs"))
 	return tempIndex{git: git, file: file, remove: remove}, nil
 }

@@ -23,7 +23,11 @@ func refspec(from, to string) string { return "+" + from + ":" + to }
 // fetch brings refs or commits from a repository into the store, with all their history that it has.
 // The caller has the fetch lock, as for every function here that fetches.
 func (c command) fetch(ctx context.Context, from string, refspecs ...string) error {
-	args := slices.Concat(exactFetch, []string{"--prune", "--update-shallow", "--", from}, refspecs)
+	return c.fetchWith(ctx, nil, from, refspecs)
+}
+
+func (c command) fetchWith(ctx context.Context, options []string, from string, refspecs []string) error {
+	args := slices.Concat(exactFetch, options, []string{"--prune", "--update-shallow", "--", from}, refspecs)
 	return c.withConfig("protocol.version=2", "fetch.pruneTags=false").do(ctx, args...)
 }
 
@@ -37,7 +41,7 @@ func noSuchRef(err error) bool {
 // fetchFromFolder fetches from a repository of the person's, and does not make a partial clone fill itself in.
 func (s Store) fetchFromFolder(ctx context.Context, dir string, refspecs ...string) error {
 	git := s.git().withEnv("GIT_NO_LAZY_FETCH=1").withConfig("protocol.file.allow=always", "fetch.fsckObjects=false")
-	return git.fetch(ctx, dir, refspecs...)
+	return git.fetchWith(ctx, []string{plainUploadPack}, dir, refspecs)
 }
 
 // fetchFromRemote fetches from a remote of the person's repository, with their credentials.
@@ -75,7 +79,7 @@ func (s Store) fetchFromPerson(ctx context.Context, wanted ...string) error {
 // deliver gives the person's repository the objects of a commit, and changes no ref there.
 func (s Store) deliver(ctx context.Context, commit Commit) error {
 	git := s.Repo.git().withConfig("protocol.version=2", "protocol.file.allow=always", "fetch.prune=false")
-	args := slices.Concat(exactFetch, []string{"--", s.path(), string(commit)})
+	args := slices.Concat(exactFetch, []string{plainUploadPack, "--", s.path(), string(commit)})
 	if err := git.do(ctx, args...); err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ const (
 	CannotSign    TroubleKind = "cannot sign"
 	BranchInUse   TroubleKind = "branch in use"
 	EditsInTheWay TroubleKind = "edits in the way"
+	MarkedBare    TroubleKind = "marked bare"
+	CannotWrite   TroubleKind = "cannot write"
 	PushRefused   TroubleKind = "push refused"
 )
 
