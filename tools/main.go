@@ -151,7 +151,7 @@ func (c genCommand) Run(ctx context.Context) error {
 }
 
 type fetchCommand struct {
-	Program string `arg:"" enum:"node,host,moto,gitea,linters,js-linters,chromium" help:"One of: ${enum}."`
+	Program string `arg:"" enum:"node,host,moto,gitea,new-git,linters,js-linters,chromium" help:"One of: ${enum}."`
 }
 
 var fetchers = map[string]func(context.Context) (string, error){
@@ -159,6 +159,7 @@ var fetchers = map[string]func(context.Context) (string, error){
 	"host":       toolchain.Host,
 	"moto":       toolchain.Moto,
 	"gitea":      toolchain.Gitea,
+	"new-git":    toolchain.NewGit,
 	"linters":    toolchain.Linters,
 	"js-linters": toolchain.JSLinters,
 	"chromium":   toolchain.Chromium,

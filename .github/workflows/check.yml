@@ -17,6 +17,8 @@ jobs:
             args: --only modules,generated,lint-go,lint-js,lint-workflows
           - name: unit
             args: --only unit-js,unit
+          - name: new git
+            args: --only new-git
           - name: faults
             args: --only faults
           - name: e2e (demo)

@@ -126,6 +126,21 @@ func TestAWorktreeAndASubmoduleAreShown(t *testing.T) {
 	}
 }
 
+// A git before 2.47 ignores the first two settings.
+func TestARepositoryInTheNewFormatsIsShown(t *testing.T) {
+	dir := shell(
+		t,
+		`git config --global init.defaultRefFormat reftable; git config --global init.defaultObjectFormat sha256
+		git config --global safe.bareRepository explicit
+		rm -rf .git; git init -q; git add .; git commit -qm Anew; git worktree add -q ../tree`,
+	)
+	for _, folder := range []string{"repo", "tree"} {
+		if got := run(t, filepath.Join(dir, folder), Request{Command: "show"}); !strings.Contains(got, "+two") {
+			t.Errorf("%s gives %s", folder, got)
+		}
+	}
+}
+
 func snapshot(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
@@ -161,6 +176,9 @@ func TestNothingIsRunOrWritten(t *testing.T) {
 			for key in filter.Odd.name.clean diff.odd.textconv diff.odd.command merge.odd.driver diff.external core.fsmonitor core.pager gpg.program; do
 				git -C $repo config $key "$program"
 			done
+		done
+		for event in post-index-change reference-transaction; do
+			git config "hook.on $event.command" "$program"; git config "hook.on $event.event" $event
 		done
 		git -C inner config filter.inner.process "$program"; echo '* filter=inner' > inner/.gitattributes
 		for setting in filter.Odd.name.required=true log.showSignature=true log.diffMerges=remerge format.pretty=%G? diff.submodule=diff \

@@ -55,6 +55,7 @@ var steps = []step{
 	{name: "lint-workflows", do: (*run).lintWorkflows},
 	{name: "unit-js", do: (*run).nodeTests},
 	{name: "unit", do: (*run).unitTests},
+	{name: "new-git", do: (*run).newGitTests, slow: true},
 	{name: "faults", do: (*run).faultTests},
 	{name: "e2e", do: (*run).gatewayTests, slow: true},
 }
@@ -162,6 +163,9 @@ type fetcher = func(context.Context) (string, error)
 // programs returns the functions that fetch what a whole run needs.
 func (r *run) programs() []fetcher {
 	programs := []fetcher{toolchain.Host, toolchain.Linters, toolchain.JSLinters}
+	if !r.Quick && r.packagesThatRunGit() != nil {
+		programs = append(programs, toolchain.NewGit)
+	}
 	if !r.checksFleetMind() {
 		return programs
 	}

@@ -54,6 +54,35 @@ func (r *run) unitTests(ctx context.Context) error {
 	return r.goTest(ctx, slices.DeleteFunc(strings.Fields(listed), isFaultRun))
 }
 
+// packagesThatRunGit returns the packages under check that run the user's git.
+func (r *run) packagesThatRunGit() []string {
+	var packages []string
+	if r.checksFleetMind() {
+		packages = append(packages, "./tools/verify/gitstore")
+	}
+	if slices.Contains(r.modules(), "spawnagent") {
+		packages = append(packages, "./spawnagent/internal/gitread")
+	}
+	return packages
+}
+
+// newGitTests runs those packages' tests once more, on a recent git. The unit step has run them on the machine's own.
+func (r *run) newGitTests(ctx context.Context) error {
+	packages := r.packagesThatRunGit()
+	if packages == nil {
+		return nil
+	}
+	if _, err := toolchain.GitTools(ctx); err != nil {
+		return err
+	}
+	git, err := toolchain.NewGit(ctx)
+	if err != nil {
+		return err
+	}
+	args, env := r.testCommand()
+	return r.stream(ctx, append(env, toolchain.PathWith(git)), "go", append(args, packages...)...)
+}
+
 func (r *run) faultTests(ctx context.Context) error {
 	if !r.checksFleetMind() {
 		return nil
@@ -108,9 +137,10 @@ func allSuites(root string) ([]string, error) {
 	return suites, nil
 }
 
-func (r *run) goTest(ctx context.Context, packages []string) error {
-	args := []string{"test", "-vet=off", "-timeout=45m"}
-	env := []string{noMetadata}
+// testCommand returns the arguments and the variables with which Go runs the tests.
+func (r *run) testCommand() (args, env []string) {
+	args = []string{"test", "-vet=off", "-timeout=45m"}
+	env = []string{noMetadata}
 	if r.Quick {
 		// The race detector makes SQLite, which is Go here, many times slower. With the settings of every other
 		// build, the tests also share their compiled packages with the linter and with the binaries that they pack.
@@ -124,6 +154,11 @@ func (r *run) goTest(ctx context.Context, packages []string) error {
 		args = append(args, "-tags=conformance")
 		env = append(env, "CLAWCREW_CONFORMANCE="+r.Conformance)
 	}
+	return args, env
+}
+
+func (r *run) goTest(ctx context.Context, packages []string) error {
+	args, env := r.testCommand()
 	if r.checksFleetMind() {
 		path, err := fleetMindPath(ctx)
 		if err != nil {

@@ -41,13 +41,27 @@ func Gitea(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return linkAlone(bin, "gitea")
+}
+
+// NewGit returns a folder with only a recent git in it, for the tests that also run on that. Nothing else has it on PATH.
+func NewGit(ctx context.Context) (string, error) {
+	bin, err := conda(ctx, "git", "git=2.56")
+	if err != nil {
+		return "", err
+	}
+	return linkAlone(bin, "git")
+}
+
+// linkAlone returns a folder that has a link to one of the programs in bin, and nothing else.
+func linkAlone(bin, program string) (string, error) {
 	alone := filepath.Join(filepath.Dir(bin), "alone")
 	if err := os.MkdirAll(alone, 0o755); err != nil {
-		return "", fmt.Errorf("make a folder for gitea: %w", err)
+		return "", fmt.Errorf("make a folder for %s: %w", program, err)
 	}
-	err = os.Symlink(filepath.Join(bin, "gitea"), filepath.Join(alone, "gitea"))
+	err := os.Symlink(filepath.Join(bin, program), filepath.Join(alone, program))
 	if err != nil && !errors.Is(err, os.ErrExist) {
-		return "", fmt.Errorf("link gitea: %w", err)
+		return "", fmt.Errorf("link %s: %w", program, err)
 	}
 	return alone, nil
 }
