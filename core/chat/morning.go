@@ -156,7 +156,7 @@ func needLines(t *task.Task, v task.View) string {
 	}
 	lines := []string{fmt.Sprintf("%s: %s", v.Need, shortName(t))}
 	if strings.TrimSpace(reason) != "" {
-		lines = append(lines, text.Quote(reason, len(reason)))
+		lines = append(lines, t.HostsAsCode(text.Quote(reason, len(reason))))
 	}
 	return strings.Join(append(lines, v.Command), "\n")
 }
@@ -166,7 +166,7 @@ func runningLines(t *task.Task, v task.View, now time.Time) string {
 	line := fmt.Sprintf("%s · %s, %s", shortName(t), v.Stage, text.Line(t.Worker, 20))
 	agentAtWork := v.Stage == task.StageWorking || v.Stage == task.StageReview
 	if deed := t.LastDeed(60, now); agentAtWork && deed != "" {
-		line += "\n" + text.Quote(deed, len(deed))
+		line += "\n" + t.HostsAsCode(text.Quote(deed, len(deed)))
 	}
 	return line
 }

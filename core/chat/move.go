@@ -96,6 +96,9 @@ func parseTargets(args string) (targets []string, note string) {
 	return oneTarget.FindAllString(strings.ToLower(named), -1), strings.TrimSpace(args[len(named):])
 }
 
+// slackLink matches what Slack makes of a host that a person types. Its group is what they typed.
+var slackLink = regexp.MustCompile(`^<https?://[^|>]+\|([^>]+)>$`)
+
 func request(c *task.Command, target, note string, find func(id string) *task.Task) Request {
 	r := Request{Move: task.Move{Action: c.Action, Note: note}}
 	r.ID, r.ShipID, _ = strings.Cut(target, "@")
@@ -106,6 +109,9 @@ func request(c *task.Command, target, note string, find func(id string) *task.Ta
 	if c.Action == task.Rework && fromButton {
 		r.Note = "The person sent it back, and may follow with a reason. Check your work against the definition of done."
 		r.Hint = fmt.Sprintf("To tell the worker what to change: /fleetmind answer %s and your words.", r.ID)
+	}
+	if c.Action == task.Allow {
+		r.Note = slackLink.ReplaceAllString(r.Note, "$1")
 	}
 	if c.Edit {
 		r.Edit, r.Note = ParseEdit(r.Note)

@@ -54,4 +54,5 @@ func Quote(words ...string) string {
 // Advice tells a person which keys open what a confined command lacks.
 const Advice = "Commands are confined to their folder. " +
 	"To let them read or write another path, add it to the project's readPaths or writePaths; " +
-	"to give them a variable, add its name to passEnv."
+	"to give them a variable, add its name to passEnv; " +
+	"to let them reach a host, add it to allowHosts, or a port of this machine to localPorts."

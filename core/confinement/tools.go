@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/runtimes"
 )
 
@@ -25,12 +26,14 @@ type Guard struct {
 	Runtime runtimes.Runtime
 	// Real returns where an absolute path leads, whether or not its last parts exist.
 	Real func(path string) (string, error)
+	// Requested is told of each host that a fetch asks for, whether or not that is allowed.
+	Requested func(network.Target) error
 }
 
 // harmless are the tools that act on nothing outside the task. What tool_call runs is judged by itself.
 var harmless = strings.Fields(
 	`tool_search tool_describe tool_call process sandbox_process sessions_yield subagents ask_user
-	web_search web_fetch update_plan progress_card agent_presets_list workspace_search`,
+	web_search update_plan progress_card agent_presets_list workspace_search`,
 )
 
 // Call returns the parameters that must replace those of a call, or why the call may not be made.
@@ -45,6 +48,8 @@ func (g *Guard) Call(tool string, params Params) (changes Params, err error) {
 	switch tool {
 	case "exec", "sandbox_exec":
 		return g.exec(params)
+	case "web_fetch":
+		return nil, g.fetch(params)
 	case "sessions_spawn", "spawn_agent":
 		return nil, g.spawn(params)
 	case "read", "ls", "write", "edit", "apply_patch":

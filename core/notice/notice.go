@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/roster"
@@ -53,6 +54,13 @@ func Message(items []Item, to task.Route, now time.Time) (string, []Button) {
 
 	var buttons []Button
 	switch {
+	case len(told.hosts) > 0 && hasButtons(to):
+		host := told.hosts[0]
+		lines = append(lines, refusalLines(t, told.hosts)...)
+		lines = append(lines, "The button allows "+text.Code(host)+".")
+		buttons = []Button{{Label: "Allow", Command: "allow " + t.ID + " " + task.HostToken(host)}}
+	case len(told.hosts) > 0:
+		lines = append(lines, refusalLines(t, told.hosts)...)
 	case !told.signoff:
 	case hasButtons(to):
 		ship := t.ID + "@" + t.ShipID()
@@ -64,7 +72,15 @@ func Message(items []Item, to task.Route, now time.Time) (string, []Button) {
 		lines = append(lines, "To sign off: /fleetmind signoff "+t.ID)
 		lines = append(lines, "To send it back: /fleetmind rework "+t.ID+" and why")
 	}
-	return strings.Join(lines, "\n"), buttons
+	return t.HostsAsCode(strings.Join(lines, "\n")), buttons
+}
+
+// refusalLines say which hosts a task that has stopped was refused, and how to allow one.
+func refusalLines(t *task.Task, hosts []string) []string {
+	return []string{
+		"The network was closed to " + network.List(hosts) + ".",
+		"To allow a host for this task and its checks: /fleetmind allow " + t.ID + " HOST",
+	}
 }
 
 func hasButtons(to task.Route) bool { return slices.Contains(ButtonChannels, to.Provider) }
@@ -96,7 +112,7 @@ func digest(items []Item, now time.Time) string {
 	var others []string
 	for i, it := range items {
 		if i < maxDigest {
-			lines = append(lines, tellBriefly(it, now)...)
+			lines = append(lines, it.Task.HostsAsCode(strings.Join(tellBriefly(it, now), "\n")))
 		} else {
 			others = append(others, it.TaskID)
 		}
@@ -119,6 +135,9 @@ func tellBriefly(it Item, now time.Time) []string {
 	}
 	if told.quote != "" {
 		lines = append(lines, text.Quote(text.Line(told.quote, maxInDigest), maxSummary))
+	}
+	if len(told.hosts) > 0 {
+		lines = append(lines, refusalLines(it.Task, told.hosts)...)
 	}
 	return lines
 }

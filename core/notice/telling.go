@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
@@ -20,6 +21,8 @@ type telling struct {
 	rest []string
 	// signoff says that the task needs a sign-off of the very work that this tells of.
 	signoff bool
+	// hosts are those that a person may allow, so that the task goes on.
+	hosts []string
 }
 
 // tell words one receipt. It names the worker who made the move, who may not be the task's worker any more.
@@ -76,6 +79,7 @@ func tellBlock(it Item, entry task.Entry, now time.Time) telling {
 		told.quote = t.BlockedReason
 		told.maxQuote = maxQuestion
 		told.rest = []string{"To go on: " + t.View(now).Command}
+		told.hosts = t.HostsToAllow()
 	}
 	if told.quote != "" {
 		told.headline += " Reason:"
@@ -96,7 +100,7 @@ func tellHold(it Item, entry task.Entry) telling {
 		standing = "has ended"
 	}
 	headline := fmt.Sprintf("Task %s %s. %s", t.Titled(), standing, hold.Reason)
-	return telling{headline: headline, quote: hold.Words, maxQuote: maxSummary}
+	return telling{headline: headline, quote: hold.Words, maxQuote: maxSummary, hosts: t.HostsToAllow()}
 }
 
 // tellMove words a decision that an agent has taken.
@@ -139,6 +143,9 @@ func evidence(t *task.Task) []string {
 		return spent(t)
 	}
 	lines := []string{"", "What we saw:", t.Change.Account()}
+	if len(t.Refused) > 0 {
+		lines = append(lines, "Along the way, the network refused it "+network.List(t.Refused)+".")
+	}
 	if t.Escalated != "" {
 		model := text.Name(t.Escalated)
 		lines = append(lines, "Its last round ran on "+model+", after the earlier ones were turned down.")

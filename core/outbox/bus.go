@@ -76,7 +76,7 @@ func delegates(t *task.Task, e task.Entry) bool {
 // wakesService reports whether an entry gives the worker's service something to do.
 func wakesService(t *task.Task, e task.Entry) bool {
 	switch e.Action {
-	case task.Unblock, task.Rework, task.Answer, task.Update:
+	case task.Unblock, task.Rework, task.Answer, task.Update, task.Allow:
 		return true
 	case task.Ship, task.Signoff, task.Abandon: // to check, to land and to clean up
 		return t.InRepo

@@ -1,11 +1,14 @@
 package prompt
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Worker is all that a worker's prompt is made from.
@@ -25,7 +28,18 @@ type Repo struct {
 	Branch                 string
 	Checks, Tests, Protect []string
 	Confined               bool
+	Network                network.Policy
 	CaughtUp
+}
+
+// Reachable lists the hosts and ports that a person has opened, or is "".
+func (r *Repo) Reachable() string {
+	const few = 20
+	opened := slices.Concat(r.Network.Lent, r.Network.Hosts)
+	for _, port := range r.Network.LocalPorts {
+		opened = append(opened, fmt.Sprint("localhost:", port))
+	}
+	return text.Some(opened, len(opened), few)
 }
 
 // CaughtUp says what bringing a folder up to date has left for its worker.

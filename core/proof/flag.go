@@ -26,6 +26,7 @@ const (
 	ProtectedFile FlagKind = "protected"
 	Instructions  FlagKind = "instructions"
 	UncheckedCode FlagKind = "unchecked"
+	LentHost      FlagKind = "lent host"
 
 	TestLost     FlagKind = "test lost"
 	TestRenamed  FlagKind = "test renamed"
@@ -42,17 +43,34 @@ var severalFlags = map[FlagKind]string{
 	ProtectedFile: "files are protected, as tools' config, lock files and dotfiles are",
 	Instructions:  "files instruct agents",
 	UncheckedCode: "files are in Go modules that the checks do not reach",
-	TestLost:      "tests passed on the branch, and are now missing, skipped or failing",
-	TestRenamed:   "tests are renamed",
-	TestFileGone:  "test files are gone",
-	TestShorter:   "test files are shorter",
-	TestWeakened:  "test files changed, and with the branch's own in their place the checks fail",
-	TestEdited:    "test files changed, and nothing shows why",
-	TestUntried:   "new tests could not be run without the change",
+	LentHost: "hosts that its checks have reached are allowed only for this task " +
+		"(`openclaw fleetmind setup --allow-host HOST` allows one for the project)",
+	TestLost:     "tests passed on the branch, and are now missing, skipped or failing",
+	TestRenamed:  "tests are renamed",
+	TestFileGone: "test files are gone",
+	TestShorter:  "test files are shorter",
+	TestWeakened: "test files changed, and with the branch's own in their place the checks fail",
+	TestEdited:   "test files changed, and nothing shows why",
+	TestUntried:  "new tests could not be run without the change",
 }
 
 // maxOfAKind is how many flags of one kind a proof lists. It counts them all.
 const maxOfAKind = 20
+
+// LentHostFlag returns the flag for a host that the checks have reached, and that only this one change may reach.
+func LentHostFlag(host string) Flag {
+	const reason = "was reached by its checks, and is allowed only for this task, so they may fail once it has landed. " +
+		"To allow it for the project, run `openclaw fleetmind setup --allow-host '%s'` in the repository"
+	return Flag{Kind: LentHost, Path: host, Reason: fmt.Sprintf(reason, host)}
+}
+
+// subject returns what the flag is about, in at most about n bytes.
+func (f Flag) subject(n int) string {
+	if f.Kind == LentHost {
+		return text.Code(f.Path)
+	}
+	return text.Line(f.Path, n)
+}
 
 func (f Flag) same(other Flag) bool { return f.Path == other.Path && f.Reason == other.Reason }
 
@@ -125,7 +143,7 @@ func (p *Proof) Reasons() (reasons []string) {
 			continue
 		}
 		for _, f := range flags {
-			reasons = append(reasons, fmt.Sprintf("%s %s.", text.Line(f.Path, 200), f.Reason))
+			reasons = append(reasons, fmt.Sprintf("%s %s.", f.subject(200), f.Reason))
 		}
 	}
 	return reasons
@@ -134,7 +152,7 @@ func (p *Proof) Reasons() (reasons []string) {
 func groupedReason(kind FlagKind, flags []Flag, count int) string {
 	var paths []string
 	for _, f := range flags {
-		paths = append(paths, text.Line(f.Path, 80))
+		paths = append(paths, f.subject(80))
 	}
 	what, known := severalFlags[kind]
 	if !known {

@@ -22,6 +22,8 @@ type Proof struct {
 	// LosesTests says that the problem is with tests that passed on the branch, and no longer do.
 	LosesTests bool         `json:"losesTests,omitempty"`
 	Commands   []CommandRun `json:"commands,omitempty"`
+	// Refused are the hosts that those commands have asked for in vain, whether or not they passed.
+	Refused []string `json:"refused,omitempty"`
 	// Conflicts are the first of the files in which it conflicts with the branch.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Tests is nil where the checks give no result for each.
@@ -55,6 +57,8 @@ type CommandRun struct {
 	Output string `json:"output,omitempty"`
 	// Refused are the hosts that a command which failed had asked for in vain. A name may carry a secret.
 	Refused []string `json:"refused,omitempty"`
+	// OverBound says which bound on memory or processes it was ended at, if any. It follows "because".
+	OverBound string `json:"overBound,omitempty"`
 	// BranchTests marks a run with the branch's own tests in place of the task's.
 	BranchTests bool `json:"branchTests,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -16,10 +17,28 @@ import (
 const maxBody = 60_000
 
 // Title returns the title of a plan's pull request.
-func Title(v *plan.View) string { return Defuse(text.Line(v.Title, 200)) }
+func Title(v *plan.View) string { return Defuse(text.Line(withoutHosts(v).Title, 200)) }
+
+// withoutHosts returns a plan with no refused host in its texts. One task may repeat what another was refused.
+func withoutHosts(v *plan.View) *plan.View {
+	var hosts []string
+	for i := range v.Tasks {
+		hosts = append(hosts, v.Tasks[i].HostNames()...)
+	}
+	conceal := network.Concealer(hosts)
+	concealed := *v
+	concealed.Title = conceal(v.Title)
+	concealed.Request = conceal(v.Request)
+	concealed.Tasks = nil
+	for _, t := range v.Tasks {
+		concealed.Tasks = append(concealed.Tasks, t.Concealed(conceal))
+	}
+	return &concealed
+}
 
 // Body returns the text of a plan's pull request. Only its last line can close an issue.
 func Body(v *plan.View) string {
+	v = withoutHosts(v)
 	// The more tasks there are, the less is said of each.
 	for perTask := 4000; ; perTask /= 2 {
 		body := bodyWithin(v, perTask)
@@ -94,6 +113,9 @@ func taskSection(t *task.Task, limit int) []string {
 	if t.Change != nil && t.Change.Proof != nil {
 		parts = append(parts, proofList(t.Change, limit))
 	}
+	if len(t.Refused) > 0 {
+		parts = append(parts, "Along the way, the network refused it "+text.Count(len(t.Refused), "host")+".")
+	}
 	return parts
 }
 
@@ -142,6 +164,9 @@ func personsDecisions(t *task.Task, limit int) (lines []string) {
 		} else {
 			add("a person wrote to its worker.", remark.Text)
 		}
+	}
+	if len(t.Lent) > 0 {
+		add("a person allowed it", text.Count(len(t.Lent), "host")+".")
 	}
 	if t.Change.ApprovedByPerson() {
 		add("a person signed it off.", strings.Join(t.WhyPerson(), " "))

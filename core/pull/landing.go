@@ -2,8 +2,10 @@ package pull
 
 import (
 	"fmt"
-	"github.com/clawcrew/clawcrew/core/task"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/network"
+	"github.com/clawcrew/clawcrew/core/task"
 )
 
 // StatusName names the commit status that carries our proof.
@@ -18,7 +20,7 @@ func Status(t *task.Task) string {
 	case proof.Tests == nil:
 		return "The checks pass, on a clean copy."
 	}
-	return proof.Tests.String()
+	return network.Concealer(t.HostNames())(proof.Tests.String())
 }
 
 // Marker returns the hidden mark that ends a comment of ours. By the mark, we can find a comment that
@@ -31,5 +33,5 @@ func Reply(t *task.Task) string {
 	if strings.TrimSpace(t.Summary) == "" {
 		return reply
 	}
-	return reply + "\n\n" + quoted(t.Summary, 4000)
+	return reply + "\n\n" + quoted(t.ForForge().Summary, 4000)
 }

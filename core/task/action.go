@@ -18,6 +18,7 @@ const (
 	Answer   Action = "answer"
 	Review   Action = "review"
 	Update   Action = "update"
+	Allow    Action = "allow"
 )
 
 // The actions that only a person takes. Like Create, they have a permission and no Command, since none is a move on one

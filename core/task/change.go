@@ -46,6 +46,8 @@ type RepoWork struct {
 	UndoneBy string `json:"clawcrew_undone_by,omitempty"`
 	// Followed says that it has waited once for its branch to take in another.
 	Followed bool `json:"clawcrew_followed,omitempty"`
+
+	Hosts
 }
 
 // Folder is where a task in a repository is worked on.

@@ -27,6 +27,8 @@ type Command struct {
 	Final bool
 
 	permission
+	// offered, if set, says whether the command is worth offering on a task. It can be asked for all the same.
+	offered func(t *Task) bool
 	// do makes the move, once the mover's role and the arguments have been found in order.
 	do func(t Task, m *Move, op string, now time.Time) (Task, error)
 }
@@ -66,7 +68,7 @@ var commands []Command
 func init() {
 	commands = []Command{
 		ackCommand, shipCommand, blockCommand, signoffCommand, mergeCommand, unblockCommand,
-		reworkCommand, answerCommand, updateCommand, reassignCommand, abandonCommand, reviewCommand,
+		reworkCommand, answerCommand, allowCommand, updateCommand, reassignCommand, abandonCommand, reviewCommand,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
@@ -36,7 +37,7 @@ func (t *Task) describe(n int, allowed []Action, now time.Time) string {
 	for _, e := range t.History {
 		fmt.Fprintf(&b, "  %s\n", text.Line(e.describe(), min(n, maxText)))
 	}
-	return b.String()
+	return t.HostsAsCode(b.String())
 }
 
 func (e Entry) describe() string {
@@ -55,7 +56,10 @@ type labelled struct{ label, value string }
 
 // facts returns the lines of a description. Those with no value are not shown.
 func (t *Task) facts(allowed []Action, now time.Time) []labelled {
-	var evidence, held, spent, sentBack, lifecycle, signoff string
+	var evidence, held, spent, sentBack, lifecycle, signoff, refused string
+	if hosts := withHosts(t.HostsToAllow(), t.Refused, maxRefused); len(hosts) > 0 {
+		refused = network.List(hosts)
+	}
 	if change := t.Evidence(); change != nil {
 		evidence = change.Account()
 	}
@@ -88,6 +92,8 @@ func (t *Task) facts(allowed []Action, now time.Time) []labelled {
 		{label: "Tracker", value: t.TrackerLink()},
 		{label: "After", value: strings.Join(t.After, ", ")},
 		{label: "May change", value: strings.Join(t.Paths, ", ")},
+		{label: "May also reach", value: strings.Join(t.Lent, ", ")},
+		{label: "Was refused", value: refused},
 		{label: "Done when", value: t.DefinitionOfDone},
 		{label: "Description", value: t.Description},
 		{label: "Summary", value: t.Summary},

@@ -50,6 +50,7 @@ func (t Task) Screened() Task {
 	t.Rejected = nil
 	t.History = nil
 	t.Trail = nil
+	t.Hosts = Hosts{}
 	return t
 }
 

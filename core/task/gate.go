@@ -90,6 +90,10 @@ func RecordProof(p proof.Proof, rules Rules) Event {
 			return t, nil
 		}
 		t.editChange(func(c *Change) { c.replaceProof(p, rules) })
+		t.remember(p.RefusedHosts())
+		if failed := p.Failure(); failed != nil {
+			t.want(failed.Refused)
+		}
 		if !p.Passed {
 			t.warn(p.Strays)
 			return t.turnDown(ServiceName, p.Complaint(), op, now)

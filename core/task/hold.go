@@ -18,6 +18,8 @@ type Hold struct {
 	Reason string `json:"reason"`
 	// Words are someone else's that go with it: the end of a reply, or of a command's output.
 	Words string `json:"words,omitempty"`
+	// Hosts are those that the network has refused, if that may be the cause.
+	Hosts []string `json:"hosts,omitempty"`
 }
 
 // HoldKind is the kind of a hold. Trouble with a repository has kinds of its own.
@@ -64,6 +66,7 @@ func Held(h Hold, tell bool) Event {
 			return t, nil
 		}
 		t.State.Hold = &h
+		t.remember(h.Hosts)
 		return t.log(Entry{Op: op, Action: Stall, By: ServiceName, Note: fitNote(h.Reason), Told: tell}, now)
 	})
 }

@@ -3,6 +3,7 @@ package task
 import (
 	"slices"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
@@ -24,7 +25,8 @@ func (t *Task) remark(r Remark) {
 	if !t.InRepo || text.Blank(r.Text) || t.contentSize() >= maxContent {
 		return
 	}
-	r.Question = text.Head(r.Question, 500)
+	conceal := network.Concealer(t.HostNames()) // Once a name is cut in two, it cannot be found again.
+	r.Question = text.Head(conceal(r.Question), 500)
 	r.Text = text.Head(r.Text, 2000)
 	t.Remarks = lastFew(append(slices.Clone(t.Remarks), r), maxRemarks)
 }

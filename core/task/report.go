@@ -17,9 +17,11 @@ type Report struct {
 	After     []string `json:"after,omitempty"`
 	Paths     []string `json:"paths,omitempty"`
 	NeedsTest bool     `json:"needsTest,omitempty"`
-	MaxTokens int64    `json:"maxTokens,omitempty"`
-	MaxCost   float64  `json:"maxCost,omitempty"`
-	Model     string   `json:"model,omitempty"`
+	// AllowedHosts are those that a person has allowed for this task alone.
+	AllowedHosts []string `json:"allowedHosts,omitempty"`
+	MaxTokens    int64    `json:"maxTokens,omitempty"`
+	MaxCost      float64  `json:"maxCost,omitempty"`
+	Model        string   `json:"model,omitempty"`
 	// Tokens and Cost are absent when they are not known.
 	Tokens int64        `json:"tokens,omitempty"`
 	Cost   float64      `json:"cost,omitempty"`
@@ -54,6 +56,7 @@ func (t *Task) Report(now time.Time) Report {
 		UndoneBy:  t.UndoneBy,
 		Trail:     t.Trail,
 	}
+	r.AllowedHosts = t.Lent
 	if t.Folder != nil && t.Open() {
 		r.Folder = t.Folder.Path
 	}

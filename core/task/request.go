@@ -28,6 +28,8 @@ type Move struct {
 	Budget budget.Budget
 	// Spent is what the run that makes the move has taken, so that the move's receipt has it.
 	Spent budget.Reading
+	// Refused are the hosts that the worker who ships or blocks has asked for in vain.
+	Refused []string
 	// Verdict is a review's.
 	Verdict Verdict
 
@@ -147,7 +149,8 @@ func (t *Task) AllowedTo(a Actor, now time.Time) []Action {
 	var actions []Action
 	for _, c := range commands {
 		landsInstead := c.Action == Merge && t.InRepo // There it is only another name for a sign-off.
-		if c.Label == "" || landsInstead {
+		pointless := c.offered != nil && !c.offered(t)
+		if c.Label == "" || landsInstead || pointless {
 			continue
 		}
 		trial := Move{Action: c.Action, To: "another", Note: "because"}

@@ -47,6 +47,8 @@ func (t *Task) Reply(m Move) string {
 	switch {
 	case m.Action == Answer && t.ShipID() == "":
 		reply += " Its worker gets your answer."
+	case m.Action == Allow && len(t.Lent) > 0:
+		reply += fmt.Sprintf(" It and its checks may now reach %s.", text.Code(t.Lent[len(t.Lent)-1]))
 	case m.Action == Update && t.BlockCause().needsPerson():
 		reply += " Its worker gets the change when the task goes on."
 	case m.Action == Update:

@@ -109,6 +109,7 @@ func (t *Task) beginMove(m *Move, op string) Entry {
 	if m.byPerson && m.Action != Signoff {
 		t.Rounds = 0
 		t.Collisions = 0
+		t.Wanted = nil
 	}
 	return Entry{Op: op, Action: m.Action, By: m.by, Note: m.Note, Told: m.told}
 }

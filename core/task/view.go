@@ -70,6 +70,9 @@ func (t *Task) needsNobody(reason string) View { return View{Stage: t.Stage(), R
 const stoppedShort = "The worker stopped without shipping."
 
 func (t *Task) viewOfHold(hold *Hold) View {
+	if len(hold.Hosts) > 0 {
+		return t.needs(NeedsHelp, hold.Reason, "allow "+t.ID+" HOST")
+	}
 	switch hold.Kind {
 	case Quiet:
 		return t.needsAnswer(NeedsHelp, strings.TrimSpace(stoppedShort+" "+text.Tail(hold.Words, 300)))

@@ -82,8 +82,6 @@ func (t Task) goOnWithoutAwaited(m *Move, op string, now time.Time) (Task, error
 	if t.Stage() == StageWorking {
 		t.tellWorker(m.Note)
 	}
-	if c := t.State.Claim; c != nil && c.State == waiting {
-		t.editClaim(func(c *Claim) { c.Due = now.UnixMilli() })
-	}
+	t.retryNow(now)
 	return t.log(Entry{Op: op, Action: Answer, By: m.by, Note: m.Note}, now)
 }

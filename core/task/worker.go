@@ -44,6 +44,8 @@ func recordShip(t *Task, m *Move, op string, at Stamp) {
 	t.ShippedAt = at
 	t.Rejected = nil
 	t.summarize(m.Note)
+	t.remember(m.Refused)
+	t.Wanted = nil
 	if t.InRepo {
 		t.Change = &Change{At: at, Op: op, Content: m.Content}
 	}
@@ -62,4 +64,5 @@ var blockCommand = Command{
 func recordBlock(t *Task, m *Move, _ string, at Stamp) {
 	t.BlockedAt = at
 	t.BlockedReason = m.Note
+	t.want(m.Refused)
 }

@@ -119,10 +119,16 @@ func (p *Project) Check() error {
 // Repositories returns the projects that have a repository.
 func (c *Config) Repositories(dir local.Dir) map[string]*project.Project {
 	all := map[string]*project.Project{}
+	var policies []judge.Policy
 	for name, p := range c.Projects {
 		if p.Repo != "" {
 			all[name] = p.Open(name, dir)
+			policies = append(policies, all[name].Policy)
 		}
+	}
+	machine := judge.NewMachine(policies...)
+	for _, opened := range all {
+		opened.Machine = machine
 	}
 	return all
 }
@@ -165,6 +171,7 @@ func (p *Project) Open(name string, dir local.Dir) *project.Project {
 	opened.Policy.Mutants = opened.Access.DefaultMutants()
 	if p.Mutants != nil {
 		opened.Policy.Mutants = *p.Mutants
+		opened.MutantsChosen = true
 	}
 	return opened
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
@@ -19,22 +20,49 @@ import (
 // It is nil if they are not confined.
 func (e *Engine) Guard(ctx context.Context, key session.Key) (*confinement.Guard, error) {
 	guard := &confinement.Guard{AgentID: key.AgentID, Real: sandbox.Real}
+	p, err := e.projectOfID(ctx, key.TaskID)
+	if err != nil {
+		return nil, err
+	}
 	if key.ShipID != "" { // A reviewer only reads its copy.
 		folder, err := sandbox.Real(e.reviewFolder(key.TaskID))
-		guard.Policy = confinement.Policy{Folder: folder, Read: []string{folder}}
+		guard.Policy = confinement.Policy{Folder: folder, Read: []string{folder}, Network: reviewersNetwork(p)}
+		guard.Requested = func(target network.Target) error {
+			if guard.Network.Decide(target) == network.Refused {
+				e.record(ctx, key.TaskID, task.RefusedToReviewer(target.String()))
+			}
+			return nil
+		}
 		return guard, err
 	}
-	p, err := e.projectOfID(ctx, key.TaskID)
-	if err != nil || p == nil || p.Access.Unconfined {
-		return nil, err
+	if p == nil || p.Access.Unconfined {
+		return nil, nil
 	}
 	cell, err := e.cell(ctx, p, key.TaskID, p.Repo.Folder(key.TaskID))
 	if err != nil {
 		return nil, err
 	}
 	guard.Policy = cell.Policy
+	guard.Requested = cell.NoteRequest
 	guard.Shell, err = cell.Command(workersShell(), "-c")
 	return guard, err
+}
+
+// reviewersNetwork returns what a reviewer may fetch from: the project's hosts, and none that the task has been lent.
+func reviewersNetwork(p *project.Project) network.Policy {
+	if p == nil {
+		return network.Policy{}
+	}
+	own := p.Access.Network
+	return network.Policy{Open: own.Open || p.Access.Unconfined, Hosts: own.Hosts, Mirrors: sandbox.UserMirrors()}
+}
+
+// Refused returns the hosts that a task's worker and its subagents have asked for in vain, in the run that is under way.
+func (e *Engine) Refused(taskID string) []string {
+	e.cells.Lock()
+	defer e.cells.Unlock()
+	cell, _ := sandbox.Find(judge.CellFile(string(e.dir), taskID)) // With no cell, nothing was refused.
+	return cell.Refused()
 }
 
 // SandboxShell returns the command that runs a line for a session which has our sandbox backend.
@@ -110,10 +138,35 @@ func (e *Engine) cell(ctx context.Context, p *project.Project, name, folder stri
 	e.cells.Lock()
 	defer e.cells.Unlock()
 	cell, err := sandbox.Find(judge.CellFile(string(e.dir), name))
-	if err == nil && cell.Folder == folder {
-		return cell, nil
+	if err != nil || cell.Folder != folder {
+		return p.Judge().OpenCell(ctx, name, judge.AuthorsCache, folder)
 	}
-	return p.Judge().OpenCell(ctx, name, judge.AuthorsCache, folder)
+	if len(cell.Network.Lent) < len(p.Access.Network.Lent) {
+		return reopenCell(ctx, p, name, cell)
+	}
+	return cell, nil
+}
+
+// reopenCell replaces a cell whose task has since been lent a host. The new one knows what the old one was refused.
+func reopenCell(ctx context.Context, p *project.Project, name string, old *sandbox.Cell) (*sandbox.Cell, error) {
+	refused := old.Refused()
+	if err := old.Close(); err != nil {
+		return nil, err
+	}
+	cell, err := p.Judge().OpenCell(ctx, name, judge.AuthorsCache, old.Folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range refused {
+		target, err := network.ParseTarget(host, 443)
+		if err != nil {
+			continue // Only a command that could write to the cell's own files leaves such a line.
+		}
+		if err := cell.NoteRequest(target); err != nil {
+			return nil, err
+		}
+	}
+	return cell, nil
 }
 
 // closeCell ends all that a worker has left running.

@@ -107,7 +107,9 @@ func earlierProof(c *task.Change, rules task.Rules) *proof.Proof {
 
 // redBranch is a failure of the checks on the branch itself, which is not worth finding again at once.
 type redBranch struct {
-	ship  string
+	ship string
+	// lent counts the task's hosts. With one more, the branch may pass.
+	lent  int
 	tip   gitstore.Commit
 	until time.Time
 	err   error
@@ -117,14 +119,16 @@ type redBranch struct {
 // Whatever else may mend it, looking again then takes at most a tenth of the machine's time.
 func (e *Engine) noteRedBranch(t *task.Task, tip gitstore.Commit, took time.Duration, err error) {
 	if _, ok := errors.AsType[*gitstore.Trouble](err); ok {
-		e.redBranches.set(t.ID, redBranch{ship: t.ShipID(), tip: tip, until: time.Now().Add(10 * took), err: err})
+		until := time.Now().Add(10 * took)
+		e.redBranches.set(t.ID, redBranch{ship: t.ShipID(), lent: len(t.Lent), tip: tip, until: until, err: err})
 	}
 }
 
 // recentRedBranch returns the trouble that the same ship has just met on the same tip, or nil.
 func (e *Engine) recentRedBranch(t *task.Task, tip gitstore.Commit) error {
 	red, known := e.redBranches.get(t.ID)
-	if known && red.ship == t.ShipID() && red.tip == tip && time.Now().Before(red.until) {
+	sameRun := red.ship == t.ShipID() && red.lent == len(t.Lent) && red.tip == tip
+	if known && sameRun && time.Now().Before(red.until) {
 		return red.err
 	}
 	return nil

@@ -147,7 +147,7 @@ func (e *Engine) lane(t *task.Task, name string, width int) (string, int) {
 	return name, width
 }
 
-// projectOf returns the project of a task in a repository, on the branch that the task lands on.
+// projectOf returns the project of a task in a repository, as it is for that task.
 func (e *Engine) projectOf(t *task.Task) (*project.Project, error) {
 	p := e.Projects[t.Project]
 	if p == nil {
@@ -155,7 +155,7 @@ func (e *Engine) projectOf(t *task.Task) (*project.Project, error) {
 			"add projects.%[1]s.repo to its config."
 		return nil, holdFor(task.NoProject, reason, t.Project)
 	}
-	return p.ForPlanBranch(t.Branch), nil
+	return p.ForTask(t), nil
 }
 
 type step = func(context.Context, *dispatch.Job) (task.Outcome, error)

@@ -43,10 +43,11 @@ func (e *Engine) prepareFolder(
 		return nil, err
 	}
 	folder := e.folderOf(t, p)
-	if err := ensureFolder(ctx, p, t, folder, tip); err != nil {
+	refused, err := ensureFolder(ctx, p, t, folder, tip)
+	if err != nil {
 		return nil, err
 	}
-	_, held := job.Report(task.SetFolder(folder).If(job.Run.Holds))
+	_, held := job.Report(task.All(task.SetFolder(folder), task.RefusedToWorker(refused)).If(job.Run.Holds))
 	if !held {
 		return nil, nil
 	}
@@ -63,6 +64,7 @@ func (e *Engine) prepareFolder(
 		Tests:    p.Policy.Tests,
 		Protect:  p.Policy.Protect,
 		Confined: confined,
+		Network:  p.Access.Network,
 	}
 	if catchesUp(t) {
 		about.CaughtUp, err = p.Repo.CatchUp(ctx, t, tip)
@@ -89,48 +91,48 @@ func catchesUp(t *task.Task) bool {
 }
 
 // ensureFolder keeps a whole folder, unless the task has had newer work elsewhere.
-// A new folder starts from the work so far, or else from the tip.
+// A new folder starts from the work so far, or else from the tip. It returns the hosts that its setup was refused.
 func ensureFolder(
-	ctx context.Context,
-	p *project.Project,
-	t *task.Task,
-	folder task.Folder,
-	tip gitstore.Commit,
-) error {
+	ctx context.Context, p *project.Project, t *task.Task, folder task.Folder, tip gitstore.Commit,
+) (refused []string, err error) {
 	whole, err := p.Repo.OpenFolder(ctx, t)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	wasElsewhere := t.Folder != nil && *t.Folder != folder
 	if whole && !wasElsewhere {
-		return nil
+		return nil, nil
 	}
 	if t.Folder == nil {
 		return makeFolder(ctx, p, t, task.Content{Base: string(tip), Commit: string(tip)}, tip)
 	}
 	work, isNew, err := p.Repo.WorkSoFar(ctx, t, tip)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if whole && !isNew {
-		return nil
+		return nil, nil
 	}
 	return makeFolder(ctx, p, t, work, tip)
 }
 
 // makeFolder makes a task's folder with some work in it, and runs the project's setup there.
-func makeFolder(ctx context.Context, p *project.Project, t *task.Task, work task.Content, tip gitstore.Commit) error {
+func makeFolder(
+	ctx context.Context, p *project.Project, t *task.Task, work task.Content, tip gitstore.Commit,
+) (refused []string, err error) {
 	if len(p.Policy.Setup) == 0 {
-		return p.Repo.MakeFolder(ctx, t, work, nil)
+		return nil, p.Repo.MakeFolder(ctx, t, work, nil)
 	}
-	return p.Repo.MakeFolder(ctx, t, work, func() error {
-		failed, err := p.Judge().RunSetup(ctx, p.Repo.Folder(t.ID))
+	err = p.Repo.MakeFolder(ctx, t, work, func() error {
+		setup, err := p.Judge().RunSetup(ctx, p.Repo.Folder(t.ID))
+		refused = setup.Refused
 		// On work that is begun, a failing setup is for the worker to mend.
-		if failed != nil && work.Commit == string(tip) {
-			return p.Judge().SetupTrouble(p.Repo.Branch, failed)
+		if setup.Failed != nil && work.Commit == string(tip) {
+			return p.Judge().SetupTrouble(p.Repo.Branch, setup.Failed)
 		}
 		return err
 	})
+	return refused, err
 }
 
 // checkAwaited holds a task if work that it came after has landed on its branch, and has left it again.

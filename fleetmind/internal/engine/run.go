@@ -63,6 +63,9 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	}
 	// The cell is the worker's. When a reviewer's run ends, the worker may be back at work in it.
 	if watch.isWorker() {
+		if refused := e.Refused(job.Task.ID); len(refused) > 0 { // A ship or a block has brought them already.
+			job.Report(task.RefusedToWorker(refused).If(job.Run.Holds))
+		}
 		e.closeCell(job.Task.ID)
 	}
 	if allowed.plan != nil { // The other runs of its plan must find what it has spent.

@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -28,7 +30,8 @@ func (e *Engine) trouble(job *dispatch.Job, err error) task.Outcome {
 	hold := holdOf(err, job.Run.Step)
 	hold.Reason += " The task has lost nothing, and goes on by itself once that is mended."
 	scope := projectScope(job)
-	if concernsOneTask(hold.Kind) {
+	hasOwnHosts := len(job.Task.Lent) > 0
+	if concernsOneTask(hold.Kind) || hasOwnHosts {
 		scope = job.Task.ID
 	}
 	runs := 0
@@ -47,6 +50,9 @@ func holdOf(err error, step task.Step) task.Hold {
 	if trouble, ok := errors.AsType[*gitstore.Trouble](err); ok {
 		hold := taskgit.HoldOf(trouble)
 		hold.Cause = task.CauseOf(hold.Reason)
+		if len(hold.Hosts) > 0 { // Two hosts may differ only in a number.
+			hold.Cause = strings.Join(slices.Sorted(slices.Values(hold.Hosts)), " ")
+		}
 		return hold
 	}
 	words := err.Error()

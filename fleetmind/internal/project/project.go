@@ -17,6 +17,10 @@ type Project struct {
 	Repo   taskgit.Repo
 	Policy judge.Policy
 	Access judge.Access
+	// MutantsChosen says that the config gives their number, which then holds whatever is opened.
+	MutantsChosen bool
+	// Machine is shared by all the projects of a gateway. Without it, only the project's own bound holds.
+	Machine *judge.Machine
 
 	// Reviewer is the agent that must approve a change, if any.
 	Reviewer string
@@ -26,7 +30,7 @@ type Project struct {
 	// Pulls is nil unless the project's work goes by pull request.
 	Pulls *Pulls
 
-	// whole is set in a copy for a plan's branch, which shares the activity of the whole project.
+	// whole is set in a copy for a plan's branch or for a task, which shares the activity of the whole project.
 	whole    *Project
 	activity judge.Activity
 }
@@ -36,30 +40,60 @@ func (p *Project) ForPlanBranch(branch string) *Project {
 	if branch == "" {
 		return p
 	}
-	return &Project{
-		Repo:      p.Repo.ForPlanBranch(gitstore.Branch(branch)),
-		Policy:    p.Policy,
-		Access:    p.Access,
-		Reviewer:  p.Reviewer,
-		AutoMerge: true, // The person decides on the forge.
-		Pulls:     p.Pulls,
-		whole:     p,
+	onBranch := p.clone()
+	onBranch.Repo = p.Repo.ForPlanBranch(gitstore.Branch(branch))
+	onBranch.Follow = ""
+	onBranch.AutoMerge = true // The person decides on the forge.
+	return onBranch
+}
+
+// ForTask returns the project as it is for one task: on the branch that the task lands on, and with its lent hosts.
+func (p *Project) ForTask(t *task.Task) *Project {
+	onBranch := p.ForPlanBranch(t.Branch)
+	if len(t.Lent) == 0 {
+		return onBranch
 	}
+	own := onBranch.clone()
+	own.Access.Network.Lent = t.Lent
+	if !own.MutantsChosen {
+		own.Policy.Mutants = own.Access.DefaultMutants()
+	}
+	return own
+}
+
+// clone returns a copy that shares the project's activity.
+func (p *Project) clone() *Project {
+	return &Project{
+		Repo:          p.Repo,
+		Policy:        p.Policy,
+		Access:        p.Access,
+		MutantsChosen: p.MutantsChosen,
+		Machine:       p.Machine,
+		Reviewer:      p.Reviewer,
+		Follow:        p.Follow,
+		AutoMerge:     p.AutoMerge,
+		Pulls:         p.Pulls,
+		whole:         p.original(),
+	}
+}
+
+func (p *Project) original() *Project {
+	if p.whole != nil {
+		return p.whole
+	}
+	return p
 }
 
 // Judge returns the judge of the project's changes.
 func (p *Project) Judge() *judge.Judge {
-	activity := &p.activity
-	if p.whole != nil {
-		activity = &p.whole.activity
-	}
 	return &judge.Judge{
 		Store:    p.Repo.Store(),
 		Home:     p.Repo.Home,
 		Checkout: p.Repo.Dir,
 		Policy:   p.Policy,
 		Access:   p.Access,
-		Activity: activity,
+		Activity: &p.original().activity,
+		Machine:  p.Machine,
 	}
 }
 

@@ -78,6 +78,7 @@ func (p *Project) CheckAhead(ctx context.Context, tip gitstore.Commit, tasks []t
 	for i := range tasks {
 		t := &tasks[i]
 		queued := judge.Queued{Change: changeOf(t, t.Change.Content), Proven: gitstore.Tree(t.Change.Proof.Tree)}
+		queued.Lent = t.Lent
 		queue.Changes = append(queue.Changes, queued)
 	}
 	return p.Judge().CheckAhead(ctx, queue)

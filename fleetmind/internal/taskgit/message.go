@@ -14,12 +14,13 @@ const workerTrailer = "FleetMind-Worker: "
 
 // WorkMessage returns the message of a commit that holds a task's work so far.
 func WorkMessage(t *task.Task) string {
-	subject := fmt.Sprintf("Work on task %s: %s", t.ID, pull.Defuse(t.Headline(60)))
+	subject := fmt.Sprintf("Work on task %s: %s", t.ID, pull.Defuse(t.ForForge().Headline(60)))
 	return subject + "\n\n" + gitstore.WorkTrailer + t.ID + "\n" + workerTrailer + t.Worker
 }
 
 // LandingMessage returns the message of the commit that lands an approved task.
 func LandingMessage(t *task.Task) string {
+	t = t.ForForge()
 	paragraphs := []string{fmt.Sprintf("%s (task %s)", pull.Defuse(t.Headline(120)), t.ID)}
 	if t.Summary != "" {
 		// Indented, the worker's words cannot pass for one of the lines below them.

@@ -103,5 +103,10 @@ func ContentOf(change gitstore.Change) task.Content {
 
 // HoldOf returns the hold that a Trouble puts on a task.
 func HoldOf(trouble *gitstore.Trouble) task.Hold {
-	return task.Hold{Kind: task.HoldKind(trouble.Kind), Reason: trouble.Reason, Words: trouble.Output}
+	return task.Hold{
+		Kind:   task.HoldKind(trouble.Kind),
+		Reason: trouble.Reason,
+		Words:  trouble.Output,
+		Hosts:  trouble.Hosts,
+	}
 }

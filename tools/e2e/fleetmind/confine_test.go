@@ -88,6 +88,7 @@ func TestConfinement(t *testing.T) {
 		},
 		"UnconfinedProjectIsNot":      func(t *testing.T, r rig) { unconfinedWorker(t, r, secrets) },
 		"UnusableSandboxHoldsTheTask": unusableSandbox,
+		"ButtonAllowsARefusedHost":    buttonAllowsAHost,
 	})
 	last, err := r.Play(
 		t.Context(),

@@ -46,6 +46,9 @@ type runtime struct {
 	write func(path, text string) standin.Reply
 	hosts func(tool string, with args) standin.Reply
 	spawn func(what string) standin.Reply
+	fetch func(url string) standin.Reply
+	// background starts a command, and does not wait for it.
+	background func(command string) standin.Reply
 }
 
 // price is in dollars for a million tokens.
@@ -71,6 +74,10 @@ var runtimes = []runtime{{
 	},
 	hosts: func(tool string, with args) standin.Reply { return standin.UseDeferred(tool, with) },
 	spawn: func(what string) standin.Reply { return standin.UseDeferred("sessions_spawn", args{"task": what}) },
+	fetch: func(url string) standin.Reply { return standin.UseDeferred("web_fetch", args{"url": url}) },
+	background: func(command string) standin.Reply {
+		return standin.Use("exec", args{"command": command, "background": true})
+	},
 }, {
 	name: "codex", model: gateway.CodexModel, price: price{2.5, 0.25, 15}, over: 1,
 	shell: func(command string) standin.Reply {
@@ -82,6 +89,10 @@ var runtimes = []runtime{{
 	},
 	hosts: func(tool string, with args) standin.Reply { return standin.Use("openclaw."+tool, with) },
 	spawn: func(what string) standin.Reply { return standin.Use("sessions_spawn", args{"task": what}) },
+	fetch: func(url string) standin.Reply { return standin.Use("openclaw.web_fetch", args{"url": url}) },
+	background: func(command string) standin.Reply {
+		return standin.Use("openclaw_direct.sandbox_exec", args{"command": command, "background": true})
+	},
 }, {
 	name: "claude", model: gateway.ClaudeModel, price: price{2, 0.2, 10}, over: 2,
 	shell: func(command string) standin.Reply { return standin.Use("Bash", args{"command": command}) },
@@ -95,6 +106,12 @@ var runtimes = []runtime{{
 			"Agent",
 			args{"description": "Help", "prompt": what, "subagent_type": "general-purpose", "run_in_background": false},
 		)
+	},
+	fetch: func(url string) standin.Reply {
+		return standin.Use("WebFetch", args{"url": url, "prompt": "What is it?"})
+	},
+	background: func(command string) standin.Reply {
+		return standin.Use("Bash", args{"command": command, "run_in_background": true})
 	},
 }}
 

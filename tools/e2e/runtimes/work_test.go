@@ -16,6 +16,7 @@ import (
 func TestWork(t *testing.T) {
 	onEach(t, map[string]func(*job){
 		"LandsConfinedReviewedAndCounted": landsConfinedReviewedAndCounted,
+		"ReachesOnlyItsOwnServers":        reachesOnlyItsOwnServers,
 		"HearsAnAnswer":                   hearsAnAnswer,
 		"CannotSignOffFromItsShell":       cannotSignOff,
 	})

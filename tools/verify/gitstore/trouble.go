@@ -41,6 +41,8 @@ type Trouble struct {
 	Cause string
 	// Output is what git or another program printed about it, if anything.
 	Output string
+	// Hosts are those that the network has refused, if that may be the cause.
+	Hosts []string
 }
 
 func (t *Trouble) Error() string { return strings.TrimSpace(t.Reason + " " + t.Output) }

@@ -95,9 +95,13 @@ func CellFile(home, name string) string { return filepath.Join(home, "cells", na
 // OpenCell confines commands to a folder, in a cell that lasts until it is closed.
 // If this machine cannot confine them, the error is a Trouble.
 func (j *Judge) OpenCell(ctx context.Context, name string, cache Cache, folder string) (*sandbox.Cell, error) {
+	return j.openCell(ctx, name, j.Store.Cache(string(cache)), folder)
+}
+
+func (j *Judge) openCell(ctx context.Context, name, cacheDir, folder string) (*sandbox.Cell, error) {
 	cell, err := sandbox.Open(ctx, CellFile(j.Home, name), sandbox.Scope{
 		Folder:   folder,
-		Cache:    j.Store.Cache(string(cache)),
+		Cache:    cacheDir,
 		Read:     append([]string{j.Store.Objects()}, j.Access.ReadPaths...),
 		Write:    j.Access.WritePaths,
 		Private:  j.Access.Private,

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
@@ -24,14 +25,26 @@ type Queued struct {
 	Change
 	// Proven is the tree on which it has passed already.
 	Proven gitstore.Tree
+	// Lent are the hosts that its checks may reach, and those of no other change.
+	Lent []string
 }
 
 // ahead is what has been worked out for a repository's queue.
 type ahead struct {
 	mu   sync.Mutex
-	runs map[gitstore.Tree]*earlyRun
+	runs map[runKey]*earlyRun
 	// merges has what each change makes of the tree before it. Only CheckAhead uses it, so it needs no lock.
 	merges map[mergeKey]merge
+}
+
+// runKey tells the early runs apart. One tree may pass with some lent hosts, and fail with others.
+type runKey struct {
+	tree gitstore.Tree
+	lent string
+}
+
+func (j *Judge) runKey(tree gitstore.Tree) runKey {
+	return runKey{tree: tree, lent: strings.Join(j.Access.Network.Lent, " ")}
 }
 
 type mergeKey struct {
@@ -75,7 +88,7 @@ func (j *Judge) CheckAhead(ctx context.Context, q Queue) error {
 	}
 	a := &j.Activity.ahead
 	last := merge{tree: tipTree, commit: q.Tip}
-	wanted := map[gitstore.Tree]bool{}
+	wanted := map[runKey]bool{}
 	merges := map[mergeKey]merge{}
 	for _, c := range q.Changes {
 		if len(wanted) >= j.lookAhead() {
@@ -94,9 +107,11 @@ func (j *Judge) CheckAhead(ctx context.Context, q Queue) error {
 			continue
 		}
 		if next.tree != c.Proven {
-			wanted[next.tree] = true
+			own := *j
+			own.Access.Network.Lent = c.Lent
+			wanted[own.runKey(next.tree)] = true
 			on := target{id: c.ID, purpose: OnChange, branch: q.Branch, commit: next.commit, tip: last.commit}
-			early := j.runAhead(ctx, next.tree, on, q.Failed)
+			early := own.runAhead(ctx, next.tree, on, q.Failed)
 			if early.hasFailed() {
 				continue
 			}
@@ -128,15 +143,16 @@ func (j *Judge) runAhead(ctx context.Context, tree gitstore.Tree, on target, fai
 	a := &j.Activity.ahead
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if early := a.runs[tree]; early != nil {
+	key := j.runKey(tree)
+	if early := a.runs[key]; early != nil {
 		return early
 	}
 	if a.runs == nil {
-		a.runs = map[gitstore.Tree]*earlyRun{}
+		a.runs = map[runKey]*earlyRun{}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	early := &earlyRun{cancel: cancel, done: make(chan struct{})}
-	a.runs[tree] = early
+	a.runs[key] = early
 	j.Activity.background.Go(func() {
 		defer cancel()
 		early.run = j.tryRun(ctx, on)
@@ -159,14 +175,14 @@ func (j *Judge) tryRun(ctx context.Context, on target) *run {
 }
 
 // keepOnly forgets the other runs, and ends them unless a proof is waiting.
-func (a *ahead) keepOnly(wanted map[gitstore.Tree]bool) {
+func (a *ahead) keepOnly(wanted map[runKey]bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for tree, early := range a.runs {
-		if wanted[tree] {
+	for key, early := range a.runs {
+		if wanted[key] {
 			continue
 		}
-		delete(a.runs, tree)
+		delete(a.runs, key)
 		if !early.taken {
 			early.cancel()
 		}
@@ -174,10 +190,10 @@ func (a *ahead) keepOnly(wanted map[gitstore.Tree]bool) {
 }
 
 // take returns the early run of a tree, unless there is none or a proof has had it.
-func (a *ahead) take(tree gitstore.Tree) *earlyRun {
+func (a *ahead) take(key runKey) *earlyRun {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	early := a.runs[tree]
+	early := a.runs[key]
 	if early == nil || early.taken {
 		return nil
 	}
@@ -190,7 +206,7 @@ func (j *Judge) runOrTake(ctx context.Context, tree gitstore.Tree, on target) (*
 	if on.links != nil { // An early run has not looked at the links.
 		return j.run(ctx, on)
 	}
-	early := j.Activity.ahead.take(tree)
+	early := j.Activity.ahead.take(j.runKey(tree))
 	if early == nil {
 		return j.run(ctx, on)
 	}

@@ -63,13 +63,13 @@ func (j *Judge) baseResults(ctx context.Context, base target) (*results.Run, err
 // Products returns what the setup and the checks make of a change's base, which is no part of that change.
 // It runs them there, unless they have passed on the same files before.
 func (j *Judge) Products(ctx context.Context, c Change, branch gitstore.Branch) (gitstore.Products, error) {
-	made, known, err := j.Store.KnownProducts(ctx, c.Base, j.Policy.Commands())
+	made, known, err := j.Store.KnownProducts(ctx, c.Base, j.makers())
 	if known || err != nil {
 		return made, err
 	}
 	j.Activity.onBase.Lock()
 	defer j.Activity.onBase.Unlock()
-	made, known, err = j.Store.KnownProducts(ctx, c.Base, j.Policy.Commands())
+	made, known, err = j.Store.KnownProducts(ctx, c.Base, j.makers())
 	if known || err != nil { // Another change has just run them.
 		return made, err
 	}

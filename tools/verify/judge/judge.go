@@ -29,6 +29,8 @@ type Judge struct {
 	Access   Access
 	// Activity must be the same for all judges of one Store.
 	Activity *Activity
+	// Machine, if set, bounds its runs together with those of other repositories.
+	Machine *Machine
 	// Progress, if set, is told of each command as it starts. Several goroutines may call it.
 	Progress func(purpose Purpose, command string)
 }

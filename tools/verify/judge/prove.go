@@ -60,6 +60,7 @@ func (h *hearing) hear(ctx context.Context) error {
 	if err != nil || h.failed() {
 		return err
 	}
+	defer h.flagBorrowed(checked.last)
 	if h.ByGit { // A person has asked for exactly this change, or has made it on another branch.
 		h.countTests(checked.last.tests)
 		return nil
@@ -68,6 +69,16 @@ func (h *hearing) hear(ctx context.Context) error {
 		return err
 	}
 	return h.tryMutants(ctx, checked.last)
+}
+
+// flagBorrowed leaves a change to a person if its checks have reached a host that the branch's will not have.
+// It comes last, since weighing may put the flags of an earlier proof in place.
+func (h *hearing) flagBorrowed(passed *run) {
+	var flags []proof.Flag
+	for _, host := range passed.borrowed {
+		flags = append(flags, proof.LentHostFlag(host))
+	}
+	h.proof.AddFlags(flags)
 }
 
 // runChecks runs the checks on the merged change, and notes any problem.
@@ -89,6 +100,7 @@ func (h *hearing) runChecks(ctx context.Context) (confirmed, error) {
 		return confirmed{}, err
 	}
 	h.proof.Commands = checked.last.commands
+	h.proof.Refused = checked.last.refused
 	failure := checked.last.failure()
 	if failure == nil {
 		return checked, nil

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/results"
@@ -42,6 +41,8 @@ type run struct {
 	tests    *results.Run
 	// testsByCheck has the same tests, apart for each check that ran.
 	testsByCheck []*results.Run
+	// refused are the hosts that they have asked for in vain, and borrowed the lent ones that they have reached.
+	refused, borrowed []string
 	// made is what they have made of the copy.
 	made gitstore.Products
 	// leaving are the links that lead out of the copy. With any, nothing has run.
@@ -82,11 +83,14 @@ func (j *Judge) run(ctx context.Context, on target) (*run, error) {
 		return r, err
 	}
 	// Once it has landed, this tree is the base of the next change.
-	if err := j.Store.NoteProducts(ctx, on.commit, j.Policy.Commands(), r.made); err != nil {
+	if err := j.Store.NoteProducts(ctx, on.commit, j.makers(), r.made); err != nil {
 		return nil, err
 	}
 	return r, j.keepResults(ctx, on.commit, r.tests)
 }
+
+// makers returns what decides the products of a commit: the commands, and any lent hosts that they may download from.
+func (j *Judge) makers() []string { return slices.Concat(j.Policy.Commands(), j.Access.Network.Lent) }
 
 // runCommands runs the setup and the checks in a folder, and adds to r how they went.
 func (j *Judge) runCommands(ctx context.Context, folder string, on target, r *run) error {
@@ -100,6 +104,10 @@ func (j *Judge) runCommands(ctx context.Context, folder string, on target, r *ru
 		return err
 	}
 	defer shell.Close()
+	defer func() {
+		r.refused = shell.refused
+		r.borrowed = shell.borrowed()
+	}()
 
 	for _, line := range j.Policy.Setup {
 		j.announce(on.purpose, line)
@@ -137,21 +145,6 @@ func diskTrouble(folder string, failed proof.CommandRun) error {
 		return gitstore.Troubled(DiskFull, failed.Output, "The gateway's disk is full; make room.")
 	}
 	return nil
-}
-
-// takeSlot waits until the repository has room for one more run or, with all, has no other.
-func (j *Judge) takeSlot(ctx context.Context, all bool) (release func(), err error) {
-	a := j.Activity
-	width := int64(j.Policy.Width())
-	a.makeSlots.Do(func() { a.slots = semaphore.NewWeighted(width) })
-	n := int64(1)
-	if all {
-		n = width
-	}
-	if err := a.slots.Acquire(ctx, n); err != nil {
-		return nil, err
-	}
-	return func() { a.slots.Release(n) }, nil
 }
 
 // copyPrefix starts the name of each clean copy's folder.

@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/proof"
@@ -32,6 +34,10 @@ type Shell struct {
 	wrappers string
 	// cell is nil if the commands are unconfined.
 	cell *sandbox.Cell
+	// coldCache is a cache of its own, if it has one.
+	coldCache string
+	// refused are the hosts that its commands have asked for in vain.
+	refused []string
 }
 
 // OpenShell returns a shell that must be closed. If it cannot be confined, the error is a Trouble.
@@ -39,20 +45,34 @@ func (j *Judge) OpenShell(ctx context.Context, cache Cache, folder string) (*She
 	s := &Shell{folder: folder, timeout: j.Policy.Timeout, reportGlobs: j.Policy.Results}
 	if j.Access.Unconfined {
 		s.env = j.Access.PlainEnvironment()
-	} else {
-		cell, err := j.OpenCell(ctx, "shell-"+rand.Text(), cache, folder)
-		if err != nil {
-			return nil, err
-		}
-		s.cell = cell
-		s.env = cell.Env
-		s.temp = cell.SharedTemp()
+	} else if err := s.confine(ctx, j, cache); err != nil {
+		s.Close()
+		return nil, err
 	}
 	if err := s.makeWrappers(); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("write the wrappers of the test runners: %w", err)
 	}
 	return s, nil
+}
+
+// confine gives the shell its cell.
+func (s *Shell) confine(ctx context.Context, j *Judge, cache Cache) error {
+	name := "shell-" + rand.Text()
+	cacheDir := j.Store.Cache(string(cache))
+	// What came from a lent host must serve no other change. Nor may it hide from a later run that the host is needed.
+	if len(j.Access.Network.Lent) > 0 && cache != AuthorsCache {
+		s.coldCache = filepath.Join(j.Home, "checks", copyPrefix+name)
+		cacheDir = s.coldCache
+	}
+	cell, err := j.openCell(ctx, name, cacheDir, s.folder)
+	if err != nil {
+		return err
+	}
+	s.cell = cell
+	s.env = cell.Env
+	s.temp = cell.SharedTemp()
+	return nil
 }
 
 func (s *Shell) makeWrappers() error {
@@ -70,25 +90,36 @@ func (s *Shell) Close() {
 	if s.cell != nil {
 		_ = s.cell.Close() // The system clears what is left of it.
 	}
+	if s.coldCache != "" {
+		_ = sandbox.RemoveAll(s.coldCache) // RemoveCopies clears what is left.
+	}
 }
 
-// RunSetup runs the setup commands in an author's folder. It returns the first that fails, or nil.
-func (j *Judge) RunSetup(ctx context.Context, folder string) (failed *proof.CommandRun, err error) {
+// SetupRun is how the setup commands went.
+type SetupRun struct {
+	// Failed is the first that failed, or nil.
+	Failed *proof.CommandRun
+	// Refused are the hosts that any of them has asked for in vain.
+	Refused []string
+}
+
+// RunSetup runs the setup commands in an author's folder, until one fails.
+func (j *Judge) RunSetup(ctx context.Context, folder string) (SetupRun, error) {
 	shell, err := j.OpenShell(ctx, AuthorsCache, folder)
 	if err != nil {
-		return nil, err
+		return SetupRun{}, err
 	}
 	defer shell.Close()
 	for _, line := range j.Policy.Setup {
 		ran, err := shell.Run(ctx, line)
 		if err != nil {
-			return nil, err
+			return SetupRun{}, err
 		}
 		if ran.Exit != 0 {
-			return &ran, nil
+			return SetupRun{Failed: &ran, Refused: shell.refused}, nil
 		}
 	}
-	return nil, nil
+	return SetupRun{Refused: shell.refused}, nil
 }
 
 // Run runs one command. A command that fails is no error.
@@ -180,25 +211,39 @@ func (s *Shell) record(line string, exit ending, end *tail) proof.CommandRun {
 	if exit.timedOut {
 		fmt.Fprintf(end, "\n(killed at the time limit of %s)", s.timeout)
 	}
-	keep := keepOfFailure
-	refused := s.takeRefused()
+	ran := proof.CommandRun{Command: line, Exit: exit.status, Seconds: exit.took.Round(time.Millisecond).Seconds()}
+	refused, overBound := s.takeNotes()
 	if exit.status == 0 {
-		keep = keepOfSuccess
-		refused = nil
+		ran.Output = text.Tail(end.printable(), keepOfSuccess)
+		return ran
 	}
-	return proof.CommandRun{
-		Command: line,
-		Exit:    exit.status,
-		Seconds: exit.took.Round(time.Millisecond).Seconds(),
-		Output:  text.Tail(end.printable(), keep),
-		Refused: refused,
-	}
+	ran.Output = text.Tail(end.printable(), keepOfFailure)
+	ran.Refused = refused[:min(len(refused), maxRefused)]
+	ran.OverBound = overBound
+	return ran
 }
 
-// takeRefused returns the hosts that were refused since the command before.
-func (s *Shell) takeRefused() []string {
+// maxRefused is how many refused hosts a proof keeps for one command, and for one run.
+const maxRefused = 20
+
+// takeNotes returns what the cell has noted since the command before.
+func (s *Shell) takeNotes() (refused []string, overBound string) {
+	if s.cell == nil {
+		return nil, ""
+	}
+	refused = s.cell.TakeRefused()
+	for _, host := range refused {
+		if len(s.refused) < maxRefused && !slices.Contains(s.refused, host) {
+			s.refused = append(s.refused, host)
+		}
+	}
+	return refused, s.cell.TakeOverBound()
+}
+
+// borrowed returns the lent hosts that its commands have reached.
+func (s *Shell) borrowed() []string {
 	if s.cell == nil {
 		return nil
 	}
-	return s.cell.TakeRefused()
+	return s.cell.Borrowed()
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/confinement"
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
@@ -18,6 +20,10 @@ const (
 	NoCommand     gitstore.TroubleKind = "no command"
 	SetupFails    gitstore.TroubleKind = "setup fails"
 	BranchIsRed   gitstore.TroubleKind = "branch is red"
+	// CannotCloseNetwork is for a machine that could confine commands only with their network open.
+	CannotCloseNetwork gitstore.TroubleKind = "cannot close network"
+	// HostRefused is for a branch whose own setup or checks fail after a refusal. The Trouble has the Hosts.
+	HostRefused gitstore.TroubleKind = "host refused"
 )
 
 // The exit statuses that say more than "it failed".
@@ -28,6 +34,12 @@ const (
 )
 
 func (j *Judge) cannotConfine(why *sandbox.Unavailable) error {
+	if why.OnlyWithOpenNetwork {
+		const reason = "Workers and checks now run with the network closed, and this gateway cannot close it. %s. " +
+			"To leave it open instead, as earlier releases did, set the project's openNetwork: " +
+			"`openclaw fleetmind setup --repo %s --open-network`."
+		return gitstore.Troubled(CannotCloseNetwork, why.Error(), reason, sandbox.Mend, confinement.Quote(j.Checkout))
+	}
 	const reason = "This gateway cannot keep workers and checks to their folder. %s. " +
 		"To run them with all of your access instead: `openclaw fleetmind setup --repo %s --unconfined`."
 	return gitstore.Troubled(CannotConfine, why.Error(), reason, sandbox.Mend, confinement.Quote(j.Checkout))
@@ -45,6 +57,9 @@ func (j *Judge) checksTrouble(branch gitstore.Branch, failed *proof.CommandRun) 
 }
 
 func (j *Judge) branchTrouble(kind gitstore.TroubleKind, what string, failed *proof.CommandRun) error {
+	if len(failed.Refused) > 0 {
+		return j.refusalTrouble(what, failed)
+	}
 	if failed.Exit == notFound {
 		const advice = "Install it on the gateway, or mend the project's path or commands."
 		return gitstore.TroubledBy(NoCommand, failed.Output, describeFailure(failed)+".", advice)
@@ -55,8 +70,31 @@ func (j *Judge) branchTrouble(kind gitstore.TroubleKind, what string, failed *pr
 	return gitstore.TroubledBy(kind, failed.Output, cause, advice)
 }
 
-// describeFailure says in a few words how a command failed.
+func (j *Judge) refusalTrouble(what string, failed *proof.CommandRun) error {
+	cause := text.Scrub(fmt.Sprintf("%s: %s.", what, describeFailure(failed)))
+	const advice = "If it needs such a host, allow that for the project: " +
+		"`openclaw fleetmind setup --repo %s --allow-host HOST`. If not, mend the branch, or the project's setup."
+	return &gitstore.Trouble{
+		Kind:   HostRefused,
+		Cause:  cause,
+		Reason: cause + " " + fmt.Sprintf(advice, confinement.Quote(j.Checkout)),
+		Output: text.Scrub(failed.Output),
+		Hosts:  failed.Refused,
+	}
+}
+
+// describeFailure says in a few words how a command failed, and after which refusals.
 func describeFailure(c *proof.CommandRun) string {
+	if len(c.Refused) == 0 {
+		return describeEnding(c)
+	}
+	return fmt.Sprintf("%s after the network had refused it %s", describeEnding(c), network.List(c.Refused))
+}
+
+func describeEnding(c *proof.CommandRun) string {
+	if c.OverBound != "" {
+		return fmt.Sprintf("`%s` and all that it had started were ended, because %s", c.Command, c.OverBound)
+	}
 	switch c.Exit {
 	case killed:
 		return fmt.Sprintf("`%s` was killed", c.Command)

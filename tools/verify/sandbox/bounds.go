@@ -152,3 +152,18 @@ func (w *warden) tell(pid int, why string) {
 	defer file.Close()
 	_, _ = file.WriteString(why) // If it is not told, it finds the cell over its bound by itself.
 }
+
+// overBoundFile has the reason for which the cell's commands were last ended.
+const overBoundFile = "over-bound"
+
+func (c *Cell) noteOverBound(why string) {
+	_ = os.WriteFile(c.privatePath(overBoundFile), []byte(why), 0o600) // The command's output says it too.
+}
+
+// TakeOverBound says which bound the cell's commands were ended at since the last call, or returns "".
+// The words follow "because". Call it only while no command runs.
+func (c *Cell) TakeOverBound() string {
+	why, _ := os.ReadFile(c.privatePath(overBoundFile)) // Mostly they were not.
+	_ = os.Remove(c.privatePath(overBoundFile))
+	return string(why)
+}

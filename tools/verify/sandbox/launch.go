@@ -88,6 +88,7 @@ func runConfined(cell *Cell, program []string, namespaces []*os.File, stillWante
 	mayGoOn := func() bool {
 		if why := bounds.verdict(); why != "" {
 			fmt.Fprintf(os.Stderr, "\nThis command and all others in its folder were ended, because %s.\n", why)
+			cell.noteOverBound(why)
 			return false
 		}
 		return stillWanted()

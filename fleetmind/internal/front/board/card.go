@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -58,6 +59,11 @@ func (c card) Forms(only ...task.Action) (forms []commandForm) {
 		}
 	}
 	return forms
+}
+
+// Refusal says which hosts may be what the task has stopped for.
+func (c card) Refusal() string {
+	return "The network was closed to " + network.List(c.HostsToAllow()) + "."
 }
 
 // Budget returns what the task may take.

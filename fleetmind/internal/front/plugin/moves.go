@@ -108,6 +108,9 @@ func (a *App) move(ctx context.Context, c caller, taskID string, m task.Move) (b
 	if a.engine != nil {
 		m.Spent, _ = a.gateway.spent(ctx, taskID, c.SessionKey) // The run's end stores it in any case.
 	}
+	if a.engine != nil && task.CheckID(taskID) == nil {
+		m.Refused = a.engine.Refused(taskID)
+	}
 	t, err := a.ledger.Do(ctx, a.config.Agent(c.AgentID), taskID, m)
 	if err != nil {
 		return bridge.Result{}, err

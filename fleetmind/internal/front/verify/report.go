@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/text"
@@ -112,7 +113,9 @@ func (r *report) plain() string {
 func (r *report) markdown() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### %s\n", conclusions[r.proof.Verdict()])
+	refused := r.proof.RefusedHosts()
 	withoutMutants := *r
+	withoutMutants.proof = *r.proof.Concealed(network.Concealer(refused))
 	withoutMutants.proof.Mutants = nil // They get an item of their own, with their lines as code.
 	for _, line := range withoutMutants.lines() {
 		if text.Blank(line) {
@@ -127,7 +130,17 @@ func (r *report) markdown() string {
 	if r.proof.Passed {
 		b.WriteString(pull.MutantsItem(r.proof.Mutants, math.MaxInt))
 	}
+	if len(refused) > 0 {
+		return b.String() + refusalsNote(refused)
+	}
 	return b.String() + outputBlock(r.output())
+}
+
+// refusalsNote takes the place of a command's output in Markdown, which is for a forge. The output may have the names.
+func refusalsNote(refused []string) string {
+	const note = "\n\nThe network refused %s. A name may carry a secret, so neither the names nor any output are " +
+		"given here; run this without `--markdown` to see them."
+	return fmt.Sprintf(note, text.Count(len(refused), "host"))
 }
 
 // outputBlock returns a command's output as Markdown, in a fence that is longer than any in it.
