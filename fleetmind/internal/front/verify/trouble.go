@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
@@ -16,6 +17,8 @@ type noVerdict struct {
 	reason string
 	// output is what another program has printed about it.
 	output string
+	// hosts are those that the network has refused, if that may be the cause.
+	hosts []string
 }
 
 const mendCommands = "Mend the base, or name other commands with --check and --setup. They see only what is " +
@@ -29,12 +32,15 @@ var advice = map[gitstore.TroubleKind]string{
 	judge.NoCommand:       "Put it on your PATH, outside the repository, or name other commands with --check and --setup.",
 	judge.SetupFails:      mendCommands,
 	judge.BranchIsRed:     mendCommands,
+	judge.HostRefused:     "If it needs such a host, pass --allow-host. If not, mend the base.",
+	judge.CannotCloseNetwork: "The network cannot be closed to the checks here. " + sandbox.Mend +
+		". To leave it open instead, pass --open-network.",
 	judge.CannotConfine: "The checks cannot be kept to their folder here. " + sandbox.Mend +
 		". To run them with all of your access instead, pass --unconfined.",
 }
 
 func explain(err error) noVerdict {
-	const maxReason = 1000
+	const maxReason = 2000
 	trouble, ok := errors.AsType[*gitstore.Trouble](err)
 	if !ok {
 		return noVerdict{reason: text.Line(err.Error(), maxReason)}
@@ -46,7 +52,7 @@ func explain(err error) noVerdict {
 	if trouble.Kind == gitstore.NoRepository {
 		reason += " Name one with --repo."
 	}
-	return noVerdict{reason: text.Line(reason, maxReason), output: trouble.Output}
+	return noVerdict{reason: text.Line(reason, maxReason), output: trouble.Output, hosts: trouble.Hosts}
 }
 
 func (n noVerdict) plain() string {
@@ -58,7 +64,12 @@ func (n noVerdict) plain() string {
 }
 
 func (n noVerdict) markdown() string {
-	return "### Not judged\n\n" + pull.Markdown(n.reason) + outputBlock(n.output)
+	conceal := network.Concealer(n.hosts)
+	notJudged := "### Not judged\n\n" + pull.Markdown(conceal(n.reason))
+	if len(n.hosts) > 0 {
+		return notJudged + refusalsNote(n.hosts)
+	}
+	return notJudged + outputBlock(n.output)
 }
 
 func (n noVerdict) json() document { return document{Error: n.reason, Output: n.output} }
