@@ -28,7 +28,7 @@ func playProxy(t *testing.T, r rig) {
 func buttonAllowsAHost(t *testing.T, r rig) {
 	playProxy(t, r)
 	id, phone := task.IDForKey("rates"), phones[7]
-	host := strings.Repeat("long-", 12) + "er.rates.test" // No button has room for it.
+	host := strings.Repeat("very.", 12) + "long.rates.test" // No button has room for it.
 	get := func(host string) standin.Reply {
 		return shell(`perl -MHTTP::Tiny -e 'print HTTP::Tiny->new->get(shift)->{content}' http://` + host)
 	}

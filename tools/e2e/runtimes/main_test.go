@@ -47,7 +47,7 @@ type runtime struct {
 	hosts func(tool string, with args) standin.Reply
 	spawn func(what string) standin.Reply
 	fetch func(url string) standin.Reply
-	// background starts a command, and does not wait for it.
+	// background starts a command, and does not wait for it. The host denies that to Claude Code.
 	background func(command string) standin.Reply
 }
 
@@ -109,9 +109,6 @@ var runtimes = []runtime{{
 	},
 	fetch: func(url string) standin.Reply {
 		return standin.Use("WebFetch", args{"url": url, "prompt": "What is it?"})
-	},
-	background: func(command string) standin.Reply {
-		return standin.Use("Bash", args{"command": command, "run_in_background": true})
 	},
 }}
 

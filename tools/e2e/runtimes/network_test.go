@@ -7,7 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync/atomic"
 
 	"github.com/clawcrew/clawcrew/core/task"
@@ -37,20 +37,32 @@ func reachesOnlyItsOwnServers(j *job) {
 		sleep 1 until $s = IO::Socket::INET->new("127.0.0.1:%d"); print <$s>' > answer.txt`, ownPort)
 	child := "reach-for-" + j.id
 	j.script(child, tries("child")...)
-	j.script(j.delegated(), append(tries("worker"), j.spawn(child), j.background(serve), j.shell(ask))...)
+	steps := append(tries("worker"), j.spawn(child))
+	if j.background == nil {
+		steps = append(steps, j.shell(serve+" &\n"+ask))
+	} else {
+		steps = append(steps, j.background(serve), j.shell(ask))
+	}
+	j.script(j.delegated(), steps...)
 	j.create()
 
+	fetched := "The network is closed to `fetch."
+	noted := regexp.MustCompile("Was refused: (`\\S+ ){3}and 1 more\\n")
+	if j.name == "codex" { // In a sandbox, the host gives it no tool to fetch with.
+		fetched = "unsupported call"
+		noted = regexp.MustCompile("Was refused: `command\\S+ `command\\S+\\n")
+	}
 	for who, marker := range map[string]string{"worker": j.delegated(), "child": child} {
 		results := j.results(marker, 2)
 		suite.Holds(j, results[0], "Connection refused", "The network is closed to", "command."+who+".test")
-		suite.Holds(j, results[1], "The network is closed to", "fetch."+who+".test")
+		suite.Holds(j, results[1], fetched)
 	}
 	j.until("its own server to answer", func(t task.Report) bool {
 		answer, _ := os.ReadFile(filepath.Join(t.Folder, "answer.txt"))
 		return string(answer) == "served"
 	})
-	j.until("all four refusals to be noted", func(task.Report) bool {
-		return strings.Contains(string(j.cli("task", "get", "--task-id", j.id)), ".test` and 1 more")
+	j.until("all the refusals to be noted", func(task.Report) bool {
+		return noted.Match(j.cli("task", "get", "--task-id", j.id))
 	})
 	if reached.Load() > 0 {
 		j.Error("it has reached a server of this machine")
