@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/plan"
@@ -124,18 +123,6 @@ func (v *visit) describe(ctx context.Context) error {
 	return v.note(ctx, func(p *plan.Pull) { p.Text = digest })
 }
 
-// link tells the plan's issue of the pull request.
-func (v *visit) link(ctx context.Context) error {
-	if v.Issue == nil || v.Pull.Linked {
-		return nil
-	}
-	words := fmt.Sprintf("The work on this is in pull request #%d: %s", v.Pull.Number, v.Pull.URL)
-	if err := v.commentOnce(ctx, v.Issue.Number, v.ID, words); err != nil {
-		return err
-	}
-	return v.note(ctx, func(p *plan.Pull) { p.Linked = true })
-}
-
 // reportLandings reports each landed task that has not been reported yet.
 func (v *visit) reportLandings(ctx context.Context) error {
 	for _, t := range v.Landed() {
@@ -160,22 +147,4 @@ func (v *visit) reportLanding(ctx context.Context, t *task.Task) error {
 		}
 	}
 	return v.note(ctx, func(p *plan.Pull) { p.Reported = append(p.Reported, t.ID) })
-}
-
-// commentOnce comments on an issue or a pull request, unless a comment of ours there has the same id.
-func (v *visit) commentOnce(ctx context.Context, number int, id, words string) error {
-	self, err := v.forge.Self(ctx)
-	if err != nil {
-		return err
-	}
-	comments, err := v.forge.Comments(ctx, number)
-	if err != nil {
-		return err
-	}
-	marker := pull.Marker(id)
-	isSame := func(c pull.Comment) bool { return c.By == self && strings.Contains(c.Body, marker) }
-	if slices.ContainsFunc(comments, isSame) {
-		return nil
-	}
-	return v.forge.Comment(ctx, number, words+"\n\n"+marker)
 }
