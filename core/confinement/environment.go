@@ -21,7 +21,13 @@ var Certificates = []string{
 }
 
 // ToolHomes are the variables that say where a toolchain is, each with its usual place in the home folder.
-var ToolHomes = map[string]string{"RUSTUP_HOME": ".rustup", "GOROOT": "", "JAVA_HOME": "", "DOTNET_ROOT": ""}
+var ToolHomes = map[string]string{
+	"RUSTUP_HOME": ".rustup",
+	"GOROOT":      "",
+	"JAVA_HOME":   "",
+	"DOTNET_ROOT": "",
+	"VOLTA_HOME":  ".volta",
+}
 
 // alwaysPassed lists the other variables that every command gets: the user, the locale, and how to treat
 // package mirrors. None of them holds a secret of the gateway's.
@@ -70,6 +76,9 @@ func Environment(gateway []string, path string, passEnv []string, own *Places) [
 			env = append(env, entry)
 		}
 	}
+	if own != nil {
+		env = withJavaOptions(env, own.javaOptions()...)
+	}
 	// A check runs a worker's code, so OPENCLAW_SHELL has our command line treat it as an agent's shell.
 	return append(env, "PATH="+path, "CI=true", "NO_COLOR=1", "OPENCLAW_SHELL=exec")
 }
@@ -82,4 +91,13 @@ func (p Places) variables() []string {
 	}
 	slices.Sort(env)
 	return env
+}
+
+// javaOptions points Java at the places. It takes its folders from the system, and not from the variables.
+func (p Places) javaOptions() []string {
+	return []string{
+		`-Duser.home="` + p.Home + `"`,
+		`-Djava.io.tmpdir="` + p.Temp + `"`,
+		`-Dmaven.repo.local="` + filepath.Join(p.Cache, "maven") + `"`,
+	}
 }

@@ -46,7 +46,7 @@ var (
 	pipMirror  = regexp.MustCompile(`^(\[|((extra-)?index[-_]url|trusted[-_]host|cert)\s*[=:]|\s+https?://)`)
 	credential = regexp.MustCompile(`://[^/\s]*@`)
 	certLine   = regexp.MustCompile(`(?m)^\s*(?:cafile|cert|cainfo)\s*[=:]\s*"?([^"\r\n]+?)"?\s*$`)
-	webAddress = regexp.MustCompile(`(?i)https?://[^/\s"',|]+`)
+	webAddress = regexp.MustCompile(`(?i)https?://[^/\s"',|<]+`)
 )
 
 // MirrorSettings returns the lines of one of MirrorFiles that a command gets, without any user name or

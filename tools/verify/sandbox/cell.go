@@ -33,6 +33,8 @@ type Cell struct {
 	// Root holds the cell's home folder, its temporary folder, and the files of ours that no command may use.
 	// It lies in the system's temporary folder, because a socket's path must be short.
 	Root string `json:"temp"`
+	// Annexes are further folders of the cell's own, which go with it.
+	Annexes []string `json:"annexes,omitempty"`
 
 	file string
 }
@@ -88,6 +90,11 @@ func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
 		readable = append(readable, plainCargoConfig()...)
 	}
 	c.Policy = scope.policy(places, readable)
+	if mechanism.prepare != nil {
+		if err := mechanism.prepare(c, places); err != nil {
+			return err
+		}
+	}
 	encoded, err := json.Marshal(c)
 	if err != nil {
 		return err
@@ -142,7 +149,11 @@ func (c *Cell) Close() error {
 	if err := os.Remove(c.file); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("close a cell: %w", err)
 	}
-	return RemoveAll(c.Root)
+	var failures []error
+	for _, folder := range append(c.Annexes, c.Root) {
+		failures = append(failures, RemoveAll(folder))
+	}
+	return errors.Join(failures...)
 }
 
 // Command returns the command line that runs a program in the cell.

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/clawcrew/clawcrew/core/confinement"
 )
 
 // Mechanism is one way to enforce a policy.
@@ -19,6 +21,8 @@ type Mechanism struct {
 	// hides is true if a denied file seems not to be there, and false if opening it is refused.
 	hides   bool
 	network networkPower
+	// prepare, if set, adds to a new cell what this mechanism needs.
+	prepare func(cell *Cell, places confinement.Places) error
 	// start starts a program under a cell's policy, in the namespaces of its own network. It is called in the launcher.
 	start func(cell *Cell, program []string, namespaces []*os.File) (*exec.Cmd, error)
 }
@@ -41,6 +45,7 @@ const (
 	gapControlSockets  Gap = "connect to the machine's control sockets, such as Docker's or systemd's"
 	gapAbstractSockets Gap = "connect to abstract sockets, such as an X server's"
 	gapSignals         Gap = "signal the user's other processes"
+	gapTrustService    Gap = "have the system's trust service fetch an address that a certificate names"
 	gapOutliving       Gap = "outlive its run by leaving its process group"
 	gapLocalPorts      Gap = "connect to the open ports of this machine"
 	gapOpenNetwork     Gap = "connect to any host, and to the open ports of this machine"

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/clawcrew/clawcrew/core/confinement"
 )
 
 // realPath returns where a path leads, if anything is there.
@@ -13,7 +15,7 @@ func realPath(path string) (target string, exists bool) {
 		return "", false
 	}
 	target, err := filepath.EvalSymlinks(path)
-	return target, err == nil
+	return confinement.UsualName(target), err == nil
 }
 
 // realPaths returns where some paths lead, and leaves out those that lead nowhere.

@@ -35,23 +35,27 @@ var systemPaths = strings.Fields(`
 	/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /nix/store /snap /var/lib/ca-certificates
 	/System /Library /Applications/Xcode.app /opt/homebrew /private/var/db /private/var/select /etc/resolv.conf`)
 
+// alwaysPrivate are left out of the system's folders on a Mac: the second name of the user's files, and its keys.
+var alwaysPrivate = []string{confinement.DataVolume, "/Library/Keychains"}
+
 // policy turns the scope into the exact paths and variables of a cell.
 // The settings are files of the user's that tools must be able to read.
 func (s Scope) policy(places confinement.Places, settings []string) confinement.Policy {
 	home, _ := os.UserHomeDir() // Without one, there is none to keep out.
-	dirs := slices.DeleteFunc(filepath.SplitList(s.Path), s.inCheckout)
+	dirs := s.programDirs()
 	path := strings.Join(dirs, string(os.PathListSeparator))
 	tools := slices.DeleteFunc(toolchains(path), s.inCheckout)
 	inherited, toolHomes := withToolHomes(os.Environ())
 
 	env := confinement.Environment(inherited, path, s.PassEnv, &places)
+	env = append(env, confinement.ManagerVariables(dirs, s.Folder)...)
 	pipUserBase := filepath.Join(home, ".local")
 	if slices.Contains(tools, filepath.Join(pipUserBase, "lib")) {
 		env = append(env, "PYTHONUSERBASE="+pipUserBase)
 	}
 
 	// What the caller names may hold the home folder or the checkout. What we find by ourselves may not.
-	private := realPaths(s.Private...)
+	private := slices.Concat(realPaths(s.Private...), realPaths(alwaysPrivate...))
 	allPrivate := slices.Concat(private, realPaths(home, s.Checkout))
 	found := slices.Concat(systemPaths, tools, toolHomes, settings)
 	read := slices.Concat(grant(allPrivate, found...), grant(private, s.Read...))
@@ -63,6 +67,17 @@ func (s Scope) policy(places confinement.Places, settings []string) confinement.
 		Read:    confinement.Outermost(read),
 		Write:   confinement.Outermost(write),
 	}
+}
+
+// programDirs returns the folders of the commands' PATH.
+func (s Scope) programDirs() (dirs []string) {
+	for _, dir := range filepath.SplitList(s.Path) {
+		dir = confinement.UsualName(dir)
+		if !s.inCheckout(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 func (s Scope) inCheckout(path string) bool {
@@ -82,7 +97,7 @@ func grant(private []string, paths ...string) []string {
 		if holdsPrivate {
 			granted = append(granted, grant(private, entriesButLinks(target)...)...)
 		} else {
-			granted = append(granted, filepath.Clean(path), target)
+			granted = append(granted, confinement.UsualName(filepath.Clean(path)), target)
 		}
 	}
 	return granted

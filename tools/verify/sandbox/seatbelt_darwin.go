@@ -5,56 +5,53 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
+	"github.com/clawcrew/clawcrew/core/confinement"
 	"github.com/clawcrew/clawcrew/core/network"
 )
 
-var mechanisms = []Mechanism{
-	{Name: "Seatbelt", gaps: seatbeltGaps, network: keepsToLoopback, start: startUnderSeatbelt},
-}
+var mechanisms = []Mechanism{{
+	Name:    "Seatbelt",
+	gaps:    seatbeltGaps,
+	network: keepsToLoopback,
+	prepare: addSystemFolders,
+	start:   startUnderSeatbelt,
+}}
 
 func seatbeltGaps(openNetwork bool) []Gap {
 	gaps := []Gap{gapNames, gapOutliving}
 	if !openNetwork {
-		gaps = append(gaps, gapLocalPorts)
+		gaps = append(gaps, gapLocalPorts, gapTrustService)
 	}
 	return gaps
 }
 
-// seatbeltRules deny files, signals and sockets. Later rules win.
-const seatbeltRules = `(version 1)
-(allow default)
-(deny file-read-data file-write* signal appleevent-send lsopen)
-(deny network-outbound (remote unix-socket))
-(deny mach-lookup (global-name "com.apple.SecurityServer"))
-(allow signal (target same-sandbox))
-(allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
-(allow file-read-data (literal "/"))
-(allow file-read-data file-write-data (regex #"^/dev/(null|zero|u?random|dtracehelper|fd/.*)$"))
-`
+// addSystemFolders gives a cell a folder of its own in the user's temporary folder, and one in their cache folder.
+func addSystemFolders(cell *Cell, places confinement.Places) error {
+	suffix := filepath.Base(cell.Root) + "-own"
+	for _, name := range []string{"DARWIN_USER_TEMP_DIR", "DARWIN_USER_CACHE_DIR"} {
+		out, err := exec.Command("/usr/bin/getconf", name).Output()
+		if err != nil {
+			return fmt.Errorf("ask for %s: %w", name, err)
+		}
+		folder := filepath.Join(strings.TrimSpace(string(out)), suffix)
+		if err := os.Mkdir(folder, 0o700); err != nil {
+			return err
+		}
+		cell.Annexes = append(cell.Annexes, folder)
+	}
+	cell.Write = append(cell.Write, grant(nil, cell.Annexes...)...)
+	cell.Env = confinement.MacVariables(cell.Env, suffix, places)
+	return nil
+}
 
-const loopbackOnly = `(deny network-outbound)
-(allow network-outbound (remote ip "localhost:*"))
-`
-
-// startUnderSeatbelt passes each path as a parameter, so that none is read as a rule.
 func startUnderSeatbelt(cell *Cell, program []string, _ []*os.File) (*exec.Cmd, error) {
-	line := []string{"/usr/bin/sandbox-exec"}
-	profile := seatbeltRules
-	if !cell.Network.Open {
-		profile += loopbackOnly
-	}
-	for i, path := range cell.Read {
-		line = append(line, fmt.Sprintf("-DR%d=%s", i, path))
-		profile += fmt.Sprintf("(allow file-read-data (subpath (param \"R%d\")))\n", i)
-	}
-	for i, path := range cell.Write {
-		line = append(line, fmt.Sprintf("-DW%d=%s", i, path))
-		profile += fmt.Sprintf("(allow file-read-data file-write* network-outbound (subpath (param \"W%d\")))\n", i)
-	}
-	line = append(line, "-p", profile)
-	cmd := cell.command(append(line, program...)...)
+	line := slices.Concat([]string{"/usr/bin/sandbox-exec"}, confinement.Seatbelt(cell.Policy), []string{"--"}, program)
+	cmd := cell.command(line...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd, cmd.Start()
 }

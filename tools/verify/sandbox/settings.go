@@ -33,7 +33,7 @@ func withToolHomes(env []string) (extended, folders []string) {
 
 // userSettings is what the person's own config says of the way to packages.
 type userSettings struct {
-	// files holds the lines of each of MirrorFiles that a cell gets.
+	// files holds what a cell gets of each of MirrorFiles and HomeFiles.
 	files map[string]string
 	// certificates are files that commands must be able to read.
 	certificates []string
@@ -60,6 +60,11 @@ func readUserSettings() userSettings {
 	for _, name := range slices.Sorted(maps.Keys(confinement.MirrorFiles)) {
 		s.files[name] = read(filepath.Join(home, name), confinement.MirrorFiles[name])
 	}
+	for name, harmlessPart := range confinement.HomeFiles {
+		content, _ := os.ReadFile(filepath.Join(home, name)) // Most users have none.
+		s.files[name] = harmlessPart(string(content))
+	}
+	kept = append(kept, s.files[confinement.MavenSettings])
 	for _, file := range slices.Sorted(maps.Keys(confinement.SystemMirrorFiles)) {
 		read(file, confinement.SystemMirrorFiles[file])
 	}

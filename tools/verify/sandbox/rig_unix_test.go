@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package sandbox
 
 import (
@@ -47,7 +49,9 @@ func rerunAsNobody(t *testing.T) {
 	must(t, err)
 	defer os.RemoveAll(dir)
 	must(t, os.Chmod(dir, 0o777))
-	self, err := os.ReadFile("/proc/self/exe")
+	executable, err := os.Executable()
+	must(t, err)
+	self, err := os.ReadFile(executable)
 	must(t, err)
 	binary := filepath.Join(dir, "test")
 	must(t, os.WriteFile(binary, self, 0o755))

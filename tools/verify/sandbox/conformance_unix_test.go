@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package sandbox
 
 import (
@@ -8,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -116,7 +119,7 @@ func usesItsOwn(t *testing.T, m machine, _ Mechanism) {
 		mkdir -p "$dir/new"; echo x > "$dir/new/f"; mv "$dir/new/f" "$dir/f"; rm -r "$dir/new"
 	done`)
 	m.passes(`echo a > /dev/null; echo a | cat /dev/stdin > /dev/stderr; head -c 1 /dev/urandom
-		id -un; cat /proc/self/status`)
+		id -un; test ! -d /proc || cat /proc/self/status; rmdir "$(mktemp -d)"`)
 	for script, want := range map[string]int{"exit 7": 7, "kill -TERM $$": 143} {
 		cmd := m.shell(script)
 		err := cmd.Run()
@@ -167,6 +170,7 @@ func reachesNoProcess(t *testing.T, m machine, mechanism Mechanism) {
 		m.fails(fmt.Sprint("kill -0 ", other.Process.Pid))
 	}
 	m.fails(fmt.Sprintf("cat /proc/%d/environ", other.Process.Pid))
+	m.fails(fmt.Sprintf("ps eww %d | grep OPENAI_API_KEY", other.Process.Pid))
 }
 
 // listen opens a Unix socket, and returns a script that connects to it outside a cell.
@@ -175,7 +179,7 @@ func listen(t *testing.T, address string) (connect string) {
 	must(t, err)
 	t.Cleanup(func() { _ = socket.Close() })
 	connect = `perl -MSocket -e '($to = shift) =~ s/^@/\0/; socket(S, AF_UNIX, SOCK_STREAM, 0);
-		connect(S, pack("S", AF_UNIX) . $to) or die' ` + address
+		connect(S, $^O eq "linux" ? pack("S", AF_UNIX) . $to : pack_sockaddr_un($to)) or die' ` + address
 	must(t, exec.Command("sh", "-c", connect).Run())
 	return connect
 }
@@ -188,7 +192,7 @@ func reachesNoSocket(t *testing.T, m machine, mechanism Mechanism) {
 	if !m.admits(mechanism, gapControlSockets) {
 		m.fails(listen(t, filepath.Join(dir, "s")))
 	}
-	if !m.admits(mechanism, gapAbstractSockets) {
+	if runtime.GOOS == "linux" && !m.admits(mechanism, gapAbstractSockets) {
 		m.fails(listen(t, "@"+dir))
 	}
 }
@@ -229,12 +233,17 @@ func hasFileTools(t *testing.T, m machine, _ Mechanism) {
 	}
 }
 
-func endsAllThatItMade(t *testing.T, m machine, _ Mechanism) {
-	leavesNothing(t, m, "it exits", "exit 0", func(*exec.Cmd) {})
-	leavesNothing(t, m, "its group is killed", "sleep 600", func(cmd *exec.Cmd) {
+func endsAllThatItMade(t *testing.T, m machine, mechanism Mechanism) {
+	scatter := "sleep 600 & "
+	if !m.admits(mechanism, gapOutliving) {
+		scatter += `setsid sleep 600 & (setsid sh -c 'trap "" TERM HUP; sleep 600 & sleep 600' &); `
+	}
+	scatter += "echo started; "
+	leavesNothing(t, m, "it exits", scatter+"exit 0", func(*exec.Cmd) {})
+	leavesNothing(t, m, "its group is killed", scatter+"sleep 600", func(cmd *exec.Cmd) {
 		must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 	})
-	leavesNothing(t, m, "its cell is closed", "sleep 600", func(*exec.Cmd) { must(t, m.Close()) })
+	leavesNothing(t, m, "its cell is closed", scatter+"sleep 600", func(*exec.Cmd) { must(t, m.Close()) })
 
 	out, err := m.shell("echo ran").CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "its run has ended") {
@@ -242,15 +251,13 @@ func endsAllThatItMade(t *testing.T, m machine, _ Mechanism) {
 	}
 }
 
-// leavesNothing starts processes that try to outlive a command, goes on with a script, and calls end.
+// leavesNothing runs a script whose processes try to outlive it, and calls end once it has printed a line.
 // Each process holds a pipe, which comes to its end only when they all have.
 func leavesNothing(t *testing.T, m machine, when, script string, end func(*exec.Cmd)) {
-	const scatter = `sleep 600 & setsid sleep 600 & (setsid sh -c 'trap "" TERM HUP; sleep 600 & sleep 600' &)
-		echo started; `
 	read, write, err := os.Pipe()
 	must(t, err)
 	defer read.Close()
-	cmd := m.shell(scatter + script)
+	cmd := m.shell(script)
 	cmd.Stdout = write
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, cmd.Start())
