@@ -3,7 +3,6 @@ package network
 
 import (
 	"fmt"
-	"math"
 	"net/netip"
 	"slices"
 )
@@ -35,7 +34,7 @@ func (p Policy) Check() error {
 		}
 	}
 	for _, port := range p.LocalPorts {
-		if port < 1 || port > math.MaxUint16 {
+		if !isPort(port) {
 			return fmt.Errorf("in localPorts, %d is not a port", port)
 		}
 	}

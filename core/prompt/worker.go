@@ -7,6 +7,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/plan"
+	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
@@ -29,6 +30,9 @@ type Repo struct {
 	Checks, Tests, Protect []string
 	Confined               bool
 	Network                network.Policy
+	Services               []network.Service
+	// NotUp is a service that has not come up in the folder. The others have then been ended too.
+	NotUp *proof.CommandRun
 	CaughtUp
 }
 

@@ -59,6 +59,10 @@ type CommandRun struct {
 	Refused []string `json:"refused,omitempty"`
 	// OverBound says which bound on memory or processes it was ended at, if any. It follows "because".
 	OverBound string `json:"overBound,omitempty"`
+	// ServicePort is set if the command is a service that did not come up.
+	ServicePort int `json:"servicePort,omitempty"`
+	// Lack says what a command which failed seems to have lacked. It speaks of this machine, so it is not stored.
+	Lack string `json:"-"`
 	// BranchTests marks a run with the branch's own tests in place of the task's.
 	BranchTests bool `json:"branchTests,omitempty"`
 }

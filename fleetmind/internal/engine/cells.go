@@ -138,12 +138,17 @@ func (e *Engine) cell(ctx context.Context, p *project.Project, name, folder stri
 	e.cells.Lock()
 	defer e.cells.Unlock()
 	cell, err := sandbox.Find(judge.CellFile(string(e.dir), name))
-	if err != nil || cell.Folder != folder {
+	if err != nil || cell.Folder != folder || !cell.Confines() {
 		return p.Judge().OpenCell(ctx, name, judge.AuthorsCache, folder)
 	}
-	if len(cell.Network.Lent) < len(p.Access.Network.Lent) {
-		return reopenCell(ctx, p, name, cell)
+	if len(cell.Network.Lent) >= len(p.Access.Network.Lent) {
+		return cell, nil
 	}
+	cell, err = reopenCell(ctx, p, name, cell)
+	if err != nil {
+		return nil, err
+	}
+	go e.restartServices(ctx, p, cell) // The call that is waiting for the cell has only seconds.
 	return cell, nil
 }
 

@@ -63,6 +63,7 @@ func (e *Engine) prepareFolder(
 		Checks:   p.Policy.Checks,
 		Tests:    p.Policy.Tests,
 		Protect:  p.Policy.Protect,
+		Services: p.Policy.Services,
 		Confined: confined,
 		Network:  p.Access.Network,
 	}
@@ -72,10 +73,9 @@ func (e *Engine) prepareFolder(
 			return nil, err
 		}
 	}
-	if confined { // If this machine cannot confine the worker, it is not woken.
-		if _, err := e.cell(ctx, p, t.ID, folder.Path); err != nil {
-			return nil, err
-		}
+	about.NotUp, err = e.readyCell(ctx, p, t.ID, tip)
+	if err != nil {
+		return nil, err
 	}
 	e.worksAgain(job)
 	return about, nil

@@ -55,6 +55,9 @@ func (e *Engine) rules(p *project.Project, c *task.Change) task.Rules {
 		policy.Results,
 		p.AutoMerge,
 	}
+	if len(policy.Services) > 0 { // So the digest of a project with none is that of earlier releases.
+		settings = append(settings, policy.Services)
+	}
 	for _, gate := range e.Gates {
 		own := gate.Settings(p)
 		if own == nil || c.ByGit {

@@ -39,6 +39,9 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	turn.TaskID = job.Task.ID
 	allowed, err := e.allowanceOf(ctx, job)
 	if err != nil && !job.Run.Joins {
+		if job.Run.Step == task.StepWork {
+			e.closeCell(job.Task.ID) // Its services would hold their ports while it waits.
+		}
 		return agent.Outcome{Ending: agent.Paused}, task.Later(e.Retry.First)
 	}
 	e.turns.set(turn.Key, job)

@@ -80,9 +80,11 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	if !inProgress {
 		briefed, err := e.brief(ctx, job, &t, &turn)
 		if err != nil || !briefed {
+			e.closeCell(t.ID)
 			return task.Outcome{}, err
 		}
 		if turn.Model != "" && !e.ledger.Team.Allows(turn.Model) {
+			e.closeCell(t.ID)
 			return e.unfit(job, turn.AgentID, runtimes.NoModel), nil
 		}
 	}

@@ -17,6 +17,7 @@ type AccessFlags struct {
 	PassEnv     []string `placeholder:"NAME" help:"The name of an environment variable that they get."`
 	AllowHosts  []string `name:"allow-host" placeholder:"HOST" help:"A host that they may reach, besides the usual registries: api.example.com, *.example.org or db.example.net:5432."`
 	LocalPorts  []int    `name:"local-port" placeholder:"N" help:"A port of this machine that they may reach."`
+	Services    []string `name:"service" sep:"none" placeholder:"PORT=CMD" help:"A server to start for the tests, such as '6379=redis-server --port 6379'. With no command, it takes that port's away."`
 	OpenNetwork *bool    `negatable:"" help:"Let them reach every host, and every port of this machine."`
 	Unconfined  *bool    `negatable:"" help:"Run them with all of your access."`
 }
@@ -32,6 +33,13 @@ func (f *AccessFlags) AddTo(p *config.Project) error {
 	}
 	if err := f.checkNetwork(); err != nil {
 		return err
+	}
+	for _, entry := range f.Services {
+		service, err := network.ParseService(entry)
+		if err != nil {
+			return fmt.Errorf("--service: %w", err)
+		}
+		p.Services = network.WithService(p.Services, service)
 	}
 	p.AllowHosts = propose.Union(p.AllowHosts, f.AllowHosts...)
 	p.LocalPorts = propose.Union(p.LocalPorts, f.LocalPorts...)

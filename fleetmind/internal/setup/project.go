@@ -74,7 +74,8 @@ func hasNewForge(have, want config.Project) bool {
 // needsTrial reports whether a change could make the project's checks fail.
 func needsTrial(have, want config.Project) bool {
 	otherCode := want.Branch != have.Branch || want.Remote != have.Remote
-	otherCommands := !slices.Equal(want.Setup, have.Setup) || !slices.Equal(want.Checks, have.Checks)
+	otherCommands := !slices.Equal(want.Setup, have.Setup) || !slices.Equal(want.Checks, have.Checks) ||
+		!slices.Equal(want.Services, have.Services)
 	newlyConfined := have.Unconfined && !want.Unconfined || have.OpenNetwork && !want.OpenNetwork
 	return isNewProject(have) || otherCode || otherCommands || newlyConfined
 }

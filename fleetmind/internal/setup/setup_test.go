@@ -225,7 +225,7 @@ func TestTrialIsConfinedAndNamesTheKeyThatOpensAPath(t *testing.T) {
 	a := newTeam(newRepository(t))
 	private := filepath.Join(a.Repo, "untracked")
 	a.Setup = []string{"cp '" + private + "' .env"}
-	if _, got, err := a.run(t); err == nil || got != nil || !strings.Contains(err.Error(), "readPaths") {
+	if _, got, err := a.run(t); err == nil || got != nil || !strings.Contains(err.Error(), "--read-path "+private) {
 		t.Fatalf("it wrote %v: %v", got, err)
 	}
 	a.ReadPaths = []string{private}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,7 +100,7 @@ func (t trialRun) check(ctx context.Context, lines []string) (kept []string, _ e
 		case ran.Exit == 0:
 			seen.Add(tests)
 			kept = append(kept, line)
-		case t.proposed:
+		case t.proposed && ran.ServicePort == 0:
 			failed = append(failed, ran)
 		default:
 			return nil, t.failure(ran)
@@ -148,6 +149,14 @@ func (t trialRun) failure(ran proof.CommandRun) error {
 	if hosts := allowable(ran.Refused); len(hosts) > 0 {
 		const format = "`%s` fails on %s, after the network was closed to it. If it needs those hosts, run this again with %s"
 		return fmt.Errorf(format, ran.Command, t.opened.Repo.Branch, AllowFlags(hosts))
+	}
+	if ran.ServicePort != 0 {
+		const format = "the service `%s` did not answer on port %d, so no check could run. %s"
+		return fmt.Errorf(format, ran.Command, ran.ServicePort, cmp.Or(ran.Lack, "Mend it with --service"))
+	}
+	if ran.Lack != "" {
+		const format = "`%s` fails on %s with status %d, so no work could land. %s"
+		return fmt.Errorf(format, ran.Command, t.opened.Repo.Branch, ran.Exit, ran.Lack)
 	}
 	const format = "`%s` fails on %s with status %d, so no work could land. A check sees only what is committed. %s " +
 		"--read-path, --write-path, --pass-env, --allow-host and --local-port set those. " +

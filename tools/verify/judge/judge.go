@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/clawcrew/clawcrew/core/changeset"
+	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
@@ -45,6 +46,7 @@ const (
 	WithoutCode     Purpose = "Trying its tests without it"
 	WithBranchTests Purpose = "Trying the base's tests on it"
 	OnMutant        Purpose = "Trying a fault in it"
+	AwaitingPort    Purpose = "Waiting for another run to finish with a port"
 )
 
 func (j *Judge) announce(purpose Purpose, command string) {
@@ -58,6 +60,8 @@ type Policy struct {
 	// Setup and Checks are shell commands, and Timeout bounds each of them.
 	Setup, Checks []string
 	Timeout       time.Duration
+	// Services are started after the setup, and before the checks.
+	Services []network.Service
 	// Tests are globs of test files, besides those with the usual names.
 	Tests []string
 	// Protect are globs of files that only a person may approve, besides those of the usual kinds.
@@ -80,8 +84,14 @@ func (p Policy) Width() int {
 	return min(max(runtime.NumCPU()/2, 2), 4)
 }
 
-// Commands returns the setup, and then the checks.
-func (p Policy) Commands() []string { return slices.Concat(p.Setup, p.Checks) }
+// Commands returns the setup, the services and the checks, in the order in which they start.
+func (p Policy) Commands() []string {
+	commands := slices.Clone(p.Setup)
+	for _, service := range p.Services {
+		commands = append(commands, service.Run)
+	}
+	return append(commands, p.Checks...)
+}
 
 func (p Policy) isTest(file string) bool {
 	return changeset.Matches(p.Tests, file) || changeset.IsTest(file)

@@ -135,10 +135,6 @@ func (l *lab) makeCopy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The first check would make them after the snapshot, and the next reset would then remove them.
-	if err := l.shell.makeWrappers(); err != nil {
-		return err
-	}
 	l.originals = map[string]string{}
 	for _, path := range l.paths {
 		info, err := l.root.Lstat(path)
@@ -180,6 +176,9 @@ func (l *lab) cellFolders() []string {
 func (l *lab) reset(ctx context.Context) error {
 	if l.clean == nil {
 		return l.renew(ctx)
+	}
+	if l.shell.services != nil { // What one mutant has stored in a service must not fail the next.
+		l.shell.services.stop()
 	}
 	undone := l.clean.restore()
 	if !undone {
@@ -240,7 +239,8 @@ func (l *lab) try(ctx context.Context, path, content string) (mutate.Outcome, er
 			l.clean = nil
 			return mutate.Void, err
 		}
-		if ran.Exit != 0 && portInUse.MatchString(ran.Output) { // It has met another run.
+		metAnotherRun := ran.Exit != 0 && portInUse.MatchString(ran.Output)
+		if metAnotherRun || ran.ServicePort != 0 {
 			return mutate.Void, nil
 		}
 		switch step.Judge(ran, tests, l.flaky) {

@@ -59,7 +59,7 @@ func writeNote[T any](file string, content T) error {
 func (j *Judge) resultsDigest() string {
 	access := j.Access
 	access.Private = nil // It differs between the programs that share a store.
-	return digestOf([]any{j.Policy.Setup, j.Policy.Checks, j.Policy.Results, access})
+	return digestOf([]any{j.Policy.Setup, j.Policy.Services, j.Policy.Checks, j.Policy.Results, access})
 }
 
 // variablesDigest names the values of the variables that the commands are given.

@@ -150,6 +150,8 @@ func (h *hearing) checkTip(ctx context.Context) error {
 	switch failure := onTip.failure(); {
 	case failure == nil:
 		return nil
+	case failure.ServicePort != 0:
+		return h.serviceTrouble(h.Branch, failure)
 	case len(onTip.commands) <= len(h.Policy.Setup):
 		return h.SetupTrouble(h.Branch, failure)
 	default:

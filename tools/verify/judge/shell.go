@@ -34,6 +34,8 @@ type Shell struct {
 	wrappers string
 	// cell is nil if the commands are unconfined.
 	cell *sandbox.Cell
+	// services is nil if the policy has none.
+	services *services
 	// coldCache is a cache of its own, if it has one.
 	coldCache string
 	// refused are the hosts that its commands have asked for in vain.
@@ -46,6 +48,10 @@ func (j *Judge) OpenShell(ctx context.Context, cache Cache, folder string) (*She
 	if j.Access.Unconfined {
 		s.env = j.Access.PlainEnvironment()
 	} else if err := s.confine(ctx, j, cache); err != nil {
+		s.Close()
+		return nil, err
+	}
+	if err := s.claimServices(ctx, j); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -75,6 +81,26 @@ func (s *Shell) confine(ctx context.Context, j *Judge, cache Cache) error {
 	return nil
 }
 
+// claimServices gets the shell its turn at the ports of the policy's services.
+// That comes before the setup, which must not reach a server of the person's either.
+func (s *Shell) claimServices(ctx context.Context, j *Judge) (err error) {
+	if len(j.Policy.Services) == 0 {
+		return nil
+	}
+	cell := s.cell
+	if cell == nil {
+		cell, err = j.OpenUnconfinedCell("shell-"+rand.Text(), s.folder)
+		if err != nil {
+			return err
+		}
+	}
+	s.services, err = j.claimServices(ctx, cell)
+	if err != nil {
+		_ = cell.Close() // Nothing has run in it.
+	}
+	return err
+}
+
 func (s *Shell) makeWrappers() error {
 	dir, err := os.MkdirTemp(s.temp, "wrappers-")
 	if err != nil {
@@ -84,8 +110,11 @@ func (s *Shell) makeWrappers() error {
 	return writeWrappers(dir)
 }
 
-// Close removes the shell's temporary folder.
+// Close ends the shell's services, and removes its temporary folder.
 func (s *Shell) Close() {
+	if s.services != nil {
+		s.services.close()
+	}
 	_ = os.RemoveAll(s.wrappers) // It lies in a temporary folder.
 	if s.cell != nil {
 		_ = s.cell.Close() // The system clears what is left of it.
@@ -129,8 +158,18 @@ func (s *Shell) Run(ctx context.Context, line string) (proof.CommandRun, error) 
 	return s.record(line, exit, &end), err
 }
 
-// RunCheck is Run for a check, and also reads how each test came out.
+// RunCheck is Run for a check, and also reads how each test came out. The first check starts the services.
+// If one of them does not come up, its run is returned in place of the check's.
 func (s *Shell) RunCheck(ctx context.Context, line string) (proof.CommandRun, *results.Run, error) {
+	if s.services != nil {
+		failed, err := s.services.start(ctx)
+		if err != nil {
+			return proof.CommandRun{}, nil, err
+		}
+		if failed != nil {
+			return *failed, &results.Run{}, nil
+		}
+	}
 	if runtime.GOOS == "windows" { // The prelude is written for a POSIX shell.
 		ran, err := s.Run(ctx, line)
 		return ran, &results.Run{}, err
@@ -220,6 +259,9 @@ func (s *Shell) record(line string, exit ending, end *tail) proof.CommandRun {
 	ran.Output = text.Tail(end.printable(), keepOfFailure)
 	ran.Refused = refused[:min(len(refused), maxRefused)]
 	ran.OverBound = overBound
+	if s.cell != nil {
+		ran.Lack = s.cell.Advice(line, ran.Output)
+	}
 	return ran
 }
 

@@ -24,6 +24,10 @@ const (
 	CannotCloseNetwork gitstore.TroubleKind = "cannot close network"
 	// HostRefused is for a branch whose own setup or checks fail after a refusal. The Trouble has the Hosts.
 	HostRefused gitstore.TroubleKind = "host refused"
+	// Lacking is for a branch that fails for want of something that its Cause names.
+	Lacking      gitstore.TroubleKind = "lacking"
+	ServiceFails gitstore.TroubleKind = "service fails"
+	PortTaken    gitstore.TroubleKind = "port taken"
 )
 
 // The exit statuses that say more than "it failed".
@@ -60,11 +64,19 @@ func (j *Judge) branchTrouble(kind gitstore.TroubleKind, what string, failed *pr
 	if len(failed.Refused) > 0 {
 		return j.refusalTrouble(what, failed)
 	}
+	if failed.Lack != "" && failed.Exit != notFound {
+		cause := fmt.Sprintf("%s: %s. %s", what, describeFailure(failed), failed.Lack)
+		const advice = "Then run `openclaw fleetmind setup` in the repository again, with any flag that is named here."
+		return gitstore.TroubledBy(Lacking, failed.Output, cause, advice)
+	}
 	if failed.Exit == notFound {
 		const advice = "Install it on the gateway, or mend the project's path or commands."
 		return gitstore.TroubledBy(NoCommand, failed.Output, describeFailure(failed)+".", advice)
 	}
 	cause := fmt.Sprintf("%s: %s.", what, describeFailure(failed))
+	if failed.ServicePort != 0 {
+		return gitstore.TroubledBy(kind, failed.Output, cause, "Mend the project's services.")
+	}
 	advice := "If that passes in your checkout, it needs something that a copy lacks, " +
 		"such as a file that is not committed. " + j.Access.Advice() + " Mend the branch, or the project's setup."
 	return gitstore.TroubledBy(kind, failed.Output, cause, advice)
@@ -94,6 +106,9 @@ func describeFailure(c *proof.CommandRun) string {
 func describeEnding(c *proof.CommandRun) string {
 	if c.OverBound != "" {
 		return fmt.Sprintf("`%s` and all that it had started were ended, because %s", c.Command, c.OverBound)
+	}
+	if c.ServicePort != 0 && c.Exit != notFound {
+		return fmt.Sprintf("`%s` did not answer on port %d", c.Command, c.ServicePort)
 	}
 	switch c.Exit {
 	case killed:

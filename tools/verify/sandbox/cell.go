@@ -74,7 +74,7 @@ func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
 		Temp:  c.SharedTemp(),
 		Cache: scope.Cache,
 	}
-	for _, folder := range []string{places.Home, places.Temp, places.Cache, c.launchersDir(), filepath.Dir(c.file)} {
+	for _, folder := range []string{places.Home, places.Temp, places.Cache} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return err
 		}
@@ -92,6 +92,16 @@ func (c *Cell) prepare(mechanism Mechanism, scope Scope) error {
 	c.Policy = scope.policy(places, readable)
 	if mechanism.prepare != nil {
 		if err := mechanism.prepare(c, places); err != nil {
+			return err
+		}
+	}
+	return c.save()
+}
+
+// save puts the cell in force.
+func (c *Cell) save() error {
+	for _, folder := range []string{c.SharedTemp(), c.launchersDir(), filepath.Dir(c.file)} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return err
 		}
 	}
@@ -158,6 +168,16 @@ func (c *Cell) Close() error {
 
 // Command returns the command line that runs a program in the cell.
 func (c *Cell) Command(program ...string) ([]string, error) {
+	launcher, err := c.launcherLine(program...)
+	if err != nil {
+		return nil, err
+	}
+	// The shell is there for a caller who kills the command's process group. The launcher has left
+	// that group, so it survives, sees its parent go, and ends the rest.
+	return append([]string{"/bin/sh", "-c", `"$@"; exit $?`, "sh"}, launcher...), nil
+}
+
+func (c *Cell) launcherLine(program ...string) ([]string, error) {
 	if !canLaunch.Load() {
 		return nil, ErrNoLauncher
 	}
@@ -165,10 +185,7 @@ func (c *Cell) Command(program ...string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the launcher: %w", err)
 	}
-	// The shell is there for a caller who kills the command's process group. The launcher has left
-	// that group, so it survives, sees its parent go, and ends the rest.
-	launcher := []string{"/bin/sh", "-c", `"$@"; exit $?`, "sh", self, launchFlag, c.file}
-	return append(launcher, program...), nil
+	return append([]string{self, launchFlag, c.file}, program...), nil
 }
 
 // FileTool returns the command line that reads and writes files with the cell's access. See [useFile] for the rest of it.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -145,7 +146,7 @@ func try(ctx context.Context, mechanism Mechanism, openNetwork bool) (Choice, er
 }
 
 func mechanismNamed(name string) (Mechanism, error) {
-	for _, mechanism := range mechanisms {
+	for _, mechanism := range slices.Concat(mechanisms, []Mechanism{noMechanism}) {
 		if mechanism.Name == name {
 			return mechanism, nil
 		}

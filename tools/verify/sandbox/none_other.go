@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"syscall"
 )
 
 // With no mechanism, no cell is opened, and so nothing is launched.
@@ -19,7 +20,9 @@ func processTable() []process  { return nil }
 func ownMemory(process) int64  { return 0 }
 func diskTempDir() string      { return os.TempDir() }
 
-func environmentOf(int) []byte { return nil }
+func ownGroup() *syscall.SysProcAttr { return nil }
+func tryLock(*os.File) bool          { return true }
+func environmentOf(int) []byte       { return nil }
 
 func keep([]string) (int, error)              { return 0, errors.ErrUnsupported }
 func listenAndHandOver([]string) (int, error) { return 0, errors.ErrUnsupported }

@@ -14,6 +14,7 @@ const (
 	keepFlag   = "--confine-keep"
 	listenFlag = "--confine-listen"
 	filesFlag  = "--confine-files"
+	awaitFlag  = "--confine-await"
 	probeFlag  = "--confine-probe"
 	decoyFlag  = "--confine-decoy"
 )
@@ -31,6 +32,7 @@ var roles = map[string]role{
 	keepFlag:   {main: keep, minArgs: 1},
 	listenFlag: {main: listenAndHandOver, minArgs: 1},
 	filesFlag:  {main: useFile, minArgs: 2},
+	awaitFlag:  {main: awaitPort, minArgs: 1},
 	probeFlag:  {main: probe, minArgs: 1},
 	decoyFlag:  {main: playDecoy},
 }

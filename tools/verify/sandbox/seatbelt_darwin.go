@@ -52,7 +52,7 @@ func addSystemFolders(cell *Cell, places confinement.Places) error {
 func startUnderSeatbelt(cell *Cell, program []string, _ []*os.File) (*exec.Cmd, error) {
 	line := slices.Concat([]string{"/usr/bin/sandbox-exec"}, confinement.Seatbelt(cell.Policy), []string{"--"}, program)
 	cmd := cell.command(line...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = ownGroup()
 	return cmd, cmd.Start()
 }
 

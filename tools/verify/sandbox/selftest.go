@@ -125,6 +125,7 @@ func outputIn(ctx context.Context, cell *Cell, program ...string) ([]byte, error
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Dir = cell.Folder
 	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, errors.New(cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/clawcrew/clawcrew/core/network"
 	"github.com/clawcrew/clawcrew/core/pull"
@@ -35,6 +36,8 @@ var advice = map[gitstore.TroubleKind]string{
 	judge.HostRefused:     "If it needs such a host, pass --allow-host. If not, mend the base.",
 	judge.CannotCloseNetwork: "The network cannot be closed to the checks here. " + sandbox.Mend +
 		". To leave it open instead, pass --open-network.",
+	judge.Lacking: "",
+	judge.ServiceFails: "Mend it with --service.",
 	judge.CannotConfine: "The checks cannot be kept to their folder here. " + sandbox.Mend +
 		". To run them with all of your access instead, pass --unconfined.",
 }
@@ -47,7 +50,7 @@ func explain(err error) noVerdict {
 	}
 	reason := trouble.Reason
 	if ours, known := advice[trouble.Kind]; known {
-		reason = trouble.Cause + " " + ours
+		reason = strings.TrimSpace(trouble.Cause + " " + ours)
 	}
 	if trouble.Kind == gitstore.NoRepository {
 		reason += " Name one with --repo."
