@@ -36,6 +36,19 @@ jobs:
       - uses: ./.github/actions/setup
       - run: go run ./tools check ${{ matrix.args }}
 
+  # We cannot run macOS ourselves, so this job is the first that does. It is not among those that `check` requires.
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    env:
+      AWS_EC2_METADATA_DISABLED: "true"
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/setup
+      - run: go test -race -count=1 ./tools/verify/sandbox/...
+      - run: go run ./tools demo
+        if: ${{ !cancelled() }}
+
   # One status for a branch's protection to require. A skipped job would count as passed, hence always().
   check:
     if: always()

@@ -161,7 +161,27 @@ func Builders(ctx context.Context) ([]string, error) {
 	if _, err := debian(ctx, "ruby-rspec", "rspec"); err != nil {
 		return nil, err
 	}
-	return []string{node, filepath.Join(modules, ".bin"), filepath.Join(runners, ".bin"), python, rust, nextest}, nil
+	others, err := otherPrograms(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return []string{
+		node,
+		filepath.Join(modules, ".bin"),
+		filepath.Join(runners, ".bin"),
+		python,
+		rust,
+		nextest,
+		others,
+	}, nil
+}
+
+// otherPrograms returns the folder with mise and Redis, which tests run confined too. It also makes sure of Maven.
+func otherPrograms(ctx context.Context) (string, error) {
+	if _, err := debian(ctx, "maven", "mvn"); err != nil {
+		return "", err
+	}
+	return conda(ctx, "others", "mise=2026.4", "redis-server>=7")
 }
 
 // cargo returns the folder with the user's own Cargo, or else with a fetched one.

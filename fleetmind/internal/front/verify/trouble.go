@@ -36,7 +36,7 @@ var advice = map[gitstore.TroubleKind]string{
 	judge.HostRefused:     "If it needs such a host, pass --allow-host. If not, mend the base.",
 	judge.CannotCloseNetwork: "The network cannot be closed to the checks here. " + sandbox.Mend +
 		". To leave it open instead, pass --open-network.",
-	judge.Lacking: "",
+	judge.Lacking:      "",
 	judge.ServiceFails: "Mend it with --service.",
 	judge.CannotConfine: "The checks cannot be kept to their folder here. " + sandbox.Mend +
 		". To run them with all of your access instead, pass --unconfined.",
