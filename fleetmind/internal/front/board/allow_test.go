@@ -8,9 +8,8 @@ import (
 
 func TestRefusedHostIsAllowedOnTheBoard(t *testing.T) {
 	f := empty(t)
-	id := f.move(f.add("00000001", "One"), "ack")
+	id := f.move(f.add("00000001", "One"), "ack", "block")
 	f.update(id, task.All(task.FoundInRepo(), task.RefusedToWorker([]string{"rates.test"})))
-	f.move(id, "block")
 	f.loaded()
 	actions := f.get("/?task="+id, 200).part("actions")
 	f.says(actions, "The network was closed to", "rates.test")
