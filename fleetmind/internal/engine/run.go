@@ -148,15 +148,15 @@ func (w *runWatch) markRead(words string) {
 
 // outcomeOf says what the ending of a run means for its task.
 func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, run agent.Outcome, overBudget task.Outcome) task.Outcome {
-	log := e.log.With("task", job.Task.ID, "step", job.Run.Step)
 	switch run.Ending {
 	case agent.Replied:
 		return task.Outcome{}
 	case agent.Stopped:
-		log.Info("stopped a run")
+		e.log.Info("stopped a run", "task", job.Task.ID, "step", job.Run.Step)
 		return task.Outcome{}
 	case agent.Failed:
-		log.Warn("a run failed", "try", job.Task.State.Claim.Tries, "error", run.Problem)
+		try := job.Task.State.Claim.Tries
+		e.log.Warn("a run failed", "task", job.Task.ID, "step", job.Run.Step, "try", try, "error", run.Problem)
 		return task.Failed(run.Problem)
 	case agent.Unavailable:
 		return e.waitForOutage(job, agentID, run.Problem)
