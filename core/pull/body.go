@@ -52,7 +52,7 @@ func Body(v *plan.View) string {
 func bodyWithin(v *plan.View, perTask int) string {
 	var parts, decisions []string
 	if v.Request != "" {
-		parts = append(parts, "## Request", quoted(v.Request, 2*perTask))
+		parts = append(parts, "## Request", Render(v.Request, 2*perTask))
 	}
 	parts = append(parts, "## Tasks")
 	solvesIssue := true
@@ -108,7 +108,7 @@ func taskSection(t *task.Task, limit int) []string {
 		return parts
 	}
 	if t.Summary != "" {
-		parts = append(parts, quoted(t.Summary, limit))
+		parts = append(parts, Render(t.Summary, limit))
 	}
 	if t.Change != nil && t.Change.Proof != nil {
 		parts = append(parts, proofList(t.Change, limit))
@@ -172,12 +172,6 @@ func personsDecisions(t *task.Task, limit int) (lines []string) {
 		add("a person signed it off.", strings.Join(t.WhyPerson(), " "))
 	}
 	return lines
-}
-
-// quoted returns the first limit bytes of someone's words, as a Markdown quote.
-func quoted(words string, limit int) string {
-	escaped := Markdown(text.Head(strings.TrimSpace(words), limit))
-	return "> " + strings.ReplaceAll(escaped, "\n", "\n> ")
 }
 
 // Digest changes when a plan's tasks come, end or are undone. What they spend meanwhile is not worth an edit.

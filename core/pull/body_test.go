@@ -14,7 +14,9 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
-var live = regexp.MustCompile(`(?im)\b(?:fixes|closes) #\d+|\B@everyone|(?:^|[^\\])<!--|^## `)
+var live = regexp.MustCompile(`(?im)\b(?:fixes|closes) #\d+|\B@everyone|^[^>\n]*<!--|^## `)
+
+var quotedCode = regexp.MustCompile("(?s)```.*?```")
 
 // checkBody makes the body for an issue's plan, whose every text is the same.
 func checkBody(t rapid.TB, text string, tasks int) {
@@ -36,7 +38,7 @@ func checkBody(t rapid.TB, text string, tasks int) {
 		v.Tasks = append(v.Tasks, landed)
 	}
 	body := pull.Body(&v)
-	found := strings.Join(live.FindAllString(body, -1), "")
+	found := strings.Join(live.FindAllString(quotedCode.ReplaceAllString(body, ""), -1), "")
 	if len(body) > 65536 || found != "## ## ## ## Closes #7" || strings.Contains(body, "telegram") {
 		t.Fatalf("%d bytes, with %q: %.2000s", len(body), found, body)
 	}

@@ -33,5 +33,5 @@ func Reply(t *task.Task) string {
 	if strings.TrimSpace(t.Summary) == "" {
 		return reply
 	}
-	return reply + "\n\n" + quoted(t.ForForge().Summary, 4000)
+	return reply + "\n\n" + Render(t.ForForge().Summary, 4000)
 }

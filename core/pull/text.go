@@ -25,6 +25,17 @@ func rewriteAll(text string, rewrites []rewrite) string {
 	return text
 }
 
+// rewriteFully rewrites until nothing matches. Where two matches overlap, one pass finds only the first.
+func rewriteFully(text string, rewrites []rewrite) string {
+	for {
+		rewritten := rewriteAll(text, rewrites)
+		if rewritten == text {
+			return text
+		}
+		text = rewritten
+	}
+}
+
 const (
 	closingWord    = `(?i)((?:^|[^a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?))`
 	issueReference = `((?:[\w.-]+(?:/[\w.-]+)?)?[#!]\d|gh-\d|https?://\S+/(?:issues|pulls?)/\d)`
@@ -34,6 +45,8 @@ const (
 var defusals = []rewrite{
 	// After a letter or a digit, an @ is part of an address or a version.
 	replace(`(^|[^A-Za-z0-9])@([\w-])`, "$1@ $2"),
+	// An address becomes a link, and what follows it starts afresh.
+	replace(`(@[\w.-]+@)([\w-])`, "$1 $2"),
 
 	// A closing word before a reference would close that issue.
 	replace(closingWord+`([^\pL\pN#!]+)`+issueReference, "$1${2}issue $3"),
@@ -46,26 +59,27 @@ var defusals = []rewrite{
 
 // Defuse makes the words of a worker or a stranger safe for a commit message or a
 // pull request's title: they mention nobody, close no issue, and skip no CI.
-func Defuse(text string) string {
-	// Where two matches overlap, one pass finds only the first.
-	for {
-		defused := rewriteAll(text, defusals)
-		if defused == text {
-			return text
-		}
-		text = defused
-	}
-}
+func Defuse(text string) string { return rewriteFully(text, defusals) }
 
 // With a backslash before it, "<!--" would still be there for whoever searches the source for a marker.
 var htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r\n", "\n", "\r", "\n")
 
-var markdownEscapes = []rewrite{
+var inlineEscapes = []rewrite{
 	replace("[\\\\`*_\\[\\]~|$]", `\$0`),
 	// An address would become a link.
 	replace(`://`, `\://`),
 	replace(`(?i)(www)\.`, `$1\.`),
-	// The start of a line could make it code, a heading, a list or a rule.
+}
+
+// Gitea makes a link or an image of [[name]], however that is escaped.
+var wikiLinks = []rewrite{replace(`\[\[`, "[ [")}
+
+func escapeInline(text string) string {
+	return rewriteAll(htmlEscaper.Replace(rewriteFully(text, wikiLinks)), inlineEscapes)
+}
+
+// The start of a line could make it code, a heading, a list or a rule.
+var lineStartEscapes = []rewrite{
 	replace(`(?m)^[ \t\f\v]+`, ""),
 	replace(`(?m)^[#+=:-]`, `\$0`),
 	replace(`(?m)^(\d+)([.)])`, `$1\$2`),
@@ -74,7 +88,7 @@ var markdownEscapes = []rewrite{
 // Markdown defuses a text, and escapes it so that a forge shows it as plain text.
 // It keeps the line breaks, and drops the indentation.
 func Markdown(text string) string {
-	return rewriteAll(htmlEscaper.Replace(Defuse(text)), markdownEscapes)
+	return rewriteAll(escapeInline(Defuse(text)), lineStartEscapes)
 }
 
 var urlUserInfo = regexp.MustCompile(`://[^/\s]*@`)

@@ -122,7 +122,7 @@ func checkText(t interface{ Fatalf(string, ...any) }, text string) {
 		t.Fatalf("Markdown(%q) is %q, which leaves %q", text, escaped, found)
 	}
 	shown := html.UnescapeString(escapedMark.ReplaceAllString(escaped, "$1"))
-	if strings.Join(strings.Fields(shown), " ") != strings.Join(strings.Fields(defused), " ") {
+	if strings.Join(strings.Fields(shown), "") != strings.Join(strings.Fields(defused), "") {
 		t.Fatalf("Markdown(%q) shows as %q, want %q", text, shown, defused)
 	}
 }

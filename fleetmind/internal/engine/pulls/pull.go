@@ -100,29 +100,6 @@ func (v *visit) findOrOpen(ctx context.Context) (pull.Request, error) {
 	return v.forge.OpenPull(ctx, v.Branch, string(v.own.Repo.Start), pull.Title(&v.View), pull.Body(&v.View))
 }
 
-// describe keeps the pull request's text in step with the plan, and takes it out of draft when the plan is done.
-func (v *visit) describe(ctx context.Context) error {
-	digest := pull.Digest(&v.View)
-	if digest == v.Pull.Text {
-		return nil
-	}
-	done := !v.Open()
-	if err := v.forge.EditPull(ctx, v.Pull.Number, v.request.Title, pull.Body(&v.View), done); err != nil {
-		return err
-	}
-	var err error
-	switch {
-	case done:
-		err = v.tell(ctx, "ready "+digest, "its pull request is ready for you.")
-	case v.Pull.Told == "":
-		err = v.tell(ctx, "draft", "its pull request is open, as a draft.")
-	}
-	if err != nil {
-		return err
-	}
-	return v.note(ctx, func(p *plan.Pull) { p.Text = digest })
-}
-
 // reportLandings reports each landed task that has not been reported yet.
 func (v *visit) reportLandings(ctx context.Context) error {
 	for _, t := range v.Landed() {
