@@ -19,7 +19,7 @@ import (
 
 const (
 	// Format is the version of the record that this release writes.
-	Format = 1
+	Format = 2
 	// Partition is where DynamoDB's StatusIndex has the plans. FleetMind's own tools never read it.
 	Partition = "CLAWCREW#PLAN"
 	// MaxTasks is how many tasks a plan holds.
@@ -61,10 +61,14 @@ type Plan struct {
 	Branch string `json:"branch,omitempty"`
 	Pull   *Pull  `json:"pull_request,omitempty"`
 	// Issue is set if the plan was made for an issue on a forge.
-	Issue     *Issue       `json:"issue,omitempty"`
-	Watcher   *Lease       `json:"watcher,omitempty"`
-	ExpiresAt int64        `json:"expires_at,omitempty"`
-	Foreign   task.Foreign `json:"clawcrew_foreign,omitempty"`
+	Issue *Issue `json:"issue,omitempty"`
+	Talk  Talk   `json:"talk,omitzero"`
+	// UpgradedAt is when a record of version 1 became one of version 2. What was written on the forge
+	// before then was not meant for a team that acts on it.
+	UpgradedAt task.Stamp   `json:"upgraded_at,omitempty"`
+	Watcher    *Lease       `json:"watcher,omitempty"`
+	ExpiresAt  int64        `json:"expires_at,omitempty"`
+	Foreign    task.Foreign `json:"clawcrew_foreign,omitempty"`
 }
 
 // Abandonment says who gave a plan up.
@@ -137,6 +141,17 @@ func (p *Plan) Normalize() {
 	if p.Abandoned != nil {
 		p.Abandoned.At = p.Abandoned.At.Normal()
 	}
+}
+
+// Upgraded returns the plan in this release's format. Version 1 lacks only fields about the forge. A release that
+// knows no other version would drop those, so it must find the record too new.
+func (p Plan) Upgraded(now time.Time) Plan {
+	if p.Format < Format {
+		p.Format = Format
+		p.UpgradedAt = task.At(now)
+		p.Revision++
+	}
+	return p
 }
 
 // Retained returns the plan with its expiry put off, if that is near.

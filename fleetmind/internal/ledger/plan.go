@@ -71,7 +71,7 @@ func (l *Ledger) Adopt(ctx context.Context, t *task.Task) (task.Event, error) {
 	return task.OnBranch(p.ID, p.Branch), err
 }
 
-// UpdatePlan stores what a change makes of a plan, and returns that.
+// UpdatePlan stores what a change makes of a plan, in this release's format, and returns that.
 func (l *Ledger) UpdatePlan(ctx context.Context, id string, change func(plan.Plan) plan.Plan) (plan.Plan, error) {
 	read := func(ctx context.Context) (plan.Plan, error) { return lookUp(ctx, l.Store.Plan, id, plan.NotFound) }
 	p, err := read(ctx)
@@ -79,7 +79,7 @@ func (l *Ledger) UpdatePlan(ctx context.Context, id string, change func(plan.Pla
 		return p, err
 	}
 	return swap(ctx, l, p.PK, p, read, func(old plan.Plan) (plan.Plan, *Write, error) {
-		next := change(old)
+		next := change(old.Upgraded(l.Now()))
 		if next.Revision == old.Revision {
 			return old, nil, nil
 		}
