@@ -39,7 +39,7 @@ func reachesOnlyItsOwnServers(j *job) {
 	j.script(child, tries("child")...)
 	steps := append(tries("worker"), j.spawn(child))
 	if j.background == nil {
-		steps = append(steps, j.shell(serve+" &\n"+ask))
+		steps = append(steps, j.shell(serve+" &"), j.shell(ask))
 	} else {
 		steps = append(steps, j.background(serve), j.shell(ask))
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
+	"github.com/clawcrew/clawcrew/core/confinement"
 	"github.com/clawcrew/clawcrew/core/network"
+	"github.com/clawcrew/clawcrew/core/runtimes"
 )
 
 const proxyPassword = "hunter2"
@@ -72,11 +74,12 @@ func closedCell(t *testing.T, policy network.Policy) machine {
 }
 
 var networkPromises = map[string]func(*testing.T){
-	"reaches only the ports that are opened": reachesOnlyOpenedPorts,
-	"has servers of its own":                 hasServersOfItsOwn,
-	"is told of a refusal":                   isToldOfARefusal,
-	"never sees the proxy's password":        neverSeesThePassword,
-	"gets a new keeper":                      getsANewKeeper,
+	"reaches only the ports that are opened":   reachesOnlyOpenedPorts,
+	"has servers of its own":                   hasServersOfItsOwn,
+	"keeps a server for a runtime's own shell": keepsAServerForARuntimesOwnShell,
+	"is told of a refusal":                     isToldOfARefusal,
+	"never sees the proxy's password":          neverSeesThePassword,
+	"gets a new keeper":                        getsANewKeeper,
 }
 
 func TestCellsNetwork(t *testing.T) {
@@ -135,6 +138,31 @@ func hasServersOfItsOwn(t *testing.T) {
 	heard := []string{first.passes(hear("localhost:3000")), second.passes(hear("127.0.0.1:3000"))}
 	if diff := cmp.Diff([]string{"first", "second"}, heard); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func keepsAServerForARuntimesOwnShell(t *testing.T) {
+	const line = `perl -MIO::Socket::INET -e '$l = IO::Socket::INET->new(LocalPort => 3000, Listen => 5) or die;
+		open F, ">up"; while ($c = $l->accept) { print $c "served"; close $c }' >/dev/null 2>&1 &
+		until test -e up; do sleep 0.05; done; rm up; echo started; exit 3`
+	for _, shell := range []string{"/bin/bash", "/bin/sh"} {
+		m := closedCell(t, network.Policy{})
+		guard := confinement.Guard{Runtime: runtimes.ClaudeCode}
+		guard.Shell, _ = m.Command(shell, "-c")
+		changes, err := guard.Call("exec", confinement.Params{"command": line})
+		must(t, err)
+		// As Claude Code does, this gives the command a file to print to.
+		cmd := exec.Command(
+			shell,
+			"-c",
+			`eval "$0" > printed 2>&1; echo $? >> printed; cat printed`,
+			changes["command"].(string),
+		)
+		cmd.Dir = m.Folder
+		out, err := cmd.CombinedOutput()
+		if string(out) != "started\n3\n" || m.passes(hear("localhost:3000")) != "served" {
+			t.Errorf("under %s: %v: %s", shell, err, out)
+		}
 	}
 }
 
