@@ -3,8 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { taskSessionOf } from "./confine.js";
+import { createFileBridge } from "./files.js";
 
 /** @import { Kit } from "./host.js" */
+/** @import { SandboxContext } from "./mounts.js" */
 /** @typedef {{sessionKey: string, scopeKey: string, workspaceDir: string}} Sandbox */
 
 /** The name under which an agent's config asks for this backend. */
@@ -32,18 +34,18 @@ export async function offerBackend(kit) {
 }
 
 /**
- * Asks the binary for the command line that runs a script in a session's cell. The script goes after it.
+ * Asks the binary for the command lines that run a script, and the file tool, in a session's cell.
  * @param {Kit} kit
  * @param {Sandbox} sandbox
- * @returns {Promise<string[]>}
+ * @returns {Promise<{shell: string[], fileTool: string[]}>}
  */
-async function shellFor(kit, { sessionKey, workspaceDir }) {
+async function commandsFor(kit, { sessionKey, workspaceDir }) {
   const session = taskSessionOf(kit.api, sessionKey) ?? sessionKey;
   const answer = await kit.askHook("confine", { session, workspace: workspaceDir }, {});
   if (!answer.shell) {
     throw new Error(answer.blockReason ?? "FleetMind runs no workers on this gateway, so its sandbox is closed");
   }
-  return answer.shell;
+  return answer;
 }
 
 /**
@@ -66,7 +68,7 @@ function backendFor(kit, sandbox) {
       const variables = Object.entries(env)
         .filter(([name]) => !LAUNCHERS_VARIABLES.includes(name))
         .map(([name, value]) => `${name}=${value}`);
-      const shell = await shellFor(kit, sandbox);
+      const { shell } = await commandsFor(kit, sandbox);
       return {
         argv: [...shell, `${PRELUDE}\n${command}`, "sh", workdir ?? workspaceDir, ...variables],
         env: process.env,
@@ -75,12 +77,21 @@ function backendFor(kit, sandbox) {
       };
     },
 
+    /** @param {{sandbox: SandboxContext}} context */
+    createFsBridge(context) {
+      return createFileBridge(context.sandbox, async () => {
+        const { fileTool } = await commandsFor(kit, sandbox);
+        return fileTool;
+      });
+    },
+
     /**
-     * The host builds its file tools on this.
+     * Runs a script of the host's own.
      * @param {{script: string, args?: string[], stdin?: any, allowFailure?: boolean, signal?: AbortSignal}} call
      */
     async runShellCommand({ script, args = [], stdin, allowFailure, signal }) {
-      const [program, ...shellArgs] = await shellFor(kit, sandbox);
+      const { shell } = await commandsFor(kit, sandbox);
+      const [program, ...shellArgs] = shell;
       const child = spawn(program, [...shellArgs, script, "sh", ...args], { cwd: workspaceDir, signal });
       child.stdin.on("error", () => {}); // A script need not read all of its input.
       child.stdin.end(stdin);

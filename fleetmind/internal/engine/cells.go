@@ -11,7 +11,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/tools/verify/judge"
 	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
 )
@@ -63,43 +62,6 @@ func (e *Engine) Refused(taskID string) []string {
 	defer e.cells.Unlock()
 	cell, _ := sandbox.Find(judge.CellFile(string(e.dir), taskID)) // With no cell, nothing was refused.
 	return cell.Refused()
-}
-
-// SandboxShell returns the command that runs a line for a session which has our sandbox backend.
-// The key is that of the task's session that it descends from.
-// Outside a task in a repository, the session is kept to its workspace.
-func (e *Engine) SandboxShell(ctx context.Context, key session.Key, workspace string) ([]string, error) {
-	isWorker := key.TaskID != "" && key.ShipID == ""
-	if !isWorker {
-		return e.workspaceShell(ctx, key.AgentID, workspace)
-	}
-	p, err := e.projectOfID(ctx, key.TaskID)
-	switch {
-	case err != nil:
-		return nil, err
-	case p == nil:
-		return e.workspaceShell(ctx, key.AgentID, workspace)
-	case p.Access.Unconfined:
-		return []string{workersShell(), "-c"}, nil
-	}
-	return e.cellShell(ctx, p, key.TaskID, p.Repo.Folder(key.TaskID))
-}
-
-// workspaceShell keeps an agent to its workspace, with caches of its own.
-func (e *Engine) workspaceShell(ctx context.Context, agentID, workspace string) ([]string, error) {
-	own := &project.Project{
-		Repo:   taskgit.Repo{Home: string(e.dir), Project: "agent " + agentID},
-		Access: judge.Access{Private: e.dir.Private()},
-	}
-	return e.cellShell(ctx, own, "agent-"+agentID, workspace)
-}
-
-func (e *Engine) cellShell(ctx context.Context, p *project.Project, name, folder string) ([]string, error) {
-	cell, err := e.cell(ctx, p, name, folder)
-	if err != nil {
-		return nil, err
-	}
-	return cell.Command(workersShell(), "-c")
 }
 
 // workersShell prefers the one that models write for.

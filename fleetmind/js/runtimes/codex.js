@@ -13,6 +13,7 @@ export const codex = {
 
   // Codex would find the instructions in a task's folder by itself, but not from inside a sandbox.
   keepsAgentWorkspace: true,
+  toolCallFlags: { unchangeable: true },
 
   // Its own sandbox reads everything, and it refuses a call that a hook has rewritten. So only the host's confines it.
   whyUnfit: (_kit, { confined, sandboxed }) => (confined && !sandboxed ? "bare codex" : undefined),

@@ -36,6 +36,18 @@ var errorCodes = map[syscall.Errno]string{
 	syscall.EACCES:  "EACCES",
 }
 
+// UnconfinedFileTool is like [Cell.FileTool], but has all of the user's access.
+func UnconfinedFileTool() ([]string, error) {
+	if !canLaunch.Load() {
+		return nil, ErrNoLauncher
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find the file tool: %w", err)
+	}
+	return []string{self, filesFlag}, nil
+}
+
 // useFile is the main function of the file tool. It takes one of the fileOperations, and its paths.
 // If that fails, it exits with 1, and prints the error's code and message as JSON on standard error.
 func useFile(args []string) (status int, err error) {

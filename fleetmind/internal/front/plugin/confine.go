@@ -29,6 +29,8 @@ type toolCall struct {
 	Session   string `json:"session"`
 	Sandboxed bool   `json:"sandboxed"`
 	Claude    bool   `json:"claude"`
+	// Unchangeable says that the runtime refuses a call whose parameters a hook has changed.
+	Unchangeable bool `json:"unchangeable"`
 	// Workspace is set, with no tool, when our sandbox backend asks how to run a command.
 	Workspace string `json:"workspace"`
 }
@@ -38,6 +40,7 @@ type confined struct {
 	*refusal
 	Changes confinement.Params `json:"changes,omitempty"`
 	Shell   []string           `json:"shell,omitempty"`
+	FileTool []string `json:"fileTool,omitempty"`
 }
 
 // confine turns any error into a refusal, since a call that could not be judged must not be made.
@@ -55,15 +58,15 @@ func (a *App) judgeCall(ctx context.Context, call toolCall) (confined, error) {
 	}
 	key := session.Parse(call.Session)
 	if call.Workspace != "" {
-		shell, err := a.engine.SandboxShell(ctx, key, call.Workspace)
-		return confined{Shell: shell}, err
+		backend, err := a.engine.Backend(ctx, key, call.Workspace)
+		return confined{Shell: backend.Shell, FileTool: backend.FileTool}, err
 	}
 	guard, err := a.engine.Guard(ctx, key)
 	if err != nil {
 		return confined{}, err
 	}
 	if guard == nil { // The session is not confined.
-		return confined{}, nil
+		return a.withProjectsPath(ctx, key, call)
 	}
 	guard.Sandboxed = call.Sandboxed
 	guard.Runtime = call.runtime()
