@@ -1,6 +1,7 @@
 // Keeps one plugin binary running, and carries JSON-RPC to it, one message a line.
 import { AsyncResource } from "node:async_hooks";
 import { spawn } from "node:child_process";
+import { constants } from "node:os";
 
 const MAX_MESSAGE = 16 << 20;
 const MAX_ERROR = 65_536;
@@ -45,6 +46,19 @@ const REINSTALL = `it may be for another platform, so install the ${process.plat
 export function whyNotRun(error) {
   if (error.code === "ENOENT") return "the binary is missing; reinstall the plugin";
   return `the binary cannot be run (${error.code}); ${REINSTALL}`;
+}
+
+/** The exit status of a command whose binary did not run, as in a shell. A lower one may be a command's own answer. */
+export const NOT_RUN = 126;
+
+/**
+ * Returns the exit status of a process as a shell gives it, where a signal is 128 plus its number.
+ * @param {number | null} status
+ * @param {NodeJS.Signals | null} signal
+ */
+export function exitStatusOf(status, signal) {
+  if (signal) return 128 + constants.signals[signal];
+  return status ?? NOT_RUN;
 }
 
 /**

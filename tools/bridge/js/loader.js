@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { backOff, isUnanswered, STEADY_MS, Supervisor, whyNotRun } from "./child.js";
+import { backOff, exitStatusOf, isUnanswered, NOT_RUN, STEADY_MS, Supervisor, whyNotRun } from "./child.js";
 import { binaryIn, declaration, pick } from "./package.js";
 
 /**
@@ -484,11 +484,11 @@ async function runCommand(binary, args, setup) {
   const stop = () => child.kill();
   process.on("SIGTERM", stop).on("exit", stop);
   try {
-    const [status] = await once(child, "exit");
-    process.exitCode = status ?? 1;
+    const [status, signal] = await once(child, "exit");
+    process.exitCode = exitStatusOf(status, signal);
   } catch (error) {
     console.error(`${declaration.binary}: ${whyNotRun(/** @type {Error} */ (error))}`);
-    process.exitCode = 1;
+    process.exitCode = NOT_RUN;
   } finally {
     process.off("SIGTERM", stop).off("exit", stop);
   }

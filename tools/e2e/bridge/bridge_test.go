@@ -110,6 +110,14 @@ func TestHostCommandGetsTheConfigAndExitsWithItsStatus(t *testing.T) {
 	waitForProcesses(t, g, 1)
 }
 
+func TestHostCommandThatIsKilledExitsAsInAShell(t *testing.T) {
+	command := shared.Get(t).Command(t.Context(), "probe", "die")
+	out, err := command.CombinedOutput()
+	if command.ProcessState.ExitCode() != 128+9 {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
 // This comes late, as it leaves the tool policy changed.
 func TestOurReadingOfTheToolPolicyIsTheHosts(t *testing.T) { checkToolPolicies(t, shared.Get(t)) }
 

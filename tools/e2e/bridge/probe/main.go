@@ -96,6 +96,16 @@ func (g greet) Run(setup *bridge.Setup, console *bridge.Console) error {
 	return err
 }
 
+type die struct{}
+
+func (die) Run() error {
+	self, err := os.FindProcess(os.Getpid())
+	if err != nil {
+		return err
+	}
+	return self.Kill()
+}
+
 func main() {
 	guard := func(id string, fallback any) bridge.Hook[*probe] {
 		return bridge.NewHook(bridge.HookSpec{
@@ -144,6 +154,7 @@ func main() {
 		Services: []bridge.Service[*probe]{{ID: "serve", When: []string{"service"}, Run: (*probe).serve}},
 		CLI: &struct {
 			Greet greet `cmd:""`
+			Die   die   `cmd:""`
 		}{},
 	})
 }
