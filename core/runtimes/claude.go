@@ -2,9 +2,10 @@ package runtimes
 
 // The causes that only Claude Code has.
 const (
-	BareClaude   Cause = "bare claude"
-	UnreadClaude Cause = "unread claude"
-	FileMention  Cause = "mention"
+	BareClaude      Cause = "bare claude"
+	SandboxedClaude Cause = "sandboxed claude"
+	UnreadClaude    Cause = "unread claude"
+	FileMention     Cause = "mention"
 )
 
 // ClaudeCode is Anthropic's. It runs its own tools, and asks the host before each call.
@@ -38,6 +39,9 @@ var ClaudeCode = Runtime{
 	Remedies: map[Cause]string{
 		BareClaude: "It runs on Claude Code, where it would lack our tools, or we could not stop it. " +
 			"Run `openclaw fleetmind setup` again.",
+		SandboxedClaude: "It runs on Claude Code, which is denied its own tools in a sandbox. " +
+			"Run `openclaw fleetmind setup` again. If the sandbox is one that you have set, " +
+			"run `openclaw config set agents.entries.AGENT.sandbox.mode off`; we then confine it ourselves.",
 		UnreadClaude: "It runs on Claude Code, whose records of what it spends we can no longer read. " +
 			"Give it another model, or upgrade this plugin; then restart the gateway.",
 		FileMention: "A subagent's words for Claude Code had an @, after which that program would read any file. " +

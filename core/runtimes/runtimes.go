@@ -38,7 +38,7 @@ const (
 	SandboxOptional SandboxUse = iota
 	// SandboxRequired is for a runtime that nothing else can confine.
 	SandboxRequired
-	// SandboxIgnored is for a runtime whose tools the sandbox does not reach.
+	// SandboxIgnored is for a runtime whose tools the sandbox does not reach, so that the host denies them there.
 	SandboxIgnored
 )
 

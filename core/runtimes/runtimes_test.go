@@ -26,7 +26,7 @@ func TestEachRuntimeIsFoundByItsIDAndNoOtherIs(t *testing.T) {
 func TestEveryCauseThatAHoldMayHaveStoredHasARemedy(t *testing.T) {
 	stored := []runtimes.Cause{
 		"closed sandbox", "remote sandbox", "other runtime", "no price", "no model",
-		"bare codex", "bare claude", "unread claude", "mention",
+		"bare codex", "bare claude", "sandboxed claude", "unread claude", "mention",
 	}
 	for _, cause := range stored {
 		if cause.Remedy() == string(cause) {

@@ -31,7 +31,13 @@ export function whyUnfit(kit, request, sessionKey, models, prompt = "") {
 
   const hasBudget = request.left?.tokens || request.left?.cost;
   const needsAdapter = request.folder || forIssue || hasBudget;
-  const needs = { agentId, confined: Boolean(request.confined), sandboxed: sandbox.sandboxed, prompt };
+  const needs = {
+    agentId,
+    inFolder: Boolean(request.folder),
+    confined: Boolean(request.confined),
+    sandboxed: sandbox.sandboxed,
+    prompt,
+  };
   for (const model of models) {
     const runtime = runtimeFor(kit, agentId, model);
     if (!runtime && needsAdapter) return "other runtime";

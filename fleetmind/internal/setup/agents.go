@@ -1,10 +1,13 @@
 package setup
 
 import (
-	"github.com/clawcrew/clawcrew/core/propose"
-	"github.com/clawcrew/clawcrew/core/toolpolicy"
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/clawcrew/clawcrew/core/propose"
+	"github.com/clawcrew/clawcrew/core/toolpolicy"
 )
 
 const codeTool = "fleetmind_code_read"
@@ -19,10 +22,10 @@ var unrelatedTools = strings.Fields(`
 	github_* *_goal suggest_task dismiss_task secrets code_execution x_search progress_card`)
 
 // planAgents makes the agents that are missing, and gives each the settings that its role needs.
-func (p *planner) planAgents(reviewer string, sandboxWorks bool) {
+func (p *planner) planAgents(reviewer string) {
 	p.topic = "Agents"
 	for _, worker := range p.workers {
-		p.planWorker(worker, sandboxWorks)
+		p.planWorker(worker)
 	}
 	if reviewer != "" {
 		p.planReviewer(reviewer)
@@ -30,27 +33,73 @@ func (p *planner) planAgents(reviewer string, sandboxWorks bool) {
 	p.planPMTools()
 }
 
-// planWorker puts a new worker in our sandbox, if that can be used.
-func (p *planner) planWorker(id string, sandboxWorks bool) {
+func (p *planner) planWorker(id string) {
+	p.withdraw(id, p.obsoleteForWorker(id))
 	agent := p.agent(id)
 	policy := p.gateway.Agents.Entries[id].Tools
-	isNew := !p.gateway.Has(id)
-	if isNew {
+	if !p.gateway.Has(id) {
 		policy.Deny = unrelatedTools
 	}
-	needs := p.gateway.WorkerNeeds(agent, policy, !p.unconfined)
-	if isNew && sandboxWorks && !agent.ignoresSandbox() {
-		needs = append(needs, sandboxNeeds(agent, "")...)
+	var needs []Need
+	if p.choosesSandboxOf(id) && p.suitsOurSandbox(agent) {
+		needs = sandboxNeeds(agent, "")
+		agent.Sandbox = Backend
+	} else {
+		needs = p.leaveDefaultSandbox(id)
 	}
+	needs = append(needs, p.gateway.WorkerNeeds(agent, policy, !p.unconfined)...)
 	p.equip(id, object{"profile": "coding", "deny": unrelatedTools}, needs)
+	p.warnOfSandbox(id, needs)
 }
 
 func (p *planner) planReviewer(id string) {
+	p.withdraw(id, p.obsoleteForReviewer(id))
 	policy := p.gateway.Agents.Entries[id].Tools
 	if !p.gateway.Has(id) {
 		policy.Allow = reviewerTools
 	}
-	p.equip(id, object{"profile": "coding", "allow": reviewerTools}, ReviewerNeeds(p.agent(id), policy))
+	needs := append(p.leaveDefaultSandbox(id), ReviewerNeeds(p.agent(id), policy)...)
+	p.equip(id, object{"profile": "coding", "allow": reviewerTools}, needs)
+	p.warnOfSandbox(id, needs)
+}
+
+// choosesSandboxOf reports whether an agent's sandbox is setup's to choose: the agent is its own, and has none named.
+func (p *planner) choosesSandboxOf(id string) bool {
+	return !p.gateway.Has(id) || (p.made(id) && !p.hasSandboxBlock(id))
+}
+
+// suitsOurSandbox reports whether a worker is better off with our backend. A runtime that nothing else can confine
+// also gets the project's PATH in no other way, so it has the backend even in an unconfined project.
+func (p *planner) suitsOurSandbox(agent Agent) bool {
+	if agent.needsSandbox() {
+		return runtime.GOOS != "windows"
+	}
+	return !p.unconfined && !agent.IgnoresSandbox()
+}
+
+// leaveDefaultSandbox keeps an agent of setup's own out of the gateway's default sandbox, if it cannot work there.
+func (p *planner) leaveDefaultSandbox(id string) []Need {
+	hasDefault := p.gateway.Runs[""].Sandbox != ""
+	if !hasDefault || !p.agent(id).IgnoresSandbox() || !p.choosesSandboxOf(id) {
+		return nil
+	}
+	return []Need{{Path: sandboxPath, Value: noSandbox}}
+}
+
+// warnOfSandbox tells the person of a sandbox that will keep an agent from working, and that setup leaves alone.
+func (p *planner) warnOfSandbox(id string, needs []Need) {
+	agent := p.agent(id)
+	if !p.hasSandboxBlock(id) {
+		agent.Sandbox = p.gateway.Runs[""].Sandbox
+	}
+	for _, need := range needs {
+		if slices.Equal(need.Path, sandboxPath) {
+			agent.Sandbox = ""
+		}
+	}
+	if problem, fix := agent.SandboxConflict(id); problem != "" {
+		fmt.Fprintf(p.out, "Warning: %s. To mend that: %s\n", problem, fix)
+	}
 }
 
 // planPMTools opts the PM in to our tools. An allow or deny list is the operator's decision, and is left to doctor.

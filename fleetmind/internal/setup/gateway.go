@@ -14,12 +14,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
 // Gateway is what set-up and doctor know of the host. index.js adds the parts that have a JSON name.
 type Gateway struct {
 	*bridge.HostConfig `json:"-"`
+	// TerminalPath is the PATH that the person has run the host's command with.
+	TerminalPath string `json:"-"`
 	// Command starts the host's own command line.
 	Command []string `json:"command"`
 	// Channels are the accounts of each channel that is turned on.
@@ -56,7 +59,7 @@ func ReadGateway(setup *bridge.Setup) (*Gateway, error) {
 	if setup.HostConfig == nil {
 		return nil, nil
 	}
-	g := &Gateway{HostConfig: setup.HostConfig}
+	g := &Gateway{HostConfig: setup.HostConfig, TerminalPath: TerminalPath(setup)}
 	if len(setup.Extra) == 0 {
 		return g, nil
 	}
@@ -146,6 +149,11 @@ func (g *Gateway) write(ctx context.Context, changes []change, out io.Writer) er
 		return err
 	}
 	return g.run(ctx, out, "", "config", "set", "--batch-json", escaped(batch))
+}
+
+// patch changes the config by a patch in the host's form, where null deletes.
+func (g *Gateway) patch(ctx context.Context, patch object, out io.Writer) error {
+	return g.run(ctx, out, escaped(text.JSON(patch, "")), "config", "patch", "--stdin")
 }
 
 // escaped keeps the host from replacing the variables in a config's strings, such as those in a check.

@@ -37,7 +37,8 @@ type change struct {
 
 type object = map[string]any
 
-// planner lists what a config lacks. It takes nothing away, and changes only what a flag names.
+// planner lists what a config lacks. It changes only what a flag names, and takes away only
+// what setup has given an agent for a runtime that the agent has left.
 type planner struct {
 	*Options
 	gateway *Gateway
@@ -54,6 +55,9 @@ type planner struct {
 	openNetwork  bool
 	// added are the agents that the changes make.
 	added []string
+	// notes say what setup has changed before, and kept is the host's config. Both lose the grants that are withdrawn.
+	notes []local.Setting
+	kept  object
 	// topic is the heading for the changes that are planned next.
 	topic   string
 	changes []change
@@ -69,6 +73,12 @@ func (p *planner) plan(ctx context.Context) error {
 	if err := p.chooseRoles(); err != nil {
 		return err
 	}
+	notes, err := p.noted()
+	if err != nil {
+		return err
+	}
+	p.notes = notes
+	p.kept = p.settings()
 	name, err := p.projectName()
 	if err != nil {
 		return err
@@ -80,9 +90,7 @@ func (p *planner) plan(ctx context.Context) error {
 	}
 	p.unconfined = project.Unconfined
 	p.openNetwork = project.OpenNetwork
-	// In a sandbox, the host's file tools need Python.
-	sandboxWorks := !p.unconfined && project.Open(p.name, p.dir).Access.MissingProgram(ctx, "python3") == ""
-	p.planAgents(project.Reviewer, sandboxWorks)
+	p.planAgents(project.Reviewer)
 	p.planHost()
 	p.planBindings()
 	p.planGrants()

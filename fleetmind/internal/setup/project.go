@@ -56,7 +56,14 @@ func (p *planner) project(ctx context.Context) (config.Project, error) {
 	if err := p.offerOpenNetwork(ctx, &want); err != nil {
 		return config.Project{}, err
 	}
-	if needsTrial(have, want) {
+	mendsPath := have.Path != p.gateway.TerminalPath && inHostsOrder(have.Path)
+	if mendsPath {
+		fmt.Fprintln(
+			p.out,
+			"The project's path has OpenClaw's order, with /usr/bin first. This terminal's will replace it.",
+		)
+	}
+	if mendsPath || needsTrial(have, want) {
 		return p.trial(ctx, have, want)
 	}
 	return want, nil

@@ -94,18 +94,26 @@ func (p *planner) planRemoval() (removal, error) {
 	for _, i := range r.bindings {
 		r.lines = append(r.lines, fmt.Sprintf("bindings[%d], which is %s", i, text.JSON(p.gateway.Routes[i], "")))
 	}
-	r.patch = difference(before, after, "", func(path string, value any) {
-		line := strings.Replace(path, pluginEntry+".", "…", 1)
-		if value != nil {
-			line += ", which goes back to " + string(text.JSON(value, ""))
-		}
-		r.lines = append(r.lines, line)
-	})
+	patch, lines := undoing(before, after)
+	r.patch = patch
+	r.lines = append(r.lines, lines...)
 	for _, name := range slices.Sorted(maps.Keys(r.projects)) {
 		line := fmt.Sprintf("the tasks' folders, the store and the caches of project %s, in %s", name, p.dir)
 		r.lines = append(r.lines, line)
 	}
 	return r, nil
+}
+
+// undoing returns the patch that takes settings out of a config, and a line for the person on each.
+func undoing(before, after object) (patch object, lines []string) {
+	patch = difference(before, after, "", func(path string, value any) {
+		line := strings.Replace(path, pluginEntry+".", "…", 1)
+		if value != nil {
+			line += ", which goes back to " + string(text.JSON(value, ""))
+		}
+		lines = append(lines, line)
+	})
+	return patch, lines
 }
 
 // madeAgents returns, in order, the agents that setup has made and that are still there.
@@ -216,8 +224,7 @@ func (p *planner) clearFolder(ctx context.Context, owner *project.Project, t *ta
 func (p *planner) apply(ctx context.Context, r removal) error {
 	fmt.Fprintln(p.out, "Writing the config.")
 	if len(r.patch) > 0 {
-		patch := escaped(text.JSON(r.patch, ""))
-		if err := p.gateway.run(ctx, p.out, patch, "config", "patch", "--stdin"); err != nil {
+		if err := p.gateway.patch(ctx, r.patch, p.out); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -33,6 +34,8 @@ type home struct {
 	t      *testing.T
 	state  string
 	config object
+	// on names the runtime of each agent that is not on the host's own. The empty id gives the default.
+	on map[string]runtimes.ID
 }
 
 func (h *home) own() *config.Config {
@@ -80,9 +83,12 @@ func (h *home) run(o Options, answer string) (out string, err error) {
 	host := &bridge.Setup{
 		Extra: text.JSON(
 			object{
-				"channels": object{"telegram": []string{"default"}},
-				"bindings": h.config["bindings"],
-				"settings": h.config,
+				"channels":        object{"telegram": []string{"default"}},
+				"bindings":        h.config["bindings"],
+				"settings":        h.config,
+				"runs":            h.runs(),
+				"skipBootstrap":   blockAt(h.config, keysOf("agents.defaults"))["skipBootstrap"],
+				"delegationModes": object{"main": blockAt(h.config, agentKeys("main", "subagents"))["delegationMode"]},
 			},
 			"",
 		),
@@ -116,7 +122,7 @@ func (h *home) run(o Options, answer string) (out string, err error) {
 func newHome(t *testing.T, repository string) (h *home, before object) {
 	const start = `{"agents": {"entries": {"main": {"tools": {"profile": "coding", "alsoAllow": ["browser"]}}}, "defaults": {"skipBootstrap": false}}, "bindings": [],
 		"plugins": {"entries": {"fleetmind-delegation": {"config": {"terminalEvents": {}}}}}}`
-	h = &home{t, t.TempDir(), plain[object](json.RawMessage(start))}
+	h = &home{t: t, state: t.TempDir(), config: plain[object](json.RawMessage(start))}
 	options := Options{
 		Repo:      repository,
 		Branch:    "team",

@@ -6,6 +6,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/toolpolicy"
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
 // Agent says how the host runs an agent.
@@ -44,10 +45,32 @@ func (a Agent) runtimeThat(has func(runtimes.Runtime) bool) (runtimes.Runtime, b
 	return runtimes.Runtime{}, false
 }
 
-func (a Agent) ignoresSandbox() bool {
-	_, found := a.runtimeThat(func(r runtimes.Runtime) bool { return r.Sandbox == runtimes.SandboxIgnored })
+// IgnoresSandbox reports whether one of the agent's models is on a runtime that no sandbox can confine.
+func (a Agent) IgnoresSandbox() bool {
+	_, found := a.runtimeThat(ignoresSandbox)
 	return found
 }
+
+func (a Agent) needsSandbox() bool {
+	_, found := a.runtimeThat(requiresSandbox)
+	return found
+}
+
+// SandboxConflict says why an agent's sandbox keeps it from working in a repository, and how to mend that.
+// Both are "" if it does not.
+func (a Agent) SandboxConflict(id string) (problem, fix string) {
+	ignoring, found := a.runtimeThat(ignoresSandbox)
+	if !found || a.Sandbox == "" {
+		return "", ""
+	}
+	problem = id + " runs on " + ignoring.Name + ", which is denied its own tools in a sandbox, so its tasks are held"
+	if requiring, found := a.runtimeThat(requiresSandbox); found {
+		return problem, "give it models on " + requiring.Name + " or on " + ignoring.Name + ", and not on both"
+	}
+	return problem, doctor.Set(at("agents.entries", id, "sandbox", "mode"), "off")
+}
+
+func ignoresSandbox(r runtimes.Runtime) bool { return r.Sandbox == runtimes.SandboxIgnored }
 
 func requiresSandbox(r runtimes.Runtime) bool { return r.Sandbox == runtimes.SandboxRequired }
 
@@ -76,11 +99,16 @@ func (n Need) At(agent string) string {
 // ownSandbox has the host run all of an agent's tools through our backend, and fail its turns without that.
 var ownSandbox = object{"mode": "all", "backend": Backend, "scope": "session", "workspaceAccess": "rw"}
 
+var (
+	sandboxPath      = []string{"sandbox"}
+	sandboxToolsPath = []string{"tools", "sandbox", "tools", "alsoAllow"}
+)
+
 func sandboxNeeds(a Agent, why string) []Need {
 	tools := propose.Union(a.SandboxTools, pluginID)
 	return []Need{
-		{Path: []string{"sandbox"}, Value: ownSandbox, Why: why, Vital: true},
-		{Path: []string{"tools", "sandbox", "tools", "alsoAllow"}, Value: tools, Why: why, Vital: true},
+		{Path: sandboxPath, Value: ownSandbox, Why: why, Vital: true},
+		{Path: sandboxToolsPath, Value: tools, Why: why, Vital: true},
 	}
 }
 

@@ -23,18 +23,14 @@ func (p *planner) settings() object {
 
 // noteChanges adds the changes that have been made to the notes.
 func (p *planner) noteChanges() error {
-	notes, err := p.noted()
-	if err != nil {
-		return err
-	}
-	before := p.settings()
+	notes := p.notes
 	for _, c := range p.changes {
 		s := local.Setting{Keys: keysOf(c.Path), Value: plain[any](c.Value)}
 		if s.Keys[0] == "bindings" { // A binding's place may change, so it is noted as an addition to the list.
 			s.Keys = s.Keys[:1]
 			s.Value = []any{s.Value}
 		}
-		s.Was, s.Existed = lookUp(before, s.Keys)
+		s.Was, s.Existed = lookUp(p.kept, s.Keys)
 		notes = append(notes, s)
 	}
 	return p.dir.NoteSettings(notes)

@@ -60,9 +60,14 @@ func Run(
 	if err := p.plan(ctx); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
-	if len(p.changes) == 0 {
+	withdrawal, withdrawn := undoing(p.settings(), p.kept)
+	if len(p.changes)+len(withdrawn) == 0 {
 		fmt.Fprintf(out, "The team already works on %s. Nothing was changed.\n", p.name)
 		return nil
+	}
+	if len(withdrawn) > 0 {
+		const heading = "This will take away what setup has added for a runtime that the agent has left:"
+		fmt.Fprintf(out, "\n%s\n  %s\n", heading, strings.Join(withdrawn, "\n  "))
 	}
 	p.list(out)
 	if err := p.confirm(ctx); err != nil {
@@ -74,20 +79,42 @@ func Run(
 		}
 	}
 	fmt.Fprintln(out, "Writing the config.")
-	if err := g.write(ctx, p.changes, out); err != nil {
+	if err := p.write(ctx, withdrawal); err != nil {
 		return err
-	}
-	if err := p.noteChanges(); err != nil {
-		return fmt.Errorf("the team is set up, but --remove will not know of these changes: %w", err)
 	}
 	fmt.Fprintf(out, "\nThe team is set up: %s plans the work for %s.\n", p.pm, strings.Join(p.workers, ", "))
 	fmt.Fprintf(out, "Run `openclaw fleetmind doctor`, then ask in your chat for a change to %s.\n", p.name)
 	return nil
 }
 
+// write has the host take away the withdrawn grants, and then make the changes. The host has no one command
+// for both. If the second fails, another run finds just the changes still to make.
+func (p *planner) write(ctx context.Context, withdrawal object) error {
+	if len(withdrawal) > 0 {
+		if err := p.gateway.patch(ctx, withdrawal, p.out); err != nil {
+			return err
+		}
+		if err := p.dir.NoteSettings(p.notes); err != nil {
+			return fmt.Errorf("note what has been taken away: %w", err)
+		}
+	}
+	if len(p.changes) == 0 {
+		return nil
+	}
+	if err := p.gateway.write(ctx, p.changes, p.out); err != nil {
+		return err
+	}
+	if err := p.noteChanges(); err != nil {
+		return fmt.Errorf("the team is set up, but --remove will not know of these changes: %w", err)
+	}
+	return nil
+}
+
 // list shows the person every change, before they are asked.
 func (p *planner) list(out io.Writer) {
-	fmt.Fprintf(out, "\nThis will set, in OpenClaw's config (… is %s):\n", pluginEntry)
+	if len(p.changes) > 0 {
+		fmt.Fprintf(out, "\nThis will set, in OpenClaw's config (… is %s):\n", pluginEntry)
+	}
 	for i, c := range p.changes {
 		if i == 0 || p.changes[i-1].topic != c.topic {
 			fmt.Fprintln(out, c.topic)

@@ -59,7 +59,7 @@ func (a attempt) run(t *testing.T) (out string, settings []string, err error) {
 		t.Fatalf("the host was given %s", words)
 	}
 	for _, c := range changes {
-		placeholders := strings.NewReplacer(a.Repo, "REPO", os.Getenv("PATH"), "PATH")
+		placeholders := strings.NewReplacer(a.Repo, "REPO", g.TerminalPath, "PATH")
 		value := placeholders.Replace(string(text.JSON(c.Value, "")))
 		settings = append(settings, strings.TrimPrefix(c.Path, ConfigPath)+" = "+value)
 	}

@@ -23,7 +23,7 @@ import (
 // with what the copy's files suggest, and without any proposed check that the person has dropped.
 func (p *planner) trial(ctx context.Context, have, want config.Project) (config.Project, error) {
 	// The gateway may have a shorter PATH, and must see what the trial sees.
-	want.Path = os.Getenv("PATH")
+	want.Path = p.gateway.TerminalPath
 	// A trial leaves nothing behind, not even a store.
 	home, err := os.MkdirTemp("", "fleetmind-setup-")
 	if err != nil {

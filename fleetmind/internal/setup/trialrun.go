@@ -68,7 +68,7 @@ func (t trialRun) setUp(ctx context.Context, lines []string) error {
 	for _, line := range lines {
 		fmt.Fprintf(t.out, "  %s ... ", line)
 		ran, err := t.shell.Run(ctx, line)
-		t.showEnd(ran, err)
+		t.showEnd(ctx, ran, err)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (t trialRun) check(ctx context.Context, lines []string) (kept []string, _ e
 	for _, line := range lines {
 		fmt.Fprintf(t.out, "  %s ... ", line)
 		ran, tests, err := t.shell.RunCheck(ctx, line)
-		t.showEnd(ran, err)
+		t.showEnd(ctx, ran, err)
 		if err != nil {
 			return nil, err
 		}
@@ -119,14 +119,14 @@ func (t trialRun) check(ctx context.Context, lines []string) (kept []string, _ e
 }
 
 // showEnd ends the line that names a command.
-func (t trialRun) showEnd(ran proof.CommandRun, err error) {
+func (t trialRun) showEnd(ctx context.Context, ran proof.CommandRun, err error) {
 	switch {
 	case err != nil:
 		fmt.Fprintln(t.out, "stopped")
 	case ran.Exit != 0:
-		fmt.Fprintf(t.out, "failed\n%s\n", ran.Output)
+		fmt.Fprintf(t.out, "failed%s\n%s\n", t.withPrograms(ctx, ran.Command), ran.Output)
 	default:
-		fmt.Fprintf(t.out, "passed in %.1f s\n", ran.Seconds)
+		fmt.Fprintf(t.out, "passed in %.1f s%s\n", ran.Seconds, t.withPrograms(ctx, ran.Command))
 	}
 }
 

@@ -46,8 +46,9 @@ export function withoutMentions(prompt) {
  * @param {Kit} kit
  * @param {Needs} needs
  */
-function whyUnfit({ api, memory }, { agentId, confined, prompt }) {
+function whyUnfit({ api, memory }, { agentId, confined, inFolder, sandboxed, prompt }) {
   if (confined && prompt !== withoutMentions(prompt)) return "mention";
+  if (inFolder && sandboxed) return "sandboxed claude";
 
   const cfg = configOf(api);
   const hasOurHooks = cfg.plugins?.entries?.["fleetmind-delegation"]?.hooks?.allowConversationAccess;

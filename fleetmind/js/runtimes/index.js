@@ -29,6 +29,7 @@ import { openclaw } from "./openclaw.js";
  * What a run asks of its runtime.
  * @typedef {object} Needs
  * @property {string} agentId
+ * @property {boolean} inFolder Whether the run works in a copy of a repository.
  * @property {boolean} confined Whether the run must be kept to its folder.
  * @property {boolean} sandboxed Whether the host has its session in a sandbox.
  * @property {string} prompt Empty until the host has built it.

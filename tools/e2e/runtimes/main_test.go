@@ -230,8 +230,10 @@ type job struct {
 
 var serial atomic.Int64
 
-func newJob(t *testing.T, r runtime) *job {
-	j := &job{T: t, g: shared.Get(t), runtime: r, id: fmt.Sprintf("abc%05x", serial.Add(1))}
+func newJob(t *testing.T, r runtime) *job { return newJobOn(t, shared.Get(t), r) }
+
+func newJobOn(t *testing.T, g *gateway.Gateway, r runtime) *job {
+	j := &job{T: t, g: g, runtime: r, id: fmt.Sprintf("abc%05x", serial.Add(1))}
 	t.Cleanup(func() { _ = j.command("task", "abandon", "--task-id", j.id).Run() }) // It may have ended.
 	return j
 }

@@ -28,6 +28,18 @@ var userPath = sync.OnceValue(func() string {
 	return strings.Join(dirs, string(os.PathListSeparator))
 })
 
+// StartingPath returns the PATH that a process was started with, whatever it has set since.
+// It returns "" if this system does not tell.
+func StartingPath(pid int) string {
+	// On macOS the arguments come first, and one of them may look like the variable.
+	for _, entry := range slices.Backward(strings.Split(string(environmentOf(pid)), "\x00")) {
+		if path, isPath := strings.CutPrefix(entry, "PATH="); isPath {
+			return path
+		}
+	}
+	return ""
+}
+
 // loginShellPath returns the PATH of the user's login shell, or "" if that shell does not answer.
 func loginShellPath() string {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)

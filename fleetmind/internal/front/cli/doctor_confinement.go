@@ -88,7 +88,7 @@ func checkMechanism(ctx context.Context, openNetwork bool) (found findingList) {
 	return found
 }
 
-// workersWithoutSandbox returns the workers' agents that the host runs with no sandbox backend.
+// workersWithoutSandbox returns the workers' agents that have no sandbox backend, and could use one.
 func workersWithoutSandbox(host *bridge.Setup, cfg *config.Config) (agents []string) {
 	gateway, _ := setup.ReadGateway(host) // checkHostSettings reports the error.
 	if gateway == nil {
@@ -96,7 +96,8 @@ func workersWithoutSandbox(host *bridge.Setup, cfg *config.Config) (agents []str
 	}
 	served, _ := cfg.Served() // checkRoles reports the error.
 	for _, agent := range slices.Sorted(maps.Values(served)) {
-		if gateway.Runs[agent].Sandbox == "" {
+		runs := gateway.Runs[agent]
+		if runs.Sandbox == "" && !runs.IgnoresSandbox() {
 			agents = append(agents, agent)
 		}
 	}

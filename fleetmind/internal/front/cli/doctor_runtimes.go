@@ -19,6 +19,7 @@ func checkRuntimes(g *setup.Gateway, cfg *config.Config) []doctor.Finding {
 	agents := slices.Sorted(maps.Keys(needs))
 	for _, agent := range agents {
 		findings = append(findings, checkSupported(g, cfg, agent)...)
+		findings = append(findings, checkSandbox(g, cfg, agent)...)
 		findings = append(findings, checkNeeds(g, cfg, agent, needs[agent])...)
 	}
 	return append(findings, checkPrices(g, cfg, agents)...)
@@ -77,6 +78,17 @@ func checkSupported(g *setup.Gateway, cfg *config.Config, agent string) (finding
 		}
 	}
 	return findings
+}
+
+// checkSandbox finds an agent whose runtime cannot work in its sandbox.
+func checkSandbox(g *setup.Gateway, cfg *config.Config, agent string) []doctor.Finding {
+	problem, fix := g.Runs[agent].SandboxConflict(agent)
+	hasRepo := anyProject(cfg, func(p config.Project) bool { return p.Repo != "" })
+	if problem == "" || !hasRepo {
+		return nil
+	}
+	fix = "run `openclaw fleetmind setup` again, which takes away a sandbox that it has added; otherwise " + fix
+	return []doctor.Finding{doctor.Fail("runtimes", problem, fix)}
 }
 
 func checkNeeds(g *setup.Gateway, cfg *config.Config, agent string, needs []setup.Need) (findings []doctor.Finding) {

@@ -38,9 +38,9 @@ type toolCall struct {
 // confined is the answer to a toolCall: a refusal, or how the call is to be made.
 type confined struct {
 	*refusal
-	Changes confinement.Params `json:"changes,omitempty"`
-	Shell   []string           `json:"shell,omitempty"`
-	FileTool []string `json:"fileTool,omitempty"`
+	Changes  confinement.Params `json:"changes,omitempty"`
+	Shell    []string           `json:"shell,omitempty"`
+	FileTool []string           `json:"fileTool,omitempty"`
 }
 
 // confine turns any error into a refusal, since a call that could not be judged must not be made.

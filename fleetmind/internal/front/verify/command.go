@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/clawcrew/clawcrew/core/proof"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -51,7 +50,7 @@ func (c *Command) Run(ctx context.Context, host *bridge.Setup, console *bridge.C
 		}
 	}()
 
-	found, err := c.judge(ctx, local.In(host.StateDir), progressOn(console.Err))
+	found, err := c.judge(ctx, host, progressOn(console.Err))
 	if ctx.Err() != nil {
 		err = errors.New("it was interrupted")
 	}

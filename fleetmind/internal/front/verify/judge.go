@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
+	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 	"github.com/clawcrew/clawcrew/tools/verify/judge"
 )
@@ -24,9 +23,9 @@ const (
 	maxMutants = 100
 )
 
-// judge finds the change, and has it proved. state is the folder of any gateway, which no check may read.
-func (c *Command) judge(ctx context.Context, state local.Dir, show progress) (*report, error) {
-	settings, err := c.settings()
+// judge finds the change, and has it proved.
+func (c *Command) judge(ctx context.Context, host *bridge.Setup, show progress) (*report, error) {
+	settings, err := c.settings(setup.TerminalPath(host))
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +64,7 @@ func (c *Command) judge(ctx context.Context, state local.Dir, show progress) (*r
 		return nil, err
 	}
 
+	state := local.In(host.StateDir) // No check may read the folder of a gateway.
 	j := c.newJudge(settings, state, repo, d)
 	j.Progress = func(purpose judge.Purpose, command string) { show(string(purpose), command) }
 	defer j.Activity.Wait()
@@ -82,11 +82,11 @@ func (c *Command) judge(ctx context.Context, state local.Dir, show progress) (*r
 }
 
 // settings returns the flags as a project's config, so that they mean just what they mean to a team.
-func (c *Command) settings() (config.Project, error) {
+func (c *Command) settings(path string) (config.Project, error) {
 	settings := config.Project{
 		Setup:  setup.CommandsOr(c.Setup, nil),
 		Checks: setup.CommandsOr(c.Checks, nil),
-		Path:   ownPath(),
+		Path:   path,
 	}
 	if c.Checks != nil && len(settings.Checks) == 0 {
 		return settings, errors.New("--check needs a command")
@@ -98,13 +98,6 @@ func (c *Command) settings() (config.Project, error) {
 		return settings, err
 	}
 	return settings, settings.Check()
-}
-
-// ownPath returns the caller's PATH, less the relative folders, which would lead into the change.
-func ownPath() string {
-	isRelative := func(dir string) bool { return !filepath.IsAbs(dir) }
-	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), isRelative)
-	return strings.Join(dirs, string(os.PathListSeparator))
 }
 
 // branchOf returns the name that the base has in a clean copy, and in the judge's words.
