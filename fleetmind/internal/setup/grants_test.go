@@ -58,6 +58,7 @@ func homeOn(t *testing.T, gateway, repository string, runtime runtimes.Runtime) 
 	).Replace(`{"tools": {"exec": {"mode": "ask"}, "alsoAllow": ["browser"]}, "bindings": [], ` + gateway + `}`)
 	h := &home{t: t, state: t.TempDir(), on: map[string]runtimes.ID{"": runtime.ID}}
 	must(t, json.Unmarshal([]byte(config), &h.config))
+	must(t, local.In(h.state).NoteSettings([]local.Setting{})) // Without any, setup would guess from the agents' names.
 	return h
 }
 
