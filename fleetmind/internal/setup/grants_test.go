@@ -55,7 +55,8 @@ func homeOn(t *testing.T, gateway, repository string, runtime runtimes.Runtime) 
 	config := strings.NewReplacer(
 		"PLUGIN", `"plugins": {"entries": {"fleetmind-delegation": {"config":`,
 		"PROJECT", fmt.Sprintf(`"projects": {"calc": {"repo": %q, "reviewer": "reviewer"}}`, repository),
-	).Replace(`{"tools": {"exec": {"mode": "ask"}, "alsoAllow": ["browser"]}, "bindings": [], ` + gateway + `}`)
+	).Replace(`{"tools": {"exec": {"mode": "ask"}, "alsoAllow": ["browser"]}, 
+		"bindings": [{"agentId": "main", "match": {"channel": "telegram"}}], ` + gateway + `}`)
 	h := &home{t: t, state: t.TempDir(), on: map[string]runtimes.ID{"": runtime.ID}}
 	must(t, json.Unmarshal([]byte(config), &h.config))
 	must(t, local.In(h.state).NoteSettings([]local.Setting{})) // Without any, setup would guess from the agents' names.

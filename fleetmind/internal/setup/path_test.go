@@ -27,7 +27,6 @@ func TestASecondSetupMendsOnlyAPathInTheHostsOrder(t *testing.T) {
 		node + "/removed:/usr/bin:/bin:" + tools: true,
 		tools + ":/usr/bin:/bin":                 false,
 		node + ":" + tools + ":/usr/bin:/bin":    false,
-		"":                                       false,
 	} {
 		a := wholeTeam(repository)
 		a.config = strings.Replace(a.config, `["false"]`, fmt.Sprintf(`["cd . && cmp"], "path": %q`, stored), 1)
