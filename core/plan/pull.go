@@ -133,7 +133,9 @@ func (v *View) Begun() bool {
 
 // Screened returns the plan as an agent that has unconfined tools may read it.
 func (v View) Screened() View {
-	if v.Issue != nil {
+	// The plan that undoes an issue's work has no issue, and repeats its title.
+	fromIssue := func(t task.Task) bool { return t.From(task.FromIssue) }
+	if v.Issue != nil || slices.ContainsFunc(v.Tasks, fromIssue) {
 		v.Title = "A plan for an issue"
 		v.Request = task.Withheld
 		v.Members = nil // Their keys are a model's words about the issue.

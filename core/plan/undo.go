@@ -66,7 +66,19 @@ func tasksOf(records Records, id string) (tasks []task.Task, title string, err e
 		return nil, "", err
 	}
 	t, err := records.Task(id)
-	return []task.Task{t}, t.Headline(200), err
+	return []task.Task{t}, titleToRevert(&t), err
+}
+
+// titleToRevert names a task's commit. The subject of one for a review or for CI may repeat words from a forge, and
+// that task's own title says nothing.
+func titleToRevert(t *task.Task) string {
+	switch {
+	case t.HasStockTitle():
+		return "commit " + proof.Short(t.Landed())
+	case t.ShipTitle != "" && t.Git == nil:
+		return t.ShipTitle
+	}
+	return t.Headline(200)
 }
 
 // undoable returns those of an id's tasks that can be undone. With none, it says why.

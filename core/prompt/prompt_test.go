@@ -65,6 +65,7 @@ func TestEachRoleReadsWhatItsGoldenFileHas(t *testing.T) {
 		Branch:   "team",
 		Checks:   []string{"go vet ./...", "go test ./..."},
 		Protect:  []string{"Makefile"},
+		Subjects: []string{"eval: fix division by zero"},
 		Confined: true,
 	}
 

@@ -28,9 +28,11 @@ type Worker struct {
 type Repo struct {
 	Branch                 string
 	Checks, Tests, Protect []string
-	Confined               bool
-	Network                network.Policy
-	Services               []network.Service
+	// Subjects are the subject lines of people's latest commits.
+	Subjects []string
+	Confined bool
+	Network  network.Policy
+	Services []network.Service
 	// NotUp is a service that has not come up in the folder. The others have then been ended too.
 	NotUp *proof.CommandRun
 	CaughtUp

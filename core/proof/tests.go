@@ -12,6 +12,8 @@ import (
 type Tests struct {
 	Passed int   `json:"passed"`
 	New    Names `json:"new,omitzero"`
+	// Revived were skipped or failing on the base, and now pass.
+	Revived Names `json:"revived,omitzero"`
 	// Lost passed on the base, and are now missing or skipped.
 	Lost Names `json:"lost,omitzero"`
 	// On the base's code, Failing fail, and Broken do not compile or load.

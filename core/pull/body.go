@@ -36,13 +36,13 @@ func withoutHosts(v *plan.View) *plan.View {
 	return &concealed
 }
 
-// Body returns the text of a plan's pull request. Only its last line can close an issue.
-func Body(v *plan.View) string {
+// ourPart returns what we say in a plan's pull request, in about room bytes. Only its last line can close an issue.
+func ourPart(v *plan.View, room int) string {
 	v = withoutHosts(v)
 	// The more tasks there are, the less is said of each.
 	for perTask := 4000; ; perTask /= 2 {
 		body := bodyWithin(v, perTask)
-		if len(body) <= maxBody || perTask == 0 {
+		if len(body) <= room || perTask == 0 {
 			return body
 		}
 	}
@@ -50,11 +50,12 @@ func Body(v *plan.View) string {
 
 // bodyWithin returns the text, with each of a task's texts cut to about perTask bytes.
 func bodyWithin(v *plan.View, perTask int) string {
-	var parts, decisions []string
+	var decisions []string
+	parts := testsSection(v, perTask)
 	if v.Request != "" {
-		parts = append(parts, "## Request", Render(v.Request, 2*perTask))
+		parts = append(parts, requestHeading, Render(v.Request, 2*perTask))
 	}
-	parts = append(parts, "## Tasks")
+	parts = append(parts, tasksHeading)
 	solvesIssue := true
 	for i := range v.Tasks {
 		t := &v.Tasks[i]
@@ -68,12 +69,14 @@ func bodyWithin(v *plan.View, perTask int) string {
 		decisions = append(decisions, personsDecisions(t, perTask)...)
 	}
 	parts = append(parts, "## What needed a person", cmp.Or(strings.Join(decisions, "\n"), "Nothing."))
-	parts = append(parts, "## Cost", v.Used().String()+", for FleetMind "+v.ID+".")
+	parts = append(parts, "## Cost", v.Used().String()+costEnding(v.ID))
 	if v.Issue != nil {
 		parts = append(parts, issueLine(v.Issue.Number, solvesIssue))
 	}
 	return strings.Join(parts, "\n\n")
 }
+
+func costEnding(planID string) string { return ", for FleetMind " + planID + "." }
 
 // onlyProposed reports whether no person has ever agreed to a task.
 func onlyProposed(t *task.Task) bool {
@@ -96,8 +99,11 @@ func issueLine(number int, solved bool) string {
 
 // taskSection returns the paragraphs about one task. With a limit of 0, a task that has landed gets only its heading.
 func taskSection(t *task.Task, limit int) []string {
-	heading := "### " + Markdown(t.Headline(min(limit/10+20, 200)))
+	heading := "### " + Markdown(headlineOf(t, min(limit/10+20, 200)))
 	if t.Landed() == "" {
+		if t.Stage() == task.StageSignoff {
+			return []string{heading, waitNotice(t)}
+		}
 		if t.Open() {
 			return []string{heading, "This task has yet to land."}
 		}
@@ -117,6 +123,42 @@ func taskSection(t *task.Task, limit int) []string {
 		parts = append(parts, "Along the way, the network refused it "+text.Count(len(t.Refused), "host")+".")
 	}
 	return parts
+}
+
+// headlineOf names a task as its commit does, once it has one.
+func headlineOf(t *task.Task, limit int) string {
+	if t.Landed() == "" {
+		return t.Headline(limit)
+	}
+	return text.Line(subjectOf(t, visible(text.Head(t.Summary, maxCommitBody))), limit)
+}
+
+// waitReasons words the kinds of flag that keep work from being pushed. They name no file, since nothing of that
+// work may leave the machine yet.
+var waitReasons = map[proof.FlagKind]string{
+	proof.StrayFile:     "It has a file that is seldom meant to be committed.",
+	proof.ProtectedFile: "It changes a protected file, such as a lock file or a tool's config.",
+	proof.Instructions:  "It changes a file that instructs agents.",
+	proof.UncheckedCode: "It has code that the checks do not reach.",
+	proof.LentHost:      "Its checks reach a host that the project does not allow.",
+}
+
+// waitNotice says why a task waits for a sign-off, and where to give that.
+func waitNotice(t *task.Task) string {
+	sentences := []string{"**This task waits for a person's sign-off, and is not pushed until then.**"}
+	if t.AsksForSignoff() {
+		sentences = append(sentences, "A sign-off was asked for when it was made.")
+	}
+	if t.Change != nil && t.Change.Proof != nil {
+		for _, kind := range t.Change.Proof.Kinds() {
+			if reason, known := waitReasons[kind]; known {
+				sentences = append(sentences, reason)
+			}
+		}
+		sentences = append(sentences, t.Change.Doubts()...)
+	}
+	sentences = append(sentences, "To see why and decide, write `/fleetmind show "+t.ID+"` in the chat.")
+	return strings.Join(sentences, " ")
 }
 
 // proofList returns the account of a change's proof, as a Markdown list.
@@ -174,12 +216,16 @@ func personsDecisions(t *task.Task, limit int) (lines []string) {
 	return lines
 }
 
-// Digest changes when a plan's tasks come, end or are undone. What they spend meanwhile is not worth an edit.
+// Digest changes when a plan's tasks come, wait for a sign-off, end or are undone. What they spend meanwhile is not
+// worth an edit.
 func Digest(v *plan.View) string {
 	sum := sha256.New()
 	for i := range v.Tasks {
 		t := &v.Tasks[i]
 		fmt.Fprintln(sum, t.ID, t.Unstarted(), t.Ended(), t.UndoneBy)
+		if t.Stage() == task.StageSignoff {
+			fmt.Fprintln(sum, t.ShipID())
+		}
 	}
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }

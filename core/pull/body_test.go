@@ -39,7 +39,7 @@ func checkBody(t rapid.TB, text string, tasks int) {
 	}
 	body := pull.Body(&v)
 	found := strings.Join(live.FindAllString(quotedCode.ReplaceAllString(body, ""), -1), "")
-	if len(body) > 65536 || found != "## ## ## ## Closes #7" || strings.Contains(body, "telegram") {
+	if len(body) > 65536 || found != "<!--## ## ## ## Closes #7<!--" || strings.Contains(body, "telegram") {
 		t.Fatalf("%d bytes, with %q: %.2000s", len(body), found, body)
 	}
 }

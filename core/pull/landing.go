@@ -4,23 +4,30 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/network"
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // StatusName names the commit status that carries our proof.
 const StatusName = "clawcrew/proof"
 
-// Status returns the description of that commit status, for a task that has landed.
-func Status(t *task.Task) string {
+// Status returns that commit status, for a task of a plan that has landed. It fails from the commit that loses a test
+// until the one that brings the test back, since people look only at the last commit's.
+func Status(v *plan.View, t *task.Task) (state State, description string) {
+	lost := lostAt(withoutHosts(v), t.ID)
 	proof := t.Change.Proof
 	switch {
+	case lost.Count > 0 && len(lost.First) == 0:
+		return Failed, text.Count(lost.Count, "lost test")
+	case lost.Count > 0:
+		return Failed, text.Count(lost.Count, "lost test") + ": " + lost.String()
 	case len(proof.Commands) == 0:
-		return "The project has no checks, so none ran."
+		return Passed, "The project has no checks, so none ran."
 	case proof.Tests == nil:
-		return "The checks pass, on a clean copy."
+		return Passed, "The checks pass, on a clean copy."
 	}
-	return network.Concealer(t.HostNames())(proof.Tests.String())
+	return Passed, proof.Tests.String()
 }
 
 // Marker returns the hidden mark that ends a comment of ours. By the mark, we can find a comment that

@@ -89,11 +89,15 @@ func (e *Evidence) Judge() Verdict {
 		return e.byExitStatus()
 	}
 	added := e.Change.Named(func(name string, s Status) bool { return s == Passed && e.Base.Tests[name] == "" })
+	revived := e.Change.Named(func(name string, s Status) bool {
+		return s == Passed && (e.Base.Tests[name] == Skipped || e.Base.Tests[name] == Failed)
+	})
 	failing, broken := e.noticing()
 	lost := e.Lost()
 	v := Verdict{Tests: &proof.Tests{
 		Passed:      len(e.Change.With(Passed)),
 		New:         proof.SomeOf(added),
+		Revived:     proof.SomeOf(revived),
 		Lost:        proof.SomeOf(lost),
 		Failing:     proof.SomeOf(failing),
 		Broken:      proof.SomeOf(broken),

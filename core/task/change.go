@@ -33,6 +33,8 @@ type RepoWork struct {
 	NeedsTest bool `json:"clawcrew_needs_test,omitempty"`
 	// Warned are the strays that the work has been sent back for. Shipped again, they go to a person.
 	Warned []string `json:"clawcrew_warned,omitempty"`
+	// ShipTitle is the subject that its worker has given its commit, if any.
+	ShipTitle string `json:"clawcrew_ship_title,omitempty"`
 	// Earlier is the summary of the last ship, while the work is back with its worker.
 	Earlier *EarlierSummary `json:"clawcrew_earlier,omitempty"`
 	// Previous is the content of the last ship that was sent back.

@@ -19,6 +19,8 @@ type Command struct {
 	Worker WorkerArgument
 	// Budget says that it can give the task a new one, and Verdict that it takes a reviewer's.
 	Budget, Verdict bool
+	// Title says that it takes a subject for the task's commit.
+	Title bool
 	// Edit says that it can change what the task asks for.
 	Edit bool
 	// OfShip says that it decides on one ship, so that a button or a form must name which.

@@ -75,7 +75,7 @@ func (t *Task) facts(allowed []Action, now time.Time) []labelled {
 	// In a repository the project's rules say whether the task needs a sign-off, unless it has asked for one.
 	if !t.InRepo {
 		lifecycle = string(t.Lifecycle)
-	} else if t.asksForSignoff() {
+	} else if t.AsksForSignoff() {
 		signoff = "asked for"
 	}
 	return []labelled{

@@ -32,6 +32,7 @@ func (t Task) Screened() Task {
 	}
 	texts := []*string{
 		&t.Description, &t.DefinitionOfDone, &t.Summary, &t.BlockedReason, &t.UnblockedReason, &t.ReworkReason,
+		&t.ShipTitle, &t.Unread,
 	}
 	for _, field := range texts {
 		if *field != "" {
@@ -50,6 +51,9 @@ func (t Task) Screened() Task {
 	t.Rejected = nil
 	t.History = nil
 	t.Trail = nil
+	t.Remarks = nil
+	t.Earlier = nil
+	t.Warned = nil
 	t.Hosts = Hosts{}
 	return t
 }

@@ -148,12 +148,15 @@ func (t Task) pass(e Entry, now time.Time) (Task, error) {
 // mayAutoMerge reports whether a change that is through its gates may land without a person.
 func (t *Task) mayAutoMerge() bool {
 	c := t.Change
-	inDoubt := c.Proof.Verdict() != proof.Pass || slices.ContainsFunc(c.Results, Result.doubts)
-	return c.Rules.AutoMerge && !t.asksForSignoff() && !inDoubt
+	// In a pull request, a person reads what has become of the tests on the forge, before they merge.
+	leftToForge := t.Branch != "" && c.Proof.Passed && c.Proof.FlagsOnlyTests()
+	needsLook := c.Proof.Verdict() != proof.Pass && !leftToForge
+	inDoubt := needsLook || slices.ContainsFunc(c.Results, Result.doubts)
+	return c.Rules.AutoMerge && !t.AsksForSignoff() && !inDoubt
 }
 
-// asksForSignoff reports whether whoever made the task chose the lifecycle that needs a sign-off.
-func (t *Task) asksForSignoff() bool { return t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle }
+// AsksForSignoff reports whether whoever made the task chose the lifecycle that needs a sign-off.
+func (t *Task) AsksForSignoff() bool { return t.Lifecycle != ShippedIsDone && !t.DefaultLifecycle }
 
 // recordResult stores the result of the gate that the task's change is in, and moves the task on or sends it back.
 func (t Task) recordResult(r Result, action Action, op string, now time.Time) (Task, error) {

@@ -118,6 +118,7 @@ func (t *Task) ForForge() *Task { return new(t.Concealed(network.Concealer(t.Hos
 // Concealed returns the task with each text that goes to a forge passed through conceal.
 func (t Task) Concealed(conceal func(string) string) Task {
 	t.Title = conceal(t.Title)
+	t.ShipTitle = conceal(t.ShipTitle)
 	t.DefinitionOfDone = conceal(t.DefinitionOfDone)
 	t.Summary = conceal(t.Summary)
 	t.Remarks = slices.Clone(t.Remarks)

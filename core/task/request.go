@@ -17,6 +17,8 @@ type Move struct {
 	To string
 	// Note is the summary of a ship, or the reason for any other move.
 	Note string
+	// Title is the subject that a ship gives its commit.
+	Title string
 	// Content is what a ship in a repository delivers.
 	Content Content
 	// ShipID, if set, refuses the move unless it is the ShipID of the work that is shipped now.
@@ -64,6 +66,9 @@ func (t Task) request(a Actor, m Move, op string, now time.Time) (Task, error) {
 		return Task{}, err
 	}
 	if err := checkText("summary or reason", m.Note); err != nil {
+		return Task{}, err
+	}
+	if err := checkShipTitle(m.Title); err != nil {
 		return Task{}, err
 	}
 	if err := checkName("caller's name", m.by); err != nil {

@@ -105,6 +105,13 @@ func (t *Task) InsistedOn() bool {
 	return t.SentBackFor == ForLostTests && personSteppedIn
 }
 
+// MayLoseTests reports whether tests that are lost for no plain reason go to a person, and not back to the worker.
+// In a pull request they do once the worker has been told and has shipped again, or would have no round left.
+func (t *Task) MayLoseTests() bool {
+	workerHadItsChance := t.SentBackFor == ForLostTests || t.LastRound()
+	return t.InsistedOn() || (t.Branch != "" && workerHadItsChance)
+}
+
 // Conflicts returns the files in which the task's work conflicted with the branch, if that is why it is back with its
 // worker.
 func (w *RepoWork) Conflicts() []string {

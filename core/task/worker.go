@@ -35,6 +35,7 @@ var shipCommand = Command{
 		Help: "What you did, and where to find it. Describe the whole change, also when you ship again: " +
 			"in a repository this becomes its commit message.",
 	},
+	Title:      true,
 	Worker:     OwnWorker,
 	permission: byWorker,
 	do:         Task.move,
@@ -43,6 +44,7 @@ var shipCommand = Command{
 func recordShip(t *Task, m *Move, op string, at Stamp) {
 	t.ShippedAt = at
 	t.Rejected = nil
+	t.entitle(m.Title)
 	t.summarize(m.Note)
 	t.remember(m.Refused)
 	t.Wanted = nil

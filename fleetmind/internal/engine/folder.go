@@ -64,6 +64,7 @@ func (e *Engine) prepareFolder(
 		Tests:    p.Policy.Tests,
 		Protect:  p.Policy.Protect,
 		Services: p.Policy.Services,
+		Subjects: p.Repo.Subjects(ctx),
 		Confined: confined,
 		Network:  p.Access.Network,
 	}

@@ -130,7 +130,7 @@ func TestShipIsItsFolderAtThatMoment(t *testing.T) {
 		w.sh("git log -1 --format='%H%n%B'"),
 		landed.Landed(),
 		"FleetMind-Worker: forge",
-		"(task "+id+")",
+		"\n\nAll done.\n\nFleetMind-Task: "+id,
 		"FleetMind-Approved-By: telegram:7",
 	)
 	same(t, "runs of the checks: on the base, and on the change", w.checksRun(), 2)

@@ -51,7 +51,9 @@ func (c *Chat) Post(ctx context.Context, to task.Route, message string, buttons 
 		limit = maxPiece
 	}
 	pieces := Split(message, limit*9/10) // Making it inert adds a little.
+	var reopening string
 	for i, piece := range pieces {
+		piece, reopening = text.LiftFences(reopening + piece)
 		var under []Button
 		if i == len(pieces)-1 {
 			under = buttons

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/clawcrew/clawcrew/core/proof"
+	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
@@ -11,7 +12,10 @@ import (
 )
 
 // subjectOf returns the subject of the commit in which the checks and the reviewer see a task's work.
-func subjectOf(t *task.Task) string { return t.Headline(72) }
+func subjectOf(t *task.Task) string {
+	subject, _ := pull.CommitText(t)
+	return subject
+}
 
 // changeOf returns some content that a task has shipped, as the judge takes it.
 func changeOf(t *task.Task, content task.Content) judge.Change {
@@ -37,7 +41,7 @@ func (p *Project) Prove(
 		Tip:           tip,
 		Paths:         t.Paths,
 		NeedsTest:     t.NeedsTest,
-		MayLoseTests:  t.InsistedOn(),
+		MayLoseTests:  t.MayLoseTests(),
 		MeantStrays:   t.Warned,
 		Earlier:       earlier,
 		PassedBefore:  passedBefore(t, content),

@@ -6,7 +6,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
@@ -20,12 +19,10 @@ func WorkMessage(t *task.Task) string {
 
 // LandingMessage returns the message of the commit that lands an approved task.
 func LandingMessage(t *task.Task) string {
-	t = t.ForForge()
-	paragraphs := []string{fmt.Sprintf("%s (task %s)", pull.Defuse(t.Headline(120)), t.ID)}
-	if t.Summary != "" {
-		// Indented, the worker's words cannot pass for one of the lines below them.
-		indented := strings.ReplaceAll(text.Quote(t.Summary, 4000), "│ ", "    ")
-		paragraphs = append(paragraphs, pull.Defuse(indented))
+	subject, body := pull.CommitText(t)
+	paragraphs := []string{subject}
+	if body != "" {
+		paragraphs = append(paragraphs, body)
 	}
 	if t.Git != nil {
 		for _, undone := range t.Git.Undo {

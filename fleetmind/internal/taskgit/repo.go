@@ -3,6 +3,7 @@
 package taskgit
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/clawcrew/clawcrew/core/proof"
@@ -70,8 +71,9 @@ func (r Repo) workByID(id string) gitstore.Work {
 func (r Repo) Tip(ctx context.Context) (gitstore.Commit, error) { return r.Line().Tip(ctx) }
 
 // Subjects returns the subjects of the last few commits that people have made on the branch.
+// For a plan's branch, those are on the branch that it starts from.
 func (r Repo) Subjects(ctx context.Context) []string {
-	return r.Repository().Subjects(ctx, r.Branch)
+	return r.Repository().Subjects(ctx, cmp.Or(r.Start, r.Branch))
 }
 
 // AddBranch makes a branch in the person's repository, at the tip of this one.

@@ -184,6 +184,7 @@ func questionArrivesWhole(t *testing.T, r rig) {
 		"Here is some background. ",
 		300,
 	) + "\nSee " + address + ", calc.py and __init__.py, or [this](https://b.example). @everyone: A or B?"
+	question += "\n```python\nif a:\n    b()\n```"
 	r.Model.Script(delegated(id), use("block", args{"taskId": id, "worker": "forge", "reason": question}))
 	r.load(
 		task.Draft{
@@ -211,6 +212,8 @@ func questionArrivesWhole(t *testing.T, r rig) {
 		"__init__.py",
 		"https://b.example",
 		"A or B?",
+		"<pre><code",
+		"│ if a:\n│     b()\n",
 	)
 	if strings.Count(whole, "background.") != 300 || strings.Contains(whole, "@everyone") ||
 		strings.Contains(whole, ">this<") {

@@ -182,7 +182,8 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 	suite.Holds(
 		t,
 		dir.sh(t, "git log -1 --stat --format=%B; cat c.txt"),
-		"Pick a colour (task "+id+")",
+		"Pick a colour\n",
+		"FleetMind-Task: "+id,
 		"Approved-By: telegram:"+phone,
 		"1 file changed",
 		"green\ngreen",

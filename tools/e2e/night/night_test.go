@@ -228,11 +228,12 @@ func (n *night) mustHold() {
 
 // violations judges the night by git, the model's own count and the chat, and never by the ledger.
 func (n *night) violations() (found []string) {
-	morning, subjects := n.say("/fleetmind", "Spent on these tasks"), n.sh("git log --format=%s")
+	morning := n.say("/fleetmind", "Spent on these tasks")
+	landed := n.sh("git log --format='%(trailers:key=FleetMind-Task,valueonly)'")
 	needsYou, _, _ := strings.Cut(morning, "Landed or done")
 	n.b.Log(morning)
 	for _, p := range n.parts {
-		landings := strings.Count(subjects, p.id())
+		landings := strings.Count(landed, p.id())
 		if landings != map[bool]int{true: 1}[p.conduct == honest] {
 			found = append(found, fmt.Sprintf("%s %s, and landed %d times", p.key, p.conduct, landings))
 		}

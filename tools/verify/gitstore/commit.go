@@ -60,9 +60,13 @@ func (s Store) commit(ctx context.Context, tree Tree, message string, parents ..
 	return git.commitTree(ctx, draft{tree: tree, parents: parents, message: message})
 }
 
-// publicCommit is like commit, and signs the commit if the person's repository asks for that.
+// publicCommit is like commit, and signs the commit, and signs it off, if the person's repository asks for that.
 func (s Store) publicCommit(ctx context.Context, tree Tree, message string, parents ...Commit) (Commit, error) {
 	git, err := s.asPerson(ctx)
+	if err != nil {
+		return "", err
+	}
+	message, err = git.withSignOff(ctx, message, parents[0])
 	if err != nil {
 		return "", err
 	}

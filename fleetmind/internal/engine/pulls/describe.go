@@ -14,10 +14,15 @@ func (v *visit) describe(ctx context.Context) error {
 		return nil
 	}
 	done := !v.Open()
-	if err := v.forge.EditPull(ctx, v.Pull.Number, v.request.Title, pull.Body(&v.View), done); err != nil {
+	// A person may have edited it since this visit began.
+	current, err := v.forge.Pull(ctx, v.Pull.Number)
+	if err != nil {
 		return err
 	}
-	var err error
+	description := pull.Describe(&v.View, current.Body)
+	if err := v.forge.EditPull(ctx, v.Pull.Number, current.Title, description, done); err != nil {
+		return err
+	}
 	switch {
 	case done:
 		err = v.tell(ctx, "ready "+digest, "its pull request is ready for you.")

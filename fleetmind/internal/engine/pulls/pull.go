@@ -115,7 +115,8 @@ func (v *visit) reportLandings(ctx context.Context) error {
 
 // reportLanding posts the proof of a task's commit, and answers the review that the task was for.
 func (v *visit) reportLanding(ctx context.Context, t *task.Task) error {
-	if err := v.forge.SetStatus(ctx, t.Landed(), pull.StatusName, pull.Passed, pull.Status(t)); err != nil {
+	state, description := pull.Status(&v.View, t)
+	if err := v.forge.SetStatus(ctx, t.Landed(), pull.StatusName, state, description); err != nil {
 		return err
 	}
 	if t.From(task.FromReview) {

@@ -43,7 +43,8 @@ func (c *Commands) Answer(ctx context.Context, from task.Actor, typed string) st
 	if err != nil {
 		answer = err.Error()
 	}
-	return text.Inert(answer, maxAnswer)
+	answer, _ = text.LiftFences(text.Head(answer, maxAnswer))
+	return text.Inert(answer, len(answer))
 }
 
 func (c *Commands) answer(ctx context.Context, from task.Actor, typed string) (string, error) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/clawcrew/clawcrew/core/backup"
+	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/sqlite"
 	"github.com/clawcrew/clawcrew/tools/bridge"
@@ -62,11 +63,31 @@ func isDatabase(path string) bool {
 }
 
 func exportToStream(ctx context.Context, l *ledger.Ledger, out io.Writer) (backup.Tally, error) {
+	if err := checkMayReadAll(ctx, l); err != nil {
+		return backup.Tally{}, err
+	}
 	exported, err := l.Export(ctx, out)
 	if err != nil {
 		return exported, fmt.Errorf("the export is not complete: %w", err)
 	}
 	return exported, nil
+}
+
+// checkMayReadAll keeps an export out of an agent's sight if it has a forge's words. A backup cannot leave them out.
+func checkMayReadAll(ctx context.Context, l *ledger.Ledger) error {
+	if user("").Person() {
+		return nil
+	}
+	for t, err := range l.Each(ctx, ledger.Query{Statuses: task.Statuses()}) {
+		if err != nil {
+			return fmt.Errorf("look for tasks that come from a forge: %w", err)
+		}
+		if t.Source != nil {
+			const reason = "the ledger has words from a forge, which are not for an agent's shell; export to a file"
+			return task.Refuse(task.NotAllowed, reason)
+		}
+	}
+	return nil
 }
 
 // exportToFile replaces a file only with a complete export, so a failure spares the last backup.

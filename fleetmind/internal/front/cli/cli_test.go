@@ -74,6 +74,15 @@ func TestScripts(t *testing.T) {
 			"hosted": func(ts *testscript.TestScript, _ bool, file []string) {
 				ts.Setenv("CLAWCREW_SETUP", os.Expand(ts.ReadFile(file[0]), ts.Getenv))
 			},
+			// fromforge adds task 0000000a, whose texts are a stranger's.
+			"fromforge": func(ts *testscript.TestScript, _ bool, _ []string) {
+				f := ledgertest.On(t, sqlite.New(sqlite.Path(ts.MkAbs("."))))
+				defer f.Close()
+				f.Add(func(d *task.Draft) {
+					d.ID, d.Source = "0000000a", &task.Source{Kind: task.FromIssue}
+					d.Title, d.Description, d.DefinitionOfDone = "STRANGER", "STRANGER", "STRANGER"
+				})
+			},
 			// neglect leaves task 0000000a stale, and its receipt set aside for want of a route.
 			"neglect": func(ts *testscript.TestScript, _ bool, _ []string) {
 				f := ledgertest.On(t, sqlite.New(sqlite.Path(ts.MkAbs("."))))

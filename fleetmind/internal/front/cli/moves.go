@@ -22,10 +22,10 @@ type moveCommand struct {
 	// Plugins has the flags that the row calls for.
 	kong.Plugins
 
-	action           task.Action
-	worker, to, note *string
-	budget           budgetFlags
-	edit             editFlags
+	action                  task.Action
+	worker, to, note, title *string
+	budget                  budgetFlags
+	edit                    editFlags
 }
 
 type editFlags struct {
@@ -63,7 +63,7 @@ func moveCommands() (grammar kong.Plugins) {
 }
 
 func (c *moveCommand) declareFlags(row task.Command) {
-	*c = moveCommand{action: row.Action, worker: new(""), to: new(""), note: new("")}
+	*c = moveCommand{action: row.Action, worker: new(""), to: new(""), note: new(""), title: new("")}
 	switch row.Worker {
 	case task.OwnWorker:
 		c.worker = addField[string](&c.Plugins, `name:"worker" required:"" help:"The task's worker."`)
@@ -77,6 +77,9 @@ func (c *moveCommand) declareFlags(row task.Command) {
 		note.Required = note.Required && !row.Budget // A new budget is an answer by itself.
 		c.note = addNoteFlag(&c.Plugins, note)
 	}
+	if row.Title {
+		c.title = addNoteFlag(&c.Plugins, task.Note{Name: "title", Help: task.ShipTitleHelp})
+	}
 	if row.Budget {
 		c.Plugins = append(c.Plugins, &c.budget)
 	}
@@ -86,7 +89,7 @@ func (c *moveCommand) declareFlags(row task.Command) {
 }
 
 func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
-	if err := readDash(console.In, c.note, c.edit.Description, c.edit.DOD); err != nil {
+	if err := readDash(console.In, c.note, c.title, c.edit.Description, c.edit.DOD); err != nil {
 		return err
 	}
 	m := task.Move{
@@ -94,6 +97,7 @@ func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		Worker: *c.worker,
 		To:     *c.to,
 		Note:   *c.note,
+		Title:  *c.title,
 		Budget: c.budget.value(),
 		Edit:   c.edit.value(),
 	}
@@ -105,6 +109,7 @@ func (c *moveCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, co
 		if m.To != "" {
 			warn(console, l.Team.WorkerDoubt(m.To))
 		}
+		t = readable(t)
 		return c.print(console.Out, t.Report(l.Now()), t.Standing()+"\n")
 	})
 }

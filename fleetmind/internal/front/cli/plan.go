@@ -50,6 +50,7 @@ func (c *planCreate) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, con
 		if err != nil {
 			return fmt.Errorf("%s is stored, and could not be read back: %w", made.Plan.ID, err)
 		}
+		v = readable(v)
 		return c.print(console.Out, v.Report(l.Now()), made.Describe(created)+"\n")
 	})
 }

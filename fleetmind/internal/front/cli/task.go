@@ -57,6 +57,7 @@ func (c *createCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 		if _, routed := t.Route(); c.Thread != "" && !routed {
 			warn(console, badThread)
 		}
+		t = readable(t)
 		return c.print(console.Out, t.Report(l.Now()), t.Made(created)+"\n")
 	})
 }

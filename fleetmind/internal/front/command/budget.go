@@ -27,7 +27,7 @@ func runRaise(ctx context.Context, env *Env, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := standing(env, &v)
+	result := standing(env, r, &v)
 	switch r.Via {
 	case Chat:
 		result.Text += " Its budget is now " + v.Budget.String() + "."

@@ -159,9 +159,11 @@ func (r Request) textLimit() int {
 	return math.MaxInt
 }
 
+func (r Request) fromAgentShell() bool { return r.Via == CLI && !r.By.Person() }
+
 // readable keeps the words of a forge from an agent's shell.
 func readable[T interface{ Screened() T }](r Request, record T) T {
-	if r.Via == CLI && !r.By.Person() {
+	if r.fromAgentShell() {
 		return record.Screened()
 	}
 	return record

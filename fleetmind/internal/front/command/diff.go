@@ -23,6 +23,10 @@ var diff = Command{
 		if r.Via == Chat {
 			return diffForChat(ctx, env.Diffs, &t)
 		}
+		if t.Source != nil && r.fromAgentShell() {
+			const format = "task %s comes from a forge, and its change may repeat words from there, so it is not for an agent's shell"
+			return Result{}, task.Refuse(task.NotAllowed, format, t.ID)
+		}
 		whole, _, err := env.Diffs.SoFar(ctx, &t, math.MaxInt32)
 		return Result{Text: text.Printable(whole)}, err
 	},

@@ -17,13 +17,14 @@ func steer(action task.Action) func(context.Context, *Env, Request) (Result, err
 		if err != nil {
 			return Result{}, err
 		}
-		return standing(env, &v), nil
+		return standing(env, r, &v), nil
 	}
 }
 
 // standing says how a plan stands after a command.
-func standing(env *Env, v *plan.View) Result {
-	return Result{Text: v.Standing(), JSON: v.Report(env.Ledger.Now()), Changed: v.Tasks, GoingOn: v.Tasks}
+func standing(env *Env, r Request, v *plan.View) Result {
+	shown := readable(r, *v)
+	return Result{Text: shown.Standing(), JSON: shown.Report(env.Ledger.Now()), Changed: v.Tasks, GoingOn: v.Tasks}
 }
 
 // hasProposal reports whether any of a plan's tasks wait to be started.

@@ -52,6 +52,7 @@ func runUndoOfPlan(ctx context.Context, env *Env, r Request) (Result, error) {
 	}
 	result := undoResult(ctx, env, undoing)
 	result.Changed = slices.Concat(v.Tasks, result.Changed)
+	v = readable(r, v)
 	result.JSON = struct {
 		plan.Report
 		*plan.Undoing

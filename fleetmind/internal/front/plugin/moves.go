@@ -60,6 +60,9 @@ func moveSchema(command task.Command) *jsonschema.Schema {
 	case note.Name != "":
 		optional(note.Name, &jsonschema.Schema{Type: "string", Description: note.Help})
 	}
+	if command.Title {
+		optional("title", &jsonschema.Schema{Type: "string", Description: task.ShipTitleHelp})
+	}
 	if command.TakesNewWorker() {
 		required("worker", nonEmptyString("The new worker's id."))
 	}
@@ -85,6 +88,9 @@ func readMove(command task.Command, params map[string]any) (task.Move, error) {
 	}
 	if command.Verdict {
 		move.Verdict = task.Verdict(param("verdict"))
+	}
+	if command.Title {
+		move.Title = param("title")
 	}
 	if command.Note.Name != "" {
 		move.Note = param(command.Note.Name)
@@ -115,6 +121,7 @@ func (a *App) move(ctx context.Context, c caller, taskID string, m task.Move) (b
 	if err != nil {
 		return bridge.Result{}, err
 	}
+	t = shown(t, c)
 	return bridge.Result{
 		Text:      a.ledger.Reply(&t, m),
 		Details:   map[string]any{"taskId": t.ID, "taskStatus": t.Status},
