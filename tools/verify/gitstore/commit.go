@@ -66,7 +66,7 @@ func (s Store) publicCommit(ctx context.Context, tree Tree, message string, pare
 	if err != nil {
 		return "", err
 	}
-	message, err = git.withSignOff(ctx, message, parents[0])
+	message, err = s.withSignOff(ctx, git, message, parents[0])
 	if err != nil {
 		return "", err
 	}

@@ -9,15 +9,15 @@ import (
 const signOffTrailer = "Signed-off-by: "
 
 // withSignOff adds the person's Signed-off-by to a message that ends in trailers, if they sign their own commits
-// off. The command must run as the person. tip is the commit whose history shows their habit.
-func (c command) withSignOff(ctx context.Context, message string, tip Commit) (string, error) {
-	ident, err := c.run(ctx, "var", "GIT_AUTHOR_IDENT")
+// off. person runs git with their config, and tip is the commit whose history shows their habit.
+func (s Store) withSignOff(ctx context.Context, person command, message string, tip Commit) (string, error) {
+	ident, err := person.run(ctx, "var", "GIT_AUTHOR_IDENT")
 	if err != nil {
 		return "", fmt.Errorf("read the person's identity: %w", err)
 	}
 	name, rest, _ := strings.Cut(ident, " <")
 	address, _, _ := strings.Cut(rest, ">")
-	signsOff, err := c.signsOff(ctx, name, address, tip)
+	signsOff, err := s.signsOff(ctx, person, name, address, tip)
 	if err != nil || !signsOff {
 		return message, err
 	}
@@ -26,24 +26,15 @@ func (c command) withSignOff(ctx context.Context, message string, tip Commit) (s
 
 // signsOff reports what format.signOff says. Where that is not set, it reports whether most of the person's latest
 // commits are signed off. A sign-off is a statement in their name, so the habits of others do not count.
-func (c command) signsOff(ctx context.Context, name, address string, tip Commit) (bool, error) {
-	configured, _ := c.run(ctx, "config", "--type=bool", "format.signOff") // It fails if the key is not set.
+func (s Store) signsOff(ctx context.Context, person command, name, address string, tip Commit) (bool, error) {
+	configured, _ := person.run(ctx, "config", "--type=bool", "format.signOff") // It fails if the key is not set.
 	if configured != "" {
 		return configured == "true", nil
 	}
 	const searched, enough = 500, 5
-	format := "--format=%an%n%ae%n%B"
-	commits, err := c.list(
-		ctx,
-		"log",
-		"-z",
-		"--no-show-signature",
-		fmt.Sprint("-", searched),
-		"--no-merges",
-		format,
-		string(tip),
-		"--",
-	)
+	args := []string{"log", "-z", "--no-show-signature", "--no-merges", "--format=%an%n%ae%n%B"}
+	args = append(args, fmt.Sprint("--max-count=", searched), string(tip), "--")
+	commits, err := s.git().list(ctx, args...)
 	if err != nil {
 		return false, fmt.Errorf("read the person's latest commits: %w", err)
 	}
