@@ -2,102 +2,65 @@ package github
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"net/http"
 	"slices"
-	"strings"
-	"time"
 )
-
-// checkRun is a job of GitHub Actions, in a check suite of its own.
-type checkRun struct {
-	id                            int64
-	commit, name, conclusion, log string
-}
 
 type status struct {
 	commit, context string
 	shown           object
 }
 
-// AddCheckRun reports a job of GitHub Actions. One with no conclusion is still running, and one with no log has lost it.
-func (s *Server) AddCheckRun(commit, name, conclusion, log string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.runs = append(s.runs, checkRun{id: s.nextID(), commit: commit, name: name, conclusion: conclusion, log: log})
+// appCheck is a check run of an app other than GitHub Actions.
+type appCheck struct {
+	id                       int64
+	commit, name, conclusion string
 }
 
+// AddAppCheck reports a check run of an app other than GitHub Actions, which the Actions API does not show.
+func (s *Server) AddAppCheck(commit, name, conclusion string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.appChecks = append(s.appChecks, appCheck{id: s.nextID(), commit: commit, name: name, conclusion: conclusion})
+}
+
+// listCheckRuns lists the jobs of GitHub Actions too, with no word of their workflows.
 func (s *Server) listCheckRuns(c *call) (int, any) {
 	commit := s.commitOf(c.PathValue("ref"))
 	if commit == "" {
 		return invalid("No commit found for SHA")
 	}
 	var found []object
+	add := func(app string, id int64, name, conclusion string) {
+		shown := object{"id": id, "name": name, "head_sha": commit, "app": object{"slug": app}}
+		shown["output"] = object{"title": nil, "summary": nil}
+		found = append(found, withConclusion(shown, conclusion))
+	}
+	for _, check := range slices.Backward(s.appChecks) {
+		if check.commit == commit {
+			add("another-app", check.id, check.name, check.conclusion)
+		}
+	}
 	for _, run := range slices.Backward(s.runs) {
-		if run.commit == commit {
-			found = append(found, s.showCheckRun(run))
+		if run.Commit != commit {
+			continue
+		}
+		for _, job := range run.Jobs {
+			add("github-actions", job.id, job.Name, job.Conclusion)
 		}
 	}
 	return http.StatusOK, object{"total_count": len(found), "check_runs": page(c, found)}
 }
 
-func (s *Server) showCheckRun(run checkRun) object {
-	shown := object{
-		"id":         run.id,
-		"name":       run.name,
-		"head_sha":   run.commit,
-		"status":     "in_progress",
-		"conclusion": nil,
-		"output":     object{"title": nil, "summary": nil},
-		"app":        object{"slug": "github-actions"},
-		"html_url":   fmt.Sprintf("%s/%s/%s/actions/runs/%d/job/%[4]d", s.URL, s.owner, s.name, run.id),
-	}
-	if run.conclusion != "" {
+// withConclusion adds the status and the conclusion, of which there is none before the end.
+func withConclusion(shown object, conclusion string) object {
+	shown["status"] = "in_progress"
+	shown["conclusion"] = nil
+	if conclusion != "" {
 		shown["status"] = "completed"
-		shown["conclusion"] = run.conclusion
+		shown["conclusion"] = conclusion
 	}
 	return shown
-}
-
-func (s *Server) listWorkflowRuns(c *call) (int, any) {
-	var found []object
-	for _, run := range slices.Backward(s.runs) {
-		found = append(found, object{"id": run.id, "head_sha": run.commit})
-	}
-	return http.StatusOK, object{"total_count": len(found), "workflow_runs": page(c, found)}
-}
-
-func (s *Server) logOf(id string) string {
-	for _, run := range s.runs {
-		if fmt.Sprint(run.id) == id {
-			return run.log
-		}
-	}
-	return ""
-}
-
-func (s *Server) redirectToLog(c *call) (int, any) {
-	if s.logOf(c.PathValue("id")) == "" {
-		return failure(http.StatusGone, "Server Error")
-	}
-	c.reply.Set("Location", s.storage.URL+"/"+c.PathValue("id")+"?sig=synthetic")
-	return http.StatusFound, nil
-}
-
-// serveLog is the other host, that stores the logs. It refuses a request that brings a token.
-func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
-	if r.Header.Get("Authorization") != "" {
-		http.Error(w, "the token has left the forge", http.StatusBadRequest)
-		return
-	}
-	s.mu.Lock()
-	log := s.logOf(strings.TrimPrefix(r.URL.Path, "/"))
-	s.mu.Unlock()
-	w.Header().Set("Content-Type", "text/plain")
-	stamp := time.Now().UTC().Format("2006-01-02T15:04:05.0000000Z ")
-	stamped := stamp + strings.ReplaceAll(strings.TrimSuffix(log, "\n"), "\n", "\n"+stamp)
-	_, _ = io.WriteString(w, "\ufeff"+stamped+"\n") // The client may have gone.
 }
 
 // statusesOf returns the statuses of a commit, newest first. onlyLatest keeps one for each name.

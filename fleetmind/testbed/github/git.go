@@ -74,6 +74,7 @@ func (s *Server) commitOf(ref string) string {
 }
 
 // tryMerge returns the commit of a trial merge, or "" if the two conflict.
+// Like GitHub, it does not heed .gitattributes, since the repository is bare.
 func (s *Server) tryMerge(base, head string) string {
 	tree, err := git(s.Remote, "merge-tree", "--write-tree", base, head)
 	if err != nil {

@@ -33,13 +33,14 @@ type Server struct {
 	mu                sync.Mutex
 	private, noDrafts bool
 	// access is each collaborator's: "admin", "write" or "read".
-	access   map[string]string
-	tokens   map[string]token
-	limits   limits
-	lastID   int64
-	issues   []*issue
-	runs     []checkRun
-	statuses []status
+	access    map[string]string
+	tokens    map[string]token
+	limits    limits
+	lastID    int64
+	issues    []*issue
+	runs      []*Run
+	appChecks []appCheck
+	statuses  []status
 }
 
 // token is a fine-grained one unless it has scopes.
@@ -81,6 +82,7 @@ func (s *Server) Close() {
 }
 
 // Token makes a fine-grained token with every permission but those named, such as "pull_requests".
+// No such token can have "checks", so it reads check runs only in a public repository.
 func (s *Server) Token(user string, lacks ...string) string {
 	return s.addToken(token{user: user, lacks: lacks})
 }

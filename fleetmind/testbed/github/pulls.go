@@ -1,8 +1,10 @@
 package github
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -145,8 +147,28 @@ func (s *Server) getPull(c *call) (int, any) {
 }
 
 func (s *Server) editPull(c *call) (int, any) {
+	body, err := io.ReadAll(c.Body)
+	if err != nil {
+		return invalid("the body is cut short")
+	}
+	c.Body = io.NopCloser(bytes.NewReader(body))
+	in := input[struct{ Base, State string }](c)
+	p := c.issue.pull
+	switch {
+	case in.State == "open" && p.mergedAt != nil:
+		return invalid("state cannot be changed. The pull request has been merged.")
+	case in.Base != "" && c.issue.closed:
+		return invalid("Cannot change the base branch of a closed pull request.")
+	case in.Base != "" && s.commitOf("refs/heads/"+in.Base) == "":
+		return invalid("Proposed base branch was not found")
+	}
+	c.Body = io.NopCloser(bytes.NewReader(body))
 	if status, answer := s.editIssue(c); status != http.StatusOK {
 		return status, answer
+	}
+	p.base = cmp.Or(in.Base, p.base)
+	if err := s.followBranches(); err != nil {
+		return failure(http.StatusInternalServerError, err.Error())
 	}
 	return http.StatusOK, s.showPull(c.issue)
 }

@@ -66,6 +66,7 @@ var routes = []route{
 	forAnyone("GET", "/commits/{ref}/statuses", "statuses", (*Server).listStatuses),
 	forWriters("POST", "/statuses/{ref}", "statuses", (*Server).createStatus),
 	forAnyone("GET", "/actions/runs", "actions", (*Server).listWorkflowRuns),
+	forAnyone("GET", "/actions/runs/{id}/jobs", "actions", (*Server).listJobs),
 	forAnyone("GET", "/actions/jobs/{id}/logs", "actions", (*Server).redirectToLog),
 }
 
@@ -153,7 +154,9 @@ func (s *Server) admit(r route, c *call) (int, any) {
 	if lacksAccess || !s.isVisibleTo(c.token) {
 		return notFound()
 	}
-	if slices.Contains(c.lacks, permission) {
+	isFineGrained := c.scopes == nil
+	lacksChecks := permission == "checks" && isFineGrained && s.private
+	if lacksChecks || slices.Contains(c.lacks, permission) {
 		return failure(http.StatusForbidden, notAccessible)
 	}
 	if aboutPulls {
