@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -118,10 +119,24 @@ func (e *Engine) retire(ctx context.Context, t *task.Task, p *project.Project) e
 			return err
 		}
 	}
+	if err := e.deleteRemoteBranches(ctx, t, p); err != nil {
+		return err
+	}
 	e.redBranches.delete(t.ID)
 	e.told.forget(t.ID, time.Now())
 	_ = sandbox.RemoveAll(e.reviewFolder(t.ID)) // It holds nothing of its own.
 	return p.Repo.RemoveFolder(ctx, t.ID, len(saved.OnlyInFolder) > 0)
+}
+
+// deleteRemoteBranches does not keep a task's folder for a remote that forbids deleting a branch.
+func (e *Engine) deleteRemoteBranches(ctx context.Context, t *task.Task, p *project.Project) error {
+	err := p.Repo.DeleteRemoteBranches(ctx, t)
+	trouble, isTrouble := errors.AsType[*gitstore.Trouble](err)
+	if isTrouble && trouble.Kind == gitstore.PushRefused {
+		e.log.Warn("a landed task's branch stays in the remote", "task", t.ID, "error", err)
+		return nil
+	}
+	return err
 }
 
 // finishOrphanedLanding is for a task that FleetMind's CLI has ended in the middle of its landing.

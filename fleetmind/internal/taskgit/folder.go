@@ -54,6 +54,11 @@ func (r Repo) SaveWork(ctx context.Context, t *task.Task) (gitstore.Saved, error
 	return r.Work(t).Save(ctx, ending)
 }
 
+// DeleteRemoteBranches deletes a landed task's branches in the remote. See [gitstore.Work.DeleteRemoteBranches].
+func (r Repo) DeleteRemoteBranches(ctx context.Context, t *task.Task) error {
+	return r.workByID(t.ID).DeleteRemoteBranches(ctx, gitstore.Commit(t.Landed()))
+}
+
 // RemoveFolder removes all that we have of an ended task. Call SaveWork before it.
 // With keep, the folder is set aside instead.
 func (r Repo) RemoveFolder(ctx context.Context, id string, keep bool) error {

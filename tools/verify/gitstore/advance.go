@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 )
 
 // ErrMoved means that the branch is no longer where it was expected.
@@ -14,6 +15,10 @@ type Move struct{ From, To Commit }
 
 // refusedPush is the failure of a push to a branch that has not moved.
 type refusedPush struct{ error }
+
+// byMergeQueue reports whether GitHub has refused for the sake of a merge queue. Its code for that is the one
+// for any protected branch, so its words are all there is to go by. They choose only the advice.
+func (r refusedPush) byMergeQueue() bool { return strings.Contains(r.Error(), "merge queue") }
 
 // advance moves the branch, or returns ErrMoved. Once begun, it is not cancelled.
 func (l Line) advance(ctx context.Context, move Move) error {

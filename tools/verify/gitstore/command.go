@@ -52,6 +52,12 @@ var relocatingEnv = []string{
 	"GIT_REFERENCE_BACKEND", "GIT_ATTR_SOURCE", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS",
 }
 
+// forgeTokenEnv are the variables that hold a token for a forge's API. A credential helper such as gh's
+// would use one in place of the person's login, although it may be another account's, or unable to push.
+var forgeTokenEnv = []string{
+	"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "GITEA_TOKEN",
+}
+
 // command says where and how git is run. The methods that change one return a copy.
 type command struct {
 	dir    string
@@ -142,7 +148,7 @@ func answeredNo(err error) bool {
 func (c command) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(relocatingEnv, name)
+		return slices.Contains(relocatingEnv, name) || slices.Contains(forgeTokenEnv, name)
 	})
 	c = c.withConfig(quietConfig...)
 	if !c.keepHooks {

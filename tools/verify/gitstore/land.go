@@ -63,15 +63,24 @@ func (w Work) Land(ctx context.Context, move Move, change Change) (err error) {
 	}
 	remote := w.repo().Remote
 	if w.Line.Start != "" {
-		const reason = "The remote %s refused the push to the plan's branch %s; allow that."
+		reason := "The remote %s refused the push to the plan's branch %s; allow that."
+		if refusal.byMergeQueue() {
+			reason = "The remote %s refused the push to the plan's branch %s, since its pull request is in a merge queue. " +
+				"Take it out of the queue to have this task in it. If it is merged first, the task is given up."
+		}
 		return Troubled(PushRefused, refusal.Error(), reason, remote, w.Line.Branch)
 	}
 	shared, err := w.Share(ctx, change, move.From)
 	if err != nil {
 		return err
 	}
-	const reason = "The remote %s refused the push to %s. The work is on its branch %s: " +
+	reason := "The remote %s refused the push to %s. The work is on its branch %s: " +
 		"allow the push, or merge that yourself and abandon the task."
+	if refusal.byMergeQueue() {
+		reason = "The remote %s refused the push to %s, which takes changes only through its merge queue. " +
+			"The work is on its branch %s: open a pull request from that, and abandon the task once it is merged. " +
+			"Give the project pullRequests to have later work go that way by itself."
+	}
 	return Troubled(PushRefused, refusal.Error(), reason, remote, w.Line.Branch, shared)
 }
 

@@ -115,6 +115,42 @@ func (w Work) deleteLocalBranches(ctx context.Context, except Branch) error {
 	return errors.Join(failures...)
 }
 
+// DeleteRemoteBranches deletes the work's branches in the remote that are ours alone, if the line has what
+// the work landed as. Call it before RemoveFolder, which forgets what is ours. A refusal is a Trouble.
+func (w Work) DeleteRemoteBranches(ctx context.Context, landed Commit) (err error) {
+	if !w.Line.hasRemote() || landed == "" {
+		return nil
+	}
+	defer explain(&err, "delete the work's branch in the remote")
+	found, err := w.remoteBranches(ctx)
+	if err != nil {
+		return err
+	}
+	isNotOurs := func(name Branch) bool { return found[name] == "" || !w.isOurs(ctx, found[name]) }
+	ours := slices.DeleteFunc(w.branchNames(), isNotOurs)
+	if len(ours) == 0 {
+		return nil
+	}
+	tip, err := w.Line.Tip(ctx)
+	if err != nil {
+		return err
+	}
+	isSpare, err := w.StillLanded(ctx, landed, tip)
+	if err != nil || !isSpare {
+		return err
+	}
+	for _, name := range ours {
+		err := w.store().push(ctx, name, found[name], "")
+		if err != nil && ctx.Err() != nil {
+			return err
+		}
+		if err != nil {
+			return Troubled(PushRefused, err.Error(), "The remote %s did not delete %s.", w.repo().Remote, name)
+		}
+	}
+	return nil
+}
+
 // pushBranch puts a change on the work's branch in the remote, and returns that branch.
 func (w Work) pushBranch(ctx context.Context, change Change) (Branch, error) {
 	found, err := w.remoteBranches(ctx)
