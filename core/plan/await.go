@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Await returns how the tasks stand that one comes after. One that is gone counts as abandoned.
@@ -50,6 +51,8 @@ func followPull(records Records, awaited *task.Awaiting) error {
 	wasThereAlready := p.Pull == nil && awaited.Landing.ByHand()
 	switch {
 	case p.pullMerged() || wasThereAlready:
+	case p.detoured():
+		awaited.Lost = "was merged into " + text.Name(p.Pull.Detour.Branch) + ", and is not on the project's branch yet"
 	case p.closed():
 		awaited.Lost = "is in a pull request that was closed"
 	default:

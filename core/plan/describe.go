@@ -32,6 +32,13 @@ func (v *View) Describe(limit int, now time.Time) string {
 	if v.Pull != nil {
 		fmt.Fprintf(&b, "Pull request: %s\n", text.Name(v.Pull.URL))
 	}
+	if v.detoured() {
+		fmt.Fprintf(
+			&b,
+			"It was merged into %s, and is not on the project's branch yet.\n",
+			text.Name(v.Pull.Detour.Branch),
+		)
+	}
 	if v.Request != "" {
 		fmt.Fprintf(&b, "Request:\n%s\n", text.Quote(v.Request, limit))
 	}

@@ -65,7 +65,12 @@ type Pull struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
 	// End is Merged or Abandoned, once it has been merged or closed.
-	End Stage `json:"end,omitempty"`
+	End     Stage      `json:"end,omitempty"`
+	EndedAt task.Stamp `json:"ended_at,omitempty"`
+	// Detour is set while its work has been merged into another branch, and has not reached the project's.
+	Detour *Detour `json:"detour,omitempty"`
+	// Reopenings counts how often it has been opened again after its end.
+	Reopenings int `json:"reopenings,omitempty"`
 	// Cleared is set after its end, once nothing is left to do on the forge.
 	Cleared bool `json:"cleared,omitempty"`
 	// Text is a digest of the text that it was last given.
@@ -76,6 +81,13 @@ type Pull struct {
 	Told string `json:"told,omitempty"`
 	// Linked is set once its address has been posted on the plan's issue.
 	Linked bool `json:"linked,omitempty"`
+}
+
+// Detour is the merge of a pull request into another branch than its project's.
+type Detour struct {
+	Branch string `json:"branch"`
+	// Commit is what the merge left on that branch.
+	Commit string `json:"commit"`
 }
 
 // Issue identifies the issue on a forge that a plan was made for. Its text is the plan's Request.
@@ -124,7 +136,35 @@ func (p Plan) WithPull(change func(*Pull)) Plan {
 // PullEnded reports whether its pull request has been merged or closed, after which its branch takes no more work.
 func (p *Plan) PullEnded() bool { return p.Pull != nil && p.Pull.End != "" }
 
-func (p *Plan) pullMerged() bool { return p.Pull != nil && p.Pull.End == Merged }
+// pullMerged reports whether its pull request has brought its work to the project's branch.
+func (p *Plan) pullMerged() bool { return p.Pull != nil && p.Pull.End == Merged && !p.detoured() }
+
+func (p *Plan) detoured() bool { return p.Pull != nil && p.Pull.Detour != nil }
+
+// Dormant reports whether its pull request has ended in a way that need not be the last word:
+// it may be reopened, or its work may yet reach the project's branch.
+func (p *Plan) Dormant() bool { return p.Pull != nil && p.Pull.Cleared && !p.pullMerged() }
+
+// Rest returns how long a dormant plan is left alone after a look at it.
+// That grows with the time since its end, so that old ones cost next to nothing.
+func (p *Plan) Rest(now time.Time) time.Duration {
+	return min(now.Sub(p.Pull.EndedAt.Time())/10, time.Hour)
+}
+
+// Reopened returns the plan as it stands once a person has reopened its pull request, if it was closed.
+// That takes back an abandonment too. The tasks that were given up stay so.
+func (p Plan) Reopened() Plan {
+	if !p.Dormant() || p.Pull.End != Abandoned {
+		return p
+	}
+	p.Abandoned = nil
+	return p.WithPull(func(pull *Pull) {
+		pull.End = ""
+		pull.EndedAt = ""
+		pull.Cleared = false
+		pull.Reopenings++
+	})
+}
 
 // Begun reports whether a person has started any of it.
 func (v *View) Begun() bool {

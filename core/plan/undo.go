@@ -173,6 +173,9 @@ func planForRevert(records Records, t *task.Task) (string, error) {
 		return "", err
 	case p.pullMerged():
 		return "", nil
+	case p.detoured():
+		const format = "%s was merged into %s, and is not on the project's branch; revert it there yourself"
+		return "", task.Refuse(task.WrongStatus, format, id, text.Name(p.Pull.Detour.Branch))
 	case p.closed():
 		const format = "%s was given up before its pull request was merged, so there is nothing to undo"
 		return "", task.Refuse(task.WrongStatus, format, id)

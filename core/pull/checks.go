@@ -24,22 +24,41 @@ func Names(checks []Check, state State) (names []string) {
 	return names
 }
 
+// sameJob reports whether two checks are results of one job.
+func (c Check) sameJob(other Check) bool { return c.Name == other.Name && c.Workflow == other.Workflow }
+
 // Ours returns the checks that have failed on a head and not on its base.
-// decided is false while the base is still running one of those checks.
+// decided is false while the base is still running one of those checks, or may yet start it.
 func Ours(head, base []Check) (failed []Check, decided bool) {
-	failedOnBase := Names(base, Failed)
-	runningOnBase := Names(base, Pending)
 	decided = true
 	for _, c := range head {
-		if c.State != Failed || c.Name == StatusName || slices.Contains(failedOnBase, c.Name) {
+		if c.State != Failed || c.Name == StatusName {
+			continue
+		}
+		onBase := stateAmong(base, c)
+		if onBase == Failed {
 			continue
 		}
 		failed = append(failed, c)
-		if slices.Contains(runningOnBase, c.Name) {
+		if onBase == Pending {
 			decided = false
 		}
 	}
 	return failed, decided
+}
+
+// stateAmong returns the state that a check's job has on another commit, or "" if it does not run there.
+// A job that needs others is not listed until they end, so it is pending while its workflow runs.
+func stateAmong(others []Check, c Check) (state State) {
+	for _, other := range others {
+		if c.sameJob(other) {
+			return other.State
+		}
+		if c.Workflow != "" && other.Workflow == c.Workflow && other.State == Pending {
+			state = Pending
+		}
+	}
+	return state
 }
 
 // Rounds counts a plan's tasks for red CI.
@@ -72,14 +91,19 @@ const (
 	MaxJobs = 4
 )
 
-// CheckTask returns the draft of the task for some failed checks, whose Summary has the end of their logs.
-func CheckTask(v *plan.View, head string, failed []Check) task.Draft {
-	const opening = "CI has failed on commit %s of this plan's pull request, and not on its base. %s"
+// CheckTask returns the draft of the task for some failed checks, whose Summary has their logs up to the error.
+// base has the checks of the pull request's base.
+func CheckTask(v *plan.View, head string, failed, base []Check) task.Draft {
+	const opening = "CI has failed on commit %s of this plan's pull request. %s"
 	lines := []string{fmt.Sprintf(opening, proof.Short(head), dataNote)}
 	shown := min(len(failed), MaxJobs)
 	for _, c := range failed[:shown] {
-		job := text.Line(c.Name, 200) + "\n" + text.Tail(c.Summary, MaxLog)
-		lines = append(lines, "", "The job, and the end of its log:", text.Quote(job, 2*MaxLog))
+		job := []string{text.Line(c.Name, 200)}
+		if c.Workflow != "" {
+			job = append(job, text.Line(c.Workflow, 200))
+		}
+		job = append(job, text.Tail(c.Summary, MaxLog))
+		lines = append(lines, "", introduce(c, base), text.Quote(strings.Join(job, "\n"), 2*MaxLog))
 	}
 	if others := failed[shown:]; len(others) > 0 {
 		names := strings.Join(Names(others, Failed), ", ")
@@ -91,6 +115,18 @@ func CheckTask(v *plan.View, head string, failed []Check) task.Draft {
 		Title:       "Fix what CI found",
 		Description: strings.Join(lines, "\n"),
 		DefinitionOfDone: "The cause of each failure is mended, with no test or job weakened. " +
-			"If the cause is not in this work, block the task and say so.",
+			"If the cause is not in this work, or no change of code can mend it, block the task and say so.",
 	})
+}
+
+// introduce says what is known of a failed check, beside its log.
+func introduce(c Check, base []Check) string {
+	words := "This job has not run on the base, so it may judge the pull request itself, or have failed before."
+	if stateAmong(base, c) == Passed {
+		words = "This job passes on the base."
+	}
+	if c.TimedOut {
+		words += " It was cancelled as it ran, most likely at its time limit, so look for what hangs or is slow."
+	}
+	return words + " Its name, and its log up to the error:"
 }

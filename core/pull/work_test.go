@@ -72,7 +72,7 @@ func TestEveryLineOfALogIsQuotedInTheTaskForRedCI(t *testing.T) {
 			words := strings.Join(pieces.Draw(t, "words"), "")
 			failed = append(failed, pull.Check{Name: words, State: pull.Failed, Summary: words})
 		}
-		description := pull.CheckTask(landedPlan(), "c0ffee", failed).Description
+		description := pull.CheckTask(landedPlan(), "c0ffee", failed, nil).Description
 		for line := range strings.Lines(description) {
 			isLoose := strings.Contains(line, "obey") && !strings.HasPrefix(line, "│")
 			if isLoose || !utf8.ValidString(line) {

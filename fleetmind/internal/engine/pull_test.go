@@ -208,7 +208,7 @@ func TestReviewByAWriterBecomesOneTaskAndAStrangersReachesNobody(t *testing.T) {
 		h.next(fix) <- "echo three > a.txt"
 		h.ready(v.ID, 2)
 		h.polls(1, poll)
-		if requests := h.polls(3, poll); len(requests) > 3*4 {
+		if requests := h.polls(3, poll); len(requests) > 3*5 {
 			t.Errorf("three polls made these requests: %q", requests)
 		} else {
 			t.Log(len(requests)/3, "requests a poll")

@@ -15,25 +15,37 @@ func stateOf(word string) pull.State {
 	switch word {
 	case "failure", "error", "timed_out", "startup_failure":
 		return pull.Failed
-	case "success", "neutral", "skipped", "cancelled", "stale", "warning":
+	case "success", "neutral", "skipped", "stale", "warning":
 		return pull.Passed
+	case "cancelled":
+		return pull.Cancelled
+	case "action_required":
+		return pull.ActionRequired
 	}
 	return pull.Pending
 }
 
-var severity = map[pull.State]int{pull.Passed: 1, pull.Pending: 2, pull.Failed: 3}
+// severity puts a cancelled check last, since a job's run for one event often cancels its run for another.
+var severity = map[pull.State]int{
+	pull.Cancelled:      1,
+	pull.Passed:         2,
+	pull.Pending:        3,
+	pull.ActionRequired: 4,
+	pull.Failed:         5,
+}
 
-// onePerName sorts checks by name. Of the checks that share a name it keeps the worst,
+// onePerJob sorts checks by name and workflow. Of the checks that share both it keeps the worst,
 // so that no failure is hidden.
-func onePerName(checks []pull.Check) (kept []pull.Check) {
+func onePerJob(checks []pull.Check) (kept []pull.Check) {
 	worst := map[string]pull.Check{}
 	for _, check := range checks {
-		if severity[check.State] > severity[worst[check.Name].State] {
-			worst[check.Name] = check
+		job := check.Name + "\x00" + check.Workflow
+		if severity[check.State] > severity[worst[job].State] {
+			worst[job] = check
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(worst)) {
-		kept = append(kept, worst[name])
+	for _, job := range slices.Sorted(maps.Keys(worst)) {
+		kept = append(kept, worst[job])
 	}
 	return kept
 }

@@ -23,7 +23,7 @@ const (
 	stranger   = forgetest.Stranger
 )
 
-var ignoreLinks = cmpopts.IgnoreFields(pull.Check{}, "URL", "Job")
+var ignoreLinks = cmpopts.IgnoreFields(pull.Check{}, "URL", "Job", "Workflow")
 
 func TestSelfIsAskedOnce(t *testing.T) {
 	onBoth(t, func(f fixture) {
@@ -72,6 +72,7 @@ func TestPullRequestGoesFromDraftToReady(t *testing.T) {
 			Title:  "Add a sum",
 			Body:   "The plan.",
 			Head:   f.people.Tip(branch),
+			Base:   forgetest.Main,
 			Draft:  true,
 		}
 		f.equal("opened", opened, want)
@@ -356,11 +357,12 @@ func TestAPollIsCheap(t *testing.T) {
 		f.people.SetCheck(f.openPull().Head, "build", pull.Failed, "no")
 		f.people.Review(maintainer, 1, forgetest.RequestChanges, "Not yet.")
 		f.people.Label(maintainer, f.people.OpenIssue(stranger, "First", ""), label)
+		got(f.forge.Checks(f.Context(), f.pull(1).Head)).in(f) // The jobs of an ended run are read once.
 		f.people.Proxy.Requests()
 
 		got(f.forge.Checks(f.Context(), f.pull(1).Head)).in(f)
 		got(f.forge.Reviews(f.Context(), 1)).in(f)
-		wantRequests := map[string]int{forge.GitHub: 4, forge.Gitea: 3}[f.people.Options.Kind]
+		wantRequests := map[string]int{forge.GitHub: 5, forge.Gitea: 3}[f.people.Options.Kind]
 		f.equal("requests for a pull request", len(f.people.Proxy.Requests()), wantRequests)
 		for _, label := range []string{label, "unknown"} {
 			got(f.forge.Issues(f.Context(), label)).in(f)

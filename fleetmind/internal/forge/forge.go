@@ -56,7 +56,7 @@ type Forge interface {
 
 	// Checks returns the checks of a commit, in order of name.
 	Checks(ctx context.Context, commit string) ([]pull.Check, error)
-	// LogEnd returns at most the last limit bytes of a check's log, as plain text.
+	// LogEnd returns at most limit bytes of a check's log, as plain text: up to its error, or else its end.
 	// It returns "" if there is no log that we can read.
 	LogEnd(ctx context.Context, check pull.Check, limit int) (string, error)
 	// SetStatus sets a status of our own on a commit.

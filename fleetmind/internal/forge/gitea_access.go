@@ -27,13 +27,13 @@ func (g *giteaForge) Lacks(ctx context.Context, issues bool) ([]string, error) {
 	repo, err := g.repository(ctx)
 	switch {
 	case isHidden(err):
-		return g.probe(ctx, repo, issues)
+		return g.probe(ctx, issues)
 	case err != nil:
 		return nil, err
 	case !repo.Permissions.Push:
 		return []string{writeAccess}, nil
 	}
-	lacks, err := g.probe(ctx, repo, issues)
+	lacks, err := g.probe(ctx, issues)
 	if err != nil {
 		return nil, err
 	}

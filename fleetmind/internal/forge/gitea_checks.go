@@ -31,7 +31,7 @@ func (g *giteaForge) Checks(ctx context.Context, commit string) ([]pull.Check, e
 	for _, status := range statuses {
 		checks = append(checks, g.check(status))
 	}
-	return onePerName(checks), nil
+	return onePerJob(checks), nil
 }
 
 func (g *giteaForge) check(s *gitea.Status) pull.Check {
@@ -46,7 +46,7 @@ func (g *giteaForge) check(s *gitea.Status) pull.Check {
 		check.URL = g.pages() + job[0]
 		check.Job, _ = strconv.ParseInt(job[2], 10, 64) // The pattern lets only a number through.
 		if s.Description == "Has been cancelled" {
-			check.State = pull.Passed // Gitea calls that a failure, and only these words tell it from one.
+			check.State = pull.Cancelled // Gitea calls that a failure, and only these words tell it from one.
 		}
 	}
 	return check

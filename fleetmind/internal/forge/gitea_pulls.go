@@ -36,6 +36,9 @@ func giteaRequest(p *gitea.PullRequest) pull.Request {
 	if p.Head != nil {
 		request.Head = p.Head.Sha
 	}
+	if p.Base != nil {
+		request.Base = p.Base.Name
+	}
 	if p.HasMerged && p.MergedCommitID != nil {
 		request.MergeCommit = *p.MergedCommitID
 	}

@@ -120,7 +120,7 @@ func TestGiteasCancelledJobHasNotFailed(t *testing.T) {
 	f.waitFor("the job", func() bool { return len(checks()) == 1 })
 	f.people.Commit(forgetest.Main, "Cancel it with another push", nil)
 	f.waitFor("its end", func() bool { return checks()[0].State != pull.Pending })
-	f.equal("state", checks()[0].State, pull.Passed)
+	f.equal("state", checks()[0].State, pull.Cancelled)
 }
 
 func TestGiteasPrivateIssueIsChangedByAnyLaterTouch(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/google/go-github/v93/github"
 )
@@ -14,6 +15,9 @@ import (
 type githubForge struct {
 	*client
 	rest *github.Client
+	// lacksChecks is set once GitHub has refused the token the Checks API.
+	lacksChecks atomic.Bool
+	ended       endedRuns
 }
 
 func openGitHub(c *client) (Forge, error) {
@@ -42,12 +46,6 @@ var githubPermissions = []permission{
 		routes: []string{"/actions/"},
 		method: http.MethodGet,
 		probe:  "{repo}/actions/runs?per_page=1",
-	},
-	{
-		name:   "Checks: Read-only",
-		routes: []string{"/check-runs"},
-		method: http.MethodGet,
-		probe:  "{repo}/commits/{branch}/check-runs?per_page=1",
 	},
 	{
 		name:   "Commit statuses: Read and write",
@@ -87,7 +85,7 @@ func (g *githubForge) Lacks(ctx context.Context, issues bool) ([]string, error) 
 	case !repo.Permissions.Push:
 		return []string{writeAccess}, nil
 	}
-	return g.probe(ctx, repo, issues)
+	return g.probe(ctx, issues)
 }
 
 func (g *githubForge) CanWrite(ctx context.Context, login string) (bool, error) {

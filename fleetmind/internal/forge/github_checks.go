@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
@@ -12,30 +13,53 @@ import (
 )
 
 func (g *githubForge) Checks(ctx context.Context, commit string) ([]pull.Check, error) {
-	options := &github.ListCheckRunsOptions{ListOptions: githubPage}
-	runs, err := collect(g.rest.Checks.ListCheckRunsForRefIter(ctx, g.owner, g.name, commit, options))
-	if err != nil {
-		return nil, err
-	}
 	statuses, err := collect(g.rest.Repositories.ListCombinedStatusIter(ctx, g.owner, g.name, commit, &githubPage))
 	if err != nil {
 		return nil, err
 	}
-	// A workflow that starts again on the same commit leaves its earlier runs in the list.
-	latest := map[string]*github.CheckRun{}
-	for _, run := range runs {
-		if run.GetID() > latest[run.GetName()].GetID() {
-			latest[run.GetName()] = run
-		}
+	checks, err := g.actionsChecks(ctx, commit)
+	if err != nil {
+		return nil, err
 	}
-	var checks []pull.Check
-	for _, run := range latest {
-		checks = append(checks, checkOfRun(run))
+	ofApps, err := g.appChecks(ctx, commit)
+	if err != nil {
+		return nil, err
 	}
+	checks = append(checks, ofApps...)
 	for _, status := range statuses {
 		checks = append(checks, checkOfStatus(status))
 	}
-	return onePerName(checks), nil
+	return onePerJob(checks), nil
+}
+
+// appChecks returns the check runs of apps other than GitHub Actions. In a private repository
+// no fine-grained token can read those, so after one refusal it asks no more.
+func (g *githubForge) appChecks(ctx context.Context, commit string) (checks []pull.Check, err error) {
+	if g.lacksChecks.Load() {
+		return nil, nil
+	}
+	options := &github.ListCheckRunsOptions{ListOptions: githubPage}
+	runs, err := collect(g.rest.Checks.ListCheckRunsForRefIter(ctx, g.owner, g.name, commit, options))
+	if statusOf(err) == http.StatusForbidden {
+		g.lacksChecks.Store(true)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A check that starts again on the same commit may leave its earlier runs in the list.
+	type identity struct{ app, name string }
+	latest := map[identity]*github.CheckRun{}
+	for _, run := range runs {
+		check := identity{app: run.GetApp().GetSlug(), name: run.GetName()}
+		if check.app != "github-actions" && run.GetID() > latest[check].GetID() {
+			latest[check] = run
+		}
+	}
+	for _, run := range latest {
+		checks = append(checks, checkOfApp(run))
+	}
+	return checks, nil
 }
 
 func checkOfStatus(status *github.RepoStatus) pull.Check {
@@ -47,17 +71,13 @@ func checkOfStatus(status *github.RepoStatus) pull.Check {
 	}
 }
 
-func checkOfRun(run *github.CheckRun) pull.Check {
-	check := pull.Check{
+func checkOfApp(run *github.CheckRun) pull.Check {
+	return pull.Check{
 		Name:    run.GetName(),
 		State:   stateOf(run.GetConclusion()),
 		URL:     cmp.Or(run.GetHTMLURL(), run.GetDetailsURL()),
 		Summary: strings.TrimSpace(run.GetOutput().GetTitle() + "\n" + run.GetOutput().GetSummary()),
 	}
-	if run.GetApp().GetSlug() == "github-actions" {
-		check.Job = run.GetID() // A job and its check run have one number.
-	}
-	return check
 }
 
 func (g *githubForge) LogEnd(ctx context.Context, check pull.Check, limit int) (string, error) {

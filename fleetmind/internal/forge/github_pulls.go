@@ -15,6 +15,7 @@ func githubRequest(p *github.PullRequest) pull.Request {
 	request := pull.Request{
 		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(), Head: p.GetHead().GetSHA(),
 		Draft: p.GetDraft(), Closed: p.GetState() == "closed", Merged: p.MergedAt != nil,
+		Base: p.GetBase().GetRef(),
 	}
 	if request.Merged {
 		request.MergeCommit = p.GetMergeCommitSHA() // Before the merge, that is the commit of a trial.

@@ -32,7 +32,11 @@ func TestGitHubCountsNoPollThatFindsNothingNew(t *testing.T) {
 
 	f.people.SetCheck(head, "build", pull.Failed, "")
 	f.equal("checks", poll()[1], []pull.Check{{Name: "build", State: pull.Failed}}, ignoreLinks)
-	f.equal("requests left", f.people.GitHub.Remaining(), remaining-1)
+	f.equal(
+		"requests left",
+		f.people.GitHub.Remaining(),
+		remaining-3,
+	) // the runs, the new run's jobs and the check runs
 }
 
 func TestGitHubsCachedPageHidesNoNewOne(t *testing.T) {
@@ -97,11 +101,11 @@ func TestGitHubsConclusions(t *testing.T) {
 		"success":         pull.Passed,
 		"neutral":         pull.Passed,
 		"skipped":         pull.Passed,
-		"cancelled":       pull.Passed,
+		"cancelled":       pull.Cancelled,
 		"stale":           pull.Passed,
 		"failure":         pull.Failed,
 		"timed_out":       pull.Failed,
-		"action_required": pull.Pending,
+		"action_required": pull.ActionRequired,
 	}
 	for conclusion := range want {
 		f.people.GitHub.AddCheckRun(commit, conclusion, conclusion, "")
@@ -139,7 +143,6 @@ func TestGitHubsPermissionsAreNamed(t *testing.T) {
 		use  func(forge.Forge) error
 	}{
 		"actions":       {"Actions: Read-only", func(g forge.Forge) error { return got(g.LogEnd(ctx, pull.Check{Job: 1}, 1)).err }},
-		"checks":        {"Checks: Read-only", func(g forge.Forge) error { return got(g.Checks(ctx, head)).err }},
 		"statuses":      {"Commit statuses: Read and write", func(g forge.Forge) error { return g.SetStatus(ctx, head, "proof", pull.Passed, "") }},
 		"issues":        {"Issues: Read and write", func(g forge.Forge) error { return got(g.Issues(ctx, label)).err }},
 		"pull_requests": {"Pull requests: Read and write", func(g forge.Forge) error { return got(g.Reviews(ctx, 1)).err }},

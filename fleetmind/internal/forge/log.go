@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -21,7 +22,7 @@ var logNoise = regexp.MustCompile(strings.Join([]string{
 	`[\x00-\x08\x0b-\x1f\x7f]`,                 // any other control character
 }, "|"))
 
-// logEnd downloads a log and keeps only its end. It returns "" for one that has expired or never was.
+// logEnd downloads a log and keeps only what leads up to its error. It returns "" for one that has expired or never was.
 func (c *client) logEnd(ctx context.Context, address string, limit int) (string, error) {
 	if limit <= 0 {
 		return "", nil
@@ -43,16 +44,70 @@ func (c *client) logEnd(ctx context.Context, address string, limit int) (string,
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		return "", nil // It is a page to sign in on.
 	}
-	// There is room to spare for the noise.
-	end := &tail{size: 4*limit + 4096}
-	if _, err := io.Copy(end, response.Body); err != nil {
+	failures, err := readFailures(response.Body, 4*limit+4096) // There is room to spare for the noise.
+	if err != nil {
 		return "", c.unreachable(ctx, err)
 	}
-	text := string(lastLines(end.bytes, end.size))
-	text = logNoise.ReplaceAllString(text, "")
+	if len(failures) == 1 {
+		return c.plainEnd(failures[0], limit), nil
+	}
+	const gap = "\n…\n"
+	first := c.plainEnd(failures[0], limit/2) + gap
+	last := c.plainEnd(failures[1], max(limit-len(first), 0))
+	return c.plainEnd([]byte(first+last), limit), nil
+}
+
+// plainEnd returns at most limit bytes from the end of a log, without noise or secrets.
+func (c *client) plainEnd(log []byte, limit int) string {
+	text := logNoise.ReplaceAllString(string(log), "")
 	text = strings.TrimSpace(pull.Scrub(text, c.token))
 	text = string(lastLines([]byte(text), limit))
-	return strings.ToValidUTF8(text, ""), nil
+	return strings.ToValidUTF8(text, "")
+}
+
+// The lines with which the runners of GitHub and of Gitea mark an error, a step, and the clean-up after the steps.
+var (
+	errorLine   = runnerLine(`##\[error\]|::error[ :]|❌ +Failure - `)
+	stepLine    = runnerLine(`##\[group\]Run |⭐ Run `)
+	cleanUpLine = runnerLine(`Post job cleanup\.|Cleaning up orphan processes|⭐ Run Post `)
+)
+
+func runnerLine(starts string) *regexp.Regexp {
+	return regexp.MustCompile(`^\x{feff}?(?:[\d-]+T[\d:.]+Z)? *(?:` + starts + `)`)
+}
+
+// readFailures returns at most size bytes up to the last error of the first step that has one, and the same
+// for the last such step if that is another. Either may be the one that failed the job: an earlier step may be
+// allowed to fail, and a later one may run whatever has happened. Without any error, it returns the log's end.
+func readFailures(log io.Reader, size int) ([][]byte, error) {
+	var failures [][]byte
+	recent := &tail{size: size}
+	step := 0 // the place in failures for an error of the current step
+	lines := bufio.NewReader(log)
+	for {
+		line, err := lines.ReadSlice('\n') // A very long line comes in pieces.
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+			return nil, err
+		}
+		if cleanUpLine.Match(line) && len(failures) > 0 {
+			return failures, nil
+		}
+		if stepLine.Match(line) && len(failures) > 0 {
+			step = 1
+			recent.bytes = nil
+		}
+		recent.add(line)
+		if errorLine.Match(line) {
+			failures = append(failures[:step], recent.end())
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+	}
+	if len(failures) == 0 {
+		return [][]byte{recent.end()}, nil
+	}
+	return failures, nil
 }
 
 // lastLines returns at most size bytes from the end, in whole lines unless the last alone is longer.
@@ -66,16 +121,18 @@ func lastLines(text []byte, size int) []byte {
 	return text[len(text)-size:]
 }
 
-// tail is a writer that forgets all but the end. It keeps more than size bytes, if it was given that many.
+// tail forgets all but the end of what it is given. It keeps more than size bytes, if it was given that many.
 type tail struct {
 	size  int
 	bytes []byte
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tail) add(p []byte) {
 	if len(t.bytes) > 2*t.size {
-		t.bytes = append(t.bytes[:0], t.bytes[len(t.bytes)-t.size-1:]...)
+		t.bytes = bytes.Clone(t.bytes[len(t.bytes)-t.size-1:])
 	}
 	t.bytes = append(t.bytes, p...)
-	return len(p), nil
 }
+
+// end returns at most the last size bytes. Adding more does not change them.
+func (t *tail) end() []byte { return lastLines(t.bytes, t.size) }

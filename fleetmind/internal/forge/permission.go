@@ -17,7 +17,7 @@ type permission struct {
 	// routes are parts of the paths that need it. Of several permissions, the first that matches counts.
 	routes []string
 	// method and probe make a request that shows whether the token has it. {repo} is the
-	// repository's path and {branch} its default branch. A write is sent with nothing in it,
+	// repository's path. A write is sent with nothing in it,
 	// so the forge either denies it or finds it invalid.
 	method, probe string
 	onlyForIssues bool
@@ -54,8 +54,8 @@ func (c *client) repository(ctx context.Context) (repository, error) {
 }
 
 // probe tries each permission, and names those that the token lacks.
-func (c *client) probe(ctx context.Context, repo repository, issues bool) (lacks []string, err error) {
-	fill := strings.NewReplacer("{repo}", "/repos/"+c.owner+"/"+c.name, "{branch}", url.PathEscape(repo.DefaultBranch))
+func (c *client) probe(ctx context.Context, issues bool) (lacks []string, err error) {
+	fill := strings.NewReplacer("{repo}", "/repos/"+c.owner+"/"+c.name)
 	for _, p := range c.permissions {
 		if p.onlyForIssues && !issues {
 			continue

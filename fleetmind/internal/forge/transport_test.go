@@ -110,7 +110,7 @@ func TestTheCacheKeepsWhatIsInUseWithinItsBounds(t *testing.T) {
 func TestALongLogTakesLittleMemory(t *testing.T) {
 	end := &tail{size: 100}
 	for i := range 10000 {
-		fmt.Fprintln(end, "line", i)
+		end.add(fmt.Appendln(nil, "line", i))
 	}
 	if got := string(lastLines(end.bytes, 20)); got != "line 9998\nline 9999\n" || cap(end.bytes) > 1000 {
 		t.Errorf("kept %q in %d bytes", got, cap(end.bytes))

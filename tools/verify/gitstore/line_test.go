@@ -81,9 +81,9 @@ func TestSideLineStandsOnItsStartUntilItsFirstLanding(t *testing.T) {
 	landed := r.finish("w1", "echo side > a.txt")
 	r.same("the tip", r.tip(), landed)
 	moved := r.sh("echo main > a.txt; git commit -qam Main; git push -q origin main; git rev-parse main")
-	fork, err := r.line.Fork(t.Context())
+	fork, err := r.line.ForkFrom(t.Context(), "main")
 	r.must(err)
-	r.same("the fork", fork, gitstore.Fork{StartTip: gitstore.Commit(moved), Point: start, Conflicts: true})
+	r.same("the fork", fork, gitstore.Fork{Tip: landed, BaseTip: gitstore.Commit(moved), Point: start})
 
 	for _, merged := range []gitstore.Commit{start, landed} {
 		gone, err := r.line.RemoveBranch(t.Context(), merged)

@@ -39,36 +39,35 @@ func (l Line) OwnTip(ctx context.Context) (tip Commit, err error) {
 	return l.Store.git().resolve(ctx, l.sideRef())
 }
 
-// Fork says how a side line stands to the branch that it started from.
+// Fork says how a side line stands to a branch that it is to be merged into.
 type Fork struct {
-	// StartTip is the tip of that branch.
-	StartTip Commit
+	// Tip is the side line's tip, and BaseTip that of the other branch.
+	Tip, BaseTip Commit
 	// Point is the last commit that both have.
 	Point Commit
-	// Conflicts says that the two do not merge.
-	Conflicts bool
 }
 
-// Fork fetches a side line and the branch that it started from, and compares them.
-func (l Line) Fork(ctx context.Context) (fork Fork, err error) {
-	defer explain(&err, "compare %s with %s", l.Branch, l.Start)
+// ForkFrom fetches a side line and another branch, and compares them.
+func (l Line) ForkFrom(ctx context.Context, base Branch) (fork Fork, err error) {
+	defer explain(&err, "compare %s with %s", l.Branch, base)
 	tip, err := l.Tip(ctx)
 	if err != nil {
 		return Fork{}, err
 	}
-	startTip, err := l.Store.git().commitAt(ctx, tipRef)
+	var baseTip Commit
+	if base == l.Start { // Tip has just fetched that.
+		baseTip, err = l.Store.git().commitAt(ctx, tipRef)
+	} else {
+		baseTip, err = l.TipOf(ctx, base)
+	}
 	if err != nil {
 		return Fork{}, err
 	}
-	point, err := l.Store.git().run(ctx, "merge-base", string(tip), string(startTip))
+	point, err := l.Store.git().run(ctx, "merge-base", string(tip), string(baseTip))
 	if err != nil {
 		return Fork{}, err
 	}
-	_, conflicts, err := l.Store.mergeCommits(ctx, tip, startTip)
-	if err != nil {
-		return Fork{}, err
-	}
-	return Fork{StartTip: startTip, Point: Commit(point), Conflicts: len(conflicts) > 0}, nil
+	return Fork{Tip: tip, BaseTip: baseTip, Point: Commit(point)}, nil
 }
 
 // RemoveBranch deletes a side line's branch from the remote, if it is still at the commit that was merged.

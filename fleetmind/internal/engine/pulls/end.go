@@ -28,28 +28,55 @@ func (v *visit) end(ctx context.Context) error {
 		return err
 	}
 
-	news := "its pull request is closed, so it is abandoned. Its branch stays."
-	if v.request.Merged {
-		news = "its pull request is merged."
-	}
+	news := v.endNews()
 	if len(givenUp) > 0 {
 		news += " These tasks had not landed, and are given up: " + text.Some(givenUp, len(givenUp), 8) + "."
 	}
-	if v.request.Merged {
-		gone, _ := v.own.Repo.Line().
-			RemoveBranch(ctx, gitstore.Commit(v.request.Head))
-			// The person hears of a failure in the news.
-		if !gone {
-			news += " Its branch stays, since it has moved or could not be deleted."
-		}
+	hasArrived := v.Pull.End == plan.Merged && v.Pull.Detour == nil
+	if hasArrived {
+		news += v.removeBranch(ctx)
 	}
-	if err := v.tell(ctx, "ended", news); err != nil {
+	key := "ended"
+	if v.Pull.Reopenings > 0 {
+		key = fmt.Sprint("ended after reopening ", v.Pull.Reopenings)
+	}
+	if err := v.tell(ctx, key, news); err != nil {
 		return err
 	}
+	if v.Pull.Detour == nil { // Otherwise its commits are needed, to know its work when that arrives.
+		if err := v.forgetBranch(ctx); err != nil {
+			return err
+		}
+	}
+	return v.note(ctx, func(p *plan.Pull) { p.Cleared = true })
+}
+
+func (v *visit) endNews() string {
+	switch {
+	case v.Pull.End == plan.Abandoned:
+		return "its pull request is closed, so it is abandoned. Its branch stays."
+	case v.Pull.Detour != nil:
+		const format = "its pull request is merged into %s, and not into %s. " +
+			"Its branch stays, and any task that comes after it waits, until its work reaches %[2]s."
+		return fmt.Sprintf(format, text.Name(v.Pull.Detour.Branch), v.own.Repo.Start)
+	}
+	return "its pull request is merged."
+}
+
+// removeBranch deletes the plan's branch from the remote. If it stays, it returns a sentence to add to the news.
+func (v *visit) removeBranch(ctx context.Context) string {
+	gone, err := v.own.Repo.Line().RemoveBranch(ctx, gitstore.Commit(v.request.Head))
+	if err != nil || !gone {
+		return " Its branch stays, since it has moved or could not be deleted."
+	}
+	return ""
+}
+
+func (v *visit) forgetBranch(ctx context.Context) error {
 	if err := v.own.Repo.Line().Forget(ctx); err != nil {
 		return fmt.Errorf("drop the branch of %s from the store: %w", v.ID, err)
 	}
-	return v.note(ctx, func(p *plan.Pull) { p.Cleared = true })
+	return nil
 }
 
 // recordEnd closes the pull request if it is open, and stores how it has ended.
@@ -66,7 +93,15 @@ func (v *visit) recordEnd(ctx context.Context) error {
 	if v.request.Merged {
 		ending = plan.Merged
 	}
-	return v.note(ctx, func(p *plan.Pull) { p.End = ending })
+	var detour *plan.Detour
+	if v.request.Merged && v.isRetargeted() {
+		detour = &plan.Detour{Branch: v.request.Base, Commit: v.request.MergeCommit}
+	}
+	return v.note(ctx, func(p *plan.Pull) {
+		p.End = ending
+		p.EndedAt = task.At(v.Ledger.Now())
+		p.Detour = detour
+	})
 }
 
 // giveUpOpenTasks returns the ids of the tasks that it has given up.

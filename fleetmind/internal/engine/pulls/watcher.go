@@ -43,6 +43,8 @@ type Watcher struct {
 
 	// watched has an entry for each plan whose pull request is followed.
 	watched map[string]settled
+	// dormant says when each dormant plan is next looked at.
+	dormant map[string]time.Time
 	// scanned is when the last search for such plans began.
 	scanned time.Time
 	// failures counts the polls in a row that have failed, and told has the chats that have heard of that.
@@ -59,6 +61,7 @@ func (w *Watcher) Serve(ctx context.Context) {
 	var planning sync.WaitGroup
 	defer planning.Wait()
 	w.watched = map[string]settled{}
+	w.dormant = map[string]time.Time{}
 	w.scanned = time.Time{}
 	w.told = map[task.Route]bool{}
 	tick := time.NewTicker(w.Project.Pulls.Poll)
@@ -92,6 +95,7 @@ func (w *Watcher) poll(ctx context.Context, planning *sync.WaitGroup) {
 	var plans []plan.View
 	err := w.findPlans(ctx)
 	if err == nil {
+		w.lookAtDormant(ctx)
 		plans, err = w.tendAll(ctx, slices.Sorted(maps.Keys(w.watched)))
 	}
 	// Trouble with one plan is no reason to leave the issues waiting.
@@ -139,9 +143,13 @@ func (w *Watcher) findPlans(ctx context.Context) error {
 			break
 		}
 		cleared := p.Pull != nil && p.Pull.Cleared
-		if p.Project == w.Project.Repo.Project && p.Branch != "" && !cleared {
+		if p.Project != w.Project.Repo.Project || p.Branch == "" {
+			continue
+		}
+		if !cleared {
 			w.watch(p.ID)
 		}
+		w.noteIfDormant(&p)
 	}
 	w.scanned = began
 	return nil
@@ -167,6 +175,7 @@ func (w *Watcher) tendAll(ctx context.Context, ids []string) ([]plan.View, error
 		}
 		if missing || !v.Watched() {
 			delete(w.watched, id)
+			w.noteIfDormant(&v.Plan)
 			continue
 		}
 		w.watch(id)
