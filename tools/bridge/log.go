@@ -28,7 +28,7 @@ func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (h logHandler) Handle(ctx context.Context, record slog.Record) error {
 	var line strings.Builder
 	line.WriteString(record.Message)
-	for _, attr := range slices.Concat(slices.Collect(record.Attrs), h.attrs) {
+	for _, attr := range slices.AppendSeq(slices.Clone(h.attrs), record.Attrs) {
 		value := attr.Value.Resolve().String()
 		if strings.ContainsFunc(value, needsQuotes) {
 			value = fmt.Sprintf("%.4000q", value)

@@ -125,7 +125,7 @@ func TestLogValueStaysOnItsLine(t *testing.T) {
 		start,
 		started,
 		obey("log"),
-		`<{"level":"warn","message":"look title=\"a\\nb\" task=7"}`,
+		`<{"level":"warn","message":"look task=7 title=\"a\\nb\""}`,
 		`<"text":"log"`,
 	)
 }
