@@ -31,6 +31,9 @@ func (w world) disrupt(ctx context.Context, m *member, bus *natsd.Server) (err e
 			return nil
 		case <-time.After(aboutABeat):
 		}
+		if m.stalled.Load() > 0 {
+			continue
+		}
 		if turn%4 == 2 {
 			m.note(record{Kind: struck, What: "NATS restarts"})
 			bus.Stop()

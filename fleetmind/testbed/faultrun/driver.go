@@ -97,6 +97,8 @@ func (d *driver) seeThrough(ctx context.Context, n int) {
 	id := taskID(n)
 	var last state
 	changedAt := time.Now()
+	calm := calmSpell{member: d.member}
+	defer calm.set(false)
 	for time.Since(changedAt) < d.stranded() && ctx.Err() == nil {
 		t, err := d.ledger.Get(ctx, id)
 		if err == nil && stateOf(&t) != last {
@@ -106,6 +108,7 @@ func (d *driver) seeThrough(ctx context.Context, n int) {
 		if t.Status == task.Merged {
 			return
 		}
+		calm.set(time.Since(changedAt) > d.stranded()/4)
 		moves := d.choose(&t)
 		if len(moves) == 0 {
 			select {
@@ -120,6 +123,24 @@ func (d *driver) seeThrough(ctx context.Context, n int) {
 		}
 		racing.Wait()
 	}
+}
+
+// calmSpell stops the killing of relays for one task. On a busy machine a step can take longer than a relay lives,
+// and would then begin again for ever. A task is stranded only if it also stands still when it is left in peace.
+type calmSpell struct {
+	member *member
+	on     bool
+}
+
+func (c *calmSpell) set(on bool) {
+	switch {
+	case on && !c.on:
+		c.member.stalled.Add(1)
+		c.member.note(record{Kind: struck, What: "calm spells, for a task that stood still"})
+	case !on && c.on:
+		c.member.stalled.Add(-1)
+	}
+	c.on = on
 }
 
 // choose picks the moves to make now. Where there are two, they race.

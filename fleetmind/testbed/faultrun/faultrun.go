@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/outbox"
@@ -81,7 +82,15 @@ func (w world) run(ctx context.Context, report *Report) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	violationsBefore := len(report.Violations)
+	defer func() {
+		planted := w.Unconditional || w.Unchecked
+		if len(report.Violations) > violationsBefore && !planted {
+			report.Kept = append(report.Kept, dir)
+			return
+		}
+		_ = os.RemoveAll(dir) // It lies in the temporary folder.
+	}()
 	bus, err := natsd.Start()
 	if err != nil {
 		return err
@@ -94,6 +103,7 @@ func (w world) run(ctx context.Context, report *Report) error {
 		return err
 	}
 	defer me.Close()
+	defer me.log.Close()
 	if w.Store == "dynamodb" {
 		stop, err := me.startDynamoDB(ctx)
 		if err != nil {
@@ -132,8 +142,12 @@ func (w world) run(ctx context.Context, report *Report) error {
 type member struct {
 	world
 	*journal
+	// log takes what the process's services log.
+	log *os.File
 	mu   sync.Mutex
 	dice *rand.Rand
+	// stalled counts the tasks that have stood still for a while. No relay is killed while there is one.
+	stalled atomic.Int64
 }
 
 // join gives a process its journal, and its own stream of the run's random choices.
@@ -142,8 +156,12 @@ func (w world) join(name string, stream uint64) (*member, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the journal of %s: %w", name, err)
 	}
+	log, err := os.Create(filepath.Join(w.Dir, name+".log"))
+	if err != nil {
+		return nil, fmt.Errorf("open the log of %s: %w", name, err)
+	}
 	dice := rand.New(rand.NewPCG(w.Seed, uint64(w.First)<<32+stream))
-	return &member{world: w, journal: journal, dice: dice}, nil
+	return &member{world: w, journal: journal, log: log, dice: dice}, nil
 }
 
 // roll returns a number below n.
@@ -176,7 +194,7 @@ func (w world) bus() *natsbus.Bus {
 
 // ledger returns the run's ledger, with faults in its writes and its events.
 func (m *member) ledger() *ledger.Ledger {
-	l := ledger.New(&flakyStore{Store: m.store(), member: m}, slog.New(slog.DiscardHandler))
+	l := ledger.New(&flakyStore{Store: m.store(), member: m}, slog.New(slog.NewJSONHandler(m.log, nil)))
 	l.Team.Projects = map[string]roster.Project{codeProject: {Repo: m.origin()}}
 	l.Announce = func(ctx context.Context, event outbox.BusEvent) error {
 		if m.strikes("events dropped", 20) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +31,8 @@ type Report struct {
 	Landings int
 	// Violations is empty if every promise held.
 	Violations []string
+	// Kept are the folders of the ledgers that had a violation, with each process's journal and log, and each task.
+	Kept []string
 }
 
 func (r *Report) String() string {
@@ -44,6 +48,9 @@ func (r *Report) String() string {
 	fmt.Fprintln(&words, text.Count(len(r.Violations), "violation"))
 	for _, violation := range r.Violations {
 		fmt.Fprintln(&words, " ", violation)
+	}
+	for _, dir := range r.Kept {
+		fmt.Fprintln(&words, "Its history is kept in", dir)
 	}
 	return words.String()
 }
@@ -71,6 +78,10 @@ func (w world) verify(ctx context.Context, report *Report) error {
 		id := taskID(n)
 		t, err := store.Task(ctx, id)
 		if err != nil && !errors.Is(err, ledger.ErrMissing) {
+			return err
+		}
+		// A ledger on moto goes with the run.
+		if err := os.WriteFile(filepath.Join(w.Dir, "task-"+id+".json"), text.JSON(&t, "  "), 0o600); err != nil {
 			return err
 		}
 		a := audit{Report: report, id: id, final: &t, records: byTask[id]}
@@ -113,7 +124,7 @@ func (a audit) moves() {
 	a.Moves += len(a.final.History)
 	lastMoves := a.final.History[max(len(a.final.History)-4, 0):]
 	merged := a.final.Status == task.Merged
-	a.require(merged, "is lost or stranded: its stage is %q, after %+v", a.final.Stage(), lastMoves)
+	a.require(merged, "is lost or stranded in the state %s, after %+v", text.JSON(a.final.State, ""), lastMoves)
 	a.require(linearizable(a.records, a.final), "has a history that is not linearizable")
 	made := map[string]int{}
 	for _, entry := range a.final.History {
