@@ -14,6 +14,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/google/jsonschema-go v0.4.3 // indirect
 	github.com/sourcegraph/jsonrpc2 v0.2.5 // indirect
+	github.com/yuin/goldmark v1.8.8 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 )
 

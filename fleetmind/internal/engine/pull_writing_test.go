@@ -53,3 +53,26 @@ func TestTestsAreLeftToTheForgeAndAPersonsLinesStay(t *testing.T) {
 		same(t, "parts of ours", strings.Count(body(), "## Tasks"), 1)
 	})
 }
+
+func TestOurStatusIsRedUntilALostTestIsBack(t *testing.T) {
+	h := newHosted(t, forgetest.Kinds[0])
+	h.project.Policy.Checks = []string{"node --test a.test.js"}
+	h.sh(
+		`echo 'const test = require("node:test"); test("one", () => {}); test("two", {skip: require("./off.js")}, () => {});' > a.test.js
+		echo 'module.exports = false' > off.js; git add .; git commit -qm 'Add tests'; git push -q origin main`,
+	)
+	after := func(ids ...string) func(*task.Draft) {
+		return func(d *task.Draft) { d.Turn, d.After = "one turn", ids }
+	}
+	const skips = "echo 'module.exports = true' > off.js"
+	loses := h.delegate(after(), skips, skips) // It changes no test file, so it goes back once.
+	unrelated := h.delegate(after(loses), "echo b > b.txt")
+	mends := h.delegate(after(unrelated), "echo 'module.exports = false' > off.js")
+	h.open()
+	h.ready(h.Task(loses).Plan, 3)
+
+	status := func(id string) pull.Check { return h.forge.Statuses(h.Task(id).Landed())[0] }
+	states := []pull.State{status(loses).State, status(unrelated).State, status(mends).State}
+	same(t, "the statuses", states, []pull.State{pull.Failed, pull.Failed, pull.Passed})
+	holds(t, status(unrelated).Summary, "1 lost test: ", "two")
+}
