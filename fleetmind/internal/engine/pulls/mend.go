@@ -82,10 +82,8 @@ func (v *visit) mendCI(ctx context.Context) error {
 		return err
 	}
 	troubled := pull.Troubled(onHead)
-	result := v.request.Head + " on " + v.request.Base
-	for _, check := range troubled { // Another job that fails on the same commit is a new result.
-		result += fmt.Sprintf(" %q %q %s", check.Workflow, check.Name, check.State)
-	}
+	// Another job that fails on the same commit is a new result.
+	result := "checks " + task.IDForKey(fmt.Sprint(v.request.Head, v.request.Base, troubled))
 	if len(troubled) == 0 || v.settled[result] {
 		return nil
 	}
