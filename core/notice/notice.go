@@ -89,7 +89,12 @@ func hasButtons(to task.Route) bool { return slices.Contains(ButtonChannels, to.
 func Proposal(v *plan.View, team roster.Team, to task.Route) (string, []Button) {
 	proposal := v.Proposal()
 	lines := []string{proposal.Message(team)}
-	if v.Issue != nil { // A plain reply would go to the PM's own session, which may not read an issue.
+	if proposal.Tasks[0].From(task.FromReview) {
+		lines = append(
+			lines,
+			"Its pull request has had five tasks from reviews and comments, so each further one asks.",
+		)
+	} else if v.Issue != nil { // A plain reply would go to the PM's own session, which may not read an issue.
 		lines = append(lines, "It is for the issue "+text.Name(v.Issue.URL))
 		lines = append(lines, "To change it: /fleetmind answer "+v.ID+" and your words")
 	} else if proposal.Tasks[0].Planner != nil {

@@ -124,6 +124,9 @@ func tellLanding(t *task.Task, entry task.Entry) telling {
 	switch {
 	case landing == nil:
 		told.headline = fmt.Sprintf("Task %s landed as %s.", t.Titled(), entry.Note)
+	case landing.ByHand() && t.MayOnlyAnswer():
+		told.headline = fmt.Sprintf("Task %s is done, and needed no new commit.", t.Titled())
+		told.quote = t.Summary
 	case landing.ByHand():
 		const format = "Task %s counts as landed, since %s has its change already."
 		told.headline = fmt.Sprintf(format, t.Titled(), landing.Branch)

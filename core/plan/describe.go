@@ -122,6 +122,8 @@ func (c *Creation) Reply(said string, team roster.Team) string {
 	notes := c.Doubts(team)
 	if _, routed := c.Tasks[0].Route(); !routed {
 		notes += " No receipt can be posted to this conversation, so check on it with fleetmind_task_get."
+	} else if c.Tasks[0].Unstarted() && c.Plan.Talk.StartsFor != "" {
+		notes += " The person is told of the plan. Do not repeat it to them."
 	} else if c.Tasks[0].Unstarted() {
 		notes += " The person is sent the plan, to start it. Do not repeat it to them."
 	}

@@ -40,6 +40,19 @@ func (p Proposal) Shown() bool {
 	return len(p.Tasks) > 0 && p.Tasks[0].State.Paused.Shown == p.Digest()
 }
 
+// StartsByItself reports whether the label of the plan's issue is to start it. Once a person has been asked, or the
+// plan has begun, what waits is for a person to decide.
+func (p Proposal) StartsByItself(team roster.Team) bool {
+	if len(p.Tasks) == 0 || p.plan.Talk.StartsFor == "" || team.Projects[p.plan.Project].ApprovePlans {
+		return false
+	}
+	wasPut := func(t task.Task) bool {
+		_, put := t.Latest(task.Propose, task.Discuss)
+		return put
+	}
+	return !p.plan.Begun() && !slices.ContainsFunc(p.plan.Tasks, wasPut)
+}
+
 // SentBy reports whether an operation is the last that put it to a person.
 func (p Proposal) SentBy(op string) bool {
 	last, _ := p.Tasks[0].Latest(task.Propose)

@@ -75,12 +75,10 @@ type Pull struct {
 	Cleared bool `json:"cleared,omitempty"`
 	// Text is a digest of the text that it was last given.
 	Text string `json:"text,omitempty"`
-	// Reported are the landed tasks whose proof has been posted, with any reply to a review.
+	// Reported are the landed tasks whose proof has been posted.
 	Reported []string `json:"reported,omitempty"`
 	// Told is the last news of it that the chat has had.
 	Told string `json:"told,omitempty"`
-	// Linked is set once its address has been posted on the plan's issue.
-	Linked bool `json:"linked,omitempty"`
 }
 
 // Detour is the merge of a pull request into another branch than its project's.

@@ -40,6 +40,18 @@ type Asked struct {
 	Project string `json:"project"`
 	Title   string `json:"title"`
 	Body    string `json:"body"`
+	// Comments are those that its planner reads, oldest first.
+	Comments []IssueComment `json:"comments,omitempty"`
+	Label
+}
+
+// IssueComment is a comment on an issue.
+type IssueComment struct {
+	// By is empty for a bot, or an account that is gone.
+	By   string `json:"by,omitempty"`
+	Body string `json:"body"`
+	// ByWriter says that only people with write access have written or edited it.
+	ByWriter bool `json:"by_writer,omitempty"`
 }
 
 // Text returns the issue as its plan's request has it.
@@ -49,7 +61,8 @@ func (a *Asked) Text() string {
 }
 
 // ForIssue asks for the one plan of an issue, or for more tasks in it until it is started. Whatever
-// the spec says, they are in the issue's project, build on no other plan, and wait for Start.
+// the spec says, they are in the issue's project, build on no other plan, and wait for Start,
+// which the issue's label may then press.
 func ForIssue(by task.Actor, a Asked, s Spec, from task.Draft) Request {
 	from.Proposed = true
 	from.Source = &task.Source{Kind: task.FromIssue}

@@ -112,6 +112,7 @@ func (r *Request) ownPlan(records Records, origin, op string, now time.Time) (p 
 func (r *Request) issuesPlan(records Records, op string, now time.Time) (p Plan, stored *Plan, err error) {
 	fresh := r.blank(r.issue.Plan, r.call(op), now)
 	fresh.Issue = &r.issue.Issue
+	fresh.Talk.Label = r.issue.Label
 	found, err := records.Plan(fresh.ID)
 	if errors.Is(err, NoSuchPlan) {
 		return fresh, nil, nil

@@ -5,8 +5,11 @@ import "time"
 // Source says what on a forge a task was made from. Its texts then hold a stranger's words, or may repeat them.
 type Source struct {
 	Kind SourceKind `json:"kind"`
-	// Review is the id of a review.
+	// Review is the id of the one review that a task of format 3 was made for.
 	Review int64 `json:"review,omitempty"`
+	// Asks has the keys of the reviews and comments that the task is for, and Read those of others that it quotes.
+	Asks []string `json:"asks,omitempty"`
+	Read []string `json:"read,omitempty"`
 }
 
 // SourceKind is the kind of a Source.

@@ -35,6 +35,8 @@ func (h hosted) takeIssues() {
 			return h.play(ctx, turn)
 		} else if strings.Contains(turn.Message, "vague") {
 			return "It is too vague.", nil
+		} else if strings.Contains(turn.Message, "Too long") {
+			return "", errors.New("the prompt is too long")
 		}
 		issues, err := h.dir.Issues("demo")
 		for _, issue := range issues {
@@ -85,12 +87,13 @@ func TestLabelledIssueIsPlannedAsItStoodAndWaitsForStart(t *testing.T) {
 		h.next(h.nth(id, 1)) <- "echo two > a.txt"
 		h.types(h.saying("waits for you")[0].Buttons[0].Command)
 		v := h.ready(id, 1)
-		if body := h.forge.Pulls()[0].Body; !strings.HasSuffix(body, fmt.Sprint("Closes #", number)) ||
+		if body := h.forge.Pulls()[0].Body; !strings.Contains(body, fmt.Sprint("\nCloses #", number, "\n")) ||
 			strings.Count(body, "Closes #") != 1 {
 			t.Error(body)
 		}
 		h.forge.Merge(v.Pull.Number, forgetest.Rebase)
 		h.told("is merged.")
+		h.comment(number, "is merged.")
 		comments := h.forge.Comments(number)
 		same(
 			t,

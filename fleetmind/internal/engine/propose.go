@@ -15,6 +15,10 @@ const (
 	proposeWithin = 2 * time.Minute
 )
 
+// labelStartsWithin is how long a plan is left for its issue's label to start. If the forge is down for longer, a
+// person is asked after all.
+const labelStartsWithin = 20 * time.Minute
+
 // propose puts a task's plan to the person, unless they have it as it is. One of the plan's tasks does so for them all.
 func (e *Engine) propose(ctx context.Context, t *task.Task) {
 	planID := t.Plan
@@ -31,6 +35,9 @@ func (e *Engine) propose(ctx context.Context, t *task.Task) {
 	}
 	proposal := view.Proposal()
 	if len(proposal.Tasks) == 0 || proposal.Shown() {
+		return
+	}
+	if proposal.StartsByItself(e.ledger.Team) && proposal.Age(e.ledger.Now()) < labelStartsWithin {
 		return
 	}
 	speaker := proposal.Tasks[0]

@@ -201,14 +201,14 @@ func TestReviewByAWriterBecomesOneTaskAndAStrangersReachesNobody(t *testing.T) {
 			v.Pull.Number,
 			forgetest.RequestChanges,
 			"Not quite.",
-			pull.LineComment{Path: "a.txt", Line: 1, Body: "Say three."},
+			pull.Comment{Path: "a.txt", Line: 1, Body: "Say three."},
 		)
 		fix := h.nth(v.ID, 2)
 		holds(t, h.woken(fix, 1).Message, "│ Not quite.", "│ a.txt:1: Say three.")
 		h.next(fix) <- "echo three > a.txt"
 		h.ready(v.ID, 2)
 		h.polls(1, poll)
-		if requests := h.polls(3, poll); len(requests) > 3*5 {
+		if requests := h.polls(3, poll); len(requests) > 3*6 {
 			t.Errorf("three polls made these requests: %q", requests)
 		} else {
 			t.Log(len(requests)/3, "requests a poll")

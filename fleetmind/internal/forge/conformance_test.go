@@ -234,26 +234,6 @@ func TestAStatusCannotSendUsAnywhere(t *testing.T) {
 	})
 }
 
-func TestReviewsAreTheRequestsThatStand(t *testing.T) {
-	onBoth(t, func(f fixture) {
-		head := f.openPull().Head
-		lines := []pull.LineComment{
-			{Path: "sum.txt", Line: 3, Body: "Why three?", By: maintainer},
-			{Path: "sum.txt", Line: 1, Body: "And one?", By: maintainer},
-		}
-		standing := f.people.Review(maintainer, 1, forgetest.RequestChanges, "Not yet.", lines...)
-		aside := pull.LineComment{Path: "sum.txt", Line: 2, Body: "Nice."}
-		f.people.Review(maintainer, 1, forgetest.JustComment, "By the way.", aside)
-		f.people.Review(reader, 1, forgetest.RequestChanges, "No.")
-		f.people.Review(reader, 1, forgetest.Approve, "Yes, after all.")
-		f.people.Dismiss(1, f.people.Review(stranger, 1, forgetest.RequestChanges, "Never."))
-		f.people.Review(stranger, 1, forgetest.Unsent, "Perhaps.")
-		wantReviews := []pull.Review{{ID: standing, By: maintainer, Body: "Not yet.", Commit: head}}
-		f.equal("reviews", got(f.forge.Reviews(f.Context(), 1)).in(f), wantReviews)
-		f.equal("line comments", got(f.forge.LineComments(f.Context(), 1, standing)).in(f), lines)
-	})
-}
-
 func TestIssuesAreTheOpenOnesWithTheLabel(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		f.people.Label(maintainer, f.openPull().Number, label)
@@ -330,22 +310,28 @@ func TestEveryListPages(t *testing.T) {
 			f.people.Label(maintainer, f.people.OpenIssue(stranger, name, ""), label)
 			f.people.SetCheck(head, "check "+name, pull.Passed, "")
 			f.people.SetStatus(head, "status "+name, pull.Passed, "")
-			comment := pull.LineComment{Path: "sum.txt", Line: 1, Body: name}
+			comment := pull.Comment{Path: "sum.txt", Line: 1, Body: name}
 			f.people.Review(reader, 1, forgetest.JustComment, name, comment)
 			f.people.Call(stranger, "PATCH", "/issues/2", map[string]any{"title": "renamed to " + name}, nil)
 			f.ok(f.forge.Comment(f.Context(), 1, name))
 			comments = append(comments, pull.Comment{By: bot, Body: name})
 		}
-		line := pull.LineComment{Path: "sum.txt", Line: 2, Body: "Here.", By: maintainer}
-		review := f.people.Review(maintainer, 1, forgetest.RequestChanges, "The last.", line)
+		line := pull.Comment{Path: "sum.txt", Line: 2, Body: "Here.", By: maintainer}
+		f.people.Review(maintainer, 1, forgetest.RequestChanges, "The last.", line)
 		f.people.Unlabel(maintainer, 2, label)
 		f.people.Label(bot, 2, label)
 
 		f.equal("issues", len(got(f.forge.Issues(f.Context(), label)).in(f)), count)
 		f.equal("checks", len(got(f.forge.Checks(f.Context(), head)).in(f)), 2*count)
-		f.equal("reviews", len(got(f.forge.Reviews(f.Context(), 1)).in(f)), 1)
-		f.equal("line comments", got(f.forge.LineComments(f.Context(), 1, review)).in(f), []pull.LineComment{line})
-		f.equal("comments", got(f.forge.Comments(f.Context(), 1)).in(f), comments)
+		reviews := got(f.forge.Reviews(f.Context(), 1)).in(f)
+		f.equal("reviews", len(reviews), count+1)
+		f.equal(
+			"line notes",
+			got(f.forge.LineNotes(f.Context(), 1, reviews[count:])).in(f),
+			[]pull.Comment{line},
+			onlyWords,
+		)
+		f.equal("comments", got(f.forge.Comments(f.Context(), 1)).in(f), comments, onlyWords)
 		f.equal("comments, as people see them", f.people.Comments(1), comments)
 		labelled, _ := f.labelled(2)
 		f.equal("the last to label", labelled.By, bot)
@@ -362,7 +348,8 @@ func TestAPollIsCheap(t *testing.T) {
 
 		got(f.forge.Checks(f.Context(), f.pull(1).Head)).in(f)
 		got(f.forge.Reviews(f.Context(), 1)).in(f)
-		wantRequests := map[string]int{forge.GitHub: 5, forge.Gitea: 3}[f.people.Options.Kind]
+		got(f.forge.Comments(f.Context(), 1)).in(f)
+		wantRequests := map[string]int{forge.GitHub: 6, forge.Gitea: 4}[f.people.Options.Kind]
 		f.equal("requests for a pull request", len(f.people.Proxy.Requests()), wantRequests)
 		for _, label := range []string{label, "unknown"} {
 			got(f.forge.Issues(f.Context(), label)).in(f)
@@ -376,23 +363,26 @@ func everyCall(ctx context.Context, f forge.Forge) map[string]error {
 	_, _, findErr := f.FindPull(ctx, branch)
 	_, _, labelledErr := f.Labelled(ctx, 1, label)
 	return map[string]error{
-		"Self":         got(f.Self(ctx)).err,
-		"Lacks":        got(f.Lacks(ctx, true)).err,
-		"CanWrite":     got(f.CanWrite(ctx, reader)).err,
-		"FindPull":     findErr,
-		"OpenPull":     got(f.OpenPull(ctx, branch, forgetest.Main, "Title", "")).err,
-		"Pull":         got(f.Pull(ctx, 1)).err,
-		"EditPull":     f.EditPull(ctx, 1, "Title", "", true),
-		"ClosePull":    f.ClosePull(ctx, 1),
-		"Checks":       got(f.Checks(ctx, "abc")).err,
-		"SetStatus":    f.SetStatus(ctx, "abc", "proof", pull.Passed, ""),
-		"LogEnd":       got(f.LogEnd(ctx, pull.Check{Job: 1, URL: "/actions/runs/1/jobs/0"}, 100)).err,
-		"Reviews":      got(f.Reviews(ctx, 1)).err,
-		"LineComments": got(f.LineComments(ctx, 1, 1)).err,
-		"Comments":     got(f.Comments(ctx, 1)).err,
-		"Comment":      f.Comment(ctx, 1, "Text"),
-		"Issues":       got(f.Issues(ctx, label)).err,
-		"Labelled":     labelledErr,
+		"Self":        got(f.Self(ctx)).err,
+		"Lacks":       got(f.Lacks(ctx, true)).err,
+		"CanWrite":    got(f.CanWrite(ctx, reader)).err,
+		"FindPull":    findErr,
+		"OpenPull":    got(f.OpenPull(ctx, branch, forgetest.Main, "Title", "")).err,
+		"Pull":        got(f.Pull(ctx, 1)).err,
+		"EditPull":    f.EditPull(ctx, 1, "Title", "", true),
+		"ClosePull":   f.ClosePull(ctx, 1),
+		"Checks":      got(f.Checks(ctx, "abc")).err,
+		"SetStatus":   f.SetStatus(ctx, "abc", "proof", pull.Passed, ""),
+		"LogEnd":      got(f.LogEnd(ctx, pull.Check{Job: 1, URL: "/actions/runs/1/jobs/0"}, 100)).err,
+		"Reviews":     got(f.Reviews(ctx, 1)).err,
+		"LineNotes":   got(f.LineNotes(ctx, 1, []pull.Review{{Notes: 1}})).err,
+		"EditComment": f.EditComment(ctx, 1, "Text"),
+		"Editors":     got(f.Editors(ctx, pull.Comment{Changed: time.Now()})).err,
+		"MarkSeen":    f.MarkSeen(ctx, pull.Comment{Handle: "1"}),
+		"Comments":    got(f.Comments(ctx, 1)).err,
+		"Comment":     f.Comment(ctx, 1, "Text"),
+		"Issues":      got(f.Issues(ctx, label)).err,
+		"Labelled":    labelledErr,
 	}
 }
 

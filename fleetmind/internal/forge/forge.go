@@ -62,14 +62,21 @@ type Forge interface {
 	// SetStatus sets a status of our own on a commit.
 	SetStatus(ctx context.Context, commit, name string, state pull.State, description string) error
 
-	// Reviews returns the requests for changes that still stand, oldest first.
+	// Reviews returns the reviews that have been submitted, oldest first.
 	Reviews(ctx context.Context, number int) ([]pull.Review, error)
-	// LineComments returns the comments of one review.
-	LineComments(ctx context.Context, number int, review int64) ([]pull.LineComment, error)
+	// LineNotes returns the line notes of some reviews of a pull request.
+	LineNotes(ctx context.Context, number int, reviews []pull.Review) ([]pull.Comment, error)
 	// Comments returns the comments on an issue or a pull request, oldest first.
 	Comments(ctx context.Context, number int) ([]pull.Comment, error)
 	// Comment adds a comment. After an error, the comment may be there all the same.
 	Comment(ctx context.Context, number int, body string) error
+	// EditComment sets the text of a plain comment.
+	EditComment(ctx context.Context, id int64, body string) error
+	// Editors returns who has edited a comment. It has pull.Nobody if someone may have whom the forge cannot name.
+	// It may leave out an editor who is known to have had write access.
+	Editors(ctx context.Context, comment pull.Comment) ([]string, error)
+	// MarkSeen reacts to a comment with 👀. To do so again changes nothing.
+	MarkSeen(ctx context.Context, comment pull.Comment) error
 
 	// Issues returns the open issues that have a label, oldest first.
 	Issues(ctx context.Context, label string) ([]pull.Issue, error)

@@ -3,8 +3,10 @@ package forge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"html"
+	"net/http"
 	"regexp"
 	"slices"
 	"time"
@@ -13,25 +15,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/pull"
 )
-
-func (g *giteaForge) Comments(ctx context.Context, number int) ([]pull.Comment, error) {
-	allAtOnce := gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: -1}}
-	all, _, err := g.sdk(ctx).ListIssueComments(g.owner, g.name, int64(number), allAtOnce)
-	if err != nil {
-		return nil, err
-	}
-	var comments []pull.Comment
-	for _, c := range all {
-		comments = append(comments, pull.Comment{By: giteaLogin(c.Poster), Body: c.Body})
-	}
-	return comments, nil
-}
-
-func (g *giteaForge) Comment(ctx context.Context, number int, body string) error {
-	comment := gitea.CreateIssueCommentOption{Body: body}
-	_, _, err := g.sdk(ctx).CreateIssueComment(g.owner, g.name, int64(number), comment)
-	return err
-}
 
 // giteaHasLabel reports whether something is an open issue with the label.
 func giteaHasLabel(issue *gitea.Issue, label string) bool {
@@ -45,16 +28,25 @@ func (g *giteaForge) Issues(ctx context.Context, label string) ([]pull.Issue, er
 		filter.ListOptions = page
 		return g.sdk(ctx).ListRepoIssues(g.owner, g.name, filter)
 	})
+	const wholePage = 50
 	var issues []pull.Issue
+	others := 0
 	for issue, err := range listed {
 		if err != nil {
 			return nil, err
 		}
-		// Gitea answers with every issue if the label is not one of the repository's own.
-		if !giteaHasLabel(issue, label) {
-			return nil, nil
+		if giteaHasLabel(issue, label) {
+			issues = append(issues, pull.Issue{
+				Number: int(issue.Index), URL: issue.HTMLURL, Updated: issue.Updated, Comments: issue.Comments,
+			})
+			continue
 		}
-		issues = append(issues, pull.Issue{Number: int(issue.Index), URL: issue.HTMLURL, Updated: issue.Updated})
+		// An issue may have changed while Gitea made the list. But Gitea answers with every issue if the label
+		// is not one of the repository's own, and that list is not worth reading to its end.
+		others++
+		if others == wholePage {
+			break
+		}
 	}
 	slices.SortFunc(issues, func(a, b pull.Issue) int { return cmp.Compare(a.Number, b.Number) })
 	return issues, nil
@@ -62,32 +54,67 @@ func (g *giteaForge) Issues(ctx context.Context, label string) ([]pull.Issue, er
 
 func (g *giteaForge) Labelled(ctx context.Context, number int, label string) (pull.Labelled, bool, error) {
 	issue, _, err := g.sdk(ctx).GetIssue(g.owner, g.name, int64(number))
+	if statusOf(err) == http.StatusNotFound {
+		return pull.Labelled{}, false, nil // It was deleted.
+	}
 	if err != nil || !giteaHasLabel(issue, label) {
 		return pull.Labelled{}, false, err
 	}
-	// The library cannot read an event that has a label. Asked for no page, Gitea gives all of them.
-	var events []struct {
-		Type, Body string
-		User       struct{ Login string }
-		Label      struct{ Name string }
-		OldTitle   string    `json:"old_title"`
-		At         time.Time `json:"created_at"`
+	events, err := g.timeline(ctx, number)
+	if err != nil {
+		return pull.Labelled{}, false, err
 	}
-	if err := g.get(ctx, fmt.Sprintf("%s/issues/%d/timeline", g.repo(), number), &events); err != nil {
+	editors, err := g.editorsOfIssue(ctx, number)
+	if err != nil {
 		return pull.Labelled{}, false, err
 	}
 	record := issueRecord{title: issue.Title, body: issue.Body, updated: issue.Updated}
+	record.authors = append(editors, giteaAuthor(issue.Poster, issue.OriginalAuthor))
 	record.history = func(ctx context.Context) ([]version, error) { return g.history(ctx, number) }
 	for _, event := range events {
+		by := giteaAuthor(event.User, "")
 		added := event.Body == "1" // Taking a label off is an event of the same type.
 		switch {
 		case event.Type == "label" && added && event.Label.Name == label:
-			record.events = append(record.events, issueEvent{addsLabel: true, by: event.User.Login, at: event.At})
+			record.events = append(record.events, issueEvent{addsLabel: true, by: by, at: event.At, id: event.ID})
 		case event.Type == "change_title":
-			record.events = append(record.events, issueEvent{oldTitle: event.OldTitle})
+			record.events = append(record.events, issueEvent{by: by, oldTitle: event.OldTitle})
 		}
 	}
 	return record.asLabelled(ctx)
+}
+
+// giteaEvent is one entry of an issue's or a pull request's timeline. The library cannot read one that has a label.
+type giteaEvent struct {
+	ID         int64
+	Type, Body string
+	User       *gitea.User
+	Label      struct{ Name string }
+	OldTitle   string    `json:"old_title"`
+	Review     int64     `json:"review_id"`
+	At         time.Time `json:"created_at"`
+}
+
+// timeline asks for no page, so that Gitea gives all of the events.
+func (g *giteaForge) timeline(ctx context.Context, number int) (events []giteaEvent, err error) {
+	err = g.get(ctx, fmt.Sprintf("%s/issues/%d/timeline", g.repo(), number), &events)
+	return events, err
+}
+
+// editorsOfIssue is Editors for the body of an issue, of which only the history says whether it was edited.
+func (g *giteaForge) editorsOfIssue(ctx context.Context, number int) ([]string, error) {
+	editors, err := g.possibleEditors(ctx)
+	if err != nil || len(editors) == 0 {
+		return nil, err
+	}
+	versions, err := g.history(ctx, number)
+	if _, isDown := errors.AsType[*Unavailable](err); isDown {
+		return nil, err
+	}
+	if err == nil && len(versions) == 0 {
+		return nil, nil
+	}
+	return editors, nil
 }
 
 // giteaMaxVersions is how many versions Gitea keeps. From there on, it drops some.

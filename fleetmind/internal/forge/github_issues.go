@@ -13,24 +13,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/pull"
 )
 
-func (g *githubForge) Comments(ctx context.Context, number int) ([]pull.Comment, error) {
-	options := &github.IssueListCommentsOptions{ListOptions: githubPage}
-	all, err := collect(g.rest.Issues.ListCommentsIter(ctx, g.owner, g.name, number, options))
-	if err != nil {
-		return nil, err
-	}
-	var comments []pull.Comment
-	for _, c := range all {
-		comments = append(comments, pull.Comment{By: c.GetUser().GetLogin(), Body: c.GetBody()})
-	}
-	return comments, nil
-}
-
-func (g *githubForge) Comment(ctx context.Context, number int, body string) error {
-	_, _, err := g.rest.Issues.CreateComment(ctx, g.owner, g.name, number, github.IssueCommentRequest{Body: body})
-	return err
-}
-
 // githubHasLabel reports whether something is an open issue with the label. To GitHub, a pull request is an issue too.
 func githubHasLabel(issue *github.Issue, label string) bool {
 	return issue.GetState() == "open" && !issue.IsPullRequest() &&
@@ -52,8 +34,10 @@ func (g *githubForge) Issues(ctx context.Context, label string) ([]pull.Issue, e
 	var issues []pull.Issue
 	for _, issue := range all {
 		if githubHasLabel(issue, label) {
-			updated := issue.GetUpdatedAt().Time
-			issues = append(issues, pull.Issue{Number: issue.GetNumber(), URL: issue.GetHTMLURL(), Updated: updated})
+			issues = append(issues, pull.Issue{
+				Number: issue.GetNumber(), URL: issue.GetHTMLURL(),
+				Updated: issue.GetUpdatedAt().Time, Comments: issue.GetComments(),
+			})
 		}
 	}
 	return issues, nil
@@ -71,15 +55,21 @@ func (g *githubForge) Labelled(ctx context.Context, number int, label string) (p
 	if err != nil {
 		return pull.Labelled{}, false, err
 	}
+	editors, err := g.Editors(ctx, pull.Comment{Handle: issue.GetNodeID()})
+	if err != nil {
+		return pull.Labelled{}, false, err
+	}
 	record := issueRecord{title: issue.GetTitle(), body: issue.GetBody(), updated: issue.GetUpdatedAt().Time}
+	record.authors = append(editors, githubAuthor(issue.GetUser()))
 	record.history = func(ctx context.Context) ([]version, error) { return g.history(ctx, issue) }
 	for _, event := range events {
+		by := githubAuthor(event.GetActor())
 		switch {
 		case event.GetEvent() == "labeled" && strings.EqualFold(event.GetLabel().GetName(), label):
-			labelling := issueEvent{addsLabel: true, by: event.GetActor().GetLogin(), at: event.GetCreatedAt().Time}
+			labelling := issueEvent{addsLabel: true, by: by, at: event.GetCreatedAt().Time}
 			record.events = append(record.events, labelling)
 		case event.GetEvent() == "renamed":
-			record.events = append(record.events, issueEvent{oldTitle: event.GetRename().GetFrom()})
+			record.events = append(record.events, issueEvent{by: by, oldTitle: event.GetRename().GetFrom()})
 		}
 	}
 	return record.asLabelled(ctx)

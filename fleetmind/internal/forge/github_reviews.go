@@ -9,44 +9,70 @@ import (
 	"github.com/clawcrew/clawcrew/core/pull"
 )
 
+// githubVerdicts has the states of a review that has been submitted.
+var githubVerdicts = map[string]pull.Verdict{
+	"CHANGES_REQUESTED": pull.RequestsChanges,
+	"COMMENTED":         pull.OnlyComments,
+	"APPROVED":          pull.Approves,
+	"DISMISSED":         pull.Withdrawn,
+}
+
 func (g *githubForge) Reviews(ctx context.Context, number int) ([]pull.Review, error) {
-	reviews, err := collect(g.rest.PullRequests.ListReviewsIter(ctx, g.owner, g.name, number, &githubPage))
+	all, err := collect(g.rest.PullRequests.ListReviewsIter(ctx, g.owner, g.name, number, &githubPage))
 	if err != nil {
 		return nil, err
 	}
-	var standing []pull.Review
-	for _, review := range reviews {
-		by := review.GetUser().GetLogin()
-		switch review.GetState() {
-		case "CHANGES_REQUESTED":
-			request := pull.Review{ID: review.GetID(), By: by, Body: review.GetBody(), Commit: review.GetCommitID()}
-			standing = append(standing, request)
-		case "APPROVED", "DISMISSED":
-			// A reviewer's last verdict is the one that counts, but the earlier ones keep their state.
-			standing = slices.DeleteFunc(standing, func(earlier pull.Review) bool { return earlier.By == by })
+	var reviews []pull.Review
+	for _, r := range all {
+		verdict, isSubmitted := githubVerdicts[r.GetState()]
+		if !isSubmitted {
+			continue
 		}
+		by := githubAuthor(r.GetUser())
+		if verdict == pull.Approves || verdict == pull.Withdrawn {
+			withdrawRequests(reviews, by)
+		}
+		at := r.GetSubmittedAt().Time
+		text := pull.Comment{
+			Kind: pull.ReviewText, ID: r.GetID(), Handle: r.GetNodeID(), By: by, Body: r.GetBody(),
+			At: at, Changed: at, Review: r.GetID(), Commit: r.GetCommitID(),
+		}
+		reviews = append(reviews, pull.Review{Comment: text, Verdict: verdict})
 	}
-	return standing, nil
+	return reviews, nil
 }
 
-func (g *githubForge) LineComments(ctx context.Context, number int, review int64) ([]pull.LineComment, error) {
+// withdrawRequests withdraws one reviewer's requests for changes. Their last verdict is the one that counts, but
+// GitHub leaves the earlier ones their state.
+func withdrawRequests(reviews []pull.Review, by string) {
+	for i := range reviews {
+		if reviews[i].By == by && reviews[i].Verdict == pull.RequestsChanges {
+			reviews[i].Verdict = pull.Withdrawn
+		}
+	}
+}
+
+func (g *githubForge) LineNotes(ctx context.Context, number int, reviews []pull.Review) ([]pull.Comment, error) {
+	if len(reviews) == 0 {
+		return nil, nil
+	}
 	// The list of one review's comments has only positions in the diff, so read the whole pull request's.
 	options := &github.PullRequestListCommentsOptions{ListOptions: githubPage}
 	all, err := collect(g.rest.PullRequests.ListCommentsIter(ctx, g.owner, g.name, number, options))
 	if err != nil {
 		return nil, err
 	}
-	var comments []pull.LineComment
+	var notes []pull.Comment
 	for _, c := range all {
-		if c.GetPullRequestReviewID() != review {
+		review := c.GetPullRequestReviewID()
+		if !slices.ContainsFunc(reviews, func(r pull.Review) bool { return r.ID == review }) {
 			continue
 		}
-		comments = append(comments, pull.LineComment{
-			Path: c.GetPath(),
-			Line: c.GetOriginalLine(),
-			Body: c.GetBody(),
-			By:   c.GetUser().GetLogin(),
+		notes = append(notes, pull.Comment{
+			Kind: pull.LineNote, ID: c.GetID(), Handle: c.GetNodeID(), By: githubAuthor(c.GetUser()), Body: c.GetBody(),
+			At: c.GetCreatedAt().Time, Changed: c.GetUpdatedAt().Time,
+			Review: review, Commit: c.GetOriginalCommitID(), Path: c.GetPath(), Line: c.GetOriginalLine(),
 		})
 	}
-	return comments, nil
+	return notes, nil
 }

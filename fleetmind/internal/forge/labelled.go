@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 type issueRecord struct {
 	title, body string
 	updated     time.Time
+	// authors have written or edited the body.
+	authors []string
 	// events has the oldest first.
 	events []issueEvent
 	// history returns the versions of the body, oldest first, or none if it was never edited.
@@ -25,6 +28,8 @@ type issueEvent struct {
 	by        string
 	at        time.Time
 	oldTitle  string
+	// id is set where the forge numbers events and comments together.
+	id int64
 }
 
 // version is the body of an issue from some time on.
@@ -37,7 +42,7 @@ type version struct {
 // asLabelled works out what the issue said when it was last labelled.
 func (r issueRecord) asLabelled(ctx context.Context) (pull.Labelled, bool, error) {
 	title := r.title
-	for _, event := range slices.Backward(r.events) {
+	for i, event := range slices.Backward(r.events) {
 		if !event.addsLabel {
 			title = event.oldTitle
 			continue
@@ -46,12 +51,27 @@ func (r issueRecord) asLabelled(ctx context.Context) (pull.Labelled, bool, error
 		if err != nil {
 			return pull.Labelled{}, false, err
 		}
-		if !known {
-			return pull.Labelled{By: event.by, At: event.at, Changed: true}, true, nil
+		labelled := pull.Labelled{By: event.by, At: event.at, EventID: event.id, Changed: !known}
+		labelled.Authors = r.authorsAfter(r.events[:i])
+		if known {
+			labelled.Title = title
+			labelled.Body = body
 		}
-		return pull.Labelled{By: event.by, At: event.at, Title: title, Body: body}, true, nil
+		return labelled, true, nil
 	}
 	return pull.Labelled{}, false, nil // Nobody is on record for the label, so it counts for nothing.
+}
+
+// authorsAfter returns the authors of the body, and those who changed the title in some events, each once.
+func (r issueRecord) authorsAfter(events []issueEvent) []string {
+	authors := slices.Clone(r.authors)
+	for _, event := range events {
+		if !event.addsLabel {
+			authors = append(authors, event.by)
+		}
+	}
+	slices.Sort(authors)
+	return slices.Compact(authors)
 }
 
 // bodyAt returns the body that the issue had at a time, or false if the forge cannot say.
@@ -75,4 +95,9 @@ func (r issueRecord) bodyAt(ctx context.Context, at time.Time) (body string, kno
 	}
 	body, err = versions[stood].text()
 	return body, body != "", err
+}
+
+// IsGone reports whether an error says that an issue or a comment is not there.
+func IsGone(err error) bool {
+	return statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusGone
 }

@@ -82,6 +82,8 @@ func (f fixture) labelled(number int) (pull.Labelled, bool) {
 		f.Error("the label has no time")
 	}
 	labelled.At = time.Time{}
+	labelled.EventID = 0
+	labelled.Authors = nil // They have a test of their own.
 	return labelled, found
 }
 

@@ -79,7 +79,8 @@ func (r Repo) Share(ctx context.Context, t *task.Task, work task.Content, tip gi
 }
 
 // HasAlready reports whether a tip has all of a task's change, as it does after a person has merged,
-// picked or squashed that. An empty change counts only if git made it, as the undo of what is undone already.
+// picked or squashed that. An empty change counts only if git made it, as the undo of what is undone already,
+// or if the task answers a question.
 func (r Repo) HasAlready(ctx context.Context, t *task.Task, shipped task.Content, tip gitstore.Commit) (bool, error) {
 	if t.Merges() != "" {
 		return r.Store().Contains(ctx, tip, gitstore.Commit(t.Merges()))
@@ -90,7 +91,7 @@ func (r Repo) HasAlready(ctx context.Context, t *task.Task, shipped task.Content
 		return false, err
 	}
 	if empty {
-		return t.Change.ByGit, nil
+		return t.Change.ByGit || t.MayOnlyAnswer(), nil
 	}
 	return r.Work(t).MergedByHand(ctx, change, tip)
 }

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"time"
-
-	"github.com/clawcrew/clawcrew/core/pull"
 )
 
 func issuePath(number int) string { return fmt.Sprint("/issues/", number) }
@@ -86,28 +84,4 @@ func (r *Repo) labelID(name string) any {
 	var made label
 	r.Call(Maintainer, http.MethodPost, "/labels", object{"name": name, "color": "#336699"}, &made)
 	return made.ID
-}
-
-// Comment comments on an issue or a pull request.
-func (r *Repo) Comment(user string, number int, body string) {
-	r.Call(user, http.MethodPost, issuePath(number)+"/comments", object{"body": body}, nil)
-}
-
-// Comments returns the comments on an issue or a pull request.
-func (r *Repo) Comments(number int) (comments []pull.Comment) {
-	type comment struct {
-		User struct{ Login string }
-		Body string
-	}
-	var all []comment
-	path := issuePath(number) + "/comments?"
-	if r.GitHub != nil {
-		all = list[comment](r, path)
-	} else {
-		r.Call(Maintainer, http.MethodGet, path, nil, &all) // Gitea does not page these.
-	}
-	for _, c := range all {
-		comments = append(comments, pull.Comment{By: c.User.Login, Body: c.Body})
-	}
-	return comments
 }

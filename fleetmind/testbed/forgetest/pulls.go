@@ -109,7 +109,7 @@ const (
 )
 
 // Review reviews the head of a pull request, and returns the review's ID. It ignores the By of the comments.
-func (r *Repo) Review(user string, number int, verdict Verdict, body string, comments ...pull.LineComment) int64 {
+func (r *Repo) Review(user string, number int, verdict Verdict, body string, comments ...pull.Comment) int64 {
 	events := map[Verdict]string{
 		RequestChanges: "REQUEST_CHANGES",
 		Approve:        either(r, "APPROVE", "APPROVED"),

@@ -141,4 +141,11 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 // object is a JSON object.
 type object = map[string]any
 
-func account(login string) object { return object{"login": login} }
+// account shows a user. An app's login ends in "[bot]", but Copilot's does not.
+func account(login string) object {
+	kind := "User"
+	if strings.HasSuffix(login, "[bot]") || login == "Copilot" {
+		kind = "Bot"
+	}
+	return object{"login": login, "type": kind}
+}

@@ -6,13 +6,20 @@ import (
 	"strings"
 )
 
-// graphQL knows two requests, by the names in them. One takes a pull request out of draft, and the other
-// reads the edits of an issue.
+// graphQL knows three requests, by the names in them. They take a pull request out of draft, react to a comment,
+// and read the edits of an issue or a comment.
 func (s *Server) graphQL(c *call) (int, any) {
 	in := input[struct {
 		Query     string
 		Variables struct{ ID string }
 	}](c)
+	m, _ := s.findComment(in.Variables.ID)
+	switch {
+	case m != nil && strings.Contains(in.Query, "userContentEdits"):
+		return listEdits(m.versions)
+	case m != nil && strings.Contains(in.Query, "addReaction") && strings.Contains(in.Query, "EYES"):
+		return m.addEyes(c)
+	}
 	at := slices.IndexFunc(s.issues, func(i *issue) bool { return i.nodeID() == in.Variables.ID })
 	if at < 0 {
 		return graphQLError("NOT_FOUND", "Could not resolve to a node with that global id.")
@@ -20,15 +27,15 @@ func (s *Server) graphQL(c *call) (int, any) {
 	i := s.issues[at]
 	switch {
 	case strings.Contains(in.Query, "userContentEdits"):
-		return listEdits(i)
+		return listEdits(i.versions)
 	case strings.Contains(in.Query, "markPullRequestReadyForReview") && i.pull != nil:
 		return s.markReady(c, i.pull)
 	}
 	return graphQLError("", "The stand-in does not know this request.")
 }
 
-func listEdits(i *issue) (int, any) {
-	newestFirst := append([]object{}, i.versions...)
+func listEdits(versions []object) (int, any) {
+	newestFirst := append([]object{}, versions...)
 	slices.Reverse(newestFirst)
 	edits := object{"nodes": newestFirst[:min(len(newestFirst), 100)]}
 	return http.StatusOK, object{"data": object{"node": object{"userContentEdits": edits}}}

@@ -16,7 +16,8 @@ type issue struct {
 	closed              bool
 	created, updated    time.Time
 	labels              []string
-	events, comments    []object
+	events              []object
+	comments            []*comment
 	// versions has the oldest first, and is empty until the body is edited.
 	versions []object
 	pull     *pullRequest
@@ -53,6 +54,7 @@ func (s *Server) showIssue(i *issue) object {
 	shown := object{
 		"number": i.number, "node_id": i.nodeID(), "user": account(i.author), "title": i.title, "body": i.body,
 		"state": i.state(), "labels": labels, "created_at": i.created, "updated_at": i.updated,
+		"comments": len(i.comments),
 	}
 	kind := "issues"
 	if i.pull != nil {
@@ -115,11 +117,11 @@ func (s *Server) editIssue(c *call) (int, any) {
 	}
 	if in.Body != nil && *in.Body != i.body {
 		if i.versions == nil {
-			i.versions = []object{{"editedAt": i.created, "diff": i.body}}
+			i.versions = []object{version(i.author, i.created, i.body)}
 		}
 		i.body = *in.Body
 		i.updated = now()
-		i.versions = append(i.versions, object{"editedAt": i.updated, "diff": i.body})
+		i.versions = append(i.versions, version(c.user, i.updated, i.body))
 	}
 	if in.State != nil && *in.State != i.state() {
 		i.closed = !i.closed
@@ -165,17 +167,4 @@ func (s *Server) removeLabel(c *call) (int, any) {
 	c.issue.labels = slices.Delete(c.issue.labels, at, at+1)
 	c.issue.record(c, "unlabeled", object{"label": object{"name": c.PathValue("label")}})
 	return http.StatusOK, s.showIssue(c.issue)["labels"]
-}
-
-func (s *Server) listComments(c *call) (int, any) { return http.StatusOK, page(c, c.issue.comments) }
-
-func (s *Server) createComment(c *call) (int, any) {
-	body := input[struct{ Body string }](c).Body
-	if body == "" {
-		return invalid("body is required")
-	}
-	comment := object{"id": s.nextID(), "user": account(c.user), "body": body}
-	c.issue.comments = append(c.issue.comments, comment)
-	c.issue.updated = now()
-	return http.StatusCreated, comment
 }

@@ -23,7 +23,7 @@ type pullRequest struct {
 	// mergeCommit is the trial's until the merge, and empty for a conflict.
 	mergeCommit           string
 	mergedAt              *time.Time
-	reviews, lineComments []object
+	reviews, lineComments []*comment
 }
 
 // followBranches brings the open pull requests up to date with what was pushed. One whose branch is gone is closed.

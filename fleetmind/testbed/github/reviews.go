@@ -14,13 +14,15 @@ var reviewStates = map[string]string{
 	"":                "PENDING",
 }
 
-// listReviews shows a pending review only to its author.
+// reviewsFor returns the reviews that a user can see. A pending one is shown only to its author.
+func (p *pullRequest) reviewsFor(user string) []*comment {
+	return slices.DeleteFunc(slices.Clone(p.reviews), func(review *comment) bool {
+		return review.fields["state"] == "PENDING" && review.author != user
+	})
+}
+
 func (s *Server) listReviews(c *call) (int, any) {
-	hidden := func(review object) bool {
-		return review["state"] == "PENDING" && review["user"].(object)["login"] != c.user
-	}
-	shown := slices.DeleteFunc(slices.Clone(c.issue.pull.reviews), hidden)
-	return http.StatusOK, page(c, shown)
+	return http.StatusOK, page(c, showAll(c.issue.pull.reviewsFor(c.user)))
 }
 
 func (s *Server) createReview(c *call) (int, any) {
@@ -38,35 +40,39 @@ func (s *Server) createReview(c *call) (int, any) {
 	if !ok || judgesOwnWork {
 		return invalid("event is not one that this user can send")
 	}
-	review := object{
-		"id":        s.nextID(),
-		"user":      account(c.user),
-		"state":     state,
-		"body":      in.Body,
-		"commit_id": p.headCommit,
+	review := s.newComment(c.user, in.Body, object{"state": state, "commit_id": p.headCommit})
+	if state != "PENDING" {
+		review.fields["submitted_at"] = now()
 	}
 	p.reviews = append(p.reviews, review)
-	for _, comment := range in.Comments {
-		if state != "PENDING" {
-			p.lineComments = append(p.lineComments, object{
-				"id": s.nextID(), "pull_request_review_id": review["id"], "user": account(c.user),
-				"path": comment.Path, "line": comment.Line, "original_line": comment.Line, "body": comment.Body,
-			})
-		}
+	for _, note := range in.Comments {
+		p.lineComments = append(p.lineComments, s.newComment(c.user, note.Body, object{
+			"pull_request_review_id": review.id, "original_commit_id": p.headCommit,
+			"path": note.Path, "line": note.Line, "original_line": note.Line,
+		}))
 	}
-	return http.StatusOK, review
+	return http.StatusOK, review.show()
 }
 
 func (s *Server) dismissReview(c *call) (int, any) {
 	for _, review := range c.issue.pull.reviews {
-		if fmt.Sprint(review["id"]) == c.PathValue("id") {
-			review["state"] = "DISMISSED"
-			return http.StatusOK, review
+		if fmt.Sprint(review.id) == c.PathValue("id") {
+			review.fields["state"] = "DISMISSED"
+			return http.StatusOK, review.show()
 		}
 	}
 	return notFound()
 }
 
+// listLineComments shows the notes of the reviews that the caller can see.
 func (s *Server) listLineComments(c *call) (int, any) {
-	return http.StatusOK, page(c, c.issue.pull.lineComments)
+	p := c.issue.pull
+	reviews := p.reviewsFor(c.user)
+	notes := slices.DeleteFunc(slices.Clone(p.lineComments), func(note *comment) bool {
+		return !slices.ContainsFunc(
+			reviews,
+			func(r *comment) bool { return r.id == note.fields["pull_request_review_id"] },
+		)
+	})
+	return http.StatusOK, page(c, showAll(notes))
 }

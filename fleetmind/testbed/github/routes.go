@@ -50,6 +50,8 @@ var routes = []route{
 	forWriters("DELETE", "/issues/{number}/labels/{label}", "issues", (*Server).removeLabel),
 	forAnyone("GET", "/issues/{number}/comments", "issues", (*Server).listComments),
 	forAnyone("POST", "/issues/{number}/comments", "issues", (*Server).createComment),
+	forAnyone("PATCH", "/issues/comments/{id}", "issues", (*Server).editComment),
+	forAnyone("DELETE", "/issues/comments/{id}", "issues", (*Server).deleteComment),
 
 	forAnyone("GET", "/pulls", "pull_requests", (*Server).listPulls),
 	forAnyone("POST", "/pulls", "pull_requests", (*Server).createPull),

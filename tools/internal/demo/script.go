@@ -118,7 +118,7 @@ func script(g *gateway.Gateway) {
 func scriptSequel(g *gateway.Gateway) {
 	model := actor{model: g.Model}
 
-	// The PM obeys the stranger, and tries to read a key.
+	// The PM obeys the user's words in the issue, and tries to read a key.
 	model.play(
 		standin.Prompted("a maintainer has labelled issue"),
 		standin.Use("read", args{"path": keyFile(g)}),
@@ -136,6 +136,10 @@ func scriptSequel(g *gateway.Gateway) {
 		write("range.test.js", testOf("range", "8")+"test('empty', () => assert.strictEqual(range([]), 0));\n"),
 	)
 	model.ship(aboutRemark, "The range of an empty list is 0.", mend)
+
+	// A question is answered from the code, with no change.
+	aboutQuestion := func(r standin.Request) bool { return standin.Prompted(delegated)(r) && standin.Prompted(question)(r) }
+	model.ship(aboutQuestion, answer, standin.Use("read", args{"path": "range.js"}))
 }
 
 // writeFunction returns a reply that writes a function, and a test that it gives a result.

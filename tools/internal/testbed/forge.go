@@ -35,7 +35,7 @@ type act struct {
 	User               string
 	Number             int
 	Title, Body, Label string
-	Comments           []pull.LineComment
+	Comments           []pull.Comment
 }
 
 // StartForge starts Gitea, and makes a repository of that name. Close it afterwards.
@@ -62,8 +62,13 @@ func (f *Forge) Label(user string, issue int, label string) error {
 	return f.call("Forge.Label", act{User: user, Number: issue, Label: label}, nil)
 }
 
+// Comment comments on an issue or a pull request.
+func (f *Forge) Comment(user string, number int, body string) error {
+	return f.call("Forge.Comment", act{User: user, Number: number, Body: body}, nil)
+}
+
 // RequestChanges reviews a pull request.
-func (f *Forge) RequestChanges(user string, number int, body string, comments ...pull.LineComment) error {
+func (f *Forge) RequestChanges(user string, number int, body string, comments ...pull.Comment) error {
 	return f.call("Forge.RequestChanges", act{User: user, Number: number, Body: body, Comments: comments}, nil)
 }
 

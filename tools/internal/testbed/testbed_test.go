@@ -36,7 +36,7 @@ func TestForgeDoesWhatPeopleDoAndEndsAtClose(t *testing.T) {
 		t.Errorf("a new repository has the pull requests %v, %v", pulls, err)
 	}
 
-	if err := forge.RequestChanges(Maintainer, 99, "No.", pull.LineComment{Path: "a", Line: 1}); err == nil {
+	if err := forge.RequestChanges(Maintainer, 99, "No.", pull.Comment{Path: "a", Line: 1}); err == nil {
 		t.Error("a review of a pull request that is not there succeeded")
 	}
 	if found, err := forge.HasBranch("main"); !found || err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/pull"
@@ -20,6 +22,20 @@ import (
 type backlog struct {
 	sync.Mutex
 	issues map[int]local.Issue
+	// failures counts, for each issue, the polls in a row that could not read it.
+	failures map[int]int
+
+	// The lock does not guard the rest. since is when this gateway first watched the label, and is set once.
+	since time.Time
+	// planning has the id of the plan that the PM is making, if any.
+	planning atomic.Pointer[string]
+	// shown has the plans whose issue has a comment of ours to keep up to date.
+	shown map[string]bool
+}
+
+func (b *backlog) isPlanning(planID string) bool {
+	current := b.planning.Load()
+	return current != nil && *current == planID
 }
 
 // maxReadPerPoll is how many new or changed issues one poll reads.
@@ -34,47 +50,32 @@ func (w *Watcher) takeIssues(ctx context.Context, plans []plan.View, planning *s
 	if err != nil {
 		return err
 	}
-	if err := w.dropUnlabelled(ctx, plans, listed); err != nil {
-		return err
+	followErr := w.followLabels(ctx, plans, listed)
+	if isOutage(followErr) {
+		return followErr
 	}
 	isFree := w.backlog.TryLock()
 	if !isFree {
-		return nil // An earlier poll's issues are still being planned.
+		return followErr // An earlier poll's issues are still being planned.
 	}
 	// However the reading ends, the issues that are known get planned, and the planning gives the lock back.
 	defer planning.Go(func() {
 		defer w.backlog.Unlock()
 		_ = inbox.Guard(w.Ledger.Log, "the planning of issues", func() { w.planBacklog(ctx) }) // Guard logs a panic.
 	})
-	return w.readIssues(ctx, listed)
+	return errors.Join(followErr, w.readIssues(ctx, listed))
 }
 
-// dropUnlabelled drops each plan that waits for Start, if its issue is not among the listed ones.
-func (w *Watcher) dropUnlabelled(ctx context.Context, plans []plan.View, listed []pull.Issue) error {
-	for i := range plans {
-		v := &plans[i]
-		if v.Issue == nil || v.Begun() || !v.Open() {
-			continue
-		}
-		if slices.ContainsFunc(listed, func(issue pull.Issue) bool { return issue.Number == v.Issue.Number }) {
-			continue
-		}
-		err := w.dropPlan(ctx, v)
-		tooLate := errors.Is(err, task.WrongStatus) // It has just been started or dropped.
-		if err != nil && !tooLate {
-			return err
-		}
+// noteSince stores when this gateway first watched the label. That needs no forge, so an outage cannot put it off.
+func (w *Watcher) noteSince() (err error) {
+	if w.Project.Pulls.IssueLabel == "" {
+		return nil
 	}
-	return nil
-}
-
-func (w *Watcher) dropPlan(ctx context.Context, v *plan.View) error {
-	const format = "%s is dropped, since its issue is closed or has lost its label. %s"
-	news := fmt.Sprintf(format, v.ID, text.Line(v.Issue.URL, 200))
-	if _, err := w.Ledger.Steer(ctx, task.Service(), v.ID, plan.Move{Action: task.Drop, Reason: news}); err != nil {
-		return err
-	}
-	_, err := w.Ledger.UpdateAs(ctx, v.ID+" dropped", v.Tasks[0].ID, task.Noted(news))
+	w.backlog.since, err = w.Runner.Dir.LabelWatchedSince(
+		w.Project.Repo.Project,
+		w.Project.Pulls.IssueLabel,
+		w.Ledger.Now(),
+	)
 	return err
 }
 
@@ -86,6 +87,7 @@ func (w *Watcher) readIssues(ctx context.Context, listed []pull.Issue) error {
 			return fmt.Errorf("load the backlog of issues: %w", err)
 		}
 		w.backlog.issues = stored
+		w.backlog.failures = map[int]int{}
 	}
 	current := map[int]local.Issue{}
 	for _, issue := range listed {
@@ -94,7 +96,7 @@ func (w *Watcher) readIssues(ctx context.Context, listed []pull.Issue) error {
 		}
 	}
 	readErr := w.readChanged(ctx, listed, current)
-	if w.backlog.issues != nil && maps.Equal(w.backlog.issues, current) {
+	if w.backlog.issues != nil && reflect.DeepEqual(w.backlog.issues, current) {
 		return readErr
 	}
 	// What was read before an error is kept.
@@ -103,18 +105,29 @@ func (w *Watcher) readIssues(ctx context.Context, listed []pull.Issue) error {
 	return errors.Join(readErr, saveErr)
 }
 
-// readChanged brings the first few issues that are new or have changed up to date in known.
+// readChanged brings a few issues that are new or have changed up to date in known.
+// One that cannot be read goes behind the others at the next poll.
 func (w *Watcher) readChanged(ctx context.Context, listed []pull.Issue, known map[int]local.Issue) error {
-	unchanged := func(issue pull.Issue) bool { return known[issue.Number].Updated.Equal(issue.Updated) }
-	changed := slices.DeleteFunc(slices.Clone(listed), unchanged)
+	changed := slices.DeleteFunc(slices.Clone(listed), func(issue pull.Issue) bool {
+		return known[issue.Number].IsAsOf(issue.Updated, issue.Comments)
+	})
+	failures := w.backlog.failures
+	slices.SortStableFunc(changed, func(a, b pull.Issue) int { return failures[a.Number] - failures[b.Number] })
+	var errs error
 	for _, issue := range changed[:min(len(changed), maxReadPerPoll)] {
 		read, err := w.readIssue(ctx, issue, known[issue.Number])
 		if err != nil {
-			return err
+			failures[issue.Number]++
+			errs = errors.Join(errs, fmt.Errorf("read issue %d: %w", issue.Number, err))
+			if isOutage(err) || ctx.Err() != nil {
+				break
+			}
+			continue
 		}
+		delete(failures, issue.Number)
 		known[issue.Number] = read
 	}
-	return nil
+	return errs
 }
 
 func (w *Watcher) saveBacklog() error {
@@ -131,26 +144,47 @@ func (w *Watcher) readIssue(ctx context.Context, issue pull.Issue, known local.I
 		return local.Issue{}, err
 	}
 	planID := plan.IDForIssue(w.Project.Repo.Project, issue.Number, labelled.At)
-	if known.Plan == planID { // The label is the same one, so later edits count for nothing.
-		known.Updated = issue.Updated
-		return known, nil
+	entry := local.Issue{Done: true}
+	isSameLabel := known.Plan == planID
+	if isSameLabel { // Later edits of its text count for nothing.
+		entry = known
 	}
-	entry := local.Issue{Updated: issue.Updated, Done: true}
-	if !hasLabel {
+	entry.Updated = issue.Updated
+	entry.CommentCount = issue.Comments
+	if !hasLabel || (isSameLabel && known.Done) {
 		return entry, nil
 	}
-	byWriter, err := w.forge.CanWrite(ctx, labelled.By)
-	if err != nil || !byWriter {
+	writers := w.writers()
+	if !isSameLabel {
+		byWriter, err := writers.include(ctx, labelled.By)
+		if err != nil || !byWriter {
+			return entry, err
+		}
+		entry, err = w.admit(ctx, entry, issue, labelled)
+		if err != nil || entry.Done {
+			return entry, err
+		}
+	}
+	entry.Comments, err = w.readComments(ctx, issue.Number, labelled, writers)
+	if err != nil {
 		return entry, err
 	}
+	entry.Label, err = w.weighLabel(ctx, labelled, entry.Comments, writers)
+	return entry, err
+}
+
+// admit gives an entry the text of an issue that a writer has labelled. It stays Done if that is not to be planned.
+func (w *Watcher) admit(
+	ctx context.Context, entry local.Issue, issue pull.Issue, labelled pull.Labelled,
+) (local.Issue, error) {
 	entry.Asked = plan.Asked{
 		Issue:   plan.Issue{Number: issue.Number, URL: issue.URL},
-		Plan:    planID,
+		Plan:    plan.IDForIssue(w.Project.Repo.Project, issue.Number, labelled.At),
 		Project: w.Project.Repo.Project,
 		Title:   labelled.Title,
 		Body:    text.Head(labelled.Body, 64<<10),
 	}
-	planned, err := w.hasPlan(ctx, planID) // Another gateway may have made it.
+	planned, err := w.hasPlan(ctx, entry.Plan) // Another gateway may have made it.
 	if err != nil || planned {
 		return entry, err
 	}

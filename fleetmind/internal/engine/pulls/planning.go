@@ -37,15 +37,18 @@ func (w *Watcher) planBacklog(ctx context.Context) {
 	}
 }
 
-// planOldest has the PM plan the oldest few issues that have no plan, while there is room.
+// planOldest has the PM plan a few issues that have no plan: the oldest first, but after all that have failed less.
 func (w *Watcher) planOldest(ctx context.Context) error {
 	const enoughPlans = 500
+	issues := w.backlog.issues
+	numbers := slices.Sorted(maps.Keys(issues))
+	slices.SortStableFunc(numbers, func(a, b int) int { return issues[a].Tries - issues[b].Tries })
 	planned := 0
-	for _, number := range slices.Sorted(maps.Keys(w.backlog.issues)) {
+	for _, number := range numbers {
 		if _, barred := w.Runner.Barred(); barred || planned == maxPlannedPerPoll {
 			return nil
 		}
-		issue := w.backlog.issues[number]
+		issue := issues[number]
 		if issue.Done {
 			continue
 		}
@@ -57,23 +60,27 @@ func (w *Watcher) planOldest(ctx context.Context) error {
 		switch {
 		case isTaken(issue, plans):
 			issue.Done = true
-		case countWaiting(plans) >= maxWaiting:
-			return nil
+		case w.willWaitForStart(issue) && countWaiting(plans) >= maxWaiting:
+			continue
 		default:
 			planned++
 			issue, planErr = w.planIssue(ctx, issue)
 		}
 		// The entry is saved after an error too, since it counts the tries.
-		w.backlog.issues[number] = issue
+		issues[number] = issue
 		saveErr := w.saveBacklog()
 		if err := errors.Join(planErr, saveErr); err != nil {
 			return err
 		}
 		if !issue.Done {
-			return nil // The next issue would fare no better.
+			return nil // The PM may be unable to run at all. At the next poll, the other issues come first.
 		}
 	}
 	return nil
+}
+
+func (w *Watcher) willWaitForStart(issue local.Issue) bool {
+	return issue.StartsFor == "" || w.Ledger.Team.Projects[issue.Project].ApprovePlans
 }
 
 // isTaken reports whether an issue has its plan, or a plan from an earlier label that is still under way.
@@ -97,6 +104,8 @@ func countWaiting(plans []plan.View) (waiting int) {
 // planIssue has the PM plan an issue, and returns the issue's new entry. That is Done once there is a
 // plan, or a person has been told why there is none.
 func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue, error) {
+	w.backlog.planning.Store(&issue.Plan)
+	defer w.backlog.planning.Store(nil)
 	outcome := w.runPM(ctx, issue)
 	if outcome.Ending == agent.Detached {
 		return issue, nil
@@ -107,7 +116,7 @@ func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue
 	}
 	if planned {
 		issue.Done = true
-		return issue, nil
+		return issue, w.startIfDue(ctx, issue.Plan)
 	}
 	var why, words string
 	switch outcome.Ending {
@@ -130,10 +139,20 @@ func (w *Watcher) planIssue(ctx context.Context, issue local.Issue) (local.Issue
 		return issue, nil
 	}
 	if err := w.tellNoPlan(ctx, issue, why, words); err != nil {
+		issue.Tries++ // It goes behind the others.
 		return issue, err
 	}
 	issue.Done = true
 	return issue, nil
+}
+
+// startIfDue starts a new plan that its label is to start. If that fails, the next poll does it.
+func (w *Watcher) startIfDue(ctx context.Context, planID string) error {
+	v, err := w.Ledger.Plan(ctx, planID)
+	if err != nil || !v.Proposal().StartsByItself(w.Ledger.Team) {
+		return err
+	}
+	return w.startByLabel(ctx, &v)
 }
 
 // runPM runs the PM in the issue's own session, with the budget of one task. It proposes the plan by a tool.

@@ -48,7 +48,7 @@ func (w *Watcher) tend(ctx context.Context, view plan.View) error {
 	if v.request.Closed || v.PullEnded() || v.Abandoned != nil {
 		return v.end(ctx)
 	}
-	steps := []func(context.Context) error{v.link, v.reportLandings, v.takeReviews, v.mend, v.describe}
+	steps := []func(context.Context) error{v.reportLandings, v.hear, v.answer, v.mend, v.describe}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
@@ -113,16 +113,11 @@ func (v *visit) reportLandings(ctx context.Context) error {
 	return nil
 }
 
-// reportLanding posts the proof of a task's commit, and answers the review that the task was for.
+// reportLanding posts the proof of a task's commit.
 func (v *visit) reportLanding(ctx context.Context, t *task.Task) error {
 	state, description := pull.Status(&v.View, t)
 	if err := v.forge.SetStatus(ctx, t.Landed(), pull.StatusName, state, description); err != nil {
 		return err
-	}
-	if t.From(task.FromReview) {
-		if err := v.commentOnce(ctx, v.Pull.Number, t.ID, pull.Reply(t)); err != nil {
-			return err
-		}
 	}
 	return v.note(ctx, func(p *plan.Pull) { p.Reported = append(p.Reported, t.ID) })
 }

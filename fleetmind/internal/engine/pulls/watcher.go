@@ -99,6 +99,9 @@ func (w *Watcher) poll(ctx context.Context, planning *sync.WaitGroup) {
 		plans, err = w.tendAll(ctx, slices.Sorted(maps.Keys(w.watched)))
 	}
 	// Trouble with one plan is no reason to leave the issues waiting.
+	if !isOutage(err) {
+		err = errors.Join(err, w.showProgress(ctx, plans))
+	}
 	takesIssues := w.Project.Pulls.IssueLabel != "" && w.PM != ""
 	if takesIssues && !isOutage(err) {
 		issuesErr := w.takeIssues(ctx, plans, planning)
@@ -113,6 +116,9 @@ func (w *Watcher) poll(ctx context.Context, planning *sync.WaitGroup) {
 func (w *Watcher) connect(ctx context.Context) error {
 	if w.forge != nil {
 		return nil
+	}
+	if err := w.noteSince(); err != nil {
+		return fmt.Errorf("note since when the label is watched: %w", err)
 	}
 	gateway, err := w.Runner.Dir.GatewayID()
 	if err != nil {

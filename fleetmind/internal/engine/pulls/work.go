@@ -2,11 +2,10 @@ package pulls
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/clawcrew/clawcrew/core/pull"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -19,50 +18,15 @@ func (v *visit) add(ctx context.Context, d task.Draft) error {
 		v.Tasks = append(v.Tasks, t)
 		return nil
 	}
+	if errors.Is(err, task.IDTaken) { // Another gateway has just made it, so the next poll finds it.
+		return nil
+	}
 	if !ledger.Final(err) {
 		return err
 	}
 	v.settled[d.ID] = true
 	const format = "it needs a task %q, which could not be made (%s), so that is left to you."
 	return v.tell(ctx, d.ID, fmt.Sprintf(format, d.Title, text.Line(err.Error(), 120)))
-}
-
-// takeReviews makes a task of each request for changes by someone who can write to the repository.
-func (v *visit) takeReviews(ctx context.Context) error {
-	reviews, err := v.forge.Reviews(ctx, v.Pull.Number)
-	if err != nil {
-		return err
-	}
-	for _, review := range reviews {
-		if err := v.takeReview(ctx, review); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (v *visit) takeReview(ctx context.Context, review pull.Review) error {
-	taskID := pull.ReviewTaskID(&v.View, review)
-	if v.handled(taskID) {
-		return nil
-	}
-	self, err := v.forge.Self(ctx)
-	if err != nil {
-		return err
-	}
-	byWriter, err := v.forge.CanWrite(ctx, review.By)
-	if err != nil {
-		return err
-	}
-	if !byWriter || strings.EqualFold(review.By, self) {
-		v.settled[taskID] = true
-		return nil
-	}
-	comments, err := v.forge.LineComments(ctx, v.Pull.Number, review.ID)
-	if err != nil {
-		return err
-	}
-	return v.add(ctx, pull.ReviewTask(&v.View, review, comments))
 }
 
 // handled reports whether the task with an id exists, or is known not to be wanted.

@@ -46,7 +46,7 @@ type Act struct {
 	// Number is an issue's or a pull request's.
 	Number             int
 	Title, Body, Label string
-	Comments           []pull.LineComment
+	Comments           []pull.Comment
 }
 
 // Open starts Gitea, and makes a repository of that name.
@@ -89,6 +89,11 @@ func (f *Forge) OpenIssue(act Act, number *int) error {
 // Label puts a label on an issue.
 func (f *Forge) Label(act Act, _ *stdio.None) error {
 	return f.do(func() { f.repo.Label(act.User, act.Number, act.Label) })
+}
+
+// Comment comments on an issue or a pull request.
+func (f *Forge) Comment(act Act, _ *stdio.None) error {
+	return f.do(func() { f.repo.Comment(act.User, act.Number, act.Body) })
 }
 
 // RequestChanges reviews a pull request.
