@@ -137,27 +137,3 @@ func FuzzText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkText(t, text) })
 }
-
-func TestScrubRemovesCredentials(t *testing.T) {
-	failure := "fatal: 'https://bot:p@ss@example.com/o/r@v1' and ssh://git@example.com said ?t=a%2Fb, long-key, key"
-	got := Scrub(failure, "", "key", "long-key", "a/b")
-	if want := "fatal: 'https://example.com/o/r@v1' and ssh://example.com said ?t=***, ***, ***"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestScrubLeavesNoSecret(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		secret, password := rapid.StringMatching(`tok[a-z/+ ]{1,8}`).
-			Draw(t, "secret"),
-			rapid.StringMatching(`PW[A-Z@:%]{1,8}`).
-				Draw(t, "password")
-		before := riskyText.Draw(t, "before")
-		between := riskyText.Draw(t, "between")
-		text := before + secret + between + "https://bot:" + password + "@example.com/" + secret
-		got := Scrub(text, secret)
-		if strings.Contains(got, secret) || strings.Contains(got, password) || !strings.Contains(got, "example.com") {
-			t.Fatalf("Scrub(%q) = %q", text, got)
-		}
-	})
-}

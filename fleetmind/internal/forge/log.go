@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/pull"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // logNoise matches what a log holds beside its text.
@@ -59,10 +59,9 @@ func (c *client) logEnd(ctx context.Context, address string, limit int) (string,
 
 // plainEnd returns at most limit bytes from the end of a log, without noise or secrets.
 func (c *client) plainEnd(log []byte, limit int) string {
-	text := logNoise.ReplaceAllString(string(log), "")
-	text = strings.TrimSpace(pull.Scrub(text, c.token))
-	text = string(lastLines([]byte(text), limit))
-	return strings.ToValidUTF8(text, "")
+	clean := logNoise.ReplaceAllString(string(log), "")
+	clean = strings.TrimSpace(text.Scrub(clean, c.token))
+	return strings.ToValidUTF8(string(lastLines([]byte(clean), limit)), "")
 }
 
 // The lines with which the runners of GitHub and of Gitea mark an error, a step, and the clean-up after the steps.

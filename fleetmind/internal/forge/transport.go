@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/pull"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 const (
@@ -129,6 +129,6 @@ func messageOf(body io.Reader) string {
 }
 
 // quote makes another's words fit for an error: one short line, with no secret.
-func (c *client) quote(text string) string {
-	return clip(strings.Join(strings.Fields(pull.Scrub(text, c.token)), " "), 300)
+func (c *client) quote(words string) string {
+	return clip(strings.Join(strings.Fields(text.Scrub(words, c.token)), " "), 300)
 }

@@ -159,7 +159,7 @@ func (v *visit) addFix(ctx context.Context, failed, onBase []pull.Check) error {
 		if isOutage(err) { // Any other error is for a log that we may not read, which is no reason to do nothing.
 			return err
 		}
-		failed[i].Summary = pull.Scrub(cmp.Or(log, check.Summary), token)
+		failed[i].Summary = text.Scrub(cmp.Or(log, check.Summary), token)
 	}
 	return v.add(ctx, pull.CheckTask(&v.View, head, failed, onBase))
 }
