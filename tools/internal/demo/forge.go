@@ -78,7 +78,8 @@ func (s *sequel) moved(ctx context.Context) error {
 	if _, err := s.shell(ctx, "git remote add origin '"+s.forge.Remote+"' && git push -qf origin main"); err != nil {
 		return err
 	}
-	setup := "fleetmind setup --repo " + project + " --pull-requests gitea --issue-label " + label + " --yes"
+	setup := "fleetmind setup --repo " + project + " --pull-requests gitea --issue-label " + label +
+		" --no-approve-plans --yes"
 	if err := show(ctx, s.out, s.Gateway, setup); err != nil {
 		return err
 	}
@@ -86,7 +87,7 @@ func (s *sequel) moved(ctx context.Context) error {
 
 	const settings = "plugins.entries.fleetmind-delegation.config.projects." + project
 	const applied = "hot reload applied ("
-	if err := s.WaitLog(ctx, applied+settings+".branch", 1); err != nil {
+	if err := s.WaitLog(ctx, applied+settings, 1); err != nil {
 		return err
 	}
 	// Nobody watches a demo for a minute between its steps.
