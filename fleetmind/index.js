@@ -20,6 +20,7 @@ import { loadRuntimes, runtimesThatEditResults } from "./js/runtimes/index.js";
 import { offerBackend } from "./js/sandbox.js";
 import { closeInterruptedTurns, isInTurn, startTurn } from "./js/sessions.js";
 import * as steer from "./js/steer.js";
+import { skipNeedlessHeartbeat } from "./js/wakes.js";
 import { definePlugin } from "./loader.js";
 
 /** @import { Kit } from "./js/host.js" */
@@ -89,9 +90,9 @@ export default definePlugin({
       return params === event.params ? undefined : { params };
     },
 
-    before_dispatch(event, context, { ask }) {
-      const mayBeOurCommand = event.channel === "slack" && /fleetmind/i.test(event.content);
-      return mayBeOurCommand ? ask(event, context) : undefined;
+    before_dispatch(event, context, { ask, config }) {
+      const isApprover = config().reviewerSenderIds?.includes(`${event.channel}:${event.senderId}`);
+      return isApprover ? ask(event, context) : undefined;
     },
 
     ask_user(event, context, kit) {
@@ -145,6 +146,9 @@ function isUnwantedMemoryTurn(kit, { trigger, workspaceDir, sessionKey }) {
 function followTurns(kit) {
   const { api } = kit;
   api.on("before_message_write", (event, context) => onMessage(kit, event.message, context.sessionKey));
+  api.on("before_agent_reply", (_event, context) => skipNeedlessHeartbeat(kit, context), {
+    eligibleTriggers: ["heartbeat"],
+  });
   api.on("subagent_spawned", (_event, context) => onChildSpawned(kit, context));
   api.on("subagent_ended", (_event, context) => onChildEnded(kit, context));
   api.on(

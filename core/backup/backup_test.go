@@ -71,11 +71,14 @@ func TestABadLineIsRefusedForWhatIsWrongWithIt(t *testing.T) {
 		"not a line of":      edited(`"worker"`, `"unknown"`),
 		"has the wrong type": edited(`"forge"`, "7"),
 		"more after":         good + good,
-		"is missing":         edited(`"v":3,`, ""),
-		"format version 99":  edited(`"v":3`, `"v":99`),
+		"is missing":         edited(`"v":4,`, ""),
+		"format version 99":  edited(`"v":4`, `"v":99`),
 		"expected one of":    `{"v":3}`,
 		"upgrade the plugin": edited(`"clawcrew_version":4`, `"clawcrew_version":99`),
 		"do not match":       edited(`"GSI2PK":"STATUS#delegated"`, `"GSI2PK":"STATUS#merged"`),
+		"given twice":        edited(`"v":4`, `"v":4,"v":4`),
+		"limit is 32 levels": edited(`"worker"`, nested(33)+`,"worker"`),
+		"nested too deeply":  edited(`"worker"`, nested(20_000)+`,"worker"`),
 		"400 KB":             edited("It works.", strings.Repeat("x", 400<<10)),
 	} {
 		if _, _, err := backup.Parse([]byte(line)); err == nil || !strings.Contains(err.Error(), want) {
@@ -109,7 +112,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"v":1,"receipt":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		line, _, err := backup.Parse(data)
-		if err != nil {
+		if err != nil || line.End != nil {
 			return
 		}
 		again, _, err := backup.Parse(text.JSON(line, ""))
@@ -118,4 +121,26 @@ func FuzzParse(f *testing.F) {
 		}
 		same(t, "read again", line.CheckSame(again), nil)
 	})
+}
+
+// nested returns a foreign attribute with so many lists inside each other.
+func nested(levels int) string {
+	value := strings.Repeat(`{"L":[`, levels) + `{"SS":["a"]}` + strings.Repeat("]}", levels)
+	return `"clawcrew_foreign":{"deep":` + value + "}"
+}
+
+func TestAnAttributeMayBeNestedAsDeeplyAsDynamoDBAllows(t *testing.T) {
+	line := strings.Replace(string(text.JSON(taskLine(t, ""), "")), `"worker"`, nested(32)+`,"worker"`, 1)
+	_, _, err := backup.Parse([]byte(line))
+	same(t, "error", err, nil)
+}
+
+func TestAWaitingTaskStillWaitsIfItsTimesHaveAnotherForm(t *testing.T) {
+	line := taskLine(t, "")
+	waiting, err := task.Next(*line.Task, task.WaitsForMerge("0000000b"), "wait", epoch)
+	same(t, "error", err, nil)
+	line.Task = &waiting
+	saved := strings.ReplaceAll(string(text.JSON(line, "")), "2026-03-01T12:00:00Z", "2026-03-01 13:00:00+01:00")
+	got, _, err := backup.Parse([]byte(saved))
+	same(t, "line and error", []any{got, err}, []any{line, nil})
 }

@@ -11,19 +11,21 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// Version is the format of the lines that this release writes. Version 2 added notices, and version 3 plans.
-const Version = 3
+// Version is the format of the lines that this release writes. Version 2 added notices, version 3 plans, and
+// version 4 the last line.
+const Version = 4
 
-// Line is one line of an export. It has exactly one record.
+// Line is one line of an export. It has exactly one record, or else it is the last line.
 type Line struct {
 	Version int             `json:"v"`
 	Task    *task.Task      `json:"task,omitempty"`
 	Plan    *plan.Plan      `json:"plan,omitempty"`
 	Receipt *outbox.Receipt `json:"receipt,omitempty"`
+	End     *End            `json:"end,omitempty"`
 }
 
 func (r Line) records() (n int) {
-	for _, has := range []bool{r.Task != nil, r.Plan != nil, r.Receipt != nil} {
+	for _, has := range []bool{r.Task != nil, r.Plan != nil, r.Receipt != nil, r.End != nil} {
 		if has {
 			n++
 		}

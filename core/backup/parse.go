@@ -8,13 +8,24 @@ import (
 	"unicode/utf8"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
+
+// maxLevels is how many lists and maps a foreign attribute may have inside each other. It is DynamoDB's own limit.
+const maxLevels = 32
+
+// maxDepth is the same in JSON. An attribute lies three deep in its line, and each level takes two more, as does a set
+// in the innermost.
+const maxDepth = 3 + 2*maxLevels + 2
 
 // Parse reads and checks one line. It also returns what is odd about the record, and was kept.
 func Parse(data []byte) (Line, []string, error) {
 	line, err := decode(data)
 	if err != nil {
 		return Line{}, nil, err
+	}
+	if line.End != nil {
+		return line, nil, nil
 	}
 	oddities := line.normalize()
 	if err := line.load(); err != nil {
@@ -28,6 +39,9 @@ func Parse(data []byte) (Line, []string, error) {
 func decode(data []byte) (Line, error) {
 	if !utf8.Valid(data) {
 		return Line{}, errors.New("not UTF-8 text; save the file as UTF-8")
+	}
+	if text.JSONDepth(data) > maxDepth {
+		return Line{}, fmt.Errorf("an attribute is nested too deeply; the limit is %d levels", maxLevels)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -45,6 +59,9 @@ func decode(data []byte) (Line, error) {
 		return Line{}, fmt.Errorf("format version %d, where this release reads versions 1 to %d", line.Version, Version)
 	case line.records() != 1:
 		return Line{}, errors.New(`expected one of "task", "plan" and "receipt"`)
+	}
+	if key := text.FindRepeatedKey(data, false); key != nil {
+		return Line{}, fmt.Errorf("%q is given twice in one object; give it once", text.Head(key.Name, 40))
 	}
 	return line, nil
 }

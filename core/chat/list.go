@@ -29,7 +29,8 @@ func matches(filter string, names ...string) bool {
 // List lists the open tasks, those that need a person first, or those of a stage, project or worker.
 func List(tasksIn func([]task.Status) iter.Seq2[task.Task, error], filter string, now time.Time) (string, error) {
 	statuses := task.OpenStatuses()
-	if matches(filter, string(task.StageMerged), string(task.StageAbandoned), string(task.StageNotLanded)) {
+	ended := []task.Stage{task.StageMerged, task.StageUndone, task.StageAbandoned, task.StageNotLanded}
+	if slices.ContainsFunc(ended, func(stage task.Stage) bool { return matches(filter, string(stage)) }) {
 		statuses = []task.Status{task.Merged, task.Abandoned}
 	}
 	var needy, others []string

@@ -110,6 +110,7 @@ func Morning(
 		m.running.under("Running"),
 		m.waiting.inOneLine("Waiting or queued"),
 		m.landed.under("Landed or done in the last day"),
+		m.undone.under("Undone"),
 		m.abandoned.inOneLine("Abandoned"),
 		g.cost(m.used),
 	}
@@ -118,9 +119,9 @@ func Morning(
 
 // morning sorts tasks into the sections of the view.
 type morning struct {
-	now                                 time.Time
-	needs                               map[task.Need]*section
-	running, waiting, landed, abandoned section
+	now                                         time.Time
+	needs                                       map[task.Need]*section
+	running, waiting, landed, undone, abandoned section
 	// used is what the tasks in the sections have taken.
 	used budget.Usage
 }
@@ -134,6 +135,8 @@ func (m *morning) add(t *task.Task) {
 		m.needs[v.Need].add(t.ID, func() string { return needLines(t, v) })
 	case t.Ended() && untouchedFor >= 24*time.Hour:
 		return
+	case v.Stage == task.StageUndone:
+		m.undone.add(t.ID, func() string { return shortName(t) + " · " + t.Revert.String() })
 	case t.Finished():
 		m.landed.add(t.ID, func() string { return shortName(t) })
 	case t.Ended():

@@ -107,8 +107,8 @@ func request(c *task.Command, target, note string, find func(id string) *task.Ta
 	}
 	fromButton := r.ShipID != "" && r.Note == ""
 	if c.Action == task.Rework && fromButton {
-		r.Note = "The person sent it back, and may follow with a reason. Check your work against the definition of done."
-		r.Hint = fmt.Sprintf("To tell the worker what to change: /fleetmind answer %s and your words.", r.ID)
+		r.Note = NoReason
+		r.Hint = HintAfterNoReason(r.ID)
 	}
 	if c.Action == task.Allow {
 		r.Note = slackLink.ReplaceAllString(r.Note, "$1")

@@ -12,8 +12,15 @@ import (
 
 // Standing says in a sentence how the plan stands.
 func (v *View) Standing() string {
-	tasks := text.Count(len(v.Tasks), "task")
-	return fmt.Sprintf("%s is %s, with %d of %s finished.", v.ID, v.Stage(), v.finished(), tasks)
+	count := v.Count()
+	progress := fmt.Sprintf("%d of %s finished", count.Finished, text.Count(count.Tasks, "task"))
+	if count.Undone > 0 {
+		progress += fmt.Sprintf(" and %d undone", count.Undone)
+	}
+	if count.Dropped > 0 {
+		progress += fmt.Sprintf(", not counting %d abandoned", count.Dropped)
+	}
+	return fmt.Sprintf("%s is %s, with %s.", v.ID, v.Stage(), progress)
 }
 
 // Describe returns the plan for a person to read. It quotes at most limit bytes of any one text.
@@ -64,6 +71,8 @@ func detailOf(t *task.Task, now time.Time) string {
 		return terms(t) // A person is about to approve these words.
 	case t.Stage() == task.StageWorking:
 		return t.LastDeed(80, now)
+	case t.Stage() == task.StageUndone:
+		return t.View(now).Reason
 	}
 	return ""
 }

@@ -125,5 +125,9 @@ func (p Proposal) Message(team roster.Team) string {
 	if more := len(order) - few; more > 0 {
 		lines = append(lines, "And "+text.Count(more, "more task")+".")
 	}
+	lines = append(lines, p.revision()...)
+	if len(p.stuck()) > 0 {
+		lines = append(lines, p.Begins())
+	}
 	return strings.Join(append(lines, p.Most(team), "To read it all: /fleetmind show "+p.plan.ID), "\n")
 }

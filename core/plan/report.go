@@ -73,10 +73,11 @@ func Columns() []string {
 
 // Row returns the plan as a list shows it.
 func (v *View) Row(now time.Time) []string {
+	count := v.Count()
 	return []string{
 		v.ID,
 		string(v.Stage()),
-		fmt.Sprintf("%d of %d", v.finished(), len(v.Tasks)),
+		fmt.Sprintf("%d of %d", count.Finished, count.Tasks),
 		v.Project,
 		text.Age(v.CreatedAt.Time(), now),
 		v.Used().String(),
@@ -84,11 +85,24 @@ func (v *View) Row(now time.Time) []string {
 	}
 }
 
-func (v *View) finished() (n int) {
+// Count says how far a plan has come. Tasks includes the Finished and the Undone, and not the Dropped.
+type Count struct{ Tasks, Finished, Undone, Dropped int }
+
+// Count counts the plan's tasks. One that is abandoned has been dropped from it, unless the whole plan was given up.
+func (v *View) Count() Count {
+	var count Count
+	givenUp := v.Stage() == Abandoned
 	for i := range v.Tasks {
-		if v.Tasks[i].Finished() {
-			n++
+		t := &v.Tasks[i]
+		switch {
+		case t.Stage() == task.StageAbandoned && !givenUp:
+			count.Dropped++
+		case t.Stage() == task.StageUndone:
+			count.Undone++
+		case t.Finished():
+			count.Finished++
 		}
 	}
-	return n
+	count.Tasks = len(v.Tasks) - count.Dropped
+	return count
 }

@@ -39,6 +39,10 @@ func ReadSpec(file io.Reader) (Spec, error) {
 		const format = "there is more after the plan, which ends on line %d; a file holds one plan"
 		return Spec{}, fmt.Errorf(format, lineAt(content, end))
 	}
+	if key := text.FindRepeatedKey(content, true); key != nil {
+		const format = "line %d: %q is given twice in one object, and one of its values would be lost; give it once"
+		return Spec{}, fmt.Errorf(format, lineAt(content, int64(key.Offset)), key.Name)
+	}
 	return s, nil
 }
 

@@ -19,6 +19,7 @@ const (
 	Done      Stage = "done"
 	InPull    Stage = "in pull request"
 	Merged    Stage = "merged"
+	Undone    Stage = "undone"
 	Abandoned Stage = "abandoned"
 )
 
@@ -100,6 +101,8 @@ func (v *View) Stage() Stage {
 	underWay := func(t task.Task) bool { return !t.Ended() && !t.Unstarted() }
 	kept := func(t task.Task) bool { return t.Stage() != task.StageAbandoned }
 	switch {
+	case v.undone() && (v.Pull == nil || v.pullMerged()):
+		return Undone
 	case v.PullEnded():
 		return v.Pull.End
 	case slices.ContainsFunc(v.Tasks, underWay):

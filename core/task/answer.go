@@ -71,9 +71,20 @@ func (t *Task) QuestionID() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(string(t.BlockedAt)+block.Op+t.BlockedReason)))
 }
 
-// tellWorker adds to what the task's worker has yet to read. The oldest words give way if there are too many.
+// tellWorker adds to what the task's worker has yet to read. Next refuses a move that adds too much.
 func (t *Task) tellWorker(words string) {
-	t.Unread = text.Tail(strings.TrimSpace(t.Unread+"\n\n"+words), maxText-len(text.Ellipsis))
+	t.Unread = strings.TrimSpace(t.Unread + "\n\n" + words)
+}
+
+// checkUnread refuses words that do not fit behind those that were unread before. Words that are alone are held only to
+// their own limits, so that any edit can be passed on.
+func (t *Task) checkUnread(before string) error {
+	if before == "" || len(t.Unread) <= max(len(before), maxText) {
+		return nil
+	}
+	const format = "with this, the worker of task %s would have over 64 KiB of messages to read, so nothing is changed; " +
+		"shorten it, or send it when the worker has read the others"
+	return refuse(TooLarge, format, t.ID)
 }
 
 // MarkRead takes words that the worker has been given off the start of Unread.

@@ -46,6 +46,8 @@ type RepoWork struct {
 	// UndoneBy is the task that was last made to undo this one's work. It counts only if that task is there, and not
 	// abandoned.
 	UndoneBy string `json:"clawcrew_undone_by,omitempty"`
+	// Revert is set while that task's revert is on the branch.
+	Revert *Revert `json:"clawcrew_revert,omitempty"`
 	// Followed says that it has waited once for its branch to take in another.
 	Followed bool `json:"clawcrew_followed,omitempty"`
 

@@ -100,6 +100,7 @@ func (t *Task) facts(allowed []Action, now time.Time) []labelled {
 		{label: "Checked", value: evidence},
 		{label: "Landed as", value: t.Landed()},
 		{label: "Its undo is task", value: t.UndoneBy},
+		{label: "Undone", value: t.Revert.String()},
 		{label: "Blocked because", value: t.BlockedReason},
 		{label: "Unblocked because", value: t.UnblockedReason},
 		{label: "Sent back because", value: sentBack},

@@ -24,6 +24,9 @@ func Next(t Task, e Event, op string, now time.Time) (Task, error) {
 	if next.Revision == t.Revision {
 		return next, nil
 	}
+	if err := next.checkUnread(t.Unread); err != nil {
+		return Task{}, err
+	}
 	if err := next.checkStorable(); err != nil {
 		return Task{}, refuse(BadState, "task %s is left as it was, since it could not be read again: %v", t.ID, err)
 	}

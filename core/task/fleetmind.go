@@ -7,6 +7,7 @@ package task
 var statusOf = map[Stage]Status{
 	StageWaiting: Blocked, StageQueued: Delegated, StageWorking: Accepted, StageBlocked: Blocked,
 	StageSignedOff: SignedOff, StageMerged: Merged, StageNotLanded: Merged, StageAbandoned: Abandoned,
+	StageUndone: Merged,
 }
 
 // showStage gives the record the status of the task's stage.
@@ -90,6 +91,8 @@ func (t *Task) stageOfRecord() Stage {
 		return StageAbandoned
 	case t.Status == Merged && t.InRepo && t.Landed() == "":
 		return StageNotLanded
+	case t.Status == Merged && t.Revert != nil:
+		return StageUndone
 	case t.Status == Merged:
 		return StageMerged
 	case t.Intent() != nil: // Git must first say what became of that.

@@ -11,6 +11,11 @@ import (
 // Normalize puts an imported task in the form that we store. It returns what is odd about the task, and was kept.
 func (t *Task) Normalize() []string {
 	oddities := NormalizeRecord(t, t.Foreign)
+	// These repeat the record's times. If they kept another form, the task would seem moved by another tool.
+	seen := &t.State.Seen
+	for _, at := range []*string{&seen.Accepted, &seen.Unblocked, &seen.Shipped, &seen.Blocked} {
+		*at = string(Stamp(*at).Normal())
+	}
 	for _, field := range []labelled{
 		{label: "title", value: t.Title},
 		{label: "description", value: t.Description},

@@ -32,7 +32,9 @@ type Report struct {
 	Landed string       `json:"landed,omitempty"`
 	// UndoneBy is the last task that was made to undo it.
 	UndoneBy string `json:"undoneBy,omitempty"`
-	Trail    []Deed `json:"trail,omitempty"`
+	// Revert is set in the stage undone.
+	Revert *Revert `json:"revert,omitempty"`
+	Trail  []Deed  `json:"trail,omitempty"`
 }
 
 // Report returns the task as programs read it.
@@ -54,6 +56,7 @@ func (t *Task) Report(now time.Time) Report {
 		Rounds:    t.Rounds,
 		Landed:    t.Landed(),
 		UndoneBy:  t.UndoneBy,
+		Revert:    t.Revert,
 		Trail:     t.Trail,
 	}
 	r.AllowedHosts = t.Lent

@@ -35,6 +35,8 @@ func (t *Task) Standing() string {
 		return fmt.Sprintf("Task %s is with %s.", t.ID, t.Worker)
 	case stage == StageChecking:
 		return fmt.Sprintf("Task %s is shipped. The checks run next.", t.ID)
+	case stage == StageUndone:
+		return fmt.Sprintf("Task %s is undone: %s.", t.ID, t.Revert)
 	case stage == StageNotLanded:
 		return fmt.Sprintf("Task %s is marked merged. Its work did not land.", t.ID)
 	}

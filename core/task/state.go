@@ -16,6 +16,7 @@ const (
 	StageShipped   Stage = "shipped"    // done, under shipped-is-done, and not yet marked merged
 	StageSignedOff Stage = "signed off" // and not yet marked merged
 	StageMerged    Stage = "merged"
+	StageUndone    Stage = "undone"     // merged, and its revert has landed since
 	StageNotLanded Stage = "not landed" // marked merged by another tool, with nothing on the branch
 	StageAbandoned Stage = "abandoned"
 )
@@ -24,7 +25,7 @@ const (
 func Stages() []Stage {
 	return []Stage{
 		StageWaiting, StageQueued, StageWorking, StageBlocked, StageChecking, StageReview, StageSignoff,
-		StageLanding, StageShipped, StageSignedOff, StageMerged, StageNotLanded, StageAbandoned,
+		StageLanding, StageShipped, StageSignedOff, StageMerged, StageUndone, StageNotLanded, StageAbandoned,
 	}
 }
 
@@ -126,9 +127,13 @@ func (t *Task) Open() bool { return t.Status != Merged && t.Status != Abandoned 
 // Waiting reports whether the task waits for others to finish, or for its plan to be started.
 func (t *Task) Waiting() bool { return t.Stage() == StageWaiting }
 
-// Finished reports whether tasks that wait for this one may start.
+// Finished reports whether tasks that wait for this one may start, provided that its work has not been undone.
 func (t *Task) Finished() bool {
-	return t.Stage() == StageMerged || t.Stage() == StageSignedOff || t.Stage() == StageShipped
+	switch t.Stage() {
+	case StageShipped, StageSignedOff, StageMerged, StageUndone:
+		return true
+	}
+	return false
 }
 
 // Ended reports whether the task has finished, or never will.

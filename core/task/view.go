@@ -45,6 +45,8 @@ func (t *Task) View(now time.Time) View {
 	switch {
 	case t.Stage() == StageNotLanded:
 		return t.needs(NeedsHelp, "Another tool marked it merged, and its work did not land.", "show "+t.ID)
+	case t.Stage() == StageUndone:
+		return t.needsNobody("Its work is gone: " + t.Revert.String() + ".")
 	case !t.Open():
 		return t.needsNobody("")
 	case t.State.Hold != nil:

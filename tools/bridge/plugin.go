@@ -160,6 +160,14 @@ type ChatRequest struct {
 	SenderID           string `json:"senderId"`
 	AgentID            string `json:"agentId"`
 	IsAuthorizedSender bool   `json:"isAuthorizedSender"`
+	// Press is set if a button has run the command.
+	Press *Press `json:"press"`
+}
+
+// Press says where a button was pressed.
+type Press struct {
+	ConversationID string `json:"conversationId"`
+	ThreadID       string `json:"threadId"`
 }
 
 type deadline struct {

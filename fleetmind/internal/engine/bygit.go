@@ -152,3 +152,27 @@ func (e *Engine) landedByHand(ctx context.Context, t *task.Task, p *project.Proj
 	}
 	return task.FoundLanded(t.Change.Commit, string(p.Repo.Branch), string(tip))
 }
+
+// findUndone marks the undone work that the landing of its revert has not: after a crash, or from an earlier release.
+func (e *Engine) findUndone(ctx context.Context) error {
+	var reverts []task.Task
+	seen := 0
+	for t, err := range e.ledger.Each(ctx, ledger.Query{Statuses: []task.Status{task.Merged}, Limit: newest}) {
+		if err != nil {
+			return err
+		}
+		if t.Git != nil && len(t.Git.Undo) > 0 {
+			reverts = append(reverts, t)
+		}
+		seen++
+		if seen == newest {
+			break
+		}
+	}
+	for i := range reverts {
+		if err := e.ledger.MarkUndone(ctx, &reverts[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -51,6 +51,12 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 	same(t, "its parent", w.sh("git rev-parse main^"), before)
 	same(t, "its turns", w.turnsOf(undo), 0)
 	holds(t, w.sh("git log -1 --format=%B"), "This reverts commit "+w.Task(a).Landed())
+	holds(t, w.sh("git log -1 --format=%B"), "Approved-By: "+w.Task(undo).DelegatedBy)
+	w.reaches(a, task.StageUndone)
+	revert := "task " + undo + " reverted it in " + w.Task(undo).Landed()[:7]
+	holds(t, w.types("show "+a), "undone", revert)
+	holds(t, w.types(""), "Undone (1)", revert)
+	holds(t, w.types("list undone"), a)
 	holds(t, w.held(waits), "which task "+undo+" undoes")
 	w.next(slow) <- "echo s > s.txt"
 	w.putAway(slow)
@@ -59,6 +65,8 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 
 	redo, _ := w.undo(undo)
 	w.reaches(redo, task.StageMerged)
+	w.reaches(undo, task.StageUndone)
+	w.reaches(a, task.StageMerged)
 	w.putAway(waits)
 	w.putAway(redo)
 	same(t, "the checkout", w.sh("cat b.txt; git status --short"), "new")
@@ -74,6 +82,9 @@ func TestUndoOfAPlanIsOneCommitAndGoesToAWorkerOnlyOnAConflict(t *testing.T) {
 	w.putAway(b)
 	undo, _ := w.undo(w.Task(a).Plan)
 	w.reaches(undo, task.StageMerged)
+	w.reaches(a, task.StageUndone)
+	w.reaches(b, task.StageUndone)
+	holds(t, w.types("show "+w.Task(a).Plan), "is undone, with 0 of 2 tasks finished and 2 undone.")
 	same(t, "the file", w.sh("cat a.txt"), "one")
 	same(t, "commits", w.sh("git rev-list --count main"), "4")
 	same(t, "turns", w.turnsOf(undo), 0)

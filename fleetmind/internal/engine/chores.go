@@ -37,6 +37,9 @@ func (e *Engine) chores() (chores []*chore) {
 	if e.servesRepositories() {
 		add("minding the repositories", max(e.choreTick(), e.SweepEvery), e.mindRepositories)
 		add("finding work that was landed by hand", min(20*e.SweepEvery, time.Minute), e.findLandedByHand)
+		add("finding work that was undone", time.Hour, e.findUndone)
+	} else if len(e.Agents) > 0 {
+		add("putting away the folders of removed projects", max(e.choreTick(), e.SweepEvery), e.tidyOrphans)
 	}
 	return chores
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine/dispatch"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/taskgit"
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 	"github.com/clawcrew/clawcrew/tools/verify/judge"
 	"github.com/clawcrew/clawcrew/tools/verify/sandbox"
@@ -60,14 +63,48 @@ func (e *Engine) tidyFolders(ctx context.Context) {
 	}
 	for _, id := range e.tasksWithFiles() {
 		t, err := e.ledger.Get(ctx, id)
-		if err != nil || e.Projects[t.Project] == nil || e.folderInUse(id) {
+		if err != nil || e.folderInUse(id) {
 			continue
 		}
-		err = e.tidyFolder(ctx, &t, e.Projects[t.Project].ForPlanBranch(t.Branch))
+		if p := e.Projects[t.Project]; p != nil {
+			err = e.tidyFolder(ctx, &t, p.ForPlanBranch(t.Branch))
+		} else {
+			err = e.keepOrphanedFolder(ctx, &t)
+		}
 		if err != nil && ctx.Err() == nil {
 			e.warnOnce(t.ID, "could not put a task's folder away; trying again", "task", t.ID, "error", err)
 		}
 	}
+}
+
+// tidyOrphans is the chore of a gateway whose last project has been removed.
+func (e *Engine) tidyOrphans(ctx context.Context) error {
+	e.tidyFolders(ctx)
+	return nil
+}
+
+// keepOrphanedFolder sets aside the folder of an ended task whose project is no longer in the config, and says so.
+// With no repository, its work can go on no branch.
+func (e *Engine) keepOrphanedFolder(ctx context.Context, t *task.Task) error {
+	if t.Open() || t.Intent() != nil {
+		return nil
+	}
+	repo := taskgit.Repo{Home: string(e.dir), Project: t.Project}
+	if _, err := os.Stat(repo.Folder(t.ID)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	e.closeCell(t.ID)
+	kept := repo.KeptFolder(t.ID)
+	const reason = "Its project %s is no longer in the config, so nothing from its folder could be saved on a branch. " +
+		"The folder is kept as %s. Remove it when you no longer need it."
+	hold := task.Hold{Kind: task.FolderKept, Reason: fmt.Sprintf(reason, text.Name(t.Project), kept)}
+	if _, err := e.ledger.Update(ctx, t.ID, task.Held(hold, true)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
+		return err
+	}
+	return os.Rename(repo.Folder(t.ID), kept)
 }
 
 // tasksWithFiles returns the ids of the tasks that have a folder here, or anything in a store.

@@ -15,7 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/text"
 )
 
-// Export writes every task, plan and receipt as JSON lines. Only a nil error means that
+// Export writes every task, plan and receipt as JSON lines, and then their count. Only a nil error means that
 // nothing is missing: from a damaged ledger it writes what it can read, and then fails.
 func (l *Ledger) Export(ctx context.Context, w io.Writer) (backup.Tally, error) {
 	var damage error
@@ -35,6 +35,13 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer) (backup.Tally, error) 
 		n.Receipts = export(e, receipts, func(r *outbox.Receipt) backup.Line { return backup.Line{Receipt: r} })
 	}
 
+	incomplete := damage != nil || e.failure != nil || len(e.skipped) > 0
+	// What a damaged ledger gave up can be imported. An export that stopped for another cause is just cut short.
+	if e.failure == nil || damage != nil {
+		if err := e.write(backup.Line{End: &backup.End{Records: n.Total(), Incomplete: incomplete}}); err != nil {
+			return n, err
+		}
+	}
 	if err := e.out.Flush(); err != nil {
 		return n, err
 	}

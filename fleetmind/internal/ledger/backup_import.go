@@ -51,10 +51,21 @@ type importer struct {
 	missing *spool
 	// lineOf has the line of each record that has been read.
 	lineOf map[keyDigest]int32
+	count  backup.Count
+	// waits has what the new tasks that have not ended come after.
+	waits []wait
 }
+
+// wait is a task, and one that it comes after.
+type wait struct{ id, awaited string }
 
 // keyDigest stands for a record's key, in less memory.
 type keyDigest [12]byte
+
+func digestOf(key string) keyDigest {
+	sum := sha256.Sum256([]byte(key))
+	return keyDigest(sum[:])
+}
 
 // checkAll reads an export, and spools the records that the ledger lacks.
 func (in *importer) checkAll(ctx context.Context, r io.Reader) error {
@@ -72,8 +83,30 @@ func (in *importer) checkAll(ctx context.Context, r io.Reader) error {
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("line %d: %w", number, err)
 	}
+	if err := in.count.Check(); err != nil {
+		return err
+	}
 	if len(in.lineOf) == 0 {
 		in.tally.Warn("the input holds no record, as after a failed export")
+	}
+	return in.warnOfMissingTasks(ctx)
+}
+
+// warnOfMissingTasks names each task that waits for one which neither the input nor the ledger has. In an export with
+// no count, that is the only sign of a lost line.
+func (in *importer) warnOfMissingTasks(ctx context.Context) error {
+	for _, w := range in.waits {
+		if _, inInput := in.lineOf[digestOf(task.Key(w.awaited))]; inInput {
+			continue
+		}
+		_, err := in.ledger.Store.Task(ctx, w.awaited)
+		if errors.Is(err, ErrMissing) {
+			const format = "task %s waits for task %s, which is neither in the input nor in the ledger"
+			// Unlike other warnings, none of these is left out.
+			in.tally.Warnings = append(in.tally.Warnings, fmt.Sprintf(format, w.id, text.Name(w.awaited)))
+		} else if err != nil {
+			return fmt.Errorf("look for task %s, which task %s waits for: %w", text.Name(w.awaited), w.id, err)
+		}
 	}
 	return nil
 }
@@ -86,11 +119,17 @@ func (in *importer) checkLine(ctx context.Context, number int32, line []byte) er
 	if err != nil {
 		return err
 	}
+	in.count.Add(record)
+	if record.End != nil {
+		if record.End.Incomplete {
+			in.tally.Warn("this export could not read all of its ledger, so some records may be missing")
+		}
+		return nil
+	}
 	if err := NormalizeForeign(*record.Foreign()); err != nil {
 		return err
 	}
-	sum := sha256.Sum256([]byte(record.Key()))
-	digest := keyDigest(sum[:])
+	digest := digestOf(record.Key())
 	if first, twice := in.lineOf[digest]; twice {
 		return fmt.Errorf("%s is on line %d too", record.Key(), first)
 	}
@@ -106,6 +145,11 @@ func (in *importer) checkLine(ctx context.Context, number int32, line []byte) er
 	}
 	for _, oddity := range oddities {
 		in.tally.Warn(fmt.Sprintf("line %d, %s: %s", number, record.Key(), oddity))
+	}
+	if t := record.Task; t != nil && !t.Ended() {
+		for _, awaited := range t.After {
+			in.waits = append(in.waits, wait{id: t.ID, awaited: awaited})
+		}
 	}
 	return in.missing.add(record)
 }

@@ -87,9 +87,9 @@ func TestBadLineIsNamedBeforeAnythingIsWritten(t *testing.T) {
 			line[:len(line)/2]:                                     "one JSON object",
 			line + line:                                            "a line of its own",
 			`{"v":1}`:                                              `one of "task", "plan" and "receipt"`,
-			edit(`"v":3`, `"v":4`):                                 "version 4",
-			edit(`"v":3`, `"v":"2"`):                               "v has the wrong type: it is a JSON string",
-			edit(`"v":3,`, ``):                                     "the version of the format, is missing",
+			edit(`"v":4`, `"v":5`):                                 "version 5",
+			edit(`"v":4`, `"v":"2"`):                               "v has the wrong type: it is a JSON string",
+			edit(`"v":4,`, ``):                                     "the version of the format, is missing",
 			edit(`"title"`, `"titel"`):                             `unknown field "titel"`,
 			edit(`:"blocked"`, `:"paused"`):                        `unknown status "paused"`,
 			edit(`:"blocked"`, `:"merged"`):                        "do not match",
@@ -101,8 +101,8 @@ func TestBadLineIsNamedBeforeAnythingIsWritten(t *testing.T) {
 			strings.ReplaceAll(line, "0000000b", "0000000c"):       "with other content",
 		} {
 			_, err := f.Import(t.Context(), strings.NewReader(good+bad))
-			if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), why) {
-				t.Errorf("got %.200v, want line 3 and %q", err, why)
+			if err == nil || !strings.HasPrefix(err.Error(), "line 4: ") || !strings.Contains(err.Error(), why) {
+				t.Errorf("got %.200v, want line 4 and %q", err, why)
 			}
 		}
 		same(t, "the ledger", export(t, f), before)
@@ -142,8 +142,53 @@ func FuzzImportTakesOnlyWhatItCanExport(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		l := ledgertest.SQLite(t)
 		n, err := l.Import(t.Context(), bytes.NewReader(data))
-		if lines := strings.Count(export(t, l), "\n"); lines != n.Total() || err != nil && lines > 0 {
+		if lines := strings.Count(export(t, l), "\n") - 1; lines != n.Total() || err != nil && lines > 0 {
 			t.Errorf("imported %+v with error %v, and exported %d lines", n, err, lines)
 		}
 	})
+}
+
+func TestExportThatHasLostALineIsRefused(t *testing.T) {
+	lines := strings.SplitAfter(sample(t), "\n")
+	f := ledgertest.SQLite(t)
+	for input, why := range map[string]string{
+		lines[0]:            "cut short",
+		lines[0] + lines[1]: `make its last line {"v":4,"end":{"records":2}}`,
+		lines[0] + lines[2]: "counts 2 records, and the file has 1",
+	} {
+		_, err := f.Import(t.Context(), strings.NewReader(input))
+		if err == nil || !strings.Contains(err.Error(), why) {
+			t.Errorf("got %v, want %q", err, why)
+		}
+	}
+	same(t, "the ledger", export(t, f), `{"v":4,"end":{"records":0}}`+"\n")
+}
+
+func TestOlderExportImportsAndNamesATaskThatWaitsForAMissingOne(t *testing.T) {
+	source := ledgertest.SQLite(t)
+	source.Add(func(d *task.Draft) { d.ID = "0000000a" })
+	source.Add(func(d *task.Draft) { d.ID, d.After = "0000000b", []string{"0000000a"} })
+	var older strings.Builder
+	for line := range strings.Lines(export(t, source)) {
+		if strings.Contains(line, `"task_id":"0000000b"`) {
+			older.WriteString(strings.Replace(line, `"v":4`, `"v":3`, 1))
+		}
+	}
+	n, err := ledgertest.SQLite(t).Import(t.Context(), strings.NewReader(older.String()))
+	must(t, err)
+	const warning = "task 0000000b waits for task 0000000a, which is neither in the input nor in the ledger"
+	same(t, "imported", n, backup.Tally{Tasks: 1, Warnings: []string{warning}})
+}
+
+func TestWhatAnIncompleteExportCouldReadIsImportedWithAWarning(t *testing.T) {
+	source := ledgertest.SQLite(t)
+	source.Add()
+	source.Tamper(source.Add(), func(r *task.Record) { r.Lifecycle = "whenever" })
+	var out bytes.Buffer
+	if _, err := source.Export(t.Context(), &out); err == nil {
+		t.Fatal("the export counts as complete")
+	}
+	n, err := ledgertest.SQLite(t).Import(t.Context(), &out)
+	must(t, err)
+	same(t, "tasks and warnings", []int{n.Tasks, len(n.Warnings)}, []int{1, 1})
 }

@@ -112,6 +112,9 @@ func (l *Ledger) UpdateAs(ctx context.Context, op, id string, e task.Event) (tas
 	after, err := swap(ctx, l, task.Key(id), before, read, decide)
 	if err == nil && after.Revision != before.Revision {
 		l.Changed(after)
+		if err := l.MarkUndone(ctx, &after); err != nil {
+			l.Log.Warn("could not mark what a revert has undone; a chore tries again", "error", err)
+		}
 	}
 	if _, happened := after.Did(op); happened && effects.Announcement != nil {
 		l.publish(ctx, *effects.Announcement)

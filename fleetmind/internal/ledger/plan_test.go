@@ -274,7 +274,7 @@ func TestPlanGoesThroughAnExportToEitherStore(t *testing.T) {
 	must(t, err)
 	saved := export(t, origin)
 	each(t, func(t *testing.T, f *fixture) {
-		later := strings.ReplaceAll(saved, `"clawcrew_version":1,`, `"clawcrew_version":2,`)
+		later := strings.ReplaceAll(saved, `"clawcrew_version":2,`, `"clawcrew_version":3,`)
 		_, err := f.Import(t.Context(), strings.NewReader(later))
 		if err == nil || !strings.Contains(err.Error(), "upgrade the plugin") {
 			t.Errorf("a plan of a later release: %v", err)

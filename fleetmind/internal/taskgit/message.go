@@ -32,7 +32,7 @@ func LandingMessage(t *task.Task) string {
 	trailers := []string{
 		gitstore.LandedTrailer + t.ID,
 		workerTrailer + t.Worker,
-		"FleetMind-Approved-By: " + t.Change.ApprovedBy,
+		"FleetMind-Approved-By: " + t.Approver(),
 	}
 	if review := t.Change.Result(task.StepReview); review != nil && review.Verdict == task.Approve {
 		trailers = append(trailers, "FleetMind-Reviewed-By: "+review.By)

@@ -462,10 +462,13 @@ function registerChatCommand({ name, description, buttons }, call, api) {
     api.registerInteractiveHandler({
       channel,
       namespace: name,
-      async handler(/** @type {any} */ { accountId, senderId, auth, callback, interaction, respond }) {
+      async handler(/** @type {any} */ context) {
+        const { accountId, senderId, auth, callback, interaction, respond, conversationId, threadId } = context;
         const args = (callback ?? interaction).payload;
-        const reply = await answer({ args, channel, accountId, senderId, isAuthorizedSender: auth.isAuthorizedSender });
-        await respond.reply(reply);
+        const press = { conversationId, threadId: String(threadId ?? "") };
+        const { isAuthorizedSender } = auth;
+        const reply = await answer({ args, channel, accountId, senderId, isAuthorizedSender, press });
+        if (reply.text) await respond.reply(reply);
         return { handled: true };
       },
     });

@@ -103,6 +103,7 @@ func TestWorkInARepository(t *testing.T) {
 		"SilentReviewerIsAskedThriceAndThenThePerson":  silentReviewer,
 		"ChildAndLaterTurnWorkInTheFolderWithNoSecret": func(t *testing.T, r rig) { childWorksInTheFolder(t, r, direct) },
 		"SlackButtonsSendBackAndLand":                  func(t *testing.T, r rig) { slackButtons(t, r, direct) },
+		"ServerThatIsEndedAtTheShipWakesNobody":        serverEndsAtTheShip,
 		"NoAgentSignsOffByToolOrFromItsShell":          noAgentSignsOff,
 	})
 }
@@ -174,8 +175,15 @@ func fromFalseDoneToLanded(t *testing.T, r rig, dir repository) {
 		r.post(&r.Telegram.Posts, answer...)
 	}
 	press(onlooker, first, "Sign off", "not allowed", "telegram:"+onlooker)
-	press(phone, first, "Send back", id+" is back with forge")
+	press(phone, first, "Send back", "What should change in task "+id)
+	r.say(phone, "Make it greener.", id+" is back with forge. Its worker gets your reason.")
 	r.until("the second receipt", func() bool { return len(receipts()) == 2 })
+	for _, q := range r.Model.Requests.All(standin.Prompted("Make it greener.")) {
+		if !standin.Prompted(id+" has been sent back")(q) && !standin.Prompted(toReview(id))(q) {
+			t.Errorf("a model got the reason as a message: %s", q.Prompt())
+		}
+	}
+	r.woken("Make it greener.")
 	press(phone, first, "Sign off", "the work on task "+id+" has changed")
 	press(phone, receipts()[1], "Sign off", id, "landed on main")
 
@@ -212,8 +220,13 @@ func slackButtons(t *testing.T, r rig, dir repository) {
 	first := r.post(&r.Slack.Posts, "shipped task "+id)
 	press(slackOutsider, first, "Sign off", "not authorized")
 	press(slackOnlooker, first, "Sign off", "not allowed", "slack:"+slackOnlooker)
-	press(slackApprover, first, "Send back", id+" is back with forge")
+	press(slackApprover, first, "Send back", id+" waits for your reason")
+	question := r.post(&r.Slack.Posts, "What should change in task "+id)
+	suite.Must(t, r.Slack.Mention(t.Context(), slackApprover, question.Chat, "Say second."))
+	r.post(&r.Slack.Posts, id+" is back with forge")
+	suite.Holds(t, r.woken(id+" has been sent back").Prompt(), "Say second.")
 	r.until("the second receipt", func() bool { return len(receipts()) == 2 })
+	press(slackApprover, question, "Send back with no reason", "the work on task "+id+" has changed")
 	press(slackApprover, first, "Sign off", "the work on task "+id+" has changed since then, and it needs sign-off")
 	press(slackApprover, receipts()[1], "Sign off", id+" is landing")
 
@@ -229,6 +242,19 @@ func slackButtons(t *testing.T, r rig, dir repository) {
 	)
 	if len(told) > 0 {
 		t.Errorf("a model was told of a press: %s", told[0].Prompt())
+	}
+}
+
+func serverEndsAtTheShip(t *testing.T, r rig) {
+	id, _ := newID()
+	server := standin.Use("exec", args{"command": "echo serving-$((6*7)); sleep 600", "background": true})
+	r.Model.Script(delegated(id), server, write("served.txt", "two\n"), ship(id))
+	r.Model.Script(toReview(id), use("review", args{"taskId": id, "verdict": "approve", "notes": "Fine."}))
+	r.create(id, "forge", "--project", "reviewed", "--thread", ownChannel(id))
+	r.reaches(id, task.StageSignoff)
+	r.until("the host's wake to be skipped", func() bool { return len(r.Log("skipped a heartbeat of task "+id)) > 0 })
+	if wakes := r.wakes("serving-42"); wakes > 0 {
+		t.Errorf("the worker was woken %d times", wakes)
 	}
 }
 

@@ -117,7 +117,14 @@ func (s *story) caught(ctx context.Context) error {
 	if review.Tools["write"] != "" || review.Tools["exec"] != "" {
 		return errors.New("the reviewer can write")
 	}
-	return s.press(receipt, "Send back")
+	if err := s.press(receipt, "Send back"); err != nil {
+		return err
+	}
+	if _, err := s.waitForPost(ctx, "What should change"); err != nil {
+		return err
+	}
+	s.write("Do not skip the test of sum.")
+	return nil
 }
 
 func (s *story) landed(ctx context.Context) error {

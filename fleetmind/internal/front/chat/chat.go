@@ -43,6 +43,10 @@ func (c *Commands) Answer(ctx context.Context, from task.Actor, typed string) st
 	if err != nil {
 		answer = err.Error()
 	}
+	return inert(answer)
+}
+
+func inert(answer string) string {
 	answer, _ = text.LiftFences(text.Head(answer, maxAnswer))
 	return text.Inert(answer, len(answer))
 }

@@ -122,12 +122,23 @@ func exportToFile(ctx context.Context, l *ledger.Ledger, path string) (exported 
 		return exported, fmt.Errorf("%s is left as it was: %w", path, exportErr)
 	case closeErr != nil:
 		return exported, fmt.Errorf("%s is left as it was: %w", path, closeErr)
-	case exported.Total() == 0 && oldSize > 0:
+	case exported.Total() == 0 && oldSize > 0 && !isEmptyExport(path, oldSize):
 		const format = "the ledger is empty and %s is not, so it is left as it was; " +
 			"check OPENCLAW_STATE_DIR and --table, or remove the file"
 		return exported, fmt.Errorf(format, path)
 	}
 	return exported, os.Rename(partial.Name(), path)
+}
+
+// isEmptyExport reports whether a file is the export of an empty ledger, which has only its last line.
+func isEmptyExport(path string, size int64) bool {
+	const longestEnd = 100
+	if size > longestEnd {
+		return false
+	}
+	data, _ := os.ReadFile(path) // What cannot be read is no export.
+	line, _, err := backup.Parse(data)
+	return err == nil && line.End != nil
 }
 
 // checkLedgerExists refuses a SQLite ledger that has no file, which would pass for an empty one.

@@ -38,12 +38,9 @@ func covers(ts *testscript.TestScript, _ bool, file []string) {
 		for in := json.NewDecoder(bytes.NewBufferString(ts.ReadFile(name))); in.More(); {
 			var value any
 			ts.Check(in.Decode(&value))
-			if line, ok := value.(map[string]any); ok && (line["v"] == 1.0 || line["v"] == 2.0) {
-				delete(line, "v")
-			}
 			all = append(all, value)
 		}
-		return all
+		return withoutFormat(all)
 	}
 	var compare func(path string, got, want any)
 	compare = func(path string, got, want any) {
@@ -66,4 +63,18 @@ func covers(ts *testscript.TestScript, _ bool, file []string) {
 		}
 	}
 	compare(file[0], values("stdout"), values(file[0]))
+}
+
+// withoutFormat drops what differs between the formats of an export: each line's version, and the last line.
+func withoutFormat(values []any) (records []any) {
+	for _, value := range values {
+		line, _ := value.(map[string]any)
+		if _, isExport := line["v"].(float64); isExport {
+			delete(line, "v")
+		}
+		if line["end"] == nil {
+			records = append(records, value)
+		}
+	}
+	return records
 }

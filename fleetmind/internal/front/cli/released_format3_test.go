@@ -86,7 +86,7 @@ func (u upgraded) jsonValues(data string) []any {
 		ledgertest.Must(u, decoder.Decode(&value))
 		values = append(values, value)
 	}
-	return values
+	return withoutFormat(values)
 }
 
 // printsAllOf checks that a command still prints all the JSON of one of format3's files.

@@ -32,7 +32,8 @@ func hooks() []bridge.Hook[*App] {
 		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
 		bridge.NewHook(askUser, (*App).askUser),
 		bridge.NewHook(beforeTools("note_turn", toolPrefix+"create", planTool.Name), (*App).noteTurn),
-		bridge.NewHook(bridge.HookSpec{Name: "before_dispatch", Deadline: 14 * time.Second}, (*App).unslashed),
+		bridge.NewHook(bridge.HookSpec{Name: "before_dispatch", Deadline: 14 * time.Second}, (*App).intercept),
+		bridge.NewHook(bridge.HookSpec{ID: "host_wake"}, (*App).admitHostWake),
 		bridge.NewHook(bridge.HookSpec{ID: "spent"}, (*App).count),
 		bridge.NewHook(confineHook, (*App).confine),
 	}
@@ -53,6 +54,16 @@ func (a *App) admitTurn(ctx context.Context, in oneTask, c caller) (*refusal, er
 		return nil, err
 	}
 	return refuse("Work on this task has been stopped."), nil
+}
+
+// admitHostWake decides on a wake for the end of a background command. We end a worker's commands when it ships or
+// blocks, and that must not set it to work again.
+func (a *App) admitHostWake(ctx context.Context, in oneTask, _ struct{}) (*refusal, error) {
+	t, err := a.ledger.Get(ctx, in.TaskID)
+	if err != nil || t.Stage() == task.StageWorking {
+		return nil, err
+	}
+	return refuse("Task %s is not with its worker.", t.ID), nil
 }
 
 // spending is what the gateway has counted for a task outside a run.
@@ -96,14 +107,30 @@ type handled struct {
 	Text    string `json:"text"`
 }
 
-// unslashed answers an approver's message that is /fleetmind without its slash.
-func (a *App) unslashed(ctx context.Context, m message, _ struct{}) (*handled, error) {
-	from := a.config.Sender(m.Channel, m.SenderID)
-	args, isCommand := chat.Unslashed(m.Content)
-	if !isCommand || !from.Person() {
+// conversation is where a message was written.
+type conversation struct {
+	AccountID string `json:"accountId"`
+	ID        string `json:"conversationId"`
+}
+
+// intercept answers an approver's message that is for us, so that no model gets it: /fleetmind without its slash, or
+// the reason for sending work back.
+func (a *App) intercept(ctx context.Context, m message, in conversation) (*handled, error) {
+	if !a.config.Sender(m.Channel, m.SenderID).Person() {
 		return nil, nil
 	}
-	return &handled{Handled: true, Text: a.commands.Answer(ctx, from, args)}, nil
+	from := chat.Source{
+		Sender: m.SenderID,
+		Chat:   task.Route{Provider: m.Channel, Account: in.AccountID, Conversation: in.ID},
+	}
+	if args, isCommand := chat.Unslashed(m.Content); isCommand && m.Channel == task.Slack {
+		return &handled{Handled: true, Text: a.reasons.Command(ctx, from, args)}, nil
+	}
+	answer, taken := a.reasons.Message(ctx, from, m.Content)
+	if !taken {
+		return nil, nil
+	}
+	return &handled{Handled: true, Text: answer}, nil
 }
 
 // question is a call of the host's ask_user, with what index.js adds.

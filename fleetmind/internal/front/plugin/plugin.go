@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/runtimes"
+	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
@@ -46,6 +47,7 @@ type App struct {
 	ledger   *ledger.Ledger
 	gateway  *gateway
 	commands *chat.Commands
+	reasons  *chat.Reasons
 	turns    turns
 	// repos are the projects that have a repository.
 	repos map[string]*project.Project
@@ -72,6 +74,7 @@ func New() bridge.Plugin[*App] {
 			{ID: "worker", When: []string{"delegationEvents", "terminalEvents", "pmAgentIds"}, Run: (*App).serveWorker},
 			{ID: "pm", When: []string{"terminalEvents"}, Run: (*App).servePM},
 			{ID: "upkeep", Run: func(a *App, ctx context.Context) error { return a.ledger.Upkeep(ctx) }},
+			{ID: "reasons", When: []string{"reviewerSenderIds"}, Run: (*App).serveReasons},
 		},
 		ChatCommands: []bridge.ChatCommand[*App]{
 			{
@@ -116,6 +119,7 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	if a.engine != nil {
 		a.commands.Resumed = a.engine.Sweep
 	}
+	a.reasons = &chat.Reasons{Commands: a.commands, Actor: cfg.Sender, Post: posts.Post}
 	l.Announce = a.announce
 	l.Changed = a.changed
 	return a, nil
@@ -125,7 +129,20 @@ func (a *App) chat(ctx context.Context, req bridge.ChatRequest) (string, error) 
 	if !req.IsAuthorizedSender {
 		return "You are not authorized to use this command.", nil
 	}
-	return a.commands.Answer(ctx, a.config.Sender(req.Channel, req.SenderID), req.Args), nil
+	from := chat.Source{Sender: req.SenderID, Chat: task.Route{Provider: req.Channel, Account: req.AccountID}}
+	if req.Press == nil {
+		return a.reasons.Command(ctx, from, req.Args), nil
+	}
+	from.Chat.Conversation = req.Press.ConversationID
+	if req.Channel == task.Slack { // On Telegram, the conversation's id names the topic too.
+		from.Chat.Thread = req.Press.ThreadID
+	}
+	return a.reasons.Press(ctx, from, req.Args), nil
+}
+
+func (a *App) serveReasons(ctx context.Context) error {
+	a.reasons.Serve(ctx)
+	return nil
 }
 
 // Close closes the ledger.
