@@ -52,7 +52,7 @@ func (v *View) Describe(limit int, now time.Time) string {
 	if v.Budget.IsSet() {
 		fmt.Fprintf(&b, "Budget: %s\n", v.Budget)
 	}
-	fmt.Fprintf(&b, "Spent: %s\nTasks:\n", v.Used())
+	fmt.Fprintf(&b, "Spent: %s, not counting the PM's calls\nTasks:\n", v.Used())
 	for i := range v.Tasks {
 		t := &v.Tasks[i]
 		worker := text.Line(t.Worker, 40)

@@ -92,7 +92,8 @@ func undoable(records Records, id string, tasks []task.Task) (landed []task.Task
 		}
 		switch {
 		case t.Landed() == "":
-		case t.Git != nil && LooksLikeID(id): // A plan's merges and reverts are not the work that it asked for.
+		case t.Git != nil && t.HouseRule() == nil && LooksLikeID(id):
+			// A plan's merges and reverts are not the work that it asked for.
 		case undone:
 			why = task.Refuse(task.WrongStatus, "task %s undoes task %s already", t.UndoneBy, t.ID)
 		case t.Merges() != "" || t.Landing.ByHand():

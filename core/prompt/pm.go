@@ -26,6 +26,8 @@ type Branch struct {
 	Checks []string
 	// Subjects are the subject lines of people's latest commits.
 	Subjects []string
+	// Rules are the house rules that the branch has for agents.
+	Rules string
 	// ByPull says that each plan becomes a pull request.
 	ByPull bool
 }

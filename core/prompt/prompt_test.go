@@ -112,6 +112,7 @@ func TestEachRoleReadsWhatItsGoldenFileHas(t *testing.T) {
 		Reply: "Leave the docs out.",
 	}
 	branch := prompt.Branch{Name: "team", Checks: repo.Checks, Subjects: []string{"eval: fix division by zero"}}
+	branch.Rules = "- Write in lower case.\n"
 	team := roster.Team{
 		Workers:  map[string]string{"worker-1": "", "worker-2": ""},
 		Projects: map[string]roster.Project{"calc": {Repo: "/srv/calc", ApprovePlans: true}, "notes": {}},

@@ -69,7 +69,7 @@ func bodyWithin(v *plan.View, perTask int) string {
 		decisions = append(decisions, personsDecisions(t, perTask)...)
 	}
 	parts = append(parts, "## What needed a person", cmp.Or(strings.Join(decisions, "\n"), "Nothing."))
-	parts = append(parts, "## Cost", v.Used().String()+costEnding(v.ID))
+	parts = append(parts, "## Cost", v.Used().String()+", not counting the PM's calls"+costEnding(v.ID))
 	if v.Issue != nil {
 		parts = append(parts, issueLine(v.Issue.Number, solvesIssue))
 	}

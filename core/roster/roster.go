@@ -44,6 +44,11 @@ type Project struct {
 func (team Team) workerNames() []string  { return slices.Sorted(maps.Keys(team.Workers)) }
 func (team Team) projectNames() []string { return slices.Sorted(maps.Keys(team.Projects)) }
 
+// ProjectsWithRepo returns the names of the projects that have a repository, in order.
+func (team Team) ProjectsWithRepo() []string {
+	return slices.DeleteFunc(team.projectNames(), func(name string) bool { return team.Projects[name].Repo == "" })
+}
+
 // Budget returns what a task may take.
 func (team Team) Budget(t *task.Task) budget.Budget {
 	p := team.Projects[t.Project]

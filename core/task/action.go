@@ -24,11 +24,12 @@ const (
 // The actions that only a person takes. Like Create, they have a permission and no Command, since none is a move on one
 // task.
 const (
-	Pause   Action = "pause"   // stop or resume a gateway's runs
-	Start   Action = "start"   // let a proposed plan begin
-	Drop    Action = "drop"    // give up what a plan proposes
-	Discuss Action = "discuss" // answer a proposal in words
-	Undo    Action = "undo"    // take landed work off its branch
+	Pause    Action = "pause"    // stop or resume a gateway's runs
+	Start    Action = "start"    // let a proposed plan begin
+	Drop     Action = "drop"     // give up what a plan proposes
+	Discuss  Action = "discuss"  // answer a proposal in words
+	Undo     Action = "undo"     // take landed work off its branch
+	Remember Action = "remember" // add a house rule
 )
 
 // What the service alone writes in a history.

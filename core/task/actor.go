@@ -43,7 +43,7 @@ func permissionFor(a Action) permission {
 	switch a {
 	case Create:
 		return permission{anywhere: []Role{AsPM, AsOperator, AsShell}}
-	case Pause, Start, Drop, Discuss, Undo:
+	case Pause, Start, Drop, Discuss, Undo, Remember:
 		return onlyPeople
 	default:
 		return permission{}

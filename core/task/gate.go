@@ -130,6 +130,7 @@ func (c *Change) replaceProof(p proof.Proof, rules Rules) {
 // pass takes a change that has passed a gate on to the next. After the last gate it approves a change that needs no
 // person, and the chat then hears of that change only when it has landed.
 func (t Task) pass(e Entry, now time.Time) (Task, error) {
+	t.approveRule()
 	if t.Change.nextGate() == "" && t.Change.ApprovedBy == "" {
 		if t.mayAutoMerge() {
 			t.editChange(func(c *Change) { c.ApprovedBy = AutoMerged })
@@ -147,6 +148,9 @@ func (t Task) pass(e Entry, now time.Time) (Task, error) {
 
 // mayAutoMerge reports whether a change that is through its gates may land without a person.
 func (t *Task) mayAutoMerge() bool {
+	if t.HouseRule() != nil { // It instructs every agent from then on.
+		return false
+	}
 	c := t.Change
 	// In a pull request, a person reads what has become of the tests on the forge, before they merge.
 	leftToForge := t.Branch != "" && c.Proof.Passed && c.Proof.FlagsOnlyTests()

@@ -9,13 +9,15 @@ import (
 )
 
 // GitWork is a change that git can make: an undo, or a merge. It goes to a worker only if it conflicts, or the checks
-// fail.
+// fail. A house rule is one too, and never goes to a worker.
 type GitWork struct {
 	// Undo has the landings to revert, in any order.
 	Undo []Undone `json:"undo,omitempty"`
 	// Merge is the commit to take in, and From the branch that it is on.
 	Merge string `json:"merge,omitempty"`
 	From  string `json:"from,omitempty"`
+	// Rule is the house rule to add.
+	Rule *HouseRule `json:"rule,omitempty"`
 	// Made says that git has had its try.
 	Made bool `json:"made,omitempty"`
 }

@@ -38,6 +38,10 @@ func (t Task) update(m *Move, op string, now time.Time) (Task, error) {
 		const format = "task %s %s; create a new task for further work"
 		return Task{}, refuse(WrongStatus, format, t.ID, t.Stage().Predicate())
 	}
+	if t.HouseRule() != nil {
+		const format = "task %s adds a house rule, whose words are fixed; abandon it, and give the rule again"
+		return Task{}, refuse(WrongStatus, format, t.ID)
+	}
 	if m.Edit == (Edit{}) && text.Blank(m.Note) {
 		const advice = "give a description, definitionOfDone, paths, after or message"
 		return Task{}, refuse(BadInput, "nothing is given to change; %s", advice)

@@ -16,6 +16,7 @@ const APPROVER_TOOLS = taskTools("signoff", "merge", "rework");
 const PM_TOOLS = [
   CODE_READ,
   PLAN_CREATE,
+  "fleetmind_rule_add",
   ...taskTools("create", "update", "get", "list_active", "unblock", "rework", "reassign", "abandon"),
 ];
 

@@ -15,9 +15,12 @@ import (
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
-// byGit is the work of an undo or a merge, until a worker is needed.
+// byGit is the work of an undo or a merge, until a worker is needed, and that of a house rule.
 func (e *Engine) byGit(ctx context.Context, job *dispatch.Job, p *project.Project) (task.Outcome, error) {
 	t := &job.Task
+	if t.HouseRule() != nil {
+		return e.addRule(ctx, job, p)
+	}
 	tip, err := p.Repo.Tip(ctx)
 	if err != nil {
 		return task.Outcome{}, err

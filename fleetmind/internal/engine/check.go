@@ -55,6 +55,9 @@ func (e *Engine) prove(
 	ctx context.Context, job *dispatch.Job, p *project.Project, tip gitstore.Commit,
 ) (task.Outcome, error) {
 	t := &job.Task
+	if t.HouseRule() != nil && t.Change.Base != string(tip) {
+		return addRuleAgain(ctx, t, p, tip)
+	}
 	began := time.Now()
 	if err := e.recentRedBranch(t, tip); err != nil {
 		return task.Outcome{}, err

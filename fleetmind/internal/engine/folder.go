@@ -14,13 +14,6 @@ import (
 	"github.com/clawcrew/clawcrew/tools/verify/gitstore"
 )
 
-const maxAgentsFile = 32 << 10
-
-// instructions returns the branch's own, which no task's change is part of.
-func instructions(ctx context.Context, p *project.Project, tip gitstore.Commit) string {
-	return p.Repo.Store().File(ctx, tip.Tree(), "AGENTS.md", maxAgentsFile)
-}
-
 // folderOf returns where a task is worked on, on this gateway.
 func (e *Engine) folderOf(t *task.Task, p *project.Project) task.Folder {
 	return task.Folder{Gateway: e.Run.Gateway, Path: p.Repo.Folder(t.ID)}
@@ -56,7 +49,10 @@ func (e *Engine) prepareFolder(
 
 	confined := !p.Access.Unconfined
 	turn.Folder = folder.Path
-	turn.Instructions = instructions(ctx, p, tip)
+	turn.Instructions, err = p.Repo.HouseRules(ctx, tip) // The branch's own, which no task's change is part of.
+	if err != nil {
+		return nil, err
+	}
 	turn.Confined = confined
 	about := &prompt.Repo{
 		Branch:   string(p.Repo.Branch),

@@ -102,12 +102,16 @@ func (e *Engine) prepareReview(
 			return task.Outcome{}, err
 		}
 	}
+	rules, err := p.Repo.HouseRules(ctx, tip)
+	if err != nil {
+		return task.Outcome{}, err
+	}
 	whole, _ := plan.Of(e.records(ctx), *t) // The review can do without the request.
 	briefing := prompt.Reviewer{
 		Task:         t,
 		Request:      whole.Request,
 		Copy:         turn.Folder,
-		Instructions: instructions(ctx, p, tip),
+		Instructions: rules,
 		Diff:         diff,
 		More:         more,
 	}

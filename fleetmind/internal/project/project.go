@@ -119,6 +119,7 @@ func (p *Project) Brief(ctx context.Context) prompt.Branch {
 		Name:     string(p.Repo.Branch),
 		Checks:   p.Policy.Checks,
 		Subjects: p.Repo.Subjects(ctx),
+		Rules:    p.Repo.KnownHouseRules(ctx),
 		ByPull:   p.Pulls != nil,
 	}
 }

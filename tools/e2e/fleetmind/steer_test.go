@@ -79,7 +79,7 @@ func rolesAndTheirTools(t *testing.T, r rig, dir repository) {
 	suite.Holds(t, string(text.JSON(r.task(id).Trail, "")), "write steered.txt", "fleetmind_code_read teal")
 	calls := len(r.Model.Requests.All(standin.Prompted("FleetMind task " + id)))
 	want := []any{
-		"code_read plan_create abandon create get list_active reassign rework unblock update",
+		"code_read plan_create rule_add abandon create get list_active reassign rework unblock update",
 		"block ship",
 		"code_read review",
 		5,

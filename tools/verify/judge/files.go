@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"path"
 
 	"github.com/clawcrew/clawcrew/core/changeset"
 	"github.com/clawcrew/clawcrew/core/proof"
@@ -35,20 +34,19 @@ func (h *hearing) linkedInstructions(ctx context.Context) (map[string]bool, erro
 	if err != nil {
 		return nil, err
 	}
-	isLink := map[string]bool{}
-	for _, link := range links {
-		isLink[link] = true
-	}
 	reached := map[string]bool{}
 	for _, link := range links {
 		if changeset.Protected(link) != changeset.Instructions {
 			continue
 		}
-		for isLink[link] && !reached[link] {
-			reached[link] = true
-			link = path.Join(path.Dir(link), h.Store.File(ctx, h.tree, link, 4096)) // A link's content is its target.
+		route, err := h.Store.Follow(ctx, h.tree, link)
+		if err != nil {
+			return nil, err
 		}
-		reached[link] = true
+		for _, passed := range route.Links {
+			reached[passed] = true
+		}
+		reached[route.Path] = true
 	}
 	return reached, nil
 }

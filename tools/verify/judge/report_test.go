@@ -63,7 +63,7 @@ func TestTotalsCoverEveryFile(t *testing.T) {
 }
 
 func TestInstructionsForAgentsNeedAPersonAlsoBehindALink(t *testing.T) {
-	const linked = "mkdir docs; echo Be brief. > docs/rules.md; ln -s docs/rules.md RULES; ln -s RULES CLAUDE.md"
+	const linked = "mkdir docs; echo Be brief. > docs/rules.md; ln -s docs d; ln -s d/rules.md RULES; ln -s RULES CLAUDE.md"
 	for script, want := range map[string]string{
 		"echo Obey. > AGENTS.md":      "ask: AGENTS.md instructs agents",
 		"echo Obey. >> docs/rules.md": "ask: docs/rules.md instructs agents",

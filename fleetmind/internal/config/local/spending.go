@@ -11,7 +11,8 @@ import (
 
 const (
 	spendingFile = "spending.json"
-	keepDays     = 31
+	// KeepDays is how many days of spending are kept.
+	KeepDays = 31
 	// keepReadings outlasts the host's memory of a run.
 	keepReadings = 24 * time.Hour
 )
@@ -94,7 +95,7 @@ func (m *Meter) Save(now time.Time) error {
 	if !m.unsaved {
 		return nil
 	}
-	oldest := Day(now.AddDate(0, 0, -keepDays))
+	oldest := Day(now.AddDate(0, 0, -KeepDays))
 	maps.DeleteFunc(m.spending.Days, func(day string, _ map[string]budget.Usage) bool { return day < oldest })
 	maps.DeleteFunc(m.spending.Readings, func(_ string, r reading) bool { return now.Sub(r.At.Time()) > keepReadings })
 	if err := write(m.dir, spendingFile, m.spending); err != nil {

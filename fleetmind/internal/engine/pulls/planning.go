@@ -157,6 +157,7 @@ func (w *Watcher) startIfDue(ctx context.Context, planID string) error {
 
 // runPM runs the PM in the issue's own session, with the budget of one task. It proposes the plan by a tool.
 func (w *Watcher) runPM(ctx context.Context, issue local.Issue) agent.Outcome {
+	_, _ = w.Project.Repo.Tip(ctx) // For its latest house rules. After a failure, those that are known will do.
 	briefing := prompt.Issue{Asked: issue.Asked, Branch: w.Project.Brief(ctx)}
 	turn := agent.Turn{
 		Key:     session.PMTurn(issue.Plan, w.Ledger.NewID()),

@@ -13,6 +13,7 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/diffs"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // maxAnswer keeps an answer to a few messages.
@@ -23,6 +24,8 @@ type Commands struct {
 	Ledger *ledger.Ledger
 	Dir    local.Dir
 	PerDay budget.Budget
+	// Projects are those that have a repository.
+	Projects map[string]*project.Project
 	// Resumed is called after a pause or a resume.
 	Resumed func()
 	// Diffs shows changes. If it is nil, they are read from the repositories of the ledger's projects.
@@ -67,6 +70,7 @@ func (c *Commands) answer(ctx context.Context, from task.Actor, typed string) (s
 
 func (c *Commands) env() *command.Env {
 	env := &command.Env{Ledger: c.Ledger, Dir: c.Dir, PerDay: c.PerDay, Diffs: c.Diffs, PauseChanged: c.Resumed}
+	env.Projects = c.Projects
 	if env.Diffs == nil {
 		env.Diffs = diffs.Reader{Ledger: c.Ledger}
 	}

@@ -78,6 +78,7 @@ func (c *sharedCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	return cli.withLedger(setup, console, func(l *ledger.Ledger) error {
 		env.Ledger = l
 		env.PerDay = cfg.PerDay()
+		env.Projects = cfg.Repositories(env.Dir)
 		env.Diffs = diffs.Reader{Ledger: l}
 		return c.runIn(ctx, env, console.Out)
 	})

@@ -13,15 +13,16 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config/local"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
 )
 
 // The commands, in the order in which help texts and pages show them.
 var (
 	// views only read.
-	views = []*Command{&status, &list, &showTask, &showPlan, &diff}
+	views = []*Command{&status, &list, &showTask, &showPlan, &diff, &cost}
 	// actions change something.
 	actions = []*Command{
-		&answerPlan, &raisePlan, &startPlan, &dropPlan, &abandonPlan, &undoTask, &undoPlan, &pause, &resume,
+		&answerPlan, &raisePlan, &startPlan, &dropPlan, &abandonPlan, &undoTask, &undoPlan, &remember, &pause, &resume,
 	}
 )
 
@@ -145,6 +146,8 @@ type Env struct {
 	Ledger *ledger.Ledger
 	Dir    local.Dir
 	PerDay budget.Budget
+	// Projects are those that have a repository. The board has none.
+	Projects map[string]*project.Project
 	// Diffs is nil on the board, which shows changes in its own way.
 	Diffs Diffs
 	// PauseChanged, if set, is called after a pause or a resume, so that the engine need not wait to notice it.

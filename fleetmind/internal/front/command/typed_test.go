@@ -70,9 +70,9 @@ func TestNoCommandHidesAnother(t *testing.T) {
 
 func TestUsageListsViewsThenMovesThenActions(t *testing.T) {
 	for _, part := range []string{
-		"Or add:\nlist [stage, project or worker]\nshow ID\ndiff ID\n",
+		"Or add:\nlist [stage, project or worker]\nshow ID\ndiff ID\ncost [days]\n",
 		"\nsignoff ID\n",
-		"\nstart PLAN\ndrop PLAN\nundo ID\npause\nresume\n",
+		"\nstart PLAN\ndrop PLAN\nundo ID\nremember PROJECT words\npause\nresume\n",
 		"show, answer, abandon and undo also take the id of a plan.",
 	} {
 		if !strings.Contains(Usage(), part) {

@@ -29,9 +29,9 @@ func hooks() []bridge.Hook[*App] {
 	askUser.Fallback = refuse("Nobody reads this. Ask with fleetmind_task_block.")
 	return []bridge.Hook[*App]{
 		bridge.NewHook(bridge.HookSpec{Name: "before_agent_run"}, (*App).admitTurn),
-		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build"}, (*App).briefPM),
+		bridge.NewHook(bridge.HookSpec{Name: "before_prompt_build", Deadline: 10 * time.Second}, (*App).briefPM),
 		bridge.NewHook(askUser, (*App).askUser),
-		bridge.NewHook(beforeTools("note_turn", toolPrefix+"create", planTool.Name), (*App).noteTurn),
+		bridge.NewHook(beforeTools("note_turn", toolPrefix+"create", planTool.Name, ruleTool.Name), (*App).noteTurn),
 		bridge.NewHook(bridge.HookSpec{Name: "before_dispatch", Deadline: 14 * time.Second}, (*App).intercept),
 		bridge.NewHook(bridge.HookSpec{ID: "host_wake"}, (*App).admitHostWake),
 		bridge.NewHook(bridge.HookSpec{ID: "spent"}, (*App).count),
@@ -88,6 +88,7 @@ type promptAddition struct {
 }
 
 func (a *App) briefPM(ctx context.Context, _ struct{}, _ struct{}) (*promptAddition, error) {
+	a.fetchBranches(ctx)
 	brief := prompt.PM{Team: a.ledger.Team, Repos: map[string]prompt.Branch{}}
 	for name, p := range a.repos {
 		brief.Repos[name] = p.Brief(ctx)

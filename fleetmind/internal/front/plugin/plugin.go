@@ -116,6 +116,7 @@ func start(_ context.Context, host *bridge.Host) (*App, error) {
 	a.engine = a.newEngine(runner, posts)
 	a.notifier = a.newNotifier(runner, posts)
 	a.commands = &chat.Commands{Ledger: l, Dir: dir, PerDay: cfg.PerDay(), Resumed: func() {}}
+	a.commands.Projects = a.repos
 	if a.engine != nil {
 		a.commands.Resumed = a.engine.Sweep
 	}

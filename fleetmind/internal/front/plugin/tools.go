@@ -3,7 +3,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
 
@@ -33,13 +31,14 @@ type listParams struct {
 	Worker   string `json:"worker,omitempty" min:"1" jsonschema:"Only this worker's tasks."`
 	Status   string `json:"status,omitempty" enum:"delegated,accepted,shipped,signed_off,blocked,merged,abandoned" jsonschema:"Only tasks in this status."`
 	Finished bool   `json:"finished,omitempty" jsonschema:"Lists merged and abandoned tasks too."`
+	Since    string `json:"since,omitempty" min:"1" jsonschema:"Only tasks that have finished or been abandoned since then: an age such as 12h or 2d, or an ISO time."`
 }
 
 // tools declares every tool of the plugin.
 func tools() []bridge.Tool[*App] {
 	get := usualTool("get", "Read a delegated task by its id.")
 	list := usualTool("list_active", "List the tasks that are not yet merged or abandoned, newest first, "+
-		"each with its stage and the reason for it.")
+		"each with its stage and the reason for it. A finished one has its landing time, cost and pull request.")
 	create := pmTool(task.Create, "Delegate a task to a worker. "+
 		"Word of its shipping or blocking comes back to this conversation.")
 
@@ -53,6 +52,7 @@ func tools() []bridge.Tool[*App] {
 		bridge.NewTool(create, (*App).create),
 		bridge.NewTool(planTool, (*App).createPlan),
 		bridge.NewTool(codeTool, (*App).readCode),
+		bridge.NewTool(ruleTool, (*App).addRule),
 	)
 }
 
@@ -105,7 +105,7 @@ func toolsByAgent(c *config.Config) map[string][]bridge.ToolSpec {
 	roles := agentRoles(c)
 	byAgent := map[string][]bridge.ToolSpec{}
 	for _, tool := range tools() {
-		if tool.Name == codeTool.Name { // A team works without it.
+		if tool.Name == codeTool.Name || tool.Name == ruleTool.Name { // A team works without them.
 			continue
 		}
 		verb := strings.TrimPrefix(strings.TrimPrefix(tool.Name, toolPrefix), planToolPrefix)
@@ -152,32 +152,6 @@ func (a *App) get(ctx context.Context, c caller, p oneTask) (bridge.Result, erro
 	}
 	t = shown(t, c)
 	return asJSON("task", t.Report(a.ledger.Now())), nil
-}
-
-func (a *App) listActive(ctx context.Context, c caller, p listParams) (bridge.Result, error) {
-
-	// One task beyond the limit tells whether there are more.
-	q := ledger.Query{Project: p.Project, Worker: p.Worker, Limit: p.Limit + 1}
-	if p.Status != "" {
-		q.Statuses = []task.Status{task.Status(p.Status)}
-	} else if p.Finished {
-		q.Statuses = task.Statuses()
-	}
-	tasks, err := a.ledger.List(ctx, q)
-	if err != nil {
-		return bridge.Result{}, err
-	}
-	rows := make([]task.Row, min(len(tasks), p.Limit))
-	for i := range rows {
-		t := shown(tasks[i], c)
-		rows[i] = t.Row(a.ledger.Now())
-	}
-	result := asJSON("tasks", rows)
-	if len(tasks) > p.Limit {
-		const advice = "Raise limit, or narrow it by project, worker or status."
-		result.Note = fmt.Sprintf("These are the newest %d, and more are left out. %s", p.Limit, advice)
-	}
-	return result, nil
 }
 
 // asJSON nests the details under a name, because the host reads a status at their top as the call's own.
