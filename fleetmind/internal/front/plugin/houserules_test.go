@@ -63,10 +63,10 @@ func TestPMReadsTheRulesAndIsTheOnlyAgentToProposeOne(t *testing.T) {
 
 func TestListSinceHasWhatEndedThenHoweverOldItIs(t *testing.T) {
 	l := start(t, team())
-	l.Ledger.Now = func() time.Time { return time.Now().Add(-48 * time.Hour) }
+	l.Now = func() time.Time { return time.Now().Add(-48 * time.Hour) }
 	old := l.Add()
 	l.Do(l.Add(), task.Abandon)
-	l.Ledger.Now = time.Now
+	l.Now = time.Now
 	l.Add()
 	_, err := l.Update(
 		t.Context(),
