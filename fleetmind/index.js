@@ -6,19 +6,19 @@ import { whyUnfit } from "./js/fitness.js";
 import { sandboxOf } from "./js/host.js";
 import { replaceInstructions } from "./js/instructions.js";
 import { isIssueSession } from "./js/keys.js";
-import { forRole, guardIssueSession, ISSUE_TOOLS } from "./js/roles.js";
+import { forRole, guardIssueSession, guardWake, ISSUE_TOOLS } from "./js/roles.js";
 import { followBackgroundCommand } from "./js/runs/background.js";
 import { begin } from "./js/runs/begin.js";
 import { calls } from "./js/runs/calls.js";
 import { onModelCall } from "./js/runs/meter.js";
-import { activeFamily, runtimeIn } from "./js/runs/registry.js";
+import { activeFamily, lastRequestIn, runtimeIn } from "./js/runs/registry.js";
 import { onMessage } from "./js/runs/replies.js";
 import { loadAbort } from "./js/runs/stop.js";
 import { beforeTool } from "./js/runs/tools.js";
 import { mayRun, onAgentEvent, onChildEnded, onChildSpawned } from "./js/runs/turns.js";
 import { loadRuntimes, runtimesThatEditResults } from "./js/runtimes/index.js";
 import { offerBackend } from "./js/sandbox.js";
-import { closeInterruptedTurns, isInTurn, startTurn } from "./js/sessions.js";
+import { closeInterruptedTurns, isInTurn, recall, startTurn } from "./js/sessions.js";
 import * as steer from "./js/steer.js";
 import { skipNeedlessHeartbeat } from "./js/wakes.js";
 import { definePlugin } from "./loader.js";
@@ -42,6 +42,7 @@ export default definePlugin({
     "sandbox#registerSandboxBackend",
     "webhook-request-guards#runDetachedWebhookWork",
     "session-store-runtime#loadTranscriptEventsSync",
+    "session-store-runtime#readRecentUserAssistantTextForSession",
     "command-auth-native#resolveEffectiveAgentRuntime",
     "diagnostic-runtime#onInternalDiagnosticEvent",
   ],
@@ -52,7 +53,8 @@ export default definePlugin({
     ...calls,
     begin: (request, kit) => begin(kit, request, (next) => startTurn(kit, next)),
     sandboxed: ({ session }, { api }) => sandboxOf(api, session).sandboxed,
-    inTurn: ({ session }) => isInTurn(session),
+    inTurn: ({ session }, kit) => isInTurn(kit, session),
+    recall,
     send: chat.send,
     textLimit: chat.textLimit,
     remind: chat.remind,
@@ -154,7 +156,7 @@ function followTurns(kit) {
   api.on(
     "after_tool_call",
     (/** @type {any} */ event, context) => {
-      void followBackgroundCommand(kit, context.sessionKey, event.result?.details ?? {});
+      void followBackgroundCommand(kit, context.sessionKey, event.result?.details ?? {}, event.params?.command);
     },
     { matcher: ["exec", "sandbox_exec"] },
   );
@@ -169,6 +171,11 @@ function guardTools(kit) {
   api.on("before_tool_call", (event, { sessionKey }) => guardIssueSession(event.toolName, sessionKey), {
     priority: 110,
   });
+  api.on(
+    "before_tool_call",
+    (event, { sessionKey }) => guardWake(event.toolName, lastRequestIn(kit, sessionKey)?.origin),
+    { priority: 110 },
+  );
   api.on("before_tool_call", (event, { sessionKey }) => beforeTool(kit, sessionKey, event), { priority: 100 });
   api.on("before_tool_call", (_event, { sessionKey }) => steer.beforeMove(kit, sessionKey), {
     priority: 90,

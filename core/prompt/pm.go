@@ -46,6 +46,14 @@ type News struct {
 	// ForIssue says that the PM is woken in the session of an issue, where it can do little, and may read words from a
 	// forge.
 	ForIssue bool
+	// Conversation is how the plan was asked for, since the PM is woken in another session.
+	Conversation []Said
+}
+
+// Said is one message between a person and the PM.
+type Said struct {
+	ByPerson bool   `json:"byPerson"`
+	Text     string `json:"text"`
 }
 
 // Gather finds the news in some tasks. Each plan ends by itself, whatever else its session has open.

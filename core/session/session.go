@@ -19,6 +19,11 @@ func SlackThread(agentID, channel, thread string) string {
 // Work returns the key of the session that a task has to itself.
 func Work(agentID, taskID string) string { return "agent:" + agentID + ":fleetmind:" + taskID }
 
+// Renewed returns the key of the nth session that has replaced a task's own.
+func Renewed(agentID, taskID string, n int) string {
+	return fmt.Sprintf("%s:%d", Work(agentID, taskID), n)
+}
+
 // Review returns the key of the session in which one ship of a task is reviewed.
 func Review(agentID, taskID, shipID string) string {
 	return Work(agentID, taskID) + ":review:" + shipID
@@ -27,6 +32,12 @@ func Review(agentID, taskID, shipID string) string {
 // Issue returns the key of the session in which an issue is planned, and in which nothing else may happen.
 func Issue(agentID, planID string) string { return "agent:" + agentID + ":fleetmind-issue:" + planID }
 
+// Wake returns the key of the session in which the PM is woken once, for news of a task. No person's message ever
+// arrives there, so the host cannot mix one into the wake. The id tells one wake from another.
+func Wake(agentID, taskID, id string) string {
+	return "agent:" + agentID + ":fleetmind-wake:" + taskID + ":" + id
+}
+
 // Key is what a session's key tells.
 type Key struct {
 	AgentID string
@@ -34,11 +45,13 @@ type Key struct {
 	TaskID, ShipID string
 	// IssuePlan is set for the session of an issue.
 	IssuePlan string
+	// WokenFor is set for the session of a wake of the PM. It is the id of a task that the wake is about.
+	WokenFor string
 }
 
 // keyPattern has a group for each field of Key, in order.
 var keyPattern = regexp.MustCompile(
-	`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$)|fleetmind-issue:([^:]*))?`,
+	`^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(?::review:(.*)|:|$)|fleetmind-issue:([^:]*)|fleetmind-wake:([^:]*))?`,
 )
 
 // Parse reads a session's key. One that is not an agent's gives the zero Key.
@@ -47,7 +60,7 @@ func Parse(key string) Key {
 	if parts == nil {
 		return Key{}
 	}
-	return Key{AgentID: parts[1], TaskID: parts[2], ShipID: parts[3], IssuePlan: parts[4]}
+	return Key{AgentID: parts[1], TaskID: parts[2], ShipID: parts[3], IssuePlan: parts[4], WokenFor: parts[5]}
 }
 
 // IsChild reports whether another session has spawned the one with this key.

@@ -30,8 +30,10 @@ func TestKeyGivesBackWhatItWasBuiltFrom(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		agent, task, ship := agents.Draw(t, "agent"), ids.Draw(t, "task"), ids.Draw(t, "ship")
 		same(t, session.Parse(session.Work(agent, task)), session.Key{AgentID: agent, TaskID: task})
+		same(t, session.Parse(session.Renewed(agent, task, 2)), session.Key{AgentID: agent, TaskID: task})
 		review := session.Key{AgentID: agent, TaskID: task, ShipID: ship}
 		same(t, session.Parse(session.Review(agent, task, ship)), review)
+		same(t, session.Parse(session.Wake(agent, task, ship)), session.Key{AgentID: agent, WokenFor: task})
 	})
 }
 

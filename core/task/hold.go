@@ -30,6 +30,8 @@ const (
 	Quiet       HoldKind = "quiet"        // the worker stopped without shipping or blocking
 	Unclaimed   HoldKind = "unclaimed"    // no worker service has taken the task
 	Unavailable HoldKind = "unavailable"  // the gateway or the model takes no runs
+	RateLimit   HoldKind = "rate limit"   // its run is waiting for the model's limit to end
+	Silent      HoldKind = "silent"       // its run gives no sign of life
 	DayLimit    HoldKind = "day limit"    // the gateway's budget for the day is spent
 	DeadEnd     HoldKind = "dead end"     // a task that it waits for will never finish
 	AwaitedGone HoldKind = "awaited gone" // work that it came after has left the branch
@@ -78,6 +80,11 @@ func LiftHold() Event {
 		t.State.Hold = nil
 		return was != nil
 	})
+}
+
+// LiftHoldOf removes the task's hold, if it is of some kind.
+func LiftHoldOf(kind HoldKind) Event {
+	return LiftHold().If(func(t *Task) bool { return t.heldBy(kind) })
 }
 
 // WentQuiet returns the hold on a task whose worker has nothing more to do, and has neither shipped nor blocked.

@@ -35,6 +35,8 @@ type Task struct {
 	// Model takes the place of its worker's own. Escalated, if set, takes the place of both in its last round.
 	Model     string `json:"clawcrew_model,omitempty"`
 	Escalated string `json:"clawcrew_escalated,omitempty"`
+	// Renewal is set once its worker's session has had to be replaced.
+	Renewal *Renewal `json:"clawcrew_renewal,omitempty"`
 
 	State State `json:"clawcrew_state"`
 	// Unread is what people and the PM have written to the worker since it last heard from them.

@@ -75,7 +75,7 @@ function describeAgent(api, id, policy) {
     models: modelsOfAgent(api, cfg, agentId).map((name) => ({
       name,
       runtime: resolveRuntimeName(api, { cfg, agentId, model: name, policy }),
-      priced: Boolean(priceOf(cfg, name)),
+      priced: Boolean(priceOf(api, cfg, name)),
     })),
     sandbox: sandboxBackend(cfg.agents, agentId),
     sandboxTools: entry.tools?.sandbox?.tools?.alsoAllow,
@@ -103,7 +103,7 @@ function unpricedModels(api) {
   const { projects = {} } = /** @type {any} */ (api.pluginConfig ?? {});
   const escalations = Object.values(projects).map((/** @type {any} */ project) => project.escalateTo);
   const allowed = cfg.plugins?.entries?.[api.id]?.subagent?.allowedModels ?? [];
-  return [...escalations, ...allowed].filter((name) => name?.includes("/") && !priceOf(cfg, name));
+  return [...escalations, ...allowed].filter((name) => name?.includes("/") && !priceOf(api, cfg, name));
 }
 
 /** @param {any} blocks */

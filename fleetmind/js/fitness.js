@@ -41,7 +41,7 @@ export function whyUnfit(kit, request, sessionKey, models, prompt = "") {
   for (const model of models) {
     const runtime = runtimeFor(kit, agentId, model);
     if (!runtime && needsAdapter) return "other runtime";
-    if (request.left?.cost && !priceOf(cfg, model)) return "no price";
+    if (request.left?.cost && !priceOf(kit.api, cfg, model)) return "no price";
     const cause = runtime?.whyUnfit?.(kit, needs);
     if (cause) return cause;
   }

@@ -2,6 +2,7 @@
 
 const SESSION = /^agent:([^:]+):(?:fleetmind:([0-9a-f]{8})(:review:|:|$))?/;
 const ISSUE_SESSION = /^agent:[^:]+:fleetmind-issue:/;
+const WAKE_SESSION = /^agent:[^:]+:fleetmind-wake:/;
 /** Matches the run of a task's step, and a run that wakes the PM. */
 const OUR_RUN = /^fleetmind(-pm)?:/;
 
@@ -24,6 +25,12 @@ export function parseSession(sessionKey) {
 
 /** Says whether a session is one in which an issue is planned. */
 export const isIssueSession = (sessionKey = "") => ISSUE_SESSION.test(sessionKey);
+
+/** Says whether a session is one in which the PM is woken, once. */
+export const isWakeSession = (sessionKey = "") => WAKE_SESSION.test(sessionKey);
+
+/** Says whether a session is that of a group or a channel, where the host may limit an agent's tools. */
+export const isGroupSession = (sessionKey = "") => /:(group|channel):/.test(sessionKey);
 
 /**
  * Says whether the binary named a run. It also takes the key of a run's prompt, which starts with the run's id.

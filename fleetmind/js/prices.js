@@ -1,9 +1,11 @@
 // Says what the host charges for a model's tokens.
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { downloadedPrice, pricesIn } from "./catalog.js";
 import { splitModel } from "./models.js";
 import { runtimeNamed } from "./runtimes/index.js";
 
+/** @import { Api } from "./host.js" */
 /** @import { Tokens } from "./tokens.js" */
 
 /**
@@ -28,11 +30,8 @@ function readListedPrices() {
   /** @type {Map<string, Price>} */
   const prices = new Map();
   for (const manifest of bundledManifests()) {
-    /** @type {Record<string, {models?: {id: string, cost: Price}[]}>} */
-    const providers = JSON.parse(readFileSync(manifest, "utf8")).modelCatalog?.providers ?? {};
-    for (const [provider, { models = [] }] of Object.entries(providers)) {
-      for (const { id, cost } of models) prices.set(`${provider}/${id}`, cost);
-    }
+    const catalog = JSON.parse(readFileSync(manifest, "utf8")).modelCatalog ?? {};
+    for (const [name, price] of pricesIn({ providers: catalog.providers })) prices.set(name, price);
   }
   return prices;
 }
@@ -56,15 +55,15 @@ function bundledManifests() {
 const isKnown = (price) => price !== undefined && (price?.input > 0 || price?.output > 0);
 
 /**
- * Returns a model's price, if it is known: the one in the config, or else the host's own.
+ * Returns a model's price, if it is known: the one in the config, or else the one that the host comes with, or else
+ * the one that it has downloaded.
+ * @param {Api} api
  * @param {any} cfg
  * @param {string} name
  * @returns {Price | undefined}
  */
-export function priceOf(cfg, name) {
-  // The suffix asks for a longer context, at the same price.
-  const { provider: prefix, modelId } = splitModel(name.replace(/\[1m\]$/, ""));
-  const provider = runtimeNamed(prefix)?.billedAs ?? prefix;
+export function priceOf(api, cfg, name) {
+  const { provider, modelId } = splitModel(billedName(name));
 
   /** @type {{id: string, cost?: Price}[]} */
   const configuredModels = cfg.models?.providers?.[provider]?.models ?? [];
@@ -73,7 +72,22 @@ export function priceOf(cfg, name) {
 
   const undated = modelId.replace(/-\d{8}$/, "");
   const listed = listedPrice(`${provider}/${modelId}`) ?? listedPrice(`${provider}/${undated}`);
-  return isKnown(listed) ? listed : undefined;
+  if (isKnown(listed)) return listed;
+
+  const stateDir = api.runtime.state.resolveStateDir();
+  const downloaded =
+    downloadedPrice(stateDir, `${provider}/${modelId}`) ?? downloadedPrice(stateDir, `${provider}/${undated}`);
+  return isKnown(downloaded) ? downloaded : undefined;
+}
+
+/**
+ * Returns the name under which a model's price is listed.
+ * @param {string} name
+ */
+export function billedName(name) {
+  // The suffix asks for a longer context, at the same price.
+  const { provider, modelId } = splitModel(name.replace(/\[1m\]$/, ""));
+  return `${runtimeNamed(provider)?.billedAs ?? provider}/${modelId}`;
 }
 
 /**

@@ -1,6 +1,6 @@
 // Decides which of our tools an agent has in plain sight.
 // The host keeps all others behind tool_call, where a direct call gets "not found".
-import { isIssueSession, parseSession } from "./keys.js";
+import { isGroupSession, isIssueSession, parseSession } from "./keys.js";
 
 /** @typedef {{agentId?: string, sessionKey?: string}} Caller */
 
@@ -59,4 +59,16 @@ export function forRole(tool, caller, config) {
 export function guardIssueSession(toolName, sessionKey) {
   if (!isIssueSession(sessionKey) || ISSUE_TOOLS.includes(toolName)) return undefined;
   return { block: true, blockReason: `This session plans an issue, and has only ${ISSUE_TOOLS.join(", ")}.` };
+}
+
+/**
+ * The host's limits on tools in a group go by the session, so they would not hold in a wake's own. A wake that
+ * speaks for a group therefore has only our tools.
+ * @param {string} toolName
+ * @param {string | undefined} origin The session that the turn speaks for, if any.
+ */
+export function guardWake(toolName, origin) {
+  if (!isGroupSession(origin) || PM_TOOLS.includes(toolName)) return undefined;
+  if (toolName === "tool_call") return undefined; // It only makes another call, which comes here next.
+  return { block: true, blockReason: `This turn has only ${PM_TOOLS.join(", ")}.` };
 }

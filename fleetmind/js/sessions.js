@@ -1,9 +1,11 @@
 // Readies the host's sessions for our runs, and keeps the host from running them again by itself.
 import { randomUUID } from "node:crypto";
 import { whyUnfit } from "./fitness.js";
-import { isIssueSession, isOurRun, parseSession } from "./keys.js";
+import { configOf } from "./host.js";
+import { isIssueSession, isOurRun, isWakeSession, parseSession } from "./keys.js";
 import { modelsOfTurn, splitModel } from "./models.js";
-import { activeFamily } from "./runs/registry.js";
+import { billedName, priceOf } from "./prices.js";
+import { activeFamily, allFamilies } from "./runs/registry.js";
 import { runtimeFor } from "./runtimes/index.js";
 
 /** @import { Api, Kit } from "./host.js" */
@@ -11,12 +13,34 @@ import { runtimeFor } from "./runtimes/index.js";
 /** @import { Runtime } from "./runtimes/index.js" */
 
 /**
- * Says whether any turn is in progress in a session.
+ * Says whether any turn is in progress in a session, or in a wake that speaks for it.
+ * @param {Kit} kit
  * @param {string} sessionKey
  */
-export async function isInTurn(sessionKey) {
+export async function isInTurn(kit, sessionKey) {
+  const isAwake = allFamilies(kit).some((family) => family.held && family.turn?.origin === sessionKey);
+  if (isAwake) return true;
   const { resolveActiveEmbeddedRunSessionId } = await import("openclaw/plugin-sdk/agent-harness");
   return Boolean(resolveActiveEmbeddedRunSessionId(sessionKey));
+}
+
+/** How many messages of its conversation a wake is shown. */
+const RECALLED_MESSAGES = 12;
+
+/**
+ * Returns the last messages in a session before a time, oldest first.
+ * @param {{session: string, before: number}} question
+ */
+export async function recall({ session: sessionKey, before }) {
+  const { readRecentUserAssistantTextForSession } = await import("openclaw/plugin-sdk/session-store-runtime");
+  const { agentId = "" } = parseSession(sessionKey);
+  const messages = await readRecentUserAssistantTextForSession({
+    agentId,
+    sessionKey,
+    beforeTimestampMs: before,
+    limit: RECALLED_MESSAGES,
+  });
+  return messages.map(({ role, text }) => ({ byPerson: role === "user", text }));
 }
 
 /**
@@ -31,11 +55,19 @@ export async function startTurn(kit, request) {
   const { agentId, session: sessionKey } = request;
   const models = modelsOfTurn(api, request);
   const cause = whyUnfit(kit, request, sessionKey, models);
+  if (cause === "no price") {
+    const unpriced = models.map(billedName).find((model) => !priceOf(api, configOf(api), model));
+    return { status: "unfit", error: cause, unpriced };
+  }
   if (cause) return { status: "unfit", error: cause };
 
   // The host may fall back from one model to the next, so the turn must suit all of their runtimes.
   const runtimes = models.flatMap((model) => runtimeFor(kit, agentId, model) ?? []);
-  const settings = { ...folderSettings(request, runtimes), ...(await routeSettings(api, request)) };
+  const settings = {
+    ...originSettings(api, request),
+    ...folderSettings(request, runtimes),
+    ...(await routeSettings(api, request)),
+  };
 
   // A service that a reload started counts as part of that reload, and once it is
   // over the host admits no more runs from it. So each run is admitted by itself.
@@ -49,6 +81,18 @@ export async function startTurn(kit, request) {
     await api.runtime.subagent.run(runOptions(request, runtimes));
   });
   return undefined;
+}
+
+/**
+ * Returns the limits that a person has put on the session for which a turn speaks.
+ * @param {Api} api
+ * @param {Request} request
+ */
+function originSettings(api, { agentId, origin }) {
+  if (!origin) return {};
+  const entry = api.runtime.agent.session.getSessionEntry({ agentId, sessionKey: origin });
+  if (!entry?.permissionMode) return {};
+  return { permissionMode: entry.permissionMode, sessionRoot: entry.sessionRoot };
 }
 
 /**
@@ -128,7 +172,7 @@ export async function closeInterruptedTurns(kit, config) {
       const stillRuns = activeFamily(kit, sessionKey) || resolveActiveEmbeddedRunSessionId(sessionKey);
       if (stillRuns) continue;
 
-      const isOurSession = parseSession(sessionKey).taskId || isIssueSession(sessionKey);
+      const isOurSession = parseSession(sessionKey).taskId || isIssueSession(sessionKey) || isWakeSession(sessionKey);
       const isOurs = isOurSession || (await lastTurnIsOurs(api, agentId, sessionKey, entry));
       if (isOurs) await closeTurn(api, agentId, sessionKey);
     }

@@ -38,6 +38,8 @@ export class Gateway {
   /** The totals that the binary was told of outside a run. */
   reported = [];
   config = {};
+  /** A folder that has none of the host's state, unless a test names another. */
+  stateDir = import.meta.dirname;
   warnings = [];
   entries = new Map();
   /** Plays the binary's answer about a turn that it did not start: a refusal, or nothing. */
@@ -57,6 +59,7 @@ export class Gateway {
     api: {
       logger: { info() {}, warn: (text) => this.warnings.push(text) },
       runtime: {
+        state: { resolveStateDir: () => this.stateDir },
         config: { current: () => this.config },
         modelConfig: {
           resolveDefaultModelForAgent: () => ({ provider: "mock", model: "own" }),

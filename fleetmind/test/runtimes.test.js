@@ -81,10 +81,11 @@ test("cached tokens have their own price, and a long prompt its tier", () => {
   assert.deepEqual([costOf(tiered, { input: 5e5 }), costOf(tiered, { input: 1e6 })], [1, 4]);
 });
 
-test("a model that is named after its runtime has its provider's price", () => {
+test("a model that is named after its runtime has its provider's price", async (t) => {
+  const { api } = (await Gateway.open(t)).kit;
   const cost = { input: 3, output: 15 };
   const config = { models: { providers: { anthropic: { models: [{ id: "own", cost }] } } } };
-  const prices = ["anthropic/own", "claude-cli/own[1m]", "codex/own"].map((name) => priceOf(config, name));
+  const prices = ["anthropic/own", "claude-cli/own[1m]", "codex/own"].map((name) => priceOf(api, config, name));
   assert.deepEqual(prices, [cost, cost, undefined]);
 });
 

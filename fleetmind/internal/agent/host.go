@@ -17,10 +17,11 @@ type Turn struct {
 	TaskID  string `json:"taskId"`
 	AgentID string `json:"agentId"`
 	Session string `json:"session"`
+	// Origin is the session that people share, if the turn speaks for one. The turn gets no more rights than that has.
+	Origin string `json:"origin,omitempty"`
 	// Message is the prompt. Without one, nothing starts, and whatever is running in the session is followed.
 	Message string `json:"message,omitempty"`
 	// Folder is where its tools work, in place of the agent's workspace.
-
 	// No turn starts in a sandbox that would not let it write there.
 	Folder   string `json:"folder,omitempty"`
 	ReadOnly bool   `json:"readOnly,omitempty"`
@@ -67,6 +68,16 @@ type State struct {
 	// For StatusUnfit, Error holds a runtimes.Cause.
 	Error   string `json:"error"`
 	Failure string `json:"failure"`
+	// FailureWords are the provider's own, which the host may have reworded in Error.
+	FailureWords string `json:"failureWords"`
+	// Reloaded says that the host's config was replaced while the turn was failing.
+	Reloaded bool `json:"reloaded"`
+	// Unpriced names the model of a turn that is unfit for lack of a price.
+	Unpriced string `json:"unpriced"`
+	// RetrySince is when the host began to wait for a model that refuses calls, and RetryAt when it calls next.
+	// Both are in Unix milliseconds, and 0 once the model has answered.
+	RetrySince int64 `json:"retrySince"`
+	RetryAt    int64 `json:"retryAt"`
 	// Replies counts the model calls that have succeeded.
 	Replies int            `json:"replies"`
 	Reading budget.Reading `json:"reading"`
@@ -78,6 +89,16 @@ type State struct {
 	Heard string `json:"heard"`
 	// Trail has its latest tool calls.
 	Trail []task.Deed `json:"trail"`
+}
+
+// shortWait is how long a model may refuse calls before that is worth telling anyone.
+const shortWait = time.Minute
+
+// LimitedUntil returns when the host calls the model again, if it is sleeping through more than a short wait.
+func (s State) LimitedUntil() (until time.Time, limited bool) {
+	until = time.UnixMilli(s.RetryAt)
+	isLong := until.Sub(time.UnixMilli(s.RetrySince)) > shortWait
+	return until, isLong && !s.Done && time.Now().Before(until)
 }
 
 // Held is a turn that the host keeps for whoever follows it.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/core/text"
@@ -17,6 +18,7 @@ type Ending int
 const (
 	Replied     Ending = iota // the agent and its children have nothing more to do
 	Failed                    // in a way that may be the task's fault
+	TooLong                   // its session is past the model's limit, and could not be compacted
 	Unavailable               // the gateway or the model takes no runs
 	Unfit                     // the agent is set up in a way that we cannot work with
 	OverBudget                // the budget of the task or of its plan is spent
@@ -34,6 +36,8 @@ type Outcome struct {
 	Problem string
 	// Cause is set when the ending is Unfit.
 	Cause runtimes.Cause
+	// Reset is when a limit ends that has made the model Unavailable, if the provider has said.
+	Reset time.Time
 }
 
 // UnfitFor returns the outcome for an agent that may not run a turn.
@@ -49,8 +53,12 @@ func outcomeOf(s State) Outcome {
 		return Outcome{State: s, Ending: Replied}
 	}
 	problem := text.Line(cmp.Or(s.Error, "the host ended the run: "+string(s.Status)), 400)
+	if isTooLong(s) {
+		return Outcome{State: s, Ending: TooLong, Problem: problem}
+	}
 	if isOutage(s) {
-		return Outcome{State: s, Ending: Unavailable, Problem: problem}
+		reset := resetIn(s.Error+"\n"+s.FailureWords, time.Now())
+		return Outcome{State: s, Ending: Unavailable, Problem: problem, Reset: reset}
 	}
 	return Outcome{State: s, Ending: Failed, Problem: problem}
 }
@@ -71,8 +79,19 @@ func isOutage(s State) bool {
 	if s.Failure != "" {
 		return slices.Contains(outageClasses, s.Failure)
 	}
-	return outageWords.MatchString(s.Error)
+	return s.Reloaded || outageWords.MatchString(s.Error)
 }
+
+// isTooLong reports whether a turn has failed because its session no longer fits the model.
+func isTooLong(s State) bool {
+	if slices.Contains(outageClasses, s.Failure) {
+		return false
+	}
+	return s.Failure == "context_overflow" || tooLongWords.MatchString(s.Error)
+}
+
+// tooLongWords are those of the host and of Claude Code, which give no class when they find this by themselves.
+var tooLongWords = regexp.MustCompile(`(?i)context overflow|auto-compaction (failed|timed out)|prompt is too long`)
 
 // outageClasses lists the host's classes of failure that are outages.
 var outageClasses = []string{
@@ -91,4 +110,6 @@ var outageClasses = []string{
 // it gives no class, so its words are all there is to go by.
 var outageWords = regexp.MustCompile(`(?i)drain|gateway (is )?(restart|shut|clos)|for restart|` +
 	`billing|quota|rate.?limit|overloaded|cooldown|temporarily|no api key|unknown model|` +
-	`connection (error|refused)|network`)
+	`connection (error|refused)|network|usage limit|hit your [\w -]*limit|` +
+	`was (superseded|reloaded|not published)|has retired|(generation|runtime) retired|before admission|` +
+	`ENOSPC|no space left|disk is full`)

@@ -54,7 +54,7 @@ type HomeSlack struct {
 // PMService is the terminalEvents block.
 type PMService struct {
 	AgentID string `json:"pmAgentId,omitempty" min:"1" jsonschema:"The PM's agent. Only doctor reads it."`
-	WakePM  bool   `json:"wakePm,omitempty" jsonschema:"Wakes the PM where it made a plan, when a task blocks and when the plan ends. Off by default."`
+	WakePM  bool   `json:"wakePm,omitempty" jsonschema:"Wakes the PM when a task of its plan blocks and when the plan ends, and posts its reply. Off by default."`
 	NATS
 }
 

@@ -42,6 +42,8 @@ type Engine struct {
 	PM string
 	// InTurn says whether an agent is at work in a session.
 	InTurn func(ctx context.Context, session string) bool
+	// DiskIsFull says whether the disk with the gateway's state has run out of room.
+	DiskIsFull func() bool
 	// Retry paces the tries of a step that is held up through no fault of its task.
 	Retry task.Backoff
 
@@ -81,6 +83,7 @@ func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 		Concurrency: 4,
 		Retry:       task.Backoff{First: 5 * time.Second, Max: time.Minute},
 		InTurn:      func(context.Context, string) bool { return false },
+		DiskIsFull:  runner.Dir.Full,
 		ledger:      l,
 		runner:      runner,
 		chat:        chat,

@@ -19,7 +19,8 @@ type outage struct {
 }
 
 // begin notes that a run of an agent was refused, and returns how long its next must wait.
-func (o *outages) begin(agentID string, retry task.Backoff) (wait time.Duration) {
+// reset is when the provider has said that its limit ends, or the zero time.
+func (o *outages) begin(agentID string, retry task.Backoff, reset time.Time) (wait time.Duration) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.agents == nil {
@@ -30,8 +31,11 @@ func (o *outages) begin(agentID string, retry task.Backoff) (wait time.Duration)
 	if !now.Before(known.until) { // Runs that fail together are one try.
 		known.tries++
 		known.until = now.Add(retry.After(known.tries))
-		o.agents[agentID] = known
 	}
+	if reset.After(known.until) {
+		known.until = reset
+	}
+	o.agents[agentID] = known
 	return known.until.Sub(now) + time.Millisecond
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/outbox"
 	"github.com/clawcrew/clawcrew/core/roster"
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
@@ -142,9 +143,10 @@ func TestPMIsWokenOnceForEventsTogetherAndAtMostTwiceForOneTask(t *testing.T) {
 		same(
 			t,
 			"wakes, replies, session",
-			[]any{len(r.Turns()), len(r.saying("Noted.")), r.Turns()[2].Session},
+			[]any{len(r.Turns()), len(r.saying("Noted.")), r.Turns()[2].Origin},
 			[]any{3, 3, "agent:pm:main"},
 		)
+		same(t, "what the session is for", session.Parse(r.Turns()[2].Session), session.Key{AgentID: "pm", WokenFor: b})
 	})
 }
 

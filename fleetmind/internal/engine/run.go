@@ -47,7 +47,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	e.turns.set(turn.Key, job)
 	defer e.turns.delete(turn.Key)
 
-	watch := &runWatch{engine: e, job: job, agentID: turn.AgentID, allowed: allowed}
+	watch := &runWatch{engine: e, job: job, agentID: turn.AgentID, allowed: allowed, aliveAt: time.Now()}
 	if p := e.Projects[job.Task.Project]; p != nil {
 		watch.secrets = project.PassedValues(p.Access.PassEnv)
 	}
@@ -78,6 +78,7 @@ func (e *Engine) runAgent(ctx context.Context, job *dispatch.Job, turn agent.Tur
 	// Until the outcome is stored, the host keeps the result for the next process.
 	job.Recorded = func() { e.runner.Release(ctx, turn.Key) }
 	watch.markRead(run.Heard)
+	watch.liftStall()
 	return run, e.outcomeOf(job, turn.AgentID, run, watch.overBudget)
 }
 
@@ -96,6 +97,12 @@ type runWatch struct {
 	prompted string
 	// overBudget blocks the task, once a budget is spent.
 	overBudget task.Outcome
+
+	// version is that of the run's last state, and aliveAt is when the run last gave a sign of life.
+	version int
+	aliveAt time.Time
+	// stall is the hold that the task has been given while the run goes on, if any.
+	stall task.Hold
 }
 
 func (w *runWatch) isWorker() bool { return w.job.Run.Step == task.StepWork }
@@ -112,6 +119,7 @@ func (w *runWatch) progress(ctx context.Context, s agent.State) (standing agent.
 		w.modelAnswered()
 	}
 	w.replies = s.Replies
+	w.noticeStall(s)
 
 	t := w.job.Latest()
 	standing.Finished = !w.job.Run.Holds(&t)
@@ -129,12 +137,19 @@ func (w *runWatch) modelAnswered() {
 	if outageEnded {
 		w.engine.Sweep()
 	}
+	if w.stall.Kind == task.RateLimit {
+		w.engine.told.forget(w.agentID, time.Now())
+	}
+	w.liftStall()
 	if w.replies > 0 {
 		return
 	}
 	w.engine.told.forget(w.agentID, w.job.Began)
 	if w.job.Latest().State.Hold != nil {
 		w.job.Report(task.LiftHold().If(w.job.Run.Holds))
+	}
+	if w.isWorker() && w.job.Task.InEmptySession() {
+		w.job.Report(task.MarkBriefed())
 	}
 	w.markRead(w.prompted)
 	w.prompted = ""
@@ -154,13 +169,20 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, run agent.Outcome,
 	case agent.Stopped:
 		e.log.Info("stopped a run", "task", job.Task.ID, "step", job.Run.Step)
 		return task.Outcome{}
-	case agent.Failed:
+	case agent.Failed, agent.TooLong:
+		if run.Ending == agent.TooLong && job.Run.Step == task.StepWork {
+			e.log.Info("replacing a session that is too long for its model", "task", job.Task.ID)
+			job.Report(task.RenewSession())
+		}
 		try := job.Task.State.Claim.Tries
 		e.log.Warn("a run failed", "task", job.Task.ID, "step", job.Run.Step, "try", try, "error", run.Problem)
 		return task.Failed(run.Problem)
 	case agent.Unavailable:
-		return e.waitForOutage(job, agentID, run.Problem)
+		return e.waitForOutage(job, agentID, run)
 	case agent.Unfit:
+		if run.Unpriced != "" {
+			return e.unpriced(job, agentID, run.Unpriced)
+		}
 		return e.unfit(job, agentID, run.Cause)
 	case agent.OverDay:
 		return e.heldUp(job, 0, e.dayLimit(), local.Day(time.Now()))
@@ -171,18 +193,29 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, run agent.Outcome,
 	return task.Later(0)
 }
 
-func (e *Engine) waitForOutage(job *dispatch.Job, agentID, problem string) task.Outcome {
-	wait := e.outages.begin(agentID, e.Retry)
+func (e *Engine) waitForOutage(job *dispatch.Job, agentID string, run agent.Outcome) task.Outcome {
+	wait := e.outages.begin(agentID, e.Retry, run.Reset)
 	time.AfterFunc(wait, e.Sweep)
 	const reason = "The gateway or the model is taking no runs of %s. " +
 		"Its tasks lose nothing, and go on by themselves when it does."
-	hold := task.Hold{Kind: task.Unavailable, Reason: fmt.Sprintf(reason, agentID), Words: problem}
-	return e.heldUp(job, wait, hold, agentID)
+	hold := task.Hold{Kind: task.Unavailable, Reason: fmt.Sprintf(reason, agentID), Words: run.Problem}
+	if !run.Reset.IsZero() {
+		hold.Kind = task.RateLimit
+		hold.Reason = notice.AtLimit(agentID, run.Reset.Local()) + " To try sooner, restart the gateway."
+	}
+	// The agent's lane stays closed for the whole wait. The task's own is short, so that it is free after a restart.
+	return e.heldUp(job, min(wait, e.Retry.Max), hold, agentID)
 }
 
 // unfit holds a task whose agent is set up so that it cannot do the job.
 func (e *Engine) unfit(job *dispatch.Job, agentID string, cause runtimes.Cause) task.Outcome {
 	hold := task.Hold{Kind: task.Unfit, Cause: string(cause), Reason: notice.Unfit(agentID, cause)}
+	return e.heldUp(job, e.Retry.Max, hold, agentID)
+}
+
+// unpriced holds a task that has a limit in money, and whose model has no price.
+func (e *Engine) unpriced(job *dispatch.Job, agentID, model string) task.Outcome {
+	hold := task.Hold{Kind: task.Unfit, Cause: string(runtimes.NoPrice), Reason: notice.Unpriced(agentID, model)}
 	return e.heldUp(job, e.Retry.Max, hold, agentID)
 }
 

@@ -43,6 +43,7 @@ func (e *Engine) Serve(ctx context.Context) error {
 	}
 	start("the chores", e.doChores)
 	start("saving the day's spending", e.saveSpending)
+	start("watching the disk", e.watchDisk)
 	start("packing the stores", e.compactStores)
 
 	e.Dispatcher.Serve(ctx)
@@ -76,8 +77,8 @@ func (e *Engine) setUpDispatcher() error {
 		e.Statuses = append(e.Statuses, task.Shipped, task.SignedOff)
 	}
 	e.Handlers[task.StepWork] = dispatch.Handler{Lane: e.workLane, Do: e.usingFolder(e.work), LastActive: e.lastActive}
-	e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.inProject(e.check)}
-	e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.inProject(e.land)}
+	e.Handlers[task.StepCheck] = dispatch.Handler{Lane: e.checkLane, Do: e.inProject(e.mindingPorts(e.check))}
+	e.Handlers[task.StepLand] = dispatch.Handler{Lane: e.landLane, Do: e.inProject(e.mindingPorts(e.land))}
 	for _, gate := range e.Gates {
 		e.Handlers[gate.Name] = e.gateHandler(gate)
 	}

@@ -78,7 +78,9 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	}
 	inProgress := job.Run.Joins || claim.Cause == task.Join
 	if !inProgress {
+		ready := e.tellIfSlow(job, silentFor, e.slowStart(&t))
 		briefed, err := e.brief(ctx, job, &t, &turn)
+		ready()
 		if err != nil || !briefed {
 			e.closeCell(t.ID)
 			return task.Outcome{}, err
@@ -137,6 +139,9 @@ func (e *Engine) brief(ctx context.Context, job *dispatch.Job, t *task.Task, tur
 	briefing.Awaited, _ = plan.Await(e.records(ctx), t)
 	briefing.Whole, _ = plan.Of(e.records(ctx), *t)
 	turn.Message = briefing.String()
+	if t.InEmptySession() {
+		turn.Message += "\n\n" + prompt.Renewed{Task: t}.String()
+	}
 	turn.Model = e.chooseModel(job)
 	return true, nil
 }
@@ -158,6 +163,9 @@ func (e *Engine) chooseModel(job *dispatch.Job) string {
 // Any other task gets a session of its own, as does one with a folder or a budget.
 func (e *Engine) session(t *task.Task) string {
 	agentID := e.Agents[t.Worker]
+	if t.Renewals() > 0 {
+		return session.Renewed(agentID, t.ID, t.Renewals())
+	}
 	_, configured := e.ledger.Team.Projects[t.Project]
 	if configured || t.InRepo || t.OwnBudget().IsSet() {
 		return session.Work(agentID, t.ID)

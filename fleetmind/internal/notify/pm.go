@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -14,7 +15,8 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
-// PM is how the PM is woken, in the session that made a plan.
+// PM is how the PM is woken. A wake has a session of its own: in the one that made the plan, the host could hand it a
+// person's next message.
 type PM struct {
 	Runner *agent.Runner
 	// Agents are the PMs of this gateway.
@@ -23,6 +25,8 @@ type PM struct {
 	Off bool
 	// Gather is how long to wait for more events, which then share the wake.
 	Gather time.Duration
+	// Recall returns the last messages in a session before a time, oldest first. It may be nil.
+	Recall func(ctx context.Context, session string, before time.Time) ([]prompt.Said, error)
 }
 
 const (
@@ -58,41 +62,91 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 	if err != nil {
 		return err
 	}
-	message := news.String()
-	if message == "" {
+	if news.String() == "" {
 		return nil
 	}
 
 	t := items[0].task
-	turn := agent.Turn{
-		Key:     session.PMTurn(t.Plan, key),
-		TaskID:  t.ID,
-		AgentID: t.DelegatedBy,
-		Session: q.session,
-		Message: message,
+	turn := agent.Turn{Key: session.PMTurn(t.Plan, key), TaskID: t.ID, AgentID: t.DelegatedBy, Session: q.session}
+	if !forIssue { // Nobody shares the session of an issue.
+		turn.Session = session.Wake(t.DelegatedBy, t.ID, key)
+		turn.Origin = q.session
+		news.Conversation = s.conversationBehind(ctx, t)
 	}
-	s.ledger.Log.Info("waking the PM", "session", q.session, "events", len(items))
+	turn.Message = news.String()
+
+	s.ledger.Log.Info("waking the PM", "session", turn.Session, "events", len(items))
 	out := s.PM.Runner.Run(ctx, agent.Request{
 		Turn:     turn,
 		Project:  t.Project,
 		Timeout:  wakeTimeout,
-		Progress: func(agent.State) agent.Standing { return agent.Standing{Finished: true} },
+		Progress: s.watchWake(ctx, q),
 	})
 	if out.Ending == agent.Detached {
 		return context.Canceled
 	}
 	s.PM.Runner.Release(ctx, turn.Key)
+
+	tries := items[0].Attempts
+	failed := out.Ending == agent.Failed || out.Ending == agent.TooLong
 	switch {
-	case out.Ending == agent.Failed && items[0].Attempts >= maxWakeTries, out.Ending == agent.Unfit:
-		out.Reply = "The PM could not be woken for its plan: " + out.Problem + "\n/fleetmind shows how the plan stands."
+	case failed && tries >= maxWakeTries, out.Ending == agent.Unfit:
+		s.say(ctx, q, "The PM could not be woken for its plan: "+out.Problem+"\n/fleetmind shows how the plan stands.")
+		return nil
+	case out.Ending == agent.Unavailable && tries == maxWakeTries:
+		s.say(ctx, q, "The PM cannot be woken for its plan yet, and will be once this is over: "+out.Problem)
+		return errors.New(out.Problem)
 	case out.Ending != agent.Replied:
 		return errors.New(cmp.Or(out.Problem, "the gateway is paused, or at its limit for the day"))
 	}
-	if out.Reply != "" && q.to.Provider != "" && !news.Repeats(out.Reply) {
-		// A second wake would cost more than a lost reply does.
-		if _, err := s.chat.Post(ctx, q.to, out.Reply); err != nil {
-			s.ledger.Log.Warn("could not post the PM's reply", "session", q.session, "error", err)
+	if out.Reply == "" || news.Repeats(out.Reply) {
+		return nil
+	}
+	s.say(ctx, q, out.Reply)
+	if turn.Origin != "" {
+		if err := s.Remind(ctx, turn.Origin, turn.Key, notice.Reminder(out.Reply)); err != nil {
+			s.ledger.Log.Warn("could not tell the PM's session of its reply", "session", turn.Origin, "error", err)
 		}
 	}
 	return nil
+}
+
+// conversationBehind returns what was said until a task's plan was made. Anything later may be another request,
+// which is for the person's own turn. A wake can do without it, so a failure is only logged.
+func (s *Service) conversationBehind(ctx context.Context, t *task.Task) []prompt.Said {
+	if s.PM.Recall == nil {
+		return nil
+	}
+	madeAt := t.DelegatedAt
+	if whole, err := s.ledger.Records(ctx, s.ledger.Store).Plan(t.Plan); err == nil {
+		madeAt = whole.CreatedAt
+	}
+	endOfThatSecond := madeAt.Time().Add(time.Second)
+	said, err := s.PM.Recall(ctx, t.Planner.Session, endOfThatSecond)
+	if err != nil {
+		s.ledger.Log.Warn("could not read the PM's conversation", "session", t.Planner.Session, "error", err)
+	}
+	return said
+}
+
+// watchWake returns the Progress of a wake, which tells the chat once if the PM's model makes it wait.
+func (s *Service) watchWake(ctx context.Context, q queue) func(agent.State) agent.Standing {
+	told := false
+	return func(state agent.State) agent.Standing {
+		if until, limited := state.LimitedUntil(); limited && !told {
+			told = true
+			s.say(ctx, q, "The PM's model is at its limit until "+notice.Moment(until)+". The PM replies after that.")
+		}
+		return agent.Standing{Finished: true}
+	}
+}
+
+// say posts in the chat of a wake. It only logs a failure, since a second wake would cost more than a lost reply does.
+func (s *Service) say(ctx context.Context, q queue, message string) {
+	if q.to.Provider == "" {
+		return
+	}
+	if _, err := s.chat.Post(ctx, q.to, message); err != nil {
+		s.ledger.Log.Warn("could not post the PM's reply", "session", q.session, "error", err)
+	}
 }

@@ -2,9 +2,10 @@ package setup
 
 import (
 	"errors"
+	"slices"
+
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
-	"slices"
 )
 
 // The budgets that a new team gets. Cached tokens count in full, so the task's budget in tokens has
@@ -25,6 +26,9 @@ func (o *Options) checkBudgets() error {
 // chooseBudget returns what the flags ask for, over what the config has. With neither, it proposes the
 // usual budget: in money if the prices are known, and else in tokens.
 func (p *planner) chooseBudget(flags, have, usual budget.Budget) budget.Budget {
+	if have.Cost > 0 && !p.priced() { // Under that limit no task would start, so one in tokens takes its place.
+		have = budget.Budget{Tokens: have.Tokens}.Or(budget.Budget{Tokens: usual.Tokens})
+	}
 	if given := flags.Or(have); given.IsSet() {
 		return given
 	}
@@ -40,10 +44,12 @@ func (p *planner) priced() bool {
 	return !lacksPrice(p.reviewer) && !slices.ContainsFunc(p.workers, lacksPrice)
 }
 
-// setBudgets proposes budgets only for a new project. Any other gets just what the flags ask for.
+// setBudgets proposes budgets for a new project, and in place of limits in money that no price backs.
+// Any other project gets just what the flags ask for.
 func (p *planner) setBudgets(want *config.Project, isNew bool) {
 	var usualTask, usualPlan budget.Budget
-	if isNew {
+	losesLimitInMoney := want.MaxCost+want.MaxPlanCost > 0 && !p.priced()
+	if isNew || losesLimitInMoney {
 		usualTask = taskBudget
 		usualPlan = planBudget
 	}

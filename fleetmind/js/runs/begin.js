@@ -1,6 +1,6 @@
 // Starts the runs that the binary asks for, and waits for their ends.
 import { AsyncResource } from "node:async_hooks";
-import { pause } from "../host.js";
+import { configOf, pause } from "../host.js";
 import { markChanged, stateOf } from "./family.js";
 import { addFamily, findFamily } from "./registry.js";
 import { endTurn } from "./turns.js";
@@ -49,6 +49,9 @@ export function begin(kit, request, start) {
 function forgetLastRun(family) {
   family.startedAt = undefined;
   family.failure = undefined;
+  family.failureWords = undefined;
+  family.retry = undefined;
+  family.reminders = 0;
   family.replies = 0;
   family.reply = "";
   family.lastWords = "";
@@ -67,6 +70,8 @@ export async function runToEnd(kit, family, request, start) {
   family.runId = runId;
   family.ending = undefined;
 
+  const config = configOf(kit.api);
+  /** @type {Ending} */
   let ending;
   try {
     const refusal = await start(request);
@@ -74,6 +79,9 @@ export async function runToEnd(kit, family, request, start) {
   } catch (error) {
     ending = { status: "error", error: String(error) };
   }
+
+  // A reload fails the turns that are just starting, in many words and with no class.
+  if (ending.status === "error" && configOf(kit.api) !== config) ending = { ...ending, reloaded: true };
 
   endTurn(kit, family, runId);
   const isLatestRun = family.runId === runId;

@@ -15,6 +15,7 @@ const RESULT_MS = 20_000;
  * @property {string} taskId
  * @property {string} agentId
  * @property {string} session
+ * @property {string} [origin] The session that people share, if the run speaks for one.
  * @property {string} [message] The prompt. Without one, the binary only takes hold of what runs in the session.
  * @property {{tokens?: number, cost?: number}} [left] What is left of the task's budget.
  * @property {string} [model]
@@ -27,7 +28,7 @@ const RESULT_MS = 20_000;
  */
 
 /**
- * @typedef {{status: string, error?: string}} Ending
+ * @typedef {{status: string, error?: string, reloaded?: boolean, unpriced?: string}} Ending
  * @typedef {(request: Request) => Promise<Ending | void>} Start Starts a run, or returns the ending of one that may not.
  * @typedef {Meter & {runtime?: string}} RunningMeter A meter, with the name of its runtime if that has an adapter.
  * @typedef {{sessionKey: string, sessionId: string, meter?: RunningMeter}} Turn
@@ -49,6 +50,8 @@ const RESULT_MS = 20_000;
  * @property {number} [startedAt] When our run left the host's queue.
  * @property {Ending} [ending] How our run ended, once it has.
  * @property {string} [failure] The host's class of the last failed model call.
+ * @property {string} [failureWords] What the provider said of that call.
+ * @property {{since: number, until: number}} [retry] The host's waits to call a model again, since the last answer.
  *
  * @property {Map<string, Turn>} active The turns in progress, by run id.
  * @property {number} closing How many turns have ended, and are still being counted.
@@ -56,6 +59,8 @@ const RESULT_MS = 20_000;
  * @property {Map<string, "working" | "ended" | "reported">} children The state of each child, by run id.
  * @property {number} childAt When a child last began or ended.
  * @property {Set<number>} commands The process ids of the commands that its own session has in the background.
+ * @property {Record<number, string>} [commandLines] Says what each of those is, by its process id.
+ * @property {number} [reminders] How often its session has been woken for commands that go on running.
  *
  * @property {string} meter An id for the running total in `usage`, so that the binary counts each token once.
  * @property {{tokens: number, cost: number, unreported: number}} usage `unreported` counts calls that gave no usage.
@@ -170,6 +175,9 @@ export function stateOf(family) {
     replies,
     ...ending,
     failure,
+    failureWords: family.failureWords,
+    retrySince: family.retry?.since,
+    retryAt: family.retry?.until,
     reply,
     lastWords,
     cutOff,

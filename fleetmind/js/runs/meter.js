@@ -31,7 +31,7 @@ export function startMeter(kit, family, sessionKey, { model, prompt = "", worksp
   /** @param {string} name */
   function priceFor(name) {
     const cfg = configOf(kit.api);
-    return priceOf(cfg, name) ?? priceOf(cfg, turnModel);
+    return priceOf(kit.api, cfg, name) ?? priceOf(kit.api, cfg, turnModel);
   }
 
   const meter = (runtime ?? defaultRuntime).startMeter({
@@ -96,7 +96,7 @@ export function onModelCall(kit, event) {
   // A review of skills runs in a hidden session, so only its agent says whose work it is about.
   const payer = isCompaction(runId) ? familyOfSession(kit, sessionKey) : latestFamilyOfAgent(kit, sessionKey);
   if (!payer) return;
-  const price = priceOf(configOf(kit.api), `${provider}/${model}`);
+  const price = priceOf(kit.api, configOf(kit.api), `${provider}/${model}`);
   addUsage(kit, payer, total(usage), costOf(price, usage));
 }
 

@@ -22,6 +22,7 @@ export function onMessage(kit, message, sessionKey) {
 
   if (isAnswer(message)) {
     family.replies++;
+    family.retry = undefined;
     if (sessionKey === family.session) keepWords(family, message);
   }
   activeTurn(kit, sessionKey)?.meter?.message?.(message);

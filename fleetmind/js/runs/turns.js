@@ -39,6 +39,7 @@ export function mayRun(kit, { runId = "", sessionKey = "", sessionId, ...details
  */
 export function onAgentEvent(kit, { stream, runId, sessionKey, sessionId, data }) {
   if (stream === "usage") meterOf(kit, runId)?.usage?.(data);
+  if (stream === "run_status" && data.phase === "retrying") noteRetry(kit, runId, data.delayMs);
   if (stream !== "lifecycle" || !sessionKey) return;
 
   const starts = data.phase === "start";
@@ -52,7 +53,26 @@ export function onAgentEvent(kit, { stream, runId, sessionKey, sessionId, data }
     endUnlessAdmitted(kit, family);
   }
   if (data.phase === "end" || data.phase === "error") endTurn(kit, family, runId);
-  if (runId === family.runId) family.failure = data.errorObservation?.failoverReason ?? family.failure;
+  if (runId === family.runId) {
+    family.failure = data.errorObservation?.failoverReason ?? family.failure;
+    family.failureWords = data.errorObservation?.providerErrorMessagePreview ?? family.failureWords;
+  }
+  markChanged(family);
+}
+
+/**
+ * Notes that the host sleeps inside a turn before it calls the model again, for as long as the provider has asked.
+ * @param {Kit} kit
+ * @param {string} runId
+ * @param {number} delayMs
+ */
+function noteRetry(kit, runId, delayMs) {
+  const family = familyOfRun(kit, runId);
+  if (!family || !Number.isFinite(delayMs)) return;
+  const now = Date.now();
+  family.retry = { since: family.retry?.since ?? now, until: Math.ceil(now + delayMs) };
+  // The wait does not count against the run's time limit.
+  if (runId === family.runId && family.startedAt) family.startedAt += Math.ceil(delayMs);
   markChanged(family);
 }
 

@@ -136,6 +136,15 @@ func (t *Turn) Spend(tokens int64) (heard string) {
 	return heard
 }
 
+// WaitForModel plays a model that refuses calls for a while, which the host sleeps through.
+func (t *Turn) WaitForModel(wait time.Duration) {
+	t.change(func(s *agent.State) {
+		s.RetrySince = time.Now().UnixMilli()
+		s.RetryAt = time.Now().Add(wait).UnixMilli()
+	})
+	time.Sleep(wait)
+}
+
 // Do plays a tool call.
 func (t *Turn) Do(what string) {
 	t.change(func(s *agent.State) {

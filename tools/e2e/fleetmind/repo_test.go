@@ -62,7 +62,7 @@ func (r rig) ask(phone string, tasks ...args) {
 		params["definitionOfDone"] = "It works."
 		steps = append(steps, use("create", params))
 	}
-	r.Model.Script("Request "+marker, append(steps, standin.Say("Planned "+marker))...)
+	r.scriptForPerson("Request "+marker, append(steps, standin.Say("Planned "+marker))...)
 	r.Telegram.DM(phone, "Request "+marker)
 	r.post(&r.Telegram.Posts, "Planned "+marker)
 }

@@ -24,6 +24,9 @@ func TestRunsStopAndNoTaskIsStranded(t *testing.T) {
 		"CutOffAndSilentRepliesAreNoFailures":     cutOffAndSilentReplies,
 		"MisspeltWorkerIsNamedAndThenToldOf":      misspeltWorker,
 		"WorkerInAThreadKeepsItAsItsRoute":        threadIsTheRoute,
+		"LongRetryAfterIsToldAndCanBeAbandoned":   longRetryAfterIsTold,
+		"WorkGoesOnAfterRetryAfter":               workGoesOnAfterRetryAfter,
+		"SessionPastTheModelsLimitIsReplaced":     overlongSessionIsReplaced,
 	})
 	// The host starts a thread whenever it turns from one agent to another, so these few go apart.
 	together(t, r, map[string]func(*testing.T, rig){

@@ -33,6 +33,8 @@ type Reply struct {
 	// Status, if set, fails the request with that HTTP status, and Code is the error's code.
 	Status int
 	Code   string
+	// RetryAfter, if set, is the header of that failure.
+	RetryAfter string
 	// CutOff ends the text as a model does at its output limit.
 	CutOff bool
 	// Tokens, if set, is the usage that the reply reports.
@@ -133,6 +135,9 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	reply := m.replyTo(request)
 	if reply.Status != 0 {
 		failure := fmt.Sprintf(`{"error":{"message":"scripted failure %s","type":%[1]q,"code":%[1]q}}`, reply.Code)
+		if reply.RetryAfter != "" {
+			w.Header().Set("Retry-After", reply.RetryAfter)
+		}
 		http.Error(w, failure, reply.Status)
 		return
 	}

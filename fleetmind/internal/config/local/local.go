@@ -54,6 +54,7 @@ func (d Dir) NoteUserPath(path string) error { return write(d, "path.json", path
 // UserPath returns what NoteUserPath recorded.
 func (d Dir) UserPath() (string, error) { return read[string](d, "path.json") }
 
+// pausedFile says all by being there. It is empty, so that a gateway can be paused when its disk is full.
 const pausedFile = "paused.json"
 
 // Paused reports whether a person has paused this gateway's runs.
@@ -68,14 +69,17 @@ func (d Dir) SetPaused(actor task.Actor, paused bool) (string, error) {
 		return "", err
 	}
 	if paused {
-		return d.pause(actor.Name)
+		return d.pause()
 	}
 	return d.resume()
 }
 
-func (d Dir) pause(by string) (string, error) {
-	if err := write(d, pausedFile, by); err != nil {
-		return "", err
+func (d Dir) pause() (string, error) {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return "", fmt.Errorf("pause: %w", err)
+	}
+	if err := os.WriteFile(d.Path(pausedFile), nil, 0o600); err != nil {
+		return "", fmt.Errorf("pause: %w", err)
 	}
 	return "Paused. This gateway's runs stop, and none starts until you resume. Checks and landings go on.", nil
 }

@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/plan"
@@ -58,7 +59,7 @@ func (c *creator) deliveryContext() *task.DeliveryContext {
 }
 
 // draft returns what all of a caller's tasks have in common.
-func (a *App) draft(c *creator, current *turn) task.Draft {
+func (a *App) draft(ctx context.Context, c *creator, current *turn) (task.Draft, error) {
 	d := task.Draft{
 		DelegatedBy: c.AgentID,
 		Context:     c.deliveryContext(),
@@ -68,7 +69,22 @@ func (a *App) draft(c *creator, current *turn) task.Draft {
 	if c.SessionKey != "" {
 		d.Planner = &task.Planner{Session: c.SessionKey, Wake: a.config.PM != nil && a.config.PM.WakePM}
 	}
-	return d
+	wokenFor := session.Parse(c.SessionKey).WokenFor
+	if wokenFor == "" {
+		return d, nil
+	}
+
+	// A wake's session ends with it. What it creates belongs to the plan and the chat that it was woken for.
+	about, err := a.ledger.Get(ctx, wokenFor)
+	if err != nil {
+		return task.Draft{}, fmt.Errorf("read task %s, which the PM was woken for: %w", wokenFor, err)
+	}
+	d.WokenFor = about.Plan
+	d.Context = about.Context
+	if about.Planner != nil {
+		d.Planner.Session = about.Planner.Session
+	}
+	return d, nil
 }
 
 func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Result, error) {
@@ -82,8 +98,12 @@ func (a *App) create(ctx context.Context, c creator, p createParams) (bridge.Res
 	if err := current.begin(ctx, p.Key, p.After); err != nil {
 		return bridge.Result{}, err
 	}
+	draft, err := a.draft(ctx, &c, current)
+	if err != nil {
+		return bridge.Result{}, err
+	}
 	spec := plan.TaskSpec{Key: p.Key, Project: p.Project, Work: p.Work}
-	request := plan.Alone(a.config.Agent(c.AgentID), spec.Draft(a.draft(&c, current)))
+	request := plan.Alone(a.config.Agent(c.AgentID), spec.Draft(draft))
 	made, created, err := a.ledger.Submit(ctx, request)
 	if err != nil {
 		return bridge.Result{}, err
@@ -107,10 +127,14 @@ func (a *App) createPlan(ctx context.Context, c creator, spec plan.Spec) (bridge
 	if err != nil {
 		return bridge.Result{}, err
 	}
+	draft, err := a.draft(ctx, &c, current)
+	if err != nil {
+		return bridge.Result{}, err
+	}
 	pm := a.config.Agent(c.AgentID)
-	request := plan.Whole(pm, spec, a.draft(&c, current))
+	request := plan.Whole(pm, spec, draft)
 	if issue != nil {
-		request = plan.ForIssue(pm, *issue, spec, a.draft(&c, current))
+		request = plan.ForIssue(pm, *issue, spec, draft)
 	}
 	made, created, err := a.ledger.Submit(ctx, request)
 	if !created {

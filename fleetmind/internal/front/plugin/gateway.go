@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/agent"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
@@ -47,6 +48,10 @@ func (g *gateway) TextLimit(ctx context.Context, provider string) int {
 
 func (g *gateway) Remind(ctx context.Context, session, key, text string) error {
 	return g.host.Call(ctx, "remind", params{"session": session, "key": key, "text": text}, nil)
+}
+
+func (g *gateway) Recall(ctx context.Context, session string, before time.Time) ([]prompt.Said, error) {
+	return call[[]prompt.Said](ctx, g, "recall", params{"session": session, "before": before.UnixMilli()})
 }
 
 func (g *gateway) Begin(ctx context.Context, turn agent.Turn) (agent.State, error) {

@@ -63,6 +63,7 @@ func (a *App) newNotifier(runner *agent.Runner, chat *notify.Chat) *notify.Servi
 	s.SweepEvery = a.pace(s.SweepEvery, wiring.PMBus(a.config))
 	s.Remind = a.gateway.Remind
 	s.PM = &notify.PM{Runner: runner, Agents: a.config.PMAgentIDs, Off: !a.config.PM.WakePM, Gather: 5 * time.Second}
+	s.PM.Recall = a.gateway.Recall
 	return s
 }
 
