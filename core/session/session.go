@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// Main returns the key of an agent's main session.
-func Main(agentID string) string { return "agent:" + agentID + ":main" }
-
 // SlackThread returns the key of an agent's session in a Slack thread, as the host spells it.
 func SlackThread(agentID, channel, thread string) string {
 	return "agent:" + agentID + ":slack:channel:" + strings.ToLower(channel) + ":thread:" + thread

@@ -45,7 +45,7 @@ func TestNoSharedSessionPassesForATasksOwn(t *testing.T) {
 			rapid.Just("x:fleetmind:0000000a:review:c0ffee00"),
 			rapid.Just(session.Work("forge", "0000000a")),
 		)
-		same(t, session.Parse(session.Main(agent)), session.Key{AgentID: agent})
+		same(t, session.Parse("agent:"+agent+":main"), session.Key{AgentID: agent})
 		thread := session.SlackThread(agent, words.Draw(t, "channel"), words.Draw(t, "thread"))
 		same(t, session.Parse(thread), session.Key{AgentID: agent})
 	})
@@ -79,7 +79,7 @@ func TestKeysAreThoseThatTheGatewayReads(t *testing.T) {
 		same(t, session.Parse(s.Key), session.Key{AgentID: s.AgentID, TaskID: s.TaskID, ShipID: s.ShipID})
 	}
 	same(t, []string{
-		session.Main("forge"), session.SlackThread("forge", "C0PLAN", "1700000000.000100"),
+		"agent:forge:main", session.SlackThread("forge", "C0PLAN", "1700000000.000100"),
 		session.Work("forge", "0000000a"), session.Review("critic", "0000000a", "c0ffee00"),
 	}, keys[:4])
 	same(t, []string{session.TaskTurn("0000000a", "claim", 2), session.PMTurn("plan-0000000a", "wake")}, known.Turns)

@@ -42,6 +42,8 @@ type Engine struct {
 	PM string
 	// InTurn says whether an agent is at work in a session.
 	InTurn func(ctx context.Context, session string) bool
+	// Remind adds text to a session's next prompt, once for each key.
+	Remind func(ctx context.Context, session, key, text string) error
 	// DiskIsFull says whether the disk with the gateway's state has run out of room.
 	DiskIsFull func() bool
 	// Retry paces the tries of a step that is held up through no fault of its task.
@@ -83,6 +85,7 @@ func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 		Concurrency: 4,
 		Retry:       task.Backoff{First: 5 * time.Second, Max: time.Minute},
 		InTurn:      func(context.Context, string) bool { return false },
+		Remind:      func(context.Context, string, string, string) error { return nil },
 		DiskIsFull:  runner.Dir.Full,
 		ledger:      l,
 		runner:      runner,

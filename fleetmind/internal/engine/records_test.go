@@ -5,6 +5,7 @@ package engine_test
 import (
 	"testing"
 
+	"github.com/clawcrew/clawcrew/core/session"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
@@ -27,7 +28,7 @@ func TestRecordedWorkerDeliveries(t *testing.T) {
 	for _, want := range records.Deliveries {
 		t.Run(want.Task.ID, func(t *testing.T) {
 			simulated(t, func(t *testing.T, r *rig) {
-				r.Add(func(d *task.Draft) { d.Context, d.Permalink = want.Task.Context, want.Task.Permalink })
+				id := r.Add(func(d *task.Draft) { d.Context, d.Permalink = want.Task.Context, want.Task.Permalink })
 				r.worker(func(w *engine.Engine) {
 					if w.Home = want.Home; w.Home != nil {
 						w.Home.Provider = task.Slack
@@ -39,6 +40,8 @@ func TestRecordedWorkerDeliveries(t *testing.T) {
 					receipts = append(receipts, receipt{p.To.Provider, p.To.Account, p.To.Conversation, p.To.Thread})
 				}
 				same(t, "receipts", receipts, want.Receipts)
+				// FleetMind wakes a worker in a session that people share, where it can swallow their messages.
+				want.Wake.SessionKey = session.Work(want.Wake.AgentID, id)
 				w, thread := r.Turns()[0], task.Route{}
 				if w.Thread != nil {
 					thread = *w.Thread

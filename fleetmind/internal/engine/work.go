@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/prompt"
 	"github.com/clawcrew/clawcrew/core/runtimes"
@@ -103,9 +104,11 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 		"joins",
 		job.Run.Joins,
 	)
+	e.remindThread(ctx, job, "start")
 	run, outcome := e.runAgent(ctx, job, turn)
 	if run.Ending != agent.Detached {
 		log.Info("the worker's run has ended")
+		e.remindThread(job.Service, job, "end")
 	}
 	if run.Ending != agent.Replied {
 		return outcome, nil
@@ -158,23 +161,26 @@ func (e *Engine) chooseModel(job *dispatch.Job) string {
 	return cmp.Or(escalated, job.Task.Model)
 }
 
-// session returns the session that a worker works on a task in. It follows
-// FleetMind for a Slack thread, and for a task that came from no conversation.
-// Any other task gets a session of its own, as does one with a folder or a budget.
+// session returns the session that a worker works on a task in. It is never one that people share, such as a Slack
+// thread's: there the host would hand a person's message to our turn, and give it no turn of its own.
 func (e *Engine) session(t *task.Task) string {
 	agentID := e.Agents[t.Worker]
 	if t.Renewals() > 0 {
 		return session.Renewed(agentID, t.ID, t.Renewals())
 	}
-	_, configured := e.ledger.Team.Projects[t.Project]
-	if configured || t.InRepo || t.OwnBudget().IsSet() {
-		return session.Work(agentID, t.ID)
+	return session.Work(agentID, t.ID)
+}
+
+// remindThread has the worker's agent know how a task stands, when a person next writes to it in the task's thread.
+// That session is not confined, so it reads no words from a forge.
+func (e *Engine) remindThread(ctx context.Context, job *dispatch.Job, moment string) {
+	t := job.Latest()
+	thread, inThread := chatroute.WorkerThread(&t)
+	if !inThread || t.Source != nil {
+		return
 	}
-	if thread, ok := chatroute.WorkerThread(t); ok {
-		return session.SlackThread(agentID, thread.Conversation, thread.Thread)
+	shared := session.SlackThread(e.Agents[job.Run.Worker], thread.Conversation, thread.Thread)
+	if err := e.Remind(ctx, shared, job.Run.ID+":"+moment, notice.InThread(&t)); err != nil {
+		e.log.Warn("could not tell a thread's session of its task", "task", t.ID, "error", err)
 	}
-	if _, routed := t.Route(); routed {
-		return session.Work(agentID, t.ID)
-	}
-	return session.Main(agentID)
 }

@@ -232,7 +232,7 @@ func TestUnblockAndReworkWakeTheWorkerInItsOwnThread(t *testing.T) {
 		pass(30 * second)
 		same(t, "wakes, posts", []int{len(r.Turns()), len(r.Posts())}, []int{3, 1})
 		for i, why := range []string{"delegated to you", "note on unblock", "note on rework"} {
-			if w := r.Turns()[i]; w.Session != "agent:forge-agent:slack:channel:c0home:thread:"+hosttest.OpenedThread ||
+			if w := r.Turns()[i]; w.Thread == nil || w.Thread.Thread != hosttest.OpenedThread ||
 				!strings.Contains(w.Message, why) {
 				t.Errorf("wake %d is %+v", i, w)
 			}
@@ -240,13 +240,11 @@ func TestUnblockAndReworkWakeTheWorkerInItsOwnThread(t *testing.T) {
 	})
 }
 
-func TestSessionFollowsTheRoute(t *testing.T) {
+func TestNoWorkerIsWokenInASessionThatPeopleShare(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
-		chat := r.Add(inContext(task.Route{Provider: "telegram", Conversation: "7"}))
-		want := map[string]string{
-			r.Add():         "agent:forge-agent:slack:channel:c0plan:thread:1700000000.000100",
-			r.Add(unrouted): "agent:forge-agent:main",
-			chat:            "agent:forge-agent:fleetmind:" + chat,
+		want := map[string]string{}
+		for _, id := range []string{r.Add(), r.Add(unrouted), r.Add(inContext(phone))} {
+			want[id] = "agent:forge-agent:fleetmind:" + id
 		}
 		r.worker(withHome)
 		pass(0)

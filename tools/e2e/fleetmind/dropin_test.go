@@ -149,7 +149,7 @@ func workerIsWokenInItsThread(t *testing.T, r rig) {
 	)
 	suite.Must(t, err)
 	suite.Holds(t, strings.Join(last.Results(), "\n"), "is accepted")
-	suite.Holds(t, string(last.Body), "agent:forge-agent:slack:channel:c0plan:thread:"+thread)
+	suite.Holds(t, string(last.Body), "agent:forge-agent:fleetmind:"+id)
 	if last.Model != "other" || r.wakes(id) != 1 {
 		t.Errorf("%d wakes, on model %q and not the agent's own", r.wakes(id), last.Model)
 	}
@@ -182,7 +182,7 @@ func homeChannelGetsAFreshThread(t *testing.T, r rig) {
 	if opening.Chat != "C0HOME" || opening.Thread != "" {
 		t.Errorf("posted %+v", opening)
 	}
-	suite.Holds(t, string(r.woken(id).Body), "agent:forge-agent:slack:channel:c0home:thread:"+opening.ID)
+	suite.Holds(t, string(r.woken(id).Body), "agent:forge-agent:fleetmind:"+id)
 
 	update(
 		"SET #s = :s, GSI2PK = :k, shipped_at = :at",

@@ -51,7 +51,7 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	}
 	all.Wait()
 
-	// Two threads are shared. In one the kill meets our turn. In the other it meets a person's, which the host should resume.
+	// The kill meets our turn for one thread. In another it meets a person's, which the host should resume.
 	inThread, ours := newID()
 	r.hang(delegated(inThread))
 	r.create(inThread, "forge", "--thread", permalink(ours))
@@ -92,7 +92,7 @@ func TestKilledGatewayResumesOnlyWhatIsUnfinishedAndOnlyOnce(t *testing.T) {
 	}
 	r.until("the person's turn to be resumed", func() bool { return len(r.resumedByHost()) > 0 })
 	suite.Must(t, r.WaitLog(t.Context(), "recovery startup complete", 1))
-	for _, session := range append(left, "agent:forge-agent:slack:channel:c0plan:thread:"+ours) {
+	for _, session := range append(left, "agent:forge-agent:fleetmind:"+inThread) {
 		if len(r.Log("closed an interrupted turn in "+session)) == 0 {
 			t.Errorf("the turn in %s was not closed", session)
 		}

@@ -245,6 +245,12 @@ func threadIsTheRoute(t *testing.T, r rig) {
 	if post := r.post(&r.Slack.Posts, "Halfway through "+id); post.Chat != "C0PLAN" || post.Thread != thread {
 		t.Errorf("posted %+v", post)
 	}
+
+	// A person who writes in the thread gets a turn of their own, which knows of the task.
+	suite.Must(t, r.WaitLog(t.Context(), "the worker's run has ended task="+id, 1))
+	turn, err := r.Play(t.Context(), "agent:forge-agent:slack:channel:c0plan:thread:"+thread, "How is it going?")
+	suite.Must(t, err)
+	suite.Holds(t, string(turn.Body), "This thread is about FleetMind task "+id)
 }
 
 func TestQuietAndSlowWorkers(t *testing.T) {

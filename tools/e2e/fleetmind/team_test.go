@@ -161,7 +161,7 @@ func pmTools(t *testing.T, r rig) {
 	r.invoke("main", "unblock", args{"taskId": id, "reason": "The key is in the vault."}, false)
 	woken := r.woken(id + " has been unblocked")
 	suite.Holds(t, woken.Prompt(), "The key is in the vault.")
-	suite.Holds(t, string(woken.Body), "agent:forge-agent:main")
+	suite.Holds(t, string(woken.Body), "agent:forge-agent:fleetmind:"+id)
 	r.invoke("main", "abandon", args{"taskId": id}, false)
 }
 

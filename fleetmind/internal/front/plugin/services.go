@@ -36,6 +36,7 @@ func (a *App) newEngine(runner *agent.Runner, chat *notify.Chat) *engine.Engine 
 	e.WatchEvery = a.pace(e.WatchEvery, nil)
 	e.TellUnclaimed = a.config.PM != nil
 	e.InTurn = a.gateway.InTurn
+	e.Remind = a.gateway.Remind
 	if c := a.config.Worker; c != nil {
 		e.Agents, a.unserved = a.config.Served()
 		e.Projects = a.repos
