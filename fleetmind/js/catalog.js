@@ -1,26 +1,40 @@
 // Reads the prices in the catalogue that the host downloads, which has models that are newer than the host.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 
 /** @import { Price } from "./prices.js" */
 
-/** How long a reading serves. */
-const FRESH_MS = 60_000;
+const ROW = "FROM config_machine_state WHERE state_key = 'modelCatalog.remote'";
 
-/** @type {{stateDir: string, at: number, prices: Map<string, Price>} | undefined} */
-let reading;
+/** The prices that were read last, and when the host had stored them. */
+let reading = { storedAt: 0, prices: pricesIn({}) };
 
 /**
- * Returns a model's price in the downloaded catalogue.
+ * Returns a model's price in the downloaded catalogue. The host's SDK does not give that, so it is read from the
+ * host's database.
  * @param {string} stateDir The host's state folder.
  * @param {string} name
+ * @returns {Price | undefined}
  */
 export function downloadedPrice(stateDir, name) {
-  if (reading?.stateDir !== stateDir || Date.now() - reading.at > FRESH_MS) {
-    reading = { stateDir, at: Date.now(), prices: pricesIn(readCatalog(stateDir)) };
+  let database;
+  try {
+    database = new DatabaseSync(join(stateDir, "state", "openclaw.sqlite"), { readOnly: true, timeout: 200 });
+    readIfNewer(database);
+  } catch {
+    // The last reading serves. Without one, a task is held with the command that gives its model a price.
+  } finally {
+    database?.close();
   }
   return reading.prices.get(name);
+}
+
+/** @param {DatabaseSync} database */
+function readIfNewer(database) {
+  const storedAt = Number(database.prepare(`SELECT updated_at_ms ${ROW}`).get()?.updated_at_ms ?? 0);
+  if (storedAt === reading.storedAt) return;
+  const row = database.prepare(`SELECT value_json ->> 'bundle_json' AS catalog ${ROW}`).get();
+  reading = { storedAt, prices: pricesIn(JSON.parse(String(row?.catalog ?? "{}"))) };
 }
 
 /**
@@ -35,24 +49,4 @@ export function pricesIn({ providers = {}, pricing = {} }) {
     }
   }
   return prices;
-}
-
-/**
- * The host's SDK does not give the catalogue, so it is read from the host's database.
- * @param {string} stateDir
- */
-function readCatalog(stateDir) {
-  const file = join(stateDir, "state", "openclaw.sqlite");
-  if (!existsSync(file)) return {};
-  let database;
-  try {
-    database = new DatabaseSync(file, { readOnly: true });
-    const query = "SELECT value_json ->> 'bundle_json' AS catalog FROM config_machine_state WHERE state_key = ?";
-    const row = database.prepare(query).get("modelCatalog.remote");
-    return row ? JSON.parse(String(row.catalog)) : {};
-  } catch {
-    return {}; // Its models then have no price, and their tasks are held with the command that gives one.
-  } finally {
-    database?.close();
-  }
 }

@@ -18,7 +18,6 @@ type Ending int
 const (
 	Replied     Ending = iota // the agent and its children have nothing more to do
 	Failed                    // in a way that may be the task's fault
-	TooLong                   // its session is past the model's limit, and could not be compacted
 	Unavailable               // the gateway or the model takes no runs
 	Unfit                     // the agent is set up in a way that we cannot work with
 	OverBudget                // the budget of the task or of its plan is spent
@@ -36,6 +35,8 @@ type Outcome struct {
 	Problem string
 	// Cause is set when the ending is Unfit.
 	Cause runtimes.Cause
+	// TooLong says that it has Failed because its session is past the model's limit, and could not be compacted.
+	TooLong bool
 	// Reset is when a limit ends that has made the model Unavailable, if the provider has said.
 	Reset time.Time
 }
@@ -54,7 +55,7 @@ func outcomeOf(s State) Outcome {
 	}
 	problem := text.Line(cmp.Or(s.Error, "the host ended the run: "+string(s.Status)), 400)
 	if isTooLong(s) {
-		return Outcome{State: s, Ending: TooLong, Problem: problem}
+		return Outcome{State: s, Ending: Failed, Problem: problem, TooLong: true}
 	}
 	if isOutage(s) {
 		reset := resetIn(s.Error+"\n"+s.FailureWords, time.Now())

@@ -29,11 +29,6 @@ func TestOutageIsNotHeldAgainstTheTask(t *testing.T) {
 			state: State{Status: StatusError, Error: "ENOSPC: cannot write"},
 			want:  Unavailable,
 		},
-		"a session that is too long": {state: State{Status: StatusError, Failure: "context_overflow"}, want: TooLong},
-		"a failed compaction": {
-			state: State{Status: StatusError, Error: "Auto-compaction failed"},
-			want:  TooLong,
-		},
 		"the host's time limit": {state: State{Status: StatusTimeout, Failure: "timeout"}, want: Failed},
 		"another class, in the words of an outage": {
 			state: State{Status: StatusError, Failure: "format", Error: "network"},
@@ -43,6 +38,23 @@ func TestOutageIsNotHeldAgainstTheTask(t *testing.T) {
 	for name, c := range cases {
 		if diff := cmp.Diff(c.want, outcomeOf(c.state).Ending); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestOnlyASessionPastTheModelsLimitIsTooLong(t *testing.T) {
+	for _, c := range []struct {
+		state State
+		want  bool
+	}{
+		{state: State{Failure: "context_overflow"}, want: true},
+		{state: State{Error: "Auto-compaction failed before the next model request"}, want: true},
+		{state: State{Error: "Auto-compaction failed", Failure: "rate_limit"}},
+		{state: State{Failure: "format"}},
+	} {
+		c.state.Status = StatusError
+		if got := outcomeOf(c.state).TooLong; got != c.want {
+			t.Errorf("TooLong is %v for %+v", got, c.state)
 		}
 	}
 }

@@ -33,6 +33,8 @@ type Engine struct {
 	Concurrency int
 	// RunTimeout is 0 for the host's own limit.
 	RunTimeout time.Duration
+	// SilentFor is how long a run may give no sign of life before its chat is told.
+	SilentFor time.Duration
 	// Home is a Slack channel to open a thread in for each task.
 	Home        *task.Route
 	PostReplies bool
@@ -83,6 +85,7 @@ func New(l *ledger.Ledger, runner *agent.Runner, chat *notify.Chat) *Engine {
 	e := &Engine{
 		Dispatcher:  dispatch.New(l),
 		Concurrency: 4,
+		SilentFor:   15 * time.Minute,
 		Retry:       task.Backoff{First: 5 * time.Second, Max: time.Minute},
 		InTurn:      func(context.Context, string) bool { return false },
 		Remind:      func(context.Context, string, string, string) error { return nil },

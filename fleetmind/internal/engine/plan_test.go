@@ -308,7 +308,7 @@ func TestAnswerThatTheWorkerHasNotReadWakesItAgain(t *testing.T) {
 
 func TestUnclaimedTaskIsToldOnceUnlessItIsOnlyQueuedHere(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
-		r.OnTurn = runsFor(time.Hour)
+		r.OnTurn = loops
 		r.plan("running")
 		r.plan("queued")
 		lost := r.plan("lost", func(d *task.Draft) { d.Worker = "froge" })

@@ -169,8 +169,8 @@ func (e *Engine) outcomeOf(job *dispatch.Job, agentID string, run agent.Outcome,
 	case agent.Stopped:
 		e.log.Info("stopped a run", "task", job.Task.ID, "step", job.Run.Step)
 		return task.Outcome{}
-	case agent.Failed, agent.TooLong:
-		if run.Ending == agent.TooLong && job.Run.Step == task.StepWork {
+	case agent.Failed:
+		if run.TooLong && job.Run.Step == task.StepWork {
 			e.log.Info("replacing a session that is too long for its model", "task", job.Task.ID)
 			job.Report(task.RenewSession())
 		}

@@ -16,9 +16,6 @@ import (
 
 // This file tells of steps that are still running, but get nowhere. It stops none, since each may yet go on.
 
-// silentFor is how long a run may give no sign of life before its chat is told.
-const silentFor = 15 * time.Minute
-
 // noticeStall holds the task while its run waits for the model's limit to end, or gives no sign of life.
 func (w *runWatch) noticeStall(s agent.State) {
 	if s.Version != w.version {
@@ -38,8 +35,8 @@ func (w *runWatch) noticeStall(s agent.State) {
 			tell := w.engine.told.claim(w.agentID, string(task.RateLimit), &w.job.Task)
 			w.holdForStall(task.Hold{Kind: task.RateLimit, Cause: notice.Moment(until), Reason: reason}, tell)
 		}
-	case w.stall.Kind != task.Silent && time.Since(w.aliveAt) >= silentFor:
-		hold := task.Hold{Kind: task.Silent, Reason: notice.NoSignOfLife(w.agentID, w.job.Task.ID, silentFor)}
+	case w.stall.Kind != task.Silent && time.Since(w.aliveAt) >= w.engine.SilentFor:
+		hold := task.Hold{Kind: task.Silent, Reason: notice.NoSignOfLife(w.agentID, w.job.Task.ID, w.engine.SilentFor)}
 		if trail := w.job.Latest().Trail; len(trail) > 0 { // Unlike the run's own, it has its secrets masked.
 			hold.Words = "Its last step: " + trail[len(trail)-1].What
 		}
@@ -92,7 +89,7 @@ func (e *Engine) tellIfSlow(job *dispatch.Job, patience time.Duration, reason st
 func (e *Engine) slowStart(t *task.Task) string {
 	const format = "Its worker has not started in %.0f minutes, since its folder is not ready. " +
 		"The project's setup or its repository may be slow."
-	return fmt.Sprintf(format, silentFor.Minutes()) + portAdvice(e.Projects[t.Project])
+	return fmt.Sprintf(format, e.SilentFor.Minutes()) + portAdvice(e.Projects[t.Project])
 }
 
 // portAdvice says that a task may be waiting for a port, if its project has services.
@@ -116,7 +113,7 @@ func (e *Engine) mindingPorts(do projectStep) projectStep {
 		if len(p.Policy.Services) == 0 {
 			return do(ctx, job, p)
 		}
-		patience := silentFor + p.Policy.Timeout
+		patience := e.SilentFor + p.Policy.Timeout
 		reason := fmt.Sprintf("Its checks have not ended in %.0f minutes.", patience.Minutes()) + portAdvice(p)
 		done := e.tellIfSlow(job, patience, reason)
 		defer done()

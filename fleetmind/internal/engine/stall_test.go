@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,8 @@ import (
 	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/project"
+	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
 
 func TestWaitForTheModelIsToldOnceWithItsEnd(t *testing.T) {
@@ -148,4 +151,18 @@ func TestFullDiskIsToldOfWhileNothingCanBeWrittenAndAfterwards(t *testing.T) {
 		pass(10 * time.Minute)
 		same(t, "notices afterwards", told(), []int{1, 1})
 	})
+}
+
+func TestWaitForAServicesPortIsToldOf(t *testing.T) {
+	free, port := ownServer(t)
+	must(t, free.Close())
+	sharesNetwork := func(p *project.Project) { p.Access.Network.Open = true }
+	w := newWorkshop(t, ledgertest.SQLite, withRedis(port, ""), sharesNetwork)
+	first := w.delegate(nil)
+	w.open(func(e *engine.Engine) { e.SilentFor = second })
+	w.woken(first, 1)
+	waiting := w.delegate(nil, "echo new > c.txt")
+	holds(t, w.held(waiting), "has not started", fmt.Sprintf("turn at the ports of the project's services (%d)", port))
+	w.next(first) <- "echo new > b.txt"
+	same(t, "files", w.landedFiles(waiting), []string{"c.txt"})
 }

@@ -79,9 +79,7 @@ func (e *Engine) work(ctx context.Context, job *dispatch.Job) (task.Outcome, err
 	}
 	inProgress := job.Run.Joins || claim.Cause == task.Join
 	if !inProgress {
-		ready := e.tellIfSlow(job, silentFor, e.slowStart(&t))
 		briefed, err := e.brief(ctx, job, &t, &turn)
-		ready()
 		if err != nil || !briefed {
 			e.closeCell(t.ID)
 			return task.Outcome{}, err
@@ -132,6 +130,8 @@ func (e *Engine) beforeWork(ctx context.Context, job *dispatch.Job) (task.Outcom
 func (e *Engine) brief(ctx context.Context, job *dispatch.Job, t *task.Task, turn *agent.Turn) (bool, error) {
 	briefing := prompt.Worker{Task: t, Budget: e.ledger.Team.Budget(t)}
 	if e.inRepository(t) {
+		ready := e.tellIfSlow(job, e.SilentFor, e.slowStart(t))
+		defer ready()
 		about, err := e.prepareFolder(ctx, job, t, turn)
 		if err != nil || about == nil || ctx.Err() != nil {
 			return false, err

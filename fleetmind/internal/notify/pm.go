@@ -88,9 +88,8 @@ func (s *Service) wake(ctx context.Context, q queue, key string, items []item) e
 	s.PM.Runner.Release(ctx, turn.Key)
 
 	tries := items[0].Attempts
-	failed := out.Ending == agent.Failed || out.Ending == agent.TooLong
 	switch {
-	case failed && tries >= maxWakeTries, out.Ending == agent.Unfit:
+	case out.Ending == agent.Failed && tries >= maxWakeTries, out.Ending == agent.Unfit:
 		s.say(ctx, q, "The PM could not be woken for its plan: "+out.Problem+"\n/fleetmind shows how the plan stands.")
 		return nil
 	case out.Ending == agent.Unavailable && tries == maxWakeTries:

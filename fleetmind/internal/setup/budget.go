@@ -2,9 +2,11 @@ package setup
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/clawcrew/clawcrew/core/budget"
+	"github.com/clawcrew/clawcrew/core/notice"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 )
 
@@ -26,9 +28,6 @@ func (o *Options) checkBudgets() error {
 // chooseBudget returns what the flags ask for, over what the config has. With neither, it proposes the
 // usual budget: in money if the prices are known, and else in tokens.
 func (p *planner) chooseBudget(flags, have, usual budget.Budget) budget.Budget {
-	if have.Cost > 0 && !p.priced() { // Under that limit no task would start, so one in tokens takes its place.
-		have = budget.Budget{Tokens: have.Tokens}.Or(budget.Budget{Tokens: usual.Tokens})
-	}
 	if given := flags.Or(have); given.IsSet() {
 		return given
 	}
@@ -44,12 +43,10 @@ func (p *planner) priced() bool {
 	return !lacksPrice(p.reviewer) && !slices.ContainsFunc(p.workers, lacksPrice)
 }
 
-// setBudgets proposes budgets for a new project, and in place of limits in money that no price backs.
-// Any other project gets just what the flags ask for.
+// setBudgets proposes budgets only for a new project. Any other gets just what the flags ask for.
 func (p *planner) setBudgets(want *config.Project, isNew bool) {
 	var usualTask, usualPlan budget.Budget
-	losesLimitInMoney := want.MaxCost+want.MaxPlanCost > 0 && !p.priced()
-	if isNew || losesLimitInMoney {
+	if isNew {
 		usualTask = taskBudget
 		usualPlan = planBudget
 	}
@@ -60,6 +57,25 @@ func (p *planner) setBudgets(want *config.Project, isNew bool) {
 
 	perPlan := p.chooseBudget(budget.Budget{Cost: p.MaxPlanCost}, budget.Budget{Cost: want.MaxPlanCost}, usualPlan)
 	want.MaxPlanCost = perPlan.Cost
+
+	if max(want.MaxCost, want.MaxPlanCost, p.MaxCostPerDay, p.have.MaxCostPerDay) > 0 {
+		p.askForPrices()
+	}
+}
+
+// askForPrices names each of the team's models that has no price. A limit that a person has chosen is never dropped.
+func (p *planner) askForPrices() {
+	var unpriced []string
+	for _, id := range append(slices.Clone(p.workers), p.reviewer) {
+		for _, model := range p.agent(id).Models {
+			if !model.Priced && !slices.Contains(unpriced, model.Name) {
+				unpriced = append(unpriced, model.Name)
+			}
+		}
+	}
+	for _, model := range unpriced {
+		fmt.Fprintln(p.out, "Under a limit in money, tasks wait for their model's price.", notice.AskForPrice(model))
+	}
 }
 
 func (p *planner) planDayBudget() {

@@ -88,8 +88,10 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 			"spare-agent": gateway.Config{
 				"model": gateway.Config{"primary": "down/down", "fallbacks": []string{"mock/other"}},
 			},
-			"poor-agent":  gateway.Config{"model": "poor/poor"},
-			"shaky-agent": gateway.Config{"model": "shaky/shaky"},
+			"listed-agent":   gateway.Config{"model": "novel/listed"},
+			"unlisted-agent": gateway.Config{"model": "novel/unlisted"},
+			"poor-agent":     gateway.Config{"model": "poor/poor"},
+			"shaky-agent":    gateway.Config{"model": "shaky/shaky"},
 			"walled-agent": gateway.Config{
 				"sandbox": gateway.Config{
 					"mode":            "all",
@@ -116,6 +118,10 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 		"agents.defaults.maxConcurrent": 32,
 		"models.providers.down":         provider("down"), "models.providers.poor": provider("poor"),
 		"models.providers.shaky": provider("shaky"), "models.providers.priced": provider("priced"),
+		"models.providers.novel": gateway.Config{
+			"baseUrl": g.Model.URL + "/v1", "apiKey": "synthetic", "api": "openai-completions",
+			"models": []gateway.Config{{"id": "listed", "name": "listed"}, {"id": "unlisted", "name": "unlisted"}},
+		},
 		"bindings": []gateway.Config{
 			{"agentId": "main", "match": gateway.Config{"channel": "telegram"}},
 			{"agentId": "main", "match": gateway.Config{"channel": "slack"}},
