@@ -15,6 +15,7 @@ import (
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/engine"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
+	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/notify"
 	"github.com/clawcrew/clawcrew/fleetmind/testbed/ledgertest"
 )
@@ -308,7 +309,12 @@ func TestAnswerThatTheWorkerHasNotReadWakesItAgain(t *testing.T) {
 
 func TestUnclaimedTaskIsToldOnceUnlessItIsOnlyQueuedHere(t *testing.T) {
 	simulated(t, func(t *testing.T, r *rig) {
-		r.OnTurn = loops
+		r.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
+			for inbox.Sleep(ctx, time.Minute) {
+				turn.Do("read a.go")
+			}
+			return "", ctx.Err()
+		}
 		r.plan("running")
 		r.plan("queued")
 		lost := r.plan("lost", func(d *task.Draft) { d.Worker = "froge" })

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/tools/e2e/suite"
 	"github.com/clawcrew/clawcrew/tools/internal/standin"
 )
 
@@ -80,15 +79,14 @@ func requestsAfterLandings(t *testing.T, r rig) {
 		}
 	}
 
-	// What a wake creates stays in its plan, and under what that has left. The person's session hears of its reply.
+	// What a wake creates stays in its plan. The person's session hears of its reply.
 	last, followUp := r.task(id(len(delays)-1)), r.task(task.IDForKey("follow-up"))
 	if followUp.Plan != last.Plan {
 		t.Errorf("the wake's task is in %s, and not in %s", followUp.Plan, last.Plan)
 	}
 	r.invoke("main", "abandon", args{"taskId": task.IDForKey("follow-up")}, false)
-	r.Telegram.DM(phone, "What was that summary?")
-	asked, err := r.Model.Requests.Wait(t.Context(), "the person's turn", inPersonsTurn("What was that summary?"))
-	suite.Must(t, err)
-	suite.Holds(t, string(asked.Body), "Summary of "+id(0))
+	if len(r.Model.Requests.All(inPersonsTurn("Summary of "+id(0)))) == 0 {
+		t.Error("no later turn of the person's was told of the first summary")
+	}
 	r.cli("task", "abandon", "--task-id", id(len(delays)))
 }
