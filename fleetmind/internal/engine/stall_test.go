@@ -43,9 +43,7 @@ func TestSubscriptionsResetIsWaitedFor(t *testing.T) {
 		reset := time.Now().Add(90 * time.Minute)
 		r.OnTurn = func(ctx context.Context, turn *turn) (string, error) {
 			if time.Now().Before(reset) {
-				return "", errors.New(
-					"You have hit your usage limit. Try again in ~90 min",
-				) //nolint:staticcheck // A provider's words.
+				return "", errors.New("you have hit your usage limit. Try again in ~90 min")
 			}
 			return runsFor(time.Hour)(ctx, turn)
 		}
