@@ -11,7 +11,7 @@ var info = bridge.Info{
 	ID:          "delegate-mode-enforcer",
 	Name:        "Headcrab",
 	Description: "Gets the main session to hand work off, with the task intact.",
-	Version:     "0.2.0",
+	Version:     "0.3.0",
 	Binary:      "headcrab",
 	Command:     "headcrab",
 	Private:     true,

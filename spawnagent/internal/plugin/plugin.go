@@ -15,7 +15,7 @@ var info = bridge.Info{
 	ID:          handlers.ID,
 	Name:        "Spawn Agent",
 	Description: "Starts subagents from Markdown presets, inside tool limits that hold.",
-	Version:     "0.2.0",
+	Version:     "0.3.0",
 	Binary:      "spawn-agent",
 	Command:     "spawn-agent",
 }

@@ -24,7 +24,7 @@ import (
 var info = bridge.Info{
 	ID:           "fleetmind-delegation",
 	Name:         "FleetMind Delegation",
-	Version:      "0.2.0",
+	Version:      "0.3.0",
 	Description:  "Tracks delegated tasks to sign-off, wakes their workers, and posts receipts.",
 	Binary:       "fleetmind-delegation",
 	Command:      "fleetmind",
