@@ -143,11 +143,20 @@ func pageOf(all []*cached, s Selection, page Page) iter.Seq2[task.Task, error] {
 
 // Projects implements Catalog.
 func (c *Cache) Projects(context.Context) ([]string, error) {
+	return c.distinct(func(t *cached) string { return t.Project }), nil
+}
+
+// Workers implements Catalog.
+func (c *Cache) Workers(context.Context) ([]string, error) {
+	return c.distinct(func(t *cached) string { return t.Worker }), nil
+}
+
+func (c *Cache) distinct(nameOf func(*cached) string) []string {
 	names := map[string]bool{}
 	for _, t := range c.matching(func(*cached) bool { return true }) {
-		names[t.Project] = true
+		names[nameOf(t)] = true
 	}
-	return slices.Sorted(maps.Keys(names)), nil
+	return slices.Sorted(maps.Keys(names))
 }
 
 // Count implements Catalog.

@@ -16,6 +16,8 @@ type Catalog interface {
 	Task(ctx context.Context, id string) (task.Task, error)
 	// Projects returns the names of the projects that have tasks, in order.
 	Projects(ctx context.Context) ([]string, error)
+	// Workers returns the names of the workers that have tasks, in order.
+	Workers(ctx context.Context) ([]string, error)
 	// Count counts the tasks of each stage, and those that have each need at a time.
 	Count(ctx context.Context, in Scope, now time.Time) (Counts, error)
 	Select(ctx context.Context, s Selection, page Page) iter.Seq2[task.Task, error]

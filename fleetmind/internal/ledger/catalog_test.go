@@ -69,6 +69,9 @@ func TestCatalogAgreesWithEachTasksOwnView(t *testing.T) {
 		projects, err := catalog.Projects(t.Context())
 		must(t, err)
 		same(t, "projects", projects, []string{"demo", "other"})
+		workers, err := catalog.Workers(t.Context())
+		must(t, err)
+		same(t, "workers", workers, []string{"forge", "forge-2"})
 	})
 }
 
@@ -102,6 +105,20 @@ func TestSearchFindsTheStartsOfWordsAsTheyAreNow(t *testing.T) {
 			must(t, err)
 			same(t, query, idsOf(t, found), want)
 			same(t, query, total, len(want))
+		}
+	})
+}
+
+func TestSearchFindsSpecialLettersByTheirPlainSpellingAndBack(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		tick(f)
+		special := f.Add(func(d *task.Draft) { d.Title = "Łódź, Øresund, Straße" })
+		plain := f.Add(func(d *task.Draft) { d.Title = "Lodz, Oresund, Strasse" })
+		catalog := catalogOf(t, f)
+		for _, query := range []string{"lodz", "oresund", "strasse", "ŁÓDŹ", "øre", "straß"} {
+			found, _, err := catalog.Search(t.Context(), ledger.Selection{}, ledger.Words(query), ledger.Page{Limit: 10})
+			must(t, err)
+			same(t, query, idsOf(t, found), []string{plain, special})
 		}
 	})
 }

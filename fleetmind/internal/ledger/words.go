@@ -5,8 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/clawcrew/clawcrew/core/fold"
 	"github.com/clawcrew/clawcrew/core/task"
 )
 
@@ -22,19 +21,18 @@ func SearchText(t *task.Task) string {
 // find too many.
 func IsPrefix(word string) bool { return utf8.RuneCountInString(word) > 2 }
 
-// Words splits a text into its distinct runs of letters and digits, in lower case and without accents.
+// Words splits a text into its distinct runs of letters and digits, folded to their plain spelling.
 // In a script that is written without spaces, each character is a word.
 func Words(text string) []string {
 	var spaced strings.Builder
-	for _, r := range stripAccents(text) {
+	for _, r := range fold.Text(text) {
 		switch {
 		case !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r):
 			spaced.WriteByte(' ')
 		case r > unicode.MaxLatin1 && unicode.In(r, unspacedScripts...):
 			spaced.WriteString(" " + string(r) + " ")
 		default:
-			// Going through upper case unites the letters that have two lower cases, such as σ and ς.
-			spaced.WriteRune(unicode.ToLower(unicode.ToUpper(r)))
+			spaced.WriteRune(r)
 		}
 	}
 	var words []string
@@ -50,14 +48,4 @@ func Words(text string) []string {
 
 var unspacedScripts = []*unicode.RangeTable{
 	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
-}
-
-// stripAccents drops the accents of Latin, Greek and Cyrillic letters. In other scripts a mark makes another letter.
-func stripAccents(text string) string {
-	return norm.NFC.String(strings.Map(func(r rune) rune {
-		if '\u0300' <= r && r <= '\u036f' {
-			return -1
-		}
-		return r
-	}, norm.NFD.String(text)))
 }

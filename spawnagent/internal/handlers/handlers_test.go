@@ -175,6 +175,7 @@ func TestHundredsOfPresetsDoNotFloodTheModel(t *testing.T) {
 		{Limit: 25, Offset: 390}:         "10 of 400, 390 omitted, next 0",
 		{Limit: 25, Offset: 900}:         "0 of 400, 400 omitted, next 0",
 		{Limit: 25, Query: "WORD nt-39"}: "10 of 10, 0 omitted, next 0",
+		{Limit: 25, Query: "wørd nt-39"}: "10 of 10, 0 omitted, next 0",
 	} {
 		result, err := f.List(t.Context(), struct{}{}, params)
 		page := result.Details.(Listing)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/fold"
 	"github.com/clawcrew/clawcrew/core/preset"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -58,12 +59,13 @@ type Overridden struct {
 
 // ListAll gives the whole of what matches a query, those that match by name first.
 func ListAll(catalog *preset.Catalog, query string) Listing {
-	words := strings.Fields(strings.ToLower(query))
+	words := strings.Fields(fold.Text(query))
 	holds := func(text string) bool {
-		return !slices.ContainsFunc(
-			words,
-			func(word string) bool { return !strings.Contains(strings.ToLower(text), word) },
-		)
+		if len(words) == 0 {
+			return true
+		}
+		folded := fold.Text(text)
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(folded, word) })
 	}
 	listing := Listing{Agents: []Listed{}, Overridden: []Overridden{}, NotOffered: catalog.NotOffered()}
 	var described []Listed

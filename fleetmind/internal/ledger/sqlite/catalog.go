@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -87,12 +88,18 @@ func (s *Store) count(ctx context.Context, from string, args ...any) (n int, err
 	return n, err
 }
 
-// Projects hops through the index from one project to the next.
-func (s *Store) Projects(ctx context.Context) (names []string, err error) {
-	const query = `WITH RECURSIVE hop(name) AS (
-		SELECT min(project) FROM tasks
-		UNION ALL SELECT (SELECT min(project) FROM tasks WHERE project > name) FROM hop WHERE name IS NOT NULL
-	) SELECT name, '' FROM hop WHERE name IS NOT NULL`
+// Projects implements ledger.Catalog.
+func (s *Store) Projects(ctx context.Context) ([]string, error) { return s.distinct(ctx, "project") }
+
+// Workers implements ledger.Catalog.
+func (s *Store) Workers(ctx context.Context) ([]string, error) { return s.distinct(ctx, "worker") }
+
+// distinct hops through a column's index from one value to the next.
+func (s *Store) distinct(ctx context.Context, column string) (names []string, err error) {
+	query := fmt.Sprintf(`WITH RECURSIVE hop(name) AS (
+		SELECT min(%[1]s) FROM tasks
+		UNION ALL SELECT (SELECT min(%[1]s) FROM tasks WHERE %[1]s > name) FROM hop WHERE name IS NOT NULL
+	) SELECT name, '' FROM hop WHERE name IS NOT NULL`, column)
 	err = s.each(ctx, query, nil, func(name string, _ []byte) bool {
 		names = append(names, name)
 		return true

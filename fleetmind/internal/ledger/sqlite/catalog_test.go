@@ -80,6 +80,22 @@ func TestCatalogOfFormat3IsMadeAgain(t *testing.T) {
 	same(t, "needs", counts.Needs, map[task.Need]int{task.NeedsAnswer: 1})
 }
 
+func TestWordsOfFormat4AreFoldedAgain(t *testing.T) {
+	path := sqlite.Path(t.TempDir())
+	store, f := at(t, path)
+	id := f.Add(func(d *task.Draft) { d.Title = "Ship to Łódź" })
+	must(t, store.Close())
+	_, err := raw(t, path).Exec(`PRAGMA user_version = 4;
+		INSERT OR REPLACE INTO words (rowid, text) SELECT rowid, 'ship to łodz' FROM tasks`)
+	must(t, err)
+
+	store, _ = at(t, path)
+	for _, text := range []string{"lodz", "Łódź"} {
+		found, _ := search(t, store, text, ledger.Page{Limit: 5})
+		same(t, text, found, []string{id})
+	}
+}
+
 func TestPagesOfManyMatchesHoldEachOnceByLastChange(t *testing.T) {
 	t.Parallel()
 	store, _ := at(t, sqlite.Path(t.TempDir()))

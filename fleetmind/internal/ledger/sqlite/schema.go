@@ -49,6 +49,8 @@ var migrations = []string{
 	UPDATE tasks SET stage = '';
 	CREATE INDEX tasks_by_stage ON tasks (stage, changed, project, worker);
 	CREATE INDEX tasks_by_need ON tasks (need, changed, needs_from, project, worker) WHERE need IS NOT NULL;`,
+	// Words are folded further, as in ł and ß. That changes none in a record that is all ASCII.
+	`UPDATE tasks SET reworded = 1 WHERE length(doc) < octet_length(doc);`,
 }
 
 var schemaVersion = len(migrations)

@@ -161,7 +161,7 @@ func TestStoreOpensOnceItCanWithWALAndAVersion(t *testing.T) {
 		).QueryRow("SELECT journal_mode || user_version FROM pragma_journal_mode, pragma_user_version").
 			Scan(&got),
 	)
-	if got != "wal4" {
+	if got != "wal5" {
 		t.Errorf("got %q", got)
 	}
 }
