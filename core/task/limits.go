@@ -102,7 +102,7 @@ func (t *Task) contentSize() int {
 		size += len(s)
 	}
 	for _, deed := range t.Trail {
-		size += 30 + len(deed.What)
+		size += 45 + len(deed.What)
 	}
 	return size + t.nestedSize()
 }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	maxTrail = 30  // deeds in a trail
+	maxTrail = 30  // deeds in a trail, of the worker and of the reviewer each
 	maxDeed  = 160 // bytes of a deed
 )
 
@@ -18,26 +19,36 @@ type Deed struct {
 	// At is in Unix milliseconds, and differs between any two deeds of a run.
 	At   int64  `json:"at"`
 	What string `json:"what"`
+	// Review marks a deed of the reviewer's. Any other is the worker's.
+	Review bool `json:"review,omitempty"`
 }
 
 // Time returns when it was done.
 func (d Deed) Time() time.Time { return time.UnixMilli(d.At) }
 
-// RecordTrail adds a run's deeds, which come oldest first. Those that the trail has already change nothing.
+// Deeds returns the worker's or the reviewer's part of the trail, oldest first.
+func (t *Task) Deeds(ofReviewer bool) []Deed {
+	return slices.DeleteFunc(slices.Clone(t.Trail), func(d Deed) bool { return d.Review != ofReviewer })
+}
+
+// RecordTrail adds the run's deeds, which come oldest first. Those that the trail has already change nothing.
 // It masks the known secrets, and all that looks like one.
-func RecordTrail(deeds []Deed, secrets ...string) Event {
+func (r Run) RecordTrail(deeds []Deed, secrets ...string) Event {
+	isReview := r.step() == StepReview
 	return edit(func(t *Task, _ time.Time) bool {
-		trail := slices.Clone(t.Trail)
+		own := t.Deeds(isReview)
+		known := len(own)
 		for _, deed := range deeds {
-			if len(trail) == 0 || deed.At > trail[len(trail)-1].At {
+			if len(own) == 0 || deed.At > own[len(own)-1].At {
 				masked := mask.Line(deed.What, secrets...)
-				trail = append(trail, Deed{At: deed.At, What: text.Head(masked, maxDeed)})
+				own = append(own, Deed{At: deed.At, What: text.Head(masked, maxDeed), Review: isReview})
 			}
 		}
-		if len(trail) == len(t.Trail) {
+		if len(own) == known {
 			return false
 		}
-		t.Trail = lastFew(trail, maxTrail)
+		t.Trail = append(t.Deeds(!isReview), lastFew(own, maxTrail)...)
+		slices.SortStableFunc(t.Trail, func(a, b Deed) int { return cmp.Compare(a.At, b.At) })
 		return t.contentSize() <= maxContent
 	})
 }

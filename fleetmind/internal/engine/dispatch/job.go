@@ -67,7 +67,7 @@ func (j *Job) Note(reading budget.Reading, trail []task.Deed, secrets ...string)
 func (j *Job) noted() (spent, trail task.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return task.RecordSpend(j.reading), task.RecordTrail(j.trail, j.secrets...)
+	return task.RecordSpend(j.reading), j.Run.RecordTrail(j.trail, j.secrets...)
 }
 
 // Report stores something that happens in the middle of a step, trying until the ledger answers or the service
