@@ -116,7 +116,12 @@ func TestSearchFindsSpecialLettersByTheirPlainSpellingAndBack(t *testing.T) {
 		plain := f.Add(func(d *task.Draft) { d.Title = "Lodz, Oresund, Strasse" })
 		catalog := catalogOf(t, f)
 		for _, query := range []string{"lodz", "oresund", "strasse", "ŁÓDŹ", "øre", "straß"} {
-			found, _, err := catalog.Search(t.Context(), ledger.Selection{}, ledger.Words(query), ledger.Page{Limit: 10})
+			found, _, err := catalog.Search(
+				t.Context(),
+				ledger.Selection{},
+				ledger.Words(query),
+				ledger.Page{Limit: 10},
+			)
 			must(t, err)
 			same(t, query, idsOf(t, found), []string{plain, special})
 		}

@@ -30,6 +30,7 @@ type address struct {
 	// Page counts from 1.
 	Page int
 	// TaskID, PlanID or New opens a task, a plan or the form for a task, over the rest.
+	// With both ids, the task is open over the plan.
 	TaskID, PlanID string
 	New            bool
 }
@@ -109,11 +110,25 @@ func (a address) behind() address {
 	return a
 }
 
-// ToTask links to this view with a task open, or with nothing open for "".
+// ToTask links to this view with a task open, over any plan that is open. For "", nothing is open.
 func (a address) ToTask(id string) string {
-	a = a.behind()
+	if id == "" {
+		return a.behind().url()
+	}
 	a.TaskID = id
+	a.New = false
 	return a.url()
+}
+
+// IsOverPlan reports whether a task has been opened from a plan.
+func (a address) IsOverPlan() bool { return a.TaskID != "" && a.PlanID != "" }
+
+// ToClose links to this view without the last thing that was opened.
+func (a address) ToClose() string {
+	if a.IsOverPlan() {
+		return a.ToPlan(a.PlanID)
+	}
+	return a.behind().url()
 }
 
 // ToPlan links to this view with a plan open.
@@ -130,7 +145,7 @@ func (a address) ToNew() string {
 	return a.url()
 }
 
-// ToStage links to a list, or to the overview for "".
+// ToStage links to a list. For "", that is all of the worker's tasks, or with no worker, the overview.
 func (a address) ToStage(stage string) string {
 	return address{Project: a.Project, Worker: a.Worker, Stage: stage}.url()
 }
@@ -158,6 +173,11 @@ func (a address) ToProject(project string) string {
 	a.Project = project
 	a.Page = 1
 	return a.url()
+}
+
+// ToWorker links to all the tasks of a worker in this project, or to its overview for "".
+func (a address) ToWorker(worker string) string {
+	return address{Project: a.Project, Worker: worker}.url()
 }
 
 // Turn links to the page that is so many after this one.

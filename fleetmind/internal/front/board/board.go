@@ -123,7 +123,7 @@ func (b *board) render(w http.ResponseWriter, status int, name string, data any)
 }
 
 func statusOf(err error) int {
-	_, unknown := errors.AsType[*unknownProject](err)
+	_, unknown := errors.AsType[*unknownName](err)
 	_, refused := errors.AsType[*task.Refusal](err)
 	switch {
 	case unknown, errors.Is(err, task.NoSuchTask), errors.Is(err, plan.NoSuchPlan), errors.Is(err, ledger.ErrMissing):

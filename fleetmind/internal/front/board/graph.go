@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // How many tasks a graph has side by side.
@@ -29,8 +30,12 @@ const (
 
 // graph is some tasks, laid out with each below those that it waits for.
 type graph struct {
-	Page  *page
-	Nodes []node
+	// Rows are the tasks that can run at the same time, from the first to the last.
+	Rows [][]node
+	// Fits reports whether every row has room for its tasks side by side. If not, the graph is shown as a box for
+	// each row, since a row that went on in the next would look as if it ran in two turns.
+	Fits  bool
+	Count int
 	// Edges are SVG paths.
 	Edges         []string
 	Width, Height int
@@ -39,20 +44,22 @@ type graph struct {
 // node is a task's box in a graph.
 type node struct {
 	*task.Task
+	Page                *page
 	X, Y, Width, Height int
 }
 
-// drawGraph lays out some tasks, with at most across of them side by side.
+// drawGraph lays out some tasks, for a space that has room for across of them side by side.
 func drawGraph(p *page, tasks []task.Task, across int) *graph {
 	after := plan.Links(tasks)
-	rows := inRows(after, across)
+	rows := inRows(after)
 	crossed := crossedRows(rows, after)
 	widest := 0
 	for _, row := range rows {
 		widest = max(widest, len(row))
 	}
 
-	g := &graph{Page: p, Width: widest*columnPitch + gapAcross}
+	g := &graph{Rows: make([][]node, len(rows)), Fits: widest <= across, Count: len(tasks)}
+	g.Width = widest*columnPitch + gapAcross
 	nodeOf := make([]node, len(tasks))
 	for y, row := range rows {
 		indent := (widest - len(row)) * columnPitch / 2
@@ -61,8 +68,8 @@ func drawGraph(p *page, tasks []task.Task, across int) *graph {
 		}
 		for x, i := range row {
 			left := gapAcross + indent + x*columnPitch
-			nodeOf[i] = node{Task: &tasks[i], X: left, Y: y * rowPitch, Width: nodeWidth, Height: nodeHeight}
-			g.Nodes = append(g.Nodes, nodeOf[i])
+			nodeOf[i] = node{Task: &tasks[i], Page: p, X: left, Y: y * rowPitch, Width: nodeWidth, Height: nodeHeight}
+			g.Rows[y] = append(g.Rows[y], nodeOf[i])
 		}
 		g.Height = y*rowPitch + nodeHeight
 	}
@@ -75,7 +82,7 @@ func drawGraph(p *page, tasks []task.Task, across int) *graph {
 }
 
 // inRows puts each task in a row below those that it waits for.
-func inRows(after [][]int, across int) (rows [][]int) {
+func inRows(after [][]int) (rows [][]int) {
 	// A level follows the order of the one above it, so that few edges cross.
 	offsets := make([]float64, len(after)) // from the middle of a task's level
 	meanOffsetAbove := func(i int) float64 {
@@ -92,12 +99,12 @@ func inRows(after [][]int, across int) (rows [][]int) {
 		for n, i := range level {
 			offsets[i] = float64(n) - float64(len(level))/2
 		}
-		rows = slices.AppendSeq(rows, slices.Chunk(level, across))
+		rows = append(rows, level)
 	}
 	return rows
 }
 
-// byDepth groups tasks by the length of the longest chain that they wait for.
+// byDepth groups tasks by the length of the longest chain that they wait for. Each group keeps their order.
 func byDepth(after [][]int) [][]int {
 	order, _ := plan.Order(after) // An import could hold a circle, which is drawn all the same.
 	depths := make([]int, len(after))
@@ -108,8 +115,14 @@ func byDepth(after [][]int) [][]int {
 		}
 		levels[depths[i]] = append(levels[depths[i]], i)
 	}
-	return levels
+	for _, level := range levels {
+		slices.Sort(level)
+	}
+	return slices.DeleteFunc(levels, func(level []int) bool { return len(level) == 0 })
 }
+
+// Awaits names the first few of the tasks that this one comes after.
+func (n node) Awaits() string { return text.Some(n.After, len(n.After), 3) }
 
 // crossedRows says of each row whether an edge passes it on the way to a lower one.
 func crossedRows(rows, after [][]int) []bool {

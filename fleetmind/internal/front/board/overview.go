@@ -55,9 +55,7 @@ func (p *page) overview(ctx context.Context) (*overview, error) {
 	// In a large ledger, the two counts take most of a page's time.
 	var stuck errgroup.Group
 	stuck.Go(func() (err error) {
-		if p.Worker == "" { // Receipts are found by project alone.
-			o.Stuck, o.StuckCount, err = catalog.Stuck(ctx, p.Project, p.now, stuckSize)
-		}
+		o.Stuck, o.StuckCount, err = catalog.Stuck(ctx, p.Project, p.now, stuckSize)
 		return err
 	})
 	counts, err := catalog.Count(ctx, p.scope(), p.now)

@@ -26,7 +26,7 @@ func TestWhatNeedsYouComesFirstWithItsCauseAndItsAction(t *testing.T) {
 		home.part("need-"+divide),
 		"sign-off",
 		"Makefile is protected.",
-		"Div now returns ErrZero where it used to panic, as the spec describes.",
+		"Div now returns ErrZero where it used to panic, as [the spec](https://go.dev/ref/spec#Integer_operators) describes.",
 		"Checks passed",
 		"Sign off "+proof.Short(f.Task(divide).Change.Commit),
 	)
@@ -109,14 +109,14 @@ func TestFilterByWorkerIsExactKeepsTheStageAndIsNamedWhenNothingIsLeft(t *testin
 		home := f.loaded()
 		f.says(home, "Step 1")
 		for query, want := range map[string][]string{
-			"": {blocked, queued, blocked}, "&stage=queued": {queued}, "&q=cafe": {blocked, queued}, "&q=cafe&stage=queued": {queued}, "&need=question": {blocked},
+			"": {blocked, queued}, "&stage=queued": {queued}, "&q=cafe": {blocked, queued}, "&q=cafe&stage=queued": {queued}, "&need=question": {blocked},
 		} {
 			f.same(query, f.get("/?worker=worker-1"+query, 200).tasks(), want)
 		}
 		none := f.get("/?worker=worker-10&project=demo&stage=blocked", 200)
 		f.says(none.part("none"), "No task for worker “worker-10” in project “demo” is under “blocked”.")
 		f.same("the filter's form", none.part("search").hidden(), "stage=blocked")
-		f.says(f.get("/?worker=nobody", 200), "No tasks yet for worker “nobody”")
+		f.says(f.get("/?worker=anvil", 200), "No task for worker “anvil” exists yet.")
 	})
 }
 

@@ -24,6 +24,8 @@ type page struct {
 	address
 	board *board
 	now   time.Time
+	// related are the tasks that one on this page comes after, or could.
+	related []task.Task
 
 	CanAct, Paused    bool
 	Projects, Workers []string
@@ -35,8 +37,10 @@ type page struct {
 	Cache   *ledger.CacheState
 	Problem string
 	// Nearest is the project whose name is most like an unknown one in the address.
-	Nearest   string
-	Malformed []*ledger.Malformed
+	Nearest string
+	// KnownWorkers are set if the address has an unknown one. Those most like it come first.
+	KnownWorkers []string
+	Malformed    []*ledger.Malformed
 
 	Overview *overview
 	List     *list
@@ -79,17 +83,31 @@ func (p *page) load(ctx context.Context, query url.Values) (err error) {
 		p.Plan, err = p.plan(ctx)
 	case p.New:
 		p.NewID = task.IDForKey(p.board.ledger.NewID())
-	case p.Cache != nil && p.Cache.ReadAt.IsZero():
-		err = errors.New("the tasks have not been read from DynamoDB yet; this page keeps trying")
-	case p.Project != "" && !slices.Contains(p.Projects, p.Project):
-		if nearest := preset.Nearest(p.Project, p.Projects, 1); len(nearest) > 0 {
-			p.Nearest = nearest[0]
-		}
-		err = &unknownProject{name: p.Project}
+		err = p.relateOpen(ctx, p.Project)
+	default:
+		err = p.loadLists(ctx)
+	}
+	return err
+}
+
+// loadLists reads the overview, or the one list that the address names.
+func (p *page) loadLists(ctx context.Context) (err error) {
+	if p.Cache != nil && p.Cache.ReadAt.IsZero() {
+		return errors.New("the tasks have not been read from DynamoDB yet; this page keeps trying")
+	}
+	if err := p.checkProject(); err != nil {
+		return err
+	}
+	if err := p.checkWorker(ctx); err != nil {
+		return err
+	}
+	switch {
 	case p.Query != "":
 		p.List, err = p.search(ctx)
 	case p.Stage != "":
 		p.List, err = p.stage(ctx)
+	case p.Worker != "":
+		p.List, err = p.tasksOfWorker(ctx)
 	default:
 		p.Overview, err = p.overview(ctx)
 	}
@@ -107,6 +125,17 @@ func (b *board) projects(ctx context.Context) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-type unknownProject struct{ name string }
+func (p *page) checkProject() error {
+	if p.Project == "" || slices.Contains(p.Projects, p.Project) {
+		return nil
+	}
+	if nearest := preset.Nearest(p.Project, p.Projects, 1); len(nearest) > 0 {
+		p.Nearest = nearest[0]
+	}
+	return &unknownName{kind: "project", name: p.Project}
+}
 
-func (e *unknownProject) Error() string { return fmt.Sprintf("No such project: %q.", e.name) }
+// unknownName is a project or a worker that the address names, and that does not exist.
+type unknownName struct{ kind, name string }
+
+func (e *unknownName) Error() string { return fmt.Sprintf("No such %s: %q.", e.kind, e.name) }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
 
-	"github.com/clawcrew/clawcrew/core/mask"
 	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
@@ -61,7 +60,22 @@ func (r *review) loadNeighbours(ctx context.Context, records plan.Records) error
 	if len(around) > 1 {
 		r.Graph = drawGraph(r.Page, around, narrowGraph)
 	}
+	if err := r.loadChoices(ctx, around); err != nil {
+		return err
+	}
 	return r.Page.findAwaited(ctx, &r.card)
+}
+
+// loadChoices finds the tasks that an edit could have this one come after.
+func (r *review) loadChoices(ctx context.Context, around []task.Task) error {
+	if !r.Can(task.Update) {
+		return nil
+	}
+	r.Page.related = slices.Clone(around)
+	if r.Source != nil {
+		return nil // Work from a forge builds on no other plan.
+	}
+	return r.Page.relateOpen(ctx, r.Project)
 }
 
 // Doubts returns the reasons for a person to look that are not about a file or a test.
@@ -80,16 +94,6 @@ func (r *review) IsBack() bool {
 
 // Running reports whether a worker or a reviewer may be at work on the task.
 func (r *review) Running() bool { return r.Stage == task.StageWorking || r.Stage == task.StageReview }
-
-// LatestSteps returns the task's trail, newest first.
-func (r *review) LatestSteps() []task.Deed {
-	steps := slices.Clone(r.Trail)
-	slices.Reverse(steps)
-	for i := range steps {
-		steps[i].What = mask.Line(steps[i].What, r.Page.board.PassedValues[r.Project]...)
-	}
-	return steps
-}
 
 // testGroup is the tests of which a proof says one thing.
 type testGroup struct {

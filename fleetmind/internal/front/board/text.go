@@ -3,8 +3,6 @@ package board
 import (
 	"fmt"
 	"html/template"
-	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,15 +47,9 @@ func actionName(a task.Action) string {
 	return "“" + text.Line(string(a), 40) + "”"
 }
 
-// inMarkdown reports whether an entry's note is an agent's prose.
-// Any other may hold globs, file names or a command's output.
-func inMarkdown(e task.Entry) bool {
-	return e.By != task.ServiceName && slices.Contains([]task.Action{task.Ship, task.Block, task.Review}, e.Action)
-}
-
 // withCode escapes a text, and shows its parts between backticks as code.
 func withCode(s string) template.HTML {
-	parts := strings.Split(template.HTMLEscapeString(s), "`")
+	parts := strings.Split(template.HTMLEscapeString(patch.VisibleProse(s)), "`")
 	for i := 1; i < len(parts); i += 2 {
 		parts[i] = "<code>" + parts[i] + "</code>"
 	}
@@ -68,9 +60,11 @@ func templateFuncs(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"markdown":   renderMarkdown,
 		"withCode":   withCode,
-		"line":       text.Line,
+		"line":       oneLine,
+		"exact":      exact,
+		"headline":   headline,
 		"preview":    preview,
-		"whole":      func(s string) string { return text.Line(s, math.MaxInt) },
+		"whole":      patch.VisibleProse,
 		"short":      proof.Short,
 		"count":      text.Count[int],
 		"needs":      countNeeds,
@@ -78,7 +72,6 @@ func templateFuncs(now func() time.Time) template.FuncMap {
 		"next":       func(n int) int { return n + 1 },
 		"slug":       func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), " ", "-") },
 		"actionName": actionName,
-		"inMarkdown": inMarkdown,
 		"join":       func(items []string) string { return strings.Join(items, ", ") },
 		"visible":    patch.Visible,
 		"output":     func(s string) string { return patch.Visible(strings.ReplaceAll(s, "\r\n", "\n")) },

@@ -1,5 +1,6 @@
 // Starts the page, handles its keys, and remembers the reader's place.
 import { ask, takeSecretFromAddress, UNAUTHORIZED } from "./access.js";
+import "./after.js";
 import { noteSubjects, restoreDrafts } from "./drafts.js";
 import { watchActions } from "./files.js";
 import "./forms.js";

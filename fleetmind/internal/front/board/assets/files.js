@@ -18,7 +18,8 @@ async function load(box) {
 }
 
 /** Fetches the lines of each folded file that has been opened. */
-export const loadOpenFiles = () => document.querySelectorAll("details[open] > [data-source]").forEach(load);
+export const loadOpenFiles = () =>
+  Promise.all([...document.querySelectorAll("details[open] > [data-source]")].map(load));
 
 document.addEventListener("toggle", loadOpenFiles, { capture: true });
 
