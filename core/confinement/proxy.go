@@ -67,7 +67,7 @@ func WithProxy(env []string, port int) []string {
 	address := fmt.Sprintf("http://127.0.0.1:%d", port)
 	env = WithUpstream(env, Upstream{HTTP: address, HTTPS: address, Except: "localhost,127.0.0.1,::1,0.0.0.0"})
 	// These tools read other variables, or would prefer a proxy in a config file of the system's.
-	for _, name := range strings.Fields(`npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY
+	for name := range strings.FieldsSeq(`npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY
 		PIP_PROXY CARGO_HTTP_PROXY`) {
 		env = append(env, name+"="+address)
 	}

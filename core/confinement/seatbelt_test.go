@@ -45,7 +45,7 @@ func TestSeatbeltStartsFromDenyingAndOpensNoSecret(t *testing.T) {
 			}
 		}
 		for _, prefixes := range regexp.MustCompile(`sysctl-name-prefix[^)]*`).FindAllString(rules, -1) {
-			for _, prefix := range strings.Fields(strings.ReplaceAll(prefixes, `"`, "")) {
+			for prefix := range strings.FieldsSeq(strings.ReplaceAll(prefixes, `"`, "")) {
 				if strings.HasPrefix("kern.procargs2.1", prefix) {
 					t.Errorf("%s opens other processes' variables", prefix)
 				}

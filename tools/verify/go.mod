@@ -14,4 +14,6 @@ require (
 	golang.org/x/text v0.45.0
 )
 
+require go.yaml.in/yaml/v3 v3.0.6 // indirect
+
 replace github.com/clawcrew/clawcrew/core => ../../core

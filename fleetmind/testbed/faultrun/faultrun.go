@@ -143,7 +143,7 @@ type member struct {
 	world
 	*journal
 	// log takes what the process's services log.
-	log *os.File
+	log  *os.File
 	mu   sync.Mutex
 	dice *rand.Rand
 	// stalled counts the tasks that have stood still for a while. No relay is killed while there is one.
