@@ -50,7 +50,6 @@ export default definePlugin({
       spawn(api, context, turnOf(context, memory)?.runId, call, signal),
   },
   extra: (api) => ({
-    command: [process.execPath, process.argv[1]],
     workspaces: Object.keys(api.config.agents?.entries ?? {}).map((id) =>
       api.runtime.agent.resolveAgentWorkspaceDir(api.config, id),
     ),

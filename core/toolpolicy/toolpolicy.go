@@ -78,10 +78,13 @@ func Judge(gateway, own Policy, tool Tool) Verdict {
 	return Verdict{Cause: Offered}
 }
 
+// Denies reports whether the policy's deny list names a tool.
+func (p Policy) Denies(tool Tool) bool { return tool.listedIn(p.Deny) }
+
 // hides says whether the policy's deny list or its allow list keeps a tool out.
 func (p Policy) hides(tool Tool) Cause {
 	switch {
-	case tool.listedIn(p.Deny):
+	case p.Denies(tool):
 		return Denied
 	case len(p.Allow) > 0 && !tool.allowedBy(slices.Concat(p.Allow, p.AlsoAllow)):
 		return NotAllowed

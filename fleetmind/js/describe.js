@@ -43,7 +43,6 @@ export async function describeGateway(api) {
   const policy = await importRuntimePolicy();
 
   return {
-    command: [process.execPath, process.argv[1]],
     channels: accountsByChannel(channels),
     bindings: bindings?.map((/** @type {any} */ { type, agentId, match }) => ({ type, agentId, match })),
     systemAgent: defaults?.systemAgent?.agentId ?? defaultAgent,

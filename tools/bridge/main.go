@@ -101,6 +101,7 @@ func (p Plugin[S]) runCommand(ctx context.Context, args []string, console *Conso
 	if setupErr != nil {
 		return refuse(parser, args, setupErr, console)
 	}
+	setup.Args = args
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

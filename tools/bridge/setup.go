@@ -31,6 +31,9 @@ type Setup struct {
 	Missing []string `json:"missing"`
 	// HostConfig is nil when the binary runs alone.
 	HostConfig *HostConfig `json:"hostConfig"`
+	// HostCommand starts the host's command line, and Args are those of our own command. Only a command has them.
+	HostCommand HostCommand `json:"hostCommand"`
+	Args        []string    `json:"-"`
 	// Extra is whatever the plugin's index.js adds.
 	Extra json.RawMessage `json:"extra"`
 }
@@ -60,25 +63,44 @@ type HostConfig struct {
 	} `json:"models"`
 	Plugins struct {
 		Entries map[string]struct {
-			Hooks struct {
-				AllowConversationAccess bool  `json:"allowConversationAccess"`
-				AllowPromptInjection    *bool `json:"allowPromptInjection"`
-			} `json:"hooks"`
+			Hooks    HookGrants    `json:"hooks"`
 			Subagent SubagentGrant `json:"subagent"`
 		} `json:"entries"`
 	} `json:"plugins"`
 }
 
+// Switch is a setting that is on, is off, or is not in the config. Only a person can have turned one off.
+type Switch struct{ On, Off bool }
+
+// UnmarshalJSON reads true, false or null.
+func (s *Switch) UnmarshalJSON(data []byte) error {
+	var value *bool
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	*s = Switch{}
+	if value != nil {
+		*s = Switch{On: *value, Off: !*value}
+	}
+	return nil
+}
+
+// HookGrants say what a plugin's hooks may do. The first must be on, and the second must not be off.
+type HookGrants struct {
+	AllowConversationAccess Switch `json:"allowConversationAccess"`
+	AllowPromptInjection    Switch `json:"allowPromptInjection"`
+}
+
 // SubagentGrant says which models a plugin may give its runs.
 type SubagentGrant struct {
-	AllowModelOverride bool     `json:"allowModelOverride"`
+	AllowModelOverride Switch   `json:"allowModelOverride"`
 	AllowedModels      []string `json:"allowedModels"`
 }
 
 // Models returns those models, with "*" for any.
 func (g SubagentGrant) Models() []string {
 	switch {
-	case !g.AllowModelOverride:
+	case !g.AllowModelOverride.On:
 		return nil
 	case g.AllowedModels == nil:
 		return []string{"*"}
@@ -92,6 +114,11 @@ type Routing struct {
 	DMScope string `json:"dmScope"`
 	// Scope is "global" when one session stands in for every main session.
 	Scope string `json:"scope"`
+}
+
+// SendsDMsToMain reports whether direct messages land in their agent's main session.
+func (r Routing) SendsDMsToMain() bool {
+	return (r.DMScope == "" || r.DMScope == "main") && r.Scope != "global"
 }
 
 // ToolPolicy is the host's `tools` block, for all agents or for one.

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,14 +22,14 @@ type Gateway struct {
 	// TerminalPath is the PATH that the person has run the host's command with.
 	TerminalPath string `json:"-"`
 	// Command starts the host's own command line.
-	Command []string `json:"command"`
+	Command bridge.HostCommand `json:"-"`
 	// Channels are the accounts of each channel that is turned on.
 	Channels map[string][]string `json:"channels"`
 	Routes   []Binding           `json:"bindings"`
 	// SystemAgent is agents.defaults.systemAgent.agentId, or the agent that is marked as the default.
 	SystemAgent string `json:"systemAgent"`
 	// SkipBootstrap keeps the host from writing AGENTS.md, SOUL.md and the like into any folder that an agent runs in.
-	SkipBootstrap bool `json:"skipBootstrap"`
+	SkipBootstrap bridge.Switch `json:"skipBootstrap"`
 	// DelegationModes are the agents' subagents.delegationMode, and DefaultDelegationMode is the gateway's.
 	DelegationModes       map[string]string `json:"delegationModes"`
 	DefaultDelegationMode string            `json:"defaultDelegationMode"`
@@ -59,7 +57,7 @@ func ReadGateway(setup *bridge.Setup) (*Gateway, error) {
 	if setup.HostConfig == nil {
 		return nil, nil
 	}
-	g := &Gateway{HostConfig: setup.HostConfig, TerminalPath: TerminalPath(setup)}
+	g := &Gateway{HostConfig: setup.HostConfig, TerminalPath: TerminalPath(setup), Command: setup.HostCommand}
 	if len(setup.Extra) == 0 {
 		return g, nil
 	}
@@ -96,9 +94,15 @@ func (g *Gateway) DefaultAgent() string {
 }
 
 // UrgesSubagents reports whether the host's own prompt tells an agent, in its main session, to give coding to subagents.
-func (g *Gateway) UrgesSubagents(agent string) bool {
-	return cmp.Or(g.DelegationModes[agent], g.DefaultDelegationMode) != "suggest"
+func (g *Gateway) UrgesSubagents(agent string) bool { return g.DelegationMode(agent) != "suggest" }
+
+// DelegationMode returns the subagents.delegationMode that the config gives an agent, or "".
+func (g *Gateway) DelegationMode(agent string) string {
+	return cmp.Or(g.DelegationModes[agent], g.DefaultDelegationMode)
 }
+
+// ModelGrant returns what the config has at ModelGrantPath.
+func (g *Gateway) ModelGrant() bridge.SubagentGrant { return g.Plugins.Entries[pluginID].Subagent }
 
 // agentFor returns the agent that is bound to all of an account's chats, or "".
 func (g *Gateway) agentFor(channel, account string) string {
@@ -161,18 +165,10 @@ func escaped(config []byte) string { return variable.ReplaceAllString(string(con
 
 // run runs a command of the host's.
 func (g *Gateway) run(ctx context.Context, out io.Writer, input string, args ...string) error {
-	if len(g.Command) == 0 {
-		return errors.New("the host did not say where its command is; install the plugin again")
+	said, err := g.Command.Change(ctx, input, args...)
+	if err != nil {
+		return err
 	}
-	// Once it has begun, only the host can tell whether the config was written.
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), g.Command[0], slices.Concat(g.Command[1:], args)...)
-	var said bytes.Buffer
-	cmd.Stdin = strings.NewReader(input)
-	cmd.Stdout = &said
-	cmd.Stderr = &said
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("OpenClaw did not write the changes (%w):\n%s", err, bytes.TrimSpace(said.Bytes()))
-	}
-	_, err := said.WriteTo(out)
+	_, err = io.WriteString(out, said)
 	return err
 }

@@ -25,6 +25,8 @@ const (
 	Backend = "fleetmind"
 	// ConfigPath is where the host keeps the plugin's config.
 	ConfigPath = pluginEntry + ".config"
+	// ModelGrantPath is where the host keeps which models the plugin may give its runs.
+	ModelGrantPath = pluginEntry + ".subagent"
 )
 
 // change is one setting, as `openclaw config set --batch-json` takes it.
@@ -105,7 +107,7 @@ func (p *planner) planHost() {
 		p.set(at("agents.entries", p.pm, "subagents", "delegationMode"), nil, "suggest")
 	}
 	p.topic = "OpenClaw must not write its starter files, such as SOUL.md, into a task's folder"
-	p.set("agents.defaults.skipBootstrap", p.gateway.SkipBootstrap, true)
+	p.set("agents.defaults.skipBootstrap", p.gateway.SkipBootstrap.On, true)
 }
 
 func (p *planner) planBindings() {
@@ -124,9 +126,8 @@ func catchAll(agent, channel string) Binding {
 func (p *planner) planGrants() {
 	p.topic = "Grants, to see conversations and add to prompts"
 	hooks := p.gateway.Plugins.Entries[pluginID].Hooks
-	mayInject := hooks.AllowPromptInjection == nil || *hooks.AllowPromptInjection
-	p.set(pluginEntry+".hooks.allowConversationAccess", hooks.AllowConversationAccess, true)
-	p.set(pluginEntry+".hooks.allowPromptInjection", mayInject, true)
+	p.set(pluginEntry+".hooks.allowConversationAccess", hooks.AllowConversationAccess.On, true)
+	p.set(pluginEntry+".hooks.allowPromptInjection", !hooks.AllowPromptInjection.Off, true)
 }
 
 func (p *planner) planTeam() {

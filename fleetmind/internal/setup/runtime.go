@@ -89,6 +89,21 @@ type Need struct {
 	// Why says what goes wrong without it. Unless it is Vital, tasks run all the same.
 	Why   string
 	Vital bool
+	// Drastic says that it lifts a limit of the agent's, or takes most of its tools, so a person must agree to it.
+	Drastic bool
+}
+
+// MayMeetUnasked reports whether doctor's --fix may give an agent what it needs: by a key that the config
+// lacks, or by one more entry in a list.
+func (g *Gateway) MayMeetUnasked(agent string, need Need) bool {
+	keys := agentKeys(agent, need.Path...)
+	if slices.Equal(need.Path, sandboxToolsPath) { // It is of use only with the sandbox, and so goes with that.
+		keys = agentKeys(agent, sandboxPath...)
+	}
+	value, found := lookUp(g.Settings, keys)
+	_, isList := value.([]any)
+	isUnset := found < len(keys)
+	return !need.Drastic && (isUnset || isList)
 }
 
 // At returns the setting's whole path.
@@ -138,10 +153,12 @@ func ReviewerNeeds(a Agent, own toolpolicy.Policy) (needs []Need) {
 	if runtime, ok := a.runtimeThat(needsToolGrants); ok {
 		why := "runs on " + runtime.Name + ", where it can neither read nor give a verdict without this"
 		if own.Profile != "full" {
-			needs = append(needs, Need{Path: []string{"tools", "profile"}, Value: "full", Why: why, Vital: true})
+			path := []string{"tools", "profile"}
+			needs = append(needs, Need{Path: path, Value: "full", Why: why, Vital: true, Drastic: true})
 		}
 		if len(own.Allow)+len(own.AlsoAllow) == 0 {
-			needs = append(needs, Need{Path: []string{"tools", "allow"}, Value: reviewerTools, Why: why, Vital: true})
+			path := []string{"tools", "allow"}
+			needs = append(needs, Need{Path: path, Value: reviewerTools, Why: why, Vital: true, Drastic: true})
 		}
 	}
 	if slices.Contains(own.Allow, "fleetmind_task_review") && !slices.Contains(own.Allow, codeTool) {
@@ -163,10 +180,11 @@ func execNeeds(a Agent) []Need {
 		return nil
 	}
 	return []Need{{
-		Path:  []string{"tools", "exec", "mode"},
-		Value: "full",
-		Why:   "has its commands denied or put to a person, and in a task's run nobody can be asked",
-		Vital: true,
+		Path:    []string{"tools", "exec", "mode"},
+		Value:   "full",
+		Why:     "has its commands denied or put to a person, and in a task's run nobody can be asked",
+		Vital:   true,
+		Drastic: true,
 	}}
 }
 

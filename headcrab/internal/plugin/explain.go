@@ -14,10 +14,14 @@ type configFlag struct {
 }
 
 func (f configFlag) read(setup *bridge.Setup) (config.Config, *config.Mistake) {
+	return config.Parse(f.raw(setup))
+}
+
+func (f configFlag) raw(setup *bridge.Setup) []byte {
 	if f.Config != "" {
-		return config.Parse([]byte(f.Config))
+		return []byte(f.Config)
 	}
-	return config.Parse(setup.Config)
+	return setup.Config
 }
 
 type explain struct {

@@ -21,7 +21,7 @@ var info = bridge.Info{
 type commands struct {
 	Healthcheck healthcheck   `cmd:"" help:"Run synthetic cases through the hook handlers."`
 	Explain     explain       `cmd:"" help:"Say whether a session is in scope, and why."`
-	Doctor      doctorCommand `cmd:"" help:"Check the set-up."`
+	Doctor      doctorCommand `cmd:"" help:"Check the set-up, and mend its settings with --fix."`
 }
 
 // New returns the declaration. Neither hook has a fallback: without the

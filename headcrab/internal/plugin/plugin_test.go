@@ -43,6 +43,9 @@ func TestCommands(t *testing.T) {
 		{host(`{"scope":["session:main"]}`, granted+`,"tools":{"allow":["group:openclaw"]}`), "doctor", "OK      scope", 0},
 		{host(`{"scope":["session:dashboard"]}`, granted), "doctor", "OK      scope", 0},
 		{host(`{"scope":["session:dashboard","dm:*"]}`, granted), "doctor", "WARNING scope: the scope matches only the Control UI", 0},
+		{host(`{}`, granted), "doctor", "`openclaw headcrab doctor --fix` mends this", 1},
+		{"", "doctor --fix", "cannot change the gateway's config", 1},
+		{host(`{}`, ""), "doctor --fix --config={}", "leave out --config", 1},
 		{"", "explain agent:main:dashboard:canary", `add "session:dashboard"`, 0},
 	} {
 		t.Setenv("CLAWCREW_SETUP", c.setup)

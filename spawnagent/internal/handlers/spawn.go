@@ -158,7 +158,7 @@ func (h *Handlers) parentLimits(
 	workspace string,
 ) (own *binding.Binding, ceiling preset.Policy, err error) {
 	grant := "plugins.entries." + ID + ".hooks.allowConversationAccess"
-	if config := h.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess {
+	if config := h.host.HostConfig; config == nil || !config.Plugins.Entries[ID].Hooks.AllowConversationAccess.On {
 		return nil, ceiling, fmt.Errorf(
 			"nothing was spawned: a preset's prompt and limits need the allowConversationAccess grant; run `openclaw config set %s true`",
 			grant,

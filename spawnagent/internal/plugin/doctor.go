@@ -23,13 +23,14 @@ type doctorCommand struct {
 }
 
 func (c *doctorCommand) Run(ctx context.Context, setup *bridge.Setup, console *bridge.Console) error {
+	return c.Finish(ctx, setup, info, console, c.examine(ctx, setup))
+}
+
+func (c *doctorCommand) examine(ctx context.Context, setup *bridge.Setup) []doctor.Finding {
 	findings := slices.Concat(doctor.Host(setup, info), doctor.ConversationGrant(setup, info))
 	config, err := c.config(setup)
 	if err != nil {
-		return c.Report(
-			console.Out,
-			append(findings, doctor.Fail("config", err.Error(), "mend plugins.entries."+info.ID+".config")),
-		)
+		return append(findings, doctor.Fail("config", err.Error(), "mend plugins.entries."+info.ID+".config"))
 	}
 	facts := hostFactsOf(setup)
 	workspaces := []string{c.workspace(setup)}
@@ -40,11 +41,28 @@ func (c *doctorCommand) Run(ctx context.Context, setup *bridge.Setup, console *b
 	findings = append(findings, presetFindings...)
 	if setup.HostConfig != nil {
 		findings = slices.Concat(findings,
-			checkModels(ctx, usable, config.ModelAliases, setup.HostConfig, facts),
-			doctor.Tools(setup, info, setup.HostConfig.AgentIDs(), spawnTool, listTool),
+			checkModels(ctx, usable, config.ModelAliases, setup),
+			checkOwnTools(setup),
 			checkHostTools(setup.HostConfig))
 	}
-	return c.Report(console.Out, append(findings, checkBindings(setup.StateDir)...))
+	return append(findings, checkBindings(setup.StateDir)...)
+}
+
+// checkOwnTools finds the agents that cannot see our tools. An agent that may not call sessions_spawn, such as
+// a reviewer, has been kept from delegating, so --fix gives it no tool.
+func checkOwnTools(setup *bridge.Setup) []doctor.Finding {
+	var delegating, others []string
+	for _, agent := range setup.HostConfig.AgentIDs() {
+		if setup.HostConfig.Offers(agent, toolpolicy.Tool{Name: handlers.HostSpawnTool}) {
+			delegating = append(delegating, agent)
+		} else {
+			others = append(others, agent)
+		}
+	}
+	return slices.Concat(
+		doctor.Tools(setup, info, delegating, spawnTool, listTool),
+		doctor.LeftToAPerson(doctor.Tools(setup, info, others, spawnTool, listTool)),
+	)
 }
 
 // checkPresets also returns the presets that can be spawned, from any of the workspaces.

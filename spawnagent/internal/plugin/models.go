@@ -3,10 +3,8 @@ package plugin
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +17,6 @@ import (
 
 // hostFacts is what index.js adds to the set-up.
 type hostFacts struct {
-	// Command runs the host's command line.
-	Command []string `json:"command"`
 	// Workspaces are those of the configured agents.
 	Workspaces []string `json:"workspaces"`
 }
@@ -30,15 +26,15 @@ func hostFactsOf(setup *bridge.Setup) (facts hostFacts) {
 	return facts
 }
 
-// catalog asks the host for the names of all its models, which takes some seconds.
-func (f hostFacts) catalog(ctx context.Context, agent string) (names []string, err error) {
-	if len(f.Command) == 0 {
-		return nil, errors.New("its command is unknown")
-	}
+// listModels asks the host for the names of all its models, which takes some seconds.
+func listModels(ctx context.Context, host bridge.HostCommand, agent string) (names []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, f.Command[0], slices.Concat(f.Command[1:], []string{"models", "list", "--all", "--json", "--agent", agent})...).
-		Output()
+	cmd, err := host.Prepare(ctx, "models", "list", "--all", "--json", "--agent", agent)
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.Output()
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +61,10 @@ func checkModels(
 	ctx context.Context,
 	usable []*preset.Entry,
 	aliases map[string]string,
-	config *bridge.HostConfig,
-	facts hostFacts,
+	setup *bridge.Setup,
 ) (findings []doctor.Finding) {
 	const check = "models"
+	config := setup.HostConfig
 	users := map[string][]*preset.Entry{}
 	for _, entry := range usable {
 		if model := entry.ModelWith(aliases); model != "" && model != preset.Inherit {
@@ -81,7 +77,9 @@ func checkModels(
 			configured = append(configured, provider+"/"+model.ID)
 		}
 	}
-	catalog := sync.OnceValues(func() ([]string, error) { return facts.catalog(ctx, config.AgentIDs()[0]) })
+	catalog := sync.OnceValues(
+		func() ([]string, error) { return listModels(ctx, setup.HostCommand, config.AgentIDs()[0]) },
+	)
 	for _, model := range slices.Sorted(maps.Keys(users)) {
 		if hasModel(configured, model) {
 			continue

@@ -60,7 +60,7 @@ type commands struct {
 	Lint   lint          `cmd:"" help:"Check preset files or folders."`
 	List   list          `cmd:"" help:"List the presets that an agent would find."`
 	Show   show          `cmd:"" help:"Show a preset: its file, what it overrides and permits, and what was lost in reading it."`
-	Doctor doctorCommand `cmd:"" help:"Check the set-up."`
+	Doctor doctorCommand `cmd:"" help:"Check the set-up, and mend its settings with --fix."`
 }
 
 // New returns the declaration. Without the process a child has no tools, and

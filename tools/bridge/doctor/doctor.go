@@ -1,16 +1,12 @@
-// Package doctor reports what would otherwise fail in silence, and holds the
-// checks on the host that every plugin's doctor command shares.
+// Package doctor reports what would otherwise fail in silence, and mends what a setting can mend.
+// It also holds the checks on the host that every plugin's doctor command shares.
 package doctor
 
 import (
 	"encoding/json"
-	"fmt"
-	"io"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/core/text"
 )
 
 // Status is how a check came out.
@@ -28,7 +24,10 @@ type Finding struct {
 	Check   string `json:"check"`
 	Status  Status `json:"status"`
 	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
+	// Fix tells a person what to do.
+	Fix string `json:"fix,omitempty"`
+	// Setting is what --fix writes. It is nil if the fix is no setting, or is a person's to decide.
+	Setting *Setting `json:"setting,omitempty"`
 }
 
 // Pass reports a check that found nothing wrong.
@@ -46,49 +45,33 @@ func Fail(check, message, fix string) Finding {
 	return Finding{Check: check, Status: Fault, Message: message, Fix: fix}
 }
 
+// MendedBy returns the finding with a setting for --fix to write. The setting must add to the config,
+// and never overrule a value that a person has written there.
+func (f Finding) MendedBy(setting Setting) Finding {
+	f.Setting = &setting
+	return f
+}
+
+// LeftToAPerson returns the findings without their settings, so that --fix passes over them.
+func LeftToAPerson(findings []Finding) []Finding {
+	left := slices.Clone(findings)
+	for i := range left {
+		left[i].Setting = nil
+	}
+	return left
+}
+
+// Setting is a value at a path of the host's config, as `openclaw config set --batch-json` takes it.
+type Setting struct {
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// Command returns the command that writes the setting, for a person to paste into a shell.
+func (s Setting) Command() string {
+	value, _ := json.Marshal(s.Value) // A setting holds plain data.
+	return "openclaw config set " + text.ShellWord(s.Path) + " " + text.ShellWord(string(value))
+}
+
 // Set returns a fix that sets a key of the host's config, as a command that a shell can run.
-func Set(path string, value any) string {
-	text, _ := json.Marshal(value) // A fix holds plain data.
-	return "openclaw config set " + shellWord(path) + " " + shellWord(string(text))
-}
-
-var plainWord = regexp.MustCompile(`^[\w.-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// Flags are the doctor command's, to embed in a kong grammar.
-type Flags struct {
-	JSON bool `help:"Print the findings as JSON."`
-}
-
-// Report prints the findings, and returns [bridge.ErrReported] if one is a fault.
-func (f Flags) Report(out io.Writer, findings []Finding) error {
-	healthy := !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Fault })
-	if f.JSON {
-		report, err := bridge.JSON(map[string]any{"ok": healthy, "findings": findings})
-		if err != nil {
-			return fmt.Errorf("print the findings as JSON: %w", err)
-		}
-		fmt.Fprintln(out, report.Text)
-	} else {
-		printFindings(out, findings)
-	}
-	if !healthy {
-		return bridge.ErrReported
-	}
-	return nil
-}
-
-func printFindings(out io.Writer, findings []Finding) {
-	for _, finding := range findings {
-		fmt.Fprintf(out, "%-8s%s: %s\n", strings.ToUpper(string(finding.Status)), finding.Check, finding.Message)
-		if finding.Fix != "" {
-			fmt.Fprintf(out, "%8sfix: %s\n", "", finding.Fix)
-		}
-	}
-}
+func Set(path string, value any) string { return Setting{Path: path, Value: value}.Command() }

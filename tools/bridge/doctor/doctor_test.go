@@ -42,7 +42,7 @@ func TestChecksOnTheHost(t *testing.T) {
 			Tools(setup, info, []string{"main"}, get, merge),
 		)
 		var out strings.Builder
-		err := Flags{}.Report(&out, findings)
+		err := Flags{}.Finish(t.Context(), setup, info, &bridge.Console{Out: &out}, findings)
 		faulty := c.fault != ""
 		if errors.Is(err, bridge.ErrReported) != faulty || strings.Contains(out.String(), "fix: ") != faulty ||
 			!strings.Contains(out.String(), c.fault) {
@@ -53,7 +53,16 @@ func TestChecksOnTheHost(t *testing.T) {
 
 func TestJSONReport(t *testing.T) {
 	var out strings.Builder
-	err := Flags{JSON: true}.Report(&out, []Finding{Fail("c", "m", "f")})
+	console := &bridge.Console{Out: &out}
+	err := Flags{
+		JSON: true,
+	}.Finish(
+		t.Context(),
+		&bridge.Setup{},
+		bridge.Info{},
+		console,
+		[]Finding{Fail("c", "m", "f")},
+	)
 	const want = `{"findings":[{"check":"c","status":"fault","message":"m","fix":"f"}],"ok":false}`
 	if got := strings.Join(strings.Fields(out.String()), ""); err == nil || got != want {
 		t.Errorf("%v: %s", err, got)

@@ -60,15 +60,22 @@ func ConversationGrant(setup *bridge.Setup, info bridge.Info) []Finding {
 	}
 	const check = "grant"
 	hooks := setup.HostConfig.Plugins.Entries[info.ID].Hooks
-	missing := func(key string) []Finding {
-		fix := Set("plugins.entries."+info.ID+".hooks."+key, true)
-		return []Finding{Fail(check, key+" is not granted, so the host drops the prompt hook", fix)}
+	grant := func(key string) Setting {
+		return Setting{Path: "plugins.entries." + info.ID + ".hooks." + key, Value: true}
+	}
+	refused := func(key string) []Finding {
+		message := key + " is set to false, so the host drops the prompt hook"
+		return []Finding{Fail(check, message, grant(key).Command())}
 	}
 	switch {
-	case !hooks.AllowConversationAccess:
-		return missing("allowConversationAccess")
-	case hooks.AllowPromptInjection != nil && !*hooks.AllowPromptInjection:
-		return missing("allowPromptInjection")
+	case hooks.AllowConversationAccess.Off:
+		return refused("allowConversationAccess")
+	case hooks.AllowPromptInjection.Off:
+		return refused("allowPromptInjection")
+	case !hooks.AllowConversationAccess.On:
+		const message = "allowConversationAccess is not granted, so the host drops the prompt hook"
+		setting := grant("allowConversationAccess")
+		return []Finding{Fail(check, message, setting.Command()).MendedBy(setting)}
 	}
 	return []Finding{Pass(check, "allowConversationAccess is granted")}
 }
@@ -87,6 +94,7 @@ func Agents(setup *bridge.Setup, key string, ids ...string) []Finding {
 		choices := strings.Join(known, ", ")
 		message := fmt.Sprintf("%s names %q, which is not a configured agent (there are: %s)", key, id, choices)
 		// The host's own command adds what a second agent needs, and an edit by hand does not.
+		// --fix makes no agent, since the id may be mistyped, or be that of another gateway's agent.
 		findings = append(findings, Fail("agents", message, Set("agents.entries."+id, struct{}{})))
 	}
 	if findings == nil {

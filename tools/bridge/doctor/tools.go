@@ -27,23 +27,33 @@ func Tools(setup *bridge.Setup, info bridge.Info, agents []string, tools ...brid
 
 // hiddenTools returns one finding for each obstacle that hides some tools from an agent.
 func hiddenTools(config *bridge.HostConfig, agent, pluginID string, tools []bridge.ToolSpec) []Finding {
-	hidden := map[obstacle][]string{}
+	obstacles := map[string]obstacle{}
+	hidden := map[string][]string{}
 	for _, tool := range tools {
 		if why, ok := obstacleTo(config, agent, pluginID, tool); ok {
-			hidden[why] = append(hidden[why], tool.Name)
+			obstacles[why.cause] = why
+			hidden[why.cause] = append(hidden[why.cause], tool.Name)
 		}
 	}
-	byCause := func(a, b obstacle) int { return strings.Compare(a.cause, b.cause) }
 	var findings []Finding
-	for _, why := range slices.SortedFunc(maps.Keys(hidden), byCause) {
-		message := fmt.Sprintf("agent %s cannot see %s: %s", agent, strings.Join(hidden[why], ", "), why.cause)
-		findings = append(findings, Fail("tools", message, why.fix))
+	for _, cause := range slices.Sorted(maps.Keys(hidden)) {
+		message := fmt.Sprintf("agent %s cannot see %s: %s", agent, strings.Join(hidden[cause], ", "), cause)
+		finding := Fail("tools", message, obstacles[cause].fix)
+		finding.Setting = obstacles[cause].setting
+		findings = append(findings, finding)
+	}
+	if !slices.Contains(config.AgentIDs(), agent) {
+		return LeftToAPerson(findings) // A setting of its own would make the agent.
 	}
 	return findings
 }
 
 // obstacle says in words why a tool is hidden, and what would show it.
-type obstacle struct{ cause, fix string }
+type obstacle struct {
+	cause, fix string
+	// setting is the fix, if --fix may write it.
+	setting *Setting
+}
 
 // toolsBlock is a `tools` block of the host's config, with its path there.
 type toolsBlock struct {
@@ -54,42 +64,49 @@ type toolsBlock struct {
 // obstacleTo returns what hides a plugin's tool from an agent, if anything does.
 func obstacleTo(config *bridge.HostConfig, agent, pluginID string, spec bridge.ToolSpec) (obstacle, bool) {
 	tool := toolpolicy.Tool{Name: spec.Name, Plugin: pluginID, Optional: spec.Optional, Profiles: spec.Profiles}
-	verdict := config.Judge(agent, tool)
-
+	gateway := toolsBlock{ToolPolicy: config.Tools, path: "tools"}
 	own := toolsBlock{ToolPolicy: config.Agents.Entries[agent].Tools, path: "agents.entries." + agent + ".tools"}
-	deciding := toolsBlock{ToolPolicy: config.Tools, path: "tools"}
+
+	// A refusal goes before any other obstacle, so that no list is widened for a tool that stays denied.
+	for _, block := range []toolsBlock{gateway, own} {
+		if block.Denies(tool) {
+			list := block.path + ".deny"
+			return obstacle{cause: "denied by " + list, fix: "remove the entry from " + list}, true
+		}
+	}
+
+	verdict := config.Judge(agent, tool)
+	deciding := gateway
 	if verdict.Own {
 		deciding = own
 	}
-
 	switch verdict.Cause {
-	case toolpolicy.Denied:
-		list := deciding.path + ".deny"
-		return obstacle{cause: "denied by " + list, fix: "remove the entry from " + list}, true
 	case toolpolicy.NotAllowed:
 		list := deciding.path + ".allow"
-		return obstacle{cause: "not in " + list, fix: addTo(list, deciding.Allow, pluginID)}, true
+		return notListed("not in "+list, list, deciding.Allow, pluginID), true
 	case toolpolicy.NotInProfile:
-		cause := "hidden by the " + verdict.Profile + " profile"
-		return obstacle{cause: cause, fix: optIn(deciding, own, pluginID)}, true
+		return notOptedIn("hidden by the "+verdict.Profile+" profile", deciding, own, pluginID), true
 	case toolpolicy.NotOptedIn:
-		return obstacle{cause: "optional, and in no allow list", fix: optIn(deciding, own, pluginID)}, true
+		return notOptedIn("optional, and in no allow list", deciding, own, pluginID), true
 	}
 	return obstacle{}, false
 }
 
-// optIn returns a fix that adds a plugin's tools to an agent's. The host refuses a block with both allow and alsoAllow.
-func optIn(deciding, own toolsBlock, pluginID string) string {
+// notOptedIn returns an obstacle that goes when a plugin's tools are added to an agent's.
+// The host refuses a block with both allow and alsoAllow.
+func notOptedIn(cause string, deciding, own toolsBlock, pluginID string) obstacle {
 	if len(deciding.Allow) == 0 {
-		return addTo(deciding.path+".alsoAllow", deciding.AlsoAllow, pluginID)
+		return notListed(cause, deciding.path+".alsoAllow", deciding.AlsoAllow, pluginID)
 	}
 	if len(own.Allow) == 0 {
-		return addTo(own.path+".alsoAllow", nil, pluginID)
+		return notListed(cause, own.path+".alsoAllow", nil, pluginID)
 	}
-	return Set(own.path+".profile", "full") // The two allow lists still bound it.
+	// The two allow lists still bound the full profile. It may open other tools than ours, so a person decides.
+	return obstacle{cause: cause, fix: Set(own.path+".profile", "full")}
 }
 
-// addTo returns a fix that adds an entry to the list at a path.
-func addTo(path string, list []string, entry string) string {
-	return Set(path, append(slices.Clone(list), entry))
+// notListed returns an obstacle that goes when an entry is added to the list at a path.
+func notListed(cause, path string, list []string, entry string) obstacle {
+	setting := Setting{Path: path, Value: append(slices.Clone(list), entry)}
+	return obstacle{cause: cause, fix: setting.Command(), setting: &setting}
 }

@@ -144,7 +144,7 @@ function setupOf(api, extensions) {
  */
 async function commandSetupOf(api, extensions, args, workspaceDir) {
   /** @type {Record<string, unknown>} */
-  const setup = { ...setupOf(api, extensions), workspaceDir };
+  const setup = { ...setupOf(api, extensions), workspaceDir, hostCommand: [process.execPath, process.argv[1]] };
   const isDoctor = args.includes("doctor");
   if (isDoctor) setup.missing = await missingSurfaces(api, extensions.surfaces);
   if (extensions.inspect && (isDoctor || args.includes("setup"))) {

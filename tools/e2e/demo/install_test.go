@@ -81,6 +81,7 @@ func (j *journey) installerKeepsConfigAndBindings(t *testing.T) {
 		if err := installer.Run(t.Context(), plugins); err != nil {
 			t.Fatal(err, &out)
 		}
+		t.Log(&out)
 		j.Model.Script("now write", standin.Use("write", gateway.Config{"path": "escaped", "content": "x"}))
 		_, err := j.Invoke(
 			t.Context(),
@@ -103,9 +104,9 @@ func (j *journey) installerKeepsConfigAndBindings(t *testing.T) {
 	suite.Holds(
 		t,
 		out.String(),
-		"allowConversationAccess to true",
-		`scope to ["dm:*","session:main"]`,
 		"Go ahead?",
+		"SET     grant: "+headcrab+".hooks.allowConversationAccess = true",
+		"SET     scope: "+headcrab+`.config.scope = ["dm:*","session:main"]`,
 		"OK      grant",
 		"OK      scope",
 		"OK      ledger",

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/tools/bridge"
+	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 	"github.com/clawcrew/clawcrew/tools/internal/pack"
 	"github.com/clawcrew/clawcrew/tools/internal/workspace"
 )
@@ -28,24 +30,63 @@ type Installer struct {
 	Out io.Writer
 }
 
-// Run installs or upgrades the plugins, and ends with their doctors.
+// Run installs or upgrades the plugins, and ends with what their doctors find.
 func (i Installer) Run(ctx context.Context, plugins []workspace.Plugin) error {
-	if err := i.Install(ctx, plugins); err != nil {
-		return err
-	}
-	return i.doctor(plugins)
-}
-
-// Install installs or upgrades the plugins, and sets what they need.
-func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) error {
-	fmt.Fprintln(i.Out, "Reading your OpenClaw's config.")
-	settings, err := plan(plugins, i.get)
+	reports, err := i.installAndMend(ctx, plugins)
 	if err != nil {
 		return err
 	}
-	if !i.agreed(plugins, settings) {
-		return errors.New("nothing was changed; answer y, or pass --yes")
+	var faults []error
+	for n, plugin := range plugins {
+		fmt.Fprintf(i.Out, "\n$ openclaw %s doctor\n", plugin.Command)
+		reports[n].PrintFindings(i.Out, plugin.Command)
+		if !reports[n].OK {
+			faults = append(faults, fmt.Errorf("%s is installed, and its doctor found a fault", plugin.Module))
+		}
 	}
+	return errors.Join(faults...)
+}
+
+// Install is Run without the doctors' findings.
+func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) error {
+	_, err := i.installAndMend(ctx, plugins)
+	return err
+}
+
+// installAndMend asks, installs the plugins, and has each one's doctor set what it needs.
+func (i Installer) installAndMend(ctx context.Context, plugins []workspace.Plugin) ([]doctor.Report, error) {
+	fmt.Fprintln(i.Out, "Reading your OpenClaw's config.")
+	off, err := i.turnedOff(plugins)
+	if err != nil {
+		return nil, err
+	}
+	if !i.agreed(plugins, off) {
+		return nil, errors.New("nothing was changed; answer y, or pass --yes")
+	}
+	if err := i.install(ctx, plugins); err != nil {
+		return nil, err
+	}
+	// A plugin that is turned off has no command, so its doctor cannot do this.
+	for _, plugin := range off {
+		fmt.Fprintf(i.Out, "Turning %s on.\n", plugin.Module)
+		if _, err := i.run("plugins", "enable", plugin.ID, "--accept-capabilities"); err != nil {
+			return nil, err
+		}
+	}
+	var reports []doctor.Report
+	for _, plugin := range plugins {
+		fmt.Fprintf(i.Out, "Running `openclaw %s doctor --fix`.\n", plugin.Command)
+		report, err := doctor.Read(i.OpenClaw(plugin.Command, "doctor", "--fix", "--json"))
+		if err != nil {
+			return nil, fmt.Errorf("%s is installed, but its %w", plugin.Module, err)
+		}
+		report.PrintChanges(i.Out)
+		reports = append(reports, report)
+	}
+	return reports, nil
+}
+
+func (i Installer) install(ctx context.Context, plugins []workspace.Plugin) error {
 	dir, err := os.MkdirTemp("", "clawcrew-install-")
 	if err != nil {
 		return fmt.Errorf("make a folder to build in: %w", err)
@@ -62,7 +103,7 @@ func (i Installer) Install(ctx context.Context, plugins []workspace.Plugin) erro
 			return err
 		}
 	}
-	return i.set(settings, plugins[0])
+	return nil
 }
 
 // build packs the plugins for this machine. The archives go no further, so they are not compressed.
@@ -80,18 +121,23 @@ func build(ctx context.Context, plugins []workspace.Plugin, dir string) (archive
 	return archives, nil
 }
 
+const whatDoctorSets = `  run each plugin's doctor --fix, which sets what the plugin lacks and prints each change, such as:
+    hooks.allowConversationAccess, the grant that lets a plugin see conversations and add to prompts
+    session:main in Headcrab's scope, if your host sends everyone's direct messages to the main session
+    the plugin's own tools in a list of allowed tools
+A grant that your config refuses stays refused, and the rest of your config stays as it is.`
+
 // agreed says what will be done, and reports whether the user wants it.
-func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
+func (i Installer) agreed(plugins, off []workspace.Plugin) bool {
 	fmt.Fprintln(i.Out, "This will:")
 	for _, plugin := range plugins {
 		const line = "  install %s, in place of any plugin with the id %s, and accept its tools and hooks\n"
 		fmt.Fprintf(i.Out, line, plugin.Module, plugin.ID)
 	}
-	for _, setting := range settings {
-		value, _ := json.Marshal(setting.Value) // It came from JSON, or is a constant.
-		fmt.Fprintf(i.Out, "  set %s to %s\n    %s\n", setting.Path, value, setting.why)
+	for _, plugin := range off {
+		fmt.Fprintf(i.Out, "  set plugins.entries.%s.enabled to true, since it is turned off now\n", plugin.ID)
 	}
-	fmt.Fprintln(i.Out, "The rest of your config stays as it is.")
+	fmt.Fprintln(i.Out, whatDoctorSets)
 	if i.Yes {
 		return true
 	}
@@ -101,65 +147,28 @@ func (i Installer) agreed(plugins []workspace.Plugin, settings []setting) bool {
 	return answer == "y" || answer == "yes"
 }
 
-// get reads a value of the host's config, and leaves into alone if it is unset.
-func (i Installer) get(path string, into any) error {
-	out, err := i.run("config", "get", path, "--json")
+// turnedOff returns those of the plugins that the host's config has turned off.
+func (i Installer) turnedOff(plugins []workspace.Plugin) (off []workspace.Plugin, err error) {
+	out, err := i.run("config", "get", "plugins.entries", "--json")
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return errors.New("no `openclaw` command is on PATH; install OpenClaw first")
+		return nil, errors.New("no `openclaw` command is on PATH; install OpenClaw first")
 	case err != nil && strings.Contains(out, "unset"): // The host has no exit status of its own for this.
-		return nil
+		return nil, nil
 	case err != nil:
-		return err
+		return nil, err
 	}
-	if err := json.Unmarshal([]byte(out), into); err != nil {
-		return fmt.Errorf("read %s of your OpenClaw's config: %w", path, err)
+	var entries map[string]struct{ Enabled bridge.Switch }
+	if err := json.Unmarshal([]byte(out), &entries); err != nil {
+		return nil, fmt.Errorf("read plugins.entries of your OpenClaw's config: %w", err)
 	}
-	return nil
-}
-
-func (i Installer) set(settings []setting, installed workspace.Plugin) error {
-	if len(settings) == 0 {
-		return nil
+	for _, plugin := range plugins {
+		if entries[plugin.ID].Enabled.Off {
+			off = append(off, plugin)
+		}
 	}
-	fmt.Fprintln(i.Out, "Writing the config.")
-	batch, err := json.Marshal(settings)
-	if err != nil {
-		return err
-	}
-	args := []string{"config", "set", "--batch-json", string(batch)}
-	_, err = i.run(args...)
-	if !isLockedConfig(err) {
-		return err
-	}
-	// Any command that loads plugins lifts the lock.
-	if _, err := i.run(installed.Command, "--version"); err != nil {
-		return err
-	}
-	_, err = i.run(args...)
-	return err
-}
-
-// isLockedConfig reports whether the host has refused to change config that was written before
-// its plugin was installed. The host tells that only in words.
-func isLockedConfig(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "retained config")
+	return off, nil
 }
 
 // run runs the host's command, and returns its standard output.
 func (i Installer) run(args ...string) (string, error) { return workspace.Output(i.OpenClaw(args...)) }
-
-// doctor runs each plugin's doctor, whatever the others find.
-func (i Installer) doctor(plugins []workspace.Plugin) error {
-	var faults []error
-	for _, plugin := range plugins {
-		fmt.Fprintf(i.Out, "\n$ openclaw %s doctor\n", plugin.Command)
-		cmd := i.OpenClaw(plugin.Command, "doctor")
-		cmd.Stdout = i.Out
-		cmd.Stderr = i.Out
-		if err := cmd.Run(); err != nil {
-			faults = append(faults, fmt.Errorf("%s is installed, and its doctor found a fault", plugin.Module))
-		}
-	}
-	return errors.Join(faults...)
-}

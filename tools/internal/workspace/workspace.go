@@ -41,8 +41,6 @@ type Plugin struct {
 	Binary string
 	// ID is its name in the host's config, and Command its word after `openclaw`.
 	ID, Command string
-	// AddsToPrompts is set if it needs the allowConversationAccess grant.
-	AddsToPrompts bool
 	// Manual is its page, from the root, and Pictures the files beside it that it shows.
 	Manual   string
 	Pictures []string
@@ -54,20 +52,18 @@ type Plugin struct {
 
 var plugins = []Plugin{
 	{
-		Module:        "headcrab",
-		Binary:        "headcrab",
-		ID:            "delegate-mode-enforcer",
-		Command:       "headcrab",
-		AddsToPrompts: true,
-		Manual:        "docs/headcrab.md",
+		Module:  "headcrab",
+		Binary:  "headcrab",
+		ID:      "delegate-mode-enforcer",
+		Command: "headcrab",
+		Manual:  "docs/headcrab.md",
 	},
 	{
-		Module:        "spawnagent",
-		Binary:        "spawn-agent",
-		ID:            "spawn-agent",
-		Command:       "spawn-agent",
-		AddsToPrompts: true,
-		Manual:        "docs/spawn-agent.md",
+		Module:  "spawnagent",
+		Binary:  "spawn-agent",
+		ID:      "spawn-agent",
+		Command: "spawn-agent",
+		Manual:  "docs/spawn-agent.md",
 	},
 	{
 		Module:    "fleetmind",

@@ -40,7 +40,7 @@ type CLI struct {
 	Ledger ledgerCommands `cmd:"" help:"List, take and restore snapshots of the SQLite ledger."`
 	Table  tableCommands  `cmd:"" help:"Set up DynamoDB."`
 	Board  boardCommand   `cmd:"" help:"Serve the page where you review, decide and search, on this machine alone."`
-	Doctor doctorCommand  `cmd:"" help:"Check the set-up, and say how to mend it."`
+	Doctor doctorCommand  `cmd:"" help:"Check the set-up, say how to mend it, and mend its settings with --fix."`
 }
 
 // New returns the grammar of a plugin. tools says which tools a config opens to which agent.

@@ -21,11 +21,15 @@ type doctorCommand struct {
 }
 
 func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, console *bridge.Console) error {
+	return c.Finish(ctx, setup, c.info, console, c.examine(ctx, cli, setup))
+}
+
+func (c *doctorCommand) examine(ctx context.Context, cli *CLI, setup *bridge.Setup) []doctor.Finding {
 	findings := doctor.Host(setup, c.info)
 	cfg, err := cli.config(setup)
 	if err != nil {
 		fix := "edit plugins.entries." + c.info.ID + ".config"
-		return c.Report(console.Out, append(findings, doctor.Fail("config", err.Error(), fix)))
+		return append(findings, doctor.Fail("config", err.Error(), fix))
 	}
 	findings = slices.Concat(
 		findings,
@@ -43,7 +47,7 @@ func (c *doctorCommand) Run(ctx context.Context, cli *CLI, setup *bridge.Setup, 
 	}
 	l, name := wiring.Ledger(cfg, setup.StateDir, slog.New(slog.DiscardHandler))
 	defer l.Close()
-	return c.Report(console.Out, slices.Concat(findings, checkLedger(ctx, l, name, cfg), checkBuses(cfg)))
+	return slices.Concat(findings, checkLedger(ctx, l, name, cfg), checkBuses(cfg))
 }
 
 // findingList collects what a check finds.
@@ -53,6 +57,15 @@ func (l *findingList) add(findings ...doctor.Finding)  { *l = append(*l, finding
 func (l *findingList) pass(check, message string)      { l.add(doctor.Pass(check, message)) }
 func (l *findingList) warn(check, problem, fix string) { l.add(doctor.Warn(check, problem, fix)) }
 func (l *findingList) fail(check, problem, fix string) { l.add(doctor.Fail(check, problem, fix)) }
+
+// offer adds a finding whose fix is a setting. --fix writes the setting only if it may do so unasked.
+func (l *findingList) offer(status doctor.Status, check, problem string, setting doctor.Setting, unasked bool) {
+	finding := doctor.Finding{Check: check, Status: status, Message: problem, Fix: setting.Command()}
+	if unasked {
+		finding = finding.MendedBy(setting)
+	}
+	l.add(finding)
+}
 
 func checkRoles(setup *bridge.Setup, cfg *config.Config) (found findingList) {
 	workerAgents := slices.Sorted(maps.Keys(cfg.WorkerAgentIDs))

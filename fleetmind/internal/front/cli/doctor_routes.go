@@ -14,7 +14,8 @@ import (
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
 )
 
-// checkWakes finds the workers that nothing wakes. It only warns, since a worker may look for its tasks itself.
+// checkWakes finds the workers that nothing wakes. It only warns, since a worker may look for its tasks itself,
+// or be woken by another gateway. For the same reason --fix leaves it.
 func checkWakes(cfg *config.Config) (found findingList) {
 	served, _ := cfg.Served() // checkRoles reports the error.
 	workers := cfg.Team().Workers
@@ -51,15 +52,17 @@ func checkHostSettings(host *bridge.Setup, cfg *config.Config) (found findingLis
 	if len(cfg.Repositories(local.In(host.StateDir))) == 0 {
 		return found
 	}
-	if cfg.Worker != nil && !g.SkipBootstrap {
+	if cfg.Worker != nil && !g.SkipBootstrap.On {
 		const problem = "the host writes its starter files into each task's folder, " +
 			"and they tell the worker to keep notes there"
-		found.warn("folders", problem, doctor.Set("agents.defaults.skipBootstrap", true))
+		setting := doctor.Setting{Path: "agents.defaults.skipBootstrap", Value: true}
+		found.offer(doctor.Warning, "folders", problem, setting, !g.SkipBootstrap.Off)
 	}
 	for _, pm := range cfg.PMAgentIDs {
 		if g.Has(pm) && g.UrgesSubagents(pm) {
-			fix := doctor.Set("agents.entries."+pm+".subagents.delegationMode", "suggest")
-			found.warn("prompt", "the host tells "+pm+" to give coding to subagents, and not to its team", fix)
+			problem := "the host tells " + pm + " to give coding to subagents, and not to its team"
+			setting := doctor.Setting{Path: "agents.entries." + pm + ".subagents.delegationMode", Value: "suggest"}
+			found.offer(doctor.Warning, "prompt", problem, setting, g.DelegationMode(pm) == "")
 		}
 	}
 	return found

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/runtimes"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/setup"
@@ -14,7 +15,7 @@ import (
 
 // checkRuntimes finds what would keep a run from being stopped, counted or confined.
 func checkRuntimes(g *setup.Gateway, cfg *config.Config) []doctor.Finding {
-	findings := checkEscalations(cfg)
+	findings := checkEscalations(g, cfg)
 	needs := agentNeeds(g, cfg)
 	agents := slices.Sorted(maps.Keys(needs))
 	for _, agent := range agents {
@@ -30,19 +31,27 @@ func anyProject(cfg *config.Config, holds func(config.Project) bool) bool {
 }
 
 // checkEscalations finds the projects that escalate to a model which the host keeps from us.
-func checkEscalations(cfg *config.Config) (findings []doctor.Finding) {
+func checkEscalations(g *setup.Gateway, cfg *config.Config) (found findingList) {
 	team := cfg.Team()
-	setting := strings.TrimSuffix(setup.ConfigPath, "config") + "subagent"
+	have := g.ModelGrant()
+	allowsNoModel := have.AllowedModels != nil && len(have.AllowedModels) == 0
+	isRefused := have.AllowModelOverride.Off || allowsNoModel
 	for _, name := range slices.Sorted(maps.Keys(cfg.Projects)) {
 		model := cfg.Projects[name].EscalateTo
 		if model == "" || team.Allows(model) {
 			continue
 		}
 		problem := fmt.Sprintf("the host does not let us use projects.%s.escalateTo", name)
-		grant := map[string]any{"allowModelOverride": true, "allowedModels": append(team.Models, model)}
-		findings = append(findings, doctor.Fail("models", problem, doctor.Set(setting, grant)))
+		grant := doctor.Setting{
+			Path: setup.ModelGrantPath,
+			Value: map[string]any{
+				"allowModelOverride": true,
+				"allowedModels":      propose.Union(have.AllowedModels, model),
+			},
+		}
+		found.offer(doctor.Fault, "models", problem, grant, !isRefused)
 	}
-	return findings
+	return found
 }
 
 // agentNeeds has an entry for each worker and reviewer that runs here, with the settings that it lacks.
@@ -91,19 +100,24 @@ func checkSandbox(g *setup.Gateway, cfg *config.Config, agent string) []doctor.F
 	return []doctor.Finding{doctor.Fail("runtimes", problem, fix)}
 }
 
-func checkNeeds(g *setup.Gateway, cfg *config.Config, agent string, needs []setup.Need) (findings []doctor.Finding) {
+func checkNeeds(g *setup.Gateway, cfg *config.Config, agent string, needs []setup.Need) (found findingList) {
 	hasRepo := anyProject(cfg, func(p config.Project) bool { return p.Repo != "" })
+	isPM := slices.Contains(
+		cfg.PMAgentIDs,
+		agent,
+	) // That is the person's own agent, which a second role must not change.
 	for _, need := range needs {
 		problem := agent + " " + need.Why
-		fix := doctor.Set(need.At(agent), need.Value)
+		setting := doctor.Setting{Path: need.At(agent), Value: need.Value}
+		unasked := !isPM && g.MayMeetUnasked(agent, need)
 		switch {
 		case need.Vital:
-			findings = append(findings, doctor.Fail("runtimes", problem, fix))
+			found.offer(doctor.Fault, "runtimes", problem, setting, unasked)
 		case hasRepo && g.Runs != nil:
-			findings = append(findings, doctor.Warn("runtimes", problem, fix))
+			found.offer(doctor.Warning, "runtimes", problem, setting, unasked)
 		}
 	}
-	return findings
+	return found
 }
 
 // checkPrices finds the models on which a limit in money could not be kept.

@@ -27,7 +27,8 @@ func checkGrant(setup *bridge.Setup, cfg *config.Config, info bridge.Info) []doc
 	findings := doctor.ConversationGrant(setup, info)
 	for i, f := range findings {
 		if f.Status == doctor.Fault {
-			findings[i] = doctor.Warn(f.Check, f.Message+": "+strings.Join(lost, ", and "), f.Fix)
+			findings[i].Status = doctor.Warning
+			findings[i].Message += ": " + strings.Join(lost, ", and ")
 		}
 	}
 	return findings
