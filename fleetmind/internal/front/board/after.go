@@ -13,31 +13,39 @@ import (
 // afterField is the field in which a person chooses the tasks that one comes after.
 type afterField struct {
 	// ID is that of the field's element.
-	ID      string
-	After   []string
-	Choices []*task.Task
+	ID    string
+	After []string
+	// Barred are the ids of those among the page's Choices that this field does not offer.
+	Barred []string
+	// Page is set if the field brings the page's Choices with it.
+	Page *page
+}
+
+// Choices returns the tasks that this page's fields choose from.
+func (p *page) Choices() []*task.Task {
+	if p.choices == nil {
+		p.choices = inRunOrder(p.related)
+	}
+	return p.choices
 }
 
 // NewAfterField returns the field for a new task.
-func (p *page) NewAfterField() afterField {
-	field := afterField{ID: "new-after"}
-	for i := range p.related {
-		field.Choices = append(field.Choices, &p.related[i])
-	}
-	return field
-}
+func (p *page) NewAfterField() afterField { return afterField{ID: "new-after", Page: p} }
 
 // AfterField returns the field for an edit. It offers no task that would make a circle, or that will never finish.
 func (c card) AfterField() afterField {
 	field := afterField{ID: "update-after-" + c.ID, After: c.After}
+	if c.Page.Plan == nil { // A plan's page has its Choices once for all of its tasks.
+		field.Page = c.Page
+	}
 	behind := map[string]bool{c.ID: true} // The task itself, and all that wait for it, however indirectly.
-	for _, t := range inRunOrder(c.Page.related) {
+	for _, t := range c.Page.Choices() {
 		if slices.ContainsFunc(t.After, func(id string) bool { return behind[id] }) {
 			behind[t.ID] = true
 		}
 		isLost := t.Stage() == task.StageAbandoned || t.Stage() == task.StageUndone
-		if slices.Contains(c.After, t.ID) || (!behind[t.ID] && !isLost) {
-			field.Choices = append(field.Choices, t)
+		if (behind[t.ID] || isLost) && !slices.Contains(c.After, t.ID) {
+			field.Barred = append(field.Barred, t.ID)
 		}
 	}
 	return field

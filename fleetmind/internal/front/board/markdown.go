@@ -95,11 +95,11 @@ func paragraph(lines []string) string {
 	if rule < 1 {
 		return sentences(lines)
 	}
-	rows := tableRow(lines[rule-1], "th")
+	rows := []string{tableRow(lines[rule-1], "th")}
 	for _, line := range lines[rule+1:] {
-		rows += tableRow(line, "td")
+		rows = append(rows, tableRow(line, "td"))
 	}
-	return sentences(lines[:rule-1]) + "<table>" + rows + "</table>"
+	return sentences(lines[:rule-1]) + "<table>" + strings.Join(rows, "") + "</table>"
 }
 
 func sentences(lines []string) string {

@@ -24,8 +24,9 @@ type page struct {
 	address
 	board *board
 	now   time.Time
-	// related are the tasks that one on this page comes after, or could.
+	// related are the tasks that one on this page comes after, or could. choices has them in order, once it is known.
 	related []task.Task
+	choices []*task.Task
 
 	CanAct, Paused    bool
 	Projects, Workers []string

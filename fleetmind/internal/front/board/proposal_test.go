@@ -22,6 +22,9 @@ func (f *fixture) proposeOutOfOrder() (planID string) {
 	return "plan-" + docs
 }
 
+// choice selects the box of a task in the form that is open.
+func choice(id string) string { return ".after [data-task='" + id + "']" }
+
 const proposedIDs = "[...document.querySelectorAll('.proposed-task h3 code')].map((id) => id.innerText).join(' ')"
 
 func TestProposalListsItsTasksAsTheyRunAndIsEditedThere(t *testing.T) {
@@ -35,8 +38,8 @@ func TestProposalListsItsTasksAsTheyRunAndIsEditedThere(t *testing.T) {
 	w.Click("#update-" + api + " summary")
 	const boxes = "[...document.querySelectorAll('#update-" + api + " [type=checkbox]')].map((b) => b.value + ' ' + b.checked).join()"
 	f.same("choices, with none that makes a circle", w.Eval(boxes), schema+" true,"+export+" false,"+screen+" false")
-	w.Click("#update-after-" + api + "-" + screen)
-	w.Click("#update-after-" + api + "-" + schema)
+	w.Click(choice(screen))
+	w.Click(choice(schema))
 	w.reload()
 	f.same("choices after a reload", w.Eval(boxes), schema+" false,"+export+" false,"+screen+" true")
 	f.pictures(w, "proposal-edit")
@@ -56,9 +59,9 @@ func TestTickingABoxOffAndOnAgainIsNoEdit(t *testing.T) {
 	w := f.open("/?task=" + docs)
 	w.Click("#update-" + docs + " summary")
 	const field = "$('#update-after-" + docs + "').value"
-	w.Click("#update-after-" + docs + "-" + export)
+	w.Click(choice(export))
 	f.same("off", w.Eval(field), api)
-	w.Click("#update-after-" + docs + "-" + export)
+	w.Click(choice(export))
 	f.same("on again", w.Eval(field), export+", "+api)
 }
 
@@ -70,7 +73,7 @@ func TestNewTaskComesAfterOneThatIsChosenFromTheOpenTasks(t *testing.T) {
 	f.says(page(w.Eval("$('.after').innerText")), "First", "!Given up")
 	w.Click("#new-done")
 	w.Type("It follows")
-	w.Click("#new-after-" + first)
+	w.Click(choice(first))
 	f.pictures(w, "new-after")
 	w.Click("#create button")
 	w.shows("#decide", "Waits for First")

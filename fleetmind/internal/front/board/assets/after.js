@@ -3,16 +3,39 @@
 /** @param {Element} fieldset */
 const fieldOf = (fieldset) => /** @type {HTMLInputElement} */ (fieldset.querySelector("[name=after]"));
 
-/** @param {HTMLInputElement} field */
-const idsIn = (field) => field.value.split(/[\s,]+/).filter(Boolean);
+/** @param {string} list */
+const idsIn = (list) => list.split(/[\s,]+/).filter(Boolean);
 
-/** Ticks the boxes of the tasks that each field names. */
-function tickBoxes() {
+/**
+ * Gives a field its boxes when its form is opened. They stay as they are until it is closed, so that none moves.
+ * @param {Element} fieldset
+ */
+function offerBoxes(fieldset) {
+  const list = /** @type {Element} */ (fieldset.querySelector(".long"));
+  const isOpen = fieldset.closest("details")?.open ?? true;
+  if (!isOpen) list.replaceChildren();
+  if (!isOpen || list.hasChildNodes()) return;
+  const barred = idsIn(fieldset.getAttribute("data-barred") ?? "");
+  for (const choice of document.querySelectorAll("#choices > label")) {
+    if (!barred.includes(choice.getAttribute("data-task") ?? "")) list.append(choice.cloneNode(true));
+  }
+}
+
+/**
+ * Ticks the boxes of the tasks that the field names.
+ * @param {Element} fieldset
+ */
+function tickBoxes(fieldset) {
+  const ids = idsIn(fieldOf(fieldset).value);
+  for (const box of /** @type {NodeListOf<HTMLInputElement>} */ (fieldset.querySelectorAll("[type=checkbox]"))) {
+    box.checked = ids.includes(box.value);
+  }
+}
+
+function updateFields() {
   for (const fieldset of document.querySelectorAll(".after")) {
-    const ids = idsIn(fieldOf(fieldset));
-    for (const box of /** @type {NodeListOf<HTMLInputElement>} */ (fieldset.querySelectorAll("[type=checkbox]"))) {
-      box.checked = ids.includes(box.value);
-    }
+    offerBoxes(fieldset);
+    tickBoxes(fieldset);
   }
 }
 
@@ -21,10 +44,10 @@ function tickBoxes() {
  * @param {HTMLInputElement} field
  */
 function takeTick(box, field) {
-  const ids = idsIn(field).filter((id) => id !== box.value);
+  const ids = idsIn(field.value).filter((id) => id !== box.value);
   if (box.checked) ids.push(box.value);
   // The same tasks in another order would count as an edit.
-  const stored = field.defaultValue.split(", ");
+  const stored = idsIn(field.defaultValue);
   ids.sort((a, b) => placeIn(stored, a) - placeIn(stored, b));
   field.value = ids.join(", ");
   field.dispatchEvent(new Event("input", { bubbles: true }));
@@ -42,11 +65,11 @@ document.addEventListener("input", ({ target }) => {
   const fieldset = target.closest(".after");
   if (!fieldset) return;
   if (target.type === "checkbox") takeTick(target, fieldOf(fieldset));
-  else tickBoxes();
+  else tickBoxes(fieldset);
 });
 
-// A field also changes when the page is put in or refreshed, and when its form is reset and folded.
-new MutationObserver(tickBoxes).observe(document, {
+// A field also changes when the page is put in or refreshed, and when its form is opened or folded.
+new MutationObserver(updateFields).observe(document, {
   subtree: true,
   childList: true,
   attributeFilter: ["value", "open"],
