@@ -8,6 +8,8 @@ import (
 type Move struct {
 	Action task.Action
 	// Seen is the digest of the proposal that the person decided on. If it is set, any other proposal is refused.
-	Seen   string
-	Reason string
+	Seen string
+	// Version, if set, refuses the move unless it is the plan's DecisionVersion.
+	Version string
+	Reason  string
 }

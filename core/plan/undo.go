@@ -252,6 +252,11 @@ func filesOf(t *task.Task) []proof.File {
 const maxNamed = 20
 
 func (u *Undoing) String() string {
+	return u.Outcome() + " To stop it: /fleetmind abandon " + strings.Join(u.Tasks, ",")
+}
+
+// Outcome says what the undoing does, and which tasks it bears on.
+func (u *Undoing) Outcome() string {
 	var b strings.Builder
 	if len(u.BuiltOn) > 0 {
 		fmt.Fprintf(&b, "These have landed on top of that work, and stay: %s.\n", u.titled(u.BuiltOn))
@@ -259,7 +264,7 @@ func (u *Undoing) String() string {
 	if len(u.Held) > 0 {
 		fmt.Fprintf(&b, "These come after it, and are held: %s.\n", u.titled(u.Held))
 	}
-	const format = "Task %s reverts %s, and lands once the checks pass. To stop it: /fleetmind abandon %[1]s"
+	const format = "Task %s reverts %s, and lands once the checks pass."
 	fmt.Fprintf(&b, format, strings.Join(u.Tasks, ","), text.Some(u.Undone, len(u.Undone), maxNamed))
 	return b.String()
 }

@@ -62,8 +62,8 @@ func (t *Task) Question() string {
 	return t.BlockedReason
 }
 
-// QuestionID identifies the task's block, so that an answer can say which question it is for.
-func (t *Task) QuestionID() string {
+// questionID identifies the task's block, so that two blocks with the same words are told apart.
+func (t *Task) questionID() string {
 	if t.Status != Blocked {
 		return "none"
 	}

@@ -23,8 +23,6 @@ type Command struct {
 	Title bool
 	// Edit says that it can change what the task asks for.
 	Edit bool
-	// OfShip says that it decides on one ship, so that a button or a form must name which.
-	OfShip bool
 	// Final says that it cannot be taken back.
 	Final bool
 

@@ -41,7 +41,7 @@ func (t *Task) describe(n int, allowed []Action, now time.Time) string {
 }
 
 func (e Entry) describe() string {
-	line := fmt.Sprintf("%s %s by %s", e.At, e.Action, e.By)
+	line := fmt.Sprintf("%s %s by %s", e.At, e.Named(), e.By)
 	if e.Action == Create || e.Action == Reassign {
 		line += ", for " + e.Worker
 	}

@@ -26,6 +26,15 @@ type Entry struct {
 	WakesPM bool `json:"wakesPm,omitempty"`
 }
 
+// Named returns the action by which a person knows the entry. A Start of a task that waits for no other is stored as
+// a Release, since it also hands the task to its worker.
+func (e Entry) Named() Action {
+	if e.Action == Release && e.By != ServiceName {
+		return Start
+	}
+	return e.Action
+}
+
 // log finishes a change: it adds an entry to the history, counts a revision, and refuses a task that has grown too
 // large.
 func (t Task) log(e Entry, now time.Time) (Task, error) {

@@ -31,6 +31,9 @@ type Refusal struct {
 func (r *Refusal) Error() string { return string(r.Cause) + ": " + r.message }
 func (r *Refusal) Unwrap() error { return r.Cause }
 
+// Message is the refusal without its cause, which is a word for programs.
+func (r *Refusal) Message() string { return r.message }
+
 func refuse(c Cause, format string, args ...any) error {
 	return &Refusal{Cause: c, message: fmt.Sprintf(format, args...)}
 }

@@ -23,9 +23,9 @@ type Move struct {
 	Content Content
 	// ShipID, if set, refuses the move unless it is the ShipID of the work that is shipped now.
 	ShipID string
-	// QuestionID, if set, refuses the move unless the task is still blocked on that question.
-	QuestionID string
-	Edit       Edit
+	// Version, if set, refuses the move unless it is the task's DecisionVersion.
+	Version string
+	Edit    Edit
 	// Budget has any new limits for the task.
 	Budget budget.Budget
 	// Spent is what the run that makes the move has taken, so that the move's receipt has it.
@@ -61,6 +61,9 @@ func (t Task) request(a Actor, m Move, op string, now time.Time) (Task, error) {
 	m.attribute(a, role)
 	if m.Budget.IsSet() && text.Blank(m.Note) {
 		m.Note = "The budget has been raised."
+	}
+	if err := t.CheckVersion(m.Version); err != nil {
+		return Task{}, err
 	}
 	if err := t.checkTiming(&m); err != nil {
 		return Task{}, err
@@ -125,7 +128,7 @@ func (m *Move) attribute(a Actor, role Role) {
 	m.told = a.Agent && !agentsOwnJob
 }
 
-// checkTiming refuses a move that races a landing, or that was meant for earlier work or an earlier question.
+// checkTiming refuses a move that races a landing, or that was meant for earlier work.
 func (t *Task) checkTiming(m *Move) error {
 	if !t.Open() {
 		return nil // The command's own refusal says more.
@@ -136,9 +139,6 @@ func (t *Task) checkTiming(m *Move) error {
 	}
 	if m.ShipID != "" && m.ShipID != t.ShipID() {
 		return t.changedSince("the work on task " + t.ID)
-	}
-	if m.QuestionID != "" && m.QuestionID != t.QuestionID() {
-		return t.changedSince("what task " + t.ID + " asks")
 	}
 	return nil
 }

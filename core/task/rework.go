@@ -22,7 +22,6 @@ var reworkCommand = Command{
 	Label:      "Send back",
 	Past:       "sent back",
 	Note:       Note{Name: "reason", Help: "What the worker must change.", Required: true},
-	OfShip:     true,
 	permission: permission{anywhere: []Role{AsPM, AsReviewer, AsApprover, AsOperator}, outsideRepo: []Role{AsShell}},
 	do:         Task.move,
 }

@@ -10,7 +10,6 @@ var signoffCommand = Command{
 	ToolHelp:   "Sign off a shipped task, on a person's authority. For reviewers.",
 	Label:      "Sign off",
 	Past:       "signed off",
-	OfShip:     true,
 	permission: approves,
 	do:         Task.approve,
 }
@@ -21,7 +20,6 @@ var mergeCommand = Command{
 	ToolHelp:   "Mark finished work as merged, which is final. For reviewers.",
 	Label:      "Mark as merged",
 	Past:       "merged",
-	OfShip:     true,
 	permission: approves,
 	do:         Task.approve,
 }

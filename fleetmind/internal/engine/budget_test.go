@@ -49,10 +49,10 @@ func TestPlansBudgetCountsAllItsTasksAndIsRaisedForAll(t *testing.T) {
 			task.OverPlanBudget(budget.Usage{Tokens: 1, Cost: 5}, budget.Budget{Cost: 5}),
 		)
 		must(t, err)
-		if _, err := r.RaisePlan(t.Context(), pmAgent, r.Task(id).Plan, budget.Budget{Cost: 9}); err == nil {
+		if _, err := r.RaisePlan(t.Context(), pmAgent, r.Task(id).Plan, "", budget.Budget{Cost: 9}); err == nil {
 			t.Error("an agent raised it")
 		}
-		v, err := r.RaisePlan(t.Context(), person, r.Task(id).Plan, budget.Budget{Cost: 9.5})
+		v, err := r.RaisePlan(t.Context(), person, r.Task(id).Plan, "", budget.Budget{Cost: 9.5})
 		same(
 			t,
 			"the plan's budget, and its task",

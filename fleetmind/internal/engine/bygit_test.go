@@ -40,7 +40,7 @@ func TestUndoLandsARevertNamesWhatBuiltOnItAndHoldsWhatWaits(t *testing.T) {
 	w.open()
 	w.putAway(built)
 	before := w.sh("git rev-parse main")
-	if _, err := w.Undo(t.Context(), pmAgent, a); !errors.Is(err, task.NotAllowed) {
+	if _, err := w.Undo(t.Context(), pmAgent, a, ""); !errors.Is(err, task.NotAllowed) {
 		t.Errorf("an agent undid it: %v", err)
 	}
 	holds(t, w.types("undo "+slow), "nothing to undo")

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/plan"
@@ -20,7 +21,7 @@ func (l *Ledger) Steer(ctx context.Context, by task.Actor, id string, m plan.Mov
 	case task.Drop:
 		err = l.decide(ctx, by, v, m, by.Request(task.Move{Action: task.Abandon, Note: m.Reason}))
 	case task.Abandon:
-		err = l.abandon(ctx, by, &v, m.Reason)
+		err = l.abandon(ctx, by, &v, m)
 	default:
 		err = task.Refuse(task.BadInput, "%q is not a move on a plan", m.Action)
 	}
@@ -38,6 +39,9 @@ func (l *Ledger) decide(ctx context.Context, by task.Actor, v plan.View, m plan.
 	change := func(v plan.View) (plan.View, *Write, error) {
 		if v.Did(op) { // An earlier try took effect, although its answer was lost.
 			return v, nil, nil
+		}
+		if err := v.CheckVersion(m.Version); err != nil {
+			return v, nil, err
 		}
 		proposal := v.Proposal()
 		if err := proposal.Check(by, m.Action, m.Seen); err != nil {
@@ -64,19 +68,27 @@ func (l *Ledger) decide(ctx context.Context, by task.Actor, v plan.View, m plan.
 }
 
 // abandon gives up each task of a plan that has not ended. If it is cut short, asking again does the rest.
-func (l *Ledger) abandon(ctx context.Context, by task.Actor, v *plan.View, reason string) error {
+func (l *Ledger) abandon(ctx context.Context, by task.Actor, v *plan.View, m plan.Move) error {
+	versions, err := v.VersionsSeen(m.Version)
+	if err != nil {
+		return err
+	}
 	ids, err := v.ToAbandon(by, l.Team)
 	if err != nil {
 		return err
 	}
 	// The mark goes first, so that no task can join the plan behind us.
 	mark := func(p plan.Plan) plan.Plan { return p.Abandon(by.Name, l.Now()) }
-	if _, err := l.UpdatePlan(ctx, v.ID, mark); err != nil {
+	if err := l.updatePlanAt(ctx, v.ID, m.Version, mark); err != nil {
 		return err
 	}
 	var firstFailure error
 	for _, id := range ids {
-		_, err := l.Do(ctx, by, id, task.Move{Action: task.Abandon, Note: reason})
+		_, err := l.Do(ctx, by, id, task.Move{Action: task.Abandon, Note: m.Reason, Version: versions[id]})
+		if errors.Is(err, task.WorkChanged) {
+			const format = "task %s changed at that moment, and is still open; the rest of %s is abandoned"
+			err = task.Refuse(task.WorkChanged, format, id, v.ID)
+		}
 		if firstFailure == nil {
 			firstFailure = err
 		}
@@ -91,8 +103,12 @@ func (l *Ledger) abandon(ctx context.Context, by task.Actor, v *plan.View, reaso
 	return firstFailure
 }
 
-// Undo creates the tasks that revert what a task or a plan has landed.
-func (l *Ledger) Undo(ctx context.Context, by task.Actor, id string) (*plan.Undoing, error) {
+// Undo creates the tasks that revert what a task or a plan has landed. version is the one that was seen, if any.
+func (l *Ledger) Undo(ctx context.Context, by task.Actor, id, version string) (*plan.Undoing, error) {
+	versions, err := l.versionsSeen(ctx, id, version)
+	if err != nil {
+		return nil, err
+	}
 	undoing, err := plan.Undo(l.Records(ctx, l.Store), by, id)
 	if err != nil {
 		return nil, err
@@ -106,7 +122,8 @@ func (l *Ledger) Undo(ctx context.Context, by task.Actor, id string) (*plan.Undo
 		// The marks go first, so that nothing starts on that work behind us.
 		// Until the reverting task is there, they count for nothing.
 		for _, undone := range revert.Git.Undo {
-			if _, err := l.Update(ctx, undone.Task, task.UndoneBy(revert.ID, by.Name)); err != nil {
+			mark := task.UndoneBy(revert.ID, by.Name).AtVersion(versions[undone.Task])
+			if _, err := l.Update(ctx, undone.Task, mark); err != nil {
 				return nil, err
 			}
 		}
@@ -132,8 +149,8 @@ func (l *Ledger) Discuss(ctx context.Context, by task.Actor, id, words string) e
 }
 
 // RaisePlan gives a plan a new budget, and lets the tasks that the old one stopped go on.
-// With a refusal, it returns the plan as it found it.
-func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b budget.Budget) (plan.View, error) {
+// version is the one that was seen, if any. With a refusal, it returns the plan as it found it.
+func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id, version string, b budget.Budget) (plan.View, error) {
 	v, err := l.Plan(ctx, id)
 	if err != nil {
 		return v, err
@@ -142,7 +159,8 @@ func (l *Ledger) RaisePlan(ctx context.Context, by task.Actor, id string, b budg
 	if err != nil {
 		return v, err
 	}
-	if _, err := l.UpdatePlan(ctx, id, func(p plan.Plan) plan.Plan { return p.WithBudget(b) }); err != nil {
+	raise := func(p plan.Plan) plan.Plan { return p.WithBudget(b) }
+	if err := l.updatePlanAt(ctx, id, version, raise); err != nil {
 		return v, err
 	}
 	goOn := task.Move{Action: task.Answer, Note: "The plan has a new budget."}

@@ -208,9 +208,3 @@ func (tab *Tab) Press(key string) {
 	}
 	tab.do(chromedp.KeyEvent(key))
 }
-
-// Screenshot returns the whole page, as a PNG.
-func (tab *Tab) Screenshot() []byte {
-	tab.t.Helper()
-	return call(tab, page.CaptureScreenshot, page.CaptureScreenshotParams{CaptureBeyondViewport: new(true)}).Data
-}

@@ -63,9 +63,9 @@ func (b liveBoard) shown(path, words string) (page string) {
 	return page
 }
 
-var hiddenField = regexp.MustCompile(`type="hidden" name="(task|ship|question)" value="(\w+)"`)
+var hiddenField = regexp.MustCompile(`type="hidden" name="(task|version)" value="(\w+)"`)
 
-// act sends a form, with the task, the ship and the question that a page names, and checks the reply.
+// act sends a form, with the task and the version that a page names, and checks the reply.
 func (b liveBoard) act(page, form, reply string) {
 	b.t.Helper()
 	values, err := url.ParseQuery(form)
@@ -107,7 +107,7 @@ func decidedOnTheBoard(t *testing.T, r rig) {
 	b.act(first, "do=rework&note=Show+the+cents.", "is back with forge")
 	suite.Holds(t, r.woken(id+" has been sent back").Prompt(), "Show the cents.")
 	second := b.shown(path, "It has cents.")
-	b.act(first, "do=signoff", "nothing was done")
+	b.act(first, "do=signoff", "Nothing was done")
 	b.act(second, "do=signoff", "is signed off")
 	suite.Holds(t, r.cli("task", "get", "--task-id", id), "signoff by board:")
 	suite.Holds(t, b.ask(http.MethodGet, "?q=prices+cents", nil), "card-"+id)

@@ -93,8 +93,7 @@ func TestSignoffIsBoundToTheCommitOnScreen(t *testing.T) {
 	onScreen := f.get("/?task="+divide, 200).part("signoff-" + divide).hidden()
 	commit := f.prove(f.move(divide, "rework:Once more"), "Other work", map[string]string{"calc.go": "package other\n"})
 	for _, action := range []string{"signoff", "merge", "rework&note=No"} {
-		f.says(f.act("do="+action+"&"+onScreen, 409), "has changed since you opened it")
-		f.says(f.act("do="+action+"&task="+divide, 400), "must name the ship")
+		f.says(f.act("do="+action+"&"+onScreen, 409), "has changed since you saw it")
 	}
 	f.same("stage", f.Task(divide).Stage(), task.StageSignoff)
 	f.says(f.act("do=signoff&"+f.get("/", 200).part("signoff-"+divide).hidden(), 200), "is landing.")
@@ -107,7 +106,7 @@ func TestNoticeIsAWarningWhenTheWorkCannotGoOn(t *testing.T) {
 	id := f.add("0000000a", "One")
 	tone := func(form string) string {
 		response := httptest.NewRecorder()
-		f.board.ServeHTTP(response, post(form+"&task="+id))
+		f.board.ServeHTTP(response, post(form+"&task="+id+"&version="+f.Task(id).DecisionVersion()))
 		return response.Header().Get("Board-Tone")
 	}
 	f.same("all is well", tone("do=reassign&worker=anvil"), "done")
@@ -131,7 +130,7 @@ func TestActingNeedsTheBoardsOwnOrigin(t *testing.T) {
 	f.get("/act?do=abandon&task="+id, 405)
 	f.same("status", f.Task(id).Status, task.Delegated)
 	f.same("the secret in a page", strings.Contains(string(f.get("/?task="+id, 200)), secret), false)
-	own := post("do=abandon&task=" + id)
+	own := post("do=abandon&task=" + id + "&version=" + f.Task(id).DecisionVersion())
 	own.Header.Set("Origin", "http://127.0.0.1:18700")
 	f.serve(own, 200)
 }
@@ -152,11 +151,10 @@ func TestBadFormChangesNothingAndSaysWhy(t *testing.T) {
 	id := f.move(f.add("0000000a", "One"), "ack", "ship")
 	f.pass(time.Minute)
 	before := f.Task(id)
-	target := "&task=" + id + "&ship=" + before.ShipID()
+	target := "&task=" + id + "&version=" + before.DecisionVersion()
 	f.says(f.act("do=rework&note=+"+target, 400), "reason")
 	f.says(f.act("do=ship"+target, 400), "is not something that the board does")
-	f.says(f.act("do=answer&note=Yes&question=none"+target, 409), "no worker is waiting")
-	f.says(f.act("do=answer&note=Yes"+target, 400), "must name the question")
+	f.says(f.act("do=answer&note=Yes"+target, 409), "no worker is waiting")
 	f.says(f.act("do=reassign&worker=anvil&tokens=-1"+target, 400), "whole number")
 	f.says(f.act("do=abandon&task=ffffffff", 404), "ffffffff")
 	f.says(f.act("do=retry&receipt=none", 404), "no such record")

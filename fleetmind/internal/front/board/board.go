@@ -101,7 +101,7 @@ func (b *board) servePage(w http.ResponseWriter, r *http.Request) {
 	p := b.newPage()
 	status := http.StatusOK
 	if err := p.load(ctx, r.URL.Query()); err != nil {
-		p.Problem = err.Error()
+		p.Problem = inWords(err)
 		status = statusOf(err)
 		if ctx.Err() != nil && b.cache == nil {
 			p.Problem = "The ledger is taking long to read. " +

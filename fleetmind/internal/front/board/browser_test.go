@@ -92,8 +92,8 @@ func TestRefreshKeepsSelectionScrollFocusAndHalfTypedText(t *testing.T) {
 	w.Eval(`scrollTo(0, 150); window.touched = [];
 		new MutationObserver((changes) => touched.push(...changes)).observe($("#stage-merged"), { subtree: true, childList: true, attributes: true, characterData: true })`)
 	const state = "[scrollY, document.activeElement.id, $('#answer-note-" + question + "').value, String(getSelection()), touched.length]"
-	f.Tamper(question, func(r *task.Record) { r.Title = "Show prices in Norway" })
-	w.shows("#need-"+question, "in Norway") // The refresh comes by itself.
+	f.Tamper(question, func(r *task.Record) { r.Project = "norway" })
+	w.shows("#need-"+question, "norway") // The refresh comes by itself.
 	w.Type(" they are a firm")
 	f.same("while typing", w.Eval(state), `[150,"answer-note-`+question+`","With VAT, unless they are a firm","",0]`)
 
@@ -183,9 +183,9 @@ func TestWorkIsSentBackAndCreatedByKeyboardAlone(t *testing.T) {
 	w.Press("Enter")
 	w.Press("Tab")
 	w.Type("Round half to even")
-	f.Tamper(id, func(r *task.Record) { r.Title = "Round all refunds" })
+	f.spend(id, 1234)
 	w.refresh()
-	w.shows("#task", "Round all refunds")
+	w.shows("#task", "1,234 tokens")
 	w.Press("Tab")
 	w.settled()
 	w.Press("Enter")
@@ -285,7 +285,7 @@ func TestLongQuestionCanBeReadToItsEndAndStretchesNoOtherCard(t *testing.T) {
 	)
 }
 
-func TestEditSendsOnlyWhatThePersonHasChanged(t *testing.T) {
+func TestEditClearsOneFieldSetsAnotherAndLeavesTheRest(t *testing.T) {
 	f := empty(t)
 	id := f.inRepo("0000000a")
 	_, err := f.Move(t.Context(), id, task.Move{Action: task.Update, Edit: task.Edit{Description: new("Old words")}})
@@ -295,27 +295,35 @@ func TestEditSendsOnlyWhatThePersonHasChanged(t *testing.T) {
 	w.Eval("$('#update-description-" + id + "').select(); document.execCommand('delete')")
 	w.Click("#update-paths-" + id)
 	w.Type("src/*.{go,md}, docs/**")
-	_, err = f.Move(
-		t.Context(),
-		id,
-		task.Move{Action: task.Update, Edit: task.Edit{DefinitionOfDone: new("The PM's new words")}},
-	)
-	must(t, err)
 	w.Click("#update-" + id + " button")
 	w.shows("#said", "Its worker gets the change.")
 	got := f.Task(id)
 	f.same(
 		"task",
 		[]any{got.Description, got.DefinitionOfDone, got.Paths},
-		[]any{"", "The PM's new words", []string{"src/*.{go,md}", "docs/**"}},
+		[]any{"", "It works.", []string{"src/*.{go,md}", "docs/**"}},
 	)
 }
 
-// picture saves the page, if pictures are asked for.
-func (f *fixture) picture(w window, name string) {
+// glance saves what is on the screen, if pictures are asked for.
+func (f *fixture) glance(w window, name string) {
 	if *screenshots != "" {
 		must(f.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), w.Screenshot(), 0o600))
 	}
+}
+
+// picture saves the whole page, if pictures are asked for. The screen grows for that, so that the bar is at its foot.
+func (f *fixture) picture(w window, name string) {
+	if *screenshots == "" {
+		return
+	}
+	var width, height, whole int
+	sizes := w.Eval("[innerWidth, innerHeight, document.documentElement.scrollHeight].join(' ')")
+	_, err := fmt.Sscan(sizes, &width, &height, &whole)
+	must(f.t, err)
+	w.Resize(width, whole)
+	f.glance(w, name)
+	w.Resize(width, height)
 }
 
 func TestBoardFitsAPhoneAndADeskInLightAndDark(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/budget"
 	"github.com/clawcrew/clawcrew/core/network"
+	"github.com/clawcrew/clawcrew/core/plan"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger"
 )
@@ -23,6 +24,8 @@ type card struct {
 	// Awaited are the first few tasks that it still waits for, and MoreAwaited counts those not looked at.
 	Awaited     []card
 	MoreAwaited int
+	// PlanVersion is the DecisionVersion of its plan, if it is the plan's budget that has stopped the task.
+	PlanVersion string
 }
 
 func (p *page) card(t task.Task) card {
@@ -34,7 +37,16 @@ func (p *page) card(t task.Task) card {
 }
 
 // AskKey identifies what the task asks of a person now, so that the page notices when that changes.
-func (c card) AskKey() string { return fmt.Sprint(c.Need, " ", c.ShipID(), " ", c.QuestionID()) }
+func (c card) AskKey() string { return fmt.Sprint(c.Need, " ", c.DecisionVersion()) }
+
+// History returns the task's history, with each action as a person knows it.
+func (c card) History() []task.Entry {
+	entries := slices.Clone(c.Task.History)
+	for i := range entries {
+		entries[i].Action = entries[i].Named()
+	}
+	return entries
+}
 
 // Can reports whether the board can make a move on the task now.
 func (c card) Can(action task.Action) bool {
@@ -45,6 +57,12 @@ func (c card) Can(action task.Action) bool {
 type commandForm struct {
 	task.Command
 	Card card
+}
+
+// DiscardsWork reports whether the move would throw away work that is shipped.
+func (f commandForm) DiscardsWork() bool {
+	isShipped := f.Card.ShipID() != "" || f.Card.Change != nil
+	return isShipped && (f.Edit || f.TakesNewWorker())
 }
 
 // withOwnForm lists the moves that have a form of their own in forms.html.
@@ -95,9 +113,12 @@ func (p *page) noteMalformed(m *ledger.Malformed) {
 	}
 }
 
-// findAwaited fills in the Awaited of a task that waits.
+// findAwaited fills in what a task waits for: other tasks, or a higher budget for its plan.
 func (p *page) findAwaited(ctx context.Context, c *card) error {
 	const few = 4
+	if c.BlockCause() == task.ByBudget && c.Overspent().Plan {
+		return p.findPlanVersion(ctx, c)
+	}
 	if !c.Waiting() {
 		return nil
 	}
@@ -114,5 +135,17 @@ func (p *page) findAwaited(ctx context.Context, c *card) error {
 			c.Awaited = append(c.Awaited, p.card(t))
 		}
 	}
+	return nil
+}
+
+func (p *page) findPlanVersion(ctx context.Context, c *card) error {
+	v, err := plan.Read(p.board.ledger.Records(ctx, p.board.catalog), c.Plan)
+	if ledger.Final(err) { // A plan that is gone or malformed takes no new budget.
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	c.PlanVersion = v.DecisionVersion()
 	return nil
 }

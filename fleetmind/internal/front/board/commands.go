@@ -15,8 +15,8 @@ type offer struct {
 	Note   task.Note
 	// Field is the name of the hidden field that holds the ID of the task or the plan.
 	Field, ID string
-	// Proposal is the digest of what the plan proposes, for a command that decides on that.
-	Proposal string
+	// Version is the DecisionVersion of the task or the plan.
+	Version string
 }
 
 // subjectFields has the name of the form's field for each kind of subject.
@@ -42,8 +42,11 @@ func (b *board) offers(subject command.Subject, id string, shown command.Page) (
 			continue
 		}
 		o := offer{Form: *form, Action: c.Board.Action, Note: c.Note, Field: subjectFields[subject], ID: id}
-		if c.OfProposal {
-			o.Proposal = shown.Plan.Proposal().Digest()
+		switch subject {
+		case command.Task:
+			o.Version = shown.Task.DecisionVersion()
+		case command.Plan:
+			o.Version = shown.Plan.DecisionVersion()
 		}
 		offers = append(offers, o)
 	}
@@ -71,11 +74,8 @@ func (b *board) run(ctx context.Context, c *command.Command, f form) (notice, er
 		return notice{}, err
 	}
 	result, err := c.Run(ctx, b.env(), request)
-	if c.Subject == command.Plan && errors.Is(err, task.WorkChanged) {
-		return notice{}, b.planRevised(ctx, request.ID)
-	}
 	if err != nil {
-		return notice{}, err
+		return notice{}, b.explainCommand(ctx, c, request.ID, err)
 	}
 	b.remember(result.Changed...)
 	n := done(result.Text)
@@ -85,30 +85,41 @@ func (b *board) run(ctx context.Context, c *command.Command, f form) (notice, er
 	case c.Subject == command.Gateway:
 		n.tone = toneNeutral
 	}
+	if len(result.Reverts) > 0 {
+		progress := b.landingOf(result.Reverts...)
+		n.task = progress.task
+		n.follow = progress.follow
+	}
 	return n.but(b.firstObstacle(result.GoingOn)), nil
 }
 
 func (b *board) requestFor(c *command.Command, f form) (r command.Request, err error) {
-	r = command.Request{By: b.Actor, Via: command.Board, Seen: f.text("proposal"), Note: f.text("note")}
+	r = command.Request{By: b.Actor, Via: command.Board, Note: f.text("note")}
 	if field, named := subjectFields[c.Subject]; named {
+		shown := "version"
+		if c.OfProposal {
+			shown = "proposal"
+		}
 		r.ID = f.text(field)
+		r.Version, err = f.version(shown)
 	}
-	if c.OfProposal && r.Seen == "" {
-		const format = "a %s must name the proposal that was on screen; load the page again"
-		return r, task.Refuse(task.BadInput, format, c.Board.Action)
-	}
-	if c.TakesBudget {
+	if err == nil && c.TakesBudget {
 		r.Budget, err = f.budget()
 	}
 	return r, err
 }
 
-// planRevised brings the cache up to date, and refuses a decision on a proposal that has changed.
-func (b *board) planRevised(ctx context.Context, id string) error {
-	revised, _ := b.ledger.Plan(ctx, id) // Failing that, the cache has it after its next read.
-	b.remember(revised.Tasks...)
-	const format = "%s has been revised since you opened it, so nothing was done; look at it again"
-	return task.Refuse(task.WorkChanged, format, id)
+// explainCommand brings the cache up to date if a command's task or plan has changed, and words the refusal.
+func (b *board) explainCommand(ctx context.Context, c *command.Command, id string, refusal error) error {
+	if !errors.Is(refusal, task.WorkChanged) {
+		return refusal
+	}
+	if c.Subject == command.Task {
+		return b.explain(ctx, id, task.Action(c.Board.Action), refusal)
+	}
+	changed, _ := b.ledger.Plan(ctx, id) // Failing that, the cache has it after its next read.
+	b.remember(changed.Tasks...)
+	return refusal
 }
 
 func (b *board) firstObstacle(tasks []task.Task) string {

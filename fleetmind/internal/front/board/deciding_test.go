@@ -29,11 +29,14 @@ func (f *fixture) shipped(n int) (ids []string) {
 func (f *fixture) doubleClick(w window, selector string, gap time.Duration, said string) {
 	f.t.Helper()
 	w.Eval("window.sent = 0; addEventListener('submit', () => sent++)")
+	w.Eval("addEventListener('click', () => (window.why = $('#ignored').textContent))")
 	w.Click(selector)
 	w.shows("#said", said)
 	w.settled()
 	w.ClickAgain(gap)
 	f.same("forms sent", w.Eval("sent"), "1")
+	isOnAButton := w.Eval(w.UnderMouse() + ".closest('button') !== null")
+	f.same("the click is explained", w.Eval("why.includes('double click')"), isOnAButton)
 }
 
 func TestDoubleClickOnTheOverviewSignsOffOneTask(t *testing.T) {
@@ -54,8 +57,8 @@ func TestDoubleClickAfterANewShipLandsNothing(t *testing.T) {
 	w := f.open("/?task=" + id)
 	button, commit := "#signoff-"+id+" button", f.prove(f.move(id, "rework:Once more"), "Other work", nil)
 	w.refresh()
-	w.shows("#said", "shipped again")
-	f.doubleClick(w, button, quickGap, "nothing was done")
+	w.shows("#said", "has changed since you opened it")
+	f.doubleClick(w, button, quickGap, nothingDone)
 	f.same("stage", f.Task(id).Stage(), task.StageSignoff)
 	w.shows(button, proof.Short(commit))
 	w.Click(button)
@@ -81,7 +84,7 @@ func TestButtonThatARefreshHasJustChangedTakesNoClick(t *testing.T) {
 	)
 	f.act("do=pause", 200)
 	w.refresh()
-	w.shows("#said", "had just changed, so nothing was done")
+	w.shows("#ignored", "had just changed, so nothing was done")
 	f.same("paused", f.options.Dir.Paused(), true)
 }
 
@@ -102,7 +105,7 @@ func TestNothingMovesUnderThePointerAndNewNeedsAreAnnounced(t *testing.T) {
 		fmt.Sprintf(`["need-%s","need-%s"]`, late, ids[0]),
 	)
 	w.Click("#catch-up")
-	w.Until("$('#need-" + ids[0] + "') === null && $('#behind').hidden")
+	w.Until("$('#need-" + ids[0] + "') === null && $('#catch-up').hidden")
 }
 
 func TestAnswerGoesOnlyToTheQuestionThatItWasTypedFor(t *testing.T) {
@@ -116,7 +119,7 @@ func TestAnswerGoesOnlyToTheQuestionThatItWasTypedFor(t *testing.T) {
 			f.move(id, "unblock", "block:Drop the table?")
 			w.refreshed()
 			w.Click("#answer-" + id + " button")
-			w.shows("#said", "your answer was not sent")
+			w.shows("#said", nothingDone)
 			w.shows("main :is(.need)", "Drop the table?")
 			f.same(
 				"question and draft",
@@ -136,7 +139,7 @@ func TestBlankAnswerIsRefused(t *testing.T) {
 	w.Click("#answer-note-" + id)
 	w.Type(" ")
 	w.Click("#answer-" + id + " button")
-	w.shows("#said", "the answer is empty")
+	w.shows("#said", "The answer is empty")
 	f.same("stage", f.Task(id).Stage(), task.StageBlocked)
 }
 
@@ -230,7 +233,7 @@ func TestNoticeOfALandingFollowsTheTruthAndExpires(t *testing.T) {
 		),
 	)
 	w.refresh()
-	w.shows("#said.warning", "did not land, and is working. Sent back: The work conflicts with main.")
+	w.shows("#said.warning", "did not land. It is back with forge. Sent back: The work conflicts with main.")
 
 	w.Click("#signoff-" + lands + " button")
 	w.shows("#said", lands+" is landing.")

@@ -83,6 +83,7 @@ func TestSlowDynamoDBIsSaidAndLeavesTheListsAsTheyStood(t *testing.T) {
 func TestFailingDynamoDBIsSaidAndNeverReadsAsAllClear(t *testing.T) {
 	f := onDynamo(t)
 	id := f.move(f.add("0000000a", "One"), "ack")
+	abandon := "do=abandon&task=" + id + "&version=" + f.Task(id).DecisionVersion()
 	deny := func(moto.Request) moto.Fault { return moto.Deny }
 	f.Table.Inject(deny)
 	f.says(f.loaded(), "have not been read from DynamoDB yet", "AccessDenied", "!No task")
@@ -95,11 +96,29 @@ func TestFailingDynamoDBIsSaidAndNeverReadsAsAllClear(t *testing.T) {
 	f.pass(5 * time.Second)
 	f.says(f.loaded(), id, "DynamoDB is failing", "AccessDenied")
 	f.says(f.get("/?task="+id, 503).part("problem"), "AccessDenied")
-	f.says(f.act("do=abandon&task="+id, 503), "AccessDenied")
+	f.says(f.act(abandon, 503), "AccessDenied")
 
 	f.Table.FailWrites(moto.Throttle, moto.LoseReply)
-	f.says(f.act("do=abandon&task="+id, 200), "is abandoned")
+	f.says(f.act(abandon, 200), "is abandoned")
 	f.same("history", len(f.Task(id).History), 3)
 	f.act("do=reread", 200)
 	f.says(f.loaded(), "abandoned 1", "!failing")
+}
+
+func TestCardThatTheCacheShowsTooLateIsRefusedAndRenewedInTheBrowser(t *testing.T) {
+	f := onDynamo(t)
+	id := f.move(f.add("0000000a", "One"), "ack", "ship:The first work")
+	f.loaded()
+	w := f.open("/")
+	w.Point(signoffButton(id))
+	f.Do(id, task.Rework, task.Ship) // The ledger's clock stands still, so the cache does not read that.
+	w.refreshed()
+	w.shows("#need-"+id, "The first work")
+	w.Click(signoffButton(id))
+	w.shows("#said.bad", nothingDone)
+	w.shows("#need-"+id, "note on ship")
+	f.same("stage", f.Task(id).Stage(), task.StageSignoff)
+	w.Click(signoffButton(id))
+	w.shows("#need-"+id+" .decided", "is signed off")
+	f.same("stage", f.Task(id).Stage(), task.StageSignedOff)
 }

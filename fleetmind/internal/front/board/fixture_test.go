@@ -385,8 +385,13 @@ func post(form string) *http.Request {
 	return withSecret(r)
 }
 
+// act sends a form. One that names a task and no version gets the task's own, as if its page had just been loaded.
 func (f *fixture) act(form string, status int) page {
 	f.t.Helper()
+	if values, _ := url.ParseQuery(form); values.Has("task") && !values.Has("version") {
+		t, _ := f.Get(f.t.Context(), values.Get("task")) // A test may mean to name one that cannot be read.
+		form += "&version=" + t.DecisionVersion()
+	}
 	return f.serve(post(form), status)
 }
 

@@ -27,6 +27,14 @@ func (f form) names(name string) []string {
 
 func (f form) globs(name string) []string { return chat.Items(f.text(name)) }
 
+// version returns the DecisionVersion of the task or the plan, as the page showed it. No decision goes without one.
+func (f form) version(of string) (string, error) {
+	if f.text("version") == "" {
+		return "", task.Refuse(task.BadInput, "the form must name the %s that was on screen; load the page again", of)
+	}
+	return f.text("version"), nil
+}
+
 // edit returns the parts that were sent. The page sends only those that the person has changed.
 func (f form) edit() task.Edit {
 	return task.Edit{

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/clawcrew/clawcrew/core/task"
+	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/front/command"
 )
 
@@ -18,11 +20,11 @@ func (b *board) move(ctx context.Context, c *task.Command, f form) (notice, erro
 	}
 	t, err := b.ledger.Do(ctx, b.Actor, id, m)
 	if err != nil {
-		return notice{}, b.explain(ctx, id, m, err)
+		return notice{}, b.explain(ctx, id, m.Action, err)
 	}
 	b.remember(t)
 	if m.Action == task.Signoff && t.InRepo {
-		return b.landingOf(&t), nil
+		return b.landingOf(t), nil
 	}
 	n := done(t.Reply(m))
 	if m.Action == task.Rework {
@@ -33,49 +35,52 @@ func (b *board) move(ctx context.Context, c *task.Command, f form) (notice, erro
 	return n.but(b.obstacle(&t)), nil
 }
 
-// move reads a move. It refuses one that does not say what the person was looking at.
+// move reads a move.
 func (f form) move(c *task.Command) (task.Move, error) {
+	version, err := f.version("version")
+	if err != nil {
+		return task.Move{}, err
+	}
 	newBudget, err := f.budget()
 	if err != nil {
 		return task.Move{}, err
 	}
-	m := task.Move{
-		Action:     c.Action,
-		Note:       f.text("note"),
-		To:         f.text("worker"),
-		ShipID:     f.text("ship"),
-		QuestionID: f.text("question"),
-		Budget:     newBudget,
-	}
+	m := task.Move{Action: c.Action, Note: f.text("note"), To: f.text("worker"), Version: version, Budget: newBudget}
 	if c.Edit {
 		m.Edit = f.edit()
-	}
-	if c.OfShip && m.ShipID == "" {
-		const format = "a %s must name the ship that was on screen; load the page again"
-		return m, task.Refuse(task.BadInput, format, m.Action)
-	}
-	if m.Action == task.Answer && m.QuestionID == "" {
-		return m, task.Refuse(task.BadInput, "an answer must name the question that was on screen; load the page again")
 	}
 	return m, nil
 }
 
-// explain rewords the refusals that speak of the chat or the command line.
-func (b *board) explain(ctx context.Context, id string, m task.Move, refusal error) error {
+// explain brings the cache up to date after a refusal, and words the refusal for the board.
+func (b *board) explain(ctx context.Context, id string, action task.Action, refusal error) error {
 	t, err := b.ledger.Get(ctx, id)
 	if err != nil {
 		return refusal
 	}
 	b.remember(t)
 	switch {
-	case errors.Is(refusal, task.WorkChanged) && m.Action == task.Answer:
-		const format = "what task %s asks has changed, so your answer was not sent; look at it again"
-		return task.Refuse(task.WorkChanged, format, id)
 	case errors.Is(refusal, task.WorkChanged):
-		const format = "task %s has changed since you opened it, so nothing was done; look at it again"
-		return task.Refuse(task.WorkChanged, format, id)
-	case errors.Is(refusal, task.BadInput) && m.Action == task.Answer && t.BlockCause() == task.ByBudget:
+		const format = "nothing was done, because task %s has changed since you saw it. %s"
+		return task.Refuse(task.WorkChanged, format, id, whatIsNew(&t))
+	case errors.Is(refusal, task.BadInput) && action == task.Answer && t.BlockCause() == task.ByBudget:
 		return command.BudgetTooLow("task "+id, t.Used())
 	}
 	return refusal
+}
+
+// whatIsNew says where a task stands now, and names the last move that a person or a worker made on it.
+func whatIsNew(t *task.Task) string {
+	standing := fmt.Sprintf("It %s.", t.Stage().Predicate())
+	for _, e := range slices.Backward(t.History) {
+		if e.By != task.ServiceName && e.Action != task.Review {
+			return fmt.Sprintf(
+				"%s Last move: %s by %s.",
+				standing,
+				actionName(e.Named()),
+				text.Line(e.By, task.MaxName),
+			)
+		}
+	}
+	return standing
 }

@@ -1,11 +1,12 @@
 package board
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
-	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/core/text"
 )
@@ -24,6 +25,8 @@ const (
 type notice struct {
 	text string
 	tone tone
+	// task is the id of a task that the notice links to.
+	task string
 	// follow is where the page asks for the next notice, while the outcome is open.
 	follow string
 }
@@ -45,15 +48,32 @@ func answer(handle func(*http.Request) (notice, error)) http.HandlerFunc {
 		n, err := handle(r)
 		status := http.StatusOK
 		if err != nil {
-			n = notice{text: err.Error(), tone: toneBad}
+			n = notice{text: inWords(err), tone: toneBad}
 			status = statusOf(err)
 		}
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		w.Header().Set("Board-Tone", string(n.tone))
+		w.Header().Set("Board-Task", n.task)
 		w.Header().Set("Board-Follow", n.follow)
 		w.WriteHeader(status)
 		fmt.Fprintln(w, strings.TrimSpace(n.text))
 	}
+}
+
+// startsWithWord matches a text whose first word may be capitalised, as an id or the name of a setting may not.
+var startsWithWord = regexp.MustCompile(`^[a-z]+,? `)
+
+// inWords makes a sentence of a refusal, without the cause that programs look for. Any other error stays as it is.
+func inWords(err error) string {
+	refusal, refused := errors.AsType[*task.Refusal](err)
+	if !refused {
+		return err.Error()
+	}
+	words := strings.Replace(err.Error(), refusal.Error(), refusal.Message(), 1)
+	if startsWithWord.MatchString(words) {
+		words = strings.ToUpper(words[:1]) + words[1:]
+	}
+	return strings.TrimSuffix(words, ".") + "."
 }
 
 // obstacle says what keeps a task from going on by itself, if anything does.
@@ -75,33 +95,3 @@ func (b *board) obstacle(t *task.Task) string {
 
 // maxReason is how many bytes of a reason a notice has. The task's page has the rest.
 const maxReason = 300
-
-// landing answers the page, which keeps asking after a sign-off until the work has landed or failed to.
-func (b *board) landing(r *http.Request) (notice, error) {
-	t, err := b.ledger.Get(r.Context(), r.URL.Query().Get("task"))
-	if err != nil {
-		return notice{}, err
-	}
-	b.remember(t)
-	return b.landingOf(&t), nil
-}
-
-// landingOf says what has become of work in a repository that was signed off.
-func (b *board) landingOf(t *task.Task) notice {
-	if t.Landed() != "" {
-		return done(fmt.Sprintf("Task %s has landed as %s.", t.ID, proof.Short(t.Landed())))
-	}
-	stage := t.Stage()
-	onItsWay := stage == task.StageLanding || stage == task.StageChecking || stage == task.StageReview
-	if !onItsWay {
-		reason := text.Line(t.View(b.ledger.Now()).Reason, maxReason)
-		outcome := fmt.Sprintf("Task %s did not land, and %s. %s", t.ID, stage.Predicate(), reason)
-		return notice{text: outcome, tone: toneWarning}
-	}
-	n := notice{text: t.Standing(), follow: "/landing?task=" + t.ID}
-	obstacle := b.obstacle(t)
-	if obstacle != "" {
-		n.text = fmt.Sprintf("Task %s is signed off, and has not landed.", t.ID)
-	}
-	return n.but(obstacle)
-}

@@ -132,7 +132,7 @@ func TestWrongAddressSaysWhatIsWrong(t *testing.T) {
 	f.says(f.get("/?stage=done", 400), `"done" is not a stage`)
 	f.says(f.get("/?need=tea", 400), `"tea" is not a need`)
 	f.says(f.get("/?plan=plan-ffffffff", 404), "plan-ffffffff was not found")
-	f.says(f.get("/?page=-1", 400), "page is a whole number")
+	f.says(f.get("/?page=-1", 400), "Page is a whole number")
 	f.says(f.get("/?q="+strings.Repeat("x", 201), 413), "at most 200 characters")
 }
 

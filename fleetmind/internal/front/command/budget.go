@@ -19,7 +19,7 @@ var raisePlan = Command{
 }
 
 func runRaise(ctx context.Context, env *Env, r Request) (Result, error) {
-	v, err := env.Ledger.RaisePlan(ctx, r.By, r.ID, r.Budget)
+	v, err := env.Ledger.RaisePlan(ctx, r.By, r.ID, r.Version, r.Budget)
 	planWasRead := v.Tasks != nil
 	if r.Via == Board && planWasRead && errors.Is(err, task.BadInput) {
 		return Result{}, BudgetTooLow(v.ID, v.Used())

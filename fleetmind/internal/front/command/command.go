@@ -123,9 +123,11 @@ type Request struct {
 	// ID names the project, the task or the plan.
 	ID string
 	// Seen is the digest of the proposal that a button was shown for, if any.
-	Seen   string
-	Note   string
-	Budget budget.Budget
+	Seen string
+	// Version is the DecisionVersion of the task or the plan as it was shown. The board always gives one.
+	Version string
+	Note    string
+	Budget  budget.Budget
 }
 
 // Result is what came of a command.
@@ -139,6 +141,8 @@ type Result struct {
 	Changed []task.Task
 	// GoingOn has the tasks that should move next. The board says so if something holds one up.
 	GoingOn []task.Task
+	// Reverts has the tasks that an undo has made. The board follows them until they land.
+	Reverts []task.Task
 }
 
 // Env is what the commands work on.

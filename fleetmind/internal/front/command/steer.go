@@ -13,7 +13,8 @@ var reason = task.Note{Name: "reason", Help: "Why."}
 // steer returns the Run of a command that the ledger carries out as one move on a plan.
 func steer(action task.Action) func(context.Context, *Env, Request) (Result, error) {
 	return func(ctx context.Context, env *Env, r Request) (Result, error) {
-		v, err := env.Ledger.Steer(ctx, r.By, r.ID, plan.Move{Action: action, Seen: r.Seen, Reason: r.Note})
+		m := plan.Move{Action: action, Seen: r.Seen, Version: r.Version, Reason: r.Note}
+		v, err := env.Ledger.Steer(ctx, r.By, r.ID, m)
 		if err != nil {
 			return Result{}, err
 		}

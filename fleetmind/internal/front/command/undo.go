@@ -18,11 +18,11 @@ var undoTask = Command{
 	CLI:     &InCLI{Name: "undo", JSON: true, By: true},
 	Board:   &OnBoard{Action: "undo", Offer: offerUndoOfTask},
 	Run: func(ctx context.Context, env *Env, r Request) (Result, error) {
-		undoing, err := env.Ledger.Undo(ctx, r.By, r.ID)
+		undoing, err := env.Ledger.Undo(ctx, r.By, r.ID, r.Version)
 		if err != nil {
 			return Result{}, err
 		}
-		return undoResult(ctx, env, undoing), nil
+		return undoResult(ctx, env, r, undoing), nil
 	},
 }
 
@@ -42,7 +42,7 @@ func runUndoOfPlan(ctx context.Context, env *Env, r Request) (Result, error) {
 	if _, err := env.Ledger.Plan(ctx, r.ID); err != nil {
 		return Result{}, err
 	}
-	undoing, err := env.Ledger.Undo(ctx, r.By, r.ID)
+	undoing, err := env.Ledger.Undo(ctx, r.By, r.ID, r.Version)
 	if err != nil {
 		return Result{}, err
 	}
@@ -50,7 +50,7 @@ func runUndoOfPlan(ctx context.Context, env *Env, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := undoResult(ctx, env, undoing)
+	result := undoResult(ctx, env, r, undoing)
 	result.Changed = slices.Concat(v.Tasks, result.Changed)
 	v = readable(r, v)
 	result.JSON = struct {
@@ -61,19 +61,24 @@ func runUndoOfPlan(ctx context.Context, env *Env, r Request) (Result, error) {
 }
 
 // undoResult is a warning if other work has built on what is undone.
-func undoResult(ctx context.Context, env *Env, undoing *plan.Undoing) Result {
+func undoResult(ctx context.Context, env *Env, r Request, undoing *plan.Undoing) Result {
 	var reverts []task.Task
 	for _, id := range undoing.Tasks {
 		if t, err := env.Ledger.Get(ctx, id); err == nil { // The undo stands, even if its task cannot be read now.
 			reverts = append(reverts, t)
 		}
 	}
+	said := undoing.String()
+	if r.Via == Board { // There the reverting task has a button for stopping it.
+		said = undoing.Outcome()
+	}
 	return Result{
-		Text:    undoing.String(),
+		Text:    said,
 		JSON:    undoing,
 		Warning: len(undoing.BuiltOn) > 0 || len(undoing.Held) > 0,
 		Changed: reverts,
 		GoingOn: reverts,
+		Reverts: reverts,
 	}
 }
 

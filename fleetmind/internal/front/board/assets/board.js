@@ -1,11 +1,20 @@
 // Starts the page, handles its keys, and remembers the reader's place.
 import { ask, takeSecretFromAddress, UNAUTHORIZED } from "./access.js";
 import "./after.js";
-import { noteSubjects, restoreDrafts } from "./drafts.js";
+import { restoreDrafts } from "./drafts.js";
 import { watchActions } from "./files.js";
 import "./forms.js";
-import { noteNeeds, report, show } from "./notices.js";
-import { refresh, showLocalTimes, TIMEOUT_MS } from "./refresh.js";
+import { follow, noteNeeds, report, show, tell } from "./notices.js";
+import { openNext } from "./queue.js";
+import {
+  catchUp,
+  compareVersions,
+  isDetailOpen,
+  offerCatchUp,
+  refresh,
+  showLocalTimes,
+  TIMEOUT_MS,
+} from "./refresh.js";
 import { restoreScroll } from "./scroll.js";
 
 const view = () => document.body.dataset.view;
@@ -35,9 +44,6 @@ function keepFresh() {
   }, wait);
 }
 
-/** Reports whether a task, a plan or the form for a new task is open over the lists. */
-const isDetailOpen = () => byId("close") !== null;
-
 /**
  * Notes where a link is that opens a task, a plan or the form, so that closing that comes back to it.
  * @param {HTMLAnchorElement} link
@@ -64,14 +70,35 @@ function restorePlace() {
   link.focus({ preventScroll: true });
 }
 
+/** @param {string} list The address of the list of what needs a person. */
+async function goToNext(list) {
+  try {
+    const found = await openNext(list);
+    if (!found) tell("news", isDetailOpen() ? "Nothing else needs you." : "Nothing needs you.", "done");
+  } catch {
+    tell("said", "The board did not say what needs you next.", "bad");
+  }
+}
+
 /** @param {MouseEvent} event */
 function onClick({ target }) {
   if (!(target instanceof Element)) return;
-  if (target.id === "said" || target.id === "news") show(target.id, "");
-  if (target.id === "catch-up") refresh({ catchUp: true });
+  if (["said", "news", "ignored"].includes(target.id)) show(target.id, "");
+  if (target.id === "catch-up") catchUp();
+  if (target.id === "next") goToNext(target.getAttribute("data-list-address") ?? "");
   const link = target.closest("a");
   if (link) rememberPlace(link);
 }
+
+/**
+ * The keys that press a button of the bar.
+ * @type {Record<string, string>}
+ */
+const BUTTON_KEYS = { n: "next", c: "catch-up" };
+
+/** @param {KeyboardEvent} event */
+const isPlainKey = ({ ctrlKey, metaKey, altKey, target }) =>
+  !ctrlKey && !metaKey && !altKey && !(target instanceof HTMLSelectElement);
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
@@ -85,6 +112,9 @@ function onKey(event) {
   } else if (key === "/" && !field) {
     event.preventDefault();
     byId("query")?.focus();
+  } else if (Object.hasOwn(BUTTON_KEYS, key) && !field && isPlainKey(event)) {
+    const button = byId(BUTTON_KEYS[key]);
+    if (button?.checkVisibility()) button.click();
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     field?.form?.querySelector("button")?.click();
@@ -95,14 +125,18 @@ function onKey(event) {
 function start() {
   showLocalTimes(document);
   restoreDrafts();
-  noteSubjects();
+  offerCatchUp(compareVersions());
   noteNeeds();
   watchActions();
   restoreScroll();
   restorePlace();
   byId("new-title")?.focus();
   const said = take("said");
-  if (said) report(JSON.parse(said));
+  if (said) {
+    const notice = JSON.parse(said);
+    report(notice);
+    follow(notice);
+  }
   keepFresh();
 }
 

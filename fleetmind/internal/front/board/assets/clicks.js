@@ -1,6 +1,6 @@
 // Lets one gesture decide one thing.
 // A button takes no second half of a double click, and no click just after it has changed.
-import { tell } from "./notices.js";
+import { show, tellIgnored } from "./notices.js";
 
 const GESTURE_MS = 600;
 const SAME_SPOT_PX = 8;
@@ -60,13 +60,21 @@ document.addEventListener("click", (event) => {
   const isFadingIn = control.getAnimations().length > 0;
   if (isRepeat) {
     event.preventDefault();
+    tellIgnored("That counted as a double click, so it did nothing. If you meant it, press again.");
   } else if (isFadingIn) {
     event.preventDefault();
-    tell("said", "That button had just changed, so nothing was done. Look, and press it again.", "warning");
+    tellIgnored("That button had just changed, so nothing was done. Look, and press it again.");
+  } else {
+    show("ignored", "");
   }
 });
 
 // Enter and the space bar click too, always on one spot. Any other key starts a new gesture.
-document.addEventListener("keydown", ({ key }) => {
-  if (key !== "Enter" && key !== " ") sessionStorage.removeItem("click");
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" && event.key !== " ") {
+    sessionStorage.removeItem("click");
+  } else if (event.repeat && event.target instanceof Element && event.target.matches(BUTTONS)) {
+    event.preventDefault();
+    tellIgnored("A key that is held down decides only once. Let go, and press it again.");
+  }
 });

@@ -1,8 +1,12 @@
 // Sends the page's forms, with the secret.
 import { ask } from "./access.js";
-import { clearDrafts, dropDraft, nameWhatWasSeen, saveDraft } from "./drafts.js";
-import { noticeIn, report, tell } from "./notices.js";
-import { refresh, TIMEOUT_MS } from "./refresh.js";
+import { guardingButtons } from "./clicks.js";
+import { clearDrafts, dropDraft, hasDraft, saveDraft } from "./drafts.js";
+import { follow, noticeIn, report, tell, tellIgnored } from "./notices.js";
+import { moveOnFrom, showOutcome } from "./queue.js";
+import { isDetailOpen, refresh, refreshAfter, TIMEOUT_MS } from "./refresh.js";
+import { seenVersion, versionsInView } from "./seen.js";
+import { keepingPlace } from "./steady.js";
 
 const CONFLICT = 409;
 
@@ -13,7 +17,8 @@ const CONFLICT = 409;
 function bodyOf(form, button) {
   const body = new URLSearchParams();
   for (const [name, value] of new FormData(form, button)) body.append(name, String(value));
-  // An edit must not put back what someone else has changed meanwhile.
+  if (body.has("version")) body.set("version", seenVersion(form));
+  // A Save that follows a refused one must not put back the other fields as they were.
   for (const field of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[data-if-changed]"))) {
     if (field.value === field.defaultValue) body.delete(field.name);
   }
@@ -26,8 +31,10 @@ function bodyOf(form, button) {
  */
 async function send(form, button) {
   const body = bodyOf(form, button);
-  const forget = nameWhatWasSeen(form, body);
-  const card = form.closest("[data-list] > *");
+  const card = form.closest("[data-asks]");
+  const actions = form.closest("#actions");
+  // An edit of a task on its plan's page changes the plan too, and that is no news to the reader.
+  const alsoChanged = isDetailOpen() ? versionsInView() : [];
   // A new task's id stays with its draft until the board has answered, so that sending it again makes no second task.
   const newID = /** @type {HTMLInputElement | null} */ (form.querySelector("#new-id"));
   if (newID) saveDraft(newID);
@@ -39,20 +46,38 @@ async function send(form, button) {
   });
   const notice = await noticeIn(response);
   const isConflict = response.status === CONFLICT;
-  if (response.ok) {
-    clearDrafts(form);
-    card?.toggleAttribute("inert", true);
-  }
+  if (response.ok) clearDrafts(form);
   if (response.ok && newID) {
     openNewTask(body.get("task") ?? "", notice);
     return;
   }
-  if (response.ok || isConflict) {
-    forget();
-    if (newID) dropDraft(newID);
-  }
-  await refresh({ renewed: isConflict ? card?.id : "" });
+  if (isConflict && newID) dropDraft(newID);
+  if (card) markCard(card, response.ok, notice, body.get("do") ?? "");
+
+  sessionStorage.setItem("said", JSON.stringify(notice)); // The reader may go to another page meanwhile.
+  const version = body.get("version") ?? "";
+  // A card that is decided keeps its place, and one that is refused shows what is new.
+  // The buttons of an open task are renewed either way, unless that could take away a draft.
+  const actionsID = actions && !hasDraft(form) ? actions.id : "";
+  if (response.ok) await refreshAfter({ versions: [version, ...alsoChanged], renewed: actionsID });
+  else if (isConflict) await refreshAfter({ versions: [version], renewed: card?.id ?? actionsID });
+  else await refresh();
+  sessionStorage.removeItem("said");
   report(notice);
+  follow(notice, card?.id);
+}
+
+/**
+ * @param {Element} card
+ * @param {boolean} isTaken Whether the board has taken the decision.
+ * @param {import("./notices.js").Notice} notice
+ * @param {string} action
+ */
+function markCard(card, isTaken, notice, action) {
+  const focused = document.activeElement;
+  const hasMovedOn = focused !== document.body && !card.contains(focused);
+  guardingButtons(() => keepingPlace(() => showOutcome(card, isTaken ? "decided" : "refused", notice)));
+  if (isTaken && !hasMovedOn) moveOnFrom(card, action);
 }
 
 /**
@@ -74,7 +99,10 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
   event.preventDefault();
-  if (sending.has(form)) return;
+  if (sending.has(form)) {
+    tellIgnored("That is being sent already.");
+    return;
+  }
   sending.add(form);
   try {
     await send(form, event.submitter);

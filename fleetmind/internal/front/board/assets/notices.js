@@ -1,13 +1,16 @@
-// The notices at the foot of the window.
+// The notices, in the bar at the foot of the window.
 import { ask, UNAUTHORIZED } from "./access.js";
+import { isDecided, showOutcome } from "./queue.js";
 
 /** @typedef {"" | "done" | "warning" | "bad"} Tone */
 
-const LIFE_MS = { "": 10_000, done: 10_000, warning: 30_000, bad: 30_000 };
+/** How long a notice stays. A refusal stays until it is dismissed, or the reader acts again. */
+const LIFE_MS = { "": 10_000, done: 10_000, warning: 30_000, bad: Infinity };
+const IGNORED_MS = 5_000;
 
 /**
  * Shows a notice for as long as it is true, or hides it for "".
- * @param {"offline" | "restarted" | "news" | "said"} id
+ * @param {string} id
  * @param {string} text
  */
 export function show(id, text) {
@@ -19,70 +22,112 @@ export function show(id, text) {
 
 /**
  * Shows a notice that expires.
- * @param {"news" | "said"} id
+ * @param {"news" | "said" | "ignored"} id
  * @param {string} text
  * @param {Tone} tone
  */
-export function tell(id, text, tone = "") {
+export function tell(id, text, tone = "", life = LIFE_MS[tone]) {
   const notice = document.getElementById(id);
   if (!notice) return;
   show(id, text);
   notice.className = `notice ${tone}`;
+  notice.parentElement?.scrollTo(0, 0);
   for (const earlier of notice.getAnimations()) earlier.cancel();
-  const fadeAtTheEnd = notice.animate([{ opacity: 1, offset: 0.97 }, { opacity: 0 }], LIFE_MS[tone]);
+  if (life === Infinity) return;
+  const fadeAtTheEnd = notice.animate([{ opacity: 1, offset: 0.97 }, { opacity: 0 }], life);
   fadeAtTheEnd.onfinish = () => show(id, "");
 }
 
-/** @typedef {{ text: string, tone: Tone, follow: string }} Notice */
+/**
+ * Says why a click did nothing.
+ * @param {string} why
+ */
+export const tellIgnored = (why) => tell("ignored", why, "warning", IGNORED_MS);
+
+/** @typedef {{ text: string, tone: Tone, task: string, follow: string }} Notice */
 
 /**
  * @param {Response} response
  * @returns {Promise<Notice>}
  */
 export async function noticeIn(response) {
-  const tone = /** @type {Tone} */ (response.headers.get("Board-Tone") ?? "bad");
-  return { text: (await response.text()).trim(), tone, follow: response.headers.get("Board-Follow") ?? "" };
+  return {
+    text: (await response.text()).trim(),
+    tone: /** @type {Tone} */ (response.headers.get("Board-Tone") ?? "bad"),
+    task: response.headers.get("Board-Task") ?? "",
+    follow: response.headers.get("Board-Follow") ?? "",
+  };
 }
 
 /**
- * The outcomes that are still open, such as a landing: where to ask, and what was last said. They outlast the page.
+ * Adds a link to a task, unless that task is open.
+ * @param {"news" | "said"} id
+ * @param {string} task
+ */
+function linkTo(id, task) {
+  if (task === "" || task === new URLSearchParams(location.search).get("task")) return;
+  const link = document.createElement("a");
+  link.href = `/?${new URLSearchParams({ task })}`;
+  link.textContent = `Open ${task}`;
+  document.getElementById(id)?.append(" ", link);
+}
+
+/**
+ * The outcomes that are still open, such as a landing: where to ask, and the id of any card that shows the answer.
+ * They outlast the page.
  * @returns {Record<string, string>}
  */
 const followed = () => JSON.parse(sessionStorage.getItem("followed") ?? "{}");
 
 /**
- * Says what has come of an action, and follows it if that is not the end.
+ * Has each refresh ask how an action goes on, if that is still open.
  * @param {Notice} notice
+ * @param {string} cardID
  */
-export function report({ text, tone, follow }) {
-  tell("said", text, tone);
-  if (follow) sessionStorage.setItem("followed", JSON.stringify({ ...followed(), [follow]: text }));
+export function follow(notice, cardID = "") {
+  if (notice.follow) sessionStorage.setItem("followed", JSON.stringify({ ...followed(), [notice.follow]: cardID }));
 }
 
 /**
- * Reports each open outcome that has changed.
+ * Says what has come of an action.
+ * @param {Notice} notice
+ */
+export function report({ text, tone, task }) {
+  tell("said", text, tone);
+  linkTo("said", task);
+}
+
+/**
+ * Asks about one open outcome, and returns any news of it.
+ * @param {string} address
+ * @param {AbortSignal} signal
+ */
+async function newsOf(address, signal) {
+  const response = await ask(address, { signal });
+  const notice = await noticeIn(response);
+  const isAnswered = response.status !== UNAUTHORIZED && response.status < 500;
+  const { [address]: cardID, ...others } = followed();
+  if (!isAnswered || notice.text === "" || cardID === undefined) return null; // Another refresh may have reported it.
+  sessionStorage.setItem("followed", JSON.stringify(others));
+  follow(notice, cardID);
+  const card = cardID === "" ? null : document.getElementById(cardID);
+  if (isDecided(card)) showOutcome(card, "decided", notice);
+  return notice;
+}
+
+/**
+ * Reports each open outcome that has changed. That never takes the place of a refusal.
  * @param {AbortSignal} signal
  */
 export async function followOutcomes(signal) {
-  /** @type {Notice[]} */
-  const changed = [];
-  for (const address of Object.keys(followed())) {
-    const response = await ask(address, { signal });
-    if (response.status === UNAUTHORIZED) continue;
-    const notice = await noticeIn(response);
-    const open = followed();
-    const isNews = address in open && notice.text !== open[address]; // Another refresh may have reported it.
-    if (response.status >= 500 || !isNews) continue;
-    delete open[address];
-    sessionStorage.setItem("followed", JSON.stringify(open));
-    changed.push(notice);
-  }
-  changed.forEach(report);
-  if (changed.length > 1) {
-    const together = changed.map(({ text }) => text).join("\n");
-    const unfinished = changed.find(({ tone }) => tone !== "done");
-    tell("said", together, unfinished?.tone ?? "done");
-  }
+  const answers = await Promise.all(Object.keys(followed()).map((address) => newsOf(address, signal)));
+  const news = answers.filter((notice) => notice !== null);
+  if (news.length === 0) return;
+  const foremost = news.find(({ tone }) => tone === "warning" || tone === "bad") ?? news[0];
+  const texts = [foremost, ...news.filter((notice) => notice !== foremost)].map(({ text }) => text);
+  const id = document.querySelector("#said.bad:not([hidden])") ? "news" : "said";
+  tell(id, texts.join(" "), foremost.tone);
+  for (const { task } of news) linkTo(id, task);
 }
 
 /**

@@ -1,15 +1,43 @@
 // Keeps what the reader is using in its place while the page changes.
+import { hasDraft } from "./drafts.js";
 
-/** A pointer or a focus that has rested for this long is no longer in use. */
+/** A focus that has rested for this long is no longer in use. A mouse is in use however long it rests. */
 const REST_MS = 60_000;
-let lastStirred = performance.now();
+/** A list that is held takes no new cards beyond so many. */
+const MAX_HELD_CARDS = 100;
+/** The boxes whose children keep their places while they are in use. */
+const LISTS = "[data-list], #actions";
 
-function noteStir() {
+let lastStirred = performance.now();
+let input = "mouse";
+/**
+ * What the mouse was on before it went to the notices, which leaves that in use.
+ * @type {Element | null}
+ */
+let lastPointedAt = null;
+
+/** Returns what the reader last used: "mouse", "keyboard", "touch" or "pen". */
+export const lastInput = () => input;
+
+/** @param {Event} event */
+function noteStir(event) {
   lastStirred = performance.now();
+  if (event.type === "keydown") input = "keyboard";
+  if (event instanceof PointerEvent && event.type === "pointerdown") input = event.pointerType;
+  if (event instanceof PointerEvent && event.target instanceof Element && event.target.closest(LISTS)) {
+    lastPointedAt = event.target;
+  }
 }
 
 for (const type of ["pointermove", "pointerdown", "keydown", "wheel"]) {
   addEventListener(type, noteStir, { passive: true });
+}
+
+/** Returns what the mouse is on. A finger that has been lifted is on nothing, although :hover stays behind. */
+function pointedAt() {
+  if (input === "touch") return null;
+  const hovered = [...document.querySelectorAll(":hover")].at(-1);
+  return hovered?.closest("footer") ? lastPointedAt : hovered;
 }
 
 /** The elements that are in use, the one that matters most first. */
@@ -20,8 +48,11 @@ function inUse() {
   const selectionStart = selection?.isCollapsed ? null : selection?.anchorNode;
   const typedIn = focused?.matches("input, textarea") ? focused : null;
   const selected = selectionStart instanceof Element ? selectionStart : selectionStart?.parentElement;
-  const hovered = [...document.querySelectorAll(":hover")].at(-1);
-  const candidates = resting ? [typedIn, selected] : [typedIn, selected, hovered, focused];
+  const pointed = pointedAt();
+  const aimedAt = pointed?.closest("a, button, summary");
+  const refusals = document.querySelectorAll(".outcome.refused");
+  const drafts = [...document.forms].filter(hasDraft);
+  const candidates = [aimedAt, typedIn, selected, pointed, resting ? null : focused, ...refusals, ...drafts];
   return candidates.filter((element) => element instanceof Element);
 }
 
@@ -30,7 +61,7 @@ function inUse() {
  * something else, stays as it was and is dimmed. New cards are taken only at the end, where they move nothing.
  * @param {Element} shown
  * @param {Element} fresh
- * @param {string} renewed The id of a card that the reader has been told to look at again.
+ * @param {string[]} renewed The ids of the cards that the reader has been told to look at again.
  * @returns {boolean} Whether anything is held back.
  */
 function holdList(shown, fresh, renewed) {
@@ -39,13 +70,14 @@ function holdList(shown, fresh, renewed) {
   const kept = have.map((card) => {
     const next = want.find(({ id }) => id === card.id);
     const asksTheSame = next?.getAttribute("data-asks") === card.getAttribute("data-asks");
-    if (next && (asksTheSame || card.id === renewed)) return next;
+    if (next && (asksTheSame || renewed.includes(card.id))) return next;
     const stale = /** @type {Element} */ (card.cloneNode(true));
     stale.classList.add("stale");
     return stale;
   });
-  const lastKnown = want.findLastIndex((next) => have.some(({ id }) => id === next.id));
-  const cards = [...kept, ...want.slice(lastKnown + 1)];
+  const arrived = want.filter((next) => !have.some(({ id }) => id === next.id));
+  const room = Math.max(MAX_HELD_CARDS - kept.length, 0);
+  const cards = [...kept, ...arrived.slice(0, room)];
   fresh.replaceChildren(...cards);
   return cards.length !== want.length || cards.some((card, i) => card !== want[i]);
 }
@@ -53,16 +85,16 @@ function holdList(shown, fresh, renewed) {
 /**
  * Edits a fresh page so that nothing moves within the lists that are in use.
  * @param {Document} fresh
- * @param {string} renewed
+ * @param {string[]} renewed The ids of the cards and the lists that take their changes all the same.
  * @returns {boolean} Whether anything is held back.
  */
 export function holdLists(fresh, renewed) {
   const used = inUse();
   let held = false;
-  for (const shown of document.querySelectorAll("[data-list]")) {
+  for (const shown of document.querySelectorAll(LISTS)) {
     const next = fresh.getElementById(shown.id);
     const isInUse = used.some((element) => shown.contains(element));
-    if (!next || !isInUse) continue;
+    if (!next || !isInUse || renewed.includes(shown.id)) continue;
     const heldHere = holdList(shown, next, renewed);
     held ||= heldHere;
   }
@@ -71,21 +103,25 @@ export function holdLists(fresh, renewed) {
 
 /**
  * Changes the page, and scrolls so that what is in use stays where it is on the screen.
+ * No page can scroll above its start, so what the mouse is on is kept in place there by a gap.
  * @param {() => void} change
  */
-export function keepingPlace(change) {
+export function keepingPlace(change, { mayLeaveGap = true } = {}) {
   const anchor = inUse().find((element) => {
     const { top, bottom } = element.getBoundingClientRect();
-    return element.closest("main :is(.panel, .actions)") && bottom > 0 && top < innerHeight;
+    return element.closest("main :is(.panel, .actions, [data-list])") && bottom > 0 && top < innerHeight;
   });
   const before = anchor?.getBoundingClientRect().top ?? 0;
+  const leavesGap = mayLeaveGap && anchor?.contains(pointedAt() ?? null);
   change();
-  const root = document.documentElement;
+  const { style } = document.documentElement;
+  style.removeProperty("--gap");
   if (!anchor?.checkVisibility()) {
-    root.style.minHeight = "";
+    style.minHeight = "";
     return;
   }
   const top = scrollY + anchor.getBoundingClientRect().top - before;
-  root.style.minHeight = `${top + innerHeight}px`; // A short page could not scroll that far.
+  style.minHeight = `${top + innerHeight}px`; // A short page could not scroll that far.
+  if (top < 0 && leavesGap) style.setProperty("--gap", `${-top}px`);
   if (top !== scrollY) scrollTo(scrollX, top);
 }
