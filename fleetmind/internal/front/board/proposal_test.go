@@ -48,7 +48,7 @@ func TestProposalListsItsTasksAsTheyRunAndIsEditedThere(t *testing.T) {
 	f.same("after", f.Task(api).After, []string{screen})
 	f.same("new order", w.Eval(proposedIDs), schema+" "+export+" "+screen+" "+api+" "+docs)
 
-	w.reload()
+	// One's own edit is no reason to refuse the start.
 	w.Click("#start-" + id + " button")
 	w.shows("#standing", "running")
 }
