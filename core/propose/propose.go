@@ -1,4 +1,5 @@
-// Package propose suggests how a repository is set up and tested, from its committed files.
+// Package propose suggests how a repository is set up and tested, from its committed files,
+// and who signs its work off, from the people whom a gateway knows.
 package propose
 
 import (

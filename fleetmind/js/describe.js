@@ -1,6 +1,7 @@
 // Tells setup and doctor how the gateway routes its chats and runs its agents. No secret of the host's goes along.
 import { sandboxBackend } from "./host.js";
 import { modelsOfAgent } from "./models.js";
+import { mentionsOfPeople } from "./people.js";
 import { priceOf } from "./prices.js";
 import { importRuntimePolicy, resolveRuntimeName } from "./runtimes/index.js";
 
@@ -40,10 +41,13 @@ export async function describeGateway(api) {
 
   // The empty id stands for an agent that setup would add.
   const agentIds = ["", "main", ...entries.map(([id]) => id)];
+  const accounts = accountsByChannel(channels);
+  const hasApprover = ourEntry?.config?.reviewerSenderIds?.length > 0;
   const policy = await importRuntimePolicy();
 
   return {
-    channels: accountsByChannel(channels),
+    channels: accounts,
+    people: hasApprover ? [] : await mentionsOfPeople(api, accounts),
     bindings: bindings?.map((/** @type {any} */ { type, agentId, match }) => ({ type, agentId, match })),
     systemAgent: defaults?.systemAgent?.agentId ?? defaultAgent,
     skipBootstrap: defaults?.skipBootstrap,

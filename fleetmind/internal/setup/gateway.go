@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawcrew/clawcrew/core/propose"
 	"github.com/clawcrew/clawcrew/core/text"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 )
@@ -37,6 +38,8 @@ type Gateway struct {
 	Runs map[string]Agent `json:"runs"`
 	// Unpriced lists the models that a task may be given, and for which the host knows no price.
 	Unpriced []string `json:"unpriced"`
+	// People are the places where the host names a person. It lists them only until the team has an approver.
+	People []propose.Mention `json:"people"`
 	// Problem says why none of this could be found out.
 	Problem string `json:"problem"`
 	// OwnModels are the models of the agents that name one.

@@ -40,6 +40,9 @@ type Options struct {
 	MaxTokensPerDay int64    `placeholder:"N" help:"The budget of each day: likewise 200000000."`
 	Remove          bool     `help:"Take away what setup has added, and the tasks' folders. The ledger stays, and so does work that has not landed."`
 	Yes             bool     `short:"y" help:"Do not ask first."`
+
+	// Interview is no flag. It has setup ask for what the flags would say.
+	Interview bool `kong:"-"`
 }
 
 // Run tries the project's checks, lists what the config lacks, asks, and has the host write it.
@@ -56,6 +59,11 @@ func Run(
 	p := &planner{Options: o, gateway: g, have: have, dir: dir, out: out, answers: bufio.NewReader(console.In)}
 	if o.Remove {
 		return p.remove(ctx)
+	}
+	if o.Interview {
+		if err := p.interview(ctx); err != nil {
+			return fmt.Errorf("%w\nNothing was changed", err)
+		}
 	}
 	if err := p.plan(ctx); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
@@ -153,20 +161,4 @@ func (p *planner) confirm(ctx context.Context) error {
 		return errors.New("nothing was changed; answer y, or pass --yes")
 	}
 	return nil
-}
-
-// ask reports whether the person answers yes. Silence, the end of the input and an interrupt all mean no.
-func (p *planner) ask(ctx context.Context, question string) bool {
-	fmt.Fprint(p.out, question+" [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := p.answers.ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-answer:
-		return line == "y" || line == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -37,6 +37,9 @@ var shared = suite.Shared{Prepare: func(ctx context.Context, g *gateway.Gateway)
 	}
 	return g.Configure(gateway.Config{
 		"gateway.tools.allow":                                       []string{"sessions_send"},
+		"channels.telegram.dmPolicy":                                "pairing",
+		headcrab + ".enabled":                                       false,
+		headcrab + ".config.scope":                                  []string{"dm:*"},
 		headcrab + ".config.agents":                                 []string{"main"},
 		"plugins.entries.spawn-agent.hooks.allowConversationAccess": true,
 	})
@@ -70,8 +73,10 @@ func TestFromOneAgentToALandedFeature(t *testing.T) {
 		{"IssueBecomesAMergedPullRequest", j.issueBecomesAMergedPullRequest},
 		{"UpgradeOfFleetMindKeepsTheLedger", j.upgradeOfFleetMindKeepsTheLedger},
 		{"UpgradeOfHeadcrabKeepsItReminding", j.upgradeOfHeadcrabKeepsItReminding},
+		{"PeopleWriteToTheBot", j.peopleWriteToTheBot},
 		{"AnotherRepositoryAddsAProject", j.anotherRepositoryAddsAProject},
 		{"RemoveTakesAwayWhatSetupAdded", j.removeTakesAwayWhatSetupAdded},
+		{"SetupAsksOnATerminal", j.setupAsksOnATerminal},
 		{"DoctorsFixesMendAHandMadeTeam", j.doctorsFixesMendAHandMadeTeam},
 	} {
 		if !t.Run(stage.name, stage.run) {
@@ -133,10 +138,14 @@ func (s *transcript) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *transcript) address() string {
+func (s *transcript) String() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return strings.TrimSpace(regexp.MustCompile(`http://127\.0\.0\.1:\S+\s`).FindString(s.text))
+	return s.text
+}
+
+func (s *transcript) address() string {
+	return strings.TrimSpace(regexp.MustCompile(`http://127\.0\.0\.1:\S+\s`).FindString(s.String()))
 }
 
 func (j *journey) boardStaysOpen(t *testing.T) {

@@ -161,6 +161,43 @@ func (j *journey) follow(t *testing.T, checks ...string) {
 	}
 }
 
+// fixWritesOnlyWhatItPrints runs doctor --fix on a hand-made team, which has a fault that only a person can mend.
+func (j *journey) fixWritesOnlyWhatItPrints(t *testing.T) {
+	t.Helper()
+	before := j.config(t)
+	out, err := j.OpenClaw(t.Context(), "fleetmind", "doctor", "--fix")
+	t.Log(out)
+	if err == nil || strings.Count(out, "SET ") != 2 {
+		t.Errorf("it ended with %v; want two changes, and a fault", err)
+	}
+	suite.Holds(
+		t,
+		out,
+		"SET     grant: ",
+		"SET     tools: ",
+		"OK      grant",
+		`FAULT   agents: workerAgentIds names "forge"`,
+	)
+
+	after := j.config(t)
+	want := []any{true, []any{"${NO_COLOR}", "fleetmind-delegation"}}
+	got := []any{after.Get(fleetmind + ".hooks.allowConversationAccess"), after.Get("tools.alsoAllow")}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the grant, and the list (-want +got):\n%s", diff)
+	}
+	for _, config := range []gateway.Config{before, after} {
+		delete(config.Get(fleetmind).(map[string]any), "hooks")
+		delete(config.Get("tools").(map[string]any), "alsoAllow")
+	}
+	if diff := cmp.Diff(before, after); diff != "" {
+		t.Errorf("more changed:\n%s", diff)
+	}
+	j.leavesTheConfig(t, func() {
+		out, _ := j.OpenClaw(t.Context(), "fleetmind", "doctor", "--fix", "--json") // The fault remains.
+		suite.Holds(t, out, `"changes": []`)
+	})
+}
+
 func (j *journey) doctorsFixesMendAHandMadeTeam(t *testing.T) {
 	// The plugin's config names a worker, and nothing else has been done.
 	suite.Must(t, j.Configure(gateway.Config{
@@ -169,13 +206,15 @@ func (j *journey) doctorsFixesMendAHandMadeTeam(t *testing.T) {
 		"agents.defaults.systemAgent": nil,
 		"bindings":                    nil,
 		"tools.profile":               "coding",
+		"tools.alsoAllow":             []string{"${NO_COLOR}"}, // The host shows plugins the variable's value.
 		fleetmind + ".hooks":          nil,
 		fleetmind + ".config": gateway.Config{
 			"pmAgentIds":     []string{"main"},
 			"workerAgentIds": gateway.Config{"forge": "forge"},
 		},
 	}))
-	j.follow(t, "agents", "workers", "grant", "tools")
+	j.fixWritesOnlyWhatItPrints(t)
+	j.follow(t, "agents", "workers")
 	// An agent that is added by hand gets neither of these from the host.
 	suite.Must(t, j.Configure(gateway.Config{"agents.defaults.systemAgent": nil, "bindings": nil}))
 	j.follow(t, "chats")

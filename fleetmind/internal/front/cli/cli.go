@@ -30,7 +30,7 @@ type CLI struct {
 	Prefix    string   `name:"subject-prefix" default:"fleetmind" help:"The start of every subject, with --nats."`
 	NATSCreds string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file, with --nats."`
 
-	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository."`
+	Setup  setupCommand   `cmd:"" help:"Make this gateway a team that works on a git repository. With no flags, on a terminal, it asks."`
 	Verify verify.Command `cmd:"" help:"Judge a change in any git repository, as the team's checks would. It needs no gateway."`
 	Plan   planCommands   `cmd:"" help:"Create, read, start and undo plans."`
 	Task   taskCommands   `cmd:"" help:"Create, read and move tasks."`

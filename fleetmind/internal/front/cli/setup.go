@@ -3,7 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
+
+	"github.com/mattn/go-isatty"
 
 	"github.com/clawcrew/clawcrew/core/task"
 	"github.com/clawcrew/clawcrew/fleetmind/internal/config"
@@ -30,5 +33,12 @@ func (c *setupCommand) Run(ctx context.Context, host *bridge.Setup, console *bri
 	if err != nil {
 		return err
 	}
+	hasNoFlags := len(host.Args) == 1
+	c.Interview = hasNoFlags && isTerminal(console.In) && isTerminal(console.Out)
 	return setup.Run(ctx, &c.Options, gateway, cfg, local.In(host.StateDir), console)
+}
+
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && isatty.IsTerminal(file.Fd())
 }
