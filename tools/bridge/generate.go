@@ -18,6 +18,9 @@ var Loader embed.FS
 // OldestHost is the first OpenClaw release that installs and loads the packages.
 const OldestHost = "2026.9.6"
 
+// Repository is where the source is. npm accepts a package's provenance only from the repository that the package names.
+const Repository = "https://github.com/clawcrew/clawcrew"
+
 // Generated is what `--declare` prints.
 type Generated struct {
 	// Files are the package's generated files, by name.
@@ -47,7 +50,9 @@ func (p Plugin[S]) manifest() map[string]any {
 		"version":      p.Version,
 		"activation":   map[string]any{"onStartup": true, "onCommands": []string{p.Command}},
 		"cliCommands":  []any{map[string]any{"name": p.Command, "description": p.Description, "hasSubcommands": true}},
+		"categories":   []string{"agent-orchestration"},
 		"configSchema": p.Config,
+		"uiHints":      uiHints(p.Config),
 	}
 	type toolMetadata struct {
 		Optional bool     `json:"optional,omitempty"`
@@ -82,23 +87,30 @@ func backupResources(disposition string, paths []string) (resources []map[string
 	return resources
 }
 
+// npmPackage returns the package.json of a package with its binary inside. Packing for npm adds the dependencies.
 func (p Plugin[S]) npmPackage() map[string]any {
+	name := "@clawcrew/" + p.Binary
 	scripts := map[string]string{}
 	for _, command := range p.Scripts {
 		scripts[command] = "node run.js " + command
 	}
 	return map[string]any{
-		"name":        "@clawcrew/" + p.Binary,
+		"name":        name,
 		"version":     p.Version,
 		"description": p.Description,
 		"license":     "MIT",
+		"keywords":    []string{"openclaw", "openclaw-plugin"},
+		"homepage":    Repository,
+		"repository":  map[string]string{"type": "git", "url": "git+" + Repository + ".git"},
 		"type":        "module",
+		"bin":         map[string]string{p.Binary: "run.js"},
 		"scripts":     scripts,
 		// There is no upper bound: a host that outgrew it would skip the plugin, and so lift every limit that it enforces.
 		"openclaw": map[string]any{
 			"extensions": []string{"./index.js"},
-			"install":    map[string]string{"minHostVersion": ">=" + OldestHost},
+			"install":    map[string]string{"minHostVersion": ">=" + OldestHost, "npmSpec": name},
 			"compat":     map[string]string{"pluginApi": ">=" + OldestHost},
+			"build":      map[string]string{"openclawVersion": OldestHost},
 		},
 	}
 }

@@ -17,6 +17,11 @@ import (
 //
 //	enum:"a,b"  pattern:"^x+$"  default:"20"
 //	min:"1" max:"9"   a number's range, or the length of a string or list
+//
+// The host's settings page shows each key's name in words, and its description. Two more tags are for that page:
+//
+//	label:"API key"   in place of the name
+//	secret:"true"     hides the value
 func StrictConfig[C any]() *jsonschema.Schema {
 	return schemaOf(reflect.TypeFor[C]())
 }
@@ -31,7 +36,18 @@ func DescribedConfig[C any]() *jsonschema.Schema {
 
 // describe keeps only the descriptions of a schema.
 func describe(strict *jsonschema.Schema) *jsonschema.Schema {
-	loose := &jsonschema.Schema{Description: strict.Description, PropertyOrder: strict.PropertyOrder}
+	loose := &jsonschema.Schema{
+		Title:         strict.Title,
+		Description:   strict.Description,
+		WriteOnly:     strict.WriteOnly,
+		PropertyOrder: strict.PropertyOrder,
+	}
+	if each := strict.Items; each != nil {
+		loose.Items = describe(each)
+	}
+	if each := strict.AdditionalProperties; each != nil && each.Properties != nil {
+		loose.AdditionalProperties = describe(each)
+	}
 	if strict.Default != nil {
 		// The host writes a schema's defaults into the config; these only inform.
 		loose.Description += fmt.Sprintf(" Default: `%s`.", strict.Default)
@@ -133,6 +149,8 @@ func refine(schema *jsonschema.Schema, t reflect.Type) {
 
 // constrain applies the tags that [StrictConfig] describes.
 func constrain(schema *jsonschema.Schema, tag reflect.StructTag) {
+	schema.Title = tag.Get("label")
+	schema.WriteOnly = tag.Get("secret") == "true"
 	schema.Pattern = tag.Get("pattern")
 	if values, ok := tag.Lookup("enum"); ok {
 		for value := range strings.SplitSeq(values, ",") {

@@ -23,7 +23,7 @@ import (
 
 // Project is one entry of the projects block.
 type Project struct {
-	Repo             string            `json:"repo,omitempty" min:"1" jsonschema:"The folder of its git repository, as an absolute path. Without it, only its budgets apply."`
+	Repo             string            `json:"repo,omitempty" label:"Repository" min:"1" jsonschema:"The folder of its git repository, as an absolute path. Without it, only its budgets apply."`
 	Branch           string            `json:"branch,omitempty" pattern:"^[^-\\s:][^\\s:]*$" jsonschema:"The branch that tasks start from and land on. Without it, main."`
 	Remote           string            `json:"remote,omitempty" pattern:"^[^-]" jsonschema:"Fetches the branch from this remote, and lands by pushing to it."`
 	Follow           string            `json:"follow,omitempty" pattern:"^([^-\\s:][^\\s:]*)?$" jsonschema:"Another branch, which this one takes in before a task starts. Empty is none."`
@@ -31,14 +31,14 @@ type Project struct {
 	Services         []network.Service `json:"services,omitempty" max:"10" jsonschema:"Servers that its tests need, such as a database. Each is started after setup, for a worker and for each run of the checks."`
 	Checks           []string          `json:"checks,omitempty" max:"20" jsonschema:"Shell commands that must all pass before work lands."`
 	CheckMinutes     float64           `json:"checkTimeoutMinutes,omitempty" min:"0.01" max:"1440" jsonschema:"How long each of those commands may take. Without it, 15."`
-	Path             string            `json:"path,omitempty" min:"1" jsonschema:"The PATH of its workers and checks. Without it, the gateway's, and then that of the user's login shell."`
+	Path             string            `json:"path,omitempty" label:"PATH" min:"1" jsonschema:"The PATH of its workers and checks. Without it, the gateway's, and then that of the user's login shell."`
 	ReadPaths        []string          `json:"readPaths,omitempty" jsonschema:"More files and folders that workers and checks may read, as absolute paths."`
 	WritePaths       []string          `json:"writePaths,omitempty" jsonschema:"More files and folders that they may read and write."`
-	PassEnv          []string          `json:"passEnv,omitempty" jsonschema:"The names of more variables of the gateway's that they get."`
+	PassEnv          []string          `json:"passEnv,omitempty" label:"Variables to pass" jsonschema:"The names of more variables of the gateway's that they get."`
 	AllowHosts       []string          `json:"allowHosts,omitempty" max:"200" jsonschema:"More hosts that they may reach, such as api.example.com, *.example.org or db.example.net:5432."`
 	LocalPorts       []int             `json:"localPorts,omitempty" max:"100" jsonschema:"The ports of this machine that they may reach."`
 	OpenNetwork      bool              `json:"openNetwork,omitempty" jsonschema:"Lets them reach every host, and every port of this machine. Off by default."`
-	MaxMemoryMB      int               `json:"maxMemoryMB,omitempty" min:"16" jsonschema:"How much memory a worker's commands, or one run of the checks, may use. Without it, half the machine's."`
+	MaxMemoryMB      int               `json:"maxMemoryMB,omitempty" label:"Max memory (MB)" min:"16" jsonschema:"How much memory a worker's commands, or one run of the checks, may use. Without it, half the machine's."`
 	Unconfined       bool              `json:"unconfined,omitempty" jsonschema:"Runs its workers and checks with all the access of the gateway's user. Off by default."`
 	Tests            []string          `json:"tests,omitempty" jsonschema:"Globs of more tests, besides files with the usual names. A change that removes or weakens one needs a person."`
 	Protect          []string          `json:"protect,omitempty" jsonschema:"Globs of more files that never change without a person, besides dotfiles, tools' config and lock files."`

@@ -13,8 +13,8 @@ import (
 // PullRequests is a project's pullRequests block.
 type PullRequests struct {
 	Forge       string  `json:"forge" enum:"github,gitea" jsonschema:"The kind of forge that the remote is on."`
-	TokenEnv    string  `json:"tokenEnv,omitempty" pattern:"^[A-Za-z_]\\w*$" jsonschema:"The variable of the gateway's that has the token. Without it, GITHUB_TOKEN or GITEA_TOKEN."`
-	URL         string  `json:"url,omitempty" pattern:"^https?://[^@]+$" jsonschema:"The address of its API, if that does not follow from the remote's."`
+	TokenEnv    string  `json:"tokenEnv,omitempty" label:"Token variable" pattern:"^[A-Za-z_]\\w*$" jsonschema:"The variable of the gateway's that has the token. Without it, GITHUB_TOKEN or GITEA_TOKEN."`
+	URL         string  `json:"url,omitempty" label:"API URL" pattern:"^https?://[^@]+$" jsonschema:"The address of its API, if that does not follow from the remote's."`
 	IssueLabel  string  `json:"issueLabel,omitempty" min:"1" jsonschema:"An open issue that a maintainer gives this label is planned. The plan starts by itself if only maintainers wrote the issue, and otherwise waits for Start in homeChat."`
 	PollSeconds float64 `json:"pollSeconds,omitempty" min:"1" max:"86400" jsonschema:"How often the forge is asked. Without it, 60."`
 }

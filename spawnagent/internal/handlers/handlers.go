@@ -22,7 +22,7 @@ const (
 
 // Config is the plugin's.
 type Config struct {
-	PresetDirs   []string          `json:"presetDirs,omitempty" jsonschema:"More folders of presets, such as .claude/agents, or globs, such as plugins/*/agents, highest first. They rank below the workspace's own and above the state folder's. A relative path starts at the agent's workspace."`
+	PresetDirs   []string          `json:"presetDirs,omitempty" label:"Preset folders" jsonschema:"More folders of presets, such as .claude/agents, or globs, such as plugins/*/agents, highest first. They rank below the workspace's own and above the state folder's. A relative path starts at the agent's workspace."`
 	ModelAliases map[string]string `json:"modelAliases,omitempty" jsonschema:"Maps a model's name in a preset, such as sonnet, to a provider/model or to inherit."`
 }
 

@@ -1,7 +1,8 @@
 // Keeps one plugin binary running, and carries JSON-RPC to it, one message a line.
 import { AsyncResource } from "node:async_hooks";
 import { spawn } from "node:child_process";
-import { constants } from "node:os";
+import { REINSTALL, whyNotRun } from "./binary.js";
+import { declaration } from "./package.js";
 
 const MAX_MESSAGE = 16 << 20;
 const MAX_ERROR = 65_536;
@@ -13,7 +14,7 @@ export const STEADY_MS = 10_000;
 
 /**
  * @typedef {(level: "debug" | "info" | "warn" | "error", line: string) => void} Log
- * @typedef {{binary: string, version: string, private?: boolean, setup: () => unknown, log: Log}} Launch
+ * @typedef {{findBinary: () => string, version: string, private?: boolean, setup: () => unknown, log: Log}} Launch
  * @typedef {{deadlineMs?: number, signal?: AbortSignal, onHostCall?: (name: string, params: any) => unknown}} CallOptions
  * @typedef {{settle: (error?: Error, result?: any) => void, onHostCall: CallOptions["onHostCall"]}} Pending
  */
@@ -29,36 +30,20 @@ const unanswered = (why) => Object.assign(new Error(why), { unanswered: true });
 export const isUnanswered = (error) => error?.unanswered === true;
 
 /**
+ * Words the failure of a call for a model or a person.
+ * @param {any} error
+ * @returns {string}
+ */
+export const explain = (error) =>
+  isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message;
+
+/**
  * Returns the wait before the next try. The first retry is immediate.
  * @param {number} failures
  */
 export function backOff(failures) {
   if (failures < 2) return 0;
   return Math.min(250 * 2 ** (failures - 2), 10_000);
-}
-
-const REINSTALL = `it may be for another platform, so install the ${process.platform}-${process.arch} package`;
-
-/**
- * Says why a binary did not run, without its path.
- * @param {NodeJS.ErrnoException} error
- */
-export function whyNotRun(error) {
-  if (error.code === "ENOENT") return "the binary is missing; reinstall the plugin";
-  return `the binary cannot be run (${error.code}); ${REINSTALL}`;
-}
-
-/** The exit status of a command whose binary did not run, as in a shell. A lower one may be a command's own answer. */
-export const NOT_RUN = 126;
-
-/**
- * Returns the exit status of a process as a shell gives it, where a signal is 128 plus its number.
- * @param {number | null} status
- * @param {NodeJS.Signals | null} signal
- */
-export function exitStatusOf(status, signal) {
-  if (signal) return 128 + constants.signals[signal];
-  return status ?? NOT_RUN;
 }
 
 /**
@@ -112,7 +97,7 @@ class Connection {
   constructor(launch, onFailure) {
     this.launch = launch;
     this.onFailure = onFailure;
-    const child = spawn(launch.binary, ["--serve"], { windowsHide: true });
+    const child = spawn(launch.findBinary(), ["--serve"], { windowsHide: true });
     this.child = child;
     this.closed = new Promise((resolve) => child.on("close", resolve));
     child.on("error", (error) => this.#fail(whyNotRun(error)));
@@ -323,7 +308,7 @@ export class Supervisor {
     try {
       return new Connection(this.launch, onFailure);
     } catch (error) {
-      onFailure(whyNotRun(/** @type {Error} */ (error)));
+      onFailure(whyNotRun(error));
       throw unanswered(this.#lastFailure);
     }
   }

@@ -1,10 +1,11 @@
 // Registers with OpenClaw what the Go declaration lists, and forwards each use to the binary.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
-import { backOff, exitStatusOf, isUnanswered, NOT_RUN, STEADY_MS, Supervisor, whyNotRun } from "./child.js";
-import { binaryIn, declaration, pick } from "./package.js";
+import { backOff, explain, isUnanswered, STEADY_MS } from "./child.js";
+import { registerCli } from "./command.js";
+import { joinCopies, reconfigure } from "./copies.js";
+import { declaration, isWanted, pick } from "./package.js";
+import { setupOf } from "./setup.js";
+import { registerTool } from "./tool.js";
 
 /**
  * @typedef {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginApi} Api
@@ -28,17 +29,11 @@ import { binaryIn, declaration, pick } from "./package.js";
  *
  * @typedef {(method: string, params: {input?: unknown, context?: unknown}, context: unknown,
  *   options: {deadlineMs?: number, signal?: AbortSignal}) => Promise<any>} Call
- * @typedef {{api: Api, setup: () => unknown}} Copy One registration of the plugin.
- *
- * @typedef {object} Shared What all copies of the plugin have in common.
- * @property {Map<string, any>} memory
- * @property {Set<Copy>} copies
- * @property {unknown} [identity] What the process was started for. A copy with another identity needs a new process.
- * @property {any} [config]
- * @property {Supervisor} [supervisor]
  */
 
-/** @import { ChatDeclaration, HookDeclaration, ServiceDeclaration, ToolDeclaration } from "./package.js" */
+/** @import { Supervisor } from "./child.js" */
+/** @import { Shared } from "./copies.js" */
+/** @import { ChatDeclaration, HookDeclaration, ServiceDeclaration } from "./package.js" */
 
 const CONFIG_PATH = `plugins.entries.${declaration.id}.config`;
 
@@ -107,155 +102,6 @@ function register(api, extensions) {
 }
 
 /**
- * Says whether the plugin's config turns a tool, a service or a chat command on.
- * @param {{when?: string[]}} part
- * @param {any} config
- */
-const isWanted = ({ when }, config) => !when || when.some((key) => config[key] !== undefined);
-
-/**
- * The host runs a copy of the package that it deletes at will, while rootDir stays.
- * @param {Api} api
- */
-const packageDirOf = (api) => api.rootDir ?? import.meta.dirname;
-
-/**
- * Returns what becomes the Setup of the Go side.
- * @param {Api} api
- * @param {Extensions} extensions
- */
-function setupOf(api, extensions) {
-  return {
-    config: api.pluginConfig ?? {},
-    stateDir: api.runtime.state.resolveStateDir(),
-    packageDir: packageDirOf(api),
-    hostVersion: api.runtime.version,
-    hostConfig: pick(api.config, declaration.hostConfig),
-    extra: extensions.extra?.(api),
-  };
-}
-
-/**
- * Returns the Setup of a command. Doctor and setup can wait, so they are told more.
- * @param {Api} api
- * @param {Extensions} extensions
- * @param {string[]} args
- * @param {string | undefined} workspaceDir
- */
-async function commandSetupOf(api, extensions, args, workspaceDir) {
-  /** @type {Record<string, unknown>} */
-  const setup = { ...setupOf(api, extensions), workspaceDir, hostCommand: [process.execPath, process.argv[1]] };
-  const isDoctor = args.includes("doctor");
-  if (isDoctor) setup.missing = await missingSurfaces(api, extensions.surfaces);
-  if (extensions.inspect && (isDoctor || args.includes("setup"))) {
-    setup.extra = await extensions.inspect(api).catch((error) => ({ problem: String(error) }));
-  }
-  return setup;
-}
-
-/**
- * Returns those of some surfaces, and of the loader's own, that this host lacks.
- * @param {Api} api
- * @param {string[]} surfaces
- */
-async function missingSurfaces(api, surfaces = []) {
-  const missing = [];
-  for (const surface of ["on", "registerTool", "registerService", "registerCommand", ...surfaces]) {
-    const found = await findSurface(api, surface);
-    if (typeof found !== "function") missing.push(surface);
-  }
-  return missing;
-}
-
-/**
- * @param {Api} api
- * @param {string} surface A path from `api`, or `module#name` in the SDK.
- */
-async function findSurface(api, surface) {
-  const [module, name] = surface.split("#");
-  if (name) {
-    const exported = await import(`openclaw/plugin-sdk/${module}`).catch(() => ({}));
-    return exported[name];
-  }
-  /** @type {any} */
-  let found = api;
-  for (const key of surface.split(".")) found = found?.[key];
-  return found;
-}
-
-/**
- * Returns a value as the binary would get it, so that two can be compared.
- * @param {unknown} value
- */
-const asJSON = (value) => JSON.parse(JSON.stringify(value));
-
-/**
- * Has the next call find a process with this config.
- * @param {Shared} shared
- * @param {unknown} given
- */
-function reconfigure(shared, given) {
-  const config = asJSON(given ?? {});
-  if (!isDeepStrictEqual(config, shared.config)) shared.supervisor?.restart();
-  shared.config = config;
-}
-
-/**
- * Joins the state that all copies of this plugin share. The host registers a
- * plugin several times, each from a fresh copy of its modules.
- * @param {Api} api
- * @param {() => unknown} setup
- */
-function joinCopies(api, setup) {
-  const globals = /** @type {Record<symbol, Shared>} */ (/** @type {unknown} */ (globalThis));
-  const slot = Symbol.for(`clawcrew.${declaration.id}`);
-  globals[slot] ??= { memory: new Map(), copies: new Set() };
-  const shared = globals[slot];
-
-  const copy = { api, setup };
-  const config = api.pluginConfig ?? {};
-  const binary = binaryIn(packageDirOf(api));
-  const identity = asJSON([declaration.version, binary, declaration.liveConfig ? {} : config]);
-  if (!isDeepStrictEqual(identity, shared.identity)) {
-    void shared.supervisor?.close();
-    shared.identity = identity;
-    shared.config = config;
-    shared.copies = new Set();
-    shared.supervisor = newSupervisor(binary, shared.copies, copy);
-  } else if (api.registrationMode === "full") {
-    reconfigure(shared, config);
-  }
-
-  const { copies, supervisor } = shared;
-  copies.add(copy);
-  api.lifecycle?.onDispose?.(async () => {
-    copies.delete(copy);
-    if (api.registrationMode === "full" || copies.size === 0) await supervisor?.close();
-  });
-  return shared;
-}
-
-/**
- * @param {string} binary
- * @param {Set<Copy>} copies Those that the host has not disposed of.
- * @param {Copy} first The copy to use once there is none.
- */
-function newSupervisor(binary, copies, first) {
-  // A copy that the host has disposed of may refuse calls, so speak through a live one.
-  function liveCopy() {
-    const live = [...copies];
-    return live.find(({ api }) => api.registrationMode === "full") ?? live.at(-1) ?? first;
-  }
-  return new Supervisor({
-    binary,
-    version: declaration.version,
-    private: declaration.private,
-    setup: () => liveCopy().setup(),
-    log: (level, line) => liveCopy().api.logger[level]?.(`${declaration.binary}: ${line}`),
-  });
-}
-
-/**
  * @param {HookDeclaration} hook
  * @param {Call} call
  * @param {any} event
@@ -294,98 +140,6 @@ function registerHook(hook, call, kit, between) {
   };
   kit.api.on(/** @type {any} */ (hook.name), handler, hook.options);
 }
-
-/**
- * @param {ToolDeclaration} tool
- * @param {Call} call
- * @param {Kit} kit
- * @param {NonNullable<Extensions["tools"]>[string] | undefined} adjust
- */
-function registerTool(tool, call, kit, adjust) {
-  const { name, label, description, parameters, optional } = tool;
-  /** @param {object} caller */
-  function build(caller) {
-    if (!isWanted(tool, kit.config())) return null;
-    const built = {
-      name,
-      label,
-      description,
-      parameters,
-      ...(tool.direct && { catalogMode: "direct-only" }),
-      /** @type {(toolCallId: string, input: unknown, signal?: AbortSignal) => Promise<unknown>} */
-      execute: (toolCallId, input, signal) => runTool(tool, call, input, { ...caller, toolCallId }, signal),
-    };
-    return adjust ? adjust(built, caller, kit) : built;
-  }
-  kit.api.registerTool(build, { name, optional });
-}
-
-/** @param {string} text */
-const textBlock = (text) => ({ type: "text", text });
-
-/**
- * Has the binary run a tool. A failure is a result too, which the model reads.
- * @param {ToolDeclaration} tool
- * @param {Call} call
- * @param {unknown} input
- * @param {object} context
- * @param {AbortSignal | undefined} signal
- */
-async function runTool(tool, call, input, context, signal) {
-  // Each note is a block of its own, so that a program can still parse the first.
-  const ignored = ignoredNotes(input, tool.parameters);
-  try {
-    const params = { input, context: pick(context, tool.context) };
-    const answer = await call(`tool/${tool.name}`, params, context, { deadlineMs: tool.deadlineMs, signal });
-    const { text, note, details, terminate } = answer;
-    const texts = note ? [text, note, ...ignored] : [text, ...ignored];
-    return { content: texts.map(textBlock), details: details ?? {}, ...(terminate && { terminate }) };
-  } catch (error) {
-    signal?.throwIfAborted();
-    const text = explain(error);
-    return { content: [text, ...ignored].map(textBlock), details: { status: "error", error: text }, isError: true };
-  }
-}
-
-/** How many ignored arguments are named. */
-const MAX_NAMED = 20;
-
-/**
- * Tells the model which of its arguments had no effect.
- * @param {unknown} input
- * @param {any} schema
- */
-function ignoredNotes(input, schema) {
-  const unknown = unknownKeys(input, schema).map((key) => JSON.stringify(key.slice(0, 80)));
-  if (unknown.length === 0) return [];
-  let named = unknown.slice(0, MAX_NAMED).join(", ");
-  if (unknown.length > MAX_NAMED) named += ` and ${unknown.length - MAX_NAMED} more`;
-  const known = Object.keys(schema.properties).join(", ") || "none";
-  return [`Ignored, because this tool has no such parameter: ${named}. Its parameters are: ${known}.`];
-}
-
-/**
- * Lists the paths of the keys that a schema does not name.
- * @param {any} value
- * @param {any} schema
- * @returns {string[]}
- */
-function unknownKeys(value, schema, prefix = "") {
-  if (Array.isArray(value)) return value.flatMap((item, i) => unknownKeys(item, schema?.items, `${prefix}${i}.`));
-  if (!schema?.properties || typeof value !== "object") return [];
-  return Object.keys(value ?? {}).flatMap((key) =>
-    Object.hasOwn(schema.properties, key)
-      ? unknownKeys(value[key], schema.properties[key], `${prefix}${key}.`)
-      : prefix + key,
-  );
-}
-
-/**
- * @param {any} error
- * @returns {string}
- */
-const explain = (error) =>
-  isUnanswered(error) ? `${declaration.name} did not answer: ${error.message}` : error.message;
 
 /** A service that has run this long counts as healthy again. */
 const RECOVERED_MS = 3_000;
@@ -473,51 +227,4 @@ function registerChatCommand({ name, description, buttons }, call, api) {
       },
     });
   }
-}
-
-/**
- * Runs the binary in the terminal, and gives its exit status to the host's process.
- * @param {string} binary
- * @param {string[]} args
- * @param {unknown} setup
- */
-async function runCommand(binary, args, setup) {
-  const env = { ...process.env, CLAWCREW_SETUP: JSON.stringify(setup) };
-  const child = spawn(binary, args, { stdio: "inherit", env });
-  const stop = () => child.kill();
-  process.on("SIGTERM", stop).on("exit", stop);
-  try {
-    const [status, signal] = await once(child, "exit");
-    process.exitCode = exitStatusOf(status, signal);
-  } catch (error) {
-    console.error(`${declaration.binary}: ${whyNotRun(/** @type {Error} */ (error))}`);
-    process.exitCode = NOT_RUN;
-  } finally {
-    process.off("SIGTERM", stop).off("exit", stop);
-  }
-}
-
-/**
- * @param {Api} api
- * @param {Extensions} extensions
- */
-function registerCli(api, extensions) {
-  const { command: name, description } = declaration;
-  api.registerCli(
-    ({ program, workspaceDir }) => {
-      // The binary parses the arguments and writes the help.
-      const command = program
-        .command(name)
-        .description(description)
-        .argument("[args...]")
-        .allowUnknownOption()
-        .helpOption(false);
-      command.action(async (args) => {
-        const setup = await commandSetupOf(api, extensions, args, workspaceDir);
-        await runCommand(binaryIn(packageDirOf(api)), args, setup);
-      });
-    },
-    // Standard output is the binary's, so the host's own notices go to standard error.
-    { descriptors: [{ name, description, hasSubcommands: true, machineOutput: () => true }] },
-  );
 }

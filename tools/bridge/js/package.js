@@ -1,6 +1,5 @@
-// Knows the package that it is part of: the generated declaration, and where the binary is.
+// Knows the package that it is part of: the generated declaration, and package.json.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 
 /**
  * @typedef {true | {[key: string]: Shape}} Shape Which parts of a host value the binary wants.
@@ -12,16 +11,25 @@ import { join } from "node:path";
  * @typedef {{name: string, description: string, when?: string[], buttons?: string[]}} ChatDeclaration
  */
 
+/** @param {string} path */
+const readJSON = (path) => JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8"));
+
 /**
  * @type {{id: string, name: string, description: string, version: string, binary: string, command: string,
  *   private?: boolean, liveConfig?: boolean, hooks?: HookDeclaration[], tools?: ToolDeclaration[], services?: ServiceDeclaration[],
  *   chatCommands?: ChatDeclaration[], chatRequest: Shape, hostConfig: Shape}}
  */
-export const declaration = JSON.parse(readFileSync(new URL("./declaration.json", import.meta.url), "utf8"));
+export const declaration = readJSON("./declaration.json");
 
-/** @param {string} packageDir */
-export const binaryIn = (packageDir) =>
-  join(packageDir, "bin", declaration.binary + (process.platform === "win32" ? ".exe" : ""));
+/** @type {{name: string, optionalDependencies?: Record<string, string>}} */
+export const npmPackage = readJSON("./package.json");
+
+/**
+ * Says whether the plugin's config turns a tool, a service or a chat command on.
+ * @param {{when?: string[]}} part
+ * @param {any} config
+ */
+export const isWanted = ({ when }, config) => !when || when.some((key) => config[key] !== undefined);
 
 /**
  * Keeps the parts of a value that a shape names.

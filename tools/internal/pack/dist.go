@@ -8,10 +8,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/clawcrew/clawcrew/tools/internal/workspace"
@@ -25,7 +25,8 @@ var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Dist writes into out, for each plugin, an archive for each platform, and a
 // folder and a git repository for one: this machine's if it is among them, else
-// the first. It returns the archives' paths.
+// the first. It also writes the packages for npm, into out's [NPMFolder]. It
+// returns the archives' paths.
 func Dist(ctx context.Context, plugins []workspace.Plugin, platforms []Platform, out string) ([]string, error) {
 	out, err := filepath.Abs(out)
 	if err != nil {
@@ -49,6 +50,9 @@ func Dist(ctx context.Context, plugins []workspace.Plugin, platforms []Platform,
 			}
 			archives = append(archives, archive)
 		}
+		if _, err := PluginPackage(folder, platforms, filepath.Join(out, NPMFolder)); err != nil {
+			return nil, fmt.Errorf("pack %s for npm: %w", plugin.Module, err)
+		}
 	}
 	if err := writeChecksums(out); err != nil {
 		return archives, fmt.Errorf("write the checksums: %w", err)
@@ -58,7 +62,7 @@ func Dist(ctx context.Context, plugins []workspace.Plugin, platforms []Platform,
 
 func isPackage(folder string) bool { return exists(filepath.Join(folder, "loader.js")) }
 
-// packOne writes a plugin's archive for one platform, and returns its path.
+// packOne writes a plugin's archive and npm package for one platform, and returns the archive's path.
 // With keepFolder, it also leaves the package as a folder and as a repository.
 func packOne(
 	ctx context.Context,
@@ -87,6 +91,9 @@ func packOne(
 	if err := Archive(staging, archive, gzip.DefaultCompression); err != nil {
 		return "", err
 	}
+	if _, err := PlatformPackage(staging, platform, filepath.Join(out, NPMFolder)); err != nil {
+		return "", err
+	}
 	if !keepFolder {
 		return archive, nil
 	}
@@ -105,28 +112,51 @@ func packOne(
 
 // Archive writes a package's folder as npm would, under "package/". The level is one of gzip's.
 func Archive(dir, path string, level int) error {
-	packed, err := tarball(dir, level)
+	all, err := readFolder(dir)
 	if err != nil {
-		return fmt.Errorf("archive %s: %w", dir, err)
+		return err
+	}
+	return all.archive(path, level)
+}
+
+// contents are the files of a package, by their paths within it.
+type contents map[string][]byte
+
+func readFolder(dir string) (contents, error) {
+	all := contents{}
+	folder := os.DirFS(dir)
+	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		all[name], err = fs.ReadFile(folder, name)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the package in %s: %w", dir, err)
+	}
+	return all, nil
+}
+
+func (c contents) archive(path string, level int) error {
+	packed, err := c.tarball(level)
+	if err != nil {
+		return fmt.Errorf("make the archive %s: %w", path, err)
 	}
 	return os.WriteFile(path, packed, 0o644)
 }
 
-func tarball(dir string, level int) ([]byte, error) {
+func (c contents) tarball(level int) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper, err := gzip.NewWriterLevel(&packed, level)
 	if err != nil {
 		return nil, err
 	}
 	writer := tar.NewWriter(zipper)
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		if err := addFile(writer, name, c[name]); err != nil {
+			return nil, err
 		}
-		return addFile(writer, dir, name)
-	})
-	if err != nil {
-		return nil, err
 	}
 	if err := writer.Close(); err != nil {
 		return nil, err
@@ -137,19 +167,15 @@ func tarball(dir string, level int) ([]byte, error) {
 	return packed.Bytes(), nil
 }
 
-func addFile(writer *tar.Writer, dir, name string) error {
-	content, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil {
-		return err
-	}
+func addFile(writer *tar.Writer, name string, content []byte) error {
 	header := &tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content)), ModTime: stamp}
-	if strings.HasPrefix(name, "bin/") {
+	if isBinary(name) || name == "run.js" {
 		header.Mode = 0o755
 	}
 	if err := writer.WriteHeader(header); err != nil {
 		return err
 	}
-	_, err = writer.Write(content)
+	_, err := writer.Write(content)
 	return err
 }
 

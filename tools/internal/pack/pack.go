@@ -45,7 +45,9 @@ func ParsePlatforms(names []string) ([]Platform, error) {
 		if !slices.Contains(Released, platform) {
 			return nil, fmt.Errorf("unknown platform %q; choose from %v, or all", name, Released)
 		}
-		platforms = append(platforms, platform)
+		if !slices.Contains(platforms, platform) {
+			platforms = append(platforms, platform)
+		}
 	}
 	return platforms, nil
 }

@@ -5,10 +5,13 @@ import (
 	"debug/buildinfo"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,9 +38,17 @@ func TestPackingIsCompleteAndReproducible(t *testing.T) {
 	if got := string(must(os.ReadFile(filepath.Join(second, Checksums)))); got != want {
 		t.Errorf("another folder's checksums are %q, want %q", got, want)
 	}
+	forNPM := must(readFolder(filepath.Join(first, NPMFolder)))
+	if again := must(
+		readFolder(filepath.Join(second, NPMFolder)),
+	); len(forNPM) != 2 ||
+		!reflect.DeepEqual(forNPM, again) {
+		t.Errorf("the packages for npm differ, or are not two: %v", slices.Sorted(maps.Keys(forNPM)))
+	}
 
 	files := strings.Fields(
-		"LICENSE README.md bin/headcrab child.js declaration.json docs/headcrab.md index.js loader.js openclaw.plugin.json package.js package.json run.js",
+		`LICENSE README.md bin/headcrab binary.js child.js command.js copies.js declaration.json docs/headcrab.md index.js
+		loader.js openclaw.plugin.json package.js package.json run.js setup.js tool.js`,
 	)
 	packed := strings.ReplaceAll(must(workspace.Output(exec.Command("tar", "-tzf", archive))), "package/", "")
 	repository := filepath.Join(first, "headcrab.git")
