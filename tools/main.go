@@ -28,7 +28,8 @@ type commands struct {
 	Install installCommand `cmd:"" help:"Build plugins and install them into your own OpenClaw."`
 	Check   checkCommand   `cmd:"" help:"Run every lint and test."`
 	Release releaseCommand `cmd:"" help:"Check the module that a tag names, and pack it for every platform."`
-	Pack    packCommand    `cmd:"" help:"Build the packages."`
+	Publish publishCommand `cmd:"" help:"Publish to npm what release has packed for a tag."`
+	Pack    packCommand    `cmd:"" help:"Build the archives, folders, repositories and npm packages."`
 	Bench   benchCommand   `cmd:"" help:"Run every benchmark, and set the figures against their targets."`
 	Gen     genCommand     `cmd:"" help:"Write the manifests and config tables from the Go declarations."`
 	Fetch   fetchCommand   `cmd:"" help:"Fetch a program into the cache, and print where it is."`
@@ -75,7 +76,7 @@ func (c installCommand) Run(ctx context.Context) error {
 type checkCommand struct {
 	modules
 	Quick       bool     `help:"Run only the linters and the tests that need no gateway, without the race detector."`
-	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit-js, unit, faults, e2e."`
+	Only        []string `placeholder:"STEP" help:"Run only these of: modules, generated, lint-go, lint-js, lint-workflows, unit-js, unit, new-git, faults, e2e."`
 	Suite       []string `placeholder:"NAME" help:"In the e2e step, run only these folders of tools/e2e."`
 	Conformance string   `placeholder:"DIR" type:"existingdir" help:"Add the tests that read FleetMind's recorded wire format and published presets from DIR."`
 }
@@ -102,6 +103,24 @@ func (c releaseCommand) Run(ctx context.Context) error {
 	archives, err := release.Build(ctx, c.Tag, c.Out, pack.Released, checkModule)
 	printPaths(archives)
 	return err
+}
+
+type publishCommand struct {
+	Tag        string `arg:"" help:"<module>/vX.Y.Z"`
+	From       string `required:"" placeholder:"DIR" help:"The folder that release has written."`
+	Registry   string `env:"NPM_REGISTRY" placeholder:"URL" help:"Where to publish. Without it, nothing is published."`
+	Provenance bool   `default:"true" negatable:"" help:"Have npm attest where each package was built, which it can do only in CI."`
+}
+
+func (c publishCommand) Run(ctx context.Context) error {
+	publisher := release.Publisher{
+		Registry:   c.Registry,
+		Token:      os.Getenv("NPM_TOKEN"),
+		Provenance: c.Provenance,
+		Env:        os.Environ(),
+		Out:        os.Stdout,
+	}
+	return publisher.Release(ctx, c.Tag, c.From, pack.Released)
 }
 
 func printPaths(paths []string) {
