@@ -27,6 +27,8 @@ jobs:
             args: --only e2e --suite fleetmind
           - name: e2e (runtimes)
             args: --only e2e --suite runtimes
+          - name: e2e (packages)
+            args: --only e2e --suite packages
           - name: e2e (other plugins)
             args: --only e2e --suite spawnagent,headcrab,bridge
     runs-on: ubuntu-latest
