@@ -200,7 +200,7 @@ func (j *journey) taskOutlastsTheMove(t *testing.T) {
 	const id = "abc00001"
 	j.delegate(t, id)
 	waitForFile(t, j.signals, "began")
-	// The host will not replace a plugin while a turn is using it.
+	// The task is in its checks. A turn that is still running could make the host refuse the install.
 	suite.Must(t, j.WaitLog(t.Context(), "embedded run done: runId=fleetmind:"+id, 1))
 
 	suite.Must(t, j.Install(t.Context(), "npm:"+fleetmind))
