@@ -69,6 +69,13 @@ func (w window) refresh() { w.Eval("document.dispatchEvent(new Event('visibility
 // refreshed refreshes, and waits until the page has been given the answer.
 func (w window) refreshed() { w.Eval("import('/assets/refresh.js').then((m) => m.refresh())") }
 
+// stopRefreshing has the page take itself for hidden, so that it shows nothing of a change that takes several writes
+// until the test calls refreshed.
+func (w window) stopRefreshing() {
+	w.Eval("void Object.defineProperty(document, 'hidden', { value: true })")
+	w.refreshed()
+}
+
 // settled waits until every button takes a click.
 func (w window) settled() {
 	w.Until("[...document.querySelectorAll('button')].every((b) => b.getAnimations().length === 0)")

@@ -11,9 +11,9 @@ import (
 func TestTasksPageIsAReview(t *testing.T) {
 	f := sample(t)
 	review := f.get("/?task="+divide, 200)
-	f.same("summary", review.part("summary").all(`(<strong>.*</strong>|<a .*?>|<li>)`), []string{
+	f.same("summary", review.part("summary").all(`(<strong>.*</strong>|<a .*?>|<li)`), []string{
 		"<strong><code>ErrZero</code></strong>", `<a href="https://go.dev/ref/spec#Integer_operators">`,
-		"<li>", "<li>",
+		"<li", "<li",
 	})
 	f.says(
 		review.part("proof"),
@@ -137,4 +137,10 @@ func TestHistoryWordsEveryAction(t *testing.T) {
 		[]string{"Created", "Proposed", "Started", "Discussed", "Edited", "Undo asked for", "Noted", "“polish”"},
 	)
 	f.says(history, "src/*.go, lib/*.go")
+}
+
+func TestTaskThatIsSignedOffNoLongerNeedsAPerson(t *testing.T) {
+	f := sample(t)
+	f.move(divide, "signoff")
+	f.says(f.get("/?task="+divide, 200).part("proof"), "was flagged Makefile is protected.")
 }

@@ -36,6 +36,7 @@ var actionNames = map[task.Action]string{
 	task.Discuss:  "Discussed",
 	task.Update:   "Edited",
 	task.Undo:     "Undo asked for",
+	task.Allow:    "Host allowed",
 	task.News:     "Noted",
 }
 
