@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"github.com/clawcrew/clawcrew/core/preset"
-	"github.com/clawcrew/clawcrew/core/toolpolicy"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/binding"
-	"github.com/clawcrew/clawcrew/spawnagent/internal/handlers"
 	"github.com/clawcrew/clawcrew/spawnagent/internal/presetfs"
 	"github.com/clawcrew/clawcrew/tools/bridge"
 	"github.com/clawcrew/clawcrew/tools/bridge/doctor"
@@ -42,27 +40,9 @@ func (c *doctorCommand) examine(ctx context.Context, setup *bridge.Setup) []doct
 	if setup.HostConfig != nil {
 		findings = slices.Concat(findings,
 			checkModels(ctx, usable, config.ModelAliases, setup),
-			checkOwnTools(setup),
-			checkHostTools(setup.HostConfig))
+			checkTools(setup))
 	}
 	return append(findings, checkBindings(setup.StateDir)...)
-}
-
-// checkOwnTools finds the agents that cannot see our tools. An agent that may not call sessions_spawn, such as
-// a reviewer, has been kept from delegating, so --fix gives it no tool.
-func checkOwnTools(setup *bridge.Setup) []doctor.Finding {
-	var delegating, others []string
-	for _, agent := range setup.HostConfig.AgentIDs() {
-		if setup.HostConfig.Offers(agent, toolpolicy.Tool{Name: handlers.HostSpawnTool}) {
-			delegating = append(delegating, agent)
-		} else {
-			others = append(others, agent)
-		}
-	}
-	return slices.Concat(
-		doctor.Tools(setup, info, delegating, spawnTool, listTool),
-		doctor.LeftToAPerson(doctor.Tools(setup, info, others, spawnTool, listTool)),
-	)
 }
 
 // checkPresets also returns the presets that can be spawned, from any of the workspaces.
@@ -119,32 +99,6 @@ func checkPresets(places presetfs.Places, workspaces []string) (usable []*preset
 		)
 	}
 	return usable, append(findings, doctor.Pass(check, fmt.Sprintf("%d can be spawned", len(usable))))
-}
-
-// checkHostTools finds the agents that may not call sessions_spawn, which
-// spawn_agent then refuses, and those whose children can read and not search.
-func checkHostTools(config *bridge.HostConfig) (findings []doctor.Finding) {
-	for _, agent := range config.AgentIDs() {
-		search := toolpolicy.Tool{Name: searchTool.Name, Plugin: info.ID, Profiles: searchTool.Profiles}
-		switch {
-		case !config.Offers(agent, toolpolicy.Tool{Name: handlers.HostSpawnTool}):
-			findings = append(findings, doctor.Fail(
-				"tools",
-				fmt.Sprintf(
-					"agent %s may not call %s, so %s refuses it",
-					agent,
-					handlers.HostSpawnTool,
-					handlers.SpawnTool,
-				),
-				"allow "+handlers.HostSpawnTool+" in the agent's tool policy",
-			))
-		case config.Offers(agent, toolpolicy.Tool{Name: "read"}) && !config.Offers(agent, search):
-			findings = append(findings, doctor.Warn("tools",
-				fmt.Sprintf("the tool policy of agent %s keeps %s from its children", agent, search.Name),
-				"allow workspace_* in the agent's tool policy"))
-		}
-	}
-	return findings
 }
 
 func checkBindings(stateDir string) (findings []doctor.Finding) {
