@@ -110,7 +110,7 @@ func (r *run) suites() ([]string, error) {
 	if r.Modules == nil {
 		return allSuites(r.root)
 	}
-	suites := append([]string{"bridge"}, r.Modules...)
+	suites := append([]string{"bridge", "packages"}, r.Modules...)
 	if r.checksFleetMind() {
 		suites = append(suites, "runtimes")
 	}

@@ -60,7 +60,8 @@ func Folder(ctx context.Context, plugin workspace.Plugin, platform Platform, dir
 	if err := copySources(plugin, dir); err != nil {
 		return fmt.Errorf("copy the files of %s: %w", plugin.Module, err)
 	}
-	if err := copyManual(plugin, filepath.Join(dir, "docs")); err != nil {
+	// Each package has the whole manual, since its pages link to each other.
+	if err := os.CopyFS(filepath.Join(dir, "docs"), os.DirFS(filepath.Dir(plugin.Manual))); err != nil {
 		return fmt.Errorf("copy the manual of %s: %w", plugin.Module, err)
 	}
 	return Binary(ctx, filepath.Join(plugin.Dir, "cmd", plugin.Binary), platform, dir)
@@ -92,15 +93,6 @@ func copySources(plugin workspace.Plugin, dir string) error {
 		}
 	}
 	return nil
-}
-
-func copyManual(plugin workspace.Plugin, dir string) error {
-	for _, picture := range plugin.Pictures {
-		if err := copyFile(filepath.Join(filepath.Dir(plugin.Manual), picture), dir); err != nil {
-			return err
-		}
-	}
-	return copyFile(plugin.Manual, dir)
 }
 
 // Loader writes the shared JavaScript into a package's folder.

@@ -47,9 +47,13 @@ func TestPackingIsCompleteAndReproducible(t *testing.T) {
 	}
 
 	files := strings.Fields(
-		`LICENSE README.md bin/headcrab binary.js child.js command.js copies.js declaration.json docs/headcrab.md index.js
+		`LICENSE README.md bin/headcrab binary.js child.js command.js copies.js declaration.json index.js
 		loader.js openclaw.plugin.json package.js package.json run.js setup.js tool.js`,
 	)
+	for _, page := range must(os.ReadDir(filepath.Dir(headcrab[0].Manual))) {
+		files = append(files, "docs/"+page.Name())
+	}
+	slices.Sort(files)
 	packed := strings.ReplaceAll(must(workspace.Output(exec.Command("tar", "-tzf", archive))), "package/", "")
 	repository := filepath.Join(first, "headcrab.git")
 	committed := must(

@@ -41,9 +41,8 @@ type Plugin struct {
 	Binary string
 	// ID is its name in the host's config, and Command its word after `openclaw`.
 	ID, Command string
-	// Manual is its page, from the root, and Pictures the files beside it that it shows.
-	Manual   string
-	Pictures []string
+	// Manual is its page, from the root.
+	Manual string
 	// Libraries lists the folders of the Go modules that it stands on, besides the shared ones.
 	Libraries []string
 	// Dir is its folder.
@@ -71,7 +70,6 @@ var plugins = []Plugin{
 		ID:        "fleetmind-delegation",
 		Command:   "fleetmind",
 		Manual:    "docs/fleetmind.md",
-		Pictures:  []string{"board.png"},
 		Libraries: []string{"tools/verify"},
 	},
 }
