@@ -127,7 +127,7 @@ func allSuites(root string) ([]string, error) {
 		return nil, fmt.Errorf("list the gateway's tests: %w", err)
 	}
 	// The longest start first, so that none is left to run alone at the end.
-	suites := []string{"demo", "fleetmind", "runtimes", "spawnagent"}
+	suites := []string{"demo", "fleetmind", "runtimes", "spawnagent", "packages"}
 	for _, file := range files {
 		suite := filepath.Base(filepath.Dir(file))
 		if suite != nightRun && !slices.Contains(suites, suite) {
