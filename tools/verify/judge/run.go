@@ -150,17 +150,17 @@ func diskTrouble(folder string, failed proof.CommandRun) error {
 // copyPrefix starts the name of each clean copy's folder.
 const copyPrefix = "check-"
 
-// cleanCopy makes a copy of a target in a new folder.
-func (j *Judge) cleanCopy(ctx context.Context, on target) (folder string, remove func(), err error) {
+// cleanCopy makes a copy of a target in a new folder. It returns the folder, and a function that removes it.
+func (j *Judge) cleanCopy(ctx context.Context, on target) (string, func(), error) {
 	copies := filepath.Join(j.Home, "checks")
 	if err := os.MkdirAll(copies, 0o700); err != nil {
 		return "", nil, fmt.Errorf("make a folder for the checks: %w", err)
 	}
-	folder, err = os.MkdirTemp(copies, copyPrefix+on.id+"-")
+	folder, err := os.MkdirTemp(copies, copyPrefix+on.id+"-")
 	if err != nil {
 		return "", nil, fmt.Errorf("make a folder for the checks: %w", err)
 	}
-	remove = func() {
+	remove := func() {
 		j.Activity.background.Go(func() { _ = sandbox.RemoveAll(folder) }) // RemoveCopies clears what is left.
 	}
 	if err := j.Store.Copy(ctx, on.commit, on.branch, on.tip, folder); err != nil {
