@@ -72,21 +72,33 @@ func TestOneLinkServesReloadsDeepLinksAndOtherTabs(t *testing.T) {
 	f.same("after an old link", w.Eval("[localStorage.secret, $('#restarted').hidden]"), `["`+secret+`",true]`)
 }
 
+// prepareRestart returns a function that swaps the board for one with another secret, at the same address.
+// Call prepareRestart before opening a page.
+func (f *fixture) prepareRestart(newSecret string) func() {
+	f.options.Secret = newSecret
+	before := f.board
+	after := board.New(f.Ledger, f.options)
+	var restarted atomic.Bool
+	f.board = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if restarted.Load() {
+			after.ServeHTTP(w, r)
+			return
+		}
+		before.ServeHTTP(w, r)
+	})
+	return func() { restarted.Store(true) }
+}
+
 func TestHalfTypedTextOutlastsARestartOfTheBoard(t *testing.T) {
 	f := empty(t)
 	id := f.move(f.add("0000000a", "One"), "block:Which?")
-	var restarted atomic.Bool
-	f.options.Secret = "a-new-one"
-	before, after := f.board, board.New(f.Ledger, f.options)
-	f.board = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		map[bool]http.Handler{false: before, true: after}[restarted.Load()].ServeHTTP(w, r)
-	})
+	restart := f.prepareRestart("a-new-one")
 	w := f.open("/?task=" + id)
 	field, button := "#answer-note-"+id, "#answer-"+id+" button"
 	draft := "[$('" + field + "').value, $('" + field + "').checkVisibility()]"
 	w.Click(field)
 	w.Type("Euros")
-	restarted.Store(true)
+	restart()
 	w.refresh()
 	w.shows("#restarted", "open the new link that `openclaw fleetmind board` printed")
 	w.Click(button)

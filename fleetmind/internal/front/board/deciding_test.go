@@ -11,7 +11,6 @@ import (
 
 	"github.com/clawcrew/clawcrew/core/proof"
 	"github.com/clawcrew/clawcrew/core/task"
-	"github.com/clawcrew/clawcrew/fleetmind/internal/front/board"
 )
 
 // A person's two clicks are so far apart.
@@ -198,14 +197,9 @@ func TestEachKindOfNeedIsCountedAndTheLongestWaitIsFirst(t *testing.T) {
 func TestRestartedBoardSaysWhatToOpenBeforeAnythingIsWritten(t *testing.T) {
 	f := empty(t)
 	id := f.move(f.add("0000000a", "One"), "block:Which?")
-	var restarted atomic.Bool
-	f.options.Secret = "a-new-one"
-	before, after := f.board, board.New(f.Ledger, f.options)
-	f.board = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		map[bool]http.Handler{false: before, true: after}[restarted.Load()].ServeHTTP(w, r)
-	})
+	restart := f.prepareRestart("a-new-one")
 	w := f.open("/")
-	restarted.Store(true)
+	restart()
 	w.refresh()
 	w.shows("#restarted", "open the new link that `openclaw fleetmind board` printed")
 	w.Open(w.server.URL + "/#secret=a-new-one")
