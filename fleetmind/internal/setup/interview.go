@@ -111,7 +111,8 @@ func (p *planner) askChecks(ctx context.Context) error {
 		if isYes(command) || isNo(command) {
 			return errors.New("type a shell command, such as `make test`")
 		}
-		if command != usual { // Otherwise the trial proposes the same, and may offer to drop one that fails.
+		// An accepted proposal stays unset. The trial then proposes the same checks, and can offer to drop one that fails.
+		if command != usual {
 			p.Checks = []string{command}
 		}
 		return nil
@@ -227,43 +228,4 @@ func (p *planner) askPM(ctx context.Context) error {
 		p.PM = agent
 		return nil
 	}})
-}
-
-// asCommand returns the command whose flags give the interview's answers.
-func (o *Options) asCommand() string {
-	words := slices.Concat(
-		[]string{"openclaw", "fleetmind", "setup"},
-		valueFlags("repo", o.Repo),
-		valueFlags("project", o.Project),
-		valueFlags("branch", o.Branch),
-		valueFlags("check", o.Checks...),
-		valueFlags("approver", o.Approvers...),
-		valueFlags("pm", o.PM),
-		switchFlag("auto-merge", o.AutoMerge),
-		switchFlag("approve-plans", o.ApprovePlans),
-	)
-	return strings.Join(words, " ")
-}
-
-// valueFlags returns a flag for each value that is not empty, as a shell reads it.
-func valueFlags(name string, values ...string) (flags []string) {
-	for _, value := range values {
-		switch {
-		case strings.HasPrefix(value, "-"): // As a word of its own, it would be read as a flag.
-			flags = append(flags, "--"+name+"="+text.ShellWord(value))
-		case value != "":
-			flags = append(flags, "--"+name+" "+text.ShellWord(value))
-		}
-	}
-	return flags
-}
-
-func switchFlag(name string, value *bool) []string {
-	switch {
-	case value == nil:
-		return nil
-	case *value:
-		return []string{"--" + name}
-	}
-	return []string{"--no-" + name}
 }

@@ -110,7 +110,8 @@ func (m mender) examineAgain(ctx context.Context) ([]Finding, error) {
 func Read(cmd *exec.Cmd) (Report, error) {
 	out, err := cmd.Output()
 	var report Report
-	if json.Unmarshal(out, &report) == nil && report.Findings != nil {
+	notJSON := json.Unmarshal(out, &report)
+	if notJSON == nil && report.Findings != nil {
 		return report, nil
 	}
 	said := string(out)

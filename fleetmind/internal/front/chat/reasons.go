@@ -17,7 +17,8 @@ import (
 	"github.com/clawcrew/clawcrew/fleetmind/internal/ledger/inbox"
 )
 
-// Reasons stands before Commands, and asks a person who presses Send back for the reason.
+// Reasons asks a person why they have pressed Send back, and takes their next message as the reason. Until then, the
+// question is stored as a wait. Reasons sees each button and command first, and passes the others on to Commands.
 type Reasons struct {
 	Commands *Commands
 	// Actor returns who a channel's sender is.
@@ -36,7 +37,10 @@ type Source struct {
 
 func (r *Reasons) actor(s Source) task.Actor { return r.Actor(s.Chat.Provider, s.Sender) }
 
-// Press answers a press of one of our buttons. The answer is empty if a post has said all.
+// owns reports whether a wait is for this person, in this chat.
+func (s Source) owns(w chat.Wait) bool { return w.IsFor(s.Sender, s.Chat) }
+
+// Press answers a press of one of our buttons. The answer is empty if Press has posted its own message instead.
 func (r *Reasons) Press(ctx context.Context, from Source, command string) string {
 	verb, target := chat.Verb(command)
 	id, shipID, _ := strings.Cut(target, "@")
@@ -67,7 +71,7 @@ func (r *Reasons) ask(ctx context.Context, from Source, id, shipID string) (stri
 		return "", err
 	}
 	wait := chat.NewWait(&t, from.Sender, from.Chat, l.Now())
-	ofAnotherTask := func(w chat.Wait) bool { return w.IsFor(from.Sender, from.Chat) && w.TaskID != id }
+	ofAnotherTask := func(w chat.Wait) bool { return from.owns(w) && w.TaskID != id }
 	earlier, err := r.end(ctx, ofAnotherTask, "")
 	if err != nil {
 		return "", err
@@ -100,20 +104,19 @@ func (r *Reasons) store(wait chat.Wait) error {
 	return r.Commands.Dir.NoteWaits(append(waits, wait))
 }
 
-// Command answers a typed command. It is not the reason, so the work goes back without one, unless the command has
-// moved that task itself. An answer to that task is the reason, though.
+// Command answers a typed command. If the person was asked for a reason, `answer` on that task gives the reason.
+// Any other command ends the wait: the work goes back with no reason, unless the command has moved the task itself.
 func (r *Reasons) Command(ctx context.Context, from Source, typed string) string {
-	theirs := func(w chat.Wait) bool { return w.IsFor(from.Sender, from.Chat) }
 	verb, args := chat.Verb(typed)
 	id, words := chat.Word(args)
 	if verb == string(task.Answer) && !text.Blank(words) {
-		answer, taken := r.take(ctx, func(w chat.Wait) bool { return theirs(w) && w.TaskID == id }, words)
+		answer, taken := r.take(ctx, func(w chat.Wait) bool { return from.owns(w) && w.TaskID == id }, words)
 		if taken {
 			return answer
 		}
 	}
 	answer := r.Commands.Answer(ctx, r.actor(from), typed)
-	r.endAndPost(ctx, theirs)
+	r.endAndPost(ctx, from.owns)
 	return answer
 }
 
@@ -123,12 +126,12 @@ func (r *Reasons) Message(ctx context.Context, from Source, message string) (ans
 	if text.Blank(words) || from.Chat.Conversation == "" {
 		return "", false
 	}
-	theirs := func(w chat.Wait) bool { return w.IsFor(from.Sender, from.Chat) }
 	if !isCommand {
-		return r.take(ctx, theirs, words)
+		return r.take(ctx, from.owns, words)
 	}
-	if !strings.HasPrefix(strings.ToLower(words), "/fleetmind") { // Ours comes to Command next.
-		r.endAndPost(ctx, theirs)
+	// The host passes a /fleetmind command on to Command, which ends the wait. Any other command ends it here.
+	if !strings.HasPrefix(strings.ToLower(words), "/fleetmind") {
+		r.endAndPost(ctx, from.owns)
 	}
 	return "", false
 }
